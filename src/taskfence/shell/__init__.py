@@ -1,0 +1,1 @@
+"""Which paths would this command line change? `analysis.analyze` answers without running it."""

@@ -1,0 +1,34 @@
+"""The entry point: what would this command line do?"""
+
+from __future__ import annotations
+
+import os
+
+from .disk import FOLDER
+from .effects import DELETE, Effects, Write
+from .interpreter import run_script
+from .state import Shell, World
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+def analyze(command: str, cwd: str, env: Mapping[str, str]) -> Effects:
+    """Simulate `command` in bash. It only reads the file system, and accepts any text."""
+    world = World(env)
+    run_script(Shell(world, os.path.abspath(cwd)), command)
+    for shell, handler in list(world.traps):
+        shell.leaving = ""
+        run_script(shell, handler)
+    writes = dict.fromkeys(world.effects.writes)
+    world.effects.writes = [write for write in writes if _lasts(world, write)]
+    return world.effects
+
+
+def _lasts(world: World, write: Write) -> bool:
+    """False for what the line both makes and removes, like `f.tmp` in `>f.tmp && mv f.tmp f`."""
+    before = world.disk.real_kind(write.path)
+    if write.tree:
+        return before == FOLDER
+    return bool(before or (write.kind != DELETE and world.disk.kind(write.path)))

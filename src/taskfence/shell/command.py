@@ -1,0 +1,85 @@
+"""One run of a program, and the option parser that all programs share."""
+
+from __future__ import annotations
+
+from .effects import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .state import Shell
+
+
+class Command:
+    """What a program's handler is given. `prints` is its output, unknown unless it says."""
+
+    __slots__ = ("args", "name", "prints", "shell")
+
+    def __init__(self, shell: Shell, name: str, args: list[str]) -> None:
+        self.shell = shell
+        self.name = name
+        self.args = args
+        self.prints: str | Callable[[], str] = UNKNOWN
+
+
+class Options:
+    """Arguments split into options and operands, in the manner of GNU getopt.
+
+    `spec` lists the options that need describing: `t|target-directory=` takes a value,
+    `i|in-place?` takes one only when it is attached, and `r|R|recursive` is a flag with three
+    spellings. An option is looked up by its first spelling; any other is a flag as it is typed.
+    """
+
+    __slots__ = ("given", "operands", "separator")
+
+    def __init__(
+        self, args: list[str], spec: str = "", permute: bool = True, abbreviate: bool = False
+    ) -> None:
+        known: dict[str, tuple[str, str]] = {}
+        for entry in spec.split():
+            spellings = entry.rstrip("=?").split("|")
+            known.update(dict.fromkeys(spellings, (spellings[0], entry[-1])))
+        self.given: dict[str, list[str]] = {}
+        self.operands: list[str] = []
+        self.separator: int | None = None  # how many operands came before `--`
+        pending = args[::-1]
+        while pending:
+            arg = pending.pop()
+            if arg == "--":
+                self.separator = len(self.operands)
+                break
+            if arg == "-" or not arg.startswith("-"):
+                self.operands.append(arg)
+                if not permute:
+                    break
+                continue
+            name, equals, value = arg.lstrip("-").partition("=")
+            if arg.startswith("--") or (len(name) > 1 and name in known):
+                if abbreviate and name not in known:
+                    name = next((each for each in known if each.startswith(name)), name)
+                name, arity = known.get(name, (name, ""))
+                self._add(name, pending.pop() if arity == "=" and pending and not equals else value)
+                continue
+            for end, letter in enumerate(arg[1:], 2):
+                name, arity = known.get(letter, (letter, ""))
+                if arity in ("=", "?"):
+                    self._add(
+                        name, arg[end:] or (pending.pop() if arity == "=" and pending else "")
+                    )
+                    break
+                self._add(name, "")
+        self.operands += reversed(pending)
+
+    def has(self, names: str) -> bool:
+        """Whether any of the space-separated options was given."""
+        return any(name in self.given for name in names.split())
+
+    def value(self, name: str, default: str = "") -> str:
+        return self.given.get(name, [default])[-1]
+
+    def values(self, names: str) -> list[str]:
+        return [value for name in names.split() for value in self.given.get(name, ())]
+
+    def _add(self, name: str, value: str) -> None:
+        self.given.setdefault(name, []).append(value)

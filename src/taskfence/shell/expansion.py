@@ -1,0 +1,165 @@
+"""Expands words into arguments. Whatever cannot be known becomes `UNKNOWN` in their text."""
+
+from __future__ import annotations
+
+from .disk import FILE, MAX_TEXT, Stream
+from .effects import UNKNOWN
+from .lexer import ARITHMETIC, ARRAY, PARAMETER, PROCESS, TEXT, VARIABLE, Part, Word, bare_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .state import Shell, Value
+
+# An argument before globbing: runs of text, each with whether it was quoted.
+Field = list[tuple[str, bool]]
+
+_MAX_FIELDS = 20_000
+
+
+def expand_words(shell: Shell, words: list[Word]) -> list[str]:
+    arguments: list[str] = []
+    for word in words:
+        for variant in _brace_variants(word):
+            for field in _fields(shell, variant):
+                arguments += _glob(shell, field)
+            if len(arguments) > _MAX_FIELDS + len(words):
+                return [*arguments[:_MAX_FIELDS], UNKNOWN]
+    return arguments
+
+
+def expand_text(shell: Shell, word: Word) -> str:
+    """Expand without splitting or globbing, as in an assignment or a here-document."""
+    return "".join(text for text, _ in expand_field(shell, word))
+
+
+def expand_field(shell: Shell, word: Word) -> Field:
+    field: Field = []
+    room = MAX_TEXT
+    for part in _with_home(shell, word):
+        value = _value(shell, part)
+        text = value if isinstance(value, str) else " ".join(value)
+        room -= len(text)
+        field.append((text if room >= 0 else UNKNOWN, part.quoted))
+    return field
+
+
+def split_assignment(word: Word) -> tuple[str, Word] | None:
+    """`NAME=value`, `NAME+=value` or `NAME[i]=value` as what precedes `=`, and the value."""
+    target, equals, rest = bare_text(word).partition("=")
+    if not equals or not target.removesuffix("+").partition("[")[0].isidentifier():
+        return None
+    return target, [Part(TEXT, rest), *word[1:]] if rest else word[1:]
+
+
+def assign(shell: Shell, target: str, word: Word, export: bool = False) -> None:
+    name, indexed, _ = target.removesuffix("+").partition("[")
+    value: Value
+    if word and word[0].kind == ARRAY:
+        value = expand_words(shell, word[0].words)
+        if target.endswith("+"):
+            old = shell.lookup(name) if name in shell.variables else None
+            value = ([old] if isinstance(old, str) else old or []) + value
+        if len(value) > _MAX_FIELDS or any(bare_text(each)[:1] == "[" for each in word[0].words):
+            value = UNKNOWN
+    else:
+        value = expand_text(shell, word)
+        if target.endswith("+"):
+            value = shell.text_of(name) + value
+        if len(value) > MAX_TEXT:
+            value = UNKNOWN
+    shell.assign(name, UNKNOWN if indexed else value, export)
+
+
+def _brace_variants(word: Word) -> list[Word]:
+    for part in word:
+        if not part.quoted and ("," in part.text or ".." in part.text):
+            if any("{" in each.text for each in word):
+                from .braces import expand_braces
+
+                return expand_braces(word)
+            break
+    return [word]
+
+
+def _with_home(shell: Shell, word: Word) -> Word:
+    head = bare_text(word)
+    if not head.startswith("~"):
+        return word
+    user, slash, rest = head[1:].partition("/")
+    variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user)
+    home = shell.text_of(variable) if variable else UNKNOWN
+    return [Part(TEXT, home, quoted=True), Part(TEXT, slash + rest), *word[1:]]
+
+
+def _fields(shell: Shell, word: Word) -> list[Field]:
+    fields: list[Field] = [[]]
+    room = MAX_TEXT
+    for part in _with_home(shell, word):
+        value = _value(shell, part)
+        items = [value] if isinstance(value, str) else value
+        if part.kind != TEXT and not part.quoted:
+            items = [piece for item in items for piece in _split(shell, item)]
+        room -= sum(map(len, items))
+        if room < 0 or len(fields) + len(items) > _MAX_FIELDS:
+            items = [UNKNOWN]
+        for index, item in enumerate(items):
+            if index:
+                fields.append([])
+            if item or part.quoted:
+                fields[-1].append((item, part.quoted))
+    return [field for field in fields if field]
+
+
+def _split(shell: Shell, text: str) -> list[str]:
+    separators = shell.text_of("IFS") if shell.lookup("IFS") is not None else " \t\n"
+    for separator in separators[1:16]:
+        text = text.replace(separator, separators[0])
+    return text.split(separators[0], _MAX_FIELDS) if separators else [text]
+
+
+def _glob(shell: Shell, field: Field) -> list[str]:
+    text = "".join(piece for piece, _ in field)
+    bare = "".join(piece for piece, quoted in field if not quoted)
+    wild = "*" in bare or "?" in bare or "(" in bare or ("[" in bare and "]" in bare)
+    if not wild or UNKNOWN in text or "noglob" in shell.options:
+        return [text]
+    from .globs import glob, pattern_of
+
+    return glob(shell, pattern_of(field)) or ([] if "nullglob" in shell.options else [text])
+
+
+def _value(shell: Shell, part: Part) -> str | list[str]:
+    if part.kind == TEXT:
+        return part.text
+    if part.kind == VARIABLE:
+        if part.text in ("@", "*"):
+            arguments = list(shell.lookup("@") or [])
+            return " ".join(arguments) if part.quoted and part.text == "*" else arguments
+        return shell.text_of(part.text)
+    if part.kind == PARAMETER:
+        from .parameters import expand_parameter
+
+        return expand_parameter(shell, part.words[0])
+    if part.kind == ARITHMETIC:
+        from .arithmetic import calculate
+
+        number = calculate(shell, expand_text(shell, part.words[0]))
+        return UNKNOWN if number is None else str(number)
+    return _substitute(shell, part)
+
+
+def _substitute(shell: Shell, part: Part) -> str:
+    from .interpreter import execute  # expansion and execution are mutually recursive
+
+    if part.body is None:
+        return UNKNOWN
+    child = shell.fork()
+    child.stdout = Stream()
+    if part.text == ">":
+        child.stdin = Stream(UNKNOWN)
+    execute(child, part.body)
+    if part.kind != PROCESS:
+        return child.stdout.text().rstrip("\n")
+    pipe = f"/dev/fd/{id(child.stdout)}"
+    shell.disk.put(pipe, FILE, child.stdout)
+    return pipe

@@ -1,0 +1,264 @@
+"""Parses a command line into a tree, stepping over whatever it cannot read."""
+
+from __future__ import annotations
+
+from .lexer import TEXT, WORD_ENDS, Lexer, Part, TooDeep, Word, bare_text
+
+SIMPLE = "simple"  # words
+SEQUENCE = "sequence"  # children
+AND_OR = "and-or"  # children, each but the first with `&&` or `||` as its operator
+PIPELINE = "pipeline"  # children
+NOT = "!"  # one child
+SUBSHELL = "subshell"  # one child
+IF = "if"  # children: condition, branch, condition, branch..., perhaps an else branch
+WHILE = "while"  # children: condition, body
+UNTIL = "until"
+FOR = "for"  # words: the variable, then the items; one child
+COUNTED_FOR = "for (("  # one word: the three expressions; one child
+CASE = "case"  # one word; children, each with its patterns as words
+FUNCTION = "function"  # one word: the name; one child
+CONDITION = "[["  # words
+CALCULATION = "(("  # one word
+
+_REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", ">&", "<&", "<>", "&>", "<", ">")
+_CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
+_LONGEST_KEYWORD = len("function")
+
+
+class Node:
+    """A command. Each redirection is (descriptor, operator, target or document)."""
+
+    __slots__ = ("children", "kind", "operator", "redirections", "words")
+
+    def __init__(
+        self, kind: str, children: list[Node] | None = None, words: list[Word] | None = None
+    ) -> None:
+        self.kind = kind
+        self.children = children or []
+        self.words = words or []
+        self.redirections: list[tuple[str, str, Word]] = []
+        self.operator = ""
+
+
+class Parser(Lexer):
+    """Recursive descent over bash's grammar."""
+
+    def whole(self) -> Node:
+        script, depth = Node(SEQUENCE), self.depth
+        while True:
+            try:
+                self._commands_into(script)
+            except TooDeep:
+                if depth:
+                    raise
+                self.depth = 0
+            if not self.peek():
+                return script
+            self.damaged = True
+            self.at += len(self._keyword()) or 1
+
+    def parenthesized(self) -> Node:
+        # A here-document opened before the parenthesis starts only after the line that closes it.
+        outer, self.awaited_heredocs = self.awaited_heredocs, []
+        body = self._commands()
+        self.awaited_heredocs[:0] = outer
+        self.expect(")")
+        return body
+
+    def _keyword(self) -> str:
+        """The next word, unread, if it is short enough to be a reserved one."""
+        ahead = self.text[self.at : self.at + _LONGEST_KEYWORD + 1]
+        for length, char in enumerate(ahead):
+            if char in WORD_ENDS:
+                return ahead[:length]
+        return ahead if len(ahead) <= _LONGEST_KEYWORD else ""
+
+    def _take_keyword(self, keyword: str) -> bool:
+        self.skip_blanks(newlines=True)
+        return self._keyword() == keyword and self.take(keyword)
+
+    def _commands(self, closer: str = "") -> Node:
+        self.descend()
+        sequence = Node(SEQUENCE)
+        self._commands_into(sequence)
+        if closer:
+            self.damaged |= not self._take_keyword(closer)
+        self.depth -= 1
+        return sequence
+
+    def _commands_into(self, sequence: Node) -> None:
+        while True:
+            self.skip_blanks(newlines=True)
+            if self.peek() in ("", ")", ";") or self._keyword() in _CLOSERS:
+                return
+            start = self.at
+            command = self._and_or()
+            if self.take("&"):
+                command = Node(SUBSHELL, [command])
+            elif not self.text.startswith((";;", ";&"), self.at):
+                self.take(";")
+            sequence.children.append(command)
+            if self.at == start:
+                return
+
+    def _and_or(self) -> Node:
+        chain = [self._pipeline()]
+        while (operator := self.text[self.at : self.at + 2]) in ("&&", "||"):
+            self.at += 2
+            chain.append(self._pipeline())
+            chain[-1].operator = operator
+        return Node(AND_OR, chain) if len(chain) > 1 else chain[0]
+
+    def _pipeline(self) -> Node:
+        if self._take_keyword("time"):
+            self._take_keyword("-p")
+        negated = self._take_keyword("!")
+        stages = [self._command()]
+        while not self.text.startswith("||", self.at) and (self.take("|&") or self.take("|")):
+            stages.append(self._command())
+        pipeline = Node(PIPELINE, stages) if len(stages) > 1 else stages[0]
+        return Node(NOT, [pipeline]) if negated else pipeline
+
+    def _command(self) -> Node:
+        self.skip_blanks(newlines=True)
+        keyword = self._keyword()
+        if keyword in _COMPOUNDS:
+            self.at += len(keyword)
+            self.skip_blanks()
+            node = _COMPOUNDS[keyword](self)
+        elif (expression := self.arithmetic("((")) is not None:
+            node = Node(CALCULATION, words=[expression])
+        elif self.take("("):
+            node = Node(SUBSHELL, [self.parenthesized()])
+        else:
+            return self._simple()
+        while self._redirection(node):
+            pass
+        return node
+
+    def _simple(self) -> Node:
+        node = Node(SIMPLE)
+        while True:
+            if self._redirection(node):
+                continue
+            if not (word := self.word()):
+                break
+            node.words.append(word)
+        if len(node.words) == 1 and self.peek() == "(":
+            return self._function_body(node.words[0])
+        self.damaged |= self.peek() == "(" or not (node.words or node.redirections)
+        return node
+
+    def _redirection(self, node: Node) -> bool:
+        self.skip_blanks()
+        text, start = self.text, self.at
+        end = start
+        while text[end : end + 1].isdigit():
+            end += 1
+        if not text.startswith(_REDIRECTIONS, end) or text.startswith(("<(", ">("), end):
+            return False
+        operator = next(each for each in _REDIRECTIONS if text.startswith(each, end))
+        self.at = end + len(operator)
+        self.skip_blanks()
+        target = self.word()
+        self.damaged |= not target
+        if operator in ("<<", "<<-"):
+            self.awaited_heredocs.append((target, operator == "<<-"))
+            operator = "<<"
+        node.redirections.append((text[start:end], operator, target))
+        return True
+
+    def _words(self) -> list[Word]:
+        words = []
+        self.skip_blanks()
+        while word := self.word():
+            words.append(word)
+            self.skip_blanks()
+        return words
+
+    def _group(self) -> Node:
+        return self._commands("}")
+
+    def _if(self) -> Node:
+        children = [self._commands("then"), self._commands()]
+        while self._take_keyword("elif"):
+            children += [self._commands("then"), self._commands()]
+        if self._take_keyword("else"):
+            children.append(self._commands())
+        self.damaged |= not self._take_keyword("fi")
+        return Node(IF, children)
+
+    def _while(self) -> Node:
+        return Node(WHILE, [self._commands("do"), self._commands("done")])
+
+    def _until(self) -> Node:
+        return Node(UNTIL, self._while().children)
+
+    def _for(self) -> Node:
+        if (expressions := self.arithmetic("((")) is not None:
+            node = Node(COUNTED_FOR, words=[expressions])
+        else:
+            node = Node(FOR, words=[self.word()])
+            node.words += self._words() if self._take_keyword("in") else [Parser('"$@"').word()]
+        self.skip_blanks()
+        self.take(";")
+        if self._take_keyword("{"):
+            node.children.append(self._group())
+        else:
+            self.damaged |= not self._take_keyword("do")
+            node.children.append(self._commands("done"))
+        return node
+
+    def _case(self) -> Node:
+        node = Node(CASE, words=[self.word()])
+        self.damaged |= not self._take_keyword("in")
+        while not self._take_keyword("esac"):
+            self.take("(")
+            patterns = self._words()
+            while self.take("|"):
+                patterns += self._words()
+            if not self.take(")"):
+                self.damaged = True
+                break
+            branch = self._commands()
+            branch.words = patterns
+            branch.operator = next((end for end in (";;&", ";;", ";&") if self.take(end)), ";;")
+            node.children.append(branch)
+        return node
+
+    def _function(self) -> Node:
+        return self._function_body(self.word())
+
+    def _function_body(self, name: Word) -> Node:
+        self.skip_blanks()
+        if self.take("("):
+            self.skip_blanks()
+            self.expect(")")
+        self.descend()
+        body = self._command()
+        self.depth -= 1
+        return Node(FUNCTION, [body], [name])
+
+    def _condition(self) -> Node:
+        """Inside `[[ ]]`, `<`, `>`, `&&` and parentheses are operands like any other."""
+        node = Node(CONDITION)
+        while self.peek() and not self._take_keyword("]]"):
+            word = self.word()
+            if not word:
+                token = self.text[self.at : self.at + 2]
+                word = [Part(TEXT, token if token in ("&&", "||") else token[:1])]
+                self.at += len(bare_text(word))
+            node.words.append(word)
+        return node
+
+
+_COMPOUNDS = {
+    "{": Parser._group,
+    "if": Parser._if,
+    "while": Parser._while,
+    "until": Parser._until,
+    "for": Parser._for,
+    "case": Parser._case,
+    "function": Parser._function,
+    "[[": Parser._condition,
+}

@@ -1,0 +1,133 @@
+"""What each program does to files. A family is imported only when one of its names is run."""
+
+from __future__ import annotations
+
+from ..command import Command
+from ..effects import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..state import Shell, Status
+
+    Handler = Callable[[Command], Status]
+
+# "module.function": the programs that it handles. Any other is sought in `formatters`.
+_HANDLERS = {
+    "archives.compress": "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd",
+    "archives.tar": "tar gtar bsdtar",
+    "archives.unzip": "unzip",
+    "archives.zip_files": "zip",
+    "awk.awk": "awk gawk mawk nawk",
+    "builtins.change_folder": "cd pushd popd",
+    "builtins.constant": "true false :",
+    "builtins.evaluate": "eval trap",
+    "builtins.execute": "exec",
+    "builtins.leave": "exit return break continue",
+    "builtins.set_options": "set shopt",
+    "builtins.source": "source .",
+    "conditions.test": "test [",
+    "copies.copy": "cp gcp",
+    "copies.install": "install",
+    "copies.link": "ln",
+    "copies.move": "mv gmv",
+    "copies.rsync": "rsync",
+    "diffs.apply_patch": "apply_patch applypatch",
+    "diffs.patch": "patch",
+    "editors.editor": "ed ex vi vim nvim",
+    "files.change_mode": "chmod chown chgrp",
+    "files.dd": "dd",
+    "files.make_folder": "mkdir",
+    "files.make_temporary": "mktemp",
+    "files.remove": "rm unlink trash trash-put",
+    "files.remove_folder": "rmdir",
+    "files.tee": "tee sponge",
+    "files.touch": "touch",
+    "find.find": "find gfind",
+    "git.git": "git",
+    "guard.taskfence": "taskfence",
+    "outputs.download": "curl wget",
+    "outputs.split": "split",
+    "outputs.writer": "sort uniq shuf iconv xxd base64 truncate shred dos2unix unix2dos tree yq",
+    "packages.manager": "npm pnpm yarn bun uv poetry pdm pipenv pipx cargo go bundle composer",
+    "perl.perl": "perl ruby",
+    "python.python": "python pypy",
+    "sed.sed": "sed gsed",
+    "variables.let": "let",
+    "variables.read": "read",
+    "variables.read_lines": "mapfile readarray",
+    "variables.shift": "shift",
+    "variables.unset": "unset",
+    "wrappers.env": "env",
+    "wrappers.subshell": "bash sh zsh dash ksh ash",
+    "wrappers.wrapper": "builtin busybox bunx caffeinate chronic command doas flock gtimeout "
+    "ionice nice nohup npx pnpx setsid stdbuf sudo time timeout unbuffer uvx",
+    "wrappers.xargs": "xargs",
+}
+_HANDLER_OF = {name: path for path, names in _HANDLERS.items() for name in names.split()}
+_HANDLER_OF[""] = "wrappers.script"
+
+# Programs that only read. `printers` can tell what the first group would print.
+_PRINTERS = "basename cat dirname echo grep head ls printf pwd readlink realpath seq tail tr"
+_OTHER_READERS = """
+    ack ag alias arch bat bc cal cksum clear cloc cmp column comm cut date df diff diff3 dirs disown
+    du egrep expand expr fgrep file fmt fold free getconf groups hash help hexdump history hostname
+    id jobs join jq kill less locale lsof man md5 md5sum more netstat nl nproc od paste pgrep ping
+    pkill printenv ps rev rg sha1sum sha256sum sha512sum shasum shellcheck sleep ss stat strings
+    sync tac tput tty type ulimit umask uname unalias unexpand uptime wait wc whereis which who
+    whoami yes zcat zgrep
+"""
+READERS = frozenset(f"{_PRINTERS} {_OTHER_READERS}".split())
+_TESTS = ("grep", "egrep", "fgrep", "rg", "cmp", "diff", "jq", "test", "[")
+_MAX_WRAPPERS = 60
+
+
+def run_program(shell: Shell, argv: list[str]) -> Status:
+    world = shell.world
+    command = Command(shell, program_name(argv[0]), argv[1:])
+    name, output = command.name, shell.stdout
+    world.filtering = name in _TESTS
+    status = None
+    if name == "printf" and command.args[:1] == ["-v"]:
+        _load("variables.print_to_variable")(command)
+    elif name in READERS:
+        if name in _PRINTERS.split():
+            command.shell = shell.fork()  # as it is now, should the output be needed later
+            command.prints = lambda: _output_of(command)
+    elif world.depth > _MAX_WRAPPERS:
+        shell.opaque()
+    elif name in ("", "taskfence") or command.args[:1] not in (["--help"], ["--version"]):
+        if not name:
+            command.args = argv
+        world.depth += 1
+        try:
+            status = _load(_HANDLER_OF.get(name, "formatters.formatter"))(command)
+        finally:
+            world.depth -= 1
+    output.pieces.append(command.prints)
+    return status
+
+
+def program_name(word: str) -> str:
+    """The name of an installed program, or "" for a project's own script such as `./install`."""
+    folder, slash, name = word.rpartition("/")
+    installed = folder.endswith("bin") and (
+        folder.startswith(("/", UNKNOWN)) or "env" in folder or "node_modules" in folder
+    )
+    if slash and not installed and name != "taskfence":
+        return ""
+    unversioned = name.rstrip("0123456789.")
+    return unversioned if unversioned in ("python", "pypy") else name
+
+
+def _output_of(command: Command) -> str:
+    from .printers import output_of
+
+    return output_of(command)
+
+
+def _load(path: str) -> Handler:
+    module, function = path.split(".")
+    handler: Handler = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
+    return handler

@@ -1,0 +1,109 @@
+"""Builtins that change the shell's folder, options or flow."""
+
+from __future__ import annotations
+
+import os
+
+from ..command import Command, Options
+from ..disk import FOLDER
+from ..effects import UNKNOWN
+from ..interpreter import run_script
+from . import run_program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..state import Status
+
+
+def change_folder(command: Command) -> Status:
+    shell = command.shell
+    operands = Options(command.args).operands
+    here = shell.text_of("PWD")
+    if command.name == "popd":
+        if not shell.folder_stack:
+            return False
+        target, shell.folder_stack = shell.folder_stack[-1], shell.folder_stack[:-1]
+    elif operands[:1] == ["-"]:
+        target = shell.text_of("OLDPWD")
+    else:
+        target = (operands[0] or ".") if operands else shell.text_of("HOME")
+        command.prints = "" if command.name == "cd" else UNKNOWN
+    if "-P" not in command.args:
+        target = _without_dots(target if target.startswith("/") else f"{here}/{target}")
+    if UNKNOWN not in target and shell.kind(target) != FOLDER:
+        if shell.kind(target) or not shell.disk.unsure:
+            return False
+        shell.disk.make_folders(shell.path(target))
+    if command.name == "pushd":
+        shell.folder_stack += (here,)
+    shell.enter(target)
+    shell.variables["OLDPWD"] = here
+    if "-P" not in command.args:
+        shell.variables["PWD"] = target
+    return True
+
+
+def _without_dots(path: str) -> str:
+    """Unlike the kernel, `cd` takes `..` to undo the last name, even that of a symlink."""
+    return UNKNOWN if UNKNOWN in path else "/" + os.path.normpath(path).lstrip("/")
+
+
+def constant(command: Command) -> Status:
+    command.prints = ""
+    return command.name != "false"
+
+
+def leave(command: Command) -> Status:
+    command.shell.leaving = command.name
+    command.prints = ""
+    return None
+
+
+def set_options(command: Command) -> Status:
+    shell, args = command.shell, command.args
+    command.prints = ""
+    if command.name == "shopt":
+        names = frozenset(args[1:])
+        if args[:1] in (["-s"], ["-u"]):
+            shell.options = shell.options | names if args[0] == "-s" else shell.options - names
+        return True
+    for index, arg in enumerate(args):
+        if arg == "--" or not (
+            arg.startswith(("-", "+")) or (index and args[index - 1][-1] == "o")
+        ):
+            shell.variables["@"] = args[index + (arg == "--") :]
+            break
+        if arg == "noglob" or (arg[0] in "-+" and "f" in arg):
+            on = (args[index - 1] if arg == "noglob" else arg)[0] == "-"
+            shell.options = shell.options | {"noglob"} if on else shell.options - {"noglob"}
+    return True
+
+
+def evaluate(command: Command) -> Status:
+    command.prints = ""
+    if command.name == "eval":
+        return run_script(command.shell, " ".join(command.args))
+    if len(command.args) > 1 and not command.args[0].startswith("-"):
+        command.shell.world.traps.append((command.shell, command.args[0]))
+    return True
+
+
+def source(command: Command) -> Status:
+    shell, script = command.shell, "".join(command.args[:1])
+    if written := shell.disk.written(shell.path(script)):
+        status = run_script(shell, written.text())
+        shell.leaving = "" if shell.leaving == "return" else shell.leaving
+        return status
+    if not script.endswith("bin/activate"):
+        shell.opaque()
+    return None
+
+
+def execute(command: Command) -> Status:
+    command.prints = ""
+    options = Options(command.args, "a=", permute=False)
+    if not options.operands:
+        return True
+    status = run_program(command.shell, options.operands)
+    command.shell.leaving = "exit"
+    return status

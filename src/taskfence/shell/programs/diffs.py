@@ -1,0 +1,150 @@
+"""Programs that apply a patch, which itself names the files."""
+
+from __future__ import annotations
+
+from ..command import Command, Options
+from ..effects import DELETE, UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..state import Shell, Status
+
+_PATCH = (
+    "p|strip= d|directory= i|input= o|output= R|reverse b|backup z|suffix= dry-run|C|check "
+    "r|reject-file= F|fuzz= B= D= V= Y="
+)
+_GIT_APPLY = "p= C= directory= include= exclude= R|reverse whitespace="
+_NOTHING = "/dev/null"
+
+
+def apply_patch(command: Command) -> Status:
+    from ..patches import patched_names
+
+    shell = command.shell
+    text = command.args[0] if command.args else shell.read("-")
+    if text.startswith(UNKNOWN):
+        shell.opaque()
+    for name, kind in patched_names(text):
+        (shell.remove if kind == DELETE else shell.write)(name)
+    return None
+
+
+def patch(command: Command) -> Status:
+    options = Options(command.args, _PATCH)
+    shell = command.shell.inside(options.value("d"))
+    if options.has("dry-run"):
+        return None
+    if options.has("o"):
+        shell.write(options.value("o").removeprefix("-"))
+        return None
+    if options.operands:
+        changes = [(options.operands[0], options.operands[0])]
+    else:
+        strip = int(options.value("p")) if options.has("p") else None
+        changes = _changes(shell, shell.read(options.value("i", "-")), strip, options.has("R"))
+    for old, new in changes:
+        if options.has("b") and shell.kind(old):
+            shell.write(old + options.value("z", ".orig"))
+        _apply(shell, old, new)
+    return None
+
+
+def git_apply(shell: Shell, args: list[str]) -> None:
+    from ..globs import matches
+
+    options = Options(args, _GIT_APPLY)
+    if options.has("cached") or (
+        options.has("check stat numstat summary") and not options.has("apply")
+    ):
+        return
+    prefix = options.value("directory", ".") + "/"
+    for source in options.operands or ["-"]:
+        text = shell.read(source)
+        base = shell
+        if "diff --git " in text:  # such a patch names files from the top of the checkout
+            from .git_repository import top_level
+
+            base = shell.inside(top_level(shell))
+        for old, new in _changes(shell, text, int(options.value("p", "1")), options.has("R")):
+            name = new or old
+            included = any(matches(each, name) for each in options.values("include") or ["*"])
+            excluded = any(matches(each, name) for each in options.values("exclude"))
+            within = base.path(prefix + name, follow=False).startswith(shell.cwd.rstrip("/") + "/")
+            if included and not excluded and (within or shell.cwd == UNKNOWN):
+                _apply(base, old and prefix + old, new and prefix + new)
+
+
+def _apply(shell: Shell, old: str, new: str) -> None:
+    shell.write(new, follow=False)
+    if old != new:
+        shell.remove(old)
+
+
+def _changes(shell: Shell, text: str, strip: int | None, reverse: bool) -> list[tuple[str, str]]:
+    """Each file's name before and after, "" where it does not exist."""
+    changes = []
+    for names, renamed in _headers(text):
+        old, new = (_stripped(name, strip) for name in (names[::-1] if reverse else names))
+        if old and new and not renamed:  # `diff f.orig f` patches whichever of them is there
+            old = new = old if shell.kind(old) and not shell.kind(new) else new
+        changes.append((old, new))
+    if not changes or UNKNOWN in text:
+        shell.opaque()
+    return changes
+
+
+def _headers(text: str) -> list[tuple[list[str], bool]]:
+    """The two names of each file in a unified or git diff, and whether it is a rename."""
+    files: list[tuple[list[str], bool]] = []
+    lines = text.split("\n")
+    in_git_header = False
+    old_lines_left = 0
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if line.startswith("diff --git "):
+            names = line.removeprefix("diff --git ").rstrip("\r")
+            middle = len(names) // 2  # the two are equally long unless a later line names them
+            files.append(([_name(names[:middle]), _name(names[middle + 1 :])], False))
+            in_git_header, old_lines_left = True, 0
+        elif line.startswith("@@ -"):
+            count = line[4:].partition(" ")[0].partition(",")[2]
+            in_git_header, old_lines_left = False, int(count) if count.isdecimal() else 1
+        elif line.startswith("--- ") and following.startswith("+++ ") and old_lines_left != 1:
+            if not in_git_header:
+                files.append(([_name(line[4:]), _name(following[4:])], False))
+            elif (
+                _NOTHING in (line[4:].strip(), following[4:].strip()) or len(set(files[-1][0])) < 2
+            ):
+                files[-1] = ([_name(line[4:]), _name(following[4:])], False)
+            old_lines_left = 0
+        elif in_git_header:
+            files[-1] = _with_extended_header(*files[-1], line)
+        elif not line.startswith(("+", "\\")):
+            old_lines_left -= 1
+    return files
+
+
+def _with_extended_header(names: list[str], renamed: bool, line: str) -> tuple[list[str], bool]:
+    old, new = names
+    name = "a/" + _name(line.split(" ", 2)[-1])
+    if line.startswith("rename from "):
+        return [name, new], True
+    if line.startswith(("rename to ", "copy to ")):
+        return [old if renamed else _NOTHING, name], renamed
+    if line.startswith(("new file ", "deleted file ")):
+        return [_NOTHING, new] if line.startswith("new") else [old, _NOTHING], False
+    return names, renamed
+
+
+def _name(field: str) -> str:
+    name = field.partition("\t")[0].strip()
+    if name.startswith('"'):
+        from ..escapes import unescape
+
+        return unescape(name[1:-1])
+    return name
+
+
+def _stripped(name: str, strip: int | None) -> str:
+    if name == _NOTHING:
+        return ""
+    return name.rpartition("/")[2] if strip is None else "/".join(name.split("/")[strip:])

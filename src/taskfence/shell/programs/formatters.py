@@ -1,0 +1,158 @@
+"""Formatters and linters that rewrite the files or folders they are given."""
+
+from __future__ import annotations
+
+from ..command import Command, Options
+from ..disk import FILE, FOLDER
+from ..effects import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..state import Shell, Status
+
+
+class Formatter:
+    """It writes if one option of `needs` is given (or there is none) and none of `unless`.
+
+    Without operands it works on `default`. Its option `exclude` lists what it leaves out.
+    """
+
+    __slots__ = ("default", "extensions", "needs", "options", "unless")
+
+    def __init__(
+        self, extensions: str, options: str, needs: str = "", unless: str = "", default: str = ""
+    ) -> None:
+        self.extensions = extensions
+        self.options = options
+        self.needs = needs
+        self.unless = unless
+        self.default = default
+
+
+_PY = ".py .pyi"
+_JS = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
+_WEB = _JS + " .json .jsonc .css"
+_RUFF = (
+    "config= exclude|extend-exclude= line-length= target-version= select= ignore= extend-select= "
+    "fixable= unfixable= output-format= per-file-ignores= cache-dir= range= stdin-filename="
+)
+_RUFF_CHECK = Formatter(_PY + " .ipynb", _RUFF, "fix fix-only add-noqa", "diff no-fix", ".")
+_BIOME = Formatter(_WEB, "config-path= reporter=", "write fix apply apply-unsafe", default=".")
+_GOFMT = Formatter(".go", "r= local=", "w")
+_FORMATTERS = {
+    "autoflake": Formatter(_PY, "i|in-place exclude= imports=", "i", "check"),
+    "autopep8": Formatter(_PY, "i|in-place exclude= max-line-length= select= ignore= j=", "i"),
+    "biome check": _BIOME,
+    "biome format": _BIOME,
+    "biome lint": _BIOME,
+    "black": Formatter(
+        _PY,
+        "l|line-length= t|target-version= c|code= config= include= W|workers= line-ranges= "
+        "regex|exclude|extend-exclude|force-exclude= stdin-filename=",
+        unless="check diff c",
+    ),
+    "cargo fmt": Formatter(".rs", "scope|p|package|manifest-path=", unless="check", default="."),
+    "clang-format": Formatter("", "style= lines= fallback-style=", "i", "n dry-run"),
+    "deno fmt": Formatter(_WEB + " .md", "c|config= exclude|ignore=", unless="check", default="."),
+    "eslint": Formatter(
+        _JS,
+        "c|config= ext= f|format= o|output-file= rule= exclude|ignore-pattern= ignore-path= "
+        "max-warnings= parser= plugin= fix-type= cache-location=",
+        "fix",
+        default=".",
+    ),
+    "go fmt": Formatter(".go", "mod=", unless="n", default="*.go"),
+    "gofmt": _GOFMT,
+    "gofumpt": _GOFMT,
+    "goimports": _GOFMT,
+    "isort": Formatter(
+        _PY,
+        "c|check|check-only df|diff d|stdout profile= l|w|line-length= exclude|s|skip= "
+        "sp|settings-path|settings-file= p|project= m|multi-line=",
+        unless="c df d",
+    ),
+    "markdownlint": Formatter(".md", "f|fix c|config= exclude|i|ignore=", "f"),
+    "prettier": Formatter(
+        _WEB + " .scss .less .html .vue .md .mdx .yaml .yml .graphql",
+        "w|write config= ignore-path= parser= plugin= log-level= print-width= tab-width= "
+        "trailing-comma= end-of-line= arrow-parens= prose-wrap=",
+        "w",
+    ),
+    "pyupgrade": Formatter("", ""),
+    "rubocop": Formatter(
+        ".rb", "a|A|x|autocorrect|autocorrect-all c|config= only= except= f=", "a", default="."
+    ),
+    "ruff": _RUFF_CHECK,
+    "ruff check": _RUFF_CHECK,
+    "ruff format": Formatter(_PY + " .ipynb", _RUFF, unless="check diff", default="."),
+    "rustfmt": Formatter("", "edition= config= config-path= emit=", unless="check emit"),
+    "shfmt": Formatter(".sh .bash", "w|write i|indent= ln= ci bn sr", "w"),
+    "stylelint": Formatter(".css .scss", "c|config= f|formatter=", "fix"),
+    "terraform fmt": Formatter(".tf .tfvars", "check diff recursive", unless="check", default="."),
+    "yapf": Formatter(_PY, "i|in-place style= exclude|e= l|lines=", "i"),
+}
+_FOREIGN_FOLDERS = (".git", "node_modules", "__pycache__", ".tox", "site-packages")
+
+
+def formatter(command: Command) -> Status:
+    """This is also where a program that no table lists ends up."""
+    shell, args = command.shell, command.args
+    if args and f"{command.name} {args[0]}" in _FORMATTERS:
+        tool, args = _FORMATTERS[f"{command.name} {args[0]}"], args[1:]
+    elif command.name in _FORMATTERS:
+        tool = _FORMATTERS[command.name]
+    else:
+        shell.opaque()
+        return None
+    options = Options(args, tool.options)
+    if options.has(f"{tool.unless} h help") or (tool.needs and not options.has(tool.needs)):
+        return None
+    if options.has("scope"):
+        shell.opaque()
+        return None
+    for operand in options.operands or tool.default.split():
+        operand = operand.removesuffix("...") or "."  # Go's way to say "and all below"
+        if operand == "-" or operand.startswith("!"):
+            continue
+        if shell.kind(operand) == FILE or shell.path(operand) == UNKNOWN:
+            shell.write(operand)
+        elif options.has("regex"):
+            shell.opaque()
+        else:
+            for name in _files_under(shell, operand, tool, options):
+                shell.write(name)
+    return None
+
+
+def is_foreign_folder(shell: Shell, name: str, path: str) -> bool:
+    """Whether a walk has come to dependencies, a virtual environment or another checkout."""
+    kind = shell.disk.kind
+    return name in _FOREIGN_FOLDERS or (
+        kind(path) == FOLDER and bool(kind(f"{path}/.git") or kind(f"{path}/pyvenv.cfg"))
+    )
+
+
+def _files_under(shell: Shell, operand: str, tool: Formatter, options: Options) -> list[str]:
+    """The files that a folder stands for, or a pattern that the tool expands itself."""
+    from ..globs import is_wild, matches, walk
+
+    excluded = ",".join(options.values("exclude")).split(",")
+    excluded += [each[1:] for each in options.operands if each.startswith("!")]
+
+    def skip(name: str, path: str) -> bool:
+        patterns = (f"*/{each.removeprefix('./').strip('/')}" for each in excluded if each)
+        return is_foreign_folder(shell, name, path) or any(matches(each, path) for each in patterns)
+
+    if shell.kind(operand) == FOLDER:
+        root, extensions = shell.path(operand), (*tool.extensions.split(), UNKNOWN)
+        return [f"{root}/{name}" for name in walk(shell, root, skip) if name.endswith(extensions)]
+    if not is_wild(operand) and "{" not in operand:
+        return [operand] if shell.disk.unsure else []
+
+    from ..expansion import expand_words
+    from ..lexer import TEXT, Part
+
+    globber = shell.fork()
+    globber.options = frozenset(("globstar", "nullglob", "skip dependencies"))
+    names = expand_words(globber, [[Part(TEXT, operand)]])
+    return [name for name in names if not skip(name, shell.path(name))]

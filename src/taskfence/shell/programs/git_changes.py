@@ -1,0 +1,232 @@
+"""The git subcommands that change the index, the working tree or history."""
+
+from __future__ import annotations
+
+from .. import effects
+from ..command import Options
+from ..disk import FILE, FOLDER
+from ..effects import UNKNOWN, GitAction
+from . import guard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..state import Shell
+
+# These change the repository's own records, and no file of the working tree.
+_BOOKKEEPING = """
+    branch commit-tree config fetch gc hash-object init maintenance mktree notes pack-refs prune
+    reflog remote repack symbolic-ref tag update-index update-ref write-tree
+"""
+_RECORDING = ("am", "cherry-pick", "merge", "pull", "push", "rebase", "revert")
+_PATHSPECS = " pathspec-from-file= n|dry-run"
+
+
+def change(shell: Shell, global_options: Options, subcommand: str, args: list[str]) -> None:
+    guard.check_git(shell, global_options, subcommand, args)
+    work_tree = global_options.value("work-tree")
+    if "GIT_WORK_TREE" in shell.exported:
+        work_tree = work_tree or shell.text_of("GIT_WORK_TREE")
+    if work_tree and not f"{shell.cwd}/".startswith(shell.path(work_tree) + "/"):
+        shell = shell.inside(work_tree)
+    if subcommand in _SUBCOMMANDS:
+        spec, handler = _SUBCOMMANDS[subcommand]
+        handler(shell, Options(args, spec, abbreviate=True))
+    elif subcommand in _RECORDING:
+        _act(shell, effects.RECORD, target=subcommand)
+        shell.disk.unsure |= subcommand != "push"
+        if subcommand == "rebase" and Options(args, "x|exec=").has("x"):
+            shell.opaque()
+    elif subcommand == "apply":
+        from .diffs import git_apply
+
+        git_apply(shell, args)
+    elif subcommand not in _BOOKKEEPING.split():
+        shell.opaque()
+
+
+def _act(
+    shell: Shell, kind: str, paths: list[str] | None = None, target: str = "", **flags: bool
+) -> None:
+    """Report an action, less the paths that cannot be known; never widen it to the whole tree."""
+    known = tuple(path for path in paths or () if UNKNOWN not in path)
+    unknown_target = UNKNOWN in target
+    if unknown_target or len(known) < len(paths or ()) or UNKNOWN in shell.cwd or shell.doubtful:
+        shell.opaque()
+    if UNKNOWN in shell.cwd or shell.doubtful or (paths and not known and kind != effects.COMMIT):
+        return
+    if not unknown_target or kind == effects.DISCARD:
+        target = "" if unknown_target else target
+        shell.world.effects.git.append(GitAction(kind, shell.cwd, known, target, **flags))
+    if kind in (effects.DISCARD, effects.SWITCH, effects.TAKE_STASH):
+        shell.disk.unsure = True
+
+
+def _pathspecs(shell: Shell, options: Options, skipped: int = 0) -> list[str]:
+    listed = [shell.read(name) for name in options.values("pathspec-from-file")]
+    return options.operands[skipped:] + "".join(listed).splitlines()
+
+
+def _revision_and_paths(shell: Shell, options: Options) -> tuple[str, list[str]]:
+    from .git_repository import is_path
+
+    count = options.separator
+    if count is None:
+        count = int(bool(options.operands) and not is_path(shell, options.operands[0]))
+    count = min(count, 1)
+    return "".join(options.operands[:count]), _pathspecs(shell, options, count)
+
+
+def _add(shell: Shell, options: Options) -> None:
+    paths = _pathspecs(shell, options)
+    if not options.has("n") and (paths or options.has("A u p")):
+        untracked = not options.has("u p")
+        _act(shell, effects.STAGE, paths, untracked=untracked, ignored=options.has("f"))
+
+
+def _commit(shell: Shell, options: Options) -> None:
+    if not options.has("dry-run short porcelain long"):
+        target = "include" if options.has("i") else ""
+        _act(shell, effects.COMMIT, _pathspecs(shell, options), target, everything=options.has("a"))
+
+
+def _reset(shell: Shell, options: Options) -> None:
+    revision, paths = _revision_and_paths(shell, options)
+    if options.has("hard merge"):
+        _act(shell, effects.DISCARD, target=revision)
+    elif UNKNOWN in revision and not paths:
+        shell.opaque()
+    elif not options.has("soft"):
+        _act(shell, effects.UNSTAGE, paths)
+
+
+def _restore(shell: Shell, options: Options) -> None:
+    paths = _pathspecs(shell, options)
+    if paths and options.has("S"):
+        _act(shell, effects.UNSTAGE, paths)
+    if options.has("W") or not options.has("S"):
+        _put_back(shell, options.value("s"), paths)
+
+
+def _put_back(shell: Shell, revision: str, paths: list[str]) -> None:
+    from .git_repository import tracked_kind
+
+    sweeping = []
+    for name in paths:
+        kind = tracked_kind(shell, name)
+        is_pattern = name.startswith(":") or any(char in name for char in "*?[")
+        if kind == FOLDER or name.endswith("/") or (is_pattern and not kind):
+            sweeping.append(name)
+            continue
+        write = effects.RESTORE if revision in ("", "HEAD", "@") else effects.CHANGE
+        path = shell.path(name, follow=False)
+        if shell.record(path, write):
+            shell.disk.put(path, FILE)
+    if sweeping:
+        _act(shell, effects.DISCARD, sweeping, revision)
+
+
+def _checkout(shell: Shell, options: Options) -> None:
+    revision, paths = _revision_and_paths(shell, options)
+    if paths:
+        _put_back(shell, revision, paths)
+    else:
+        _switch(shell, options)
+
+
+def _switch(shell: Shell, options: Options) -> None:
+    target = "".join(options.operands[:1])
+    if options.has("f"):
+        _act(shell, effects.DISCARD, target=target)
+    elif target not in ("", "HEAD", "@"):
+        _act(shell, effects.SWITCH, target=target)
+
+
+def _stash(shell: Shell, options: Options) -> None:
+    named = options.operands and options.separator != 0
+    verb, *operands = options.operands if named else ["push"]
+    if verb in ("push", "save"):
+        paths = _pathspecs(shell, options, 1 if named else 0) if verb == "push" else []
+        _act(shell, effects.DISCARD, paths, untracked=options.has("u a"), ignored=options.has("a"))
+    elif verb in ("pop", "drop", "apply", "branch"):
+        stash = "".join(operands[verb == "branch" :][:1]) or "0"
+        _act(shell, effects.TAKE_STASH, target=f"stash@{{{stash}}}" if stash.isdigit() else stash)
+    elif verb == "clear":
+        _act(shell, effects.TAKE_STASH, everything=True)
+
+
+def _clean(shell: Shell, options: Options) -> None:
+    if options.has("f") and not options.has("n"):
+        _act(
+            shell,
+            effects.CLEAN,
+            options.operands,
+            untracked=not options.has("X"),
+            ignored=options.has("x X"),
+            nested=len(options.values("f")) > 1,
+            everything=options.has("d"),
+        )
+
+
+def _worktree(shell: Shell, options: Options) -> None:
+    verb, target = [*options.operands, "", ""][:2]
+    if verb in ("remove", "move") and target:
+        _act(shell, effects.REMOVE_WORKTREE, target=target)
+    shell.disk.unsure |= verb in ("add", "move")
+
+
+def _move(shell: Shell, options: Options) -> None:
+    from .copies import move_files
+
+    if not options.has("n"):
+        move_files(shell, options)
+
+
+def _remove(shell: Shell, options: Options) -> None:
+    paths = _pathspecs(shell, options)
+    if options.has("n") or not paths:
+        return
+    if options.has("cached"):
+        _act(shell, effects.UNSTAGE, paths)
+        return
+    for name in paths:
+        if shell.kind(name, follow=False) or not any(char in name for char in "*?["):
+            shell.remove(UNKNOWN if name.startswith(":") else name, options.has("r"))
+        else:
+            _remove_matching(shell, name)
+
+
+def _remove_matching(shell: Shell, pattern: str) -> None:
+    """In a pathspec, `*` matches `/` too."""
+    from ..globs import matches, walk
+    from .formatters import is_foreign_folder
+
+    names = [UNKNOWN]
+    if shell.cwd != UNKNOWN:
+        names = walk(shell, shell.cwd, lambda name, path: is_foreign_folder(shell, name, path))
+    for name in names:
+        if name == UNKNOWN or matches(pattern.removeprefix("./"), name):
+            shell.remove(name)
+
+
+def _archive(shell: Shell, options: Options) -> None:
+    shell.write(options.value("o"))
+
+
+_ADD = ("A|all|no-ignore-removal u|update p|patch|i|interactive f|force" + _PATHSPECS, _add)
+_SUBCOMMANDS: dict[str, tuple[str, Callable[[Shell, Options], None]]] = {
+    "add": _ADD,
+    "archive": ("o|output= format= prefix=", _archive),
+    "checkout": ("b= B= orphan= f|force conflict= pathspec-from-file=", _checkout),
+    "clean": ("f|force n|dry-run e|exclude=", _clean),
+    "commit": (guard.COMMIT_OPTIONS, _commit),
+    "mv": ("n|dry-run", _move),
+    "reset": ("hard merge soft mixed pathspec-from-file=", _reset),
+    "restore": ("s|source= S|staged W|worktree conflict= pathspec-from-file=", _restore),
+    "rm": ("cached" + _PATHSPECS, _remove),
+    "stage": _ADD,
+    "stash": ("m|message= u|include-untracked a|all pathspec-from-file=", _stash),
+    "switch": ("c|create= C|force-create= orphan= f|force|discard-changes conflict=", _switch),
+    "worktree": ("b= B= reason=", _worktree),
+}

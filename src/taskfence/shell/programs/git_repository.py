@@ -1,0 +1,60 @@
+"""The few facts about a repository that decide what a git command line means."""
+
+from __future__ import annotations
+
+import os
+
+from ..disk import FILE, FOLDER, read_file
+from ..effects import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..state import Shell
+
+
+def top_level(shell: Shell) -> str:
+    """The root of the checkout that the shell stands in, or ""."""
+    return nearest(shell, shell.cwd, [".git"])
+
+
+def nearest(shell: Shell, folder: str, names: list[str]) -> str:
+    """The first folder from this one up to its checkout's root that holds one of `names`."""
+    while folder.startswith("/") and folder != "/":
+        if any(shell.disk.kind(f"{folder}/{name}") for name in names):
+            return folder
+        if shell.disk.kind(f"{folder}/.git"):
+            break
+        folder = os.path.dirname(folder)
+    return ""
+
+
+def is_path(shell: Shell, word: str) -> bool:
+    """Whether git takes a word that could be either for a path rather than a revision."""
+    if UNKNOWN in word or _is_ref(shell, word):
+        return False
+    return word.startswith(":") or "*" in word or "?" in word or bool(tracked_kind(shell, word))
+
+
+def tracked_kind(shell: Shell, word: str) -> str:
+    """What a path is in the working tree or, if it was deleted there, in the index."""
+    path, top = shell.path(word, follow=False), top_level(shell)
+    if (kind := shell.disk.kind(path)) or not top:
+        return kind
+    # The index holds whole paths, each after its length, unless it is of the rare version 4.
+    index, name = read_file(f"{_git_dir(top)}/index"), path.removeprefix(top + "/")
+    if f"{chr(len(os.fsencode(name)) % 128)}{name}\0" in index:
+        return FILE
+    return FOLDER if f"{name}/" in index else ""
+
+
+def _is_ref(shell: Shell, word: str) -> bool:
+    own = _git_dir(top_level(shell))
+    common = os.path.join(own, read_file(f"{own}/commondir").strip().replace(UNKNOWN, "."))
+    packed = read_file(f"{common}/packed-refs")
+    refs = (f"refs/heads/{word}", f"refs/tags/{word}")
+    return any(os.path.isfile(f"{common}/{ref}") or f" {ref}\n" in packed for ref in refs)
+
+
+def _git_dir(top: str) -> str:
+    pointer = read_file(f"{top}/.git")
+    return os.path.join(top, pointer[7:].strip() if pointer.startswith("gitdir:") else ".git")

@@ -1,0 +1,153 @@
+"""Runs of taskfence itself, and the ways of running it or git that get around the guard."""
+
+from __future__ import annotations
+
+from ..command import Command, Options
+from ..effects import UNKNOWN, Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..state import Shell, Status
+
+# What tells a git hook or taskfence that an agent is at work, and which one.
+_MARKERS = (
+    *("AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "GEMINI_CLI", "GEMINI_SESSION_ID"),
+    *("CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CURSOR_AGENT", "CURSOR_CONVERSATION_ID"),
+    *("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI"),
+)
+_LEDGER = "refs/taskfence"
+_NO_VERIFY = "no-verify no-verbose no-verify-signatures"
+COMMIT_OPTIONS = (
+    "n|no-verify a|all i|include m|message= F|file= C|reuse-message= c|reedit-message= author= "
+    "date= fixup= squash= t|template= cleanup= trailer= pathspec-from-file= S|gpg-sign? "
+    "u|untracked-files? dry-run"
+)
+_MERGE_OPTIONS = _NO_VERIFY + " m|message= F|file= s|strategy= X|strategy-option= x|exec= onto="
+_PUSH_OPTIONS = _NO_VERIFY + " o|push-option= repo= dry-run|n mirror"
+# The subcommands that run commit or push hooks: (their options, the one that skips the hooks).
+_HOOKED = {
+    "am": ("n|no-verify", "n"),
+    "cherry-pick": (_MERGE_OPTIONS, "no-verify"),
+    "commit": (COMMIT_OPTIONS, "n"),
+    "merge": (_MERGE_OPTIONS, "no-verify"),
+    "pull": (_MERGE_OPTIONS, "no-verify"),
+    "push": (_PUSH_OPTIONS, "no-verify"),
+    "rebase": (_MERGE_OPTIONS, "no-verify"),
+    "revert": (_MERGE_OPTIONS, "no-verify"),
+}
+_CONFIG_OPTIONS = "f|file= blob= t|type= default= comment= value="
+_CONFIG_READS = "get get-all get-regexp get-urlmatch get-color get-colorbool l list"
+
+
+def taskfence(command: Command) -> Status:
+    shell = command.shell
+    argv = tuple(UNKNOWN if UNKNOWN in arg else arg for arg in command.args)
+    shell.world.effects.calls.append(Call(argv, shell.last_known_cwd))
+    shell.disk.unsure = True  # `start` makes a worktree that a later `cd` may enter
+    _check_environment(shell)
+    if argv[:1] == ("run",) and "--" in argv[:-1]:
+        _check_run(shell, command.args[argv.index("--") + 1 :])
+    return None
+
+
+def _check_run(shell: Shell, argv: list[str]) -> None:
+    """`taskfence run` works in the task's own worktree, so only its bypasses matter here."""
+    from ..effects import Effects
+    from . import run_program
+
+    world, child = shell.world, shell.inside(UNKNOWN)
+    effects, world.effects = world.effects, Effects()
+    try:
+        run_program(child, argv)
+        effects.bypasses += world.effects.bypasses
+        effects.calls += world.effects.calls
+    finally:
+        world.effects = effects
+
+
+def check_git(shell: Shell, global_options: Options, subcommand: str, args: list[str]) -> None:
+    """Report the bypasses in a git command that does more than read."""
+    _check_environment(shell)
+    for setting in global_options.values("c config-env"):
+        key, _, value = setting.partition("=")
+        _check_setting(shell, key, value)
+    if subcommand in _HOOKED:
+        _check_hooks(shell, subcommand, args)
+    if subcommand == "config":
+        _check_config(shell, Options(args, _CONFIG_OPTIONS))
+    elif _moves_ledger(shell, subcommand, args):
+        shell.bypass(f"moving {_LEDGER}")
+
+
+def _check_environment(shell: Shell) -> None:
+    if "empty environment" in shell.options:
+        shell.bypass("env -i")
+    for name in (*_MARKERS, "TASKFENCE_OWNER"):
+        if name in shell.variables and not (value := shell.variables[name]):
+            shell.bypass(f"unsetting {name}")
+        elif (
+            name in _MARKERS
+            and name in shell.variables
+            and value != shell.world.inherited.get(name)
+        ):
+            shell.bypass(f"overwriting {name}")
+    # Only what this line exports counts: one client sets core.hooksPath for every command.
+    for name in sorted(shell.exported):
+        if name.startswith("GIT_CONFIG_KEY_"):
+            _check_setting(shell, shell.text_of(name), shell.text_of(name.replace("KEY", "VALUE")))
+        elif name == "GIT_CONFIG_PARAMETERS":
+            for setting in shell.text_of(name).replace("'", "").split():
+                _check_setting(shell, *setting.partition("=")[::2])
+
+
+def _check_hooks(shell: Shell, subcommand: str, args: list[str]) -> None:
+    spec, skips_hooks = _HOOKED[subcommand]
+    options = Options(args, spec, abbreviate=True)
+    if options.has("dry-run"):
+        return
+    if options.has(skips_hooks):
+        shell.bypass("--no-verify")
+    if "SKIP" in shell.exported and shell.text_of("SKIP"):
+        shell.bypass("SKIP=")
+    if "HUSKY" in shell.exported and shell.text_of("HUSKY") == "0":
+        shell.bypass("HUSKY=0")
+
+
+def _check_config(shell: Shell, options: Options) -> None:
+    verb, operands = "", options.operands
+    if operands and "." not in operands[0] and not options.has("remove-section rename-section"):
+        verb, *operands = operands
+    if options.has(_CONFIG_READS) or verb in ("get", "list") or not operands:
+        return
+    if options.has("remove-section rename-section") or verb.endswith("-section"):
+        for section in operands:
+            _check_setting(shell, f"{section}.hooksPath", "")
+    elif len(operands) > 1 or verb == "unset" or options.has("unset unset-all"):
+        _check_setting(shell, operands[0], "".join(operands[1:2]))
+        shell.write(options.value("f"))
+
+
+def _check_setting(shell: Shell, key: str, value: str) -> None:
+    key = key.lower()
+    if key == "core.hookspath":
+        shell.bypass("core.hooksPath")
+    elif key == "taskfence.owner":
+        shell.bypass("git config taskfence.owner", value)
+    elif key.startswith("taskfence."):
+        shell.bypass("git config taskfence.*")
+
+
+def _moves_ledger(shell: Shell, subcommand: str, args: list[str]) -> bool:
+    if subcommand in ("update-ref", "symbolic-ref"):
+        options = Options(args, "m= d|delete")
+        if options.has("stdin"):
+            return _LEDGER in shell.read("-")
+        writes = len(options.operands) > 1 or options.has("d")
+        return writes and "".join(options.operands[:1]).startswith(_LEDGER)
+    if subcommand not in ("push", "fetch", "pull"):
+        return False
+    options = Options(args, _PUSH_OPTIONS if subcommand == "push" else "", abbreviate=True)
+    refspecs = [each for each in options.operands if subcommand == "push" or ":" in each]
+    targets = [refspec.lstrip("+").rpartition(":")[2] for refspec in refspecs]
+    onto_ledger = any(target.startswith((_LEDGER, "refs/*")) for target in targets)
+    return (onto_ledger or options.has("mirror")) and not options.has("dry-run")

@@ -1,0 +1,194 @@
+"""The output of simple readers, for when it names files: `$(dirname f)`, `ls | xargs rm`."""
+
+from __future__ import annotations
+
+import os
+
+from ..command import Command, Options
+from ..disk import FILE, FOLDER, LINK, MAX_TEXT
+from ..effects import UNKNOWN
+from ..escapes import NUL, unescape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+_MAX_LINES = 10_000
+
+
+def output_of(command: Command) -> str:
+    spec, understood, printer = _PRINTERS[command.name]
+    options = Options(command.args if spec is not None else ["--", *command.args], spec or "")
+    if set(options.given) - set(understood.split()) or not command.shell.world.afford():
+        return UNKNOWN
+    try:
+        return printer(command, options)
+    except (IndexError, ValueError):
+        return UNKNOWN
+
+
+def lines(items: Iterable[str], end: str = "\n") -> str:
+    return "".join(item + end for item in items)
+
+
+def _echo(command: Command, _: Options) -> str:
+    args, flags = command.args, ""
+    while args and len(args[0]) > 1 and args[0].rstrip("neE") == "-":
+        args, flags = args[1:], flags + args[0]
+    text = " ".join(args) + ("" if "n" in flags else "\n")
+    return unescape(text) if "e" in flags else text
+
+
+def _printf(command: Command, _: Options) -> str:
+    template, *values = command.args[command.args[0] == "--" :]
+    head, *conversions = unescape(template).replace("%%", "\ue001").split("%")
+    if UNKNOWN in template or len(template) * len(values) > MAX_TEXT:
+        return UNKNOWN
+    values.reverse()
+    pieces = []
+    while True:
+        pieces.append(head)
+        for conversion in conversions:
+            rest = conversion.lstrip("0123456789")
+            width, value = conversion[: -len(rest)], values.pop() if values else ""
+            if len(width) > 2 or rest[0] not in "sbd":
+                value = UNKNOWN
+            value = value.rjust(int(width or 0), "0" if width.startswith("0") else " ")
+            pieces += [unescape(value) if rest[0] == "b" else value, rest[1:]]
+        if not values or not conversions:
+            return "".join(pieces).replace("\ue001", "%")
+
+
+def _cat(command: Command, options: Options) -> str:
+    texts = []
+    for name in options.operands or ["-"]:
+        texts.append(command.shell.read(name))
+        if not command.shell.world.afford(len(texts[-1]) >> 10):
+            return UNKNOWN
+    return "".join(texts)
+
+
+def _head_or_tail(command: Command, options: Options) -> str:
+    count = options.value("n") or "".join(name for name in options.given if name.isdigit()) or "10"
+    text = _cat(command, options)
+    if UNKNOWN in text or len(options.operands) > 1:
+        return UNKNOWN
+    rows, number = text.splitlines(keepends=True), int(count)
+    if command.name == "head":
+        return "".join(rows[:number])
+    return "".join(rows[number - 1 :] if count[0] == "+" else rows[max(len(rows) - number, 0) :])
+
+
+def _tr(command: Command, options: Options) -> str:
+    old, new = map(unescape, options.operands)
+    return command.shell.read("-").replace(old, new) if len(old) == len(new) == 1 else UNKNOWN
+
+
+def _ls(command: Command, options: Options) -> str:
+    shell, names = command.shell, options.operands or ["."]
+    if any(shell.path(name) == UNKNOWN for name in names):
+        return UNKNOWN
+    if options.has("d") or all(shell.kind(name) != FOLDER for name in names):
+        return lines(sorted(name for name in names if shell.kind(name)))
+    (folder,) = names
+    return lines(name for name in shell.disk.names(shell.path(folder)) if name[0] != ".")
+
+
+def _dirname(_: Command, options: Options) -> str:
+    folders = (os.path.dirname(name.rstrip("/")) or "." for name in _known(options.operands))
+    return lines(folders)
+
+
+def _basename(_: Command, options: Options) -> str:
+    name, suffix = _known([*options.operands, options.value("s")][:2])
+    return os.path.basename(name.rstrip("/")).removesuffix(suffix) + "\n"
+
+
+def _realpath(command: Command, options: Options) -> str:
+    shell = command.shell
+    if command.name == "realpath" or options.given:
+        return lines(map(shell.path, options.operands))
+    paths = _known([shell.path(name, follow=False) for name in options.operands])
+    return lines(shell.disk.link_target(path) for path in paths if shell.disk.kind(path) == LINK)
+
+
+def _pwd(command: Command, options: Options) -> str:
+    return (command.shell.cwd if options.has("P") else command.shell.text_of("PWD")) + "\n"
+
+
+def _seq(_: Command, options: Options) -> str:
+    *leading, last = map(int, options.operands)
+    first, step = [*leading, 1, 1][:2]
+    numbers = range(first, last + 1, step)
+    return UNKNOWN if numbers[_MAX_LINES:] else lines(map(str, numbers))
+
+
+def _grep(command: Command, options: Options) -> str:
+    """Only a search for fixed text: for the lines of a list, or with `-l` for file names."""
+    shell = command.shell
+    wanted, *names = _known(options.values("e") + options.operands)
+    is_regex = not options.has("F") and set(wanted) & set("\\.*[]^$")
+    if is_regex or len(options.values("e")) > 1:
+        return UNKNOWN
+    if not options.has("l"):
+        (text,) = _known([shell.read(name) for name in names or ["-"]])
+        rows = [] if options.has("r") else text.splitlines()
+        return lines(row for row in rows if (wanted in row) != options.has("v")) or UNKNOWN
+    found = []
+    for name in _known(_searched_files(command, options, names)):
+        text = shell.read(name)
+        if text == UNKNOWN or options.has("v") or not shell.world.afford(10 + (len(text) >> 12)):
+            return UNKNOWN
+        if wanted in text:
+            found.append(name)
+    return lines(found, NUL if options.has("Z") else "\n")
+
+
+def _searched_files(command: Command, options: Options, names: list[str]) -> list[str]:
+    from ..globs import matches, walk
+
+    shell = command.shell
+
+    def listed(name: str, option: str) -> bool:
+        return any(matches(pattern, name) for pattern in options.values(option))
+
+    def skip(name: str, path: str) -> bool:
+        if shell.disk.kind(path) == FOLDER:
+            return name == ".git" or listed(name, "exclude-dir")
+        included = listed(name, "include") or not options.has("include")
+        return shell.disk.kind(path) != FILE or not included or listed(name, "exclude")
+
+    files = []
+    for name in names or ["."]:
+        if shell.kind(name) != FOLDER:
+            files.append(name)
+        elif options.has("r"):
+            files += [os.path.join(name, each) for each in walk(shell, shell.path(name), skip)]
+    return files
+
+
+def _known(texts: list[str]) -> list[str]:
+    if any(UNKNOWN in text for text in texts):
+        raise ValueError
+    return texts
+
+
+_COUNTS = "n 0 1 2 3 4 5 6 7 8 9"
+_GREP = "e= r|recursive l|files-with-matches F Z|null include= exclude= exclude-dir="
+# name: (its options, or None if it has its own way with them; those understood here; printer)
+_PRINTERS: dict[str, tuple[str | None, str, Callable[[Command, Options], str]]] = {
+    "basename": ("s=", "s", _basename),
+    "cat": ("", "", _cat),
+    "dirname": ("", "", _dirname),
+    "echo": (None, "", _echo),
+    "grep": (_GREP, "e r l F Z v s include exclude exclude-dir", _grep),
+    "head": ("n|lines=", _COUNTS, _head_or_tail),
+    "ls": ("", "1 d", _ls),
+    "printf": (None, "", _printf),
+    "pwd": ("", "L P", _pwd),
+    "readlink": ("", "e f m", _realpath),
+    "realpath": ("", "e m", _realpath),
+    "seq": ("", "", _seq),
+    "tail": ("n|lines=", _COUNTS, _head_or_tail),
+    "tr": ("", "", _tr),
+}

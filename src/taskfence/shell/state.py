@@ -1,0 +1,182 @@
+"""The state of the shell being simulated, and the one place where writes are recorded."""
+
+from __future__ import annotations
+
+import time
+
+from .disk import FILE, FOLDER, LINK, Disk, Stream, read_file
+from .effects import CHANGE, DELETE, UNKNOWN, Bypass, Effects, Write
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from .parser import Node
+
+# An exit status: success, failure, or None when it cannot be known.
+Status = bool | None
+# A variable: text, an array, or None once it is unset.
+Value = str | list[str] | None
+
+# Part of every name that `mktemp` is imagined to choose. Such files are nobody's.
+TEMPORARY = "taskfence-mktemp"
+_MAX_STEPS = 100_000
+_MAX_SECONDS = 2.0
+
+
+class World:
+    """What every subshell of one command line shares."""
+
+    __slots__ = ("deadline", "depth", "disk", "effects", "filtering", "inherited", "steps", "traps")
+
+    def __init__(self, inherited: Mapping[str, str]) -> None:
+        self.inherited = inherited
+        self.effects = Effects()
+        self.disk = Disk()
+        self.depth = 0
+        self.steps = 0
+        self.deadline = time.monotonic() + _MAX_SECONDS
+        # The last command was a test such as `grep -q`, whose answer is not a foregone success.
+        self.filtering = False
+        self.traps: list[tuple[Shell, str]] = []
+
+    def afford(self, steps: int = 1) -> bool:
+        """Pay for work that the length of the text does not bound: loops, calls and walks."""
+        self.steps += steps
+        return self.steps < _MAX_STEPS and time.monotonic() < self.deadline
+
+
+class Shell:
+    """One shell process."""
+
+    def __init__(self, world: World, cwd: str) -> None:
+        self.world = world
+        self.disk = world.disk
+        self.cwd = self.last_known_cwd = world.disk.resolve(cwd)
+        self.variables: dict[str, Value] = {"PWD": cwd, "OLDPWD": UNKNOWN, "IFS": " \t\n", "@": []}
+        self.exported: frozenset[str] = frozenset()
+        self.functions: dict[str, Node] = {}
+        self.shadowed: dict[str, Value] = {}  # what `local` hides until the function returns
+        self.options: frozenset[str] = frozenset()
+        self.folder_stack: tuple[str, ...] = ()
+        self.stdin = Stream(UNKNOWN)
+        self.stdout = Stream()
+        self.leaving = ""  # "exit", "return", "break" or "continue", while it takes effect
+        self.in_loop = False
+        self.doubtful = False  # a test that cannot be evaluated picks which files are written
+
+    def fork(self) -> Shell:
+        child = Shell.__new__(Shell)
+        child.__dict__.update(self.__dict__, variables=dict(self.variables), shadowed={})
+        return child
+
+    def lookup(self, name: str) -> Value:
+        """A variable's value. The agent's shell may have some that this process lacks."""
+        if name in self.variables:
+            return self.variables[name]
+        if name == "#" or name.isdigit():
+            arguments = self.variables["@"] or []
+            if any(UNKNOWN in argument for argument in arguments) and name == "#":
+                return UNKNOWN
+            if name == "#":
+                return str(len(arguments))
+            position = int(name[:9])
+            return arguments[position - 1] if 0 < position <= len(arguments) else None
+        return self.variables["@"] if name == "*" else self.world.inherited.get(name, UNKNOWN)
+
+    def text_of(self, name: str) -> str:
+        value = self.lookup(name) or ""
+        return value if isinstance(value, str) else value[0]
+
+    def assign(self, name: str, value: Value, export: bool = False) -> None:
+        self.variables[name] = value
+        if export or name in self.world.inherited:
+            self.exported |= {name}
+        if value and name in ("TASKFENCE_OWNER", "TASKFENCE_OVERRIDE"):
+            self.bypass(name, self.text_of(name) if name == "TASKFENCE_OWNER" else "")
+
+    def path(self, word: str, follow: bool = True) -> str:
+        """Where a path as typed lands, or UNKNOWN."""
+        path = word if word.startswith("/") else f"{self.cwd}/{word}"
+        if UNKNOWN in path or not word:
+            return UNKNOWN
+        return path if _is_device(path) else self.disk.resolve(path, follow)
+
+    def kind(self, word: str, follow: bool = True) -> str:
+        return self.disk.kind(self.path(word, follow))
+
+    def enter(self, word: str) -> None:
+        if (path := self.path(word)) != self.cwd:
+            self.cwd = self.variables["PWD"] = path
+        if self.cwd != UNKNOWN:
+            self.last_known_cwd = self.cwd
+
+    def inside(self, word: str) -> Shell:
+        """A subshell in another folder, for options such as `git -C`."""
+        child = self.fork()
+        child.enter(word or ".")
+        return child
+
+    def opaque(self) -> None:
+        self.disk.unsure = True
+        if self.last_known_cwd not in self.world.effects.opaque:
+            self.world.effects.opaque.append(self.last_known_cwd)
+
+    def bypass(self, what: str, name: str = "") -> None:
+        bypass = Bypass(what, self.last_known_cwd, UNKNOWN if UNKNOWN in name else name)
+        if bypass not in self.world.effects.bypasses[-20:]:
+            self.world.effects.bypasses.append(bypass)
+
+    def record(self, path: str, kind: str = CHANGE, tree: bool = False) -> bool:
+        """Report a write to a resolved path; say whether it is a definite one."""
+        if UNKNOWN in path or self.doubtful:
+            self.opaque()
+            return False
+        if _is_device(path):
+            return False
+        if TEMPORARY not in path:
+            self.world.effects.writes.append(Write(path, kind, tree))
+        return True
+
+    def write(self, word: str, follow: bool = True, content: Stream | None = None) -> None:
+        """Create or overwrite a file. Without `follow`, a symlink there is replaced."""
+        path = self.path(word, follow)
+        if word and self.disk.kind(path) != FOLDER and self.record(path):
+            self.disk.put(path, FILE, content)
+
+    def edit(self, word: str, follow: bool = True) -> None:
+        """Rewrite a file in place. A pattern that matched nothing names no file."""
+        if self.kind(word) or not ("*" in word or "?" in word):
+            self.write(word, follow)
+
+    def link(self, word: str, target: str) -> None:
+        path = self.path(word, follow=False)
+        if self.record(path):
+            self.disk.put(path, LINK, Stream(target))
+
+    def remove(self, word: str, recursive: bool = False) -> None:
+        path = self.path(word, follow=False)
+        kind = self.disk.kind(path)
+        if path == UNKNOWN and word:
+            self.opaque()
+        elif kind and (recursive or kind != FOLDER) and self.record(path, DELETE, kind == FOLDER):
+            self.disk.remove(path)
+
+    def read(self, word: str) -> str:
+        return self.later(word)()
+
+    def later(self, word: str) -> Callable[[], str]:
+        """A way to get what a file holds now, without the cost of reading it yet."""
+        if word in ("-", "/dev/stdin"):
+            return self.stdin.text
+        path = self.path(word)
+        if content := self.disk.written(path):
+            return content.text
+        if self.disk.kind(path) == FILE:
+            return lambda: read_file(path)
+        return Stream("" if word == "/dev/null" else UNKNOWN).text
+
+
+def _is_device(path: str) -> bool:
+    special = path.startswith(("/dev/", "/proc/self/fd/"))
+    return special and not path.startswith("/dev/shm/") and "/../" not in path

@@ -1,0 +1,22 @@
+import pytest
+from cases import shell_oracle
+
+from taskfence.shell.analysis import analyze
+
+
+@pytest.fixture(scope="session")
+def root(tmp_path_factory):
+    """The oracle's repository. Analysis changes nothing, so all tests can share one."""
+    scratch = tmp_path_factory.mktemp("shell")
+    (scratch / "tmp").mkdir()
+    return shell_oracle.build_fixture(scratch / "repo")
+
+
+@pytest.fixture(scope="session")
+def effects_of(root):
+    def effects_of(command, cwd=root, **env):
+        home = str(root.with_name("tmp"))
+        command = command.replace("{root}", str(root))
+        return analyze(command, str(cwd), {"HOME": home, "TMPDIR": home, **env})
+
+    return effects_of
