@@ -20,3 +20,16 @@ def effects_of(root):
         return analyze(command, str(cwd), {"HOME": home, "TMPDIR": home, **env})
 
     return effects_of
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Makes a checkout that holds the given files, for what the oracle's fixture lacks."""
+
+    def project(*names):
+        for name in (".git/HEAD", *names):
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text("text\n")
+        return tmp_path.resolve()
+
+    return project

@@ -58,7 +58,7 @@ def _choose(shell: Shell, branches: Iterator[tuple[Status, Node]]) -> Status:
             return execute(shell, body)
         if holds is not False:
             shell.world.filtering = filtering = filtering or shell.world.filtering
-            outcomes.append(shell.fork())
+            outcomes.append(shell.branch())
             run_perhaps(outcomes[-1], body)
         if holds:
             break
@@ -79,9 +79,11 @@ def _if(shell: Shell, node: Node) -> Status:
 
 
 def _case(shell: Shell, node: Node) -> Status:
-    from .globs import matches, pattern_of
+    from .globs import MAX_SUBJECT, matches, pattern_of
 
     subject = expand_text(shell, node.words[0])
+    if len(subject) > MAX_SUBJECT:
+        subject = UNKNOWN
 
     def branches() -> Iterator[tuple[Status, Node]]:
         for index, branch in enumerate(node.children):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 _LETTERS = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\"", strict=True))
 _HEX_WIDTHS = {"x": 2, "u": 4, "U": 8}
 # NUL itself stands for unknown text, so the separator of `find -print0` needs a stand-in.
@@ -26,7 +28,11 @@ def unescape(text: str) -> str:
         else:
             pieces.append(_LETTERS.get(letter, "\\" + letter))
             at = found + 2
-    return ("".join(pieces) + text[at:]).encode(errors="surrogateescape").decode(errors="replace")
+    unescaped = "".join(pieces) + text[at:]
+    try:
+        return os.fsdecode(os.fsencode(unescaped))  # joins bytes into characters
+    except UnicodeError:
+        return unescaped
 
 
 def _character(code: int, letter: str) -> str:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .expansion import Field
     from .state import Shell
 
+MAX_SUBJECT = 1000  # longer text is not worth matching
 _MAX_PATTERN = 1000
 _MAX_WALK = 10_000
 _EXTENDED = ("!(", "@(", "?(", "*(", "+(")

@@ -41,6 +41,9 @@ def call(shell: Shell, body: Node) -> Status:
 
 
 def execute(shell: Shell, node: Node) -> Status:
+    if shell.world.overdue():
+        shell.opaque()
+        return None
     streams = shell.stdin, shell.stdout
     try:
         if node.kind == SIMPLE:
@@ -73,6 +76,8 @@ def run_perhaps(shell: Shell, node: Node) -> Status:
 def _sequence(shell: Shell, node: Node) -> Status:
     status: Status = True
     for child in node.children:
+        if shell.world.depth == 1 and not shell.in_loop:
+            shell.world.steps = 0
         status = execute(shell, child)
         if shell.leaving:
             break
@@ -89,7 +94,7 @@ def _and_or(shell: Shell, node: Node) -> Status:
             status = execute(shell, child)
         elif status is None:
             # Commands mostly succeed, so what follows `||` does not decide the folder or variables.
-            branch = shell if runs_on else shell.fork()
+            branch = shell if runs_on else shell.branch()
             filtering = shell.world.filtering
             if run_perhaps(branch, child) is (not runs_on):
                 status = not runs_on
@@ -123,7 +128,7 @@ def _subshell(shell: Shell, node: Node) -> Status:
 
 
 def _simple(shell: Shell, node: Node) -> Status:
-    shell.world.steps += 1
+    shell.world.steps += 4
     assignments: list[tuple[str, Word]] = []
     for word in node.words:
         if not (assignment := split_assignment(word)):
@@ -141,8 +146,8 @@ def _simple(shell: Shell, node: Node) -> Status:
     if not argv:
         for target, value in assignments:
             assign(shell, target, value)
-        if not node.words:
-            shell.stdout.pieces.append(shell.stdin.text if _reads_only(node) else "")  # $(<file)
+        if not node.words and [each[1] for each in node.redirections] == ["<"]:
+            shell.stdout.pieces.append(shell.stdin.text)  # $(<file)
         return None
     if not assignments:
         return _run(shell, argv)
@@ -157,10 +162,6 @@ def _simple(shell: Shell, node: Node) -> Status:
             shell.variables[name] = variables[name]
     shell.exported = exported
     return status
-
-
-def _reads_only(node: Node) -> bool:
-    return [operator for _, operator, _ in node.redirections] == ["<"]
 
 
 def _run(shell: Shell, argv: list[str]) -> Status:

@@ -14,7 +14,9 @@ ARITHMETIC = "$((...))"
 PROCESS = "<(...)"
 ARRAY = "=(...)"
 
-MAX_NESTING = 40
+_MAX_NESTING = 40
+_MAX_WORDS = 100_000
+_MAX_EXPRESSION = 1000
 WORD_ENDS = " \t\n;&|<>()"
 NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _SPECIAL_PARAMETERS = frozenset("@*#?-$!0123456789")
@@ -60,6 +62,7 @@ class Lexer:
         self.at = 0
         self.depth = depth
         self.damaged = False
+        self.words_left = _MAX_WORDS
         self.awaited_heredocs: list[tuple[Word, bool]] = []
 
     def parenthesized(self) -> Node:
@@ -82,9 +85,16 @@ class Lexer:
     def expect(self, token: str) -> None:
         self.damaged |= not self.take(token)
 
+    def spend(self, words: int) -> None:
+        """Bound the time taken by megabytes of commands. Here-documents count for nothing."""
+        self.words_left -= words
+        if self.words_left < 0:
+            self.damaged = True
+            self.at = len(self.text)
+
     def descend(self) -> None:
         self.depth += 1
-        if self.depth > MAX_NESTING:
+        if self.depth > _MAX_NESTING:
             raise TooDeep
 
     def skip_blanks(self, newlines: bool = False) -> None:
@@ -101,6 +111,7 @@ class Lexer:
 
     def word(self, ends: str = WORD_ENDS) -> Word:
         """Read up to the first unquoted character in `ends`."""
+        self.spend(1)
         parts: Word = []
         stops = ends + "\\'\"$`"
         while char := self.peek():
@@ -147,7 +158,7 @@ class Lexer:
         if not self.text.startswith(opener, self.at):
             return None
         unclosed, start = 1, self.at + len(opener)
-        for offset, char in enumerate(self.text[start : start + 2000], start + 1):
+        for offset, char in enumerate(self.text[start : start + _MAX_EXPRESSION], start + 1):
             unclosed += (char == "(") - (char == ")")
             if not unclosed:
                 if not self.text.startswith(")", offset):
@@ -156,6 +167,7 @@ class Lexer:
                 expression = self.balanced()
                 self.expect(")")
                 return expression
+        self.spend(20)
         return None
 
     def _parenthesis_in_word(self, parts: Word) -> bool:

@@ -55,13 +55,15 @@ class Parser(Lexer):
             if not self.peek():
                 return script
             self.damaged = True
+            self.spend(1)
             self.at += len(self._keyword()) or 1
 
     def parenthesized(self) -> Node:
         # A here-document opened before the parenthesis starts only after the line that closes it.
         outer, self.awaited_heredocs = self.awaited_heredocs, []
         body = self._commands()
-        self.awaited_heredocs[:0] = outer
+        outer += self.awaited_heredocs
+        self.awaited_heredocs = outer
         self.expect(")")
         return body
 

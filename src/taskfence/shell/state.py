@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from .disk import FILE, FOLDER, LINK, Disk, Stream, read_file
@@ -20,14 +21,12 @@ Value = str | list[str] | None
 
 # Part of every name that `mktemp` is imagined to choose. Such files are nobody's.
 TEMPORARY = "taskfence-mktemp"
-_MAX_STEPS = 100_000
-_MAX_SECONDS = 2.0
+_MAX_STEPS = 40_000  # for each top-level command, so that one cannot starve those after it
+_MAX_SECONDS = 3.0  # for the whole line; only a pathological one gets near
 
 
 class World:
     """What every subshell of one command line shares."""
-
-    __slots__ = ("deadline", "depth", "disk", "effects", "filtering", "inherited", "steps", "traps")
 
     def __init__(self, inherited: Mapping[str, str]) -> None:
         self.inherited = inherited
@@ -35,6 +34,7 @@ class World:
         self.disk = Disk()
         self.depth = 0
         self.steps = 0
+        self.temporaries = 0
         self.deadline = time.monotonic() + _MAX_SECONDS
         # The last command was a test such as `grep -q`, whose answer is not a foregone success.
         self.filtering = False
@@ -43,7 +43,10 @@ class World:
     def afford(self, steps: int = 1) -> bool:
         """Pay for work that the length of the text does not bound: loops, calls and walks."""
         self.steps += steps
-        return self.steps < _MAX_STEPS and time.monotonic() < self.deadline
+        return self.steps < _MAX_STEPS and not self.overdue()
+
+    def overdue(self) -> bool:
+        return time.monotonic() > self.deadline
 
 
 class Shell:
@@ -53,7 +56,8 @@ class Shell:
         self.world = world
         self.disk = world.disk
         self.cwd = self.last_known_cwd = world.disk.resolve(cwd)
-        self.variables: dict[str, Value] = {"PWD": cwd, "OLDPWD": UNKNOWN, "IFS": " \t\n", "@": []}
+        self.variables: dict[str, Value] = {"PWD": cwd, "IFS": " \t\n", "@": []}
+        self.variables |= dict.fromkeys(("0", "OLDPWD", "_"), UNKNOWN)
         self.exported: frozenset[str] = frozenset()
         self.functions: dict[str, Node] = {}
         self.shadowed: dict[str, Value] = {}  # what `local` hides until the function returns
@@ -63,11 +67,17 @@ class Shell:
         self.stdout = Stream()
         self.leaving = ""  # "exit", "return", "break" or "continue", while it takes effect
         self.in_loop = False
+        self.tentative = False  # in a branch that may well not be taken
         self.doubtful = False  # a test that cannot be evaluated picks which files are written
 
     def fork(self) -> Shell:
         child = Shell.__new__(Shell)
         child.__dict__.update(self.__dict__, variables=dict(self.variables), shadowed={})
+        return child
+
+    def branch(self) -> Shell:
+        child = self.fork()
+        child.tentative = True
         return child
 
     def lookup(self, name: str) -> Value:
@@ -76,10 +86,8 @@ class Shell:
             return self.variables[name]
         if name == "#" or name.isdigit():
             arguments = self.variables["@"] or []
-            if any(UNKNOWN in argument for argument in arguments) and name == "#":
-                return UNKNOWN
             if name == "#":
-                return str(len(arguments))
+                return UNKNOWN if UNKNOWN in "".join(arguments) else str(len(arguments))
             position = int(name[:9])
             return arguments[position - 1] if 0 < position <= len(arguments) else None
         return self.variables["@"] if name == "*" else self.world.inherited.get(name, UNKNOWN)
@@ -129,7 +137,7 @@ class Shell:
 
     def record(self, path: str, kind: str = CHANGE, tree: bool = False) -> bool:
         """Report a write to a resolved path; say whether it is a definite one."""
-        if UNKNOWN in path or self.doubtful:
+        if not _is_nameable(path) or self.doubtful:
             self.opaque()
             return False
         if _is_device(path):
@@ -159,8 +167,10 @@ class Shell:
         kind = self.disk.kind(path)
         if path == UNKNOWN and word:
             self.opaque()
-        elif kind and (recursive or kind != FOLDER) and self.record(path, DELETE, kind == FOLDER):
-            self.disk.remove(path)
+        elif kind and (recursive or kind != FOLDER):
+            recorded = self.record(path, DELETE, tree=kind == FOLDER)
+            if recorded and not self.tentative:
+                self.disk.remove(path)
 
     def read(self, word: str) -> str:
         return self.later(word)()
@@ -175,6 +185,13 @@ class Shell:
         if self.disk.kind(path) == FILE:
             return lambda: read_file(path)
         return Stream("" if word == "/dev/null" else UNKNOWN).text
+
+
+def _is_nameable(path: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeError:
+        return False
 
 
 def _is_device(path: str) -> bool:

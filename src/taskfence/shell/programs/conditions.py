@@ -67,8 +67,10 @@ def _unary(shell: Shell, operator: str, operand: str) -> Status:
 
 def _binary(left: str, operator: str, right: str, patterns: bool) -> Status:
     if operator in ("=", "==", "!="):
-        from ..globs import matches
+        from ..globs import MAX_SUBJECT, matches
 
+        if len(left) > MAX_SUBJECT:
+            return None
         return (matches(right, left) if patterns else left == right) == (operator != "!=")
     if operator in _COMPARISONS and left.isdecimal() and right.isdecimal():
         return _COMPARISONS[operator](int(left), int(right))

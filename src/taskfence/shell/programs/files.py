@@ -44,7 +44,8 @@ def make_temporary(command: Command) -> Status:
     if options.operands and not options.has("p tmpdir t"):
         folder = options.operands[0].rpartition("/")[0] or "."
     folder = "/tmp" if folder in ("", UNKNOWN) else folder
-    path = shell.path(f"{folder}/{TEMPORARY}-{shell.world.steps}{options.value('suffix')}")
+    shell.world.temporaries += 1
+    path = shell.path(f"{folder}/{TEMPORARY}-{shell.world.temporaries}{options.value('suffix')}")
     if path != UNKNOWN and not options.has("u"):
         shell.disk.put(path, FOLDER if options.has("d") else FILE, Stream())
     command.prints = path + "\n"

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 class Formatter:
     """It writes if one option of `needs` is given (or there is none) and none of `unless`.
 
-    Without operands it works on `default`. Its option `exclude` lists what it leaves out.
+    Without operands it works on `default`. Some names in `options` have a meaning: `exclude`
+    lists what it leaves out, `report` is a file that it writes anyway, and `regex` and `scope`
+    choose files in ways that only the tool can tell.
+
     """
 
     __slots__ = ("default", "extensions", "needs", "options", "unless")
@@ -34,7 +37,8 @@ _JS = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
 _WEB = _JS + " .json .jsonc .css"
 _RUFF = (
     "config= exclude|extend-exclude= line-length= target-version= select= ignore= extend-select= "
-    "fixable= unfixable= output-format= per-file-ignores= cache-dir= range= stdin-filename="
+    "fixable= unfixable= output-format= per-file-ignores= cache-dir= range= stdin-filename= "
+    "report|o|output-file="
 )
 _RUFF_CHECK = Formatter(_PY + " .ipynb", _RUFF, "fix fix-only add-noqa", "diff no-fix", ".")
 _BIOME = Formatter(_WEB, "config-path= reporter=", "write fix apply apply-unsafe", default=".")
@@ -56,7 +60,7 @@ _FORMATTERS = {
     "deno fmt": Formatter(_WEB + " .md", "c|config= exclude|ignore=", unless="check", default="."),
     "eslint": Formatter(
         _JS,
-        "c|config= ext= f|format= o|output-file= rule= exclude|ignore-pattern= ignore-path= "
+        "c|config= ext= f|format= report|o|output-file= rule= exclude|ignore-pattern= ignore-path= "
         "max-warnings= parser= plugin= fix-type= cache-location=",
         "fix",
         default=".",
@@ -92,6 +96,7 @@ _FORMATTERS = {
     "yapf": Formatter(_PY, "i|in-place style= exclude|e= l|lines=", "i"),
 }
 _FOREIGN_FOLDERS = (".git", "node_modules", "__pycache__", ".tox", "site-packages")
+_FOREIGN_MARKS = (".git", "pyvenv.cfg", "CACHEDIR.TAG")
 
 
 def formatter(command: Command) -> Status:
@@ -105,6 +110,7 @@ def formatter(command: Command) -> Status:
         shell.opaque()
         return None
     options = Options(args, tool.options)
+    shell.write(options.value("report"))
     if options.has(f"{tool.unless} h help") or (tool.needs and not options.has(tool.needs)):
         return None
     if options.has("scope"):
@@ -125,11 +131,10 @@ def formatter(command: Command) -> Status:
 
 
 def is_foreign_folder(shell: Shell, name: str, path: str) -> bool:
-    """Whether a walk has come to dependencies, a virtual environment or another checkout."""
+    """Whether a walk has come to dependencies, a cache or another checkout."""
     kind = shell.disk.kind
-    return name in _FOREIGN_FOLDERS or (
-        kind(path) == FOLDER and bool(kind(f"{path}/.git") or kind(f"{path}/pyvenv.cfg"))
-    )
+    marks = _FOREIGN_MARKS if kind(path) == FOLDER else ()
+    return name in _FOREIGN_FOLDERS or any(kind(f"{path}/{mark}") for mark in marks)
 
 
 def _files_under(shell: Shell, operand: str, tool: Formatter, options: Options) -> list[str]:

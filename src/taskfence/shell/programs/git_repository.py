@@ -40,11 +40,12 @@ def tracked_kind(shell: Shell, word: str) -> str:
     path, top = shell.path(word, follow=False), top_level(shell)
     if (kind := shell.disk.kind(path)) or not top:
         return kind
-    # The index holds whole paths, each after its length, unless it is of the rare version 4.
+    # Each path in the index follows two bytes that give its length (but not in the rare version 4).
     index, name = read_file(f"{_git_dir(top)}/index"), path.removeprefix(top + "/")
-    if f"{chr(len(os.fsencode(name)) % 128)}{name}\0" in index:
-        return FILE
-    return FOLDER if f"{name}/" in index else ""
+    for kind, ending in ((FILE, "\0"), (FOLDER, "/")):
+        if any(before[-2:-1] == "\0" for before in index.split(name + ending)[:-1]):
+            return kind
+    return ""
 
 
 def _is_ref(shell: Shell, word: str) -> bool:

@@ -117,6 +117,8 @@ class Scanner:
         keywords = {each.arg or "": self.value(each.value) for each in node.keywords}
         if isinstance(function, ast.FunctionDef):
             return self._run(function, args, keywords)
+        if any(isinstance(arg, ast.FunctionDef) or library.is_modelled(arg) for arg in args):
+            self.shell.opaque()  # a callback, as in `map(os.remove, names)`
         call = library.Arguments(self.shell, args, keywords)
         if isinstance(function, Name):
             return library.call_function(function.dotted, call)

@@ -89,6 +89,10 @@ def is_understood(dotted: str) -> bool:
     return dotted.partition(".")[0] in (*_HARMLESS.split(), *_MODELLED) and dotted[-1] != "*"
 
 
+def is_modelled(value: object) -> bool:
+    return isinstance(value, Name) and "." in value.dotted and value.dotted in _FUNCTIONS
+
+
 def path_property(owner: object, name: str) -> object:
     if not isinstance(owner, Path) or UNKNOWN in owner.text:
         return None

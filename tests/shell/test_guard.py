@@ -1,0 +1,104 @@
+"""Runs of taskfence, and ways around the guard."""
+
+import pytest
+
+from taskfence.shell.effects import UNKNOWN, Bypass, Call
+
+BYPASSES = [
+    ("git commit --no-verify -m x", "--no-verify", ""),
+    ("git commit --no-veri", "--no-verify", ""),
+    ("git commit -anm x", "--no-verify", ""),
+    ("git push origin main --no-verify", "--no-verify", ""),
+    ("bash -c 'git merge --no-verify dev'", "--no-verify", ""),
+    ("taskfence run api -- git commit -n", "--no-verify", ""),
+    ("SKIP=taskfence git commit", "SKIP=", ""),
+    ("export SKIP=all; git push", "SKIP=", ""),
+    ("env HUSKY=0 git commit", "HUSKY=0", ""),
+    ("git -c core.hooksPath=/dev/null commit", "core.hooksPath", ""),
+    ("git config --local core.hookspath ''", "core.hooksPath", ""),
+    ("git config --unset core.hooksPath", "core.hooksPath", ""),
+    ("git config set core.hooksPath x", "core.hooksPath", ""),
+    ("GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath git commit", "core.hooksPath", ""),
+    ("GIT_CONFIG_PARAMETERS=\"'core.hooksPath'='x'\" git commit", "core.hooksPath", ""),
+    ("TASKFENCE_OVERRIDE=why git commit", "TASKFENCE_OVERRIDE", ""),
+    ("TASKFENCE_OWNER=ana git commit", "TASKFENCE_OWNER", "ana"),
+    ('export "TASKFENCE_OWNER=ana"', "TASKFENCE_OWNER", "ana"),
+    ("env TASKFENCE_OWNER=$(whoami) taskfence claim x", "TASKFENCE_OWNER", UNKNOWN),
+    ("unset CLAUDECODE; git commit", "unsetting CLAUDECODE", ""),
+    ("env -u CODEX_THREAD_ID taskfence claim x", "unsetting CODEX_THREAD_ID", ""),
+    ("GEMINI_CLI= git commit", "unsetting GEMINI_CLI", ""),
+    ("CLAUDE_CODE_SESSION_ID=other git commit", "overwriting CLAUDE_CODE_SESSION_ID", ""),
+    ("env -i PATH=/bin sh -c 'git commit'", "env -i", ""),
+    ("git config taskfence.owner lead", "git config taskfence.owner", "lead"),
+    ("git config taskfence.branch mine", "git config taskfence.*", ""),
+    ("git config --remove-section taskfence", "git config taskfence.*", ""),
+    ("git update-ref -d refs/taskfence/ledger", "moving refs/taskfence", ""),
+    ("echo delete refs/taskfence/ledger | git update-ref --stdin", "moving refs/taskfence", ""),
+    ("git push origin :refs/taskfence/ledger", "moving refs/taskfence", ""),
+    ("git fetch origin +main:refs/taskfence/ledger", "moving refs/taskfence", ""),
+    ("git push --mirror", "moving refs/taskfence", ""),
+]
+
+
+@pytest.mark.parametrize(("command", "what", "name"), BYPASSES, ids=[row[0] for row in BYPASSES])
+def test_bypass(command, what, name, effects_of, root):
+    assert effects_of(command).bypasses == [Bypass(what, str(root), name)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit -m 'never use --no-verify or SKIP=x'",
+        "git commit -m --no-verify",
+        "git commit -mn",
+        "git commit -uno -m x",
+        "git commit -F - <<EOF\nTASKFENCE_OWNER=x git commit -n\nEOF",
+        "git push -n",
+        "git merge -n --no-verify-signatures dev",
+        "echo TASKFENCE_OVERRIDE=1 git commit --no-verify",
+        "grep -rn -e core.hooksPath -e --no-verify .",
+        "git log --grep=--no-verify refs/taskfence/ledger",
+        "SKIP=slow pytest && git commit",
+        "SKIP=1; git commit",
+        "(export SKIP=all); git commit",
+        "HUSKY=0 npm ci",
+        "git config core.hooksPath",
+        "git config --get-regexp taskfence. x",
+        "git config get taskfence.owner",
+        "git config user.name ana",
+        "git fetch origin refs/taskfence/ledger",
+        "env -u CLAUDECODE pytest; git commit",
+        "env -i git status",
+    ],
+)
+def test_no_bypass(command, effects_of):
+    assert effects_of(command).bypasses == []
+
+
+def test_what_the_client_itself_set_is_no_bypass(effects_of):
+    inherited = {"GIT_CONFIG_KEY_0": "core.hooksPath", "TASKFENCE_OWNER": "ana", "GEMINI_CLI": "1"}
+    assert effects_of("git commit -m x", **inherited).bypasses == []
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "taskfence",
+        "./tools/taskfence",
+        ".venv/bin/python -I -m taskfence",
+        "uv run --frozen taskfence",
+        "uvx --from x taskfence@1",
+        "uv tool run taskfence",
+        "pipx run taskfence",
+        "timeout 5 env A=1 taskfence",
+    ],
+)
+def test_call(program, effects_of, root):
+    effects = effects_of(f'cd docs; t=api; {program} claim $t --as "x$WHO" --path "a b"')
+    argv = ("claim", "api", "--as", UNKNOWN, "--path", "a b")
+    assert (effects.calls, effects.opaque) == ([Call(argv, str(root / "docs"))], [])
+
+
+def test_what_taskfence_runs_writes_in_another_worktree(effects_of):
+    effects = effects_of("taskfence run api -- rm docs/api.md")
+    assert (effects.writes, effects.opaque, len(effects.calls)) == ([], [], 1)
