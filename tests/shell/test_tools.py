@@ -113,6 +113,12 @@ def test_opaque(command, checkout, effects_of):
     assert (effects.writes, effects.opaque) == ([], [str(checkout)])
 
 
+def test_literal_paths_in_a_node_one_liner(checkout, effects_of):
+    code = "fs.writeFileSync('a.py', `unlink('m.go')`); fs.writeFileSync('x' + n, '')"
+    effects = effects_of(f"node - <<'E'\n// fs.rmSync('lib')\n{code}\nE", checkout)
+    assert (effects.writes, effects.opaque) == ([Write(str(checkout / "a.py"))], [str(checkout)])
+
+
 def test_a_folder_is_removed_as_a_tree_and_copied_file_by_file(checkout, effects_of):
     assert effects_of("mv web site", checkout).writes == [
         Write(str(checkout / "site/package.json")),

@@ -103,7 +103,8 @@ def _case(shell: Shell, node: Node) -> Status:
 
 def _loop(shell: Shell, body: Node, proceed: Callable[[], Status], limit: int) -> Status:
     """Run `body` for as long as `proceed` holds. A round that may not happen is the last."""
-    outer = shell.in_loop, shell.doubtful
+    in_loop, doubtful = shell.in_loop, shell.doubtful
+    shell.in_loop = True
     for round_number in range(limit + 1):
         before = dict(shell.variables)
         if (going := proceed()) is False:
@@ -111,9 +112,8 @@ def _loop(shell: Shell, body: Node, proceed: Callable[[], Status], limit: int) -
         if round_number == limit or not shell.world.afford():
             shell.opaque()
             break
-        shell.in_loop = True
         execute(shell, body)
-        shell.in_loop, shell.doubtful = outer
+        shell.doubtful = doubtful
         leaving = shell.leaving
         if leaving in ("break", "continue"):
             shell.leaving = ""
@@ -128,6 +128,7 @@ def _loop(shell: Shell, body: Node, proceed: Callable[[], Status], limit: int) -
             if shell.variables != before:
                 run_perhaps(shell, body)
             break
+    shell.in_loop, shell.doubtful = in_loop, doubtful
     return None
 
 

@@ -79,6 +79,10 @@ def _sequence(shell: Shell, node: Node) -> Status:
         if shell.world.depth == 1 and not shell.in_loop:
             shell.world.steps = 0
         status = execute(shell, child)
+        # A last command may be the condition of an `if` or a loop, which `set -e` exempts.
+        exempt = child.kind != SIMPLE or child is node.children[-1]
+        if status is False and "errexit" in shell.options and not exempt:
+            shell.leaving = "exit"
         if shell.leaving:
             break
     return status

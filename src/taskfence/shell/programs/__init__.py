@@ -36,7 +36,6 @@ _HANDLERS = {
     "diffs.apply_patch": "apply_patch applypatch",
     "diffs.patch": "patch",
     "editors.editor": "ed ex vi vim nvim",
-    "files.change_mode": "chmod chown chgrp",
     "files.dd": "dd",
     "files.make_folder": "mkdir",
     "files.make_temporary": "mktemp",
@@ -47,11 +46,13 @@ _HANDLERS = {
     "find.find": "find gfind",
     "git.git": "git",
     "guard.taskfence": "taskfence",
+    "modes.change_mode": "chmod chown chgrp",
+    "one_liners.node": "node",
+    "one_liners.perl": "perl ruby",
     "outputs.download": "curl wget",
     "outputs.split": "split",
     "outputs.writer": "sort uniq shuf iconv xxd base64 truncate shred dos2unix unix2dos tree yq",
     "packages.manager": "npm pnpm yarn bun uv poetry pdm pipenv pipx cargo go bundle composer",
-    "perl.perl": "perl ruby",
     "python.python": "python pypy",
     "sed.sed": "sed gsed",
     "variables.let": "let",
@@ -91,6 +92,8 @@ def run_program(shell: Shell, argv: list[str]) -> Status:
     status = None
     if name == "printf" and command.args[:1] == ["-v"]:
         _load("variables.print_to_variable")(command)
+    elif name == "grep" and any(arg[:1] == "-" and "q" in arg[:4] for arg in command.args):
+        status = _load("printers.quiet_grep")(command)
     elif name in READERS:
         if name in _PRINTERS.split():
             command.shell = shell.fork()  # as it is now, should the output be needed later

@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..state import Status
 
+_SET_LETTERS = {"e": "errexit", "f": "noglob"}
+
 
 def change_folder(command: Command) -> Status:
     shell = command.shell
@@ -63,7 +65,7 @@ def set_options(command: Command) -> Status:
     shell, args = command.shell, command.args
     command.prints = ""
     if command.name == "shopt":
-        names = frozenset(args[1:])
+        names = set(args[1:])
         if args[:1] in (["-s"], ["-u"]):
             shell.options = shell.options | names if args[0] == "-s" else shell.options - names
         return True
@@ -73,9 +75,9 @@ def set_options(command: Command) -> Status:
         ):
             shell.variables["@"] = args[index + (arg == "--") :]
             break
-        if arg == "noglob" or (arg[0] in "-+" and "f" in arg):
-            on = (args[index - 1] if arg == "noglob" else arg)[0] == "-"
-            shell.options = shell.options | {"noglob"} if on else shell.options - {"noglob"}
+        switch = arg if arg[0] in "-+" else args[index - 1]
+        names = {_SET_LETTERS.get(each, "") for each in arg} if switch == arg else {arg}
+        shell.options = shell.options | names if switch[0] == "-" else shell.options - names
     return True
 
 

@@ -62,6 +62,9 @@ def _unary(shell: Shell, operator: str, operand: str) -> Status:
     kind = shell.kind(operand, follow=operator not in ("-L", "-h"))
     if not kind:
         return None if shell.disk.unsure else False
+    if operator == "-s" and kind == FILE and not shell.disk.unsure:
+        text = shell.read(operand)
+        return None if text == UNKNOWN else bool(text)
     return kind in _KIND_TESTS[operator] if operator in _KIND_TESTS else None
 
 

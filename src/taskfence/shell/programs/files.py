@@ -1,9 +1,9 @@
-"""Programs that create, remove or mark the files they are given."""
+"""Programs that create or remove the files they are given."""
 
 from __future__ import annotations
 
 from ..command import Command, Options
-from ..disk import FILE, FOLDER, LINK, Stream
+from ..disk import FILE, FOLDER, Stream
 from ..effects import UNKNOWN
 from ..state import TEMPORARY
 
@@ -77,21 +77,4 @@ def dd(command: Command) -> Status:
             command.shell.write(arg.removeprefix("of="))
         elif arg.startswith(UNKNOWN):
             command.shell.opaque()
-    return None
-
-
-def change_mode(command: Command) -> Status:
-    shell = command.shell
-    # `chmod -x` gives a mode, not an option.
-    args = [f"a{arg}" if arg[:2] in ("-r", "-w", "-x") else arg for arg in command.args]
-    options = Options(args, "R|recursive h|no-dereference reference= from=")
-    for name in options.operands[0 if options.has("reference") else 1 :]:
-        path = shell.path(name, follow=not options.has("h"))
-        kind = shell.disk.kind(path)
-        if kind == FOLDER and options.has("R"):
-            shell.record(path, tree=True)
-        elif kind in (FILE, LINK) or path == UNKNOWN:
-            shell.record(path)
-        elif not kind:
-            shell.edit(name)
     return None

@@ -19,7 +19,7 @@ _WRITERS = {
     "shuf": ("output|o= n= i=", _NONE, ""),
     "sort": ("output|o= k|key= t|field-separator= S= T=", _NONE, ""),
     "tree": ("output|o= I= L= P=", _NONE, ""),
-    "truncate": ("s|size= r|reference=", _ALL, ""),
+    "truncate": ("s|size= r|reference= no-create|c", _ALL, ""),
     "uniq": ("f|skip-fields= s|skip-chars= w|check-chars=", _SECOND, ""),
     "unix2dos": ("c=", _ALL, ""),
     "xxd": ("c|cols= g= l|len= o= s= n= ps", _SECOND, ""),
@@ -48,7 +48,7 @@ def writer(command: Command) -> Status:
         sources = [shell.later(name) for name in options.operands or ["-"]]
         command.prints = lambda: _sorted("".join(read() for read in sources), options.has("u"))
     for name in options.values("output") + operands:
-        if name != "-":
+        if name != "-" and (shell.kind(name) or not options.has("no-create")):
             shell.edit(name)
     return None
 

@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from ..state import Status
+
 _MAX_LINES = 10_000
 
 
@@ -127,8 +129,7 @@ def _grep(command: Command, options: Options) -> str:
     """Only a search for fixed text: for the lines of a list, or with `-l` for file names."""
     shell = command.shell
     wanted, *names = _known(options.values("e") + options.operands)
-    is_regex = not options.has("F") and set(wanted) & set("\\.*[]^$")
-    if is_regex or len(options.values("e")) > 1:
+    if not _is_fixed(wanted, options) or len(options.values("e")) > 1:
         return UNKNOWN
     if not options.has("l"):
         (text,) = _known([shell.read(name) for name in names or ["-"]])
@@ -142,6 +143,23 @@ def _grep(command: Command, options: Options) -> str:
         if wanted in text:
             found.append(name)
     return lines(found, NUL if options.has("Z") else "\n")
+
+
+def quiet_grep(command: Command) -> Status:
+    """Whether `grep -q` finds fixed text, in files that nothing unknown may have changed."""
+    shell, options = command.shell, Options(command.args, "q|quiet")
+    wanted, *names = options.operands or [UNKNOWN]
+    plain = options.given.keys() <= {"q", "s", "F"} and _is_fixed(wanted, options)
+    if not plain or UNKNOWN in wanted or shell.disk.unsure or not shell.world.afford(10):
+        return None
+    texts = [shell.read(name) for name in names or ["-"]]
+    if any(wanted in text for text in texts):
+        return True
+    return None if any(UNKNOWN in text for text in texts) else False
+
+
+def _is_fixed(pattern: str, options: Options) -> bool:
+    return "\n" not in pattern and (options.has("F") or not set(pattern) & set("\\.*[]^$"))
 
 
 def _searched_files(command: Command, options: Options, names: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import sys
 
 from ..effects import UNKNOWN
 from . import python_library as library
-from .python_library import Name, Path, text_of
+from .python_library import Listing, Name, Path, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def scan(shell: Shell, code: str, argv: list[str]) -> None:
         return
     finally:
         del filters[0]
+    shell.in_loop = False
     Scanner(shell, argv).value(module)
 
 
@@ -205,14 +206,16 @@ class Scanner:
         outcomes = []
         for branch in (node.body, node.orelse):
             self.variables = dict(before)
-            self._perhaps(branch) if self.shell.in_loop else self.value(branch)
+            # In a loop over whatever is on disk, a condition picks the files to write.
+            (self._perhaps if self.shell.in_loop else self.value)(branch)
             outcomes.append(self.variables)
         taken, other = outcomes
         self.variables = other | {
             name: value if other.get(name, value) is value else None
             for name, value in taken.items()
         }
-        if any(isinstance(each, ast.Continue | ast.Break) for each in node.body + node.orelse):
+        skips = any(isinstance(each, ast.Continue | ast.Break) for each in node.body + node.orelse)
+        if skips and self.shell.in_loop:
             self.shell.doubtful = True  # until the end of this round
 
     def _perhaps(self, nodes: object) -> None:
@@ -244,7 +247,7 @@ class Scanner:
                 shell.opaque()
                 break
             self._bind(target, item)
-            shell.in_loop = outer[0] or item is not None
+            shell.in_loop = outer[0] or isinstance(items, Listing)
             results.append(self.value(body))
             shell.in_loop, shell.doubtful = outer
         return results

@@ -29,6 +29,7 @@ _READS = (
     *("os.access", "os.readlink", "os.cpu_count", "io.StringIO", "io.BytesIO", "shutil.which"),
 )
 _RUN_CODE = ("exec", "eval", "__import__", "getattr")
+_MAX_RANGE = 100
 
 
 class Name:
@@ -45,6 +46,10 @@ class Path:
 
     def __init__(self, text: str) -> None:
         self.text = text
+
+
+class Listing(list[object]):
+    """Files found on disk, as opposed to those that the program names."""
 
 
 class Arguments:
@@ -161,12 +166,12 @@ def _glob(call: Arguments, pattern: str, wrap: Callable[[str], object]) -> list[
     shell = call.shell.fork()
     is_recursive = wrap is Path or call.keywords.get("recursive")
     shell.options = frozenset(["globstar"] if is_recursive else [])
-    return [wrap(name) for name in ([UNKNOWN] if UNKNOWN in pattern else glob(shell, pattern))]
+    return Listing(map(wrap, [UNKNOWN] if UNKNOWN in pattern else glob(shell, pattern)))
 
 
-def _listdir(call: Arguments) -> list[str] | None:
+def _listdir(call: Arguments) -> Listing | None:
     path = call.shell.path(call.text(0, "path", "."))
-    return call.shell.disk.names(path) if call.shell.disk.kind(path) == FOLDER else None
+    return Listing(call.shell.disk.names(path)) if call.shell.disk.kind(path) == FOLDER else None
 
 
 def _sibling(call: Arguments, name: str) -> Path:
@@ -176,6 +181,12 @@ def _sibling(call: Arguments, name: str) -> Path:
 
 def _with_suffix(call: Arguments) -> Path:
     return _sibling(call, text_of(path_property(call.positional[0], "stem")) + call.text(1))
+
+
+def _range(call: Arguments) -> list[int] | None:
+    bounds = [bound for bound in call.positional if isinstance(bound, int)]
+    numbers = range(*bounds) if bounds and bounds == call.positional else None
+    return None if numbers is None or numbers[_MAX_RANGE:] else list(numbers)
 
 
 def _first(call: Arguments) -> object:
@@ -209,6 +220,7 @@ _FUNCTIONS: dict[str, Callable[[Arguments], object]] = {
     "pathlib.Path": lambda call: Path(join(call.positional)),
     "pathlib.Path.cwd": lambda call: Path(call.shell.cwd),
     "pathlib.Path.home": lambda call: Path(call.shell.text_of("HOME")),
+    "range": _range,
     "shutil.copytree": _like("cp", "-rT", operands=2),
     "shutil.move": _like("mv", operands=2),
     "shutil.rmtree": _like("rm", "-r"),

@@ -96,7 +96,7 @@ def subshell(command: Command) -> Status:
     shell = command.shell.fork()
     shell.variables["@"] = arguments
     shell.variables["0"] = operands[1] if options.has("c") and operands[1:] else UNKNOWN
-    shell.options |= set(options.values("O"))
+    shell.options = (shell.options & {"empty environment"}) | set(options.values("O o"))
     for name in shell.variables.keys() - shell.exported - {"@", "0", "PWD", "IFS"}:
         if shell.variables[name] is not None and name not in shell.world.inherited:
             shell.variables[name] = UNKNOWN  # not exported, as far as we saw
