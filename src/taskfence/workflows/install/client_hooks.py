@@ -18,7 +18,9 @@ Originals = dict[str, str | None]
 
 def home_of(checkout: Checkout) -> Checkout:
     """The main checkout, where clients look even from a worktree; a bare repository has none."""
-    return checkout_at(checkout.main_root) or checkout
+    main = checkout_at(checkout.main_root) if checkout.name else None
+    is_usable = main and main.git.run("rev-parse", "--is-bare-repository").text == "false"
+    return main if main and is_usable else checkout
 
 
 class Plan:
@@ -45,7 +47,7 @@ class Plan:
                 originals[name] = None if before.data is None else before.data.decode()
             new_folders = (up for up in Path(name).parents if not (self._home.root / up).exists())
             originals |= dict.fromkeys(map(str, new_folders))
-            files.write(_originals_file(self._home), json.dumps(originals, indent=2).encode())
+            _save_originals(self._home, originals)
             files.write(before.path, data)
         for name, settings in self._settings.items():
             if name == settings.client.local_settings:
@@ -64,7 +66,7 @@ def installed(home: Checkout) -> list[Client]:
 
 def uninstall(home: Checkout) -> list[str]:
     """Returns warnings."""
-    originals, warnings = _originals(home), []
+    originals, warnings, unfinished = _originals(home), [], {}
     for client in CLIENTS:
         for name in client.files:
             path = Path(home.root, name)
@@ -77,11 +79,11 @@ def uninstall(home: Checkout) -> list[str]:
                 _restore(Settings.read(client, path), originals.get(name))
             except TaskfenceError as error:
                 warnings.append(str(error))
-                return warnings
+                unfinished[name] = originals.get(name)
         if client.local_settings:
             excludes.remove(home, client.local_settings)
     files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
-    _originals_file(home).unlink(missing_ok=True)
+    _save_originals(home, unfinished)
     return warnings
 
 
@@ -108,6 +110,13 @@ def _originals(home: Checkout) -> Originals:
         return dict(json.loads(files.read(_originals_file(home)) or b"{}"))
     except (TypeError, ValueError):
         return {}
+
+
+def _save_originals(home: Checkout, originals: Originals) -> None:
+    if originals:
+        files.write(_originals_file(home), json.dumps(originals, indent=2).encode())
+    else:
+        _originals_file(home).unlink(missing_ok=True)
 
 
 def _originals_file(home: Checkout) -> Path:

@@ -3,11 +3,13 @@
 import json
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import did_you_mean
+from taskfence.guards import clients as adapters
 from taskfence.workflows.install import templates
 
 Json = dict[str, Any]
@@ -31,6 +33,11 @@ class Client:
         return [name for name in (self.settings, self.local_settings) if name]
 
     @property
+    def before_event(self) -> str:
+        events = adapters.CLIENTS[self.name].events
+        return next(name for name, moment in events.items() if moment == adapters.BEFORE)
+
+    @cached_property
     def command(self) -> str:
         script = templates.render("client-command", client=self.name, start=self.start_folder)
         lines = (line.strip() for line in script.splitlines())

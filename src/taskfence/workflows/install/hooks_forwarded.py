@@ -4,6 +4,8 @@ An included file overrides `core.hooksPath`, so the user's key stays as it is an
 it again undoes nothing. Each shim passes its call on to the folder that the key names.
 """
 
+import os
+import re
 from pathlib import Path
 
 from taskfence.repo import storage
@@ -13,6 +15,7 @@ from taskfence.workflows.install import files, shims
 NAME = "taskfence-hooks"
 
 _CONFIG = f"{NAME}.config"
+_ABSOLUTE_CONFIG = f"{NAME}.absolute.config"
 _INCLUDE = f"[include]\n\tpath = {_CONFIG}\n".encode()
 _ALWAYS = (
     *shims.GUARDED,
@@ -39,8 +42,7 @@ def install(checkout: Checkout, users_folder: Path) -> list[str]:
     warnings = []
     for hook in hooks_for(users_folder):
         warnings += shims.write(folder(checkout) / hook, hook)
-    included = f"{checkout.common_dir}/{_CONFIG}"
-    checkout.git.run("config", "--file", included, "core.hooksPath", str(folder(checkout)))
+    _write_override(checkout)
     # The last value wins, and `git config --add` would join an earlier [include] section.
     _drop_include(checkout)
     config = Path(checkout.common_dir, "config")
@@ -50,13 +52,33 @@ def install(checkout: Checkout, users_folder: Path) -> list[str]:
 
 def uninstall(checkout: Checkout) -> list[str]:
     _drop_include(checkout)
-    Path(checkout.common_dir, _CONFIG).unlink(missing_ok=True)
+    _remove_override(checkout)
     warnings = []
     for hook in storage.names_in(str(folder(checkout))):
         if hook in _ALWAYS + _ON_DEMAND and shims.is_shim(path := folder(checkout) / hook):
             warnings += shims.remove(path, hook)
     files.remove_if_empty(folder(checkout))
     return warnings
+
+
+def _write_override(checkout: Checkout) -> None:
+    """Linked worktrees need an absolute path. It yields to a relative one if the repository is
+    moved or copied, which would otherwise lose all its hooks, the user's too, without a word."""
+    _remove_override(checkout)
+    here = re.sub(r"[\\*?\[]", r"\\\g<0>", checkout.common_dir)
+    relative = os.path.join(".", os.path.relpath(folder(checkout), checkout.main_root))
+    for file, key, value in (
+        (_ABSOLUTE_CONFIG, "core.hooksPath", str(folder(checkout))),
+        (_CONFIG, "core.hooksPath", relative),
+        (_CONFIG, f"includeIf.gitdir:{here}.path", _ABSOLUTE_CONFIG),
+        (_CONFIG, f"includeIf.gitdir:{here}/.path", _ABSOLUTE_CONFIG),
+    ):
+        checkout.git.run("config", "--file", f"{checkout.common_dir}/{file}", key, value)
+
+
+def _remove_override(checkout: Checkout) -> None:
+    for file in (_CONFIG, _ABSOLUTE_CONFIG):
+        Path(checkout.common_dir, file).unlink(missing_ok=True)
 
 
 def _drop_include(checkout: Checkout) -> None:

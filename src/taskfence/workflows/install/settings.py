@@ -40,6 +40,15 @@ class Settings:
         return any(map(self.commands, self.hooks))
 
     @property
+    def off_switch(self) -> str:
+        """The setting in this file that turns all hooks off, if there is one."""
+        if self.values.get("disableAllHooks") is True:
+            return "disableAllHooks"
+        config = self.values.get("hooksConfig")
+        is_off = isinstance(config, dict) and config.get("enabled") is False
+        return "hooksConfig.enabled" if is_off else ""
+
+    @property
     def missing_events(self) -> list[str]:
         """Those whose entry is absent, or is not as this taskfence writes it."""
         wanted = self.client.template["hooks"]
