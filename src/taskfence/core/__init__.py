@@ -1,0 +1,1 @@
+"""Pure decisions: facts in, verdicts out. Nothing here touches a file, clock or process."""

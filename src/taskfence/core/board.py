@@ -1,0 +1,111 @@
+"""Who holds what, arranged so that a question costs the same at ten claims or ten thousand.
+
+A board is a flat table of plain values, which `compiling` writes. It may be a dict, or a file
+that is read one key at a time.
+"""
+
+from __future__ import annotations
+
+from taskfence.core.shapes import anchors_above, path_key, shape_matches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+class Holding:
+    """The part of a task that the guards need."""
+
+    __slots__ = (
+        "assignee",
+        "experiment",
+        "former",
+        "holds",
+        "owner",
+        "paths",
+        "task",
+        "worktree",
+    )
+
+    def __init__(
+        self,
+        task: str,
+        owner: str,
+        holds: bool,
+        paths: tuple[str, ...],
+        experiment: str,
+        worktree: str,
+        assignee: str,
+        former: tuple[str, str],
+    ) -> None:
+        self.task = task
+        self.owner = owner
+        self.holds = holds
+        self.paths = paths
+        self.experiment = experiment
+        self.worktree = worktree
+        self.assignee = assignee  # Whom a handover or the contract names to do it.
+        self.former = former  # The last owner, and how they lost it.
+
+
+class Board:
+    def __init__(self, look_up: Callable[[str], Any]) -> None:
+        self._look_up = look_up
+        settings = look_up("settings")
+        self.integrator: str = settings["integrator"]
+        self.unowned_is_denied: bool = settings["unowned_is_denied"]
+        self.fold_case: bool = settings["fold_case"]
+        self.stale_after: float = settings["stale_after"]
+        self.has_claims: bool = settings["has_claims"]
+        self.problems: dict[str, str] = settings["problems"]  # By file.
+
+    def holding(self, task: str) -> Holding | None:
+        fields = self._look_up(f"task:{task}")
+        return Holding(*fields) if fields else None
+
+    def tasks_of(self, owner: str) -> tuple[str, ...]:
+        return self._look_up(f"owner:{owner}") or ()
+
+    def confining_tasks(self, owner: str) -> list[Holding]:
+        """The owner's undelivered tasks, if each of them has a worktree on this machine."""
+        return self._holdings(self._look_up(f"confined:{owner}") or ())
+
+    def worktree_holder(self, worktree: str) -> Holding | None:
+        task = self._look_up(f"worktree:{worktree}") if worktree else None
+        return self.holding(task) if task else None
+
+    def branch_holder(self, branch: str) -> Holding | None:
+        task = self._look_up(f"branch:{branch}")
+        return self.holding(task) if task else None
+
+    def claims_on(self, path: str) -> list[tuple[Holding, str]]:
+        """Each task that holds `path`, with the pattern that says so."""
+        patterns = dict(self._matching("claim", path))
+        return [(holding, patterns[holding.task]) for holding in self._holdings(tuple(patterns))]
+
+    def shared_pattern(self, path: str) -> str:
+        return next((pattern for _, pattern in self._matching("shared", path)), "")
+
+    def borrower(self, path: str) -> Holding | None:
+        loans = self._matching("loan", path)
+        return self.holding(loans[-1][0]) if loans else None
+
+    def read_only_skill(self, holder: str) -> str:
+        return self._look_up(f"read-only:{holder}") or ""
+
+    def role_of(self, email: str) -> str:
+        return self._look_up(f"email:{email.strip().lower()}") or ""
+
+    def _holdings(self, tasks: tuple[str, ...]) -> list[Holding]:
+        return [holding for task in tasks if (holding := self.holding(task))]
+
+    def _matching(self, kind: str, path: str) -> list[tuple[str, str]]:
+        key = path_key(path, self.fold_case)
+        segments = key.split("/")
+        return [
+            (task, pattern)
+            for anchor in anchors_above(key)
+            for shape, task, pattern in self._look_up(f"{kind}:{anchor}") or ()
+            if shape_matches(shape, segments)
+        ]

@@ -1,0 +1,93 @@
+"""Turns contracts and records into the table behind a `Board`."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from taskfence.core.contracts import READ_ONLY_EFFECT, Project
+from taskfence.core.patterns import Tree
+from taskfence.core.records import Records
+from taskfence.core.shapes import anchor
+from taskfence.core.tasks import Task
+
+
+def compile_board(
+    project: Project,
+    tasks: Mapping[str, Task],
+    records: Records,
+    *,
+    clone: str = "",
+    fold_case: bool = False,
+    problems: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    held = {task.id: task for task in tasks.values() if task.holds}
+    table: dict[str, Any] = {
+        "settings": {
+            "integrator": project.integrator,
+            "unowned_is_denied": project.unowned == "deny",
+            "fold_case": fold_case,
+            "stale_after": project.stale_after,
+            "has_claims": bool(held),
+            "problems": dict(problems or {}),
+        }
+    }
+    table |= _patterns_by_anchor(project, held, records, Tree(fold_case))
+    table |= _tasks_by_owner(held, clone)
+    for task in tasks.values():
+        table[f"task:{task.id}"] = _holding_fields(task, clone)
+        table[f"branch:{task.branch}"] = task.id
+        if task.holds and (worktree := task.worktree_name(clone)):
+            table[f"worktree:{worktree}"] = task.id
+    for holder, selection in records["selections"].items():
+        if selection["effect"] == READ_ONLY_EFFECT:
+            table[f"read-only:{holder}"] = selection["skill"]
+    for role, emails in project.people.items():
+        table |= {f"email:{email.lower()}": role for email in emails}
+    return table
+
+
+def _patterns_by_anchor(
+    project: Project, held: Mapping[str, Task], records: Records, tree: Tree
+) -> dict[str, Any]:
+    rules = [("shared", text, "") for text in project.shared]
+    rules += [
+        ("claim", text, task.id) for task in held.values() for text in task.terms.exclusive_paths
+    ]
+    rules += [
+        ("loan", text, loan["task"])
+        for text, loan in records["loans"].items()
+        if loan["task"] in held
+    ]
+    by_anchor = defaultdict(list)
+    for kind, text, task in rules:
+        for shape in tree.compile(text).shapes:
+            by_anchor[f"{kind}:{anchor(shape)}"].append((shape, task, text))
+    return by_anchor
+
+
+def _tasks_by_owner(held: Mapping[str, Task], clone: str) -> dict[str, tuple[str, ...]]:
+    by_owner = defaultdict(list)
+    for task in held.values():
+        by_owner[task.owner].append(task)
+    table = {}
+    for owner, tasks in by_owner.items():
+        table[f"owner:{owner}"] = tuple(task.id for task in tasks)
+        undelivered = [task for task in tasks if task.state == "claimed"]
+        if undelivered and all(task.worktree_name(clone) for task in undelivered):
+            table[f"confined:{owner}"] = tuple(task.id for task in undelivered)
+    return table
+
+
+def _holding_fields(task: Task, clone: str) -> tuple[object, ...]:
+    contract_owner = task.owner if task.owner == task.terms.owner else ""
+    former = task.record.get("former")
+    return (
+        task.id,
+        task.owner,
+        task.holds,
+        task.terms.exclusive_paths,
+        task.terms.experiment,
+        task.worktree_name(clone),
+        (task.record.get("offered_to") or contract_owner) if task.holds else "",
+        (former["owner"], former["how"]) if former else ("", ""),
+    )

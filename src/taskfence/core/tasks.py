@@ -1,0 +1,84 @@
+"""A task as it stands: its contract and its ledger record, read together."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+
+from taskfence.core.contracts import Terms
+from taskfence.core.records import State, TaskRecord
+
+BRANCH_PREFIX = "task/"
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str
+    terms: Terms
+    committed: bool
+    owner: str
+    state: State
+    record: TaskRecord
+
+    @property
+    def holds(self) -> bool:
+        """Whether the task's paths are its owner's right now."""
+        return self.state in ("claimed", "delivered")
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ("integrated", "superseded")
+
+    @property
+    def branch(self) -> str:
+        return self.record.get("branch") or BRANCH_PREFIX + self.id
+
+    def worktree_name(self, clone: str) -> str:
+        binding = self.record.get("worktrees", {}).get(clone)
+        return binding["name"] if binding else ""
+
+
+def resolve_tasks(
+    contracts: Mapping[str, Terms],
+    done: Mapping[str, Terms],
+    records: Mapping[str, TaskRecord],
+    lapsed: Container[str] = (),
+) -> dict[str, Task]:
+    """`lapsed` names tasks whose `owner` key has changed and changed back since their record."""
+    tasks = {}
+    for task_id in sorted({*contracts, *done, *records}):
+        record = records.get(task_id, {})
+        terms = contracts.get(task_id) or done.get(task_id) or flag_terms(record)
+        if terms is None:
+            continue  # The integrator deleted the contract, and the task with it.
+        overridden = overrides_owner(record, terms) and task_id not in lapsed
+        owner = record["owner"] if overridden else terms.owner
+        moved_to_done = task_id in done and task_id not in contracts
+        state = "integrated" if moved_to_done else _live_state(record, owner)
+        committed = task_id in contracts or task_id in done
+        tasks[task_id] = Task(task_id, terms, committed, owner, state, record)
+    return tasks
+
+
+def flag_terms(record: TaskRecord) -> Terms | None:
+    flags = record.get("terms")
+    if flags is None:
+        return None
+    return Terms(
+        exclusive_paths=tuple(flags["exclusive_paths"]),
+        acceptance=tuple(flags["acceptance"]),
+        stop_conditions=tuple(flags["stop_conditions"]),
+        experiment=flags["experiment"],
+    )
+
+
+def overrides_owner(record: TaskRecord, terms: Terms) -> bool:
+    """The ledger's word on the owner stands while the contract says what it said then."""
+    return "owner" in record and record.get("contract_owner", "") == terms.owner
+
+
+def _live_state(record: TaskRecord, owner: str) -> State:
+    recorded = record.get("state", "open")
+    if recorded in ("integrated", "superseded"):
+        return recorded
+    if not owner:
+        return "open"
+    return "delivered" if recorded == "delivered" and record.get("owner") == owner else "claimed"
