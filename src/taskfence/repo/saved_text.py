@@ -1,0 +1,57 @@
+"""Reading text the way people's editors save it, and finding a key's line in it."""
+
+import codecs
+import re
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_KEY_AT_LINE_START = re.compile(r"""\s*\[*\s*["']?([\w -]+?)["']?\s*[=.\]]""")
+
+
+class Unreadable(ValueError):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def decode(data: bytes) -> str:
+    """UTF-8 or UTF-16, with or without a byte order mark, and with any line ending."""
+    try:
+        text = data.decode(_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Unreadable(line, "this is not UTF-8 text; save the file as UTF-8.") from None
+    return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    if len(data) > 1 and 0 in data[:2]:
+        return "utf-16-le" if data[0] else "utf-16-be"
+    return "utf-8"
+
+
+def snake_case(key: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", key.strip())
+    return re.sub(r"[-_\s]+", "_", spaced).lower()
+
+
+def key_on(line: str) -> str:
+    match = _KEY_AT_LINE_START.match(line[:200])
+    return match[1] if match else ""
+
+
+def line_of(text: str, key: str, value: str = "") -> int:
+    """The line that sets `key`, or the later one that holds `value`; 1 if the key is absent."""
+    lines = text.split("\n")
+    for start, line in enumerate(lines):
+        if snake_case(key_on(line)) == key:
+            holding = (n for n in range(start, len(lines)) if value and value in lines[n])
+            return next(holding, start) + 1
+    return 1

@@ -1,0 +1,151 @@
+"""Small local files that may be missing, damaged or unwritable without changing a verdict."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_PRIME = 0xFFFFFFFFFFFFFFC5
+_SEAL_SIZE = 8
+
+
+def digest(data: bytes) -> int:
+    """A 64-bit checksum that needs no import. The leading byte makes the length count."""
+    return int.from_bytes(b"\1" + data) % _PRIME
+
+
+def file_name(text: str) -> str:
+    """A file name for any text. Plain names stay readable."""
+    if text.isascii() and len(text) < 100 and text.replace("-", "").replace("_", "").isalnum():
+        return text
+    return f"={digest(text.encode('utf-8', 'replace')):x}"
+
+
+def seal(value: Any) -> bytes:
+    data = marshal.dumps(value)
+    return digest(data).to_bytes(_SEAL_SIZE) + data
+
+
+def unseal(sealed: bytes | None) -> Any:
+    """The sealed value, or None if it is damaged."""
+    if not sealed or int.from_bytes(sealed[:_SEAL_SIZE]) != digest(sealed[_SEAL_SIZE:]):
+        return None
+    try:
+        return marshal.loads(sealed[_SEAL_SIZE:])
+    except (EOFError, TypeError, ValueError):
+        return None
+
+
+def read(path: str, last: int | None = None) -> bytes | None:
+    """The file's content, or only its `last` bytes."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            if last is not None:
+                file.seek(max(os.fstat(file.fileno()).st_size - last, 0))
+            return file.readall()
+    except OSError:
+        return None
+
+
+def read_line(path: str) -> str:
+    return os.fsdecode(read(path) or b"").rstrip("\r\n")
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def signature(path: str) -> tuple[int, int, int] | None:
+    """Differs whenever the file has changed. Its first item is when that was, in nanoseconds."""
+    try:
+        stat = os.lstat(path)
+    except OSError:
+        return None
+    return stat.st_ctime_ns, stat.st_ino, stat.st_size
+
+
+def open_in_folder(path: str, flags: int) -> int:
+    """Open or create a file, and the folders above it."""
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o666)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return os.open(path, flags | os.O_CREAT, 0o666)
+
+
+def write(path: str, data: bytes, flags: int = os.O_TRUNC) -> bool:
+    try:
+        with open(open_in_folder(path, os.O_WRONLY | flags), "wb") as file:
+            file.write(data)
+    except OSError:
+        return False
+    return True
+
+
+def publish(path: str, data: bytes) -> bool:
+    """Replace the file in one step, so that a reader sees the old content or the new."""
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        if write(draft, data):
+            os.replace(draft, path)
+            return True
+    except OSError:
+        pass
+    remove(draft)
+    return False
+
+
+def append(path: str, line: bytes, limit: int) -> bool:
+    """Add a line to a log. Past `limit` bytes, the log becomes `PATH.old` and starts again."""
+    try:
+        if os.stat(path).st_size > limit:
+            os.replace(path, f"{path}.old")
+    except OSError:
+        pass
+    return write(path, line + b"\n", os.O_APPEND)
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except OSError:
+        pass
+
+
+class Lock:
+    """An advisory lock that ends with its process, however that dies.
+
+    Where the lock file cannot be made, the block runs without it and `held` is false. So does a
+    block that would not `wait` for another holder, and then `busy` is true.
+    """
+
+    def __init__(self, path: str, shared: bool = False, wait: bool = True) -> None:
+        self._path = path
+        self._shared = shared
+        self._wait = wait
+        self.descriptor = -1
+        self.held = False
+        self.busy = False
+
+    def __enter__(self) -> Lock:
+        import fcntl
+
+        mode = fcntl.LOCK_SH if self._shared else fcntl.LOCK_EX
+        try:
+            self.descriptor = open_in_folder(self._path, os.O_RDONLY)
+            fcntl.flock(self.descriptor, mode if self._wait else mode | fcntl.LOCK_NB)
+            self.held = True
+        except OSError as error:
+            self.busy = isinstance(error, BlockingIOError)
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        if self.descriptor >= 0:
+            os.close(self.descriptor)
