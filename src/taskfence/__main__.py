@@ -1,0 +1,3 @@
+from taskfence.launch import main
+
+main()

@@ -1,0 +1,77 @@
+"""Who ran this process? In an agent's shell the answer may be known to the tool hook alone."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.guards import identity
+from taskfence.repo import calls, storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.actor import Actor
+    from taskfence.guards.scene import Scene
+    from taskfence.repo.calls import Call
+
+UNKNOWN_WORD = "\0"
+
+
+def possible_callers(
+    scene: Scene, command: tuple[str, ...], as_name: str = "", unmarked: bool = False
+) -> list[tuple[Actor, Call | None]]:
+    """The likeliest first. There are several only when agents announced `command` at once.
+
+    With `unmarked`, an announcement counts even if no variable marks the shell as an agent's.
+    """
+    is_agent = identity.in_agent_shell()
+    found = _announcers(scene, command, is_agent) if is_agent or unmarked else []
+    if found:
+        return [(identity.agent_actor(scene, call.conversation, as_name), call) for call in found]
+    if is_agent:
+        return [(identity.agent_actor(scene, _conversation_in_environment(), as_name), None)]
+    return [(identity.person_actor(scene, as_name), None)]
+
+
+def _announcers(scene: Scene, command: tuple[str, ...], is_agent: bool) -> list[Call]:
+    candidates = _calls_of_this_shell(scene)
+    announced = [call for call in candidates if any(_same(seen, command) for seen in call.commands)]
+    fresh = [call for call in announced if not calls.is_used(scene.checkout, call)]
+    if fresh or not is_agent:
+        return fresh
+    # A script may run anything, and a loop may run an announced command again.
+    return [call for call in candidates if call in announced or call.watched][:1]
+
+
+def _calls_of_this_shell(scene: Scene) -> list[Call]:
+    found = calls.in_flight(scene.checkout)
+    sessions = [session for name in identity.SESSION_VARIABLES if (session := os.environ.get(name))]
+    if os.environ.get("CODEX_THREAD_ID") and len(sessions) == 1:
+        found = [call for call in found if call.conversation == _conversation_in_environment()]
+    elif sessions and not os.environ.get("GEMINI_CLI"):
+        found = [call for call in found if identity.session_of(call.conversation) in sessions]
+    if len(found) > 1:
+        for pid in _ancestors():
+            if of_this_client := [call for call in found if call.client_pid == pid]:
+                return of_this_client
+    return found
+
+
+def _conversation_in_environment() -> str:
+    thread = os.environ.get("CODEX_THREAD_ID", "")
+    if thread and (session := os.environ.get("CODEX_SESSION_ID", thread)):
+        return session if session == thread else f"{session}/{thread}"
+    return next(filter(None, map(os.environ.get, identity.SESSION_VARIABLES)), "")
+
+
+def _same(announced: tuple[str, ...], command: tuple[str, ...]) -> bool:
+    return len(announced) == len(command) and all(
+        seen in (UNKNOWN_WORD, word) for seen, word in zip(announced, command, strict=True)
+    )
+
+
+def _ancestors() -> list[int]:
+    """Nearest first. Without /proc, only the parent."""
+    pids = [os.getppid()]
+    while pids[-1] > 1 and (stat := storage.read(f"/proc/{pids[-1]}/stat")):
+        pids.append(int(stat.rpartition(b")")[2].split()[1]))
+    return pids

@@ -1,0 +1,124 @@
+"""One adapter for each client: how it names things in a hook's input, and how it is answered."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+
+START, BEFORE, AFTER = "start", "before", "after"
+
+
+class Claude:
+    events = {
+        "SessionStart": START,
+        "PreToolUse": BEFORE,
+        "PostToolUse": AFTER,
+        "PostToolUseFailure": AFTER,
+    }
+    file_tools: tuple[str, ...] = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+    shell_tools: tuple[str, ...] = ("Bash",)
+
+    def recognises(self, payload: Json) -> bool:
+        return payload.get("hook_event_name") in self.events
+
+    def in_common_terms(self, payload: Json) -> Json:
+        """The payload with the keys that Claude Code gives it."""
+        return payload
+
+    def denial(self, reason: str) -> Json:
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+    def context(self, event: str, text: str) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+class Codex(Claude):
+    file_tools = ("apply_patch",)
+    shell_tools = ("Bash", "shell", "exec_command")
+
+
+class Gemini(Claude):
+    events = {"SessionStart": START, "BeforeTool": BEFORE, "AfterTool": AFTER}
+    file_tools = ("write_file", "replace")
+    shell_tools = ("run_shell_command",)
+
+    def denial(self, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
+
+
+class Cursor(Claude):
+    events = {
+        "sessionStart": START,
+        "preToolUse": BEFORE,
+        "postToolUse": AFTER,
+        "postToolUseFailure": AFTER,
+    }
+    file_tools = ("Write", "StrReplace", "Delete", "EditNotebook")
+    shell_tools = ("Shell",)
+
+    def recognises(self, payload: Json) -> bool:
+        return "cursor_version" in payload or "conversation_id" in payload
+
+    def in_common_terms(self, payload: Json) -> Json:
+        roots = payload.get("workspace_roots")
+        return payload | {
+            "session_id": payload.get("conversation_id") or payload.get("session_id"),
+            "cwd": payload.get("cwd") or (roots[0] if roots and isinstance(roots, list) else None),
+        }
+
+    def denial(self, reason: str) -> Json:
+        return {
+            "permission": "deny",
+            "agent_message": reason,
+            "user_message": reason.partition("\n")[0],
+        }
+
+    def context(self, event: str, text: str) -> Json:
+        return {"additional_context": text}
+
+
+class Copilot(Claude):
+    events = Cursor.events
+    file_tools = ("create", "edit", "str_replace_editor", "apply_patch")
+    shell_tools = ("bash", "powershell")
+
+    def recognises(self, payload: Json) -> bool:
+        return "sessionId" in payload or "toolName" in payload
+
+    def in_common_terms(self, payload: Json) -> Json:
+        # It sends no event name.
+        finished = "toolResult" in payload or "error" in payload
+        tool_event = "postToolUse" if finished else "preToolUse"
+        is_start = "toolName" not in payload and "toolArgs" not in payload
+        return {
+            "hook_event_name": "sessionStart" if is_start else tool_event,
+            "session_id": payload.get("sessionId"),
+            "cwd": payload.get("cwd"),
+            "tool_name": payload.get("toolName"),
+            "tool_input": payload.get("toolArgs"),
+        }
+
+    def denial(self, reason: str) -> Json:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+    def context(self, event: str, text: str) -> Json:
+        return {"additionalContext": text}
+
+
+CLIENTS = {
+    "claude": Claude(),
+    "codex": Codex(),
+    "gemini": Gemini(),
+    "cursor": Cursor(),
+    "copilot": Copilot(),
+}
+
+
+def sender_of(payload: Json, named: Claude) -> Claude:
+    """Cursor and Copilot also run the hooks in Claude Code's settings, in their own shapes."""
+    candidates = (CLIENTS["cursor"], named, *CLIENTS.values())
+    return next((client for client in candidates if client.recognises(payload)), named)

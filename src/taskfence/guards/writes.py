@@ -1,0 +1,77 @@
+"""Judging writes to files on disk, each in the checkout where it really lands."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.core import layout
+from taskfence.core.ownership import POLICY_FILE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable
+
+    from taskfence.core.actor import Actor
+    from taskfence.core.ownership import Violation
+    from taskfence.guards.scene import Scene, Scenes
+
+
+def by_scene(scenes: Scenes, paths: Iterable[str]) -> dict[Scene, dict[str, str]]:
+    """For each scene, the real paths in it, by their name from its root."""
+    grouped: dict[Scene, dict[str, str]] = {}
+    for path in paths:
+        if scene := scenes.holding(path):
+            grouped.setdefault(scene, {})[scene.checkout.relative(path)] = path
+    return grouped
+
+
+def judge_files(
+    scene: Scene, actor: Actor, paths: Collection[str], moves: bool = False
+) -> list[Violation]:
+    """`moves` says that the paths are the two ends of renames."""
+    fence = scene.fence(actor)
+    violations = fence.judge_all(paths, lambda _task: moves)
+    # Asking git what is ignored takes a process, so it waits until the answer matters.
+    if doubtful := [each.path for each in violations if each.reason != POLICY_FILE]:
+        from taskfence.repo.working_tree import ignored_among
+
+        ignored = ignored_among(scene.checkout, doubtful)
+        return [
+            each
+            for each in violations
+            if each.path not in ignored or fence.judge(each.path, ignored=True)
+        ]
+    return violations
+
+
+def everything_below(scenes: Scenes, folder: str) -> list[str]:
+    """The paths that removing `folder` would write, less those that git ignores."""
+    from taskfence.repo.working_tree import files_below
+
+    paths = []
+    if scene := scenes.around(folder):
+        root, name = scene.checkout.root, scene.checkout.relative(folder)
+        if layout.is_inside(name, ".git"):
+            return [folder]
+        below = files_below(scene.checkout.git, name)
+        below += [path for path in layout.POLICY_PATHS if not name or layout.is_inside(path, name)]
+        paths = [path for each in below if os.path.lexists(path := f"{root}/{each}")]
+        if not paths and _in_nested_repository(folder, root):
+            return [folder]
+    for known in {each.checkout.common_dir: each for each in scenes.known}.values():
+        roots = [
+            known.checkout.main_root,
+            *(each.root for each in known.checkout.linked_worktrees()),
+        ]
+        for root in roots:
+            if root.startswith(folder.rstrip("/") + "/") and scenes.around(root):
+                paths += everything_below(scenes, root)
+    return paths
+
+
+def _in_nested_repository(folder: str, root: str) -> bool:
+    while folder != root:
+        if os.path.lexists(f"{folder}/.git"):
+            return True
+        folder = os.path.dirname(folder)
+    return False

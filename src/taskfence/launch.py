@@ -1,0 +1,47 @@
+"""The program's entry points. Hooks are dispatched here, before the command line's imports."""
+
+import os
+import sys
+
+from taskfence.guards import CLIENT_NAMES, GIT_HOOK_NAMES
+
+
+def main() -> None:
+    """The `taskfence` command."""
+    arguments = sys.argv[1:]
+    is_hook = arguments[:1] == ["hook"] and arguments[1:] and "--help" not in arguments
+    if is_hook and arguments[1] in CLIENT_NAMES + GIT_HOOK_NAMES:
+        _exit_now(run_hook(arguments[1]))
+    from taskfence.cli.main import run
+
+    run()
+
+
+def hook() -> None:
+    """What installed launchers call, under `python -S`. They rely on this name."""
+    _exit_now(run_hook(sys.argv[1]))
+
+
+def run_hook(name: str) -> int:
+    if name in CLIENT_NAMES:
+        from taskfence.guards import tool_hook
+
+        return tool_hook.run(name, _brief)
+    from taskfence.guards import git_hooks
+
+    return git_hooks.run(name)
+
+
+def _brief(folder: str, conversation: str) -> str:
+    from taskfence.workflows.brief import brief_for_conversation
+
+    return brief_for_conversation(folder, conversation)
+
+
+def _exit_now(code: int) -> None:
+    """Tearing the interpreter down would take a tenth of a hook's time, and saves nothing."""
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(code)
