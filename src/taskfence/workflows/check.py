@@ -1,0 +1,55 @@
+"""`check`: asking the guards' question by hand."""
+
+import os
+from collections.abc import Sequence
+
+from taskfence.core.actor import Actor
+from taskfence.core.errors import broken_contracts
+from taskfence.core.text import counted
+from taskfence.guards.commit import pending_in_hook
+from taskfence.guards.denials import Denial
+from taskfence.guards.range_check import check_range
+from taskfence.guards.scene import Scenes
+from taskfence.guards.writes import by_scene, everything_below, judge_files
+from taskfence.repo.checkout import Checkout
+from taskfence.workflows.context import Context, Outcome
+
+
+def check_staged(context: Context) -> Outcome:
+    scene = context.scene
+    pending = pending_in_hook(scene)
+    if violations := pending.judge(context.actor):
+        denial = Denial(scene.checkout, scene.board, context.actor, violations, context.here)
+        raise denial.of_commit(pending.staged, pending.merging)
+    if scene.board.problems and not pending.staged:
+        raise broken_contracts(scene.board.problems)
+    return _allowed(
+        context.actor, f"commit what is staged ({counted(len(pending.staged), 'path')})"
+    )
+
+
+def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
+    scenes, paths = Scenes(), []
+    scenes.around(context.here)
+    for path in (os.path.realpath(os.path.join(context.here, typed)) for typed in typed_paths):
+        paths += (os.path.isdir(path) and everything_below(scenes, path)) or [path]
+    for scene, names in by_scene(scenes, paths).items():
+        if violations := judge_files(scene, context.actor, names):
+            denial = Denial(scene.checkout, scene.board, context.actor, violations, context.here)
+            raise denial.of_write("allow a write to", "this was only a check")
+    return _allowed(
+        context.actor, f"write {typed_paths[0] if len(typed_paths) == 1 else 'these paths'}"
+    )
+
+
+def check_span(
+    checkout: Checkout, caller: Actor | None, span: str, task_id: str, as_name: str
+) -> Outcome:
+    return _allowed(
+        check_range(checkout, span, caller, task_id, as_name).actor, f"make the changes in {span}"
+    )
+
+
+def _allowed(actor: Actor, action: str) -> Outcome:
+    text = f"allowed: {actor.name or 'anyone'} may {action}."
+    return Outcome("allowed", text, {"actor": actor.name or None, "violations": []})

@@ -1,0 +1,150 @@
+"""What every workflow is given, and what it gives back."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from taskfence.core.actor import Actor
+from taskfence.core.errors import Refused, TaskfenceError
+from taskfence.core.layout import is_inside
+from taskfence.core.tasks import Task
+from taskfence.core.text import command, step
+from taskfence.guards.callers import possible_callers
+from taskfence.guards.scene import Scene, Scenes
+from taskfence.repo import calls
+from taskfence.repo.checkout import Checkout
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`text` is for people; `status` and `data` make the JSON object."""
+
+    status: str
+    text: str
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Context:
+    """Who asks, and from which folder. `call` is the agent's tool call that ran the command."""
+
+    scene: Scene
+    actor: Actor
+    here: str
+    progress: Progress = lambda _line: None
+    call: calls.Call | None = None
+
+    @classmethod
+    def of_process(cls, argv: tuple[str, ...], as_name: str, progress: Progress) -> "Context":
+        here = os.getcwd()
+        scene = Scenes().require(here)
+        # A claim is what tells conversations apart, so it must find its own even in a bare shell.
+        callers = possible_callers(
+            scene, argv, as_name, unmarked=argv[:1] in (("claim",), ("start",))
+        )
+        unused = (
+            each
+            for each in callers
+            if each[1] and argv in each[1].commands and calls.use(scene.checkout, each[1])
+        )
+        actor, call = next(unused, callers[0])
+        return cls(scene, actor, here, progress, call)
+
+    @property
+    def checkout(self) -> Checkout:
+        return self.scene.checkout
+
+    @property
+    def name(self) -> str:
+        """The name for the log. A conversation that works alone goes by the integrator's."""
+        return self.actor.name or (self.scene.board.integrator if self.actor.is_integrator else "")
+
+    def path_from_root(self, typed: str) -> str:
+        """A file's name as typed here, from the root of the checkout that it lies in."""
+        folder, name = os.path.split(os.path.abspath(os.path.join(self.here, typed)))
+        path = os.path.join(os.path.realpath(folder), name)
+        scene = Scenes().around(path if os.path.isdir(path) else os.path.dirname(path))
+        if (
+            scene
+            and scene.checkout.common_dir == self.checkout.common_dir
+            and is_inside(path, scene.checkout.root)
+        ):
+            return scene.checkout.relative(path) or "."
+        raise TaskfenceError(
+            f"{typed} is outside this repository.", f"Name a path below {self.checkout.root}."
+        )
+
+    def require_integrator(self, doing: str) -> None:
+        if not self.actor.is_integrator:
+            integrator = self.scene.board.integrator
+            raise self.refusal(
+                f"only the integrator ({integrator}) may {doing}.",
+                "integrator_required",
+                integrator,
+            )
+
+    def require_owner(self, task: Task, doing: str) -> None:
+        """The integrator may stand in for any owner."""
+        if self.actor.owns(task.owner) or self.actor.is_integrator:
+            return
+        if not task.owner:
+            raise unclaimed(task)
+        former = task.record.get("former")
+        why = (
+            f" It was yours until it was {former['how']}."
+            if former and self.actor.owns(former["owner"])
+            else ""
+        )
+        message = f"task {task.id} belongs to {task.owner}, so you cannot {doing}.{why}"
+        raise self.refusal(message, "owned_by_other", task.owner)
+
+    def refusal(self, message: str, reason: str, entitled: str) -> Refused:
+        """A refusal on account of who asks, with the way to be `entitled` if they rightly are."""
+        who = (
+            f"You are {self.actor.name}."
+            if self.actor.name
+            else "taskfence does not know who you are."
+        )
+        if self.actor.conversation:
+            grant = command("taskfence", "grant", self.actor.conversation, entitled)
+            way = step(f"If this conversation is meant to be {entitled}, a person can run", grant)
+        else:
+            way = step(f"Ask {entitled}. To see who holds what", "taskfence status")
+        return Refused(paragraphs(message, who, way), reason)
+
+
+def unclaimed(task: Task) -> Refused:
+    return Refused(
+        f"nobody holds task {task.id}.\n"
+        + step("To take it", command("taskfence", "claim", task.id)),
+        "task_not_claimed",
+    )
+
+
+def require_live(task: Task) -> None:
+    if task.ended:
+        look = step("To see the tasks that are open", "taskfence status")
+        raise Refused(
+            f"task {task.id} has ended: it is {task.state}.\n{look}", "task_ended", status="blocked"
+        )
+
+
+def require_held(task: Task) -> None:
+    require_live(task)
+    if not task.holds:
+        raise unclaimed(task)
+
+
+def required_text(text: str, option: str) -> str:
+    if not text.strip():
+        raise TaskfenceError(
+            f"{option} is blank.", f"Run the command again, with a value for {option}."
+        )
+    return text
