@@ -1,0 +1,114 @@
+"""Running a project's own commands: setup, acceptance, validation and probes."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from taskfence.core.contracts import MANUAL_PREFIX
+from taskfence.core.records import CheckResult
+from taskfence.core.text import duration
+from taskfence.guards.identity import OVERRIDE_VARIABLE
+from taskfence.repo import worktrees
+from taskfence.repo.git import clean_environment
+from taskfence.repo.state import State
+from taskfence.workflows.context import Progress
+
+_TAIL_BYTES = 4000
+_TAIL_LINES = 30
+_STILL_RUNNING_EVERY = 15
+
+
+def run_check(
+    command: str, folder: str, timeout: float, progress: Progress, arguments: Sequence[str] = ()
+) -> CheckResult:
+    """`command` is shell text from a contract. `arguments` reach it as $1, $2 and so on."""
+    env = clean_environment() | {"PWD": folder}
+    env.pop(OVERRIDE_VARIABLE, None)
+    progress(f"running: {command}")
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            ["sh", "-c", command, "sh", *arguments],
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        code = None
+        try:
+            code = _wait(process, timeout, progress)
+        finally:
+            if code is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+        output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        tail = "\n".join(output.read().decode(errors="replace").splitlines()[-_TAIL_LINES:])
+    result = CheckResult(command=command, result="passed", exit_code=code, output=tail)
+    if code != 0:
+        result["result"] = "timed_out" if code is None else "failed"
+    return result
+
+
+def run_checks(
+    commands: Sequence[str], folder: str, timeout: float, progress: Progress
+) -> list[CheckResult]:
+    """In order. After a failure the rest are not run, and a manual check never is."""
+    results: list[CheckResult] = []
+    for command in commands:
+        skip = is_manual(command) or first_failure(results)
+        results.append(not_run(command) if skip else run_check(command, folder, timeout, progress))
+    return results
+
+
+def run_on_commit(
+    state: State, commit: str, commands: Sequence[str], progress: Progress
+) -> list[CheckResult]:
+    """Run `commands` in a fresh checkout of `commit`, after the project's `setup`."""
+    skipped = [not_run(command) for command in commands]
+    if all(map(is_manual, commands)):
+        return skipped
+    timeout = state.project.check_timeout
+    with worktrees.scratch(state.checkout, commit) as scratch:
+        if failure := first_failure(
+            run_checks(state.project.setup, scratch.root, timeout, progress)
+        ):
+            return [failure, *skipped]
+        return run_checks(commands, scratch.root, timeout, progress)
+
+
+def is_manual(command: str) -> bool:
+    return command.lower().startswith(MANUAL_PREFIX)
+
+
+def not_run(command: str) -> CheckResult:
+    return CheckResult(command=command, result="not_run", exit_code=None, output="")
+
+
+def first_failure(results: Sequence[CheckResult]) -> CheckResult | None:
+    return next((check for check in results if check["result"] in ("failed", "timed_out")), None)
+
+
+def describe_failure(check: CheckResult) -> str:
+    how = (
+        "ran past check_timeout"
+        if check["result"] == "timed_out"
+        else f"exited {check['exit_code']}"
+    )
+    tail = "".join(f"\n  | {line.expandtabs()}" for line in check["output"].splitlines())
+    return f"`{check['command']}` {how}." + tail
+
+
+def _wait(process: subprocess.Popen[bytes], timeout: float, progress: Progress) -> int | None:
+    started = time.monotonic()
+    while (left := timeout - (time.monotonic() - started)) > 0:
+        try:
+            return process.wait(min(left, _STILL_RUNNING_EVERY))
+        except subprocess.TimeoutExpired:
+            progress(f"  {duration(time.monotonic() - started)} of at most {duration(timeout)}")
+    return None
