@@ -1,0 +1,28 @@
+"""`resume`: may another tool go on from a delivery? It changes nothing."""
+
+from dataclasses import asdict
+
+from taskfence.core import handoff
+from taskfence.core.errors import Refused
+from taskfence.repo.state import State
+from taskfence.workflows.context import Context, Outcome
+from taskfence.workflows.resume_advice import ADVICE, reading_list
+from taskfence.workflows.resume_facts import Situation
+
+
+def resume(context: Context, task_id: str, tool: str, next_id: str, external: bool) -> Outcome:
+    state = State(context.checkout).sound()
+    task = state.task(task_id)
+    package = task.record.get("package")
+    following = (
+        state.task(next_id) if next_id else state.tasks.get((package and package["next"]) or "")
+    )
+    situation = Situation(state, task, following, tool, context.name, external)
+    verdict = handoff.assess(situation.facts())
+    advice = ADVICE[verdict.code](situation)
+    data = asdict(verdict) | {"advice": advice, "next_task": following.id if following else None}
+    del data["status"]
+    text = f"{verdict.status} ({verdict.code}): {advice}"
+    if verdict.status != "ready_to_resume":
+        raise Refused(text, verdict.code, status=verdict.status, **data)
+    return Outcome(verdict.status, text, data | {"read": reading_list(situation)})
