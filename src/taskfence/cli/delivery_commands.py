@@ -1,0 +1,86 @@
+"""Getting work back in, and going on from it."""
+
+import click
+
+from taskfence.cli.framework import Group, Invocation, command
+from taskfence.cli.parameters import complete_task, task_argument, task_option, text_option
+from taskfence.workflows import close as closing
+from taskfence.workflows import deliver as delivering
+from taskfence.workflows import integrate as integrating
+from taskfence.workflows import recover as recovering
+from taskfence.workflows import resume as resuming
+from taskfence.workflows import tools
+from taskfence.workflows import validate as validating
+from taskfence.workflows.context import Outcome
+
+
+@command("taskfence deliver api --next docs --tool claude --note 'errors are typed now'")
+@task_argument
+@task_option("--next", "next_task", help="The task that goes on from this one.")
+@text_option("--note", help="What the next reader should know.")
+@text_option("--tool", metavar="NAME", help="The tool that did the work.")
+@click.option("--draft", is_flag=True, help="Record the work so far, and run no check.")
+def deliver(
+    call: Invocation, task: str, next_task: str, note: str, tool: str, draft: bool
+) -> Outcome:
+    """Check a task's commits, and hand them in.
+
+    Checks the whole branch against the contracts, runs acceptance on the committed tip, and
+    records the handoff package.
+    """
+    return delivering.deliver(call.context, task, delivering.Options(next_task, note, tool, draft))
+
+
+@command("taskfence integrate api ui")
+@click.argument("tasks", metavar="TASK...", nargs=-1, required=True, shell_complete=complete_task)
+def integrate(call: Invocation, tasks: tuple[str, ...]) -> Outcome:
+    """Merge deliveries, validate, then move the branch.
+
+    For the integrator only. If anything fails, nothing has changed.
+    """
+    return integrating.integrate(call.context, tasks)
+
+
+@command("taskfence close api")
+@task_argument
+def close(call: Invocation, task: str) -> Outcome:
+    """End a task that was merged some other way."""
+    return closing.close(call.context, task)
+
+
+@command("taskfence validate")
+def validate(call: Invocation) -> Outcome:
+    """Run the project's checks on the integration tip."""
+    return validating.validate(call.context)
+
+
+@command("taskfence tool probe codex")
+@click.argument("name")
+def probe(call: Invocation, name: str) -> Outcome:
+    """Record a tool's version, and each capability's probe."""
+    return tools.probe(call.context, name)
+
+
+tool = Group(
+    "tool", help="Record what a tool can do.", epilog=probe.epilog, sections={"Commands": [probe]}
+)
+
+
+@command("taskfence resume api --tool codex", logs_refusals=False)
+@task_argument
+@click.option("--tool", metavar="NAME", required=True, help="The tool that would go on.")
+@task_option("--next", "next_task", help="The next task, if not the one that the delivery names.")
+@click.option("--external", is_flag=True, help="The next step acts outside the repository.")
+def resume(call: Invocation, task: str, tool: str, next_task: str, external: bool) -> Outcome:
+    """Ask whether another tool may go on from a delivery."""
+    return resuming.resume(call.context, task, tool, next_task, external)
+
+
+@command("taskfence recover api --history summary.json", logs_refusals=False)
+@task_argument
+@click.option(
+    "--history", type=click.Path(), help='A summary to test, such as {"api": "complete"}.'
+)
+def recover(call: Invocation, task: str, history: str | None) -> Outcome:
+    """Ask whether the records allow work on a task."""
+    return recovering.recover(call.context, task, history or "")

@@ -1,0 +1,68 @@
+"""The `taskfence` command, and the order of its help."""
+
+import io
+import signal
+import sys
+
+import click
+
+from taskfence import __version__
+from taskfence.cli import delivery_commands as delivery
+from taskfence.cli import query_commands as queries
+from taskfence.cli import setup_commands as setup
+from taskfence.cli import task_commands as tasks
+from taskfence.cli.framework import Group
+from taskfence.cli.skill_commands import skill
+
+cli = Group(
+    "taskfence",
+    help="Let several coding agents and people work in one git repository without overwriting each "
+    "other.\n\n"
+    "Exit codes: 0 allowed or done, 1 refused by a rule, 2 could not decide.",
+    epilog="taskfence demo",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
+    sections={
+        "Start here": [
+            setup.init,
+            tasks.claim,
+            queries.status,
+            delivery.deliver,
+            delivery.integrate,
+        ],
+        "Look": [queries.brief, queries.who, queries.check, queries.log],
+        "Worktrees": [tasks.start, tasks.run, tasks.finish],
+        "Work with others": [
+            *(tasks.request, tasks.lend, tasks.handover, tasks.release),
+            *(tasks.escalate, tasks.decide, tasks.grant, tasks.sync),
+        ],
+        "Go on from earlier work": [
+            delivery.close,
+            delivery.validate,
+            delivery.resume,
+            delivery.recover,
+            delivery.tool,
+            skill,
+        ],
+        "Set-up and plumbing": [
+            setup.demo,
+            setup.doctor,
+            setup.uninstall,
+            setup.completion,
+            setup.schema,
+            setup.assess,
+            setup.hook,
+        ],
+    },
+)
+click.version_option(__version__, message="taskfence %(version)s")(cli)
+
+
+def run() -> None:
+    # Being told to stop is like Ctrl-C: checks are ended and scratch worktrees removed.
+    for request_to_stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(request_to_stop) is signal.SIG_DFL:
+            signal.signal(request_to_stop, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    cli.main(prog_name="taskfence")

@@ -1,0 +1,33 @@
+"""Parameters that several commands take."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from taskfence.core.errors import TaskfenceError
+from taskfence.repo.checkout import require_checkout
+from taskfence.repo.state import State
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def complete_task(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    try:
+        tasks = State(require_checkout(os.getcwd())).tasks
+    except (TaskfenceError, OSError):
+        return []
+    return [task for task in tasks if task.startswith(typed)]
+
+
+def task_argument(function: F) -> F:
+    return click.argument("task", shell_complete=complete_task)(function)
+
+
+def task_option(*names: str, help: str) -> Callable[[F], F]:
+    return click.option(*names, metavar="ID", default="", shell_complete=complete_task, help=help)
+
+
+def text_option(*names: str, help: str, metavar: str = "TEXT") -> Callable[[F], F]:
+    return click.option(*names, metavar=metavar, default="", help=help)

@@ -1,0 +1,120 @@
+"""Commands that only look. rich is imported by those that draw."""
+
+import os
+from dataclasses import asdict
+
+import click
+
+from taskfence.cli.annotations import github_annotations
+from taskfence.cli.framework import REFUSED, Invocation, command
+from taskfence.cli.parameters import task_option, text_option
+from taskfence.core.errors import Refused
+from taskfence.guards.scene import Scenes
+from taskfence.repo.checkout import require_checkout
+from taskfence.workflows import brief as briefing
+from taskfence.workflows import check as checking
+from taskfence.workflows import history
+from taskfence.workflows import status as board_facts
+from taskfence.workflows import who as owning
+from taskfence.workflows.context import Outcome
+
+
+@command(
+    "taskfence check src/api/routes.py\ntaskfence check --range origin/main...HEAD --format github",
+    logs_refusals=False,
+)
+@click.argument("paths", nargs=-1, type=click.Path())
+@text_option(
+    "--range", "span", metavar="BASE...HEAD", help="Judge a branch, under BASE's contracts."
+)
+@task_option("--task", help="With --range: judge the branch as this task.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "github"]),
+    default="text",
+    help="github prints annotations.",
+)
+def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style: str) -> Outcome:
+    """Judge the staged change, some paths, or a branch."""
+    if (paths and span) or (task and not span):
+        raise click.UsageError("Give paths, or --range with an optional --task.")
+    try:
+        if span:
+            # In CI the base may be the only commit here that has contracts.
+            checkout = require_checkout(os.getcwd())
+            caller = call.context.actor if Scenes().of(checkout) else None
+            return checking.check_span(checkout, caller, span, task, call.as_name)
+        return (
+            checking.check_paths(call.context, paths)
+            if paths
+            else checking.check_staged(call.context)
+        )
+    except Refused as refusal:
+        if style != "github" or call.as_json:
+            raise
+        click.echo(github_annotations(refusal))
+        raise click.exceptions.Exit(REFUSED) from None
+
+
+@command("taskfence who src/api/routes.py\ntaskfence who --tree")
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--tree", is_flag=True, help="Draw an ownership map of the repository, or of PATHS.")
+def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
+    """Show whose a path is, and by which rule."""
+    from taskfence.cli import ownership_view
+
+    if tree:
+        root, found = owning.ownership_map(call.context, paths)
+        if not call.as_json:
+            ownership_view.draw_map(root)
+            return None
+    elif paths:
+        found = owning.owners(call.context, paths)
+    else:
+        raise click.UsageError("Give paths, or --tree.")
+    rows = [{"path": path, **asdict(whose)} for path, whose in found]
+    return Outcome("ok", ownership_view.lines(found), {"paths": rows})
+
+
+@command("taskfence status --watch")
+@click.option("--all", "everything", is_flag=True, help="Show the tasks that have ended, too.")
+@click.option("--watch", is_flag=True, help="Keep the board on screen, until Ctrl-C.")
+def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
+    """Show the board: who holds what, and what is waiting."""
+    if call.as_json and watch:
+        raise click.UsageError("--watch draws the board, so it does not go with --json.")
+    if call.as_json:
+        return Outcome("ok", "", board_facts.board(call.context))
+    from taskfence.cli import board_view
+
+    show = board_view.watch if watch else board_view.draw
+    show(lambda: board_facts.board(call.context), everything)
+    return None
+
+
+@command("taskfence log --task api")
+@click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(min=1),
+    default=200,
+    show_default=True,
+    help="How many events.",
+)
+@click.option("--all", "everything", is_flag=True, help="All events.")
+@task_option("--task", help="Only this task's events.")
+def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome:
+    """Show who did what, refusals and overrides included."""
+    from taskfence.cli.event_text import log_line
+
+    events = history.events(call.context, None if everything else limit, task)
+    return Outcome(
+        "ok", "\n".join(map(log_line, events)) or "Nothing has happened yet.", {"events": events}
+    )
+
+
+@command("taskfence brief")
+def brief(call: Invocation) -> Outcome:
+    """Show who you are, what is yours, and what comes next."""
+    return briefing.brief(call.context.checkout, call.context.actor)

@@ -1,0 +1,107 @@
+"""Installing taskfence, and finding out about it. Slow imports wait until a command needs them."""
+
+import os
+import sys
+
+import click
+from click.shell_completion import get_completion_class
+
+from taskfence.cli.framework import Invocation, command, print_json
+from taskfence.cli.parameters import text_option
+from taskfence.guards import CLIENT_NAMES, GIT_HOOK_NAMES
+from taskfence.workflows.context import Outcome
+
+
+@command("taskfence init --integrator lead --shared CHANGELOG.md --agent claude")
+@text_option("--integrator", metavar="NAME", help="Who owns shared artifacts and contracts.")
+@click.option(
+    "--shared", metavar="PATH", multiple=True, help="A file that only the integrator writes."
+)
+@click.option(
+    "--agent", "agents", type=click.Choice(CLIENT_NAMES), multiple=True, help="Guard this client."
+)
+def init(
+    call: Invocation, integrator: str, shared: tuple[str, ...], agents: tuple[str, ...]
+) -> Outcome:
+    """Set up this repository, and install the guards.
+
+    Safe to repeat. Hooks and settings that are already there stay.
+    """
+    from taskfence.workflows.install.init import init
+
+    return init(os.getcwd(), integrator or call.as_name, shared, agents)
+
+
+@command("taskfence uninstall")
+def uninstall(_call: Invocation) -> Outcome:
+    """Remove the guards; contracts, ledger and worktrees stay."""
+    from taskfence.workflows.install.uninstall import uninstall
+
+    return uninstall(os.getcwd())
+
+
+@command("taskfence doctor")
+def doctor(_call: Invocation) -> Outcome:
+    """Prove that each installed guard really fires."""
+    from taskfence.workflows.install.doctor import doctor
+
+    return doctor(os.getcwd())
+
+
+@command("taskfence demo --keep")
+@click.option(
+    "--keep", is_flag=True, help="Leave the scratch repository behind, to look around in."
+)
+def demo(call: Invocation, keep: bool) -> Outcome:
+    """Watch a guided run in a scratch repository."""
+    from taskfence.workflows.demo import demo
+
+    return demo(lambda line: click.echo(line, err=call.as_json), keep)
+
+
+@command("taskfence schema task > .taskfence/task.schema.json")
+@click.argument("kind", type=click.Choice(["project", "task", "skill"]), required=False)
+def schema(call: Invocation, kind: str | None) -> Outcome | None:
+    """Print a JSON Schema of the contract files, for editors.
+
+    With no kind, one schema that fits all three.
+    """
+    from taskfence.repo.contract_models import json_schema
+
+    if call.as_json:
+        return Outcome("ok", "", {"schema": json_schema(kind)})
+    print_json(json_schema(kind), indent=True)
+    return None
+
+
+@command('eval "$(taskfence completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(_call: Invocation, shell: str) -> None:
+    """Print the script that completes commands and task ids."""
+    script = get_completion_class(shell)
+    assert script is not None
+    program = click.get_current_context().find_root().command
+    click.echo(script(program, {}, "taskfence", "_TASKFENCE_COMPLETE").source())
+
+
+@command("taskfence assess isolation < request.json")
+@click.argument("gate", type=click.Choice(["isolation", "skill", "recovery", "handoff"]))
+def assess(_call: Invocation, gate: str) -> None:
+    """Ask a pure gate, with a JSON request on standard input."""
+    from taskfence.workflows.assess import assess
+
+    print_json(assess(gate, sys.stdin.buffer.read()))
+
+
+@command("taskfence hook claude < payload.json")
+@click.argument("name", type=click.Choice(CLIENT_NAMES + GIT_HOOK_NAMES), metavar="CLIENT|GIT-HOOK")
+def hook(_call: Invocation, name: str) -> None:
+    """Answer a client's or git's hook; `init` wires this up.
+
+    Clients: claude, codex, gemini, cursor, copilot. Git hooks: pre-commit, pre-merge-commit,
+    prepare-commit-msg, pre-applypatch, pre-push, pre-receive.
+    """
+    # A real call is answered in `launch`, before any of this is imported.
+    raise click.UsageError(
+        f"`taskfence hook {name}` takes its input on standard input, and no options."
+    )

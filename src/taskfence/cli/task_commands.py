@@ -1,0 +1,162 @@
+"""Taking tasks, and working on them."""
+
+from typing import BinaryIO
+
+import click
+
+from taskfence.cli.framework import Invocation, command
+from taskfence.cli.parameters import task_argument, task_option, text_option
+from taskfence.workflows import claim as claiming
+from taskfence.workflows import finish as finishing
+from taskfence.workflows import grant as granting
+from taskfence.workflows import ownership_changes, requests
+from taskfence.workflows import run as running
+from taskfence.workflows import start as starting
+from taskfence.workflows import sync as syncing
+from taskfence.workflows.context import Outcome
+from taskfence.workflows.flag_tasks import Flags
+
+
+@command(
+    "taskfence claim api\ntaskfence claim login --path src/auth --accept 'pytest -q' --stop "
+    "'the schema must change'"
+)
+@task_argument
+@click.option(
+    "--path", "paths", metavar="PATTERN", multiple=True, help="What only this task may write."
+)
+@click.option(
+    "--accept", metavar="CMD", multiple=True, help="A check that must pass, or 'manual: TEXT'."
+)
+@click.option("--stop", metavar="TEXT", multiple=True, help="When to stop and ask.")
+@text_option(
+    "--experiment", metavar="NAME", help="Rivals in one experiment may claim the same paths."
+)
+@click.option("--take-over", is_flag=True, help="Take a stale claim, with its worktree.")
+def claim(
+    call: Invocation,
+    task: str,
+    paths: tuple[str, ...],
+    accept: tuple[str, ...],
+    stop: tuple[str, ...],
+    experiment: str,
+    take_over: bool,
+) -> Outcome:
+    """Take an open task, or make one from flags."""
+    return claiming.claim(call.context, task, Flags(paths, accept, stop, experiment, take_over))
+
+
+@command("taskfence release api")
+@task_argument
+def release(call: Invocation, task: str) -> Outcome:
+    """Give a task up; its branch and worktree stay."""
+    return ownership_changes.release(call.context, task)
+
+
+@command("taskfence handover api --to bob --note 'the tests are next'")
+@task_argument
+@click.option("--to", metavar="NAME", required=True, help="It moves when NAME claims it.")
+@text_option("--note", help="What the next owner should know.")
+def handover(call: Invocation, task: str, to: str, note: str) -> Outcome:
+    """Offer a task to somebody else."""
+    return ownership_changes.handover(call.context, task, to, note)
+
+
+@command("taskfence request CHANGELOG.md --why 'note the new endpoint' --patch entry.diff")
+@click.argument("path", type=click.Path())
+@text_option("--why", help="The change that you need.")
+@click.option(
+    "--patch",
+    type=click.File("rb"),
+    help="A unified diff to apply at integration; - reads it from input.",
+)
+@task_option("--task", help="The task that asks, if you hold several.")
+@click.option(
+    "--withdraw", is_flag=True, help="Take a request back, or close one that you answered."
+)
+def request(
+    call: Invocation, path: str, why: str, patch: BinaryIO | None, task: str, withdraw: bool
+) -> Outcome:
+    """Ask a path's owner, or the integrator, for a change."""
+    if withdraw:
+        return requests.withdraw(call.context, path, task)
+    content = patch.read(requests.MAX_PATCH_BYTES + 1) if patch else None
+    return requests.request(call.context, path, why, content, task)
+
+
+@command("taskfence lend package-lock.json --to api\ntaskfence lend package-lock.json --end")
+@click.argument("path", type=click.Path())
+@task_option("--to", help="The task that alone may write it, until that task ends.")
+@click.option("--end", is_flag=True, help="Take it back.")
+def lend(call: Invocation, path: str, to: str, end: bool) -> Outcome:
+    """Make one task a shared artifact's only writer."""
+    if bool(to) == end:
+        raise click.UsageError("Give either --to TASK or --end.")
+    return requests.lend(call.context, path, to)
+
+
+@command("taskfence grant 8fc60e22-67d5-490f-87da-44415b3b59f5 lead")
+@click.argument("conversation")
+@click.argument("name")
+def grant(call: Invocation, conversation: str, name: str) -> Outcome:
+    """Tell taskfence who a running conversation is.
+
+    Only a person may. A denial prints this command with the conversation's id.
+    """
+    return granting.grant(call.context, conversation, name)
+
+
+@command("taskfence start api")
+@task_argument
+@text_option(
+    "--from", "revision", metavar="REV", help="Start here, and not at the integration tip."
+)
+def start(call: Invocation, task: str, revision: str) -> Outcome:
+    """Give a task its own branch and worktree.
+
+    Claims it if need be. Run by the integrator on an open task or another's, it only prepares them.
+    """
+    return starting.start(call.context, task, revision)
+
+
+@command("taskfence run api -- claude")
+@task_argument
+@click.argument("argv", metavar="-- CMD...", nargs=-1, required=True)
+def run(call: Invocation, task: str, argv: tuple[str, ...]) -> None:
+    """Run a command in a task's worktree, as its owner."""
+    running.run(call.context, task, argv)
+
+
+@command("taskfence finish api", logs_refusals=False)
+@task_argument
+def finish(call: Invocation, task: str) -> Outcome:
+    """Remove a task's worktree, unless that would lose work.
+
+    There is no force. The branch stays.
+    """
+    return finishing.finish(call.context, task)
+
+
+@command("taskfence escalate api --why 'the schema must change'")
+@task_argument
+@click.option("--why", required=True, help="The stop condition that was met.")
+def escalate(call: Invocation, task: str, why: str) -> Outcome:
+    """Stop, and ask the decision owner."""
+    return ownership_changes.escalate(call.context, task, why)
+
+
+@command("taskfence decide api --note 'add a column; keep the old one'")
+@task_argument
+@click.option("--note", required=True, help="The answer.")
+def decide(call: Invocation, task: str, note: str) -> Outcome:
+    """Answer an escalation."""
+    return ownership_changes.decide(call.context, task, note)
+
+
+@command("taskfence sync")
+@click.option(
+    "--restore", is_flag=True, help="Put back a remote ledger that was deleted or rewound."
+)
+def sync(call: Invocation, restore: bool) -> Outcome:
+    """Fetch the ledger from the project's remote."""
+    return syncing.sync(call.context, restore)

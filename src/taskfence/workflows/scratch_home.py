@@ -1,0 +1,20 @@
+"""An environment in which git and taskfence behave the same for a person, an agent and CI."""
+
+import os
+
+from taskfence.guards.identity import AGENT_VARIABLES
+
+_DROPPED_PREFIXES = (
+    *("GIT_", "TASKFENCE_", "PRE_COMMIT", "XDG_", "GITHUB_", "CI_"),
+    *("CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_"),
+)
+
+
+def scratch_environment(home: str) -> dict[str, str]:
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(_DROPPED_PREFIXES)
+        and name not in (*AGENT_VARIABLES, "SKIP", "EMAIL")
+    }
+    return kept | {"HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}

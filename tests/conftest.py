@@ -1,0 +1,53 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import Repo
+
+from taskfence.workflows.scratch_home import scratch_environment
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+GIT_CONFIG = """\
+[user]
+    name = Test
+    email = test@example.org
+[init]
+    defaultBranch = main
+[gc]
+    auto = 0
+[maintenance]
+    auto = false
+"""
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    wanted = scratch_environment(str(home))
+    wanted["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{wanted['PATH']}"
+    wanted["GIT_EDITOR"] = "true"
+    for name in ("PYTHONDONTWRITEBYTECODE", "NO_COLOR", "FORCE_COLOR", "COLUMNS"):
+        wanted.pop(name, None)
+    for name in os.environ.keys() - wanted.keys():
+        monkeypatch.delenv(name)
+    for name, value in wanted.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(home)
+    return home
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A git repository with a few files in one commit, and no taskfence."""
+    return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def shop(repo):
+    """A project with git hooks: `lead` integrates, `ana` owns src/api and `bob` src/ui."""
+    return repo.make_project(api={"owner": "ana"}, ui={"owner": "bob"})
