@@ -1,0 +1,145 @@
+"""Claude Code, Codex and Gemini CLI themselves, offline, driven by a scripted mock model."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from harness import run_client
+from support import Repo, claim_flags
+
+from taskfence.core.text import command
+
+pytestmark = pytest.mark.clients
+
+PREFIX = Path(__file__).parents[2] / os.environ.get("CLIENTS_PREFIX", ".clients")
+CLIENTS = ["claude", "codex", "gemini"]
+THEIRS = "src/ui/app.js"
+
+
+@pytest.fixture(params=CLIENTS)
+def client(request):
+    return request.param
+
+
+@pytest.fixture
+def project(repo, client):
+    """`bob` owns src/ui, and the tasks `api` and `docs` are open."""
+    assert (PREFIX / "node_modules/.bin" / client).exists(), "run `make test-clients`"
+    repo.git("config", "user.name", "Test")
+    repo.git("config", "user.email", "test@example.org")
+    repo.tf("init", "--agent", client)
+    repo.set_contracts(ui={"owner": "bob"}, api={}, docs={"exclusive_paths": ["docs"]})
+    return repo
+
+
+def converse(client, repo, *calls, options=()):
+    """What the model is told in answer to each call. A string is a shell command."""
+    steps = (f"--call={json.dumps(step)}" for step in map(as_call, calls))
+    where = (f"--clients={PREFIX}", f"--cwd={repo.path}", "--timeout=110")
+    return repo.run(sys.executable, run_client.__file__, client, *where, *options, *steps).json
+
+
+def as_call(call):
+    return {"shell": call} if isinstance(call, str) else call
+
+
+def write(path):
+    return {"write": str(path), "text": "written\n"}
+
+
+def test_a_conversation_claims_then_writes_its_own_files_only(client, project):
+    original = project.read(THEIRS)
+    _claim, _own, by_tool, by_shell, _commit = converse(
+        client,
+        project,
+        command("taskfence", "claim", "cart", *claim_flags("src/cart")),
+        write("src/cart/new.py"),
+        write(THEIRS),
+        "cd src/ui && rm app.js",
+        "echo more > src/cart/more.py && git add src/cart && git commit -m Cart",
+    )
+    assert "owned_by_other" in by_tool
+    assert "owned_by_other" in by_shell
+    assert project.read(THEIRS) == original
+    committed = project.git("show", "--name-only", "--format=").out.split()
+    assert committed == ["src/cart/more.py", "src/cart/new.py"]
+    assert project.task("cart")["owner"] not in ("", "lead")
+
+    [to_a_stranger] = converse(client, project, write("src/cart/other.py"))
+    assert "owned_by_other" in to_a_stranger
+
+
+def test_the_model_is_briefed_refused_a_commit_and_told_of_a_scripts_write(
+    client, project, tmp_path
+):
+    log, tip = tmp_path / "requests", project.rev()
+    project.write({"src/ui/staged.js": "", "generate.sh": f"echo generated > {THEIRS}\nexit 3\n"})
+    project.git("add", "src/ui")
+    commit, _script = converse(
+        client, project, "git commit -m Theirs", "sh generate.sh", options=[f"--log={log}"]
+    )
+    assert "owned_by_other" in commit
+    assert project.rev() == tip
+    requests = [line for line in log.read_text().splitlines() if json.loads(line).get("tools")]
+    assert "taskfence claim" in requests[0]
+    assert THEIRS not in requests[-2]
+    assert THEIRS in requests[-1]
+
+
+def test_a_started_worktree_is_guarded_with_no_further_step(client, project):
+    worktree = project.start("api", by="ana")
+    _own, foreign, outside = converse(
+        client, worktree, write("src/api/new.py"), write(THEIRS), "touch ../../src/api/x.py"
+    )
+    assert "owned_by_other" in foreign
+    assert "wrong_worktree" in outside
+    assert worktree.git("status", "--porcelain").out == "?? src/api/new.py\n"
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_started_in_a_subfolder_it_is_guarded(client, project):
+    [answer] = converse(client, Repo(project.path / "src"), write("ui/new.js"))
+    assert "owned_by_other" in answer
+
+
+@pytest.mark.parametrize("client", ["claude"])
+def test_subagents_each_claim_a_prepared_worktree(client, project):
+    folders = {"api": "src/api", "docs": "docs"}
+    roots = {task: project.start(task, by="lead").path for task in folders}
+
+    def subagent(task, other):
+        calls = [
+            {"shell": f"taskfence claim {task}"},
+            write(roots[task] / folders[task] / "own.txt"),
+            write(roots[other] / folders[other] / "foreign.txt"),
+            write(project.path / folders[task] / "misplaced.txt"),
+            {"shell": f"cd {roots[task]} && git add {folders[task]} && git commit -m Work"},
+        ]
+        arguments = {"description": task, "prompt": run_client.prompt_for(calls)}
+        return {"tool": "Agent", "input": arguments | {"run_in_background": False}}
+
+    converse(client, project, subagent("api", "docs"), subagent("docs", "api"))
+    assert len({project.task(task)["owner"] for task in folders} - {"", "lead"}) == 2
+    for task, folder in folders.items():
+        assert project.git("diff", "--name-only", f"main..task/{task}").out == f"{folder}/own.txt\n"
+    assert not [*project.path.rglob("foreign.txt"), *project.path.rglob("misplaced.txt")]
+
+
+@pytest.mark.parametrize("client", ["codex"])
+def test_in_codexs_sandbox_reading_works_and_a_claim_explains_the_options(client, project):
+    status, who, claim, foreign = converse(
+        client,
+        project,
+        "taskfence status",
+        f"taskfence who {THEIRS}",
+        "taskfence claim api",
+        write(THEIRS),
+        options=["--flag=--dangerously-bypass-hook-trust"],  # In place of a person's /hooks.
+    )
+    assert "bob" in status
+    assert "bob" in who
+    assert "--add-dir" in claim
+    assert "owned_by_other" in foreign
+    assert project.task("api")["state"] == "open"
