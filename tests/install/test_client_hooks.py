@@ -143,5 +143,13 @@ def test_a_committed_file_without_our_hooks_is_reported_and_left(repo):
     assert repo.read(".worktrees/api/.gemini/settings.json") == "{}"
 
 
+def test_init_refreshes_an_unchanged_copy(repo, started):
+    settings = json.loads(repo.read(".gemini/settings.json")) | {"theme": "dark"}
+    repo.write({".gemini/settings.json": json.dumps(settings)})
+    repo.tf("init")
+    assert json.loads(started.read(".gemini/settings.json")) == settings
+    assert is_equipment(require_checkout(str(started.path)), ".gemini/settings.json")
+
+
 def working_files(repo):
     return {name: file for name, file in files_below(repo.path).items() if name[:5] != ".git/"}

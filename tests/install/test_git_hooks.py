@@ -92,7 +92,7 @@ def test_an_earlier_hook_keeps_its_name_and_neighbours(repo, kind):
     assert calls().count("post-commit ") == (kind == "linked_to")
     repo.tf("uninstall")
     assert files_below(hooks) == before
-    assert not [*repo.path.glob(".git/taskfence-[hl]*"), *repo.path.glob(".git/hooks.*")]
+    assert not [*repo.path.glob(".git/taskfence-*"), *repo.path.glob(".git/hooks.*")]
 
 
 def test_a_hook_that_was_off_stays_off(repo):

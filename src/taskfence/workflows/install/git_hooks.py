@@ -17,6 +17,9 @@ def install(checkout: Checkout) -> list[str]:
 
 
 def uninstall(checkout: Checkout) -> list[str]:
+    for place in ("", "worktrees/*/"):  # What the shims leave beside each index.
+        for marker in Path(checkout.common_dir).glob(f"{place}taskfence-judged.*"):
+            marker.unlink()
     return hooks_forwarded.uninstall(checkout) + hooks_in_place.uninstall(checkout)
 
 

@@ -77,9 +77,10 @@ def lacks_hooks(client: Client, home: Checkout, worktree: Checkout) -> str:
 def _supply(client: Client, source: Path, worktree: Checkout) -> None:
     settings = Path(worktree.root, client.settings)
     ignore_file = settings.with_name(_IGNORE_FILE)
-    if is_equipped(client, worktree) or os.path.lexists(settings):
+    ours = _equipment(worktree, client)
+    if not ours and is_equipped(client, worktree):
         return
-    if os.path.lexists(ignore_file) and ignore_file not in _equipment(worktree, client):
+    if any(os.path.lexists(path) and path not in ours for path in (settings, ignore_file)):
         return
     if client.worktree_needs == "folder":
         files.write(ignore_file, _HEADER)
