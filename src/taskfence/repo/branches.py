@@ -1,54 +1,134 @@
 """Where a task's work is, and whether the integration branch has it."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 from taskfence.core import layout
+from taskfence.core.errors import TaskfenceError
+from taskfence.core.shapes import path_key
 from taskfence.core.tasks import Task
-from taskfence.repo import objects
+from taskfence.core.text import command, step
+from taskfence.repo import objects, working_tree
 from taskfence.repo.git import Git
 from taskfence.repo.state import State
 
 _MOST_COMMITS_TO_SEARCH = 100
+_MOST_PATHSPECS = 50
+
+
+@dataclass(frozen=True)
+class Work:
+    """A task's newest commit. Work done directly on the integration branch has no `branch`."""
+
+    tip: str
+    branch: str = ""
 
 
 def tip_of(state: State, task: Task, acting_here: bool = False) -> str:
     """The newest commit of the task's branch, or nothing if it has none.
 
-    The remote's copy counts where it is ahead, and where another machine holds the task.
+    The remote's copy counts where it has news, and where another machine holds the task.
     """
-    local = objects.commit_id(state.git, f"refs/heads/{task.branch}")
-    remote = objects.commit_id(
-        state.git, f"refs/remotes/{state.project.remote or 'origin'}/{task.branch}"
-    )
-    if not local or not remote:
+    git, ref = state.git, f"refs/heads/{task.branch}"
+    tracking_ref = f"refs/remotes/{state.project.remote or 'origin'}/{task.branch}"
+    local, remote = objects.commit_id(git, ref), objects.commit_id(git, tracking_ref)
+    if not local or not remote or local == remote:
         return local or remote
-    held_elsewhere = (
-        not acting_here and task.record.get("clone", state.sources.clone) != state.sources.clone
+    if not acting_here and is_held_elsewhere(state, task):
+        return remote
+    if not objects.is_ancestor(git, local, remote):
+        return local
+    dropped_on_purpose = remote in git.attempt("rev-list", "--walk-reflogs", ref, "--").text
+    return local if dropped_on_purpose else remote
+
+
+def is_held_elsewhere(state: State, task: Task) -> bool:
+    return task.record.get("clone", state.sources.clone) != state.sources.clone
+
+
+def work_of(state: State, task: Task) -> Work:
+    """What the task has committed: on its branch, or on whichever branch its checkout is on."""
+    worktree, tip = state.worktree_of(task), tip_of(state, task, acting_here=True)
+    if tip and not worktree:
+        return Work(tip, task.branch)
+    git = (worktree or state.checkout).git
+    head, current = objects.require_commit(git, "HEAD"), objects.current_branch(git)
+    on_trunk = current == state.sources.branch
+    if tip and (on_trunk or current == task.branch or head == tip):
+        return Work(tip, task.branch)
+    if on_trunk:
+        return Work(state.trunk)
+    holder = state.board.branch_holder(current)
+    if current and (holder is None or holder.task == task.id):
+        return Work(head, current)
+    switch = command("git", "-C", git.folder, "switch", "-c", f"{task.id}-{head[:7]}")
+    raise TaskfenceError(
+        f"{git.folder} is not on a branch of task {task.id}.",
+        step("Put the work on one, then try again", switch),
     )
-    return remote if held_elsewhere or objects.is_ancestor(state.git, local, remote) else local
+
+
+def starting_point(state: State, task: Task) -> str:
+    """Where the integration branch stood when work on the task could begin."""
+    git, record = state.git, task.record
+    if base := _known(git, record.get("base", "")):
+        return base
+    claimed_at = "" if task.terms.owner else _known(git, record.get("decided_on", ""))
+    history = ("rev-list", "--reverse", state.trunk, "--", layout.task_file(task.id))
+    return claimed_at or git.run(*history).text.partition("\n")[0] or state.trunk
+
+
+def own_changes(state: State, task: Task, old: str, new: str) -> list[str]:
+    """The task's exclusive paths that differ between two commits."""
+    return _own(state, task, objects.changed_paths(state.git, old, new))
+
+
+def uncommitted_work(state: State, task: Task) -> list[str]:
+    """All that is dirty in the task's worktree, or else its own paths in this checkout."""
+    if worktree := state.worktree_of(task):
+        return list(working_tree.dirty_paths(worktree.git))
+    return _own(state, task, working_tree.dirty_paths(state.git))
+
+
+def reverted_work(state: State, task: Task, fork: str) -> list[str]:
+    """Paths whose changes up to `fork` were merged once and then taken out again.
+
+    Git counts those commits as merged, so merging the branch anew would leave them out.
+    """
+    if fork == state.trunk or "base" not in task.record:
+        return []
+    base = starting_point(state, task)
+    paths = own_changes(state, task, base, fork)
+    return paths if _all_as_before(state.git, paths, base, state.trunk) else []
 
 
 def is_merged(git: Git, trunk: str, tip: str) -> bool:
     """Whether merging `tip` again would change nothing, which is also true after a squash."""
     if objects.is_ancestor(git, tip, trunk):
         return True
-    tree, conflicts = objects.merge_trees(git, trunk, tip)
-    if not conflicts:
-        return not objects.changed_paths(git, trunk, tree)
+    paths = _changed_by_merging(git, trunk, tip)
+    if not paths:
+        return True
     # The paths may have been edited again since the squash, so look for the squash itself.
-    search = ("rev-list", "--first-parent", "--reverse", f"{tip}..{trunk}", "--", *conflicts[:50])
-    for commit in git.run("--literal-pathspecs", *search).text.split()[:_MOST_COMMITS_TO_SEARCH]:
-        tree, conflicts = objects.merge_trees(git, commit, tip)
-        if not conflicts and not objects.changed_paths(git, commit, tree):
-            return True
-    return False
+    search = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse", f"{tip}..{trunk}")
+    commits = git.run(*search, "--", *paths[:_MOST_PATHSPECS]).text.split()
+    if all(_changed_by_merging(git, commit, tip) for commit in commits[:_MOST_COMMITS_TO_SEARCH]):
+        return False
+    return not _was_undone(git, objects.merge_base(git, trunk, tip), tip, trunk)
 
 
 def unmerged_commits(git: Git, trunk: str, tip: str) -> list[str]:
     """One line for each commit of `tip`, if the integration branch lacks their work."""
     if not tip or is_merged(git, trunk, tip):
         return []
-    return git.run(
-        "rev-list", "--format=%h %s", "--no-commit-header", f"{trunk}..{tip}", "--"
-    ).text.split("\n")
+    listing = git.run("rev-list", "--format=%h %s", "--no-commit-header", f"{trunk}..{tip}", "--")
+    return listing.text.split("\n")
+
+
+def delivered_tip(state: State, task: Task) -> str:
+    """The commit that the task's package names, if this clone has it."""
+    package = task.record.get("package")
+    return _known(state.git, package["tip"]) if package else ""
 
 
 def is_in_done(state: State, task: Task) -> bool:
@@ -60,30 +140,39 @@ def trunk_contains(state: State, task: Task) -> bool:
     git, integration = state.git, task.record.get("integration")
     if task.state != "integrated":
         return False
-    if integration is None:  # Only `done/` says so: the branch moved its own contract.
-        return not unmerged_commits(git, state.trunk, _known(git, _last_work(state, task)))
-    landed = _known(git, integration["commit"])
-    in_history = bool(landed) and objects.is_ancestor(git, landed, state.trunk)
-    moved_contract = integration["how"] == "integrate" and bool(state.sources.contracts_tree)
-    recorded = is_in_done(state, task) or (in_history and not moved_contract)
-    return recorded and not _was_undone(state, integration["base"], integration["work"])
+    if integration is None:
+        # Only `done/` says so. Review may have added commits between delivery and merge.
+        tips = {delivered_tip(state, task), tip_of(state, task)} - {""}
+        return not tips or any(is_merged(git, state.trunk, tip) for tip in tips)
+    if not is_in_done(state, task):
+        contract_was_moved = integration["how"] == "integrate" and state.sources.contracts_tree
+        landed = _known(git, integration["commit"])
+        if contract_was_moved or not landed or not objects.is_ancestor(git, landed, state.trunk):
+            return False
+    return not _was_undone(git, integration["base"], integration["work"], state.trunk)
 
 
-def _last_work(state: State, task: Task) -> str:
-    package = task.record.get("package")
-    return package["tip"] if package else tip_of(state, task)
+def _changed_by_merging(git: Git, commit: str, tip: str) -> list[str]:
+    tree, conflicts = objects.merge_trees(git, commit, tip)
+    return conflicts or objects.changed_paths(git, commit, tree)
 
 
-def _was_undone(state: State, base: str, work: str) -> bool:
-    git = state.git
+def _was_undone(git: Git, base: str, work: str, trunk: str) -> bool:
     if not _known(git, base) or not _known(git, work):
         return False
-    paths = {
-        path
-        for path in objects.changed_paths(git, base, work)
-        if not layout.is_inside(path, layout.FOLDER)
-    }
-    return bool(paths) and paths.isdisjoint(objects.changed_paths(git, base, state.trunk))
+    changed = objects.changed_paths(git, base, work)
+    paths = [path for path in changed if not layout.is_inside(path, layout.FOLDER)]
+    return _all_as_before(git, paths, base, trunk)
+
+
+def _all_as_before(git: Git, paths: list[str], base: str, trunk: str) -> bool:
+    return bool(paths) and set(paths).isdisjoint(objects.changed_paths(git, base, trunk))
+
+
+def _own(state: State, task: Task, paths: Iterable[str]) -> list[str]:
+    patterns = [state.tree.compile(text) for text in task.terms.exclusive_paths]
+    keys = {path: path_key(path, state.sources.fold_case) for path in paths}
+    return [path for path, key in keys.items() if any(each.matches(key) for each in patterns)]
 
 
 def _known(git: Git, commit: str) -> str:

@@ -5,24 +5,28 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 
 from taskfence.repo import objects
 from taskfence.repo.git import Git, GitError, nul_joined
+from taskfence.repo.objects import Entry
 
 # Patches come from git, from plain `diff -u`, and from models that miscount lines.
 _PATCH_STYLES = (("-p1",), ("-p0",), ("-p1", "--recount"), ("-p1", "--unidiff-zero"))
-_MARKER = 41
+_MARKER_SIZE = 41  # No file's own text is likely to look like a marker this long.
 _CONFLICT = re.compile(
-    rb"^<{%d} .*?\n(.*?)^\|{%d} .*?\n(.*?)^={%d}\r?\n(.*?)^>{%d} .*?\n" % ((_MARKER,) * 4),
+    rb"^<{%d} .*?\n(.*?)^\|{%d} .*?\n(.*?)^={%d}\r?\n(.*?)^>{%d} .*?\n" % ((_MARKER_SIZE,) * 4),
     re.MULTILINE | re.DOTALL,
 )
 
 
 class PatchConflict(Exception):
-    pass
+    """The patch does not fit the file as it now is."""
 
 
 class PatchOutOfBounds(Exception):
+    """The patch touches `paths` besides the one that it was requested for."""
+
     def __init__(self, paths: list[str]) -> None:
         self.paths = paths
 
@@ -32,74 +36,65 @@ class TreeBuilder:
         self._git = git.with_env(GIT_INDEX_FILE=f"{folder}/index")
         self._folder = folder
 
-    def with_files(self, tree: str, files: dict[str, objects.Entry | None]) -> str:
+    def entry(self, tree: str, path: str) -> Entry | None:
+        query = ("--literal-pathspecs", "ls-tree", "-z", "--full-tree", tree, "--", path)
+        rows = self._git.run(*query).fields
+        return Entry(*rows[0].split("\t")[0].split()) if rows else None
+
+    def with_files(self, tree: str, files: dict[str, Entry | None]) -> str:
         """`tree` with these files set, or removed where the entry is None."""
+        absent = Entry("0", "blob", "0" * len(tree))
+        entries = {path: entry or absent for path, entry in files.items()}
+        rows = (f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items())
         self._git.run("read-tree", tree)
-        absent = objects.Entry("0", "blob", "0" * len(tree))
-        rows = (
-            f"{(entry or absent).mode} {(entry or absent).id}\t{path}"
-            for path, entry in files.items()
-        )
         self._git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
         return self._git.run("write-tree").text
 
     def with_patch(self, tree: str, path: str, patch: bytes, bases: Sequence[str]) -> str:
         """`tree` with a patch to `path`, written against one of `bases` or `tree` itself."""
-        for base in (*bases, tree):
-            if patched := self._applied(base, path, patch):
-                before, theirs, ours = (
-                    self.entry(version, path) for version in (base, patched, tree)
-                )
-                return self.with_files(tree, {path: self._merged(before, ours, theirs)})
+        if strays := other_paths_in(self._git, patch, path):
+            raise PatchOutOfBounds(strays)
+        # A patch made in a checkout with CRLF endings may be meant for a file stored with LF.
+        spellings = dict.fromkeys((patch, patch.replace(b"\r\n", b"\n")))
+        for base, spelling in product((*bases, tree), spellings):
+            if patched := self._applied(base, path, spelling):
+                ours, before, theirs = (self.entry(each, path) for each in (tree, base, patched))
+                return self.with_files(tree, {path: self._merged(ours, before, theirs)})
         raise PatchConflict
 
-    def entry(self, tree: str, path: str) -> objects.Entry | None:
-        listing = self._git.run(
-            "--literal-pathspecs", "ls-tree", "-z", "--full-tree", tree, "--", path
-        )
-        return next((objects.Entry(*row.split("\t")[0].split()) for row in listing.fields), None)
-
     def _applied(self, base: str, path: str, patch: bytes) -> str:
-        strays: list[str] = []
+        """The patched tree, if some reading of the patch fits and changes `path` alone."""
         for style in _PATCH_STYLES:
             self._git.run("read-tree", base)
-            if (
-                self._git.attempt(
-                    "apply", "--cached", "--whitespace=nowarn", *style, stdin=patch
-                ).code
-                == 0
-            ):
+            apply = ("apply", "--cached", "--whitespace=nowarn", *style)
+            if self._git.attempt(*apply, stdin=patch).code == 0:
                 patched = self._git.run("write-tree").text
-                others = [
-                    each for each in objects.changed_paths(self._git, base, patched) if each != path
-                ]
-                if not others:
+                if objects.changed_paths(self._git, base, patched) == [path]:
                     return patched
-                strays = strays or others
-        if strays := strays or other_paths_in(self._git, patch, path):
-            raise PatchOutOfBounds(strays)
         return ""
 
-    def _merged(
-        self, base: objects.Entry | None, ours: objects.Entry | None, theirs: objects.Entry | None
-    ) -> objects.Entry | None:
+    def _merged(self, ours: Entry | None, base: Entry | None, theirs: Entry | None) -> Entry | None:
         ids = [entry.id if entry else "" for entry in (ours, base, theirs)]
         if ids[0] in ids[1:]:
             return theirs
         if not ours or not theirs or not ours.mode.startswith("100"):
             raise PatchConflict
         blobs = objects.read_blobs(self._git, set(filter(None, ids)))
-        files = [os.path.join(self._folder, name) for name in ("ours", "base", "theirs")]
-        for file, blob in zip(files, ids, strict=True):
-            with open(file, "wb") as output:
-                output.write(blobs.get(blob, b""))
-        result = self._git.attempt(
-            "merge-file", "-p", "--diff3", f"--marker-size={_MARKER}", *files
-        )
-        if not 0 <= result.code < 128:
+        text = self._merged_text(*(blobs.get(blob, b"") for blob in ids))
+        return Entry(ours.mode, "blob", objects.write_blob(self._git, text))
+
+    def _merged_text(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+        files = []
+        for name, text in (("ours", ours), ("base", base), ("theirs", theirs)):
+            files.append(os.path.join(self._folder, name))
+            with open(files[-1], "wb") as file:
+                # Appending to an unended last line would otherwise count as changing it.
+                file.write(text and text.removesuffix(b"\n") + b"\n")
+        flags = ("-p", "--diff3", f"--marker-size={_MARKER_SIZE}")
+        result = self._git.attempt("merge-file", *flags, *files)
+        if not 0 <= result.code < 128:  # Below that, it is the number of conflicts.
             raise PatchConflict
-        text = _CONFLICT.sub(_keep_both_insertions, result.output)
-        return objects.Entry(ours.mode, "blob", objects.write_blob(self._git, text))
+        return _CONFLICT.sub(_keep_both_insertions, result.output)
 
 
 def _keep_both_insertions(conflict: re.Match[bytes]) -> bytes:
@@ -113,16 +108,17 @@ def other_paths_in(git: Git, patch: bytes, path: str) -> list[str]:
     """What a patch says it touches besides `path`. Raises `GitError` if it is no patch."""
     readings = []
     for style in _PATCH_STYLES:
-        # Backwards, a rename shows its source.
-        results = [
-            git.attempt("apply", "--numstat", "-z", *style, *way, stdin=patch)
-            for way in ((), ("-R",))
-        ]
-        if results[0].code == 0:
-            named = {row.split("\t", 2)[-1] for result in results for row in result.fields}
-            readings.append(sorted(named - {path}))
+        listing = ("apply", "--numstat", "-z", *style)
+        forwards = git.attempt(*listing, stdin=patch)
+        if forwards.code:
+            continue
+        backwards = git.attempt(*listing, "-R", stdin=patch)  # This way a rename shows its source.
+        named = {row.split("\t", 2)[-1] for row in (*forwards.fields, *backwards.fields)}
+        if named == {path}:
+            return []
+        readings.append(sorted(named - {path}))
     if not readings:
-        raise GitError(["apply"], results[0].error)
+        raise GitError(["apply"], forwards.error)
     return min(readings, key=len)
 
 

@@ -1,137 +1,174 @@
 """Building an integration's commits. No ref or checkout changes here."""
 
-from dataclasses import asdict, dataclass, field
+import hashlib
+from dataclasses import asdict
+from functools import cached_property
 
 import tomli_w
 
 from taskfence.core import layout
+from taskfence.core.actor import named
 from taskfence.core.errors import Refused
+from taskfence.core.ownership import Fence
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
 from taskfence.core.text import command, listed, step
 from taskfence.repo import objects
+from taskfence.repo.git import Git
 from taskfence.repo.state import State
-from taskfence.repo.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder, tree_builder
-from taskfence.workflows.context import Progress
+from taskfence.repo.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
+from taskfence.workflows.context import Context, paragraphs
+from taskfence.workflows.readiness import deliver_command, merge_trunk_command
+from taskfence.workflows.requests import patch_bytes, requested_patches, withdraw_command
 
 _MOST_PATCH_LINES = 60
+# A commit names the patches in it, so that a run that was killed never applies one twice.
+_PATCH_TRAILER = "Requested-Patch"
 
 
-@dataclass
 class Assembly:
-    commit: str
-    applied: dict[str, Request] = field(default_factory=dict)
+    """A line of commits on top of the integration tip, one for each task."""
 
+    def __init__(self, context: Context, state: State, builder: TreeBuilder) -> None:
+        self._context, self._state, self._builder = context, state, builder
+        self._merged: list[str] = []
+        self.commit = state.trunk
+        self.applied: list[Request] = []
 
-def assemble(state: State, tasks: list[Task], progress: Progress) -> Assembly:
-    """One merge commit for each task, on top of the integration tip."""
-    assembly = Assembly(state.trunk)
-    with tree_builder(state.git) as builder:
-        for task in tasks:
-            package = task.record["package"]
-            tree = _merge(state, task, assembly.commit, package["tip"])
-            for key, request in requested_patches(state, task).items():
-                tree = _patch(state, builder, tree, task, request, progress)
-                assembly.applied[key] = request
-            tree = builder.with_files(tree, _contract_move(state, builder, tree, task))
-            assembly.commit = _commit(state, task, tree, assembly.commit)
-    return assembly
+    def add_delivery(self, task: Task) -> None:
+        """Merges the task, applies its patches and moves its contract to `done/`."""
+        package = task.record["package"]
+        patches = list(requested_patches(self._state, task).values())
+        tree = self._patched(self._merge(task), task, patches)
+        tree = self._builder.with_files(tree, self._contract_move(tree, task))
+        is_in = objects.is_ancestor(self._state.git, package["tip"], self.commit)
+        message = _message(f"Integrate task {task.id}", package["note"], task, patches)
+        self._append(tree, message, [] if is_in else [package["tip"]])
+        self._merged.append(task.id)
 
+    def add_leftover_patches(self, task: Task) -> None:
+        """For a task that was merged without its patches, as by a pull request."""
+        requested = requested_patches(self._state, task).values()
+        if patches := [each for each in requested if _fingerprint(each) not in self._on_trunk]:
+            trunk_tree = objects.object_id(self._state.git, f"{self.commit}^{{tree}}")
+            message = _message(f"Apply the patches of task {task.id}", None, task, patches)
+            self._append(self._patched(trunk_tree, task, patches), message, [])
 
-def requested_patches(state: State, task: Task) -> dict[str, Request]:
-    """Only a shared artifact is the integrator's to patch. Other requests wait for their owners."""
-    return {
-        key: request
-        for key, request in state.records["requests"].items()
-        if request["task"] == task.id
-        and "patch" in request
-        and state.board.shared_pattern(request["path"])
-        and not layout.is_policy(request["path"].lower())
-    }
+    def _merge(self, task: Task) -> str:
+        package = task.record["package"]
+        tree, conflicts = objects.merge_trees(self._state.git, self.commit, package["tip"])
+        if paths := conflicts or self._carried_out_of_bounds(task, tree):
+            raise self._conflict(task, paths)
+        return tree
 
+    def _carried_out_of_bounds(self, task: Task, tree: str) -> list[str]:
+        """A merge follows renames, which can take an edit into somebody else's paths."""
+        git, board, tip = self._state.git, self._state.board, task.record["package"]["tip"]
+        judged = set(objects.changed_paths(git, objects.merge_base(git, self.commit, tip), tip))
+        fence = Fence(board, named(board, task.owner))
+        changed = objects.changed_paths(git, self.commit, tree)
+        return [path for path in changed if path not in judged and fence.judge(path)]
 
-def _merge(state: State, task: Task, ours: str, theirs: str) -> str:
-    tree, conflicts = objects.merge_trees(state.git, ours, theirs)
-    if conflicts:
-        way = step(
-            f"In the task's worktree, {task.owner} settles it and delivers again",
-            command("git", "merge", state.sources.branch),
-            command("taskfence", "deliver", task.id),
+    def _conflict(self, task: Task, paths: list[str]) -> Refused:
+        others = command("taskfence", "integrate", *self._merged)
+        message = paragraphs(
+            f"task {task.id} conflicts in {listed(paths)}. Nothing was changed.",
+            step("First integrate the tasks before it", others) if self._merged else "",
+            step(
+                f"On the task's branch, {task.owner} merges, settles that and delivers again",
+                merge_trunk_command(self._state, task),
+                deliver_command(task),
+            ),
         )
-        message = f"task {task.id} conflicts in {listed(conflicts)}. Nothing was changed.\n{way}"
-        raise Refused(
-            message, "merge_conflict", status="state_conflict", task=task.id, paths=conflicts
+        return Refused(
+            message, "merge_conflict", status="state_conflict", task=task.id, paths=paths
         )
-    return tree
+
+    def _patched(self, tree: str, task: Task, patches: list[Request]) -> str:
+        for request in patches:
+            self._show(request)
+            tree = self._with_patch(tree, task, request)
+            self.applied.append(request)
+        return tree
+
+    def _show(self, request: Request) -> None:
+        progress, lines = self._context.progress, request["patch"].splitlines()
+        progress(f"patch to {request['path']}, requested by {request['by']}: {request['why']}")
+        for line in lines[:_MOST_PATCH_LINES]:
+            progress(f"  | {line.expandtabs()}")
+        if len(lines) > _MOST_PATCH_LINES:
+            progress(f"  and {len(lines) - _MOST_PATCH_LINES} more lines, which --json shows")
+
+    def _with_patch(self, tree: str, task: Task, request: Request) -> str:
+        path = request["path"]
+
+        def refusal(fault: str, reason: str, status: str, paths: list[str]) -> Refused:
+            way = step(
+                f"{request['by']} can request it afresh. To go on without it",
+                withdraw_command(self._context, request),
+            )
+            message = f"task {task.id}'s patch to {path} {fault}. Nothing was changed.\n{way}"
+            return Refused(message, reason, status=status, task=task.id, paths=paths)
+
+        borrower = self._state.board.borrower(path)
+        if borrower and borrower.task not in (task.id, *self._merged):
+            fault = f"must wait, since that file is lent to task {borrower.task}"
+            raise refusal(fault, "shared_artifact", "state_conflict", [path])
+        bases = self._likely_bases(task, request)
+        try:
+            return self._builder.with_patch(tree, path, patch_bytes(request), bases)
+        except PatchOutOfBounds as stray:
+            fault = f"also touches {listed(stray.paths)}"
+            raise refusal(fault, "patch_out_of_bounds", "needs_rework", stray.paths) from None
+        except PatchConflict:
+            fault = "does not fit the file as it now is"
+            raise refusal(fault, "patch_conflict", "state_conflict", [path]) from None
+
+    def _likely_bases(self, task: Task, request: Request) -> list[str]:
+        """The commits that a patch may have been written against."""
+        guesses = dict.fromkeys((request.get("base"), task.record.get("base"), self._state.trunk))
+        return [each for each in guesses if each and objects.commit_id(self._state.git, each)]
+
+    def _contract_move(self, tree: str, task: Task) -> dict[str, objects.Entry | None]:
+        live = self._state.contracts.paths.get(task.id, layout.task_file(task.id))
+        done = layout.done_file(task.id)
+        if entry := self._builder.entry(tree, live):
+            return {live: None, done: entry}
+        if self._builder.entry(tree, done):
+            return {}
+        terms = asdict(task.terms) | {"owner": task.owner}
+        text = tomli_w.dumps({key: value for key, value in terms.items() if value})
+        blob = objects.write_blob(self._state.git, text.encode("utf-8", "replace"))
+        return {done: objects.Entry("100644", "blob", blob)}
+
+    def _append(self, tree: str, message: str, merged: list[str]) -> None:
+        parents = [self.commit, *merged]
+        self.commit = objects.write_commit(self._committer, tree, parents, message, *self._signing)
+
+    @cached_property
+    def _committer(self) -> Git:
+        git = self._state.git
+        return objects.as_taskfence(git) if git.attempt("var", "GIT_COMMITTER_IDENT").code else git
+
+    @cached_property
+    def _signing(self) -> list[str]:
+        """commit-tree does not read this setting itself."""
+        setting = self._state.git.attempt("config", "--type=bool", "commit.gpgsign")
+        return ["-S"] if setting.text == "true" else []
+
+    @cached_property
+    def _on_trunk(self) -> str:
+        """The messages of the commits that applied patches."""
+        search = ("--format=%B", f"--grep=^{_PATCH_TRAILER}: ", self._state.trunk, "--")
+        return self._state.git.run("rev-list", *search).text
 
 
-def _patch(
-    state: State, builder: TreeBuilder, tree: str, task: Task, request: Request, progress: Progress
-) -> str:
-    path, lines = request["path"], request["patch"].splitlines()
-    progress(f"patch to {path}, requested by {request['by']}: {request['why']}")
-    for line in lines[:_MOST_PATCH_LINES]:
-        progress(f"  | {line.expandtabs()}")
-    if len(lines) > _MOST_PATCH_LINES:
-        progress(f"  and {len(lines) - _MOST_PATCH_LINES} more lines, which --json shows")
-    withdraw = command("taskfence", "request", path, "--task", task.id, "--withdraw")
-    way = "Nothing was changed.\n" + step(
-        f"{task.owner} can request it afresh. To go on without it", withdraw
-    )
-    if (borrower := state.board.borrower(path)) and borrower.task != task.id:
-        message = (
-            f"task {task.id} has a patch to {path}, which is lent to task {borrower.task}. {way}"
-        )
-        raise Refused(
-            message, "shared_artifact", status="state_conflict", task=task.id, paths=[path]
-        )
-    candidates = (request.get("base", ""), task.record["package"]["base"], state.trunk)
-    bases = [
-        base for base in dict.fromkeys(candidates) if base and objects.commit_id(state.git, base)
-    ]
-    try:
-        return builder.with_patch(
-            tree, path, request["patch"].encode("utf-8", "surrogateescape"), bases
-        )
-    except PatchOutOfBounds as stray:
-        message = f"task {task.id}'s patch to {path} also touches {listed(stray.paths)}. {way}"
-        raise Refused(
-            message, "patch_out_of_bounds", status="needs_rework", task=task.id, paths=stray.paths
-        ) from None
-    except PatchConflict:
-        message = f"task {task.id}'s patch does not fit {path} as it now is. {way}"
-        raise Refused(
-            message, "patch_conflict", status="state_conflict", task=task.id, paths=[path]
-        ) from None
+def _message(subject: str, note: str | None, task: Task, patches: list[Request]) -> str:
+    trailers = [f"Task-Owner: {task.owner}"]
+    trailers += [f"{_PATCH_TRAILER}: {_fingerprint(request)}" for request in patches]
+    return "\n\n".join(filter(None, [subject, note, "\n".join(trailers)])) + "\n"
 
 
-def _contract_move(
-    state: State, builder: TreeBuilder, tree: str, task: Task
-) -> dict[str, objects.Entry | None]:
-    live, done = (
-        state.contracts.paths.get(task.id, layout.task_file(task.id)),
-        layout.done_file(task.id),
-    )
-    if entry := builder.entry(tree, live):
-        return {live: None, done: entry}
-    if builder.entry(tree, done):
-        return {}
-    keys = {
-        key: value for key, value in (asdict(task.terms) | {"owner": task.owner}).items() if value
-    }
-    text = tomli_w.dumps(keys).encode("utf-8", "replace")
-    return {done: objects.Entry("100644", "blob", objects.write_blob(state.git, text))}
-
-
-def _commit(state: State, task: Task, tree: str, previous: str) -> str:
-    git, package = state.git, task.record["package"]
-    already_in = objects.is_ancestor(git, package["tip"], previous)
-    parents = [previous] if already_in else [previous, package["tip"]]
-    message = "\n\n".join(
-        filter(None, [f"Integrate task {task.id}", package["note"], f"Task-Owner: {task.owner}\n"])
-    )
-    if git.attempt("var", "GIT_COMMITTER_IDENT").code:
-        git = objects.as_taskfence(git)
-    # commit-tree does not read this setting itself.
-    signs = git.attempt("config", "--type=bool", "commit.gpgsign").text == "true"
-    return objects.write_commit(git, tree, parents, message, *(["-S"] if signs else []))
+def _fingerprint(request: Request) -> str:
+    made = f"{request['task']} {request['at']}\n".encode()
+    return hashlib.sha256(made + patch_bytes(request)).hexdigest()[:16]

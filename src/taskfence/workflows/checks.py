@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import IO
 
 from taskfence.core.contracts import MANUAL_PREFIX
 from taskfence.core.records import CheckResult
@@ -29,6 +30,7 @@ def run_check(
     env = clean_environment() | {"PWD": folder}
     env.pop(OVERRIDE_VARIABLE, None)
     progress(f"running: {command}")
+    # A file and not a pipe, so that a server which the command leaves running holds nothing up.
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             ["sh", "-c", command, "sh", *arguments],
@@ -39,17 +41,11 @@ def run_check(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        code = None
         try:
             code = _wait(process, timeout, progress)
         finally:
-            if code is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-        output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        tail = "\n".join(output.read().decode(errors="replace").splitlines()[-_TAIL_LINES:])
-    result = CheckResult(command=command, result="passed", exit_code=code, output=tail)
+            _kill_if_running(process)
+        result = CheckResult(command=command, result="passed", exit_code=code, output=_tail(output))
     if code != 0:
         result["result"] = "timed_out" if code is None else "failed"
     return result
@@ -75,9 +71,8 @@ def run_on_commit(
         return skipped
     timeout = state.project.check_timeout
     with worktrees.scratch(state.checkout, commit) as scratch:
-        if failure := first_failure(
-            run_checks(state.project.setup, scratch.root, timeout, progress)
-        ):
+        setup = run_checks(state.project.setup, scratch.root, timeout, progress)
+        if failure := first_failure(setup):
             return [failure, *skipped]
         return run_checks(commands, scratch.root, timeout, progress)
 
@@ -95,11 +90,8 @@ def first_failure(results: Sequence[CheckResult]) -> CheckResult | None:
 
 
 def describe_failure(check: CheckResult) -> str:
-    how = (
-        "ran past check_timeout"
-        if check["result"] == "timed_out"
-        else f"exited {check['exit_code']}"
-    )
+    code = check["exit_code"]
+    how = "ran past check_timeout" if code is None else f"exited {code}"
     tail = "".join(f"\n  | {line.expandtabs()}" for line in check["output"].splitlines())
     return f"`{check['command']}` {how}." + tail
 
@@ -112,3 +104,16 @@ def _wait(process: subprocess.Popen[bytes], timeout: float, progress: Progress) 
         except subprocess.TimeoutExpired:
             progress(f"  {duration(time.monotonic() - started)} of at most {duration(timeout)}")
     return None
+
+
+def _kill_if_running(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _tail(output: IO[bytes]) -> str:
+    size = output.seek(0, os.SEEK_END)
+    output.seek(max(size - _TAIL_BYTES, 0))
+    return "\n".join(output.read().decode(errors="replace").splitlines()[-_TAIL_LINES:])

@@ -12,14 +12,9 @@ from taskfence.workflows.resume_facts import Situation
 
 def resume(context: Context, task_id: str, tool: str, next_id: str, external: bool) -> Outcome:
     state = State(context.checkout).sound()
-    task = state.task(task_id)
-    package = task.record.get("package")
-    following = (
-        state.task(next_id) if next_id else state.tasks.get((package and package["next"]) or "")
-    )
-    situation = Situation(state, task, following, tool, context.name, external)
+    situation = Situation(state, state.task(task_id), tool, context.name, next_id, external)
     verdict = handoff.assess(situation.facts())
-    advice = ADVICE[verdict.code](situation)
+    advice, following = ADVICE[verdict.code](situation), situation.following
     data = asdict(verdict) | {"advice": advice, "next_task": following.id if following else None}
     del data["status"]
     text = f"{verdict.status} ({verdict.code}): {advice}"

@@ -3,173 +3,195 @@
 from collections.abc import Callable
 
 from taskfence.core import handoff, layout
+from taskfence.core.tasks import Task
 from taskfence.core.text import command, listed, step
+from taskfence.repo import branches, objects, worktrees
+from taskfence.workflows import validate
 from taskfence.workflows.context import paragraphs
 from taskfence.workflows.ownership_changes import decide_command
+from taskfence.workflows.readiness import deliver_command
 from taskfence.workflows.resume_facts import Situation
 
-
-def _again(case: Situation, *more: str) -> str:
-    return command("taskfence", "resume", case.task.id, "--tool", case.tool, *more)
+_VALIDATE = "taskfence validate"
 
 
-def _edit(case: Situation, fault: str, file: str, then: str = "") -> str:
+def reading_list(case: Situation) -> list[str]:
+    assert case.following is not None and case.package is not None
+    tasks = (case.task, case.following)
+    contracts = [_contract_file(case, task) for task in tasks if task.committed]
+    files = objects.list_tree(case.state.git, case.state.trunk, "-r")
+    present = [path for path in case.package["changed_paths"] if path in files]
+    return list(dict.fromkeys([*case.state.project.context, *contracts, *present]))
+
+
+def _resume_command(case: Situation, task_id: str = "", next_id: str = "") -> str:
+    following = next_id or case.next_id
+    flags = ("--tool", case.tool, *(("--next", following) if following else ()))
+    return command("taskfence", "resume", task_id or case.task.id, *flags)
+
+
+def _edit(case: Situation, fault: str, file: str, *then: str) -> str:
+    """Only what is committed on the integration branch counts."""
+    checkout, branch = case.state.checkout, case.state.sources.branch
+    root = (worktrees.holder_of(checkout, branch) or checkout).root
     return step(
-        f"{fault}. The integrator adds that and commits it",
-        f'"${{EDITOR:-vi}}" {command(file)}',
-        then or _again(case),
+        f"{fault}. The integrator adds that, on {branch}",
+        "${EDITOR:-vi} " + command(f"{root}/{file}"),
+        command("git", "-C", root, "add", file),
+        command("git", "-C", root, "commit", "-m", "Prepare the handoff", file),
+        *then,
     )
 
 
 def _probe(why: str, *tools: str) -> str:
-    return step(
-        why, *(command("taskfence", "tool", "probe", tool) for tool in dict.fromkeys(tools))
-    )
+    return step(why, *(command("taskfence", "tool", "probe", tool) for tool in tools))
 
 
-def _deliver(case: Situation, why: str) -> str:
-    return step(why, command("taskfence", "deliver", case.task.id))
+def _contract_file(case: Situation, task: Task) -> str:
+    if branches.is_in_done(case.state, task):
+        return layout.done_file(task.id)
+    return case.state.contracts.paths.get(task.id, layout.task_file(task.id))
 
 
-def _contract_file(case: Situation, task: str) -> str:
-    return layout.done_file(task) if case.state.tasks[task].ended else layout.task_file(task)
+def _lacking(terms: object, *keys: str) -> str:
+    return " and no ".join(key for key in keys if not getattr(terms, key))
 
 
 def _project_incomplete(case: Situation) -> str:
-    missing = [key for key in ("objective", "forbidden") if not getattr(case.state.project, key)]
-    return _edit(case, f"the project has no {' and no '.join(missing)}", layout.PROJECT_FILE)
+    if lacking := _lacking(case.state.project, "objective", "forbidden"):
+        return _edit(case, f"the project has no {lacking}", layout.PROJECT_FILE)
+    return _contract_incomplete(case, case.task, "exclusive_paths")
+
+
+def _contract_incomplete(case: Situation, task: Task, *keys: str) -> str:
+    fault = f"task {task.id} has no {_lacking(task.terms, *keys)}"
+    if not task.committed:
+        fault += ", which takes a contract with all its terms in place of the flags"
+    return _edit(case, fault, _contract_file(case, task))
 
 
 def _context_missing(case: Situation) -> str:
     missing = case.missing_context or [layout.PROJECT_FILE]
-    return _edit(
-        case,
-        f"{case.state.sources.branch} lacks {listed(missing)}, which a newcomer must read",
-        missing[0],
-    )
+    fault = f"{case.state.sources.branch} lacks {listed(missing)}, which a newcomer must read"
+    return _edit(case, fault, missing[0])
 
 
 def _profile_missing(case: Situation) -> str:
-    missing = [
-        tool
-        for tool in dict.fromkeys((case.source_tool, case.tool))
-        if tool not in case.state.records["tools"]
-    ]
-    return _probe(f"there is no profile of {listed(missing)}. To record one", *missing)
+    tools = dict.fromkeys((case.source_tool, case.tool))
+    missing = [tool for tool in tools if tool not in case.state.records["tools"]]
+    return _probe(f"there is no profile of {listed(missing)}. Where it is installed, run", *missing)
+
+
+def _source_profile_stale(case: Situation) -> str:
+    why = f"the profile of {case.source_tool} has expired. Where it is installed, run"
+    return _probe(why, case.source_tool)
+
+
+def _target_profile_stale(case: Situation) -> str:
+    why = f"the profile of {case.tool} has expired, or is another machine's. To renew it"
+    return _probe(why, case.tool)
 
 
 def _capability_unverified(case: Situation) -> str:
-    names = [
-        each.capability
-        for each in case.capabilities()
-        if each.required and each.target_tool_status != handoff.VERIFIED
-    ]
+    required = (each for each in case.capabilities() if each.required)
+    names = [each.capability for each in required if each.target_tool_status != handoff.VERIFIED]
     if unknown := [name for name in names if name not in case.state.project.capabilities]:
-        return _edit(
-            case, f"`capabilities` has no probe for {listed(unknown)}", layout.PROJECT_FILE
-        )
-    return _probe(
-        f"the next task requires {listed(names)}, which no probe has shown. Provide it, then",
-        case.tool,
-    )
+        fault = f"`capabilities` has no probe for {listed(unknown)}"
+        probe = command("taskfence", "tool", "probe", case.tool)
+        return _edit(case, fault, layout.PROJECT_FILE, probe)
+    why = f"the next task requires {listed(names)}, which no probe has shown. Provide it, then"
+    return _probe(why, case.tool)
+
+
+def _task_incomplete(case: Situation) -> str:
+    return _contract_incomplete(case, case.task, "acceptance", "stop_conditions")
 
 
 def _paths_taken(case: Situation) -> str:
     assert case.rival is not None
-    why = (
-        f"{case.rival.owner} holds the next task's paths, in task {case.rival.id}. They, or the "
-        "integrator, can run"
-    )
-    return step(why, command("taskfence", "release", case.rival.id))
+    holder = f"{case.rival.owner} holds the next task's paths, in task {case.rival.id}"
+    release = command("taskfence", "release", case.rival.id)
+    return step(f"{holder}. They, or the integrator, can run", release)
 
 
 def _undecided(case: Situation) -> str:
     task = case.escalated[0]
-    why = (
-        f"task {task.id} is escalated ({task.record['escalation']['text']}). "
-        f"{case.state.project.decider} answers with"
-    )
-    return step(why, decide_command(task.id))
+    fault = f"task {task.id} is escalated ({task.record['escalation']['text']})"
+    return step(f"{fault}. {case.state.project.decider} answers with", decide_command(task.id))
 
 
-def _not_delivered(case: Situation) -> str:
-    if winner := case.task.record.get("superseded_by"):
-        return step(
-            f"{winner} superseded this task. Go on from that",
-            command("taskfence", "resume", winner, "--tool", case.tool),
-        )
-    return _deliver(case, "the package is a draft, or was blocked. Its owner runs")
+def _needs_delivery(case: Situation, fault: str) -> str:
+    task = case.task
+    if winner := task.record.get("superseded_by"):
+        why = f"{winner} superseded task {task.id}. Go on from that"
+        return step(why, _resume_command(case, winner))
+    if task.state == "open":
+        claim = command("taskfence", "claim", task.id)
+        return step(f"{fault}, and nobody holds the task. Run", claim, deliver_command(task))
+    return step(f"{fault}. {task.owner or 'Anyone'} runs", deliver_command(task))
 
 
 def _not_integrated(case: Situation) -> str:
-    if case.task.ended:
-        return step(
-            "its work is no longer on the branch. To see why",
-            command("taskfence", "recover", case.task.id),
-        )
-    return step(
-        "the delivery is not integrated. The integrator runs",
-        command("taskfence", "integrate", case.task.id),
-    )
+    task = case.task
+    if task.ended:
+        why = f"its work is no longer on {case.state.sources.branch}. To see why"
+        return step(why, command("taskfence", "recover", task.id))
+    if task.state != "delivered":
+        return _needs_delivery(case, "the task has changed hands since its delivery")
+    why = f"the delivery is not integrated. {case.state.project.integrator} runs"
+    return step(why, command("taskfence", "integrate", task.id))
+
+
+def _drifted(case: Situation) -> str:
+    why = "the contract has changed since the delivery. To check the work against it as it is now"
+    return step(why, deliver_command(case.task), _VALIDATE)
 
 
 def _not_validated(case: Situation) -> str:
-    if not case.state.project.validate:
-        return _edit(
-            case,
-            "the project has no `validate` commands",
-            layout.PROJECT_FILE,
-            "taskfence validate",
-        )
-    return step(
-        f"{case.state.sources.branch} has not passed validation at its present tip. Run",
-        "taskfence validate",
-    )
+    if not validate.has_commands(case.state):
+        return _edit(case, "the project has no `validate` commands", layout.PROJECT_FILE, _VALIDATE)
+    why = f"{case.state.sources.branch} has not passed validation at its present tip. Run"
+    return step(why, _VALIDATE)
 
 
 def _next_incomplete(case: Situation) -> str:
     task = case.following
     if task is None or task.ended:
-        choices = [each.id for each in case.state.tasks.values() if not each.ended]
-        if not choices:
-            return _edit(case, "there is no task to go on to", layout.task_file("next"))
-        return step("no next task is named. For example", _again(case, "--next", choices[0]))
+        return _no_next_task(case)
     if case.unmet:
-        return step(
-            f"task {task.id} also needs {listed(case.unmet)}. To see more",
-            command("taskfence", "recover", task.id),
-        )
+        why = f"task {task.id} also needs {listed(case.unmet)}. To see more"
+        return step(why, command("taskfence", "recover", task.id))
     keys = ("objective", "exclusive_paths", "acceptance", "stop_conditions")
-    missing = [key for key in keys if not getattr(task.terms, key)]
-    return _edit(
-        case, f"task {task.id} has no {' and no '.join(missing)}", _contract_file(case, task.id)
-    )
+    return _contract_incomplete(case, task, *keys)
 
 
-def reading_list(case: Situation) -> list[str]:
-    assert case.following is not None and case.package is not None
-    contracts = [
-        _contract_file(case, task.id)
-        for task in (case.task, case.following)
-        if task.id in case.state.contracts.done or task.id in case.state.contracts.tasks
-    ]
-    return list(
-        dict.fromkeys([*case.state.project.context, *contracts, *case.package["changed_paths"]])
-    )
+def _no_next_task(case: Situation) -> str:
+    live = [task for task in case.state.tasks.values() if not task.ended]
+    if not live:
+        then = _resume_command(case, next_id="next")
+        return _edit(case, "there is no task to go on to", layout.task_file("next"), then)
+    likeliest = min(live, key=lambda task: (case.task.id not in task.terms.depends_on, task.holds))
+    fault = f"task {case.following.id} has ended" if case.following else "no next task is named"
+    return step(f"{fault}. Name one, such as", _resume_command(case, next_id=likeliest.id))
+
+
+def _external(case: Situation) -> str:
+    why = f"acting outside the repository is for {case.state.project.decider} to do"
+    return step(f"{why}. For work inside it", _resume_command(case))
 
 
 def _ready(case: Situation) -> str:
-    assert case.following is not None and case.package is not None
-    manual = [check["command"] for check in case.package["checks"] if check["result"] == "not_run"]
+    following, package = case.following, case.package
+    assert following is not None and package is not None
+    manual = [check["command"] for check in package["checks"] if check["result"] == "not_run"]
+    claimant = following.record.get("offered_to") or following.owner
+    then = f"Then {claimant}, whose task it is, runs" if claimant else "Then"
     return paragraphs(
-        f"{case.tool} may go on from {case.task.id} to {case.following.id}: "
-        f"{case.following.terms.objective}",
-        f"Note from {case.package['owner']}: {case.package['note']}"
-        if case.package["note"]
-        else "",
+        f"{case.tool} may go on from {case.task.id} to {following.id}: {following.terms.objective}",
+        f"Note from {package['owner']}: {package['note']}" if package["note"] else "",
         f"Not run: {listed(manual)}" if manual else "",
         f"Read first: {listed(reading_list(case), 20)}",
-        step("Then", command("taskfence", "claim", case.following.id)),
+        step(then, command("taskfence", "claim", following.id)),
     )
 
 
@@ -177,35 +199,21 @@ ADVICE: dict[str, Callable[[Situation], str]] = {
     "shared_project_contract_incomplete": _project_incomplete,
     "context_read_protocol_incomplete": _context_missing,
     "tool_adapter_profile_missing": _profile_missing,
-    "source_tool_profile_stale": lambda case: _probe(
-        "a profile has expired. To renew it", case.source_tool, case.tool
-    ),
-    "target_tool_profile_stale": lambda case: _probe(
-        "its profile has expired, or is another machine's. To renew it", case.tool
-    ),
+    "source_tool_profile_stale": _source_profile_stale,
+    "target_tool_profile_stale": _target_profile_stale,
     "required_capability_not_verified": _capability_unverified,
-    "task_contract_incomplete": lambda case: _edit(
-        case, "the task lacks acceptance or stop_conditions", _contract_file(case, case.task.id)
-    ),
+    "task_contract_incomplete": _task_incomplete,
     "exclusive_path_conflict": _paths_taken,
     "state_conflict_requires_human_decision": _undecided,
-    "handoff_package_missing": lambda case: _deliver(
-        case, "the task has no package. Its owner runs"
+    "handoff_package_missing": lambda case: _needs_delivery(case, "there is no package"),
+    "handoff_package_not_delivered": lambda case: _needs_delivery(
+        case, "the package is a draft, or was blocked"
     ),
-    "handoff_package_not_delivered": _not_delivered,
     "integrated_snapshot_not_ready": _not_integrated,
-    "input_snapshot_drift": lambda case: step(
-        "the contract has changed since the delivery. To check the work against it as it is now",
-        command("taskfence", "deliver", case.task.id),
-        "taskfence validate",
-    ),
+    "input_snapshot_drift": _drifted,
     "repository_validation_failed": _not_validated,
     "validation_evidence_stale": _not_validated,
     "next_task_incomplete": _next_incomplete,
-    "external_execution_requires_human_decision": lambda case: step(
-        f"acting outside the repository is for {case.state.project.decider} to do. For work "
-        "inside it",
-        _again(case),
-    ),
+    "external_execution_requires_human_decision": _external,
     "cross_tool_handoff_ready": _ready,
 }

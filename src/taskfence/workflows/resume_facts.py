@@ -18,13 +18,13 @@ from taskfence.workflows.recover import unmet_prerequisites
 
 @dataclass
 class Situation:
-    """May `tool`, used by `asker`, go on from `task` to `following`?"""
+    """May `tool`, used by `asker`, go on from `task`? `next_id` overrides the delivery's choice."""
 
     state: State
     task: Task
-    following: Task | None
     tool: str
     asker: str
+    next_id: str
     external: bool
 
     @property
@@ -37,14 +37,19 @@ class Situation:
         return (self.package and self.package["tool"]) or self.tool
 
     @cached_property
+    def following(self) -> Task | None:
+        if self.next_id:
+            return self.state.task(self.next_id)
+        return self.state.tasks.get((self.package and self.package["next"]) or "")
+
+    @cached_property
     def missing_context(self) -> list[str]:
         return [path for path in self.state.project.context if not self.state.trunk_has(path)]
 
     @cached_property
     def escalated(self) -> list[Task]:
-        return [
-            task for task in (self.task, self.following) if task and "escalation" in task.record
-        ]
+        tasks = filter(None, (self.task, self.following))
+        return [task for task in tasks if "escalation" in task.record]
 
     @cached_property
     def unmet(self) -> list[str]:
@@ -54,58 +59,31 @@ class Situation:
     def rival(self) -> Candidate | None:
         """Somebody else's claim on the next task's paths."""
         task = self.following
-        if task is None:
+        if task is None or task.ended:
             return None
-        expected = (self.asker, task.terms.owner)
-        if (
-            task.holds
-            and task.owner not in expected
-            and task.record.get("offered_to") != self.asker
-        ):
+        is_offered = task.record.get("offered_to") == self.asker
+        if task.holds and not is_offered and task.owner not in (self.asker, task.terms.owner):
             return Candidate.of(task.id, task.owner, task.terms)
         candidate = Candidate.of(task.id, task.owner or self.asker or "the next tool", task.terms)
         clashes = self.state.isolation_gate(without=self.task.id).clashes(candidate)
         return next((rival for rival, _path in clashes), None)
 
     def facts(self) -> handoff.Facts:
-        state, project, terms = self.state, self.state.project, self.task.terms
-        version = contract_version(project, terms)
-        delivered_under = self.package["contract_version"] if self.package else ""
+        version = contract_version(self.state.project, self.task.terms)
         base = self.package["base"] if self.package else ""
+        delivered_under = self.package["contract_version"] if self.package else ""
+        escalation = handoff.Conflict("blocking", "human_decision_required")
         return handoff.Facts(
-            shared_project_contract=handoff.ProjectContract(
-                project_id=os.path.basename(state.checkout.main_root),
-                contract_version=version,
-                objective=project.objective,
-                scope_defined=bool(state.tasks),
-                forbidden_actions_defined=bool(project.forbidden),
-                decision_owner=project.decider,
-            ),
+            shared_project_contract=self._project_contract(version),
             source_tool_profile=self._profile(self.source_tool, must_be_local=False),
             target_tool_profile=self._profile(self.tool, must_be_local=True),
             input_snapshot=handoff.InputSnapshot(base, delivered_under, delivered_under),
-            task_contract=handoff.TaskContract(
-                task_ref=self.task.id,
-                input_snapshot_id=base,
-                input_version=version,
-                exclusive_paths_available=self.rival is None,
-                single_integration_owner=bool(project.integrator),
-                acceptance_checks_defined=bool(terms.acceptance),
-                stop_conditions_defined=bool(terms.stop_conditions),
-            ),
+            task_contract=self._task_contract(base, version),
             handoff_package=self._package(),
             capability_differences=self.capabilities(),
-            state_conflicts=[
-                handoff.Conflict("blocking", "human_decision_required") for _ in self.escalated
-            ],
+            state_conflicts=[escalation] * len(self.escalated),
             validation_evidence=self._evidence(),
-            resume_request=handoff.ResumeRequest(
-                requested_action=handoff.EXTERNAL_ACTION if self.external else "claim_next_task",
-                context_read_protocol=handoff.ContextRead(
-                    bool(state.trunk), not self.missing_context
-                ),
-                next_task=self.next_task(),
-            ),
+            resume_request=self._request(),
         )
 
     def capabilities(self) -> list[handoff.Capability]:
@@ -118,7 +96,39 @@ class Situation:
             for name in dict.fromkeys([*probed, *required])
         ]
 
-    def next_task(self) -> handoff.NextTask:
+    def _project_contract(self, version: str) -> handoff.ProjectContract:
+        project = self.state.project
+        return handoff.ProjectContract(
+            project_id=os.path.basename(self.state.checkout.main_root),
+            contract_version=version,
+            objective=project.objective,
+            scope_defined=any(task.terms.exclusive_paths for task in self.state.tasks.values()),
+            forbidden_actions_defined=bool(project.forbidden),
+            decision_owner=project.decider,
+        )
+
+    def _task_contract(self, base: str, version: str) -> handoff.TaskContract:
+        return handoff.TaskContract(
+            task_ref=self.task.id,
+            input_snapshot_id=base,
+            input_version=version,
+            exclusive_paths_available=self.rival is None,
+            single_integration_owner=bool(self.state.project.integrator),
+            acceptance_checks_defined=bool(self.task.terms.acceptance),
+            stop_conditions_defined=bool(self.task.terms.stop_conditions),
+        )
+
+    def _request(self) -> handoff.ResumeRequest:
+        return handoff.ResumeRequest(
+            requested_action=handoff.EXTERNAL_ACTION if self.external else "claim_next_task",
+            context_read_protocol=handoff.ContextRead(
+                completed=bool(self.state.trunk),
+                required_artifacts_available=not self.missing_context,
+            ),
+            next_task=self._next_task(),
+        )
+
+    def _next_task(self) -> handoff.NextTask:
         if self.following is None or self.following.ended:
             return handoff.NextTask()
         terms = self.following.terms
@@ -153,7 +163,7 @@ class Situation:
 
     def _evidence(self) -> handoff.Evidence:
         evidence = self.state.records["evidence"].get(validate.SCOPE)
-        if evidence is None or not self.state.project.validate:
+        if evidence is None or not validate.has_commands(self.state):
             return handoff.Evidence()
         current = evidence["commit"] == self.state.trunk
         return handoff.Evidence(evidence["passed"], current, validate.SCOPE, evidence["commit"])
