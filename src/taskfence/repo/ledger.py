@@ -5,6 +5,8 @@ import os
 import time
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -112,6 +114,15 @@ class Ledger:
         if not isinstance(content, dict):
             raise damaged(f"{name} is not a JSON object")
         return content
+
+
+@contextmanager
+def records_trusted() -> Iterator[None]:
+    """Checking every record's shape would slow every command, so a bad one is caught in use."""
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise damaged(f"a record is malformed ({error!r})") from None
 
 
 def damaged(cause: str) -> TaskfenceError:

@@ -1,10 +1,11 @@
 """Moving this clone's ledger ref, by compare-and-swap only."""
 
+import hashlib
 import os
 
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import command
-from taskfence.repo import lock_files, objects
+from taskfence.repo import lock_files, objects, storage
 from taskfence.repo.checkout import Checkout
 from taskfence.repo.git import GitError
 from taskfence.repo.sources import LEDGER_REF
@@ -27,6 +28,22 @@ def swap(checkout: Checkout, old: str, new: str) -> bool:
             return False
         require_unlocked(checkout)
     raise GitError(["update-ref"], result.error)
+
+
+def name_this_clone(checkout: Checkout) -> str:
+    """Store an id in git's config. It is derived, so that first writers who race agree on it."""
+    origin = (
+        os.uname().nodename,
+        checkout.common_dir,
+        storage.signature(f"{checkout.common_dir}/description"),
+    )
+    clone = hashlib.sha256(repr(origin).encode()).hexdigest()[:12]
+    for _attempt in range(20):
+        lock_files.require_absent([f"{checkout.common_dir}/config.lock"])
+        result = checkout.git.attempt("config", "--local", "taskfence.clone", clone)
+        if result.code == 0:
+            return clone
+    raise GitError(["config"], result.error)
 
 
 def require_unlocked(checkout: Checkout) -> None:

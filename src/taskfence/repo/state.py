@@ -37,7 +37,7 @@ class State:
         self.files = self._files_in_force() if files is None else files
         reader = ContractReader(checkout)
         records = self.records["tasks"]
-        try:
+        with ledger.records_trusted():
             flag_made = [task for task, record in records.items() if "terms" in record]
             self.contracts = reader.read(self.files, flag_made)
             overriding = (
@@ -45,8 +45,6 @@ class State:
             )
             lapsed = owner_history.lapsed(checkout, sources.trunk, reader, overriding)
             self.tasks = resolve_tasks(self.contracts.tasks, self.contracts.done, records, lapsed)
-        except (AttributeError, KeyError, TypeError) as error:
-            raise ledger.damaged(f"a task's record is malformed ({error!r})") from None
         self.reads_history = bool(overriding)
 
     @property
@@ -63,14 +61,15 @@ class State:
 
     @cached_property
     def table(self) -> dict[str, Any]:
-        return compile_board(
-            self.project,
-            self.tasks,
-            self.records,
-            clone=self.sources.clone,
-            fold_case=self.sources.fold_case,
-            problems=self.contracts.problems,
-        )
+        with ledger.records_trusted():
+            return compile_board(
+                self.project,
+                self.tasks,
+                self.records,
+                clone=self.sources.clone,
+                fold_case=self.sources.fold_case,
+                problems=self.contracts.problems,
+            )
 
     @cached_property
     def board(self) -> Board:

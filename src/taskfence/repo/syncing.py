@@ -23,17 +23,24 @@ class Synced:
 
     @property
     def warning(self) -> str:
-        return (
-            f"the remote's ledger has other claims in the way of {listed(self.lost)}, which "
-            "this clone no longer holds. Branches and files are untouched."
-        )
+        if self.how == "empty":
+            return (
+                "the remote has no ledger yet. If it had one, run `taskfence sync --restore` in a "
+                "clone that has seen it."
+            )
+        if self.lost:
+            return (
+                f"the remote's ledger has other claims in the way of {listed(self.lost)}, which "
+                "this clone no longer holds. Branches and files are untouched."
+            )
+        return ""
 
 
 def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | None:
     """Fetch the ledger and the integration branch. None means a race was lost: try again."""
     ours = state.ledger
     theirs = remote.fetch(LEDGER_REF, f"refs/heads/{state.sources.branch}").get(LEDGER_REF, "")
-    synced = Synced("current")
+    synced = Synced("current" if theirs else "empty")
     if theirs != ours.head:
         base = objects.merge_base(state.git, ours.head, theirs) if ours.head and theirs else ""
         if base == ours.head:

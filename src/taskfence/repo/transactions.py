@@ -1,6 +1,5 @@
 """Writing to the ledger: read, decide, compare-and-swap, and on a lost race decide again."""
 
-import os
 import random
 import sys
 import time
@@ -37,10 +36,7 @@ class Draft:
     @cached_property
     def clone(self) -> str:
         """The id that tells this clone's worktrees and claims from those of other machines."""
-        if not (clone := self.state.sources.clone):
-            clone = os.urandom(6).hex()
-            self.state.git.run("config", "--local", "taskfence.clone", clone)
-        return clone
+        return self.state.sources.clone or ledger_ref.name_this_clone(self.state.checkout)
 
 
 class _LostRace(Exception):
@@ -52,7 +48,7 @@ def transact(checkout: Checkout, decide: Callable[[Draft], T]) -> T:
 
     def attempt(state: State) -> T:
         if remote := remote_of(state):
-            _report_lost_claims(_caught_up(state, remote))
+            _warn_of(_caught_up(state, remote))
             state = State(checkout)
         draft = Draft(state.sound())
         outcome = decide(draft)
@@ -75,7 +71,7 @@ def latest(checkout: Checkout) -> State:
     """The state that a write would be decided on."""
     state = State(checkout)
     if state.project.remote:
-        _report_lost_claims(sync(checkout))
+        _warn_of(sync(checkout))
         state = State(checkout)
     return state.sound()
 
@@ -114,8 +110,8 @@ def _caught_up(state: State, remote: Remote, restore: bool = False) -> Synced:
     raise _LostRace(remote.last_refusal)
 
 
-def _report_lost_claims(synced: Synced) -> None:
-    if synced.lost:
+def _warn_of(synced: Synced) -> None:
+    if synced.warning:
         print(f"taskfence: {synced.warning}", file=sys.stderr)
 
 

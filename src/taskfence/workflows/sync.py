@@ -5,6 +5,7 @@ from taskfence.workflows.context import Context, Outcome, paragraphs
 
 _TEXTS = {
     "local": "The project has no `remote`, so its ledger is this clone's alone.",
+    "empty": "There is nothing to fetch.",
     "current": "The ledger is up to date.",
     "fetched": "Fetched the ledger.",
     "carried_over": "This clone's ledger is now on the remote.",
@@ -14,5 +15,5 @@ _TEXTS = {
 
 def sync(context: Context, restore: bool) -> Outcome:
     synced = transactions.sync(context.checkout, restore)
-    text = paragraphs(_TEXTS[synced.how], f"Note: {synced.warning}" if synced.lost else "")
+    text = paragraphs(_TEXTS[synced.how], f"Note: {synced.warning}" if synced.warning else "")
     return Outcome("synced", text, {"how": synced.how, "lost": synced.lost})
