@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CLIENTS_PREFIX ?= $(CURDIR)/.clients
+
+.PHONY: demo test lint test-clients bench
+
+demo: .venv/has-taskfence
+	$(BIN)/taskfence demo
+
+test: .venv/has-test
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+test-clients: .venv/has-test
+	npm install --prefix "$(CLIENTS_PREFIX)" @anthropic-ai/claude-code @openai/codex @google/gemini-cli
+	CLIENTS_PREFIX="$(CLIENTS_PREFIX)" $(BIN)/pytest -m clients tests/clients
+
+bench:
+	$(PYTHON) benchmarks/run.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-taskfence: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
