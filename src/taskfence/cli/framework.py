@@ -5,7 +5,6 @@ import itertools
 import json
 import os
 import sys
-import textwrap
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from typing import Any, NoReturn
@@ -18,6 +17,8 @@ from taskfence.repo import journal
 from taskfence.workflows.context import Context, Outcome
 
 DONE, REFUSED, UNDECIDED = 0, 1, 2
+
+_EXAMPLE_WIDTH = 78
 
 Handler = Callable[..., Outcome | None]
 
@@ -39,7 +40,11 @@ class Command(click.Command):
     """Its `epilog` is an example, shown as typed."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        formatter.write(f"\nExample:\n{textwrap.indent(self.epilog or '', '  ')}\n")
+        formatter.write("\nExample:\n")
+        for line in (self.epilog or "").split("\n"):
+            head, dashes, last_option = line.rpartition(" --")
+            too_wide = dashes and len(line) > _EXAMPLE_WIDTH
+            formatter.write(f"  {head} \\\n    --{last_option}\n" if too_wide else f"  {line}\n")
 
 
 class Group(Command, click.Group):
