@@ -9,9 +9,9 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
+from taskfence.cli.grid import Cell, Grid
 from taskfence.cli.terminal import console, text
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import duration, listed, printable_lines
@@ -26,6 +26,7 @@ _STATE_STYLES = {
     "superseded": "dim",
 }
 _ENDED = ("integrated", "superseded")
+_MOST_PATHS = 3
 _REFRESH_SECONDS = 1.0
 
 
@@ -94,39 +95,40 @@ def _no_tasks() -> Text:
     return Text("No task is open or claimed. `taskfence claim --help` shows how to make one.")
 
 
-def _table(tasks: list[Facts]) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for title in ("TASK", "OWNER", "STATE", "SEEN", "PATHS", "WORKTREE"):
-        table.add_column(title, overflow="fold")
-    for task in tasks:
-        state = (
-            text(f"{task['state']}, stale", "red")
-            if task["stale"]
-            else text(task["state"], _STATE_STYLES[task["state"]])
-        )
-        table.add_row(
-            text(task["id"], "bold"),
-            text(task["owner"] or "-"),
-            state,
-            text(_age(task["last_seen"]) if task["last_seen"] else "-", "dim"),
-            text(listed(task["paths"], 3)),
-            _worktree(task["worktree"]),
-        )
-    return table
+def _table(tasks: list[Facts]) -> Grid:
+    titles = ("TASK", "OWNER", "STATE", "SEEN", "PATHS", "WORKTREE")
+    return Grid([[Cell(title, style="bold") for title in titles], *map(_row, tasks)])
 
 
-def _worktree(worktree: Facts | None) -> Text:
-    if worktree is None:
-        return text("-")
-    if worktree["missing"]:
-        return text("missing", "red")
-    marks = ["dirty" if worktree["dirty"] else "clean"]
-    marks += [f"{worktree['ahead']} ahead"] * bool(worktree["ahead"]) + ["in use"] * worktree[
-        "in_use"
+def _row(task: Facts) -> list[Cell]:
+    state = Cell(task["state"], style=_STATE_STYLES[task["state"]])
+    return [
+        Cell(task["id"], style="bold"),
+        Cell(task["owner"] or "-"),
+        Cell("stale", style="red") if task["stale"] else state,
+        Cell(_age(task["last_seen"]) if task["last_seen"] else "-", style="dim"),
+        _paths(task["paths"]),
+        _worktree(task["worktree"]),
     ]
-    return text(worktree["short_path"]).append(
-        "\n" + ", ".join(marks), "yellow" if worktree["dirty"] else "dim"
-    )
+
+
+def _paths(paths: list[str]) -> Cell:
+    hidden = len(paths) - _MOST_PATHS
+    return Cell(*paths[:_MOST_PATHS], f"and {hidden} more") if hidden > 1 else Cell(*paths)
+
+
+def _worktree(worktree: Facts | None) -> Cell:
+    if worktree is None:
+        return Cell("-")
+    if worktree["missing"]:
+        return Cell("missing", style="red")
+    marks = ["dirty" if worktree["dirty"] else "clean"]
+    if worktree["ahead"]:
+        marks.append(f"{worktree['ahead']} ahead")
+    if worktree["in_use"]:
+        marks.append("in use")
+    style = "yellow" if worktree["dirty"] else "none"
+    return Cell(worktree["short_path"], f"({', '.join(marks)})", style=style)
 
 
 def _sections(facts: Facts) -> Iterator[tuple[str, str, list[str]]]:
