@@ -66,9 +66,11 @@ def test_damage_to_all_local_files_changes_no_verdict(busy):
     assert busy.task("docs")["state"] == "open"
 
 
-def test_a_copy_of_the_repository_does_not_trust_the_originals_snapshot(busy, tmp_path):
+def test_a_copy_of_the_repository_does_not_use_the_originals_files(busy, tmp_path):
+    busy.start("ui", "bob")
     shutil.copytree(busy.path, tmp_path / "copy")
     copy = type(busy)(tmp_path / "copy")
+    assert copy.task("ui")["worktree"]["missing"]
     copy.git("update-ref", "-d", "refs/taskfence/ledger")
     assert verdicts(copy)[2] is None
     assert verdicts(busy) == EXPECTED

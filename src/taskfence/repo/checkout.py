@@ -69,7 +69,9 @@ class Checkout:
     def worktree(self, name: str) -> Checkout | None:
         root = self.worktree_root(name)
         found = checkout_at(root) if root else None
-        return found if found and found.name == name else None
+        # In a copy of a repository, the pointers still lead to the original's worktrees.
+        is_ours = found and found.git_dir == f"{self.common_dir}/worktrees/{name}"
+        return found if is_ours else None
 
     def has_worktree(self, name: str) -> bool:
         return self.worktree(name) is not None
