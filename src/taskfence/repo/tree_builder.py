@@ -12,7 +12,9 @@ from taskfence.repo.git import Git, GitError, nul_joined
 from taskfence.repo.objects import Entry
 
 # Patches come from git, from plain `diff -u`, and from models that miscount lines.
-_PATCH_STYLES = (("-p1",), ("-p0",), ("-p1", "--recount"), ("-p1", "--unidiff-zero"))
+_PREFIXES = ("-p1", "-p0")
+# Recounting goes first, since git drops in silence the lines past a count that is too low.
+_HUNK_STYLES = ("--recount", "--no-recount", "--unidiff-zero")
 _MARKER_SIZE = 41  # No file's own text is likely to look like a marker this long.
 _CONFLICT = re.compile(
     rb"^<{%d} .*?\n(.*?)^\|{%d} .*?\n(.*?)^={%d}\r?\n(.*?)^>{%d} .*?\n" % ((_MARKER_SIZE,) * 4),
@@ -64,7 +66,7 @@ class TreeBuilder:
 
     def _applied(self, base: str, path: str, patch: bytes) -> str:
         """The patched tree, if some reading of the patch fits and changes `path` alone."""
-        for style in _PATCH_STYLES:
+        for style in product(_HUNK_STYLES, _PREFIXES):
             self._git.run("read-tree", base)
             apply = ("apply", "--cached", "--whitespace=nowarn", *style)
             if self._git.attempt(*apply, stdin=patch).code == 0:
@@ -106,20 +108,19 @@ def _keep_both_insertions(conflict: re.Match[bytes]) -> bytes:
 
 def other_paths_in(git: Git, patch: bytes, path: str) -> list[str]:
     """What a patch says it touches besides `path`. Raises `GitError` if it is no patch."""
-    readings = []
-    for style in _PATCH_STYLES:
-        listing = ("apply", "--numstat", "-z", *style)
-        forwards = git.attempt(*listing, stdin=patch)
-        if forwards.code:
-            continue
-        backwards = git.attempt(*listing, "-R", stdin=patch)  # This way a rename shows its source.
-        named = {row.split("\t", 2)[-1] for row in (*forwards.fields, *backwards.fields)}
-        if named == {path}:
-            return []
-        readings.append(sorted(named - {path}))
-    if not readings:
-        raise GitError(["apply"], forwards.error)
-    return min(readings, key=len)
+    # Recounting is the last resort here: it can take a second file's header for a hunk's lines.
+    for counting in ("--no-recount", "--recount"):
+        readings = [_paths_named(git, patch, counting, prefix) for prefix in _PREFIXES]
+        if others := [sorted(named - {path}) for named in readings if named]:
+            return min(others, key=len)
+    raise GitError(["apply"], git.attempt("apply", "--numstat", stdin=patch).error)
+
+
+def _paths_named(git: Git, patch: bytes, *style: str) -> set[str]:
+    listing = ("apply", "--numstat", "-z", *style)
+    rows = git.attempt(*listing, stdin=patch).fields
+    rows += git.attempt(*listing, "-R", stdin=patch).fields  # This way a rename shows its source.
+    return {row.split("\t", 2)[-1] for row in rows}
 
 
 @contextmanager

@@ -28,7 +28,9 @@ def close(context: Context, task_id: str) -> Outcome:
             context.require_owner(task, "close it")
         if remote := remote_of(state):
             remote.fetch(f"refs/heads/{task.branch}")
-        superseded = custody.mark_integrated(draft, task, _proof(state, task))
+        proof = _proof(state, task)
+        custody.record_of(draft, task).setdefault("base", proof["base"])
+        superseded = custody.mark_integrated(draft, task, proof)
         draft.record("close", context.name, task.id, commit=state.trunk, superseded=superseded)
         text = paragraphs(
             f"{state.sources.branch} has the work of task {task.id}; its claim has ended.",
@@ -61,10 +63,12 @@ def _left_to_the_integrator(state: State, task: Task) -> Iterator[str]:
         integrate = command("taskfence", "integrate", task.id)
         yield step(f"To apply the patches that it requested, {integrator} runs", integrate)
     if task.id in state.contracts.tasks and task.terms.owner:
+        files = (state.contracts.paths[task.id], layout.done_file(task.id))
         yield step(
-            f"Clones without the ledger see the claim until {integrator} commits this, at the root",
+            f"Clones without the ledger see the claim until {integrator} runs, at the root",
             command("mkdir", "-p", layout.DONE_FOLDER),
-            command("git", "mv", state.contracts.paths[task.id], layout.done_file(task.id)),
+            command("git", "mv", *files),
+            command("git", "commit", "-m", f"End task {task.id}", *files),
         )
 
 

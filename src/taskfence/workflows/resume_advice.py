@@ -33,9 +33,11 @@ def _resume_command(case: Situation, task_id: str = "", next_id: str = "") -> st
 def _edit(case: Situation, fault: str, file: str, *then: str) -> str:
     """Only what is committed on the integration branch counts."""
     checkout, branch = case.state.checkout, case.state.sources.branch
-    root = (worktrees.holder_of(checkout, branch) or checkout).root
+    holder = worktrees.holder_of(checkout, branch)
+    root = holder.root if holder else checkout.main_root
     return step(
         f"{fault}. The integrator adds that, on {branch}",
+        *([] if holder else [command("git", "-C", root, "switch", branch)]),
         "${EDITOR:-vi} " + command(f"{root}/{file}"),
         command("git", "-C", root, "add", file),
         command("git", "-C", root, "commit", "-m", "Prepare the handoff", file),

@@ -1,0 +1,114 @@
+from delivering import (
+    CART,
+    VIEW,
+    clone,
+    commit,
+    delivered,
+    entry_patch,
+    follow,
+    integrate,
+    refused_integration,
+    request_patch,
+    share,
+    verdict,
+    worked_on,
+)
+
+
+def owner_of_api(repo):
+    return repo.json("who", "src/api/routes.py")["paths"][0]["owner"]
+
+
+def test_paths_are_never_unowned_during_a_handover(project):
+    project.tf("handover", "api", "--to=bob", by="bob", code=1)
+    project.tf("handover", "api", "--to=di", by="ana")
+    project.tf("handover", "api", "--to=ana", by="ana")
+    project.tf("claim", "api", by="di", code=1)
+
+    offer = project.tf("handover", "api", "--to=Cy", "--note=tests are next", by="ana")
+
+    assert owner_of_api(project) == "ana"
+    project.tf("claim", "api", by="bob", code=1)
+    follow(project, offer.out, by="cy")
+    assert owner_of_api(project) == "cy"
+    assert "tests are next" in project.tf("brief", by="cy").out
+    assert "handed over" in project.tf("deliver", "api", by="ana", code=1).err
+
+
+def test_an_escalation_holds_back_integration_until_the_decision_owner_answers(project):
+    project.set_contracts({"decision_owner": "Pat"})
+    delivered(project)
+    project.tf("escalate", "api", "--why=nosy", by="bob", code=1)
+    project.tf("escalate", "api", "--why=the schema must change", by="ana")
+
+    answer = refused_integration(project, "api")
+
+    assert verdict(answer) == ("human_decision_required", "escalation_open")
+    for name in ("ana", "lead"):
+        refusal = project.json("decide", "api", "--note=go", by=name, code=1)
+        assert refusal["reasons"] == ["decision_owner_required"]
+    follow(project, answer["message"], by="pat")
+    project.tf("decide", "api", "--note=again", by="pat", code=1)
+    assert integrate(project, "api")["status"] == "integrated_snapshot_ready"
+
+
+def test_a_task_goes_from_one_machine_through_another_to_a_third(shop):
+    origin = share(shop, {"validate": ["test -f src/api/cart.py -a -f src/api/pay.py"]})
+    first = worked_on(shop)
+    first.write({"src/api/half.py": "half\n"})
+    assert "src/api/half.py" in first.tf("handover", "api", "--to=cy", by="ana").out
+
+    second = worked_on(clone(origin, "second"), by="cy", files={"src/api/pay.py": "pay\n"})
+    request_patch(second, "cy", entry_patch("- Pay"))
+    second.tf("deliver", "api", by="cy")
+    third = clone(origin, "third")
+    answer = integrate(third, "api")
+
+    assert origin.rev("main") == third.rev() == answer["commit"]
+    assert origin.rev("main^2") == second.rev()
+    assert "- Pay" in third.read("CHANGELOG.md")
+    # The first machine's own copy of the branch is out of date, and must not be taken for the work.
+    assert "Integrated already" in shop.tf("integrate", "api", by="lead").out
+    assert shop.rev() == answer["commit"]
+
+
+def test_trunk_and_ledger_reach_the_remote_together_or_not_at_all(shop):
+    origin = share(shop)
+    delivered(shop)
+    origin.write({"hooks/update": '#!/bin/sh\n[ "$1" != refs/heads/main ]\n'})
+    (origin.path / "hooks/update").chmod(0o755)
+    before = origin.git("for-each-ref").out, shop.rev()
+
+    shop.tf("integrate", "api", by="lead", code=2)
+
+    assert (origin.git("for-each-ref").out, shop.rev()) == before
+    origin.write({"hooks/update": None})
+    assert integrate(shop, "api")["commit"] == origin.rev("main") == shop.rev()
+
+
+def test_another_machine_integrating_during_validation_loses_nothing(project, tmp_path):
+    meanwhile = f"cd {tmp_path}/other && taskfence integrate ui"
+    origin = share(project, {"validate": [f"test -f src/ui/view.js || {{ {meanwhile}; }}"]})
+    delivered(project)
+    delivered(project, "ui", "bob", VIEW)
+    clone(origin, "other")
+
+    answer = integrate(project, "api")
+
+    assert answer["evidence"]["commit"] == origin.rev("main") == project.rev()
+    assert project.git("ls-files", *CART, *VIEW).out.split() == [*CART, *VIEW]
+
+
+def test_a_trunk_that_has_diverged_from_the_remote_is_joined_first(project):
+    origin = share(project)
+    delivered(project)
+    other = clone(origin, "other")
+    commit(other, {"theirs": "x\n"})
+    other.git("push")
+    commit(project, {"ours": "x\n"})
+
+    answer = integrate(project, "api", code=1)
+
+    assert verdict(answer) == ("state_conflict", "trunk_diverged")
+    follow(project, answer["message"], by="lead")
+    assert integrate(project, "api")["commit"] == origin.rev("main")
