@@ -5,80 +5,100 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
+from taskfence.core.text import listed, step
+from taskfence.guards import operations
 from taskfence.guards.changes import Change
-from taskfence.repo import objects, storage
+from taskfence.repo import objects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterable
 
     from taskfence.core.actor import Actor
+    from taskfence.core.errors import Refused
     from taskfence.core.ownership import Violation
+    from taskfence.guards.merges import Merge
     from taskfence.guards.scene import Scene
 
 
 class PendingCommit:
     def __init__(self, scene: Scene, index_file: str = "") -> None:
-        self.scene = scene
+        self._scene = scene
         git = scene.checkout.git
-        self.change = Change(git.with_env(GIT_INDEX_FILE=index_file) if index_file else git, "HEAD")
-        self.staged = self.change.paths()
-        self.merging = storage.read_line(f"{scene.checkout.git_dir}/MERGE_HEAD").split()
+        self._git = git.with_env(GIT_INDEX_FILE=index_file) if index_file else git
+        self._change = Change(self._git, "HEAD")
+        self.staged = self._change.paths()
+        self.merging = operations.merge_heads(scene.checkout)
+        self._merge = self._merge_of(self.merging or operations.squashed_heads(scene.checkout))
 
     def judge(self, actor: Actor, unstaged: Collection[str] = ()) -> list[Violation]:
         """`unstaged` are paths that a command line will add to the index before it commits."""
-        fence = self.scene.fence(actor)
-        if self.merging:
-            from taskfence.guards.merges import judge_merge
-
-            violations, written = judge_merge(self, actor, self.merging)
-        else:
-            written = self.staged
-            violations = self._still_refused(actor, self.change.judge(fence, written))
+        violations, written = self._judge_index(actor)
         violations = [each for each in violations if each.path not in unstaged]
-        violations += fence.judge_all(unstaged, lambda _task: True)
-        contracts = [
-            path for path in (*written, *unstaged) if layout.is_inside(path, layout.FOLDER)
-        ]
-        if contracts and not violations:
-            from taskfence.guards.contract_check import judge_contracts
-            from taskfence.repo.state import State
+        violations += self._scene.fence(actor).judge_all(unstaged, lambda _task: True)
+        return violations or self._judge_contracts(written, unstaged)
 
-            return judge_contracts(State(self.scene.checkout), self.change, contracts, unstaged)
-        return violations
+    def refusal(self, actor: Actor, violations: list[Violation], here: str) -> Refused:
+        """`here` is the folder in which the reader will paste its commands."""
+        from taskfence.guards.denials import Denial
 
-    def _still_refused(self, actor: Actor, violations: list[Violation]) -> list[Violation]:
-        """Putting a path back as the integration branch has it, or had it, harms nobody."""
-        trunk = self.scene.snapshot.trunk
-        if violations and trunk and (head := objects.commit_id(self.change.git, "HEAD")):
-            violations = self.change.unlike(trunk, violations)
-            violations = self.change.unlike(
-                objects.merge_base(self.change.git, trunk, head), violations
+        checkout, board = self._scene.checkout, self._scene.board
+        refused = [violation.path for violation in violations]
+        if self._merge and (owner := self._merge.owner_behind(refused[0], actor)):
+            return Denial(checkout, board, owner, violations, here).refusal(
+                f"refused to merge {owner.name}'s branch, which changes {listed(refused)}.",
+                step(f"To give the merge up until {owner.name} has mended it", "git reset --merge"),
             )
-        if violations and (squashed := self._squashed_commit()):
-            from taskfence.guards.merges import judge_merge
+        denial = Denial(checkout, board, actor, violations, here)
+        has_own_paths = len(refused) < len(self.staged)
+        if has_own_paths and (go_on := operations.way_to_continue(checkout)):
+            unstage = f"git restore --staged {denial.pathspecs(refused)}"
+            return denial.refusal(
+                f"refused to commit {listed(refused)}; the patch is applied and staged.",
+                step("To commit your own paths alone", unstage, go_on),
+            )
+        return denial.of_commit(self.staged, self.merging)
 
-            refused = {each.path for each in judge_merge(self, actor, [squashed])[0]}
-            return [each for each in violations if each.path in refused]
+    def _merge_of(self, incoming: list[str]) -> Merge | None:
+        if not incoming:
+            return None
+        from taskfence.guards.merges import Merge
+
+        return Merge(self._scene, self._git, incoming, self.staged)
+
+    def _judge_index(self, actor: Actor) -> tuple[list[Violation], Collection[str]]:
+        """The violations, and the paths that the commit writes."""
+        if self._merge is None:
+            violations = self._change.judge(self._scene.fence(actor), self.staged)
+            return self._without_restorations(violations), self.staged
+        violations, written = self._merge.judge(actor), self._merge.written
+        if self.merging:
+            return violations, written
+        # A squash records no second parent, so what it leaves out is not lost.
+        staged = set(self.staged)
+        return [each for each in violations if each.path in staged], written & staged
+
+    def _without_restorations(self, violations: list[Violation]) -> list[Violation]:
+        """Putting a path back as the integration branch has it, or had it, harms nobody."""
+        snapshot = self._scene.snapshot
+        if not violations or not snapshot.trunk or not objects.commit_id(self._git, "HEAD"):
+            return violations
+        fork = objects.merge_base(self._git, "HEAD", *snapshot.trunk_tips)
+        for version in {snapshot.trunk, fork}:
+            violations = self._change.unlike(version, violations)
         return violations
 
-    def _squashed_commit(self) -> str:
-        """`merge --squash` leaves no MERGE_HEAD, only a message that names the newest commit."""
-        for line in storage.read_line(f"{self.scene.checkout.git_dir}/SQUASH_MSG").split("\n")[:3]:
-            if line.startswith("commit "):
-                return objects.commit_id(self.change.git, line.split()[1])
-        return ""
+    def _judge_contracts(self, written: Iterable[str], on_disk: Collection[str]) -> list[Violation]:
+        paths = [path for path in (*written, *on_disk) if layout.is_inside(path, layout.FOLDER)]
+        if not paths:
+            return []
+        from taskfence.guards.contract_check import judge_contracts
+        from taskfence.repo.state import State
+
+        return judge_contracts(State(self._scene.checkout), self._change, paths, on_disk)
 
 
 def pending_in_hook(scene: Scene) -> PendingCommit:
     """The commit that git is making, which `commit -a` and `commit PATH` build in another index."""
     index_file = os.environ.get("GIT_INDEX_FILE", "")
-    pending = PendingCommit(scene, index_file and os.path.abspath(index_file))
-    # In pre-merge-commit there is no MERGE_HEAD yet.
-    pending.merging += [
-        commit
-        for name in os.environ
-        if name.startswith("GITHEAD_")
-        and (commit := name[len("GITHEAD_") :]) not in pending.merging
-    ]
-    return pending
+    return PendingCommit(scene, index_file and os.path.abspath(index_file))

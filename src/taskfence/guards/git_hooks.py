@@ -7,16 +7,19 @@ import sys
 
 from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.text import printable_lines
-from taskfence.guards import identity
+from taskfence.guards import identity, operations
+from taskfence.guards.commit import pending_in_hook
 from taskfence.guards.scene import Scenes
 from taskfence.repo import presence, storage
-from taskfence.repo.checkout import Checkout, require_checkout
+from taskfence.repo.checkout import Checkout, checkout_at, require_checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.guards.scene import Scene
     from taskfence.repo.calls import Call
+
+    Callers = list[tuple[Actor, Call | None]]
 
 # Beside the index. The launcher reads these two, and skips prepare-commit-msg if they still match.
 _JUDGED_INDEX = "taskfence-judged.index"
@@ -25,48 +28,56 @@ _JUDGED_BY = "taskfence-judged.pid"
 
 def run(hook: str) -> int:
     try:
+        checkout = _hooked_checkout()
         if hook == "pre-receive":
-            _guard_receive()
-        else:
-            _guard_clone(hook, require_checkout(os.getcwd()))
+            from taskfence.guards.push import check_receive
+
+            check_receive(checkout, _input_lines())
+        elif not operations.is_replaying(checkout, hook):
+            marker = _pin_index() if hook in ("pre-commit", "pre-merge-commit") else ""
+            _guard_clone(hook, checkout)
+            if marker:
+                storage.write(marker, b"%d\n" % os.getppid())
     except (Refused, TaskfenceError, OSError) as error:
         print(f"taskfence: {printable_lines(str(error))}", file=sys.stderr)
         return 1 if isinstance(error, Refused) else 2
     return 0
 
 
-def _guard_receive() -> None:
-    from taskfence.guards.push import check_receive
-
-    git_dir = os.path.realpath(os.environ.get("GIT_DIR", "."))
-    check_receive(Checkout(git_dir, git_dir), _input_lines())
+def _hooked_checkout() -> Checkout:
+    """The repository that runs the hook: it may be bare, or be named by `--git-dir`."""
+    if not os.environ.get("GIT_DIR"):
+        return require_checkout(os.getcwd())
+    git_dir = os.path.realpath(os.environ["GIT_DIR"])
+    here = checkout_at(os.getcwd())
+    return here if here and here.git_dir == git_dir else Checkout(git_dir, git_dir)
 
 
 def _guard_clone(hook: str, checkout: Checkout) -> None:
-    if hook in ("prepare-commit-msg", "pre-applypatch") and _is_replaying(checkout):
-        return
-    marker = _pin_index() if hook == "pre-commit" else ""
     door = "push" if hook == "pre-push" else "commit"
     actor = None
     try:
-        if scene := Scenes().of(checkout):
-            callers = _callers(scene)
-            actor = callers[0][0]
-            if door == "push":
-                from taskfence.guards.push import check_push
+        if not (scene := Scenes().of(checkout)):
+            return
+        callers = _callers(scene)
+        actor = callers[0][0]
+        if door == "push":
+            from taskfence.guards.push import check_push
 
-                check_push(scene, actor, _input_lines())
-            else:
-                _guard_commit(scene, callers)
+            check_push(scene, actor, _input_lines())
+        elif span := _framework_range():
+            from taskfence.guards.range_check import check_range
+
+            check_range(checkout, span, actor)
+        else:
+            _guard_commit(hook, scene, callers)
     except (Refused, TaskfenceError) as error:
         from taskfence.guards.override import settle
 
         settle(checkout, door, actor, error)
-    if marker:
-        storage.write(marker, b"%d\n" % os.getppid())
 
 
-def _callers(scene: Scene) -> list[tuple[Actor, Call | None]]:
+def _callers(scene: Scene) -> Callers:
     if not identity.in_agent_shell():
         return [(identity.person_actor(scene), None)]
     from taskfence.guards.callers import possible_callers
@@ -75,43 +86,45 @@ def _callers(scene: Scene) -> list[tuple[Actor, Call | None]]:
     return possible_callers(scene, COMMIT)
 
 
-def _guard_commit(scene: Scene, callers: list[tuple[Actor, Call | None]]) -> None:
-    from taskfence.guards.commit import pending_in_hook
+def _framework_range() -> str:
+    """What `pre-commit run --from-ref A --to-ref B` asks about, in place of the index."""
+    ends = [os.environ.get(name, "") for name in ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF")]
+    return "...".join(ends) if all(ends) else ""
 
-    if os.environ.get("PRE_COMMIT_FROM_REF") and os.environ.get("PRE_COMMIT_TO_REF"):
-        from taskfence.guards.range_check import check_range
 
-        span = "{PRE_COMMIT_FROM_REF}...{PRE_COMMIT_TO_REF}".format_map(os.environ)
-        check_range(scene.checkout, span, callers[0][0])
-        return
+def _guard_commit(hook: str, scene: Scene, callers: Callers) -> None:
+    """Passes if any of the `callers` may commit: which one runs git cannot always be told."""
     pending = pending_in_hook(scene)
+    if hook == "prepare-commit-msg" and (replayed := operations.replayed_paths(scene.checkout)):
+        pending.staged = [path for path in pending.staged if path not in replayed]
     refusals = []
     for actor, call in callers:
-        if violations := pending.judge(actor):
-            refusals.append((actor, violations))
-            continue
-        if actor.name:
-            presence.beat(scene.checkout, actor.name, actor.conversation)
-        if call:
-            from taskfence.repo import calls
-
-            calls.use(scene.checkout, call)
-        return
-    from taskfence.guards.denials import Denial
-
+        if not (violations := pending.judge(actor)):
+            _note_commit(scene.checkout, actor, call)
+            return
+        refusals.append((actor, violations))
     here = os.path.join(scene.checkout.root, os.environ.get("GIT_PREFIX", ""))
-    raise Denial(scene.checkout, scene.board, *refusals[0], here).of_commit(
-        pending.staged, pending.merging
-    )
+    raise pending.refusal(*refusals[0], here)
+
+
+def _note_commit(checkout: Checkout, actor: Actor, call: Call | None) -> None:
+    if actor.name:
+        presence.beat(checkout, actor.name, actor.conversation)
+    if call:
+        from taskfence.repo import calls
+
+        calls.use(checkout, call)
 
 
 def _pin_index() -> str:
-    """Git replaces an index by renaming, so a hard link shows whether it is still this one."""
+    """Git replaces an index by renaming, so a hard link shows whether it is still this one.
+
+    Returns the file in which to say that it passed, or nothing if it cannot be pinned.
+    """
     if not (index := os.environ.get("GIT_INDEX_FILE")):
         return ""
-    link, marker = (
-        os.path.join(os.path.dirname(index), name) for name in (_JUDGED_INDEX, _JUDGED_BY)
-    )
+    folder = os.path.dirname(index)
+    link, marker = os.path.join(folder, _JUDGED_INDEX), os.path.join(folder, _JUDGED_BY)
     storage.remove(marker)
     storage.remove(link)
     try:
@@ -119,17 +132,6 @@ def _pin_index() -> str:
     except OSError:
         return ""
     return marker
-
-
-def _is_replaying(checkout: Checkout) -> bool:
-    """Whether a rebase is making this commit, and not a person at one of its stops."""
-    if os.path.exists(f"{checkout.git_dir}/rebase-apply/rebasing"):
-        return True
-    steps = storage.read_line(f"{checkout.git_dir}/rebase-merge/done")
-    latest = steps.rpartition("\n")[2].partition(" ")[0]
-    if latest in ("edit", "e"):
-        return not os.path.exists(f"{checkout.git_dir}/rebase-merge/amend")
-    return latest not in ("", "break", "b", "exec", "x")
 
 
 def _input_lines() -> list[str]:

@@ -9,67 +9,97 @@ from taskfence.repo import objects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
-    from taskfence.guards.commit import PendingCommit
     from taskfence.guards.scene import Scene
     from taskfence.repo.git import Git
 
 
-def judge_merge(
-    pending: PendingCommit, actor: Actor, incoming: list[str]
-) -> tuple[list[Violation], list[str]]:
-    """The violations, and every path that did not come from the integration branch."""
-    scene, git = pending.scene, pending.change.git
-    head = objects.require_commit(git, "HEAD")
-    automatic, conflicts = _merged_by_git(git, head, incoming)
-    edits = Change(git, automatic)
-    written = list(dict.fromkeys([*edits.paths(), *conflicts]))
-    violations = edits.judge(scene.fence(actor), written)
-    on_trunk = [parent for parent in (*incoming, head) if _is_on_trunk(scene, parent)]
-    for parent in incoming:
-        if parent in on_trunk:
-            continue
-        author = _author_of(scene, actor, parent)
-        fence = Fence(scene.board, author)
-        base = objects.merge_base(git, parent, head, *scene.snapshot.trunk_tips)
-        branch = Change(git, base or objects.empty_tree(git), parent)
-        brought = branch.paths()
-        # A conflict in the task's own paths is the merger's to settle.
-        violations = [
-            each for each in violations if each.path not in conflicts or fence.judge(each.path)
-        ]
-        violations += branch.judge(fence, brought)
-        written += brought
-    violations = list({violation.path: violation for violation in violations}.values())
-    return edits.unlike(on_trunk[0] if on_trunk else scene.snapshot.trunk, violations), written
+class Merge:
+    """The merge of the `incoming` commits into HEAD, with the index as its result."""
+
+    def __init__(
+        self, scene: Scene, git: Git, incoming: list[str], staged: Collection[str]
+    ) -> None:
+        self._scene = scene
+        self._git = git
+        self._head = objects.require_commit(git, "HEAD")
+        self._from_trunk = [commit for commit in incoming if self._is_on_trunk(commit)]
+        automatic, self._conflicts = _merged_by_git(git, self._head, incoming)
+        self._edits = Change(git, automatic)
+        # A conflict can be settled with no trace in the diff, by keeping one's own side.
+        self._edited = sorted({*self._edits.paths(), *self._conflicts})
+        branches = [self._range_of(tip) for tip in incoming if tip not in self._from_trunk]
+        self._brought = {branch: sorted({*branch.paths()} & {*staged}) for branch in branches}
+
+    @property
+    def written(self) -> set[str]:
+        """Every path that did not come from the integration branch."""
+        return set(self._edited).union(*self._brought.values())
+
+    def judge(self, merger: Actor) -> list[Violation]:
+        own_fence = self._scene.fence(merger)
+        edited = self._edited
+        violations = []
+        for branch, paths in self._brought.items():
+            fence = own_fence
+            if owner := self._owner_of(branch, merger):
+                fence = Fence(self._scene.board, owner)
+                # A conflict in the task's own paths is the integrator's to settle.
+                settled = {path for path in self._conflicts if not fence.judge(path)}
+                edited = [path for path in edited if path not in settled]
+            violations += branch.judge(fence, paths)
+        violations += self._edits.judge(own_fence, edited)
+        if not violations:
+            return []
+        once_each = {violation.path: violation for violation in violations}
+        return self._edits.unlike(self._trunk_side(), list(once_each.values()))
+
+    def owner_behind(self, path: str, merger: Actor) -> Actor | None:
+        """The owner whose task branch brings `path` in, if the merger has left it alone."""
+        branches = (branch for branch, paths in self._brought.items() if path in paths)
+        owners = (self._owner_of(branch, merger) for branch in branches)
+        return None if path in self._edited else next(filter(None, owners), None)
+
+    def _is_on_trunk(self, commit: str) -> bool:
+        tips = self._scene.snapshot.trunk_tips
+        return commit in tips or any(objects.is_ancestor(self._git, commit, tip) for tip in tips)
+
+    def _trunk_side(self) -> str:
+        """The version of the integration branch that this merge must not overwrite."""
+        if self._from_trunk:
+            return self._from_trunk[0]
+        return self._head if self._is_on_trunk(self._head) else self._scene.snapshot.trunk
+
+    def _range_of(self, tip: str) -> Change:
+        bases = self._scene.snapshot.trunk_tips or (self._head,)
+        fork = objects.merge_base(self._git, tip, *bases)
+        return Change(self._git, fork or objects.empty_tree(self._git), tip)
+
+    def _owner_of(self, branch: Change, merger: Actor) -> Actor | None:
+        """The integrator merges a task's branch in its owner's name. Anyone else, in their own."""
+        if not merger.is_integrator:
+            return None
+        board, tip = self._scene.board, branch.new
+        names = self._branches("--points-at", tip) or self._branches("--contains", tip)
+        holdings = filter(None, map(board.branch_holder, names))
+        return next((named(board, each.owner) for each in holdings if each.owner), None)
+
+    def _branches(self, relation: str, commit: str) -> list[str]:
+        query = ("for-each-ref", "--format=%(refname)", relation, commit)
+        refs = self._git.run(*query, "refs/heads", "refs/remotes").text.split()
+        return [objects.branch_name(ref) for ref in refs]
 
 
 def _merged_by_git(git: Git, head: str, incoming: list[str]) -> tuple[str, set[str]]:
+    """The tree that git makes by itself, and the paths that it cannot merge."""
     merged, conflicts = head, set()
     for parent in incoming:
         tree, conflicted = objects.merge_trees(git, merged, parent)
         conflicts.update(conflicted)
         if parent != incoming[-1]:  # An octopus is one merge after another.
-            merged = objects.write_commit(
-                objects.as_taskfence(git), tree, [merged, parent], "", "--no-gpg-sign"
-            )
+            nobody = objects.as_taskfence(git)
+            merged = objects.write_commit(nobody, tree, [merged, parent], "", "--no-gpg-sign")
     return tree, conflicts
-
-
-def _is_on_trunk(scene: Scene, commit: str) -> bool:
-    return any(
-        objects.is_ancestor(scene.checkout.git, commit, tip) for tip in scene.snapshot.trunk_tips
-    )
-
-
-def _author_of(scene: Scene, actor: Actor, commit: str) -> Actor:
-    """The integrator merges a task's branch in that task's name. Anyone else, in their own."""
-    if actor.is_integrator:
-        query = ("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-        for relation in ("--points-at", "--contains"):
-            for ref in scene.checkout.git.run(*query, relation, commit).text.split():
-                holding = scene.board.branch_holder(objects.branch_name(ref))
-                if holding and holding.owner:
-                    return named(scene.board, holding.owner)
-    return actor

@@ -5,7 +5,6 @@ import os
 from taskfence.core.actor import Actor, named
 from taskfence.core.errors import TaskfenceError
 from taskfence.guards import identity
-from taskfence.guards.denials import Denial
 from taskfence.guards.ranges import Branch, Judgement, task_of_branch
 from taskfence.repo import objects
 from taskfence.repo.checkout import Checkout
@@ -22,6 +21,8 @@ _CI_BRANCH_VARIABLES = (
     "BITBUCKET_BRANCH",
     "BUILDKITE_BRANCH",
     "CIRCLE_BRANCH",
+    "SYSTEM_PULLREQUEST_SOURCEBRANCH",
+    "BUILD_SOURCEBRANCH",
     "CHANGE_BRANCH",
     "BRANCH_NAME",
 )
@@ -37,6 +38,8 @@ def check_range(
     branch = Branch(state, base, tip)
     launched_as = os.environ.get(identity.OWNER_VARIABLE, "").strip()
     if task_id:
+        if task_id not in state.tasks:
+            state.sound()  # Its contract may be one that cannot be read.
         judgement = branch.judge_as_task(state.task(task_id))
     elif as_name:
         judgement = branch.judge_as(named(state.board, as_name))
@@ -49,8 +52,7 @@ def check_range(
     else:
         judgement = branch.judge_by_authors(named(state.board, caller.name if caller else ""))
     if judgement.violations:
-        denial = Denial(checkout, judgement.board, judgement.actor, judgement.violations)
-        raise denial.of_branch(f"accept {span}", branch.fork)
+        raise branch.refusal(judgement, f"accept {span}")
     return judgement
 
 
@@ -62,12 +64,12 @@ def _ends(span: str) -> tuple[str, str]:
 
 
 def _branch_names(git: Git, revision: str, tip: str) -> list[str]:
-    ref = git.attempt(
-        "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision
-    ).text
+    """What the branch at `tip` may be called. CI checks out a bare commit, and says so apart."""
+    query = ("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options")
+    ref = git.attempt(*query, revision).text
     if ref.startswith("refs/"):
         return [objects.branch_name(ref)]
     current = objects.current_branch(git)
     if current and tip == objects.commit_id(git, "HEAD"):
         return [current]
-    return [os.environ.get(name, "") for name in _CI_BRANCH_VARIABLES]
+    return [os.environ.get(name, "").removeprefix("refs/heads/") for name in _CI_BRANCH_VARIABLES]

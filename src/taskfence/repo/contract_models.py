@@ -10,12 +10,14 @@ from pydantic import (
     ConfigDict,
     Field,
     TypeAdapter,
+    field_validator,
     model_validator,
 )
 
 from taskfence.core import patterns
 from taskfence.core.contracts import TASK_ID_RULE, is_task_id
 from taskfence.core.text import composed, owner_name
+from taskfence.repo.saved_text import snake_case
 
 FORMAT = 1
 
@@ -34,10 +36,22 @@ def _folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _pattern(text: str) -> str:
-    if any(char in text for char in "\b\t\n\f\r"):
-        raise ValueError(f"{text!r} holds a control character; write paths with / and not \\")
-    return patterns.clean(text)
+def _not_joined(value: object) -> object:
+    if isinstance(value, str) and re.search(r"[,;]\s", value) and "{" not in value:
+        raise ValueError(f'{value!r} would be one path; write a list, such as ["a", "b"]')
+    return value
+
+
+def _unescaped(value: object) -> object:
+    """TOML reads the `\\t` of "src\\tests" as a tab. Asked before spaces are stripped."""
+    if isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value.rstrip()):
+        raise ValueError(f"{value!r} holds a control character; write paths with / and not \\")
+    return value
+
+
+def _address(text: str) -> str:
+    """Git shows an author as `Name <address>`."""
+    return text.rpartition("<")[2].removesuffix(">")
 
 
 def _folder(text: str) -> str:
@@ -75,7 +89,10 @@ Name = Annotated[str, AfterValidator(owner_name)]
 GitName = Annotated[str, AfterValidator(_git_name)]
 Duration = Annotated[str, AfterValidator(_seconds)]
 Texts = Annotated[tuple[str, ...], *_ONE_OR_MANY]
-Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], *_ONE_OR_MANY]
+Addresses = Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], *_ONE_OR_MANY]
+Path = Annotated[str, BeforeValidator(_unescaped)]
+Pattern = Annotated[Path, AfterValidator(patterns.clean)]
+Patterns = Annotated[tuple[Pattern, ...], *_ONE_OR_MANY, BeforeValidator(_not_joined)]
 TaskIds = Annotated[tuple[Annotated[str, AfterValidator(_task_id)], ...], *_ONE_OR_MANY]
 
 
@@ -112,11 +129,38 @@ class ProjectFile(ContractFile):
     stale_after: Duration = _optional("How long a claim may be silent, such as 2h.")
     profile_ttl: Duration = _optional("How long a tool's probe counts, such as 7d.")
     check_timeout: Duration = _optional("The time limit of each setup command and check.")
-    worktrees: Annotated[str, AfterValidator(_folder)] = _optional("The folder for worktrees.")
+    worktrees: Annotated[Path, AfterValidator(_folder)] = _optional("The folder for worktrees.")
     disposable: Patterns = _optional("Ignored files that cleanup may drop.")
     remote: GitName = _optional("The remote through which the ledger is shared.")
-    people: dict[Name, Texts] = _optional("Each role's e-mail addresses.")
+    people: dict[Name, Addresses] = _optional("Each role's e-mail addresses.")
     capabilities: dict[str, str] = _optional("Each capability's probe command.")
+
+    @field_validator("people", "capabilities", mode="before")
+    @classmethod
+    def _holds_no_setting(cls, table: object) -> object:
+        """In TOML, every line below a `[people]` heading is part of that table."""
+        settings = {field.alias or name for name, field in cls.model_fields.items()}
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if snake_case(key) in settings and "@" not in str(value):
+                raise ValueError(f"the setting {key} is inside this table; move it above")
+        return table
+
+    @field_validator("people", mode="before")
+    @classmethod
+    def _names_each_role_once(cls, table: object) -> object:
+        if isinstance(table, dict) and len(set(map(owner_name, table))) < len(table):
+            raise ValueError("a role is listed twice, in two spellings; join its lists")
+        return table
+
+    @field_validator("people")
+    @classmethod
+    def _gives_each_address_one_role(cls, people: dict[str, Addresses]) -> dict[str, Addresses]:
+        roles: dict[str, str] = {}
+        for role, addresses in people.items():
+            for address in addresses:
+                if (first := roles.setdefault(address.lower(), role)) != role:
+                    raise ValueError(f"{address} is listed for {first} and for {role}; keep one")
+        return people
 
 
 class TaskFile(ContractFile):

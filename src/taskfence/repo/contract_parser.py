@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from taskfence.core.text import did_you_mean
 from taskfence.repo.contract_models import FORMAT, MODELS
-from taskfence.repo.saved_text import Unreadable, decode, key_on, line_of, snake_case
+from taskfence.repo.saved_text import Unreadable, as_typed, decode, key_on, line_of, snake_case
 
 _EXPECTED = {
     "missing": "this key is required; add it.",
@@ -22,13 +22,11 @@ _EXPECTED = {
 
 def parse(kind: str, data: bytes) -> dict[str, Any]:
     """The keys that the file sets, in their clean spelling. Raises `Unreadable`."""
-    text = decode(data)
+    text = as_typed(decode(data))
     values = _with_clean_keys(_load_toml(text), text)
-    if (version := str(values.get("format")).strip()).isdecimal() and int(version) > FORMAT:
-        raise Unreadable(
-            line_of(text, "format"),
-            f"format: {version} is newer than this taskfence reads ({FORMAT}); upgrade taskfence.",
-        )
+    if not values:  # A failed save must not read as a task that claims nothing.
+        raise Unreadable(1, "the file sets no key; write the contract, or delete the file.")
+    _require_known_format(values, text)
     try:
         model = MODELS[kind].model_validate(values)
     except ValidationError as invalid:
@@ -38,24 +36,38 @@ def parse(kind: str, data: bytes) -> dict[str, Any]:
     return model.model_dump(by_alias=True, exclude_unset=True, exclude={"format"}, warnings=False)
 
 
+def _require_known_format(values: dict[str, Any], text: str) -> None:
+    """Asked first, for a newer file's other keys would only mislead."""
+    version = str(values.get("format")).strip()
+    if re.fullmatch(r"\d+(\.\d+)?", version) and float(version) > FORMAT:
+        cause = f"{version[:20]} is newer than this taskfence reads ({FORMAT}); upgrade taskfence."
+        raise Unreadable(line_of(text, "format"), f"format: {cause}")
+
+
 def _load_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:
         raise Unreadable(1, "its values are nested too deeply.") from None
     except ValueError as error:
-        lines = text.rstrip("\n").split("\n")
-        cause, _, place = str(error).partition(" (at ")
-        match = re.match(r"line (\d+)", place)
-        number = min(int(match[1]), len(lines)) if match else len(lines)
-        key = next(filter(None, map(key_on, reversed(lines[:number]))), "")
-        advice = _toml_advice(lines[number - 1])
-        raise Unreadable(
-            number, f"{key + ': ' if key else ''}not valid TOML ({cause}). {advice}"
-        ) from None
+        raise _not_toml(str(error), text) from None
 
 
-def _toml_advice(line: str) -> str:
+def _not_toml(error: str, text: str) -> Unreadable:
+    lines = text.rstrip("\n").split("\n")
+    cause, _, place = error.partition(" (at ")
+    match = re.match(r"line (\d+)", place)
+    number = min(int(match[1]), len(lines)) if match else len(lines)
+    message = f"not valid TOML ({cause}). {_toml_advice(cause, lines[number - 1])}"
+    key = next(filter(None, map(key_on, reversed(lines[:number]))), "")
+    return Unreadable(number, f"{key}: {message}" if key else message)
+
+
+def _toml_advice(cause: str, line: str) -> str:
+    if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "Settle the merge conflict that is left in it."
+    if "overwrite" in cause:
+        return "The key is set twice; keep one."
     if any(quote in line for quote in "\u201c\u201d\u2018\u2019"):
         return 'Use straight quotes: "text".'
     if "\\" in line:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from taskfence.core import layout
 from taskfence.core.contracts import (
@@ -22,6 +22,7 @@ from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import composed
 from taskfence.repo import objects, storage
 from taskfence.repo.checkout import Checkout
+from taskfence.repo.git import Git
 from taskfence.repo.saved_text import Unreadable, decode, line_of
 from taskfence.repo.snapshot import PROGRAM
 
@@ -32,6 +33,7 @@ _KINDS = {layout.TASKS_FOLDER: "task", layout.DONE_FOLDER: "task", layout.SKILLS
 
 # A file's values, or the line and cause of its fault.
 Parsed = dict[str, Any] | tuple[int, str]
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,24 @@ def kind_of(path: str) -> str:
         return "project"
     folder = path.rpartition("/")[0]
     return _KINDS[folder] if folder in _KINDS and layout.contract_id(path, folder) else ""
+
+
+def id_of(path: str) -> str:
+    return composed(layout.contract_id(path, path.rpartition("/")[0]))
+
+
+def files_in_git(git: Git, names: Mapping[Key, str]) -> dict[Key, File]:
+    """Those that exist among blobs named in git's way, such as `COMMIT:PATH`."""
+    if not names:
+        return {}
+    request = os.fsencode("".join(f"{name}\n" for name in names.values()))
+    answers = git.run("cat-file", "--batch-check", stdin=request).text.split("\n")
+    rows = zip(names, map(str.split, answers), strict=True)
+    return {key: File(row[0], int(row[2])) for key, row in rows if _is_blob(row)}
+
+
+def _is_blob(row: list[str]) -> bool:
+    return row[1] == "blob" and row[-1].isdigit()
 
 
 def files_in_tree(checkout: Checkout, tree: str) -> dict[str, File]:
@@ -99,28 +119,45 @@ class ContractReader:
             )
             files = {path: file for path, file in files.items() if kind_of(path) == "project"}
         for path, parsed in self.parse(files).items():
-            if fault := parsed if isinstance(parsed, tuple) else _add(contracts, path, parsed):
-                contracts.problems[path] = f"{path}:{fault[0]}: {fault[1]}"
-        known = {_id_of(path) for path in files if kind_of(path) == "task"}.union(flag_made)
-        faults = dependency_faults(contracts.tasks, known)
-        causes = {contracts.paths[task]: cause for task, cause in faults.items()}
-        content = self._loader(files[path] for path in causes)
-        for path, cause in causes.items():
-            line = line_of(decode(content(files[path])), "depends_on")
-            contracts.problems[path] = f"{path}:{line}: depends_on: {cause}"
+            fault = parsed if isinstance(parsed, tuple) else _add(contracts, path, parsed)
+            if fault:
+                line, cause = fault
+                contracts.problems[path] = f"{path}:{line}: {cause}"
+        contracts.problems |= self._dependency_problems(contracts, files, flag_made)
         return contracts
 
     def parse(self, files: Mapping[str, File]) -> dict[str, Parsed]:
-        keys = {path: (kind_of(path), file.id) for path, file in files.items()}
-        if new := {key: files[path] for path, key in keys.items() if key not in self._parsed}:
+        return self._parse_once({path: (kind_of(path), file) for path, file in files.items()})
+
+    def parse_as(self, kind: str, files: Mapping[Key, File]) -> dict[Key, Parsed]:
+        return self._parse_once({key: (kind, file) for key, file in files.items()})
+
+    def _parse_once(self, files: Mapping[Key, tuple[str, File]]) -> dict[Key, Parsed]:
+        wanted = {(kind, file.id): file for kind, file in files.values()}
+        if new := {
+            version: file for version, file in wanted.items() if version not in self._parsed
+        }:
+            if len(self._parsed) > 2 * (len(wanted) + MAX_TASKS):  # Mostly bygone versions.
+                self._parsed = {key: self._parsed[key] for key in wanted.keys() - new.keys()}
             content = self._loader(new.values())
-            self._parsed |= {key: _parse(key[0], file, content) for key, file in new.items()}
-            if len(self._parsed) > 2 * len(files) + 2 * MAX_TASKS:
-                self._parsed = {key: self._parsed[key] for key in keys.values()}
-            storage.publish(
-                self._checkout.local("contracts"), storage.seal((PROGRAM, self._parsed))
-            )
-        return {path: self._parsed[key] for path, key in keys.items()}
+            for (kind, blob), file in new.items():
+                self._parsed[kind, blob] = _parse(kind, file, content)
+            sealed = storage.seal((PROGRAM, self._parsed))
+            storage.publish(self._checkout.local("contracts"), sealed)
+        return {key: self._parsed[kind, file.id] for key, (kind, file) in files.items()}
+
+    def _dependency_problems(
+        self, contracts: Contracts, files: Mapping[str, File], flag_made: Collection[str]
+    ) -> dict[str, str]:
+        known = {id_of(path) for path in files if kind_of(path) == "task"}.union(flag_made)
+        faults = dependency_faults(contracts.tasks, known)
+        causes = {contracts.paths[task]: cause for task, cause in faults.items()}
+        content = self._loader(files[path] for path in causes)
+        problems = {}
+        for path, cause in causes.items():
+            line = line_of(decode(content(files[path])), "depends_on")
+            problems[path] = f"{path}:{line}: depends_on: {cause}"
+        return problems
 
     def _loader(self, files: Iterable[File]) -> Callable[[File], bytes]:
         wanted = {file.id for file in files if file.data is None and file.size <= MAX_BYTES}
@@ -147,12 +184,9 @@ def _parser() -> Callable[[str, bytes], dict[str, Any]]:
     return parse
 
 
-def _id_of(path: str) -> str:
-    return composed(layout.contract_id(path, path.rpartition("/")[0]))
-
-
 def _add(contracts: Contracts, path: str, values: dict[str, Any]) -> tuple[int, str] | None:
-    folder, name = path.rpartition("/")[0], _id_of(path)
+    """Files a parsed contract under its id, or returns the fault that keeps it out."""
+    folder, name = path.rpartition("/")[0], id_of(path)
     if path == layout.PROJECT_FILE:
         contracts.project = Project(**values)
     elif not is_task_id(name):

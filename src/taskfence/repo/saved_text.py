@@ -10,6 +10,15 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _KEY_AT_LINE_START = re.compile(r"""\s*\[*\s*["']?([\w -]+?)["']?\s*[=.\]]""")
+_FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)```\s*\Z", re.DOTALL)
+_ZERO_WIDTH = re.compile("[\u200b\u2060\ufeff]")
+_QUOTED_OR_ODD_SPACE = re.compile(
+    r"""( \#.*
+        | "{3} (?s:\\.|[^\\])*? (?:"{3,5}|\\?\Z) | '{3} (?s:.)*? (?:'{3,5}|\Z)
+        | " (?:\\.|[^"\\\n])* "? | '[^'\n]*'?
+        ) | [^\S\n\t ]""",
+    re.VERBOSE,
+)
 
 
 class Unreadable(ValueError):
@@ -35,6 +44,14 @@ def _encoding(data: bytes) -> str:
     if len(data) > 1 and 0 in data[:2]:
         return "utf-16-le" if data[0] else "utf-16-be"
     return "utf-8"
+
+
+def as_typed(toml: str) -> str:
+    """Without what pasting from a page or a chat adds: a code fence, and spaces that TOML lacks."""
+    toml = _FENCED.sub(r"\1\2", _ZERO_WIDTH.sub("", toml))
+    if toml.isascii():
+        return toml
+    return _QUOTED_OR_ODD_SPACE.sub(lambda match: match[1] or " ", toml)
 
 
 def snake_case(key: str) -> str:

@@ -8,6 +8,7 @@ from taskfence.core import layout
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import command, step
 from taskfence.repo import storage
+from taskfence.repo.objects import is_ancestor
 from taskfence.repo.snapshot import observe
 
 TYPE_CHECKING = False
@@ -63,33 +64,32 @@ class Sources:
         return [layout.PROJECT_FILE, *paths]
 
     def _read_config(self) -> dict[str, str]:
-        found = self._checkout.git.run(
-            "config", "--local", "-z", "--get-regexp", _SETTINGS, ok=(0, 1)
-        )
+        query = ("config", "--local", "-z", "--get-regexp", _SETTINGS)
+        found = self._checkout.git.run(*query, ok=(0, 1))
         return dict(entry.partition("\n")[::2] for entry in found.fields)
 
     def _candidate_branches(self) -> list[str]:
         if configured := self._config.get("taskfence.branch"):
             return [configured]
         is_bare = self._checkout.root == self._checkout.git_dir
-        default = self._checkout.git.attempt(
-            "symbolic-ref", "-q", "HEAD" if is_bare else _ORIGIN_HEAD
-        ).text
+        pointer = "HEAD" if is_bare else _ORIGIN_HEAD
+        default = self._checkout.git.attempt("symbolic-ref", "-q", pointer).text
         named = default.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
         return [named, "main", "master"] if named else ["main", "master"]
 
     def _find_trunk(self) -> None:
+        """The first candidate that holds a project, or else the first that exists."""
         candidates = self._candidate_branches()
         self.branch = candidates[0]
         for branch in candidates:
-            tips = self._tips_of(branch)
-            tree = self._contracts_at(tips[0]) if tips else ""
-            if tree or (tips and not self.trunk):
+            if not (tips := self._tips_of(branch)):
+                continue
+            tips, self.contracts_tree = self._with_contracts(tips)
+            if self.contracts_tree or not self.trunk:
                 self.branch, self.trunk, self.trunk_tips = branch, tips[0], tips
-            if tree:
-                self.contracts_tree = tree
+            if self.contracts_tree:
                 return
-        if not self.trunk and "taskfence.branch" in self._config:
+        if not self.trunk and self._config.get("taskfence.branch"):
             self._require_unborn()
 
     def _tips_of(self, branch: str) -> tuple[str, ...]:
@@ -98,15 +98,20 @@ class Sources:
         self._watch_git(*refs)
         found = self._resolve(*refs)
         tips = tuple(dict.fromkeys(found[ref] for ref in refs if ref in found))
-        local_is_behind = len(tips) == 2 and self._checkout.git.holds(
-            "merge-base", "--is-ancestor", *tips
-        )
+        local_is_behind = len(tips) == 2 and is_ancestor(self._checkout.git, *tips)
         return tips[::-1] if local_is_behind else tips
 
+    def _with_contracts(self, tips: tuple[str, ...]) -> tuple[tuple[str, ...], str]:
+        """A local branch that diverged before the project began gives way to its twin."""
+        tree = self._contracts_at(tips[0])
+        if tree or len(tips) == 1 or is_ancestor(self._checkout.git, tips[1], tips[0]):
+            return tips, tree
+        tree = self._contracts_at(tips[1])
+        return (tips[::-1] if tree else tips), tree
+
     def _remote_of(self, branch: str) -> str:
-        remotes = [
-            key[len("remote.") : -len(".url")] for key in self._config if key.endswith(".url")
-        ]
+        urls = (key for key in self._config if key.endswith(".url"))
+        remotes = [key.removeprefix("remote.").removesuffix(".url") for key in urls]
         usual = remotes[0] if len(remotes) == 1 else "origin"
         return self._config.get(f"branch.{branch}.remote", usual)
 
@@ -124,26 +129,20 @@ class Sources:
         return found
 
     def _contracts_at(self, commit: str) -> str:
-        listing = self._checkout.git.run(
-            "ls-tree", "-t", "-z", "--full-tree", commit, layout.PROJECT_FILE
-        )
-        ids = {
-            path: info.split()[2] for info, path in (row.split("\t", 1) for row in listing.fields)
-        }
+        """The tree of the commit's `.taskfence` folder, if that holds a project."""
+        query = ("ls-tree", "-t", "-z", "--full-tree", commit, layout.PROJECT_FILE)
+        rows = (row.split("\t", 1) for row in self._checkout.git.run(*query).fields)
+        ids = {path: info.split()[2] for info, path in rows}
         return ids[layout.FOLDER] if layout.PROJECT_FILE in ids else ""
 
     def _require_unborn(self) -> None:
         """A branch may be absent only while the repository has no commit."""
-        git = self._checkout.git
-        if other := git.run(
-            "for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads"
-        ).text:
+        query = ("for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads")
+        if other := self._checkout.git.run(*query).text:
+            rename = command("git", "config", "taskfence.branch", other)
             raise TaskfenceError(
                 f"the integration branch {self.branch} does not exist.",
-                step(
-                    "Fetch or restore it, or name the right one",
-                    command("git", "config", "taskfence.branch", other),
-                ),
+                step("Fetch or restore it, or name the right one", rename),
             )
         self._watch_git("refs/heads", by_content=False)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from taskfence.core.actor import Actor
 from taskfence.core.errors import broken_contracts
-from taskfence.core.text import counted
+from taskfence.core.text import counted, printable
 from taskfence.guards.commit import pending_in_hook
 from taskfence.guards.denials import Denial
 from taskfence.guards.range_check import check_range
@@ -19,37 +19,35 @@ def check_staged(context: Context) -> Outcome:
     scene = context.scene
     pending = pending_in_hook(scene)
     if violations := pending.judge(context.actor):
-        denial = Denial(scene.checkout, scene.board, context.actor, violations, context.here)
-        raise denial.of_commit(pending.staged, pending.merging)
+        raise pending.refusal(context.actor, violations, context.here)
     if scene.board.problems and not pending.staged:
         raise broken_contracts(scene.board.problems)
-    return _allowed(
-        context.actor, f"commit what is staged ({counted(len(pending.staged), 'path')})"
-    )
+    staged = counted(len(pending.staged), "path")
+    return _allowed(context.actor, f"commit what is staged ({staged})")
 
 
 def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
     scenes, paths = Scenes(), []
     scenes.around(context.here)
-    for path in (os.path.realpath(os.path.join(context.here, typed)) for typed in typed_paths):
-        paths += (os.path.isdir(path) and everything_below(scenes, path)) or [path]
+    for typed in typed_paths:
+        path = os.path.realpath(os.path.join(context.here, typed))
+        below = everything_below(scenes, path) if os.path.isdir(path) else []
+        paths += below or [path]
     for scene, names in by_scene(scenes, paths).items():
         if violations := judge_files(scene, context.actor, names):
             denial = Denial(scene.checkout, scene.board, context.actor, violations, context.here)
             raise denial.of_write("allow a write to", "this was only a check")
-    return _allowed(
-        context.actor, f"write {typed_paths[0] if len(typed_paths) == 1 else 'these paths'}"
-    )
+    subject = typed_paths[0] if len(typed_paths) == 1 else "these paths"
+    return _allowed(context.actor, f"write {subject}")
 
 
 def check_span(
     checkout: Checkout, caller: Actor | None, span: str, task_id: str, as_name: str
 ) -> Outcome:
-    return _allowed(
-        check_range(checkout, span, caller, task_id, as_name).actor, f"make the changes in {span}"
-    )
+    judgement = check_range(checkout, span, caller, task_id, as_name)
+    return _allowed(judgement.actor, f"make the changes in {span}")
 
 
 def _allowed(actor: Actor, action: str) -> Outcome:
-    text = f"allowed: {actor.name or 'anyone'} may {action}."
+    text = f"allowed: {actor.name or 'anyone'} may {printable(action)}."
     return Outcome("allowed", text, {"actor": actor.name or None, "violations": []})

@@ -2,16 +2,23 @@
 
 from taskfence.core import layout
 from taskfence.repo import objects, working_tree
+from taskfence.repo.contracts import kind_of
 from taskfence.repo.state import State
 
 
 def edits_not_in_force(state: State) -> list[str]:
     """The contract files that this checkout has changed and the integration branch has not."""
-    git = state.git
     if not state.sources.contracts_tree or state.checkout.root == state.checkout.git_dir:
         return []
-    edited = set(working_tree.dirty_paths(git, [layout.FOLDER]))
+    uncommitted = working_tree.dirty_paths(state.git, [layout.FOLDER])
+    return sorted(filter(kind_of, {*uncommitted, *_unmerged(state)}))
+
+
+def _unmerged(state: State) -> set[str]:
+    git, trunk = state.git, state.trunk
     head = objects.commit_id(git, "HEAD")
-    if head and (fork := objects.merge_base(git, state.trunk, head)) and fork != head:
-        edited.update(objects.changed_paths(git, fork, head))
-    return sorted(path for path in edited if layout.is_inside(path, layout.FOLDER))
+    if head in ("", trunk) or not (fork := objects.merge_base(git, trunk, head)):
+        return set()
+    edited = set(filter(kind_of, objects.changed_paths(git, fork, head)))
+    # After a squash the integration branch has the edit, though not its commit.
+    return edited and edited.intersection(objects.changed_paths(git, trunk, head))
