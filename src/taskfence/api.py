@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from taskfence.core.actor import Actor, named
+from taskfence.core.board import Holding
 from taskfence.core.errors import Refused, TaskfenceError, broken_contracts
 from taskfence.core.ownership import OWNED_BY_OTHER, WRONG_WORKTREE
-from taskfence.core.text import command, composed, step
+from taskfence.core.text import command, composed, owner_name, step
 from taskfence.guards.denials import Denial
 from taskfence.guards.scene import Scene, Scenes
 from taskfence.guards.writes import judge_files
@@ -37,19 +38,14 @@ class Repository:
     def workspace(self, task: str, owner: str) -> "Workspace":
         """The task's worktree, as `owner`. Claims and starts the task if need be."""
         scene = Scenes().require(str(self.path))
-        actor = Actor(named(scene.board, owner).name)  # Even the integrator claims, here.
-        holding = scene.board.holding(composed(task))
-        worktree = (
-            scene.checkout.worktree(holding.worktree)
-            if holding and holding.holds and actor.owns(holding.owner)
-            else None
-        )
-        root = (
-            worktree.root
-            if worktree
-            else start(Context(scene, actor, str(self.path)), task, "").data["path"]
-        )
-        return Workspace(Path(root), composed(task), actor.name)
+        task, owner = composed(task), owner_name(owner)
+        holding = scene.board.holding(task)
+        is_held = holding and holding.holds and holding.owner == owner
+        if holding and is_held and (worktree := scene.checkout.worktree(holding.worktree)):
+            return Workspace(Path(worktree.root), task, owner)
+        # With no integrator's rights, even the integrator claims the task and not only prepares it.
+        started = start(Context(scene, Actor(owner), str(self.path)), task, revision="")
+        return Workspace(Path(started.data["path"]), task, owner)
 
 
 class Workspace:
@@ -60,28 +56,31 @@ class Workspace:
         self.task = task
         self.owner = owner
 
+    def __repr__(self) -> str:
+        return f"Workspace(path={str(self.path)!r}, task={self.task!r}, owner={self.owner!r})"
+
     def read(self, name: StrPath) -> str:
-        self._scene()
-        return self._inside(name).read_bytes().decode()
+        self._enter()
+        return self._resolve(name).read_bytes().decode()
 
     def write(self, name: StrPath, text: str) -> None:
-        scene, file, content = self._scene(), self._inside(name), text.encode()
-        actor = named(scene.board, self.owner)
-        if violations := judge_files(scene, actor, [scene.checkout.relative(str(file))]):
-            refusal = Denial(scene.checkout, scene.board, actor, violations).of_write(
-                "edit", "the file is unchanged"
-            )
-            journal.record(scene.checkout, "refused", self.owner, refusal, door="api")
+        content = text.encode()
+        scene, file = self._enter(), self._resolve(name)
+        checkout, actor = scene.checkout, named(scene.board, self.owner)
+        if violations := judge_files(scene, actor, [checkout.relative(str(file))]):
+            denial = Denial(checkout, scene.board, actor, violations)
+            refusal = denial.of_write("edit", "the file is unchanged")
+            journal.record(checkout, "refused", self.owner, refusal, door="api")
             raise refusal
-        activity.note(scene.checkout, actor, [str(file)])
+        activity.note(checkout, actor, [str(file)])
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
 
     def run(
         self, argv: Sequence[StrPath], timeout: float | None = None
     ) -> subprocess.CompletedProcess[str]:
-        checkout = self._scene().checkout
-        with worktrees.use_lock(checkout, checkout.name, shared=True):
+        checkout = self._enter().checkout
+        with worktrees.Usage(checkout, checkout.name).marked():
             return subprocess.run(
                 argv,
                 cwd=self.path,
@@ -94,31 +93,38 @@ class Workspace:
                 check=False,
             )
 
-    def _scene(self) -> Scene:
-        scene = Scenes().require(str(self.path))
+    def _enter(self) -> Scene:
+        """The rules as they are now, provided that this is still the owner's worktree."""
+        scene = Scenes().around(str(self.path))
+        if scene is None or scene.checkout.root != str(self.path):
+            raise self._worktree_lost()
         if scene.board.problems:
             raise broken_contracts(scene.board.problems)
         holding = scene.board.holding(self.task)
         if not holding or not holding.holds or holding.owner != self.owner:
-            now = (
-                f"belongs to {holding.owner}" if holding and holding.holds else "is held by nobody"
-            )
-            raise Refused(
-                f"task {self.task} {now}, so {self.owner} cannot use its workspace.", OWNED_BY_OTHER
-            )
-        if scene.checkout.root != str(self.path) or scene.checkout.name != holding.worktree:
-            again = step("To make it again", command("taskfence", "start", self.task))
-            raise Refused(
-                f"{self.path} is no longer task {self.task}'s worktree.\n{again}", WRONG_WORKTREE
-            )
+            raise self._task_lost(holding)
+        if scene.checkout.name != holding.worktree:
+            raise self._worktree_lost()
         presence.beat(scene.checkout, self.owner)
         return scene
 
-    def _inside(self, name: StrPath) -> Path:
+    def _resolve(self, name: StrPath) -> Path:
         file = Path(os.path.realpath(self.path / name))
         scene = Scenes().around(str(file.parent))
         if scene is None or scene.checkout.root != str(self.path):
-            raise Refused(
-                f"{name} leads to {file}, outside the workspace {self.path}.", WRONG_WORKTREE
-            )
+            message = f"{name} leads to {file}, outside the workspace {self.path}."
+            raise Refused(message, WRONG_WORKTREE)
         return file
+
+    def _task_lost(self, holding: Holding | None) -> Refused:
+        now = f"belongs to {holding.owner}" if holding and holding.holds else "is held by nobody"
+        message = f"task {self.task} {now}, so {self.owner} cannot use its workspace."
+        former_owner, how = holding.former if holding else ("", "")
+        if former_owner == self.owner:
+            message += f" It was {how}."
+        return Refused(message, OWNED_BY_OTHER)
+
+    def _worktree_lost(self) -> Refused:
+        again = step("To find it or make it again", command("taskfence", "start", self.task))
+        message = f"{self.path} is no longer task {self.task}'s worktree.\n{again}"
+        return Refused(message, WRONG_WORKTREE)

@@ -11,7 +11,7 @@ from taskfence.workflows.context import Outcome
 def _pairs(
     _context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, str]:
-    if odd := [value for value in values if "=" not in value]:
+    if odd := [value for value in values if value.find("=") < 1]:
         raise click.BadParameter(f"{odd[0]!r} is not KEY=VALUE.")
     return dict(value.partition("=")[::2] for value in values)
 
@@ -23,8 +23,8 @@ def list_skills(call: Invocation) -> Outcome:
 
 
 @command(
-    "taskfence skill select review --kind code-review --scope one-package \\\n  --effect "
-    "read-only --input target=src/api"
+    "taskfence skill select review --kind code-review --scope one-package \\\n"
+    "  --effect read-only --input target=src/api"
 )
 @click.argument("skill", metavar="ID")
 @click.option("--kind", required=True, help="The kind of job.")

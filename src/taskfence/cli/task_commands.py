@@ -18,8 +18,8 @@ from taskfence.workflows.flag_tasks import Flags
 
 
 @command(
-    "taskfence claim api\ntaskfence claim login --path src/auth --accept 'pytest -q' --stop "
-    "'the schema must change'"
+    "taskfence claim api\n"
+    "taskfence claim login --path src/auth --accept 'pytest -q' --stop 'the schema must change'"
 )
 @task_argument
 @click.option(
@@ -74,10 +74,19 @@ def handover(call: Invocation, task: str, to: str, note: str) -> Outcome:
 @click.option(
     "--withdraw", is_flag=True, help="Take a request back, or close one that you answered."
 )
+@click.option("--show", is_flag=True, help="Print the open requests for PATH, with their patches.")
 def request(
-    call: Invocation, path: str, why: str, patch: BinaryIO | None, task: str, withdraw: bool
+    call: Invocation,
+    path: str,
+    why: str,
+    patch: BinaryIO | None,
+    task: str,
+    withdraw: bool,
+    show: bool,
 ) -> Outcome:
     """Ask a path's owner, or the integrator, for a change."""
+    if show:
+        return requests.show(call.context, path, task)
     if withdraw:
         return requests.withdraw(call.context, path, task)
     content = patch.read(requests.MAX_PATCH_BYTES + 1) if patch else None

@@ -13,13 +13,19 @@ class Staleness:
     def __init__(self, state: State) -> None:
         self._state = state
         self._beats = presence.last_beats(state.checkout)
-        self._now = time.time()
+        self._silent_since = time.time() - state.project.stale_after
 
     def is_stale(self, task: Task) -> bool:
-        return (
-            task.state == "claimed"
-            and self._now - self.last_seen(task) > self._state.project.stale_after
-        )
+        return task.state == "claimed" and self.last_seen(task) < self._silent_since
+
+    def is_abandoned(self, task: Task) -> bool:
+        """Stale, and made in this clone. The heartbeats of another machine are never seen here."""
+        state = self._state
+        if "clone" in task.record:
+            made_here = task.record["clone"] == state.sources.clone
+        else:
+            made_here = not state.project.remote
+        return made_here and self.is_stale(task)
 
     def last_seen(self, task: Task) -> float:
         """Zero for a claim that a contract made before `stale_after`, and that never stirred."""
@@ -35,33 +41,21 @@ class Staleness:
         if not path:
             return 0
         if root := self._state.sources.working_root:
-            return (storage.signature(f"{root}/{path}") or (0,))[0] / 1e9
+            signature = storage.signature(f"{root}/{path}")
+            return signature[0] / 1e9 if signature else 0
         return self._recent_contracts.get(path, 0)
 
     @cached_property
     def _branch_times(self) -> dict[str, float]:
-        query = (
-            "for-each-ref",
-            "--sort=committerdate",
-            "--format=%(refname) %(committerdate:unix)",
-        )
-        rows = self._state.git.run(*query, "refs/heads", "refs/remotes").text.splitlines()
-        return {
-            objects.branch_name(ref): float(when or 0)
-            for ref, _, when in (row.partition(" ") for row in rows)
-        }
+        """The newest copy of a branch, local or remote, comes last and so counts."""
+        flags = ("--sort=committerdate", "--format=%(refname) %(committerdate:unix)")
+        listing = self._state.git.run("for-each-ref", *flags, "refs/heads", "refs/remotes")
+        rows = (row.partition(" ") for row in listing.text.split("\n") if row)
+        return {objects.branch_name(ref): float(when or 0) for ref, _, when in rows}
 
     @cached_property
     def _recent_contracts(self) -> dict[str, float]:
-        since = max(int(self._now - self._state.project.stale_after) - 1, 0)
-        revisions = (
-            "--first-parent",
-            f"--max-age={since}",
-            self._state.trunk,
-            "--",
-            layout.TASKS_FOLDER,
-        )
-        times: dict[str, float] = {}
-        for when, paths in objects.paths_by_commit(self._state.git, "%ct", *revisions):
-            times = dict.fromkeys(paths, float(when)) | times
-        return times
+        state = self._state
+        recent = ("--first-parent", f"--max-age={max(int(self._silent_since) - 1, 0)}", state.trunk)
+        commits = objects.paths_by_commit(state.git, "%ct", *recent, "--", layout.TASKS_FOLDER)
+        return {path: float(when) for when, paths in reversed(commits) for path in paths}

@@ -1,45 +1,79 @@
-"""Making, finding again and removing linked worktrees."""
+"""Linked worktrees: making them, removing our own, and knowing which are in use."""
 
+import fcntl
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from taskfence.core.errors import TaskfenceError
-from taskfence.repo import storage
+from taskfence.repo import objects, storage
 from taskfence.repo.checkout import Checkout, checkout_at
 
 # A worktree is locked for this reason until it is whole, so that a killed command leaves a trace.
 _UNFINISHED = "taskfence is still making this worktree"
+_SCRATCH_PREFIX = "taskfence-scratch-"
+_ABOVE_SHELL_REDIRECTIONS = 100
+
+
+def admin_folder(checkout: Checkout, name: str) -> str:
+    """Where git keeps a linked worktree's HEAD and index."""
+    return f"{checkout.common_dir}/worktrees/{name}"
+
+
+@contextmanager
+def registry(checkout: Checkout) -> Iterator[None]:
+    """Held to `add` or `discard`, because git trips over another worktree's half-written files."""
+    with storage.Lock(checkout.local("worktrees.lock")):
+        _settle_interrupted(checkout)
+        yield
 
 
 def add(checkout: Checkout, path: str, *target: str) -> Checkout:
     """`target` is a branch, or `--detach` and a commit."""
-    flags = ("--quiet", "--lock", "--reason", _UNFINISHED)
+    # The checkout is a step apart. An orphaned `worktree add` that fails in it deletes `path`,
+    # even when that has since become another worktree.
+    flags = ("--quiet", "--no-checkout", "--lock", "--reason", _UNFINISHED)
     checkout.git.run("worktree", "add", *flags, *target[:-1], path, target[-1])
     worktree = checkout_at(os.path.realpath(path))
     if worktree is None:
         raise TaskfenceError(f"git made no worktree at {path}.", "Look at: git worktree list")
+    try:
+        _check_out(worktree)
+    except BaseException:
+        discard(checkout, worktree.name, worktree.root)
+        raise
     storage.remove(f"{worktree.git_dir}/locked")
     return worktree
-
-
-def discard_unfinished(checkout: Checkout, path: str) -> None:
-    """Remove what a killed `add` left at `path`. Nobody was ever told to work there."""
-    for name in storage.names_in(f"{checkout.common_dir}/worktrees"):
-        root = checkout.worktree_root(name)
-        reason = storage.read_line(f"{checkout.common_dir}/worktrees/{name}/locked")
-        is_here = root == path or (not root and name.startswith(os.path.basename(path)))
-        if reason == _UNFINISHED and is_here:
-            discard(checkout, name, root)
 
 
 def discard(checkout: Checkout, name: str, root: str) -> None:
     """Remove a worktree that this program made and nobody has worked in, whatever it holds."""
     if root:
         shutil.rmtree(root, ignore_errors=True)
-    shutil.rmtree(f"{checkout.common_dir}/worktrees/{name}", ignore_errors=True)
+    shutil.rmtree(admin_folder(checkout, name), ignore_errors=True)
+
+
+def _check_out(worktree: Checkout) -> None:
+    head = objects.commit_id(worktree.git, "HEAD")
+    worktree.git.run("read-tree", "--reset", "-u", "--no-recurse-submodules", head)
+    as_worktree_add_would = ("0" * len(head), head, "1")
+    worktree.git.run(
+        "hook", "run", "--ignore-missing", "post-checkout", "--", *as_worktree_add_would
+    )
+
+
+def _settle_interrupted(checkout: Checkout) -> None:
+    """Of what a killed `add` left, keep a worktree that is whole: it may have been worked in."""
+    for name in storage.names_in(admin_folder(checkout, "")):
+        admin, root = admin_folder(checkout, name), checkout.worktree_root(name)
+        if storage.read_line(f"{admin}/locked") != _UNFINISHED:
+            continue
+        if os.path.exists(f"{admin}/index"):
+            storage.remove(f"{admin}/locked")
+        else:
+            discard(checkout, name, root if os.path.isfile(f"{root}/.git") else "")
 
 
 def holder_of(checkout: Checkout, branch: str) -> Checkout | None:
@@ -49,7 +83,7 @@ def holder_of(checkout: Checkout, branch: str) -> Checkout | None:
     for field in checkout.git.run("worktree", "list", "--porcelain", "-z").fields:
         key, _, value = field.partition(" ")
         if key == "worktree":
-            root = checkout.main_root if not root else value
+            root = value if root else checkout.main_root  # The main checkout is listed first.
         elif key in ("branch", "detached") and (found := checkout_at(os.path.realpath(root))):
             rebasing = (
                 storage.read_line(f"{found.git_dir}/{kind}/head-name")
@@ -60,50 +94,80 @@ def holder_of(checkout: Checkout, branch: str) -> Checkout | None:
     return None
 
 
-def find_moved(checkout: Checkout, name: str, near: list[str]) -> Checkout | None:
-    """Look for a worktree that was moved by hand, in and just below the folders `near`."""
-    for folder in near:
-        for path in (folder, *(f"{folder}/{entry}" for entry in storage.names_in(folder))):
-            found = checkout_at(os.path.realpath(path))
-            if found and found.git_dir == f"{checkout.common_dir}/worktrees/{name}":
-                checkout.git.run("worktree", "repair", found.root)
-                return found
-    return None
-
-
-def use_lock(checkout: Checkout, name: str, shared: bool) -> storage.Lock:
-    """Held shared by whatever runs in a worktree, and exclusively to remove it."""
-    return storage.Lock(checkout.local(f"in-use/{storage.file_name(name)}"), shared, wait=shared)
-
-
-def is_in_use(checkout: Checkout, name: str) -> bool:
-    if not os.path.exists(checkout.local(f"in-use/{storage.file_name(name)}")):
-        return False
-    with use_lock(checkout, name, shared=False) as lock:
-        return lock.busy
-
-
 @contextmanager
 def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
     """A throwaway checkout of `commit`, outside the repository so that no edit there reaches it."""
-    _sweep_scratch(checkout)
-    name = f"taskfence-scratch-{os.urandom(6).hex()}"
+    name = _SCRATCH_PREFIX + os.urandom(6).hex()
     root = os.path.join(os.path.realpath(tempfile.gettempdir()), name)
-    ticket = checkout.local(f"scratch/{name}")
-    with storage.Lock(ticket):
-        try:
+    with ExitStack() as cleanup:
+        with registry(checkout):
+            _sweep_scratch(checkout)
+            cleanup.enter_context(storage.Lock(checkout.local(f"scratch/{name}")))
+            cleanup.callback(_drop_scratch, checkout, name, root)
             os.mkdir(root, 0o700)
-            yield add(checkout, root, "--detach", commit)
-        finally:
-            discard(checkout, name, root)
-            storage.remove(ticket)
+            worktree = add(checkout, root, "--detach", commit)
+        yield worktree
 
 
 def _sweep_scratch(checkout: Checkout) -> None:
+    """Remove the scratch worktrees of commands that were killed."""
     for name in storage.names_in(checkout.local("scratch")):
-        ticket = checkout.local(f"scratch/{name}")
-        with storage.Lock(ticket, wait=False) as lock:
-            if lock.held and name.startswith("taskfence-scratch-"):
+        with storage.Lock(checkout.local(f"scratch/{name}"), wait=False) as ticket:
+            if ticket.held and name.startswith(_SCRATCH_PREFIX):
                 root = checkout.worktree_root(name) or os.path.join(tempfile.gettempdir(), name)
-                discard(checkout, name, root if os.path.basename(root) == name else "")
-                storage.remove(ticket)
+                _drop_scratch(checkout, name, root if os.path.basename(root) == name else "")
+
+
+def _drop_scratch(checkout: Checkout, name: str, root: str) -> None:
+    # Without this file git overlooks the worktree, so nobody sees it half removed.
+    storage.remove(f"{admin_folder(checkout, name)}/gitdir")
+    discard(checkout, name, root)
+    storage.remove(checkout.local(f"scratch/{name}"))
+
+
+class Usage:
+    """Whether a command is running in a worktree. Each mark is a lock, so it cannot go stale."""
+
+    def __init__(self, checkout: Checkout, name: str) -> None:
+        self.folder = checkout.local(f"in-use/{storage.file_name(name)}")
+
+    @contextmanager
+    def marked(self) -> Iterator[None]:
+        """In use until the block ends."""
+        with ExitStack() as mark:
+            with self.frozen():
+                mark.enter_context(storage.Lock(f"{self.folder}/block", shared=True))
+            yield
+
+    def mark_for_process(self) -> None:
+        """In use until this process ends. A record lock survives `exec`, and no child gets it."""
+        with self.frozen(), suppress(OSError):
+            opened = storage.open_in_folder(f"{self.folder}/process", os.O_RDONLY)
+            inheritable = fcntl.fcntl(opened, fcntl.F_DUPFD, _ABOVE_SHELL_REDIRECTIONS)
+            os.close(opened)
+            fcntl.lockf(inheritable, fcntl.LOCK_SH)
+
+    def frozen(self) -> storage.Lock:
+        """While this is held nobody adds a mark, and nobody else's look passes for one."""
+        return storage.Lock(f"{self.folder}/gate")
+
+    def is_marked(self) -> bool:
+        """Ask while `frozen`."""
+        with storage.Lock(f"{self.folder}/block", wait=False) as block:
+            return block.busy or self._is_marked_by_process()
+
+    def _is_marked_by_process(self) -> bool:
+        with suppress(OSError), open(f"{self.folder}/process", "r+b") as file:
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                return True
+        return False
+
+
+def is_in_use(checkout: Checkout, name: str) -> bool:
+    usage = Usage(checkout, name)
+    if not os.path.isdir(usage.folder):
+        return False
+    with usage.frozen():
+        return usage.is_marked()

@@ -10,10 +10,10 @@ from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.isolation import Candidate, Verdict
 from taskfence.core.overlap import lies_within
 from taskfence.core.records import FlagTerms, Former, Request
-from taskfence.core.tasks import Task
 from taskfence.core.text import command, composed, duration, listed, step
 from taskfence.guards.isolation_text import why_not_claimable
 from taskfence.repo import objects, presence
+from taskfence.repo.checkout import Checkout
 from taskfence.repo.staleness import Staleness
 from taskfence.repo.state import State
 from taskfence.repo.transactions import Draft, transact
@@ -21,37 +21,35 @@ from taskfence.workflows import custody
 from taskfence.workflows.context import Context, Outcome, paragraphs, require_live
 from taskfence.workflows.flag_tasks import Flags, complete_claim_command, task_with_flags
 from taskfence.workflows.install.worktree import equip
-from taskfence.workflows.recover import require_prerequisites
+from taskfence.workflows.recover import require_prerequisites, take_over_step
 from taskfence.workflows.requests import request_key
+from taskfence.workflows.worktree_repair import is_bound
 
 
 def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     def decide(draft: Draft) -> tuple[Claim, bool]:
-        claim = Claim(context, draft.state, task_id, flags)
-        claim.write(draft)
-        return claim, _adopt_worktree(draft, claim.task, context)
+        allowed = Claim(context, draft.state, task_id, flags)
+        allowed.write(draft)
+        return allowed, _adopt_worktree(draft, allowed, context.checkout)
 
     with naming_undone_on_failure(context):
         made, adopted = transact(context.checkout, decide)
     made.bind_conversation()
-    notes = equip(context.checkout, context.checkout) if adopted else []
-    task, verdict = made.task, made.verdict
-    if adopted:
-        notes.insert(0, f"This worktree, {context.checkout.root}, is now the task's.")
-    elif worktree := made.state.worktree_of(task):
-        notes.append(step("Its worktree is ready. To work there", command("cd", worktree.root)))
-    else:
-        notes.append(step("For a worktree of its own", command("taskfence", "start", task.id)))
+    task, terms, here = made.task, made.task.terms, context.checkout
+    lines = [f"{made.owner} holds task {task.id}: {listed(terms.exclusive_paths)}"]
+    if requested := terms.requested_shared_writes:
+        integrator = made.state.project.integrator
+        lines.append(f"{listed(requested)}: shared, so requested from {integrator}.")
     if task.committed and flags.set_terms:
-        notes.insert(0, "Its committed contract decides, so the flags were not used.")
-    if requested := task.terms.requested_shared_writes:
-        notes.insert(
-            0, f"{listed(requested)}: shared, so requested from {made.state.project.integrator}."
-        )
-    text = paragraphs(
-        f"{made.owner} holds task {task.id}: {listed(task.terms.exclusive_paths)}", *notes
-    )
-    return Outcome(verdict.status, text, verdict.as_json() | {"task": task.id, "owner": made.owner})
+        lines.append("Its committed contract decides, so the flags were not used.")
+    if worktree := here if adopted else made.state.worktree_of(task):
+        where = step("Its worktree is ready. To work there", command("cd", worktree.root))
+        lines.append(f"This worktree, {here.root}, is now the task's." if adopted else where)
+        lines += equip(here, worktree)
+    else:
+        lines.append(step("For a worktree of its own", command("taskfence", "start", task.id)))
+    data = {"task": task.id, "owner": made.owner, "worktree": worktree.root if worktree else None}
+    return Outcome(made.verdict.status, paragraphs(*lines), made.verdict.as_json() | data)
 
 
 class Claim:
@@ -62,40 +60,33 @@ class Claim:
         self.task = task_with_flags(context, state, composed(task_id), flags)
         self.owner = self._claimant()
         require_live(self.task)
-        self._how_taken = self._right_to_take()
+        self._former = self._right_to_take()
         self.verdict = self._isolation()
         if not self.task.committed and flags.paths:
             self._require_right_to_paths()
         require_prerequisites(state, self.task)
 
     def write(self, draft: Draft) -> None:
-        task, known = self.task, self.state.tasks.get(self.task.id)
-        if (
-            known
-            and known.terms == task.terms
-            and task.record.get("owner") == task.owner == self.owner
-            and task.record.get("clone") == draft.clone
-        ):
+        task, terms = self.task, self.task.terms
+        if self._is_recorded(draft):
             return
         record = custody.set_owner(draft, task, self.owner)
-        if self._how_taken:
-            record["former"] = self._how_taken
+        if self._former:
+            record["former"] = self._former
         if not task.committed:
             record["terms"] = FlagTerms(
-                exclusive_paths=list(task.terms.exclusive_paths),
-                acceptance=list(task.terms.acceptance),
-                stop_conditions=list(task.terms.stop_conditions),
-                experiment=task.terms.experiment,
+                exclusive_paths=list(terms.exclusive_paths),
+                acceptance=list(terms.acceptance),
+                stop_conditions=list(terms.stop_conditions),
+                experiment=terms.experiment,
             )
-        for path in task.terms.requested_shared_writes:
+        for path in terms.requested_shared_writes:
             request = Request(
                 path=path, by=self.owner, task=task.id, why="named in the contract", at=time.time()
             )
             draft.state.records["requests"].setdefault(request_key(request), request)
-        details = {"from": task.owner, "how": self._how_taken["how"]} if self._how_taken else {}
-        draft.record(
-            "claim", self.owner, task.id, paths=list(task.terms.exclusive_paths), **details
-        )
+        details = {"from": task.owner, "how": self._former["how"]} if self._former else {}
+        draft.record("claim", self.owner, task.id, paths=list(terms.exclusive_paths), **details)
 
     def bind_conversation(self) -> None:
         """The tool hook has done this, unless it never saw the command."""
@@ -103,6 +94,15 @@ class Claim:
         if actor.conversation and not actor.name:
             presence.bind(self.state.checkout, actor.conversation, self.owner)
         presence.beat(self.state.checkout, self.owner, actor.conversation)
+
+    def _is_recorded(self, draft: Draft) -> bool:
+        task, known = self.task, self.state.tasks.get(self.task.id)
+        return (
+            known is not None
+            and known.terms == task.terms
+            and task.record.get("owner") == task.owner == self.owner
+            and task.record.get("clone") == draft.clone
+        )
 
     def _claimant(self) -> str:
         actor, board = self._context.actor, self.state.board
@@ -116,51 +116,44 @@ class Claim:
         return name_for_claim(actor.conversation, assignee, taken)
 
     def _right_to_take(self) -> Former | None:
-        task, state = self.task, self.state
+        """Who loses the task, and how."""
+        task = self.task
         if not task.holds or task.owner == self.owner or not self.owner:
             return None
         if task.record.get("offered_to") == self.owner:
             return Former(owner=task.owner, how="handed over")
-        stale = Staleness(state).is_stale(task)
-        made_here = (
-            task.record.get("clone", None if state.project.remote else state.sources.clone)
-            == state.sources.clone
-        )
-        may_take = self._context.actor.is_integrator or (stale and made_here)
-        if self._flags.take_over and may_take:
+        staleness = Staleness(self.state)
+        may_take = self._context.actor.is_integrator or staleness.is_abandoned(task)
+        if may_take and self._flags.take_over:
             return Former(owner=task.owner, how="taken over")
-        if may_take:
-            way = step(
-                "To take it over, with its worktree and work",
-                command("taskfence", "claim", task.id, "--take-over"),
-            )
-        else:
-            why = (
-                "was made on another machine"
-                if stale
-                else f"has not been silent for {duration(state.project.stale_after)}"
-            )
-            way = f"That claim {why}, so only the integrator can take it over.\n" + step(
-                f"{task.owner} or {state.project.integrator} can offer it to you",
-                command("taskfence", "handover", task.id, "--to", self.owner),
-            )
+        stale = staleness.is_stale(task)
+        standing = f"task {task.id} belongs to {task.owner}{', and is stale' if stale else ''}."
         rival = Candidate.of(task.id, task.owner, task.terms)
         verdict = Verdict("blocked", reasons=["exclusive_path_already_claimed"], rival=rival)
-        raise _blocked(
-            verdict,
-            f"task {task.id} belongs to {task.owner}{', and is stale' if stale else ''}.\n{way}",
+        way = take_over_step(task) if may_take else self._handover_step(stale)
+        raise _blocked(verdict, paragraphs(standing, way))
+
+    def _handover_step(self, stale: bool) -> str:
+        task, project = self.task, self.state.project
+        if stale:
+            why = "may be alive on another machine"
+        elif task.state == "delivered":
+            why = "is delivered"
+        else:
+            why = f"has not been silent for {duration(project.stale_after)}"
+        offer = command("taskfence", "handover", task.id, "--to", self.owner)
+        return paragraphs(
+            f"That claim {why}, so only the integrator can take it over.",
+            step(f"{task.owner} or {project.integrator} can offer it to you", offer),
         )
 
     def _isolation(self) -> Verdict:
         task = self.task
-        verdict = self.state.isolation_gate(without=task.id).assess_claim(
-            Candidate.of(task.id, self.owner, task.terms)
-        )
+        gate = self.state.isolation_gate(without=task.id)
+        verdict = gate.assess_claim(Candidate.of(task.id, self.owner, task.terms))
         if not verdict.claimable:
-            message = (
-                f"cannot claim {task.id}. {why_not_claimable(verdict)}\n{self._way_out(verdict)}"
-            )
-            raise _blocked(verdict, message)
+            why = f"cannot claim {task.id}. {why_not_claimable(verdict)}"
+            raise _blocked(verdict, paragraphs(why, self._way_out(verdict)))
         return verdict
 
     def _way_out(self, verdict: Verdict) -> str:
@@ -203,20 +196,19 @@ def naming_undone_on_failure(context: Context) -> Iterator[None]:
         raise
 
 
-def _adopt_worktree(draft: Draft, task: Task, context: Context) -> bool:
-    state, here = draft.state, context.checkout
-    is_bound = any(
-        other.worktree_name(state.sources.clone) == here.name for other in state.tasks.values()
-    )
-    if not here.name or is_bound or state.worktree_of(task):
+def _adopt_worktree(draft: Draft, made: Claim, here: Checkout) -> bool:
+    """A claim made in a linked worktree that is bound to nothing makes it the task's."""
+    state, task = draft.state, made.task
+    if not here.name or is_bound(state, here) or state.worktree_of(task):
         return False
-    if objects.current_branch(here.git) == state.sources.branch:
+    branch = objects.current_branch(here.git)
+    others = (other.branch for other in state.tasks.values() if other.holds and other.id != task.id)
+    if branch == state.sources.branch or branch in others:
         return False
-    custody.bind_worktree(
-        draft, task, here, objects.merge_base(here.git, "HEAD", state.require_trunk())
-    )
+    base = objects.merge_base(here.git, "HEAD", state.require_trunk())
+    custody.bind_worktree(draft, task, here, base)
     if draft.event is None:
-        draft.record("adopt", context.name, task.id)
+        draft.record("adopt", made.owner, task.id)
     return True
 
 

@@ -22,8 +22,12 @@ def set_owner(draft: Draft, task: Task, owner: str) -> TaskRecord:
     record = record_of(draft, task)
     if owner != task.owner:
         record.pop("offered_to", None)
-    still_delivered = owner == task.owner and task.state == "delivered"
-    record["state"] = "delivered" if still_delivered else "claimed" if owner else "open"
+    if not owner:
+        record["state"] = "open"
+    elif owner == task.owner and task.state == "delivered":
+        record["state"] = "delivered"
+    else:
+        record["state"] = "claimed"
     record["owner"] = owner
     record["contract_owner"] = task.terms.owner
     record["decided_on"] = draft.state.trunk
@@ -33,23 +37,31 @@ def set_owner(draft: Draft, task: Task, owner: str) -> TaskRecord:
 
 def add_note(record: TaskRecord, by: str, text: str) -> None:
     if text:
-        record["notes"] = [*record.get("notes", []), Note(by=by, text=text, at=time.time())][
-            -_MOST_NOTES:
-        ]
+        notes = [*record.get("notes", []), Note(by=by, text=text, at=time.time())]
+        record["notes"] = notes[-_MOST_NOTES:]
 
 
-def bind_worktree(draft: Draft, task: Task, worktree: Checkout, base: str) -> None:
-    records = draft.state.records["tasks"]
-    for other in records.values():  # Git reuses the name of a worktree that was removed.
-        if other.get("worktrees", {}).get(draft.clone, {"name": ""})["name"] == worktree.name:
-            del other["worktrees"][draft.clone]
+def bind_worktree(draft: Draft, task: Task, worktree: Checkout, base: str) -> bool:
+    """Returns whether that changed the record."""
+    binding = Binding(name=worktree.name, path=worktree.root)
+    earlier = task.record.get("worktrees", {}).get(draft.clone)
+    if earlier == binding and task.record.get("base") == base:
+        return False
+    for other in draft.state.tasks.values():  # Git reuses the name of a worktree that is gone.
+        if other.worktree_name(draft.clone) == worktree.name:
+            unbind_worktree(draft, other)
     record = record_of(draft, task)
-    record.setdefault("worktrees", {})[draft.clone] = Binding(
-        name=worktree.name, path=worktree.root
-    )
+    record.setdefault("worktrees", {})[draft.clone] = binding
     record["base"] = base
-    if branch := objects.current_branch(worktree.git):
+    has_only_moved = earlier and earlier["name"] == worktree.name
+    if not has_only_moved and (branch := objects.current_branch(worktree.git)):
         record["branch"] = branch
+    return True
+
+
+def unbind_worktree(draft: Draft, task: Task) -> bool:
+    """Returns whether the task had a worktree in this clone."""
+    return task.record.get("worktrees", {}).pop(draft.state.sources.clone, None) is not None
 
 
 def end_loans(draft: Draft, task: Task) -> None:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from taskfence.core import patterns
 from taskfence.core.contracts import TASK_ID_RULE, Terms, is_task_id
 from taskfence.core.errors import TaskfenceError
+from taskfence.core.layout import is_inside
 from taskfence.core.tasks import Task
-from taskfence.core.text import command
+from taskfence.core.text import command, step
 from taskfence.repo.state import State
 from taskfence.workflows.context import Context
 
@@ -36,10 +37,12 @@ def task_with_flags(context: Context, state: State, task_id: str, flags: Flags) 
     if task.committed:
         return task
     paths = [_pattern(context, text) for text in flags.paths if text.strip()]
+    # Flags add to a task that is held. For one that was given up, they say what it is now.
+    combine = _joined if task.holds else _replaced
     terms = Terms(
-        exclusive_paths=_joined(task.terms.exclusive_paths, paths),
-        acceptance=_joined(task.terms.acceptance, flags.acceptance),
-        stop_conditions=_joined(task.terms.stop_conditions, flags.stop_conditions),
+        exclusive_paths=combine(task.terms.exclusive_paths, paths),
+        acceptance=combine(task.terms.acceptance, flags.acceptance),
+        stop_conditions=combine(task.terms.stop_conditions, flags.stop_conditions),
         experiment=flags.experiment.strip() or task.terms.experiment,
     )
     return replace(task, terms=terms)
@@ -62,23 +65,43 @@ def complete_claim_command(task: Task) -> str:
 def _require_new_id(state: State, task_id: str) -> None:
     if not is_task_id(task_id):
         raise TaskfenceError(f"{task_id!r} cannot be a task's id.", f"An id takes {TASK_ID_RULE}.")
-    if task_id.lower() in map(str.lower, state.tasks):
-        state.task(task_id)  # It would share a file with that one, where letter case folds.
+    # Where letter case folds, the two would share a branch and a folder.
+    if twin := next((known for known in state.tasks if known.lower() == task_id.lower()), None):
+        raise TaskfenceError(
+            f"{task_id} differs from task {twin} only in letter case.",
+            step("Choose another id, or take that task", command("taskfence", "claim", twin)),
+        )
 
 
 def _pattern(context: Context, typed: str) -> str:
-    """A pattern starts at the root, unless it plainly names something from the current folder."""
-    root, here = context.checkout.root, context.here
-    first = typed.replace("\\", "/").strip().split("/")[0]
-    only_here = os.path.lexists(f"{here}/{first}") and not os.path.lexists(f"{root}/{first}")
-    if typed.startswith(root + "/") or (here != root and (first in (".", "..") or only_here)):
-        typed = os.path.relpath(os.path.join(here, typed), root) + "/" * typed.endswith("/")
+    if _is_path_on_disk(context, typed):
+        from_root = os.path.relpath(_real(context.here, typed), context.checkout.root)
+        typed = f"{from_root}/" if typed.endswith("/") else from_root
     try:
         return patterns.clean(typed)
     except patterns.PatternError as error:
-        raise TaskfenceError(
-            f"--path: {error}.", "Patterns look like src/api or 'tests/**/*.py'."
-        ) from None
+        hint = "Patterns look like src/api or 'tests/**/*.py'."
+        raise TaskfenceError(f"--path: {error}.", hint) from None
+
+
+def _is_path_on_disk(context: Context, typed: str) -> bool:
+    """A pattern starts at the root, unless it plainly names something from the current folder."""
+    root, here = context.checkout.root, context.here
+    if os.path.isabs(typed):
+        return is_inside(_real(here, typed), root)
+    first = typed.replace("\\", "/").strip().partition("/")[0]
+    only_here = os.path.lexists(f"{here}/{first}") and not os.path.lexists(f"{root}/{first}")
+    return here != root and (first in (".", "..") or only_here)
+
+
+def _real(here: str, typed: str) -> str:
+    """The folders above are resolved. A symlink that is itself claimed stays what it is."""
+    folder, name = os.path.split(os.path.normpath(os.path.join(here, typed)))
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def _replaced(old: tuple[str, ...], new: Sequence[str]) -> tuple[str, ...]:
+    return _joined((), new) or old
 
 
 def _joined(old: tuple[str, ...], new: Sequence[str]) -> tuple[str, ...]:

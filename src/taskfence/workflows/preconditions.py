@@ -4,11 +4,24 @@ import os
 import re
 from collections.abc import Mapping
 
+from taskfence.core.text import listed, quoted
 from taskfence.workflows import checks
 from taskfence.workflows.context import Context
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([\w-]+)\}")
 _TOKEN = re.compile(rf"{_PLACEHOLDER.pattern}|\\.|\$\(|.", re.DOTALL)
+
+_WORD = r"""(?: '[^']*' | "(?:\\.|[^"\\])*" | \\. | [^\s'"\\;|&] )+"""
+# Text that is read as code a second time, after the shell has put the value into it.
+_CODE = re.compile(
+    rf"""
+      \beval (?:\s+{_WORD})+
+    | \$\(\( .*? \)\)
+    | (?<![\w.]) (?:(?:ba|da|k|z)?sh|python[\d.]*|node|perl|ruby)
+      (?:\s+[-\w]+)*? \s+-[a-z]*[ce] \s+{_WORD}
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def is_met(
@@ -18,28 +31,46 @@ def is_met(
     if "exists" in check:
         path = _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), check["exists"])
         return os.path.exists(os.path.join(root, path))
+    if unsafe := _would_become_code(check["run"], values):
+        context.progress(f"not run, as it would read {listed(unsafe)} as code: {check['run']}")
+        return False
     script = _with_parameters(check["run"], list(values))
-    return (
-        checks.run_check(script, root, timeout, context.progress, list(values.values()))["result"]
-        == "passed"
-    )
+    outcome = checks.run_check(script, root, timeout, context.progress, list(values.values()))
+    return outcome["result"] == "passed"
+
+
+def _would_become_code(template: str, values: dict[str, str]) -> list[str]:
+    """The inputs that stand in a nested script, such as that of `sh -c`, and are no plain word."""
+    in_code = {name for code in _CODE.findall(template) for name in _PLACEHOLDER.findall(code)}
+    return [name for name, value in values.items() if name in in_code and quoted(value) != value]
 
 
 def _with_parameters(template: str, names: list[str]) -> str:
     """Turn each `{name}` into a positional parameter, quoted to fit the quotes around it."""
-    script, quotes = [], [""]  # The open quote, at each depth of parentheses.
+    script: list[str] = []
+    opened = [""]  # The quotes, backticks and parentheses that are open, innermost last.
     for match in _TOKEN.finditer(template):
-        token, quote = match[0], quotes[-1]
         if match[1] in names:
-            parameter = f"${{{names.index(match[1]) + 1}}}"
-            token = {"": f'"{parameter}"', '"': parameter, "'": f"'\"{parameter}\"'"}[quote]
-        elif quote == "'":
-            quotes[-1] = "" if token.endswith("'") else quote
-        elif token == "$(" or (token == "(" and not quote):
-            quotes.append("")
-        elif token == ")" and not quote and len(quotes) > 1:
-            quotes.pop()
-        elif token in ("'", '"') and quote in ("", token):
-            quotes[-1] = "" if quote else token
-        script.append(token)
+            script.append(_parameter(names.index(match[1]) + 1, inside=opened[-1]))
+        else:
+            script.append(match[0])
+            _follow_quoting(opened, match[0])
     return "".join(script)
+
+
+def _parameter(position: int, inside: str) -> str:
+    expansion = f"${{{position}}}"
+    if inside == '"':
+        return expansion
+    return f"'\"{expansion}\"'" if inside == "'" else f'"{expansion}"'
+
+
+def _follow_quoting(opened: list[str], token: str) -> None:
+    inside = opened[-1]
+    if inside == "'":
+        if token.endswith("'"):  # A backslash escapes nothing here.
+            opened.pop()
+    elif token == inside != "(" or (token == ")" and inside == "("):
+        opened.pop()
+    elif token in ("$(", "`") or (token in ("'", '"', "(") and inside != '"'):
+        opened.append(token[-1])

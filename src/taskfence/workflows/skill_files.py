@@ -5,14 +5,15 @@ import os
 import yaml
 
 from taskfence.repo import storage
+from taskfence.repo.checkout import Checkout
 from taskfence.repo.saved_text import Unreadable, decode
 
 _CLIENT_FOLDERS = (".claude", ".agents", ".codex", ".gemini", ".cursor", ".github", ".copilot")
 
 
-def client_description(root: str, skill: str) -> str:
+def client_description(checkout: Checkout, skill: str) -> str:
     """The project's own file comes before the user's."""
-    for top in (root, os.path.expanduser("~")):
+    for top in (checkout.root, checkout.main_root, os.path.expanduser("~")):
         for folder in _CLIENT_FOLDERS:
             content = storage.read(f"{top}/{folder}/skills/{skill}/SKILL.md")
             if content and (description := _description(content)):
@@ -29,7 +30,7 @@ def _description(content: bytes) -> str:
         return ""
     try:
         description = yaml.safe_load(front_matter).get("description") or ""
-    except (AttributeError, yaml.YAMLError):
+    except (AttributeError, RecursionError, ValueError, yaml.YAMLError):
         # Clients accept an unquoted colon in this line, and YAML does not.
         description = front_matter.partition("\ndescription:")[2].partition("\n")[0]
     return " ".join(str(description).split())

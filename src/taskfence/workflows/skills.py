@@ -12,88 +12,86 @@ from taskfence.core.text import command, did_you_mean, listed, owner_name, step
 from taskfence.repo import presence
 from taskfence.repo.state import State
 from taskfence.repo.transactions import Draft, latest, transact
+from taskfence.workflows.claim import naming_undone_on_failure
 from taskfence.workflows.context import Context, Outcome, paragraphs, required_text
 from taskfence.workflows.preconditions import is_met
 from taskfence.workflows.skill_files import client_description
+
+# Nothing is run for a job that the contract turns down anyway.
+_DECIDED_ON_PAPER = (
+    "scope_not_supported",
+    "effect_outside_default_boundary",
+    "missing_required_inputs",
+)
 
 
 def list_skills(context: Context) -> Outcome:
     state = State(context.checkout).sound()
     rows, lines = [], []
     for name, skill in sorted(state.contracts.skills.items()):
-        description = client_description(context.checkout.root, name) or skill.description
-        holders = [
-            holder for holder, each in state.records["selections"].items() if each["skill"] == name
-        ]
-        rows.append(
-            {
-                "id": name,
-                **asdict(skill),
-                "description": description or None,
-                "selected_by": holders,
-            }
-        )
-        lines += [
-            f"{name}: {description}" if description else name,
-            f"  kind {skill.task_kind}; scopes {listed(skill.allowed_scopes)}; effects "
-            f"{listed(skill.allowed_effects)}",
-            f"  inputs {listed(skill.required_inputs)}" if skill.required_inputs else "",
-            f"  selected by {listed(holders)}" if holders else "",
-        ]
-    return Outcome(
-        "ok",
-        paragraphs(*lines) or f"No skills: {layout.SKILLS_FOLDER}/ holds no contract.",
-        {"skills": rows},
-    )
+        description = client_description(context.checkout, name) or skill.description
+        selections = state.records["selections"].items()
+        holders = [holder for holder, selection in selections if selection["skill"] == name]
+        facts = {"description": description or None, "selected_by": holders}
+        rows.append({"id": name} | asdict(skill) | facts)
+        lines += [f"{name}: {description}" if description else name, *_details(skill, holders)]
+    text = paragraphs(*lines) or f"No skills: {layout.SKILLS_FOLDER}/ holds no contract."
+    return Outcome("ok", text, {"skills": rows})
+
+
+def _details(skill: Skill, holders: list[str]) -> list[str]:
+    scopes, effects = listed(skill.allowed_scopes), listed(skill.allowed_effects)
+    return [
+        f"  kind {skill.task_kind}; scopes {scopes}; effects {effects}",
+        f"  inputs {listed(skill.required_inputs)}" if skill.required_inputs else "",
+        f"  selected by {listed(holders)}" if holders else "",
+    ]
 
 
 def select(context: Context, skill_id: str, job: skills.Job) -> Outcome:
-    state, holder = latest(context.checkout), _holder(context)
-    skill = _skill(state, skill_id)
-    contract = _contract(state, skill_id, holder, job)
-    # Nothing is run for a job that the contract turns down anyway.
-    verdict = skills.assess(skills.Facts(contract, job, {}, []))
-    evidence: dict[str, object] = {}
-    if verdict.phase not in (
-        "scope_not_supported",
-        "effect_outside_default_boundary",
-        "missing_required_inputs",
-    ):
-        met = {
-            name: is_met(check, job.inputs, context, state.project.check_timeout)
-            for name, check in skill.preconditions.items()
-        }
-        evidence = {
-            "contract-id": skill_id,
-            "task-inputs": dict(job.inputs),
-            "precondition-snapshot": met,
-        }
-        verdict = skills.assess(skills.Facts(contract, job, met, list(evidence)))
-    data = {key: value for key, value in asdict(verdict).items() if key != "status"}
-    if verdict.status != "selected":
-        message = (
-            f"skill {skill_id} is not selected ({verdict.phase}). "
-            f"{_advice(state, skill_id, verdict, holder)}"
-        )
-        raise Refused(message, *verdict.reasons, status=verdict.status, **data)
+    holder, effect = _holder(context), job.requested_effect
+    with naming_undone_on_failure(context):
+        state = latest(context.checkout)
+        verdict, evidence = _assess(context, state, skill_id, job)
+        data = {key: value for key, value in asdict(verdict).items() if key != "status"}
+        if verdict.status != "selected":
+            advice = _advice(state, skill_id, verdict, holder)
+            message = f"skill {skill_id} is not selected ({verdict.phase}). {advice}"
+            raise Refused(message, *verdict.reasons, status=verdict.status, **data)
 
-    def decide(draft: Draft) -> None:
-        selection = Selection(
-            skill=skill_id, effect=job.requested_effect, evidence=evidence, at=time.time()
-        )
-        draft.state.records["selections"][holder] = selection
-        draft.record(
-            "skill_select", holder, skill=skill_id, effect=job.requested_effect, evidence=evidence
-        )
+        def decide(draft: Draft) -> None:
+            selection = Selection(skill=skill_id, effect=effect, evidence=evidence, at=time.time())
+            draft.state.records["selections"][holder] = selection
+            draft.record("skill_select", holder, skill=skill_id, effect=effect, evidence=evidence)
 
-    transact(context.checkout, decide)
+        transact(context.checkout, decide)
     if context.actor.conversation and not context.actor.name:
         presence.bind(context.checkout, context.actor.conversation, holder)
-    limit = ", and may write nothing" if job.requested_effect == READ_ONLY_EFFECT else ""
-    text = step(
-        f"{holder} has selected skill {skill_id}{limit}. When it is done", "taskfence skill done"
-    )
+    limit = ", and may write nothing" if effect == READ_ONLY_EFFECT else ""
+    selected = f"{holder} has selected skill {skill_id}{limit}."
+    text = step(f"{selected} When it is done", "taskfence skill done")
     return Outcome(verdict.status, text, data | {"evidence": evidence})
+
+
+def _assess(
+    context: Context, state: State, skill_id: str, job: skills.Job
+) -> tuple[skills.Verdict, dict[str, object]]:
+    """The verdict, and the evidence gathered for it."""
+    skill = _skill(state, skill_id)
+    contract = _contract(state, skill_id, _holder(context), job)
+    on_paper = skills.assess(skills.Facts(contract, job, {}, []))
+    if on_paper.phase in _DECIDED_ON_PAPER:
+        return on_paper, {}
+    met = {
+        name: is_met(check, job.inputs, context, state.project.check_timeout)
+        for name, check in skill.preconditions.items()
+    }
+    evidence: dict[str, object] = {
+        "contract-id": skill_id,
+        "task-inputs": dict(job.inputs),
+        "precondition-snapshot": met,
+    }
+    return skills.assess(skills.Facts(contract, job, met, list(evidence))), evidence
 
 
 def approve(context: Context, skill_id: str, name: str) -> Outcome:
@@ -114,22 +112,25 @@ def approve(context: Context, skill_id: str, name: str) -> Outcome:
 def done(context: Context) -> Outcome:
     holder = _holder(context)
 
-    def decide(draft: Draft) -> Outcome:
+    def decide(draft: Draft) -> str | None:
         records = draft.state.records
         selection = records["selections"].pop(holder, None)
-        skill = selection["skill"] if selection else None
         approval = records["approvals"].pop(holder, None)
-        if (
-            approval
-            and skill
-            and (others := [each for each in approval["skills"] if each != skill])
-        ):
+        skill = selection["skill"] if selection else None
+        # An approval of another skill may be waiting for this one to end.
+        if approval and skill and (others := sorted(set(approval["skills"]) - {skill})):
             records["approvals"][holder] = Approval(skills=others)
         if selection or approval:
             draft.record("skill_done", holder, skill=skill)
-        return Outcome("done", f"{holder} has no skill selected now.", {"skill": skill})
+        return skill
 
-    return transact(context.checkout, decide)
+    skill = transact(context.checkout, decide)
+    # A conversation that was named only for the skill is again what it was before.
+    conversation = context.actor.conversation
+    is_generated = conversation and holder == generated_name(conversation)
+    if skill and is_generated and not context.scene.board.tasks_of(holder):
+        presence.bind(context.checkout, conversation, "")
+    return Outcome("done", f"{holder} has no skill selected now.", {"skill": skill})
 
 
 def _holder(context: Context) -> str:
@@ -166,11 +167,9 @@ def _contract(state: State, skill_id: str, holder: str, job: skills.Job) -> skil
 def _advice(state: State, skill_id: str, verdict: skills.Verdict, holder: str) -> str:
     skill, missing = state.contracts.skills[skill_id], listed(verdict.missing)
     if verdict.status == "requires_approval":
-        why = (
-            f"Its effects are {listed(skill.allowed_effects)}. For more, "
-            f"{state.project.integrator} runs"
-        )
-        return step(why, command("taskfence", "skill", "approve", skill_id, "--for", holder))
+        effects, integrator = listed(skill.allowed_effects), state.project.integrator
+        approval = command("taskfence", "skill", "approve", skill_id, "--for", holder)
+        return step(f"Its effects are {effects}. For more, {integrator} runs", approval)
     why = {
         "scope_not_supported": (
             f"It is for the kind {skill.task_kind}, in the scopes {listed(skill.allowed_scopes)}."
