@@ -6,7 +6,7 @@ import pytest
 from cases import shell_oracle
 
 from taskfence.shell import effects as e
-from taskfence.shell.effects import GitAction, Write
+from taskfence.shell.effects import GitAction
 
 ACTIONS = [
     ("git add -A", e.STAGE, {"untracked": True}),
@@ -20,7 +20,7 @@ ACTIONS = [
     ("git reset docs", e.UNSTAGE, {"paths": ("docs",)}),
     ("git reset -q HEAD docs/api.md", e.UNSTAGE, {"paths": ("docs/api.md",)}),
     ("git restore --staged .", e.UNSTAGE, {"paths": (".",)}),
-    ("git rm -r --cached docs", e.UNSTAGE, {"paths": ("docs",)}),
+    ("git rm -r --cached docs", e.UNTRACK, {"paths": ("docs",)}),
     ("git commit -m 'a b'", e.COMMIT, {}),
     ("git commit -qam x", e.COMMIT, {"everything": True}),
     ("git commit -m -a docs", e.COMMIT, {"paths": ("docs",)}),
@@ -34,11 +34,11 @@ ACTIONS = [
     ("git restore -s v1 src/", e.DISCARD, {"paths": ("src/",), "target": "v1"}),
     ("git checkout -f", e.DISCARD, {}),
     ("git switch --discard-changes dev", e.DISCARD, {"target": "dev"}),
-    ("git stash", e.DISCARD, {}),
-    ("git stash -u -m pop", e.DISCARD, {"untracked": True}),
-    ("git stash save -a 'my work'", e.DISCARD, {"untracked": True, "ignored": True}),
-    ("git stash push docs", e.DISCARD, {"paths": ("docs",)}),
-    ("git stash -- docs", e.DISCARD, {"paths": ("docs",)}),
+    ("git stash", e.STASH, {}),
+    ("git stash -u -m pop", e.STASH, {"untracked": True}),
+    ("git stash save -a 'my work'", e.STASH, {"untracked": True, "ignored": True}),
+    ("git stash push docs", e.STASH, {"paths": ("docs",)}),
+    ("git stash -- docs", e.STASH, {"paths": ("docs",)}),
     ("git clean -f", e.CLEAN, {"untracked": True}),
     ("git clean -ffdx src", e.CLEAN,
      {"paths": ("src",), "untracked": True, "ignored": True, "nested": True, "everything": True}),
@@ -50,6 +50,8 @@ ACTIONS = [
     ("git stash pop", e.TAKE_STASH, {"target": "stash@{0}"}),
     ("git stash drop 2", e.TAKE_STASH, {"target": "stash@{2}"}),
     ("git stash branch new stash@{1}", e.TAKE_STASH, {"target": "stash@{1}"}),
+    ("git stash apply", e.APPLY_STASH, {"target": "stash@{0}"}),
+    ("git merge --continue", e.COMMIT, {}),
     ("git stash clear", e.TAKE_STASH, {"everything": True}),
     ("git worktree remove --force ../w", e.REMOVE_WORKTREE, {"target": "../w"}),
     ("git worktree move a b", e.REMOVE_WORKTREE, {"target": "a"}),
@@ -102,7 +104,8 @@ def test_changes_nothing(command, effects_of):
 )
 def test_a_named_file_is_a_write(command, path, kind, effects_of, root):
     effects = effects_of(command)
-    assert (effects.writes, effects.git) == ([Write(str(root / path), kind)], [])
+    [write] = effects.writes
+    assert (write.path, write.kind, effects.git) == (str(root / path), kind, [])
 
 
 def test_deleted_paths_are_told_from_branches_by_the_index(effects_of, tmp_path):

@@ -29,7 +29,7 @@ BYPASSES = [
     ("GEMINI_CLI= git commit", "unsetting GEMINI_CLI", ""),
     ("CLAUDE_CODE_SESSION_ID=other git commit", "overwriting CLAUDE_CODE_SESSION_ID", ""),
     ("env -i PATH=/bin sh -c 'git commit'", "env -i", ""),
-    ("git config taskfence.owner lead", "git config taskfence.owner", "lead"),
+    ("git config taskfence.owner lead", "git config taskfence.owner", ""),
     ("git config taskfence.branch mine", "git config taskfence.*", ""),
     ("git config --remove-section taskfence", "git config taskfence.*", ""),
     ("git update-ref -d refs/taskfence/ledger", "moving refs/taskfence", ""),

@@ -100,7 +100,7 @@ from taskfence.shell.analysis import analyze
 for command in sys.argv[1:]:
     analyze(command, ".", {{}})
 added = set(sys.modules) - before - set(sys.builtin_module_names) - {{"__future__"}}
-print(*(name for name in added if not name.startswith("taskfence.shell")), end="")
+print(*(name for name in added if not name.startswith("taskfence.")), end="")
 """
     commands = [f"{name} x" for name in _HANDLER_OF]
     commands += ["for f in {a,b}*; do rm ${f%x} $((1)) $(ls); done", "python -c '1 is 1; \"\\d\"'"]

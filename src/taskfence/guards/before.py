@@ -7,7 +7,6 @@ import os
 from taskfence.core.errors import Refused
 from taskfence.guards.tool_writes import judge_paths, note_writes
 from taskfence.guards.writes import everything_below
-from taskfence.repo import presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,15 +53,8 @@ def _deleted_with(visit: Visit, name: str) -> list[str]:
 def _log(visit: Visit, refusal: Refused) -> None:
     from taskfence.repo import journal
 
+    visit.new_names.clear()  # The claim that would have given them does not run.
+    visit.check_in(writes=False)
     for scene in visit.scenes.known[:1]:
-        actor = visit.actor(scene)
-        journal.record(
-            scene.checkout,
-            "refused",
-            actor.name,
-            refusal,
-            door="tool",
-            conversation=actor.conversation,
-        )
-        if actor.name and not visit.new_names:
-            presence.beat(scene.checkout, actor.name, actor.conversation)
+        details = {"door": "tool", "conversation": visit.call.conversation}
+        journal.record(scene.checkout, "refused", visit.name(scene), refusal, **details)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.variables import SESSION_VARIABLES
 from taskfence.guards import identity
 from taskfence.repo import calls, storage
+from taskfence.shell.effects import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.guards.scene import Scene
     from taskfence.repo.calls import Call
-
-UNKNOWN_WORD = "\0"
 
 
 def possible_callers(
@@ -44,13 +44,13 @@ def _announcers(scene: Scene, command: tuple[str, ...], is_agent: bool) -> list[
 
 def _calls_of_this_shell(scene: Scene) -> list[Call]:
     found = calls.in_flight(scene.checkout)
-    sessions = [session for name in identity.SESSION_VARIABLES if (session := os.environ.get(name))]
+    sessions = [session for name in SESSION_VARIABLES if (session := os.environ.get(name))]
     if os.environ.get("CODEX_THREAD_ID") and len(sessions) == 1:
         found = [call for call in found if call.conversation == _conversation_in_environment()]
     elif sessions and not os.environ.get("GEMINI_CLI"):
         found = [call for call in found if identity.session_of(call.conversation) in sessions]
     if len(found) > 1:
-        for pid in _ancestors():
+        for pid in ancestors():
             if of_this_client := [call for call in found if call.client_pid == pid]:
                 return of_this_client
     return found
@@ -60,16 +60,16 @@ def _conversation_in_environment() -> str:
     thread = os.environ.get("CODEX_THREAD_ID", "")
     if thread and (session := os.environ.get("CODEX_SESSION_ID", thread)):
         return session if session == thread else f"{session}/{thread}"
-    return next(filter(None, map(os.environ.get, identity.SESSION_VARIABLES)), "")
+    return next(filter(None, map(os.environ.get, SESSION_VARIABLES)), "")
 
 
 def _same(announced: tuple[str, ...], command: tuple[str, ...]) -> bool:
     return len(announced) == len(command) and all(
-        seen in (UNKNOWN_WORD, word) for seen, word in zip(announced, command, strict=True)
+        seen in (UNKNOWN, word) for seen, word in zip(announced, command, strict=True)
     )
 
 
-def _ancestors() -> list[int]:
+def ancestors() -> list[int]:
     """Nearest first. Without /proc, only the parent."""
     pids = [os.getppid()]
     while pids[-1] > 1 and (stat := storage.read(f"/proc/{pids[-1]}/stat")):

@@ -22,7 +22,7 @@ class Claude:
     shell_tools: tuple[str, ...] = ("Bash",)
 
     def recognises(self, payload: Json) -> bool:
-        return payload.get("hook_event_name") in self.events
+        return str(payload.get("hook_event_name")) in self.events
 
     def in_common_terms(self, payload: Json) -> Json:
         """The payload with the keys that Claude Code gives it."""
@@ -93,7 +93,8 @@ class Copilot(Claude):
         # It sends no event name.
         finished = "toolResult" in payload or "error" in payload
         tool_event = "postToolUse" if finished else "preToolUse"
-        is_start = "toolName" not in payload and "toolArgs" not in payload
+        names_tool = "toolName" in payload or "toolArgs" in payload
+        is_start = not names_tool and ("sessionId" in payload or "source" in payload)
         return {
             "hook_event_name": "sessionStart" if is_start else tool_event,
             "session_id": payload.get("sessionId"),

@@ -6,31 +6,15 @@ import os
 
 from taskfence.core.actor import resolve_actor
 from taskfence.core.text import owner_name
+from taskfence.core.variables import AGENT_VARIABLES as AGENT_VARIABLES
+from taskfence.core.variables import OVERRIDE_VARIABLE as OVERRIDE_VARIABLE
+from taskfence.core.variables import OWNER_VARIABLE as OWNER_VARIABLE
 from taskfence.repo import presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.guards.scene import Scene
-
-OWNER_VARIABLE = "TASKFENCE_OWNER"
-OVERRIDE_VARIABLE = "TASKFENCE_OVERRIDE"
-SESSION_VARIABLES = (
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CURSOR_CONVERSATION_ID",
-    "COPILOT_AGENT_SESSION_ID",
-)
-AGENT_VARIABLES = (
-    *SESSION_VARIABLES,
-    "AI_AGENT",
-    "CLAUDECODE",
-    "CODEX_CI",
-    "CODEX_THREAD_ID",
-    "COPILOT_CLI",
-    "CURSOR_AGENT",
-    "GEMINI_CLI",
-)
 
 
 def in_agent_shell() -> bool:
@@ -47,26 +31,30 @@ def person_actor(scene: Scene, as_name: str = "") -> Actor:
     return resolve_actor(scene.board, names, lambda: person(scene))
 
 
-def agent_actor(
-    scene: Scene, conversation: str, as_name: str = "", stands_here: bool = True
-) -> Actor:
-    names: tuple[str, ...] = (as_name, *given_names(scene, conversation))
-    if stands_here and not any(names):
-        names = (_name_by_worktree(scene, conversation),)
-    return resolve_actor(scene.board, names, lambda: person(scene), True, conversation)
+def agent_actor(scene: Scene, conversation: str, as_name: str = "") -> Actor:
+    return agent_named(scene, conversation, as_name.strip() or agent_name(scene, conversation))
 
 
-def given_names(scene: Scene, conversation: str) -> tuple[str, str]:
-    """The names that a conversation has wherever it stands, the stronger first."""
-    launched_as = os.environ.get(OWNER_VARIABLE, "").strip()
+def agent_named(scene: Scene, conversation: str, name: str) -> Actor:
+    return resolve_actor(scene.board, (name,), lambda: person(scene), True, conversation)
+
+
+def agent_name(scene: Scene, conversation: str) -> str:
+    """The name of a conversation that stands in this scene."""
+    return given_name(scene, conversation) or _name_by_worktree(scene, conversation)
+
+
+def given_name(scene: Scene, conversation: str) -> str:
+    """The name that a conversation has wherever it stands."""
+    launched_as = owner_name(os.environ.get(OWNER_VARIABLE, ""))
     if not conversation:
-        return launched_as, ""
+        return launched_as
     own = presence.binding(scene.checkout, conversation) or ""
     session = session_of(conversation)
     if session == conversation:
-        return launched_as, own
+        return launched_as or own
     # A subagent that claimed a task is an owner apart, whatever its parent was launched as.
-    return own, launched_as or presence.binding(scene.checkout, session) or ""
+    return own or launched_as or presence.binding(scene.checkout, session) or ""
 
 
 def person(scene: Scene) -> str:

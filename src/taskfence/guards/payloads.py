@@ -44,10 +44,14 @@ class ToolCall:
         self._id = _text(fields, "tool_use_id")
         if self.event == BEFORE and not self.tool:
             raise Malformed("it names no tool")
-        if self.tool in _SHELL_TOOLS:
-            self._read_shell(_arguments(fields))
-        elif self.tool in _FILE_TOOLS:
-            self._read_files(_arguments(fields))
+        try:
+            if self.tool in _SHELL_TOOLS:
+                self._read_shell(_arguments(fields))
+            elif self.tool in _FILE_TOOLS:
+                self._read_files(_arguments(fields))
+        except Malformed:
+            if self.event == BEFORE:  # Afterwards there is nothing left to deny.
+                raise
 
     @property
     def id(self) -> str:
@@ -110,9 +114,11 @@ def _arguments(fields: Json) -> Json:
 
 def _text(fields: Json, key: str) -> str:
     value = fields.get(key)
-    if value is None or isinstance(value, str):
-        return value or ""
-    raise Malformed(f"{key} is not text")
+    if value is None:
+        return ""
+    if not isinstance(value, str) or "\0" in value:
+        raise Malformed(f"{key} is not text")
+    return value
 
 
 class _JsonSettings:

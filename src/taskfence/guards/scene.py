@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.layout import is_inside
 from taskfence.core.ownership import Fence, Site
 from taskfence.repo.checkout import checkouts_around, require_checkout
 from taskfence.repo.snapshot import open_snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from taskfence.core.actor import Actor
     from taskfence.repo.checkout import Checkout
     from taskfence.repo.snapshot import Snapshot
@@ -39,6 +42,15 @@ class Scenes:
     def known(self) -> list[Scene]:
         return list(self._by_root.values())
 
+    @property
+    def repositories(self) -> list[Scene]:
+        """One of the known scenes for each repository."""
+        return list({scene.checkout.common_dir: scene for scene in self.known}.values())
+
+    def open(self, folders: Iterable[str]) -> list[Scene]:
+        """The scenes around these folders, each once."""
+        return list(dict.fromkeys(filter(None, map(self.around, folders))))
+
     def around(self, folder: str) -> Scene | None:
         """The innermost taskfence checkout. A plain repository inside one is part of that one."""
         if folder not in self._by_folder:
@@ -56,10 +68,11 @@ class Scenes:
 
     def holding(self, path: str) -> Scene | None:
         """The scene of a file, which may be in a git directory that lies outside every checkout."""
-        for scene in self._by_root.values():
-            if path.startswith(scene.checkout.common_dir + "/"):
-                return scene
-        return self.around(os.path.dirname(path))
+        if scene := self.around(os.path.dirname(path)):
+            return scene
+        return next(
+            (each for each in self.known if is_inside(path, each.checkout.common_dir)), None
+        )
 
     def require(self, folder: str) -> Scene:
         if scene := self.around(os.path.realpath(folder)):

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from taskfence.guards.scene import Scene
     from taskfence.guards.visit import Visit
 
+NOTHING_RAN = "nothing was run or changed"
+
 
 def judge_paths(
     visit: Visit, paths: Collection[str], verb: str, moves: bool
@@ -23,16 +25,12 @@ def judge_paths(
     for scene, names in written.items():
         actor = visit.actor(scene)
         if violations := judge_files(scene, actor, names, moves):
-            from taskfence.guards.denials import Denial
+            from taskfence.guards.conflicts import without_conflicts
 
-            outcome = (
-                "the file is unchanged"
-                if verb == "edit" and len(paths) == 1
-                else "nothing was run or changed"
-            )
-            raise Denial(scene.checkout, scene.board, actor, violations, visit.call.cwd).of_write(
-                verb, outcome
-            )
+            violations = without_conflicts(scene, actor, violations)
+        if violations:
+            outcome = "the file is unchanged" if verb == "edit" and len(paths) == 1 else NOTHING_RAN
+            raise visit.denial(scene, violations).of_write(verb, outcome)
     return written
 
 

@@ -9,6 +9,8 @@ from taskfence.repo import presence
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
+    from taskfence.core.ownership import Violation
+    from taskfence.guards.denials import Denial
     from taskfence.guards.payloads import ToolCall
     from taskfence.guards.scene import Scene
 
@@ -17,44 +19,48 @@ class Visit:
     def __init__(self, call: ToolCall) -> None:
         self.call = call
         self.scenes = Scenes()
-        # While this holds, a call that cannot be judged is denied. Reading always passes.
+        # While this holds, a failure to judge must not pass in silence. Reading always passes.
         self.must_be_judged = False
         self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.
-        self._actors: dict[str, Actor] = {}
+        self._actors: dict[tuple[str, str], Actor] = {}
 
     @property
     def home(self) -> Scene | None:
         """Where the conversation stands."""
         return self.scenes.around(self.call.cwd)
 
+    def name(self, scene: Scene) -> str:
+        """Cheaper than `actor`, which may have to ask git whose clone this is."""
+        repository, home = scene.checkout.common_dir, self.home
+        if repository in self.new_names:
+            return self.new_names[repository]
+        if home and home.checkout.common_dir == repository:
+            return identity.agent_name(home, self.call.conversation)
+        return identity.given_name(scene, self.call.conversation)
+
     def actor(self, scene: Scene) -> Actor:
         repository = scene.checkout.common_dir
-        if repository not in self._actors:
-            home = self.home
-            stands_here = home is not None and home.checkout.common_dir == repository
-            self._actors[repository] = identity.agent_actor(
-                home if home and stands_here else scene,
-                self.call.conversation,
-                self.new_names.get(repository, ""),
-                stands_here,
+        key = (repository, self.new_names.get(repository, ""))
+        if key not in self._actors:
+            self._actors[key] = identity.agent_named(
+                scene, self.call.conversation, self.name(scene)
             )
-        return self._actors[repository]
+        return self._actors[key]
 
-    def rename(self, scene: Scene, name: str) -> None:
-        self.new_names[scene.checkout.common_dir] = name
-        self._actors.pop(scene.checkout.common_dir, None)
+    def denial(self, scene: Scene, violations: list[Violation]) -> Denial:
+        from taskfence.guards.denials import Denial
+
+        return Denial(scene.checkout, scene.board, self.actor(scene), violations, self.call.cwd)
 
     def check_in(self, writes: bool) -> None:
-        """The call goes ahead: make its bindings, and count it as a heartbeat."""
-        conversation = self.call.conversation
-        if not self.home and not self.scenes.known:
-            return
-        for scene in {each.checkout.common_dir: each for each in self.scenes.known}.values():
-            name = self.actor(scene).name
-            if conversation:
+        """Make the conversation's bindings, and count the call as a heartbeat."""
+        self.scenes.around(self.call.cwd)
+        for scene in self.scenes.repositories:
+            name = self.name(scene)
+            if self.call.conversation:
                 self._bind(scene, name, writes)
             if name:
-                presence.beat(scene.checkout, name, conversation)
+                presence.beat(scene.checkout, name, self.call.conversation)
 
     def _bind(self, scene: Scene, name: str, writes: bool) -> None:
         checkout, conversation = scene.checkout, self.call.conversation
@@ -64,9 +70,10 @@ class Visit:
         bound = presence.binding(checkout, conversation)
         if bound:
             return
+        is_new = bound is None
         # A name that comes from the worktree sticks, unless the conversation only looked in.
-        by_worktree = name and not any(identity.given_names(scene, conversation))
-        if by_worktree and (bound is None or writes):
+        by_worktree = name and not identity.given_name(scene, conversation)
+        if by_worktree and (is_new or writes):
             presence.bind(checkout, conversation, name)
-        elif bound is None:
+        elif is_new:
             presence.bind(checkout, conversation, "")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
     from taskfence.guards.scene import Scene, Scenes
+    from taskfence.repo.checkout import Checkout
 
 
 def by_scene(scenes: Scenes, paths: Iterable[str]) -> dict[Scene, dict[str, str]]:
@@ -46,27 +47,25 @@ def judge_files(
 
 def everything_below(scenes: Scenes, folder: str) -> list[str]:
     """The paths that removing `folder` would write, less those that git ignores."""
+    scene = scenes.around(folder)
+    paths = _files_below(scene.checkout, folder) if scene else []
+    for checkout in [each.checkout for each in scenes.repositories]:
+        for root in (checkout.main_root, *(each.root for each in checkout.linked_worktrees())):
+            if root.startswith(folder.rstrip("/") + "/") and (inner := scenes.around(root)):
+                paths += _files_below(inner.checkout, root)
+    return paths
+
+
+def _files_below(checkout: Checkout, folder: str) -> list[str]:
     from taskfence.repo.working_tree import files_below
 
-    paths = []
-    if scene := scenes.around(folder):
-        root, name = scene.checkout.root, scene.checkout.relative(folder)
-        if layout.is_inside(name, ".git"):
-            return [folder]
-        below = files_below(scene.checkout.git, name)
-        below += [path for path in layout.POLICY_PATHS if not name or layout.is_inside(path, name)]
-        paths = [path for each in below if os.path.lexists(path := f"{root}/{each}")]
-        if not paths and _in_nested_repository(folder, root):
-            return [folder]
-    for known in {each.checkout.common_dir: each for each in scenes.known}.values():
-        roots = [
-            known.checkout.main_root,
-            *(each.root for each in known.checkout.linked_worktrees()),
-        ]
-        for root in roots:
-            if root.startswith(folder.rstrip("/") + "/") and scenes.around(root):
-                paths += everything_below(scenes, root)
-    return paths
+    name = checkout.relative(folder)
+    if layout.is_inside(name, ".git"):
+        return [folder]
+    names = files_below(checkout.git, name)
+    names += [path for path in layout.POLICY_PATHS if not name or layout.is_inside(path, name)]
+    paths = [path for each in names if os.path.lexists(path := f"{checkout.root}/{each}")]
+    return [folder] if not paths and _in_nested_repository(folder, checkout.root) else paths
 
 
 def _in_nested_repository(folder: str, root: str) -> bool:

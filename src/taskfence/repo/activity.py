@@ -26,16 +26,16 @@ class Entry:
     __slots__ = ("at", "changed_at", "is_integrator", "name", "path")
 
     def __init__(self, line: bytes) -> None:
-        at, changed_at, is_integrator, self.name, self.path = os.fsdecode(line).split("\0")
+        at, changed, is_integrator, self.name, self.path = os.fsdecode(line).split("\0")
         self.at = int(at)
-        self.changed_at = int(changed_at)
+        self.changed_at = int(changed)
         self.is_integrator = is_integrator == "True"
 
 
 def note(checkout: Checkout, actor: Actor, paths: Collection[str]) -> None:
     now = time.time_ns()
     lines = [
-        f"{now}\0{_changed_at(path)}\0{actor.is_integrator}\0{actor.name}\0{path}" for path in paths
+        f"{now}\0{changed_at(path)}\0{actor.is_integrator}\0{actor.name}\0{path}" for path in paths
     ]
     if lines:
         storage.append(checkout.local("activity"), os.fsencode("\n".join(lines)), _LIMIT)
@@ -48,7 +48,7 @@ def pending(checkout: Checkout, actor: Actor) -> list[str]:
     latest = {
         entry.path: entry for entry in recent if entry.at > horizon and entry.name != actor.name
     }
-    return [path for path, entry in latest.items() if _changed_at(path) == entry.changed_at]
+    return [path for path, entry in latest.items() if changed_at(path) == entry.changed_at]
 
 
 def since(checkout: Checkout, moment: int) -> list[Entry]:
@@ -66,6 +66,7 @@ def _entries(log: bytes | None) -> list[Entry]:
     return entries
 
 
-def _changed_at(path: str) -> int:
+def changed_at(path: str) -> int:
+    """In nanoseconds, by the file system's clock; 0 for a file that is missing."""
     signature = storage.signature(path)
     return signature[0] if signature else 0

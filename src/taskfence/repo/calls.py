@@ -24,8 +24,9 @@ _FORGOTTEN_AFTER_NS = 6 * 3600 * 10**9
 class Call:
     """`commands` are the taskfence arguments, or `COMMIT`, that the command line was seen to hold.
 
-    `watched` is the checkout in which it may write what could not be foreseen, and `pending` the
-    paths that others had been allowed to write and had not yet.
+    `watched` has the root of each checkout in which it may write what could not be foreseen, with
+    where that checkout's reflog then ended and whether it was in a merge. `pending` are the paths
+    that others had been allowed to write and had not yet.
     """
 
     def __init__(
@@ -34,7 +35,7 @@ class Call:
         conversation: str,
         actor: tuple[str, bool],
         commands: list[tuple[str, ...]],
-        watched: list[str],
+        watched: dict[str, tuple[int, bool]],
         pending: list[str],
         newly_bound: bool,
         client_pid: int,
@@ -55,9 +56,14 @@ def file_of(checkout: Checkout, call_id: str, suffix: str = "") -> str:
     return checkout.local(f"calls/{storage.file_name(call_id)}{suffix}")
 
 
-def begin(checkout: Checkout, call: Call) -> None:
+def baseline_of(checkout: Checkout, call: Call, root: str) -> str:
+    """The file that says what was uncommitted in a watched checkout when the call began."""
+    return file_of(checkout, call.id, f".{list(call.watched).index(root)}")
+
+
+def begin(checkout: Checkout, call: Call) -> bool:
     storage.remove(file_of(checkout, call.id, ".used"))
-    storage.write(file_of(checkout, call.id), storage.seal(vars(call)))
+    return storage.write(file_of(checkout, call.id), storage.seal(vars(call)))
 
 
 def find(checkout: Checkout, call_id: str) -> Call | None:
@@ -65,9 +71,10 @@ def find(checkout: Checkout, call_id: str) -> Call | None:
 
 
 def end(checkout: Checkout, call: Call) -> None:
-    suffixes = ["", ".used", *(f".{number}" for number in range(len(call.watched)))]
-    for suffix in suffixes:
-        storage.remove(file_of(checkout, call.id, suffix))
+    storage.remove(file_of(checkout, call.id))
+    storage.remove(file_of(checkout, call.id, ".used"))
+    for root in call.watched:
+        storage.remove(baseline_of(checkout, call, root))
 
 
 def use(checkout: Checkout, call: Call) -> bool:

@@ -13,13 +13,25 @@ RESTORE = "restore"  # a file put back as the index or HEAD has it
 # Kinds of GitAction.
 STAGE = "stage"
 UNSTAGE = "unstage"
+UNTRACK = "untrack"
 COMMIT = "commit"
-DISCARD = "discard"  # throws away or hides uncommitted changes
+DISCARD = "discard"  # throws away uncommitted changes
+ABORT = "abort"  # does so to give up a rebase, or one of its steps
 CLEAN = "clean"
 SWITCH = "switch"
-TAKE_STASH = "take_stash"
+STASH = "stash"
+APPLY_STASH = "apply_stash"
+TAKE_STASH = "take_stash"  # removes it from the list
 REMOVE_WORKTREE = "remove_worktree"
 RECORD = "record"  # any other command that runs commit or push hooks
+
+# The target of a COMMIT that takes its paths and the index too.
+WITH_INDEX = "include"
+
+
+def is_pattern(pathspec: str) -> bool:
+    """Whether git may read more into a pathspec than one name."""
+    return pathspec.startswith(":") or any(char in pathspec for char in "*?[")
 
 
 class _Record:
@@ -42,14 +54,18 @@ class _Record:
 
 
 class Write(_Record):
-    """A write to the absolute `path` where it lands; with `tree`, to all below that folder."""
+    """A write to the absolute `path` where it lands; with `tree`, to all below that folder.
 
-    __slots__ = ("kind", "path", "tree")
+    `source` is the revision that git takes the file from, unless that is HEAD.
+    """
 
-    def __init__(self, path: str, kind: str = CHANGE, tree: bool = False) -> None:
+    __slots__ = ("kind", "path", "source", "tree")
+
+    def __init__(self, path: str, kind: str = CHANGE, tree: bool = False, source: str = "") -> None:
         self.path = path
         self.kind = kind
         self.tree = tree
+        self.source = source
 
 
 class GitAction(_Record):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
+
 from .disk import FILE, FOLDER, LINK, Disk, Stream, read_file
 from .effects import CHANGE, DELETE, UNKNOWN, Bypass, Effects, Write
 
@@ -100,8 +102,8 @@ class Shell:
         self.variables[name] = value
         if export or name in self.world.inherited:
             self.exported |= {name}
-        if value and name in ("TASKFENCE_OWNER", "TASKFENCE_OVERRIDE"):
-            self.bypass(name, self.text_of(name) if name == "TASKFENCE_OWNER" else "")
+        if value and name in (OWNER_VARIABLE, OVERRIDE_VARIABLE):
+            self.bypass(name, self.text_of(name) if name == OWNER_VARIABLE else "")
 
     def path(self, word: str, follow: bool = True) -> str:
         """Where a path as typed lands, or UNKNOWN."""
@@ -135,7 +137,7 @@ class Shell:
         if bypass not in self.world.effects.bypasses[-20:]:
             self.world.effects.bypasses.append(bypass)
 
-    def record(self, path: str, kind: str = CHANGE, tree: bool = False) -> bool:
+    def record(self, path: str, kind: str = CHANGE, tree: bool = False, source: str = "") -> bool:
         """Report a write to a resolved path; say whether it is a definite one."""
         if not _is_nameable(path) or self.doubtful:
             self.opaque()
@@ -143,7 +145,7 @@ class Shell:
         if _is_device(path):
             return False
         if TEMPORARY not in path:
-            self.world.effects.writes.append(Write(path, kind, tree))
+            self.world.effects.writes.append(Write(path, kind, tree, source))
         return True
 
     def write(self, word: str, follow: bool = True, content: Stream | None = None) -> None:

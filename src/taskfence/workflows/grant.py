@@ -19,12 +19,16 @@ def grant(context: Context, conversation: str, name: str) -> Outcome:
     note = ""
     if required_text(conversation, "CONVERSATION") not in known:
         note = f"\nIt has not been seen here yet.{did_you_mean(conversation, known)}"
+    board = context.scene.board
+    if name != board.integrator and not board.tasks_of(name):
+        note += f"\n{name} holds no task yet."
     if earlier := known.get(conversation):
         presence.leave(checkout, earlier, conversation)
     if not presence.bind(checkout, conversation, name):
         raise TaskfenceError(
             f"cannot write in {checkout.local('')}.", "Make it writable, then try again."
         )
+    presence.beat(checkout, name, conversation)
     journal.record(checkout, "grant", context.name, conversation=conversation, to=name)
     return Outcome(
         "granted",

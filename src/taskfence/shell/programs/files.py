@@ -53,11 +53,14 @@ def make_temporary(command: Command) -> Status:
 
 
 def touch(command: Command) -> Status:
-    """Only a new file counts: git does not see the time of an old one."""
+    """A named file is a write, though git does not see the time of an old one."""
+    shell = command.shell
     options = Options(command.args, "c|no-create d|date= r|reference= t= time=")
     for name in options.operands:
-        if not options.has("c") and not command.shell.kind(name):
-            command.shell.write(name, content=Stream())
+        if shell.kind(name) == FILE:
+            shell.record(shell.path(name))
+        elif not options.has("c") and not shell.kind(name):
+            shell.write(name, content=Stream())
     return None
 
 

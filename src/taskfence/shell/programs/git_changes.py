@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from .. import effects
 from ..command import Options
 from ..disk import FILE, FOLDER
@@ -16,10 +18,16 @@ if TYPE_CHECKING:
 
 # These change the repository's own records, and no file of the working tree.
 _BOOKKEEPING = """
-    branch commit-tree config fetch gc hash-object init maintenance mktree notes pack-refs prune
+    branch commit-tree config fetch gc hash-object maintenance mktree notes pack-refs prune
     reflog remote repack symbolic-ref tag update-index update-ref write-tree
 """
-_RECORDING = ("am", "cherry-pick", "merge", "pull", "push", "rebase", "revert")
+# These make a change of the caller's choosing, in files that only git can tell.
+_APPLYING = ("am", "cherry-pick", "revert")
+_RECORDING = (*_APPLYING, "merge", "pull", "push", "rebase")
+_MAY_MAKE_FILES = (
+    *(effects.ABORT, effects.APPLY_STASH, effects.DISCARD),
+    *(effects.STASH, effects.SWITCH, effects.TAKE_STASH),
+)
 _PATHSPECS = " pathspec-from-file= n|dry-run"
 
 
@@ -34,15 +42,28 @@ def change(shell: Shell, global_options: Options, subcommand: str, args: list[st
         spec, handler = _SUBCOMMANDS[subcommand]
         handler(shell, Options(args, spec, abbreviate=True))
     elif subcommand in _RECORDING:
-        _act(shell, effects.RECORD, target=subcommand)
-        shell.disk.unsure |= subcommand != "push"
-        if subcommand == "rebase" and Options(args, "x|exec=").has("x"):
-            shell.opaque()
+        _record(shell, subcommand, Options(args, guard.MERGE_OPTIONS))
     elif subcommand == "apply":
         from .diffs import git_apply
 
         git_apply(shell, args)
+    elif subcommand == "init":
+        shell.disk.unsure = True
     elif subcommand not in _BOOKKEEPING.split():
+        shell.opaque()
+
+
+def _record(shell: Shell, subcommand: str, options: Options) -> None:
+    if subcommand == "merge" and options.has("continue"):
+        _act(shell, effects.COMMIT)
+        return
+    if subcommand == "rebase" and options.has("abort skip"):
+        _act(shell, effects.ABORT)
+    elif options.has("autostash"):
+        _act(shell, effects.DISCARD)
+    _act(shell, effects.RECORD, target=subcommand)
+    shell.disk.unsure |= subcommand != "push"
+    if subcommand in _APPLYING or (subcommand == "rebase" and options.has("x")):
         shell.opaque()
 
 
@@ -52,20 +73,41 @@ def _act(
     """Report an action, less the paths that cannot be known; never widen it to the whole tree."""
     known = tuple(path for path in paths or () if UNKNOWN not in path)
     unknown_target = UNKNOWN in target
-    if unknown_target or len(known) < len(paths or ()) or UNKNOWN in shell.cwd or shell.doubtful:
+    unknown_place = UNKNOWN in shell.cwd or shell.doubtful
+    if unknown_place or unknown_target or len(known) < len(paths or ()):
         shell.opaque()
-    if UNKNOWN in shell.cwd or shell.doubtful or (paths and not known and kind != effects.COMMIT):
+    if unknown_place or (paths and not known and kind != effects.COMMIT):
         return
     if not unknown_target or kind == effects.DISCARD:
         target = "" if unknown_target else target
-        shell.world.effects.git.append(GitAction(kind, shell.cwd, known, target, **flags))
-    if kind in (effects.DISCARD, effects.SWITCH, effects.TAKE_STASH):
-        shell.disk.unsure = True
+        cwd, known = (
+            (shell.cwd, known) if kind == effects.CLEAN else _from_real_folder(shell, known)
+        )
+        shell.world.effects.git.append(GitAction(kind, cwd, known, target, **flags))
+    shell.disk.unsure |= kind in _MAY_MAKE_FILES
+
+
+def _from_real_folder(shell: Shell, paths: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """Git cannot be asked in a folder that this line has yet to make, so it is asked above it."""
+    if shell.disk.unsure:  # The new folder may be a repository or a worktree of its own.
+        return shell.cwd, paths
+    cwd, below = shell.cwd, ""
+    while not shell.disk.real_kind(cwd):
+        cwd, name = os.path.split(cwd)
+        below = f"{name}/{below}"
+    return cwd, tuple(path if path.startswith((":", "/")) else below + path for path in paths)
 
 
 def _pathspecs(shell: Shell, options: Options, skipped: int = 0) -> list[str]:
-    listed = [shell.read(name) for name in options.values("pathspec-from-file")]
-    return options.operands[skipped:] + "".join(listed).splitlines()
+    named, file = options.operands[skipped:], options.value("pathspec-from-file")
+    if not file:
+        return named
+    text = shell.read(file)
+    if not options.has("pathspec-file-nul"):
+        return named + text.splitlines()
+    # Only in a file that is really on disk does a NUL stand for itself.
+    is_real = file != "-" and text != UNKNOWN and not shell.disk.written(shell.path(file))
+    return named + (text.rstrip("\0").split("\0") if is_real else [UNKNOWN])
 
 
 def _revision_and_paths(shell: Shell, options: Options) -> tuple[str, list[str]]:
@@ -87,7 +129,7 @@ def _add(shell: Shell, options: Options) -> None:
 
 def _commit(shell: Shell, options: Options) -> None:
     if not options.has("dry-run short porcelain long"):
-        target = "include" if options.has("i") else ""
+        target = effects.WITH_INDEX if options.has("i") else ""
         _act(shell, effects.COMMIT, _pathspecs(shell, options), target, everything=options.has("a"))
 
 
@@ -112,16 +154,17 @@ def _restore(shell: Shell, options: Options) -> None:
 def _put_back(shell: Shell, revision: str, paths: list[str]) -> None:
     from .git_repository import tracked_kind
 
+    is_undo = revision in ("", "HEAD", "@")
+    write = effects.RESTORE if is_undo else effects.CHANGE
+    source = "" if is_undo or UNKNOWN in revision else revision
     sweeping = []
     for name in paths:
         kind = tracked_kind(shell, name)
-        is_pattern = name.startswith(":") or any(char in name for char in "*?[")
-        if kind == FOLDER or name.endswith("/") or (is_pattern and not kind):
+        if kind == FOLDER or name.endswith("/") or (effects.is_pattern(name) and not kind):
             sweeping.append(name)
             continue
-        write = effects.RESTORE if revision in ("", "HEAD", "@") else effects.CHANGE
         path = shell.path(name, follow=False)
-        if shell.record(path, write):
+        if shell.record(path, write, source=source):
             shell.disk.put(path, FILE)
     if sweeping:
         _act(shell, effects.DISCARD, sweeping, revision)
@@ -137,7 +180,7 @@ def _checkout(shell: Shell, options: Options) -> None:
 
 def _switch(shell: Shell, options: Options) -> None:
     target = "".join(options.operands[:1])
-    if options.has("f"):
+    if options.has("f") or (options.has("p") and not target):
         _act(shell, effects.DISCARD, target=target)
     elif target not in ("", "HEAD", "@"):
         _act(shell, effects.SWITCH, target=target)
@@ -148,10 +191,11 @@ def _stash(shell: Shell, options: Options) -> None:
     verb, *operands = options.operands if named else ["push"]
     if verb in ("push", "save"):
         paths = _pathspecs(shell, options, 1 if named else 0) if verb == "push" else []
-        _act(shell, effects.DISCARD, paths, untracked=options.has("u a"), ignored=options.has("a"))
+        _act(shell, effects.STASH, paths, untracked=options.has("u a"), ignored=options.has("a"))
     elif verb in ("pop", "drop", "apply", "branch"):
         stash = "".join(operands[verb == "branch" :][:1]) or "0"
-        _act(shell, effects.TAKE_STASH, target=f"stash@{{{stash}}}" if stash.isdigit() else stash)
+        kind = effects.APPLY_STASH if verb == "apply" else effects.TAKE_STASH
+        _act(shell, kind, target=f"stash@{{{stash}}}" if stash.isdigit() else stash)
     elif verb == "clear":
         _act(shell, effects.TAKE_STASH, everything=True)
 
@@ -188,7 +232,7 @@ def _remove(shell: Shell, options: Options) -> None:
     if options.has("n") or not paths:
         return
     if options.has("cached"):
-        _act(shell, effects.UNSTAGE, paths)
+        _act(shell, effects.UNTRACK, paths)
         return
     for name in paths:
         if shell.kind(name, follow=False) or not any(char in name for char in "*?["):
@@ -218,7 +262,7 @@ _ADD = ("A|all|no-ignore-removal u|update p|patch|i|interactive f|force" + _PATH
 _SUBCOMMANDS: dict[str, tuple[str, Callable[[Shell, Options], None]]] = {
     "add": _ADD,
     "archive": ("o|output= format= prefix=", _archive),
-    "checkout": ("b= B= orphan= f|force conflict= pathspec-from-file=", _checkout),
+    "checkout": ("b= B= orphan= f|force p|patch conflict= pathspec-from-file=", _checkout),
     "clean": ("f|force n|dry-run e|exclude=", _clean),
     "commit": (guard.COMMIT_OPTIONS, _commit),
     "mv": ("n|dry-run", _move),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from taskfence.core.variables import AGENT_VARIABLES, OWNER_VARIABLE
+
 from ..command import Command, Options
 from ..effects import UNKNOWN, Call
 
@@ -9,12 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..state import Shell, Status
 
-# What tells a git hook or taskfence that an agent is at work, and which one.
-_MARKERS = (
-    *("AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "GEMINI_CLI", "GEMINI_SESSION_ID"),
-    *("CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CURSOR_AGENT", "CURSOR_CONVERSATION_ID"),
-    *("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI"),
-)
 _LEDGER = "refs/taskfence"
 _NO_VERIFY = "no-verify no-verbose no-verify-signatures"
 COMMIT_OPTIONS = (
@@ -22,18 +18,18 @@ COMMIT_OPTIONS = (
     "date= fixup= squash= t|template= cleanup= trailer= pathspec-from-file= S|gpg-sign? "
     "u|untracked-files? dry-run"
 )
-_MERGE_OPTIONS = _NO_VERIFY + " m|message= F|file= s|strategy= X|strategy-option= x|exec= onto="
+MERGE_OPTIONS = _NO_VERIFY + " m|message= F|file= s|strategy= X|strategy-option= x|exec= onto="
 _PUSH_OPTIONS = _NO_VERIFY + " o|push-option= repo= dry-run|n mirror"
 # The subcommands that run commit or push hooks: (their options, the one that skips the hooks).
 _HOOKED = {
     "am": ("n|no-verify", "n"),
-    "cherry-pick": (_MERGE_OPTIONS, "no-verify"),
+    "cherry-pick": (MERGE_OPTIONS, "no-verify"),
     "commit": (COMMIT_OPTIONS, "n"),
-    "merge": (_MERGE_OPTIONS, "no-verify"),
-    "pull": (_MERGE_OPTIONS, "no-verify"),
+    "merge": (MERGE_OPTIONS, "no-verify"),
+    "pull": (MERGE_OPTIONS, "no-verify"),
     "push": (_PUSH_OPTIONS, "no-verify"),
-    "rebase": (_MERGE_OPTIONS, "no-verify"),
-    "revert": (_MERGE_OPTIONS, "no-verify"),
+    "rebase": (MERGE_OPTIONS, "no-verify"),
+    "revert": (MERGE_OPTIONS, "no-verify"),
 }
 _CONFIG_OPTIONS = "f|file= blob= t|type= default= comment= value="
 _CONFIG_READS = "get get-all get-regexp get-urlmatch get-color get-colorbool l list"
@@ -69,8 +65,7 @@ def check_git(shell: Shell, global_options: Options, subcommand: str, args: list
     """Report the bypasses in a git command that does more than read."""
     _check_environment(shell)
     for setting in global_options.values("c config-env"):
-        key, _, value = setting.partition("=")
-        _check_setting(shell, key, value)
+        _check_setting(shell, setting.partition("=")[0])
     if subcommand in _HOOKED:
         _check_hooks(shell, subcommand, args)
     if subcommand == "config":
@@ -82,22 +77,20 @@ def check_git(shell: Shell, global_options: Options, subcommand: str, args: list
 def _check_environment(shell: Shell) -> None:
     if "empty environment" in shell.options:
         shell.bypass("env -i")
-    for name in (*_MARKERS, "TASKFENCE_OWNER"):
-        if name in shell.variables and not (value := shell.variables[name]):
+    for name in (*AGENT_VARIABLES, OWNER_VARIABLE):
+        if name not in shell.variables:
+            continue
+        if not shell.variables[name]:
             shell.bypass(f"unsetting {name}")
-        elif (
-            name in _MARKERS
-            and name in shell.variables
-            and value != shell.world.inherited.get(name)
-        ):
+        elif name != OWNER_VARIABLE and shell.variables[name] != shell.world.inherited.get(name):
             shell.bypass(f"overwriting {name}")
     # Only what this line exports counts: one client sets core.hooksPath for every command.
     for name in sorted(shell.exported):
         if name.startswith("GIT_CONFIG_KEY_"):
-            _check_setting(shell, shell.text_of(name), shell.text_of(name.replace("KEY", "VALUE")))
+            _check_setting(shell, shell.text_of(name))
         elif name == "GIT_CONFIG_PARAMETERS":
             for setting in shell.text_of(name).replace("'", "").split():
-                _check_setting(shell, *setting.partition("=")[::2])
+                _check_setting(shell, setting.partition("=")[0])
 
 
 def _check_hooks(shell: Shell, subcommand: str, args: list[str]) -> None:
@@ -121,18 +114,18 @@ def _check_config(shell: Shell, options: Options) -> None:
         return
     if options.has("remove-section rename-section") or verb.endswith("-section"):
         for section in operands:
-            _check_setting(shell, f"{section}.hooksPath", "")
+            _check_setting(shell, f"{section}.hooksPath")
     elif len(operands) > 1 or verb == "unset" or options.has("unset unset-all"):
-        _check_setting(shell, operands[0], "".join(operands[1:2]))
+        _check_setting(shell, operands[0])
         shell.write(options.value("f"))
 
 
-def _check_setting(shell: Shell, key: str, value: str) -> None:
+def _check_setting(shell: Shell, key: str) -> None:
     key = key.lower()
     if key == "core.hookspath":
         shell.bypass("core.hooksPath")
     elif key == "taskfence.owner":
-        shell.bypass("git config taskfence.owner", value)
+        shell.bypass("git config taskfence.owner")  # It names the person, so no name is fair.
     elif key.startswith("taskfence."):
         shell.bypass("git config taskfence.*")
 
