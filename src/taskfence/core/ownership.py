@@ -20,6 +20,15 @@ OWNED_BY_OTHER = "owned_by_other"
 OUTSIDE_CLAIM = "outside_claim"
 SKILL_READ_ONLY = "skill_read_only"
 CONTRACT_BROKEN = "contract_broken"
+REASONS = (
+    POLICY_FILE,
+    WRONG_WORKTREE,
+    SHARED_ARTIFACT,
+    OWNERSHIP_CONFLICT,
+    OWNED_BY_OTHER,
+    OUTSIDE_CLAIM,
+    SKILL_READ_ONLY,
+)
 
 
 class Violation:

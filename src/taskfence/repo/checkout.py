@@ -55,7 +55,10 @@ class Checkout:
 
     def relative(self, path: str) -> str:
         """`path` from the root. The git directory counts as `.git`, wherever it is."""
-        for top, prefix in ((self.common_dir, ".git"), (self.root, "")):
+        tops = [(self.common_dir, ".git"), (self.root, "")]
+        if self.root.startswith(self.common_dir + "/"):  # A worktree inside a bare repository.
+            tops.reverse()
+        for top, prefix in tops:
             if path == top or path.startswith(top.rstrip("/") + "/"):
                 return (prefix + path[len(top) :]).lstrip("/")
         raise ValueError(f"{path} is outside {self.root}")

@@ -11,6 +11,7 @@ from taskfence.core.layout import is_inside
 from taskfence.core.tasks import Task
 from taskfence.core.text import command, step
 from taskfence.guards.callers import possible_callers
+from taskfence.guards.remedies import grant_step
 from taskfence.guards.scene import Scene, Scenes
 from taskfence.repo import calls
 from taskfence.repo.checkout import Checkout
@@ -113,8 +114,7 @@ class Context:
             else "taskfence does not know who you are."
         )
         if self.actor.conversation:
-            grant = command("taskfence", "grant", self.actor.conversation, entitled)
-            way = step(f"If this conversation is meant to be {entitled}, a person can run", grant)
+            way = grant_step(self.actor, entitled)
         else:
             way = step(f"Ask {entitled}. To see who holds what", "taskfence status")
         return Refused(paragraphs(message, who, way), reason)
