@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
-from taskfence.core.text import listed, step
+from taskfence.core.text import command, listed, step
 from taskfence.guards import operations
 from taskfence.guards.changes import Change
 from taskfence.repo import objects
@@ -45,14 +45,15 @@ class PendingCommit:
         checkout, board = self._scene.checkout, self._scene.board
         refused = [violation.path for violation in violations]
         if self._merge and (owner := self._merge.owner_behind(refused[0], actor)):
+            give_up = command("git", "-C", checkout.root, "reset", "--merge")
             return Denial(checkout, board, owner, violations, here).refusal(
                 f"refused to merge {owner.name}'s branch, which changes {listed(refused)}.",
-                step(f"To give the merge up until {owner.name} has mended it", "git reset --merge"),
+                step("To give up this merge, and all that is staged with it", give_up),
             )
         denial = Denial(checkout, board, actor, violations, here)
         has_own_paths = len(refused) < len(self.staged)
         if has_own_paths and (go_on := operations.way_to_continue(checkout)):
-            unstage = f"git restore --staged {denial.pathspecs(refused)}"
+            unstage = denial.spelling.git("restore --staged", refused)
             return denial.refusal(
                 f"refused to commit {listed(refused)}; the patch is applied and staged.",
                 step("To commit your own paths alone", unstage, go_on),

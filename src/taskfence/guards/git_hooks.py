@@ -37,7 +37,7 @@ def run(hook: str) -> int:
             marker = _pin_index() if hook in ("pre-commit", "pre-merge-commit") else ""
             _guard_clone(hook, checkout)
             if marker:
-                storage.write(marker, b"%d\n" % os.getppid())
+                storage.write(marker, b"%d\n" % _git_process())
     except (Refused, TaskfenceError, OSError) as error:
         print(f"taskfence: {printable_lines(str(error))}", file=sys.stderr)
         return 1 if isinstance(error, Refused) else 2
@@ -132,6 +132,15 @@ def _pin_index() -> str:
     except OSError:
         return ""
     return marker
+
+
+def _git_process() -> int:
+    """The pre-commit framework stands between git and the hooks that it runs."""
+    if os.environ.get("PRE_COMMIT") or os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
+        from taskfence.guards.callers import ancestors
+
+        return ancestors()[:2][-1]
+    return os.getppid()
 
 
 def _input_lines() -> list[str]:
