@@ -1,5 +1,6 @@
 """The program's entry points. Hooks are dispatched here, before the command line's imports."""
 
+import gc
 import os
 import sys
 
@@ -23,6 +24,7 @@ def hook() -> None:
 
 
 def run_hook(name: str) -> int:
+    gc.disable()  # The process is about to end, and collecting would take a tenth of its time.
     if name in CLIENT_NAMES:
         from taskfence.guards import tool_hook
 

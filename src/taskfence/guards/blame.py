@@ -54,9 +54,7 @@ def blame(
 
 
 def _restore(denial: Denial, paths: list[str]) -> str:
-    if not paths:
-        return ""
-    return f"git restore --source=HEAD --staged --worktree {denial.pathspecs(paths)}"
+    return denial.spelling.git("restore --source=HEAD --staged --worktree", paths) if paths else ""
 
 
 def _remove(root: str, paths: list[str], here: str) -> list[str]:

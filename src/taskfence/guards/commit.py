@@ -8,7 +8,6 @@ from taskfence.core import layout
 from taskfence.core.text import command, listed, step
 from taskfence.guards import operations
 from taskfence.guards.changes import Change
-from taskfence.repo import objects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,12 +79,11 @@ class PendingCommit:
         return [each for each in violations if each.path in staged], written & staged
 
     def _without_restorations(self, violations: list[Violation]) -> list[Violation]:
-        """Putting a path back as the integration branch has it, or had it, harms nobody."""
-        snapshot = self._scene.snapshot
-        if not violations or not snapshot.trunk or not objects.commit_id(self._git, "HEAD"):
+        if not violations:
             return violations
-        fork = objects.merge_base(self._git, "HEAD", *snapshot.trunk_tips)
-        for version in {snapshot.trunk, fork}:
+        from taskfence.guards.repairs import trunk_versions
+
+        for version in trunk_versions(self._scene):
             violations = self._change.unlike(version, violations)
         return violations
 

@@ -47,9 +47,6 @@ class Denial:
         self.spelling = Spelling(checkout, here or checkout.root)
         self._remedies = Remedies(checkout, board, actor, self.spelling)
 
-    def pathspecs(self, paths: Sequence[str]) -> str:
-        return self.spelling._pathspecs(paths)
-
     def of_write(self, verb: str, outcome: str) -> Refused:
         return self.refusal(f"refused to {verb} {self._subject()}; {outcome}.")
 

@@ -12,14 +12,19 @@ if TYPE_CHECKING:
     from taskfence.guards.scene import Scene
 
 
+def trunk_versions(scene: Scene) -> set[str]:
+    """The integration branch as it is, and as it was when this checkout's branch left it."""
+    git, snapshot = scene.checkout.git, scene.snapshot
+    if not snapshot.trunk or not objects.commit_id(git, "HEAD"):
+        return set()
+    return {snapshot.trunk, objects.merge_base(git, "HEAD", *snapshot.trunk_tips) or snapshot.trunk}
+
+
 def unlike_trunk(scene: Scene, commit: str) -> set[str]:
-    """The paths that `commit` has neither as the integration branch does, nor as it did when this
-    checkout's branch left it."""
-    git, trunk = scene.checkout.git, scene.snapshot.trunk
-    fork = objects.merge_base(git, "HEAD", *scene.snapshot.trunk_tips) or trunk
-    return set(objects.changed_paths(git, trunk, commit)).intersection(
-        objects.changed_paths(git, fork, commit)
-    )
+    """The paths that `commit` has as neither of the `trunk_versions` does."""
+    git = scene.checkout.git
+    differences = [set(objects.changed_paths(git, each, commit)) for each in trunk_versions(scene)]
+    return set.intersection(*differences) if differences else set()
 
 
 def strays_among(scene: Scene, committed: set[str]) -> set[str]:

@@ -145,6 +145,6 @@ class StagingGuard:
         return denial.refusal(
             f"refused this `git add`, which would stage {listed([each.path for each in foreign])}; "
             f"{NOTHING_RAN}.",
-            step(purpose, f"git add {denial.pathspecs(own)}") if own else "",
+            step(purpose, denial.spelling.git("add", own)) if own else "",
             reason=reason_for(foreign),
         )

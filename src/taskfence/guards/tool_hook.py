@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
-import gc
 import sys
 
 from taskfence.core.errors import Refused, TaskfenceError
@@ -29,7 +28,6 @@ class _Overdue(BaseException):
 
 
 def run(client_name: str, brief: Brief) -> int:
-    gc.disable()  # The process is about to end, and collecting would take a tenth of its time.
     _signal.signal(_signal.SIGALRM, _give_up)
     _signal.alarm(DEADLINE_SECONDS)
     reply = answer(client_name, lambda: sys.stdin.buffer.read(MAX_BYTES + 1), brief)
