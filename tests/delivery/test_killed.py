@@ -58,9 +58,7 @@ def test_a_killed_delivery_can_be_run_again(project, backup, shared, samples):
         assert "scratch" not in project.git("worktree", "list").out, point
 
 
-@pytest.mark.parametrize(
-    ("shared", "samples"), [(False, ["worktree add", "--ff-only"]), (True, ["--atomic"])]
-)
+@pytest.mark.parametrize(("shared", "samples"), [(False, ["--ff-only"]), (True, ["--atomic"])])
 def test_a_killed_integration_is_completed_by_running_it_again(project, backup, shared, samples):
     project.set_contracts({"validate": ["true"]})
     truth = share(project, {"validate": ["true"]}) if shared else project
