@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from taskfence.repo.checkout import require_checkout
+from taskfence.repo.ledger.transactions import transact
 from taskfence.repo.sources import LEDGER_REF
-from taskfence.repo.transactions import transact
 from taskfence.workflows import custody
 
 FILES = 10_000

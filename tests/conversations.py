@@ -8,7 +8,7 @@ from unittest import mock
 
 from support import Agent
 
-from taskfence.guards import tool_hook
+from taskfence.guards.agent import hook as tool_hook
 
 
 def hook(client, payload, env=None):

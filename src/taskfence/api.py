@@ -18,8 +18,8 @@ from taskfence.guards.scene import Scene, Scenes
 from taskfence.guards.writes import judge_files
 from taskfence.repo import activity, journal, presence, worktrees
 from taskfence.workflows.context import Context
-from taskfence.workflows.run import environment_for
-from taskfence.workflows.start import start
+from taskfence.workflows.worktree.run import environment_for
+from taskfence.workflows.worktree.start import start
 
 __all__ = ["Refused", "Repository", "TaskfenceError", "Workspace", "open"]
 

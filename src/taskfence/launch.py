@@ -26,16 +26,16 @@ def hook() -> None:
 def run_hook(name: str) -> int:
     gc.disable()  # The process is about to end, and collecting would take a tenth of its time.
     if name in CLIENT_NAMES:
-        from taskfence.guards import tool_hook
+        from taskfence.guards.agent import hook as tool_hook
 
         return tool_hook.run(name, _brief)
-    from taskfence.guards import git_hooks
+    from taskfence.guards.git import hooks
 
-    return git_hooks.run(name)
+    return hooks.run(name)
 
 
 def _brief(folder: str, conversation: str) -> str:
-    from taskfence.workflows.brief import brief_for_conversation
+    from taskfence.workflows.handoff.brief import brief_for_conversation
 
     return brief_for_conversation(folder, conversation)
 

@@ -4,7 +4,7 @@ import pytest
 from gating import API, OWN, PROJECT, UI, branch, land, owner_of, printed, refused, stage
 from support import task_toml
 
-from taskfence.repo.contracts import MAX_BYTES, MAX_TASKS
+from taskfence.repo.contract.reader import MAX_BYTES, MAX_TASKS
 
 NEW = ".taskfence/tasks/new.toml"
 

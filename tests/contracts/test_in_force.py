@@ -20,7 +20,7 @@ from support import Repo, task_toml
 
 from taskfence.repo.checkout import require_checkout
 from taskfence.repo.state import State
-from taskfence.workflows.drift import edits_not_in_force
+from taskfence.workflows.queries.drift import edits_not_in_force
 
 
 def owned_by(owner, **keys):

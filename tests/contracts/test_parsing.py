@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from taskfence.repo.contract_models import MODELS
-from taskfence.repo.contract_parser import parse
+from taskfence.repo.contract.models import MODELS
+from taskfence.repo.contract.parser import parse
 from taskfence.repo.saved_text import Unreadable
 
 SAMPLES = Path(__file__).parent / "samples"

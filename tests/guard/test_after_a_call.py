@@ -5,7 +5,7 @@ import os
 import pytest
 from conversations import Conversation, let_the_file_clock_tick, offered
 
-from taskfence.guards import watch
+from taskfence.guards.agent import watch
 from taskfence.repo import working_tree
 
 API, UI = "src/api/routes.py", "src/ui/app.js"

@@ -6,7 +6,7 @@ import click
 from conversations import Conversation, offered
 
 from taskfence.cli.main import cli
-from taskfence.guards.own_commands import SWITCHES
+from taskfence.guards.agent.own_commands import SWITCHES
 
 BYPASSES = """
 git commit --no-verify -m x

@@ -11,7 +11,8 @@ from conversations import hook, told
 from support import Repo, cases
 
 import taskfence
-from taskfence.guards import CLIENT_NAMES, payloads
+from taskfence.guards import CLIENT_NAMES
+from taskfence.guards.agent import payloads
 from taskfence.repo import storage
 
 # By note: the files that a captured call writes.

@@ -8,7 +8,7 @@ from racing import at_once, git_wrapper, killed_after
 from support import Repo, claim_flags
 
 from taskfence.repo.checkout import require_checkout
-from taskfence.repo.transactions import transact
+from taskfence.repo.ledger.transactions import transact
 
 LEDGER = "refs/taskfence/ledger"
 

@@ -2,7 +2,7 @@ import pytest
 from racing import at_once, git_wrapper, killed_after
 from support import Agent, Repo, claim_flags
 
-from taskfence.repo import remote
+from taskfence.repo.ledger import remote
 
 LEDGER = "refs/taskfence/ledger"
 

@@ -4,14 +4,14 @@ import click
 
 from taskfence.cli.framework import Group, Invocation, command
 from taskfence.cli.parameters import complete_task, task_argument, task_option, text_option
-from taskfence.workflows import close as closing
-from taskfence.workflows import deliver as delivering
-from taskfence.workflows import integrate as integrating
-from taskfence.workflows import recover as recovering
-from taskfence.workflows import resume as resuming
-from taskfence.workflows import tools
-from taskfence.workflows import validate as validating
 from taskfence.workflows.context import Outcome
+from taskfence.workflows.delivery import close as closing
+from taskfence.workflows.delivery import deliver as delivering
+from taskfence.workflows.delivery import integrate as integrating
+from taskfence.workflows.delivery import validate as validating
+from taskfence.workflows.handoff import recover as recovering
+from taskfence.workflows.handoff import resume as resuming
+from taskfence.workflows.handoff import tools
 
 
 @command("taskfence deliver api --next docs --tool claude --note 'errors are typed now'")

@@ -5,7 +5,7 @@ from rich.tree import Tree
 
 from taskfence.cli.terminal import console, text
 from taskfence.core.text import counted, printable
-from taskfence.workflows.who import Node, Ownership
+from taskfence.workflows.queries.who import Node, Ownership
 
 _RULES = {
     "claimed": ("{owner} (task {task}, which claims {pattern})", "green"),

@@ -11,12 +11,12 @@ from taskfence.cli.parameters import task_option, text_option
 from taskfence.core.errors import Refused
 from taskfence.guards.scene import Scenes
 from taskfence.repo.checkout import require_checkout
-from taskfence.workflows import brief as briefing
-from taskfence.workflows import check as checking
-from taskfence.workflows import history
-from taskfence.workflows import status as board_facts
-from taskfence.workflows import who as owning
 from taskfence.workflows.context import Outcome
+from taskfence.workflows.handoff import brief as briefing
+from taskfence.workflows.queries import check as checking
+from taskfence.workflows.queries import history
+from taskfence.workflows.queries import status as board_facts
+from taskfence.workflows.queries import who as owning
 
 
 @command(

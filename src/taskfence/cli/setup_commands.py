@@ -66,7 +66,7 @@ def schema(call: Invocation, kind: str | None) -> Outcome | None:
 
     With no kind, one schema that fits all three.
     """
-    from taskfence.repo.contract_models import json_schema
+    from taskfence.repo.contract.models import json_schema
 
     if call.as_json:
         return Outcome("ok", "", {"schema": json_schema(kind)})
@@ -88,7 +88,7 @@ def completion(_call: Invocation, shell: str) -> None:
 @click.argument("gate", type=click.Choice(["isolation", "skill", "recovery", "handoff"]))
 def assess(_call: Invocation, gate: str) -> None:
     """Ask a pure gate, with a JSON request on standard input."""
-    from taskfence.workflows.assess import assess
+    from taskfence.workflows.queries.assess import assess
 
     print_json(assess(gate, sys.stdin.buffer.read()))
 

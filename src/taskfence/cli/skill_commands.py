@@ -4,8 +4,8 @@ import click
 
 from taskfence.cli.framework import Group, Invocation, command
 from taskfence.core.skills import Job
-from taskfence.workflows import skills
 from taskfence.workflows.context import Outcome
+from taskfence.workflows.skill import selection as skills
 
 
 def _pairs(

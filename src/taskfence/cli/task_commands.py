@@ -6,15 +6,15 @@ import click
 
 from taskfence.cli.framework import Invocation, command
 from taskfence.cli.parameters import task_argument, task_option, text_option
-from taskfence.workflows import claim as claiming
-from taskfence.workflows import finish as finishing
-from taskfence.workflows import grant as granting
-from taskfence.workflows import ownership_changes, requests
-from taskfence.workflows import run as running
-from taskfence.workflows import start as starting
-from taskfence.workflows import sync as syncing
 from taskfence.workflows.context import Outcome
-from taskfence.workflows.flag_tasks import Flags
+from taskfence.workflows.tasks import claim as claiming
+from taskfence.workflows.tasks import grant as granting
+from taskfence.workflows.tasks import ownership_changes, requests
+from taskfence.workflows.tasks import sync as syncing
+from taskfence.workflows.tasks.flag_tasks import Flags
+from taskfence.workflows.worktree import finish as finishing
+from taskfence.workflows.worktree import run as running
+from taskfence.workflows.worktree import start as starting
 
 
 @command(

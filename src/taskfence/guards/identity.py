@@ -6,9 +6,7 @@ import os
 
 from taskfence.core.actor import resolve_actor
 from taskfence.core.text import owner_name
-from taskfence.core.variables import AGENT_VARIABLES as AGENT_VARIABLES
-from taskfence.core.variables import OVERRIDE_VARIABLE as OVERRIDE_VARIABLE
-from taskfence.core.variables import OWNER_VARIABLE as OWNER_VARIABLE
+from taskfence.core.variables import AGENT_VARIABLES, OWNER_VARIABLE
 from taskfence.repo import presence
 
 TYPE_CHECKING = False

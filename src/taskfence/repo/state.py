@@ -14,9 +14,11 @@ from taskfence.core.records import Records
 from taskfence.core.shapes import path_key
 from taskfence.core.tasks import Task, resolve_tasks
 from taskfence.core.text import composed, did_you_mean, step
-from taskfence.repo import ledger, objects, owner_history
+from taskfence.repo import objects
 from taskfence.repo.checkout import Checkout
-from taskfence.repo.contracts import ContractReader, File, files_in_tree, files_on_disk
+from taskfence.repo.contract import owner_history
+from taskfence.repo.contract.reader import ContractReader, File, files_in_tree, files_on_disk
+from taskfence.repo.ledger.version import Ledger, records_trusted
 from taskfence.repo.sources import Sources
 
 
@@ -33,11 +35,11 @@ class State:
         self.sources = sources = sources or Sources(checkout)
         if not sources.has_project:
             raise no_project(checkout)
-        self.ledger = ledger.Ledger(self.git, sources.ledger)
+        self.ledger = Ledger(self.git, sources.ledger)
         self.files = self._files_in_force() if files is None else files
         reader = ContractReader(checkout)
         records = self.records["tasks"]
-        with ledger.records_trusted():
+        with records_trusted():
             flag_made = [task for task, record in records.items() if "terms" in record]
             self.contracts = reader.read(self.files, flag_made)
             overriding = (
@@ -61,7 +63,7 @@ class State:
 
     @cached_property
     def table(self) -> dict[str, Any]:
-        with ledger.records_trusted():
+        with records_trusted():
             return compile_board(
                 self.project,
                 self.tasks,

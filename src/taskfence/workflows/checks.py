@@ -12,7 +12,7 @@ from typing import IO
 from taskfence.core.contracts import MANUAL_PREFIX
 from taskfence.core.records import CheckResult
 from taskfence.core.text import duration
-from taskfence.guards.identity import OVERRIDE_VARIABLE
+from taskfence.core.variables import OVERRIDE_VARIABLE
 from taskfence.repo import worktrees
 from taskfence.repo.git import clean_environment
 from taskfence.repo.state import State

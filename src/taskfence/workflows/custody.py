@@ -6,7 +6,7 @@ from taskfence.core.records import Binding, Integration, Note, TaskRecord
 from taskfence.core.tasks import Task
 from taskfence.repo import objects
 from taskfence.repo.checkout import Checkout
-from taskfence.repo.transactions import Draft
+from taskfence.repo.ledger.transactions import Draft
 
 _MOST_NOTES = 20
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import did_you_mean
-from taskfence.guards import clients as adapters
+from taskfence.guards.agent import clients as adapters
 from taskfence.workflows.install import templates
 
 Json = dict[str, Any]

@@ -7,11 +7,10 @@ from dataclasses import asdict
 from taskfence.core import layout
 from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.text import counted
-from taskfence.repo import ledger_ref
 from taskfence.repo.checkout import Checkout, require_checkout
+from taskfence.repo.ledger import ledger_ref
 from taskfence.repo.snapshot import open_snapshot
 from taskfence.repo.state import State
-from taskfence.workflows import drift
 from taskfence.workflows.context import Outcome, paragraphs
 from taskfence.workflows.install import files
 from taskfence.workflows.install.checks import Check, init_command
@@ -19,6 +18,7 @@ from taskfence.workflows.install.client_checks import check_clients
 from taskfence.workflows.install.git_checks import check_git_hooks
 from taskfence.workflows.install.project import branch_named_by
 from taskfence.workflows.install.rehearsal import rehearsal
+from taskfence.workflows.queries import drift
 
 _OLDEST_GIT = (2, 38)  # The first with `merge-tree --write-tree`.
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from taskfence.core import layout
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import command, listed, owner_name, step
-from taskfence.repo import transactions
 from taskfence.repo.checkout import Checkout, require_checkout
+from taskfence.repo.ledger import transactions
 from taskfence.repo.snapshot import open_snapshot
 from taskfence.workflows.context import Outcome, paragraphs
 from taskfence.workflows.install import client_hooks, clients, files, git_hooks, launcher, worktree

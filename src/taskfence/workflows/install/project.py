@@ -13,7 +13,7 @@ from taskfence.core.contracts import Project
 from taskfence.core.errors import TaskfenceError, broken_contracts
 from taskfence.core.text import command, step
 from taskfence.repo.checkout import Checkout
-from taskfence.repo.contracts import ContractReader, File
+from taskfence.repo.contract.reader import ContractReader, File
 from taskfence.repo.sources import Sources
 from taskfence.repo.state import State
 

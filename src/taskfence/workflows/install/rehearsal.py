@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from taskfence.core import layout
 from taskfence.core.errors import TaskfenceError
-from taskfence.guards import clients as adapters
-from taskfence.guards.identity import OWNER_VARIABLE
+from taskfence.core.variables import OWNER_VARIABLE
+from taskfence.guards.agent import clients as adapters
 from taskfence.workflows.install import files, launcher
 from taskfence.workflows.install.clients import Client, Json
 from taskfence.workflows.scratch_home import scratch_environment

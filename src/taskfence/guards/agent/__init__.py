@@ -1,0 +1,1 @@
+"""The agents' door: one decision path behind every client's tool hook."""

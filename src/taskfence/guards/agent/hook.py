@@ -1,0 +1,97 @@
+"""What a client's hook runs. It answers in the client's protocol, and allows by saying nothing."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
+import sys
+
+from taskfence.core.errors import Refused, TaskfenceError
+from taskfence.core.text import printable_lines, step
+from taskfence.guards.agent.clients import AFTER, BEFORE, CLIENTS, START, sender_of
+from taskfence.guards.agent.payloads import MAX_BYTES, ToolCall, read_payload
+from taskfence.guards.agent.visit import Visit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from taskfence.guards.agent.clients import Json
+
+    Brief = Callable[[str, str], str]
+
+# A client lets the call through when its hook times out, so the hook must give up first.
+DEADLINE_SECONDS = 8
+
+
+class _Overdue(BaseException):
+    """No `Exception`, so that code which survives its own failures cannot swallow it."""
+
+
+def run(client_name: str, brief: Brief) -> int:
+    _signal.signal(_signal.SIGALRM, _give_up)
+    _signal.alarm(DEADLINE_SECONDS)
+    reply = answer(client_name, lambda: sys.stdin.buffer.read(MAX_BYTES + 1), brief)
+    _signal.alarm(0)
+    if reply:
+        import json
+
+        print(json.dumps(reply))
+    return 0
+
+
+def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> Json:
+    """The reply to one call, in the protocols of the hook's client and of the one that called."""
+    named = sender = CLIENTS[client_name]
+    visit = None
+    try:
+        payload = read_payload(read_input())
+        sender = sender_of(payload, named)
+        visit = Visit(ToolCall(payload, sender))
+        news = _handle(visit, brief)
+    except (Exception, _Overdue) as error:  # A crash would let the write through.
+        if visit and not visit.must_be_judged and not isinstance(error, Refused):
+            return {}
+        if visit is None or visit.call.event == BEFORE:
+            reason = printable_lines(f"taskfence: {_why_denied(error)}")
+            return named.denial(reason) | sender.denial(reason)
+        news = f"taskfence: could not check what your command changed: {_cause(error)}"
+    if not news:
+        return {}
+    event, news = visit.call.event_name, printable_lines(news)
+    return named.context(event, news) | sender.context(event, news)
+
+
+def _handle(visit: Visit, brief: Brief) -> str:
+    """Raises to deny. What it returns is told to the model."""
+    call = visit.call
+    if call.event == BEFORE:
+        from taskfence.guards.agent.before import guard
+
+        guard(visit)
+    elif call.event == AFTER and call.command:
+        from taskfence.guards.agent.aftermath import review
+
+        return review(visit)
+    elif call.event == START and visit.home:
+        visit.check_in(writes=False)
+        return brief(call.cwd, call.conversation)
+    return ""
+
+
+def _why_denied(error: BaseException) -> str:
+    if isinstance(error, Refused):
+        return str(error)
+    return f"could not judge this call, so it did not run: {_cause(error)}"
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, TaskfenceError):
+        return str(error)
+    if isinstance(error, _Overdue):
+        advice = step("Run this, which has no deadline, then try again", "taskfence doctor")
+        return f"there was no verdict within the deadline of {DEADLINE_SECONDS} seconds.\n{advice}"
+    return f"{error!r}\n" + step("To find out more", "taskfence doctor")
+
+
+def _give_up(*_signal_and_frame: object) -> None:
+    raise _Overdue

@@ -1,0 +1,150 @@
+"""`git add` and `git commit` in an agent's shell: would they take in somebody else's work?
+
+Gemini CLI's shell runs no git hooks, so the commit gate is asked here too.
+"""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.core import layout
+from taskfence.guards.agent.tool_writes import NOTHING_RAN, keep_borrowed_rights
+from taskfence.guards.git.commit import PendingCommit
+from taskfence.repo import storage, working_tree
+from taskfence.repo.git import Git
+from taskfence.repo.working_tree import UNMERGED, UNTRACKED
+from taskfence.shell import effects as kinds
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from taskfence.core.errors import Refused
+    from taskfence.core.ownership import Violation
+    from taskfence.guards.agent.visit import Visit
+    from taskfence.guards.scene import Scene
+    from taskfence.shell.effects import GitAction
+
+
+class StagingGuard:
+    """Follows what one command line does to one checkout's index."""
+
+    def __init__(self, visit: Visit, scene: Scene, written: Collection[str]) -> None:
+        self._visit = visit
+        self._scene = scene
+        self._actor = visit.actor(scene)
+        self._fence = scene.fence(self._actor)
+        self._written = written
+        self._added: set[str] = set()
+        self._unstaged: set[str] = set()
+
+    def check(self, actions: Sequence[GitAction]) -> None:
+        checks = {
+            kinds.STAGE: self._stage,
+            kinds.UNSTAGE: self._unstage,
+            kinds.UNTRACK: self._untrack,
+            kinds.COMMIT: self._commit,
+        }
+        for action in actions:
+            checks[action.kind](action)
+
+    def _stage(self, action: GitAction) -> None:
+        if own := self._own_files(action):
+            self._added.update(own)
+            return
+        changes = self._outside_index(self._dirty(action, action.untracked, action.ignored))
+        # How a conflict was settled is judged by the commit that ends the merge.
+        paths = [path for path, code in changes.items() if code not in UNMERGED]
+        if foreign := self._fence.judge_all(paths, lambda _task: True):
+            raise self._sweeping(paths, foreign)
+        self._added.update(changes)
+
+    def _unstage(self, action: GitAction) -> None:
+        paths = self._dirty(action).keys()
+        self._unstaged.update(paths)
+        self._added.difference_update(paths)
+
+    def _untrack(self, action: GitAction) -> None:
+        """`git rm --cached` changes no file, but a commit after it deletes those that HEAD has."""
+        self._unstage(action)
+        self._added.update(working_tree.committed_paths(Git(action.cwd), action.paths))
+
+    def _commit(self, action: GitAction) -> None:
+        pending, added = PendingCommit(self._scene), set(self._added)
+        staged = set(pending.staged) - self._unstaged
+        if action.paths or action.everything:
+            dirty = self._dirty(action)
+            if action.paths and action.target != kinds.WITH_INDEX:
+                staged.intersection_update(dirty)
+                added.intersection_update(dirty)
+            changes = self._outside_index(dirty)
+            added.update(path for path, code in changes.items() if code != UNTRACKED)
+        paths = sorted(staged | added)
+        # What the line has yet to write was judged as a write, and its old content says nothing.
+        added.difference_update(self._written)
+        if pending.merging:
+            self._end_merge(added)
+        else:
+            pending.staged = sorted(staged.difference(self._written))
+            if violations := pending.judge(self._actor, added):
+                pending.staged = paths
+                raise pending.refusal(self._actor, violations, self._visit.call.cwd)
+        keep_borrowed_rights(self._visit, self._scene, paths)
+
+    def _end_merge(self, added: Collection[str]) -> None:
+        """A merge is judged by its content, so the paths are added to a copy of the index."""
+        checkout = self._scene.checkout
+        copy = checkout.local(f"index-{os.getpid()}")
+        try:
+            working_tree.stage_in_copy(checkout, added, copy)
+            pending = PendingCommit(self._scene, copy)
+            found = pending.judge(self._actor)
+            if violations := [each for each in found if each.path not in self._written]:
+                raise pending.refusal(self._actor, violations, self._visit.call.cwd)
+        finally:
+            storage.remove(copy)
+
+    def _own_files(self, action: GitAction) -> list[str]:
+        """The action's paths, if each is plainly one of the actor's files. That needs no git."""
+        root, names = self._scene.checkout.root, []
+        for pathspec in action.paths:
+            path = os.path.normpath(os.path.join(action.cwd, pathspec))
+            if kinds.is_pattern(pathspec) or not os.path.isfile(path):
+                return []
+            if not layout.is_inside(path, root):
+                return []
+            names.append(self._scene.checkout.relative(path))
+        return [] if any(map(self._fence.judge, names)) else names
+
+    def _dirty(
+        self, action: GitAction, untracked: bool = True, ignored: bool = False
+    ) -> dict[str, str]:
+        flags = [] if untracked else [working_tree.TRACKED_ONLY]
+        if untracked and ignored:
+            flags.append("--ignored")
+        return working_tree.dirty_paths(Git(action.cwd), action.paths, *flags)
+
+    def _outside_index(self, dirty: dict[str, str]) -> dict[str, str]:
+        return {
+            path: code
+            for path, code in dirty.items()
+            if working_tree.is_unstaged(code) or path in self._unstaged
+        }
+
+    def _sweeping(self, paths: list[str], foreign: list[Violation]) -> Refused:
+        from taskfence.core.text import listed, step
+        from taskfence.guards.agent.wrecking import reason_for
+
+        denial = self._visit.denial(self._scene, foreign)
+        left_out = {violation.path for violation in foreign}
+        left_out |= working_tree.ignored_among(self._scene.checkout, self._written)
+        own = [path for path in dict.fromkeys([*paths, *self._written]) if path not in left_out]
+        purpose = "To stage your own changes alone"
+        if self._written:
+            purpose = "Run the command again, with this in place of its `git add`"
+        return denial.refusal(
+            f"refused this `git add`, which would stage {listed([each.path for each in foreign])}; "
+            f"{NOTHING_RAN}.",
+            step(purpose, denial.spelling.git("add", own)) if own else "",
+            reason=reason_for(foreign),
+        )

@@ -1,0 +1,79 @@
+"""One hook call: the conversation that makes it, and the repositories that it touches."""
+
+from __future__ import annotations
+
+from taskfence.guards import identity
+from taskfence.guards.scene import Scenes
+from taskfence.repo import presence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.actor import Actor
+    from taskfence.core.ownership import Violation
+    from taskfence.guards.agent.payloads import ToolCall
+    from taskfence.guards.denials import Denial
+    from taskfence.guards.scene import Scene
+
+
+class Visit:
+    def __init__(self, call: ToolCall) -> None:
+        self.call = call
+        self.scenes = Scenes()
+        # While this holds, a failure to judge must not pass in silence. Reading always passes.
+        self.must_be_judged = False
+        self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.
+        self._actors: dict[tuple[str, str], Actor] = {}
+
+    @property
+    def home(self) -> Scene | None:
+        """Where the conversation stands."""
+        return self.scenes.around(self.call.cwd)
+
+    def name(self, scene: Scene) -> str:
+        """Cheaper than `actor`, which may have to ask git whose clone this is."""
+        repository, home = scene.checkout.common_dir, self.home
+        if repository in self.new_names:
+            return self.new_names[repository]
+        if home and home.checkout.common_dir == repository:
+            return identity.agent_name(home, self.call.conversation)
+        return identity.given_name(scene, self.call.conversation)
+
+    def actor(self, scene: Scene) -> Actor:
+        repository = scene.checkout.common_dir
+        key = (repository, self.new_names.get(repository, ""))
+        if key not in self._actors:
+            self._actors[key] = identity.agent_named(
+                scene, self.call.conversation, self.name(scene)
+            )
+        return self._actors[key]
+
+    def denial(self, scene: Scene, violations: list[Violation]) -> Denial:
+        from taskfence.guards.denials import Denial
+
+        return Denial(scene.checkout, scene.board, self.actor(scene), violations, self.call.cwd)
+
+    def check_in(self, writes: bool) -> None:
+        """Make the conversation's bindings, and count the call as a heartbeat."""
+        self.scenes.around(self.call.cwd)
+        for scene in self.scenes.repositories:
+            name = self.name(scene)
+            if self.call.conversation:
+                self._bind(scene, name, writes)
+            if name:
+                presence.beat(scene.checkout, name, self.call.conversation)
+
+    def _bind(self, scene: Scene, name: str, writes: bool) -> None:
+        checkout, conversation = scene.checkout, self.call.conversation
+        if checkout.common_dir in self.new_names:
+            presence.bind(checkout, conversation, name)
+            return
+        bound = presence.binding(checkout, conversation)
+        if bound:
+            return
+        is_new = bound is None
+        # A name that comes from the worktree sticks, unless the conversation only looked in.
+        by_worktree = name and not identity.given_name(scene, conversation)
+        if by_worktree and (is_new or writes):
+            presence.bind(checkout, conversation, name)
+        elif is_new:
+            presence.bind(checkout, conversation, "")

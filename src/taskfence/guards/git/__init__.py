@@ -1,0 +1,1 @@
+"""Git's doors: the commit, the push, and a range of commits."""

@@ -1,0 +1,148 @@
+"""What git's hooks run. Exit 0 allows, 1 is a refusal, and 2 means "could not decide"."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from taskfence.core.errors import Refused, TaskfenceError
+from taskfence.core.text import printable_lines
+from taskfence.guards import identity
+from taskfence.guards.git import operations
+from taskfence.guards.git.commit import pending_in_hook
+from taskfence.guards.scene import Scenes
+from taskfence.repo import presence, storage
+from taskfence.repo.checkout import Checkout, checkout_at, require_checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.actor import Actor
+    from taskfence.guards.scene import Scene
+    from taskfence.repo.calls import Call
+
+    Callers = list[tuple[Actor, Call | None]]
+
+# Beside the index. The launcher reads these two, and skips prepare-commit-msg if they still match.
+_JUDGED_INDEX = "taskfence-judged.index"
+_JUDGED_BY = "taskfence-judged.pid"
+
+
+def run(hook: str) -> int:
+    try:
+        checkout = _hooked_checkout()
+        if hook == "pre-receive":
+            from taskfence.guards.git.push import check_receive
+
+            check_receive(checkout, _input_lines())
+        elif not operations.is_replaying(checkout, hook):
+            marker = _pin_index() if hook in ("pre-commit", "pre-merge-commit") else ""
+            _guard_clone(hook, checkout)
+            if marker:
+                storage.write(marker, b"%d\n" % _git_process())
+    except (Refused, TaskfenceError, OSError) as error:
+        print(f"taskfence: {printable_lines(str(error))}", file=sys.stderr)
+        return 1 if isinstance(error, Refused) else 2
+    return 0
+
+
+def _hooked_checkout() -> Checkout:
+    """The repository that runs the hook: it may be bare, or be named by `--git-dir`."""
+    if not os.environ.get("GIT_DIR"):
+        return require_checkout(os.getcwd())
+    git_dir = os.path.realpath(os.environ["GIT_DIR"])
+    here = checkout_at(os.getcwd())
+    return here if here and here.git_dir == git_dir else Checkout(git_dir, git_dir)
+
+
+def _guard_clone(hook: str, checkout: Checkout) -> None:
+    door = "push" if hook == "pre-push" else "commit"
+    actor = None
+    try:
+        if not (scene := Scenes().of(checkout)):
+            return
+        callers = _callers(scene)
+        actor = callers[0][0]
+        if door == "push":
+            from taskfence.guards.git.push import check_push
+
+            check_push(scene, actor, _input_lines())
+        elif span := _framework_range():
+            from taskfence.guards.git.range_check import check_range
+
+            check_range(checkout, span, actor)
+        else:
+            _guard_commit(hook, scene, callers)
+    except (Refused, TaskfenceError) as error:
+        from taskfence.guards.git.override import settle
+
+        settle(checkout, door, actor, error)
+
+
+def _callers(scene: Scene) -> Callers:
+    if not identity.in_agent_shell():
+        return [(identity.person_actor(scene), None)]
+    from taskfence.guards.callers import possible_callers
+    from taskfence.repo.calls import COMMIT
+
+    return possible_callers(scene, COMMIT)
+
+
+def _framework_range() -> str:
+    """What `pre-commit run --from-ref A --to-ref B` asks about, in place of the index."""
+    ends = [os.environ.get(name, "") for name in ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF")]
+    return "...".join(ends) if all(ends) else ""
+
+
+def _guard_commit(hook: str, scene: Scene, callers: Callers) -> None:
+    """Passes if any of the `callers` may commit: which one runs git cannot always be told."""
+    pending = pending_in_hook(scene)
+    if hook == "prepare-commit-msg" and (replayed := operations.replayed_paths(scene.checkout)):
+        pending.staged = [path for path in pending.staged if path not in replayed]
+    refusals = []
+    for actor, call in callers:
+        if not (violations := pending.judge(actor)):
+            _note_commit(scene.checkout, actor, call)
+            return
+        refusals.append((actor, violations))
+    here = os.path.join(scene.checkout.root, os.environ.get("GIT_PREFIX", ""))
+    raise pending.refusal(*refusals[0], here)
+
+
+def _note_commit(checkout: Checkout, actor: Actor, call: Call | None) -> None:
+    if actor.name:
+        presence.beat(checkout, actor.name, actor.conversation)
+    if call:
+        from taskfence.repo import calls
+
+        calls.use(checkout, call)
+
+
+def _pin_index() -> str:
+    """Git replaces an index by renaming, so a hard link shows whether it is still this one.
+
+    Returns the file in which to say that it passed, or nothing if it cannot be pinned.
+    """
+    if not (index := os.environ.get("GIT_INDEX_FILE")):
+        return ""
+    folder = os.path.dirname(index)
+    link, marker = os.path.join(folder, _JUDGED_INDEX), os.path.join(folder, _JUDGED_BY)
+    storage.remove(marker)
+    storage.remove(link)
+    try:
+        os.link(index, link)
+    except OSError:
+        return ""
+    return marker
+
+
+def _git_process() -> int:
+    """The pre-commit framework stands between git and the hooks that it runs."""
+    if os.environ.get("PRE_COMMIT") or os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
+        from taskfence.guards.callers import ancestors
+
+        return ancestors()[:2][-1]
+    return os.getppid()
+
+
+def _input_lines() -> list[str]:
+    return [line for line in os.fsdecode(sys.stdin.buffer.read()).split("\n") if line]

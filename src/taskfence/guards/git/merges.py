@@ -1,0 +1,105 @@
+"""What the author of a merge is answerable for: their own edits, and the branches they bring in."""
+
+from __future__ import annotations
+
+from taskfence.core.actor import named
+from taskfence.core.ownership import Fence
+from taskfence.guards.git.changes import Change
+from taskfence.repo import objects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from taskfence.core.actor import Actor
+    from taskfence.core.ownership import Violation
+    from taskfence.guards.scene import Scene
+    from taskfence.repo.git import Git
+
+
+class Merge:
+    """The merge of the `incoming` commits into HEAD, with the index as its result."""
+
+    def __init__(
+        self, scene: Scene, git: Git, incoming: list[str], staged: Collection[str]
+    ) -> None:
+        self._scene = scene
+        self._git = git
+        self._head = objects.require_commit(git, "HEAD")
+        self._from_trunk = [commit for commit in incoming if self._is_on_trunk(commit)]
+        automatic, self._conflicts = _merged_by_git(git, self._head, incoming)
+        self._edits = Change(git, automatic)
+        # A conflict can be settled with no trace in the diff, by keeping one's own side.
+        self._edited = sorted({*self._edits.paths(), *self._conflicts})
+        branches = [self._range_of(tip) for tip in incoming if tip not in self._from_trunk]
+        self._brought = {branch: sorted({*branch.paths()} & {*staged}) for branch in branches}
+
+    @property
+    def written(self) -> set[str]:
+        """Every path that did not come from the integration branch."""
+        return set(self._edited).union(*self._brought.values())
+
+    def judge(self, merger: Actor) -> list[Violation]:
+        own_fence = self._scene.fence(merger)
+        edited = self._edited
+        violations = []
+        for branch, paths in self._brought.items():
+            fence = own_fence
+            if owner := self._owner_of(branch, merger):
+                fence = Fence(self._scene.board, owner)
+                # A conflict in the task's own paths is the integrator's to settle.
+                settled = {path for path in self._conflicts if not fence.judge(path)}
+                edited = [path for path in edited if path not in settled]
+            violations += branch.judge(fence, paths)
+        violations += self._edits.judge(own_fence, edited)
+        if not violations:
+            return []
+        once_each = {violation.path: violation for violation in violations}
+        return self._edits.unlike(self._trunk_side(), list(once_each.values()))
+
+    def owner_behind(self, path: str, merger: Actor) -> Actor | None:
+        """The owner whose task branch brings `path` in, if the merger has left it alone."""
+        branches = (branch for branch, paths in self._brought.items() if path in paths)
+        owners = (self._owner_of(branch, merger) for branch in branches)
+        return None if path in self._edited else next(filter(None, owners), None)
+
+    def _is_on_trunk(self, commit: str) -> bool:
+        tips = self._scene.snapshot.trunk_tips
+        return commit in tips or any(objects.is_ancestor(self._git, commit, tip) for tip in tips)
+
+    def _trunk_side(self) -> str:
+        """The version of the integration branch that this merge must not overwrite."""
+        if self._from_trunk:
+            return self._from_trunk[0]
+        return self._head if self._is_on_trunk(self._head) else self._scene.snapshot.trunk
+
+    def _range_of(self, tip: str) -> Change:
+        bases = self._scene.snapshot.trunk_tips or (self._head,)
+        fork = objects.merge_base(self._git, tip, *bases)
+        return Change(self._git, fork or objects.empty_tree(self._git), tip)
+
+    def _owner_of(self, branch: Change, merger: Actor) -> Actor | None:
+        """The integrator merges a task's branch in its owner's name. Anyone else, in their own."""
+        if not merger.is_integrator:
+            return None
+        board, tip = self._scene.board, branch.new
+        names = self._branches("--points-at", tip) or self._branches("--contains", tip)
+        holdings = filter(None, map(board.branch_holder, names))
+        return next((named(board, each.owner) for each in holdings if each.owner), None)
+
+    def _branches(self, relation: str, commit: str) -> list[str]:
+        query = ("for-each-ref", "--format=%(refname)", relation, commit)
+        refs = self._git.run(*query, "refs/heads", "refs/remotes").text.split()
+        return [objects.branch_name(ref) for ref in refs]
+
+
+def _merged_by_git(git: Git, head: str, incoming: list[str]) -> tuple[str, set[str]]:
+    """The tree that git makes by itself, and the paths that it cannot merge."""
+    merged, conflicts = head, set()
+    for parent in incoming:
+        tree, conflicted = objects.merge_trees(git, merged, parent)
+        conflicts.update(conflicted)
+        if parent != incoming[-1]:  # An octopus is one merge after another.
+            nobody = objects.as_taskfence(git)
+            merged = objects.write_commit(nobody, tree, [merged, parent], "", "--no-gpg-sign")
+    return tree, conflicts

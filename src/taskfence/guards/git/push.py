@@ -1,0 +1,126 @@
+"""The push gates: `pre-push` in a clone, and `pre-receive` on a self-hosted remote."""
+
+from __future__ import annotations
+
+from taskfence.core.actor import Actor
+from taskfence.core.errors import Refused, TaskfenceError
+from taskfence.core.text import step
+from taskfence.repo import objects
+from taskfence.repo.sources import LEDGER_REF, Sources
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from taskfence.guards.git.ranges import Branch, Judgement
+    from taskfence.guards.scene import Scene
+    from taskfence.repo.checkout import Checkout
+    from taskfence.repo.git import Git
+
+_HEADS = "refs/heads/"
+
+
+class _Update:
+    """One ref of a push. `old` is empty if the push creates it, and `new` if it deletes it."""
+
+    __slots__ = ("branch", "new", "old", "ref", "source")
+
+    def __init__(self, ref: str, old: str, new: str, source: str = "") -> None:
+        self.ref = ref
+        self.old = old if old.strip("0") else ""
+        self.new = new if new.strip("0") else ""
+        self.source = source.removeprefix(_HEADS)
+        self.branch = ref.removeprefix(_HEADS) if self.new and ref.startswith(_HEADS) else ""
+
+
+def check_push(scene: Scene, pusher: Actor, lines: Iterable[str]) -> None:
+    """Raises `Refused`. The integration branch passes, for it holds nothing beyond itself."""
+    rows = _rows(lines, "LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID")
+    updates = [_Update(ref, old, new, source) for source, new, ref, old in rows]
+    _protect_ledger(scene.checkout.git, updates)
+    snapshot = scene.snapshot
+    if pusher.is_integrator:
+        updates = [update for update in updates if update.branch != snapshot.branch]
+    work = [each for each in updates if each.branch and each.new not in snapshot.trunk_tips]
+    if work:
+        _check_branches(scene.checkout, Sources(scene.checkout), work, pusher)
+
+
+def check_receive(checkout: Checkout, lines: Iterable[str]) -> None:
+    """Raises `Refused`. Who may move the integration branch is for the server's own rules."""
+    updates = [_Update(ref, old, new) for old, new, ref in _rows(lines, "OLD_ID NEW_ID REF")]
+    _protect_ledger(checkout.git, updates)
+    if not (tips := {update.branch: update.new for update in updates if update.branch}):
+        return
+    sources = Sources(checkout)
+    work = [update for update in updates if update.branch not in ("", sources.branch)]
+    if work and sources.branch in tips:  # The other branches may build on what comes with them.
+        sources = Sources(checkout, tips[sources.branch])
+    if work and sources.has_project:
+        _check_branches(checkout, sources, work, None)
+
+
+def _rows(lines: Iterable[str], form: str) -> list[list[str]]:
+    # Only the first field can hold a space, as in `HEAD@{1 day ago}`.
+    gaps = form.count(" ")
+    rows = [line.rsplit(" ", gaps) for line in lines]
+    if any(len(row) <= gaps for row in rows):
+        raise TaskfenceError(
+            f"this hook's input is not git's: each line should read {form}.",
+            "Pass git's standard input on to it unchanged.",
+        )
+    return rows
+
+
+def _protect_ledger(git: Git, updates: list[_Update]) -> None:
+    for update in updates:
+        if update.ref == LEDGER_REF and update.old and not _is_fast_forward(git, update):
+            raise Refused(
+                f"refused to delete or rewind {LEDGER_REF}: it holds everyone's claims.\n"
+                + step("To push branches without touching it", "git push --all"),
+                "guard_bypass",
+            )
+
+
+def _is_fast_forward(git: Git, update: _Update) -> bool:
+    old = update.new and objects.commit_id(git, update.old)
+    return bool(old) and objects.is_ancestor(git, old, update.new)
+
+
+def _check_branches(
+    checkout: Checkout, sources: Sources, updates: list[_Update], pusher: Actor | None
+) -> None:
+    from taskfence.guards.git.ranges import Branch, task_of_branch
+    from taskfence.repo.state import State
+
+    state = State(checkout, sources)
+    for update in updates:
+        if not sources.trunk or _stands_apart(state.git, sources.trunk, update.new):
+            continue
+        branch = Branch(state, sources.trunk, update.new)
+        source = objects.current_branch(state.git) if update.source == "HEAD" else update.source
+        if task := task_of_branch(state, update.branch, source):
+            judgement = branch.judge_as_task(task)
+        else:
+            # Several people may share it, and what the remote already has is not this push's doing.
+            if update.old and objects.commit_id(state.git, update.old):
+                branch.narrow_to_changes_since(update.old)
+            judgement = _judge_plain_branch(branch, pusher)
+        if judgement.violations:
+            raise branch.refusal(judgement, f"push {update.branch}")
+
+
+def _judge_plain_branch(branch: Branch, pusher: Actor | None) -> Judgement:
+    if pusher is None:
+        return branch.judge_by_authors(Actor(""))
+    judgement = branch.judge_as(pusher)
+    if judgement.violations and pusher.is_integrator:  # It may have gathered others' work.
+        return branch.judge_by_authors(pusher)
+    return judgement
+
+
+def _stands_apart(git: Git, trunk: str, tip: str) -> bool:
+    """A history of its own, such as gh-pages, is never merged. A shallow one only looks so."""
+    if objects.merge_base(git, trunk, tip):
+        return False
+    return git.run("rev-parse", "--is-shallow-repository").text != "true"

@@ -1,0 +1,1 @@
+"""Contract files, from their bytes to plain values."""

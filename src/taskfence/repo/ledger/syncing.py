@@ -1,0 +1,94 @@
+"""Bringing this clone's ledger level with the remote's, without losing a claim in silence."""
+
+from dataclasses import dataclass, field
+
+from taskfence.core.errors import TaskfenceError
+from taskfence.core.isolation import Candidate, IsolationGate
+from taskfence.core.reconciling import adopt_changes
+from taskfence.core.tasks import resolve_tasks
+from taskfence.core.text import listed, step
+from taskfence.repo import objects
+from taskfence.repo.ledger import ledger_ref
+from taskfence.repo.ledger.remote import Remote
+from taskfence.repo.ledger.version import Event, Ledger
+from taskfence.repo.sources import LEDGER_REF
+from taskfence.repo.state import State
+
+
+@dataclass
+class Synced:
+    """`lost` names this clone's claims that yielded to the remote's when the two were joined."""
+
+    how: str
+    lost: list[str] = field(default_factory=list)
+
+    @property
+    def warning(self) -> str:
+        if self.how == "empty":
+            return (
+                "the remote has no ledger yet. If it had one, run `taskfence sync --restore` in a "
+                "clone that has seen it."
+            )
+        if self.lost:
+            return (
+                f"the remote's ledger has other claims in the way of {listed(self.lost)}, which "
+                "this clone no longer holds. Branches and files are untouched."
+            )
+        return ""
+
+
+def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | None:
+    """Fetch the ledger and the integration branch. None means a race was lost: try again."""
+    ours = state.ledger
+    theirs = remote.fetch(LEDGER_REF, f"refs/heads/{state.sources.branch}").get(LEDGER_REF, "")
+    synced = Synced("current" if theirs else "empty")
+    if theirs != ours.head:
+        base = objects.merge_base(state.git, ours.head, theirs) if ours.head and theirs else ""
+        if base == ours.head:
+            Ledger(state.git, theirs)  # Never adopt a ledger that cannot be read.
+            synced, head = Synced("fetched"), theirs
+        elif ours.was_shared and not restore:
+            raise _went_back(remote, "rewound or replaced" if theirs else "deleted")
+        else:
+            synced, head = _join(state, theirs, base)
+            if not remote.swap_ledger(theirs, head):
+                return None
+        if not ledger_ref.swap(state.checkout, ours.head, head):
+            return None
+    remote.note_contact()
+    return synced
+
+
+def _join(state: State, theirs: str, base: str) -> tuple[Synced, str]:
+    """One ledger from both, with both as its parents, so that no event is lost."""
+    joined = Ledger(state.git, theirs)
+    adopted = set(
+        adopt_changes(joined.sections, state.ledger.sections, Ledger(state.git, base).sections)
+    )
+    tasks = resolve_tasks(state.contracts.tasks, state.contracts.done, joined.records["tasks"])
+    standing = (task for task in tasks.values() if task.id not in adopted)
+    gate = IsolationGate.over(state.project, standing, state.tree)
+    lost = []
+    for task in state.tasks.values():
+        if not task.holds or task.id not in tasks or not task.record.get("owner"):
+            continue
+        candidate = Candidate.of(task.id, task.owner, task.terms)
+        if task.id in adopted and any(gate.clashes(candidate)):
+            former = {"owner": task.owner, "how": "released"}
+            joined.sections["tasks"][task.id] |= {"owner": "", "state": "open", "former": former}
+            lost.append(task.id)
+        elif tasks[task.id].owner != task.owner:
+            lost.append(task.id)
+    how = "restored" if state.ledger.was_shared else "carried_over"
+    event = Event(how, "", details={"lost": lost})
+    return Synced(how, lost), joined.commit(event, shared=True, other_parent=state.ledger.head)
+
+
+def _went_back(remote: Remote, how: str) -> TaskfenceError:
+    return TaskfenceError(
+        f"the ledger on {remote.name} was {how}: it lacks events that this clone has seen there. "
+        "Claims still hold here.",
+        step(
+            "To restore it from this clone, keeping what is new there", "taskfence sync --restore"
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Getting work back into the integration branch."""

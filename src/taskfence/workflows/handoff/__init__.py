@@ -1,0 +1,1 @@
+"""Going on from earlier work: resuming, recovering, and the brief."""

@@ -1,0 +1,1 @@
+"""Skills, and whether their contracts fit a job."""

@@ -1,0 +1,1 @@
+"""Who holds what: claims, handovers, requests and grants."""
