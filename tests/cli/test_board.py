@@ -38,11 +38,18 @@ def test_the_board_shows_it_all_in_80_columns_and_text_stays_text(shop):
         "dirty",
         "bob asks lead for CHANGELOG.md",
         "[bold red]x[/] \\x1b]0;title\\x07 :smile:",
-        "bob: src/api/x (owned_by_other)",
+        "bob was refused: src/api/x, at commit (owned_by_other)",
         "not in force",
     ):
         assert fact in words
     assert "\x1b" not in board + shop.tf("log").out + shop.tf("brief").out
+
+
+def test_on_a_terminal_prose_wraps_and_commands_stay_whole(shop):
+    lines = on_a_terminal(shop, "brief", COLUMNS="30").splitlines()
+    assert max(len(line) for line in lines if not line.startswith(" ")) <= 30
+    assert lines[-1].startswith("  taskfence claim ")
+    assert len(lines[-1]) > 30
 
 
 def test_colour_is_for_terminals_that_want_it(shop):

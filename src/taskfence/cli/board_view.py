@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.padding import Padding
 from rich.text import Text
 
+from taskfence.cli.event_text import incident
 from taskfence.cli.grid import Cell, Grid
 from taskfence.cli.terminal import console, text
 from taskfence.core.errors import TaskfenceError
@@ -36,22 +37,29 @@ def draw(read: Callable[[], Facts], everything: bool) -> None:
 
 def watch(read: Callable[[], Facts], everything: bool) -> None:
     """In a pipe, it prints the board again whenever that has changed."""
-    screen, board, printed = console(), _board(read(), everything), ""
-    live = Live(console=screen, screen=True, auto_refresh=False)
-    with suppress(KeyboardInterrupt), live if screen.is_terminal else nullcontext():
-        while True:
-            if screen.is_terminal:
-                live.update(board, refresh=True)
-            else:
-                with screen.capture() as capture:
-                    screen.print(board)
-                if capture.get() != printed:
-                    print(printed := capture.get(), flush=True)
-            time.sleep(_REFRESH_SECONDS)
-            try:
-                board = _board(read(), everything)
-            except TaskfenceError as error:
-                board = Text(printable_lines(str(error)), "red")
+    screen, printed = console(), ""
+    with suppress(KeyboardInterrupt):
+        if screen.is_terminal:
+            with Live(console=screen, screen=True, auto_refresh=False) as live:
+                for board in _boards(read, everything):
+                    live.update(board, refresh=True)
+            return
+        for board in _boards(read, everything):
+            with screen.capture() as capture:
+                screen.print(board)
+            if capture.get() != printed:
+                print(printed := capture.get(), flush=True)
+
+
+def _boards(read: Callable[[], Facts], everything: bool) -> Iterator[RenderableType]:
+    """A fault ends the watch only at the start. Later, somebody may be about to mend it."""
+    yield _board(read(), everything)
+    while True:
+        time.sleep(_REFRESH_SECONDS)
+        try:
+            yield _board(read(), everything)
+        except TaskfenceError as error:
+            yield Text(printable_lines(str(error)), "red")
 
 
 def _board(facts: Facts, everything: bool) -> RenderableType:
@@ -105,7 +113,7 @@ def _row(task: Facts) -> list[Cell]:
     return [
         Cell(task["id"], style="bold"),
         Cell(task["owner"] or "-"),
-        Cell("stale", style="red") if task["stale"] else state,
+        Cell(task["state"], "(stale)", style="red") if task["stale"] else state,
         Cell(_age(task["last_seen"]) if task["last_seen"] else "-", style="dim"),
         _paths(task["paths"]),
         _worktree(task["worktree"]),
@@ -132,67 +140,47 @@ def _worktree(worktree: Facts | None) -> Cell:
 
 
 def _sections(facts: Facts) -> Iterator[tuple[str, str, list[str]]]:
-    yield "Needs attention", "red", list(_warnings(facts))
-    yield (
-        "Requests",
-        "yellow",
-        [
-            (
-                f"{each['by']} asks {each['to']} for "
-                f"{each['path']}{' (with a patch)' * each['has_patch']}: {each['why']}"
-            )
-            for each in facts["requests"]
-        ],
-    )
-    yield (
-        "In effect",
-        "",
-        [
-            *(f"{loan['path']} is lent to {loan['task']}" for loan in facts["loans"]),
-            *(
-                f"{each['holder']} uses skill {each['skill']} ({each['effect']})"
-                for each in facts["skills"]
-            ),
-            *(
-                f"{task['id']} is offered to {task['offered_to']}"
-                for task in facts["tasks"]
-                if task["offered_to"]
-            ),
-        ],
-    )
-    yield "Recent refusals", "", [_refusal(event) for event in facts["refusals"]]
+    yield "Needs attention", "red", [*_contract_warnings(facts), *_task_warnings(facts)]
+    yield "Requests", "yellow", list(map(_request, facts["requests"]))
+    yield "In effect", "", list(_arrangements(facts))
+    yield "Recent refusals", "", list(map(_refusal, facts["refusals"]))
 
 
-def _warnings(facts: Facts) -> Iterator[str]:
+def _contract_warnings(facts: Facts) -> Iterator[str]:
+    branch = facts["branch"]
     if not facts["contracts_committed"]:
-        yield (
-            f"The contracts are not committed to {facts['branch']} yet, so other clones do not "
-            "see them."
-        )
-    if facts["not_in_force"]:
-        yield (
-            f"Edited, and not in force until committed to {facts['branch']}: "
-            f"{listed(facts['not_in_force'])}"
-        )
+        yield f"The contracts are not committed to {branch} yet, so other clones do not see them."
+    if edited := facts["not_in_force"]:
+        yield f"Edited, and not in force until committed to {branch}: {listed(edited)}"
+
+
+def _task_warnings(facts: Facts) -> Iterator[str]:
     for task in facts["tasks"]:
+        name = task["id"]
         if escalation := task["escalation"]:
-            yield f"{task['id']} is escalated and waits for a decision: {escalation['text']}"
+            yield f"{name} is escalated and waits for a decision: {escalation['text']}"
         if task["worktree"] and task["worktree"]["missing"]:
-            verb = "finish" if task["state"] in _ENDED else "start"
-            yield (
-                f"{task['id']}'s worktree was moved or deleted by hand; `taskfence {verb} "
-                f"{task['id']}` repairs that."
-            )
+            repair = f"taskfence {'finish' if task['state'] in _ENDED else 'start'} {name}"
+            yield f"{name}'s worktree was moved or deleted by hand; `{repair}` repairs that."
+
+
+def _request(request: Facts) -> str:
+    what = request["path"] + (" (with a patch)" if request["has_patch"] else "")
+    return f"{request['by']} asks {request['to']} for {what}: {request['why']}"
+
+
+def _arrangements(facts: Facts) -> Iterator[str]:
+    for loan in facts["loans"]:
+        yield f"{loan['path']} is lent to {loan['task']}"
+    for selection in facts["skills"]:
+        yield f"{selection['holder']} uses skill {selection['skill']} ({selection['effect']})"
+    for task in facts["tasks"]:
+        if task["offered_to"]:
+            yield f"{task['id']} is offered to {task['offered_to']}"
 
 
 def _refusal(event: Facts) -> str:
-    what = listed(event.get("paths") or [], 2) or event.get("door", "")
-    why = (
-        f"forced: {event.get('why')}"
-        if event["action"] == "override"
-        else ", ".join(event.get("reasons", []))
-    )
-    return f"{_age(event['at'])} ago, {event.get('actor') or 'unknown'}: {what} ({why})"
+    return f"{_age(event['at'])} ago, {event.get('actor') or 'unknown'} {incident(event)}"
 
 
 def _age(moment: float) -> str:

@@ -4,10 +4,12 @@ import inspect
 import itertools
 import json
 import os
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -115,7 +117,7 @@ def command(
             if outcome and as_json:
                 print_json({"status": outcome.status, **outcome.data})
             elif outcome:
-                click.echo(printable_lines(outcome.text))
+                _say(outcome.text, sys.stdout)
 
         run.params += [
             click.Option(["--as", "as_name"], metavar="NAME", default="", help="Act as NAME."),
@@ -134,11 +136,20 @@ def progress(line: str) -> None:
     click.echo(printable(line), err=True)
 
 
+def _say(message: str, stream: TextIO) -> None:
+    """On a terminal, prose wraps between words. An indented line is a command, and stays whole."""
+    width = shutil.get_terminal_size().columns
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    for line in printable_lines(message).split("\n"):
+        is_prose = stream.isatty() and not line.startswith(" ")
+        click.echo(wrapper.fill(line) if is_prose else line, stream)
+
+
 def _report(as_json: bool, message: str, fields: dict[str, object]) -> None:
     if as_json:
         print_json(fields | {"message": message})
     else:
-        click.echo(f"taskfence: {printable_lines(message)}", err=True)
+        _say(f"taskfence: {message}", sys.stderr)
 
 
 def _as_failure(error: Exception) -> TaskfenceError:

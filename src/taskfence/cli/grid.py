@@ -12,6 +12,7 @@ from rich.style import Style
 from taskfence.core.text import printable
 
 _GAP = 2
+_NARROWEST = 2  # One wide character.
 
 
 class Cell:
@@ -21,6 +22,7 @@ class Cell:
         self._parts = list(map(printable, parts))
         self.style = Style.parse(style)
         self.width = cell_len(" ".join(self._parts))
+        self.longest_part = max(map(cell_len, self._parts), default=0)
 
     def lines(self, width: int) -> list[str]:
         if self.width <= width:
@@ -47,9 +49,15 @@ class Grid:
                 yield Segment.line()
 
     def _widths(self, available: int) -> list[int]:
-        widths = [max(cell.width for cell in column) for column in zip(*self.rows, strict=True)]
-        room = available - _GAP * (len(widths) - 1)
-        cap = min(max(widths), room)
-        while cap > 2 and sum(min(width, cap) for width in widths) > room:
-            cap -= 1
-        return [min(width, max(cap, 2)) for width in widths]
+        """Give up shared lines before breaking words, and narrow the widest column first."""
+        columns = list(zip(*self.rows, strict=True))
+        room = available - _GAP * (len(columns) - 1)
+        widths = [min(max(cell.width for cell in column), available) for column in columns]
+        unbroken = [max(cell.longest_part for cell in column) for column in columns]
+        for floors in (unbroken, [_NARROWEST] * len(columns)):
+            while sum(widths) > room:
+                loose = [number for number, floor in enumerate(floors) if widths[number] > floor]
+                if not loose:
+                    break
+                widths[max(loose, key=widths.__getitem__)] -= 1
+        return widths

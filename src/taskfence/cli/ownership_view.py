@@ -8,7 +8,7 @@ from taskfence.core.text import counted, printable
 from taskfence.workflows.queries.who import Node, Ownership
 
 _RULES = {
-    "claimed": ("{owner} (task {task}, which claims {pattern})", "green"),
+    "claimed": ("{owner} (task {task})", "green"),
     "shared_artifact": ("{owner} (shared artifact)", "yellow"),
     "policy_file": ("{owner} (policy file)", "yellow"),
     "ownership_conflict": ("nobody: {owner} (task {task}) and another both claim it", "red"),
@@ -18,7 +18,7 @@ _RULES = {
 
 
 def lines(found: list[tuple[str, Ownership]]) -> str:
-    return "\n".join(printable(f"{path}: {_words(whose)}") for path, whose in found)
+    return "\n".join(printable(_line(path, whose)) for path, whose in found)
 
 
 def draw_map(root: Node) -> None:
@@ -28,6 +28,12 @@ def draw_map(root: Node) -> None:
         return tree
 
     console().print(grow(Tree(_label(root), guide_style="dim"), root))
+
+
+def _line(path: str, whose: Ownership) -> str:
+    return f"{path}: {_words(whose)}" + (
+        f", by the pattern {whose.pattern}" if whose.pattern else ""
+    )
 
 
 def _label(node: Node) -> Text:
