@@ -7,8 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from taskfence.core.board import Board
+from taskfence.core.compiling import compile_board
+from taskfence.core.contracts import Project
 from taskfence.core.overlap import OverlapIndex, lies_within, witness
 from taskfence.core.patterns import PatternError, Tree, clean
+from taskfence.core.records import no_records
 
 NAMES = ["".join(chars) for size in (1, 2, 3) for chars in itertools.product("ab", repeat=size)]
 PATHS = [
@@ -57,6 +61,8 @@ def owned(text, for_overlap=False):
 @given(patterns)
 def test_matching_agrees_with_the_oracle(text):
     assert set(filter(compiled(text).matches, PATHS)) == owned(text)
+    board = Board(compile_board(Project(shared=(text,)), {}, no_records()).get)
+    assert set(filter(board.shared_pattern, PATHS)) == owned(text)
 
 
 @settings(max_examples=1000)

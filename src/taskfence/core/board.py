@@ -106,6 +106,6 @@ class Board:
         return [
             (task, pattern)
             for anchor in anchors_above(key)
-            for shape, task, pattern in self._look_up(f"{kind}:{anchor}") or ()
-            if shape_matches(shape, segments)
+            for landmark, shape, task, pattern in self._look_up(f"{kind}:{anchor}") or ()
+            if landmark in key and shape_matches(shape, segments)
         ]

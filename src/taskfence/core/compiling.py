@@ -7,7 +7,7 @@ from typing import Any
 from taskfence.core.contracts import READ_ONLY_EFFECT, Project
 from taskfence.core.patterns import Tree
 from taskfence.core.records import Records
-from taskfence.core.shapes import anchor
+from taskfence.core.shapes import anchor, landmark
 from taskfence.core.tasks import Task
 
 
@@ -61,7 +61,7 @@ def _patterns_by_anchor(
     by_anchor = defaultdict(list)
     for kind, text, task in rules:
         for shape in tree.compile(text).shapes:
-            by_anchor[f"{kind}:{anchor(shape)}"].append((shape, task, text))
+            by_anchor[f"{kind}:{anchor(shape)}"].append((landmark(shape), shape, task, text))
     return by_anchor
 
 

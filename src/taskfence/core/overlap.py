@@ -2,10 +2,11 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Generic, TypeVar
 
 from taskfence.core.patterns import Pattern
-from taskfence.core.shapes import ANY_DEPTH, Shape, anchor, anchors_above, is_wild, shape_matches
+from taskfence.core.shapes import ANY_DEPTH, Shape, is_wild, shape_matches
 
 T = TypeVar("T")
 
@@ -16,27 +17,46 @@ _STRANGER = "\0"
 
 
 class OverlapIndex(Generic[T]):
-    """Patterns by anchor, so that one is compared only with those on its own branch of the tree."""
+    """Patterns by their literal beginnings and endings, so that few pairs need comparing."""
 
     def __init__(self, entries: Iterable[tuple[Pattern, T]] = ()) -> None:
-        self._at: dict[str, list[tuple[Shape, T]]] = defaultdict(list)
-        self._below: dict[str, list[tuple[Shape, T]]] = defaultdict(list)
-        for pattern, holder in entries:
-            for shape in pattern.reach:
-                *above, own = anchors_above(anchor(shape))
-                self._at[own].append((shape, holder))
-                for folder in above:
-                    self._below[folder].append((shape, holder))
+        self._entries = [(shape, holder) for pattern, holder in entries for shape in pattern.reach]
+        ends = [_literal_ends(shape) for shape, _holder in self._entries]
+        self._by_beginning = _Prefixes([beginning for beginning, _ in ends])
+        self._by_ending = _Prefixes([ending for _, ending in ends])
 
     def overlaps(self, pattern: Pattern, counts: Callable[[T], bool]) -> Iterator[tuple[T, str]]:
         """Each holder that `counts` and overlaps `pattern`, with a path that both would own."""
         for shape in pattern.reach:
-            anchors = anchors_above(anchor(shape))
-            groups = [self._at.get(folder, ()) for folder in anchors]
-            for group in (*groups, self._below.get(anchors[-1], ())):
-                for other, holder in group:
-                    if counts(holder) and (path := _common_path(shape, other)):
-                        yield holder, path
+            beginning, ending = _literal_ends(shape)
+            choices = (self._by_beginning.akin_to(beginning), self._by_ending.akin_to(ending))
+            for number in chain(*min(choices, key=lambda groups: sum(map(len, groups)))):
+                other, holder = self._entries[number]
+                if counts(holder) and (path := _common_path(shape, other)):
+                    yield holder, path
+
+
+class _Prefixes:
+    """Texts, by their number in the list."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self._equal: dict[str, list[int]] = defaultdict(list)
+        self._longer: dict[str, list[int]] = defaultdict(list)
+        for number, text in enumerate(texts):
+            self._equal[text].append(number)
+            for length in range(len(text)):
+                self._longer[text[:length]].append(number)
+
+    def akin_to(self, text: str) -> list[Sequence[int]]:
+        """Groups of the texts that `text` begins with, and that begin with it."""
+        shorter = (self._equal.get(text[:length], ()) for length in range(len(text) + 1))
+        return [*shorter, self._longer.get(text, ())]
+
+
+def _literal_ends(shape: Shape) -> tuple[str, str]:
+    """How every match begins and, backwards, how it ends. A slash stands at each of its ends."""
+    pieces = "/".join(("", *shape, "")).replace("?", "*").split("*")
+    return pieces[0], pieces[-1][::-1]
 
 
 def witness(first: Pattern, second: Pattern) -> str | None:
@@ -76,22 +96,21 @@ def _common_path(first: Shape, second: Shape) -> str | None:
 
 def _ends_can_meet(first: Shape, second: Shape) -> bool:
     """Settles most pairs, such as `*.py` and `*.css`, without a search."""
-    for one, other in zip(reversed(first), reversed(second), strict=False):
-        if ANY_DEPTH in (one, other):
-            return True
-        if not _edges_can_meet(one, other):
-            return False
-    return True
+    return all(
+        _common_char(*chars)
+        for names in _aligned(first, second, ANY_DEPTH)
+        for chars in _aligned(*names, "*")
+    )
 
 
-def _edges_can_meet(first: str, second: str) -> bool:
+def _aligned(first: Sequence[str], second: Sequence[str], star: str) -> Iterator[tuple[str, str]]:
+    """The tokens that must stand for the same thing: those before and after all stars."""
     for direction in (1, -1):
-        for one, other in zip(first[::direction], second[::direction], strict=False):
-            if "*" in (one, other):
+        for pair in zip(first[::direction], second[::direction], strict=False):
+            if star in pair:
                 break
-            if _common_char(one, other) is None:
-                return False
-    return True
+            if pair[0] != pair[1]:
+                yield pair
 
 
 def _common_name(first: str, second: str) -> str | None:

@@ -32,6 +32,13 @@ def anchor(shape: Shape) -> str:
     return "/".join(shape[:literal])
 
 
+def landmark(shape: Shape) -> str:
+    """Text that every match holds. It tells apart shapes with one anchor, such as `**/a.py` and
+    `**/b.py`, far sooner than matching does."""
+    beyond_anchor = "/".join(shape)[len(anchor(shape)) :]
+    return max(beyond_anchor.replace("?", "/").replace("*", "/").split("/"), key=len)
+
+
 def anchors_above(path: str) -> list[str]:
     """Every anchor whose shapes could match `path`, from the root down to the path itself."""
     segments = path.split("/") if path else []

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from taskfence.repo.checkout import Checkout
 
 # Raise the last number with any change to what is compiled or to how contracts are parsed.
-PROGRAM = (__version__, sys.version_info[:2], 1)
+PROGRAM = (__version__, sys.version_info[:2], 2)
 
 
 class Snapshot:
