@@ -7,9 +7,11 @@ import signal
 import pytest
 from delivering import (
     CART,
+    commit,
     delivered,
     entry_patch,
     integrate,
+    refused_integration,
     request_patch,
     run_until_killed,
     share,
@@ -82,3 +84,44 @@ def test_a_fast_forward_that_died_half_way_is_completed(project):
 
     assert integrate(project, "api")["commit"] == project.rev()
     assert project.git("status", "--porcelain").out == ""
+
+
+OLD = {f"src/api/{name}": "old\n" for name in ("folder/file", "m.dat", "z.txt")}
+NEW = {"src/api/folder": "a file now\n", "src/api/m.dat": "new\n" * 2000, "src/api/z.txt": "new\n"}
+
+
+@pytest.fixture
+def torn(project):
+    """An integration that was killed inside git's fast-forward, which had just removed m.dat."""
+    commit(project, OLD)
+    tree = project.start("api", "ana")
+    shutil.rmtree(tree.path / "src/api/folder")
+    commit(tree, NEW)
+    tree.tf("deliver", "api", by="ana")
+    project.write({"README.md": "uncommitted\n", ".git/info/attributes": "*.dat filter=die\n"})
+    project.git("config", "filter.die.smudge", "kill -KILL 0")
+    assert run_until_killed(project, "integrate", "api", by="lead")[0] == -signal.SIGKILL
+    project.git("config", "--unset", "filter.die.smudge")
+    (project.path / ".git/index.lock").unlink()
+    assert not (project.path / "src/api/m.dat").exists()
+    return project
+
+
+@pytest.mark.parametrize("written", [None, "", "new\n" * 1024], ids=["gone", "empty", "cut"])
+def test_the_file_that_a_kill_tore_is_completed(torn, written):
+    if written is not None:
+        torn.write({"src/api/m.dat": written})
+
+    assert integrate(torn, "api")["commit"] == torn.rev()
+    assert torn.git("status", "--porcelain").out == " M README.md\n"
+    assert {path: torn.read(path) for path in NEW} == NEW
+
+
+def test_edits_made_after_a_kill_are_not_taken_for_torn_files(torn):
+    edits = {"src/api/m.dat": "new\n", "src/api/z.txt": ""}
+    torn.write(edits)
+    assert refused_integration(torn, "api")["paths"] == list(edits)
+
+    # With no interrupted fast-forward left to explain it, an emptied file is an edit too.
+    torn.write({"src/api/m.dat": ""})
+    assert refused_integration(torn, "api")["paths"] == list(edits)

@@ -1,16 +1,11 @@
 """Advancing the local integration branch without harming the checkout that has it."""
 
-import os
-
 from taskfence.core.errors import Refused
-from taskfence.core.shapes import anchors_above
 from taskfence.core.text import command, listed, step
 from taskfence.repo import lock_files, objects, working_tree, worktrees
 from taskfence.repo.checkout import Checkout
-from taskfence.repo.git import GitError, Result, nul_joined
-
-# Each flag after the first overrides a default or a setting that would lose or hide files.
-_FAST_FORWARD = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash")
+from taskfence.repo.fast_forward import Update, fast_forward, settle_interrupted
+from taskfence.repo.git import GitError
 
 
 class Moved(Exception):
@@ -37,7 +32,7 @@ class LocalTrunk:
         half_done = self.require_room(new)
         if self._holder:
             # Moving the ref alone would leave that checkout's index stale.
-            result = _fast_forward(self._holder, old, new, half_done)
+            result = fast_forward(self._holder, old, new, half_done)
         else:
             result = self._git.attempt("update-ref", "-m", "integrate", self._ref, new, old)
         if result.code == 0:
@@ -57,7 +52,8 @@ class LocalTrunk:
             return []
         if operation := working_tree.operation_in_progress(holder):
             raise self._collision(holder, f"a {operation} is in progress there", [])
-        update = _Update(holder, new)
+        settle_interrupted(holder)
+        update = Update(holder, new)
         if paths := update.collisions():
             cause = f"uncommitted work there is in the way: {listed(paths)}"
             raise self._collision(holder, cause, paths)
@@ -72,78 +68,3 @@ class LocalTrunk:
             status="state_conflict",
             paths=paths,
         )
-
-
-def _fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) -> Result:
-    git = holder.git
-    if half_done:
-        git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(half_done))
-    result = git.attempt("merge", "--quiet", *_FAST_FORWARD, new)
-    # A hook can veto the ref's move after the files have changed. Those in `half_done` may be
-    # the user's own, so then everything stays for the next run to complete.
-    if result.code and not half_done and objects.commit_id(git, "HEAD") == old:
-        git.attempt("read-tree", "-m", "-u", new, old)
-    return result
-
-
-class _Update:
-    """What moving a checkout to the commit `new` would meet there."""
-
-    def __init__(self, checkout: Checkout, new: str) -> None:
-        self._root, self._git, self._new = checkout.root, checkout.git, new
-        self._before = objects.list_tree(self._git, "HEAD", "-r")
-        self._after = objects.list_tree(self._git, new, "-r")
-        dirty = working_tree.dirty_paths(self._git)
-        # The paths that it changes, and that somebody has changed, or made and ignored, too.
-        self.touched = [
-            path
-            for path in objects.changed_paths(self._git, "HEAD", new)
-            if path in dirty or (path not in self._before and self._is_file(path))
-        ]
-
-    def collisions(self) -> list[str]:
-        return sorted({*self._edits(), *self._files_for_folders(), *self._folders_for_files()})
-
-    def _edits(self) -> list[str]:
-        if not self.touched:
-            return []
-        staged = set(working_tree.staged_paths(self._git))
-        staged_otherwise = staged.intersection(working_tree.staged_paths(self._git, self._new))
-        present = self._blob_ids([path for path in self.touched if self._is_file(path)])
-        wanted = {path: entry.id for path, entry in self._after.items()}
-        return [
-            path
-            for path in self.touched
-            if path in staged_otherwise or present.get(path) != wanted.get(path)
-        ]
-
-    def _files_for_folders(self) -> list[str]:
-        """Untracked files that stand where a folder is to be."""
-        added = self._after.keys() - self._before.keys()
-        folders = {folder for path in added for folder in anchors_above(path)[1:-1]}
-        return [path for path in folders if path not in self._before and self._is_file(path)]
-
-    def _folders_for_files(self) -> list[str]:
-        """Untracked files in a folder that stands where a file is to be."""
-        folders = [
-            path
-            for path in self._after.keys() - self._before.keys()
-            if self._after[path].kind == "blob" and os.path.isdir(f"{self._root}/{path}")
-        ]
-        if not folders:
-            return []
-        listing = self._git.run("--literal-pathspecs", "ls-files", "-z", "-o", "--", *folders)
-        return [path for path in listing.fields if path not in self._after]
-
-    def _blob_ids(self, paths: list[str]) -> dict[str, str]:
-        links = [path for path in paths if os.path.islink(f"{self._root}/{path}")]
-        files = [path for path in paths if path not in links]
-        ids = self._git.run("hash-object", "--", *files).text.split() if files else []
-        targets = {path: os.fsencode(os.readlink(f"{self._root}/{path}")) for path in links}
-        return dict(zip(files, ids, strict=True)) | {
-            path: objects.write_blob(self._git, target) for path, target in targets.items()
-        }
-
-    def _is_file(self, path: str) -> bool:
-        file = f"{self._root}/{path}"
-        return os.path.islink(file) or os.path.isfile(file)
