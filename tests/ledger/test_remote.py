@@ -147,3 +147,11 @@ def test_a_claim_killed_after_it_won_on_the_remote_is_not_lost(team):
     team.first.tf(*arguments, by="cy")
     assert [event["task"] for event in team.first.json("log")["events"]] == ["docs"]
     assert team.first.rev(LEDGER) == team.hub.rev(LEDGER)
+
+
+def test_a_lock_left_on_the_remote_is_named(team, monkeypatch):
+    monkeypatch.setattr(remote, "LOCK_PATIENCE", 0)
+    claim(team.first, "one")
+    team.hub.write({f"{LEDGER}.lock": ""})
+    assert "ledger.lock" in claim(team.first, "two", code=2).err
+    assert held(team.first) == {"one"}

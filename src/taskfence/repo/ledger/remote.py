@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import step
-from taskfence.repo import objects, storage
+from taskfence.repo import lock_files, objects, storage
 from taskfence.repo.checkout import Checkout
 from taskfence.repo.git import GitError, Result
 from taskfence.repo.sources import LEDGER_REF
 
 TIMEOUT = 20.0
+LOCK_PATIENCE = 10.0
 # Sending a branch may take as long as its content does.
 _BRANCH_TIMEOUT = 300.0
 
@@ -37,6 +38,7 @@ class Remote:
             self._ask("fetch", *flags, "--no-auto-maintenance", "--refmap=", self.name, *news)
             for ref in news:
                 if tracking := self.tracking_ref(ref):
+                    lock_files.require_absent([f"{self._checkout.common_dir}/{tracking}.lock"])
                     self._git.run("update-ref", tracking, tips[ref])
         return tips
 
@@ -53,17 +55,21 @@ class Remote:
         leases = [f"--force-with-lease={ref}:{was}" for ref, was, _ in moves]
         # A project's own pre-push hook has a say in its branches, and none in the ledger.
         flags = ["--atomic"] if along else ["--no-verify"]
-        result = self._push([*flags, *leases], moves, _BRANCH_TIMEOUT if along else TIMEOUT)
-        if result.code == 0:
-            return True
-        tips = self.tips(*(ref for ref, _, _ in moves))
-        if tips.get(LEDGER_REF) == new:
-            return True  # It landed, and only the answer was lost.
-        lost_to_a_lock = "cannot lock ref" in result.error and "File exists" in result.error
-        if lost_to_a_lock or any(tips.get(ref, "") != was for ref, was, _ in moves):
-            self.last_refusal = result.error
-            return False
-        raise self._failure(result.error)
+        timeout = _BRANCH_TIMEOUT if along else TIMEOUT
+        deadline = time.monotonic() + LOCK_PATIENCE
+        while (result := self._push([*flags, *leases], moves, timeout)).code:
+            tips = self.tips(*(ref for ref, _, _ in moves))
+            if tips.get(LEDGER_REF) == new:
+                break  # It landed, and only the answer was lost.
+            if any(tips.get(ref, "") != was for ref, was, _ in moves):
+                self.last_refusal = result.error
+                return False
+            # A rival's lock soon moves the ref. One that does not was left by a killed process.
+            is_locked = "cannot lock ref" in result.error and "File exists" in result.error
+            if not is_locked or time.monotonic() > deadline:
+                raise self._failure(result.error)
+            time.sleep(0.1)
+        return True
 
     def push_branch(self, branch: str, tip: str) -> None:
         """Publish a task's branch. It may have been rebased, but drops nobody else's commits."""
