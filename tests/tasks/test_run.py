@@ -45,6 +45,12 @@ def test_signals_reach_the_command_while_the_worktree_is_in_use(shop):
     assert (facts["dirty"], facts["ahead"], facts["in_use"]) == (True, 1, False)
 
 
+def test_a_run_sees_its_own_worktree_in_use(shop):
+    shop.start("api", by="ana")
+    done = shop.run("taskfence", "run", "api", "--", "taskfence", "finish", "api", code=1)
+    assert "a command is running" in done.err
+
+
 def test_a_killed_run_is_not_in_use_though_a_child_lingers(shop):
     shop.start("api", by="ana")
     with running(shop, "api", "exec 3<&0; (echo ready; cat <&3) & wait") as process:

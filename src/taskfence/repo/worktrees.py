@@ -15,6 +15,7 @@ from taskfence.repo.checkout import Checkout, checkout_at
 _UNFINISHED = "taskfence is still making this worktree"
 _SCRATCH_PREFIX = "taskfence-scratch-"
 _ABOVE_SHELL_REDIRECTIONS = 100
+_MARK_VARIABLE = "TASKFENCE_RUN"
 
 
 def admin_folder(checkout: Checkout, name: str) -> str:
@@ -139,13 +140,17 @@ class Usage:
                 mark.enter_context(storage.Lock(f"{self.folder}/block", shared=True))
             yield
 
-    def mark_for_process(self) -> None:
-        """In use until this process ends. A record lock survives `exec`, and no child gets it."""
+    def mark_for_process(self) -> dict[str, str]:
+        """In use until this process ends. A record lock survives `exec`, and no child gets it.
+
+        Returns the environment by which the process still knows that after an `exec`.
+        """
         with self.frozen(), suppress(OSError):
             opened = storage.open_in_folder(f"{self.folder}/process", os.O_RDONLY)
             inheritable = fcntl.fcntl(opened, fcntl.F_DUPFD, _ABOVE_SHELL_REDIRECTIONS)
             os.close(opened)
             fcntl.lockf(inheritable, fcntl.LOCK_SH)
+        return {_MARK_VARIABLE: self._own_mark()}
 
     def frozen(self) -> storage.Lock:
         """While this is held nobody adds a mark, and nobody else's look passes for one."""
@@ -157,12 +162,17 @@ class Usage:
             return block.busy or self._is_marked_by_process()
 
     def _is_marked_by_process(self) -> bool:
+        if os.environ.get(_MARK_VARIABLE) == self._own_mark():
+            return True  # A process never meets its own lock, and the test below would drop it.
         with suppress(OSError), open(f"{self.folder}/process", "r+b") as file:
             try:
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except (BlockingIOError, PermissionError):
                 return True
         return False
+
+    def _own_mark(self) -> str:
+        return f"{os.getpid()} {self.folder}"
 
 
 def is_in_use(checkout: Checkout, name: str) -> bool:

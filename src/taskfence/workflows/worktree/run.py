@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from taskfence.core.errors import Refused, TaskfenceError
-from taskfence.core.text import command, step
+from taskfence.core.text import step
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 from taskfence.repo import presence, worktrees
 from taskfence.repo.checkout import Checkout
@@ -29,14 +29,14 @@ def run(context: Context, task_id: str, argv: Sequence[str]) -> NoReturn:
         context.require_owner(task, "run commands for it")
     worktree, repairs = find(state, task, context.checkout)
     if worktree is None:
-        make = step("To make one", command("taskfence", "start", task.id))
+        make = step("To make one", context.own_command("start", task.id))
         raise Refused(f"task {task.id} has no worktree on this machine.\n{make}", "no_worktree")
     for repair in repairs:
         context.progress(repair)
     _require_program(worktree, argv[0])
     presence.beat(worktree, task.owner)
-    worktrees.Usage(worktree, worktree.name).mark_for_process()
-    _become(argv, worktree.root, environment_for(worktree, task.owner))
+    mark = worktrees.Usage(worktree, worktree.name).mark_for_process()
+    _become(argv, worktree.root, environment_for(worktree, task.owner) | mark)
 
 
 def environment_for(worktree: Checkout, owner: str) -> dict[str, str]:
