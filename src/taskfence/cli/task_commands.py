@@ -9,7 +9,7 @@ from taskfence.cli.parameters import task_argument, task_option, text_option
 from taskfence.workflows.context import Outcome
 from taskfence.workflows.tasks import claim as claiming
 from taskfence.workflows.tasks import grant as granting
-from taskfence.workflows.tasks import ownership_changes, requests
+from taskfence.workflows.tasks import loans, ownership_changes, patches, requests
 from taskfence.workflows.tasks import sync as syncing
 from taskfence.workflows.tasks.flag_tasks import Flags
 from taskfence.workflows.worktree import finish as finishing
@@ -89,7 +89,7 @@ def request(
         return requests.show(call.context, path, task)
     if withdraw:
         return requests.withdraw(call.context, path, task)
-    content = patch.read(requests.MAX_PATCH_BYTES + 1) if patch else None
+    content = patch.read(patches.MAX_PATCH_BYTES + 1) if patch else None
     return requests.request(call.context, path, why, content, task)
 
 
@@ -101,7 +101,7 @@ def lend(call: Invocation, path: str, to: str, end: bool) -> Outcome:
     """Make one task a shared artifact's only writer."""
     if bool(to) == end:
         raise click.UsageError("Give either --to TASK or --end.")
-    return requests.lend(call.context, path, to)
+    return loans.lend(call.context, path, to)
 
 
 @command("taskfence grant 8fc60e22-67d5-490f-87da-44415b3b59f5 lead")

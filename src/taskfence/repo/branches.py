@@ -117,6 +117,13 @@ def is_merged(git: Git, trunk: str, tip: str) -> bool:
     return not _was_undone(git, objects.merge_base(git, trunk, tip), tip, trunk)
 
 
+def was_merged_by_hand(state: State, task: Task) -> bool:
+    """Whether a task that has not ended did some work, all of which the integration branch has."""
+    tip = tip_of(state, task)
+    has_work = tip and own_changes(state, task, starting_point(state, task), tip)
+    return bool(has_work) and is_merged(state.git, state.trunk, tip)
+
+
 def unmerged_commits(git: Git, trunk: str, tip: str) -> list[str]:
     """One line for each commit of `tip`, if the integration branch lacks their work."""
     if not tip or is_merged(git, trunk, tip):

@@ -34,13 +34,15 @@ def paragraphs(*parts: str) -> str:
 
 @dataclass(frozen=True)
 class Context:
-    """Who asks, and from which folder. `call` is the agent's tool call that ran the command."""
+    """Who asks, and from which folder. `call` is the agent's tool call that ran the command,
+    and `as_name` what it gave for `--as`."""
 
     scene: Scene
     actor: Actor
     here: str
     progress: Progress = lambda _line: None
     call: calls.Call | None = None
+    as_name: str = ""
 
     @classmethod
     def of_process(cls, argv: tuple[str, ...], as_name: str, progress: Progress) -> "Context":
@@ -56,7 +58,7 @@ class Context:
             if each[1] and argv in each[1].commands and calls.use(scene.checkout, each[1])
         )
         actor, call = next(unused, callers[0])
-        return cls(scene, actor, here, progress, call)
+        return cls(scene, actor, here, progress, call, as_name)
 
     @property
     def checkout(self) -> Checkout:
@@ -81,6 +83,15 @@ class Context:
         raise TaskfenceError(
             f"{typed} is outside this repository.", f"Name a path below {self.checkout.root}."
         )
+
+    def as_typed(self, path: str) -> str:
+        """A path from the root, as a command run from here must name it."""
+        typed = os.path.relpath(f"{self.checkout.root}/{path}", self.here)
+        return f"./{typed}" if typed.startswith("-") else typed
+
+    def own_command(self, *words: str) -> str:
+        """A taskfence command for the asker to paste, and still be who they are now."""
+        return command("taskfence", *words, *(("--as", self.as_name) if self.as_name else ()))
 
     def require_integrator(self, doing: str) -> None:
         if not self.actor.is_integrator:

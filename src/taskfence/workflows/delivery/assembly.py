@@ -12,14 +12,15 @@ from taskfence.core.errors import Refused
 from taskfence.core.ownership import Fence
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, listed, step
+from taskfence.core.text import listed, step
 from taskfence.repo import objects
 from taskfence.repo.git import Git
 from taskfence.repo.state import State
 from taskfence.repo.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
 from taskfence.workflows.context import Context, paragraphs
 from taskfence.workflows.delivery.readiness import deliver_command, merge_trunk_command
-from taskfence.workflows.tasks.requests import patch_bytes, requested_patches, withdraw_command
+from taskfence.workflows.tasks.patches import patch_bytes, requested_patches
+from taskfence.workflows.tasks.requests import withdraw_command
 
 _MOST_PATCH_LINES = 60
 # A commit names the patches in it, so that a run that was killed never applies one twice.
@@ -70,7 +71,7 @@ class Assembly:
         return [path for path in changed if path not in judged and fence.judge(path)]
 
     def _conflict(self, task: Task, paths: list[str]) -> Refused:
-        others = command("taskfence", "integrate", *self._merged)
+        others = self._context.own_command("integrate", *self._merged)
         message = paragraphs(
             f"task {task.id} conflicts in {listed(paths)}. Nothing was changed.",
             step("First integrate the tasks before it", others) if self._merged else "",

@@ -13,7 +13,7 @@ from taskfence.repo.state import State
 from taskfence.workflows import custody
 from taskfence.workflows.context import Context, Outcome, paragraphs, require_live
 from taskfence.workflows.delivery.loose_ends import loose_ends
-from taskfence.workflows.tasks.requests import requested_patches
+from taskfence.workflows.tasks.patches import requested_patches
 
 
 def close(context: Context, task_id: str) -> Outcome:

@@ -16,7 +16,7 @@ from taskfence.repo.ledger.transactions import Draft, latest, remote_of, transac
 from taskfence.repo.state import State
 from taskfence.workflows import checks, custody
 from taskfence.workflows.context import Context, Outcome, paragraphs, require_held
-from taskfence.workflows.delivery.readiness import branch_refusal, deliver_command, ended_refusal
+from taskfence.workflows.delivery.readiness import branch_refusal, ended_refusal
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ def _hand_in(context: Context, state: State, task: Task, options: Options) -> Pa
         remote.fetch(f"refs/heads/{task.branch}")
     work = branches.work_of(state, task)
     branch = Branch(state, state.trunk, work.tip)
-    refusal = branch_refusal(state, task, branch, "deliver")
+    refusal = branch_refusal(state, task, branch, "deliver", context.here)
     results = _acceptance(context, state, task, work.tip, skip=options.draft or bool(refusal))
-    refusal = refusal or _acceptance_refusal(state, task, results)
+    refusal = refusal or _acceptance_refusal(context, state, task, results)
     package = _package(state, task, work.tip, results, options)
     if branch.fork != work.tip:
         package["base"], package["changed_paths"] = branch.fork, branch.paths
@@ -75,7 +75,7 @@ def _check_again(context: Context, state: State, task: Task, options: Options) -
         package["base"], package["changed_paths"] = earlier["base"], earlier["changed_paths"]
         for key in ("note", "tool", "next"):
             package[key] = package[key] or earlier[key]
-    if refusal := _acceptance_refusal(state, task, results):
+    if refusal := _acceptance_refusal(context, state, task, results):
         package["status"] = "blocked"
         raise _blocked(refusal, package)
     transact(context.checkout, lambda draft: _record(context, draft, package))
@@ -138,14 +138,17 @@ def _record(context: Context, draft: Draft, package: Package) -> None:
     draft.record("deliver", context.name, task.id, result=package["status"], tip=package["tip"])
 
 
-def _acceptance_refusal(state: State, task: Task, results: list[CheckResult]) -> Refused | None:
+def _acceptance_refusal(
+    context: Context, state: State, task: Task, results: list[CheckResult]
+) -> Refused | None:
     failure = checks.first_failure(results)
     if failure is None:
         return None
+    again = context.own_command("deliver", task.id)
     message = paragraphs(
         f"task {task.id} is not delivered: {checks.describe_failure(failure)}",
         _left_out(state, task),
-        step("Only committed work counts. Commit a fix, then", deliver_command(task)),
+        step("Only committed work counts. Commit a fix, then", again),
     )
     return Refused(message, "acceptance_failed")
 

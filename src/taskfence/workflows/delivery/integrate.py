@@ -22,7 +22,7 @@ from taskfence.workflows.delivery import validate
 from taskfence.workflows.delivery.assembly import Assembly
 from taskfence.workflows.delivery.loose_ends import loose_ends
 from taskfence.workflows.delivery.readiness import deliver_command, require_ready
-from taskfence.workflows.tasks.requests import requested_patches
+from taskfence.workflows.tasks.patches import requested_patches
 
 _MOST_ATTEMPTS = 8
 
@@ -62,7 +62,7 @@ class _Attempt:
     def run(self) -> Outcome:
         if self._remote and self._to_merge:
             self._remote.fetch(*(f"refs/heads/{task.branch}" for task in self._to_merge))
-        require_ready(self._state, self._to_merge)
+        require_ready(self._state, self._to_merge, self._context.here)
         assembly = self._assemble()
         self._commit = assembly.commit
         if self._adds_commits:
@@ -128,7 +128,7 @@ class _Attempt:
         """Validation takes time, so all that the result rests on is looked at once more."""
         if _inputs(now, self._tasks) != _inputs(self._state, self._tasks):
             raise Moved
-        require_ready(now, [now.task(task.id) for task in self._to_merge])
+        require_ready(now, [now.task(task.id) for task in self._to_merge], self._context.here)
 
     def _move_branch(self, draft: Draft) -> None:
         if self._remote:

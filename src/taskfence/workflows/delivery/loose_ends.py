@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from taskfence.core.contracts import contract_version
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, listed, step
+from taskfence.core.text import listed, step
 from taskfence.repo.state import State
 from taskfence.workflows.context import Context
-from taskfence.workflows.tasks.requests import is_applicable, withdraw_command
+from taskfence.workflows.tasks.patches import is_applicable
+from taskfence.workflows.tasks.requests import withdraw_command
 
 
 def loose_ends(
@@ -14,6 +16,11 @@ def loose_ends(
 ) -> Iterator[str]:
     if superseded:
         yield f"Superseded, with their worktrees kept: {listed(superseded)}."
+    if unchecked := [task for task in tasks if _was_checked_under_other_terms(state, task)]:
+        yield step(
+            "The contract changed after delivery. To run the checks that it now names",
+            *(context.own_command("deliver", task.id) for task in unchecked),
+        )
     ids = {task.id for task in tasks}
     waiting = [
         request
@@ -29,5 +36,10 @@ def loose_ends(
     if with_worktree := [task.id for task in tasks if state.worktree_of(task)]:
         yield step(
             "To remove what is no longer needed",
-            *(command("taskfence", "finish", task) for task in with_worktree),
+            *(context.own_command("finish", task) for task in with_worktree),
         )
+
+
+def _was_checked_under_other_terms(state: State, task: Task) -> bool:
+    package, version = task.record.get("package"), contract_version(state.project, task.terms)
+    return package is not None and package["contract_version"] != version

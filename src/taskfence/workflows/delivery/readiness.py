@@ -11,22 +11,25 @@ from taskfence.workflows.context import paragraphs
 from taskfence.workflows.tasks.ownership_changes import decide_command
 
 
-def require_ready(state: State, tasks: list[Task]) -> None:
+def require_ready(state: State, tasks: list[Task], here: str) -> None:
     """Refuses unless these deliveries may be integrated together."""
     for task in tasks:
         _require_no_escalation(state, task)
         _require_no_rival(task, tasks)
-        if refusal := _needs_rework(state, task):
+        if refusal := _needs_rework(state, task, here):
             refusal.status = "needs_rework"
             refusal.details["task"] = task.id
             raise refusal
 
 
-def branch_refusal(state: State, task: Task, branch: Branch, verb: str) -> Refused | None:
-    """What is wrong with a task's branch under the contracts in force, if anything."""
+def branch_refusal(
+    state: State, task: Task, branch: Branch, verb: str, here: str
+) -> Refused | None:
+    """What is wrong with a task's branch under the contracts in force, for a reader in `here`."""
     judgement = branch.judge_as_task(task)
     if judgement.violations:
-        denial = Denial(state.checkout, judgement.board, judgement.actor, judgement.violations)
+        checkout = state.worktree_of(task) or state.checkout
+        denial = Denial(checkout, judgement.board, judgement.actor, judgement.violations, here)
         return denial.of_branch(f"{verb} task {task.id}", branch.fork)
     if paths := branches.reverted_work(state, task, branch.fork):
         return _reverted(state, task, branch.fork, paths)
@@ -71,7 +74,7 @@ def _require_no_rival(task: Task, tasks: list[Task]) -> None:
         raise Refused(message, "rival_experiments", status="state_conflict", task=task.id)
 
 
-def _needs_rework(state: State, task: Task) -> Refused | None:
+def _needs_rework(state: State, task: Task, here: str) -> Refused | None:
     if task.ended:
         return ended_refusal(state, task)
     again = step(f"{task.owner or 'Whoever claims it'} delivers with", deliver_command(task))
@@ -84,7 +87,7 @@ def _needs_rework(state: State, task: Task) -> Refused | None:
     if _has_moved(state, task, delivered):
         cause = f"task {task.id} has moved since its delivery."
         return Refused(f"{cause}\n{again}", "moved_since_delivery")
-    return branch_refusal(state, task, Branch(state, state.trunk, delivered), "integrate")
+    return branch_refusal(state, task, Branch(state, state.trunk, delivered), "integrate", here)
 
 
 def _has_moved(state: State, task: Task, delivered: str) -> bool:

@@ -112,7 +112,6 @@ def _who(state: State, actor: Actor) -> str:
 def _task_lines(state: State, task: Task) -> list[str]:
     terms, worktree = task.terms, state.worktree_of(task)
     lent = [path for path, loan in state.records["loans"].items() if loan["task"] == task.id]
-    notes = [f"{note['by']}: {note['text']}" for note in task.record.get("notes", [])]
     title = f"Your task {task.id} ({task.state})"
     return [
         f"{title}: {terms.objective}" if terms.objective else title,
@@ -120,7 +119,7 @@ def _task_lines(state: State, task: Task) -> list[str]:
         _labelled("  Work only in its worktree", [worktree.root] if worktree else []),
         _labelled("  Done when", terms.acceptance),
         _labelled("  Stop if", terms.stop_conditions),
-        _labelled("  Last note", notes[-1:]),
+        _labelled("  Last note", _notes(task)[-1:]),
     ]
 
 
@@ -158,7 +157,12 @@ def _is_waiting(state: State, task: Task) -> bool:
 
 
 def _offer(task: Task) -> str:
-    return f"{task.id} ({listed(task.terms.exclusive_paths, 3)}) {task.terms.objective}".rstrip()
+    offer = f"{task.id} ({listed(task.terms.exclusive_paths, 3)}) {task.terms.objective}".rstrip()
+    return "; last note from ".join([offer, *_notes(task)[-1:]])
+
+
+def _notes(task: Task) -> list[str]:
+    return [f"{note['by']}: {note['text']}" for note in task.record.get("notes", [])]
 
 
 def _next_command(state: State, actor: Actor, own: list[Task], available: list[Task]) -> str:

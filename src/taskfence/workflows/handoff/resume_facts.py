@@ -13,7 +13,7 @@ from taskfence.core.tasks import Task
 from taskfence.repo import branches
 from taskfence.repo.state import State
 from taskfence.workflows.delivery import validate
-from taskfence.workflows.handoff.recover import unmet_prerequisites
+from taskfence.workflows.handoff.agreement import unmet_prerequisites
 
 
 @dataclass

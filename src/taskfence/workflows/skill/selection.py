@@ -69,7 +69,7 @@ def select(context: Context, skill_id: str, job: skills.Job) -> Outcome:
         presence.bind(context.checkout, context.actor.conversation, holder)
     limit = ", and may write nothing" if effect == READ_ONLY_EFFECT else ""
     selected = f"{holder} has selected skill {skill_id}{limit}."
-    text = step(f"{selected} When it is done", "taskfence skill done")
+    text = step(f"{selected} When it is done", context.own_command("skill", "done"))
     return Outcome(verdict.status, text, data | {"evidence": evidence})
 
 

@@ -1,6 +1,5 @@
 """`claim`: taking a task, or making one from flags."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.isolation import Candidate, Verdict
 from taskfence.core.overlap import lies_within
 from taskfence.core.records import FlagTerms, Former, Request
+from taskfence.core.tasks import Task
 from taskfence.core.text import command, composed, duration, listed, step
 from taskfence.guards.isolation_text import why_not_claimable
 from taskfence.repo import objects, presence
@@ -19,7 +19,7 @@ from taskfence.repo.staleness import Staleness
 from taskfence.repo.state import State
 from taskfence.workflows import custody
 from taskfence.workflows.context import Context, Outcome, paragraphs, require_live
-from taskfence.workflows.handoff.recover import require_prerequisites, take_over_step
+from taskfence.workflows.handoff.agreement import require_prerequisites
 from taskfence.workflows.install.worktree import equip
 from taskfence.workflows.tasks.flag_tasks import Flags, complete_claim_command, task_with_flags
 from taskfence.workflows.tasks.requests import request_key
@@ -47,7 +47,7 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
         lines.append(f"This worktree, {here.root}, is now the task's." if adopted else where)
         lines += equip(here, worktree)
     else:
-        lines.append(step("For a worktree of its own", command("taskfence", "start", task.id)))
+        lines.append(step("For a worktree of its own", context.own_command("start", task.id)))
     data = {"task": task.id, "owner": made.owner, "worktree": worktree.root if worktree else None}
     return Outcome(made.verdict.status, paragraphs(*lines), made.verdict.as_json() | data)
 
@@ -130,7 +130,7 @@ class Claim:
         standing = f"task {task.id} belongs to {task.owner}{', and is stale' if stale else ''}."
         rival = Candidate.of(task.id, task.owner, task.terms)
         verdict = Verdict("blocked", reasons=["exclusive_path_already_claimed"], rival=rival)
-        way = take_over_step(task) if may_take else self._handover_step(stale)
+        way = take_over_step(self._context, task) if may_take else self._handover_step(stale)
         raise _blocked(verdict, paragraphs(standing, way))
 
     def _handover_step(self, stale: bool) -> str:
@@ -165,14 +165,13 @@ class Claim:
             )
         if verdict.path:
             whom = verdict.rival.owner if verdict.rival else self.state.project.integrator
-            path = os.path.relpath(f"{self.state.checkout.root}/{verdict.path}", self._context.here)
-            return step(
-                f"Claim other paths, or ask {whom} for the change",
-                command("taskfence", "request", path) + ' --why "..."',
-            )
+            ask = self._context.own_command("request", self._context.as_typed(verdict.path))
+            return step(f"Claim other paths, or ask {whom} for the change", f'{ask} --why "..."')
         if task.committed:
             return f"The integrator can add that to {self.state.contracts.paths[task.id]}."
-        return step("A task needs all three. For example", complete_claim_command(task))
+        return step(
+            "A task needs all three. For example", complete_claim_command(self._context, task)
+        )
 
     def _require_right_to_paths(self) -> None:
         tree = self.state.tree
@@ -181,6 +180,11 @@ class Claim:
             self._context.require_integrator("claim the whole repository")
         elif self.state.project.unowned == "deny":
             self._context.require_integrator('claim paths from flags where unowned = "deny"')
+
+
+def take_over_step(context: Context, task: Task) -> str:
+    take_over = context.own_command("claim", task.id, "--take-over")
+    return step("To take it over, with its worktree and work", take_over)
 
 
 @contextmanager

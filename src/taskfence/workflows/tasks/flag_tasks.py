@@ -9,7 +9,7 @@ from taskfence.core.contracts import TASK_ID_RULE, Terms, is_task_id
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.layout import is_inside
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, step
+from taskfence.core.text import step
 from taskfence.repo.state import State
 from taskfence.workflows.context import Context
 
@@ -30,7 +30,7 @@ class Flags:
 def task_with_flags(context: Context, state: State, task_id: str, flags: Flags) -> Task:
     """The task as it would be after the claim. A committed contract supersedes flags."""
     if task_id not in state.tasks and flags.set_terms:
-        _require_new_id(state, task_id)
+        _require_new_id(context, state, task_id)
         task = Task(task_id, Terms(), committed=False, owner="", state="open", record={})
     else:
         task = state.task(task_id)
@@ -48,9 +48,9 @@ def task_with_flags(context: Context, state: State, task_id: str, flags: Flags) 
     return replace(task, terms=terms)
 
 
-def complete_claim_command(task: Task) -> str:
+def complete_claim_command(context: Context, task: Task) -> str:
     """The claim, with an example for each thing that it lacks."""
-    words = ["taskfence", "claim", task.id]
+    words = ["claim", task.id]
     for flag, values, example in (
         ("--path", task.terms.exclusive_paths, f"src/{task.id}"),
         ("--accept", task.terms.acceptance, "manual: the change is reviewed"),
@@ -59,17 +59,17 @@ def complete_claim_command(task: Task) -> str:
         words += [word for value in values or [example] for word in (flag, value)]
     if task.terms.experiment:
         words += ["--experiment", task.terms.experiment]
-    return command(*words)
+    return context.own_command(*words)
 
 
-def _require_new_id(state: State, task_id: str) -> None:
+def _require_new_id(context: Context, state: State, task_id: str) -> None:
     if not is_task_id(task_id):
         raise TaskfenceError(f"{task_id!r} cannot be a task's id.", f"An id takes {TASK_ID_RULE}.")
     # Where letter case folds, the two would share a branch and a folder.
     if twin := next((known for known in state.tasks if known.lower() == task_id.lower()), None):
         raise TaskfenceError(
             f"{task_id} differs from task {twin} only in letter case.",
-            step("Choose another id, or take that task", command("taskfence", "claim", twin)),
+            step("Choose another id, or take that task", context.own_command("claim", twin)),
         )
 
 

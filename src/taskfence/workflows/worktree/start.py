@@ -15,7 +15,7 @@ from taskfence.repo.ledger.transactions import Draft, latest, remote_of, transac
 from taskfence.repo.state import State
 from taskfence.workflows import checks, custody
 from taskfence.workflows.context import Context, Outcome, paragraphs, require_live
-from taskfence.workflows.handoff.recover import require_prerequisites
+from taskfence.workflows.handoff.agreement import require_prerequisites
 from taskfence.workflows.install.worktree import equip, exclude_worktrees
 from taskfence.workflows.tasks.claim import Claim, naming_undone_on_failure
 from taskfence.workflows.tasks.flag_tasks import Flags
@@ -49,7 +49,7 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
         undo.pop_all()
     if claim:
         claim.bind_conversation()
-    return _outcome(task, claim, site)
+    return _outcome(context, task, claim, site)
 
 
 def _claim_for(context: Context, state: State, task: Task) -> Claim | None:
@@ -161,11 +161,11 @@ def _record(context: Context, draft: Draft, task_id: str, site: _Site) -> Claim 
     return claim
 
 
-def _outcome(task: Task, claim: Claim | None, site: _Site) -> Outcome:
+def _outcome(context: Context, task: Task, claim: Claim | None, site: _Site) -> Outcome:
     root, owner = site.worktree.root, claim.owner if claim else task.owner
     branch = objects.current_branch(site.worktree.git) or task.branch
     if owner:
-        launch = command("taskfence", "run", task.id, "--", "claude")
+        launch = context.own_command("run", task.id) + " -- claude"
         way_on = step("To work there, or to launch an agent there", command("cd", root), launch)
     else:
         take = command("taskfence", "claim", task.id)

@@ -1,0 +1,46 @@
+"""The commands that a message prints do what it says, for whoever reads it and where."""
+
+import pytest
+from delivering import CART, VIEW, delivered, follow, integrate, worked_on
+
+
+@pytest.mark.parametrize("cwd", ["docs", ".worktrees/api/src"])
+def test_taking_a_foreign_path_out_touches_only_the_tasks_worktree(project, cwd):
+    worked_on(project, files=CART | {"src/ui/app.js": "trespass\n"})
+    project.write({"src/ui/app.js": "bob's own\n"})
+
+    refusal = project.json("deliver", "api", by="ana", cwd=cwd, code=1)
+    follow(project, refusal["message"], by="ana", cwd=cwd)
+
+    assert project.json("deliver", "api", by="ana")["package"]["changed_paths"] == list(CART)
+    assert project.read("src/ui/app.js") == "bob's own\n"
+
+
+def test_a_suggested_claim_keeps_the_name_that_was_given(project):
+    refusal = project.json("claim", "db", "--path=db", "--as=cy", by="lead", code=1)
+    follow(project, refusal["message"], by="lead")
+    assert project.task("db")["owner"] == "cy"
+
+
+def test_a_prerequisite_that_was_merged_by_hand_is_to_be_closed(project):
+    project.set_contracts({}, api={"owner": "ana"}, ui={"depends_on": ["api"]})
+    worked_on(project)
+    project.git("merge", "task/api")
+
+    follow(project, project.json("claim", "ui", by="bob", code=1)["message"], by="ana")
+    assert project.json("claim", "ui", by="bob")["status"] == "ready"
+
+
+def test_an_integration_says_when_acceptance_ran_under_an_older_contract(project):
+    delivered(project)
+    delivered(project, "ui", "bob", VIEW)
+    project.set_contracts({}, api={"owner": "ana", "acceptance": ["false"]}, ui={"owner": "bob"})
+
+    text = project.tf("integrate", "api", "ui", by="lead").out
+    assert "taskfence deliver api" in text and "taskfence deliver ui" not in text
+    assert integrate(project, "api")["commit"] == project.rev()
+
+
+def test_an_heir_reads_the_note_before_claiming(project):
+    project.tf("handover", "api", "--to=cy", "--note=tests are next", by="ana")
+    assert "ana: tests are next" in project.tf("brief", by="cy").out
