@@ -84,6 +84,10 @@ def test_worktrees(shop, ana, bob):
     removing = [f"git worktree remove --force {tree}", "git worktree remove ui", "git clean -ffdx"]
     assert denied(ana, removing) == removing
     assert denied(bob, removing) == []
+    moving = [f"git -C {tree} {verb} main" for verb in ("reset --hard", "merge", "switch -d")]
+    assert all("wrong_worktree" in ana.before(command) for command in moving)
+    assert all(map(bob.may_run, moving))
+    assert ana.may_run(f"git -C {tree} push origin HEAD")
     shop.git("worktree", "add", "-q", "../loose")
     assert ana.may_run("git worktree remove ../loose")
     shop.write({"../loose/CHANGELOG.md": "lead's\n"})

@@ -5,7 +5,7 @@ from cases import shell_oracle
 from conversations import Conversation
 from support import Repo, cases
 
-CASES = cases("shell.jsonl") + cases("shell_more.jsonl")
+CASES = cases("shell.jsonl") + cases("shell_more.jsonl") + cases("shell_variants.jsonl")
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import pytest
 from cases import shell_oracle
 
+from taskfence.repo.working_tree import listed_by
 from taskfence.shell.analysis import analyze
 
 
@@ -17,7 +18,7 @@ def effects_of(root):
     def effects_of(command, cwd=root, **env):
         home = str(root.with_name("tmp"))
         command = command.replace("{root}", str(root))
-        return analyze(command, str(cwd), {"HOME": home, "TMPDIR": home, **env})
+        return analyze(command, str(cwd), {"HOME": home, "TMPDIR": home, **env}, listed_by)
 
     return effects_of
 

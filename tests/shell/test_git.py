@@ -32,6 +32,8 @@ ACTIONS = [
     ("git checkout v1 -- docs", e.DISCARD, {"paths": ("docs",), "target": "v1"}),
     ("git restore '*.py' :/", e.DISCARD, {"paths": ("*.py", ":/")}),
     ("git restore -s v1 src/", e.DISCARD, {"paths": ("src/",), "target": "v1"}),
+    ("git checkout-index -af", e.DISCARD, {"paths": (".",)}),
+    ("git switch --orphan pages", e.SWITCH, {"target": "pages"}),
     ("git checkout -f", e.DISCARD, {}),
     ("git switch --discard-changes dev", e.DISCARD, {"target": "dev"}),
     ("git stash", e.STASH, {}),

@@ -6,7 +6,8 @@ import os
 
 from taskfence.core.errors import TaskfenceError
 from taskfence.repo import storage
-from taskfence.repo.git import GitError, nul_joined
+from taskfence.repo.checkout import checkout_at
+from taskfence.repo.git import Git, GitError, nul_joined
 from taskfence.repo.objects import NAMES_ONLY, commit_id, empty_tree
 
 TYPE_CHECKING = False
@@ -14,13 +15,13 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
     from taskfence.repo.checkout import Checkout
-    from taskfence.repo.git import Git
 
 UNTRACKED = "??"
 UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 TRACKED_ONLY = "--untracked-files=no"
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+_LISTING_SECONDS = 2
 _OWN_COMMITS = ("commit:", "commit (amend):", "am:", "cherry-pick:", "revert:")
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -136,6 +137,26 @@ def files_below(git: Git, folder: str) -> list[str]:
     flags = ("-z", "--cached", "--others", "--exclude-standard")
     listing = git.run("--literal-pathspecs", "ls-files", *flags, "--", folder or ".")
     return [path.rstrip("/") for path in listing.fields]
+
+
+def listed_by(folder: str, args: Sequence[str]) -> list[str] | None:
+    """The names that a `-z` listing or search prints, or None if it fails or takes long."""
+    settings = ("-c", "color.ui=false", "-c", "color.grep=false")
+    try:
+        return Git(folder).run(*settings, *args, ok=(0, 1), timeout=_LISTING_SECONDS).fields
+    except GitError:
+        return None
+
+
+def checkout_on(checkout: Checkout, commit: str) -> Checkout | None:
+    """The checkout whose HEAD is `commit`: this one, or else another of its repository."""
+    fields = checkout.git.run("worktree", "list", "--porcelain", "-z").fields
+    roots = [
+        os.path.realpath(fields[at - 1].removeprefix("worktree "))
+        for at, field in enumerate(fields)
+        if field == f"HEAD {commit}"
+    ]
+    return checkout if checkout.root in roots else next(filter(None, map(checkout_at, roots)), None)
 
 
 def ignored_among(checkout: Checkout, paths: Collection[str]) -> set[str]:

@@ -13,17 +13,35 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from .state import AskGit
 
-def analyze(command: str, cwd: str, env: Mapping[str, str]) -> Effects:
-    """Simulate `command` in bash. It only reads the file system, and accepts any text."""
-    world = World(env)
+
+def analyze(
+    command: str, cwd: str, env: Mapping[str, str], ask_git: AskGit | None = None
+) -> Effects:
+    """Simulate `command` in bash. It only reads the file system, and accepts any text.
+
+    `ask_git` is used only if the line lists files and then does something that cannot be told
+    without them. The list may change before the line runs, so the line stays opaque.
+    """
+    blind = _simulate(World(env), command, cwd)
+    if not (ask_git and blind.questions and blind.effects.opaque):
+        return blind.effects
+    informed = _simulate(World(env, ask_git, blind.deadline), command, cwd)
+    if informed.overdue():
+        return blind.effects
+    informed.effects.opaque = list(dict.fromkeys(blind.effects.opaque + informed.effects.opaque))
+    return informed.effects
+
+
+def _simulate(world: World, command: str, cwd: str) -> World:
     run_script(Shell(world, os.path.abspath(cwd)), command)
     for shell, handler in list(world.traps):
         shell.leaving = ""
         run_script(shell, handler)
     writes = dict.fromkeys(world.effects.writes)
     world.effects.writes = [write for write in writes if _lasts(world, write)]
-    return world.effects
+    return world
 
 
 def _lasts(world: World, write: Write) -> bool:

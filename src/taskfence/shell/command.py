@@ -75,6 +75,10 @@ class Options:
         """Whether any of the space-separated options was given."""
         return any(name in self.given for name in names.split())
 
+    def has_only(self, names: str) -> bool:
+        """Whether no option was given but these."""
+        return self.given.keys() <= set(names.split())
+
     def value(self, name: str, default: str = "") -> str:
         return self.given.get(name, [default])[-1]
 

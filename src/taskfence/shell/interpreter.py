@@ -170,7 +170,9 @@ def _simple(shell: Shell, node: Node) -> Status:
 
 def _run(shell: Shell, argv: list[str]) -> Status:
     if argv[0] not in shell.functions:
-        return run_program(shell, argv)
+        status = run_program(shell, argv)
+        shell.variables["_"] = argv[-1]
+        return status
     from .control import call_function
 
     return call_function(shell, argv)

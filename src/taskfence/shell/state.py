@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     from .parser import Node
 
+    # Runs git in a folder, and gives the NUL-separated names that it prints, or None if it fails.
+    AskGit = Callable[[str, tuple[str, ...]], list[str] | None]
+
 # An exit status: success, failure, or None when it cannot be known.
 Status = bool | None
 # A variable: text, an array, or None once it is unset.
@@ -24,20 +27,26 @@ Value = str | list[str] | None
 # Part of every name that `mktemp` is imagined to choose. Such files are nobody's.
 TEMPORARY = "taskfence-mktemp"
 _MAX_STEPS = 40_000  # for each top-level command, so that one cannot starve those after it
+_MAX_QUESTIONS = 8  # to git, so that a loop cannot start a process for each file
 _MAX_SECONDS = 3.0  # for the whole line; only a pathological one gets near
 
 
 class World:
     """What every subshell of one command line shares."""
 
-    def __init__(self, inherited: Mapping[str, str]) -> None:
+    def __init__(
+        self, inherited: Mapping[str, str], ask_git: AskGit | None = None, deadline: float = 0
+    ) -> None:
         self.inherited = inherited
+        self.ask_git = ask_git
+        self.questions = 0
+        self.found: set[str] = set()  # files that a search turned up, and the line did not name
         self.effects = Effects()
         self.disk = Disk()
         self.depth = 0
         self.steps = 0
         self.temporaries = 0
-        self.deadline = time.monotonic() + _MAX_SECONDS
+        self.deadline = deadline or time.monotonic() + _MAX_SECONDS
         # The last command was a test such as `grep -q`, whose answer is not a foregone success.
         self.filtering = False
         self.traps: list[tuple[Shell, str]] = []
@@ -126,6 +135,14 @@ class Shell:
         child = self.fork()
         child.enter(word or ".")
         return child
+
+    def ask_git(self, *args: str) -> list[str] | None:
+        """The names that a reading git command lists here, if that can be known."""
+        world = self.world
+        if UNKNOWN in self.cwd + "".join(args) or world.questions == _MAX_QUESTIONS:
+            return None
+        world.questions += 1
+        return world.ask_git(self.cwd, args) if world.ask_git else None
 
     def opaque(self) -> None:
         self.disk.unsure = True

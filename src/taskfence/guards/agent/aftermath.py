@@ -27,9 +27,7 @@ def review(visit: Visit) -> str:
 
 def _open_where_it_went(visit: Visit) -> None:
     """A conversation that stands outside every project may have walked into one."""
-    from taskfence.shell.analysis import analyze
-
-    effects = analyze(visit.call.command, visit.call.folder, os.environ)
+    effects = visit.effects_of(visit.call.command, visit.call.folder)
     folders = [each.cwd for each in effects.calls] + [each.cwd for each in effects.git]
     visit.scenes.open(effects.opaque + folders)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.ownership import WRONG_WORKTREE
 from taskfence.repo.checkout import checkouts_around
 from taskfence.shell import effects as kinds
 
@@ -28,10 +29,29 @@ def guard_git(
             from taskfence.guards.agent.wrecking import WreckingGuard
 
             WreckingGuard(visit, scene, own_writes).check(wrecking)
+        if scene.checkout.name and any(map(_moves_head, here)):
+            _protect_worktree(visit, scene)
         if staging := [each for each in here if each.kind in _ON_THE_INDEX]:
             from taskfence.guards.agent.staging import StagingGuard
 
             StagingGuard(visit, scene, own_writes).check(staging)
+
+
+def _moves_head(action: GitAction) -> bool:
+    if action.kind == kinds.DISCARD:
+        return action.target not in ("", "HEAD") and not action.paths
+    if action.kind == kinds.RECORD:
+        return action.target != "push"
+    return action.kind == kinds.SWITCH
+
+
+def _protect_worktree(visit: Visit, scene: Scene) -> None:
+    """Moving another's worktree to a new commit rewrites its files, even if all are committed."""
+    hosted = scene.fence(visit.actor(scene)).judge(".", ignored=True)
+    if hosted and hosted.reason == WRONG_WORKTREE:
+        raise visit.denial(scene, [hosted]).refusal(
+            f"refused this command: it would move the HEAD of {scene.checkout.root}."
+        )
 
 
 def _by_scene(visit: Visit, actions: Sequence[GitAction]) -> dict[Scene, list[GitAction]]:

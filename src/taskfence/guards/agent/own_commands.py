@@ -12,7 +12,6 @@ from taskfence.guards import identity
 from taskfence.guards.agent.tool_writes import NOTHING_RAN
 from taskfence.guards.writes import judge_files
 from taskfence.repo import presence
-from taskfence.shell.analysis import analyze
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +98,7 @@ def _follow_run(visit: Visit, scene: Scene, invocation: _Invocation, effects: Ef
     worktree = scene.checkout.worktree(holding.worktree) if holding else None
     if not holding or not worktree or not (site := visit.scenes.of(worktree)):
         return
-    inner = analyze(command(*invocation.words[2:]), worktree.root, os.environ)
+    inner = visit.effects_of(command(*invocation.words[2:]), worktree.root)
     if visit.actor(scene).owns(holding.owner):
         effects.writes += inner.writes
         effects.git += inner.git

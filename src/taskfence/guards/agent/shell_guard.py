@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from taskfence.guards.agent.tool_writes import judge_paths, note_writes
 from taskfence.guards.writes import by_scene, everything_below
 from taskfence.shell import effects as kinds
-from taskfence.shell.analysis import analyze
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +14,7 @@ if TYPE_CHECKING:
 
 def guard_shell(visit: Visit) -> None:
     visit.must_be_judged = True
-    effects = analyze(visit.call.command, visit.call.folder, os.environ)
+    effects = visit.effects_of(visit.call.command, visit.call.folder)
     visit.must_be_judged = _needs_a_verdict(effects)
     if effects.calls or effects.bypasses:
         from taskfence.guards.agent.own_commands import guard_own_commands

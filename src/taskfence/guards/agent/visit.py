@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from taskfence.guards import identity
 from taskfence.guards.scene import Scenes
 from taskfence.repo import presence
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from taskfence.guards.agent.payloads import ToolCall
     from taskfence.guards.denials import Denial
     from taskfence.guards.scene import Scene
+    from taskfence.shell.effects import Effects
 
 
 class Visit:
@@ -47,6 +50,11 @@ class Visit:
             )
         return self._actors[key]
 
+    def effects_of(self, command: str, folder: str) -> Effects:
+        from taskfence.shell.analysis import analyze
+
+        return analyze(command, folder, os.environ, self._ask_git)
+
     def denial(self, scene: Scene, violations: list[Violation]) -> Denial:
         from taskfence.guards.denials import Denial
 
@@ -61,6 +69,11 @@ class Visit:
                 self._bind(scene, name, writes)
             if name:
                 presence.beat(scene.checkout, name, self.call.conversation)
+
+    def _ask_git(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
+        from taskfence.repo.working_tree import listed_by
+
+        return listed_by(folder, args) if self.scenes.around(folder) else None
 
     def _bind(self, scene: Scene, name: str, writes: bool) -> None:
         checkout, conversation = scene.checkout, self.call.conversation

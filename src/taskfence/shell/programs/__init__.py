@@ -51,7 +51,8 @@ _HANDLERS = {
     "one_liners.perl": "perl ruby",
     "outputs.download": "curl wget",
     "outputs.split": "split",
-    "outputs.writer": "sort uniq shuf iconv xxd base64 truncate shred dos2unix unix2dos tree yq",
+    "outputs.writer": "sort uniq shuf iconv xxd base64 truncate shred dos2unix unix2dos tree yq "
+    "fallocate",
     "packages.manager": "npm pnpm yarn bun uv poetry pdm pipenv pipx cargo go bundle composer",
     "python.python": "python pypy",
     "sed.sed": "sed gsed",
@@ -70,17 +71,18 @@ _HANDLER_OF = {name: path for path, names in _HANDLERS.items() for name in names
 _HANDLER_OF[""] = "wrappers.script"
 
 # Programs that only read. `printers` can tell what the first group would print.
-_PRINTERS = "basename cat dirname echo grep head ls printf pwd readlink realpath seq tail tr"
+_PRINTERS = "basename cat dirname echo grep head ls printf pwd readlink realpath rg seq tail tr"
 _OTHER_READERS = """
     ack ag alias arch bat bc cal cksum clear cloc cmp column comm cut date df diff diff3 dirs disown
     du egrep expand expr fgrep file fmt fold free getconf groups hash help hexdump history hostname
     id jobs join jq kill less locale lsof man md5 md5sum more netstat nl nproc od paste pgrep ping
-    pkill printenv ps rev rg sha1sum sha256sum sha512sum shasum shellcheck sleep ss stat strings
+    pkill printenv ps rev sha1sum sha256sum sha512sum shasum shellcheck sleep ss stat strings
     sync tac tput tty type ulimit umask uname unalias unexpand uptime wait wc whereis which who
     whoami yes zcat zgrep
 """
 READERS = frozenset(f"{_PRINTERS} {_OTHER_READERS}".split())
 _TESTS = ("grep", "egrep", "fgrep", "rg", "cmp", "diff", "jq", "test", "[")
+_SCOPED_PACKAGES = ("@biomejs/biome",)
 _MAX_WRAPPERS = 60
 
 
@@ -118,6 +120,8 @@ def program_name(word: str) -> str:
     installed = folder.endswith("bin") and (
         folder.startswith(("/", UNKNOWN)) or "env" in folder or "node_modules" in folder
     )
+    if word in _SCOPED_PACKAGES:
+        return name
     if slash and not installed and name != "taskfence":
         return ""
     unversioned = name.rstrip("0123456789.")

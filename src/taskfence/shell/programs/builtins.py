@@ -69,6 +69,8 @@ def set_options(command: Command) -> Status:
         if args[:1] in (["-s"], ["-u"]):
             shell.options = shell.options | names if args[0] == "-s" else shell.options - names
         return True
+    if args == ["-n"]:  # The rest is only parsed.
+        shell.leaving = "exit"
     for index, arg in enumerate(args):
         if arg == "--" or not (
             arg.startswith(("-", "+")) or (index and args[index - 1][-1] == "o")

@@ -170,5 +170,11 @@ def _pairs(shell: Shell, options: Options) -> Iterator[tuple[str, str]]:
             name = source if options.has("parents") else os.path.basename(source.rstrip("/"))
             target = f"{folder}/{name}"
         if options.has("b backup") and shell.kind(target, follow=False):
-            shell.write(target + options.value("S", "~"), follow=False)
+            shell.write(_backup_name(shell, options, target), follow=False)
         yield source, target
+
+
+def _backup_name(shell: Shell, options: Options, target: str) -> str:
+    if options.value("backup") not in ("numbered", "t"):
+        return target + options.value("S", "~")
+    return UNKNOWN if shell.kind(f"{target}.~1~", follow=False) else f"{target}.~1~"

@@ -163,6 +163,8 @@ class Search:
             text = os.path.basename(name.rstrip("/")) if term.name in ("-name", "-iname") else name
             fold = str.lower if term.name.startswith("-i") else str
             return matches(fold(argument), fold(text))
+        if term.name == "-regex" and all(each.name != "-regextype" for each in self.primaries):
+            return self._matches_regex(argument, name)
         if term.name == "-type":
             return disk.kind(path) in [_TYPES.get(letter) for letter in argument.split(",")]
         if term.name == "-empty":
@@ -170,8 +172,17 @@ class Search:
             return not (disk.names(path) if is_folder else self.shell.read(path))
         return None
 
+    def _matches_regex(self, regex: str, name: str) -> Status:
+        from ..regexes import EMACS, search
+
+        try:
+            return search(regex, EMACS, name, whole=True)
+        except ValueError:
+            return None
+
     def _act(self, term: Term, name: str, path: str) -> Status:
         shell = self.shell
+        shell.world.found.add(path)
         if term.name == "-delete":
             if shell.disk.kind(path) != FOLDER:
                 shell.remove(path)

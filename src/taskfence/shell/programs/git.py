@@ -42,3 +42,12 @@ def _read(command: Command, shell: Shell, subcommand: str, args: list[str]) -> N
         from .git_repository import top_level
 
         command.prints = (top_level(shell) or UNKNOWN) + "\n"
+    elif subcommand in ("diff", "grep", "ls-files"):
+        asker = shell.fork()  # as it is now, should the output be needed later
+        command.prints = lambda: _listing(asker, subcommand, args)
+
+
+def _listing(shell: Shell, subcommand: str, args: list[str]) -> str:
+    from .searches import git_listing
+
+    return git_listing(shell, subcommand, args)

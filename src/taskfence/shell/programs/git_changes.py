@@ -182,8 +182,8 @@ def _switch(shell: Shell, options: Options) -> None:
     target = "".join(options.operands[:1])
     if options.has("f") or (options.has("p") and not target):
         _act(shell, effects.DISCARD, target=target)
-    elif target not in ("", "HEAD", "@"):
-        _act(shell, effects.SWITCH, target=target)
+    elif target not in ("", "HEAD", "@") or options.has("orphan"):
+        _act(shell, effects.SWITCH, target=options.value("orphan", target))
 
 
 def _stash(shell: Shell, options: Options) -> None:
@@ -234,24 +234,24 @@ def _remove(shell: Shell, options: Options) -> None:
     if options.has("cached"):
         _act(shell, effects.UNTRACK, paths)
         return
+    if any(effects.is_pattern(name) and not shell.kind(name, follow=False) for name in paths):
+        tracked = shell.ask_git("ls-files", "-z", "--", *paths)
+        paths = [UNKNOWN] if tracked is None else tracked
     for name in paths:
-        if shell.kind(name, follow=False) or not any(char in name for char in "*?["):
-            shell.remove(UNKNOWN if name.startswith(":") else name, options.has("r"))
-        else:
-            _remove_matching(shell, name)
+        shell.remove(name, options.has("r"))
 
 
-def _remove_matching(shell: Shell, pattern: str) -> None:
-    """In a pathspec, `*` matches `/` too."""
-    from ..globs import matches, walk
-    from .formatters import is_foreign_folder
+def _checkout_index(shell: Shell, options: Options) -> None:
+    if not options.has_only("f a u q"):
+        shell.opaque()
+    elif options.has("f"):
+        _put_back(shell, "", ["."] if options.has("a") else options.operands)
 
-    names = [UNKNOWN]
-    if shell.cwd != UNKNOWN:
-        names = walk(shell, shell.cwd, lambda name, path: is_foreign_folder(shell, name, path))
-    for name in names:
-        if name == UNKNOWN or matches(pattern.removeprefix("./"), name):
-            shell.remove(name)
+
+def _read_tree(shell: Shell, options: Options) -> None:
+    if options.has("u") and options.has("reset"):
+        _act(shell, effects.DISCARD, target="".join(options.operands[-1:]))
+    shell.opaque()
 
 
 def _archive(shell: Shell, options: Options) -> None:
@@ -263,9 +263,11 @@ _SUBCOMMANDS: dict[str, tuple[str, Callable[[Shell, Options], None]]] = {
     "add": _ADD,
     "archive": ("o|output= format= prefix=", _archive),
     "checkout": ("b= B= orphan= f|force p|patch conflict= pathspec-from-file=", _checkout),
+    "checkout-index": ("f|force a|all u|index q|quiet", _checkout_index),
     "clean": ("f|force n|dry-run e|exclude=", _clean),
     "commit": (guard.COMMIT_OPTIONS, _commit),
     "mv": ("n|dry-run", _move),
+    "read-tree": ("reset", _read_tree),
     "reset": ("hard merge soft mixed pathspec-from-file=", _reset),
     "restore": ("s|source= S|staged W|worktree conflict= pathspec-from-file=", _restore),
     "rm": ("cached" + _PATHSPECS, _remove),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..effects import UNKNOWN
-from .sed import edit_in_place, skip_delimited
+from .sed import edit_in_place, skip_delimited, without_unaffected
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ def perl(command: Command) -> Status:
         if not options.has("p n"):  # such code is mostly substitutions, whose text is not code
             _scan(shell, code)
     if options.has("i"):
+        if options.has("p") and options.has_only("e i p w 0 7") and not options.value("i"):
+            files = without_unaffected(shell, files, code)
         edit_in_place(shell, files, options.value("i"))
     return None
 

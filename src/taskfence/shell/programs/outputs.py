@@ -14,6 +14,7 @@ _NONE, _SECOND, _ALL, _AFTER_FIRST = slice(0), slice(1, 2), slice(None), slice(1
 _WRITERS = {
     "base64": ("output|o= i= w|wrap=", _NONE, ""),
     "dos2unix": ("c=", _ALL, ""),
+    "fallocate": ("l|length= o|offset=", _ALL, ""),
     "iconv": ("output|o= f|from-code= t|to-code=", _NONE, ""),
     "shred": ("n|iterations= s|size=", _ALL, ""),
     "shuf": ("output|o= n= i=", _NONE, ""),

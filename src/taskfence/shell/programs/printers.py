@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from ..command import Command, Options
-from ..disk import FILE, FOLDER, LINK, MAX_TEXT
+from ..disk import FOLDER, LINK, MAX_TEXT
 from ..effects import UNKNOWN
-from ..escapes import NUL, unescape
+from ..escapes import unescape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _MAX_LINES = 10_000
 def output_of(command: Command) -> str:
     spec, understood, printer = _PRINTERS[command.name]
     options = Options(command.args if spec is not None else ["--", *command.args], spec or "")
-    if set(options.given) - set(understood.split()) or not command.shell.world.afford():
+    if not options.has_only(understood) or not command.shell.world.afford():
         return UNKNOWN
     try:
         return printer(command, options)
@@ -125,31 +125,46 @@ def _seq(_: Command, options: Options) -> str:
     return UNKNOWN if numbers[_MAX_LINES:] else lines(map(str, numbers))
 
 
-def _grep(command: Command, options: Options) -> str:
-    """Only a search for fixed text: for the lines of a list, or with `-l` for file names."""
-    shell = command.shell
-    wanted, *names = _known(options.values("e") + options.operands)
-    if not _is_fixed(wanted, options) or len(options.values("e")) > 1:
+def _grep(command: Command, _: Options) -> str:
+    """The lines of a list that match, or with `-l` the files that do."""
+    from ..regexes import BASIC, EXTENDED, search
+    from .searches import grep_listing
+
+    shell, options = command.shell, Options(command.args, _GREP)
+    if options.has("l"):
+        return grep_listing(command)
+    patterns = options.values("e") or [options.operands.pop(0)]
+    if not options.has_only("e E F v s") or options.operands[1:] or "\n" in "".join(patterns):
         return UNKNOWN
-    if not options.has("l"):
-        (text,) = _known([shell.read(name) for name in names or ["-"]])
-        rows = [] if options.has("r") else text.splitlines()
-        return lines(row for row in rows if (wanted in row) != options.has("v")) or UNKNOWN
-    found = []
-    for name in _known(_searched_files(command, options, names)):
-        text = shell.read(name)
-        if text == UNKNOWN or options.has("v") or not shell.world.afford(10 + (len(text) >> 12)):
-            return UNKNOWN
-        if wanted in text:
-            found.append(name)
-    return lines(found, NUL if options.has("Z") else "\n")
+    text, *patterns = _known([shell.read("".join(options.operands) or "-"), *patterns])
+    dialect = EXTENDED if options.has("E") else BASIC
+
+    def is_match(pattern: str, row: str) -> bool:
+        if not shell.world.afford():
+            raise ValueError
+        return pattern in row if _is_fixed(pattern, options) else search(pattern, dialect, row)
+
+    return (
+        lines(
+            row
+            for row in text.splitlines()
+            if any(is_match(pattern, row) for pattern in patterns) != options.has("v")
+        )
+        or UNKNOWN
+    )
+
+
+def _ripgrep(command: Command, _: Options) -> str:
+    from .searches import ripgrep_listing
+
+    return ripgrep_listing(command)
 
 
 def quiet_grep(command: Command) -> Status:
     """Whether `grep -q` finds fixed text, in files that nothing unknown may have changed."""
     shell, options = command.shell, Options(command.args, "q|quiet")
     wanted, *names = options.operands or [UNKNOWN]
-    plain = options.given.keys() <= {"q", "s", "F"} and _is_fixed(wanted, options)
+    plain = options.has_only("q s F") and _is_fixed(wanted, options)
     if not plain or UNKNOWN in wanted or shell.disk.unsure or not shell.world.afford(10):
         return None
     texts = [shell.read(name) for name in names or ["-"]]
@@ -159,30 +174,8 @@ def quiet_grep(command: Command) -> Status:
 
 
 def _is_fixed(pattern: str, options: Options) -> bool:
-    return "\n" not in pattern and (options.has("F") or not set(pattern) & set("\\.*[]^$"))
-
-
-def _searched_files(command: Command, options: Options, names: list[str]) -> list[str]:
-    from ..globs import matches, walk
-
-    shell = command.shell
-
-    def listed(name: str, option: str) -> bool:
-        return any(matches(pattern, name) for pattern in options.values(option))
-
-    def skip(name: str, path: str) -> bool:
-        if shell.disk.kind(path) == FOLDER:
-            return name == ".git" or listed(name, "exclude-dir")
-        included = listed(name, "include") or not options.has("include")
-        return shell.disk.kind(path) != FILE or not included or listed(name, "exclude")
-
-    files = []
-    for name in names or ["."]:
-        if shell.kind(name) != FOLDER:
-            files.append(name)
-        elif options.has("r"):
-            files += [os.path.join(name, each) for each in walk(shell, shell.path(name), skip)]
-    return files
+    operators = "\\.*[]^$" + ("+?(){}|" if options.has("E") else "")
+    return "\n" not in pattern and (options.has("F") or not set(pattern) & set(operators))
 
 
 def _known(texts: list[str]) -> list[str]:
@@ -192,20 +185,21 @@ def _known(texts: list[str]) -> list[str]:
 
 
 _COUNTS = "n 0 1 2 3 4 5 6 7 8 9"
-_GREP = "e= r|recursive l|files-with-matches F Z|null include= exclude= exclude-dir="
+_GREP = "e|regexp= l|files-with-matches E|extended-regexp F|fixed-strings v|invert-match"
 # name: (its options, or None if it has its own way with them; those understood here; printer)
 _PRINTERS: dict[str, tuple[str | None, str, Callable[[Command, Options], str]]] = {
     "basename": ("s=", "s", _basename),
     "cat": ("", "", _cat),
     "dirname": ("", "", _dirname),
     "echo": (None, "", _echo),
-    "grep": (_GREP, "e r l F Z v s include exclude exclude-dir", _grep),
+    "grep": (None, "", _grep),
     "head": ("n|lines=", _COUNTS, _head_or_tail),
     "ls": ("", "1 d", _ls),
     "printf": (None, "", _printf),
     "pwd": ("", "L P", _pwd),
     "readlink": ("", "e f m", _realpath),
     "realpath": ("", "e m", _realpath),
+    "rg": (None, "", _ripgrep),
     "seq": ("", "", _seq),
     "tail": ("n|lines=", _COUNTS, _head_or_tail),
     "tr": ("", "", _tr),

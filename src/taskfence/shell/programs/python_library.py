@@ -137,6 +137,13 @@ def _open(call: Arguments) -> None:
         call.shell.write(call.text(0, "file"))
 
 
+def _fileinput(call: Arguments) -> None:
+    if call.keywords.get("inplace"):
+        files = _first(call) or call.keywords.get("files")
+        for file in files if isinstance(files, list) else [files]:
+            call.shell.write(text_of(file), follow=False)
+
+
 def _like(*program: str, operands: int = 1) -> Callable[[Arguments], None]:
     """A function that does what a command would do with the same first arguments."""
 
@@ -204,6 +211,7 @@ _FUNCTIONS: dict[str, Callable[[Arguments], object]] = {
     **dict.fromkeys(("shutil.copy", "shutil.copy2", "shutil.copyfile"), _COPY),
     **dict.fromkeys(("os.system", "os.popen", "subprocess.run", "subprocess.call"), _subprocess),
     **dict.fromkeys(("subprocess.check_call", "subprocess.check_output"), _subprocess),
+    **dict.fromkeys(("fileinput.input", "fileinput.FileInput"), _fileinput),
     "glob.glob": lambda call: _glob(call, call.text(0), str),
     "os.chdir": lambda call: call.shell.enter(call.text(0)),
     "os.chmod": _like("chmod", "mode"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ..command import Command, Options
+from ..disk import FILE
 from ..effects import UNKNOWN
 
 TYPE_CHECKING = False
@@ -24,8 +25,11 @@ def sed(command: Command) -> Status:
     files = options.operands
     if not scripts:
         scripts, files = files[:1], files[1:]
-    _scan(shell, "\n".join(scripts))
+    script = "\n".join(scripts)
+    _scan(shell, script)
     if options.has("i"):
+        if options.has_only("e f i E r s") and not options.value("i"):
+            files = without_unaffected(shell, files, script)
         edit_in_place(shell, files, options.value("i"), options.has("follow-symlinks"))
     return None
 
@@ -38,6 +42,38 @@ def edit_in_place(shell: Shell, files: list[str], backup: str = "", follow: bool
             copy = backup.replace("*", base) if "*" in backup else base + backup
             shell.write(os.path.join(folder, copy), follow=False)
         shell.edit(name, follow)
+
+
+def without_unaffected(shell: Shell, files: list[str], script: str) -> list[str]:
+    """Leave out the files that a search swept up and in which `script` has nothing to replace."""
+    found = shell.world.found
+    sought = _texts_sought(script) if found else []
+
+    def is_unaffected(name: str) -> bool:
+        path = shell.path(name, follow=False)
+        if path not in found or shell.disk.kind(path) != FILE:
+            return False
+        text = shell.read(name)
+        return text != UNKNOWN and not any(each in text for each in sought)
+
+    return [name for name in files if not is_unaffected(name)] if sought else files
+
+
+def _texts_sought(script: str) -> list[str]:
+    """For a script of nothing but substitutions, a text that each needs in order to apply."""
+    from ..regexes import required_text
+
+    texts = []
+    while script := script.lstrip("; \n"):
+        delimiter = script[1:2]
+        if script[0] != "s" or delimiter not in tuple("/|#,:@!%~") or UNKNOWN in script:
+            return []
+        middle = skip_delimited(script, 2, delimiter)
+        texts.append(required_text(script[2 : middle - 1]))
+        script = script[skip_delimited(script, middle, delimiter, brackets=False) :].lstrip("g")
+        if script[:1] not in ("", ";", "\n"):
+            return []
+    return texts
 
 
 def _scan(shell: Shell, script: str) -> None:

@@ -147,8 +147,7 @@ def _items(text: str, options: Options, by_line: bool) -> list[str]:
 
     if options.has("0 d"):
         items = text.split(NUL if options.has("0") else unescape(options.value("d")))
-    elif any(quote in text for quote in "'\"\\"):
-        items = [UNKNOWN]
     else:
-        items = [line.strip() for line in text.split("\n")] if by_line else text.split()
+        rows = [UNKNOWN if set(row) & set("'\"\\") else row.strip() for row in text.split("\n")]
+        items = rows if by_line else " ".join(rows).split()
     return [item for item in items if item]
