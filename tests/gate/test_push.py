@@ -48,6 +48,19 @@ def test_a_task_branch_is_judged_as_that_task_whoever_pushes_it(shop, server):
     push(shop, "task/api", "HEAD:elsewhere", by="bob")
 
 
+@pytest.mark.parametrize("in_worktree", [True, False])
+def test_the_printed_undo_acts_on_the_pushed_branch_wherever_it_is(shop, server, in_worktree):
+    branch(shop, "task/api", {FOREIGN: "foreign"})
+    shop.git("switch", "-q", "main")
+    if in_worktree:
+        shop.git("worktree", "add", "-q", "../api", "task/api")
+        shop.write({FOREIGN: "bob's, not yet committed"})
+    refusal = shop.sh("cd src && git push origin task/api", by="ana", code=1)
+    shop.sh("cd src\n" + printed(refusal, "To take this out"), by="ana")
+    push(shop, "task/api", by="ana")
+    assert shop.git("status", "--porcelain").out == (f" M {FOREIGN}\n" if in_worktree else "")
+
+
 def test_trunk_tags_deletions_and_separate_histories_pass(shop, server):
     land(shop, {FOREIGN: "bob's", SHARED: "lead's"})
     shop.git("switch", "-q", "--orphan", "pages")

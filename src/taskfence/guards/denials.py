@@ -8,7 +8,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.board import Board
 from taskfence.core.errors import Refused, broken_contracts
 from taskfence.core.ownership import Violation
-from taskfence.core.text import counted, listed, printable, step
+from taskfence.core.text import command, counted, listed, printable, step
 from taskfence.guards.remedies import Remedies, is_misplaced
 from taskfence.guards.spelling import Spelling
 from taskfence.repo.checkout import Checkout
@@ -62,10 +62,12 @@ class Denial:
         commit = self.spelling.git('commit -m "..."', own)
         return self.refusal(headline, step("To commit your own paths alone", commit))
 
-    def of_branch(self, action: str, fork: str) -> Refused:
+    def of_branch(self, action: str, fork: str, switch_to: str = "") -> Refused:
+        """`switch_to` names the branch if no checkout has it."""
         paths = [violation.path for violation in self._violations]
         undo = step(
             "To take this out of the branch (its history keeps your version), with it checked out",
+            *([command("git", "switch", switch_to)] if switch_to else []),
             self.spelling.git(f"restore --source={fork[:12]} --staged --worktree", paths),
             self.spelling.git('commit -m "Leave others\' paths as they were"', paths),
         )

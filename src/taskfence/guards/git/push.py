@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from taskfence.core.actor import Actor
 from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.text import step
@@ -107,7 +109,8 @@ def _check_branches(
                 branch.narrow_to_changes_since(update.old)
             judgement = _judge_plain_branch(branch, pusher)
         if judgement.violations:
-            raise branch.refusal(judgement, f"push {update.branch}")
+            here = os.path.join(checkout.root, os.environ.get("GIT_PREFIX", ""))
+            raise branch.refusal(judgement, f"push {update.branch}", here)
 
 
 def _judge_plain_branch(branch: Branch, pusher: Actor | None) -> Judgement:

@@ -52,7 +52,7 @@ def check_range(
     else:
         judgement = branch.judge_by_authors(named(state.board, caller.name if caller else ""))
     if judgement.violations:
-        raise branch.refusal(judgement, f"accept {span}")
+        raise branch.refusal(judgement, f"accept {span}", os.getcwd())
     return judgement
 
 

@@ -13,7 +13,7 @@ from taskfence.core.text import listed
 from taskfence.guards.denials import Denial
 from taskfence.guards.git.changes import Change
 from taskfence.guards.git.contract_check import judge_contracts
-from taskfence.repo import objects
+from taskfence.repo import objects, working_tree
 from taskfence.repo.state import State
 
 
@@ -70,12 +70,27 @@ class Branch:
         actor = named(board, ", ".join(names)) if names else otherwise
         return replace(self._judge(board, actor, shares), strangers=strangers)
 
-    def refusal(self, judgement: Judgement, action: str) -> Refused:
+    def refusal(self, judgement: Judgement, action: str, here: str = "") -> Refused:
+        """`here` is the folder in which the reader will paste the commands."""
         if judgement.strangers:
             action += f" (by {listed(judgement.strangers)}, not in `people` nor on a task's branch)"
         checkout = self._state.checkout
-        denial = Denial(checkout, judgement.board, judgement.actor, judgement.violations)
-        return denial.of_branch(action, self.fork)
+        holder = working_tree.checkout_on(checkout, self._change.new)
+        denial = Denial(
+            holder or checkout,
+            judgement.board,
+            judgement.actor,
+            judgement.violations,
+            here or checkout.root,
+        )
+        is_server = checkout.root == checkout.git_dir
+        return denial.of_branch(
+            action, self.fork, "" if holder or is_server else self._local_name()
+        )
+
+    def _local_name(self) -> str:
+        query = ("for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads")
+        return self._state.git.run(*query, f"--points-at={self._change.new}").text
 
     def _paths_by_author(self) -> dict[str, list[str]]:
         # A merge's author answers for what git would not have done by itself.
