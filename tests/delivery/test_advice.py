@@ -41,6 +41,13 @@ def test_an_integration_says_when_acceptance_ran_under_an_older_contract(project
     assert integrate(project, "api")["commit"] == project.rev()
 
 
+def test_an_integration_names_the_rival_contracts_that_still_claim(project):
+    trial = {"exclusive_paths": ["src/api"], "experiment": "trial"}
+    project.set_contracts({}, api=trial | {"owner": "ana"}, ui=trial | {"owner": "bob"})
+    delivered(project)
+    assert ".taskfence/tasks/ui.toml" in project.tf("integrate", "api", by="lead").out
+
+
 def test_an_heir_reads_the_note_before_claiming(project):
     project.tf("handover", "api", "--to=cy", "--note=tests are next", by="ana")
     assert "ana: tests are next" in project.tf("brief", by="cy").out

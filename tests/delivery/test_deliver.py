@@ -125,6 +125,16 @@ def test_an_adopted_worktree_delivers_whichever_branch_it_is_on(project, tmp_pat
     assert project.json("finish", "notes", by="cy")["status"] == "removed"
 
 
+def test_a_worktree_that_was_adopted_detached_gets_the_tasks_branch(project, tmp_path):
+    project.git("worktree", "add", "--detach", tmp_path / "elsewhere")
+    tree = Repo(tmp_path / "elsewhere")
+    tree.tf("claim", "api", by="ana")
+    tip = commit(tree, CART)
+
+    assert tree.json("deliver", "api")["package"]["tip"] == tip == project.rev("task/api")
+    assert tree.git("branch", "--show-current").out == "task/api\n"
+
+
 def test_a_feature_branch_of_the_main_checkout_is_the_tasks_branch(project):
     tip = on_branch(project, "feature/cart", CART)
     project.tf("deliver", "api", by="ana")

@@ -68,6 +68,17 @@ def work_of(state: State, task: Task) -> Work:
     )
 
 
+def name_detached_work(state: State, task: Task) -> bool:
+    """Gives the task its branch if its worktree is detached, as clients make theirs."""
+    worktree = state.worktree_of(task)
+    if not worktree or objects.current_branch(worktree.git) or tip_of(state, task):
+        return False
+    if working_tree.operation_in_progress(worktree):
+        return False
+    worktree.git.run("switch", "--quiet", "--create", task.branch)
+    return True
+
+
 def starting_point(state: State, task: Task) -> str:
     """Where the integration branch stood when work on the task could begin."""
     git, record = state.git, task.record

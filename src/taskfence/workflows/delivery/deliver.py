@@ -45,6 +45,8 @@ def _hand_in(context: Context, state: State, task: Task, options: Options) -> Pa
     _require_holder(context, task)
     if remote := remote_of(state):
         remote.fetch(f"refs/heads/{task.branch}")
+    if branches.name_detached_work(state, task):
+        context.progress(f"Its worktree was on no branch, and is now on {task.branch}.")
     work = branches.work_of(state, task)
     branch = Branch(state, state.trunk, work.tip)
     refusal = branch_refusal(state, task, branch, "deliver", context.here)

@@ -16,6 +16,9 @@ def loose_ends(
 ) -> Iterator[str]:
     if superseded:
         yield f"Superseded, with their worktrees kept: {listed(superseded)}."
+    if assigned := [name for name in superseded if state.tasks[name].terms.owner]:
+        files = listed([state.contracts.paths[name] for name in assigned])
+        yield f"Clones without the ledger see a claim until `owner` is gone from {files}."
     if unchecked := [task for task in tasks if _was_checked_under_other_terms(state, task)]:
         yield step(
             "The contract changed after delivery. To run the checks that it now names",

@@ -3,7 +3,6 @@
 from taskfence.core.errors import Refused
 from taskfence.core.tasks import Task
 from taskfence.core.text import command, listed, step
-from taskfence.guards.denials import Denial
 from taskfence.guards.git.ranges import Branch
 from taskfence.repo import branches, objects
 from taskfence.repo.state import State
@@ -28,9 +27,7 @@ def branch_refusal(
     """What is wrong with a task's branch under the contracts in force, for a reader in `here`."""
     judgement = branch.judge_as_task(task)
     if judgement.violations:
-        checkout = state.worktree_of(task) or state.checkout
-        denial = Denial(checkout, judgement.board, judgement.actor, judgement.violations, here)
-        return denial.of_branch(f"{verb} task {task.id}", branch.fork)
+        return branch.refusal(judgement, f"{verb} task {task.id}", here)
     if paths := branches.reverted_work(state, task, branch.fork):
         return _reverted(state, task, branch.fork, paths)
     return None

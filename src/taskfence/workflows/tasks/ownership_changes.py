@@ -95,6 +95,7 @@ def _publish_work(state: State, task: Task) -> tuple[str, str]:
     warning = f"Uncommitted, and so only on this machine: {listed(dirty)}" if dirty else ""
     if not state.worktree_of(task) and not branches.tip_of(state, task):
         return "", warning
+    branches.name_detached_work(state, task)
     work = branches.work_of(state, task)
     if work.branch:
         remote.push_branch(work.branch, work.tip)
