@@ -141,6 +141,16 @@ def test_a_remote_that_lost_events_is_noticed_and_restored(team, damage, meanwhi
     assert held(other) == held(repo) == {"docs", "tools"} | meanwhile
 
 
+def test_a_claim_that_only_the_loss_made_possible_yields_at_the_restore(team):
+    claim(team.first, "docs")
+    team.hub.git("update-ref", "-d", LEDGER)
+    fresh = team.clone("fresh")
+    assert "has no ledger" in claim(fresh, "guide", "docs/guide.md").err
+    assert team.first.json("sync", "--restore")["lost"] == ["guide"]
+    fresh.tf("sync")
+    assert held(fresh) == held(team.first) == {"docs"}
+
+
 def test_a_claim_killed_after_it_won_on_the_remote_is_not_lost(team):
     arguments = ("claim", "docs", *claim_flags("docs"))
     assert killed_after("push", team.first, *arguments, by="cy") == -9

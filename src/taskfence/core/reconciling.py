@@ -6,21 +6,21 @@ from typing import Any
 Sections = Mapping[str, dict[str, Any]]
 
 
-def adopt_changes(theirs: Sections, ours: Sections, base: Sections) -> list[str]:
-    """Apply to `theirs` what `ours` changed since `base`, and return the tasks so changed.
+def adopt_changes(senior: Sections, junior: Sections, base: Sections) -> list[str]:
+    """Apply to `senior` what `junior` changed since `base`, and return the tasks so changed.
 
-    Where both changed a record, theirs stands: it is the one that other machines have acted on.
+    Where both changed a record, the senior's version stands.
     """
     adopted = []
-    for section, records in theirs.items():
-        for key in sorted({*ours[section], *base[section]}):
-            before, mine = base[section].get(key), ours[section].get(key)
-            if mine == before or records.get(key) != before:
+    for section, records in senior.items():
+        for key in sorted({*junior[section], *base[section]}):
+            before, changed = base[section].get(key), junior[section].get(key)
+            if changed == before or records.get(key) != before:
                 continue
-            if mine is None:
+            if changed is None:
                 del records[key]
             else:
-                records[key] = mine
+                records[key] = changed
             if section == "tasks":
                 adopted.append(key)
     return adopted

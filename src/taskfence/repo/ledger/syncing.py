@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.isolation import Candidate, IsolationGate
 from taskfence.core.reconciling import adopt_changes
-from taskfence.core.tasks import resolve_tasks
+from taskfence.core.records import Former
+from taskfence.core.tasks import Task, resolve_tasks
 from taskfence.core.text import listed, step
 from taskfence.repo import objects
 from taskfence.repo.ledger import ledger_ref
@@ -17,7 +18,7 @@ from taskfence.repo.state import State
 
 @dataclass
 class Synced:
-    """`lost` names this clone's claims that yielded to the remote's when the two were joined."""
+    """`lost` names the claims that yielded to earlier ones when two ledgers were joined."""
 
     how: str
     lost: list[str] = field(default_factory=list)
@@ -31,8 +32,8 @@ class Synced:
             )
         if self.lost:
             return (
-                f"the remote's ledger has other claims in the way of {listed(self.lost)}, which "
-                "this clone no longer holds. Branches and files are untouched."
+                f"the claim on {listed(self.lost)} clashed with one that was on the remote first, "
+                "and has yielded to it. Branches and files are untouched."
             )
         return ""
 
@@ -60,28 +61,37 @@ def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | No
 
 
 def _join(state: State, theirs: str, base: str) -> tuple[Synced, str]:
-    """One ledger from both, with both as its parents, so that no event is lost."""
-    joined = Ledger(state.git, theirs)
-    adopted = set(
-        adopt_changes(joined.sections, state.ledger.sections, Ledger(state.git, base).sections)
+    """One ledger from both, with both as its parents, so that no event is lost.
+
+    The side that was on the remote first is the senior, and wins a clash.
+    """
+    ours, restoring = state.ledger.head, state.ledger.was_shared
+    senior, junior = (
+        Ledger(state.git, head) for head in ((ours, theirs) if restoring else (theirs, ours))
     )
-    tasks = resolve_tasks(state.contracts.tasks, state.contracts.done, joined.records["tasks"])
-    standing = (task for task in tasks.values() if task.id not in adopted)
+    common = Ledger(state.git, base)
+    adopted = set(adopt_changes(senior.sections, junior.sections, common.sections))
+    joined, wanted = _tasks(state, senior), _tasks(state, junior)
+    standing = (task for task in joined.values() if task.id not in adopted)
     gate = IsolationGate.over(state.project, standing, state.tree)
+    earlier = common.records["tasks"]
     lost = []
-    for task in state.tasks.values():
-        if not task.holds or task.id not in tasks or not task.record.get("owner"):
+    for task in wanted.values():
+        if not task.holds or not task.record.get("owner") or task.record == earlier.get(task.id):
             continue
-        candidate = Candidate.of(task.id, task.owner, task.terms)
-        if task.id in adopted and any(gate.clashes(candidate)):
-            former = {"owner": task.owner, "how": "released"}
-            joined.sections["tasks"][task.id] |= {"owner": "", "state": "open", "former": former}
+        if task.id in adopted and any(gate.clashes(Candidate.of(task.id, task.owner, task.terms))):
+            former = Former(owner=task.owner, how="released")
+            senior.records["tasks"][task.id] |= {"owner": "", "state": "open", "former": former}
             lost.append(task.id)
-        elif tasks[task.id].owner != task.owner:
+        elif task.id not in joined or joined[task.id].owner != task.owner:
             lost.append(task.id)
-    how = "restored" if state.ledger.was_shared else "carried_over"
+    how = "restored" if restoring else "carried_over"
     event = Event(how, "", details={"lost": lost})
-    return Synced(how, lost), joined.commit(event, shared=True, other_parent=state.ledger.head)
+    return Synced(how, lost), senior.commit(event, shared=True, other_parent=junior.head)
+
+
+def _tasks(state: State, ledger: Ledger) -> dict[str, Task]:
+    return resolve_tasks(state.contracts.tasks, state.contracts.done, ledger.records["tasks"])
 
 
 def _went_back(remote: Remote, how: str) -> TaskfenceError:
