@@ -13,7 +13,7 @@ from workload import FOREIGN_FILE, OWN_FILE, OWNER, Workload
 from taskfence.workflows.scratch_home import scratch_environment
 
 SIZES = (10, 1_000, 10_000)
-ROUNDS = 60
+ROUNDS = 100
 BASELINE = "python -c pass"
 GIT_CONFIG = "[user]\nname = Bench\nemail = bench@example.org\n[gc]\nauto = 0\n"
 

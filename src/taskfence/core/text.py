@@ -19,7 +19,7 @@ def composed(text: str) -> str:
 
 
 def owner_name(text: str) -> str:
-    return composed(text.strip()).lower()
+    return " ".join(composed(text).lower().split())
 
 
 def printable(text: str) -> str:

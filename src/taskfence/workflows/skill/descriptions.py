@@ -2,8 +2,6 @@
 
 import os
 
-import yaml
-
 from taskfence.repo import storage
 from taskfence.repo.checkout import Checkout
 from taskfence.repo.saved_text import Unreadable, decode
@@ -22,6 +20,8 @@ def client_description(checkout: Checkout, skill: str) -> str:
 
 
 def _description(content: bytes) -> str:
+    import yaml  # Every command would wait for it, and only this one needs it.
+
     try:
         opening, front_matter, *_ = f"\n{decode(content)}\n---".split("\n---")
     except Unreadable:
