@@ -36,10 +36,10 @@ def _folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _not_joined(value: object) -> object:
+def _as_path_list(value: object) -> object:
     if isinstance(value, str) and re.search(r"[,;]\s", value) and "{" not in value:
         raise ValueError(f'{value!r} would be one path; write a list, such as ["a", "b"]')
-    return value
+    return _as_list(value)
 
 
 def _unescaped(value: object) -> object:
@@ -83,7 +83,8 @@ def _one_or_many(schema: dict[str, Any]) -> None:
     schema["type"] = ["array", "string"]
 
 
-_ONE_OR_MANY = (BeforeValidator(_as_list), Field(json_schema_extra=_one_or_many))
+_OR_A_STRING = Field(json_schema_extra=_one_or_many)
+_ONE_OR_MANY = (BeforeValidator(_as_list), _OR_A_STRING)
 
 Name = Annotated[str, AfterValidator(owner_name)]
 GitName = Annotated[str, AfterValidator(_git_name)]
@@ -92,7 +93,7 @@ Texts = Annotated[tuple[str, ...], *_ONE_OR_MANY]
 Addresses = Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], *_ONE_OR_MANY]
 Path = Annotated[str, BeforeValidator(_unescaped)]
 Pattern = Annotated[Path, AfterValidator(patterns.clean)]
-Patterns = Annotated[tuple[Pattern, ...], *_ONE_OR_MANY, BeforeValidator(_not_joined)]
+Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_path_list), _OR_A_STRING]
 TaskIds = Annotated[tuple[Annotated[str, AfterValidator(_task_id)], ...], *_ONE_OR_MANY]
 
 
