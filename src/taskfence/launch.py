@@ -5,6 +5,7 @@ import os
 import sys
 
 from taskfence.guards import CLIENT_NAMES, GIT_HOOK_NAMES
+from taskfence.repo import bytecode
 
 
 def main() -> None:
@@ -18,8 +19,9 @@ def main() -> None:
     run()
 
 
-def hook() -> None:
-    """What installed launchers call, under `python -S`. They rely on this name."""
+def hook(bytecode_file: str) -> None:
+    """What installed launchers call, under `python -S`. They rely on this signature."""
+    bytecode.import_from(bytecode_file)
     _exit_now(run_hook(sys.argv[1]))
 
 

@@ -21,7 +21,7 @@ def uninstall(folder: str) -> Outcome:
     for linked in checkout.linked_worktrees():
         worktree.unequip(linked)
     warnings += git_hooks.uninstall(checkout)
-    launcher.path(checkout).unlink(missing_ok=True)
+    launcher.uninstall(checkout)
     text = paragraphs(
         "Removed taskfence's hooks, and put back what was there before.",
         *(f"Warning: {warning}" for warning in warnings),

@@ -1,0 +1,42 @@
+"""The bytecode file beside the launcher saves time, and decides nothing."""
+
+import sys
+
+import pytest
+
+from taskfence.repo import bytecode
+
+
+@pytest.fixture
+def imported(tmp_path, monkeypatch):
+    """Imports the module `sample` afresh, with the bytecode file's help."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    monkeypatch.syspath_prepend(tmp_path)
+    source, packed = tmp_path / "sample.py", tmp_path / "packed"
+    source.write_text("VALUE = 1\n")
+    packed.write_bytes(bytecode.pack([("sample", str(source))]))
+    bytecode.import_from(str(packed))
+
+    def load():
+        __import__("sample")
+        return sys.modules.pop("sample")
+
+    return load
+
+
+def test_it_serves_a_module_until_the_source_changes(imported, tmp_path):
+    module = imported()
+    assert (module.VALUE, module.__spec__.loader) == (1, sys.meta_path[0])
+    (tmp_path / "sample.py").write_text("VALUE = 22\n")
+    assert imported().VALUE == 22
+
+
+def test_hooks_answer_the_same_without_it(shop):
+    packed = shop.path / ".git/taskfence-launcher.bytecode"
+    whole = packed.read_bytes()
+    for number, content in enumerate((whole[: len(whole) // 2], b"garbage" * 99, b"", None)):
+        shop.write({packed: content})
+        shop.commit({f"src/api/{number}.py": ""}, by="ana")
+        assert "owner bob" in shop.commit({"src/ui/x.js": ""}, by="ana", code=1).err
+        shop.git("reset", "-q")
