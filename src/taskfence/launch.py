@@ -19,7 +19,7 @@ def main() -> None:
     run()
 
 
-def hook(bytecode_file: str) -> None:
+def hook(bytecode_file: str = "") -> None:
     """What installed launchers call, under `python -S`. They rely on this signature."""
     bytecode.import_from(bytecode_file)
     _exit_now(run_hook(sys.argv[1]))
