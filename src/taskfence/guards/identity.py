@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core.actor import resolve_actor
+from taskfence.core.actor import name_for_claim, resolve_actor
 from taskfence.core.text import owner_name
 from taskfence.core.variables import AGENT_VARIABLES, OWNER_VARIABLE
 from taskfence.repo import presence
@@ -12,7 +12,9 @@ from taskfence.repo import presence
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
+    from taskfence.core.board import Board
     from taskfence.guards.scene import Scene
+    from taskfence.repo.checkout import Checkout
 
 
 def in_agent_shell() -> bool:
@@ -55,11 +57,17 @@ def given_name(scene: Scene, conversation: str) -> str:
     return own or launched_as or presence.binding(scene.checkout, session) or ""
 
 
+def claimant_name(checkout: Checkout, board: Board, actor: Actor, assignee: str) -> str:
+    """The name that a conversation takes when it claims a task meant for `assignee`."""
+    taken = not actor.owns(assignee) and presence.is_taken(
+        checkout, assignee, actor.conversation, board.stale_after
+    )
+    return name_for_claim(actor.conversation, assignee, taken)
+
+
 def person(scene: Scene) -> str:
     """Whom this clone's git config names."""
-    keys = r"^(taskfence\.owner|user\.email)$"
-    found = scene.checkout.git.run("config", "-z", "--get-regexp", keys, ok=(0, 1))
-    config = dict(entry.partition("\n")[::2] for entry in found.fields)
+    config = scene.checkout.git.settings(r"^(taskfence\.owner|user\.email)$")
     email = config.get("user.email") or os.environ.get("GIT_AUTHOR_EMAIL", "")
     return owner_name(config.get("taskfence.owner", "")) or scene.board.role_of(email)
 

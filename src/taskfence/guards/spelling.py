@@ -34,7 +34,7 @@ class Spelling:
 
     def _pathspecs(self, paths: Sequence[str]) -> str:
         # On a server or in CI, the reader could not open a file that is written here.
-        is_remote = self._checkout.root == self._checkout.git_dir or os.environ.get("CI")
+        is_remote = self._checkout.is_bare or os.environ.get("CI")
         if len(paths) > _MOST_ARGUMENTS and not is_remote:
             content = b"".join(os.fsencode(f":(top,literal){path}\0") for path in paths)
             file = self._checkout.local(f"pathspecs/{storage.digest(content):x}")

@@ -35,7 +35,8 @@ class Entry:
 def note(checkout: Checkout, actor: Actor, paths: Collection[str]) -> None:
     now = time.time_ns()
     lines = [
-        f"{now}\0{changed_at(path)}\0{actor.is_integrator}\0{actor.name}\0{path}" for path in paths
+        f"{now}\0{storage.changed_at(path)}\0{actor.is_integrator}\0{actor.name}\0{path}"
+        for path in paths
     ]
     if lines:
         storage.append(checkout.local("activity"), os.fsencode("\n".join(lines)), _LIMIT)
@@ -48,7 +49,7 @@ def pending(checkout: Checkout, actor: Actor) -> list[str]:
     latest = {
         entry.path: entry for entry in recent if entry.at > horizon and entry.name != actor.name
     }
-    return [path for path, entry in latest.items() if changed_at(path) == entry.changed_at]
+    return [path for path, entry in latest.items() if storage.changed_at(path) == entry.changed_at]
 
 
 def since(checkout: Checkout, moment: int) -> list[Entry]:
@@ -64,9 +65,3 @@ def _entries(log: bytes | None) -> list[Entry]:
         except ValueError:  # Cut off, or damaged.
             continue
     return entries
-
-
-def changed_at(path: str) -> int:
-    """In nanoseconds, by the file system's clock; 0 for a file that is missing."""
-    signature = storage.signature(path)
-    return signature[0] if signature else 0

@@ -90,8 +90,8 @@ def in_flight(checkout: Checkout) -> list[Call]:
     """Newest first."""
     folder, calls = checkout.local("calls"), []
     for name in storage.names_in(folder):
-        signature = storage.signature(path := f"{folder}/{name}")
-        if signature and time.time_ns() - signature[0] > _FORGOTTEN_AFTER_NS:
+        changed_at = storage.changed_at(path := f"{folder}/{name}")
+        if changed_at and time.time_ns() - changed_at > _FORGOTTEN_AFTER_NS:
             storage.remove(path)
         elif "." not in name and (call := _read(path)):
             calls.append(call)

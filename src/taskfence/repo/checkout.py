@@ -37,6 +37,10 @@ class Checkout:
         return "" if self.git_dir == self.common_dir else os.path.basename(self.git_dir)
 
     @property
+    def is_bare(self) -> bool:
+        return self.root == self.git_dir
+
+    @property
     def main_root(self) -> str:
         """The main checkout's folder. For a bare repository it is the git directory."""
         if not self.name:
@@ -63,9 +67,13 @@ class Checkout:
                 return (prefix + path[len(top) :]).lstrip("/")
         raise ValueError(f"{path} is outside {self.root}")
 
+    def admin_folder(self, name: str) -> str:
+        """Where git keeps a linked worktree's HEAD and index."""
+        return f"{self.common_dir}/worktrees/{name}"
+
     def worktree_root(self, name: str) -> str:
         """Where git believes that the linked worktree `name` is; nothing if it knows none."""
-        admin = f"{self.common_dir}/worktrees/{name}"
+        admin = self.admin_folder(name)
         pointer = storage.read_line(f"{admin}/gitdir") if name else ""
         return pointer and os.path.dirname(os.path.normpath(os.path.join(admin, pointer)))
 
@@ -73,7 +81,7 @@ class Checkout:
         root = self.worktree_root(name)
         found = checkout_at(root) if root else None
         # In a copy of a repository, the pointers still lead to the original's worktrees.
-        is_ours = found and found.git_dir == f"{self.common_dir}/worktrees/{name}"
+        is_ours = found and found.git_dir == self.admin_folder(name)
         return found if is_ours else None
 
     def has_worktree(self, name: str) -> bool:

@@ -35,7 +35,7 @@ class Sources:
         self.trunk_tips: tuple[str, ...] = ()
         self._watch_git("config", "packed-refs", by_content=False)
         self._watch_git("reftable/tables.list", LEDGER_REF, _ORIGIN_HEAD)
-        self._config = self._read_config()
+        self._config = checkout.git.settings(_SETTINGS, "--local")
         self.clone = self._config.get("taskfence.clone", "")
         ignore_case = self._config.get("core.ignorecase", "false").lower()
         self.fold_case = ignore_case not in ("false", "no", "off", "0")
@@ -63,16 +63,10 @@ class Sources:
         self._watch_working(*paths)
         return [layout.PROJECT_FILE, *paths]
 
-    def _read_config(self) -> dict[str, str]:
-        query = ("config", "--local", "-z", "--get-regexp", _SETTINGS)
-        found = self._checkout.git.run(*query, ok=(0, 1))
-        return dict(entry.partition("\n")[::2] for entry in found.fields)
-
     def _candidate_branches(self) -> list[str]:
         if configured := self._config.get("taskfence.branch"):
             return [configured]
-        is_bare = self._checkout.root == self._checkout.git_dir
-        pointer = "HEAD" if is_bare else _ORIGIN_HEAD
+        pointer = "HEAD" if self._checkout.is_bare else _ORIGIN_HEAD
         default = self._checkout.git.attempt("symbolic-ref", "-q", pointer).text
         named = default.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
         return [named, "main", "master"] if named else ["main", "master"]

@@ -41,8 +41,7 @@ class Staleness:
         if not path:
             return 0
         if root := self._state.sources.working_root:
-            signature = storage.signature(f"{root}/{path}")
-            return signature[0] / 1e9 if signature else 0
+            return storage.changed_at(f"{root}/{path}") / 1e9
         return self._recent_contracts.get(path, 0)
 
     @cached_property

@@ -71,6 +71,12 @@ def signature(path: str) -> tuple[int, int, int] | None:
     return stat.st_ctime_ns, stat.st_ino, stat.st_size
 
 
+def changed_at(path: str) -> int:
+    """In nanoseconds, by the file system's clock; 0 for a file that is missing."""
+    found = signature(path)
+    return found[0] if found else 0
+
+
 def open_in_folder(path: str, flags: int) -> int:
     """Open or create a file, and the folders above it."""
     try:

@@ -18,11 +18,6 @@ _ABOVE_SHELL_REDIRECTIONS = 100
 _MARK_VARIABLE = "TASKFENCE_RUN"
 
 
-def admin_folder(checkout: Checkout, name: str) -> str:
-    """Where git keeps a linked worktree's HEAD and index."""
-    return f"{checkout.common_dir}/worktrees/{name}"
-
-
 @contextmanager
 def registry(checkout: Checkout) -> Iterator[None]:
     """Held to `add` or `discard`, because git trips over another worktree's half-written files."""
@@ -53,7 +48,7 @@ def discard(checkout: Checkout, name: str, root: str) -> None:
     """Remove a worktree that this program made and nobody has worked in, whatever it holds."""
     if root:
         shutil.rmtree(root, ignore_errors=True)
-    shutil.rmtree(admin_folder(checkout, name), ignore_errors=True)
+    shutil.rmtree(checkout.admin_folder(name), ignore_errors=True)
 
 
 def _check_out(worktree: Checkout) -> None:
@@ -67,8 +62,8 @@ def _check_out(worktree: Checkout) -> None:
 
 def _settle_interrupted(checkout: Checkout) -> None:
     """Of what a killed `add` left, keep a worktree that is whole: it may have been worked in."""
-    for name in storage.names_in(admin_folder(checkout, "")):
-        admin, root = admin_folder(checkout, name), checkout.worktree_root(name)
+    for name in storage.names_in(checkout.admin_folder("")):
+        admin, root = checkout.admin_folder(name), checkout.worktree_root(name)
         if storage.read_line(f"{admin}/locked") != _UNFINISHED:
             continue
         if os.path.exists(f"{admin}/index"):
@@ -121,7 +116,7 @@ def _sweep_scratch(checkout: Checkout) -> None:
 
 def _drop_scratch(checkout: Checkout, name: str, root: str) -> None:
     # Without this file git overlooks the worktree, so nobody sees it half removed.
-    storage.remove(f"{admin_folder(checkout, name)}/gitdir")
+    storage.remove(f"{checkout.admin_folder(name)}/gitdir")
     discard(checkout, name, root)
     storage.remove(checkout.local(f"scratch/{name}"))
 

@@ -23,19 +23,24 @@ _TAIL_LINES = 30
 _STILL_RUNNING_EVERY = 15
 
 
+def environment_in(folder: str) -> dict[str, str]:
+    """For a command run in `folder`. An override is for one commit, so it is not passed on."""
+    env = clean_environment() | {"PWD": folder}
+    env.pop(OVERRIDE_VARIABLE, None)
+    return env
+
+
 def run_check(
     command: str, folder: str, timeout: float, progress: Progress, arguments: Sequence[str] = ()
 ) -> CheckResult:
     """`command` is shell text from a contract. `arguments` reach it as $1, $2 and so on."""
-    env = clean_environment() | {"PWD": folder}
-    env.pop(OVERRIDE_VARIABLE, None)
     progress(f"running: {command}")
     # A file and not a pipe, so that a server which the command leaves running holds nothing up.
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             ["sh", "-c", command, "sh", *arguments],
             cwd=folder,
-            env=env,
+            env=environment_in(folder),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,

@@ -7,7 +7,7 @@ import time
 
 from taskfence.core.actor import Actor
 from taskfence.guards.agent.conflicts import without_incoming
-from taskfence.repo import activity, calls, working_tree
+from taskfence.repo import activity, calls, storage, working_tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ class Inquest:
             *self._committed,
         ]
         # Both by the file system's clock, which is what stamped the files.
-        self._started = activity.changed_at(calls.file_of(checkout, call.id))
-        self._baseline_ended = activity.changed_at(baseline)
+        self._started = storage.changed_at(calls.file_of(checkout, call.id))
+        self._baseline_ended = storage.changed_at(baseline)
 
     def report(self) -> str:
         foreign = self._foreign(sorted(filter(self._changed, set(self._suspects))))
@@ -58,7 +58,7 @@ class Inquest:
 
     def _changed(self, path: str) -> bool:
         absolute = self._absolute(path)
-        if changed_at := activity.changed_at(absolute):
+        if changed_at := storage.changed_at(absolute):
             is_folder = os.path.isdir(absolute) and not os.path.islink(absolute)
             return changed_at >= self._started and not is_folder
         if self._before is None:
@@ -69,7 +69,7 @@ class Inquest:
         # folder changed after the call began and before the baseline ended.
         while not os.path.exists(absolute):
             absolute = os.path.dirname(absolute)
-        return self._started <= activity.changed_at(absolute) <= self._baseline_ended
+        return self._started <= storage.changed_at(absolute) <= self._baseline_ended
 
     def _was_clean(self, path: str) -> bool:
         return self._before is not None and path not in self._before and path not in self._committed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
-from taskfence.core.actor import name_for_claim, named
+from taskfence.core.actor import named
 from taskfence.core.errors import Refused
 from taskfence.core.text import command, composed, owner_name, printable, step
 from taskfence.guards import identity
@@ -82,15 +82,13 @@ def _needs_a_name(visit: Visit, scene: Scene, invocation: _Invocation) -> bool:
 
 
 def _name_claimant(visit: Visit, scene: Scene, invocation: _Invocation) -> None:
-    checkout, conversation, actor = scene.checkout, visit.call.conversation, visit.actor(scene)
+    checkout, actor = scene.checkout, visit.actor(scene)
     holding = None if invocation.verb == "skill" else scene.board.holding(invocation.task)
     assignee = holding.assignee if holding and "--take-over" not in invocation.options else ""
     if holding and actor.owns(holding.owner) and not assignee:
         return  # Its parent's task, which it may already work on.
-    taken = not actor.owns(assignee) and presence.is_taken(
-        checkout, assignee, conversation, scene.board.stale_after
-    )
-    visit.new_names[checkout.common_dir] = name_for_claim(conversation, assignee, taken)
+    name = identity.claimant_name(checkout, scene.board, actor, assignee)
+    visit.new_names[checkout.common_dir] = name
 
 
 def _follow_run(visit: Visit, scene: Scene, invocation: _Invocation, effects: Effects) -> None:

@@ -83,9 +83,8 @@ class Branch:
             judgement.violations,
             here or checkout.root,
         )
-        is_server = checkout.root == checkout.git_dir
         return denial.of_branch(
-            action, self.fork, "" if holder or is_server else self._local_name()
+            action, self.fork, "" if holder or checkout.is_bare else self._local_name()
         )
 
     def _local_name(self) -> str:

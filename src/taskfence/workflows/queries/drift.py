@@ -8,7 +8,7 @@ from taskfence.repo.state import State
 
 def edits_not_in_force(state: State) -> list[str]:
     """The contract files that this checkout has changed and the integration branch has not."""
-    if not state.sources.contracts_tree or state.checkout.root == state.checkout.git_dir:
+    if not state.sources.contracts_tree or state.checkout.is_bare:
         return []
     uncommitted = working_tree.dirty_paths(state.git, [layout.FOLDER])
     return sorted(filter(kind_of, {*uncommitted, *_unmerged(state)}))

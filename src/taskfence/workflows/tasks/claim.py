@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from taskfence.core.actor import name_for_claim
 from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.isolation import Candidate, Verdict
 from taskfence.core.overlap import lies_within
 from taskfence.core.records import FlagTerms, Former, Request
 from taskfence.core.tasks import Task
 from taskfence.core.text import command, composed, duration, listed, step
+from taskfence.guards.identity import claimant_name
 from taskfence.guards.isolation_text import why_not_claimable
 from taskfence.repo import objects, presence
 from taskfence.repo.checkout import Checkout
@@ -110,10 +110,7 @@ class Claim:
             return self._context.name
         holding = board.holding(self.task.id)
         assignee = holding.assignee if holding and not self._flags.take_over else ""
-        taken = presence.is_taken(
-            self.state.checkout, assignee, actor.conversation, board.stale_after
-        )
-        return name_for_claim(actor.conversation, assignee, taken)
+        return claimant_name(self.state.checkout, board, actor, assignee)
 
     def _right_to_take(self) -> Former | None:
         """Who loses the task, and how."""

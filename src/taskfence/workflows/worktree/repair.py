@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from taskfence.core.errors import TaskfenceError
 from taskfence.core.tasks import Task
 from taskfence.core.text import command, listed, step
-from taskfence.repo import objects, storage, worktrees
+from taskfence.repo import objects, storage
 from taskfence.repo.checkout import Checkout, checkout_at
 from taskfence.repo.git import Git
 from taskfence.repo.state import State
@@ -42,7 +42,7 @@ def find(state: State, task: Task, here: Checkout) -> tuple[Checkout | None, lis
     checkout, name = state.checkout, task.worktree_name(state.sources.clone)
     if not name or checkout.has_worktree(name):
         return checkout.worktree(name), []
-    if not os.path.isdir(worktrees.admin_folder(checkout, name)):
+    if not os.path.isdir(checkout.admin_folder(name)):
         return None, []
     lost = last_known_path(state, task)
     if storage.names_in(lost) and not os.path.lexists(f"{lost}/.git"):
@@ -61,7 +61,7 @@ def locate(state: State, task: Task, here: Checkout) -> tuple[Checkout | None, l
     if worktree or not lost:
         return worktree, notes
     notes = [f"Its worktree {lost} is gone. If it was moved, the files there are untouched."]
-    admin = worktrees.admin_folder(state.checkout, task.worktree_name(state.sources.clone))
+    admin = state.checkout.admin_folder(task.worktree_name(state.sources.clone))
     if os.path.exists(f"{admin}/gitdir"):
         _require_nothing_pinned(admin, lost)
         git = Git(admin)
@@ -82,7 +82,7 @@ def rescue(state: State, task: Task, tips: list[str]) -> list[str]:
 
 def _places_moved_to(state: State, task: Task, here: Checkout) -> Iterator[str]:
     name, main = task.worktree_name(state.sources.clone), state.checkout.main_root
-    admin, usual = worktrees.admin_folder(state.checkout, name), usual_path(state, task)
+    admin, usual = state.checkout.admin_folder(name), usual_path(state, task)
     # When the whole repository has moved, the worktree points at a git directory that is gone.
     pointer = storage.read_line(f"{usual}/.git")
     if pointer.endswith(f"/worktrees/{name}") and checkout_at(usual) is None:

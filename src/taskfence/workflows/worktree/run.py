@@ -8,11 +8,11 @@ from typing import NoReturn
 
 from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.text import step
-from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
+from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.repo import presence, worktrees
 from taskfence.repo.checkout import Checkout
-from taskfence.repo.git import clean_environment
 from taskfence.repo.state import State
+from taskfence.workflows.checks import environment_in
 from taskfence.workflows.context import Context, require_held
 from taskfence.workflows.worktree.repair import find
 
@@ -40,9 +40,7 @@ def run(context: Context, task_id: str, argv: Sequence[str]) -> NoReturn:
 
 
 def environment_for(worktree: Checkout, owner: str) -> dict[str, str]:
-    env = clean_environment() | {OWNER_VARIABLE: owner, "PWD": worktree.root}
-    env.pop(OVERRIDE_VARIABLE, None)
-    return env
+    return environment_in(worktree.root) | {OWNER_VARIABLE: owner}
 
 
 def _require_program(worktree: Checkout, program: str) -> None:
