@@ -10,7 +10,7 @@ from pathlib import Path
 
 from workload import FOREIGN_FILE, OWN_FILE, OWNER, Workload
 
-from taskfence.workflows.scratch_home import scratch_environment
+from taskfence.install.scratch_home import scratch_environment
 
 SIZES = (10, 1_000, 10_000)
 ROUNDS = 100

@@ -5,10 +5,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from taskfence.repo.checkout import require_checkout
-from taskfence.repo.ledger.transactions import transact
-from taskfence.repo.sources import LEDGER_REF
-from taskfence.workflows import custody
+from taskfence.git.checkout import require_checkout
+from taskfence.store.ledger.transactions import transact
+from taskfence.store.sources import LEDGER_REF
+from taskfence.tasks import record_changes
 
 FILES = 10_000
 OWNER, OWN_FILE, FOREIGN_FILE = "owner0", "src/m0/f0.py", "src/m1/f1.py"
@@ -61,5 +61,5 @@ class Workload:
     @staticmethod
     def _claim_all(draft):
         for task in draft.state.tasks.values():
-            custody.set_owner(draft, task, task.owner)
+            record_changes.set_owner(draft, task, task.owner)
         draft.record("claim", "bench")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from support import Repo
 
-from taskfence.workflows.scratch_home import scratch_environment
+from taskfence.install.scratch_home import scratch_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -8,18 +8,20 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from taskfence.commands.start import start
 from taskfence.core.actor import Actor, named
 from taskfence.core.board import Holding
-from taskfence.core.errors import Refused, TaskfenceError, broken_contracts
 from taskfence.core.ownership import OWNED_BY_OTHER, WRONG_WORKTREE
 from taskfence.core.text import command, composed, owner_name, step
+from taskfence.errors import Refused, TaskfenceError, broken_contracts
+from taskfence.git import worktrees
+from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
-from taskfence.guards.scene import Scene, Scenes
 from taskfence.guards.writes import judge_files
-from taskfence.repo import activity, journal, presence, worktrees
-from taskfence.workflows.context import Context
-from taskfence.workflows.worktree.run import environment_for
-from taskfence.workflows.worktree.start import start
+from taskfence.store import journal
+from taskfence.store.conversations import activity, presence
+from taskfence.tasks.checks import environment_for
+from taskfence.tasks.context import Context
 
 __all__ = ["Refused", "Repository", "TaskfenceError", "Workspace", "open"]
 
@@ -28,7 +30,7 @@ StrPath = str | os.PathLike[str]
 
 def open(path: StrPath = ".") -> "Repository":
     """The taskfence project that contains `path`. Raises `TaskfenceError` if there is none."""
-    return Repository(Path(Scenes().require(os.fspath(path)).checkout.root))
+    return Repository(Path(GuardedCheckouts().require(os.fspath(path)).checkout.root))
 
 
 class Repository:
@@ -37,14 +39,14 @@ class Repository:
 
     def workspace(self, task: str, owner: str) -> "Workspace":
         """The task's worktree, as `owner`. Claims and starts the task if need be."""
-        scene = Scenes().require(str(self.path))
+        guarded = GuardedCheckouts().require(str(self.path))
         task, owner = composed(task), owner_name(owner)
-        holding = scene.board.holding(task)
+        holding = guarded.board.holding(task)
         is_held = holding and holding.holds and holding.owner == owner
-        if holding and is_held and (worktree := scene.checkout.worktree(holding.worktree)):
+        if holding and is_held and (worktree := guarded.checkout.worktree(holding.worktree)):
             return Workspace(Path(worktree.root), task, owner)
         # With no integrator's rights, even the integrator claims the task and not only prepares it.
-        started = start(Context(scene, Actor(owner), str(self.path)), task, revision="")
+        started = start(Context(guarded, Actor(owner), str(self.path)), task, revision="")
         return Workspace(Path(started.data["path"]), task, owner)
 
 
@@ -65,10 +67,10 @@ class Workspace:
 
     def write(self, name: StrPath, text: str) -> None:
         content = text.encode()
-        scene, file = self._enter(), self._resolve(name)
-        checkout, actor = scene.checkout, named(scene.board, self.owner)
-        if violations := judge_files(scene, actor, [checkout.relative(str(file))]):
-            denial = Denial(checkout, scene.board, actor, violations)
+        guarded, file = self._enter(), self._resolve(name)
+        checkout, actor = guarded.checkout, named(guarded.board, self.owner)
+        if violations := judge_files(guarded, actor, [checkout.relative(str(file))]):
+            denial = Denial(checkout, guarded.board, actor, violations)
             refusal = denial.of_write("edit", "the file is unchanged")
             journal.record(checkout, "refused", self.owner, refusal, door="api")
             raise refusal
@@ -93,25 +95,25 @@ class Workspace:
                 check=False,
             )
 
-    def _enter(self) -> Scene:
+    def _enter(self) -> GuardedCheckout:
         """The rules as they are now, provided that this is still the owner's worktree."""
-        scene = Scenes().around(str(self.path))
-        if scene is None or scene.checkout.root != str(self.path):
+        guarded = GuardedCheckouts().around(str(self.path))
+        if guarded is None or guarded.checkout.root != str(self.path):
             raise self._worktree_lost()
-        if scene.board.problems:
-            raise broken_contracts(scene.board.problems)
-        holding = scene.board.holding(self.task)
+        if guarded.board.problems:
+            raise broken_contracts(guarded.board.problems)
+        holding = guarded.board.holding(self.task)
         if not holding or not holding.holds or holding.owner != self.owner:
             raise self._task_lost(holding)
-        if scene.checkout.name != holding.worktree:
+        if guarded.checkout.name != holding.worktree:
             raise self._worktree_lost()
-        presence.beat(scene.checkout, self.owner)
-        return scene
+        presence.beat(guarded.checkout, self.owner)
+        return guarded
 
     def _resolve(self, name: StrPath) -> Path:
         file = Path(os.path.realpath(self.path / name))
-        scene = Scenes().around(str(file.parent))
-        if scene is None or scene.checkout.root != str(self.path):
+        guarded = GuardedCheckouts().around(str(file.parent))
+        if guarded is None or guarded.checkout.root != str(self.path):
             message = f"{name} leads to {file}, outside the workspace {self.path}."
             raise Refused(message, WRONG_WORKTREE)
         return file

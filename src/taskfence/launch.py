@@ -5,7 +5,7 @@ import os
 import sys
 
 from taskfence.guards import CLIENT_NAMES, GIT_HOOK_NAMES
-from taskfence.repo import bytecode
+from taskfence.system import bytecode
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def run_hook(name: str) -> int:
 
 
 def _brief(folder: str, conversation: str) -> str:
-    from taskfence.workflows.handoff.brief import brief_for_conversation
+    from taskfence.commands.brief import brief_for_conversation
 
     return brief_for_conversation(folder, conversation)
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
-from taskfence.core.overlap import OverlapIndex, lies_within, witness
-from taskfence.core.patterns import PatternError, Tree, clean
+from taskfence.core.patterns.overlap import OverlapIndex, lies_within, witness
+from taskfence.core.patterns.syntax import PatternError, Tree, clean
 from taskfence.core.records import no_records
 
 NAMES = ["".join(chars) for size in (1, 2, 3) for chars in itertools.product("ab", repeat=size)]

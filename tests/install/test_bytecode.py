@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from taskfence.repo import bytecode
+from taskfence.system import bytecode
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 from install.installing import NO_TASKFENCE, files_below, set_up
 from support import Repo
 
+from taskfence.git.checkout import require_checkout
 from taskfence.guards import CLIENT_NAMES
-from taskfence.repo.checkout import require_checkout
-from taskfence.workflows.install import clients
-from taskfence.workflows.install.worktree import is_equipment
+from taskfence.install import clients
+from taskfence.install.worktree import is_equipment
 
 THEIR_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo mine"}]}
 

@@ -1,7 +1,7 @@
 import pytest
 from cases import shell_oracle
 
-from taskfence.repo.working_tree import listed_by
+from taskfence.git.working_tree import listed_by
 from taskfence.shell.analysis import analyze
 
 

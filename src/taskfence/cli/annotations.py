@@ -1,7 +1,7 @@
 """A refusal as GitHub Actions annotations, in which a file's name stays text."""
 
-from taskfence.core.errors import Refused
 from taskfence.core.text import printable, printable_lines
+from taskfence.errors import Refused
 
 _IN_MESSAGES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTIES = _IN_MESSAGES | str.maketrans({":": "%3A", ",": "%2C"})

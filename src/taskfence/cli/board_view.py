@@ -14,8 +14,8 @@ from rich.text import Text
 from taskfence.cli.event_text import incident
 from taskfence.cli.grid import Cell, Grid
 from taskfence.cli.terminal import console, text
-from taskfence.core.errors import TaskfenceError
 from taskfence.core.text import duration, listed, printable_lines
+from taskfence.errors import TaskfenceError
 
 Facts = dict[str, Any]
 

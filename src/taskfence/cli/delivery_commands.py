@@ -4,14 +4,7 @@ import click
 
 from taskfence.cli.framework import Group, Invocation, command
 from taskfence.cli.parameters import complete_task, task_argument, task_option, text_option
-from taskfence.workflows.context import Outcome
-from taskfence.workflows.delivery import close as closing
-from taskfence.workflows.delivery import deliver as delivering
-from taskfence.workflows.delivery import integrate as integrating
-from taskfence.workflows.delivery import validate as validating
-from taskfence.workflows.handoff import recover as recovering
-from taskfence.workflows.handoff import resume as resuming
-from taskfence.workflows.handoff import tools
+from taskfence.messages.outcome import Outcome
 
 
 @command("taskfence deliver api --next docs --tool claude --note 'errors are typed now'")
@@ -28,7 +21,9 @@ def deliver(
     Checks the whole branch against the contracts, runs acceptance on the committed tip, and
     records the handoff package.
     """
-    return delivering.deliver(call.context, task, delivering.Options(next_task, note, tool, draft))
+    from taskfence.commands import deliver
+
+    return deliver.deliver(call.context, task, deliver.Options(next_task, note, tool, draft))
 
 
 @command("taskfence integrate api ui")
@@ -38,27 +33,35 @@ def integrate(call: Invocation, tasks: tuple[str, ...]) -> Outcome:
 
     For the integrator only. If anything fails, nothing has changed.
     """
-    return integrating.integrate(call.context, tasks)
+    from taskfence.commands import integrate
+
+    return integrate.integrate(call.context, tasks)
 
 
 @command("taskfence close api")
 @task_argument
 def close(call: Invocation, task: str) -> Outcome:
     """End a task that was merged some other way."""
-    return closing.close(call.context, task)
+    from taskfence.commands import close
+
+    return close.close(call.context, task)
 
 
 @command("taskfence validate")
 def validate(call: Invocation) -> Outcome:
     """Run the project's checks on the integration tip."""
-    return validating.validate(call.context)
+    from taskfence.commands import validate
+
+    return validate.validate(call.context)
 
 
 @command("taskfence tool probe codex")
 @click.argument("name")
 def probe(call: Invocation, name: str) -> Outcome:
     """Record a tool's version, and each capability's probe."""
-    return tools.probe(call.context, name)
+    from taskfence.commands import tool
+
+    return tool.probe(call.context, name)
 
 
 tool = Group(
@@ -73,7 +76,9 @@ tool = Group(
 @click.option("--external", is_flag=True, help="The next step acts outside the repository.")
 def resume(call: Invocation, task: str, tool: str, next_task: str, external: bool) -> Outcome:
     """Ask whether another tool may go on from a delivery."""
-    return resuming.resume(call.context, task, tool, next_task, external)
+    from taskfence.commands import resume
+
+    return resume.resume(call.context, task, tool, next_task, external)
 
 
 @command("taskfence recover api --history summary.json", logs_refusals=False)
@@ -83,4 +88,6 @@ def resume(call: Invocation, task: str, tool: str, next_task: str, external: boo
 )
 def recover(call: Invocation, task: str, history: str | None) -> Outcome:
     """Ask whether the records allow work on a task."""
-    return recovering.recover(call.context, task, history or "")
+    from taskfence.commands import recover
+
+    return recover.recover(call.context, task, history or "")

@@ -13,10 +13,13 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
-from taskfence.core.errors import Refused, TaskfenceError
+from taskfence.core.hints import Hint, hints_as_json
 from taskfence.core.text import printable, printable_lines
-from taskfence.repo import journal
-from taskfence.workflows.context import Context, Outcome
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.messages.hints import with_hints
+from taskfence.messages.outcome import Outcome
+from taskfence.store import journal
+from taskfence.tasks.context import Context
 
 DONE, REFUSED, UNDECIDED = 0, 1, 2
 
@@ -75,6 +78,7 @@ class Group(Command, click.Group):
                 as_json,
                 str(refusal),
                 {"status": refusal.status, **refusal.details, "reasons": refusal.reasons},
+                refusal.hints,
             )
             sys.exit(REFUSED)
         except click.ClickException as error:
@@ -84,9 +88,8 @@ class Group(Command, click.Group):
             failure = TaskfenceError(error.format_message(), "See: taskfence COMMAND --help")
         except Exception as error:
             failure = _as_failure(error)
-        _report(
-            as_json, str(failure), {"status": "error", "error": failure.cause, "hint": failure.hint}
-        )
+        fields = {"status": "error", "error": failure.cause, "hint": failure.hint}
+        _report(as_json, str(failure), fields, failure.hints)
         sys.exit(UNDECIDED)
 
 
@@ -115,9 +118,10 @@ def command(
                     )
                 raise
             if outcome and as_json:
-                print_json({"status": outcome.status, **outcome.data})
+                hints = hints_as_json(outcome.hints)
+                print_json({"status": outcome.status, **outcome.data, "hints": hints})
             elif outcome:
-                _say(outcome.text, sys.stdout)
+                _say(with_hints(outcome.text, outcome.hints), sys.stdout)
 
         run.params += [
             click.Option(["--as", "as_name"], metavar="NAME", default="", help="Act as NAME."),
@@ -145,9 +149,9 @@ def _say(message: str, stream: TextIO) -> None:
         click.echo(wrapper.fill(line) if is_prose else line, stream)
 
 
-def _report(as_json: bool, message: str, fields: dict[str, object]) -> None:
+def _report(as_json: bool, message: str, fields: dict[str, Any], hints: Sequence[Hint]) -> None:
     if as_json:
-        print_json(fields | {"message": message})
+        print_json(fields | {"message": message, "hints": hints_as_json(hints)})
     else:
         _say(f"taskfence: {message}", sys.stderr)
 

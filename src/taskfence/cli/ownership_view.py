@@ -4,8 +4,8 @@ from rich.text import Text
 from rich.tree import Tree
 
 from taskfence.cli.terminal import console, text
+from taskfence.commands.who import Node, Ownership
 from taskfence.core.text import counted, printable
-from taskfence.workflows.queries.who import Node, Ownership
 
 _RULES = {
     "claimed": ("{owner} (task {task})", "green"),

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
-from taskfence.core.errors import TaskfenceError
-from taskfence.repo.checkout import require_checkout
-from taskfence.repo.state import State
+from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import require_checkout
+from taskfence.store.state import State
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -8,15 +8,10 @@ import click
 from taskfence.cli.annotations import github_annotations
 from taskfence.cli.framework import REFUSED, Invocation, command
 from taskfence.cli.parameters import task_option, text_option
-from taskfence.core.errors import Refused
-from taskfence.guards.scene import Scenes
-from taskfence.repo.checkout import require_checkout
-from taskfence.workflows.context import Outcome
-from taskfence.workflows.handoff import brief as briefing
-from taskfence.workflows.queries import check as checking
-from taskfence.workflows.queries import history
-from taskfence.workflows.queries import status as board_facts
-from taskfence.workflows.queries import who as owning
+from taskfence.errors import Refused
+from taskfence.git.checkout import require_checkout
+from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.messages.outcome import Outcome
 
 
 @command(
@@ -37,19 +32,17 @@ from taskfence.workflows.queries import who as owning
 )
 def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style: str) -> Outcome:
     """Judge the staged change, some paths, or a branch."""
+    from taskfence.commands import check
+
     if (paths and span) or (task and not span):
         raise click.UsageError("Give paths, or --range with an optional --task.")
     try:
         if span:
             # In CI the base may be the only commit here that has contracts.
             checkout = require_checkout(os.getcwd())
-            caller = call.context.actor if Scenes().of(checkout) else None
-            return checking.check_span(checkout, caller, span, task, call.as_name)
-        return (
-            checking.check_paths(call.context, paths)
-            if paths
-            else checking.check_staged(call.context)
-        )
+            caller = call.context.actor if GuardedCheckouts().of(checkout) else None
+            return check.check_span(checkout, caller, span, task, call.as_name)
+        return check.check_paths(call.context, paths) if paths else check.check_staged(call.context)
     except Refused as refusal:
         if style != "github" or call.as_json:
             raise
@@ -63,14 +56,15 @@ def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style:
 def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
     """Show whose a path is, and by which rule."""
     from taskfence.cli import ownership_view
+    from taskfence.commands import who
 
     if tree:
-        root, found = owning.ownership_map(call.context, paths)
+        root, found = who.ownership_map(call.context, paths)
         if not call.as_json:
             ownership_view.draw_map(root)
             return None
     elif paths:
-        found = owning.owners(call.context, paths)
+        found = who.owners(call.context, paths)
     else:
         raise click.UsageError("Give paths, or --tree.")
     rows = [{"path": path, **asdict(whose)} for path, whose in found]
@@ -82,14 +76,16 @@ def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
 @click.option("--watch", is_flag=True, help="Keep the board on screen, until Ctrl-C.")
 def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
     """Show the board: who holds what, and what is waiting."""
+    from taskfence.commands import status
+
     if call.as_json and watch:
         raise click.UsageError("--watch draws the board, so it does not go with --json.")
     if call.as_json:
-        return Outcome("ok", "", board_facts.board(call.context))
+        return Outcome("ok", "", status.board(call.context))
     from taskfence.cli import board_view
 
     show = board_view.watch if watch else board_view.draw
-    show(lambda: board_facts.board(call.context), everything)
+    show(lambda: status.board(call.context), everything)
     return None
 
 
@@ -107,8 +103,9 @@ def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
 def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome:
     """Show who did what, refusals and overrides included."""
     from taskfence.cli.event_text import log_line
+    from taskfence.commands import log
 
-    events = history.events(call.context, None if everything else limit, task)
+    events = log.events(call.context, None if everything else limit, task)
     return Outcome(
         "ok", "\n".join(map(log_line, events)) or "Nothing has happened yet.", {"events": events}
     )
@@ -117,4 +114,6 @@ def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome:
 @command("taskfence brief")
 def brief(call: Invocation) -> Outcome:
     """Show who you are, what is yours, and what comes next."""
-    return briefing.brief(call.context.checkout, call.context.actor)
+    from taskfence.commands import brief
+
+    return brief.brief(call.context.checkout, call.context.actor)

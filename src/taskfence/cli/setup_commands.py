@@ -9,7 +9,7 @@ from click.shell_completion import get_completion_class
 from taskfence.cli.framework import Invocation, command, print_json
 from taskfence.cli.parameters import text_option
 from taskfence.guards import CLIENT_NAMES, GIT_HOOK_NAMES
-from taskfence.workflows.context import Outcome
+from taskfence.messages.outcome import Outcome
 
 
 @command("taskfence init --integrator lead --shared CHANGELOG.md --agent claude")
@@ -27,7 +27,7 @@ def init(
 
     Safe to repeat. Hooks and settings that are already there stay.
     """
-    from taskfence.workflows.install.init import init
+    from taskfence.install.init import init
 
     return init(os.getcwd(), integrator or call.as_name, shared, agents)
 
@@ -35,7 +35,7 @@ def init(
 @command("taskfence uninstall")
 def uninstall(_call: Invocation) -> Outcome:
     """Remove the guards; contracts, ledger and worktrees stay."""
-    from taskfence.workflows.install.uninstall import uninstall
+    from taskfence.install.uninstall import uninstall
 
     return uninstall(os.getcwd())
 
@@ -43,7 +43,7 @@ def uninstall(_call: Invocation) -> Outcome:
 @command("taskfence doctor")
 def doctor(_call: Invocation) -> Outcome:
     """Prove that each installed guard really fires."""
-    from taskfence.workflows.install.doctor import doctor
+    from taskfence.install.doctor import doctor
 
     return doctor(os.getcwd())
 
@@ -54,7 +54,7 @@ def doctor(_call: Invocation) -> Outcome:
 )
 def demo(call: Invocation, keep: bool) -> Outcome:
     """Watch a guided run in a scratch repository."""
-    from taskfence.workflows.demo import demo
+    from taskfence.commands.demo import demo
 
     return demo(lambda line: click.echo(line, err=call.as_json), keep)
 
@@ -66,7 +66,7 @@ def schema(call: Invocation, kind: str | None) -> Outcome | None:
 
     With no kind, one schema that fits all three.
     """
-    from taskfence.repo.contract.models import json_schema
+    from taskfence.store.contracts.models import json_schema
 
     if call.as_json:
         return Outcome("ok", "", {"schema": json_schema(kind)})
@@ -88,7 +88,7 @@ def completion(_call: Invocation, shell: str) -> None:
 @click.argument("gate", type=click.Choice(["isolation", "skill", "recovery", "handoff"]))
 def assess(_call: Invocation, gate: str) -> None:
     """Ask a pure gate, with a JSON request on standard input."""
-    from taskfence.workflows.queries.assess import assess
+    from taskfence.commands.assess import assess
 
     print_json(assess(gate, sys.stdin.buffer.read()))
 

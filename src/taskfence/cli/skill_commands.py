@@ -3,9 +3,8 @@
 import click
 
 from taskfence.cli.framework import Group, Invocation, command
-from taskfence.core.skills import Job
-from taskfence.workflows.context import Outcome
-from taskfence.workflows.skill import selection as skills
+from taskfence.core.gates.skills import Job
+from taskfence.messages.outcome import Outcome
 
 
 def _pairs(
@@ -19,14 +18,16 @@ def _pairs(
 @command("taskfence skill list", name="list")
 def list_skills(call: Invocation) -> Outcome:
     """Show the project's skills."""
-    return skills.list_skills(call.context)
+    from taskfence.commands import skill
+
+    return skill.list_skills(call.context)
 
 
 @command(
     "taskfence skill select review --kind code-review --scope one-package \\\n"
     "  --effect read-only --input target=src/api"
 )
-@click.argument("skill", metavar="ID")
+@click.argument("skill_id", metavar="ID")
 @click.option("--kind", required=True, help="The kind of job.")
 @click.option("--scope", required=True, help="How much it covers.")
 @click.option(
@@ -36,24 +37,30 @@ def list_skills(call: Invocation) -> Outcome:
     "--input", "inputs", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="An input."
 )
 def select(
-    call: Invocation, skill: str, kind: str, scope: str, effect: str, inputs: dict[str, str]
+    call: Invocation, skill_id: str, kind: str, scope: str, effect: str, inputs: dict[str, str]
 ) -> Outcome:
     """Select a skill, if its contract fits the job."""
-    return skills.select(call.context, skill, Job(kind, scope, effect, inputs))
+    from taskfence.commands import skill
+
+    return skill.select(call.context, skill_id, Job(kind, scope, effect, inputs))
 
 
 @command("taskfence skill approve review --for ana")
-@click.argument("skill", metavar="ID")
+@click.argument("skill_id", metavar="ID")
 @click.option("--for", "name", metavar="NAME", required=True, help="Who may go beyond its effects.")
-def approve(call: Invocation, skill: str, name: str) -> Outcome:
+def approve(call: Invocation, skill_id: str, name: str) -> Outcome:
     """As the integrator, allow an effect outside the contract."""
-    return skills.approve(call.context, skill, name)
+    from taskfence.commands import skill
+
+    return skill.approve(call.context, skill_id, name)
 
 
 @command("taskfence skill done")
 def done(call: Invocation) -> Outcome:
     """End your selection, and its approval."""
-    return skills.done(call.context)
+    from taskfence.commands import skill
+
+    return skill.done(call.context)
 
 
 skill = Group(

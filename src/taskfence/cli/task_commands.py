@@ -6,15 +6,8 @@ import click
 
 from taskfence.cli.framework import Invocation, command
 from taskfence.cli.parameters import task_argument, task_option, text_option
-from taskfence.workflows.context import Outcome
-from taskfence.workflows.tasks import claim as claiming
-from taskfence.workflows.tasks import grant as granting
-from taskfence.workflows.tasks import loans, ownership_changes, patches, requests
-from taskfence.workflows.tasks import sync as syncing
-from taskfence.workflows.tasks.flag_tasks import Flags
-from taskfence.workflows.worktree import finish as finishing
-from taskfence.workflows.worktree import run as running
-from taskfence.workflows.worktree import start as starting
+from taskfence.messages.outcome import Outcome
+from taskfence.tasks.claims import Flags
 
 
 @command(
@@ -43,14 +36,18 @@ def claim(
     take_over: bool,
 ) -> Outcome:
     """Take an open task, or make one from flags."""
-    return claiming.claim(call.context, task, Flags(paths, accept, stop, experiment, take_over))
+    from taskfence.commands import claim
+
+    return claim.claim(call.context, task, Flags(paths, accept, stop, experiment, take_over))
 
 
 @command("taskfence release api")
 @task_argument
 def release(call: Invocation, task: str) -> Outcome:
     """Give a task up; its branch and worktree stay."""
-    return ownership_changes.release(call.context, task)
+    from taskfence.commands import release
+
+    return release.release(call.context, task)
 
 
 @command("taskfence handover api --to bob --note 'the tests are next'")
@@ -59,7 +56,9 @@ def release(call: Invocation, task: str) -> Outcome:
 @text_option("--note", help="What the next owner should know.")
 def handover(call: Invocation, task: str, to: str, note: str) -> Outcome:
     """Offer a task to somebody else."""
-    return ownership_changes.handover(call.context, task, to, note)
+    from taskfence.commands import handover
+
+    return handover.handover(call.context, task, to, note)
 
 
 @command("taskfence request CHANGELOG.md --why 'note the new endpoint' --patch entry.diff")
@@ -85,12 +84,14 @@ def request(
     show: bool,
 ) -> Outcome:
     """Ask a path's owner, or the integrator, for a change."""
+    from taskfence.commands import request
+
     if show:
-        return requests.show(call.context, path, task)
+        return request.show(call.context, path, task)
     if withdraw:
-        return requests.withdraw(call.context, path, task)
-    content = patch.read(patches.MAX_PATCH_BYTES + 1) if patch else None
-    return requests.request(call.context, path, why, content, task)
+        return request.withdraw(call.context, path, task)
+    content = patch.read(request.MAX_PATCH_BYTES + 1) if patch else None
+    return request.request(call.context, path, why, content, task)
 
 
 @command("taskfence lend package-lock.json --to api\ntaskfence lend package-lock.json --end")
@@ -99,9 +100,11 @@ def request(
 @click.option("--end", is_flag=True, help="Take it back.")
 def lend(call: Invocation, path: str, to: str, end: bool) -> Outcome:
     """Make one task a shared artifact's only writer."""
+    from taskfence.commands import lend
+
     if bool(to) == end:
         raise click.UsageError("Give either --to TASK or --end.")
-    return loans.lend(call.context, path, to)
+    return lend.lend(call.context, path, to)
 
 
 @command("taskfence grant 8fc60e22-67d5-490f-87da-44415b3b59f5 lead")
@@ -112,7 +115,9 @@ def grant(call: Invocation, conversation: str, name: str) -> Outcome:
 
     Only a person may. A denial prints this command with the conversation's id.
     """
-    return granting.grant(call.context, conversation, name)
+    from taskfence.commands import grant
+
+    return grant.grant(call.context, conversation, name)
 
 
 @command("taskfence start api")
@@ -125,7 +130,9 @@ def start(call: Invocation, task: str, revision: str) -> Outcome:
 
     Claims it if need be. Run by the integrator on an open task or another's, it only prepares them.
     """
-    return starting.start(call.context, task, revision)
+    from taskfence.commands import start
+
+    return start.start(call.context, task, revision)
 
 
 @command("taskfence run api -- claude")
@@ -133,7 +140,9 @@ def start(call: Invocation, task: str, revision: str) -> Outcome:
 @click.argument("argv", metavar="-- CMD...", nargs=-1, required=True)
 def run(call: Invocation, task: str, argv: tuple[str, ...]) -> None:
     """Run a command in a task's worktree, as its owner."""
-    running.run(call.context, task, argv)
+    from taskfence.commands import run
+
+    run.run(call.context, task, argv)
 
 
 @command("taskfence finish api", logs_refusals=False)
@@ -143,7 +152,9 @@ def finish(call: Invocation, task: str) -> Outcome:
 
     There is no force. The branch stays.
     """
-    return finishing.finish(call.context, task)
+    from taskfence.commands import finish
+
+    return finish.finish(call.context, task)
 
 
 @command("taskfence escalate api --why 'the schema must change'")
@@ -151,7 +162,9 @@ def finish(call: Invocation, task: str) -> Outcome:
 @click.option("--why", required=True, help="The stop condition that was met.")
 def escalate(call: Invocation, task: str, why: str) -> Outcome:
     """Stop, and ask the decision owner."""
-    return ownership_changes.escalate(call.context, task, why)
+    from taskfence.commands import escalate
+
+    return escalate.escalate(call.context, task, why)
 
 
 @command("taskfence decide api --note 'add a column; keep the old one'")
@@ -159,7 +172,9 @@ def escalate(call: Invocation, task: str, why: str) -> Outcome:
 @click.option("--note", required=True, help="The answer.")
 def decide(call: Invocation, task: str, note: str) -> Outcome:
     """Answer an escalation."""
-    return ownership_changes.decide(call.context, task, note)
+    from taskfence.commands import decide
+
+    return decide.decide(call.context, task, note)
 
 
 @command("taskfence sync")
@@ -168,4 +183,6 @@ def decide(call: Invocation, task: str, note: str) -> Outcome:
 )
 def sync(call: Invocation, restore: bool) -> Outcome:
     """Fetch the ledger from the project's remote."""
-    return syncing.sync(call.context, restore)
+    from taskfence.commands import sync
+
+    return sync.sync(call.context, restore)

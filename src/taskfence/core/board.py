@@ -6,7 +6,7 @@ that is read one key at a time.
 
 from __future__ import annotations
 
-from taskfence.core.shapes import anchors_above, path_key, shape_matches
+from taskfence.core.patterns.shapes import anchors_above, path_key, shape_matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

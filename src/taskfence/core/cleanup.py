@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from taskfence.core.patterns import Pattern
-from taskfence.core.shapes import path_key
+from taskfence.core.patterns.shapes import path_key
+from taskfence.core.patterns.syntax import Pattern
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from taskfence.core.contracts import READ_ONLY_EFFECT, Project
-from taskfence.core.patterns import Tree
+from taskfence.core.patterns.shapes import anchor, landmark
+from taskfence.core.patterns.syntax import Tree
 from taskfence.core.records import Records
-from taskfence.core.shapes import anchor, landmark
 from taskfence.core.tasks import Task
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core import layout
-from taskfence.core.shapes import path_key
+from taskfence.core.patterns.shapes import path_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
+BLANK = "..."  # In a suggested command: text that the reader fills in.
 _SHELL_SAFE_PUNCTUATION = "_-./=:@%+,"
 
 
@@ -35,6 +36,8 @@ def printable_lines(text: str) -> str:
 
 def quoted(word: str) -> str:
     """`word` as one shell argument."""
+    if word == BLANK:
+        return f'"{BLANK}"'
     if word and all(char.isalnum() or char in _SHELL_SAFE_PUNCTUATION for char in word):
         return word
     if word.isprintable():
@@ -81,3 +84,7 @@ def duration(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(int(seconds), 0)}s"
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n".join(filter(None, parts))

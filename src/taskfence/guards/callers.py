@@ -6,44 +6,45 @@ import os
 
 from taskfence.core.variables import SESSION_VARIABLES
 from taskfence.guards import identity
-from taskfence.repo import calls, storage
 from taskfence.shell.effects import UNKNOWN
+from taskfence.store.conversations import calls
+from taskfence.system.processes import ancestors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
-    from taskfence.guards.scene import Scene
-    from taskfence.repo.calls import Call
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.conversations.calls import Call
 
 
 def possible_callers(
-    scene: Scene, command: tuple[str, ...], as_name: str = "", unmarked: bool = False
+    guarded: GuardedCheckout, command: tuple[str, ...], as_name: str = "", unmarked: bool = False
 ) -> list[tuple[Actor, Call | None]]:
     """The likeliest first. There are several only when agents announced `command` at once.
 
     With `unmarked`, an announcement counts even if no variable marks the shell as an agent's.
     """
     is_agent = identity.in_agent_shell()
-    found = _announcers(scene, command, is_agent) if is_agent or unmarked else []
+    found = _announcers(guarded, command, is_agent) if is_agent or unmarked else []
     if found:
-        return [(identity.agent_actor(scene, call.conversation, as_name), call) for call in found]
+        return [(identity.agent_actor(guarded, call.conversation, as_name), call) for call in found]
     if is_agent:
-        return [(identity.agent_actor(scene, _conversation_in_environment(), as_name), None)]
-    return [(identity.person_actor(scene, as_name), None)]
+        return [(identity.agent_actor(guarded, _conversation_in_environment(), as_name), None)]
+    return [(identity.person_actor(guarded, as_name), None)]
 
 
-def _announcers(scene: Scene, command: tuple[str, ...], is_agent: bool) -> list[Call]:
-    candidates = _calls_of_this_shell(scene)
+def _announcers(guarded: GuardedCheckout, command: tuple[str, ...], is_agent: bool) -> list[Call]:
+    candidates = _calls_of_this_shell(guarded)
     announced = [call for call in candidates if any(_same(seen, command) for seen in call.commands)]
-    fresh = [call for call in announced if not calls.is_used(scene.checkout, call)]
+    fresh = [call for call in announced if not calls.is_used(guarded.checkout, call)]
     if fresh or not is_agent:
         return fresh
     # A script may run anything, and a loop may run an announced command again.
     return [call for call in candidates if call in announced or call.watched][:1]
 
 
-def _calls_of_this_shell(scene: Scene) -> list[Call]:
-    found = calls.in_flight(scene.checkout)
+def _calls_of_this_shell(guarded: GuardedCheckout) -> list[Call]:
+    found = calls.in_flight(guarded.checkout)
     sessions = [session for name in SESSION_VARIABLES if (session := os.environ.get(name))]
     if os.environ.get("CODEX_THREAD_ID") and len(sessions) == 1:
         found = [call for call in found if call.conversation == _conversation_in_environment()]
@@ -67,11 +68,3 @@ def _same(announced: tuple[str, ...], command: tuple[str, ...]) -> bool:
     return len(announced) == len(command) and all(
         seen in (UNKNOWN, word) for seen, word in zip(announced, command, strict=True)
     )
-
-
-def ancestors() -> list[int]:
-    """Nearest first. Without /proc, only the parent."""
-    pids = [os.getppid()]
-    while pids[-1] > 1 and (stat := storage.read(f"/proc/{pids[-1]}/stat")):
-        pids.append(int(stat.rpartition(b")")[2].split()[1]))
-    return pids

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from taskfence.core import ownership
 from taskfence.core.actor import Actor
 from taskfence.core.board import Board
-from taskfence.core.errors import Refused, broken_contracts
 from taskfence.core.ownership import Violation
 from taskfence.core.text import command, counted, listed, printable, step
+from taskfence.errors import Refused, broken_contracts
+from taskfence.git.checkout import Checkout
 from taskfence.guards.remedies import Remedies, is_misplaced
 from taskfence.guards.spelling import Spelling
-from taskfence.repo.checkout import Checkout
 
 _MOST_GROUPS = 4
 _WHOSE = {

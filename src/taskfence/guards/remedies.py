@@ -5,8 +5,8 @@ from taskfence.core.actor import Actor
 from taskfence.core.board import Board
 from taskfence.core.ownership import Violation
 from taskfence.core.text import command, printable, step
+from taskfence.git.checkout import Checkout
 from taskfence.guards.spelling import Spelling
-from taskfence.repo.checkout import Checkout
 
 
 class Remedies:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from taskfence.core.layout import is_inside
 from taskfence.core.text import command
-from taskfence.repo import storage
-from taskfence.repo.checkout import Checkout, checkouts_around
+from taskfence.git.checkout import Checkout, checkouts_around
+from taskfence.system import storage
 
 _MOST_ARGUMENTS = 30
 

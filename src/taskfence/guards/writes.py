@@ -13,30 +13,32 @@ if TYPE_CHECKING:
 
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
-    from taskfence.guards.scene import Scene, Scenes
-    from taskfence.repo.checkout import Checkout
+    from taskfence.git.checkout import Checkout
+    from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 
 
-def by_scene(scenes: Scenes, paths: Iterable[str]) -> dict[Scene, dict[str, str]]:
+def by_checkout(
+    checkouts: GuardedCheckouts, paths: Iterable[str]
+) -> dict[GuardedCheckout, dict[str, str]]:
     """For each scene, the real paths in it, by their name from its root."""
-    grouped: dict[Scene, dict[str, str]] = {}
+    grouped: dict[GuardedCheckout, dict[str, str]] = {}
     for path in paths:
-        if scene := scenes.holding(path):
-            grouped.setdefault(scene, {})[scene.checkout.relative(path)] = path
+        if guarded := checkouts.holding(path):
+            grouped.setdefault(guarded, {})[guarded.checkout.relative(path)] = path
     return grouped
 
 
 def judge_files(
-    scene: Scene, actor: Actor, paths: Collection[str], moves: bool = False
+    guarded: GuardedCheckout, actor: Actor, paths: Collection[str], moves: bool = False
 ) -> list[Violation]:
     """`moves` says that the paths are the two ends of renames."""
-    fence = scene.fence(actor)
+    fence = guarded.fence(actor)
     violations = fence.judge_all(paths, lambda _task: moves)
     # Asking git what is ignored takes a process, so it waits until the answer matters.
     if doubtful := [each.path for each in violations if each.reason != POLICY_FILE]:
-        from taskfence.repo.working_tree import ignored_among
+        from taskfence.git.working_tree import ignored_among
 
-        ignored = ignored_among(scene.checkout, doubtful)
+        ignored = ignored_among(guarded.checkout, doubtful)
         return [
             each
             for each in violations
@@ -45,19 +47,19 @@ def judge_files(
     return violations
 
 
-def everything_below(scenes: Scenes, folder: str) -> list[str]:
+def everything_below(checkouts: GuardedCheckouts, folder: str) -> list[str]:
     """The paths that removing `folder` would write, less those that git ignores."""
-    scene = scenes.around(folder)
-    paths = _files_below(scene.checkout, folder) if scene else []
-    for checkout in [each.checkout for each in scenes.repositories]:
+    guarded = checkouts.around(folder)
+    paths = _files_below(guarded.checkout, folder) if guarded else []
+    for checkout in [each.checkout for each in checkouts.repositories]:
         for root in (checkout.main_root, *(each.root for each in checkout.linked_worktrees())):
-            if root.startswith(folder.rstrip("/") + "/") and (inner := scenes.around(root)):
+            if root.startswith(folder.rstrip("/") + "/") and (inner := checkouts.around(root)):
                 paths += _files_below(inner.checkout, root)
     return paths
 
 
 def _files_below(checkout: Checkout, folder: str) -> list[str]:
-    from taskfence.repo.working_tree import files_below
+    from taskfence.git.working_tree import files_below
 
     name = checkout.relative(folder)
     if layout.is_inside(name, ".git"):

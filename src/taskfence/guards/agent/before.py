@@ -4,57 +4,57 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core.errors import Refused
+from taskfence.errors import Refused
 from taskfence.guards.agent.tool_writes import judge_paths, note_writes
 from taskfence.guards.writes import everything_below
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from taskfence.guards.agent.visit import Visit
+    from taskfence.guards.agent.hook_call import HookCall
 
 
-def guard(visit: Visit) -> None:
+def guard(hook: HookCall) -> None:
     """Raises `Refused` to deny the call."""
     try:
-        if visit.call.command:
+        if hook.call.command:
             from taskfence.guards.agent.shell_guard import guard_shell
 
-            guard_shell(visit)
+            guard_shell(hook)
         else:
-            _guard_file_tool(visit)
+            _guard_file_tool(hook)
     except Refused as refusal:
-        _log(visit, refusal)
+        _log(hook, refusal)
         raise
 
 
-def _guard_file_tool(visit: Visit) -> None:
-    call = visit.call
-    visit.must_be_judged = bool(call.files or call.patch)
+def _guard_file_tool(hook: HookCall) -> None:
+    call = hook.call
+    hook.must_be_judged = bool(call.files or call.patch)
     if call.patch:
         from taskfence.shell.patches import patch_writes
 
         paths = [write.path for write in patch_writes(call.patch, call.cwd)]
     elif call.tool == "Delete":
-        paths = [path for name in call.files for path in _deleted_with(visit, name)]
+        paths = [path for name in call.files for path in _deleted_with(hook, name)]
     else:
         paths = [os.path.realpath(name) for name in call.files]
-    written = judge_paths(visit, paths, "edit", moves=bool(call.patch))
-    visit.check_in(writes=bool(paths))
-    note_writes(visit, written)
+    written = judge_paths(hook, paths, "edit", moves=bool(call.patch))
+    hook.check_in(writes=bool(paths))
+    note_writes(hook, written)
 
 
-def _deleted_with(visit: Visit, name: str) -> list[str]:
+def _deleted_with(hook: HookCall, name: str) -> list[str]:
     folder, last = os.path.split(name.rstrip("/"))
     path = os.path.normpath(os.path.join(os.path.realpath(folder), last))
     is_folder = os.path.isdir(path) and not os.path.islink(path)
-    return everything_below(visit.scenes, path) if is_folder else [path]
+    return everything_below(hook.checkouts, path) if is_folder else [path]
 
 
-def _log(visit: Visit, refusal: Refused) -> None:
-    from taskfence.repo import journal
+def _log(hook: HookCall, refusal: Refused) -> None:
+    from taskfence.store import journal
 
-    visit.new_names.clear()  # The claim that would have given them does not run.
-    visit.check_in(writes=False)
-    for scene in visit.scenes.known[:1]:
-        details = {"door": "tool", "conversation": visit.call.conversation}
-        journal.record(scene.checkout, "refused", visit.name(scene), refusal, **details)
+    hook.new_names.clear()  # The claim that would have given them does not run.
+    hook.check_in(writes=False)
+    for guarded in hook.checkouts.known[:1]:
+        details = {"door": "tool", "conversation": hook.call.conversation}
+        journal.record(guarded.checkout, "refused", hook.name(guarded), refusal, **details)

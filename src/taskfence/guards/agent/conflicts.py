@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from taskfence.core.ownership import OWNED_BY_OTHER, SHARED_ARTIFACT
-from taskfence.repo import working_tree
-from taskfence.repo.working_tree import UNMERGED
+from taskfence.git import working_tree
+from taskfence.git.working_tree import UNMERGED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
-    from taskfence.guards.scene import Scene
+    from taskfence.guards.checkouts import GuardedCheckout
 
 
-def may_settle(scene: Scene, actor: Actor) -> bool:
+def may_settle(guarded: GuardedCheckout, actor: Actor) -> bool:
     """In a checkout that others share, a stopped merge may be somebody else's."""
-    host = scene.board.worktree_holder(scene.checkout.name)
+    host = guarded.board.worktree_holder(guarded.checkout.name)
     return actor.owns(host.owner) if host else actor.is_integrator
 
 
-def without_conflicts(scene: Scene, actor: Actor, violations: list[Violation]) -> list[Violation]:
+def without_conflicts(
+    guarded: GuardedCheckout, actor: Actor, violations: list[Violation]
+) -> list[Violation]:
     """Whoever merges must edit the conflicts. The commit that ends the merge is judged instead."""
-    if not (working_tree.is_merging(scene.checkout) and may_settle(scene, actor)):
+    if not (working_tree.is_merging(guarded.checkout) and may_settle(guarded, actor)):
         return violations
-    dirty = working_tree.dirty_paths(scene.checkout.git)
+    dirty = working_tree.dirty_paths(guarded.checkout.git)
     return [
         each
         for each in violations

@@ -5,17 +5,17 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
 import sys
 
-from taskfence.core.errors import Refused, TaskfenceError
+from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
+from taskfence.clients.protocols import AFTER, BEFORE, CLIENTS, START, sender_of
 from taskfence.core.text import printable_lines, step
-from taskfence.guards.agent.clients import AFTER, BEFORE, CLIENTS, START, sender_of
-from taskfence.guards.agent.payloads import MAX_BYTES, ToolCall, read_payload
-from taskfence.guards.agent.visit import Visit
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.guards.agent.hook_call import HookCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from taskfence.guards.agent.clients import Json
+    from taskfence.clients.protocols import Json
 
     Brief = Callable[[str, str], str]
 
@@ -42,38 +42,38 @@ def run(client_name: str, brief: Brief) -> int:
 def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> Json:
     """The reply to one call, in the protocols of the hook's client and of the one that called."""
     named = sender = CLIENTS[client_name]
-    visit = None
+    hook = None
     try:
         payload = read_payload(read_input())
         sender = sender_of(payload, named)
-        visit = Visit(ToolCall(payload, sender))
-        news = _handle(visit, brief)
+        hook = HookCall(ToolCall(payload, sender))
+        news = _handle(hook, brief)
     except (Exception, _Overdue) as error:  # A crash would let the write through.
-        if visit and not visit.must_be_judged and not isinstance(error, Refused):
+        if hook and not hook.must_be_judged and not isinstance(error, Refused):
             return {}
-        if visit is None or visit.call.event == BEFORE:
+        if hook is None or hook.call.event == BEFORE:
             reason = printable_lines(f"taskfence: {_why_denied(error)}")
             return named.denial(reason) | sender.denial(reason)
         news = f"taskfence: could not check what your command changed: {_cause(error)}"
     if not news:
         return {}
-    event, news = visit.call.event_name, printable_lines(news)
+    event, news = hook.call.event_name, printable_lines(news)
     return named.context(event, news) | sender.context(event, news)
 
 
-def _handle(visit: Visit, brief: Brief) -> str:
+def _handle(hook: HookCall, brief: Brief) -> str:
     """Raises to deny. What it returns is told to the model."""
-    call = visit.call
+    call = hook.call
     if call.event == BEFORE:
         from taskfence.guards.agent.before import guard
 
-        guard(visit)
+        guard(hook)
     elif call.event == AFTER and call.command:
-        from taskfence.guards.agent.aftermath import review
+        from taskfence.guards.agent.after import review
 
-        return review(visit)
-    elif call.event == START and visit.home:
-        visit.check_in(writes=False)
+        return review(hook)
+    elif call.event == START and hook.home:
+        hook.check_in(writes=False)
         return brief(call.cwd, call.conversation)
     return ""
 

@@ -6,17 +6,17 @@ import os
 
 from taskfence.core import layout
 from taskfence.core.actor import named
-from taskfence.core.errors import Refused
 from taskfence.core.text import command, composed, owner_name, printable, step
+from taskfence.errors import Refused
 from taskfence.guards import identity
 from taskfence.guards.agent.tool_writes import NOTHING_RAN
 from taskfence.guards.writes import judge_files
-from taskfence.repo import presence
+from taskfence.store.conversations import presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from taskfence.guards.agent.visit import Visit
-    from taskfence.guards.scene import Scene
+    from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import Effects
 
 _FOR_PEOPLE = ("grant", "uninstall")
@@ -48,56 +48,58 @@ class _Invocation:
         self.task = composed(task)
 
 
-def guard_own_commands(visit: Visit, effects: Effects) -> None:
+def guard_own_commands(hook: HookCall, effects: Effects) -> None:
     """Raises `Refused`. Adds to `effects` what `taskfence run` would do."""
     for call in effects.calls:
         invocation = _Invocation(call.argv)
-        scene = visit.scenes.around(call.cwd)
-        if scene is None or "--help" in invocation.options:
+        guarded = hook.checkouts.around(call.cwd)
+        if guarded is None or "--help" in invocation.options:
             continue
         if invocation.verb in _FOR_PEOPLE:
-            raise _bypass(visit, scene, f"`taskfence {invocation.verb}`")
+            raise _bypass(hook, guarded, f"`taskfence {invocation.verb}`")
         if "--as" in invocation.options:
-            _refuse_posing(visit, scene, "--as", invocation.options["--as"])
-        if _needs_a_name(visit, scene, invocation):
-            _name_claimant(visit, scene, invocation)
+            _refuse_posing(hook, guarded, "--as", invocation.options["--as"])
+        if _needs_a_name(hook, guarded, invocation):
+            _name_claimant(hook, guarded, invocation)
         if invocation.verb == "run":
-            _follow_run(visit, scene, invocation, effects)
+            _follow_run(hook, guarded, invocation, effects)
     for bypass in effects.bypasses:
-        if scene := visit.scenes.around(bypass.cwd):
-            _refuse_posing(visit, scene, bypass.what, bypass.name)
+        if guarded := hook.checkouts.around(bypass.cwd):
+            _refuse_posing(hook, guarded, bypass.what, bypass.name)
 
 
-def _needs_a_name(visit: Visit, scene: Scene, invocation: _Invocation) -> bool:
+def _needs_a_name(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocation) -> bool:
     """A conversation gets a name of its own when it first takes something on."""
-    conversation = visit.call.conversation
-    if not conversation or scene.checkout.common_dir in visit.new_names:
+    conversation = hook.call.conversation
+    if not conversation or guarded.checkout.common_dir in hook.new_names:
         return False
     is_subagent = conversation != identity.session_of(conversation)
-    if presence.binding(scene.checkout, conversation) if is_subagent else visit.name(scene):
+    if presence.binding(guarded.checkout, conversation) if is_subagent else hook.name(guarded):
         return False
     if invocation.verb == "start":  # The integrator's only prepares the task.
-        return is_subagent or not visit.actor(scene).is_integrator
+        return is_subagent or not hook.actor(guarded).is_integrator
     return invocation.verb == "claim" or invocation.words[:2] == ["skill", "select"]
 
 
-def _name_claimant(visit: Visit, scene: Scene, invocation: _Invocation) -> None:
-    checkout, actor = scene.checkout, visit.actor(scene)
-    holding = None if invocation.verb == "skill" else scene.board.holding(invocation.task)
+def _name_claimant(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocation) -> None:
+    checkout, actor = guarded.checkout, hook.actor(guarded)
+    holding = None if invocation.verb == "skill" else guarded.board.holding(invocation.task)
     assignee = holding.assignee if holding and "--take-over" not in invocation.options else ""
     if holding and actor.owns(holding.owner) and not assignee:
         return  # Its parent's task, which it may already work on.
-    name = identity.claimant_name(checkout, scene.board, actor, assignee)
-    visit.new_names[checkout.common_dir] = name
+    name = identity.claimant_name(checkout, guarded.board, actor, assignee)
+    hook.new_names[checkout.common_dir] = name
 
 
-def _follow_run(visit: Visit, scene: Scene, invocation: _Invocation, effects: Effects) -> None:
-    holding = scene.board.holding(invocation.task)
-    worktree = scene.checkout.worktree(holding.worktree) if holding else None
-    if not holding or not worktree or not (site := visit.scenes.of(worktree)):
+def _follow_run(
+    hook: HookCall, guarded: GuardedCheckout, invocation: _Invocation, effects: Effects
+) -> None:
+    holding = guarded.board.holding(invocation.task)
+    worktree = guarded.checkout.worktree(holding.worktree) if holding else None
+    if not holding or not worktree or not (site := hook.checkouts.of(worktree)):
         return
-    inner = visit.effects_of(command(*invocation.words[2:]), worktree.root)
-    if visit.actor(scene).owns(holding.owner):
+    inner = hook.effects_of(command(*invocation.words[2:]), worktree.root)
+    if hook.actor(guarded).owns(holding.owner):
         effects.writes += inner.writes
         effects.git += inner.git
         effects.opaque += inner.opaque
@@ -106,28 +108,28 @@ def _follow_run(visit: Visit, scene: Scene, invocation: _Invocation, effects: Ef
     inside = [write for write in inner.writes if layout.is_inside(write.path, worktree.root)]
     effects.writes += [write for write in inner.writes if write not in inside]
     paths = [worktree.relative(write.path) for write in inside]
-    if violations := judge_files(site, named(scene.board, holding.owner), paths, moves=True):
-        raise visit.denial(site, violations).of_write("change", NOTHING_RAN)
+    if violations := judge_files(site, named(guarded.board, holding.owner), paths, moves=True):
+        raise hook.denial(site, violations).of_write("change", NOTHING_RAN)
 
 
-def _refuse_posing(visit: Visit, scene: Scene, what: str, name: str) -> None:
+def _refuse_posing(hook: HookCall, guarded: GuardedCheckout, what: str, name: str) -> None:
     """An agent may spell out its own name, and no other."""
-    actor, name = visit.actor(scene), owner_name(name)
-    if actor.owns(name) or (actor.is_integrator and name == scene.board.integrator):
+    actor, name = hook.actor(guarded), owner_name(name)
+    if actor.owns(name) or (actor.is_integrator and name == guarded.board.integrator):
         return
-    raise _bypass(visit, scene, f"{what} ({name})" if name and name.isprintable() else what)
+    raise _bypass(hook, guarded, f"{what} ({name})" if name and name.isprintable() else what)
 
 
-def _bypass(visit: Visit, scene: Scene, what: str) -> Refused:
-    name = visit.actor(scene).name
+def _bypass(hook: HookCall, guarded: GuardedCheckout, what: str) -> Refused:
+    name = hook.actor(guarded).name
     standing = f"You are {name}" if name else "This conversation is named when it claims a task"
-    policy = os.path.relpath(f"{scene.checkout.root}/{layout.FOLDER}", visit.call.cwd)
+    policy = os.path.relpath(f"{guarded.checkout.root}/{layout.FOLDER}", hook.call.cwd)
     request = command("taskfence", "request", policy) + ' --why "..."'
     lines = (
         f"refused to run this command: {printable(what)} would get around the guard, which only "
         "a person may do.",
         f"{standing}. Run the command without it.",
-        step(f"If a rule is in your way, ask {scene.board.integrator}", request),
+        step(f"If a rule is in your way, ask {guarded.board.integrator}", request),
         "[guard_bypass]",
     )
     return Refused("\n".join(lines), "guard_bypass")

@@ -8,32 +8,33 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
+from taskfence.git import working_tree
+from taskfence.git.process import Git
+from taskfence.git.working_tree import UNMERGED, UNTRACKED
 from taskfence.guards.agent.tool_writes import NOTHING_RAN, keep_borrowed_rights
 from taskfence.guards.git.commit import PendingCommit
-from taskfence.repo import storage, working_tree
-from taskfence.repo.git import Git
-from taskfence.repo.working_tree import UNMERGED, UNTRACKED
 from taskfence.shell import effects as kinds
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
-    from taskfence.core.errors import Refused
     from taskfence.core.ownership import Violation
-    from taskfence.guards.agent.visit import Visit
-    from taskfence.guards.scene import Scene
+    from taskfence.errors import Refused
+    from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import GitAction
 
 
 class StagingGuard:
     """Follows what one command line does to one checkout's index."""
 
-    def __init__(self, visit: Visit, scene: Scene, written: Collection[str]) -> None:
-        self._visit = visit
-        self._scene = scene
-        self._actor = visit.actor(scene)
-        self._fence = scene.fence(self._actor)
+    def __init__(self, hook: HookCall, guarded: GuardedCheckout, written: Collection[str]) -> None:
+        self._hook = hook
+        self._guarded = guarded
+        self._actor = hook.actor(guarded)
+        self._fence = guarded.fence(self._actor)
         self._written = written
         self._added: set[str] = set()
         self._unstaged: set[str] = set()
@@ -70,7 +71,7 @@ class StagingGuard:
         self._added.update(working_tree.committed_paths(Git(action.cwd), action.paths))
 
     def _commit(self, action: GitAction) -> None:
-        pending, added = PendingCommit(self._scene), set(self._added)
+        pending, added = PendingCommit(self._guarded), set(self._added)
         staged = set(pending.staged) - self._unstaged
         if action.paths or action.everything:
             dirty = self._dirty(action)
@@ -88,32 +89,32 @@ class StagingGuard:
             pending.staged = sorted(staged.difference(self._written))
             if violations := pending.judge(self._actor, added):
                 pending.staged = paths
-                raise pending.refusal(self._actor, violations, self._visit.call.cwd)
-        keep_borrowed_rights(self._visit, self._scene, paths)
+                raise pending.refusal(self._actor, violations, self._hook.call.cwd)
+        keep_borrowed_rights(self._hook, self._guarded, paths)
 
     def _end_merge(self, added: Collection[str]) -> None:
         """A merge is judged by its content, so the paths are added to a copy of the index."""
-        checkout = self._scene.checkout
+        checkout = self._guarded.checkout
         copy = checkout.local(f"index-{os.getpid()}")
         try:
             working_tree.stage_in_copy(checkout, added, copy)
-            pending = PendingCommit(self._scene, copy)
+            pending = PendingCommit(self._guarded, copy)
             found = pending.judge(self._actor)
             if violations := [each for each in found if each.path not in self._written]:
-                raise pending.refusal(self._actor, violations, self._visit.call.cwd)
+                raise pending.refusal(self._actor, violations, self._hook.call.cwd)
         finally:
             storage.remove(copy)
 
     def _own_files(self, action: GitAction) -> list[str]:
         """The action's paths, if each is plainly one of the actor's files. That needs no git."""
-        root, names = self._scene.checkout.root, []
+        root, names = self._guarded.checkout.root, []
         for pathspec in action.paths:
             path = os.path.normpath(os.path.join(action.cwd, pathspec))
             if kinds.is_pattern(pathspec) or not os.path.isfile(path):
                 return []
             if not layout.is_inside(path, root):
                 return []
-            names.append(self._scene.checkout.relative(path))
+            names.append(self._guarded.checkout.relative(path))
         return [] if any(map(self._fence.judge, names)) else names
 
     def _dirty(
@@ -135,9 +136,9 @@ class StagingGuard:
         from taskfence.core.text import listed, step
         from taskfence.guards.agent.wrecking import reason_for
 
-        denial = self._visit.denial(self._scene, foreign)
+        denial = self._hook.denial(self._guarded, foreign)
         left_out = {violation.path for violation in foreign}
-        left_out |= working_tree.ignored_among(self._scene.checkout, self._written)
+        left_out |= working_tree.ignored_among(self._guarded.checkout, self._written)
         own = [path for path in dict.fromkeys([*paths, *self._written]) if path not in left_out]
         purpose = "To stage your own changes alone"
         if self._written:

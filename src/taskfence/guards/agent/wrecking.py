@@ -7,20 +7,21 @@ import os
 from taskfence.core import layout
 from taskfence.core.ownership import SKILL_READ_ONLY, Fence
 from taskfence.core.text import listed
+from taskfence.git import objects, working_tree
+from taskfence.git.process import Git
 from taskfence.guards.agent import conflicts
 from taskfence.guards.agent.tool_writes import NOTHING_RAN
 from taskfence.guards.repairs import repaired_from
-from taskfence.repo import activity, objects, undo, working_tree
-from taskfence.repo.git import Git
 from taskfence.shell import effects as kinds
+from taskfence.store.conversations import activity, permits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
     from taskfence.core.ownership import Violation
-    from taskfence.guards.agent.visit import Visit
-    from taskfence.guards.scene import Scene
+    from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import GitAction
 
 DESTROYS_FOREIGN_WORK = "destroys_foreign_work"
@@ -37,12 +38,12 @@ def reason_for(foreign: list[Violation]) -> str:
 class WreckingGuard:
     """Follows one command line in one checkout."""
 
-    def __init__(self, visit: Visit, scene: Scene, written: Collection[str]) -> None:
-        self._visit = visit
-        self._scene = scene
-        self._checkout = scene.checkout
-        self._actor = visit.actor(scene)
-        self._fence = scene.fence(self._actor)
+    def __init__(self, hook: HookCall, guarded: GuardedCheckout, written: Collection[str]) -> None:
+        self._hook = hook
+        self._guarded = guarded
+        self._checkout = guarded.checkout
+        self._actor = hook.actor(guarded)
+        self._fence = guarded.fence(self._actor)
         self._written = written
         # The stash list as the line has left it so far, each entry under the name that it has now.
         self._stashes: list[str] = []
@@ -66,16 +67,16 @@ class WreckingGuard:
 
     def _discard(self, action: GitAction) -> None:
         dirty = self._dirty(action)
-        may_give_up = action.kind == kinds.ABORT or conflicts.may_settle(self._scene, self._actor)
+        may_give_up = action.kind == kinds.ABORT or conflicts.may_settle(self._guarded, self._actor)
         if may_give_up and working_tree.is_merging(self._checkout):
             dirty = conflicts.without_incoming(dirty)
         self._protect(dirty, "throw away")
         if action.paths and action.target not in ("", "HEAD"):
             replaced = working_tree.differing_from(Git(action.cwd), action.target, action.paths)
-            repaired = repaired_from(self._scene, self._actor, action.target, replaced)
+            repaired = repaired_from(self._guarded, self._actor, action.target, replaced)
             written = [path for path in replaced if path not in repaired]
             if foreign := self._fence.judge_all(written, lambda _task: True):
-                raise self._visit.denial(self._scene, foreign).of_write("change", NOTHING_RAN)
+                raise self._hook.denial(self._guarded, foreign).of_write("change", NOTHING_RAN)
 
     def _stash(self, action: GitAction) -> None:
         dirty = self._dirty(action)
@@ -98,7 +99,7 @@ class WreckingGuard:
         else:
             taken = [action.target]
         # All worktrees share the stash list, so only ownership counts, and not where one stands.
-        anywhere = Fence(self._scene.board, self._actor)
+        anywhere = Fence(self._guarded.board, self._actor)
         for stash in taken:
             if stash != _MADE_BY_THIS_LINE:
                 paths = working_tree.stashed_paths(self._checkout.git, stash)
@@ -133,20 +134,20 @@ class WreckingGuard:
                 self._protect_worktree(worktree.root)
 
     def _protect_worktree(self, root: str) -> None:
-        if not (scene := self._visit.scenes.around(root)):
+        if not (guarded := self._hook.checkouts.around(root)):
             return
-        fence = scene.fence(self._actor)
+        fence = guarded.fence(self._actor)
         hosted = fence.judge(".", ignored=True)
         # A worktree that is bound to no task may still hold somebody's work.
-        dirty = () if hosted else working_tree.dirty_paths(scene.checkout.git)
+        dirty = () if hosted else working_tree.dirty_paths(guarded.checkout.git)
         if foreign := [hosted] if hosted else fence.judge_all(dirty, lambda _task: True):
-            raise self._visit.denial(scene, foreign).refusal(
+            raise self._hook.denial(guarded, foreign).refusal(
                 f"refused this command: it would remove {root}.", reason=DESTROYS_FOREIGN_WORK
             )
 
     def _protect(self, paths: Collection[str], verb: str, advice: str = _OWN_PATHS_ONLY) -> None:
-        permits = undo.permits(self._checkout, self._actor.conversation)
-        at_stake = [path for path in paths if f"{self._checkout.root}/{path}" not in permits]
+        undoable = permits.permits(self._checkout, self._actor.conversation)
+        at_stake = [path for path in paths if f"{self._checkout.root}/{path}" not in undoable]
         self._refuse(self._fence, at_stake, verb, advice)
 
     def _refuse(self, fence: Fence, paths: Collection[str], verb: str, advice: str) -> None:
@@ -155,7 +156,7 @@ class WreckingGuard:
                 f"refused this command: it would {verb} uncommitted work that is not yours, "
                 f"in {listed([violation.path for violation in foreign])}."
             )
-            denial = self._visit.denial(self._scene, foreign)
+            denial = self._hook.denial(self._guarded, foreign)
             raise denial.refusal(headline, advice, reason=reason_for(foreign))
 
     def _dirty(self, action: GitAction) -> dict[str, str]:

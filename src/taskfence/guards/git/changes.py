@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from taskfence.core import layout
-from taskfence.repo import objects, working_tree
+from taskfence.git import objects, working_tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
     from taskfence.core.ownership import Fence, Violation
-    from taskfence.repo.git import Git
+    from taskfence.git.process import Git
 
 INDEX = ""
 

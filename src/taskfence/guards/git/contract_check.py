@@ -4,14 +4,14 @@ import os
 from collections.abc import Collection
 
 from taskfence.core import layout
-from taskfence.core.errors import TaskfenceError
-from taskfence.core.isolation import Candidate
+from taskfence.core.gates.isolation import Candidate
 from taskfence.core.ownership import Violation
 from taskfence.core.text import command, step
+from taskfence.errors import TaskfenceError
 from taskfence.guards.git.changes import Change
-from taskfence.guards.isolation_text import why_not_claimable
-from taskfence.repo.contract.reader import File, files_in_git, files_on_disk, kind_of
-from taskfence.repo.state import State
+from taskfence.messages.isolation import why_not_claimable
+from taskfence.store.contracts.reader import File, files_in_git, files_on_disk, kind_of
+from taskfence.store.state import State
 
 _CONTRACT_LIKE = (".toml", ".toml.txt", ".yaml", ".yml")
 

@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 import sys
 
-from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.text import printable_lines
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git import operations
+from taskfence.git.checkout import Checkout, checkout_at, require_checkout
 from taskfence.guards import identity
-from taskfence.guards.git import operations
+from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.git.commit import pending_in_hook
-from taskfence.guards.scene import Scenes
-from taskfence.repo import presence, storage
-from taskfence.repo.checkout import Checkout, checkout_at, require_checkout
+from taskfence.store.conversations import presence
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
-    from taskfence.guards.scene import Scene
-    from taskfence.repo.calls import Call
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.conversations.calls import Call
 
     Callers = list[tuple[Actor, Call | None]]
 
@@ -58,33 +59,33 @@ def _guard_clone(hook: str, checkout: Checkout) -> None:
     door = "push" if hook == "pre-push" else "commit"
     actor = None
     try:
-        if not (scene := Scenes().of(checkout)):
+        if not (guarded := GuardedCheckouts().of(checkout)):
             return
-        callers = _callers(scene)
+        callers = _callers(guarded)
         actor = callers[0][0]
         if door == "push":
             from taskfence.guards.git.push import check_push
 
-            check_push(scene, actor, _input_lines())
+            check_push(guarded, actor, _input_lines())
         elif span := _framework_range():
             from taskfence.guards.git.range_check import check_range
 
             check_range(checkout, span, actor)
         else:
-            _guard_commit(hook, scene, callers)
+            _guard_commit(hook, guarded, callers)
     except (Refused, TaskfenceError) as error:
         from taskfence.guards.git.override import settle
 
         settle(checkout, door, actor, error)
 
 
-def _callers(scene: Scene) -> Callers:
+def _callers(guarded: GuardedCheckout) -> Callers:
     if not identity.in_agent_shell():
-        return [(identity.person_actor(scene), None)]
+        return [(identity.person_actor(guarded), None)]
     from taskfence.guards.callers import possible_callers
-    from taskfence.repo.calls import COMMIT
+    from taskfence.store.conversations.calls import COMMIT
 
-    return possible_callers(scene, COMMIT)
+    return possible_callers(guarded, COMMIT)
 
 
 def _framework_range() -> str:
@@ -93,18 +94,18 @@ def _framework_range() -> str:
     return "...".join(ends) if all(ends) else ""
 
 
-def _guard_commit(hook: str, scene: Scene, callers: Callers) -> None:
+def _guard_commit(hook: str, guarded: GuardedCheckout, callers: Callers) -> None:
     """Passes if any of the `callers` may commit: which one runs git cannot always be told."""
-    pending = pending_in_hook(scene)
-    if hook == "prepare-commit-msg" and (replayed := operations.replayed_paths(scene.checkout)):
+    pending = pending_in_hook(guarded)
+    if hook == "prepare-commit-msg" and (replayed := operations.replayed_paths(guarded.checkout)):
         pending.staged = [path for path in pending.staged if path not in replayed]
     refusals = []
     for actor, call in callers:
         if not (violations := pending.judge(actor)):
-            _note_commit(scene.checkout, actor, call)
+            _note_commit(guarded.checkout, actor, call)
             return
         refusals.append((actor, violations))
-    here = os.path.join(scene.checkout.root, os.environ.get("GIT_PREFIX", ""))
+    here = os.path.join(guarded.checkout.root, os.environ.get("GIT_PREFIX", ""))
     raise pending.refusal(*refusals[0], here)
 
 
@@ -112,7 +113,7 @@ def _note_commit(checkout: Checkout, actor: Actor, call: Call | None) -> None:
     if actor.name:
         presence.beat(checkout, actor.name, actor.conversation)
     if call:
-        from taskfence.repo import calls
+        from taskfence.store.conversations import calls
 
         calls.use(checkout, call)
 
@@ -138,7 +139,7 @@ def _pin_index() -> str:
 def _git_process() -> int:
     """The pre-commit framework stands between git and the hooks that it runs."""
     if os.environ.get("PRE_COMMIT") or os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
-        from taskfence.guards.callers import ancestors
+        from taskfence.system.processes import ancestors
 
         return ancestors()[:2][-1]
     return os.getppid()

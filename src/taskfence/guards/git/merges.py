@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from taskfence.core.actor import named
 from taskfence.core.ownership import Fence
+from taskfence.git import objects
 from taskfence.guards.git.changes import Change
-from taskfence.repo import objects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,17 +13,17 @@ if TYPE_CHECKING:
 
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
-    from taskfence.guards.scene import Scene
-    from taskfence.repo.git import Git
+    from taskfence.git.process import Git
+    from taskfence.guards.checkouts import GuardedCheckout
 
 
 class Merge:
     """The merge of the `incoming` commits into HEAD, with the index as its result."""
 
     def __init__(
-        self, scene: Scene, git: Git, incoming: list[str], staged: Collection[str]
+        self, guarded: GuardedCheckout, git: Git, incoming: list[str], staged: Collection[str]
     ) -> None:
-        self._scene = scene
+        self._guarded = guarded
         self._git = git
         self._head = objects.require_commit(git, "HEAD")
         self._from_trunk = [commit for commit in incoming if self._is_on_trunk(commit)]
@@ -40,13 +40,13 @@ class Merge:
         return set(self._edited).union(*self._brought.values())
 
     def judge(self, merger: Actor) -> list[Violation]:
-        own_fence = self._scene.fence(merger)
+        own_fence = self._guarded.fence(merger)
         edited = self._edited
         violations = []
         for branch, paths in self._brought.items():
             fence = own_fence
             if owner := self._owner_of(branch, merger):
-                fence = Fence(self._scene.board, owner)
+                fence = Fence(self._guarded.board, owner)
                 # A conflict in the task's own paths is the integrator's to settle.
                 settled = {path for path in self._conflicts if not fence.judge(path)}
                 edited = [path for path in edited if path not in settled]
@@ -64,17 +64,17 @@ class Merge:
         return None if path in self._edited else next(filter(None, owners), None)
 
     def _is_on_trunk(self, commit: str) -> bool:
-        tips = self._scene.snapshot.trunk_tips
+        tips = self._guarded.cache.trunk_tips
         return commit in tips or any(objects.is_ancestor(self._git, commit, tip) for tip in tips)
 
     def _trunk_side(self) -> str:
         """The version of the integration branch that this merge must not overwrite."""
         if self._from_trunk:
             return self._from_trunk[0]
-        return self._head if self._is_on_trunk(self._head) else self._scene.snapshot.trunk
+        return self._head if self._is_on_trunk(self._head) else self._guarded.cache.trunk
 
     def _range_of(self, tip: str) -> Change:
-        bases = self._scene.snapshot.trunk_tips or (self._head,)
+        bases = self._guarded.cache.trunk_tips or (self._head,)
         fork = objects.merge_base(self._git, tip, *bases)
         return Change(self._git, fork or objects.empty_tree(self._git), tip)
 
@@ -82,7 +82,7 @@ class Merge:
         """The integrator merges a task's branch in its owner's name. Anyone else, in their own."""
         if not merger.is_integrator:
             return None
-        board, tip = self._scene.board, branch.new
+        board, tip = self._guarded.board, branch.new
         names = self._branches("--points-at", tip) or self._branches("--contains", tip)
         holdings = filter(None, map(board.branch_holder, names))
         return next((named(board, each.owner) for each in holdings if each.owner), None)

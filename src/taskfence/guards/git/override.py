@@ -4,11 +4,11 @@ import os
 import sys
 
 from taskfence.core.actor import Actor
-from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.variables import OVERRIDE_VARIABLE
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git.checkout import Checkout
 from taskfence.guards import identity
-from taskfence.repo import journal
-from taskfence.repo.checkout import Checkout
+from taskfence.store import journal
 
 
 def settle(

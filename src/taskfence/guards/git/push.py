@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 
 from taskfence.core.actor import Actor
-from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.text import step
-from taskfence.repo import objects
-from taskfence.repo.sources import LEDGER_REF, Sources
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git import objects
+from taskfence.store.sources import LEDGER_REF, Sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from taskfence.git.checkout import Checkout
+    from taskfence.git.process import Git
+    from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.git.ranges import Branch, Judgement
-    from taskfence.guards.scene import Scene
-    from taskfence.repo.checkout import Checkout
-    from taskfence.repo.git import Git
 
 _HEADS = "refs/heads/"
 
@@ -35,17 +35,17 @@ class _Update:
         self.branch = ref.removeprefix(_HEADS) if self.new and ref.startswith(_HEADS) else ""
 
 
-def check_push(scene: Scene, pusher: Actor, lines: Iterable[str]) -> None:
+def check_push(guarded: GuardedCheckout, pusher: Actor, lines: Iterable[str]) -> None:
     """Raises `Refused`. The integration branch passes, for it holds nothing beyond itself."""
     rows = _rows(lines, "LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID")
     updates = [_Update(ref, old, new, source) for source, new, ref, old in rows]
-    _protect_ledger(scene.checkout.git, updates)
-    snapshot = scene.snapshot
+    _protect_ledger(guarded.checkout.git, updates)
+    cache = guarded.cache
     if pusher.is_integrator:
-        updates = [update for update in updates if update.branch != snapshot.branch]
-    work = [each for each in updates if each.branch and each.new not in snapshot.trunk_tips]
+        updates = [update for update in updates if update.branch != cache.branch]
+    work = [each for each in updates if each.branch and each.new not in cache.trunk_tips]
     if work:
-        _check_branches(scene.checkout, Sources(scene.checkout), work, pusher)
+        _check_branches(guarded.checkout, Sources(guarded.checkout), work, pusher)
 
 
 def check_receive(checkout: Checkout, lines: Iterable[str]) -> None:
@@ -93,7 +93,7 @@ def _check_branches(
     checkout: Checkout, sources: Sources, updates: list[_Update], pusher: Actor | None
 ) -> None:
     from taskfence.guards.git.ranges import Branch, task_of_branch
-    from taskfence.repo.state import State
+    from taskfence.store.state import State
 
     state = State(checkout, sources)
     for update in updates:

@@ -3,14 +3,14 @@
 import os
 
 from taskfence.core.actor import Actor, named
-from taskfence.core.errors import TaskfenceError
 from taskfence.core.variables import OWNER_VARIABLE
+from taskfence.errors import TaskfenceError
+from taskfence.git import objects
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import Git
 from taskfence.guards.git.ranges import Branch, Judgement, task_of_branch
-from taskfence.repo import objects
-from taskfence.repo.checkout import Checkout
-from taskfence.repo.git import Git
-from taskfence.repo.sources import Sources
-from taskfence.repo.state import State
+from taskfence.store.sources import Sources
+from taskfence.store.state import State
 
 _CI_BRANCH_VARIABLES = (
     "GITHUB_HEAD_REF",

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from taskfence.core.actor import Actor, named
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
-from taskfence.core.errors import Refused, TaskfenceError
 from taskfence.core.ownership import Fence, Violation
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git import objects, working_tree
 from taskfence.guards.denials import Denial
 from taskfence.guards.git.changes import Change
 from taskfence.guards.git.contract_check import judge_contracts
-from taskfence.repo import objects, working_tree
-from taskfence.repo.state import State
+from taskfence.store.state import State
 
 
 @dataclass(frozen=True)

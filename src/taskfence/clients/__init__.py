@@ -1,0 +1,1 @@
+"""One module for each coding agent's client."""

@@ -1,0 +1,207 @@
+"""`brief`: what an agent that starts cold must know, in at most 40 lines."""
+
+from collections.abc import Sequence
+
+from taskfence.core.actor import Actor
+from taskfence.core.gates.isolation import Candidate
+from taskfence.core.tasks import Task
+from taskfence.core.text import command, listed, printable
+from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import Checkout
+from taskfence.guards import identity
+from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.messages.outcome import Outcome
+from taskfence.store.conversations import presence
+from taskfence.store.state import State
+from taskfence.tasks.context import decide_command
+from taskfence.tasks.requests import open_requests
+
+# Each part has a fixed share of the lines, so the whole never passes 40.
+_MOST_TASKS = 2
+_MOST_REQUESTS = 3
+_MOST_WAITING = 4
+_LONGEST_LINE = 400
+
+
+def brief_for_conversation(folder: str, conversation: str) -> str:
+    guarded = GuardedCheckouts().require(folder)
+    try:
+        return brief(guarded.checkout, identity.agent_actor(guarded, conversation)).text
+    except TaskfenceError as error:
+        return f"taskfence: {error}"
+
+
+def brief(checkout: Checkout, actor: Actor) -> Outcome:
+    state = State(checkout).sound()
+    name = actor.name or (state.project.integrator if actor.is_integrator else "")
+    own, available = _own_tasks(state, actor), _available_tasks(state, actor)
+    addressees = {name, state.project.integrator} if actor.is_integrator else {name}
+    requests = [each for each in open_requests(state) if name and each["to"] in addressees]
+    asked = [f"{each['path']}, from {each['by']}: {each['why']}" for each in requests]
+    next_command = _next_command(state, actor, own, available)
+    lines = [
+        "taskfence guards this repository: a write outside your task's paths is refused.",
+        _who(state, actor),
+        _labelled("Project", [state.project.objective]),
+        *(line for task in own[:_MOST_TASKS] for line in _task_lines(state, task)),
+        _labelled("Your other tasks", [task.id for task in own[_MOST_TASKS:]]),
+        _labelled("No longer yours", _lost_tasks(state, actor)),
+        *_rules(state, actor),
+        *_section("Requests to you", asked, _MOST_REQUESTS),
+        *_section("Tasks that you can claim", [_offer(task) for task in available], _MOST_WAITING),
+        'For a change to a path that is not yours: taskfence request PATH --why "..."',
+        'When a stop condition is met: taskfence escalate TASK --why "..."' if own else "",
+        "Next:",
+        f"  {next_command}",
+    ]
+    text = "\n".join(_one_line(line) for line in lines if line)
+    data = {
+        "actor": name or None,
+        "tasks": [task.id for task in own],
+        "open_tasks": [task.id for task in available],
+        "requests": requests,
+        "next": next_command,
+        "text": text,
+    }
+    return Outcome("ok", text, data)
+
+
+def _own_tasks(state: State, actor: Actor) -> list[Task]:
+    """The task of the worktree that the actor stands in comes first, then undelivered ones."""
+
+    def rank(task: Task) -> tuple[bool, bool]:
+        is_here = task.worktree_name(state.sources.clone) == state.checkout.name != ""
+        return not is_here, task.state == "delivered"
+
+    return sorted((state.tasks[name] for name in state.board.tasks_of(actor.name)), key=rank)
+
+
+def _lost_tasks(state: State, actor: Actor) -> list[str]:
+    return [
+        f"{task.id} ({former['how']}; {task.owner} has it)"
+        for task in state.tasks.values()
+        if (former := task.record.get("former"))
+        and actor.owns(former["owner"])
+        and task.holds
+        and not actor.owns(task.owner)
+    ]
+
+
+def _rules(state: State, actor: Actor) -> list[str]:
+    project, skill = state.project, state.board.read_only_skill(actor.name)
+    return [
+        _labelled(f"Shared, written only by {project.integrator}", project.shared),
+        _labelled("Forbidden", project.forbidden),
+        _labelled("Read first", project.context),
+        _labelled("You may write nothing while this read-only skill is selected", [skill]),
+    ]
+
+
+def _who(state: State, actor: Actor) -> str:
+    integrator = state.project.integrator
+    if actor.owns(integrator):
+        return f"You are {integrator}, the integrator: contracts and shared artifacts are yours."
+    if actor.is_integrator:
+        return "Nobody holds a claim, so you may write anything. That ends with the first claim."
+    if actor.name:
+        return f"You are {actor.name}. The integrator is {integrator}."
+    unowned = "nothing" if state.project.unowned == "deny" else "only paths that nobody owns"
+    return f"You hold no task yet, and may write {unowned}. The integrator is {integrator}."
+
+
+def _task_lines(state: State, task: Task) -> list[str]:
+    terms, worktree = task.terms, state.worktree_of(task)
+    lent = [path for path, loan in state.records["loans"].items() if loan["task"] == task.id]
+    title = f"Your task {task.id} ({task.state})"
+    return [
+        f"{title}: {terms.objective}" if terms.objective else title,
+        _labelled("  Paths", [*terms.exclusive_paths, *lent]),
+        _labelled("  Work only in its worktree", [worktree.root] if worktree else []),
+        _labelled("  Done when", terms.acceptance),
+        _labelled("  Stop if", terms.stop_conditions),
+        _labelled("  Last note", _notes(task)[-1:]),
+    ]
+
+
+def _available_tasks(state: State, actor: Actor) -> list[Task]:
+    offered = [
+        task
+        for task in state.tasks.values()
+        if _is_on_offer(state, actor, task) and not _is_waiting(state, task)
+    ]
+    if all(task.holds for task in offered):
+        return offered
+    gate, claimant = state.isolation_gate(), actor.name or "a newcomer"
+    return [
+        task
+        for task in offered
+        if task.holds or gate.assess_claim(Candidate.of(task.id, claimant, task.terms)).claimable
+    ]
+
+
+def _is_on_offer(state: State, actor: Actor, task: Task) -> bool:
+    if task.state != "claimed":
+        return task.state == "open"
+    holding = state.board.holding(task.id)
+    assignee = holding.assignee if holding else ""
+    if actor.name or not assignee:
+        return actor.owns(assignee) and not actor.owns(task.owner)
+    # A conversation with no name yet may step into a role that no other is filling.
+    return actor.is_agent and not presence.is_taken(
+        state.checkout, assignee, actor.conversation, state.project.stale_after
+    )
+
+
+def _is_waiting(state: State, task: Task) -> bool:
+    return any(state.tasks[name].state != "integrated" for name in task.terms.depends_on)
+
+
+def _offer(task: Task) -> str:
+    offer = f"{task.id} ({listed(task.terms.exclusive_paths, 3)}) {task.terms.objective}".rstrip()
+    return "; last note from ".join([offer, *_notes(task)[-1:]])
+
+
+def _notes(task: Task) -> list[str]:
+    return [f"{note['by']}: {note['text']}" for note in task.record.get("notes", [])]
+
+
+def _next_command(state: State, actor: Actor, own: list[Task], available: list[Task]) -> str:
+    if state.board.read_only_skill(actor.name):
+        return "taskfence skill done  # once the skill's job is done"
+    escalated = [task.id for task in state.tasks.values() if "escalation" in task.record]
+    if escalated and actor.owns(state.project.decider):
+        return decide_command(escalated[0])
+    delivered = [task.id for task in state.tasks.values() if task.state == "delivered"]
+    if delivered and actor.is_integrator:
+        return command("taskfence", "integrate", delivered[0])
+    if working := [task for task in own if task.state == "claimed" and task.id not in escalated]:
+        return _next_for(state, min(working, key=lambda task: _is_waiting(state, task)))
+    if available:
+        return command("taskfence", "claim", available[0].id)
+    if own:
+        return "taskfence status  # your work waits for somebody else"
+    return 'taskfence claim TASK --path PATH --accept "CHECK COMMAND" --stop "WHEN TO STOP AND ASK"'
+
+
+def _next_for(state: State, task: Task) -> str:
+    if _is_waiting(state, task):
+        return command("taskfence", "recover", task.id) + "  # it depends on unfinished work"
+    needs_worktree = task.terms.experiment or task.worktree_name(state.sources.clone)
+    if needs_worktree and not state.worktree_of(task):
+        return command("taskfence", "start", task.id)
+    return command("taskfence", "deliver", task.id) + "  # once the work is committed"
+
+
+def _labelled(label: str, values: Sequence[str]) -> str:
+    present = [value for value in values if value]
+    return f"{label}: {listed(present, 12)}" if present else ""
+
+
+def _section(title: str, items: list[str], most: int) -> list[str]:
+    more = [f"  and {len(items) - most} more: see `taskfence status`"] if len(items) > most else []
+    return [f"{title}:", *(f"  {item}" for item in items[:most]), *more] if items else []
+
+
+def _one_line(line: str) -> str:
+    line = printable(line)
+    return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 3] + "..."

@@ -1,0 +1,56 @@
+"""`check`: asking the guards' question by hand."""
+
+import os
+from collections.abc import Sequence
+
+from taskfence.core.actor import Actor
+from taskfence.core.text import counted, printable
+from taskfence.errors import broken_contracts
+from taskfence.git.checkout import Checkout
+from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards.denials import Denial
+from taskfence.guards.git.commit import pending_in_hook
+from taskfence.guards.git.range_check import check_range
+from taskfence.guards.writes import by_checkout, everything_below, judge_files
+from taskfence.messages.outcome import Outcome
+from taskfence.tasks.context import Context
+
+
+def check_staged(context: Context) -> Outcome:
+    guarded = context.guarded
+    pending = pending_in_hook(guarded)
+    if violations := pending.judge(context.actor):
+        raise pending.refusal(context.actor, violations, context.here)
+    if guarded.board.problems and not pending.staged:
+        raise broken_contracts(guarded.board.problems)
+    staged = counted(len(pending.staged), "path")
+    return _allowed(context.actor, f"commit what is staged ({staged})")
+
+
+def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
+    checkouts, paths = GuardedCheckouts(), []
+    checkouts.around(context.here)
+    for typed in typed_paths:
+        path = os.path.realpath(os.path.join(context.here, typed))
+        below = everything_below(checkouts, path) if os.path.isdir(path) else []
+        paths += below or [path]
+    for guarded, names in by_checkout(checkouts, paths).items():
+        if violations := judge_files(guarded, context.actor, names):
+            denial = Denial(
+                guarded.checkout, guarded.board, context.actor, violations, context.here
+            )
+            raise denial.of_write("allow a write to", "this was only a check")
+    subject = typed_paths[0] if len(typed_paths) == 1 else "these paths"
+    return _allowed(context.actor, f"write {subject}")
+
+
+def check_span(
+    checkout: Checkout, caller: Actor | None, span: str, task_id: str, as_name: str
+) -> Outcome:
+    judgement = check_range(checkout, span, caller, task_id, as_name)
+    return _allowed(judgement.actor, f"make the changes in {span}")
+
+
+def _allowed(actor: Actor, action: str) -> Outcome:
+    text = f"allowed: {actor.name or 'anyone'} may {printable(action)}."
+    return Outcome("allowed", text, {"actor": actor.name or None, "violations": []})

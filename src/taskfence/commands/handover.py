@@ -1,0 +1,58 @@
+"""`handover`: offering a task to somebody else."""
+
+from taskfence.core.tasks import Task
+from taskfence.core.text import command, listed, owner_name, paragraphs, step
+from taskfence.messages.outcome import Outcome
+from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
+from taskfence.store.state import State
+from taskfence.tasks import branches, record_changes
+from taskfence.tasks.context import Context, require_held, required_text
+
+
+def handover(context: Context, task_id: str, to: str, note: str) -> Outcome:
+    heir = required_text(owner_name(to), "--to")
+
+    def held_task(state: State) -> Task:
+        task = state.task(task_id)
+        require_held(task)
+        context.require_owner(task, "hand it over")
+        return task
+
+    before = latest(context.checkout)
+    branch, warning = _publish_work(before, held_task(before))
+
+    def decide(draft: Draft) -> Outcome:
+        task = held_task(draft.state)
+        record = record_changes.record_of(draft, task)
+        if branch:
+            record["branch"] = branch
+        record_changes.add_note(record, context.name, note)
+        draft.record("handover", context.name, task.id, to=heir, note=note)
+        if heir == task.owner:
+            record.pop("offered_to", None)
+            text = f"Task {task.id} stays with {heir}, and is offered to nobody."
+        else:
+            record["offered_to"] = heir
+            claim = command("taskfence", "claim", task.id)
+            take = step(f"It stays {task.owner}'s until {heir} runs", claim)
+            text = paragraphs(f"Task {task.id} is offered to {heir}.", warning, take)
+        return Outcome("offered", text, {"task": task.id, "owner": task.owner, "to": heir})
+
+    return transact(context.checkout, decide)
+
+
+def _publish_work(state: State, task: Task) -> tuple[str, str]:
+    """Pushes the task's branch for an heir on another machine. Returns its name, and a warning."""
+    remote = remote_of(state)
+    if remote is None or branches.is_held_elsewhere(state, task):
+        return "", ""
+    remote.fetch(f"refs/heads/{task.branch}")
+    dirty = branches.uncommitted_work(state, task)
+    warning = f"Uncommitted, and so only on this machine: {listed(dirty)}" if dirty else ""
+    if not state.worktree_of(task) and not branches.tip_of(state, task):
+        return "", warning
+    branches.name_detached_work(state, task)
+    work = branches.work_of(state, task)
+    if work.branch:
+        remote.push_branch(work.branch, work.tip)
+    return work.branch, warning

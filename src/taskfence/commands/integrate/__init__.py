@@ -1,0 +1,210 @@
+"""`integrate`: deliveries go into the integration branch together, validated, or not at all.
+
+The branch moves before the ledger says so. Its `done/` files end the claims by themselves, so a
+run that is killed in between leaves nothing wrong, and the next run completes the record.
+"""
+
+from taskfence.commands.integrate.assembly import Assembly
+from taskfence.core.gates.handoff import INTEGRATED
+from taskfence.core.records import Evidence, Integration
+from taskfence.core.tasks import Task
+from taskfence.core.text import command, listed, paragraphs, step
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git import objects
+from taskfence.git.fast_forward import LocalTrunk, Moved
+from taskfence.git.tree_builder import tree_builder
+from taskfence.messages.outcome import Outcome
+from taskfence.store.ledger import ledger_ref
+from taskfence.store.ledger.remote import Remote
+from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
+from taskfence.store.state import State
+from taskfence.system import storage
+from taskfence.tasks import branches, record_changes, validation
+from taskfence.tasks.context import Context
+from taskfence.tasks.deliveries import deliver_command, loose_ends, require_ready
+from taskfence.tasks.requests import requested_patches
+
+_MOST_ATTEMPTS = 8
+
+
+def integrate(context: Context, task_ids: tuple[str, ...]) -> Outcome:
+    context.require_integrator("integrate")
+    ledger_ref.require_writable(context.checkout)
+    lock = context.checkout.local("integrate.lock")
+    with storage.Lock(lock, wait=False) as turn:
+        if turn.busy:
+            context.progress("Waiting for another integration in this clone to end.")
+    with storage.Lock(lock):
+        for _attempt in range(_MOST_ATTEMPTS):
+            try:
+                return _Attempt(context, task_ids).run()
+            except Moved:
+                context.progress("The branch or a delivery moved meanwhile; starting again.")
+    raise TaskfenceError("the integration branch kept moving.", "Nothing was changed. Try again.")
+
+
+class _Attempt:
+    """One integration, built on the tip as it was when the attempt began."""
+
+    def __init__(self, context: Context, task_ids: tuple[str, ...]) -> None:
+        self._context = context
+        self._state = state = latest(context.checkout)
+        self._commit = state.require_trunk()
+        self._remote = remote_of(state)
+        self._tasks = list({task.id: task for task in map(state.task, task_ids)}.values())
+        self._to_merge = [task for task in self._tasks if not branches.trunk_contains(state, task)]
+        self._evidence: Evidence | None = None
+
+    @property
+    def _adds_commits(self) -> bool:
+        return self._commit != self._state.trunk
+
+    def run(self) -> Outcome:
+        if self._remote and self._to_merge:
+            self._remote.fetch(*(f"refs/heads/{task.branch}" for task in self._to_merge))
+        require_ready(self._state, self._to_merge, self._context.here)
+        assembly = self._assemble()
+        self._commit = assembly.commit
+        if self._adds_commits:
+            self._local_trunk().require_room(self._commit)  # Spares a validation that is in vain.
+        if self._adds_commits or not all(map(_is_recorded, self._tasks)):
+            self._validate()
+        superseded = transact(self._state.checkout, self._land)
+        self._catch_up_local_branch()
+        data = {
+            "tasks": [task.id for task in self._tasks],
+            "commit": self._commit,
+            "evidence": self._evidence,
+            "superseded": superseded,
+            "patches": assembly.applied,
+        }
+        return Outcome(INTEGRATED, self._summary(superseded), data)
+
+    def _assemble(self) -> Assembly:
+        with tree_builder(self._state.git) as builder:
+            assembly = Assembly(self._context, self._state, builder)
+            for task in self._tasks:
+                if task in self._to_merge:
+                    assembly.add_delivery(task)
+                else:
+                    assembly.add_leftover_patches(task)
+        return assembly
+
+    def _validate(self) -> None:
+        state = self._state
+        self._evidence = validation.gather_evidence(state, self._commit, self._context.progress)
+        if self._evidence and self._adds_commits:
+            mend = step("Its owner mends the work, then", *map(deliver_command, self._to_merge))
+            way = paragraphs(
+                "Nothing was changed.",
+                mend if self._to_merge else "",
+                step(f"To see whether {state.sources.branch} fails alone", "taskfence validate"),
+            )
+            validation.require_passed(self._evidence, way)
+
+    def _land(self, draft: Draft) -> list[str]:
+        """Moves the branch and records it. Returns the rivals that this supersedes."""
+        state = draft.state
+        if not objects.is_ancestor(state.git, self._commit, state.trunk):
+            self._require_same_inputs(state)
+            self._move_branch(draft)
+        tasks = [state.task(task.id) for task in self._tasks]
+        unrecorded = [task for task in tasks if not _is_recorded(task)]
+        superseded = [
+            rival
+            for task in unrecorded
+            for rival in record_changes.mark_integrated(draft, task, self._integration_of(task))
+        ]
+        answered = self._close_patch_requests(state)
+        if unrecorded or answered:
+            if self._evidence:
+                validation.keep_evidence(state, self._evidence, newest=self._commit)
+            ids = [task.id for task in tasks]
+            details = {"tasks": ids, "commit": self._commit, "superseded": superseded}
+            draft.record("integrate", self._context.name, ids[0], **details)
+        return superseded
+
+    def _require_same_inputs(self, now: State) -> None:
+        """Validation takes time, so all that the result rests on is looked at once more."""
+        if _inputs(now, self._tasks) != _inputs(self._state, self._tasks):
+            raise Moved
+        require_ready(now, [now.task(task.id) for task in self._to_merge], self._context.here)
+
+    def _move_branch(self, draft: Draft) -> None:
+        if self._remote:
+            self._local_trunk().require_room(self._commit)
+            draft.pushes.append(self._push_of_trunk(self._remote))
+        else:
+            ledger_ref.require_unlocked(self._state.checkout)
+            self._local_trunk().advance(self._commit)
+
+    def _push_of_trunk(self, remote: Remote) -> tuple[str, str, str]:
+        state, branch = self._state, self._state.sources.branch
+        ref = f"refs/heads/{branch}"
+        theirs = remote.fetch(ref).get(ref, "")
+        if not theirs or objects.is_ancestor(state.git, theirs, self._commit):
+            return ref, theirs, self._commit
+        if State(state.checkout).trunk != state.trunk:
+            raise Moved
+        pull = command("git", "pull", "--no-rebase", "--no-edit", remote.name, branch)
+        way = step(f"Join them where {branch} is checked out, then integrate again", pull)
+        message = f"{branch} here and on {remote.name} have diverged.\n{way}"
+        raise Refused(message, "trunk_diverged", status="state_conflict")
+
+    def _integration_of(self, task: Task) -> Integration:
+        package = task.record.get("package")
+        base, work = (package["base"], package["tip"]) if package else ("", "")
+        return Integration(how="integrate", work=work, base=base, commit=self._commit)
+
+    def _close_patch_requests(self, now: State) -> list[str]:
+        """A request that was made afresh during the validation is not answered by it."""
+        requests = now.records["requests"]
+        answered = [
+            key
+            for task in self._tasks
+            for key, request in requested_patches(self._state, task).items()
+            if requests.get(key) == request
+        ]
+        for key in answered:
+            del requests[key]
+        return answered
+
+    def _catch_up_local_branch(self) -> None:
+        """With a remote the integration has already happened there, whatever happens here."""
+        try:
+            self._local_trunk().advance(self._commit)
+        except (Moved, Refused, TaskfenceError) as obstacle:
+            branch = self._state.sources.branch
+            self._context.progress(f"The local {branch} could not follow; pull it when you can.")
+            for line in str(obstacle).splitlines():
+                self._context.progress(line)
+
+    def _local_trunk(self) -> LocalTrunk:
+        return LocalTrunk(self._state.checkout, self._state.sources.branch)
+
+    def _summary(self, superseded: list[str]) -> str:
+        state = self._state
+        how = "Integrated" if self._adds_commits else "Integrated already"
+        ids = listed([task.id for task in self._tasks])
+        if self._evidence:
+            validation = "Validation passed." if self._evidence["passed"] else "Validation fails."
+        elif self._adds_commits:
+            validation = "Not validated: the project has no `validate` commands."
+        else:
+            validation = ""
+        return paragraphs(
+            f"{how}: {ids}. {state.sources.branch} is at {self._commit[:12]}.",
+            validation,
+            *loose_ends(self._context, state, self._tasks, superseded),
+        )
+
+
+def _is_recorded(task: Task) -> bool:
+    return task.record.get("state") == "integrated"
+
+
+def _inputs(state: State, tasks: list[Task]) -> object:
+    """All that an assembly is made from."""
+    packages = [state.records["tasks"].get(task.id, {}).get("package") for task in tasks]
+    patches = [requested_patches(state, task) for task in tasks]
+    return state.trunk, packages, patches, state.records["loans"]

@@ -1,0 +1,174 @@
+"""Building an integration's commits. No ref or checkout changes here."""
+
+import hashlib
+from dataclasses import asdict
+from functools import cached_property
+
+import tomli_w
+
+from taskfence.core import layout
+from taskfence.core.actor import named
+from taskfence.core.ownership import Fence
+from taskfence.core.records import Request
+from taskfence.core.tasks import Task
+from taskfence.core.text import listed, paragraphs, step
+from taskfence.errors import Refused
+from taskfence.git import objects
+from taskfence.git.process import Git
+from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
+from taskfence.store.state import State
+from taskfence.tasks.context import Context
+from taskfence.tasks.deliveries import deliver_command, merge_trunk_command
+from taskfence.tasks.requests import patch_bytes, requested_patches, withdraw_command
+
+_MOST_PATCH_LINES = 60
+# A commit names the patches in it, so that a run that was killed never applies one twice.
+_PATCH_TRAILER = "Requested-Patch"
+
+
+class Assembly:
+    """A line of commits on top of the integration tip, one for each task."""
+
+    def __init__(self, context: Context, state: State, builder: TreeBuilder) -> None:
+        self._context, self._state, self._builder = context, state, builder
+        self._merged: list[str] = []
+        self.commit = state.trunk
+        self.applied: list[Request] = []
+
+    def add_delivery(self, task: Task) -> None:
+        """Merges the task, applies its patches and moves its contract to `done/`."""
+        package = task.record["package"]
+        patches = list(requested_patches(self._state, task).values())
+        tree = self._patched(self._merge(task), task, patches)
+        tree = self._builder.with_files(tree, self._contract_move(tree, task))
+        is_in = objects.is_ancestor(self._state.git, package["tip"], self.commit)
+        message = _message(f"Integrate task {task.id}", package["note"], task, patches)
+        self._append(tree, message, [] if is_in else [package["tip"]])
+        self._merged.append(task.id)
+
+    def add_leftover_patches(self, task: Task) -> None:
+        """For a task that was merged without its patches, as by a pull request."""
+        requested = requested_patches(self._state, task).values()
+        if patches := [each for each in requested if _fingerprint(each) not in self._on_trunk]:
+            trunk_tree = objects.object_id(self._state.git, f"{self.commit}^{{tree}}")
+            message = _message(f"Apply the patches of task {task.id}", None, task, patches)
+            self._append(self._patched(trunk_tree, task, patches), message, [])
+
+    def _merge(self, task: Task) -> str:
+        package = task.record["package"]
+        tree, conflicts = objects.merge_trees(self._state.git, self.commit, package["tip"])
+        if paths := conflicts or self._carried_out_of_bounds(task, tree):
+            raise self._conflict(task, paths)
+        return tree
+
+    def _carried_out_of_bounds(self, task: Task, tree: str) -> list[str]:
+        """A merge follows renames, which can take an edit into somebody else's paths."""
+        git, board, tip = self._state.git, self._state.board, task.record["package"]["tip"]
+        judged = set(objects.changed_paths(git, objects.merge_base(git, self.commit, tip), tip))
+        fence = Fence(board, named(board, task.owner))
+        changed = objects.changed_paths(git, self.commit, tree)
+        return [path for path in changed if path not in judged and fence.judge(path)]
+
+    def _conflict(self, task: Task, paths: list[str]) -> Refused:
+        others = self._context.own_command("integrate", *self._merged)
+        message = paragraphs(
+            f"task {task.id} conflicts in {listed(paths)}. Nothing was changed.",
+            step("First integrate the tasks before it", others) if self._merged else "",
+            step(
+                f"On the task's branch, {task.owner} merges, settles that and delivers again",
+                merge_trunk_command(self._state, task),
+                deliver_command(task),
+            ),
+        )
+        return Refused(
+            message, "merge_conflict", status="state_conflict", task=task.id, paths=paths
+        )
+
+    def _patched(self, tree: str, task: Task, patches: list[Request]) -> str:
+        for request in patches:
+            self._show(request)
+            tree = self._with_patch(tree, task, request)
+            self.applied.append(request)
+        return tree
+
+    def _show(self, request: Request) -> None:
+        progress, lines = self._context.progress, request["patch"].splitlines()
+        progress(f"patch to {request['path']}, requested by {request['by']}: {request['why']}")
+        for line in lines[:_MOST_PATCH_LINES]:
+            progress(f"  | {line.expandtabs()}")
+        if len(lines) > _MOST_PATCH_LINES:
+            progress(f"  and {len(lines) - _MOST_PATCH_LINES} more lines, which --json shows")
+
+    def _with_patch(self, tree: str, task: Task, request: Request) -> str:
+        path = request["path"]
+
+        def refusal(fault: str, reason: str, status: str, paths: list[str]) -> Refused:
+            way = step(
+                f"{request['by']} can request it afresh. To go on without it",
+                withdraw_command(self._context, request),
+            )
+            message = f"task {task.id}'s patch to {path} {fault}. Nothing was changed.\n{way}"
+            return Refused(message, reason, status=status, task=task.id, paths=paths)
+
+        borrower = self._state.board.borrower(path)
+        if borrower and borrower.task not in (task.id, *self._merged):
+            fault = f"must wait, since that file is lent to task {borrower.task}"
+            raise refusal(fault, "shared_artifact", "state_conflict", [path])
+        bases = self._likely_bases(task, request)
+        try:
+            return self._builder.with_patch(tree, path, patch_bytes(request), bases)
+        except PatchOutOfBounds as stray:
+            fault = f"also touches {listed(stray.paths)}"
+            raise refusal(fault, "patch_out_of_bounds", "needs_rework", stray.paths) from None
+        except PatchConflict:
+            fault = "does not fit the file as it now is"
+            raise refusal(fault, "patch_conflict", "state_conflict", [path]) from None
+
+    def _likely_bases(self, task: Task, request: Request) -> list[str]:
+        """The commits that a patch may have been written against."""
+        guesses = dict.fromkeys((request.get("base"), task.record.get("base"), self._state.trunk))
+        return [each for each in guesses if each and objects.commit_id(self._state.git, each)]
+
+    def _contract_move(self, tree: str, task: Task) -> dict[str, objects.Entry | None]:
+        live = self._state.contracts.paths.get(task.id, layout.task_file(task.id))
+        done = layout.done_file(task.id)
+        if entry := self._builder.entry(tree, live):
+            return {live: None, done: entry}
+        if self._builder.entry(tree, done):
+            return {}
+        terms = asdict(task.terms) | {"owner": task.owner}
+        text = tomli_w.dumps({key: value for key, value in terms.items() if value})
+        blob = objects.write_blob(self._state.git, text.encode("utf-8", "replace"))
+        return {done: objects.Entry("100644", "blob", blob)}
+
+    def _append(self, tree: str, message: str, merged: list[str]) -> None:
+        parents = [self.commit, *merged]
+        self.commit = objects.write_commit(self._committer, tree, parents, message, *self._signing)
+
+    @cached_property
+    def _committer(self) -> Git:
+        git = self._state.git
+        return objects.as_taskfence(git) if git.attempt("var", "GIT_COMMITTER_IDENT").code else git
+
+    @cached_property
+    def _signing(self) -> list[str]:
+        """commit-tree does not read this setting itself."""
+        setting = self._state.git.attempt("config", "--type=bool", "commit.gpgsign")
+        return ["-S"] if setting.text == "true" else []
+
+    @cached_property
+    def _on_trunk(self) -> str:
+        """The messages of the commits that applied patches."""
+        search = ("--format=%B", f"--grep=^{_PATCH_TRAILER}: ", self._state.trunk, "--")
+        return self._state.git.run("rev-list", *search).text
+
+
+def _message(subject: str, note: str | None, task: Task, patches: list[Request]) -> str:
+    trailers = [f"Task-Owner: {task.owner}"]
+    trailers += [f"{_PATCH_TRAILER}: {_fingerprint(request)}" for request in patches]
+    return "\n\n".join(filter(None, [subject, note, "\n".join(trailers)])) + "\n"
+
+
+def _fingerprint(request: Request) -> str:
+    made = f"{request['task']} {request['at']}\n".encode()
+    return hashlib.sha256(made + patch_bytes(request)).hexdigest()[:16]

@@ -1,0 +1,56 @@
+"""`lend`: for a while, one task is a shared artifact's only writer."""
+
+from taskfence.core.patterns.overlap import witness
+from taskfence.core.records import Loan
+from taskfence.core.text import command, step
+from taskfence.errors import Refused
+from taskfence.messages.outcome import Outcome
+from taskfence.store.ledger.transactions import Draft, transact
+from taskfence.store.state import State
+from taskfence.tasks.context import Context, require_held
+from taskfence.tasks.requests import requests_for
+
+
+def lend(context: Context, typed_path: str, task_id: str) -> Outcome:
+    """With no task, ends the loan."""
+    context.require_integrator("lend a shared artifact")
+    path = context.path_from_root(typed_path)
+    if task_id:
+        return transact(context.checkout, lambda draft: _start_loan(context, draft, path, task_id))
+    return transact(context.checkout, lambda draft: _end_loan(context, draft, path))
+
+
+def _start_loan(context: Context, draft: Draft, path: str, task_id: str) -> Outcome:
+    state, task = draft.state, draft.state.task(task_id)
+    require_held(task)
+    is_shared = state.isolation_gate().is_shared(state.tree.compile(path))
+    if not is_shared and not state.board.shared_pattern(path):
+        look = step("To see whose it is", command("taskfence", "who", context.as_typed(path)))
+        raise Refused(f"{path} is not a shared artifact.\n{look}", "shared_artifact_not_declared")
+    _require_not_lent(context, state, path, but_to=task.id)
+    state.records["loans"][path] = Loan(task=task.id)
+    for key, answered in requests_for(state, path, task.id).items():
+        if "patch" not in answered:
+            del state.records["requests"][key]
+    draft.record("lend", context.name, task.id, path=path)
+    text = f"Until it ends, task {task.id} (owner {task.owner}) alone may write {path}."
+    return Outcome("lent", text, {"path": path, "task": task.id})
+
+
+def _end_loan(context: Context, draft: Draft, path: str) -> Outcome:
+    if loan := draft.state.records["loans"].pop(path, None):
+        draft.record("end_loan", context.name, loan["task"], path=path)
+    else:
+        _require_not_lent(context, draft.state, path)
+    return Outcome("ended", f"{path} is not lent to anyone.", {"path": path})
+
+
+def _require_not_lent(context: Context, state: State, path: str, but_to: str = "") -> None:
+    for lent, loan in state.records["loans"].items():
+        borrower = state.tasks.get(loan["task"])
+        if borrower is None or not borrower.holds or borrower.id == but_to:
+            continue
+        if witness(state.tree.compile(lent), state.tree.compile(path)):
+            end = context.own_command("lend", context.as_typed(lent), "--end")
+            message = f"{lent} is lent to task {borrower.id}.\n{step('To end that loan', end)}"
+            raise Refused(message, "already_lent")

@@ -1,0 +1,57 @@
+"""`run`: a command in a task's worktree, as the task's owner."""
+
+import os
+import shutil
+import signal
+from collections.abc import Sequence
+from typing import NoReturn
+
+from taskfence.core.text import step
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git import worktrees
+from taskfence.git.checkout import Checkout
+from taskfence.store.conversations import presence
+from taskfence.store.state import State
+from taskfence.tasks.checks import environment_for
+from taskfence.tasks.context import Context, require_held
+from taskfence.tasks.task_worktrees import find
+
+# The folder and the command reach the shell as arguments, never as its syntax.
+_ENTER_AND_EXEC = ("/bin/sh", "-c", 'cd -P "$1" && shift && exec "$@"', "taskfence")
+
+
+def run(context: Context, task_id: str, argv: Sequence[str]) -> NoReturn:
+    """Becomes the command, so that streams, signals and the exit code need no go-between."""
+    state = State(context.checkout).sound()
+    task = state.task(task_id)
+    require_held(task)
+    if context.actor.name or context.actor.is_agent:  # A person with no name is only launching.
+        context.require_owner(task, "run commands for it")
+    worktree, repairs = find(state, task, context.checkout)
+    if worktree is None:
+        make = step("To make one", context.own_command("start", task.id))
+        raise Refused(f"task {task.id} has no worktree on this machine.\n{make}", "no_worktree")
+    for repair in repairs:
+        context.progress(repair)
+    _require_program(worktree, argv[0])
+    presence.beat(worktree, task.owner)
+    mark = worktrees.Usage(worktree, worktree.name).mark_for_process()
+    _become(argv, worktree.root, environment_for(worktree, task.owner) | mark)
+
+
+def _require_program(worktree: Checkout, program: str) -> None:
+    folders = [""] if "/" in program else os.get_exec_path()
+    if not any(shutil.which(os.path.join(worktree.root, each, program)) for each in folders):
+        raise TaskfenceError(
+            f"cannot run {program}: there is no such program, or it is not executable.",
+            f"Check its name, and your PATH. A relative path starts at {worktree.root}.",
+        )
+
+
+def _become(argv: Sequence[str], folder: str, env: dict[str, str]) -> NoReturn:
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    # Some shells drop the variables whose names they could not use, such as `INPUT_DRY-RUN`.
+    if unusual := [f"{name}={value}" for name, value in env.items() if not name.isidentifier()]:
+        argv = ["/usr/bin/env", "--", *unusual, *argv]
+    os.execve(_ENTER_AND_EXEC[0], [*_ENTER_AND_EXEC, folder, *argv], env)

@@ -1,0 +1,95 @@
+"""The facts on the board."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from taskfence.core.tasks import Task
+from taskfence.git import working_tree, worktrees
+from taskfence.store import journal
+from taskfence.store.drift import edits_not_in_force
+from taskfence.store.ledger import remote
+from taskfence.store.state import State
+from taskfence.tasks.context import Context
+from taskfence.tasks.requests import open_requests
+from taskfence.tasks.staleness import Staleness
+
+_RECENT_REFUSALS = 5
+_RECENT_SECONDS = 24 * 3600
+
+
+def board(context: Context) -> dict[str, Any]:
+    state = State(context.checkout).sound()
+    staleness = Staleness(state)
+    bound = [task for task in state.tasks.values() if task.worktree_name(state.sources.clone)]
+    with ThreadPoolExecutor(4) as pool:
+        found = dict(
+            zip(
+                (task.id for task in bound),
+                pool.map(lambda task: _worktree(state, task), bound),
+                strict=True,
+            )
+        )
+    synced = remote.last_contact(state.checkout)
+    events = journal.read(state.checkout, last_bytes=64 << 10)
+    refusals = [
+        each
+        for each in events
+        if each["action"] != "grant" and time.time() - each["at"] < _RECENT_SECONDS
+    ]
+    return {
+        "actor": context.name or None,
+        "branch": state.sources.branch,
+        "integrator": state.project.integrator,
+        "shared": list(state.project.shared),
+        "tasks": [
+            _task(task, staleness) | {"worktree": found.get(task.id)}
+            for task in state.tasks.values()
+        ],
+        "requests": open_requests(state),
+        "loans": [
+            {"path": path, **loan}
+            for path, loan in state.records["loans"].items()
+            if state.board.borrower(path)
+        ],
+        "skills": [
+            {"holder": holder, "skill": each["skill"], "effect": each["effect"]}
+            for holder, each in state.records["selections"].items()
+        ],
+        "refusals": refusals[-_RECENT_REFUSALS:],
+        "contracts_committed": bool(state.sources.contracts_tree),
+        "not_in_force": edits_not_in_force(state),
+        "remote": state.project.remote or None,
+        "synced_seconds_ago": time.time() - synced if synced and state.project.remote else None,
+    }
+
+
+def _task(task: Task, staleness: Staleness) -> dict[str, Any]:
+    return {
+        "id": task.id,
+        "owner": task.owner or None,
+        "state": task.state,
+        "stale": staleness.is_stale(task),
+        "last_seen": (staleness.last_seen(task) if task.holds else 0) or None,
+        "paths": list(task.terms.exclusive_paths),
+        "experiment": task.terms.experiment or None,
+        "depends_on": list(task.terms.depends_on),
+        "offered_to": (task.record.get("offered_to") if task.holds else "") or None,
+        "escalation": task.record.get("escalation"),
+    }
+
+
+def _worktree(state: State, task: Task) -> dict[str, Any]:
+    worktree = state.worktree_of(task)
+    if worktree is None:
+        path = task.record["worktrees"][state.sources.clone]["path"]
+        return {"path": path, "missing": True, "dirty": False, "ahead": 0, "in_use": False}
+    ahead = worktree.git.attempt("rev-list", "--count", f"{state.trunk}..HEAD", "--").text
+    return {
+        "path": worktree.root,
+        "short_path": worktree.root.removeprefix(state.checkout.main_root + "/"),
+        "missing": False,
+        "dirty": bool(working_tree.dirty_paths(worktree.git, (), "--untracked-files=normal")),
+        "ahead": int(ahead or 0),
+        "in_use": worktrees.is_in_use(worktree, worktree.name),
+    }

@@ -1,0 +1,101 @@
+"""`who`: whose a path is, and by which rule."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from taskfence.core import ownership
+from taskfence.core.actor import Actor
+from taskfence.core.board import Board
+from taskfence.core.layout import is_inside
+from taskfence.errors import broken_contracts
+from taskfence.git import working_tree
+from taskfence.tasks.context import Context
+
+# No pattern holds this character, so asking about it is asking about all of a folder.
+_ANY_NAME = "\0"
+
+
+@dataclass(frozen=True)
+class Ownership:
+    rule: str
+    owner: str | None = None
+    task: str | None = None
+    pattern: str | None = None
+
+
+@dataclass
+class Node:
+    """A file or folder on the map. A folder that is all one owner's is not opened."""
+
+    name: str
+    files: int
+    ownership: Ownership | None
+    children: list["Node"] = field(default_factory=list)
+
+
+_RULES = {
+    ownership.POLICY_FILE: "policy_file",
+    ownership.SHARED_ARTIFACT: "shared_artifact",
+    ownership.OWNERSHIP_CONFLICT: "ownership_conflict",
+    ownership.OWNED_BY_OTHER: "claimed",
+    ownership.OUTSIDE_CLAIM: "unowned_denied",
+}
+UNOWNED = Ownership("unowned")
+
+
+def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Ownership]]:
+    fence, found = _fence(context.guarded.board), []
+    for typed in typed_paths:
+        real = os.path.realpath(os.path.join(context.here, typed))
+        path = context.path_from_root(real)
+        whose = _ownership(fence, path)
+        if whose.owner is None and os.path.isdir(real):
+            whose = _ownership(fence, f"{path}/{_ANY_NAME}")
+        found.append((path, whose))
+    return found
+
+
+def ownership_map(
+    context: Context, typed_paths: Sequence[str]
+) -> tuple[Node, list[tuple[str, Ownership]]]:
+    fence = _fence(context.guarded.board)
+    tops = [context.path_from_root(typed) for typed in typed_paths] or ["."]
+    files = [
+        (path, _ownership(fence, path))
+        for path in sorted(set(working_tree.files_below(context.checkout.git, "")))
+        if any(top == "." or is_inside(path, top) for top in tops)
+    ]
+    root = _node(
+        os.path.basename(context.checkout.root) + "/",
+        [(path.split("/"), whose) for path, whose in files],
+    )
+    return root, files
+
+
+def _node(name: str, files: list[tuple[list[str], Ownership]]) -> Node:
+    kinds = {(whose.rule, whose.owner, whose.task) for _, whose in files}
+    if len(kinds) <= 1:
+        return Node(name, len(files), files[0][1] if files else UNOWNED)
+    groups: dict[str, list[tuple[list[str], Ownership]]] = {}
+    for (first, *rest), whose in files:
+        groups.setdefault(first + "/" * bool(rest), []).append((rest, whose))
+    return Node(name, len(files), None, [_node(child, group) for child, group in groups.items()])
+
+
+def _fence(board: Board) -> ownership.Fence:
+    """What stops a stranger is what says whose a path is."""
+    if board.problems:
+        raise broken_contracts(board.problems)
+    return ownership.Fence(board, Actor(""))
+
+
+def _ownership(fence: ownership.Fence, path: str) -> Ownership:
+    if violation := fence.judge(path):
+        return Ownership(
+            _RULES[violation.reason],
+            violation.owner or None,
+            violation.task or None,
+            violation.rule or None,
+        )
+    return UNOWNED

@@ -1,0 +1,1 @@
+"""The four gates that `taskfence assess` asks: isolation, skills, recovery and handoff."""

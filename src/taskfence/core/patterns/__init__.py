@@ -1,0 +1,1 @@
+"""The pattern language of contracts: its syntax, matching, and overlap."""

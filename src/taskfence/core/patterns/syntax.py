@@ -1,0 +1,148 @@
+"""The pattern language of contracts, compiled to shapes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from taskfence.core.patterns.shapes import ANY_DEPTH, Shape, is_wild, path_key, shape_matches
+from taskfence.core.text import composed
+
+MAX_EXPANSIONS = 1000
+MAX_LENGTH = 4096
+
+Kind = Literal["file", "folder"]
+KindOf = Callable[[str], Kind | None]
+
+_BELOW = ("*", ANY_DEPTH)
+
+
+class PatternError(ValueError):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """`shapes` say what the pattern matches. `reach` leaves out of them what cannot exist, such
+    as anything below a file, and decides overlap."""
+
+    text: str
+    shapes: tuple[Shape, ...]
+    reach: tuple[Shape, ...]
+
+    def matches(self, key: str) -> bool:
+        segments = key.split("/")
+        return any(shape_matches(shape, segments) for shape in self.shapes)
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """What patterns need to know about the repository that they describe."""
+
+    fold_case: bool = False
+    kind_of: KindOf = lambda _path: None
+
+    def compile(self, text: str) -> Pattern:
+        shapes, reach = [], []
+        for choice in _choices(text):
+            segments = _segments(path_key(choice, self.fold_case))
+            matched, reached = self._shape(segments, names_folder=choice.endswith("/"))
+            shapes.append(matched)
+            reach.append(reached)
+        return Pattern(text, tuple(shapes), tuple(reach))
+
+    def _shape(self, segments: Shape, names_folder: bool) -> tuple[Shape, Shape]:
+        if not segments or segments[-1] == ANY_DEPTH:
+            shape = segments[:-1] + _BELOW
+            return shape, shape
+        if is_wild(segments[-1]):
+            shape = segments + _BELOW if names_folder else segments
+            return shape, shape
+        itself_and_below = (*segments, ANY_DEPTH)
+        kind = None if any(map(is_wild, segments)) else self.kind_of("/".join(segments))
+        if kind is None and names_folder:
+            kind = "folder"
+        elif kind is None and _has_extension(segments[-1]):
+            kind = "file"
+        reach = {"file": segments, "folder": segments + _BELOW, None: itself_and_below}
+        return itself_and_below, reach[kind]
+
+
+def clean(text: str) -> str:
+    """The tidy spelling of a pattern as somebody typed it. Raises `PatternError`."""
+    segments = [part.strip() for part in composed(text).replace("\\", "/").split("/")]
+    tidy = "/".join(part for part in segments if part not in ("", "."))
+    if not text.strip():
+        raise PatternError("the pattern is blank")
+    if tidy and not segments[-1]:
+        tidy += "/"
+    _choices(tidy)
+    return tidy or ANY_DEPTH
+
+
+def _segments(choice: str) -> Shape:
+    return tuple(part for part in choice.split("/") if part not in ("", "."))
+
+
+def _has_extension(name: str) -> bool:
+    stem, _, extension = name.rpartition(".")
+    return bool(stem) and extension.isalnum() and not extension.isdigit()
+
+
+def _choices(text: str) -> list[str]:
+    if len(text) > MAX_LENGTH:
+        raise PatternError(f"a pattern may have at most {MAX_LENGTH} characters")
+    if "\0" in text:
+        raise PatternError("a pattern cannot hold a NUL character")
+    choices = list(dict.fromkeys(_expand(text))) if "{" in text or "}" in text else [text]
+    for choice in choices:
+        if choice.startswith("!"):
+            raise PatternError(f"{text} starts with '!'; list the paths that are owned instead")
+        if ".." in choice.split("/"):
+            raise PatternError(f"{text} holds '..'; write it from the repository's root")
+    return choices
+
+
+def _expand(text: str) -> list[str]:
+    # One frame for each open brace: what stood before it, and its choices so far.
+    frames: list[tuple[list[str], list[list[str]]]] = []
+    current = [""]
+    for token in _tokens(text):
+        if token == "{":
+            frames.append((current, []))
+            current = [""]
+        elif token == "," and frames:
+            frames[-1][1].append(current)
+            _check_count(sum(map(len, frames[-1][1])), text)
+            current = [""]
+        elif token == "}":
+            if not frames:
+                raise PatternError(f"{text} closes a brace that it never opened")
+            heads, earlier = frames.pop()
+            if earlier:
+                tails = [choice.strip() for group in (*earlier, current) for choice in group]
+            else:  # No comma, so a name such as {{cookiecutter.name}}.
+                tails = ["{" + choice + "}" for choice in current]
+            _check_count(len(heads) * len(tails), text)
+            current = [head + tail for head in heads for tail in tails]
+        else:
+            current = [head + token for head in current]
+    if frames:
+        raise PatternError(f"{text} opens a brace that it never closes")
+    return current
+
+
+def _tokens(text: str) -> Iterator[str]:
+    start = 0
+    for position, char in enumerate(text):
+        if char in "{,}":
+            yield text[start:position]
+            yield char
+            start = position + 1
+    yield text[start:]
+
+
+def _check_count(count: int, text: str) -> None:
+    if count > MAX_EXPANSIONS:
+        raise PatternError(
+            f"{text[:60]} has more than {MAX_EXPANSIONS:,} expansions; use * or a folder instead"
+        )

@@ -1,0 +1,50 @@
+"""The two ways a request ends badly: a rule said no, or nothing could be decided."""
+
+from __future__ import annotations
+
+from taskfence.core.text import counted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from taskfence.core.hints import Hint
+    from taskfence.core.reasons import Reason
+
+
+class TaskfenceError(Exception):
+    """Could not decide. What follows the `cause` is the next step: sentences, and hints."""
+
+    def __init__(self, cause: str, hint: str | Hint = "", *more: str | Hint) -> None:
+        from taskfence.messages.hints import with_hints
+
+        self.cause = cause
+        self.hint = with_hints("", (hint, *more))
+        self.hints = [each for each in (hint, *more) if not isinstance(each, str)]
+        super().__init__(with_hints(cause, [self.hint]))
+
+
+class Refused(Exception):
+    """A rule said no. `reasons` holds its codes; `details` joins them in JSON output.
+
+    Within taskfence only `messages.refusals.refused` makes one, from a typed `reason`.
+    """
+
+    def __init__(
+        self, message: str, *reasons: str, status: str = "refused", **details: Any
+    ) -> None:
+        super().__init__(message)
+        self.reasons = list(reasons)
+        self.status = status
+        self.details = details
+        self.reason: Reason | None = None
+        self.hints: list[Hint] = []
+
+
+def broken_contracts(problems: dict[str, str]) -> TaskfenceError:
+    first, *others = problems.values()
+    more = f"\n({counted(len(others), 'more contract')} cannot be read either.)" if others else ""
+    return TaskfenceError(
+        first + more,
+        "Nothing else may be written until that is corrected, on the integration branch.",
+    )

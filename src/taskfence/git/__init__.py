@@ -1,0 +1,1 @@
+"""The only place that knows git's flags, output and files."""

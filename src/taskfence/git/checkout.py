@@ -1,0 +1,122 @@
+"""Finding the checkout that a path lies in, from files alone."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.errors import TaskfenceError
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from taskfence.git.process import Git
+
+
+class Checkout:
+    """One working tree of a repository. All paths are absolute and free of symlinks."""
+
+    __slots__ = ("common_dir", "git_dir", "root")
+
+    def __init__(self, root: str, git_dir: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        pointer = storage.read_line(f"{git_dir}/commondir")
+        self.common_dir = os.path.normpath(os.path.join(git_dir, pointer))
+
+    @property
+    def git(self) -> Git:
+        from taskfence.git.process import Git
+
+        return Git(self.root)
+
+    @property
+    def name(self) -> str:
+        """Git's name for a linked worktree; nothing for the main checkout."""
+        return "" if self.git_dir == self.common_dir else os.path.basename(self.git_dir)
+
+    @property
+    def is_bare(self) -> bool:
+        return self.root == self.git_dir
+
+    @property
+    def main_root(self) -> str:
+        """The main checkout's folder. For a bare repository it is the git directory."""
+        if not self.name:
+            return self.root
+        parent, name = os.path.split(self.common_dir)
+        if name == ".git":
+            return parent
+        pointer = self.git.run(
+            "config", "--file", f"{self.common_dir}/config", "core.worktree", ok=(0, 1)
+        )
+        return os.path.normpath(os.path.join(self.common_dir, pointer.text))
+
+    def local(self, name: str) -> str:
+        """The path of one of this clone's own taskfence files."""
+        return f"{self.common_dir}/taskfence/{name}"
+
+    def relative(self, path: str) -> str:
+        """`path` from the root. The git directory counts as `.git`, wherever it is."""
+        tops = [(self.common_dir, ".git"), (self.root, "")]
+        if self.root.startswith(self.common_dir + "/"):  # A worktree inside a bare repository.
+            tops.reverse()
+        for top, prefix in tops:
+            if path == top or path.startswith(top.rstrip("/") + "/"):
+                return (prefix + path[len(top) :]).lstrip("/")
+        raise ValueError(f"{path} is outside {self.root}")
+
+    def admin_folder(self, name: str) -> str:
+        """Where git keeps a linked worktree's HEAD and index."""
+        return f"{self.common_dir}/worktrees/{name}"
+
+    def worktree_root(self, name: str) -> str:
+        """Where git believes that the linked worktree `name` is; nothing if it knows none."""
+        admin = self.admin_folder(name)
+        pointer = storage.read_line(f"{admin}/gitdir") if name else ""
+        return pointer and os.path.dirname(os.path.normpath(os.path.join(admin, pointer)))
+
+    def worktree(self, name: str) -> Checkout | None:
+        root = self.worktree_root(name)
+        found = checkout_at(root) if root else None
+        # In a copy of a repository, the pointers still lead to the original's worktrees.
+        is_ours = found and found.git_dir == self.admin_folder(name)
+        return found if is_ours else None
+
+    def has_worktree(self, name: str) -> bool:
+        return self.worktree(name) is not None
+
+    def linked_worktrees(self) -> list[Checkout]:
+        names = sorted(storage.names_in(f"{self.common_dir}/worktrees"))
+        return [worktree for name in names if (worktree := self.worktree(name))]
+
+
+def checkout_at(folder: str) -> Checkout | None:
+    marker = os.path.join(folder, ".git")
+    if os.path.isdir(marker):
+        git_dir = os.path.realpath(marker) if os.path.islink(marker) else marker
+    elif pointer := storage.read_line(marker).partition("gitdir: ")[2]:
+        git_dir = os.path.realpath(os.path.join(folder, pointer))
+    else:
+        return None
+    return Checkout(folder, git_dir) if os.path.lexists(f"{git_dir}/HEAD") else None
+
+
+def checkouts_around(folder: str) -> Iterator[Checkout]:
+    """The checkouts that contain the real path `folder`, innermost first."""
+    while True:
+        if checkout := checkout_at(folder):
+            yield checkout
+        folder, name = os.path.split(folder)
+        if not name:
+            return
+
+
+def require_checkout(folder: str) -> Checkout:
+    for checkout in checkouts_around(os.path.realpath(folder)):
+        return checkout
+    raise TaskfenceError(
+        f"{folder} is not in a git repository.",
+        "Change to your project's folder, or make a repository here with: git init",
+    )

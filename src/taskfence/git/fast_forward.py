@@ -1,0 +1,214 @@
+"""Fast-forwarding a checkout that somebody works in, in a way that survives being killed."""
+
+import os
+
+from taskfence.core.patterns.shapes import anchors_above
+from taskfence.core.text import command, listed, step
+from taskfence.errors import Refused
+from taskfence.git import lock_files, objects, working_tree, worktrees
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import GitError, Result, nul_joined
+from taskfence.system import storage
+
+# One worker, so that a kill tears at most one file. Each flag after `--ff-only` overrides a
+# default or a setting that would lose or hide files.
+_MERGE = ("-c", "checkout.workers=1", "merge", "--quiet", "--ff-only")
+_HARMLESS = ("--no-overwrite-ignore", "--no-autostash", "--no-squash")
+# A write that is cut short ends on a multiple of this.
+_BLOCK = 512
+
+
+def fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) -> Result:
+    """`half_done` are the files that are already as `new` has them."""
+    git = holder.git
+    if half_done:
+        _stage(holder, half_done)
+    storage.publish(_intent_file(holder), storage.seal((old, new)))
+    result = git.attempt(*_MERGE, *_HARMLESS, new)
+    settle_interrupted(holder)
+    # A hook can veto the ref's move after the files have changed. Those in `half_done` may be
+    # the user's own, so then everything stays for the next run to complete.
+    if result.code and not half_done and objects.commit_id(git, "HEAD") == old:
+        git.attempt("read-tree", "-m", "-u", new, old)
+    return result
+
+
+def settle_interrupted(holder: Checkout) -> None:
+    """After a fast-forward that did not end, leaves each of its files whole: old or new."""
+    if intent := storage.unseal(storage.read(_intent_file(holder))):
+        old, new = intent
+        if objects.commit_id(holder.git, "HEAD") == old and objects.commit_id(holder.git, new):
+            Update(holder, new).mend_torn_file()
+        storage.remove(_intent_file(holder))
+
+
+def _stage(holder: Checkout, half_done: list[str]) -> None:
+    # Git takes a file that has replaced a folder for untracked, staged or not. It writes it anew.
+    folders = {folder for path in half_done for folder in anchors_above(path)[1:-1]}
+    for path in folders.intersection(half_done):
+        storage.remove(f"{holder.root}/{path}")
+    flags = ("--add", "--remove", "-z", "--stdin")
+    holder.git.run("update-index", *flags, stdin=nul_joined(half_done))
+
+
+def _intent_file(holder: Checkout) -> str:
+    return holder.local(f"fast-forward/{storage.file_name(holder.root)}")
+
+
+class Update:
+    """What moving a checkout to the commit `new` would meet there."""
+
+    def __init__(self, checkout: Checkout, new: str) -> None:
+        self._root, self._git, self._new = checkout.root, checkout.git, new
+        self._before = objects.list_tree(self._git, "HEAD", "-r")
+        self._after = objects.list_tree(self._git, new, "-r")
+        dirty = working_tree.dirty_paths(self._git)
+        self._changed = objects.changed_paths(self._git, "HEAD", new)
+        # The paths that it changes, and that somebody has changed, or made and ignored, too.
+        self.touched = [
+            path
+            for path in self._changed
+            if path in dirty or (path not in self._before and self._is_file(path))
+        ]
+
+    def collisions(self) -> list[str]:
+        return sorted({*self._edits(), *self._files_for_folders(), *self._folders_for_files()})
+
+    def mend_torn_file(self) -> None:
+        """Puts back the file that git was killed while writing. Any other is somebody's edit.
+
+        Git writes in the order of the paths, and each file by removing it and making it anew.
+        """
+        edits, touched = set(self._edits()), set(self.touched)
+        files = (path for path in self._changed if self._is_blob_after(path))
+        path = next((path for path in files if path in edits or path not in touched), "")
+        if path not in edits or not self._is_torn(path):
+            return
+        if path in self._before:
+            self._git.run("checkout-index", "--force", "--", path)
+        else:
+            storage.remove(f"{self._root}/{path}")
+
+    def _is_torn(self, path: str) -> bool:
+        """Missing, or whole blocks from the start of a version that git has."""
+        file = f"{self._root}/{path}"
+        if not os.path.lexists(file):
+            return True
+        written = None if os.path.islink(file) else storage.read(file)
+        if written is None or len(written) % _BLOCK:
+            return False
+        # The old version is torn when the mending was killed in turn.
+        versions = (
+            self._git.attempt("cat-file", "--filters", f"{commit}:{path}").output
+            for commit in (self._new, "HEAD")
+        )
+        return any(version.startswith(written) for version in versions)
+
+    def _is_blob_after(self, path: str) -> bool:
+        return path in self._after and self._after[path].kind == "blob"
+
+    def _edits(self) -> list[str]:
+        if not self.touched:
+            return []
+        staged = set(working_tree.staged_paths(self._git))
+        staged_otherwise = staged.intersection(working_tree.staged_paths(self._git, self._new))
+        present = self._blob_ids([path for path in self.touched if self._is_file(path)])
+        wanted = {path: entry.id for path, entry in self._after.items()}
+        return [
+            path
+            for path in self.touched
+            if path in staged_otherwise or present.get(path) != wanted.get(path)
+        ]
+
+    def _files_for_folders(self) -> list[str]:
+        """Untracked files that stand where a folder is to be."""
+        added = self._after.keys() - self._before.keys()
+        folders = {folder for path in added for folder in anchors_above(path)[1:-1]}
+        return [path for path in folders if path not in self._before and self._is_file(path)]
+
+    def _folders_for_files(self) -> list[str]:
+        """Untracked files in a folder that stands where a file is to be."""
+        folders = [
+            path
+            for path in self._after.keys() - self._before.keys()
+            if self._is_blob_after(path) and os.path.isdir(f"{self._root}/{path}")
+        ]
+        if not folders:
+            return []
+        listing = self._git.run("--literal-pathspecs", "ls-files", "-z", "-o", "--", *folders)
+        return [path for path in listing.fields if path not in self._after]
+
+    def _blob_ids(self, paths: list[str]) -> dict[str, str]:
+        links = [path for path in paths if os.path.islink(f"{self._root}/{path}")]
+        files = [path for path in paths if path not in links]
+        ids = self._git.run("hash-object", "--", *files).text.split() if files else []
+        targets = {path: os.fsencode(os.readlink(f"{self._root}/{path}")) for path in links}
+        return dict(zip(files, ids, strict=True)) | {
+            path: objects.write_blob(self._git, target) for path, target in targets.items()
+        }
+
+    def _is_file(self, path: str) -> bool:
+        file = f"{self._root}/{path}"
+        return os.path.islink(file) or os.path.isfile(file)
+
+
+class Moved(Exception):
+    """Something that the integration rests on has changed since it started."""
+
+
+class LocalTrunk:
+    def __init__(self, checkout: Checkout, branch: str) -> None:
+        self._git = checkout.git
+        self._branch = branch
+        self._ref = f"refs/heads/{branch}"
+        self._holder = holder = worktrees.holder_of(checkout, branch)
+        self._locks = [f"{checkout.common_dir}/{self._ref}.lock"]
+        if holder:
+            names = ("index", "HEAD", "ORIG_HEAD")
+            self._locks += [f"{holder.git_dir}/{name}.lock" for name in names]
+
+    def advance(self, new: str) -> None:
+        old = objects.commit_id(self._git, self._ref)
+        if old and objects.is_ancestor(self._git, new, old):
+            return
+        if old and not objects.is_ancestor(self._git, old, new):
+            raise Moved
+        half_done = self.require_room(new)
+        if self._holder:
+            # Moving the ref alone would leave that checkout's index stale.
+            result = fast_forward(self._holder, old, new, half_done)
+        else:
+            result = self._git.attempt("update-ref", "-m", "integrate", self._ref, new, old)
+        if result.code == 0:
+            return
+        if objects.commit_id(self._git, self._ref) != old:
+            raise Moved
+        raise GitError(["merge" if self._holder else "update-ref"], result.error)
+
+    def require_room(self, new: str) -> list[str]:
+        """Raises if uncommitted work is in the way.
+
+        Returns the files that are already as `new` has them, as after a killed fast-forward.
+        """
+        lock_files.require_absent(self._locks)
+        holder = self._holder
+        if holder is None:
+            return []
+        if operation := working_tree.operation_in_progress(holder):
+            raise self._collision(holder, f"a {operation} is in progress there", [])
+        settle_interrupted(holder)
+        update = Update(holder, new)
+        if paths := update.collisions():
+            cause = f"uncommitted work there is in the way: {listed(paths)}"
+            raise self._collision(holder, cause, paths)
+        return update.touched
+
+    def _collision(self, holder: Checkout, cause: str, paths: list[str]) -> Refused:
+        look = command("git", "-C", holder.root, "status")
+        return Refused(
+            f"{self._branch} is checked out in {holder.root}, and {cause}. Nothing was changed.\n"
+            + step("Commit that or move it aside, then integrate again. To see it", look),
+            "checkout_collision",
+            status="state_conflict",
+            paths=paths,
+        )

@@ -1,0 +1,52 @@
+"""Whether one line of history holds another's work."""
+
+from taskfence.core import layout
+from taskfence.git import objects
+from taskfence.git.process import Git
+
+_MOST_COMMITS_TO_SEARCH = 100
+_MOST_PATHSPECS = 50
+
+
+def is_merged(git: Git, trunk: str, tip: str) -> bool:
+    """Whether merging `tip` again would change nothing, which is also true after a squash."""
+    if objects.is_ancestor(git, tip, trunk):
+        return True
+    paths = _changed_by_merging(git, trunk, tip)
+    if not paths:
+        return True
+    # The paths may have been edited again since the squash, so look for the squash itself.
+    search = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse", f"{tip}..{trunk}")
+    commits = git.run(*search, "--", *paths[:_MOST_PATHSPECS]).text.split()
+    if all(_changed_by_merging(git, commit, tip) for commit in commits[:_MOST_COMMITS_TO_SEARCH]):
+        return False
+    return not was_undone(git, objects.merge_base(git, trunk, tip), tip, trunk)
+
+
+def unmerged_commits(git: Git, trunk: str, tip: str) -> list[str]:
+    """One line for each commit of `tip`, if the integration branch lacks their work."""
+    if not tip or is_merged(git, trunk, tip):
+        return []
+    listing = git.run("rev-list", "--format=%h %s", "--no-commit-header", f"{trunk}..{tip}", "--")
+    return listing.text.split("\n")
+
+
+def _changed_by_merging(git: Git, commit: str, tip: str) -> list[str]:
+    tree, conflicts = objects.merge_trees(git, commit, tip)
+    return conflicts or objects.changed_paths(git, commit, tree)
+
+
+def was_undone(git: Git, base: str, work: str, trunk: str) -> bool:
+    if not known(git, base) or not known(git, work):
+        return False
+    changed = objects.changed_paths(git, base, work)
+    paths = [path for path in changed if not layout.is_inside(path, layout.FOLDER)]
+    return all_as_before(git, paths, base, trunk)
+
+
+def all_as_before(git: Git, paths: list[str], base: str, trunk: str) -> bool:
+    return bool(paths) and set(paths).isdisjoint(objects.changed_paths(git, base, trunk))
+
+
+def known(git: Git, commit: str) -> str:
+    return commit and objects.commit_id(git, commit)

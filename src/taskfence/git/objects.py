@@ -1,0 +1,143 @@
+"""Questions about commits, trees and blobs."""
+
+from __future__ import annotations
+
+from taskfence.errors import TaskfenceError
+from taskfence.git.process import GitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from taskfence.git.process import Git
+
+# Without these, git hides rename sources, and submodule moves that .gitmodules says to ignore.
+NAMES_ONLY = ("-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+
+_OWN_IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "taskfence"), ("EMAIL", "taskfence@localhost"))
+}
+
+
+class Entry:
+    __slots__ = ("id", "kind", "mode", "size")
+
+    def __init__(self, mode: str, kind: str, id: str, size: str = "0") -> None:
+        self.mode = mode
+        self.kind = kind
+        self.id = id
+        self.size = int(size) if size.isdigit() else 0
+
+
+def commit_id(git: Git, revision: str) -> str:
+    """The commit that `revision` names, or nothing."""
+    name = f"{revision}^{{commit}}"
+    return git.run("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1)).text
+
+
+def require_commit(git: Git, revision: str) -> str:
+    if commit := commit_id(git, revision):
+        return commit
+    raise TaskfenceError(f"there is no commit {revision} here.", fetch_advice(git))
+
+
+def fetch_advice(git: Git) -> str:
+    if git.run("rev-parse", "--is-shallow-repository").text != "true":
+        return "Check the name, or fetch it: git fetch"
+    return (
+        "This is a shallow clone. Fetch the history of both branches (in GitHub Actions set "
+        "fetch-depth: 0, in GitLab CI GIT_DEPTH: 0):\n"
+        "  git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+    )
+
+
+def empty_tree(git: Git) -> str:
+    return git.run("hash-object", "-t", "tree", "--stdin").text
+
+
+def is_ancestor(git: Git, ancestor: str, descendant: str) -> bool:
+    return git.holds("merge-base", "--is-ancestor", ancestor, descendant)
+
+
+def merge_base(git: Git, first: str, *others: str) -> str:
+    return git.run("merge-base", first, *others, ok=(0, 1)).text
+
+
+def changed_paths(git: Git, old: str, new: str) -> list[str]:
+    return git.run("diff-tree", "-r", *NAMES_ONLY, old, new, "--").fields
+
+
+def list_tree(git: Git, tree: str, *flags: str) -> dict[str, Entry]:
+    rows = (
+        row.split("\t", 1) for row in git.run("ls-tree", "-z", "--full-tree", *flags, tree).fields
+    )
+    return {path: Entry(*info.split()) for info, path in rows}
+
+
+def object_id(git: Git, name: str) -> str:
+    """The id of an object named as `COMMIT:PATH`, or nothing."""
+    return git.run("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1, 128)).text
+
+
+def read_blobs(git: Git, ids: Collection[str]) -> dict[str, bytes]:
+    if not ids:
+        return {}
+    request = "".join(f"{blob}\n" for blob in ids).encode()
+    output = git.run("cat-file", "--batch", "--buffer", stdin=request).output
+    blobs, position = {}, 0
+    for blob in ids:
+        start = output.index(b"\n", position) + 1
+        size = output[position:start].split()[-1]
+        if not size.isdigit():
+            raise GitError(["cat-file"], f"object {blob} is missing")
+        blobs[blob] = output[start : start + int(size)]
+        position = start + int(size) + 1
+    return blobs
+
+
+def write_blob(git: Git, content: bytes) -> str:
+    return git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content).text
+
+
+def as_taskfence(git: Git) -> Git:
+    """Git with an identity for commits that are nobody's work, which need none configured."""
+    return git.with_env(**_OWN_IDENTITY)
+
+
+def write_commit(git: Git, tree: str, parents: Sequence[str], message: str, *flags: str) -> str:
+    parent_flags = [word for parent in parents for word in ("-p", parent)]
+    text = message.encode("utf-8", "replace")
+    return git.run("commit-tree", *flags, *parent_flags, tree, stdin=text).text
+
+
+def merge_trees(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """The tree that merging two commits gives, and the paths that conflict."""
+    flags = ("--write-tree", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
+    result = git.run("merge-tree", *flags, ours, theirs, ok=(0, 1))
+    if not result.fields:
+        raise GitError(["merge-tree"], result.error)
+    tree, *conflicts = result.fields
+    return tree, [path for path in conflicts if path]
+
+
+def current_branch(git: Git) -> str:
+    return git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).text.removeprefix("refs/heads/")
+
+
+def branch_name(ref: str) -> str:
+    """`task/api`, from `refs/heads/task/api` or `refs/remotes/origin/task/api`."""
+    return ref.split("/", 3 if ref.startswith("refs/remotes/") else 2)[-1]
+
+
+def paths_by_commit(git: Git, label: str, *log_arguments: str) -> list[tuple[str, list[str]]]:
+    """Newest first: each commit's `label`, such as %ae, and the paths that it changes."""
+    flags = (f"--format=/{label}", "--no-show-signature", "--root", *NAMES_ONLY)
+    commits: list[tuple[str, list[str]]] = []
+    for field in git.run("log", *flags, *log_arguments).fields:
+        if field.startswith("/"):  # No path does.
+            commits.append((field[1:], []))
+        elif path := field.removeprefix("\n"):
+            commits[-1][1].append(path)
+    return commits

@@ -1,0 +1,72 @@
+"""What git is in the middle of while a commit is made, read from the files that it leaves."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.git import objects
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.git.checkout import Checkout
+
+_SQUASH_HEADER = "Squashed commit of the following:"
+_STEPS_THAT_REPLAY_NOTHING = ("", "break", "b", "exec", "x")
+
+
+def merge_heads(checkout: Checkout) -> list[str]:
+    recorded = _read(checkout, "MERGE_HEAD").split()
+    # In pre-merge-commit there is no MERGE_HEAD yet.
+    announced = (name for name in os.environ if name.startswith("GITHEAD_"))
+    return recorded or [name.removeprefix("GITHEAD_") for name in announced]
+
+
+def squashed_heads(checkout: Checkout) -> list[str]:
+    """`merge --squash` leaves no MERGE_HEAD, only a message that lists the commits."""
+    header, *lines = _read(checkout, "SQUASH_MSG").split("\n")
+    commits = [line.split()[1] for line in lines if line.startswith("commit ")]
+    if header != _SQUASH_HEADER or not commits:
+        return []
+    return checkout.git.attempt("merge-base", "--independent", *commits).text.split()
+
+
+def is_replaying(checkout: Checkout, hook: str) -> bool:
+    """Whether a rebase is making this commit by itself, with no stop at which to edit it."""
+    if hook == "pre-applypatch":
+        return _exists(checkout, "rebase-apply/rebasing")
+    if hook != "prepare-commit-msg" or _rebase_step(checkout) in _STEPS_THAT_REPLAY_NOTHING:
+        return False
+    return not _exists(checkout, "rebase-merge/stopped-sha") or _exists(checkout, "MERGE_HEAD")
+
+
+def replayed_paths(checkout: Checkout) -> set[str]:
+    """The paths of the commit at whose conflict a rebase has stopped."""
+    commit = _read(checkout, "rebase-merge/stopped-sha")
+    is_applied = _rebase_step(checkout) in ("edit", "e") and _exists(checkout, "rebase-merge/amend")
+    if not commit or is_applied:
+        return set()
+    flags = ("-r", "--root", "--no-commit-id", *objects.NAMES_ONLY)
+    return set(checkout.git.run("diff-tree", *flags, commit, "--").fields)
+
+
+def way_to_continue(checkout: Checkout) -> str:
+    """The command that makes this commit, where `git commit PATH` cannot stand in for it."""
+    if _exists(checkout, "rebase-apply/applying"):
+        return "git am --continue"
+    if not _rebase_step(checkout) and objects.commit_id(checkout.git, "CHERRY_PICK_HEAD"):
+        return "git cherry-pick --continue"
+    return ""
+
+
+def _rebase_step(checkout: Checkout) -> str:
+    latest = _read(checkout, "rebase-merge/done").rpartition("\n")[2]
+    return latest.partition(" ")[0]
+
+
+def _read(checkout: Checkout, name: str) -> str:
+    return storage.read_line(f"{checkout.git_dir}/{name}")
+
+
+def _exists(checkout: Checkout, name: str) -> bool:
+    return os.path.exists(f"{checkout.git_dir}/{name}")

@@ -1,0 +1,194 @@
+"""Running git. It uses `posix_spawn` because importing `subprocess` costs more than a hook may."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.errors import TaskfenceError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
+
+# A hook inherits these, and they would aim every git call at the commit being made.
+_REPOSITORY_VARIABLES = (
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_GRAFT_FILE",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
+_OBJECT_VARIABLES = ("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
+_SIGTERM = 15
+
+
+class GitError(TaskfenceError):
+    def __init__(self, args: Sequence[str], reason: str) -> None:
+        verb = next((word for word in args if word[0] != "-" and "=" not in word), "")
+        hint = "Fix what git reports, then try again."
+        super().__init__(f"git {verb} failed: {reason or 'it gave no reason'}", hint)
+        self.reason = reason
+
+
+class Result:
+    __slots__ = ("code", "error", "output")
+
+    def __init__(self, code: int, output: bytes, error: str) -> None:
+        self.code = code
+        self.output = output
+        self.error = error
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.output).removesuffix("\n")
+
+    @property
+    def fields(self) -> list[str]:
+        """The output of a `-z` command."""
+        return os.fsdecode(self.output).split("\0")[:-1]
+
+
+def clean_environment() -> dict[str, str]:
+    """This process's environment, without what ties git to one repository or commit."""
+    env = dict(os.environ)
+    # In pre-receive, the pushed objects can be reached only through the object variables.
+    quarantined = "GIT_QUARANTINE_PATH" in env
+    for name in _REPOSITORY_VARIABLES + (() if quarantined else _OBJECT_VARIABLES):
+        env.pop(name, None)
+    return env
+
+
+def nul_joined(items: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+class Git:
+    """Git, in one folder."""
+
+    __slots__ = ("_env", "folder")
+
+    def __init__(self, folder: str, env: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self._env = env or {}
+
+    def with_env(self, **env: str) -> Git:
+        return Git(self.folder, {**self._env, **env})
+
+    def run(
+        self, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,), timeout: float | None = None
+    ) -> Result:
+        """Raises `GitError` unless the exit code is in `ok`."""
+        result = self.attempt(*args, stdin=stdin, timeout=timeout)
+        if result.code not in ok:
+            raise GitError(args, result.error or result.text)
+        return result
+
+    def holds(self, *args: str) -> bool:
+        """The answer of a command that exits 0 for yes and 1 for no."""
+        return self.run(*args, ok=(0, 1)).code == 0
+
+    def settings(self, keys: str, *flags: str) -> dict[str, str]:
+        """The config entries whose keys match the regular expression `keys`."""
+        found = self.run("config", *flags, "-z", "--get-regexp", keys, ok=(0, 1))
+        return dict(entry.partition("\n")[::2] for entry in found.fields)
+
+    def attempt(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> Result:
+        (its_input, feed), (output, its_output), (error, its_error) = (os.pipe() for _ in range(3))
+        try:
+            # With a timeout it gets its own process group, so that its helpers can be ended too.
+            pid = self._spawn(args, (its_input, its_output, its_error), timeout is not None)
+        except BaseException:
+            _close(feed, output, error)
+            raise
+        finally:
+            _close(its_input, its_output, its_error)
+        try:
+            stdout, stderr = _exchange(feed, stdin, (output, error), timeout)
+        except BaseException as interruption:
+            os.kill(pid if timeout is None else -pid, _SIGTERM)
+            if isinstance(interruption, TimeoutError):
+                raise GitError(args, f"no answer within {timeout:.0f} seconds") from None
+            raise
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        return Result(code, stdout, stderr.decode(errors="replace").strip())
+
+    def start(self, *args: str, into: str) -> int:
+        """Start git with its output going to the file `into`, and return its process id."""
+        null = os.open(os.devnull, os.O_RDWR)
+        output = os.open(into, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+        try:
+            return self._spawn(args, (null, output, null), own_session=False)
+        finally:
+            _close(null, output)
+
+    def _spawn(self, args: Sequence[str], streams: Sequence[int], own_session: bool) -> int:
+        # Without optional locks, a command that only reads never rewrites the index.
+        env = {**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", **self._env}
+        actions = [(os.POSIX_SPAWN_DUP2, fd, target) for target, fd in enumerate(streams)]
+        argv = ["git", "-C", self.folder, *args]
+        try:
+            return os.posix_spawnp("git", argv, env, file_actions=actions, setsid=own_session)
+        except OSError as error:
+            raise TaskfenceError(
+                f"cannot run git: {error.strerror}", "Install git 2.38 or later, on your PATH."
+            ) from None
+
+
+def _close(*descriptors: int) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)
+
+
+def _exchange(feed: int, data: bytes, sources: Sequence[int], timeout: float | None) -> list[bytes]:
+    """Write `data` while reading each source to its end, and close them all."""
+    import select
+    import time
+
+    deadline = None if timeout is None else time.monotonic() + timeout
+    chunks: dict[int, list[bytes]] = {source: [] for source in sources}
+    unsent = memoryview(data)
+    waiting = {feed, *sources}
+    poll = select.poll()
+    os.set_blocking(feed, False)
+    for descriptor in waiting:
+        poll.register(descriptor, select.POLLOUT if descriptor == feed else select.POLLIN)
+    try:
+        while waiting:
+            patience = None if deadline is None else max(deadline - time.monotonic(), 0) * 1000
+            ready = poll.poll(patience)
+            if not ready:
+                raise TimeoutError
+            for descriptor, _event in ready:
+                if descriptor == feed:
+                    unsent = _send(feed, unsent)
+                    finished = not unsent
+                else:
+                    chunks[descriptor].append(os.read(descriptor, 1 << 16))
+                    finished = not chunks[descriptor][-1]
+                if finished:
+                    poll.unregister(descriptor)
+                    waiting.remove(descriptor)
+                    os.close(descriptor)
+    finally:
+        _close(*waiting)
+    return [b"".join(chunks[source]) for source in sources]
+
+
+def _send(feed: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(feed, unsent) :]
+    except BlockingIOError:
+        return unsent
+    except BrokenPipeError:  # Git stopped reading, and its exit code will say why.
+        return unsent[:0]

@@ -1,0 +1,129 @@
+"""Editing a tree in an index of its own, with no checkout."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
+
+from taskfence.git import objects
+from taskfence.git.objects import Entry
+from taskfence.git.process import Git, GitError, nul_joined
+
+# Patches come from git, from plain `diff -u`, and from models that miscount lines.
+_PREFIXES = ("-p1", "-p0")
+# Recounting goes first, since git drops in silence the lines past a count that is too low.
+_HUNK_STYLES = ("--recount", "--no-recount", "--unidiff-zero")
+_MARKER_SIZE = 41  # No file's own text is likely to look like a marker this long.
+_CONFLICT = re.compile(
+    rb"^<{%d} .*?\n(.*?)^\|{%d} .*?\n(.*?)^={%d}\r?\n(.*?)^>{%d} .*?\n" % ((_MARKER_SIZE,) * 4),
+    re.MULTILINE | re.DOTALL,
+)
+
+
+class PatchConflict(Exception):
+    """The patch does not fit the file as it now is."""
+
+
+class PatchOutOfBounds(Exception):
+    """The patch touches `paths` besides the one that it was requested for."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+
+
+class TreeBuilder:
+    def __init__(self, git: Git, folder: str) -> None:
+        self._git = git.with_env(GIT_INDEX_FILE=f"{folder}/index")
+        self._folder = folder
+
+    def entry(self, tree: str, path: str) -> Entry | None:
+        query = ("--literal-pathspecs", "ls-tree", "-z", "--full-tree", tree, "--", path)
+        rows = self._git.run(*query).fields
+        return Entry(*rows[0].split("\t")[0].split()) if rows else None
+
+    def with_files(self, tree: str, files: dict[str, Entry | None]) -> str:
+        """`tree` with these files set, or removed where the entry is None."""
+        absent = Entry("0", "blob", "0" * len(tree))
+        entries = {path: entry or absent for path, entry in files.items()}
+        rows = (f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items())
+        self._git.run("read-tree", tree)
+        self._git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
+        return self._git.run("write-tree").text
+
+    def with_patch(self, tree: str, path: str, patch: bytes, bases: Sequence[str]) -> str:
+        """`tree` with a patch to `path`, written against one of `bases` or `tree` itself."""
+        if strays := other_paths_in(self._git, patch, path):
+            raise PatchOutOfBounds(strays)
+        # A patch made in a checkout with CRLF endings may be meant for a file stored with LF.
+        spellings = dict.fromkeys((patch, patch.replace(b"\r\n", b"\n")))
+        for base, spelling in product((*bases, tree), spellings):
+            if patched := self._applied(base, path, spelling):
+                ours, before, theirs = (self.entry(each, path) for each in (tree, base, patched))
+                return self.with_files(tree, {path: self._merged(ours, before, theirs)})
+        raise PatchConflict
+
+    def _applied(self, base: str, path: str, patch: bytes) -> str:
+        """The patched tree, if some reading of the patch fits and changes `path` alone."""
+        for style in product(_HUNK_STYLES, _PREFIXES):
+            self._git.run("read-tree", base)
+            apply = ("apply", "--cached", "--whitespace=nowarn", *style)
+            if self._git.attempt(*apply, stdin=patch).code == 0:
+                patched = self._git.run("write-tree").text
+                if objects.changed_paths(self._git, base, patched) == [path]:
+                    return patched
+        return ""
+
+    def _merged(self, ours: Entry | None, base: Entry | None, theirs: Entry | None) -> Entry | None:
+        ids = [entry.id if entry else "" for entry in (ours, base, theirs)]
+        if ids[0] in ids[1:]:
+            return theirs
+        if not ours or not theirs or not ours.mode.startswith("100"):
+            raise PatchConflict
+        blobs = objects.read_blobs(self._git, set(filter(None, ids)))
+        text = self._merged_text(*(blobs.get(blob, b"") for blob in ids))
+        return Entry(ours.mode, "blob", objects.write_blob(self._git, text))
+
+    def _merged_text(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+        files = []
+        for name, text in (("ours", ours), ("base", base), ("theirs", theirs)):
+            files.append(os.path.join(self._folder, name))
+            with open(files[-1], "wb") as file:
+                # Appending to an unended last line would otherwise count as changing it.
+                file.write(text and text.removesuffix(b"\n") + b"\n")
+        flags = ("-p", "--diff3", f"--marker-size={_MARKER_SIZE}")
+        result = self._git.attempt("merge-file", *flags, *files)
+        if not 0 <= result.code < 128:  # Below that, it is the number of conflicts.
+            raise PatchConflict
+        return _CONFLICT.sub(_keep_both_insertions, result.output)
+
+
+def _keep_both_insertions(conflict: re.Match[bytes]) -> bytes:
+    ours, replaced, theirs = conflict.groups()
+    if replaced:
+        raise PatchConflict
+    return ours + theirs
+
+
+def other_paths_in(git: Git, patch: bytes, path: str) -> list[str]:
+    """What a patch says it touches besides `path`. Raises `GitError` if it is no patch."""
+    # Recounting is the last resort here: it can take a second file's header for a hunk's lines.
+    for counting in ("--no-recount", "--recount"):
+        readings = [_paths_named(git, patch, counting, prefix) for prefix in _PREFIXES]
+        if others := [sorted(named - {path}) for named in readings if named]:
+            return min(others, key=len)
+    raise GitError(["apply"], git.attempt("apply", "--numstat", stdin=patch).error)
+
+
+def _paths_named(git: Git, patch: bytes, *style: str) -> set[str]:
+    listing = ("apply", "--numstat", "-z", *style)
+    rows = git.attempt(*listing, stdin=patch).fields
+    rows += git.attempt(*listing, "-R", stdin=patch).fields  # This way a rename shows its source.
+    return {row.split("\t", 2)[-1] for row in rows}
+
+
+@contextmanager
+def tree_builder(git: Git) -> Iterator[TreeBuilder]:
+    with tempfile.TemporaryDirectory(prefix="taskfence-") as folder:
+        yield TreeBuilder(git, folder)

@@ -1,0 +1,195 @@
+"""Questions about a checkout's index and files."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import checkout_at
+from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
+from taskfence.git.process import Git, GitError, nul_joined
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from taskfence.git.checkout import Checkout
+
+UNTRACKED = "??"
+UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
+TRACKED_ONLY = "--untracked-files=no"
+
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+_LISTING_SECONDS = 2
+_OWN_COMMITS = ("commit:", "commit (amend):", "am:", "cherry-pick:", "revert:")
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase or am",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+def staged_paths(git: Git, against: str = "HEAD") -> list[str]:
+    args = ("diff-index", "--cached", *NAMES_ONLY, "--ita-invisible-in-index")
+    result = git.attempt(*args, against, "--")
+    if result.code == 0:
+        return result.fields
+    if commit_id(git, against):
+        raise GitError(args, result.error)
+    return git.run(*args, empty_tree(git), "--").fields
+
+
+def dirty_paths(git: Git, pathspecs: Sequence[str] = (), *flags: str) -> dict[str, str]:
+    """Each uncommitted path, from the root, with git's two status letters: index, then file."""
+    return _parse_status(git.run(*_STATUS, *flags, "--", *pathspecs).output)
+
+
+def is_unstaged(code: str) -> bool:
+    """Whether status letters say that the file is not as the index has it."""
+    return code[1] != " "
+
+
+def untracked_paths(git: Git, pathspecs: Sequence[str], in_folders: bool) -> list[str]:
+    """Without `in_folders`, an untracked folder is listed in place of its files."""
+    dirty = dirty_paths(git, pathspecs, f"--untracked-files={'all' if in_folders else 'normal'}")
+    return [path for path, code in dirty.items() if code == UNTRACKED]
+
+
+def start_recording_status(git: Git, file: str) -> int:
+    """Start writing what `recorded_status` reads, and return git's process id."""
+    # `--branch` prints a line even when nothing is dirty, which shows that git got that far.
+    return git.start(*_STATUS, "--branch", "--no-ahead-behind", into=file)
+
+
+def recorded_status(file: str) -> dict[str, str] | None:
+    """As `dirty_paths` gives it, or None if git has failed or not finished."""
+    output = storage.read(file) or b""
+    is_whole = output.startswith(b"## ") and output.endswith(b"\0")
+    return _parse_status(output.partition(b"\0")[2]) if is_whole else None
+
+
+def _parse_status(output: bytes) -> dict[str, str]:
+    dirty: dict[str, str] = {}
+    for entry in os.fsdecode(output).split("\0")[:-1]:
+        dirty.setdefault(entry[3:].rstrip("/"), entry[:2])
+    return dirty
+
+
+def differing_from(git: Git, revision: str, pathspecs: Sequence[str]) -> list[str]:
+    """The files that are not as `revision` has them; none if there is no such revision."""
+    flags = (*NAMES_ONLY, "--no-relative", "--end-of-options")
+    return git.attempt("diff", *flags, revision, "--", *pathspecs).fields
+
+
+def committed_paths(git: Git, pathspecs: Sequence[str]) -> list[str]:
+    """The files of HEAD that match."""
+    return git.attempt(
+        "diff-tree", "-r", *NAMES_ONLY, empty_tree(git), "HEAD", "--", *pathspecs
+    ).fields
+
+
+def stage_in_copy(checkout: Checkout, paths: Collection[str], copy: str) -> None:
+    """Write to the file `copy` what the index would be after adding `paths`."""
+    if not storage.write(copy, storage.read(f"{checkout.git_dir}/index") or b""):
+        raise TaskfenceError(f"cannot write {copy}.", "Make its folder writable, then try again.")
+    git = checkout.git.with_env(GIT_INDEX_FILE=copy)
+    git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(paths))
+
+
+def stashes(git: Git) -> list[str]:
+    return git.run("stash", "list", "--format=%gd").text.split()
+
+
+def stashed_paths(git: Git, stash: str) -> list[str]:
+    """Empty if there is no such stash."""
+    return git.attempt("stash", "show", *NAMES_ONLY, "--include-untracked", stash).fields
+
+
+def reflog_end(checkout: Checkout) -> int:
+    """A bookmark for `committed_since`. With reftable there is no such file, and nothing shows."""
+    signature = storage.signature(f"{checkout.git_dir}/logs/HEAD")
+    return signature[2] if signature else 0
+
+
+def committed_since(checkout: Checkout, bookmark: int) -> set[str]:
+    """The paths that were committed in this checkout, and not merged, pulled or rebased."""
+    added = max(reflog_end(checkout) - bookmark, 0)
+    log = storage.read(f"{checkout.git_dir}/logs/HEAD", added) or b""
+    request = ""
+    for line in os.fsdecode(log).split("\n"):
+        entry, _, message = line.partition("\t")
+        if message.startswith(_OWN_COMMITS):
+            old, new = entry.split()[:2]
+            request += f"{new} {old}\n"
+    if not request:
+        return set()
+    flags = ("--stdin", "-r", "--no-commit-id", *NAMES_ONLY)
+    return set(checkout.git.run("diff-tree", *flags, stdin=request.encode()).fields)
+
+
+def files_below(git: Git, folder: str) -> list[str]:
+    """The files in `folder` that are tracked or could be."""
+    flags = ("-z", "--cached", "--others", "--exclude-standard")
+    listing = git.run("--literal-pathspecs", "ls-files", *flags, "--", folder or ".")
+    return [path.rstrip("/") for path in listing.fields]
+
+
+def listed_by(folder: str, args: Sequence[str]) -> list[str] | None:
+    """The names that a `-z` listing or search prints, or None if it fails or takes long."""
+    settings = ("-c", "color.ui=false", "-c", "color.grep=false")
+    try:
+        return Git(folder).run(*settings, *args, ok=(0, 1), timeout=_LISTING_SECONDS).fields
+    except GitError:
+        return None
+
+
+def checkout_on(checkout: Checkout, commit: str) -> Checkout | None:
+    """The checkout whose HEAD is `commit`: this one, or else another of its repository."""
+    fields = checkout.git.run("worktree", "list", "--porcelain", "-z").fields
+    roots = [
+        os.path.realpath(fields[at - 1].removeprefix("worktree "))
+        for at, field in enumerate(fields)
+        if field == f"HEAD {commit}"
+    ]
+    return checkout if checkout.root in roots else next(filter(None, map(checkout_at, roots)), None)
+
+
+def ignored_among(checkout: Checkout, paths: Collection[str]) -> set[str]:
+    """Those of `paths` that are untracked and ignored. A tracked file is never ignored."""
+    # Git would refuse the whole question for one path behind a symlink.
+    askable = [path for path in paths if _plainly_inside(checkout.root, path)]
+    if not askable:
+        return set()
+    request = nul_joined(f"./{path}" for path in askable)
+    answer = checkout.git.run(
+        "check-ignore", "-z", "--stdin", "--no-index", stdin=request, ok=(0, 1)
+    )
+    ignored = {path[2:] for path in answer.fields}
+    if ignored:
+        only = ignored if len(ignored) < 100 else ()
+        ignored -= set(
+            checkout.git.run("--literal-pathspecs", "ls-files", "-z", "--", *only).fields
+        )
+    return ignored
+
+
+def _plainly_inside(root: str, path: str) -> bool:
+    while path := os.path.dirname(path):
+        if os.path.islink(f"{root}/{path}"):
+            return False
+    return True
+
+
+def operation_in_progress(checkout: Checkout) -> str:
+    present = storage.names_in(checkout.git_dir)
+    return next((name for marker, name in _OPERATIONS.items() if marker in present), "")
+
+
+def is_merging(checkout: Checkout) -> bool:
+    """Whether a merge has stopped halfway, be it a step of a rebase or a cherry-pick."""
+    return operation_in_progress(checkout) not in ("", "bisect")

@@ -1,0 +1,179 @@
+"""Linked worktrees: making them, removing our own, and knowing which are in use."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from taskfence.errors import TaskfenceError
+from taskfence.git import objects
+from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.system import storage
+
+# A worktree is locked for this reason until it is whole, so that a killed command leaves a trace.
+_UNFINISHED = "taskfence is still making this worktree"
+_SCRATCH_PREFIX = "taskfence-scratch-"
+_ABOVE_SHELL_REDIRECTIONS = 100
+_MARK_VARIABLE = "TASKFENCE_RUN"
+
+
+@contextmanager
+def registry(checkout: Checkout) -> Iterator[None]:
+    """Held to `add` or `discard`, because git trips over another worktree's half-written files."""
+    with storage.Lock(checkout.local("worktrees.lock")):
+        _settle_interrupted(checkout)
+        yield
+
+
+def add(checkout: Checkout, path: str, *target: str) -> Checkout:
+    """`target` is a branch, or `--detach` and a commit."""
+    # The checkout is a step apart. An orphaned `worktree add` that fails in it deletes `path`,
+    # even when that has since become another worktree.
+    flags = ("--quiet", "--no-checkout", "--lock", "--reason", _UNFINISHED)
+    checkout.git.run("worktree", "add", *flags, *target[:-1], path, target[-1])
+    worktree = checkout_at(os.path.realpath(path))
+    if worktree is None:
+        raise TaskfenceError(f"git made no worktree at {path}.", "Look at: git worktree list")
+    try:
+        _check_out(worktree)
+    except BaseException:
+        discard(checkout, worktree.name, worktree.root)
+        raise
+    storage.remove(f"{worktree.git_dir}/locked")
+    return worktree
+
+
+def discard(checkout: Checkout, name: str, root: str) -> None:
+    """Remove a worktree that this program made and nobody has worked in, whatever it holds."""
+    if root:
+        shutil.rmtree(root, ignore_errors=True)
+    shutil.rmtree(checkout.admin_folder(name), ignore_errors=True)
+
+
+def _check_out(worktree: Checkout) -> None:
+    head = objects.commit_id(worktree.git, "HEAD")
+    worktree.git.run("read-tree", "--reset", "-u", "--no-recurse-submodules", head)
+    as_worktree_add_would = ("0" * len(head), head, "1")
+    worktree.git.run(
+        "hook", "run", "--ignore-missing", "post-checkout", "--", *as_worktree_add_would
+    )
+
+
+def _settle_interrupted(checkout: Checkout) -> None:
+    """Of what a killed `add` left, keep a worktree that is whole: it may have been worked in."""
+    for name in storage.names_in(checkout.admin_folder("")):
+        admin, root = checkout.admin_folder(name), checkout.worktree_root(name)
+        if storage.read_line(f"{admin}/locked") != _UNFINISHED:
+            continue
+        if os.path.exists(f"{admin}/index"):
+            storage.remove(f"{admin}/locked")
+        else:
+            discard(checkout, name, root if os.path.isfile(f"{root}/.git") else "")
+
+
+def holder_of(checkout: Checkout, branch: str) -> Checkout | None:
+    """The checkout in which `branch` is checked out, or is being rebased."""
+    ref = f"refs/heads/{branch}"
+    root = ""
+    for field in checkout.git.run("worktree", "list", "--porcelain", "-z").fields:
+        key, _, value = field.partition(" ")
+        if key == "worktree":
+            root = value if root else checkout.main_root  # The main checkout is listed first.
+        elif key in ("branch", "detached") and (found := checkout_at(os.path.realpath(root))):
+            rebasing = (
+                storage.read_line(f"{found.git_dir}/{kind}/head-name")
+                for kind in ("rebase-merge", "rebase-apply")
+            )
+            if ref in (value, *rebasing):
+                return found
+    return None
+
+
+@contextmanager
+def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
+    """A throwaway checkout of `commit`, outside the repository so that no edit there reaches it."""
+    name = _SCRATCH_PREFIX + os.urandom(6).hex()
+    root = os.path.join(os.path.realpath(tempfile.gettempdir()), name)
+    with ExitStack() as cleanup:
+        with registry(checkout):
+            _sweep_scratch(checkout)
+            cleanup.enter_context(storage.Lock(checkout.local(f"scratch/{name}")))
+            cleanup.callback(_drop_scratch, checkout, name, root)
+            os.mkdir(root, 0o700)
+            worktree = add(checkout, root, "--detach", commit)
+        yield worktree
+
+
+def _sweep_scratch(checkout: Checkout) -> None:
+    """Remove the scratch worktrees of commands that were killed."""
+    for name in storage.names_in(checkout.local("scratch")):
+        with storage.Lock(checkout.local(f"scratch/{name}"), wait=False) as ticket:
+            if ticket.held and name.startswith(_SCRATCH_PREFIX):
+                root = checkout.worktree_root(name) or os.path.join(tempfile.gettempdir(), name)
+                _drop_scratch(checkout, name, root if os.path.basename(root) == name else "")
+
+
+def _drop_scratch(checkout: Checkout, name: str, root: str) -> None:
+    # Without this file git overlooks the worktree, so nobody sees it half removed.
+    storage.remove(f"{checkout.admin_folder(name)}/gitdir")
+    discard(checkout, name, root)
+    storage.remove(checkout.local(f"scratch/{name}"))
+
+
+class Usage:
+    """Whether a command is running in a worktree. Each mark is a lock, so it cannot go stale."""
+
+    def __init__(self, checkout: Checkout, name: str) -> None:
+        self.folder = checkout.local(f"in-use/{storage.file_name(name)}")
+
+    @contextmanager
+    def marked(self) -> Iterator[None]:
+        """In use until the block ends."""
+        with ExitStack() as mark:
+            with self.frozen():
+                mark.enter_context(storage.Lock(f"{self.folder}/block", shared=True))
+            yield
+
+    def mark_for_process(self) -> dict[str, str]:
+        """In use until this process ends. A record lock survives `exec`, and no child gets it.
+
+        Returns the environment by which the process still knows that after an `exec`.
+        """
+        with self.frozen(), suppress(OSError):
+            opened = storage.open_in_folder(f"{self.folder}/process", os.O_RDONLY)
+            inheritable = fcntl.fcntl(opened, fcntl.F_DUPFD, _ABOVE_SHELL_REDIRECTIONS)
+            os.close(opened)
+            fcntl.lockf(inheritable, fcntl.LOCK_SH)
+        return {_MARK_VARIABLE: self._own_mark()}
+
+    def frozen(self) -> storage.Lock:
+        """While this is held nobody adds a mark, and nobody else's look passes for one."""
+        return storage.Lock(f"{self.folder}/gate")
+
+    def is_marked(self) -> bool:
+        """Ask while `frozen`."""
+        with storage.Lock(f"{self.folder}/block", wait=False) as block:
+            return block.busy or self._is_marked_by_process()
+
+    def _is_marked_by_process(self) -> bool:
+        if os.environ.get(_MARK_VARIABLE) == self._own_mark():
+            return True  # A process never meets its own lock, and the test below would drop it.
+        with suppress(OSError), open(f"{self.folder}/process", "r+b") as file:
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                return True
+        return False
+
+    def _own_mark(self) -> str:
+        return f"{os.getpid()} {self.folder}"
+
+
+def is_in_use(checkout: Checkout, name: str) -> bool:
+    usage = Usage(checkout, name)
+    if not os.path.isdir(usage.folder):
+        return False
+    with usage.frozen():
+        return usage.is_marked()

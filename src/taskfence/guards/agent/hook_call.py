@@ -1,0 +1,94 @@
+"""One hook call: the conversation that makes it, and the repositories that it touches."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.guards import identity
+from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.store.conversations import presence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.clients.payloads import ToolCall
+    from taskfence.core.actor import Actor
+    from taskfence.core.ownership import Violation
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.guards.denials import Denial
+    from taskfence.shell.effects import Effects
+
+
+class HookCall:
+    def __init__(self, call: ToolCall) -> None:
+        self.call = call
+        self.checkouts = GuardedCheckouts()
+        # While this holds, a failure to judge must not pass in silence. Reading always passes.
+        self.must_be_judged = False
+        self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.
+        self._actors: dict[tuple[str, str], Actor] = {}
+
+    @property
+    def home(self) -> GuardedCheckout | None:
+        """Where the conversation stands."""
+        return self.checkouts.around(self.call.cwd)
+
+    def name(self, guarded: GuardedCheckout) -> str:
+        """Cheaper than `actor`, which may have to ask git whose clone this is."""
+        repository, home = guarded.checkout.common_dir, self.home
+        if repository in self.new_names:
+            return self.new_names[repository]
+        if home and home.checkout.common_dir == repository:
+            return identity.agent_name(home, self.call.conversation)
+        return identity.given_name(guarded, self.call.conversation)
+
+    def actor(self, guarded: GuardedCheckout) -> Actor:
+        repository = guarded.checkout.common_dir
+        key = (repository, self.new_names.get(repository, ""))
+        if key not in self._actors:
+            self._actors[key] = identity.agent_named(
+                guarded, self.call.conversation, self.name(guarded)
+            )
+        return self._actors[key]
+
+    def effects_of(self, command: str, folder: str) -> Effects:
+        from taskfence.shell.analysis import analyze
+
+        return analyze(command, folder, os.environ, self._ask_git)
+
+    def denial(self, guarded: GuardedCheckout, violations: list[Violation]) -> Denial:
+        from taskfence.guards.denials import Denial
+
+        return Denial(
+            guarded.checkout, guarded.board, self.actor(guarded), violations, self.call.cwd
+        )
+
+    def check_in(self, writes: bool) -> None:
+        """Make the conversation's bindings, and count the call as a heartbeat."""
+        self.checkouts.around(self.call.cwd)
+        for guarded in self.checkouts.repositories:
+            name = self.name(guarded)
+            if self.call.conversation:
+                self._bind(guarded, name, writes)
+            if name:
+                presence.beat(guarded.checkout, name, self.call.conversation)
+
+    def _ask_git(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
+        from taskfence.git.working_tree import listed_by
+
+        return listed_by(folder, args) if self.checkouts.around(folder) else None
+
+    def _bind(self, guarded: GuardedCheckout, name: str, writes: bool) -> None:
+        checkout, conversation = guarded.checkout, self.call.conversation
+        if checkout.common_dir in self.new_names:
+            presence.bind(checkout, conversation, name)
+            return
+        bound = presence.binding(checkout, conversation)
+        if bound:
+            return
+        is_new = bound is None
+        # A name that comes from the worktree sticks, unless the conversation only looked in.
+        by_worktree = name and not identity.given_name(guarded, conversation)
+        if by_worktree and (is_new or writes):
+            presence.bind(checkout, conversation, name)
+        elif is_new:
+            presence.bind(checkout, conversation, "")

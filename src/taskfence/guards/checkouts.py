@@ -1,0 +1,85 @@
+"""A checkout together with the rules in force there."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.core.layout import is_inside
+from taskfence.core.ownership import Fence, Site
+from taskfence.git.checkout import checkouts_around, require_checkout
+from taskfence.store.cache.board import open_board
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from taskfence.core.actor import Actor
+    from taskfence.git.checkout import Checkout
+    from taskfence.store.cache.board import CachedBoard
+
+
+class GuardedCheckout:
+    __slots__ = ("board", "cache", "checkout")
+
+    def __init__(self, checkout: Checkout, cache: CachedBoard) -> None:
+        self.checkout = checkout
+        self.cache = cache
+        self.board = cache.board
+
+    def fence(self, actor: Actor) -> Fence:
+        return Fence(self.board, actor, Site(self.checkout.name, self.checkout.has_worktree))
+
+
+class GuardedCheckouts:
+    """Finds the scene of any folder, opening each repository once."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[str, GuardedCheckout | None] = {}
+        self._by_root: dict[str, GuardedCheckout] = {}
+        self._caches: dict[str, CachedBoard | None] = {}
+
+    @property
+    def known(self) -> list[GuardedCheckout]:
+        return list(self._by_root.values())
+
+    @property
+    def repositories(self) -> list[GuardedCheckout]:
+        """One of the known scenes for each repository."""
+        return list({guarded.checkout.common_dir: guarded for guarded in self.known}.values())
+
+    def open(self, folders: Iterable[str]) -> list[GuardedCheckout]:
+        """The scenes around these folders, each once."""
+        return list(dict.fromkeys(filter(None, map(self.around, folders))))
+
+    def around(self, folder: str) -> GuardedCheckout | None:
+        """The innermost taskfence checkout. A plain repository inside one is part of that one."""
+        if folder not in self._by_folder:
+            found = filter(None, map(self.of, checkouts_around(folder)))
+            self._by_folder[folder] = next(found, None)
+        return self._by_folder[folder]
+
+    def of(self, checkout: Checkout) -> GuardedCheckout | None:
+        if checkout.common_dir not in self._caches:
+            self._caches[checkout.common_dir] = open_board(checkout)
+        cache = self._caches[checkout.common_dir]
+        if cache is None:
+            return None
+        return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, cache))
+
+    def holding(self, path: str) -> GuardedCheckout | None:
+        """The scene of a file, which may be in a git directory that lies outside every checkout."""
+        if guarded := self.around(os.path.dirname(path)):
+            return guarded
+        return next(
+            (each for each in self.known if is_inside(path, each.checkout.common_dir)), None
+        )
+
+    def require(self, folder: str) -> GuardedCheckout:
+        if guarded := self.around(os.path.realpath(folder)):
+            return guarded
+        from taskfence.store.sources import Sources
+        from taskfence.store.state import no_project
+
+        checkout = require_checkout(folder)
+        Sources(checkout)  # If git itself is what fails, say that.
+        raise no_project(checkout)

@@ -1,0 +1,123 @@
+"""Adding taskfence to the clients' settings, and remembering enough to undo that exactly."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.install import excludes, files, launcher
+from taskfence.install.clients import CLIENTS, Client
+from taskfence.install.settings import Settings
+from taskfence.system import storage
+
+# By path from the root: a file's content before `init`, or None if `init` made the file or folder.
+Originals = dict[str, str | None]
+
+
+def home_of(checkout: Checkout) -> Checkout:
+    """The main checkout, where clients look even from a worktree; a bare repository has none."""
+    main = checkout_at(checkout.main_root) if checkout.name else None
+    is_usable = main and main.git.run("rev-parse", "--is-bare-repository").text == "false"
+    return main if main and is_usable else checkout
+
+
+class Plan:
+    """Making a plan finds every fault, and changes nothing."""
+
+    def __init__(self, home: Checkout, clients: Iterable[Client]) -> None:
+        self._home = home
+        self._settings = {
+            name: Settings.read(client, Path(home.root, name))
+            for client in clients
+            for name in client.files
+        }
+        wanted = {name: settings.with_ours() for name, settings in self._settings.items()}
+        self.changes = {
+            name: data for name, data in wanted.items() if data != self._settings[name].data
+        }
+        files.require_writable(*(self._settings[name].path for name in self.changes))
+
+    def apply(self) -> None:
+        originals = _originals(self._home)
+        for name, data in self.changes.items():
+            before = self._settings[name]
+            if name not in originals or not before.has_ours:
+                originals[name] = None if before.data is None else before.data.decode()
+            new_folders = (up for up in Path(name).parents if not (self._home.root / up).exists())
+            originals |= dict.fromkeys(map(str, new_folders))
+            _save_originals(self._home, originals)
+            files.write(before.path, data)
+        for name, settings in self._settings.items():
+            if name == settings.client.local_settings:
+                excludes.add(self._home, name)
+
+
+def installed(home: Checkout) -> list[Client]:
+    """Also those whose settings no longer parse, or have lost what `init` put there."""
+    changed = _originals(home)
+    return [
+        client
+        for client in CLIENTS
+        if any(name in changed or mentions_us(Path(home.root, name)) for name in client.files)
+    ]
+
+
+def uninstall(home: Checkout) -> list[str]:
+    """Returns warnings."""
+    originals, warnings, unfinished = _originals(home), [], {}
+    for client in CLIENTS:
+        for name in client.files:
+            path = Path(home.root, name)
+            if not mentions_us(path):
+                continue
+            if name not in originals and is_tracked(home, name):
+                warnings.append(f"{name} came with the repository, so its hooks are still there.")
+                continue
+            try:
+                _restore(Settings.read(client, path), originals.get(name))
+            except TaskfenceError as error:
+                warnings.append(str(error))
+                unfinished[name] = originals.get(name)
+        if client.local_settings:
+            excludes.remove(home, client.local_settings)
+    files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
+    _save_originals(home, unfinished)
+    return warnings
+
+
+def is_tracked(checkout: Checkout, name: str) -> bool:
+    return bool(checkout.git.run("ls-files", "--", name).output)
+
+
+def _restore(now: Settings, original: str | None) -> None:
+    before = Settings(now.client, now.path, None if original is None else original.encode())
+    if now.data != before.with_ours():  # It was edited since.
+        files.write(now.path, now.without_ours())
+    elif before.data is None:
+        now.path.resolve().unlink()
+    else:
+        files.write(now.path, before.data)
+
+
+def mentions_us(path: Path) -> bool:
+    return launcher.NAME in os.fsdecode(storage.read(str(path)) or b"")
+
+
+def _originals(home: Checkout) -> Originals:
+    try:
+        return dict(json.loads(files.read(_originals_file(home)) or b"{}"))
+    except (TypeError, ValueError):
+        return {}
+
+
+def _save_originals(home: Checkout, originals: Originals) -> None:
+    if originals:
+        files.write(_originals_file(home), json.dumps(originals, indent=2).encode())
+    else:
+        _originals_file(home).unlink(missing_ok=True)
+
+
+def _originals_file(home: Checkout) -> Path:
+    return Path(home.common_dir, "taskfence-originals.json")

@@ -1,0 +1,105 @@
+"""The project that `init` finds, or the one that it would create."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomli_w
+
+from taskfence.core import layout
+from taskfence.core.contracts import Project
+from taskfence.core.text import command, step
+from taskfence.errors import TaskfenceError, broken_contracts
+from taskfence.git.checkout import Checkout
+from taskfence.store.contracts.reader import ContractReader, File
+from taskfence.store.sources import Sources
+from taskfence.store.state import State
+
+_USUALLY_SHARED = (
+    *("CHANGELOG.md", "CHANGELOG.rst", "CHANGELOG", "CHANGES.md", "CHANGES.rst", "NEWS.md"),
+    *("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"),
+    *("bun.lockb", "deno.lock", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock"),
+    *("Cargo.lock", "go.sum", "Gemfile.lock", "composer.lock", "mix.lock", "pubspec.lock"),
+    *("flake.lock", "Package.resolved", "gradle.lockfile"),
+    *(".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile"),
+    "azure-pipelines.yml",
+)
+_TEXT = """\
+# The rules of this repository. They count as the integration branch has them.
+format = 1
+
+# Finished work is merged into this branch.
+{branch}
+# The one role that may write shared artifacts, these contracts and the hooks' settings.
+{integrator}
+# Files that every task wants to touch. Others ask for a change with `taskfence request`.
+{shared}
+# validate = ["make test"]   # must pass before work is integrated
+# setup = ["npm ci"]         # runs in every new worktree
+# unowned = "deny"           # only the integrator writes what nobody has claimed
+# remote = "origin"          # share claims with other machines
+"""
+
+
+@dataclass(frozen=True)
+class Found:
+    """`new_text` is the project file to write; nothing if there is one."""
+
+    project: Project
+    branch: str
+    is_committed: bool = False
+    new_text: bytes = b""
+
+
+def find_or_draft(checkout: Checkout, root: str, integrator: str, shared: Sequence[str]) -> Found:
+    sources = Sources(checkout)
+    branch = sources.branch if sources.trunk else _current_branch(checkout) or sources.branch
+    if not sources.has_project:
+        integrator = integrator or _setting(checkout, "taskfence.owner") or "lead"
+        usual = [name for name in _USUALLY_SHARED if Path(root, name).exists()]
+        return _draft(checkout, branch, integrator, list(dict.fromkeys(shared or usual)))
+    state = State(checkout, sources).sound()
+    if named := branch_named_by(state):
+        _require_branch(checkout, named)
+    return Found(state.project, named or branch, is_committed=bool(sources.contracts_tree))
+
+
+def branch_named_by(state: State) -> str:
+    """The project's `branch` key; nothing if it leaves that out."""
+    file = {layout.PROJECT_FILE: state.files[layout.PROJECT_FILE]}
+    values = ContractReader(state.checkout).parse(file)[layout.PROJECT_FILE]
+    return str(values.get("branch", "")) if isinstance(values, dict) else ""
+
+
+def _draft(checkout: Checkout, branch: str, integrator: str, shared: list[str]) -> Found:
+    values = {"branch": branch, "integrator": integrator, "shared": shared}
+    text = _TEXT.format_map({key: tomli_w.dumps({key: value}) for key, value in values.items()})
+    data = os.fsencode(text)
+    file = File(hashlib.sha256(data).hexdigest(), len(data), data)
+    contracts = ContractReader(checkout).read({layout.PROJECT_FILE: file})
+    if contracts.problems:
+        cause = broken_contracts(contracts.problems).cause.partition(": ")[2]
+        raise TaskfenceError(cause, "Nothing was changed. Correct that option, and run this again.")
+    return Found(contracts.project, branch, new_text=data)
+
+
+def _require_branch(checkout: Checkout, branch: str) -> None:
+    refs = checkout.git.run("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    names = refs.text.splitlines()
+    local = [name.removeprefix("refs/heads/") for name in names if name.startswith("refs/heads/")]
+    remote = [name.split("/", 3)[-1] for name in names if name.startswith("refs/remotes/")]
+    if local and branch not in local + remote:
+        raise TaskfenceError(
+            f"{layout.PROJECT_FILE} names the integration branch {branch}, which does not exist.",
+            step("Fetch it, correct that key, or make it", command("git", "branch", branch)),
+        )
+
+
+def _current_branch(checkout: Checkout) -> str:
+    return checkout.git.run("branch", "--show-current").text
+
+
+def _setting(checkout: Checkout, key: str) -> str:
+    return checkout.git.run("config", key, ok=(0, 1)).text

@@ -1,0 +1,128 @@
+"""Running the installed hooks against a scratch repository, so that the real one is untouched."""
+
+import json
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from taskfence.clients import protocols as adapters
+from taskfence.core import layout
+from taskfence.core.variables import OWNER_VARIABLE
+from taskfence.errors import TaskfenceError
+from taskfence.install import files, launcher
+from taskfence.install.clients import Client, Json
+from taskfence.install.scratch_home import scratch_environment
+
+_THEIRS = "theirs.txt"
+_REFUSAL_CODE = "owned_by_other"
+_TIMEOUT_SECONDS = 20
+_FILES = {
+    "../.gitconfig": '[user]\nname = doctor\nemail = "doctor@taskfence.invalid"\n',
+    layout.PROJECT_FILE: 'format = 1\nintegrator = "lead"\n',
+    layout.task_file("theirs"): (
+        f'owner = "them"\nexclusive_paths = "{_THEIRS}"\n'
+        'acceptance = "true"\nstop_conditions = "never"\n'
+    ),
+}
+
+
+@contextmanager
+def rehearsal() -> Iterator["Rehearsal"]:
+    with TemporaryDirectory(prefix="taskfence-doctor-") as home:
+        yield Rehearsal(Path(home).resolve())
+
+
+class Rehearsal:
+    """Somebody else's file is both committed on a branch and staged. Each probe returns what went
+    wrong, or nothing if the hook refused."""
+
+    def __init__(self, home: Path) -> None:
+        self._root = home / "repository"
+        self._env = scratch_environment(str(home)) | {OWNER_VARIABLE: "doctor"}
+        for name, text in _FILES.items():
+            files.write(self._root / name, text.encode())
+        self._git("init", "--initial-branch=main", "--template=")
+        self._git("add", ".")
+        self._git("commit", "-m", "Contracts")
+        self._git("checkout", "-b", "probe")
+        self._stage("committed")
+        self._git("commit", "-m", "A foreign write")
+        self._stage("staged")
+
+    def probe_git_hook(self, shim: Path, hook: str) -> str:
+        # Through a link the shim finds none of the user's own hooks, which might change things.
+        link = self._root / ".git" / shim.parent.name / hook
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(shim)
+        linked_launcher = self._root / ".git" / launcher.NAME
+        linked_launcher.unlink(missing_ok=True)
+        linked_launcher.symlink_to(shim.parent.parent / launcher.NAME)
+        tip = self._git("rev-parse", "HEAD")
+        pushed = f"refs/heads/probe {tip} refs/heads/probe {'0' * len(tip)}\n"
+        done = self._run([str(link)], self._root, pushed, {"GIT_INDEX_FILE": ".git/index"})
+        return "" if done.returncode and _REFUSAL_CODE in done.stderr else _failure(done)
+
+    def probe_client(self, client: Client, root: str) -> str:
+        """The command runs in the real checkout, so it must find the real launcher."""
+        adapter = adapters.CLIENTS[client.name]
+        patch = f"*** Begin Patch\n*** Delete File: {_THEIRS}\n*** End Patch\n"
+        file_tool = adapter.file_tools[0]
+        calls = {
+            file_tool: {"command": patch} if file_tool == "apply_patch" else {"file_path": _THEIRS},
+            adapter.shell_tools[0]: {"command": f"rm {_THEIRS}"},
+        }
+        for tool, arguments in calls.items():
+            payload = json.dumps(self._payload(client, tool, arguments))
+            done = self._run(["sh", "-c", client.command], Path(root), payload)
+            if done.returncode or '"deny"' not in done.stdout or _REFUSAL_CODE not in done.stdout:
+                return _failure(done)
+        return ""
+
+    def _payload(self, client: Client, tool: str, arguments: Mapping[str, str]) -> Json:
+        cwd = str(self._root)
+        if client.name == "copilot":
+            return {"sessionId": "doctor", "cwd": cwd, "toolName": tool, "toolArgs": arguments}
+        return {
+            "conversation_id" if client.name == "cursor" else "session_id": "doctor",
+            "cwd": cwd,
+            "hook_event_name": client.before_event,
+            "tool_name": tool,
+            "tool_input": arguments,
+        }
+
+    def _stage(self, text: str) -> None:
+        files.write(self._root / _THEIRS, text.encode())
+        self._git("add", _THEIRS)
+
+    def _git(self, *args: str) -> str:
+        done = self._run(["git", *args], self._root)
+        if done.returncode:
+            raise TaskfenceError(
+                f"cannot make a scratch repository: {done.stderr.strip()}",
+                "Fix what git reports, then try again.",
+            )
+        return done.stdout.strip()
+
+    def _run(
+        self, argv: Sequence[str], cwd: Path, stdin: str = "", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        try:
+            return subprocess.run(
+                argv,
+                cwd=cwd,
+                env={**self._env, **(env or {})},
+                input=stdin,
+                capture_output=True,
+                errors="replace",
+                timeout=_TIMEOUT_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return subprocess.CompletedProcess(argv, 1, "", str(error))
+
+
+def _failure(done: subprocess.CompletedProcess[str]) -> str:
+    if said := (done.stderr or done.stdout).strip():
+        return f"failed with exit code {done.returncode}: {said}"
+    return "let a write to somebody else's file through."

@@ -1,0 +1,31 @@
+"""`taskfence uninstall`: the hooks go, and everybody's work and records stay."""
+
+from taskfence.core.text import paragraphs
+from taskfence.errors import Refused
+from taskfence.git.checkout import require_checkout
+from taskfence.guards import identity
+from taskfence.install import client_hooks, files, git_hooks, launcher, worktree
+from taskfence.messages.outcome import Outcome
+
+
+@files.explaining_failures()
+def uninstall(folder: str) -> Outcome:
+    checkout = require_checkout(folder)
+    if identity.in_agent_shell():
+        raise Refused(
+            "refused to remove the guard: an agent may not.\n"
+            "Ask the user to run `taskfence uninstall` in a terminal.",
+            "guard_bypass",
+        )
+    files.require_writable(launcher.path(checkout))
+    warnings = client_hooks.uninstall(client_hooks.home_of(checkout))
+    for linked in checkout.linked_worktrees():
+        worktree.unequip(linked)
+    warnings += git_hooks.uninstall(checkout)
+    launcher.uninstall(checkout)
+    text = paragraphs(
+        "Removed taskfence's hooks, and put back what was there before.",
+        *(f"Warning: {warning}" for warning in warnings),
+        "Contracts, claims and worktrees are kept; `taskfence init` guards them again.",
+    )
+    return Outcome("uninstalled", text, {"warnings": warnings})

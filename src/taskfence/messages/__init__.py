@@ -1,0 +1,1 @@
+"""Verdicts and hints, put into words."""

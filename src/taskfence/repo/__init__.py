@@ -1,1 +1,0 @@
-"""Everything stored: git, contract files, the ledger, the snapshot and this clone's local files."""

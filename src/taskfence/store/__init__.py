@@ -1,0 +1,1 @@
+"""All that taskfence keeps: contracts, the ledger, their cache, and conversations."""

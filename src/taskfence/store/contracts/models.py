@@ -1,0 +1,218 @@
+"""What each contract file may say. These models stay at the edge: callers get plain values."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
+
+from taskfence.core.contracts import TASK_ID_RULE, is_task_id
+from taskfence.core.patterns import syntax
+from taskfence.core.text import composed, owner_name
+from taskfence.store.contracts.saved_text import snake_case
+
+FORMAT = 1
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION_PART = r"(\d+(?:\.\d+)?)\s*([smhd])\s*"
+
+
+def _as_list(value: object) -> object:
+    items = [value] if isinstance(value, str) else value
+    if isinstance(items, list):
+        return [item for item in items if not isinstance(item, str) or item.strip()]
+    raise ValueError('expected text or a list of texts, such as ["a", "b"]')
+
+
+def _folded(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_path_list(value: object) -> object:
+    if isinstance(value, str) and re.search(r"[,;]\s", value) and "{" not in value:
+        raise ValueError(f'{value!r} would be one path; write a list, such as ["a", "b"]')
+    return _as_list(value)
+
+
+def _unescaped(value: object) -> object:
+    """TOML reads the `\\t` of "src\\tests" as a tab. Asked before spaces are stripped."""
+    if isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value.rstrip()):
+        raise ValueError(f"{value!r} holds a control character; write paths with / and not \\")
+    return value
+
+
+def _address(text: str) -> str:
+    """Git shows an author as `Name <address>`."""
+    return text.rpartition("<")[2].removesuffix(">")
+
+
+def _folder(text: str) -> str:
+    if not (folder := text.replace("\\", "/").rstrip("/")).strip("."):
+        raise ValueError('expected a folder, such as ".worktrees"')
+    return folder
+
+
+def _task_id(text: str) -> str:
+    if not is_task_id(composed(text)):
+        raise ValueError(f"{text!r} is no task id ({TASK_ID_RULE})")
+    return composed(text)
+
+
+def _git_name(text: str) -> str:
+    if text.startswith("-"):
+        raise ValueError(f"{text!r} cannot start with '-'")
+    return text
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", text.lower()):
+        raise ValueError(f'{text!r} is no duration; write a number and s, m, h or d, such as "2h"')
+    parts = re.findall(_DURATION_PART, text.lower())
+    return sum(float(number) * _SECONDS[unit] for number, unit in parts)
+
+
+def _one_or_many(schema: dict[str, Any]) -> None:
+    schema["type"] = ["array", "string"]
+
+
+_OR_A_STRING = Field(json_schema_extra=_one_or_many)
+_ONE_OR_MANY = (BeforeValidator(_as_list), _OR_A_STRING)
+
+Name = Annotated[str, AfterValidator(owner_name)]
+GitName = Annotated[str, AfterValidator(_git_name)]
+Duration = Annotated[str, AfterValidator(_seconds)]
+Texts = Annotated[tuple[str, ...], *_ONE_OR_MANY]
+Addresses = Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], *_ONE_OR_MANY]
+Path = Annotated[str, BeforeValidator(_unescaped)]
+Pattern = Annotated[Path, AfterValidator(syntax.clean)]
+Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_path_list), _OR_A_STRING]
+TaskIds = Annotated[tuple[Annotated[str, AfterValidator(_task_id)], ...], *_ONE_OR_MANY]
+
+
+def _optional(description: str, **options: Any) -> Any:
+    """A key that may be left out. Its default is the core's, so it is not repeated here."""
+    return Field(default_factory=lambda: None, description=description, **options)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
+
+
+class ContractFile(_Strict):
+    format: int = Field(FORMAT, ge=1, le=FORMAT, description="The version of this file's format.")
+
+
+class ProjectFile(ContractFile):
+    """.taskfence/project.toml"""
+
+    branch: GitName = _optional("The integration branch.", min_length=1)
+    integrator: Name = Field(
+        min_length=1, description="The one role that owns shared artifacts and policy files."
+    )
+    shared: Patterns = _optional("Files that only the integrator writes.")
+    unowned: Annotated[Literal["allow", "deny"], BeforeValidator(_folded)] = _optional(
+        "With deny, only the integrator writes what nobody owns."
+    )
+    validate_: Texts = _optional("Whole-repository checks, run at integration.", alias="validate")
+    setup: Texts = _optional("Commands run in every new worktree, scratch ones too.")
+    objective: str = _optional("What the project is for.")
+    forbidden: Texts = _optional("What no task may do.")
+    decision_owner: Name = _optional("Who settles escalations; the integrator by default.")
+    context: Patterns = _optional("What a newcomer must read.")
+    stale_after: Duration = _optional("How long a claim may be silent, such as 2h.")
+    profile_ttl: Duration = _optional("How long a tool's probe counts, such as 7d.")
+    check_timeout: Duration = _optional("The time limit of each setup command and check.")
+    worktrees: Annotated[Path, AfterValidator(_folder)] = _optional("The folder for worktrees.")
+    disposable: Patterns = _optional("Ignored files that cleanup may drop.")
+    remote: GitName = _optional("The remote through which the ledger is shared.")
+    people: dict[Name, Addresses] = _optional("Each role's e-mail addresses.")
+    capabilities: dict[str, str] = _optional("Each capability's probe command.")
+
+    @field_validator("people", "capabilities", mode="before")
+    @classmethod
+    def _holds_no_setting(cls, table: object) -> object:
+        """In TOML, every line below a `[people]` heading is part of that table."""
+        settings = {field.alias or name for name, field in cls.model_fields.items()}
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if snake_case(key) in settings and "@" not in str(value):
+                raise ValueError(f"the setting {key} is inside this table; move it above")
+        return table
+
+    @field_validator("people", mode="before")
+    @classmethod
+    def _names_each_role_once(cls, table: object) -> object:
+        if isinstance(table, dict) and len(set(map(owner_name, table))) < len(table):
+            raise ValueError("a role is listed twice, in two spellings; join its lists")
+        return table
+
+    @field_validator("people")
+    @classmethod
+    def _gives_each_address_one_role(cls, people: dict[str, Addresses]) -> dict[str, Addresses]:
+        roles: dict[str, str] = {}
+        for role, addresses in people.items():
+            for address in addresses:
+                if (first := roles.setdefault(address.lower(), role)) != role:
+                    raise ValueError(f"{address} is listed for {first} and for {role}; keep one")
+        return people
+
+
+class TaskFile(ContractFile):
+    """.taskfence/tasks/ID.toml"""
+
+    owner: Name = _optional("Who holds the task. Left out, anyone may claim it.")
+    objective: str = _optional("What the task is for.")
+    exclusive_paths: Patterns = _optional("What only this task may write.")
+    acceptance: Texts = _optional("Commands that must pass, or 'manual: TEXT'.")
+    stop_conditions: Texts = _optional("When to stop and escalate.")
+    requested_shared_writes: Patterns = _optional("Shared artifacts that need a change.")
+    depends_on: TaskIds = _optional("Tasks that must be integrated first.")
+    outputs: Patterns = _optional("Paths that exist once the task is integrated.")
+    requires: Texts = _optional("Capabilities that the tool must have.")
+    experiment: str = _optional("Tasks of one experiment may claim the same paths.")
+
+
+class Precondition(_Strict):
+    exists: str = _optional("A path that must exist; {NAME} stands for an input.", min_length=1)
+    run: str = _optional("A command that must pass; {NAME} stands for an input.", min_length=1)
+
+    @model_validator(mode="after")
+    def _says_one_thing(self) -> "Precondition":
+        if len(self.model_fields_set) != 1:
+            raise ValueError("expected either exists or run")
+        return self
+
+
+class SkillFile(ContractFile):
+    """.taskfence/skills/ID.toml"""
+
+    task_kind: str = Field(min_length=1, description="The kind of job that the skill does.")
+    description: str = _optional("Shown when the clients have no SKILL.md of this name.")
+    allowed_scopes: Texts = _optional("The scopes that it may be selected for.")
+    allowed_effects: Texts = _optional("The effects that need no approval.")
+    required_inputs: Texts = _optional("Inputs that must be given.")
+    preconditions: dict[str, Precondition] = _optional("Checks made at selection, by name.")
+    required_evidence: Texts = _optional("What selection must record.")
+
+
+MODELS: dict[str, type[ContractFile]] = {
+    "project": ProjectFile,
+    "task": TaskFile,
+    "skill": SkillFile,
+}
+
+
+def json_schema(kind: str | None) -> dict[str, Any]:
+    """The schema of one kind of file, or of any."""
+    files: Any = MODELS[kind] if kind else ProjectFile | TaskFile | SkillFile
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **TypeAdapter(files).json_schema(),
+    }

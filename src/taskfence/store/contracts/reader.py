@@ -1,0 +1,203 @@
+"""The set of contracts in a tree or folder. Each version of a file is parsed once."""
+
+import hashlib
+import os
+import site
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+from taskfence.core import layout
+from taskfence.core.contracts import (
+    TASK_ID_RULE,
+    Project,
+    Skill,
+    Terms,
+    dependency_faults,
+    is_task_id,
+)
+from taskfence.core.text import composed
+from taskfence.errors import TaskfenceError
+from taskfence.git import objects
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import Git
+from taskfence.store.cache.board import PROGRAM
+from taskfence.store.contracts.saved_text import Unreadable, decode, line_of
+from taskfence.system import storage
+
+MAX_BYTES = 1 << 20
+MAX_TASKS = 10_000
+
+_KINDS = {layout.TASKS_FOLDER: "task", layout.DONE_FOLDER: "task", layout.SKILLS_FOLDER: "skill"}
+
+# A file's values, or the line and cause of its fault.
+Parsed = dict[str, Any] | tuple[int, str]
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A contract file. Its content is `data`, or else the git blob `id`."""
+
+    id: str
+    size: int
+    data: bytes | None = None
+
+
+@dataclass
+class Contracts:
+    project: Project = field(default_factory=Project)
+    tasks: dict[str, Terms] = field(default_factory=dict)
+    done: dict[str, Terms] = field(default_factory=dict)
+    skills: dict[str, Skill] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+    paths: dict[str, str] = field(default_factory=dict)  # Each live task's file.
+
+
+def kind_of(path: str) -> str:
+    if path == layout.PROJECT_FILE:
+        return "project"
+    folder = path.rpartition("/")[0]
+    return _KINDS[folder] if folder in _KINDS and layout.contract_id(path, folder) else ""
+
+
+def id_of(path: str) -> str:
+    return composed(layout.contract_id(path, path.rpartition("/")[0]))
+
+
+def files_in_git(git: Git, names: Mapping[Key, str]) -> dict[Key, File]:
+    """Those that exist among blobs named in git's way, such as `COMMIT:PATH`."""
+    if not names:
+        return {}
+    request = os.fsencode("".join(f"{name}\n" for name in names.values()))
+    answers = git.run("cat-file", "--batch-check", stdin=request).text.split("\n")
+    rows = zip(names, map(str.split, answers), strict=True)
+    return {key: File(row[0], int(row[2])) for key, row in rows if _is_blob(row)}
+
+
+def _is_blob(row: list[str]) -> bool:
+    return row[1] == "blob" and row[-1].isdigit()
+
+
+def files_in_tree(checkout: Checkout, tree: str) -> dict[str, File]:
+    """`tree` is the `.taskfence` folder of some commit."""
+    return {
+        path: File(entry.id, entry.size)
+        for name, entry in objects.list_tree(checkout.git, tree, "-r", "-l").items()
+        if kind_of(path := f"{layout.FOLDER}/{name}") and entry.kind == "blob"
+    }
+
+
+def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:
+    files = {}
+    for path in filter(kind_of, paths):
+        try:
+            with open(os.path.join(root, path), "rb") as file:
+                data = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise TaskfenceError(
+                f"cannot read {path}: {error.strerror}.", "Mend or remove it."
+            ) from None
+        files[path] = File(hashlib.sha256(data).hexdigest(), len(data), data)
+    return files
+
+
+class ContractReader:
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        program, parsed = storage.unseal(storage.read(checkout.local("contracts"))) or (None, {})
+        self._parsed: dict[tuple[str, str], Parsed] = parsed if program == PROGRAM else {}
+
+    def read(self, files: Mapping[str, File], flag_made: Collection[str] = ()) -> Contracts:
+        """`flag_made` holds the ids that `depends_on` may name besides those of files."""
+        contracts = Contracts()
+        if sum(path.startswith(layout.TASKS_FOLDER) for path in files) > MAX_TASKS:
+            contracts.problems[layout.TASKS_FOLDER] = (
+                f"{layout.TASKS_FOLDER}: more than {MAX_TASKS:,} tasks; "
+                f"move finished ones to {layout.DONE_FOLDER}."
+            )
+            files = {path: file for path, file in files.items() if kind_of(path) == "project"}
+        for path, parsed in self.parse(files).items():
+            fault = parsed if isinstance(parsed, tuple) else _add(contracts, path, parsed)
+            if fault:
+                line, cause = fault
+                contracts.problems[path] = f"{path}:{line}: {cause}"
+        contracts.problems |= self._dependency_problems(contracts, files, flag_made)
+        return contracts
+
+    def parse(self, files: Mapping[str, File]) -> dict[str, Parsed]:
+        return self._parse_once({path: (kind_of(path), file) for path, file in files.items()})
+
+    def parse_as(self, kind: str, files: Mapping[Key, File]) -> dict[Key, Parsed]:
+        return self._parse_once({key: (kind, file) for key, file in files.items()})
+
+    def _parse_once(self, files: Mapping[Key, tuple[str, File]]) -> dict[Key, Parsed]:
+        wanted = {(kind, file.id): file for kind, file in files.values()}
+        if new := {
+            version: file for version, file in wanted.items() if version not in self._parsed
+        }:
+            if len(self._parsed) > 2 * (len(wanted) + MAX_TASKS):  # Mostly bygone versions.
+                self._parsed = {key: self._parsed[key] for key in wanted.keys() - new.keys()}
+            content = self._loader(new.values())
+            for (kind, blob), file in new.items():
+                self._parsed[kind, blob] = _parse(kind, file, content)
+            sealed = storage.seal((PROGRAM, self._parsed))
+            storage.publish(self._checkout.local("contracts"), sealed)
+        return {key: self._parsed[kind, file.id] for key, (kind, file) in files.items()}
+
+    def _dependency_problems(
+        self, contracts: Contracts, files: Mapping[str, File], flag_made: Collection[str]
+    ) -> dict[str, str]:
+        known = {id_of(path) for path in files if kind_of(path) == "task"}.union(flag_made)
+        faults = dependency_faults(contracts.tasks, known)
+        causes = {contracts.paths[task]: cause for task, cause in faults.items()}
+        content = self._loader(files[path] for path in causes)
+        problems = {}
+        for path, cause in causes.items():
+            line = line_of(decode(content(files[path])), "depends_on")
+            problems[path] = f"{path}:{line}: depends_on: {cause}"
+        return problems
+
+    def _loader(self, files: Iterable[File]) -> Callable[[File], bytes]:
+        wanted = {file.id for file in files if file.data is None and file.size <= MAX_BYTES}
+        blobs = objects.read_blobs(self._checkout.git, wanted)
+        return lambda file: blobs[file.id] if file.data is None else file.data
+
+
+def _parse(kind: str, file: File, content: Callable[[File], bytes]) -> Parsed:
+    if file.size > MAX_BYTES:
+        return 1, "a contract may be at most 1 MiB; use folders or patterns, not lists of files."
+    try:
+        return _parser()(kind, content(file))
+    except Unreadable as fault:
+        return fault.line, str(fault)
+
+
+@cache
+def _parser() -> Callable[[str, bytes], dict[str, Any]]:
+    """pydantic is the slowest import of all, and the only one for which a hook needs `site`."""
+    if sys.flags.no_site:
+        site.main()
+    from taskfence.store.contracts.parser import parse
+
+    return parse
+
+
+def _add(contracts: Contracts, path: str, values: dict[str, Any]) -> tuple[int, str] | None:
+    """Files a parsed contract under its id, or returns the fault that keeps it out."""
+    folder, name = path.rpartition("/")[0], id_of(path)
+    if path == layout.PROJECT_FILE:
+        contracts.project = Project(**values)
+    elif not is_task_id(name):
+        return 1, f"the file's name is its id, which takes {TASK_ID_RULE}; rename it."
+    elif folder == layout.SKILLS_FOLDER:
+        contracts.skills[name] = Skill(**values)
+    elif folder == layout.DONE_FOLDER:
+        contracts.done[name] = Terms(**values)
+    elif name in contracts.tasks:
+        return 1, f"{contracts.paths[name]} has the same id; rename one of them."
+    else:
+        contracts.tasks[name], contracts.paths[name] = Terms(**values), path
+    return None

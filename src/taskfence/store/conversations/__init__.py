@@ -1,0 +1,1 @@
+"""What this clone knows of the agents' conversations."""

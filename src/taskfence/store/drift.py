@@ -1,0 +1,24 @@
+"""Edits to contracts that look as if they count, and do not yet."""
+
+from taskfence.core import layout
+from taskfence.git import objects, working_tree
+from taskfence.store.contracts.reader import kind_of
+from taskfence.store.state import State
+
+
+def edits_not_in_force(state: State) -> list[str]:
+    """The contract files that this checkout has changed and the integration branch has not."""
+    if not state.sources.contracts_tree or state.checkout.is_bare:
+        return []
+    uncommitted = working_tree.dirty_paths(state.git, [layout.FOLDER])
+    return sorted(filter(kind_of, {*uncommitted, *_unmerged(state)}))
+
+
+def _unmerged(state: State) -> set[str]:
+    git, trunk = state.git, state.trunk
+    head = objects.commit_id(git, "HEAD")
+    if head in ("", trunk) or not (fork := objects.merge_base(git, trunk, head)):
+        return set()
+    edited = set(filter(kind_of, objects.changed_paths(git, fork, head)))
+    # After a squash the integration branch has the edit, though not its commit.
+    return edited and edited.intersection(objects.changed_paths(git, trunk, head))

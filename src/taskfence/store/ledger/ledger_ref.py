@@ -1,0 +1,62 @@
+"""Moving this clone's ledger ref, by compare-and-swap only."""
+
+import hashlib
+import os
+
+from taskfence.core.text import command
+from taskfence.errors import TaskfenceError
+from taskfence.git import lock_files, objects
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import GitError
+from taskfence.store.sources import LEDGER_REF
+from taskfence.system import storage
+
+_LOCK_FILES = (f"{LEDGER_REF}.lock", "reftable/tables.list.lock")
+
+
+def read(checkout: Checkout) -> str:
+    return objects.commit_id(checkout.git, LEDGER_REF)
+
+
+def swap(checkout: Checkout, old: str, new: str) -> bool:
+    """Whether the ref went from `old` to `new`. False means that somebody else moved it first."""
+    for _attempt in range(3):
+        result = checkout.git.attempt("update-ref", "--create-reflog", LEDGER_REF, new, old)
+        if result.code == 0:
+            return True
+        # A lost race and a held lock have the same exit code.
+        if read(checkout) != old:
+            return False
+        require_unlocked(checkout)
+    raise GitError(["update-ref"], result.error)
+
+
+def name_this_clone(checkout: Checkout) -> str:
+    """Store an id in git's config. It is derived, so that first writers who race agree on it."""
+    origin = (
+        os.uname().nodename,
+        checkout.common_dir,
+        storage.signature(f"{checkout.common_dir}/description"),
+    )
+    clone = hashlib.sha256(repr(origin).encode()).hexdigest()[:12]
+    for _attempt in range(20):
+        lock_files.require_absent([f"{checkout.common_dir}/config.lock"])
+        result = checkout.git.attempt("config", "--local", "taskfence.clone", clone)
+        if result.code == 0:
+            return clone
+    raise GitError(["config"], result.error)
+
+
+def require_unlocked(checkout: Checkout) -> None:
+    lock_files.require_absent([f"{checkout.common_dir}/{name}" for name in _LOCK_FILES])
+
+
+def require_writable(checkout: Checkout) -> None:
+    if not os.access(f"{checkout.common_dir}/objects", os.W_OK):
+        raise TaskfenceError(
+            f"cannot write the ledger: {checkout.common_dir} is read-only here, as it is in "
+            "Codex's default sandbox.",
+            "Nothing was changed. The user can approve this one command outside the sandbox, run "
+            "it in a terminal, or start Codex with the git directory open:\n  "
+            + command("codex", "--add-dir", checkout.common_dir),
+        )

@@ -1,0 +1,104 @@
+"""Bringing this clone's ledger level with the remote's, without losing a claim in silence."""
+
+from dataclasses import dataclass, field
+
+from taskfence.core.gates.isolation import Candidate, IsolationGate
+from taskfence.core.reconciling import adopt_changes
+from taskfence.core.records import Former
+from taskfence.core.tasks import Task, resolve_tasks
+from taskfence.core.text import listed, step
+from taskfence.errors import TaskfenceError
+from taskfence.git import objects
+from taskfence.store.ledger import ledger_ref
+from taskfence.store.ledger.remote import Remote
+from taskfence.store.ledger.version import Event, Ledger
+from taskfence.store.sources import LEDGER_REF
+from taskfence.store.state import State
+
+
+@dataclass
+class Synced:
+    """`lost` names the claims that yielded to earlier ones when two ledgers were joined."""
+
+    how: str
+    lost: list[str] = field(default_factory=list)
+
+    @property
+    def warning(self) -> str:
+        if self.how == "empty":
+            return (
+                "the remote has no ledger yet. If it had one, run `taskfence sync --restore` in a "
+                "clone that has seen it."
+            )
+        if self.lost:
+            return (
+                f"the claim on {listed(self.lost)} clashed with one that was on the remote first, "
+                "and has yielded to it. Branches and files are untouched."
+            )
+        return ""
+
+
+def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | None:
+    """Fetch the ledger and the integration branch. None means a race was lost: try again."""
+    ours = state.ledger
+    theirs = remote.fetch(LEDGER_REF, f"refs/heads/{state.sources.branch}").get(LEDGER_REF, "")
+    synced = Synced("current" if theirs else "empty")
+    if theirs != ours.head:
+        base = objects.merge_base(state.git, ours.head, theirs) if ours.head and theirs else ""
+        if base == ours.head:
+            Ledger(state.git, theirs)  # Never adopt a ledger that cannot be read.
+            synced, head = Synced("fetched"), theirs
+        elif ours.was_shared and not restore:
+            raise _went_back(remote, "rewound or replaced" if theirs else "deleted")
+        else:
+            synced, head = _join(state, theirs, base)
+            if not remote.swap_ledger(theirs, head):
+                return None
+        if not ledger_ref.swap(state.checkout, ours.head, head):
+            return None
+    remote.note_contact()
+    return synced
+
+
+def _join(state: State, theirs: str, base: str) -> tuple[Synced, str]:
+    """One ledger from both, with both as its parents, so that no event is lost.
+
+    The side that was on the remote first is the senior, and wins a clash.
+    """
+    ours, restoring = state.ledger.head, state.ledger.was_shared
+    senior, junior = (
+        Ledger(state.git, head) for head in ((ours, theirs) if restoring else (theirs, ours))
+    )
+    common = Ledger(state.git, base)
+    adopted = set(adopt_changes(senior.sections, junior.sections, common.sections))
+    joined, wanted = _tasks(state, senior), _tasks(state, junior)
+    standing = (task for task in joined.values() if task.id not in adopted)
+    gate = IsolationGate.over(state.project, standing, state.tree)
+    earlier = common.records["tasks"]
+    lost = []
+    for task in wanted.values():
+        if not task.holds or not task.record.get("owner") or task.record == earlier.get(task.id):
+            continue
+        if task.id in adopted and any(gate.clashes(Candidate.of(task.id, task.owner, task.terms))):
+            former = Former(owner=task.owner, how="released")
+            senior.records["tasks"][task.id] |= {"owner": "", "state": "open", "former": former}
+            lost.append(task.id)
+        elif task.id not in joined or joined[task.id].owner != task.owner:
+            lost.append(task.id)
+    how = "restored" if restoring else "carried_over"
+    event = Event(how, "", details={"lost": lost})
+    return Synced(how, lost), senior.commit(event, shared=True, other_parent=junior.head)
+
+
+def _tasks(state: State, ledger: Ledger) -> dict[str, Task]:
+    return resolve_tasks(state.contracts.tasks, state.contracts.done, ledger.records["tasks"])
+
+
+def _went_back(remote: Remote, how: str) -> TaskfenceError:
+    return TaskfenceError(
+        f"the ledger on {remote.name} was {how}: it lacks events that this clone has seen there. "
+        "Claims still hold here.",
+        step(
+            "To restore it from this clone, keeping what is new there", "taskfence sync --restore"
+        ),
+    )

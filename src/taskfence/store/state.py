@@ -1,0 +1,145 @@
+"""Contracts and ledger at one moment, read in full. Commands use this; hooks use the snapshot."""
+
+import os
+from functools import cached_property
+from typing import Any
+
+from taskfence.core.board import Board
+from taskfence.core.compiling import compile_board
+from taskfence.core.contracts import Project
+from taskfence.core.gates.isolation import IsolationGate
+from taskfence.core.patterns.shapes import path_key
+from taskfence.core.patterns.syntax import Kind, Tree
+from taskfence.core.records import Records
+from taskfence.core.tasks import Task, resolve_tasks
+from taskfence.core.text import composed, did_you_mean, step
+from taskfence.errors import TaskfenceError, broken_contracts
+from taskfence.git import objects
+from taskfence.git.checkout import Checkout
+from taskfence.store.contracts import owner_history
+from taskfence.store.contracts.reader import ContractReader, File, files_in_tree, files_on_disk
+from taskfence.store.ledger.version import Ledger, records_trusted
+from taskfence.store.sources import Sources
+
+
+class State:
+    def __init__(
+        self,
+        checkout: Checkout,
+        sources: Sources | None = None,
+        files: dict[str, File] | None = None,
+    ) -> None:
+        """`files` stands in for the contracts in force, to see what a change to them would do."""
+        self.checkout = checkout
+        self.git = checkout.git
+        self.sources = sources = sources or Sources(checkout)
+        if not sources.has_project:
+            raise no_project(checkout)
+        self.ledger = Ledger(self.git, sources.ledger)
+        self.files = self._files_in_force() if files is None else files
+        reader = ContractReader(checkout)
+        records = self.records["tasks"]
+        with records_trusted():
+            flag_made = [task for task, record in records.items() if "terms" in record]
+            self.contracts = reader.read(self.files, flag_made)
+            overriding = (
+                owner_history.overriding(self.contracts, records) if sources.contracts_tree else {}
+            )
+            lapsed = owner_history.lapsed(checkout, sources.trunk, reader, overriding)
+            self.tasks = resolve_tasks(self.contracts.tasks, self.contracts.done, records, lapsed)
+        self.reads_history = bool(overriding)
+
+    @property
+    def project(self) -> Project:
+        return self.contracts.project
+
+    @property
+    def records(self) -> Records:
+        return self.ledger.records
+
+    @property
+    def trunk(self) -> str:
+        return self.sources.trunk
+
+    @cached_property
+    def table(self) -> dict[str, Any]:
+        with records_trusted():
+            return compile_board(
+                self.project,
+                self.tasks,
+                self.records,
+                clone=self.sources.clone,
+                fold_case=self.sources.fold_case,
+                problems=self.contracts.problems,
+            )
+
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.table.get)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.sources.fold_case, self._kind_of)
+
+    @cached_property
+    def trunk_kinds(self) -> dict[str, Kind]:
+        """Every path at the integration tip, by its key. A submodule counts as a file."""
+        entries = objects.list_tree(self.git, self.sources.trunk, "-r", "-t") if self.trunk else {}
+        return {
+            path_key(path, self.sources.fold_case): "folder" if entry.kind == "tree" else "file"
+            for path, entry in entries.items()
+        }
+
+    def trunk_has(self, pattern: str) -> bool:
+        if path_key(pattern.rstrip("/"), self.sources.fold_case) in self.trunk_kinds:
+            return True
+        return any(map(self.tree.compile(pattern).matches, self.trunk_kinds))
+
+    def isolation_gate(self, without: str = "") -> IsolationGate:
+        others = (task for task in self.tasks.values() if task.id != without)
+        return IsolationGate.over(self.project, others, self.tree)
+
+    def sound(self) -> "State":
+        """This state, provided that every contract could be read."""
+        if problems := self.contracts.problems:
+            raise broken_contracts(problems)
+        return self
+
+    def task(self, task_id: str) -> Task:
+        if task := self.tasks.get(composed(task_id)):
+            return task
+        raise TaskfenceError(
+            f"there is no task {task_id}.{did_you_mean(task_id, self.tasks)}",
+            step(
+                "A contract counts once it is on the integration branch. To see all tasks",
+                "taskfence status",
+            ),
+        )
+
+    def require_trunk(self) -> str:
+        if self.trunk:
+            return self.trunk
+        raise TaskfenceError(
+            f"the integration branch {self.sources.branch} has no commit yet.",
+            step("Make the first one", 'git add .taskfence && git commit -m "Add taskfence"'),
+        )
+
+    def worktree_of(self, task: Task) -> Checkout | None:
+        return self.checkout.worktree(task.worktree_name(self.sources.clone))
+
+    def _files_in_force(self) -> dict[str, File]:
+        if self.sources.contracts_tree:
+            return files_in_tree(self.checkout, self.sources.contracts_tree)
+        return files_on_disk(self.sources.working_root, self.sources.working_files())
+
+    def _kind_of(self, key: str) -> Kind | None:
+        if kind := self.trunk_kinds.get(key):
+            return kind
+        path = os.path.join(self.checkout.root, key)
+        return "folder" if os.path.isdir(path) else "file" if os.path.exists(path) else None
+
+
+def no_project(checkout: Checkout) -> TaskfenceError:
+    return TaskfenceError(
+        f"{checkout.root} has no taskfence project.", step("To set one up", "taskfence init")
+    )

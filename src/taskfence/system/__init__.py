@@ -1,0 +1,1 @@
+"""The operating system: local files, locks, processes and bytecode."""

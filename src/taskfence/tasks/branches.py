@@ -1,0 +1,155 @@
+"""Where a task's work is, and whether the integration branch has it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from taskfence.core import layout
+from taskfence.core.patterns.shapes import path_key
+from taskfence.core.tasks import Task
+from taskfence.core.text import command, step
+from taskfence.errors import TaskfenceError
+from taskfence.git import objects, working_tree
+from taskfence.git.history import (
+    all_as_before,
+    is_merged,
+    known,
+    was_undone,
+)
+from taskfence.store.state import State
+
+
+@dataclass(frozen=True)
+class Work:
+    """A task's newest commit. Work done directly on the integration branch has no `branch`."""
+
+    tip: str
+    branch: str = ""
+
+
+def tip_of(state: State, task: Task, acting_here: bool = False) -> str:
+    """The newest commit of the task's branch, or nothing if it has none.
+
+    The remote's copy counts where it has news, and where another machine holds the task.
+    """
+    git, ref = state.git, f"refs/heads/{task.branch}"
+    tracking_ref = f"refs/remotes/{state.project.remote or 'origin'}/{task.branch}"
+    local, remote = objects.commit_id(git, ref), objects.commit_id(git, tracking_ref)
+    if not local or not remote or local == remote:
+        return local or remote
+    if not acting_here and is_held_elsewhere(state, task):
+        return remote
+    if not objects.is_ancestor(git, local, remote):
+        return local
+    dropped_on_purpose = remote in git.attempt("rev-list", "--walk-reflogs", ref, "--").text
+    return local if dropped_on_purpose else remote
+
+
+def is_held_elsewhere(state: State, task: Task) -> bool:
+    return task.record.get("clone", state.sources.clone) != state.sources.clone
+
+
+def work_of(state: State, task: Task) -> Work:
+    """What the task has committed: on its branch, or on whichever branch its checkout is on."""
+    worktree, tip = state.worktree_of(task), tip_of(state, task, acting_here=True)
+    if tip and not worktree:
+        return Work(tip, task.branch)
+    git = (worktree or state.checkout).git
+    head, current = objects.require_commit(git, "HEAD"), objects.current_branch(git)
+    on_trunk = current == state.sources.branch
+    if tip and (on_trunk or current == task.branch or head == tip):
+        return Work(tip, task.branch)
+    if on_trunk:
+        return Work(state.trunk)
+    holder = state.board.branch_holder(current)
+    if current and (holder is None or holder.task == task.id):
+        return Work(head, current)
+    switch = command("git", "-C", git.folder, "switch", "-c", f"{task.id}-{head[:7]}")
+    raise TaskfenceError(
+        f"{git.folder} is not on a branch of task {task.id}.",
+        step("Put the work on one, then try again", switch),
+    )
+
+
+def name_detached_work(state: State, task: Task) -> bool:
+    """Gives the task its branch if its worktree is detached, as clients make theirs."""
+    worktree = state.worktree_of(task)
+    if not worktree or objects.current_branch(worktree.git) or tip_of(state, task):
+        return False
+    if working_tree.operation_in_progress(worktree):
+        return False
+    worktree.git.run("switch", "--quiet", "--create", task.branch)
+    return True
+
+
+def starting_point(state: State, task: Task) -> str:
+    """Where the integration branch stood when work on the task could begin."""
+    git, record = state.git, task.record
+    if base := known(git, record.get("base", "")):
+        return base
+    claimed_at = "" if task.terms.owner else known(git, record.get("decided_on", ""))
+    history = ("rev-list", "--reverse", state.trunk, "--", layout.task_file(task.id))
+    return claimed_at or git.run(*history).text.partition("\n")[0] or state.trunk
+
+
+def own_changes(state: State, task: Task, old: str, new: str) -> list[str]:
+    """The task's exclusive paths that differ between two commits."""
+    return _own(state, task, objects.changed_paths(state.git, old, new))
+
+
+def uncommitted_work(state: State, task: Task) -> list[str]:
+    """All that is dirty in the task's worktree, or else its own paths in this checkout."""
+    if worktree := state.worktree_of(task):
+        return list(working_tree.dirty_paths(worktree.git))
+    return _own(state, task, working_tree.dirty_paths(state.git))
+
+
+def reverted_work(state: State, task: Task, fork: str) -> list[str]:
+    """Paths whose changes up to `fork` were merged once and then taken out again.
+
+    Git counts those commits as merged, so merging the branch anew would leave them out.
+    """
+    if fork == state.trunk or "base" not in task.record:
+        return []
+    base = starting_point(state, task)
+    paths = own_changes(state, task, base, fork)
+    return paths if all_as_before(state.git, paths, base, state.trunk) else []
+
+
+def was_merged_by_hand(state: State, task: Task) -> bool:
+    """Whether a task that has not ended did some work, all of which the integration branch has."""
+    tip = tip_of(state, task)
+    has_work = tip and own_changes(state, task, starting_point(state, task), tip)
+    return bool(has_work) and is_merged(state.git, state.trunk, tip)
+
+
+def delivered_tip(state: State, task: Task) -> str:
+    """The commit that the task's package names, if this clone has it."""
+    package = task.record.get("package")
+    return known(state.git, package["tip"]) if package else ""
+
+
+def is_in_done(state: State, task: Task) -> bool:
+    return task.id in state.contracts.done and task.id not in state.contracts.tasks
+
+
+def trunk_contains(state: State, task: Task) -> bool:
+    """Whether an integrated task's work is at the integration tip, and was not taken out again."""
+    git, integration = state.git, task.record.get("integration")
+    if task.state != "integrated":
+        return False
+    if integration is None:
+        # Only `done/` says so. Review may have added commits between delivery and merge.
+        tips = {delivered_tip(state, task), tip_of(state, task)} - {""}
+        return not tips or any(is_merged(git, state.trunk, tip) for tip in tips)
+    if not is_in_done(state, task):
+        contract_was_moved = integration["how"] == "integrate" and state.sources.contracts_tree
+        landed = known(git, integration["commit"])
+        if contract_was_moved or not landed or not objects.is_ancestor(git, landed, state.trunk):
+            return False
+    return not was_undone(git, integration["base"], integration["work"], state.trunk)
+
+
+def _own(state: State, task: Task, paths: Iterable[str]) -> list[str]:
+    patterns = [state.tree.compile(text) for text in task.terms.exclusive_paths]
+    keys = {path: path_key(path, state.sources.fold_case) for path in paths}
+    return [path for path, key in keys.items() if any(each.matches(key) for each in patterns)]

@@ -1,0 +1,129 @@
+"""Running a project's own commands: setup, acceptance, validation and probes."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO
+
+from taskfence.core.contracts import MANUAL_PREFIX
+from taskfence.core.records import CheckResult
+from taskfence.core.text import duration
+from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
+from taskfence.git import worktrees
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import clean_environment
+from taskfence.messages.outcome import Progress
+from taskfence.store.state import State
+
+_TAIL_BYTES = 4000
+_TAIL_LINES = 30
+_STILL_RUNNING_EVERY = 15
+
+
+def environment_in(folder: str) -> dict[str, str]:
+    """For a command run in `folder`. An override is for one commit, so it is not passed on."""
+    env = clean_environment() | {"PWD": folder}
+    env.pop(OVERRIDE_VARIABLE, None)
+    return env
+
+
+def run_check(
+    command: str, folder: str, timeout: float, progress: Progress, arguments: Sequence[str] = ()
+) -> CheckResult:
+    """`command` is shell text from a contract. `arguments` reach it as $1, $2 and so on."""
+    progress(f"running: {command}")
+    # A file and not a pipe, so that a server which the command leaves running holds nothing up.
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            ["sh", "-c", command, "sh", *arguments],
+            cwd=folder,
+            env=environment_in(folder),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        try:
+            code = _wait(process, timeout, progress)
+        finally:
+            _kill_if_running(process)
+        result = CheckResult(command=command, result="passed", exit_code=code, output=_tail(output))
+    if code != 0:
+        result["result"] = "timed_out" if code is None else "failed"
+    return result
+
+
+def run_checks(
+    commands: Sequence[str], folder: str, timeout: float, progress: Progress
+) -> list[CheckResult]:
+    """In order. After a failure the rest are not run, and a manual check never is."""
+    results: list[CheckResult] = []
+    for command in commands:
+        skip = is_manual(command) or first_failure(results)
+        results.append(not_run(command) if skip else run_check(command, folder, timeout, progress))
+    return results
+
+
+def run_on_commit(
+    state: State, commit: str, commands: Sequence[str], progress: Progress
+) -> list[CheckResult]:
+    """Run `commands` in a fresh checkout of `commit`, after the project's `setup`."""
+    skipped = [not_run(command) for command in commands]
+    if all(map(is_manual, commands)):
+        return skipped
+    timeout = state.project.check_timeout
+    with worktrees.scratch(state.checkout, commit) as scratch:
+        setup = run_checks(state.project.setup, scratch.root, timeout, progress)
+        if failure := first_failure(setup):
+            return [failure, *skipped]
+        return run_checks(commands, scratch.root, timeout, progress)
+
+
+def is_manual(command: str) -> bool:
+    return command.lower().startswith(MANUAL_PREFIX)
+
+
+def not_run(command: str) -> CheckResult:
+    return CheckResult(command=command, result="not_run", exit_code=None, output="")
+
+
+def first_failure(results: Sequence[CheckResult]) -> CheckResult | None:
+    return next((check for check in results if check["result"] in ("failed", "timed_out")), None)
+
+
+def describe_failure(check: CheckResult) -> str:
+    code = check["exit_code"]
+    how = "ran past check_timeout" if code is None else f"exited {code}"
+    tail = "".join(f"\n  | {line.expandtabs()}" for line in check["output"].splitlines())
+    return f"`{check['command']}` {how}." + tail
+
+
+def _wait(process: subprocess.Popen[bytes], timeout: float, progress: Progress) -> int | None:
+    started = time.monotonic()
+    while (left := timeout - (time.monotonic() - started)) > 0:
+        try:
+            return process.wait(min(left, _STILL_RUNNING_EVERY))
+        except subprocess.TimeoutExpired:
+            progress(f"  {duration(time.monotonic() - started)} of at most {duration(timeout)}")
+    return None
+
+
+def _kill_if_running(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _tail(output: IO[bytes]) -> str:
+    size = output.seek(0, os.SEEK_END)
+    output.seek(max(size - _TAIL_BYTES, 0))
+    return "\n".join(output.read().decode(errors="replace").splitlines()[-_TAIL_LINES:])
+
+
+def environment_for(worktree: Checkout, owner: str) -> dict[str, str]:
+    return environment_in(worktree.root) | {OWNER_VARIABLE: owner}

@@ -1,0 +1,270 @@
+"""Whether a task may be claimed, with the terms of its contract or of `claim`'s flags."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from taskfence.core.contracts import TASK_ID_RULE, Terms, is_task_id
+from taskfence.core.gates.isolation import Candidate, Verdict
+from taskfence.core.layout import is_inside
+from taskfence.core.patterns import syntax
+from taskfence.core.patterns.overlap import lies_within
+from taskfence.core.records import FlagTerms, Former, Request
+from taskfence.core.tasks import Task
+from taskfence.core.text import command, composed, duration, paragraphs, step
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.guards.identity import claimant_name
+from taskfence.messages.isolation import why_not_claimable
+from taskfence.store.conversations import presence
+from taskfence.store.ledger.transactions import Draft
+from taskfence.store.state import State
+from taskfence.tasks import record_changes
+from taskfence.tasks.context import Context, require_live
+from taskfence.tasks.prerequisites import require_prerequisites
+from taskfence.tasks.requests import request_key
+from taskfence.tasks.staleness import Staleness
+
+
+@dataclass(frozen=True)
+class Flags:
+    paths: tuple[str, ...] = ()
+    acceptance: tuple[str, ...] = ()
+    stop_conditions: tuple[str, ...] = ()
+    experiment: str = ""
+    take_over: bool = False
+
+    @property
+    def set_terms(self) -> bool:
+        return bool(self.paths or self.acceptance or self.stop_conditions or self.experiment)
+
+
+def task_with_flags(context: Context, state: State, task_id: str, flags: Flags) -> Task:
+    """The task as it would be after the claim. A committed contract supersedes flags."""
+    if task_id not in state.tasks and flags.set_terms:
+        _require_new_id(context, state, task_id)
+        task = Task(task_id, Terms(), committed=False, owner="", state="open", record={})
+    else:
+        task = state.task(task_id)
+    if task.committed:
+        return task
+    paths = [_pattern(context, text) for text in flags.paths if text.strip()]
+    # Flags add to a task that is held. For one that was given up, they say what it is now.
+    combine = _joined if task.holds else _replaced
+    terms = Terms(
+        exclusive_paths=combine(task.terms.exclusive_paths, paths),
+        acceptance=combine(task.terms.acceptance, flags.acceptance),
+        stop_conditions=combine(task.terms.stop_conditions, flags.stop_conditions),
+        experiment=flags.experiment.strip() or task.terms.experiment,
+    )
+    return replace(task, terms=terms)
+
+
+def complete_claim_command(context: Context, task: Task) -> str:
+    """The claim, with an example for each thing that it lacks."""
+    words = ["claim", task.id]
+    for flag, values, example in (
+        ("--path", task.terms.exclusive_paths, f"src/{task.id}"),
+        ("--accept", task.terms.acceptance, "manual: the change is reviewed"),
+        ("--stop", task.terms.stop_conditions, "a file outside these paths must change"),
+    ):
+        words += [word for value in values or [example] for word in (flag, value)]
+    if task.terms.experiment:
+        words += ["--experiment", task.terms.experiment]
+    return context.own_command(*words)
+
+
+def _require_new_id(context: Context, state: State, task_id: str) -> None:
+    if not is_task_id(task_id):
+        raise TaskfenceError(f"{task_id!r} cannot be a task's id.", f"An id takes {TASK_ID_RULE}.")
+    # Where letter case folds, the two would share a branch and a folder.
+    if twin := next((known for known in state.tasks if known.lower() == task_id.lower()), None):
+        raise TaskfenceError(
+            f"{task_id} differs from task {twin} only in letter case.",
+            step("Choose another id, or take that task", context.own_command("claim", twin)),
+        )
+
+
+def _pattern(context: Context, typed: str) -> str:
+    if _is_path_on_disk(context, typed):
+        from_root = os.path.relpath(_real(context.here, typed), context.checkout.root)
+        typed = f"{from_root}/" if typed.endswith("/") else from_root
+    try:
+        return syntax.clean(typed)
+    except syntax.PatternError as error:
+        hint = "Patterns look like src/api or 'tests/**/*.py'."
+        raise TaskfenceError(f"--path: {error}.", hint) from None
+
+
+def _is_path_on_disk(context: Context, typed: str) -> bool:
+    """A pattern starts at the root, unless it plainly names something from the current folder."""
+    root, here = context.checkout.root, context.here
+    if os.path.isabs(typed):
+        return is_inside(_real(here, typed), root)
+    first = typed.replace("\\", "/").strip().partition("/")[0]
+    only_here = os.path.lexists(f"{here}/{first}") and not os.path.lexists(f"{root}/{first}")
+    return here != root and (first in (".", "..") or only_here)
+
+
+def _real(here: str, typed: str) -> str:
+    """The folders above are resolved. A symlink that is itself claimed stays what it is."""
+    folder, name = os.path.split(os.path.normpath(os.path.join(here, typed)))
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def _replaced(old: tuple[str, ...], new: Sequence[str]) -> tuple[str, ...]:
+    return _joined((), new) or old
+
+
+def _joined(old: tuple[str, ...], new: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*old, *filter(None, map(str.strip, new))]))
+
+
+class Claim:
+    """A claim that the rules allow: making one raises `Refused` otherwise."""
+
+    def __init__(self, context: Context, state: State, task_id: str, flags: Flags) -> None:
+        self._context, self.state, self._flags = context, state, flags
+        self.task = task_with_flags(context, state, composed(task_id), flags)
+        self.owner = self._claimant()
+        require_live(self.task)
+        self._former = self._right_to_take()
+        self.verdict = self._isolation()
+        if not self.task.committed and flags.paths:
+            self._require_right_to_paths()
+        require_prerequisites(state, self.task)
+
+    def write(self, draft: Draft) -> None:
+        task, terms = self.task, self.task.terms
+        if self._is_recorded(draft):
+            return
+        record = record_changes.set_owner(draft, task, self.owner)
+        if self._former:
+            record["former"] = self._former
+        if not task.committed:
+            record["terms"] = FlagTerms(
+                exclusive_paths=list(terms.exclusive_paths),
+                acceptance=list(terms.acceptance),
+                stop_conditions=list(terms.stop_conditions),
+                experiment=terms.experiment,
+            )
+        for path in terms.requested_shared_writes:
+            request = Request(
+                path=path, by=self.owner, task=task.id, why="named in the contract", at=time.time()
+            )
+            draft.state.records["requests"].setdefault(request_key(request), request)
+        details = {"from": task.owner, "how": self._former["how"]} if self._former else {}
+        draft.record("claim", self.owner, task.id, paths=list(terms.exclusive_paths), **details)
+
+    def bind_conversation(self) -> None:
+        """The tool hook has done this, unless it never saw the command."""
+        actor = self._context.actor
+        if actor.conversation and not actor.name:
+            presence.bind(self.state.checkout, actor.conversation, self.owner)
+        presence.beat(self.state.checkout, self.owner, actor.conversation)
+
+    def _is_recorded(self, draft: Draft) -> bool:
+        task, known = self.task, self.state.tasks.get(self.task.id)
+        return (
+            known is not None
+            and known.terms == task.terms
+            and task.record.get("owner") == task.owner == self.owner
+            and task.record.get("clone") == draft.clone
+        )
+
+    def _claimant(self) -> str:
+        actor, board = self._context.actor, self.state.board
+        if actor.name or not actor.conversation:
+            return self._context.name
+        holding = board.holding(self.task.id)
+        assignee = holding.assignee if holding and not self._flags.take_over else ""
+        return claimant_name(self.state.checkout, board, actor, assignee)
+
+    def _right_to_take(self) -> Former | None:
+        """Who loses the task, and how."""
+        task = self.task
+        if not task.holds or task.owner == self.owner or not self.owner:
+            return None
+        if task.record.get("offered_to") == self.owner:
+            return Former(owner=task.owner, how="handed over")
+        staleness = Staleness(self.state)
+        may_take = self._context.actor.is_integrator or staleness.is_abandoned(task)
+        if may_take and self._flags.take_over:
+            return Former(owner=task.owner, how="taken over")
+        stale = staleness.is_stale(task)
+        standing = f"task {task.id} belongs to {task.owner}{', and is stale' if stale else ''}."
+        rival = Candidate.of(task.id, task.owner, task.terms)
+        verdict = Verdict("blocked", reasons=["exclusive_path_already_claimed"], rival=rival)
+        way = take_over_step(self._context, task) if may_take else self._handover_step(stale)
+        raise _blocked(verdict, paragraphs(standing, way))
+
+    def _handover_step(self, stale: bool) -> str:
+        task, project = self.task, self.state.project
+        if stale:
+            why = "may be alive on another machine"
+        elif task.state == "delivered":
+            why = "is delivered"
+        else:
+            why = f"has not been silent for {duration(project.stale_after)}"
+        offer = command("taskfence", "handover", task.id, "--to", self.owner)
+        return paragraphs(
+            f"That claim {why}, so only the integrator can take it over.",
+            step(f"{task.owner} or {project.integrator} can offer it to you", offer),
+        )
+
+    def _isolation(self) -> Verdict:
+        task = self.task
+        gate = self.state.isolation_gate(without=task.id)
+        verdict = gate.assess_claim(Candidate.of(task.id, self.owner, task.terms))
+        if not verdict.claimable:
+            why = f"cannot claim {task.id}. {why_not_claimable(verdict)}"
+            raise _blocked(verdict, paragraphs(why, self._way_out(verdict)))
+        return verdict
+
+    def _way_out(self, verdict: Verdict) -> str:
+        task = self.task
+        if not self.owner:
+            return step(
+                "Say who you are (or set TASKFENCE_OWNER), then try again",
+                "git config taskfence.owner NAME",
+            )
+        if verdict.path:
+            whom = verdict.rival.owner if verdict.rival else self.state.project.integrator
+            ask = self._context.own_command("request", self._context.as_typed(verdict.path))
+            return step(f"Claim other paths, or ask {whom} for the change", f'{ask} --why "..."')
+        if task.committed:
+            return f"The integrator can add that to {self.state.contracts.paths[task.id]}."
+        return step(
+            "A task needs all three. For example", complete_claim_command(self._context, task)
+        )
+
+    def _require_right_to_paths(self) -> None:
+        tree = self.state.tree
+        wanted = [tree.compile(text) for text in self.task.terms.exclusive_paths]
+        if lies_within(tree.compile("**"), wanted):
+            self._context.require_integrator("claim the whole repository")
+        elif self.state.project.unowned == "deny":
+            self._context.require_integrator('claim paths from flags where unowned = "deny"')
+
+
+def take_over_step(context: Context, task: Task) -> str:
+    take_over = context.own_command("claim", task.id, "--take-over")
+    return step("To take it over, with its worktree and work", take_over)
+
+
+@contextmanager
+def naming_undone_on_failure(context: Context) -> Iterator[None]:
+    """The tool hook names a conversation before its claim is decided. Failure takes that back."""
+    try:
+        yield
+    except (Refused, TaskfenceError):
+        call = context.call
+        if call and call.newly_bound and len(call.commands) == 1:
+            presence.bind(context.checkout, call.conversation, "")
+            presence.leave(context.checkout, context.actor.name, call.conversation)
+        raise
+
+
+def _blocked(verdict: Verdict, message: str) -> Refused:
+    return Refused(message, *verdict.reasons, **verdict.as_json())

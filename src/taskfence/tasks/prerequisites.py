@@ -1,0 +1,135 @@
+"""Whether the ledger, `done/` and the files agree on a task, and how to repair them if not."""
+
+from taskfence.core import layout
+from taskfence.core.gates import recovery
+from taskfence.core.gates.recovery import COMPLETE
+from taskfence.core.tasks import Task
+from taskfence.core.text import command, listed, paragraphs, step
+from taskfence.errors import Refused
+from taskfence.store.state import State
+from taskfence.tasks import branches
+
+_UNFINISHED = "unfinished"
+
+
+def gather_facts(state: State, task: Task, history: dict[str, str]) -> recovery.Facts:
+    # Only an integrated task can name a prerequisite whose contract has since been deleted.
+    prerequisites = [state.tasks[name] for name in task.terms.depends_on if name in state.tasks]
+    records = {each.id: _records(state, each) for each in (*prerequisites, task)}
+    return recovery.Facts(
+        next_phase=task.record.get("superseded_by", task.id),
+        current_state={name: ledger for name, (ledger, _) in records.items()},
+        progress={name: progress for name, (_, progress) in records.items()},
+        artifacts={
+            each.id: recovery.Artifact(not _missing_outputs(state, each)) for each in prerequisites
+        },
+        history_summary=history,
+        task=task.id,
+        prerequisites=[each.id for each in prerequisites],
+    )
+
+
+def unmet_prerequisites(state: State, task: Task) -> list[str]:
+    return recovery.unmet(gather_facts(state, task, {})) if task.terms.depends_on else []
+
+
+def require_prerequisites(state: State, task: Task) -> None:
+    if unmet := unmet_prerequisites(state, task):
+        faults = faults_of_unmet(state, gather_facts(state, task, {}))
+        raise Refused(
+            paragraphs(f"task {task.id} depends on work that is not there yet.", *faults),
+            "missing_prerequisite",
+            status="blocked",
+            route=None,
+            isolated_paths=[],
+            missing=unmet,
+        )
+
+
+def faults_of_unmet(state: State, facts: recovery.Facts) -> list[str]:
+    faults = []
+    for name in recovery.unmet(facts):
+        task = state.tasks[name]
+        if facts.current_state[name] != facts.progress[name] or task.state == "superseded":
+            faults.append(describe_conflict(state, task, facts))
+        elif facts.progress[name] != COMPLETE:
+            faults.append(_unfinished(state, task, facts))
+        else:
+            faults.append(_outputs_gone(state, task))
+    return faults
+
+
+def describe_conflict(state: State, task: Task, facts: recovery.Facts) -> str:
+    branch, done = state.sources.branch, layout.done_file(task.id)
+    reopen = command("taskfence", "release", task.id)
+    if winner := task.record.get("superseded_by"):
+        fault = f"The ledger has {task.id} as superseded by {winner}."
+        return step(f"{fault} The integrator can open it again", reopen)
+    if facts.current_state[task.id] == facts.progress[task.id]:
+        return step(
+            f"The history calls {task.id} complete, but the ledger has it as {task.state} and "
+            f"{done} does not exist. Trust the records, and correct the history",
+            command("taskfence", "recover", task.id),
+        )
+    if facts.current_state[task.id] == COMPLETE:
+        in_done = branches.is_in_done(state, task)
+        lacks = "its changes" if in_done else f"its changes, or {done}"
+        return step(
+            f"The ledger has {task.id} as integrated, but {branch} lacks {lacks}: it was "
+            "reverted. Revert that revert, or the integrator opens the task again",
+            *(_move_contract_back(state, task) if in_done else []),
+            reopen,
+        )
+    return step(
+        f"{done} calls {task.id} complete, but the ledger does not, and {branch} lacks its "
+        "commits. Merge them, or the integrator moves the contract back",
+        *_move_contract_back(state, task),
+    )
+
+
+def _records(state: State, task: Task) -> tuple[str, str]:
+    """What the ledger says of the task, and what the integration branch says."""
+    if task.record.get("state") == "integrated":
+        return COMPLETE, COMPLETE if branches.trunk_contains(state, task) else _UNFINISHED
+    if not branches.is_in_done(state, task):
+        return _UNFINISHED, _UNFINISHED
+    # Where the ledger never knew the task, or its branch was merged, `done/` speaks for both.
+    if not task.record or branches.trunk_contains(state, task):
+        return COMPLETE, COMPLETE
+    return _UNFINISHED, COMPLETE
+
+
+def _missing_outputs(state: State, task: Task) -> list[str]:
+    return [output for output in task.terms.outputs if not state.trunk_has(output)]
+
+
+def _unfinished(state: State, task: Task, facts: recovery.Facts) -> str:
+    who, verb = {
+        "open": ("Somebody", "claim"),
+        "claimed": (task.owner, "deliver"),
+        "delivered": (state.project.integrator, "integrate"),
+    }[task.state]
+    if task.holds and branches.was_merged_by_hand(state, task):
+        who, verb = f"Its work is merged, so {task.owner} or {state.project.integrator}", "close"
+    doubt = ", whatever the history says" if facts.history_summary.get(task.id) == COMPLETE else ""
+    fault = f"The ledger has {task.id} as {task.state}, and it is not in {layout.DONE_FOLDER}/"
+    return step(f"{fault}{doubt}. {who} must {verb} it", command("taskfence", verb, task.id))
+
+
+def _outputs_gone(state: State, task: Task) -> str:
+    missing, branch = _missing_outputs(state, task), state.sources.branch
+    return step(
+        f"{task.id} is integrated, but {branch} lacks its output {listed(missing)}. Restore that, "
+        f"or correct `outputs` in {layout.done_file(task.id)}. To see where it went",
+        command("git", "-C", state.checkout.root, "log", "--oneline", state.trunk, "--", *missing),
+    )
+
+
+def _move_contract_back(state: State, task: Task) -> list[str]:
+    git = ("git", "-C", state.checkout.main_root)
+    ends = (layout.done_file(task.id), layout.task_file(task.id))
+    return [
+        command("mkdir", "-p", f"{state.checkout.main_root}/{layout.TASKS_FOLDER}"),
+        command(*git, "mv", *ends),
+        command(*git, "commit", "-m", f"Open task {task.id} again", *ends),
+    ]

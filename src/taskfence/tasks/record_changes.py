@@ -1,0 +1,91 @@
+"""The changes to a task's record that several commands make."""
+
+import time
+
+from taskfence.core.records import Binding, Integration, Note, TaskRecord
+from taskfence.core.tasks import Task
+from taskfence.git import objects
+from taskfence.git.checkout import Checkout
+from taskfence.store.ledger.transactions import Draft
+
+_MOST_NOTES = 20
+
+
+def record_of(draft: Draft, task: Task) -> TaskRecord:
+    """The task's record, to change. Doing so is a sign of life."""
+    record = draft.state.records["tasks"].setdefault(task.id, task.record)
+    record["at"] = time.time()
+    return record
+
+
+def set_owner(draft: Draft, task: Task, owner: str) -> TaskRecord:
+    record = record_of(draft, task)
+    if owner != task.owner:
+        record.pop("offered_to", None)
+    if not owner:
+        record["state"] = "open"
+    elif owner == task.owner and task.state == "delivered":
+        record["state"] = "delivered"
+    else:
+        record["state"] = "claimed"
+    record["owner"] = owner
+    record["contract_owner"] = task.terms.owner
+    record["decided_on"] = draft.state.trunk
+    record["clone"] = draft.clone
+    return record
+
+
+def add_note(record: TaskRecord, by: str, text: str) -> None:
+    if text:
+        notes = [*record.get("notes", []), Note(by=by, text=text, at=time.time())]
+        record["notes"] = notes[-_MOST_NOTES:]
+
+
+def bind_worktree(draft: Draft, task: Task, worktree: Checkout, base: str) -> bool:
+    """Returns whether that changed the record."""
+    binding = Binding(name=worktree.name, path=worktree.root)
+    earlier = task.record.get("worktrees", {}).get(draft.clone)
+    if earlier == binding and task.record.get("base") == base:
+        return False
+    for other in draft.state.tasks.values():  # Git reuses the name of a worktree that is gone.
+        if other.worktree_name(draft.clone) == worktree.name:
+            unbind_worktree(draft, other)
+    record = record_of(draft, task)
+    record.setdefault("worktrees", {})[draft.clone] = binding
+    record["base"] = base
+    has_only_moved = earlier and earlier["name"] == worktree.name
+    if not has_only_moved and (branch := objects.current_branch(worktree.git)):
+        record["branch"] = branch
+    return True
+
+
+def unbind_worktree(draft: Draft, task: Task) -> bool:
+    """Returns whether the task had a worktree in this clone."""
+    return task.record.get("worktrees", {}).pop(draft.state.sources.clone, None) is not None
+
+
+def end_loans(draft: Draft, task: Task) -> None:
+    loans = draft.state.records["loans"]
+    for path in [path for path, loan in loans.items() if loan["task"] == task.id]:
+        del loans[path]
+
+
+def mark_integrated(draft: Draft, task: Task, integration: Integration) -> list[str]:
+    """Ends the claim. Returns the rivals that this supersedes."""
+    record = set_owner(draft, task, task.owner)
+    record["state"] = "integrated"
+    record["integration"] = integration
+    record.pop("offered_to", None)
+    end_loans(draft, task)
+    rivals = [
+        other
+        for other in draft.state.tasks.values()
+        if task.terms.experiment
+        and other.terms.experiment == task.terms.experiment
+        and other.id != task.id
+        and not other.ended
+    ]
+    for rival in rivals:
+        record_of(draft, rival).update({"state": "superseded", "superseded_by": task.id})
+        end_loans(draft, rival)
+    return [rival.id for rival in rivals]

@@ -1,0 +1,62 @@
+"""When each claim last showed a sign of life: a ledger event, a commit or a heartbeat."""
+
+import time
+from functools import cached_property
+
+from taskfence.core import layout
+from taskfence.core.tasks import Task
+from taskfence.git import objects
+from taskfence.store.conversations import presence
+from taskfence.store.state import State
+from taskfence.system import storage
+
+
+class Staleness:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._beats = presence.last_beats(state.checkout)
+        self._silent_since = time.time() - state.project.stale_after
+
+    def is_stale(self, task: Task) -> bool:
+        return task.state == "claimed" and self.last_seen(task) < self._silent_since
+
+    def is_abandoned(self, task: Task) -> bool:
+        """Stale, and made in this clone. The heartbeats of another machine are never seen here."""
+        state = self._state
+        if "clone" in task.record:
+            made_here = task.record["clone"] == state.sources.clone
+        else:
+            made_here = not state.project.remote
+        return made_here and self.is_stale(task)
+
+    def last_seen(self, task: Task) -> float:
+        """Zero for a claim that a contract made before `stale_after`, and that never stirred."""
+        return max(
+            task.record.get("at", 0),
+            self._beats.get(storage.file_name(task.owner), 0),
+            self._branch_times.get(task.branch, 0),
+            self._contract_time(task),
+        )
+
+    def _contract_time(self, task: Task) -> float:
+        path = self._state.contracts.paths.get(task.id)
+        if not path:
+            return 0
+        if root := self._state.sources.working_root:
+            return storage.changed_at(f"{root}/{path}") / 1e9
+        return self._recent_contracts.get(path, 0)
+
+    @cached_property
+    def _branch_times(self) -> dict[str, float]:
+        """The newest copy of a branch, local or remote, comes last and so counts."""
+        flags = ("--sort=committerdate", "--format=%(refname) %(committerdate:unix)")
+        listing = self._state.git.run("for-each-ref", *flags, "refs/heads", "refs/remotes")
+        rows = (row.partition(" ") for row in listing.text.split("\n") if row)
+        return {objects.branch_name(ref): float(when or 0) for ref, _, when in rows}
+
+    @cached_property
+    def _recent_contracts(self) -> dict[str, float]:
+        state = self._state
+        recent = ("--first-parent", f"--max-age={max(int(self._silent_since) - 1, 0)}", state.trunk)
+        commits = objects.paths_by_commit(state.git, "%ct", *recent, "--", layout.TASKS_FOLDER)
+        return {path: float(when) for when, paths in reversed(commits) for path in paths}

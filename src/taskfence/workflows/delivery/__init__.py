@@ -1,1 +1,0 @@
-"""Getting work back into the integration branch."""

@@ -1,1 +1,0 @@
-"""Going on from earlier work: resuming, recovering, and the brief."""

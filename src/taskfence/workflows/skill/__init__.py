@@ -1,1 +1,0 @@
-"""Skills, and whether their contracts fit a job."""

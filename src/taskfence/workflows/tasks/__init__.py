@@ -1,1 +1,0 @@
-"""Who holds what: claims, handovers, requests and grants."""

@@ -1,0 +1,147 @@
+"""What could not be known beforehand is checked once the call has run."""
+
+import os
+
+import pytest
+from conversations import Conversation, let_the_file_clock_tick, offered
+
+from taskfence.git import working_tree
+from taskfence.guards.agent import watch
+
+API, UI = "src/api/routes.py", "src/ui/app.js"
+
+
+@pytest.fixture
+def script(scratch_home):
+    """A command that runs the given text, which the guard cannot see."""
+
+    def script(text):
+        (scratch_home / "job.sh").write_text(text)
+        return f"sh {scratch_home}/job.sh"
+
+    return script
+
+
+def status(repo):
+    return repo.git("status", "--porcelain").out.splitlines()
+
+
+def test_a_foreign_write_is_told_logged_and_may_be_undone(shop, ana, script):
+    assert ana.sh(script(f"echo x >> {API}; echo x > src/ui/x.log; cat {UI}"))[1] == ""
+    job = script(f"echo x >> {UI}; echo x > 'src/ui/new one.js'; rm CHANGELOG.md; exit 3")
+    _, news = ana.sh(job, code=3)
+    assert all(text in news for text in (UI, "new one.js", "CHANGELOG.md", "Nothing was reverted"))
+    assert API not in news.partition("\n")[0]
+    assert shop.read(UI).endswith("x\n")
+    [event] = [each for each in shop.json("log")["events"] if each["action"] == "foreign_write"]
+    assert (event["actor"], len(event["paths"])) == ("ana", 3)
+
+    restore, remove = offered(news, "git restore"), offered(news, "rm")
+    assert not Conversation(shop, "another", owner="ana").may_run(restore)
+    assert not ana.may_run(f"echo y > {UI}")
+    assert not ana.may_run(f"rm {UI}")
+    assert ana.sh(f"{restore} && {remove} && {script('true')}")[1] == ""
+    assert status(shop) == [f" M {API}"]
+    assert not ana.may_run(restore)
+
+
+def test_many_paths_are_restored_by_the_command_offered(shop, ana, script):
+    shop.commit({f"src/ui/{number}.js": "" for number in range(40)}, hooks=False)
+    _, news = ana.sh(script("for file in src/ui/*; do echo x > $file; done"))
+    assert ana.sh(offered(news, "git restore"))[1] == ""
+    assert status(shop) == []
+
+
+def test_the_owners_work_is_never_offered_for_restoring(shop, ana, script):
+    ana.sh(script(f"echo x >> {UI}"))
+    let_the_file_clock_tick()
+    shop.write({UI: "bob goes on\n"})
+    assert not ana.may_run(f"git restore {UI}")
+    assert ana.sh(script("true"))[1] == ""
+    for text in (f"echo x >> {UI}", "git checkout -q ."):
+        _, news = ana.sh(script(text))
+        assert f"Do not restore {UI}" in news and "git restore" not in news
+        assert not ana.may_run(f"git restore {UI}")
+
+
+def test_nobody_is_blamed_for_what_the_owner_did_meanwhile(shop, ana, bob, script):
+    def during_a_call(work):
+        assert ana.before("make") == ""
+        work()
+        return ana.after("make")
+
+    assert during_a_call(lambda: bob.sh(f"echo 1 >> {UI}")) == ""
+    assert during_a_call(lambda: bob.sh(script(f"echo 2 >> {UI}"))) == ""
+    assert during_a_call(lambda: bob.sh("git stash -q && git stash pop")) == ""
+    assert during_a_call(lambda: bob.sh(f"git rm -qf {UI} && git commit -m x")) == ""
+    # Allowed before the call began, and written during it.
+    assert bob.write_denial(UI) == ""
+    assert during_a_call(lambda: shop.write({UI: "3\n"})) == ""
+    # The owner's own script is still running.
+    assert bob.before("make ui") == ""
+    assert during_a_call(lambda: shop.write({UI: "4\n"})) == ""
+    assert bob.after("make ui") == ""
+    assert UI in during_a_call(lambda: shop.write({UI: "5\n"}))
+
+
+def test_a_foreign_write_that_the_call_also_committed(shop, script):
+    gemini = Conversation(shop, "s", "gemini", owner="ana")
+    _, news = gemini.sh(script(f"echo x >> {UI}") + " && git add -A && git commit -m x")
+    assert f"{UI} is committed already" in news
+    assert UI in gemini.sh("git revert HEAD")[1]
+    shop.git("branch", "behind")
+    shop.commit({UI: "a fix\n"}, hooks=False)
+    assert gemini.sh("git switch behind && git cherry-pick -x main")[1] == ""
+
+
+def test_what_git_brings_in_is_nobodys_write(shop, ana, script):
+    shop.git("branch", "behind")
+    shop.commit({UI: "new\n"}, hooks=False)
+    shop.git("switch", "-q", "behind")
+    assert ana.sh(script("git merge -q --no-ff --no-commit main"))[1] == ""
+    assert ana.sh(script("git merge --abort; git merge -q main"))[1] == ""
+
+
+def test_a_call_that_starts_or_ends_outside_the_project(shop, ana, script, scratch_home):
+    job = script(f"echo x >> {shop.path}/{UI}")
+    assert UI in ana.sh(f"cd {scratch_home} && {job}")[1]
+    ana.cwd = scratch_home
+    assert UI in ana.sh(f"cd {shop.path} && {job}")[1]
+    assert os.listdir(shop.path / ".git/taskfence/calls") == []
+
+
+def test_two_hooks_for_one_call_tell_it_once(shop, ana):
+    assert ana.before("make") == ana.before("make") == ""
+    shop.write({UI: "x"})
+    assert UI in ana.after("make")
+    assert ana.after("make") == ""
+
+
+def test_a_check_that_fails_says_so(shop, ana):
+    assert ana.before("make") == ""
+    shop.write({".git/index": "damaged"})
+    assert "could not check what your command changed" in ana.after("make")
+
+
+@pytest.mark.parametrize("baseline", ["first", "after the writes", "never"])
+def test_a_large_repository_takes_its_baseline_beside_the_call(shop, ana, monkeypatch, baseline):
+    shop.commit({"src/ui/old/gone.js": "", "src/ui/earlier.js": ""}, hooks=False)
+    shop.write({"src/ui/earlier.js": "bob's work"})
+    record, waiting = working_tree.start_recording_status, []
+
+    def postpone(git, file):
+        open(file, "w").close()
+        waiting.append(lambda: os.waitpid(record(git, file), 0))
+
+    monkeypatch.setattr(watch, "LARGEST_INDEX_TO_WAIT_FOR", 0)
+    monkeypatch.setattr(working_tree, "start_recording_status", postpone)
+    assert ana.before("make") == ""
+    if baseline == "first":
+        waiting[0]()
+    shop.sh(f"echo x >> {UI}; rm -r src/ui/old")
+    if baseline == "after the writes":
+        waiting[0]()
+    news = ana.after("make")
+    assert UI in news and "earlier.js" not in news
+    assert ("gone.js" in news) == (baseline != "never")
+    assert ana.may_run(f"git restore {UI}") == (baseline == "first")
