@@ -4,7 +4,8 @@ import gc
 import os
 import sys
 
-from taskfence.guards import CLIENT_NAMES, GIT_HOOK_NAMES
+from taskfence.clients import CLIENTS
+from taskfence.guards import GIT_HOOK_NAMES
 from taskfence.system import bytecode
 
 
@@ -12,7 +13,7 @@ def main() -> None:
     """The `taskfence` command."""
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and arguments[1:] and "--help" not in arguments
-    if is_hook and arguments[1] in CLIENT_NAMES + GIT_HOOK_NAMES:
+    if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES):
         _exit_now(run_hook(arguments[1]))
     from taskfence.cli.main import run
 
@@ -27,7 +28,7 @@ def hook(bytecode_file: str = "") -> None:
 
 def run_hook(name: str) -> int:
     gc.disable()  # The process is about to end, and collecting would take a tenth of its time.
-    if name in CLIENT_NAMES:
+    if name in CLIENTS:
         from taskfence.guards.agent import hook as tool_hook
 
         return tool_hook.run(name, _brief)

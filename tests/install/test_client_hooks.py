@@ -7,8 +7,8 @@ import pytest
 from install.installing import NO_TASKFENCE, files_below, set_up
 from support import Repo
 
+from taskfence.clients import CLIENTS
 from taskfence.git.checkout import require_checkout
-from taskfence.guards import CLIENT_NAMES
 from taskfence.install import clients
 from taskfence.install.worktree import is_equipment
 
@@ -30,7 +30,7 @@ def run_installed(repo, client, cwd, target, shell="sh"):
 
 
 def test_every_client_is_guarded_and_holds_no_path_of_this_machine(repo):
-    set_up(repo, *CLIENT_NAMES)
+    set_up(repo, *CLIENTS)
     for client in clients.CLIENTS:
         assert "owned_by_other" in run_installed(repo, client.name, repo.path, "src/ui/x", "bash")
         assert run_installed(repo, client.name, repo.path, "src/api/x") == ""
@@ -51,11 +51,11 @@ def test_the_command_finds_the_launcher_from_anywhere_in_the_project(tmp_path):
 
 
 def test_a_teammate_with_nothing_installed_is_left_alone(repo, tmp_path):
-    set_up(repo, *CLIENT_NAMES).git("add", ".")
+    set_up(repo, *CLIENTS).git("add", ".")
     repo.git("commit", "-qm", "Add hooks")
     repo.git("clone", "-q", ".", tmp_path / "clone")
     clone = Repo(tmp_path / "clone")
-    for client in CLIENT_NAMES:
+    for client in CLIENTS:
         assert run_installed(clone, client, clone.path, "src/ui/x") == ""
     clone.tf("init")
     assert "came with the repository" in clone.tf("uninstall").out
@@ -71,7 +71,7 @@ def test_settings_come_back_byte_for_byte(shop):
     (shop.path / ".claude/settings.json").chmod(0o600)
     before = working_files(shop), shop.read(".git/info/exclude")
     for _twice in range(2):
-        shop.tf("init", *(f"--agent={client}" for client in CLIENT_NAMES))
+        shop.tf("init", *(f"--agent={client}" for client in CLIENTS))
     merged = json.loads(shop.read(".claude/settings.json"))
     assert merged["model"] == "x"
     assert merged["hooks"]["PreToolUse"][:-1] == [THEIR_HOOK]
@@ -112,7 +112,7 @@ def test_one_broken_file_does_not_hold_up_uninstall(repo):
 
 @pytest.fixture
 def started(repo):
-    return set_up(repo, *CLIENT_NAMES).start("api", by="ana")
+    return set_up(repo, *CLIENTS).start("api", by="ana")
 
 
 def test_a_new_worktree_is_equipped_clean_and_removable(repo, started):

@@ -3,7 +3,7 @@
 import pytest
 from install.installing import files_below, script, set_up
 
-from taskfence.guards import CLIENT_NAMES
+from taskfence.clients import CLIENTS
 
 
 def findings(repo, status, code):
@@ -13,10 +13,10 @@ def findings(repo, status, code):
 
 def test_a_sound_install_passes_and_nothing_changes(repo):
     script(repo.path / ".git/hooks/pre-commit", "touch ran")
-    set_up(repo, *CLIENT_NAMES).tf("status")
+    set_up(repo, *CLIENTS).tf("status")
     before = files_below(repo.path)
     report = repo.tf("doctor").out
-    assert all(f"ok       {name}:" in report for name in (*CLIENT_NAMES, "git pre-push"))
+    assert all(f"ok       {name}:" in report for name in (*CLIENTS, "git pre-push"))
     assert "/hooks" in report
     assert files_below(repo.path) == before
 

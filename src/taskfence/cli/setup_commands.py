@@ -8,7 +8,8 @@ from click.shell_completion import get_completion_class
 
 from taskfence.cli.framework import Invocation, command, print_json
 from taskfence.cli.parameters import text_option
-from taskfence.guards import CLIENT_NAMES, GIT_HOOK_NAMES
+from taskfence.clients import CLIENTS
+from taskfence.guards import GIT_HOOK_NAMES
 from taskfence.messages.outcome import Outcome
 
 
@@ -18,7 +19,7 @@ from taskfence.messages.outcome import Outcome
     "--shared", metavar="PATH", multiple=True, help="A file that only the integrator writes."
 )
 @click.option(
-    "--agent", "agents", type=click.Choice(CLIENT_NAMES), multiple=True, help="Guard this client."
+    "--agent", "agents", type=click.Choice(list(CLIENTS)), multiple=True, help="Guard this client."
 )
 def init(
     call: Invocation, integrator: str, shared: tuple[str, ...], agents: tuple[str, ...]
@@ -94,7 +95,7 @@ def assess(_call: Invocation, gate: str) -> None:
 
 
 @command("taskfence hook claude < payload.json")
-@click.argument("name", type=click.Choice(CLIENT_NAMES + GIT_HOOK_NAMES), metavar="CLIENT|GIT-HOOK")
+@click.argument("name", type=click.Choice((*CLIENTS, *GIT_HOOK_NAMES)), metavar="CLIENT|GIT-HOOK")
 def hook(_call: Invocation, name: str) -> None:
     """Answer a client's or git's hook; `init` wires this up.
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients.protocols import BEFORE, CLIENTS
+from taskfence.clients import BEFORE, CLIENTS
 from taskfence.errors import TaskfenceError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from taskfence.clients.protocols import Claude, Json
+    from taskfence.clients import Claude, Json
 
 MAX_BYTES = 64 << 20
 

@@ -6,6 +6,7 @@ that is read one key at a time.
 
 from __future__ import annotations
 
+from taskfence.core.layout import is_inside
 from taskfence.core.patterns.shapes import anchors_above, path_key, shape_matches
 
 TYPE_CHECKING = False
@@ -58,7 +59,12 @@ class Board:
         self.fold_case: bool = settings["fold_case"]
         self.stale_after: float = settings["stale_after"]
         self.has_claims: bool = settings["has_claims"]
+        self.policy_paths: tuple[str, ...] = settings["policy_paths"]
         self.problems: dict[str, str] = settings["problems"]  # By file.
+
+    def is_policy(self, path: str) -> bool:
+        key, tops = path_key(path, self.fold_case), self.policy_paths
+        return key.startswith(tops) and any(is_inside(key, top) for top in tops)
 
     def holding(self, task: str) -> Holding | None:
         fields = self._look_up(f"task:{task}")

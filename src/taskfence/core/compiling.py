@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from taskfence.core.contracts import READ_ONLY_EFFECT, Project
+from taskfence.core.layout import POLICY_PATHS
 from taskfence.core.patterns.shapes import anchor, landmark
 from taskfence.core.patterns.syntax import Tree
 from taskfence.core.records import Records
@@ -18,6 +19,7 @@ def compile_board(
     *,
     clone: str = "",
     fold_case: bool = False,
+    client_settings: tuple[str, ...] = (),
     problems: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     held = {task.id: task for task in tasks.values() if task.holds}
@@ -28,6 +30,7 @@ def compile_board(
             "fold_case": fold_case,
             "stale_after": project.stale_after,
             "has_claims": bool(held),
+            "policy_paths": POLICY_PATHS + client_settings,
             "problems": dict(problems or {}),
         }
     }

@@ -8,18 +8,7 @@ TASKS_FOLDER = f"{FOLDER}/tasks"
 DONE_FOLDER = f"{FOLDER}/done"
 SKILLS_FOLDER = f"{FOLDER}/skills"
 
-POLICY_PATHS = (
-    FOLDER,
-    ".git",
-    ".pre-commit-config.yaml",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",
-    ".gemini/settings.json",
-    ".cursor/hooks.json",
-    ".github/hooks",
-)
+POLICY_PATHS = (FOLDER, ".git", ".pre-commit-config.yaml")  # The clients add their settings.
 
 
 def task_file(task: str) -> str:
@@ -39,7 +28,3 @@ def contract_id(path: str, folder: str) -> str:
 
 def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
-
-
-def is_policy(path: str) -> bool:
-    return path.startswith(POLICY_PATHS) and any(is_inside(path, top) for top in POLICY_PATHS)

@@ -79,7 +79,7 @@ class Fence:
         """Why the actor may not write `path`, or None. The first rule that applies decides."""
         board, host = self._board, self._host
         key = path_key(path, board.fold_case)
-        if layout.is_policy(key):
+        if board.is_policy(path):
             return self._judge_policy(path, key)
         if host and not self._actor.owns(host.owner):
             return Violation(path, WRONG_WORKTREE, host.owner, host.task)

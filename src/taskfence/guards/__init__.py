@@ -1,6 +1,5 @@
 """The doors: git hooks and agents' tool hooks. What they run to allow a call must stay lean."""
 
-CLIENT_NAMES = ("claude", "codex", "gemini", "cursor", "copilot")
 GIT_HOOK_NAMES = (
     "pre-commit",
     "pre-merge-commit",

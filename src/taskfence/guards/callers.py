@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core.variables import SESSION_VARIABLES
+from taskfence.clients import conversation_in, may_have_run
 from taskfence.guards import identity
 from taskfence.shell.effects import UNKNOWN
 from taskfence.store.conversations import calls
@@ -29,7 +29,7 @@ def possible_callers(
     if found:
         return [(identity.agent_actor(guarded, call.conversation, as_name), call) for call in found]
     if is_agent:
-        return [(identity.agent_actor(guarded, _conversation_in_environment(), as_name), None)]
+        return [(identity.agent_actor(guarded, conversation_in(os.environ), as_name), None)]
     return [(identity.person_actor(guarded, as_name), None)]
 
 
@@ -44,24 +44,13 @@ def _announcers(guarded: GuardedCheckout, command: tuple[str, ...], is_agent: bo
 
 
 def _calls_of_this_shell(guarded: GuardedCheckout) -> list[Call]:
-    found = calls.in_flight(guarded.checkout)
-    sessions = [session for name in SESSION_VARIABLES if (session := os.environ.get(name))]
-    if os.environ.get("CODEX_THREAD_ID") and len(sessions) == 1:
-        found = [call for call in found if call.conversation == _conversation_in_environment()]
-    elif sessions and not os.environ.get("GEMINI_CLI"):
-        found = [call for call in found if identity.session_of(call.conversation) in sessions]
+    in_flight = calls.in_flight(guarded.checkout)
+    found = [call for call in in_flight if may_have_run(call.conversation, os.environ)]
     if len(found) > 1:
         for pid in ancestors():
             if of_this_client := [call for call in found if call.client_pid == pid]:
                 return of_this_client
     return found
-
-
-def _conversation_in_environment() -> str:
-    thread = os.environ.get("CODEX_THREAD_ID", "")
-    if thread and (session := os.environ.get("CODEX_SESSION_ID", thread)):
-        return session if session == thread else f"{session}/{thread}"
-    return next(filter(None, map(os.environ.get, SESSION_VARIABLES)), "")
 
 
 def _same(announced: tuple[str, ...], command: tuple[str, ...]) -> bool:

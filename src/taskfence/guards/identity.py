@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
+from taskfence.clients import AGENT_VARIABLES
 from taskfence.core.actor import name_for_claim, resolve_actor
 from taskfence.core.text import owner_name
-from taskfence.core.variables import AGENT_VARIABLES, OWNER_VARIABLE
+from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.store.conversations import presence
 
 TYPE_CHECKING = False

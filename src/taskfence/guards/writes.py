@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
-    from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 
 
@@ -50,22 +49,23 @@ def judge_files(
 def everything_below(checkouts: GuardedCheckouts, folder: str) -> list[str]:
     """The paths that removing `folder` would write, less those that git ignores."""
     guarded = checkouts.around(folder)
-    paths = _files_below(guarded.checkout, folder) if guarded else []
+    paths = _files_below(guarded, folder) if guarded else []
     for checkout in [each.checkout for each in checkouts.repositories]:
         for root in (checkout.main_root, *(each.root for each in checkout.linked_worktrees())):
             if root.startswith(folder.rstrip("/") + "/") and (inner := checkouts.around(root)):
-                paths += _files_below(inner.checkout, root)
+                paths += _files_below(inner, root)
     return paths
 
 
-def _files_below(checkout: Checkout, folder: str) -> list[str]:
+def _files_below(guarded: GuardedCheckout, folder: str) -> list[str]:
     from taskfence.git.working_tree import files_below
 
+    checkout, policy = guarded.checkout, guarded.board.policy_paths
     name = checkout.relative(folder)
     if layout.is_inside(name, ".git"):
         return [folder]
     names = files_below(checkout.git, name)
-    names += [path for path in layout.POLICY_PATHS if not name or layout.is_inside(path, name)]
+    names += [path for path in policy if not name or layout.is_inside(path, name)]
     paths = [path for each in names if os.path.lexists(path := f"{checkout.root}/{each}")]
     return [folder] if not paths and _in_nested_repository(folder, checkout.root) else paths
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from taskfence.clients import protocols as adapters
+from taskfence import clients as adapters
 from taskfence.core.text import did_you_mean
 from taskfence.errors import TaskfenceError
 from taskfence.install import templates

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from taskfence.clients import protocols as adapters
+from taskfence import clients as adapters
 from taskfence.core import layout
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.errors import TaskfenceError

@@ -2,7 +2,7 @@
 
 import os
 
-from taskfence.core.variables import AGENT_VARIABLES
+from taskfence.clients import AGENT_VARIABLES
 
 _DROPPED_PREFIXES = (
     *("GIT_", "TASKFENCE_", "PRE_COMMIT", "XDG_", "GITHUB_", "CI_"),

@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from typing import Any
 
+from taskfence.clients import policy_files
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
@@ -70,6 +71,7 @@ class State:
                 self.records,
                 clone=self.sources.clone,
                 fold_case=self.sources.fold_case,
+                client_settings=policy_files(),
                 problems=self.contracts.problems,
             )
 

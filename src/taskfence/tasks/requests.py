@@ -1,6 +1,5 @@
 """Open requests, and which of their patches an integration applies."""
 
-from taskfence.core import layout
 from taskfence.core.actor import named
 from taskfence.core.ownership import Fence
 from taskfence.core.records import Request
@@ -12,7 +11,7 @@ from taskfence.tasks.context import Context
 def is_applicable(state: State, request: Request) -> bool:
     """Only a shared artifact is the integrator's to patch. Other requests wait for their owners."""
     path = request["path"]
-    is_shared = bool(state.board.shared_pattern(path)) and not layout.is_policy(path.lower())
+    is_shared = bool(state.board.shared_pattern(path)) and not state.board.is_policy(path.lower())
     return is_shared and "patch" in request and request["task"] is not None
 
 

@@ -11,8 +11,7 @@ from conversations import hook, told
 from support import Repo, cases
 
 import taskfence
-from taskfence.clients import payloads
-from taskfence.guards import CLIENT_NAMES
+from taskfence.clients import CLIENTS, payloads
 from taskfence.system import storage
 
 # By note: the files that a captured call writes.
@@ -140,7 +139,7 @@ def test_a_path_is_judged_where_it_lands(shop, ana, tmp_path):
     assert not (ana.cwd / ".git/taskfence/conversations").exists()
 
 
-@pytest.mark.parametrize("client", CLIENT_NAMES)
+@pytest.mark.parametrize("client", CLIENTS)
 def test_malformed_input_is_denied_with_its_cause(client, monkeypatch):
     monkeypatch.setattr(payloads, "MAX_BYTES", 10_000)
     call = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Write"}

@@ -5,8 +5,8 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
 import sys
 
+from taskfence.clients import AFTER, BEFORE, CLIENTS, START, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
-from taskfence.clients.protocols import AFTER, BEFORE, CLIENTS, START, sender_of
 from taskfence.core.text import printable_lines, step
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.agent.hook_call import HookCall
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from taskfence.clients.protocols import Json
+    from taskfence.clients import Json
 
     Brief = Callable[[str, str], str]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from taskfence.clients import policy_files
 from taskfence.core.actor import Actor, named
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
@@ -129,6 +130,7 @@ def _board_with(state: State, task: Task) -> Board:
         state.tasks | {task.id: task},
         state.records,
         fold_case=state.sources.fold_case,
+        client_settings=policy_files(),
         problems=state.contracts.problems,
     )
     return Board(table.get)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from taskfence.core.variables import AGENT_VARIABLES, OWNER_VARIABLE
+from taskfence.clients import AGENT_VARIABLES
+from taskfence.core.variables import OWNER_VARIABLE
 
 from ..command import Command, Options
 from ..effects import UNKNOWN, Call
