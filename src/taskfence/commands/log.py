@@ -3,7 +3,7 @@
 from typing import Any
 
 from taskfence.store import journal
-from taskfence.store.ledger.version import read_events
+from taskfence.store.ledger import events as ledger_events
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 
@@ -12,7 +12,7 @@ def events(context: Context, most: int | None, task_id: str) -> list[dict[str, A
     """The latest events, oldest first."""
     state = State(context.checkout)
     task = state.task(task_id).id if task_id else ""
-    shared = read_events(state.git, state.sources.ledger, most, task)[::-1]
+    shared = ledger_events.latest(state.git, state.sources.ledger, most, task)
     local = [event for event in journal.read(context.checkout) if task in ("", event.get("task"))]
     merged = sorted([*shared, *local], key=lambda event: event["at"])
     return merged if most is None else merged[-most:]

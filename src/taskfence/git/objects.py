@@ -141,3 +141,17 @@ def paths_by_commit(git: Git, label: str, *log_arguments: str) -> list[tuple[str
         elif path := field.removeprefix("\n"):
             commits[-1][1].append(path)
     return commits
+
+
+def message_lines(
+    git: Git, tip: str, since: str = "", most: int | None = None, containing: str = ""
+) -> list[str]:
+    """The lines of the commit messages' bodies, from `tip` back to `since`, newest commit first."""
+    flags = ["--format=%b", "--no-commit-header"]
+    if most is None:
+        flags.append("--date-order")  # No parent before its child, whatever the clocks said.
+    else:
+        flags.append(f"--max-count={most}")
+    if containing:
+        flags += ["--fixed-strings", f"--grep={containing}"]
+    return git.run("rev-list", *flags, f"{since}..{tip}" if since else tip, "--").text.split("\n")

@@ -10,8 +10,9 @@ from taskfence.core.text import listed, step
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.store.ledger import ledger_ref
+from taskfence.store.ledger.events import Event
 from taskfence.store.ledger.remote import Remote
-from taskfence.store.ledger.version import Event, Ledger
+from taskfence.store.ledger.version import Ledger
 from taskfence.store.sources import LEDGER_REF
 from taskfence.store.state import State
 
@@ -87,7 +88,7 @@ def _join(state: State, theirs: str, base: str) -> tuple[Synced, str]:
             lost.append(task.id)
     how = "restored" if restoring else "carried_over"
     event = Event(how, "", details={"lost": lost})
-    return Synced(how, lost), senior.commit(event, shared=True, other_parent=junior.head)
+    return Synced(how, lost), senior.commit([event], shared=True, other_parent=junior.head)
 
 
 def _tasks(state: State, ledger: Ledger) -> dict[str, Task]:

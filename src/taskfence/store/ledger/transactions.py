@@ -12,9 +12,9 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
+from taskfence.store.ledger.events import Event
 from taskfence.store.ledger.remote import Remote
 from taskfence.store.ledger.syncing import Synced, catch_up
-from taskfence.store.ledger.version import Event
 from taskfence.store.state import State
 from taskfence.system import storage
 
@@ -28,11 +28,15 @@ class Draft:
     """One attempt at a write. Change `state.records`, then `record` what happened."""
 
     state: State
-    event: Event | None = None
+    events: list[Event] = field(default_factory=list)
     pushes: list[tuple[str, str, str]] = field(default_factory=list)  # (ref, old, new)
 
     def record(self, action: str, actor: str, task: str = "", /, **details: object) -> None:
-        self.event = Event(action, actor, task, details)
+        self.events.append(Event(action, actor, task, details))
+
+    @property
+    def event(self) -> Event | None:
+        return self.events[-1] if self.events else None
 
     @cached_property
     def clone(self) -> str:
@@ -53,8 +57,8 @@ def transact(checkout: Checkout, decide: Callable[[Draft], T]) -> T:
             state = State(checkout)
         draft = Draft(state.sound())
         outcome = decide(draft)
-        if draft.event:
-            _land(draft, draft.event, remote)
+        if draft.events:
+            _land(draft, remote)
         return outcome
 
     return _until_it_lands(checkout, attempt)
@@ -116,9 +120,9 @@ def _warn_of(synced: Synced) -> None:
         print(f"taskfence: {synced.warning}", file=sys.stderr)
 
 
-def _land(draft: Draft, event: Event, remote: Remote | None) -> None:
+def _land(draft: Draft, remote: Remote | None) -> None:
     checkout, ledger = draft.state.checkout, draft.state.ledger
-    commit = ledger.commit(event, shared=remote is not None)
+    commit = ledger.commit(draft.events, shared=remote is not None)
     if remote:
         ledger_ref.require_unlocked(checkout)
         if not remote.swap_ledger(ledger.head, commit, draft.pushes):

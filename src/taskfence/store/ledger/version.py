@@ -1,20 +1,19 @@
-"""One version of the ledger: JSON files in a commit whose message is the event that made it."""
+"""One version of the ledger: JSON files in a commit whose message lists the events that made it."""
 
 import json
 import os
-import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, cast
 
 from taskfence.core.records import Records, no_records
-from taskfence.core.text import printable, step
+from taskfence.core.text import step
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.process import Git
+from taskfence.store.ledger.events import Event, commit_message
 from taskfence.store.sources import LEDGER_REF
 
 FORMAT = 1
@@ -22,24 +21,6 @@ FORMAT = 1
 _HEADER_FILE = "ledger.json"
 # Tasks are spread over files, so that an event stores a small part of a large board again.
 _TASK_FILES = 64
-
-
-@dataclass(frozen=True)
-class Event:
-    action: str
-    actor: str
-    task: str = ""
-    details: dict[str, object] = field(default_factory=dict)
-
-    def as_json(self) -> dict[str, object]:
-        actor, task = self.actor or None, self.task or None
-        return {
-            "at": time.time(),
-            "action": self.action,
-            "actor": actor,
-            "task": task,
-            **self.details,
-        }
 
 
 class Ledger:
@@ -65,7 +46,7 @@ class Ledger:
         """Whether this version won on a remote, which must therefore still have it."""
         return bool(self._header.get("shared"))
 
-    def commit(self, event: Event, shared: bool, other_parent: str = "") -> str:
+    def commit(self, events: Sequence[Event], shared: bool, other_parent: str = "") -> str:
         files: dict[str, dict[str, Any]] = defaultdict(
             dict, {name: {} for name in self._record_files()}
         )
@@ -82,14 +63,9 @@ class Ledger:
                 )
         listing = "".join(f"{e.mode} {e.kind} {e.id}\t{name}\0" for name, e in entries.items())
         tree = self._git.run("mktree", "-z", stdin=os.fsencode(listing)).text
-        # Pushing a commit that the remote already has would win whatever the lease says.
-        body = json.dumps(event.as_json() | {"nonce": os.urandom(8).hex()})
-        subject = printable(f"{event.action} {event.task}".strip())
         parents = [parent for parent in (self.head, other_parent) if parent]
         author = objects.as_taskfence(self._git)
-        return objects.write_commit(
-            author, tree, parents, f"{subject}\n\n{body}\n", "--no-gpg-sign"
-        )
+        return objects.write_commit(author, tree, parents, commit_message(events), "--no-gpg-sign")
 
     def _record_files(self) -> list[str]:
         return [name for name in self._entries if _section_of(name) in self.records]
@@ -134,22 +110,6 @@ def damaged(cause: str) -> TaskfenceError:
             f"git update-ref {LEDGER_REF} '{LEDGER_REF}@{{1}}'",
         ),
     )
-
-
-def read_events(git: Git, head: str, most: int | None, task: str = "") -> list[dict[str, Any]]:
-    """The latest events, newest first."""
-    if not head:
-        return []
-    flags = [] if most is None else [f"--max-count={most}"]
-    if task:
-        flags += ["--fixed-strings", f'--grep="task": {json.dumps(task)}']
-    lines = git.run("rev-list", "--format=%b", "--no-commit-header", *flags, head, "--").text
-    events = []
-    for line in lines.split("\n"):
-        if line.startswith('{"at": '):
-            events.append(json.loads(line))
-            events[-1].pop("nonce", None)
-    return events
 
 
 def _file_for(section: str, key: str) -> str:
