@@ -15,8 +15,11 @@ from taskfence.tasks.task_worktrees import is_bound
 def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     def decide(draft: Draft) -> tuple[Claim, bool]:
         allowed = Claim(context, draft.state, task_id, flags)
-        allowed.write(draft)
-        return allowed, _adopt_worktree(draft, allowed, context.checkout)
+        is_new = allowed.write(draft)
+        adopted = _adopt_worktree(draft, allowed, context.checkout)
+        if adopted and not is_new:
+            draft.record("adopt", allowed.owner, allowed.task.id)
+        return allowed, adopted
 
     with naming_undone_on_failure(context):
         made, adopted = transact(context.checkout, decide)
@@ -49,6 +52,4 @@ def _adopt_worktree(draft: Draft, made: Claim, here: Checkout) -> bool:
         return False
     base = objects.merge_base(here.git, "HEAD", state.require_trunk())
     record_changes.bind_worktree(draft, task, here, base)
-    if draft.event is None:
-        draft.record("adopt", made.owner, task.id)
     return True

@@ -1,8 +1,9 @@
 """`decide`: answering an escalation."""
 
-from taskfence.core.text import step
-from taskfence.errors import Refused
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.tasks import NoEscalation
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.tasks import record_changes
 from taskfence.tasks.context import Context, required_text
@@ -12,13 +13,10 @@ def decide(context: Context, task_id: str, note: str) -> Outcome:
     required_text(note, "--note")
 
     def settle(draft: Draft) -> Outcome:
-        task, decider = draft.state.task(task_id), draft.state.project.decider
-        if context.name != decider:
-            cause = f"only the decision owner ({decider}) decides."
-            raise context.refusal(cause, "decision_owner_required", decider)
+        task = draft.state.task(task_id)
+        context.require(draft.state, task, "decide")
         if "escalation" not in task.record:
-            look = step("To see what does", "taskfence status")
-            raise Refused(f"task {task.id} waits for no decision.\n{look}", "no_open_escalation")
+            raise refused(NoEscalation(task.id), Hint("To see what does", taskfence("status")))
         record = record_changes.record_of(draft, task)
         del record["escalation"]
         record_changes.add_note(record, context.name, f"decided: {note}")

@@ -40,8 +40,7 @@ def finish(context: Context, task_id: str) -> Outcome:
     with turn_at(main, composed(task_id)):
         state = latest(main)
         task = state.task(task_id)
-        if task.holds:
-            context.require_owner(task, "remove its worktree")
+        context.require(state, task, "finish")
         worktree, notes = locate(state, task, context.checkout)
         if worktree := worktree or _left_by_killed_start(state, task):
             notes += _remove(state, task, worktree, notes)

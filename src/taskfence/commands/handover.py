@@ -1,12 +1,13 @@
 """`handover`: offering a task to somebody else."""
 
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, listed, owner_name, paragraphs, step
+from taskfence.core.text import listed, owner_name, paragraphs
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
 from taskfence.tasks import branches, record_changes
-from taskfence.tasks.context import Context, require_held, required_text
+from taskfence.tasks.context import Context, required_text
 
 
 def handover(context: Context, task_id: str, to: str, note: str) -> Outcome:
@@ -14,8 +15,7 @@ def handover(context: Context, task_id: str, to: str, note: str) -> Outcome:
 
     def held_task(state: State) -> Task:
         task = state.task(task_id)
-        require_held(task)
-        context.require_owner(task, "hand it over")
+        context.require(state, task, "offer")
         return task
 
     before = latest(context.checkout)
@@ -28,15 +28,15 @@ def handover(context: Context, task_id: str, to: str, note: str) -> Outcome:
             record["branch"] = branch
         record_changes.add_note(record, context.name, note)
         draft.record("handover", context.name, task.id, to=heir, note=note)
+        data = {"task": task.id, "owner": task.owner, "to": heir}
         if heir == task.owner:
             record.pop("offered_to", None)
             text = f"Task {task.id} stays with {heir}, and is offered to nobody."
-        else:
-            record["offered_to"] = heir
-            claim = command("taskfence", "claim", task.id)
-            take = step(f"It stays {task.owner}'s until {heir} runs", claim)
-            text = paragraphs(f"Task {task.id} is offered to {heir}.", warning, take)
-        return Outcome("offered", text, {"task": task.id, "owner": task.owner, "to": heir})
+            return Outcome("offered", text, data)
+        record["offered_to"] = heir
+        text = paragraphs(f"Task {task.id} is offered to {heir}.", warning)
+        take = Hint(f"It stays {task.owner}'s until {heir} runs", taskfence("claim", task.id))
+        return Outcome("offered", text, data, [take])
 
     return transact(context.checkout, decide)
 

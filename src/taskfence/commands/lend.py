@@ -7,13 +7,13 @@ from taskfence.errors import Refused
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
-from taskfence.tasks.context import Context, require_held
+from taskfence.tasks.context import Context
 from taskfence.tasks.requests import requests_for
 
 
 def lend(context: Context, typed_path: str, task_id: str) -> Outcome:
     """With no task, ends the loan."""
-    context.require_integrator("lend a shared artifact")
+    context.require_integrator("lend")
     path = context.path_from_root(typed_path)
     if task_id:
         return transact(context.checkout, lambda draft: _start_loan(context, draft, path, task_id))
@@ -22,7 +22,7 @@ def lend(context: Context, typed_path: str, task_id: str) -> Outcome:
 
 def _start_loan(context: Context, draft: Draft, path: str, task_id: str) -> Outcome:
     state, task = draft.state, draft.state.task(task_id)
-    require_held(task)
+    context.require(state, task, "lend")
     is_shared = state.isolation_gate().is_shared(state.tree.compile(path))
     if not is_shared and not state.board.shared_pattern(path):
         look = step("To see whose it is", command("taskfence", "who", context.as_typed(path)))

@@ -1,30 +1,23 @@
 """`release`: giving a task up."""
 
-from taskfence.core.records import Former
+from taskfence.core.lifecycle import Action
 from taskfence.core.tasks import Task
 from taskfence.core.text import paragraphs
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
 from taskfence.tasks import branches, record_changes
-from taskfence.tasks.context import Context, require_live
+from taskfence.tasks.context import Context
 
 
 def release(context: Context, task_id: str) -> Outcome:
     def decide(draft: Draft) -> Outcome:
         state, task = draft.state, draft.state.task(task_id)
+        action: Action = "reopen" if _may_open_again(state, task) else "release"
+        context.require(state, task, action)
         if task.state == "open":
             return Outcome("released", f"Task {task.id} is open already.", {"task": task.id})
-        if _may_open_again(state, task):
-            context.require_integrator("open an ended task again")
-            task.record.pop("integration", None)
-            task.record.pop("superseded_by", None)
-        else:
-            require_live(task)
-            context.require_owner(task, "release it")
-        record = record_changes.set_owner(draft, task, "")
-        record["former"] = Former(owner=task.owner, how="released")
-        record_changes.end_loans(draft, task)
+        record_changes.apply(draft, task, action)
         draft.record("release", context.name, task.id, **{"from": task.owner})
         worktree = state.worktree_of(task)
         text = paragraphs(

@@ -99,7 +99,7 @@ def _asker(context: Context) -> str:
 
 def _asking_task(context: Context, state: State, task_id: str, required: bool) -> Task | None:
     if task_id:
-        context.require_owner(state.task(task_id), "make requests for it")
+        context.require(state, state.task(task_id), "request")
         return state.task(task_id)
     own = state.board.tasks_of(context.actor.name)
     host = state.board.worktree_holder(context.checkout.name)

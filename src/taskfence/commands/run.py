@@ -13,7 +13,7 @@ from taskfence.git.checkout import Checkout
 from taskfence.store.conversations import presence
 from taskfence.store.state import State
 from taskfence.tasks.checks import environment_for
-from taskfence.tasks.context import Context, require_held
+from taskfence.tasks.context import Context
 from taskfence.tasks.task_worktrees import find
 
 # The folder and the command reach the shell as arguments, never as its syntax.
@@ -24,9 +24,7 @@ def run(context: Context, task_id: str, argv: Sequence[str]) -> NoReturn:
     """Becomes the command, so that streams, signals and the exit code need no go-between."""
     state = State(context.checkout).sound()
     task = state.task(task_id)
-    require_held(task)
-    if context.actor.name or context.actor.is_agent:  # A person with no name is only launching.
-        context.require_owner(task, "run commands for it")
+    context.require(state, task, "run")
     worktree, repairs = find(state, task, context.checkout)
     if worktree is None:
         make = step("To make one", context.own_command("start", task.id))

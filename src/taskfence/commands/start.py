@@ -17,7 +17,7 @@ from taskfence.store.ledger.transactions import Draft, latest, remote_of, transa
 from taskfence.store.state import State
 from taskfence.tasks import branches, checks, record_changes
 from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
-from taskfence.tasks.context import Context, require_live
+from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.task_worktrees import is_bound, locate, turn_at, usual_path
 
@@ -57,7 +57,7 @@ def _claim_for(context: Context, state: State, task: Task) -> Claim | None:
     is_theirs = context.name in (task.owner, task.record.get("offered_to"))
     if is_theirs or not context.actor.is_integrator:
         return Claim(context, state, task.id, Flags())
-    require_live(task)
+    context.require(state, task, "prepare")
     require_prerequisites(state, task)
     return None
 

@@ -17,6 +17,7 @@ class Task:
     owner: str
     state: State
     record: TaskRecord
+    in_done: bool = False
 
     @property
     def holds(self) -> bool:
@@ -51,10 +52,10 @@ def resolve_tasks(
             continue  # The integrator deleted the contract, and the task with it.
         overridden = overrides_owner(record, terms) and task_id not in lapsed
         owner = record["owner"] if overridden else terms.owner
-        moved_to_done = task_id in done and task_id not in contracts
-        state = "integrated" if moved_to_done else _live_state(record, owner)
+        in_done = task_id in done and task_id not in contracts
+        state = "integrated" if in_done else _live_state(record, owner)
         committed = task_id in contracts or task_id in done
-        tasks[task_id] = Task(task_id, terms, committed, owner, state, record)
+        tasks[task_id] = Task(task_id, terms, committed, owner, state, record, in_done)
     return tasks
 
 

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from taskfence.core import lifecycle
 from taskfence.core.contracts import TASK_ID_RULE, Terms, is_task_id
 from taskfence.core.gates.isolation import Candidate, Verdict
+from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.core.patterns import syntax
 from taskfence.core.patterns.overlap import lies_within
-from taskfence.core.records import FlagTerms, Former, Request
+from taskfence.core.reasons import tasks as why
+from taskfence.core.records import FlagTerms, Request
 from taskfence.core.tasks import Task
 from taskfence.core.text import command, composed, duration, paragraphs, step
 from taskfence.errors import Refused, TaskfenceError
@@ -21,7 +24,7 @@ from taskfence.store.conversations import presence
 from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
 from taskfence.tasks import record_changes
-from taskfence.tasks.context import Context, require_live
+from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.requests import request_key
 from taskfence.tasks.staleness import Staleness
@@ -128,20 +131,18 @@ class Claim:
         self._context, self.state, self._flags = context, state, flags
         self.task = task_with_flags(context, state, composed(task_id), flags)
         self.owner = self._claimant()
-        require_live(self.task)
-        self._former = self._right_to_take()
+        self._action = self._way_to_take()
         self.verdict = self._isolation()
         if not self.task.committed and flags.paths:
             self._require_right_to_paths()
         require_prerequisites(state, self.task)
 
-    def write(self, draft: Draft) -> None:
+    def write(self, draft: Draft) -> bool:
+        """Returns whether the ledger lacked this claim."""
         task, terms = self.task, self.task.terms
         if self._is_recorded(draft):
-            return
-        record = record_changes.set_owner(draft, task, self.owner)
-        if self._former:
-            record["former"] = self._former
+            return False
+        record = record_changes.apply(draft, task, self._action, self.owner)
         if not task.committed:
             record["terms"] = FlagTerms(
                 exclusive_paths=list(terms.exclusive_paths),
@@ -154,8 +155,10 @@ class Claim:
                 path=path, by=self.owner, task=task.id, why="named in the contract", at=time.time()
             )
             draft.state.records["requests"].setdefault(request_key(request), request)
-        details = {"from": task.owner, "how": self._former["how"]} if self._former else {}
+        changes_hands = self._action != "claim"
+        details = {"from": task.owner, "how": record["former"]["how"]} if changes_hands else {}
         draft.record("claim", self.owner, task.id, paths=list(terms.exclusive_paths), **details)
+        return True
 
     def bind_conversation(self) -> None:
         """The tool hook has done this, unless it never saw the command."""
@@ -181,17 +184,19 @@ class Claim:
         assignee = holding.assignee if holding and not self._flags.take_over else ""
         return claimant_name(self.state.checkout, board, actor, assignee)
 
-    def _right_to_take(self) -> Former | None:
-        """Who loses the task, and how."""
-        task = self.task
-        if not task.holds or task.owner == self.owner or not self.owner:
-            return None
-        if task.record.get("offered_to") == self.owner:
-            return Former(owner=task.owner, how="handed over")
+    def _way_to_take(self) -> lifecycle.Action:
+        task, asker = self.task, self._context.asker._replace(name=self.owner)
+        if not lifecycle.is_possible(task, "claim"):
+            raise self._context.refusal(why.TaskEnded(task.id, task.state))
+        # A claimant with no name is the isolation gate's to refuse.
+        if not self.owner or _may(self.state, task, "claim", asker):
+            return "claim"
+        if _may(self.state, task, "accept_offer", asker):
+            return "accept_offer"
         staleness = Staleness(self.state)
-        may_take = self._context.actor.is_integrator or staleness.is_abandoned(task)
+        may_take = may_take_over(self._context, self.state, task)
         if may_take and self._flags.take_over:
-            return Former(owner=task.owner, how="taken over")
+            return "take_over"
         stale = staleness.is_stale(task)
         standing = f"task {task.id} belongs to {task.owner}{', and is stale' if stale else ''}."
         rival = Candidate.of(task.id, task.owner, task.terms)
@@ -243,9 +248,23 @@ class Claim:
         tree = self.state.tree
         wanted = [tree.compile(text) for text in self.task.terms.exclusive_paths]
         if lies_within(tree.compile("**"), wanted):
-            self._context.require_integrator("claim the whole repository")
+            self._context.require_integrator("claim_everything")
         elif self.state.project.unowned == "deny":
-            self._context.require_integrator('claim paths from flags where unowned = "deny"')
+            self._context.require_integrator("claim_unowned")
+
+
+def _may(state: State, task: Task, action: lifecycle.Action, asker: lifecycle.Asker) -> bool:
+    return not isinstance(lifecycle.next_state(task, action, asker, state.project), why.TaskReason)
+
+
+def may_take_over(context: Context, state: State, task: Task) -> bool:
+    asker = context.asker._replace(finds_it_abandoned=Staleness(state).is_abandoned(task))
+    return _may(state, task, "take_over", asker)
+
+
+def take_over_hint(context: Context, task: Task) -> Hint:
+    take_over = context.own_argv("claim", task.id, "--take-over")
+    return Hint("To take it over, with its worktree and work", take_over)
 
 
 def take_over_step(context: Context, task: Task) -> str:

@@ -1,19 +1,23 @@
-"""Who runs a command, and from where."""
+"""Who runs a command, from where, and whether they may."""
 
 import os
 from dataclasses import dataclass
 
+from taskfence.core import lifecycle
 from taskfence.core.actor import Actor
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
+from taskfence.core.reasons import tasks as why
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, paragraphs, step
+from taskfence.core.text import BLANK, command
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.guards.callers import possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
-from taskfence.guards.remedies import grant_step
 from taskfence.messages.outcome import Progress
+from taskfence.messages.refusals import refused
 from taskfence.store.conversations import calls
+from taskfence.store.state import State
 
 
 @dataclass(frozen=True)
@@ -75,68 +79,64 @@ class Context:
         typed = os.path.relpath(f"{self.checkout.root}/{path}", self.here)
         return f"./{typed}" if typed.startswith("-") else typed
 
-    def own_command(self, *words: str) -> str:
-        """A taskfence command for the asker to paste, and still be who they are now."""
-        return command("taskfence", *words, *(("--as", self.as_name) if self.as_name else ()))
+    def own_argv(self, *words: str) -> tuple[str, ...]:
+        """A taskfence command for the asker to run, and still be who they are now."""
+        return taskfence(*words, *(("--as", self.as_name) if self.as_name else ()))
 
-    def require_integrator(self, doing: str) -> None:
+    def own_command(self, *words: str) -> str:
+        return command(*self.own_argv(*words))
+
+    @property
+    def asker(self) -> lifecycle.Asker:
+        return lifecycle.Asker(self.name, self.actor.is_integrator, self.actor.is_agent)
+
+    def require(self, state: State, task: Task, action: lifecycle.Action) -> None:
+        """Refuses unless the lifecycle lets the asker do this to the task now."""
+        answer = lifecycle.next_state(task, action, self.asker, state.project)
+        if isinstance(answer, why.TaskReason):
+            raise self.refusal(answer)
+
+    def require_integrator(self, action: str) -> None:
+        """For a right that does not depend on any task."""
         if not self.actor.is_integrator:
             integrator = self.guarded.board.integrator
-            raise self.refusal(
-                f"only the integrator ({integrator}) may {doing}.",
-                "integrator_required",
-                integrator,
-            )
+            raise self.refusal(why.IntegratorRequired(self.name, integrator, action))
 
     def require_owner(self, task: Task, doing: str) -> None:
-        """The integrator may stand in for any owner."""
-        if self.actor.owns(task.owner) or self.actor.is_integrator:
-            return
-        if not task.owner:
-            raise unclaimed(task)
-        former = task.record.get("former")
-        why = (
-            f" It was yours until it was {former['how']}."
-            if former and self.actor.owns(former["owner"])
-            else ""
-        )
-        message = f"task {task.id} belongs to {task.owner}, so you cannot {doing}.{why}"
-        raise self.refusal(message, "owned_by_other", task.owner)
+        if not self.actor.owns(task.owner) and not self.actor.is_integrator:
+            if not task.owner:
+                raise self.refusal(why.NotClaimed(task.id))
+            former = task.record.get("former")
+            how = former["how"] if former and self.actor.owns(former["owner"]) else ""
+            raise self.refusal(why.OwnedByOther(self.name, task.owner, task.id, doing, how))
 
-    def refusal(self, message: str, reason: str, entitled: str) -> Refused:
-        """A refusal on account of who asks, with the way to be `entitled` if they rightly are."""
-        who = (
-            f"You are {self.actor.name}."
-            if self.actor.name
-            else "taskfence does not know who you are."
-        )
-        if self.actor.conversation:
-            way = grant_step(self.actor, entitled)
-        else:
-            way = step(f"Ask {entitled}. To see who holds what", "taskfence status")
-        return Refused(paragraphs(message, who, way), reason)
-
-
-def unclaimed(task: Task) -> Refused:
-    return Refused(
-        f"nobody holds task {task.id}.\n"
-        + step("To take it", command("taskfence", "claim", task.id)),
-        "task_not_claimed",
-    )
+    def refusal(self, reason: why.TaskReason) -> Refused:
+        """One of the lifecycle's reasons, with its way out."""
+        match reason:
+            case why.WrongAsker(entitled=name) if self.actor.conversation:
+                hint = Hint(
+                    f"If this conversation is meant to be {name}, a person can run, in a terminal",
+                    taskfence("grant", self.actor.conversation, name),
+                )
+            case why.WrongAsker(entitled=name):
+                hint = Hint(f"Ask {name}. To see who holds what", taskfence("status"))
+            case why.NotClaimed(task):
+                hint = Hint("To take it", self.own_argv("claim", task))
+            case _:
+                hint = Hint("To see the tasks that are open", taskfence("status"))
+        return refused(reason, hint)
 
 
 def require_live(task: Task) -> None:
     if task.ended:
-        look = step("To see the tasks that are open", "taskfence status")
-        raise Refused(
-            f"task {task.id} has ended: it is {task.state}.\n{look}", "task_ended", status="blocked"
-        )
+        look = Hint("To see the tasks that are open", taskfence("status"))
+        raise refused(why.TaskEnded(task.id, task.state), look)
 
 
 def require_held(task: Task) -> None:
     require_live(task)
     if not task.holds:
-        raise unclaimed(task)
+        raise refused(why.NotClaimed(task.id), Hint("To take it", taskfence("claim", task.id)))
 
 
 def required_text(text: str, option: str) -> str:
@@ -147,5 +147,9 @@ def required_text(text: str, option: str) -> str:
     return text
 
 
+def decide_argv(task_id: str) -> tuple[str, ...]:
+    return taskfence("decide", task_id, "--note", BLANK)
+
+
 def decide_command(task_id: str) -> str:
-    return command("taskfence", "decide", task_id) + ' --note "..."'
+    return command(*decide_argv(task_id))

@@ -2,6 +2,7 @@
 
 import time
 
+from taskfence.core import lifecycle
 from taskfence.core.records import Binding, Integration, Note, TaskRecord
 from taskfence.core.tasks import Task
 from taskfence.git import objects
@@ -18,21 +19,20 @@ def record_of(draft: Draft, task: Task) -> TaskRecord:
     return record
 
 
-def set_owner(draft: Draft, task: Task, owner: str) -> TaskRecord:
+def apply(draft: Draft, task: Task, action: lifecycle.Action, claimant: str = "") -> TaskRecord:
+    """Make a transition that `Context.require` has allowed. Returns the task's record."""
     record = record_of(draft, task)
-    if owner != task.owner:
-        record.pop("offered_to", None)
-    if not owner:
-        record["state"] = "open"
-    elif owner == task.owner and task.state == "delivered":
-        record["state"] = "delivered"
-    else:
-        record["state"] = "claimed"
-    record["owner"] = owner
+    lifecycle.write_transition(record, task, action, claimant)
     record["contract_owner"] = task.terms.owner
     record["decided_on"] = draft.state.trunk
     record["clone"] = draft.clone
+    if record["state"] in ("open", "integrated"):
+        _end_loans(draft, task)
     return record
+
+
+def set_owner(draft: Draft, task: Task, owner: str) -> TaskRecord:
+    return apply(draft, task, "claim", owner)
 
 
 def add_note(record: TaskRecord, by: str, text: str) -> None:
@@ -64,7 +64,7 @@ def unbind_worktree(draft: Draft, task: Task) -> bool:
     return task.record.get("worktrees", {}).pop(draft.state.sources.clone, None) is not None
 
 
-def end_loans(draft: Draft, task: Task) -> None:
+def _end_loans(draft: Draft, task: Task) -> None:
     loans = draft.state.records["loans"]
     for path in [path for path, loan in loans.items() if loan["task"] == task.id]:
         del loans[path]
@@ -72,20 +72,18 @@ def end_loans(draft: Draft, task: Task) -> None:
 
 def mark_integrated(draft: Draft, task: Task, integration: Integration) -> list[str]:
     """Ends the claim. Returns the rivals that this supersedes."""
-    record = set_owner(draft, task, task.owner)
-    record["state"] = "integrated"
-    record["integration"] = integration
-    record.pop("offered_to", None)
-    end_loans(draft, task)
+    apply(draft, task, integration["how"])["integration"] = integration
     rivals = [
         other
         for other in draft.state.tasks.values()
         if task.terms.experiment
         and other.terms.experiment == task.terms.experiment
         and other.id != task.id
-        and not other.ended
+        and lifecycle.is_possible(other, "supersede")
     ]
     for rival in rivals:
-        record_of(draft, rival).update({"state": "superseded", "superseded_by": task.id})
-        end_loans(draft, rival)
+        record = record_of(draft, rival)
+        lifecycle.write_transition(record, rival, "supersede")
+        record["superseded_by"] = task.id
+        _end_loans(draft, rival)
     return [rival.id for rival in rivals]

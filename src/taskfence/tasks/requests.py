@@ -59,6 +59,10 @@ def requests_for(state: State, path: str, task_id: str) -> dict[str, Request]:
     }
 
 
+def withdraw_argv(context: Context, request: Request) -> tuple[str, ...]:
+    return context.own_argv(*words_about(context, request), "--withdraw")
+
+
 def withdraw_command(context: Context, request: Request) -> str:
     return context.own_command(*words_about(context, request), "--withdraw")
 

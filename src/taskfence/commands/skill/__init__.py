@@ -97,7 +97,7 @@ def _assess(
 
 
 def approve(context: Context, skill_id: str, name: str) -> Outcome:
-    context.require_integrator("approve a skill")
+    context.require_integrator("approve_skill")
     holder = required_text(owner_name(name), "--for")
 
     def decide(draft: Draft) -> None:
