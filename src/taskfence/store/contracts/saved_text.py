@@ -1,14 +1,9 @@
 """Reading text the way people's editors save it, and finding a key's line in it."""
 
-import codecs
 import re
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from taskfence.system import encoding
+
 _KEY_AT_LINE_START = re.compile(r"""\s*\[*\s*["']?([\w -]+?)["']?\s*[=.\]]""")
 _FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)```\s*\Z", re.DOTALL)
 _ZERO_WIDTH = re.compile("[\u200b\u2060\ufeff]")
@@ -28,22 +23,13 @@ class Unreadable(ValueError):
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a byte order mark, and with any line ending."""
+    """With `\\n` for every line ending, and without the marks that editors put at either end."""
     try:
-        text = data.decode(_encoding(data))
+        text = encoding.decode(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Unreadable(line, "this is not UTF-8 text; save the file as UTF-8.") from None
     return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if len(data) > 1 and 0 in data[:2]:
-        return "utf-16-le" if data[0] else "utf-16-be"
-    return "utf-8"
 
 
 def as_typed(toml: str) -> str:
