@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients import BEFORE, CLIENTS
+from taskfence.clients import CLIENTS
+from taskfence.clients.client import AFTER, BEFORE, END, PROMPT, START, SUBAGENT_END
 from taskfence.errors import TaskfenceError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from taskfence.clients import Claude, Json
+    from taskfence.clients.client import Client, Json
 
 MAX_BYTES = 64 << 20
 
-_EVENTS = {name: event for client in CLIENTS.values() for name, event in client.events.items()}
-_FILE_TOOLS = {tool for client in CLIENTS.values() for tool in client.file_tools}
-_SHELL_TOOLS = {tool for client in CLIENTS.values() for tool in client.shell_tools}
+# A client that runs another's hooks may use that one's names for its tools.
+_FILE_TOOLS = {tool: kind for each in CLIENTS.values() for tool, kind in each.file_tools.items()}
+_SHELL_TOOLS = {tool for each in CLIENTS.values() for tool in each.shell_tools}
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "target_file", "target_notebook")
 _FOLDER_KEYS = ("dir_path", "working_directory", "workdir", "cwd", "directory")
 _PATCH_START = "*** Begin Patch"
@@ -29,34 +30,48 @@ class Malformed(TaskfenceError):
 
 
 class ToolCall:
-    """A writing call has a shell `command`, a `patch` or `files`. `folder` is where it runs."""
+    """One event of a conversation, which is `SESSION`, or `SESSION/AGENT` for a subagent.
 
-    def __init__(self, payload: Json, client: Claude) -> None:
+    A call that writes has a shell `command`, a `patch`, or `files` and their `write_kind`.
+    `folder` is where it runs. Only before a call is a faulty payload an error: at any other event
+    there is nothing to deny, and a denial would keep the client from stopping.
+    """
+
+    def __init__(self, payload: Json, client: Client) -> None:
         fields = client.in_common_terms(payload)
-        self.event_name = _text(fields, "hook_event_name")
-        self.event = _EVENTS.get(self.event_name, "") if self.event_name else BEFORE
-        parts = (_text(fields, "session_id"), _text(fields, "agent_id"))
-        self.conversation = "/".join(filter(None, parts))
-        self.cwd = self.folder = os.path.realpath(_text(fields, "cwd") or ".")
-        self.command = self.patch = ""
+        self.client = client.name
+        self.event = BEFORE
+        self.event_name = self._text(fields, "hook_event_name")
+        if self.event_name:
+            self.event = client.events.get(self.event_name, "")
+        session, agent = self._text(fields, "session_id"), self._text(fields, "agent_id")
+        self.conversation = "/".join(filter(None, (session, agent)))
+        if self.event == SUBAGENT_END:
+            self.event = END if agent else ""
+        is_in_a_turn = self.event in (START, PROMPT, BEFORE, AFTER)
+        self.shows_context = is_in_a_turn and client.shows_context(self.event_name, fields)
+        self.source = _source(fields) if self.event == START else ""
+        self.prompt = self._text(fields, "prompt") if self.event == PROMPT else ""
+        self.cwd = self.folder = os.path.realpath(self._text(fields, "cwd") or ".")
+        self.tool = self._text(fields, "tool_name")
+        self.command = self.patch = self.write_kind = ""
         self.files: list[str] = []
-        self.tool = _text(fields, "tool_name")
-        self._id = _text(fields, "tool_use_id")
-        if self.event == BEFORE and not self.tool:
-            raise Malformed("it names no tool")
-        try:
-            if self.tool in _SHELL_TOOLS:
-                self._read_shell(_arguments(fields))
-            elif self.tool in _FILE_TOOLS:
-                self._read_files(_arguments(fields))
-        except Malformed:
-            if self.event == BEFORE:  # Afterwards there is nothing left to deny.
-                raise
+        self._id = self._text(fields, "tool_use_id")
+        if not self.tool:
+            self._fault("it names no tool")
+        elif self.tool in _SHELL_TOOLS:
+            self._read_shell(self._arguments(fields))
+        elif kind := client.file_tools.get(self.tool) or _FILE_TOOLS.get(self.tool):
+            arguments = self._arguments(fields)
+            if kind := client.write_kind(kind, arguments):
+                self._read_files(arguments, kind)
 
     @property
     def id(self) -> str:
         """The same before and after the call, also for a client that numbers none."""
-        return f"{self.conversation}\0{self._id or self.command}"
+        return "\0".join(
+            (self.conversation, self._id or self.command or self.patch or "\0".join(self.files))
+        )
 
     def _read_shell(self, arguments: Json) -> None:
         words = arguments.get("command", arguments.get("cmd"))
@@ -64,26 +79,54 @@ class ToolCall:
             from taskfence.core.text import command
 
             words = command(*words)
-        if not isinstance(words, str):
-            raise Malformed(f"the {self.tool} call has no command")
-        self.command = words
-        if folder := next(filter(None, (_text(arguments, key) for key in _FOLDER_KEYS)), ""):
+        if isinstance(words, str):
+            self.command = words
+        else:
+            self._fault(f"the {self.tool} call has no command")
+        folders = (self._text(arguments, key) for key in _FOLDER_KEYS)
+        if folder := next(filter(None, folders), ""):
             self.folder = os.path.realpath(os.path.join(self.cwd, folder))
 
-    def _read_files(self, arguments: Json) -> None:
-        if arguments.get("command") == "view":
-            return
+    def _read_files(self, arguments: Json, kind: str) -> None:
         edits = arguments.get("edits")
         for edit in (arguments, *(edits if isinstance(edits, list) else ())):
-            names = (_text(edit, key) for key in _PATH_KEYS if isinstance(edit, dict))
+            names = (self._text(edit, key) for key in _PATH_KEYS if isinstance(edit, dict))
             self.files += [
                 os.path.join(self.cwd, os.path.expanduser(name)) for name in names if name
             ]
-        if not self.files:
-            texts = (value for value in arguments.values() if isinstance(value, str))
-            self.patch = next((text for text in texts if _PATCH_START in text), "")
-            if not self.patch:
-                raise Malformed(f"the {self.tool} call names no file")
+        if self.files:
+            self.write_kind = kind
+            return
+        texts = (value for value in arguments.values() if isinstance(value, str))
+        self.patch = next((text for text in texts if _PATCH_START in text), "")
+        if not self.patch:
+            self._fault(f"the {self.tool} call names no file")
+
+    def _arguments(self, fields: Json) -> Json:
+        arguments = fields.get("tool_input")
+        if isinstance(arguments, str):
+            try:
+                arguments = _parse_json(arguments)
+            except ValueError:
+                pass
+        if isinstance(arguments, str) and _PATCH_START in arguments:
+            return {"patch": arguments}
+        if isinstance(arguments, dict):
+            return arguments
+        self._fault("the tool's input is not an object")
+        return {}
+
+    def _text(self, fields: Json, key: str) -> str:
+        value = fields.get(key)
+        if isinstance(value, str) and "\0" not in value:
+            return value
+        if value is not None:
+            self._fault(f"{key} is not text")
+        return ""
+
+    def _fault(self, cause: str) -> None:
+        if self.event == BEFORE:
+            raise Malformed(cause)
 
 
 def read_payload(data: bytes) -> Json:
@@ -98,27 +141,9 @@ def read_payload(data: bytes) -> Json:
     return payload
 
 
-def _arguments(fields: Json) -> Json:
-    arguments = fields.get("tool_input")
-    if isinstance(arguments, str):
-        try:
-            arguments = _parse_json(arguments)
-        except ValueError:
-            pass
-    if isinstance(arguments, str) and _PATCH_START in arguments:
-        return {"patch": arguments}
-    if not isinstance(arguments, dict):
-        raise Malformed("the tool's input is not an object")
-    return arguments
-
-
-def _text(fields: Json, key: str) -> str:
-    value = fields.get(key)
-    if value is None:
-        return ""
-    if not isinstance(value, str) or "\0" in value:
-        raise Malformed(f"{key} is not text")
-    return value
+def _source(fields: Json) -> str:
+    source = str(fields.get("source"))
+    return source if source in ("clear", "compact", "resume") else "startup"
 
 
 class _JsonSettings:

@@ -1,104 +1,27 @@
-"""Where each client keeps its hooks, and what it needs before it runs them."""
+"""Adding taskfence to the clients' settings, and remembering enough to undo that exactly."""
 
 import json
-import shlex
-from dataclasses import dataclass
-from functools import cached_property
+import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
 
-from taskfence import clients as adapters
+from taskfence import clients
+from taskfence.clients import Client
 from taskfence.core.text import did_you_mean
 from taskfence.errors import TaskfenceError
-from taskfence.install import templates
+from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.install import excludes, files, launcher
+from taskfence.install.settings import Settings
+from taskfence.system import storage
 
-Json = dict[str, Any]
+# By path from the root: a file's content before `init`, or None if `init` made the file or folder.
+Originals = dict[str, str | None]
 
-
-@dataclass(frozen=True)
-class Client:
-    name: str
-    title: str
-    settings: str  # The file to commit.
-    traces: tuple[str, ...]  # What a repository that is worked on with this client tends to hold.
-    trust: str
-    local_settings: str = ""  # A second file, for this clone alone.
-    worktree_needs: Literal["file", "folder", "nothing"] = "file"  # To run hooks in a linked one.
-    allows_comments: bool = False
-    start_folder: str = "."  # As a shell word: where the search for the launcher begins.
-    uses_any_shell: bool = False  # It may hand the command to the user's shell, fish included.
-
-    @property
-    def files(self) -> list[str]:
-        return [name for name in (self.settings, self.local_settings) if name]
-
-    @property
-    def before_event(self) -> str:
-        events = adapters.CLIENTS[self.name].events
-        return next(name for name, moment in events.items() if moment == adapters.BEFORE)
-
-    @cached_property
-    def command(self) -> str:
-        script = templates.render("client-command", client=self.name, start=self.start_folder)
-        lines = (line.strip() for line in script.splitlines())
-        joined = " ".join(line for line in lines if not line.startswith("#"))
-        return f"exec sh -c {shlex.quote(joined)}" if self.uses_any_shell else joined
-
-    @property
-    def template(self) -> Json:
-        in_json = json.dumps(self.command)[1:-1]
-        return dict(json.loads(templates.render(f"settings/{self.name}.json", command=in_json)))
-
-
-CLIENTS = (
-    Client(
-        "claude",
-        "Claude Code",
-        ".claude/settings.json",
-        traces=(".claude", "CLAUDE.md"),
-        trust="trust this folder when it asks, and restart conversations that are running",
-        # The only one that it reads when started in a subfolder, and it serves every worktree.
-        local_settings=".claude/settings.local.json",
-        worktree_needs="nothing",
-        start_folder="${CLAUDE_PROJECT_DIR:-.}",
-    ),
-    Client(
-        "codex",
-        "Codex",
-        ".codex/hooks.json",
-        traces=(".codex",),
-        trust="trust this project, then approve each hook with /hooks, or it skips them silently",
-        worktree_needs="folder",
-        uses_any_shell=True,
-    ),
-    Client(
-        "gemini",
-        "Gemini CLI",
-        ".gemini/settings.json",
-        traces=(".gemini", "GEMINI.md"),
-        trust="trust this folder, and start it at a checkout's root: a subfolder has no hooks",
-        allows_comments=True,
-    ),
-    Client(
-        "cursor",
-        "Cursor",
-        ".cursor/hooks.json",
-        traces=(".cursor", ".cursorrules"),
-        trust="trust this workspace",
-        uses_any_shell=True,
-    ),
-    Client(
-        "copilot",
-        "Copilot CLI",
-        ".github/hooks/taskfence.json",
-        traces=(".github/hooks", ".github/copilot-instructions.md"),
-        trust="trust this folder",
-    ),
-)
+CLIENTS = tuple(clients.CLIENTS.values())
 
 
 def named(name: str) -> Client:
-    known = {client.name: client for client in CLIENTS}
+    known = clients.CLIENTS
     if client := known.get(name.strip().lower()):
         return client
     raise TaskfenceError(
@@ -109,3 +32,113 @@ def named(name: str) -> Client:
 
 def detected(root: Path) -> list[Client]:
     return [each for each in CLIENTS if any((root / trace).exists() for trace in each.traces)]
+
+
+def home_of(checkout: Checkout) -> Checkout:
+    """The main checkout, where clients look even from a worktree; a bare repository has none."""
+    main = checkout_at(checkout.main_root) if checkout.name else None
+    is_usable = main and main.git.run("rev-parse", "--is-bare-repository").text == "false"
+    return main if main and is_usable else checkout
+
+
+class Plan:
+    """Making a plan finds every fault, and changes nothing."""
+
+    def __init__(self, home: Checkout, chosen: Iterable[Client]) -> None:
+        self._home = home
+        self._settings = {
+            name: Settings.read(client, Path(home.root, name))
+            for client in chosen
+            for name in client.files
+        }
+        wanted = {name: settings.with_ours() for name, settings in self._settings.items()}
+        self.changes = {
+            name: data for name, data in wanted.items() if data != self._settings[name].data
+        }
+        files.require_writable(*(self._settings[name].path for name in self.changes))
+
+    def apply(self) -> None:
+        originals = _originals(self._home)
+        for name, data in self.changes.items():
+            before = self._settings[name]
+            came_with_ours = name not in originals and is_tracked(self._home, name)
+            if came_with_ours or not before.has_ours:
+                originals[name] = None if before.data is None else before.data.decode()
+            new_folders = (up for up in Path(name).parents if not (self._home.root / up).exists())
+            originals |= dict.fromkeys(map(str, new_folders))
+            _save_originals(self._home, originals)
+            files.write(before.path, data)
+        for name, settings in self._settings.items():
+            if name == settings.client.local_settings:
+                excludes.add(self._home, name)
+
+
+def installed(home: Checkout) -> list[Client]:
+    """Also those whose settings no longer parse, or have lost what `init` put there."""
+    changed = _originals(home)
+    return [
+        client
+        for client in CLIENTS
+        if any(name in changed or mentions_us(Path(home.root, name)) for name in client.files)
+    ]
+
+
+def uninstall(home: Checkout) -> list[str]:
+    """Returns warnings."""
+    originals, warnings, unfinished = _originals(home), [], {}
+    for client in CLIENTS:
+        for name in client.files:
+            path = Path(home.root, name)
+            if not mentions_us(path):
+                continue
+            try:
+                if name in originals or not is_tracked(home, name):
+                    _restore(Settings.read(client, path), originals.get(name))
+            except TaskfenceError as error:
+                warnings.append(str(error))
+                unfinished[name] = originals.get(name)
+                continue
+            if mentions_us(path) and is_tracked(home, name):
+                warnings.append(f"{name} came with the repository, so its hooks are still there.")
+        if client.local_settings:
+            excludes.remove(home, client.local_settings)
+    files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
+    _save_originals(home, unfinished)
+    return warnings
+
+
+def is_tracked(checkout: Checkout, name: str) -> bool:
+    return bool(checkout.git.run("ls-files", "--", name).output)
+
+
+def _restore(now: Settings, original: str | None) -> None:
+    before = Settings(now.client, now.path, None if original is None else original.encode())
+    installed = Settings(now.client, now.path, before.with_ours())
+    if now.users_part() != installed.users_part():  # It was edited since.
+        files.write(now.path, now.without_ours())
+    elif before.data is None:
+        now.path.resolve().unlink()
+    else:
+        files.write(now.path, before.data)
+
+
+def mentions_us(path: Path) -> bool:
+    return launcher.NAME in os.fsdecode(storage.read(str(path)) or b"")
+
+
+def _originals(home: Checkout) -> Originals:
+    try:
+        return dict(json.loads(files.read(_originals_file(home)) or b"{}"))
+    except (TypeError, ValueError):
+        return {}
+
+
+def _save_originals(home: Checkout, originals: Originals) -> None:
+    if originals:
+        files.write(_originals_file(home), json.dumps(originals, indent=2).encode())
+    else:
+        _originals_file(home).unlink(missing_ok=True)
+
+
+def _originals_file(home: Checkout) -> Path:
+    return Path(home.common_dir, "taskfence-originals.json")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from taskfence.clients import Client
 from taskfence.core import layout
 from taskfence.core.text import command, listed, owner_name, paragraphs, step
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.install import client_hooks, clients, files, git_hooks, launcher, worktree
-from taskfence.install.clients import Client
+from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.install.project import Found, find_or_draft
 from taskfence.messages.outcome import Outcome
 from taskfence.store.cache.board import open_board
@@ -18,11 +18,11 @@ from taskfence.store.ledger import transactions
 @files.explaining_failures()
 def init(folder: str, integrator: str, shared: Sequence[str], agents: Sequence[str]) -> Outcome:
     checkout = require_checkout(folder)
-    home = client_hooks.home_of(checkout)
+    home = clients.home_of(checkout)
     project_file = Path(home.root, layout.PROJECT_FILE)
     chosen = list(dict.fromkeys(map(clients.named, agents))) or clients.detected(Path(home.root))
     found = find_or_draft(checkout, home.root, integrator, shared)
-    plan = client_hooks.Plan(home, chosen)
+    plan = clients.Plan(home, chosen)
     files.require_writable(launcher.path(home), *([project_file] if found.new_text else []))
 
     if found.new_text:

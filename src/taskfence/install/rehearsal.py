@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from taskfence import clients as adapters
+from taskfence.clients import Client
 from taskfence.core import layout
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.errors import TaskfenceError
 from taskfence.install import files, launcher
-from taskfence.install.clients import Client, Json
 from taskfence.install.scratch_home import scratch_environment
+from taskfence.install.settings import hook_command
 
 _THEIRS = "theirs.txt"
 _REFUSAL_CODE = "owned_by_other"
@@ -66,31 +66,13 @@ class Rehearsal:
 
     def probe_client(self, client: Client, root: str) -> str:
         """The command runs in the real checkout, so it must find the real launcher."""
-        adapter = adapters.CLIENTS[client.name]
-        patch = f"*** Begin Patch\n*** Delete File: {_THEIRS}\n*** End Patch\n"
-        file_tool = adapter.file_tools[0]
-        calls = {
-            file_tool: {"command": patch} if file_tool == "apply_patch" else {"file_path": _THEIRS},
-            adapter.shell_tools[0]: {"command": f"rm {_THEIRS}"},
-        }
-        for tool, arguments in calls.items():
-            payload = json.dumps(self._payload(client, tool, arguments))
-            done = self._run(["sh", "-c", client.command], Path(root), payload)
+        by_shell = client.shell_tools[0], {"command": f"rm {_THEIRS}"}
+        for tool, arguments in (client.sample_write(_THEIRS), by_shell):
+            payload = client.sample_payload("doctor", str(self._root), tool, arguments)
+            done = self._run(["sh", "-c", hook_command(client)], Path(root), json.dumps(payload))
             if done.returncode or '"deny"' not in done.stdout or _REFUSAL_CODE not in done.stdout:
                 return _failure(done)
         return ""
-
-    def _payload(self, client: Client, tool: str, arguments: Mapping[str, str]) -> Json:
-        cwd = str(self._root)
-        if client.name == "copilot":
-            return {"sessionId": "doctor", "cwd": cwd, "toolName": tool, "toolArgs": arguments}
-        return {
-            "conversation_id" if client.name == "cursor" else "session_id": "doctor",
-            "cwd": cwd,
-            "hook_event_name": client.before_event,
-            "tool_name": tool,
-            "tool_input": arguments,
-        }
 
     def _stage(self, text: str) -> None:
         files.write(self._root / _THEIRS, text.encode())

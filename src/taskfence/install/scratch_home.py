@@ -2,11 +2,11 @@
 
 import os
 
-from taskfence.clients import AGENT_VARIABLES
+from taskfence.clients import AGENT_VARIABLES, CLIENTS
 
 _DROPPED_PREFIXES = (
     *("GIT_", "TASKFENCE_", "PRE_COMMIT", "XDG_", "GITHUB_", "CI_"),
-    *("CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_"),
+    *(client.variable_prefix for client in CLIENTS.values() if client.variable_prefix),
 )
 
 

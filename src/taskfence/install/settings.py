@@ -1,14 +1,25 @@
 """A client's settings file, with and without taskfence's entries."""
 
 import json
+import shlex
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from taskfence.clients import Client
 from taskfence.errors import TaskfenceError
-from taskfence.install import files, json_text, launcher
-from taskfence.install.clients import Client, Json
+from taskfence.install import files, json_text, launcher, templates
 
-_COMMAND_KEYS = ("command", "bash")
+Json = dict[str, Any]
+
+
+@cache
+def hook_command(client: Client) -> str:
+    script = templates.render("client-command", client=client.name, start=client.start_folder)
+    lines = (line.strip() for line in script.splitlines())
+    joined = " ".join(line for line in lines if not line.startswith("#"))
+    return f"exec sh -c {shlex.quote(joined)}" if client.uses_any_shell else joined
 
 
 class Settings:
@@ -27,7 +38,8 @@ class Settings:
         self.hooks: dict[str, list[Any]] = self.values.get("hooks") or {}
         if not isinstance(self.hooks, dict):
             raise self._unusable('"hooks" is not an object')
-        for event in client.template["hooks"]:
+        self._wanted = self._entries(client.guard_hooks + client.tracking_hooks)
+        for event in self._wanted:
             if not isinstance(self.hooks.get(event, []), list):
                 raise self._unusable(f'"hooks.{event}" is not a list')
 
@@ -37,48 +49,63 @@ class Settings:
 
     @property
     def has_ours(self) -> bool:
-        return any(map(self.commands, self.hooks))
+        return _holds_ours(list(self.hooks.values()))
 
     @property
     def off_switch(self) -> str:
         """The setting in this file that turns all hooks off, if there is one."""
-        if self.values.get("disableAllHooks") is True:
-            return "disableAllHooks"
-        config = self.values.get("hooksConfig")
-        is_off = isinstance(config, dict) and config.get("enabled") is False
-        return "hooksConfig.enabled" if is_off else ""
+        for switch, off in self.client.off_switches.items():
+            value: Any = self.values
+            for key in switch.split("."):
+                value = value.get(key) if isinstance(value, dict) else None
+            if value is off:
+                return switch
+        return ""
 
-    @property
-    def missing_events(self) -> list[str]:
+    def missing_events(self, hooks: Iterable[tuple[str, str]]) -> list[str]:
         """Those whose entry is absent, or is not as this taskfence writes it."""
-        wanted = self.client.template["hooks"]
         return [
-            event for event, [entry] in wanted.items() if entry not in self.hooks.get(event, [])
+            event
+            for event, entries in self._entries(hooks).items()
+            if any(entry not in self.hooks.get(event, []) for entry in entries)
         ]
 
-    def commands(self, event: str) -> list[str]:
-        """Ours, for one event."""
-        return _our_commands(self.hooks.get(event))
-
     def with_ours(self) -> bytes:
-        if self.data and not self.missing_events:
+        """Entries that are right stay in their places, by which a client may have approved them."""
+        client = self.client
+        if self.data and not self.missing_events(client.guard_hooks + client.tracking_hooks):
             return self.data
-        template, hooks = self.client.template, self._others_hooks()
-        for event, entries in template["hooks"].items():
-            hooks[event] = hooks.get(event, []) + entries
-        absent = {key: value for key, value in template.items() if key not in self.values}
-        return self._with(absent | {"hooks": hooks})
+        hooks = self._hooks_without_ours(keeping=self._wanted)
+        for event, entries in self._wanted.items():
+            present = hooks.get(event, [])
+            hooks[event] = present + [entry for entry in entries if entry not in present]
+        keys = {key: value for key, value in client.settings_keys.items() if key not in self.values}
+        return self._with(keys | {"hooks": hooks})
 
     def without_ours(self) -> bytes:
-        hooks = self._others_hooks()
-        return self._with({"hooks": hooks if hooks or "version" in self.values else None})
+        hooks = self._hooks_without_ours(keeping={})
+        return self._with({"hooks": hooks if hooks or self.client.settings_keys else None})
 
-    def _others_hooks(self) -> dict[str, list[Any]]:
-        return {
-            event: _without_ours(entries) if self.commands(event) else entries
-            for event, entries in self.hooks.items()
-            if not self.commands(event) or _without_ours(entries)
-        }
+    def users_part(self) -> tuple[bytes, Json]:
+        """What is the same whichever version of taskfence added its entries."""
+        hooks = self._hooks_without_ours(keeping={})
+        return self._with({"hooks": None}), {key: each for key, each in hooks.items() if each}
+
+    def _entries(self, hooks: Iterable[tuple[str, str]]) -> dict[str, list[Json]]:
+        entries: dict[str, list[Json]] = {}
+        for event, matcher in hooks:
+            entry = self.client.entry(event, matcher, hook_command(self.client))
+            entries.setdefault(event, []).append(entry)
+        return entries
+
+    def _hooks_without_ours(self, keeping: dict[str, list[Json]]) -> dict[str, list[Any]]:
+        hooks = {}
+        for event, entries in self.hooks.items():
+            if not isinstance(entries, list) or not _holds_ours(entries):
+                hooks[event] = entries
+            elif others := _without_ours(entries, keeping.get(event, [])):
+                hooks[event] = others
+        return hooks
 
     def _with(self, changes: Json) -> bytes:
         text = self._text
@@ -95,22 +122,16 @@ class Settings:
         )
 
 
-def _our_commands(entries: Any) -> list[str]:
+def _holds_ours(entries: object) -> bool:
+    return launcher.NAME in json.dumps(entries)
+
+
+def _without_ours(entries: list[Any], keeping: list[Json]) -> list[Any]:
     """An entry is a hook, or a group of hooks that share a matcher."""
-    found = []
-    for entry in entries if isinstance(entries, list) else ():
-        if isinstance(entry, dict):
-            commands = (str(entry.get(key)) for key in _COMMAND_KEYS)
-            found += [command for command in commands if launcher.NAME in command]
-            found += _our_commands(entry.get("hooks"))
-    return found
-
-
-def _without_ours(entries: list[Any]) -> list[Any]:
     kept = []
     for entry in entries:
-        if not _our_commands([entry]):
+        if entry in keeping or not isinstance(entry, dict) or not _holds_ours(entry):
             kept.append(entry)
-        elif others := _without_ours(entry.get("hooks", [])):
+        elif others := _without_ours(entry.get("hooks", []), []):
             kept.append(entry | {"hooks": others})
     return kept

@@ -4,7 +4,7 @@ from taskfence.core.text import paragraphs
 from taskfence.errors import Refused
 from taskfence.git.checkout import require_checkout
 from taskfence.guards import identity
-from taskfence.install import client_hooks, files, git_hooks, launcher, worktree
+from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.messages.outcome import Outcome
 
 
@@ -18,7 +18,7 @@ def uninstall(folder: str) -> Outcome:
             "guard_bypass",
         )
     files.require_writable(launcher.path(checkout))
-    warnings = client_hooks.uninstall(client_hooks.home_of(checkout))
+    warnings = clients.uninstall(clients.home_of(checkout))
     for linked in checkout.linked_worktrees():
         worktree.unequip(linked)
     warnings += git_hooks.uninstall(checkout)

@@ -4,10 +4,11 @@ import hashlib
 import os
 from pathlib import Path
 
+from taskfence.clients import Client
 from taskfence.core.text import command, step
 from taskfence.git.checkout import Checkout
-from taskfence.install import client_hooks, excludes, files
-from taskfence.install.clients import CLIENTS, Client
+from taskfence.install import clients, excludes, files
+from taskfence.install.clients import CLIENTS
 from taskfence.system import storage
 
 _IGNORE_FILE = ".gitignore"
@@ -25,8 +26,8 @@ def exclude_worktrees(checkout: Checkout, folder: str) -> None:
 
 def equip(checkout: Checkout, worktree: Checkout) -> list[str]:
     """Returns warnings."""
-    home, warnings = client_hooks.home_of(checkout), []
-    for client in client_hooks.installed(home):
+    home, warnings = clients.home_of(checkout), []
+    for client in clients.installed(home):
         source = Path(home.root, client.settings)
         try:
             if source.exists() and worktree.root != home.root:
@@ -52,7 +53,7 @@ def is_equipped(client: Client, worktree: Checkout) -> bool:
     settings = Path(worktree.root, client.settings)
     if client.worktree_needs == "folder":
         return settings.parent.is_dir()
-    return client.worktree_needs == "nothing" or client_hooks.mentions_us(settings)
+    return client.worktree_needs == "nothing" or clients.mentions_us(settings)
 
 
 def is_equipment(worktree: Checkout, path: str) -> bool:
@@ -97,7 +98,7 @@ def _equipment(worktree: Checkout, client: Client) -> list[Path]:
     if not rules.startswith(_HEADER) or len(rules) not in (len(_HEADER), len(_ignoring(settings))):
         return []
     is_unchanged = rules == _ignoring(settings, storage.read(str(settings)) or b"")
-    if is_unchanged and not client_hooks.is_tracked(worktree, client.settings):
+    if is_unchanged and not clients.is_tracked(worktree, client.settings):
         return [settings, ignore_file]
     return [ignore_file]
 

@@ -1,0 +1,38 @@
+from taskfence.clients.client import EDIT, REPLACE, Client
+
+
+class Claude(Client):
+    name = "claude"
+    title = "Claude Code"
+
+    file_tools = {"Write": REPLACE, "Edit": EDIT, "MultiEdit": EDIT, "NotebookEdit": EDIT}
+    shell_tools = ("Bash",)
+
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+    variables = (session_variable, "CLAUDECODE")
+    variable_prefix = "CLAUDE"
+
+    settings = ".claude/settings.json"
+    # The only one that it reads when started in a subfolder, and it serves every worktree.
+    local_settings = ".claude/settings.local.json"
+    off_switches = {"disableAllHooks": True}
+    worktree_needs = "nothing"
+    traces = (".claude", "CLAUDE.md")
+    skill_folders = (".claude/skills",)
+
+    guard_hooks = (
+        ("SessionStart", ""),
+        ("PreToolUse", "Write|Edit|MultiEdit|NotebookEdit|Bash"),
+        ("PostToolUse", "Bash"),
+        ("PostToolUseFailure", "Bash"),
+    )
+    tracking_hooks = (
+        ("PostToolUse", "Write|Edit|MultiEdit|NotebookEdit"),
+        ("PostToolUseFailure", "Write|Edit|MultiEdit|NotebookEdit"),
+        ("UserPromptSubmit", ""),
+        ("Stop", ""),
+        ("SubagentStop", ""),
+        ("SessionEnd", ""),
+    )
+    trust = "trust this folder when it asks, and restart conversations that are running"
+    start_folder = "${CLAUDE_PROJECT_DIR:-.}"

@@ -1,0 +1,120 @@
+"""All that taskfence knows of a client. The defaults are the protocol that most of them share."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    Json = dict[str, Any]
+
+START, PROMPT, BEFORE, AFTER, STOP, END = "start", "prompt", "before", "after", "stop", "end"
+SUBAGENT_END = "subagent end"  # A `ToolCall` gives it as the END of the subagent's conversation.
+EDIT, REPLACE, REMOVE = "edit", "replace", "remove"
+TIMEOUT_SECONDS = 20
+
+
+class Client:
+    name: str  # As in `taskfence hook NAME`.
+    title: str
+
+    # What it sends to a hook, and how it is answered.
+
+    events = {
+        "SessionStart": START,
+        "UserPromptSubmit": PROMPT,
+        "PreToolUse": BEFORE,
+        "PostToolUse": AFTER,
+        "PostToolUseFailure": AFTER,
+        "Stop": STOP,
+        "SubagentStop": SUBAGENT_END,
+        "SessionEnd": END,
+    }
+    file_tools: dict[str, str]  # What each does to the files that it names.
+    shell_tools: tuple[str, ...]
+
+    def signed(self, payload: Json) -> bool:
+        """Whether the payload bears a mark that no other client makes."""
+        return False
+
+    def in_common_terms(self, payload: Json) -> Json:
+        """The payload with the keys that `ToolCall` reads."""
+        return payload
+
+    def write_kind(self, usual: str, arguments: Json) -> str:
+        """What one call of a file tool does; nothing if it only reads."""
+        return usual
+
+    def shows_context(self, event: str, payload: Json) -> bool:
+        """Whether the model would read a `context` reply. Not asked at a stop or an end."""
+        return True
+
+    def context(self, event: str, text: str) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+    def denial(self, reason: str) -> Json:
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+    # Its agent's shell.
+
+    variables: tuple[str, ...] = ()  # Any of these marks it.
+    session_variable = ""  # The one that holds the payloads' session id.
+    variable_prefix = ""  # Of all its variables, which a scratch environment leaves out.
+    shell_names_subagents = False
+
+    def conversation_in(self, environ: Mapping[str, str]) -> str:
+        return environ.get(self.session_variable, "")
+
+    def may_have_run(self, conversation: str, environ: Mapping[str, str]) -> bool:
+        return self.conversation_in(environ) in ("", conversation.partition("/")[0])
+
+    # Its files.
+
+    settings: str  # The one to commit.
+    local_settings = ""  # A second one, for this clone alone.
+    settings_keys: Json = {}  # What they need beside "hooks".
+    allows_comments = False
+    off_switches: Json = {}  # Dotted keys, and the value of each that turns all hooks off.
+    worktree_needs = "file"  # To run hooks in a linked worktree; or its "folder", or "nothing".
+    traces: tuple[str, ...] = ()  # What a repository that it works on tends to hold.
+    skill_folders: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.settings, self.local_settings)))
+
+    @property
+    def policy_files(self) -> tuple[str, ...]:
+        return self.files
+
+    # Its hooks, each an event and a matcher. Add to these and change none: installed settings are
+    # compared with them, and a client may ask its user to approve a changed hook again.
+
+    guard_hooks: tuple[tuple[str, str], ...]  # Without these, writes are not guarded.
+    tracking_hooks: tuple[tuple[str, str], ...] = ()  # These follow conversations and authors.
+    trust: str  # What its user must do before it runs them.
+    start_folder = "."  # As a shell word: where a hook's search for the launcher begins.
+    uses_any_shell = False  # It may hand a hook's command to the user's shell, fish included.
+
+    def entry(self, event: str, matcher: str, command: str) -> Json:
+        """One item of an event's list in its settings."""
+        return ({"matcher": matcher} if matcher else {}) | {"hooks": [self.hook(event, command)]}
+
+    def hook(self, event: str, command: str) -> Json:
+        return {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
+
+    # What `doctor` rehearses with.
+
+    @property
+    def before_event(self) -> str:
+        return next(event for event, _ in self.guard_hooks if self.events[event] == BEFORE)
+
+    def sample_write(self, path: str) -> tuple[str, Json]:
+        """A file tool, and the arguments with which it writes `path`."""
+        return next(iter(self.file_tools)), {"file_path": path}
+
+    def sample_payload(self, session: str, cwd: str, tool: str, arguments: Json) -> Json:
+        call = {"hook_event_name": self.before_event, "tool_name": tool, "tool_input": arguments}
+        return {"session_id": session, "cwd": cwd, **call}

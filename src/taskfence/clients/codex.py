@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from taskfence.clients.client import EDIT, Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from taskfence.clients.client import Json
+
+_THREAD_VARIABLE = "CODEX_THREAD_ID"  # A subagent's id, or else the session's.
+
+
+class Codex(Client):
+    name = "codex"
+    title = "Codex"
+
+    file_tools = {"apply_patch": EDIT}
+    shell_tools = ("Bash", "shell", "exec_command")
+
+    session_variable = "CODEX_SESSION_ID"
+    variables = (session_variable, _THREAD_VARIABLE, "CODEX_CI")
+    variable_prefix = "CODEX_"
+    shell_names_subagents = True
+
+    settings = ".codex/hooks.json"
+    policy_files = (settings, ".codex/config.toml")
+    worktree_needs = "folder"
+    traces = (".codex",)
+    skill_folders = (".agents/skills", ".codex/skills")
+
+    guard_hooks = (
+        ("SessionStart", ""),
+        ("PreToolUse", "apply_patch|Bash"),
+        ("PostToolUse", "Bash"),
+    )
+    tracking_hooks = (
+        ("PostToolUse", "apply_patch"),
+        ("UserPromptSubmit", ""),
+        ("Stop", ""),
+        ("SubagentStop", ""),
+        ("SessionEnd", ""),
+    )
+    trust = "trust this project, then approve each hook with /hooks, or it skips them silently"
+    uses_any_shell = True
+
+    def conversation_in(self, environ: Mapping[str, str]) -> str:
+        ids = (environ.get(self.session_variable), environ.get(_THREAD_VARIABLE))
+        return "/".join(dict.fromkeys(filter(None, ids)))
+
+    def may_have_run(self, conversation: str, environ: Mapping[str, str]) -> bool:
+        if thread := environ.get(_THREAD_VARIABLE):
+            return conversation.rpartition("/")[2] == thread
+        return super().may_have_run(conversation, environ)
+
+    def hook(self, event: str, command: str) -> Json:
+        # It warns at every start if the last hook is given longer.
+        return super().hook(event, command) | ({"timeout": 3} if event == "SessionEnd" else {})
+
+    def sample_write(self, path: str) -> tuple[str, Json]:
+        patch = f"*** Begin Patch\n*** Delete File: {path}\n*** End Patch\n"
+        return "apply_patch", {"command": patch}
