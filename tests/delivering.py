@@ -7,6 +7,7 @@ import subprocess
 
 from support import FILES, Repo
 
+LEDGER = "refs/taskfence/ledger"
 CART = {"src/api/cart.py": "CART = []\n"}
 VIEW = {"src/ui/view.js": "view();\n"}
 TASKS = {"api": {"owner": "ana"}, "ui": {"owner": "bob"}}
@@ -41,10 +42,18 @@ def integrate(repo, *tasks, **options):
 
 
 def refused_integration(repo, *tasks, **options):
-    """The refusal, once it is shown to have changed nothing."""
-    before = everything(repo)
+    """The refusal, once it is shown to have changed nothing but whom the ledger sends back."""
+    before, ledger = (
+        everything(repo),
+        repo.git("for-each-ref", "--format=%(objectname)", LEDGER).out,
+    )
     answer = integrate(repo, *tasks, code=1, **options)
-    assert everything(repo) == before
+    refs, *rest = everything(repo)
+    if ledger and (now := repo.rev(LEDGER)) != (ledger := ledger.strip()):
+        assert repo.git("log", "--format=%s", f"{ledger}..{now}").out.startswith("send_back")
+        assert repo.rev(f"{now}^") == ledger
+        refs = refs.replace(now, ledger)
+    assert (refs, *rest) == before
     return answer
 
 
@@ -81,6 +90,17 @@ def follow(repo, message, by, cwd="", env=None):
             repo.tf(*words, by=by, cwd=cwd, env=env)
         else:
             repo.sh(line, by=by, cwd=cwd, env=env)
+
+
+def run_hints(repo, hints, by, **options):
+    """Runs the `hints` of a command's JSON. Returns the last one's result."""
+    assert hints
+    for program, *words in (hint["argv"] for hint in hints):
+        if program == "taskfence":
+            result = repo.tf(*words, by=by, **options)
+        else:
+            result = repo.run(program, *words, by=by, **options)
+    return result
 
 
 def diff(path, old, new):

@@ -1,7 +1,7 @@
 """The commands that a message prints do what it says, for whoever reads it and where."""
 
 import pytest
-from delivering import CART, VIEW, delivered, follow, integrate, worked_on
+from delivering import CART, VIEW, delivered, follow, integrate, run_hints, worked_on
 
 
 @pytest.mark.parametrize("cwd", ["docs", ".worktrees/api/src"])
@@ -27,7 +27,7 @@ def test_a_prerequisite_that_was_merged_by_hand_is_to_be_closed(project):
     worked_on(project)
     project.git("merge", "task/api")
 
-    follow(project, project.json("claim", "ui", by="bob", code=1)["message"], by="ana")
+    run_hints(project, project.json("claim", "ui", by="bob", code=1)["hints"], by="ana")
     assert project.json("claim", "ui", by="bob")["status"] == "ready"
 
 

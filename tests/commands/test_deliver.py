@@ -7,6 +7,7 @@ from delivering import (
     integrate,
     on_branch,
     refused_integration,
+    run_hints,
     verdict,
     worked_on,
 )
@@ -42,7 +43,7 @@ def test_uncommitted_edits_cannot_make_acceptance_pass(project):
     assert "not part of it: src/api/ok" in answer["message"]
     assert verdict(refused_integration(project, "api")) == ("needs_rework", "not_delivered")
     commit(tree, {"src/api/ok": ""})
-    follow(tree, answer["message"], by="ana")
+    run_hints(tree, answer["hints"], by="ana")
     assert project.task("api")["state"] == "delivered"
 
 
@@ -102,7 +103,7 @@ def test_work_done_directly_on_the_integration_branch(project):
     commit(project, {"src/api/half.py": "whole\n"})
     answer = refused_integration(project, "api")
     assert verdict(answer) == ("needs_rework", "moved_since_delivery")
-    follow(project, answer["message"], by="ana")
+    run_hints(project, answer["hints"], by="ana")
     commit(project, {"src/ui/view.js": "bob goes on\n"})
     integrate(project, "api")
     assert project.task("api")["state"] == "integrated"
@@ -116,7 +117,7 @@ def test_an_adopted_worktree_delivers_whichever_branch_it_is_on(project, tmp_pat
     tree.git("switch", "--detach")
     commit(tree, {"docs/notes.md": "notes\n"})
 
-    follow(tree, tree.tf("deliver", "notes", by="cy", code=2).err, by="cy")
+    run_hints(tree, tree.json("deliver", "notes", by="cy", code=2)["hints"], by="cy")
     project.tf("deliver", "notes", by="cy")
     integrate(project, "notes")
 

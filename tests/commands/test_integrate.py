@@ -1,16 +1,23 @@
+import os
+import shutil
 import subprocess
 
 import pytest
 from delivering import (
     CART,
+    LEDGER,
     VIEW,
     commit,
     delivered,
+    diff,
+    entry_patch,
     everything,
     follow,
     integrate,
     on_branch,
     refused_integration,
+    request_patch,
+    run_hints,
     verdict,
 )
 from support import Repo, claim_flags
@@ -35,6 +42,11 @@ def test_two_deliveries_go_in_validated_and_their_claims_end(shop):
     ]
     assert shop.git("status", "--porcelain").out == dirty
     assert shop.json("check", "src/api/cart.py", by="cy")["status"] == "allowed"
+    for task in ("api", "ui"):
+        events = shop.json("log", "--task", task)["events"]
+        assert [each["tasks"] for each in events if each["action"] == "integrate"] == [
+            ["api", "ui"]
+        ]
     before = everything(shop)
     assert "Integrated already" in shop.tf("integrate", "api", by="lead").out
     assert everything(shop) == before
@@ -60,11 +72,12 @@ def test_a_conflict_names_its_paths_and_the_way_through(project):
 
     assert verdict(answer) == ("state_conflict", "merge_conflict")
     assert (answer["task"], answer["paths"]) == ("ui", ["README.md"])
-    first, merge, again = (line for line in answer["message"].splitlines() if line[0] == " ")
-    follow(project, first, by="lead")
-    project.sh(merge, code=1)
+    first, merge, again = answer["hints"]
+    run_hints(project, [first], by="lead")
+    assert project.json("brief", by="bob")["hints"][-2]["argv"] == merge["argv"]
+    run_hints(project, [merge], by="bob", code=1)
     commit(tree, {"README.md": "both\n"})
-    follow(project, again, by="bob")
+    run_hints(project, [again], by="bob")
     integrate(project, "ui")
     assert project.read("README.md") == "both\n"
 
@@ -88,6 +101,58 @@ def test_failed_validation_changes_nothing(project):
     assert "| broken cart" in answer["message"]
 
 
+def test_the_owners_of_work_that_is_sent_back_are_told_until_it_is_settled(project):
+    project.set_contracts({"validate": ["seq 100; test -f mended"]})
+    delivered(project)
+    delivered(project, "ui", "bob", VIEW)
+
+    for _ in range(2):
+        answer = refused_integration(project, "api", "ui")
+
+    events = [each for each in project.json("log")["events"] if each["action"] == "send_back"]
+    assert [(each["task"], each["reason"]) for each in events] == [
+        (task, "repository_validation_failed") for task in ("api", "ui")
+    ]
+    assert answer["message"].startswith(events[0]["text"])
+    brief = project.json("brief", by="ana")
+    assert "lead sent back your delivery of api: validation failed" in brief["text"]
+    assert "  | 100\n" in brief["text"] and brief["next"] == "taskfence deliver api"
+    assert project.task("api")["state"] == "delivered"
+    assert "api (ana), ui (bob)" in project.tf("brief", by="lead").out
+
+    run_hints(project, brief["hints"][-1:], by="ana")
+    assert "sent back" not in project.tf("brief", by="ana").out
+    assert project.json("brief", by="lead")["next"] == "taskfence integrate api"
+    commit(project, {"mended": ""})
+    integrate(project, "api", "ui")
+    assert "sent_back" not in project.git("grep", "-h", "", LEDGER).out
+
+
+def test_a_patch_that_does_not_fit_is_sent_back_and_can_be_withdrawn(project):
+    request_patch(delivered(project), "ana", diff("CHANGELOG.md", "not there\n", "new\n"))
+
+    answer = refused_integration(project, "api", cwd="docs")
+
+    assert verdict(answer) == ("state_conflict", "patch_conflict")
+    brief = project.tf("brief", by="ana").out
+    assert "CHANGELOG.md does not fit" in brief and "Request the patch afresh" in brief
+    run_hints(project, answer["hints"], by="lead", cwd="docs")
+    assert integrate(project, "api")["patches"] == []
+
+
+def test_a_git_that_fails_while_patching_is_no_conflict(project, tmp_path):
+    request_patch(delivered(project), "ana", entry_patch("- Cart"))
+    commit(project, {"CHANGELOG.md": project.read("CHANGELOG.md") + "- More\n"})
+    failing = f'#!/bin/sh\n[ "$3" != merge-file ] || exit 128\nexec {shutil.which("git")} "$@"\n'
+    Repo(tmp_path).write({"failing/git": failing})
+    (tmp_path / "failing/git").chmod(0o755)
+    before = everything(project)
+
+    env = {"PATH": f"{tmp_path}/failing{os.pathsep}{os.environ['PATH']}"}
+    assert "git merge-file failed" in integrate(project, "api", code=2, env=env)["error"]
+    assert everything(project) == before
+
+
 def test_uncommitted_work_in_the_way_refuses(project):
     tree = project.start("api", "ana")
     tree.write({"src/api/run.log": "x\n"})
@@ -101,6 +166,8 @@ def test_uncommitted_work_in_the_way_refuses(project):
 
     assert verdict(answer) == ("state_conflict", "checkout_collision")
     assert answer["paths"] == mine
+    assert "src/api/routes.py" in run_hints(project, answer["hints"], by="lead").out
+    assert "sent back" not in project.tf("brief", by="ana").out
 
 
 def test_trunk_is_advanced_in_the_linked_worktree_that_has_it(project, tmp_path):
@@ -165,9 +232,11 @@ def test_one_experiment_supersedes_its_rivals(project):
     project.set_contracts(fast=rival | {"owner": "cy"}, small=rival | {"owner": "di"})
     delivered(project, "fast", "cy", {"lab/x": "fast\n"})
     loser = delivered(project, "small", "di", {"lab/x": "small\n"})
-    assert refused_integration(project, "fast", "small")["reasons"] == ["rival_experiments"]
+    answer = refused_integration(project, "fast", "small")
+    assert answer["reasons"] == ["rival_experiments"]
 
-    assert integrate(project, "fast")["superseded"] == ["small"]
+    [choice] = answer["hints"]
+    assert project.json(*choice["argv"][1:], by="lead")["superseded"] == ["small"]
 
     assert (project.task("small")["state"], loser.read("lab/x")) == ("superseded", "small\n")
     assert verdict(refused_integration(project, "small")) == ("needs_rework", "task_ended")
@@ -186,7 +255,7 @@ def test_reverted_work_is_never_merged_again_as_nothing(project):
     answer = tree.json("deliver", "api", by="ana", code=1)
 
     assert verdict(answer) == ("blocked", "work_reverted")
-    follow(project, answer["message"], by="ana", cwd="docs")
+    run_hints(project, answer["hints"], by="ana", cwd="docs")
     integrate(project, "api")
     assert project.git("ls-files", *CART, "*fix.py").out.split() == [*CART, "src/api/fix.py"]
 

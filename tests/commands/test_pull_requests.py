@@ -4,9 +4,9 @@ from delivering import (
     commit,
     delivered,
     entry_patch,
-    follow,
     integrate,
     request_patch,
+    run_hints,
     squash,
     verdict,
     worked_on,
@@ -48,7 +48,7 @@ def test_a_squashed_pull_request_ends_as_an_integration_does(project, ending):
     project.tf("validate")
     ready = project.json("resume", "api", "--tool=git", by="cy")
     assert all((project.path / path).exists() for path in ready["read"])
-    follow(project, ready["advice"], by="cy")
+    run_hints(project, ready["hints"], by="cy")
 
 
 @pytest.mark.parametrize("ending", ["close", "own move"])
@@ -60,7 +60,7 @@ def test_requested_patches_outlive_the_pull_request_and_go_in_once(project, endi
     squash(project, "task/api")
 
     if ending == "close":
-        follow(project, project.tf("close", "api", by="ana").out, by="lead")
+        run_hints(project, project.json("close", "api", by="ana")["hints"], by="lead")
     integrate(project, "api")
     integrate(project, "api")
 

@@ -1,4 +1,5 @@
 import pytest
+from delivering import run_hints
 from support import Agent, Repo, claim_flags, task_toml
 from task_support import integrate, printed_commands
 
@@ -34,9 +35,9 @@ def test_a_prerequisite_must_be_integrated_with_its_outputs(chain, tmp_path):
 
     chain.commit({OUTPUT: None}, "-m", "Drop the schema", hooks=False)
     chain.write({OUTPUT: "only on disk"})
-    refusal = chain.tf("recover", "ui", code=1, cwd="docs")
-    assert f"lacks its output {OUTPUT}" in refusal.err
-    assert len(chain.sh(printed_commands(refusal.err)[0], cwd="docs").out.splitlines()) == 2
+    refusal = chain.json("recover", "ui", code=1, cwd="docs")
+    assert f"lacks its output {OUTPUT}" in refusal["message"]
+    assert len(run_hints(chain, refusal["hints"], by="bob", cwd="docs").out.splitlines()) == 2
 
 
 @pytest.mark.parametrize("reverted", ["the merge", "the work"])
@@ -47,7 +48,7 @@ def test_a_reverted_integration_is_a_conflict_that_the_advice_repairs(chain, rev
     assert verdict(chain, "ui", code=1) == ("blocked", "missing_prerequisite")
     conflict = chain.json("recover", "api", code=1)
     assert conflict["conflicts"] == ["currentState.api", "progress.api"]
-    chain.sh(" && ".join(printed_commands(conflict["message"])), by="lead", cwd="docs")
+    run_hints(chain, conflict["hints"], by="lead", cwd="docs")
     assert verdict(chain, "api", code=0) == ("ready", "task_claimable")
     assert chain.task("api")["state"] == "open"
 
@@ -59,7 +60,7 @@ def test_a_contract_moved_to_done_without_its_work_is_a_conflict(chain):
     chain.commit(moved, hooks=False)
     conflict = chain.json("recover", "api", code=1)
     assert conflict["phase"] == "state_conflict"
-    chain.sh(" && ".join(printed_commands(conflict["message"])), by="lead")
+    run_hints(chain, conflict["hints"], by="lead")
     assert chain.json("recover", "api")["task_state"] == "claimed"
 
 

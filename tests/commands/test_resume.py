@@ -1,8 +1,19 @@
 import time
 
 import pytest
-from delivering import VIEW, commit, delivered, everything, follow, integrate, worked_on
+from delivering import (
+    VIEW,
+    commit,
+    delivered,
+    everything,
+    integrate,
+    printed_commands,
+    run_hints,
+    worked_on,
+)
 from support import claim_flags
+
+from taskfence.core.text import command
 
 SETTINGS = {"objective": "Ship", "forbidden": ["publish"], "validate": ["true"]}
 READY = ("ready_to_resume", "cross_tool_handoff_ready")
@@ -16,13 +27,16 @@ def resume(repo, *flags):
 
 
 def clear(repo, status, code, *flags, by="lead", adding=""):
-    """Expects this answer, and runs what it prints with an editor that appends `adding`."""
+    """Expects this answer, and runs its hints with an editor that appends `adding`."""
     answer = resume(repo, *flags)
     assert (answer["status"], answer["code"]) == (status, code)
     editor = repo.path.parent / "editor"
     editor.write_text('printf "%s\\n" "$ADDING" >> "$1"\n')
     env = {"EDITOR": f"sh {editor}", "ADDING": adding}
-    follow(repo, answer["advice"], by=by, cwd="src", env=env)
+    run_hints(repo, answer["hints"], by=by, cwd="src", env=env)
+    assert printed_commands(answer["advice"]) == [
+        command(*each["argv"]) for each in answer["hints"]
+    ]
     return answer
 
 

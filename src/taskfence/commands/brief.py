@@ -4,31 +4,39 @@ from collections.abc import Sequence
 
 from taskfence.core.actor import Actor
 from taskfence.core.gates.isolation import Candidate
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.deliveries import MergeConflict, PatchDoesNotFit, PatchTouchesOtherPaths
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, listed, printable
+from taskfence.core.text import BLANK, command, listed, printable
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
 from taskfence.store.conversations import presence
 from taskfence.store.state import State
-from taskfence.tasks.context import decide_command
+from taskfence.tasks.context import decide_argv
+from taskfence.tasks.deliveries import merge_trunk_argv
 from taskfence.tasks.requests import open_requests
 
 # Each part has a fixed share of the lines, so the whole never passes 40.
 _MOST_TASKS = 2
 _MOST_REQUESTS = 3
 _MOST_WAITING = 4
+_MOST_OUTPUT_LINES = 4
 _LONGEST_LINE = 400
+
+_Step = tuple[str, list[tuple[str, ...]]]  # A remark, and the commands to run next.
 
 
 def brief_for_conversation(folder: str, conversation: str) -> str:
     guarded = GuardedCheckouts().require(folder)
     try:
-        return brief(guarded.checkout, identity.agent_actor(guarded, conversation)).text
+        outcome = brief(guarded.checkout, identity.agent_actor(guarded, conversation))
     except TaskfenceError as error:
         return f"taskfence: {error}"
+    return with_hints(outcome.text, outcome.hints)
 
 
 def brief(checkout: Checkout, actor: Actor) -> Outcome:
@@ -38,7 +46,9 @@ def brief(checkout: Checkout, actor: Actor) -> Outcome:
     addressees = {name, state.project.integrator} if actor.is_integrator else {name}
     requests = [each for each in open_requests(state) if name and each["to"] in addressees]
     asked = [f"{each['path']}, from {each['by']}: {each['why']}" for each in requests]
-    next_command = _next_command(state, actor, own, available)
+    sent_back = next((task for task in own if "sent_back" in task.record), None)
+    offers = _section("Tasks that you can claim", list(map(_offer, available)), _MOST_WAITING)
+    remark, commands = _next_step(state, actor, own, available)
     lines = [
         "taskfence guards this repository: a write outside your task's paths is refused.",
         _who(state, actor),
@@ -48,11 +58,15 @@ def brief(checkout: Checkout, actor: Actor) -> Outcome:
         _labelled("No longer yours", _lost_tasks(state, actor)),
         *_rules(state, actor),
         *_section("Requests to you", asked, _MOST_REQUESTS),
-        *_section("Tasks that you can claim", [_offer(task) for task in available], _MOST_WAITING),
-        'For a change to a path that is not yours: taskfence request PATH --why "..."',
-        'When a stop condition is met: taskfence escalate TASK --why "..."' if own else "",
-        "Next:",
-        f"  {next_command}",
+        *(_why_sent_back(sent_back) if sent_back else offers),
+        remark,
+    ]
+    request = taskfence("request", "PATH", "--why", BLANK)
+    escalate = taskfence("escalate", "TASK", "--why", BLANK)
+    hints = [
+        Hint("For a change to a path that is not yours", request),
+        *([Hint("When a stop condition is met", escalate)] if own else []),
+        Hint("Next", *commands),
     ]
     text = "\n".join(_one_line(line) for line in lines if line)
     data = {
@@ -60,10 +74,10 @@ def brief(checkout: Checkout, actor: Actor) -> Outcome:
         "tasks": [task.id for task in own],
         "open_tasks": [task.id for task in available],
         "requests": requests,
-        "next": next_command,
-        "text": text,
+        "next": command(*commands[0]),
+        "text": with_hints(text, hints),
     }
-    return Outcome("ok", text, data)
+    return Outcome("ok", text, data, hints)
 
 
 def _own_tasks(state: State, actor: Actor) -> list[Task]:
@@ -123,6 +137,14 @@ def _task_lines(state: State, task: Task) -> list[str]:
     ]
 
 
+def _why_sent_back(task: Task) -> list[str]:
+    """The cause, and the end of what follows it, such as a check's output."""
+    sent_back = task.record["sent_back"]
+    cause, *more = sent_back["text"].split("\n")
+    quoted = [f"  | {line.removeprefix('  | ')}" for line in more[-_MOST_OUTPUT_LINES:]]
+    return [f"{sent_back['by']} sent back your delivery of {task.id}: {cause}", *quoted]
+
+
 def _available_tasks(state: State, actor: Actor) -> list[Task]:
     offered = [
         task
@@ -165,31 +187,50 @@ def _notes(task: Task) -> list[str]:
     return [f"{note['by']}: {note['text']}" for note in task.record.get("notes", [])]
 
 
-def _next_command(state: State, actor: Actor, own: list[Task], available: list[Task]) -> str:
+def _next_step(state: State, actor: Actor, own: list[Task], available: list[Task]) -> _Step:
     if state.board.read_only_skill(actor.name):
-        return "taskfence skill done  # once the skill's job is done"
+        return "End the skill once its job is done.", [taskfence("skill", "done")]
     escalated = [task.id for task in state.tasks.values() if "escalation" in task.record]
     if escalated and actor.owns(state.project.decider):
-        return decide_command(escalated[0])
-    delivered = [task.id for task in state.tasks.values() if task.state == "delivered"]
+        return "", [decide_argv(escalated[0])]
+    delivered = [task for task in state.tasks.values() if task.state == "delivered"]
+    untried = [task for task in delivered if "sent_back" not in task.record]
+    if untried and actor.is_integrator:
+        return "", [taskfence("integrate", untried[0].id)]
+    free = [task for task in own if task.id not in escalated]
+    if sent_back := [task for task in free if "sent_back" in task.record]:
+        return _step_after_sending_back(state, sent_back[0])
+    if working := [task for task in free if task.state == "claimed"]:
+        return _step_for(state, min(working, key=lambda task: _is_waiting(state, task)))
     if delivered and actor.is_integrator:
-        return command("taskfence", "integrate", delivered[0])
-    if working := [task for task in own if task.state == "claimed" and task.id not in escalated]:
-        return _next_for(state, min(working, key=lambda task: _is_waiting(state, task)))
+        owners = listed([f"{task.id} ({task.owner})" for task in delivered])
+        return f"Sent back, and not yet delivered again: {owners}.", [taskfence("status")]
     if available:
-        return command("taskfence", "claim", available[0].id)
+        return "", [taskfence("claim", available[0].id)]
     if own:
-        return "taskfence status  # your work waits for somebody else"
-    return 'taskfence claim TASK --path PATH --accept "CHECK COMMAND" --stop "WHEN TO STOP AND ASK"'
+        return "Your work waits for somebody else.", [taskfence("status")]
+    claim = taskfence("claim", "TASK", "--path", "PATH", "--accept", BLANK, "--stop", BLANK)
+    return "A claim names the command that checks the work, and when to stop and ask.", [claim]
 
 
-def _next_for(state: State, task: Task) -> str:
+def _step_after_sending_back(state: State, task: Task) -> _Step:
+    deliver = taskfence("deliver", task.id)
+    match task.record["sent_back"]["reason"]:
+        case MergeConflict.code:
+            merge = merge_trunk_argv(state, task)
+            return "Merge, settle the conflict and commit; then deliver again.", [merge, deliver]
+        case PatchDoesNotFit.code | PatchTouchesOtherPaths.code:
+            return "Request the patch afresh, or withdraw it; then deliver again.", [deliver]
+    return "Mend that and commit; then deliver again.", [deliver]
+
+
+def _step_for(state: State, task: Task) -> _Step:
     if _is_waiting(state, task):
-        return command("taskfence", "recover", task.id) + "  # it depends on unfinished work"
+        return f"Task {task.id} depends on unfinished work.", [taskfence("recover", task.id)]
     needs_worktree = task.terms.experiment or task.worktree_name(state.sources.clone)
     if needs_worktree and not state.worktree_of(task):
-        return command("taskfence", "start", task.id)
-    return command("taskfence", "deliver", task.id) + "  # once the work is committed"
+        return "", [taskfence("start", task.id)]
+    return "Deliver once the work is committed.", [taskfence("deliver", task.id)]
 
 
 def _labelled(label: str, values: Sequence[str]) -> str:

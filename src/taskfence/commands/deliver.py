@@ -4,19 +4,24 @@ import time
 from dataclasses import dataclass
 
 from taskfence.core.contracts import contract_version
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.lifecycle import Action
+from taskfence.core.reasons.deliveries import AcceptanceFailed
 from taskfence.core.records import CheckResult, Package
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, counted, listed, paragraphs, step
+from taskfence.core.text import counted, paragraphs
 from taskfence.errors import Refused
 from taskfence.guards.git.ranges import Branch
+from taskfence.messages.deliveries import left_out
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
 from taskfence.tasks import branches, checks, record_changes
 from taskfence.tasks.branches import Work
-from taskfence.tasks.context import Context, require_held
-from taskfence.tasks.deliveries import branch_refusal, ended_refusal
+from taskfence.tasks.context import Context
+from taskfence.tasks.deliveries import branch_refusal, ended_refusal, with_status
 
 
 @dataclass(frozen=True)
@@ -38,11 +43,13 @@ def deliver(context: Context, task_id: str, options: Options) -> Outcome:
         package = _check_again(context, state, task, options)
     else:
         package = _hand_in(context, state, task, options)
-    return Outcome(package["status"], _summary(state, task, package), {"package": package})
+    integrate = Hint(f"Next, {state.project.integrator} runs", taskfence("integrate", task.id))
+    hints = [] if options.draft or task.ended else [integrate]
+    return Outcome(package["status"], _summary(state, task, package), {"package": package}, hints)
 
 
 def _hand_in(context: Context, state: State, task: Task, options: Options) -> Package:
-    _require_holder(context, task)
+    context.require(state, task, "deliver")
     if remote := remote_of(state):
         remote.fetch(f"refs/heads/{task.branch}")
     if branches.name_detached_work(state, task):
@@ -59,16 +66,15 @@ def _hand_in(context: Context, state: State, task: Task, options: Options) -> Pa
         package["status"] = "blocked"
     elif remote and work.branch:
         remote.push_branch(work.branch, work.tip)
-    transact(context.checkout, lambda draft: _record_claimed(context, draft, package, work))
+    transact(context.checkout, lambda draft: _record_hand_in(context, draft, package, work))
     if refusal:
-        raise _blocked(refusal, package)
+        raise with_status(refusal, "blocked", package=package)
     return package
 
 
 def _check_again(context: Context, state: State, task: Task, options: Options) -> Package:
-    """Checks an integrated task against today's contract. Failure unmakes nothing."""
-    if task.owner:
-        context.require_owner(task, "deliver it")
+    """Checks an integrated task against today's contract. If that fails, it stays integrated."""
+    context.require(state, task, "check_again")
     if not branches.trunk_contains(state, task):
         raise ended_refusal(state, task)
     results = _acceptance(context, state, task, state.trunk, skip=options.draft)
@@ -79,14 +85,9 @@ def _check_again(context: Context, state: State, task: Task, options: Options) -
             package[key] = package[key] or earlier[key]
     if refusal := _acceptance_refusal(context, state, task, results):
         package["status"] = "blocked"
-        raise _blocked(refusal, package)
+        raise with_status(refusal, "blocked", package=package)
     transact(context.checkout, lambda draft: _record(context, draft, package))
     return package
-
-
-def _require_holder(context: Context, task: Task) -> None:
-    require_held(task)
-    context.require_owner(task, "deliver it")
 
 
 def _acceptance(
@@ -100,8 +101,7 @@ def _acceptance(
 def _package(
     state: State, task: Task, tip: str, results: list[CheckResult], options: Options
 ) -> Package:
-    """Its changes are those in the task's own paths, which is all that can be told of work that
-    is on the integration branch already."""
+    """`changed_paths` are the task's own, since work on the integration branch has no fork."""
     base = branches.starting_point(state, task)
     return Package(
         status="draft" if options.draft else "delivered",
@@ -119,11 +119,11 @@ def _package(
     )
 
 
-def _record_claimed(context: Context, draft: Draft, package: Package, work: Work) -> None:
+def _record_hand_in(context: Context, draft: Draft, package: Package, work: Work) -> None:
     task = draft.state.task(package["task"])
-    _require_holder(context, task)  # It may have changed hands while the checks ran.
-    record = record_changes.set_owner(draft, task, task.owner)
-    record["state"] = "delivered" if package["status"] == "delivered" else "claimed"
+    action: Action = "deliver" if package["status"] == "delivered" else "deliver_unfinished"
+    context.require(draft.state, task, action)  # It may have changed hands while the checks ran.
+    record = record_changes.apply(draft, task, action)
     record.setdefault("base", package["base"])
     if work.branch:
         record["branch"] = work.branch
@@ -137,6 +137,7 @@ def _record(context: Context, draft: Draft, package: Package) -> None:
     if package["note"] and not (earlier and earlier["note"] == package["note"]):
         record_changes.add_note(record, context.name, package["note"])
     record["package"] = package
+    record.pop("sent_back", None)
     draft.record("deliver", context.name, task.id, result=package["status"], tip=package["tip"])
 
 
@@ -146,34 +147,19 @@ def _acceptance_refusal(
     failure = checks.first_failure(results)
     if failure is None:
         return None
-    again = context.own_command("deliver", task.id)
-    message = paragraphs(
-        f"task {task.id} is not delivered: {checks.describe_failure(failure)}",
-        _left_out(state, task),
-        step("Only committed work counts. Commit a fix, then", again),
+    return refused(
+        AcceptanceFailed(task.id, failure, branches.uncommitted_work(state, task)),
+        Hint(
+            "Only committed work counts. Commit a fix, then", context.own_argv("deliver", task.id)
+        ),
     )
-    return Refused(message, "acceptance_failed")
-
-
-def _blocked(refusal: Refused, package: Package) -> Refused:
-    refusal.status = "blocked"
-    refusal.details["package"] = package
-    return refusal
-
-
-def _left_out(state: State, task: Task) -> str:
-    dirty = branches.uncommitted_work(state, task)
-    return f"Uncommitted, and so not part of it: {listed(dirty)}" if dirty else ""
 
 
 def _summary(state: State, task: Task, package: Package) -> str:
-    is_draft = package["status"] == "draft"
-    what = "a draft of" if is_draft else "the delivery of"
+    what = "a draft of" if package["status"] == "draft" else "the delivery of"
     size = counted(len(package["changed_paths"]), "changed path")
-    integrate = command("taskfence", "integrate", task.id)
     return paragraphs(
         f"Recorded {what} {task.id} at {package['tip'][:12]}: {size}.",
         *(f"- {each['result'].replace('_', ' ')}: {each['command']}" for each in package["checks"]),
-        _left_out(state, task),
-        "" if is_draft or task.ended else step(f"Next, {state.project.integrator} runs", integrate),
+        left_out(branches.uncommitted_work(state, task)),
     )

@@ -1,23 +1,26 @@
 """`recover`: may work on a task go on, and from where?"""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from taskfence.core.gates import recovery
-from taskfence.core.records import Note
+from taskfence.core.hints import Hint
+from taskfence.core.reasons.deliveries import CannotRecover, LeftBehind
 from taskfence.core.tasks import Task
-from taskfence.core.text import composed, listed, paragraphs, printable, step
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.core.text import composed, paragraphs
+from taskfence.errors import TaskfenceError
 from taskfence.git import working_tree
 from taskfence.git.worktree_contents import own_tips, unmerged_work
+from taskfence.messages.deliveries import describe_left
 from taskfence.messages.outcome import Outcome
-from taskfence.store.contracts.saved_text import Unreadable, decode
+from taskfence.messages.refusals import refused
+from taskfence.store.contracts.saved_text import decode
 from taskfence.store.ledger.transactions import latest
 from taskfence.store.state import State
 from taskfence.tasks import branches
-from taskfence.tasks.claims import take_over_step
+from taskfence.tasks.claims import may_take_over, take_over_hint
 from taskfence.tasks.context import Context
-from taskfence.tasks.prerequisites import describe_conflict, faults_of_unmet, gather_facts
+from taskfence.tasks.prerequisites import gather_facts, repair_of_conflict, repairs_of_unmet
 from taskfence.tasks.staleness import Staleness
 from taskfence.tasks.task_worktrees import last_known_path
 
@@ -27,24 +30,33 @@ def recover(context: Context, task_id: str, history_file: str) -> Outcome:
     state = _freshest_state(context)
     task = state.task(task_id)
     facts = gather_facts(state, task, history)
-    verdict, left = recovery.assess(facts), left_behind(state, task)
+    verdict, left = recovery.assess(facts), _left_behind(state, task)
     data = asdict(verdict) | {
         "task_state": task.state,
         "owner": task.owner or None,
-        "left": asdict(left),
+        "left": left.fields(),
     }
-    if verdict.state == "ready":
-        headline = f"The records agree on task {task.id}."
-        text = paragraphs(headline, *left.lines(), _way_on(context, state, task, left))
-        return Outcome(verdict.state, text, data)
-    faults = (
-        faults_of_unmet(state, facts)
-        if verdict.missing
-        else [describe_conflict(state, task, facts)]
-    )
-    headline = f"work on {task.id} may not go on ({verdict.phase})."
-    text = paragraphs(headline, *left.lines(), *faults)
-    raise Refused(text, verdict.phase, status=verdict.state, **data)
+    if verdict.state != "ready":
+        repairs = list(repairs_of_unmet(state, facts)) if verdict.missing else []
+        reason = CannotRecover(verdict.phase, verdict.state, task.id, data, left)
+        raise refused(reason, *repairs or [repair_of_conflict(state, task, facts)])
+    remark, hints = _way_on(context, state, task, left)
+    text = paragraphs(f"The records agree on task {task.id}.", describe_left(left), remark)
+    return Outcome(verdict.state, text, data, hints)
+
+
+def _read_history(path: str) -> dict[str, str]:
+    shape = 'It is one JSON object, such as {"task-id": "complete"}.'
+    try:
+        with open(path, "rb") as file:
+            history = json.loads(decode(file.read()))
+    except OSError as error:
+        raise TaskfenceError(f"cannot read {path}: {error.strerror}.", shape) from None
+    except (ValueError, RecursionError) as error:
+        raise TaskfenceError(f"{path} is not JSON: {error}", shape) from None
+    if not isinstance(history, dict) or not all(isinstance(each, str) for each in history.values()):
+        raise TaskfenceError(f"{path} is not a history.", shape)
+    return {composed(task.strip()): value.strip().lower() for task, value in history.items()}
 
 
 def _freshest_state(context: Context) -> State:
@@ -57,66 +69,7 @@ def _freshest_state(context: Context) -> State:
         return state
 
 
-def _way_on(context: Context, state: State, task: Task, left: "LeftBehind") -> str:
-    if task.ended:
-        return step(
-            "It is integrated, so nothing is left to do. For other work",
-            context.own_command("brief"),
-        )
-    if context.actor.owns(task.owner):
-        # A new worktree would shut the owner out of the edits that are in this checkout.
-        if left.uncommitted and not left.worktree:
-            return step("It is yours; go on here. For its terms", context.own_command("brief"))
-        return step("It is yours. To go on", context.own_command("start", task.id))
-    if not task.holds or task.record.get("offered_to") == context.name:
-        return step("To take it", context.own_command("claim", task.id))
-    staleness = Staleness(state)
-    if not staleness.is_stale(task):
-        return f"{task.owner} holds it, and it is {task.state}."
-    silent = f"{task.owner} holds it and has gone silent."
-    if context.actor.is_integrator or staleness.is_abandoned(task):
-        return paragraphs(silent, take_over_step(context, task))
-    return f"{silent} The claim may be alive on another machine: ask {state.project.integrator}."
-
-
-def _read_history(path: str) -> dict[str, str]:
-    shape = 'It is one JSON object, such as {"task-id": "complete"}.'
-    try:
-        with open(path, "rb") as file:
-            history = json.loads(decode(file.read()))
-    except OSError as error:
-        raise TaskfenceError(f"cannot read {path}: {error.strerror}.", shape) from None
-    except (Unreadable, ValueError, RecursionError) as error:
-        raise TaskfenceError(f"{path} is not JSON: {error}", shape) from None
-    if not isinstance(history, dict) or not all(isinstance(each, str) for each in history.values()):
-        raise TaskfenceError(f"{path} is not a history.", shape)
-    return {composed(task.strip()): value.strip().lower() for task, value in history.items()}
-
-
-@dataclass(frozen=True)
-class LeftBehind:
-    worktree: str | None
-    lost_worktree: str | None
-    paused: str | None
-    uncommitted: list[str]
-    unmerged_commits: list[str]
-    notes: list[Note]
-
-    def lines(self) -> list[str]:
-        facts = {
-            "Worktree": self.worktree,
-            "Worktree moved or deleted by hand": self.lost_worktree,
-            "Paused": self.paused,
-            "Uncommitted": listed(self.uncommitted, 20),
-            "Unmerged commits": listed(self.unmerged_commits, 10),
-        }
-        return [
-            *(f"{label}: {value}" for label, value in facts.items() if value),
-            *(printable(f"Note from {note['by']}: {note['text']}") for note in self.notes),
-        ]
-
-
-def left_behind(state: State, task: Task) -> LeftBehind:
+def _left_behind(state: State, task: Task) -> LeftBehind:
     worktree = state.worktree_of(task)
     tips = [branches.tip_of(state, task), *(own_tips(worktree.git) if worktree else [])]
     return LeftBehind(
@@ -127,3 +80,24 @@ def left_behind(state: State, task: Task) -> LeftBehind:
         unmerged_commits=unmerged_work(state.git, state.trunk, tips) if state.trunk else [],
         notes=task.record.get("notes", []),
     )
+
+
+def _way_on(context: Context, state: State, task: Task, left: LeftBehind) -> tuple[str, list[Hint]]:
+    """Where the task stands for the asker, and what they can do next."""
+    brief = context.own_argv("brief")
+    if task.ended:
+        return "It is integrated, so nothing is left to do.", [Hint("For other work", brief)]
+    if context.actor.owns(task.owner):
+        # A new worktree would shut the owner out of the edits that are in this checkout.
+        if left.uncommitted and not left.worktree:
+            return "It is yours; go on here.", [Hint("For its terms", brief)]
+        return "It is yours.", [Hint("To go on", context.own_argv("start", task.id))]
+    if not task.holds or task.record.get("offered_to") == context.name:
+        return "", [Hint("To take it", context.own_argv("claim", task.id))]
+    if not Staleness(state).is_stale(task):
+        return f"{task.owner} holds it, and it is {task.state}.", []
+    silent = f"{task.owner} holds it and has gone silent."
+    if may_take_over(context, state, task):
+        return silent, [take_over_hint(context, task)]
+    integrator = state.project.integrator
+    return f"{silent} The claim may be alive on another machine: ask {integrator}.", []

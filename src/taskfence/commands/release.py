@@ -31,6 +31,4 @@ def release(context: Context, task_id: str) -> Outcome:
 
 def _may_open_again(state: State, task: Task) -> bool:
     """A superseded or reverted task may, unless `done/` still calls it ended."""
-    return task.ended and not (
-        branches.is_in_done(state, task) or branches.trunk_contains(state, task)
-    )
+    return task.ended and not (task.in_done or branches.trunk_contains(state, task))

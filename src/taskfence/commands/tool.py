@@ -7,6 +7,7 @@ import time
 from taskfence.core.records import CheckResult, ToolProfile
 from taskfence.core.text import command, duration, paragraphs
 from taskfence.errors import TaskfenceError
+from taskfence.messages.deliveries import describe_failure
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
@@ -56,6 +57,6 @@ def _version(answer: CheckResult) -> str:
     """A program need not know `--version`, but it must run."""
     code = answer["exit_code"]
     if code is None or not 0 <= code < _CANNOT_RUN:
-        raise TaskfenceError(checks.describe_failure(answer), "A tool is recorded once it runs.")
+        raise TaskfenceError(describe_failure(answer), "A tool is recorded once it runs.")
     lines = answer["output"].strip().splitlines()
     return lines[0].strip() if lines and code == 0 else "unknown version"

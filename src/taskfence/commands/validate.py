@@ -1,29 +1,31 @@
 """`validate`: evidence that one commit of the whole repository passes its checks."""
 
-from taskfence.core import layout
-from taskfence.core.text import step
-from taskfence.errors import Refused
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.deliveries import NoValidateCommands, ValidationFailed
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
+from taskfence.tasks import checks
 from taskfence.tasks.context import Context
-from taskfence.tasks.validation import FAILED, gather_evidence, keep_evidence, require_passed
 
 
 def validate(context: Context) -> Outcome:
     ledger_ref.require_writable(context.checkout)
     state = latest(context.checkout)
     branch, commit = state.sources.branch, state.require_trunk()
-    evidence = gather_evidence(state, commit, context.progress)
+    evidence = checks.validate(state, commit, context.progress)
     if evidence is None:
-        how = f'Add them to {layout.PROJECT_FILE}, as in validate = ["pytest -q"]; commit; then'
-        message = f"the project has no `validate` commands.\n{step(how, 'taskfence validate')}"
-        raise Refused(message, "no_validate_commands", status=FAILED)
+        raise refused(
+            NoValidateCommands(), Hint("Add them and commit, then", taskfence("validate"))
+        )
 
     def decide(draft: Draft) -> None:
-        keep_evidence(draft.state, evidence, newest=draft.state.trunk)
+        checks.keep_evidence(draft.state, evidence, newest=draft.state.trunk)
         draft.record("validate", context.name, commit=commit, passed=evidence["passed"])
 
     transact(context.checkout, decide)
-    require_passed(evidence, step(f"Mend {branch}, then", "taskfence validate"))
+    if failure := checks.first_failure(evidence["checks"]):
+        mend = Hint(f"Mend {branch}, then", taskfence("validate"))
+        raise refused(ValidationFailed(evidence, failure, []), mend)
     return Outcome("validated", f"{branch} passes at {commit[:12]}.", {"evidence": evidence})

@@ -57,6 +57,15 @@ class Integration(TypedDict):
     commit: str
 
 
+class SentBack(TypedDict):
+    """Why `integrate` refused the latest delivery. `reason` is the refusal's code."""
+
+    by: str
+    reason: str
+    text: str
+    at: float
+
+
 class FlagTerms(TypedDict):
     exclusive_paths: list[str]
     acceptance: list[str]
@@ -80,6 +89,7 @@ class TaskRecord(TypedDict, total=False):
     notes: list[Note]
     escalation: Note
     package: Package
+    sent_back: SentBack
     integration: Integration
     superseded_by: str
 

@@ -1,13 +1,15 @@
-"""Fast-forwarding a checkout that somebody works in, in a way that survives being killed."""
+"""Fast-forwarding a branch, and the checkout that has it, in a way that survives a kill."""
 
 import os
 
+from taskfence.core.hints import Hint
 from taskfence.core.patterns.shapes import anchors_above
-from taskfence.core.text import command, listed, step
+from taskfence.core.reasons.deliveries import CheckoutCollision
 from taskfence.errors import Refused
-from taskfence.git import lock_files, objects, working_tree, worktrees
+from taskfence.git import history, lock_files, objects, working_tree, worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import GitError, Result, nul_joined
+from taskfence.messages.refusals import refused
 from taskfence.system import storage
 
 # One worker, so that a kill tears at most one file. Each flag after `--ff-only` overrides a
@@ -18,32 +20,90 @@ _HARMLESS = ("--no-overwrite-ignore", "--no-autostash", "--no-squash")
 _BLOCK = 512
 
 
-def fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) -> Result:
+class Moved(Exception):
+    """Something that the integration rests on has changed since it started."""
+
+
+class LocalBranch:
+    def __init__(self, checkout: Checkout, branch: str) -> None:
+        self._git = checkout.git
+        self._branch = branch
+        self._ref = f"refs/heads/{branch}"
+        self._holder = holder = worktrees.holder_of(checkout, branch)
+        self._locks = [f"{checkout.common_dir}/{self._ref}.lock"]
+        if holder:
+            names = ("index", "HEAD", "ORIG_HEAD")
+            self._locks += [f"{holder.git_dir}/{name}.lock" for name in names]
+
+    def advance(self, new: str) -> None:
+        old = objects.commit_id(self._git, self._ref)
+        if old and objects.is_ancestor(self._git, new, old):
+            return
+        if old and not objects.is_ancestor(self._git, old, new):
+            raise Moved
+        half_done = self.require_room(new)
+        if self._holder:
+            # Moving the ref alone would leave that checkout's index stale.
+            result = _fast_forward(self._holder, old, new, half_done)
+        else:
+            result = self._git.attempt("update-ref", "-m", "integrate", self._ref, new, old)
+        if result.code == 0:
+            return
+        if objects.commit_id(self._git, self._ref) != old:
+            raise Moved
+        raise GitError(["merge" if self._holder else "update-ref"], result.error)
+
+    def require_room(self, new: str) -> list[str]:
+        """Raises if uncommitted work is in the way.
+
+        Returns the files that are already as `new` has them, as after a killed fast-forward.
+        """
+        lock_files.require_absent(self._locks)
+        holder = self._holder
+        if holder is None:
+            return []
+        if operation := working_tree.operation_in_progress(holder):
+            raise self._collision(holder, [], operation)
+        _repair_after_kill(holder)
+        move = _CheckoutMove(holder, new)
+        if paths := move.collisions():
+            raise self._collision(holder, paths)
+        return move.touched
+
+    def _collision(self, holder: Checkout, paths: list[str], operation: str = "") -> Refused:
+        look = ("git", "-C", holder.root, "status")
+        return refused(
+            CheckoutCollision(self._branch, holder.root, paths, operation),
+            Hint("Commit that or move it aside, then integrate again. To see it", look),
+        )
+
+
+def _fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) -> Result:
     """`half_done` are the files that are already as `new` has them."""
     git = holder.git
     if half_done:
         _stage(holder, half_done)
     storage.publish(_intent_file(holder), storage.seal((old, new)))
     result = git.attempt(*_MERGE, *_HARMLESS, new)
-    settle_interrupted(holder)
-    # A hook can veto the ref's move after the files have changed. Those in `half_done` may be
-    # the user's own, so then everything stays for the next run to complete.
+    _repair_after_kill(holder)
+    # A hook can veto the ref's move after the files have changed, so try to change them back.
+    # Not if some were `half_done`: those may be the user's own. The next run completes them.
     if result.code and not half_done and objects.commit_id(git, "HEAD") == old:
         git.attempt("read-tree", "-m", "-u", new, old)
     return result
 
 
-def settle_interrupted(holder: Checkout) -> None:
+def _repair_after_kill(holder: Checkout) -> None:
     """After a fast-forward that did not end, leaves each of its files whole: old or new."""
     if intent := storage.unseal(storage.read(_intent_file(holder))):
         old, new = intent
         if objects.commit_id(holder.git, "HEAD") == old and objects.commit_id(holder.git, new):
-            Update(holder, new).mend_torn_file()
+            _CheckoutMove(holder, new).mend_torn_file()
         storage.remove(_intent_file(holder))
 
 
 def _stage(holder: Checkout, half_done: list[str]) -> None:
-    # Git takes a file that has replaced a folder for untracked, staged or not. It writes it anew.
+    # A file that replaced a folder would block the merge even if staged. Git will write it again.
     folders = {folder for path in half_done for folder in anchors_above(path)[1:-1]}
     for path in folders.intersection(half_done):
         storage.remove(f"{holder.root}/{path}")
@@ -55,16 +115,16 @@ def _intent_file(holder: Checkout) -> str:
     return holder.local(f"fast-forward/{storage.file_name(holder.root)}")
 
 
-class Update:
+class _CheckoutMove:
     """What moving a checkout to the commit `new` would meet there."""
 
     def __init__(self, checkout: Checkout, new: str) -> None:
         self._root, self._git, self._new = checkout.root, checkout.git, new
-        self._before = objects.list_tree(self._git, "HEAD", "-r")
-        self._after = objects.list_tree(self._git, new, "-r")
+        self._before = history.files_at(self._git, "HEAD")
+        self._after = history.files_at(self._git, new)
         dirty = working_tree.dirty_paths(self._git)
         self._changed = objects.changed_paths(self._git, "HEAD", new)
-        # The paths that it changes, and that somebody has changed, or made and ignored, too.
+        # Of the paths that the move changes: those that are dirty, or exist as ignored files.
         self.touched = [
             path
             for path in self._changed
@@ -97,10 +157,11 @@ class Update:
         written = None if os.path.islink(file) else storage.read(file)
         if written is None or len(written) % _BLOCK:
             return False
-        # The old version is torn when the mending was killed in turn.
+        # HEAD's version can be torn too, if an earlier repair was killed.
+        was_blob = path in self._before and self._before[path].kind == "blob"
         versions = (
-            self._git.attempt("cat-file", "--filters", f"{commit}:{path}").output
-            for commit in (self._new, "HEAD")
+            self._git.run("cat-file", "--filters", f"{commit}:{path}").output
+            for commit in ([self._new, "HEAD"] if was_blob else [self._new])
         )
         return any(version.startswith(written) for version in versions)
 
@@ -150,65 +211,3 @@ class Update:
     def _is_file(self, path: str) -> bool:
         file = f"{self._root}/{path}"
         return os.path.islink(file) or os.path.isfile(file)
-
-
-class Moved(Exception):
-    """Something that the integration rests on has changed since it started."""
-
-
-class LocalTrunk:
-    def __init__(self, checkout: Checkout, branch: str) -> None:
-        self._git = checkout.git
-        self._branch = branch
-        self._ref = f"refs/heads/{branch}"
-        self._holder = holder = worktrees.holder_of(checkout, branch)
-        self._locks = [f"{checkout.common_dir}/{self._ref}.lock"]
-        if holder:
-            names = ("index", "HEAD", "ORIG_HEAD")
-            self._locks += [f"{holder.git_dir}/{name}.lock" for name in names]
-
-    def advance(self, new: str) -> None:
-        old = objects.commit_id(self._git, self._ref)
-        if old and objects.is_ancestor(self._git, new, old):
-            return
-        if old and not objects.is_ancestor(self._git, old, new):
-            raise Moved
-        half_done = self.require_room(new)
-        if self._holder:
-            # Moving the ref alone would leave that checkout's index stale.
-            result = fast_forward(self._holder, old, new, half_done)
-        else:
-            result = self._git.attempt("update-ref", "-m", "integrate", self._ref, new, old)
-        if result.code == 0:
-            return
-        if objects.commit_id(self._git, self._ref) != old:
-            raise Moved
-        raise GitError(["merge" if self._holder else "update-ref"], result.error)
-
-    def require_room(self, new: str) -> list[str]:
-        """Raises if uncommitted work is in the way.
-
-        Returns the files that are already as `new` has them, as after a killed fast-forward.
-        """
-        lock_files.require_absent(self._locks)
-        holder = self._holder
-        if holder is None:
-            return []
-        if operation := working_tree.operation_in_progress(holder):
-            raise self._collision(holder, f"a {operation} is in progress there", [])
-        settle_interrupted(holder)
-        update = Update(holder, new)
-        if paths := update.collisions():
-            cause = f"uncommitted work there is in the way: {listed(paths)}"
-            raise self._collision(holder, cause, paths)
-        return update.touched
-
-    def _collision(self, holder: Checkout, cause: str, paths: list[str]) -> Refused:
-        look = command("git", "-C", holder.root, "status")
-        return Refused(
-            f"{self._branch} is checked out in {holder.root}, and {cause}. Nothing was changed.\n"
-            + step("Commit that or move it aside, then integrate again. To see it", look),
-            "checkout_collision",
-            status="state_conflict",
-            paths=paths,
-        )

@@ -1,4 +1,4 @@
-"""Whether one line of history holds another's work."""
+"""Questions about history: above all, whether one line of it holds another's work."""
 
 from taskfence.core import layout
 from taskfence.git import objects
@@ -31,13 +31,8 @@ def unmerged_commits(git: Git, trunk: str, tip: str) -> list[str]:
     return listing.text.split("\n")
 
 
-def _changed_by_merging(git: Git, commit: str, tip: str) -> list[str]:
-    tree, conflicts = objects.merge_trees(git, commit, tip)
-    return conflicts or objects.changed_paths(git, commit, tree)
-
-
 def was_undone(git: Git, base: str, work: str, trunk: str) -> bool:
-    if not known(git, base) or not known(git, work):
+    if not existing_commit(git, base) or not existing_commit(git, work):
         return False
     changed = objects.changed_paths(git, base, work)
     paths = [path for path in changed if not layout.is_inside(path, layout.FOLDER)]
@@ -48,5 +43,30 @@ def all_as_before(git: Git, paths: list[str], base: str, trunk: str) -> bool:
     return bool(paths) and set(paths).isdisjoint(objects.changed_paths(git, base, trunk))
 
 
-def known(git: Git, commit: str) -> str:
+def existing_commit(git: Git, commit: str) -> str:
+    """`commit`, or nothing if this clone lacks it."""
     return commit and objects.commit_id(git, commit)
+
+
+def first_commit_touching(git: Git, tip: str, path: str) -> str:
+    return git.run("rev-list", "--reverse", tip, "--", path).text.partition("\n")[0]
+
+
+def trailer_values(git: Git, tip: str, key: str) -> set[str]:
+    """Every value that a commit's message gives for `key`, in the history of `tip`."""
+    lines = git.run("rev-list", "--format=%B", f"--grep=^{key}: ", tip, "--").text.splitlines()
+    return {line.removeprefix(f"{key}: ").strip() for line in lines if line.startswith(f"{key}: ")}
+
+
+def files_at(git: Git, commit: str) -> dict[str, objects.Entry]:
+    return objects.list_tree(git, commit, "-r")
+
+
+def start_branch(git: Git, name: str) -> None:
+    """Puts the checkout on a new branch at its HEAD."""
+    git.run("switch", "--quiet", "--create", name)
+
+
+def _changed_by_merging(git: Git, commit: str, tip: str) -> list[str]:
+    tree, conflicts = objects.merge_trees(git, commit, tip)
+    return conflicts or objects.changed_paths(git, commit, tree)

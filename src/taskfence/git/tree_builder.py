@@ -1,13 +1,14 @@
-"""Editing a tree in an index of its own, with no checkout."""
+"""Building trees and commits in an index of their own, with no checkout."""
 
 import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import product
 
-from taskfence.git import objects
+from taskfence.git import config, objects
 from taskfence.git.objects import Entry
 from taskfence.git.process import Git, GitError, nul_joined
 
@@ -15,6 +16,8 @@ from taskfence.git.process import Git, GitError, nul_joined
 _PREFIXES = ("-p1", "-p0")
 # Recounting goes first, since git drops in silence the lines past a count that is too low.
 _HUNK_STYLES = ("--recount", "--no-recount", "--unidiff-zero")
+_REJECTED = (1, 128)  # How `git apply` exits for a patch that it cannot read or fit.
+_BINARY_PROBE = 8000  # Git calls a file binary if this many first bytes hold a NUL.
 _MARKER_SIZE = 41  # No file's own text is likely to look like a marker this long.
 _CONFLICT = re.compile(
     rb"^<{%d} .*?\n(.*?)^\|{%d} .*?\n(.*?)^={%d}\r?\n(.*?)^>{%d} .*?\n" % ((_MARKER_SIZE,) * 4),
@@ -31,6 +34,12 @@ class PatchOutOfBounds(Exception):
 
     def __init__(self, paths: list[str]) -> None:
         self.paths = paths
+
+
+@contextmanager
+def tree_builder(git: Git) -> Iterator["TreeBuilder"]:
+    with tempfile.TemporaryDirectory(prefix="taskfence-") as folder:
+        yield TreeBuilder(git, folder)
 
 
 class TreeBuilder:
@@ -64,12 +73,23 @@ class TreeBuilder:
                 return self.with_files(tree, {path: self._merged(ours, before, theirs)})
         raise PatchConflict
 
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """A commit as the user would make it: in their name, and signed if theirs are."""
+        signing = ["-S"] if config.is_true(self._git, "commit.gpgsign") else []
+        return objects.write_commit(self._committer, tree, parents, message, *signing)
+
+    @cached_property
+    def _committer(self) -> Git:
+        has_identity = self._git.run("var", "GIT_COMMITTER_IDENT", ok=(0, 128)).code == 0
+        return self._git if has_identity else objects.as_taskfence(self._git)
+
     def _applied(self, base: str, path: str, patch: bytes) -> str:
         """The patched tree, if some reading of the patch fits and changes `path` alone."""
         for style in product(_HUNK_STYLES, _PREFIXES):
             self._git.run("read-tree", base)
             apply = ("apply", "--cached", "--whitespace=nowarn", *style)
-            if self._git.attempt(*apply, stdin=patch).code == 0:
+            if self._git.run(*apply, "--check", stdin=patch, ok=(0, *_REJECTED)).code == 0:
+                self._git.run(*apply, stdin=patch)
                 patched = self._git.run("write-tree").text
                 if objects.changed_paths(self._git, base, patched) == [path]:
                     return patched
@@ -86,6 +106,8 @@ class TreeBuilder:
         return Entry(ours.mode, "blob", objects.write_blob(self._git, text))
 
     def _merged_text(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+        if any(b"\0" in text[:_BINARY_PROBE] for text in (ours, base, theirs)):
+            raise PatchConflict
         files = []
         for name, text in (("ours", ours), ("base", base), ("theirs", theirs)):
             files.append(os.path.join(self._folder, name))
@@ -93,9 +115,8 @@ class TreeBuilder:
                 # Appending to an unended last line would otherwise count as changing it.
                 file.write(text and text.removesuffix(b"\n") + b"\n")
         flags = ("-p", "--diff3", f"--marker-size={_MARKER_SIZE}")
-        result = self._git.attempt("merge-file", *flags, *files)
-        if not 0 <= result.code < 128:  # Below that, it is the number of conflicts.
-            raise PatchConflict
+        # Its exit code is the number of conflicts.
+        result = self._git.run("merge-file", *flags, *files, ok=range(128))
         return _CONFLICT.sub(_keep_both_insertions, result.output)
 
 
@@ -118,12 +139,9 @@ def other_paths_in(git: Git, patch: bytes, path: str) -> list[str]:
 
 def _paths_named(git: Git, patch: bytes, *style: str) -> set[str]:
     listing = ("apply", "--numstat", "-z", *style)
-    rows = git.attempt(*listing, stdin=patch).fields
-    rows += git.attempt(*listing, "-R", stdin=patch).fields  # This way a rename shows its source.
+    forward = git.run(*listing, stdin=patch, ok=(0, *_REJECTED))
+    if forward.code:
+        return set()
+    # Only in reverse does a rename show its source.
+    rows = forward.fields + git.run(*listing, "-R", stdin=patch).fields
     return {row.split("\t", 2)[-1] for row in rows}
-
-
-@contextmanager
-def tree_builder(git: Git) -> Iterator[TreeBuilder]:
-    with tempfile.TemporaryDirectory(prefix="taskfence-") as folder:
-        yield TreeBuilder(git, folder)

@@ -4,17 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from taskfence.core import layout
+from taskfence.core.hints import Hint
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, step
 from taskfence.errors import TaskfenceError
-from taskfence.git import objects, working_tree
-from taskfence.git.history import (
-    all_as_before,
-    is_merged,
-    known,
-    was_undone,
-)
+from taskfence.git import history, objects, refs, working_tree, worktrees
 from taskfence.store.state import State
 
 
@@ -29,7 +23,7 @@ class Work:
 def tip_of(state: State, task: Task, acting_here: bool = False) -> str:
     """The newest commit of the task's branch, or nothing if it has none.
 
-    The remote's copy counts where it has news, and where another machine holds the task.
+    The remote's copy wins if it is ahead of the local one, or if another machine holds the task.
     """
     git, ref = state.git, f"refs/heads/{task.branch}"
     tracking_ref = f"refs/remotes/{state.project.remote or 'origin'}/{task.branch}"
@@ -40,7 +34,7 @@ def tip_of(state: State, task: Task, acting_here: bool = False) -> str:
         return remote
     if not objects.is_ancestor(git, local, remote):
         return local
-    dropped_on_purpose = remote in git.attempt("rev-list", "--walk-reflogs", ref, "--").text
+    dropped_on_purpose = remote in refs.earlier_values(git, ref)
     return local if dropped_on_purpose else remote
 
 
@@ -63,10 +57,10 @@ def work_of(state: State, task: Task) -> Work:
     holder = state.board.branch_holder(current)
     if current and (holder is None or holder.task == task.id):
         return Work(head, current)
-    switch = command("git", "-C", git.folder, "switch", "-c", f"{task.id}-{head[:7]}")
+    switch = ("git", "-C", git.folder, "switch", "-c", f"{task.id}-{head[:7]}")
     raise TaskfenceError(
         f"{git.folder} is not on a branch of task {task.id}.",
-        step("Put the work on one, then try again", switch),
+        Hint("Put the work on one, then try again", switch),
     )
 
 
@@ -77,18 +71,20 @@ def name_detached_work(state: State, task: Task) -> bool:
         return False
     if working_tree.operation_in_progress(worktree):
         return False
-    worktree.git.run("switch", "--quiet", "--create", task.branch)
+    history.start_branch(worktree.git, task.branch)
     return True
 
 
 def starting_point(state: State, task: Task) -> str:
     """Where the integration branch stood when work on the task could begin."""
     git, record = state.git, task.record
-    if base := known(git, record.get("base", "")):
+    if base := history.existing_commit(git, record.get("base", "")):
         return base
-    claimed_at = "" if task.terms.owner else known(git, record.get("decided_on", ""))
-    history = ("rev-list", "--reverse", state.trunk, "--", layout.task_file(task.id))
-    return claimed_at or git.run(*history).text.partition("\n")[0] or state.trunk
+    claimed_at = (
+        "" if task.terms.owner else history.existing_commit(git, record.get("decided_on", ""))
+    )
+    contract = layout.task_file(task.id)
+    return claimed_at or history.first_commit_touching(git, state.trunk, contract) or state.trunk
 
 
 def own_changes(state: State, task: Task, old: str, new: str) -> list[str]:
@@ -112,24 +108,20 @@ def reverted_work(state: State, task: Task, fork: str) -> list[str]:
         return []
     base = starting_point(state, task)
     paths = own_changes(state, task, base, fork)
-    return paths if all_as_before(state.git, paths, base, state.trunk) else []
+    return paths if history.all_as_before(state.git, paths, base, state.trunk) else []
 
 
 def was_merged_by_hand(state: State, task: Task) -> bool:
     """Whether a task that has not ended did some work, all of which the integration branch has."""
     tip = tip_of(state, task)
     has_work = tip and own_changes(state, task, starting_point(state, task), tip)
-    return bool(has_work) and is_merged(state.git, state.trunk, tip)
+    return bool(has_work) and history.is_merged(state.git, state.trunk, tip)
 
 
 def delivered_tip(state: State, task: Task) -> str:
     """The commit that the task's package names, if this clone has it."""
     package = task.record.get("package")
-    return known(state.git, package["tip"]) if package else ""
-
-
-def is_in_done(state: State, task: Task) -> bool:
-    return task.id in state.contracts.done and task.id not in state.contracts.tasks
+    return history.existing_commit(state.git, package["tip"]) if package else ""
 
 
 def trunk_contains(state: State, task: Task) -> bool:
@@ -140,13 +132,32 @@ def trunk_contains(state: State, task: Task) -> bool:
     if integration is None:
         # Only `done/` says so. Review may have added commits between delivery and merge.
         tips = {delivered_tip(state, task), tip_of(state, task)} - {""}
-        return not tips or any(is_merged(git, state.trunk, tip) for tip in tips)
-    if not is_in_done(state, task):
+        return not tips or any(history.is_merged(git, state.trunk, tip) for tip in tips)
+    if not task.in_done:
         contract_was_moved = integration["how"] == "integrate" and state.sources.contracts_tree
-        landed = known(git, integration["commit"])
+        landed = history.existing_commit(git, integration["commit"])
         if contract_was_moved or not landed or not objects.is_ancestor(git, landed, state.trunk):
             return False
-    return not was_undone(git, integration["base"], integration["work"], state.trunk)
+    return not history.was_undone(git, integration["base"], integration["work"], state.trunk)
+
+
+def trunk_checkout(state: State) -> tuple[str, list[tuple[str, ...]]]:
+    """Where to commit to the integration branch, and the switch that this takes, if any."""
+    root, branch = state.checkout.main_root, state.sources.branch
+    if holder := worktrees.holder_of(state.checkout, branch):
+        return holder.root, []
+    return root, [("git", "-C", root, "switch", branch)]
+
+
+def move_on_trunk(state: State, source: str, target: str, message: str) -> list[tuple[str, ...]]:
+    """The commands that move a file on the integration branch, from any folder."""
+    root, switch = trunk_checkout(state)
+    return [
+        *switch,
+        ("mkdir", "-p", f"{root}/{target.rpartition('/')[0]}"),
+        ("git", "-C", root, "mv", source, target),
+        ("git", "-C", root, "commit", "-m", message, source, target),
+    ]
 
 
 def _own(state: State, task: Task, paths: Iterable[str]) -> list[str]:

@@ -10,14 +10,18 @@ from contextlib import suppress
 from typing import IO
 
 from taskfence.core.contracts import MANUAL_PREFIX
-from taskfence.core.records import CheckResult
+from taskfence.core.records import CheckResult, Evidence
 from taskfence.core.text import duration
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 from taskfence.git import worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import clean_environment
+from taskfence.messages.deliveries import describe_failure as describe_failure
 from taskfence.messages.outcome import Progress
 from taskfence.store.state import State
+from taskfence.system.encoding import decode
+
+VALIDATION_SCOPE = "repository"
 
 _TAIL_BYTES = 4000
 _TAIL_LINES = 30
@@ -29,6 +33,10 @@ def environment_in(folder: str) -> dict[str, str]:
     env = clean_environment() | {"PWD": folder}
     env.pop(OVERRIDE_VARIABLE, None)
     return env
+
+
+def environment_for(worktree: Checkout, owner: str) -> dict[str, str]:
+    return environment_in(worktree.root) | {OWNER_VARIABLE: owner}
 
 
 def run_check(
@@ -83,6 +91,27 @@ def run_on_commit(
         return run_checks(commands, scratch.root, timeout, progress)
 
 
+def can_validate(state: State) -> bool:
+    return not all(map(is_manual, state.project.validate))
+
+
+def validate(state: State, commit: str, progress: Progress) -> Evidence | None:
+    """None if the project has no command to run: nothing checked is not the same as passed."""
+    if not can_validate(state):
+        return None
+    results = run_on_commit(state, commit, state.project.validate, progress)
+    return Evidence(
+        commit=commit, passed=not first_failure(results), checks=results, at=time.time()
+    )
+
+
+def keep_evidence(state: State, evidence: Evidence, newest: str) -> None:
+    """A slow run on an older commit never replaces the evidence for the `newest` one."""
+    kept = state.records["evidence"].get(VALIDATION_SCOPE)
+    if kept is None or kept["commit"] != newest or evidence["commit"] == newest:
+        state.records["evidence"][VALIDATION_SCOPE] = evidence
+
+
 def is_manual(command: str) -> bool:
     return command.lower().startswith(MANUAL_PREFIX)
 
@@ -93,13 +122,6 @@ def not_run(command: str) -> CheckResult:
 
 def first_failure(results: Sequence[CheckResult]) -> CheckResult | None:
     return next((check for check in results if check["result"] in ("failed", "timed_out")), None)
-
-
-def describe_failure(check: CheckResult) -> str:
-    code = check["exit_code"]
-    how = "ran past check_timeout" if code is None else f"exited {code}"
-    tail = "".join(f"\n  | {line.expandtabs()}" for line in check["output"].splitlines())
-    return f"`{check['command']}` {how}." + tail
 
 
 def _wait(process: subprocess.Popen[bytes], timeout: float, progress: Progress) -> int | None:
@@ -122,8 +144,4 @@ def _kill_if_running(process: subprocess.Popen[bytes]) -> None:
 def _tail(output: IO[bytes]) -> str:
     size = output.seek(0, os.SEEK_END)
     output.seek(max(size - _TAIL_BYTES, 0))
-    return "\n".join(output.read().decode(errors="replace").splitlines()[-_TAIL_LINES:])
-
-
-def environment_for(worktree: Checkout, owner: str) -> dict[str, str]:
-    return environment_in(worktree.root) | {OWNER_VARIABLE: owner}
+    return "\n".join(decode(output.read(), "replace").splitlines()[-_TAIL_LINES:])

@@ -1,15 +1,29 @@
 """Whether the ledger, `done/` and the files agree on a task, and how to repair them if not."""
 
+from collections.abc import Iterator
+
 from taskfence.core import layout
 from taskfence.core.gates import recovery
 from taskfence.core.gates.recovery import COMPLETE
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.deliveries import PrerequisitesUnmet
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, listed, paragraphs, step
-from taskfence.errors import Refused
+from taskfence.core.text import listed
+from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks import branches
 
 _UNFINISHED = "unfinished"
+
+
+def require_prerequisites(state: State, task: Task) -> None:
+    if unmet := unmet_prerequisites(state, task):
+        repairs = repairs_of_unmet(state, gather_facts(state, task, {}))
+        raise refused(PrerequisitesUnmet(task.id, unmet), *repairs)
+
+
+def unmet_prerequisites(state: State, task: Task) -> list[str]:
+    return recovery.unmet(gather_facts(state, task, {})) if task.terms.depends_on else []
 
 
 def gather_facts(state: State, task: Task, history: dict[str, str]) -> recovery.Facts:
@@ -29,58 +43,38 @@ def gather_facts(state: State, task: Task, history: dict[str, str]) -> recovery.
     )
 
 
-def unmet_prerequisites(state: State, task: Task) -> list[str]:
-    return recovery.unmet(gather_facts(state, task, {})) if task.terms.depends_on else []
-
-
-def require_prerequisites(state: State, task: Task) -> None:
-    if unmet := unmet_prerequisites(state, task):
-        faults = faults_of_unmet(state, gather_facts(state, task, {}))
-        raise Refused(
-            paragraphs(f"task {task.id} depends on work that is not there yet.", *faults),
-            "missing_prerequisite",
-            status="blocked",
-            route=None,
-            isolated_paths=[],
-            missing=unmet,
-        )
-
-
-def faults_of_unmet(state: State, facts: recovery.Facts) -> list[str]:
-    faults = []
+def repairs_of_unmet(state: State, facts: recovery.Facts) -> Iterator[Hint]:
     for name in recovery.unmet(facts):
         task = state.tasks[name]
         if facts.current_state[name] != facts.progress[name] or task.state == "superseded":
-            faults.append(describe_conflict(state, task, facts))
+            yield repair_of_conflict(state, task, facts)
         elif facts.progress[name] != COMPLETE:
-            faults.append(_unfinished(state, task, facts))
+            yield _unfinished(state, task, facts)
         else:
-            faults.append(_outputs_gone(state, task))
-    return faults
+            yield _outputs_gone(state, task)
 
 
-def describe_conflict(state: State, task: Task, facts: recovery.Facts) -> str:
+def repair_of_conflict(state: State, task: Task, facts: recovery.Facts) -> Hint:
     branch, done = state.sources.branch, layout.done_file(task.id)
-    reopen = command("taskfence", "release", task.id)
+    reopen = taskfence("release", task.id)
     if winner := task.record.get("superseded_by"):
         fault = f"The ledger has {task.id} as superseded by {winner}."
-        return step(f"{fault} The integrator can open it again", reopen)
+        return Hint(f"{fault} The integrator can open it again", reopen)
     if facts.current_state[task.id] == facts.progress[task.id]:
-        return step(
+        return Hint(
             f"The history calls {task.id} complete, but the ledger has it as {task.state} and "
             f"{done} does not exist. Trust the records, and correct the history",
-            command("taskfence", "recover", task.id),
+            taskfence("recover", task.id),
         )
     if facts.current_state[task.id] == COMPLETE:
-        in_done = branches.is_in_done(state, task)
-        lacks = "its changes" if in_done else f"its changes, or {done}"
-        return step(
+        lacks = "its changes" if task.in_done else f"its changes, or {done}"
+        return Hint(
             f"The ledger has {task.id} as integrated, but {branch} lacks {lacks}: it was "
             "reverted. Revert that revert, or the integrator opens the task again",
-            *(_move_contract_back(state, task) if in_done else []),
+            *(_move_contract_back(state, task) if task.in_done else []),
             reopen,
         )
-    return step(
+    return Hint(
         f"{done} calls {task.id} complete, but the ledger does not, and {branch} lacks its "
         "commits. Merge them, or the integrator moves the contract back",
         *_move_contract_back(state, task),
@@ -91,9 +85,9 @@ def _records(state: State, task: Task) -> tuple[str, str]:
     """What the ledger says of the task, and what the integration branch says."""
     if task.record.get("state") == "integrated":
         return COMPLETE, COMPLETE if branches.trunk_contains(state, task) else _UNFINISHED
-    if not branches.is_in_done(state, task):
+    if not task.in_done:
         return _UNFINISHED, _UNFINISHED
-    # Where the ledger never knew the task, or its branch was merged, `done/` speaks for both.
+    # `done/` alone is enough if the ledger never knew the task, or its branch was merged.
     if not task.record or branches.trunk_contains(state, task):
         return COMPLETE, COMPLETE
     return _UNFINISHED, COMPLETE
@@ -103,7 +97,7 @@ def _missing_outputs(state: State, task: Task) -> list[str]:
     return [output for output in task.terms.outputs if not state.trunk_has(output)]
 
 
-def _unfinished(state: State, task: Task, facts: recovery.Facts) -> str:
+def _unfinished(state: State, task: Task, facts: recovery.Facts) -> Hint:
     who, verb = {
         "open": ("Somebody", "claim"),
         "claimed": (task.owner, "deliver"),
@@ -113,23 +107,18 @@ def _unfinished(state: State, task: Task, facts: recovery.Facts) -> str:
         who, verb = f"Its work is merged, so {task.owner} or {state.project.integrator}", "close"
     doubt = ", whatever the history says" if facts.history_summary.get(task.id) == COMPLETE else ""
     fault = f"The ledger has {task.id} as {task.state}, and it is not in {layout.DONE_FOLDER}/"
-    return step(f"{fault}{doubt}. {who} must {verb} it", command("taskfence", verb, task.id))
+    return Hint(f"{fault}{doubt}. {who} must {verb} it", taskfence(verb, task.id))
 
 
-def _outputs_gone(state: State, task: Task) -> str:
+def _outputs_gone(state: State, task: Task) -> Hint:
     missing, branch = _missing_outputs(state, task), state.sources.branch
-    return step(
+    return Hint(
         f"{task.id} is integrated, but {branch} lacks its output {listed(missing)}. Restore that, "
         f"or correct `outputs` in {layout.done_file(task.id)}. To see where it went",
-        command("git", "-C", state.checkout.root, "log", "--oneline", state.trunk, "--", *missing),
+        ("git", "-C", state.checkout.root, "log", "--oneline", state.trunk, "--", *missing),
     )
 
 
-def _move_contract_back(state: State, task: Task) -> list[str]:
-    git = ("git", "-C", state.checkout.main_root)
-    ends = (layout.done_file(task.id), layout.task_file(task.id))
-    return [
-        command("mkdir", "-p", f"{state.checkout.main_root}/{layout.TASKS_FOLDER}"),
-        command(*git, "mv", *ends),
-        command(*git, "commit", "-m", f"Open task {task.id} again", *ends),
-    ]
+def _move_contract_back(state: State, task: Task) -> list[tuple[str, ...]]:
+    done, live = layout.done_file(task.id), layout.task_file(task.id)
+    return branches.move_on_trunk(state, done, live, f"Open task {task.id} again")

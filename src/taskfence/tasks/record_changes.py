@@ -73,6 +73,7 @@ def _end_loans(draft: Draft, task: Task) -> None:
 def mark_integrated(draft: Draft, task: Task, integration: Integration) -> list[str]:
     """Ends the claim. Returns the rivals that this supersedes."""
     apply(draft, task, integration["how"])["integration"] = integration
+    record_of(draft, task).pop("sent_back", None)
     rivals = [
         other
         for other in draft.state.tasks.values()

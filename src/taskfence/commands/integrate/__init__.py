@@ -4,24 +4,37 @@ The branch moves before the ledger says so. Its `done/` files end the claims by 
 run that is killed in between leaves nothing wrong, and the next run completes the record.
 """
 
+import time
+
 from taskfence.commands.integrate.assembly import Assembly
+from taskfence.core import lifecycle
 from taskfence.core.gates.handoff import INTEGRATED
-from taskfence.core.records import Evidence, Integration
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons import deliveries as why
+from taskfence.core.records import Evidence, Integration, SentBack
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, listed, paragraphs, step
+from taskfence.core.text import listed, paragraphs
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.git import objects
-from taskfence.git.fast_forward import LocalTrunk, Moved
+from taskfence.git.fast_forward import LocalBranch, Moved
 from taskfence.git.tree_builder import tree_builder
+from taskfence.guards.git.ranges import Branch
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused, words
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.remote import Remote
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
 from taskfence.system import storage
-from taskfence.tasks import branches, record_changes, validation
-from taskfence.tasks.context import Context
-from taskfence.tasks.deliveries import deliver_command, loose_ends, require_ready
+from taskfence.tasks import branches, checks, record_changes
+from taskfence.tasks.context import Context, decide_argv
+from taskfence.tasks.deliveries import (
+    branch_refusal,
+    describe_superseded,
+    ended_refusal,
+    loose_ends,
+    with_status,
+)
 from taskfence.tasks.requests import requested_patches
 
 _MOST_ATTEMPTS = 8
@@ -62,13 +75,17 @@ class _Attempt:
     def run(self) -> Outcome:
         if self._remote and self._to_merge:
             self._remote.fetch(*(f"refs/heads/{task.branch}" for task in self._to_merge))
-        require_ready(self._state, self._to_merge, self._context.here)
-        assembly = self._assemble()
-        self._commit = assembly.commit
-        if self._adds_commits:
-            self._local_trunk().require_room(self._commit)  # Spares a validation that is in vain.
-        if self._adds_commits or not all(map(_is_recorded, self._tasks)):
-            self._validate()
+        try:
+            _require_ready(self._state, self._to_merge, self._context.here)
+            assembly = self._assemble()
+            self._commit = assembly.commit
+            if self._adds_commits:
+                self._local_trunk().require_room(self._commit)  # Before the slow validation.
+            if self._adds_commits or not all(map(_is_recorded, self._tasks)):
+                self._validate()
+        except Refused as refusal:
+            self._send_back(refusal)
+            raise
         superseded = transact(self._state.checkout, self._land)
         self._catch_up_local_branch()
         data = {
@@ -78,7 +95,8 @@ class _Attempt:
             "superseded": superseded,
             "patches": assembly.applied,
         }
-        return Outcome(INTEGRATED, self._summary(superseded), data)
+        hints = list(loose_ends(self._context, self._state, self._tasks))
+        return Outcome(INTEGRATED, self._summary(superseded), data, hints)
 
     def _assemble(self) -> Assembly:
         with tree_builder(self._state.git) as builder:
@@ -92,15 +110,39 @@ class _Attempt:
 
     def _validate(self) -> None:
         state = self._state
-        self._evidence = validation.gather_evidence(state, self._commit, self._context.progress)
-        if self._evidence and self._adds_commits:
-            mend = step("Its owner mends the work, then", *map(deliver_command, self._to_merge))
-            way = paragraphs(
-                "Nothing was changed.",
-                mend if self._to_merge else "",
-                step(f"To see whether {state.sources.branch} fails alone", "taskfence validate"),
+        self._evidence = evidence = checks.validate(state, self._commit, self._context.progress)
+        if (
+            evidence
+            and self._adds_commits
+            and (failure := checks.first_failure(evidence["checks"]))
+        ):
+            again = [taskfence("deliver", task.id) for task in self._to_merge]
+            raise refused(
+                why.ValidationFailed(evidence, failure, [task.id for task in self._tasks]),
+                Hint("Its owner mends the work, then", *again) if again else None,
+                Hint(f"To see whether {state.sources.branch} fails alone", taskfence("validate")),
             )
-            validation.require_passed(self._evidence, way)
+
+    def _send_back(self, refusal: Refused) -> None:
+        """Records a refusal that owners must act on, so that their briefs show it."""
+        tasks = [task for task in self._to_merge if _is_for_the_owner(refusal, task)]
+        by, reason = self._context.name, refusal.reasons[0]
+        text = words(refusal.reason) if refusal.reason else str(refusal)
+
+        def decide(draft: Draft) -> None:
+            for task in tasks:
+                record = draft.state.records["tasks"].get(task.id, {})
+                was_delivered_again = record.get("package") != task.record["package"]
+                is_known = "sent_back" in record and record["sent_back"]["text"] == text
+                if not was_delivered_again and not is_known:
+                    record["sent_back"] = SentBack(by=by, reason=reason, text=text, at=time.time())
+                    draft.record("send_back", by, task.id, reason=reason, text=text)
+
+        try:
+            if tasks:
+                transact(self._state.checkout, decide)
+        except TaskfenceError as error:
+            self._context.progress(f"The ledger does not record this refusal: {error.cause}")
 
     def _land(self, draft: Draft) -> list[str]:
         """Moves the branch and records it. Returns the rivals that this supersedes."""
@@ -110,15 +152,14 @@ class _Attempt:
             self._move_branch(draft)
         tasks = [state.task(task.id) for task in self._tasks]
         unrecorded = [task for task in tasks if not _is_recorded(task)]
-        superseded = [
-            rival
-            for task in unrecorded
-            for rival in record_changes.mark_integrated(draft, task, self._integration_of(task))
-        ]
+        superseded = []
+        for task in unrecorded:
+            self._context.require(state, task, "integrate")
+            superseded += record_changes.mark_integrated(draft, task, self._integration_of(task))
         answered = self._close_patch_requests(state)
         if unrecorded or answered:
             if self._evidence:
-                validation.keep_evidence(state, self._evidence, newest=self._commit)
+                checks.keep_evidence(state, self._evidence, newest=self._commit)
             ids = [task.id for task in tasks]
             details = {"tasks": ids, "commit": self._commit, "superseded": superseded}
             draft.record("integrate", self._context.name, ids[0], **details)
@@ -128,7 +169,7 @@ class _Attempt:
         """Validation takes time, so all that the result rests on is looked at once more."""
         if _inputs(now, self._tasks) != _inputs(self._state, self._tasks):
             raise Moved
-        require_ready(now, [now.task(task.id) for task in self._to_merge], self._context.here)
+        _require_ready(now, [now.task(task.id) for task in self._to_merge], self._context.here)
 
     def _move_branch(self, draft: Draft) -> None:
         if self._remote:
@@ -146,10 +187,12 @@ class _Attempt:
             return ref, theirs, self._commit
         if State(state.checkout).trunk != state.trunk:
             raise Moved
-        pull = command("git", "pull", "--no-rebase", "--no-edit", remote.name, branch)
-        way = step(f"Join them where {branch} is checked out, then integrate again", pull)
-        message = f"{branch} here and on {remote.name} have diverged.\n{way}"
-        raise Refused(message, "trunk_diverged", status="state_conflict")
+        root, switch = branches.trunk_checkout(state)
+        pull = ("git", "-C", root, "pull", "--no-rebase", "--no-edit", remote.name, branch)
+        raise refused(
+            why.TrunkDiverged(branch, remote.name),
+            Hint("Join them, then integrate again", *switch, pull),
+        )
 
     def _integration_of(self, task: Task) -> Integration:
         package = task.record.get("package")
@@ -179,8 +222,8 @@ class _Attempt:
             for line in str(obstacle).splitlines():
                 self._context.progress(line)
 
-    def _local_trunk(self) -> LocalTrunk:
-        return LocalTrunk(self._state.checkout, self._state.sources.branch)
+    def _local_trunk(self) -> LocalBranch:
+        return LocalBranch(self._state.checkout, self._state.sources.branch)
 
     def _summary(self, superseded: list[str]) -> str:
         state = self._state
@@ -195,8 +238,55 @@ class _Attempt:
         return paragraphs(
             f"{how}: {ids}. {state.sources.branch} is at {self._commit[:12]}.",
             validation,
-            *loose_ends(self._context, state, self._tasks, superseded),
+            *describe_superseded(state, superseded),
         )
+
+
+def _require_ready(state: State, tasks: list[Task], here: str) -> None:
+    """Refuses unless these deliveries may be integrated together."""
+    for task in tasks:
+        if escalation := task.record.get("escalation"):
+            answer = Hint(f"{state.project.decider} answers with", decide_argv(task.id))
+            raise refused(why.EscalationOpen(task.id, escalation["text"]), answer)
+        group = task.terms.experiment
+        rivals = [each.id for each in tasks if group and each.terms.experiment == group]
+        if len(rivals) > 1:
+            choose = Hint("Choose one, such as", taskfence("integrate", task.id))
+            raise refused(why.RivalExperiments(task.id, rivals, group), choose)
+        if refusal := _rework_refusal(state, task, here):
+            raise with_status(refusal, "needs_rework", task=task.id)
+
+
+def _rework_refusal(state: State, task: Task, here: str) -> Refused | None:
+    if task.ended:
+        return ended_refusal(state, task)
+    owner = task.owner or "Whoever claims it"
+    deliver = Hint(f"{owner} delivers with", taskfence("deliver", task.id))
+    if not lifecycle.is_possible(task, "integrate"):
+        return refused(why.NotDelivered(task.id), deliver)
+    delivered = branches.delivered_tip(state, task)
+    if not delivered:
+        return refused(why.DeliveredCommitMissing(task.id), deliver)
+    if _has_moved(state, task, delivered):
+        return refused(why.MovedSinceDelivery(task.id), deliver)
+    return branch_refusal(state, task, Branch(state, state.trunk, delivered), "integrate", here)
+
+
+def _has_moved(state: State, task: Task, delivered: str) -> bool:
+    if tip := branches.tip_of(state, task):
+        return tip != delivered
+    works_on_trunk = objects.is_ancestor(state.git, delivered, state.trunk)
+    return works_on_trunk and bool(branches.own_changes(state, task, delivered, state.trunk))
+
+
+def _is_for_the_owner(refusal: Refused, task: Task) -> bool:
+    """Whether this task's delivery is at fault, and not the integrator's checkout or choice."""
+    match refusal.reason:
+        case why.ValidationFailed():
+            return True
+        case why.EscalationOpen() | why.RivalExperiments() | why.PatchedFileIsLent():
+            return False
+    return task.state == "delivered" and refusal.details.get("task") == task.id
 
 
 def _is_recorded(task: Task) -> bool:

@@ -8,18 +8,19 @@ import tomli_w
 
 from taskfence.core import layout
 from taskfence.core.actor import named
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.ownership import Fence
+from taskfence.core.reasons import deliveries as why
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
-from taskfence.core.text import listed, paragraphs, step
 from taskfence.errors import Refused
-from taskfence.git import objects
-from taskfence.git.process import Git
+from taskfence.git import history, objects
 from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
+from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
-from taskfence.tasks.deliveries import deliver_command, merge_trunk_command
-from taskfence.tasks.requests import patch_bytes, requested_patches, withdraw_command
+from taskfence.tasks.deliveries import merge_trunk_argv
+from taskfence.tasks.requests import patch_bytes, requested_patches, withdraw_argv
 
 _MOST_PATCH_LINES = 60
 # A commit names the patches in it, so that a run that was killed never applies one twice.
@@ -49,10 +50,11 @@ class Assembly:
     def add_leftover_patches(self, task: Task) -> None:
         """For a task that was merged without its patches, as by a pull request."""
         requested = requested_patches(self._state, task).values()
-        if patches := [each for each in requested if _fingerprint(each) not in self._on_trunk]:
-            trunk_tree = objects.object_id(self._state.git, f"{self.commit}^{{tree}}")
+        if patches := [
+            each for each in requested if _fingerprint(each) not in self._patches_on_trunk
+        ]:
             message = _message(f"Apply the patches of task {task.id}", None, task, patches)
-            self._append(self._patched(trunk_tree, task, patches), message, [])
+            self._append(self._patched(self.commit, task, patches), message, [])
 
     def _merge(self, task: Task) -> str:
         package = task.record["package"]
@@ -70,18 +72,15 @@ class Assembly:
         return [path for path in changed if path not in judged and fence.judge(path)]
 
     def _conflict(self, task: Task, paths: list[str]) -> Refused:
-        others = self._context.own_command("integrate", *self._merged)
-        message = paragraphs(
-            f"task {task.id} conflicts in {listed(paths)}. Nothing was changed.",
-            step("First integrate the tasks before it", others) if self._merged else "",
-            step(
+        others = self._context.own_argv("integrate", *self._merged)
+        return refused(
+            why.MergeConflict(task.id, paths),
+            Hint("First integrate the tasks before it", others) if self._merged else None,
+            Hint(
                 f"On the task's branch, {task.owner} merges, settles that and delivers again",
-                merge_trunk_command(self._state, task),
-                deliver_command(task),
+                merge_trunk_argv(self._state, task),
+                taskfence("deliver", task.id),
             ),
-        )
-        return Refused(
-            message, "merge_conflict", status="state_conflict", task=task.id, paths=paths
         )
 
     def _patched(self, tree: str, task: Task, patches: list[Request]) -> str:
@@ -101,28 +100,21 @@ class Assembly:
 
     def _with_patch(self, tree: str, task: Task, request: Request) -> str:
         path = request["path"]
-
-        def refusal(fault: str, reason: str, status: str, paths: list[str]) -> Refused:
-            way = step(
-                f"{request['by']} can request it afresh. To go on without it",
-                withdraw_command(self._context, request),
-            )
-            message = f"task {task.id}'s patch to {path} {fault}. Nothing was changed.\n{way}"
-            return Refused(message, reason, status=status, task=task.id, paths=paths)
-
+        withdraw = Hint(
+            f"{request['by']} can request it afresh. To go on without it",
+            withdraw_argv(self._context, request),
+        )
         borrower = self._state.board.borrower(path)
         if borrower and borrower.task not in (task.id, *self._merged):
-            fault = f"must wait, since that file is lent to task {borrower.task}"
-            raise refusal(fault, "shared_artifact", "state_conflict", [path])
+            raise refused(why.PatchedFileIsLent(task.id, path, [path], borrower.task), withdraw)
         bases = self._likely_bases(task, request)
         try:
             return self._builder.with_patch(tree, path, patch_bytes(request), bases)
         except PatchOutOfBounds as stray:
-            fault = f"also touches {listed(stray.paths)}"
-            raise refusal(fault, "patch_out_of_bounds", "needs_rework", stray.paths) from None
+            reason = why.PatchTouchesOtherPaths(task.id, path, stray.paths)
+            raise refused(reason, withdraw) from None
         except PatchConflict:
-            fault = "does not fit the file as it now is"
-            raise refusal(fault, "patch_conflict", "state_conflict", [path]) from None
+            raise refused(why.PatchDoesNotFit(task.id, path, [path]), withdraw) from None
 
     def _likely_bases(self, task: Task, request: Request) -> list[str]:
         """The commits that a patch may have been written against."""
@@ -142,25 +134,11 @@ class Assembly:
         return {done: objects.Entry("100644", "blob", blob)}
 
     def _append(self, tree: str, message: str, merged: list[str]) -> None:
-        parents = [self.commit, *merged]
-        self.commit = objects.write_commit(self._committer, tree, parents, message, *self._signing)
+        self.commit = self._builder.commit(tree, [self.commit, *merged], message)
 
     @cached_property
-    def _committer(self) -> Git:
-        git = self._state.git
-        return objects.as_taskfence(git) if git.attempt("var", "GIT_COMMITTER_IDENT").code else git
-
-    @cached_property
-    def _signing(self) -> list[str]:
-        """commit-tree does not read this setting itself."""
-        setting = self._state.git.attempt("config", "--type=bool", "commit.gpgsign")
-        return ["-S"] if setting.text == "true" else []
-
-    @cached_property
-    def _on_trunk(self) -> str:
-        """The messages of the commits that applied patches."""
-        search = ("--format=%B", f"--grep=^{_PATCH_TRAILER}: ", self._state.trunk, "--")
-        return self._state.git.run("rev-list", *search).text
+    def _patches_on_trunk(self) -> set[str]:
+        return history.trailer_values(self._state.git, self._state.trunk, _PATCH_TRAILER)
 
 
 def _message(subject: str, note: str | None, task: Task, patches: list[Request]) -> str:
