@@ -2,7 +2,13 @@ import pytest
 from cases import shell_oracle
 
 from taskfence.git.working_tree import listed_by
+from taskfence.shell import interpreter
 from taskfence.shell.analysis import analyze
+
+
+@pytest.fixture(autouse=True)
+def crashes_fail_the_test(monkeypatch):
+    monkeypatch.setattr(interpreter, "RAISE_CRASHES", True)
 
 
 @pytest.fixture(scope="session")

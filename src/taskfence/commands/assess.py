@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 from taskfence.core.gates import handoff, isolation, recovery, skills
 from taskfence.core.patterns.syntax import PatternError, Tree
 from taskfence.errors import TaskfenceError
-from taskfence.store.contracts.saved_text import decode
+from taskfence.system.encoding import decode
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from taskfence.core.tasks import Task
-from taskfence.git import working_tree, worktrees
+from taskfence.git import log, working_tree, worktrees
 from taskfence.store import journal
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
@@ -84,12 +84,11 @@ def _worktree(state: State, task: Task) -> dict[str, Any]:
     if worktree is None:
         path = task.record["worktrees"][state.sources.clone]["path"]
         return {"path": path, "missing": True, "dirty": False, "ahead": 0, "in_use": False}
-    ahead = worktree.git.attempt("rev-list", "--count", f"{state.trunk}..HEAD", "--").text
     return {
         "path": worktree.root,
         "short_path": worktree.root.removeprefix(state.checkout.main_root + "/"),
         "missing": False,
         "dirty": bool(working_tree.dirty_paths(worktree.git, (), "--untracked-files=normal")),
-        "ahead": int(ahead or 0),
+        "ahead": log.commits_ahead(worktree.git, state.trunk) if state.trunk else 0,
         "in_use": worktrees.is_in_use(worktree, worktree.name),
     }

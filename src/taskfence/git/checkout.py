@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 from taskfence.system import storage
 
@@ -118,5 +119,5 @@ def require_checkout(folder: str) -> Checkout:
         return checkout
     raise TaskfenceError(
         f"{folder} is not in a git repository.",
-        "Change to your project's folder, or make a repository here with: git init",
+        Hint("Change to your project's folder, or make a repository here", ["git", "init"]),
     )

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Collection
 
-from taskfence.core.text import command, step
+from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 
 _PATIENCE = 2.0
@@ -16,8 +16,6 @@ def require_absent(locks: Collection[str]) -> None:
         if time.monotonic() > deadline:
             raise TaskfenceError(
                 f"git's lock file {present[0]} is in the way; a killed process may have left it.",
-                step(
-                    "If no git command is running, remove it and try again", command("rm", *present)
-                ),
+                Hint("If no git command is running, remove it and try again", ["rm", *present]),
             )
         time.sleep(0.02)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
+from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
-from taskfence.git.process import GitError
+from taskfence.git.process import GitError, nul_joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Collection, Mapping, Sequence
 
     from taskfence.git.process import Git
 
@@ -43,13 +46,13 @@ def require_commit(git: Git, revision: str) -> str:
     raise TaskfenceError(f"there is no commit {revision} here.", fetch_advice(git))
 
 
-def fetch_advice(git: Git) -> str:
+def fetch_advice(git: Git) -> Hint:
     if git.run("rev-parse", "--is-shallow-repository").text != "true":
-        return "Check the name, or fetch it: git fetch"
-    return (
+        return Hint("Check the name, or fetch it", ["git", "fetch"])
+    return Hint(
         "This is a shallow clone. Fetch the history of both branches (in GitHub Actions set "
-        "fetch-depth: 0, in GitLab CI GIT_DEPTH: 0):\n"
-        "  git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+        "fetch-depth: 0, in GitLab CI GIT_DEPTH: 0)",
+        ["git", "fetch", "--unshallow", "origin", "+refs/heads/*:refs/remotes/origin/*"],
     )
 
 
@@ -70,22 +73,62 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
 
 
 def list_tree(git: Git, tree: str, *flags: str) -> dict[str, Entry]:
-    rows = (
-        row.split("\t", 1) for row in git.run("ls-tree", "-z", "--full-tree", *flags, tree).fields
-    )
-    return {path: Entry(*info.split()) for info, path in rows}
+    return _entries(git.run("ls-tree", "-z", "--full-tree", *flags, tree).fields)
+
+
+def all_entries(
+    git: Git, tree: str, folders: bool = False, sizes: bool = False
+) -> dict[str, Entry]:
+    """The files at every depth of a tree."""
+    return list_tree(git, tree, "-r", *["-t"] * folders, *["-l"] * sizes)
+
+
+def entries_on_the_way(git: Git, tree: str, path: str) -> dict[str, Entry]:
+    """The entry at `path`, and those of the folders above it, as far as they exist."""
+    return _entries(git.run("ls-tree", "-t", "-z", "--full-tree", tree, path).fields)
+
+
+def _entries(rows: list[str]) -> dict[str, Entry]:
+    return {path: Entry(*info.split()) for info, path in (row.split("\t", 1) for row in rows)}
+
+
+def write_tree(git: Git, entries: Mapping[str, Entry]) -> str:
+    rows = (f"{entry.mode} {entry.kind} {entry.id}\t{name}" for name, entry in entries.items())
+    return git.run("mktree", "-z", stdin=nul_joined(rows)).text
+
+
+def present_commits(git: Git, commits: Collection[str]) -> set[str]:
+    if not commits:
+        return set()
+    found = git.run("rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=_lines(commits))
+    return set(found.text.split())
+
+
+def find_blobs(git: Git, names: Collection[str]) -> dict[str, Entry]:
+    """Those that exist among blobs named by id or as `COMMIT:PATH`. Their mode is not known."""
+    if not names:
+        return {}
+    answers = git.run("cat-file", "--batch-check", stdin=_lines(names)).text.split("\n")
+    return {
+        name: Entry("", "blob", row[0], row[2])
+        for name, row in zip(names, map(str.split, answers), strict=True)
+        if row[1] == "blob" and row[-1].isdigit()
+    }
+
+
+def _lines(items: Collection[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\n" for item in items))
 
 
 def object_id(git: Git, name: str) -> str:
     """The id of an object named as `COMMIT:PATH`, or nothing."""
-    return git.run("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1, 128)).text
+    return git.run("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1)).text
 
 
 def read_blobs(git: Git, ids: Collection[str]) -> dict[str, bytes]:
     if not ids:
         return {}
-    request = "".join(f"{blob}\n" for blob in ids).encode()
-    output = git.run("cat-file", "--batch", "--buffer", stdin=request).output
+    output = git.run("cat-file", "--batch", "--buffer", stdin=_lines(ids)).output
     blobs, position = {}, 0
     for blob in ids:
         start = output.index(b"\n", position) + 1
@@ -110,6 +153,11 @@ def write_commit(git: Git, tree: str, parents: Sequence[str], message: str, *fla
     parent_flags = [word for parent in parents for word in ("-p", parent)]
     text = message.encode("utf-8", "replace")
     return git.run("commit-tree", *flags, *parent_flags, tree, stdin=text).text
+
+
+def write_own_commit(git: Git, tree: str, parents: Sequence[str], message: str) -> str:
+    """A commit that is nobody's work, and so is not signed."""
+    return write_commit(as_taskfence(git), tree, parents, message, "--no-gpg-sign")
 
 
 def merge_trees(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
@@ -141,17 +189,3 @@ def paths_by_commit(git: Git, label: str, *log_arguments: str) -> list[tuple[str
         elif path := field.removeprefix("\n"):
             commits[-1][1].append(path)
     return commits
-
-
-def message_lines(
-    git: Git, tip: str, since: str = "", most: int | None = None, containing: str = ""
-) -> list[str]:
-    """The lines of the commit messages' bodies, from `tip` back to `since`, newest commit first."""
-    flags = ["--format=%b", "--no-commit-header"]
-    if most is None:
-        flags.append("--date-order")  # No parent before its child, whatever the clocks said.
-    else:
-        flags.append(f"--max-count={most}")
-    if containing:
-        flags += ["--fixed-strings", f"--grep={containing}"]
-    return git.run("rev-list", *flags, f"{since}..{tip}" if since else tip, "--").text.split("\n")

@@ -98,9 +98,10 @@ class Git:
         """The answer of a command that exits 0 for yes and 1 for no."""
         return self.run(*args, ok=(0, 1)).code == 0
 
-    def settings(self, keys: str, *flags: str) -> dict[str, str]:
+    def settings(self, keys: str, local: bool = False) -> dict[str, str]:
         """The config entries whose keys match the regular expression `keys`."""
-        found = self.run("config", *flags, "-z", "--get-regexp", keys, ok=(0, 1))
+        scope = ["--local"] if local else []
+        found = self.run("config", *scope, "-z", "--get-regexp", keys, ok=(0, 1))
         return dict(entry.partition("\n")[::2] for entry in found.fields)
 
     def attempt(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> Result:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from taskfence.core.hints import Hint
+from taskfence.core.text import BLANK
+from taskfence.errors import TaskfenceError
 from taskfence.git.objects import branch_name
 
 TYPE_CHECKING = False
@@ -34,6 +37,22 @@ def branch_times(git: Git) -> dict[str, float]:
     return {branch_name(ref): float(when or 0) for ref, _, when in pairs}
 
 
+def values(git: Git, *refs: str) -> dict[str, str]:
+    """What each of the refs that exist points to."""
+    listing = git.run("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+    found = dict(line.partition(" ")[::2] for line in listing.text.splitlines())
+    for ref in refs:
+        # Git skips a damaged ref with a warning. Absent and unreadable are not the same.
+        if ref not in found and ref in listing.error:
+            raise _damaged(git, ref, listing.error)
+    return found
+
+
+def symbolic_target(git: Git, ref: str) -> str:
+    """The ref that a pointer such as HEAD names, or nothing if it is no pointer."""
+    return git.run("symbolic-ref", "-q", ref, ok=(0, 1)).text
+
+
 def full_name(git: Git, revision: str) -> str:
     """The ref that an existing revision names, or nothing if it is only a commit."""
     query = ("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options")
@@ -52,6 +71,10 @@ def move(git: Git, ref: str, old: str, new: str, why: str) -> None:
     git.run("update-ref", "-m", why, *change)
 
 
+def overwrite(git: Git, ref: str, new: str) -> None:
+    git.run("update-ref", ref, new)
+
+
 def set_branches(git: Git, tips: Mapping[str, str]) -> None:
     updates = "".join(f"update {HEADS}{name} {tip}\n" for name, tip in tips.items())
     git.run("update-ref", "--stdin", stdin=updates.encode())
@@ -59,3 +82,14 @@ def set_branches(git: Git, tips: Mapping[str, str]) -> None:
 
 def _listed(git: Git, row: str, *arguments: str) -> list[str]:
     return git.run("for-each-ref", f"--format={row}", *arguments).text.splitlines()
+
+
+def _damaged(git: Git, ref: str, warning: str) -> TaskfenceError:
+    log = git.run("rev-parse", "--path-format=absolute", "--git-path", f"logs/{ref}").text
+    return TaskfenceError(
+        f"{ref} is damaged: {warning}",
+        Hint(
+            f"Its earlier values are in {log}. Delete the ref's file, then put the last one back",
+            ["git", "update-ref", ref, BLANK],
+        ),
+    )

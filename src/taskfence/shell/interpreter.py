@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
     from .state import Shell, Status
 
+# Tests set this. For a user, a command whose handler crashes is only unreadable.
+RAISE_CRASHES = False
+
 _MAX_CALL_DEPTH = 16
 _DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
@@ -55,7 +58,9 @@ def execute(shell: Shell, node: Node) -> Status:
 
         return RUNNERS[node.kind](shell, node)
     except Exception:
-        # One command beyond our understanding must not hide the writes of those around it.
+        if RAISE_CRASHES:
+            raise
+        # A bug in reading one command must not hide the writes of those around it.
         shell.opaque()
         return None
     finally:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
-from taskfence.core.text import command, step
+from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
-from taskfence.git.objects import is_ancestor
-from taskfence.store.cache.board import observe
+from taskfence.git import objects, refs
+from taskfence.store.witnesses import Witnesses, observe
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -24,22 +24,23 @@ class Sources:
     """Contracts come from the tree `contracts_tree`, or else from the folder `working_root`.
 
     Each witness is taken before the thing it stands for is read, so a change made in between
-    leaves the snapshot stale and never wrong.
+    leaves the cache stale and never wrong.
     """
 
     def __init__(self, checkout: Checkout, base: str = "") -> None:
         """With `base`, that commit's contracts serve in place of the integration tip's."""
         self._checkout = checkout
-        self.witnesses: dict[str, tuple[bool, object]] = {}
+        self._git = checkout.git
+        self.witnesses: Witnesses = {}
         self.branch = self.trunk = self.contracts_tree = self.working_root = ""
         self.trunk_tips: tuple[str, ...] = ()
         self._watch_git("config", "packed-refs", by_content=False)
         self._watch_git("reftable/tables.list", LEDGER_REF, _ORIGIN_HEAD)
-        self._config = checkout.git.settings(_SETTINGS, "--local")
+        self._config = self._git.settings(_SETTINGS, local=True)
         self.clone = self._config.get("taskfence.clone", "")
         ignore_case = self._config.get("core.ignorecase", "false").lower()
         self.fold_case = ignore_case not in ("false", "no", "off", "0")
-        self.ledger = self._resolve(LEDGER_REF).get(LEDGER_REF, "")
+        self.ledger = refs.values(self._git, LEDGER_REF).get(LEDGER_REF, "")
         if base and (tree := self._contracts_at(base)):
             self.trunk, self.trunk_tips, self.contracts_tree = base, (base,), tree
             self.branch = self._candidate_branches()[0]
@@ -67,7 +68,7 @@ class Sources:
         if configured := self._config.get("taskfence.branch"):
             return [configured]
         pointer = "HEAD" if self._checkout.is_bare else _ORIGIN_HEAD
-        default = self._checkout.git.attempt("symbolic-ref", "-q", pointer).text
+        default = refs.symbolic_target(self._git, pointer)
         named = default.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
         return [named, "main", "master"] if named else ["main", "master"]
 
@@ -88,17 +89,17 @@ class Sources:
 
     def _tips_of(self, branch: str) -> tuple[str, ...]:
         """The branch and its remote-tracking twin, the one in force first."""
-        refs = (f"refs/heads/{branch}", f"refs/remotes/{self._remote_of(branch)}/{branch}")
-        self._watch_git(*refs)
-        found = self._resolve(*refs)
-        tips = tuple(dict.fromkeys(found[ref] for ref in refs if ref in found))
-        local_is_behind = len(tips) == 2 and is_ancestor(self._checkout.git, *tips)
+        twins = (f"refs/heads/{branch}", f"refs/remotes/{self._remote_of(branch)}/{branch}")
+        self._watch_git(*twins)
+        found = refs.values(self._git, *twins)
+        tips = tuple(dict.fromkeys(found[ref] for ref in twins if ref in found))
+        local_is_behind = len(tips) == 2 and objects.is_ancestor(self._git, *tips)
         return tips[::-1] if local_is_behind else tips
 
     def _with_contracts(self, tips: tuple[str, ...]) -> tuple[tuple[str, ...], str]:
         """A local branch that diverged before the project began gives way to its twin."""
         tree = self._contracts_at(tips[0])
-        if tree or len(tips) == 1 or is_ancestor(self._checkout.git, tips[1], tips[0]):
+        if tree or len(tips) == 1 or objects.is_ancestor(self._git, tips[1], tips[0]):
             return tips, tree
         tree = self._contracts_at(tips[1])
         return (tips[::-1] if tree else tips), tree
@@ -109,34 +110,18 @@ class Sources:
         usual = remotes[0] if len(remotes) == 1 else "origin"
         return self._config.get(f"branch.{branch}.remote", usual)
 
-    def _resolve(self, *refs: str) -> dict[str, str]:
-        listing = self._checkout.git.run("for-each-ref", "--format=%(refname) %(objectname)", *refs)
-        found = dict(line.partition(" ")[::2] for line in listing.text.splitlines())
-        for ref in refs:
-            # Git skips a damaged ref with a warning. Absent and unreadable are not the same.
-            if ref not in found and ref in listing.error:
-                raise TaskfenceError(
-                    f"{ref} is damaged: {listing.error}",
-                    f"Its earlier values are in {self._checkout.common_dir}/logs/{ref}. Delete "
-                    f"the ref's file, then put the last one back with: git update-ref {ref} ID",
-                )
-        return found
-
     def _contracts_at(self, commit: str) -> str:
         """The tree of the commit's `.taskfence` folder, if that holds a project."""
-        query = ("ls-tree", "-t", "-z", "--full-tree", commit, layout.PROJECT_FILE)
-        rows = (row.split("\t", 1) for row in self._checkout.git.run(*query).fields)
-        ids = {path: info.split()[2] for info, path in rows}
-        return ids[layout.FOLDER] if layout.PROJECT_FILE in ids else ""
+        entries = objects.entries_on_the_way(self._git, commit, layout.PROJECT_FILE)
+        return entries[layout.FOLDER].id if layout.PROJECT_FILE in entries else ""
 
     def _require_unborn(self) -> None:
         """A branch may be absent only while the repository has no commit."""
-        query = ("for-each-ref", "--count=1", "--format=%(refname:short)", "refs/heads")
-        if other := self._checkout.git.run(*query).text:
-            rename = command("git", "config", "taskfence.branch", other)
+        if others := refs.branches(self._git, refs.HEADS):
+            rename = ["git", "config", "taskfence.branch", others[0]]
             raise TaskfenceError(
                 f"the integration branch {self.branch} does not exist.",
-                step("Fetch or restore it, or name the right one", rename),
+                Hint("Fetch or restore it, or name the right one", rename),
             )
         self._watch_git("refs/heads", by_content=False)
 

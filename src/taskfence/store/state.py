@@ -1,25 +1,27 @@
-"""Contracts and ledger at one moment, read in full. Commands use this; hooks use the snapshot."""
+"""Contracts and ledger at one moment, read in full. Commands use this; hooks use the cache."""
 
 import os
 from functools import cached_property
 from typing import Any
 
 from taskfence.clients import policy_files
+from taskfence.core import layout
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
 from taskfence.core.gates.isolation import IsolationGate
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.patterns.syntax import Kind, Tree
 from taskfence.core.records import Records
 from taskfence.core.tasks import Task, resolve_tasks
-from taskfence.core.text import composed, did_you_mean, step
+from taskfence.core.text import composed, did_you_mean
 from taskfence.errors import TaskfenceError, broken_contracts
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.store.contracts import owner_history
 from taskfence.store.contracts.reader import ContractReader, File, files_in_tree, files_on_disk
-from taskfence.store.ledger.version import Ledger, records_trusted
+from taskfence.store.ledger.version import Ledger
 from taskfence.store.sources import Sources
 
 
@@ -36,18 +38,17 @@ class State:
         self.sources = sources = sources or Sources(checkout)
         if not sources.has_project:
             raise no_project(checkout)
-        self.ledger = Ledger(self.git, sources.ledger)
+        self.ledger = Ledger(checkout, sources.ledger)
         self.files = self._files_in_force() if files is None else files
         reader = ContractReader(checkout)
         records = self.records["tasks"]
-        with records_trusted():
-            flag_made = [task for task, record in records.items() if "terms" in record]
-            self.contracts = reader.read(self.files, flag_made)
-            overriding = (
-                owner_history.overriding(self.contracts, records) if sources.contracts_tree else {}
-            )
-            lapsed = owner_history.lapsed(checkout, sources.trunk, reader, overriding)
-            self.tasks = resolve_tasks(self.contracts.tasks, self.contracts.done, records, lapsed)
+        flag_made = [task for task, record in records.items() if "terms" in record]
+        self.contracts = reader.read(self.files, flag_made)
+        overriding = (
+            owner_history.overriding(self.contracts, records) if sources.contracts_tree else {}
+        )
+        lapsed = owner_history.lapsed(checkout, sources.trunk, reader, overriding)
+        self.tasks = resolve_tasks(self.contracts.tasks, self.contracts.done, records, lapsed)
         self.reads_history = bool(overriding)
 
     @property
@@ -64,16 +65,15 @@ class State:
 
     @cached_property
     def table(self) -> dict[str, Any]:
-        with records_trusted():
-            return compile_board(
-                self.project,
-                self.tasks,
-                self.records,
-                clone=self.sources.clone,
-                fold_case=self.sources.fold_case,
-                client_settings=policy_files(),
-                problems=self.contracts.problems,
-            )
+        return compile_board(
+            self.project,
+            self.tasks,
+            self.records,
+            clone=self.sources.clone,
+            fold_case=self.sources.fold_case,
+            client_settings=policy_files(),
+            problems=self.contracts.problems,
+        )
 
     @cached_property
     def board(self) -> Board:
@@ -86,7 +86,7 @@ class State:
     @cached_property
     def trunk_kinds(self) -> dict[str, Kind]:
         """Every path at the integration tip, by its key. A submodule counts as a file."""
-        entries = objects.list_tree(self.git, self.sources.trunk, "-r", "-t") if self.trunk else {}
+        entries = objects.all_entries(self.git, self.trunk, folders=True) if self.trunk else {}
         return {
             path_key(path, self.sources.fold_case): "folder" if entry.kind == "tree" else "file"
             for path, entry in entries.items()
@@ -112,9 +112,9 @@ class State:
             return task
         raise TaskfenceError(
             f"there is no task {task_id}.{did_you_mean(task_id, self.tasks)}",
-            step(
+            Hint(
                 "A contract counts once it is on the integration branch. To see all tasks",
-                "taskfence status",
+                taskfence("status"),
             ),
         )
 
@@ -123,7 +123,11 @@ class State:
             return self.trunk
         raise TaskfenceError(
             f"the integration branch {self.sources.branch} has no commit yet.",
-            step("Make the first one", 'git add .taskfence && git commit -m "Add taskfence"'),
+            Hint(
+                "Make the first one",
+                ["git", "add", layout.FOLDER],
+                ["git", "commit", "-m", "Add taskfence"],
+            ),
         )
 
     def worktree_of(self, task: Task) -> Checkout | None:
@@ -143,5 +147,5 @@ class State:
 
 def no_project(checkout: Checkout) -> TaskfenceError:
     return TaskfenceError(
-        f"{checkout.root} has no taskfence project.", step("To set one up", "taskfence init")
+        f"{checkout.root} has no taskfence project.", Hint("To set one up", taskfence("init"))
     )

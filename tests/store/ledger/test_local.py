@@ -2,12 +2,14 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from racing import at_once, git_wrapper, killed_after
 from support import Repo, claim_flags
 
 from taskfence.git.checkout import require_checkout
+from taskfence.store.ledger import shapes
 from taskfence.store.ledger.transactions import transact
 
 LEDGER = "refs/taskfence/ledger"
@@ -117,6 +119,7 @@ def rewrite_ledger(repo, name, content):
         ("ledger.json", "{", "damaged"),
         ("tasks-99.json", '{"x": 3}', "damaged"),
         ("loans.json", '{"x": {}}', "damaged"),
+        ("tasks-99.json", '{"x": {"state": "clamed"}}', "damaged"),
     ],
 )
 def test_a_ledger_that_cannot_be_read_allows_nothing_and_is_never_rewritten(
@@ -135,6 +138,26 @@ def test_a_ledger_that_cannot_be_read_allows_nothing_and_is_never_rewritten(
         assert owners(shop)["api"] == "ana"
 
 
+def test_a_bug_of_ours_is_not_blamed_on_the_ledger(shop):
+    shop.tf("claim", "api", by="ana")
+    (shop.path / ".git/taskfence/snapshot").unlink()
+    with mock.patch("taskfence.store.state.compile_board", side_effect=KeyError("oops")):
+        error = shop.tf("status", code=2).err
+    assert "a bug in taskfence" in error
+    assert "damaged" not in error
+    assert "update-ref" not in error
+
+
+def test_a_malformed_record_is_never_written(shop):
+    def decide(draft):
+        draft.state.records["loans"]["uv.lock"] = {"task": None}
+        draft.record("lend", "lead")
+
+    with pytest.raises(shapes.Malformed):
+        transact(require_checkout(str(shop.path)), decide)
+    assert shop.json("log")["events"] == []
+
+
 def test_a_damaged_ref_does_not_free_the_claims(shop):
     shop.tf("claim", "docs", *claim_flags("docs"), by="cy")
     for content in ("garbage\n", ""):
@@ -146,7 +169,10 @@ def test_what_a_later_release_adds_survives_a_write(shop):
     shop.tf("claim", "api", by="ana")
     rewrite_ledger(shop, "ledger.json", '{"format": 1, "more": true}')
     rewrite_ledger(shop, "future.json", "[1]")
+    loans = {"uv.lock": {"task": "ui", "until": [1]}}
+    rewrite_ledger(shop, "loans.json", json.dumps(loans))
     shop.tf("release", "api", by="ana")
+    assert json.loads(shop.git("show", f"{LEDGER}:loans.json").out) == loans
     assert json.loads(shop.git("show", f"{LEDGER}:ledger.json").out)["more"] is True
     assert shop.git("show", f"{LEDGER}:future.json").out == "[1]"
 

@@ -1,4 +1,4 @@
-"""Bringing the snapshot up to date, with no more work than the change calls for."""
+"""Bringing the cache up to date, with no more work than the change calls for."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ import os
 
 from taskfence.core import layout
 from taskfence.errors import TaskfenceError
-from taskfence.store.cache.board import PROGRAM, CachedBoard, is_current, stored_table
-from taskfence.store.cache.table import Damaged, pack
+from taskfence.store.cache.table import Damaged, made_for, pack, store_table, stored_table
 from taskfence.store.sources import Sources
 from taskfence.system import storage
 
@@ -18,18 +17,22 @@ if TYPE_CHECKING:
 
     from taskfence.git.checkout import Checkout
 
+    # A table's header, and the way to look up its keys. Without a project the header is empty.
+    Compiled = tuple[dict[str, Any], Callable[[str], Any]]
 
-def refresh(checkout: Checkout) -> CachedBoard | None:
+_NO_PROJECT: Compiled = {}, lambda _key: None
+
+
+def refresh(checkout: Checkout) -> Compiled:
     if not _shows_signs_of_taskfence(checkout):
         # Leave no file in a stranger's repository, and do not make its faults ours.
         try:
             if not Sources(checkout).has_project:
-                return None
+                return _NO_PROJECT
         except TaskfenceError:
-            return None
+            return _NO_PROJECT
     with storage.Lock(checkout.local("snapshot.lock")):
-        header, look_up = _refreshed(checkout)
-    return CachedBoard(checkout, header, look_up) if header else None
+        return _refreshed(checkout)
 
 
 def rebuild_damaged(checkout: Checkout) -> Callable[[str], Any]:
@@ -37,37 +40,37 @@ def rebuild_damaged(checkout: Checkout) -> Callable[[str], Any]:
         return _compile(checkout, Sources(checkout))[1]
 
 
-def _refreshed(checkout: Checkout) -> tuple[dict[str, Any], Callable[[str], Any]]:
+def _refreshed(checkout: Checkout) -> Compiled:
     table = stored_table(checkout)
-    if table and is_current(table):  # Whoever held the lock has done the work.
+    if table and table.is_current():  # Whoever held the lock has done the work.
         return table.header, table.get
     sources = Sources(checkout)
     if not sources.has_project:
-        return {}, lambda _key: None
+        return _NO_PROJECT
     if table and sources.contracts_tree:
         header = _header(checkout, sources, table.header["reads_history"])
         if header["inputs"] == table.header["inputs"]:
             try:
-                storage.publish(checkout.local("snapshot"), table.with_header(header))
+                store_table(checkout, table.with_header(header))
                 return header, table.get
             except Damaged:
                 pass
     return _compile(checkout, sources)
 
 
-def _compile(checkout: Checkout, sources: Sources) -> tuple[dict[str, Any], Callable[[str], Any]]:
+def _compile(checkout: Checkout, sources: Sources) -> Compiled:
     from taskfence.store.state import State
 
     state = State(checkout, sources)
     header = _header(checkout, sources, state.reads_history)
-    storage.publish(checkout.local("snapshot"), pack(header, state.table))
+    store_table(checkout, pack(header, state.table))
     return header, state.table.get
 
 
 def _header(checkout: Checkout, sources: Sources, reads_history: bool) -> dict[str, Any]:
     history = sources.trunk if reads_history else ""
     return {
-        "for": (PROGRAM, checkout.common_dir),
+        "for": made_for(checkout),
         "witnesses": sources.witnesses,
         "inputs": (
             sources.contracts_tree,
@@ -77,6 +80,7 @@ def _header(checkout: Checkout, sources: Sources, reads_history: bool) -> dict[s
             history,
         ),
         "reads_history": reads_history,
+        "ledger": sources.ledger,
         "branch": sources.branch,
         "trunk": sources.trunk,
         "trunk_tips": sources.trunk_tips,

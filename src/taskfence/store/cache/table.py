@@ -8,13 +8,17 @@ from __future__ import annotations
 
 import os
 
-from taskfence.system.storage import digest, seal, unseal
+from taskfence.store import code_key, witnesses
+from taskfence.system.storage import digest, publish, seal, unseal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+    from taskfence.git.checkout import Checkout
+
+_FILE = "snapshot"
 _NUMBER = 4
 _SLOT = 2 * _NUMBER
 _KEYS_PER_BUCKET = 8
@@ -40,6 +44,9 @@ class Table:
     def __del__(self) -> None:
         if self._descriptor >= 0:
             os.close(self._descriptor)
+
+    def is_current(self) -> bool:
+        return witnesses.unchanged(self.header["witnesses"])
 
     def get(self, key: str) -> Any:
         number = _bucket_of(key, self._bucket_count)
@@ -69,6 +76,23 @@ class Table:
         if value is None:
             raise Damaged
         return value
+
+
+def stored_table(checkout: Checkout) -> Table | None:
+    """The table that this code made for this repository, whether or not it is current."""
+    try:
+        table = Table(checkout.local(_FILE))
+    except Damaged:
+        return None
+    return table if table.header.get("for") == made_for(checkout) else None
+
+
+def store_table(checkout: Checkout, packed: bytes) -> None:
+    publish(checkout.local(_FILE), packed)
+
+
+def made_for(checkout: Checkout) -> tuple[object, str]:
+    return code_key.key(checkout), checkout.common_dir
 
 
 def pack(header: Any, entries: Mapping[str, Any]) -> bytes:

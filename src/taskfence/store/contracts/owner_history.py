@@ -1,20 +1,17 @@
 """Noticing that a contract's `owner` changed and changed back, which its present value hides."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from taskfence.core import layout
 from taskfence.core.records import TaskRecord
 from taskfence.core.tasks import overrides_owner
-from taskfence.git import objects
+from taskfence.git import log, objects
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
 from taskfence.store.contracts.reader import ContractReader, Contracts, files_in_git, id_of, kind_of
 
 # A task's contract as a commit left it: (task, commit).
 _Version = tuple[str, str]
-
-_RAW_LOG = ("log", "--first-parent", "--raw", "-z", "--format=%H")
-_WHATEVER_THE_CONFIG = ("--root", "--no-abbrev", "--no-renames", "--no-show-signature")
 
 
 def overriding(contracts: Contracts, records: Mapping[str, TaskRecord]) -> dict[str, TaskRecord]:
@@ -34,7 +31,9 @@ def lapsed(
 ) -> set[str]:
     """Those of `records` whose contract has stopped naming its owner since they were decided."""
     git = checkout.git
-    starts = _commits_here(git, {record["decided_on"] for record in records.values()} - {trunk})
+    starts = objects.present_commits(
+        git, {record["decided_on"] for record in records.values()} - {trunk}
+    )
     if not starts:
         return set()
     tasks = {task for task, record in records.items() if record["decided_on"] in starts}
@@ -52,26 +51,12 @@ def lapsed(
     return {task for task, window in windows.items() if window not in came_first}
 
 
-def _commits_here(git: Git, commits: set[str]) -> set[str]:
-    if not commits:
-        return set()
-    request = "".join(f"{commit}\n" for commit in commits).encode()
-    found = git.run("rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=request)
-    return set(found.text.split())
-
-
-def _versions(git: Git, trunk: str, starts: Iterable[str]) -> dict[_Version, str]:
+def _versions(git: Git, trunk: str, starts: Collection[str]) -> dict[_Version, str]:
     """Newest first, back to the earliest of `starts`: the blob of each, or zeros if deleted."""
-    earliest = git.run("merge-base", "--octopus", trunk, *starts, ok=(0, 1)).text
-    span = f"{earliest}..{trunk}" if earliest else trunk
-    log = git.run(*_RAW_LOG, *_WHATEVER_THE_CONFIG, span, "--", layout.FOLDER)
     blobs: dict[_Version, str] = {}
-    commit, fields = "", iter(log.fields)
-    for field in map(str.strip, fields):
-        if not field.startswith(":"):
-            commit = field
-        elif kind_of(path := next(fields)) == "task":
+    for commit, path, blob in log.file_versions(git, trunk, starts, layout.FOLDER):
+        if kind_of(path) == "task":
             # A move to done/ deletes one file and adds another, and the contract lives on.
             version = (id_of(path), commit)
-            blobs[version] = max(field.split()[3], blobs.get(version, ""))
+            blobs[version] = max(blob, blobs.get(version, ""))
     return blobs

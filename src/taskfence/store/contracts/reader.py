@@ -23,9 +23,8 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
-from taskfence.store.cache.board import PROGRAM
+from taskfence.store import code_key
 from taskfence.store.contracts.saved_text import Unreadable, decode, line_of
-from taskfence.system import storage
 
 MAX_BYTES = 1 << 20
 MAX_TASKS = 10_000
@@ -69,23 +68,17 @@ def id_of(path: str) -> str:
 
 def files_in_git(git: Git, names: Mapping[Key, str]) -> dict[Key, File]:
     """Those that exist among blobs named in git's way, such as `COMMIT:PATH`."""
-    if not names:
-        return {}
-    request = os.fsencode("".join(f"{name}\n" for name in names.values()))
-    answers = git.run("cat-file", "--batch-check", stdin=request).text.split("\n")
-    rows = zip(names, map(str.split, answers), strict=True)
-    return {key: File(row[0], int(row[2])) for key, row in rows if _is_blob(row)}
-
-
-def _is_blob(row: list[str]) -> bool:
-    return row[1] == "blob" and row[-1].isdigit()
+    found = objects.find_blobs(git, set(names.values()))
+    return {
+        key: File(blob.id, blob.size) for key, name in names.items() if (blob := found.get(name))
+    }
 
 
 def files_in_tree(checkout: Checkout, tree: str) -> dict[str, File]:
     """`tree` is the `.taskfence` folder of some commit."""
     return {
         path: File(entry.id, entry.size)
-        for name, entry in objects.list_tree(checkout.git, tree, "-r", "-l").items()
+        for name, entry in objects.all_entries(checkout.git, tree, sizes=True).items()
         if kind_of(path := f"{layout.FOLDER}/{name}") and entry.kind == "blob"
     }
 
@@ -107,8 +100,7 @@ def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:
 class ContractReader:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        program, parsed = storage.unseal(storage.read(checkout.local("contracts"))) or (None, {})
-        self._parsed: dict[tuple[str, str], Parsed] = parsed if program == PROGRAM else {}
+        self._parsed: dict[tuple[str, str], Parsed] = code_key.recall(checkout, "contracts") or {}
 
     def read(self, files: Mapping[str, File], flag_made: Collection[str] = ()) -> Contracts:
         """`flag_made` holds the ids that `depends_on` may name besides those of files."""
@@ -143,8 +135,7 @@ class ContractReader:
             content = self._loader(new.values())
             for (kind, blob), file in new.items():
                 self._parsed[kind, blob] = _parse(kind, file, content)
-            sealed = storage.seal((PROGRAM, self._parsed))
-            storage.publish(self._checkout.local("contracts"), sealed)
+            code_key.remember(self._checkout, "contracts", self._parsed)
         return {key: self._parsed[kind, file.id] for key, (kind, file) in files.items()}
 
     def _dependency_problems(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from taskfence.core.text import printable
-from taskfence.git import objects
+from taskfence.git import log
 from taskfence.git.process import Git
 
 StoredEvent = dict[str, Any]
@@ -38,7 +38,7 @@ def commit_message(events: Sequence[Event]) -> str:
 
 def between(git: Git, old: str, new: str) -> list[StoredEvent]:
     """The events that ledger commit `new` has and `old` (if any) lacks, oldest first."""
-    return _oldest_first(objects.message_lines(git, new, since=old)) if new else []
+    return _oldest_first(log.message_lines(git, new, since=old)) if new else []
 
 
 def latest(git: Git, head: str, most: int | None, task: str = "") -> list[StoredEvent]:
@@ -46,10 +46,10 @@ def latest(git: Git, head: str, most: int | None, task: str = "") -> list[Stored
     if not head:
         return []
     if task:
-        mentions = _oldest_first(objects.message_lines(git, head, containing=json.dumps(task)))
+        mentions = _oldest_first(log.message_lines(git, head, containing=json.dumps(task)))
         events = [event for event in mentions if concerns(event, task)]
     else:
-        events = _oldest_first(objects.message_lines(git, head, most=most))
+        events = _oldest_first(log.message_lines(git, head, most=most))
     return events if most is None else events[-most:]
 
 

@@ -3,9 +3,9 @@
 import hashlib
 import os
 
-from taskfence.core.text import command
+from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
-from taskfence.git import lock_files, objects
+from taskfence.git import config, lock_files, objects, refs
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import GitError
 from taskfence.store.sources import LEDGER_REF
@@ -21,14 +21,16 @@ def read(checkout: Checkout) -> str:
 def swap(checkout: Checkout, old: str, new: str) -> bool:
     """Whether the ref went from `old` to `new`. False means that somebody else moved it first."""
     for _attempt in range(3):
-        result = checkout.git.attempt("update-ref", "--create-reflog", LEDGER_REF, new, old)
-        if result.code == 0:
+        try:
+            refs.move(checkout.git, LEDGER_REF, old, new, "taskfence")
             return True
+        except GitError as error:
+            failure = error
         # A lost race and a held lock have the same exit code.
         if read(checkout) != old:
             return False
         require_unlocked(checkout)
-    raise GitError(["update-ref"], result.error)
+    raise failure
 
 
 def name_this_clone(checkout: Checkout) -> str:
@@ -41,10 +43,12 @@ def name_this_clone(checkout: Checkout) -> str:
     clone = hashlib.sha256(repr(origin).encode()).hexdigest()[:12]
     for _attempt in range(20):
         lock_files.require_absent([f"{checkout.common_dir}/config.lock"])
-        result = checkout.git.attempt("config", "--local", "taskfence.clone", clone)
-        if result.code == 0:
+        try:
+            config.set_local(checkout.git, "taskfence.clone", clone)
             return clone
-    raise GitError(["config"], result.error)
+        except GitError as error:
+            failure = error
+    raise failure
 
 
 def require_unlocked(checkout: Checkout) -> None:
@@ -56,7 +60,9 @@ def require_writable(checkout: Checkout) -> None:
         raise TaskfenceError(
             f"cannot write the ledger: {checkout.common_dir} is read-only here, as it is in "
             "Codex's default sandbox.",
-            "Nothing was changed. The user can approve this one command outside the sandbox, run "
-            "it in a terminal, or start Codex with the git directory open:\n  "
-            + command("codex", "--add-dir", checkout.common_dir),
+            Hint(
+                "Nothing was changed. The user can approve this one command outside the sandbox, "
+                "run it in a terminal, or start Codex with the git directory open",
+                ["codex", "--add-dir", checkout.common_dir],
+            ),
         )

@@ -1,13 +1,14 @@
 """Sharing the ledger through a git remote, whose ref is then the truth."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from taskfence.core.text import step
+from taskfence.core.hints import Hint, taskfence
 from taskfence.errors import TaskfenceError
-from taskfence.git import lock_files, objects
+from taskfence.git import lock_files, objects, refs, remote
 from taskfence.git.checkout import Checkout
-from taskfence.git.process import GitError, Result
+from taskfence.git.process import GitError
 from taskfence.store.sources import LEDGER_REF
 from taskfence.system import storage
 
@@ -23,54 +24,53 @@ class Remote:
         self.last_refusal = ""
         self._checkout = checkout
         # The only push from here that pre-push judges by its pusher is an integration.
-        self._git = checkout.git.with_env(GIT_TERMINAL_PROMPT="0", TASKFENCE_OWNER=integrator)
+        self._git = checkout.git.with_env(TASKFENCE_OWNER=integrator)
 
-    def tips(self, *refs: str) -> dict[str, str]:
-        rows = self._ask("ls-remote", self.name, *refs).text.splitlines()
-        listed = {ref: tip for tip, ref in (row.split("\t") for row in rows)}
-        return {ref: listed[ref] for ref in refs if ref in listed}
+    def tips(self, *wanted: str) -> dict[str, str]:
+        with self._failures_explained():
+            return remote.tips(self._git, self.name, wanted, TIMEOUT)
 
-    def fetch(self, *refs: str) -> dict[str, str]:
+    def fetch(self, *wanted: str) -> dict[str, str]:
         """Where the remote has each ref, with its commits fetched. Moves no local branch."""
-        tips = self.tips(*refs)
+        tips = self.tips(*wanted)
         if news := [ref for ref, tip in tips.items() if not self._has(ref, tip)]:
-            flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-            # An empty refmap keeps a user's wildcard refspec from moving the local ledger.
-            self._ask("fetch", *flags, "--no-auto-maintenance", "--refmap=", self.name, *news)
+            with self._failures_explained():
+                remote.fetch_commits(self._git, self.name, news, TIMEOUT)
             for ref in news:
                 if tracking := self.tracking_ref(ref):
                     lock_files.require_absent([f"{self._checkout.common_dir}/{tracking}.lock"])
-                    self._git.run("update-ref", tracking, tips[ref])
+                    refs.overwrite(self._git, tracking, tips[ref])
         return tips
 
     def tracking_ref(self, ref: str) -> str:
         branch = ref.removeprefix("refs/heads/")
         return f"refs/remotes/{self.name}/{branch}" if branch != ref else ""
 
-    def swap_ledger(self, old: str, new: str, along: Sequence[tuple[str, str, str]] = ()) -> bool:
-        """Move the remote's ledger, and each `(ref, old, new)` along with it or not at all.
+    def swap_ledger(self, old: str, new: str, along: Sequence[remote.Move] = ()) -> bool:
+        """Move the remote's ledger, and the refs `along` with it, or not at all.
 
         False means that somebody else moved one of them first.
         """
         moves = [(LEDGER_REF, old, new), *along]
-        leases = [f"--force-with-lease={ref}:{was}" for ref, was, _ in moves]
-        # A project's own pre-push hook has a say in its branches, and none in the ledger.
-        flags = ["--atomic"] if along else ["--no-verify"]
         timeout = _BRANCH_TIMEOUT if along else TIMEOUT
         deadline = time.monotonic() + LOCK_PATIENCE
-        while (result := self._push([*flags, *leases], moves, timeout)).code:
-            tips = self.tips(*(ref for ref, _, _ in moves))
-            if tips.get(LEDGER_REF) == new:
-                break  # It landed, and only the answer was lost.
-            if any(tips.get(ref, "") != was for ref, was, _ in moves):
-                self.last_refusal = result.error
-                return False
-            # A rival's lock soon moves the ref. One that does not was left by a killed process.
-            is_locked = "cannot lock ref" in result.error and "File exists" in result.error
-            if not is_locked or time.monotonic() > deadline:
-                raise self._failure(result.error)
-            time.sleep(0.1)
-        return True
+        with self._failures_explained():
+            while True:
+                try:
+                    # A project's own pre-push hook has a say in its branches, not in the ledger.
+                    remote.push(self._git, self.name, moves, timeout, hooks=bool(along))
+                    return True
+                except remote.PushFailed as failure:
+                    tips = self.tips(*(ref for ref, _, _ in moves))
+                    if tips.get(LEDGER_REF) == new:
+                        return True  # It landed, and only the answer was lost.
+                    if any(tips.get(ref, "") != was for ref, was, _ in moves):
+                        self.last_refusal = failure.reason
+                        return False
+                    # A rival's lock soon moves the ref. Any other was left by a killed process.
+                    if not failure.met_a_lock or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.1)
 
     def push_branch(self, branch: str, tip: str) -> None:
         """Publish a task's branch. It may have been rebased, but drops nobody else's commits."""
@@ -78,48 +78,37 @@ class Remote:
         theirs = self.fetch(ref).get(ref, "")
         if theirs == tip:
             return
-        had_it = self._git.attempt("rev-list", "--walk-reflogs", ref, "--").text.split()
+        had_it = refs.earlier_values(self._git, ref)
         if theirs and theirs not in had_it and not objects.is_ancestor(self._git, theirs, tip):
             raise TaskfenceError(
                 f"{self.name} has commits on {branch} that this clone's branch lacks.",
-                step("Bring them in, then try again", f"git pull --no-rebase {self.name} {branch}"),
+                Hint(
+                    "Bring them in, then try again",
+                    ["git", "pull", "--no-rebase", self.name, branch],
+                ),
             )
-        result = self._push(
-            [f"--force-with-lease={ref}:{theirs}"], [(ref, theirs, tip)], _BRANCH_TIMEOUT
-        )
-        if result.code:
-            raise self._failure(result.error)
+        with self._failures_explained():
+            remote.push(self._git, self.name, [(ref, theirs, tip)], _BRANCH_TIMEOUT)
 
     def note_contact(self) -> None:
         storage.publish(self._checkout.local("synced"), storage.seal(time.time()))
 
-    def _push(
-        self, flags: list[str], moves: Sequence[tuple[str, str, str]], timeout: float
-    ) -> Result:
-        refspecs = [f"{new}:{ref}" for ref, _, new in moves]
-        usual = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
-        try:
-            return self._git.attempt("push", *usual, *flags, self.name, *refspecs, timeout=timeout)
-        except GitError as silence:
-            raise self._failure(silence.reason) from None
-
     def _has(self, ref: str, tip: str) -> bool:
         return objects.commit_id(self._git, self.tracking_ref(ref) or tip) == tip
 
-    def _ask(self, *args: str) -> Result:
+    @contextmanager
+    def _failures_explained(self) -> Iterator[None]:
         try:
-            return self._git.run(*args, timeout=TIMEOUT)
+            yield
         except GitError as error:
-            raise self._failure(error.reason) from None
-
-    def _failure(self, reason: str) -> TaskfenceError:
-        return TaskfenceError(
-            f"the remote {self.name}, which holds the ledger, failed or refused:\n{reason}",
-            step(
-                "Hooks go on from the local copy. Check the remote, then try again",
-                "taskfence sync",
-            ),
-        )
+            raise TaskfenceError(
+                f"the remote {self.name}, which holds the ledger, failed or refused:\n"
+                + error.reason,
+                Hint(
+                    "Hooks go on from the local copy. Check the remote, then try again",
+                    taskfence("sync"),
+                ),
+            ) from None
 
 
 def last_contact(checkout: Checkout) -> float | None:

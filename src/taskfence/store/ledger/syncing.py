@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from taskfence.core.gates.isolation import Candidate, IsolationGate
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reconciling import adopt_changes
 from taskfence.core.records import Former
 from taskfence.core.tasks import Task, resolve_tasks
-from taskfence.core.text import listed, step
+from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.store.ledger import ledger_ref
@@ -47,7 +48,7 @@ def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | No
     if theirs != ours.head:
         base = objects.merge_base(state.git, ours.head, theirs) if ours.head and theirs else ""
         if base == ours.head:
-            Ledger(state.git, theirs)  # Never adopt a ledger that cannot be read.
+            Ledger(state.checkout, theirs)  # Never adopt a ledger that cannot be read.
             synced, head = Synced("fetched"), theirs
         elif ours.was_shared and not restore:
             raise _went_back(remote, "rewound or replaced" if theirs else "deleted")
@@ -68,9 +69,9 @@ def _join(state: State, theirs: str, base: str) -> tuple[Synced, str]:
     """
     ours, restoring = state.ledger.head, state.ledger.was_shared
     senior, junior = (
-        Ledger(state.git, head) for head in ((ours, theirs) if restoring else (theirs, ours))
+        Ledger(state.checkout, head) for head in ((ours, theirs) if restoring else (theirs, ours))
     )
-    common = Ledger(state.git, base)
+    common = Ledger(state.checkout, base)
     adopted = set(adopt_changes(senior.sections, junior.sections, common.sections))
     joined, wanted = _tasks(state, senior), _tasks(state, junior)
     standing = (task for task in joined.values() if task.id not in adopted)
@@ -99,7 +100,8 @@ def _went_back(remote: Remote, how: str) -> TaskfenceError:
     return TaskfenceError(
         f"the ledger on {remote.name} was {how}: it lacks events that this clone has seen there. "
         "Claims still hold here.",
-        step(
-            "To restore it from this clone, keeping what is new there", "taskfence sync --restore"
+        Hint(
+            "To restore it from this clone, keeping what is new there",
+            taskfence("sync", "--restore"),
         ),
     )

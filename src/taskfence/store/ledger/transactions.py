@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
+from taskfence.git.remote import Move
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
@@ -29,7 +30,7 @@ class Draft:
 
     state: State
     events: list[Event] = field(default_factory=list)
-    pushes: list[tuple[str, str, str]] = field(default_factory=list)  # (ref, old, new)
+    pushes: list[Move] = field(default_factory=list)
 
     def record(self, action: str, actor: str, task: str = "", /, **details: object) -> None:
         self.events.append(Event(action, actor, task, details))

@@ -1,24 +1,25 @@
 """One version of the ledger: JSON files in a commit whose message lists the events that made it."""
 
 import json
-import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, cast
 
+from taskfence.core.hints import Hint
 from taskfence.core.records import Records, no_records
-from taskfence.core.text import step
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
-from taskfence.git.process import Git
+from taskfence.git.checkout import Checkout
+from taskfence.store import code_key
+from taskfence.store.ledger import shapes
 from taskfence.store.ledger.events import Event, commit_message
 from taskfence.store.sources import LEDGER_REF
 
 FORMAT = 1
 
 _HEADER_FILE = "ledger.json"
+_CHECKED = "ledger-checked"
 # Tasks are spread over files, so that an event stores a small part of a large board again.
 _TASK_FILES = 64
 
@@ -26,16 +27,15 @@ _TASK_FILES = 64
 class Ledger:
     """Change `records`, then `commit` them. That moves no ref."""
 
-    def __init__(self, git: Git, head: str) -> None:
-        self._git = git
+    def __init__(self, checkout: Checkout, head: str) -> None:
+        self._git = git = checkout.git
         self.head = head
         self._entries = objects.list_tree(git, head) if head else {}
         wanted = {entry.id for entry in self._entries.values() if entry.kind == "blob"}
         self._blobs = objects.read_blobs(git, wanted)
         self._header = self._read_header() if head else {"format": FORMAT}
         self.records: Records = no_records()
-        for name in self._record_files():
-            self.sections[_section_of(name)] |= self._read(name)
+        self._load_records(checkout)
 
     @property
     def sections(self) -> dict[str, dict[str, Any]]:
@@ -57,15 +57,25 @@ class Ledger:
         entries = dict(self._entries)
         for name, content in files.items():
             if name not in entries or content != self._read(name):
-                text = json.dumps(content, indent=1, sort_keys=True) + "\n"
-                entries[name] = objects.Entry(
-                    "100644", "blob", objects.write_blob(self._git, text.encode())
-                )
-        listing = "".join(f"{e.mode} {e.kind} {e.id}\t{name}\0" for name, e in entries.items())
-        tree = self._git.run("mktree", "-z", stdin=os.fsencode(listing)).text
+                entries[name] = self._write(name, content)
+        tree = objects.write_tree(self._git, entries)
         parents = [parent for parent in (self.head, other_parent) if parent]
-        author = objects.as_taskfence(self._git)
-        return objects.write_commit(author, tree, parents, commit_message(events), "--no-gpg-sign")
+        return objects.write_own_commit(self._git, tree, parents, commit_message(events))
+
+    def _load_records(self, checkout: Checkout) -> None:
+        """Each version of a file is checked once."""
+        versions = {(name, self._entries[name].id) for name in self._record_files()}
+        unchecked = versions - (code_key.recall(checkout, _CHECKED) or set())
+        for name, blob in sorted(versions):
+            section, records = _section_of(name), self._read(name)
+            if (name, blob) in unchecked:
+                try:
+                    shapes.check(section, records)
+                except shapes.Malformed as fault:
+                    raise damaged(f"in {name}, {fault}") from None
+            self.sections[section] |= records
+        if unchecked:
+            code_key.remember(checkout, _CHECKED, versions)
 
     def _record_files(self) -> list[str]:
         return [name for name in self._entries if _section_of(name) in self.records]
@@ -82,32 +92,29 @@ class Ledger:
             )
         return header
 
+    def _write(self, name: str, content: dict[str, Any]) -> objects.Entry:
+        text = json.dumps(content, indent=1, sort_keys=True) + "\n"
+        if name != _HEADER_FILE:  # What fails here is our bug, and must not become stored damage.
+            shapes.check(_section_of(name), json.loads(text))
+        return objects.Entry("100644", "blob", objects.write_blob(self._git, text.encode()))
+
     def _read(self, name: str) -> dict[str, Any]:
         try:
             content = json.loads(self._blobs[self._entries[name].id])
-        except (KeyError, ValueError):
+        except (KeyError, RecursionError, ValueError):
             raise damaged(f"{name} is missing or is not JSON") from None
         if not isinstance(content, dict):
             raise damaged(f"{name} is not a JSON object")
         return content
 
 
-@contextmanager
-def records_trusted() -> Iterator[None]:
-    """Checking every record's shape would slow every command, so a bad one is caught in use."""
-    try:
-        yield
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise damaged(f"a record is malformed ({error!r})") from None
-
-
 def damaged(cause: str) -> TaskfenceError:
     return TaskfenceError(
         f"the ledger ({LEDGER_REF}) is damaged: {cause}.",
-        step(
+        Hint(
             "Find its last sound version, and go back to that",
-            f"git reflog {LEDGER_REF}",
-            f"git update-ref {LEDGER_REF} '{LEDGER_REF}@{{1}}'",
+            ["git", "reflog", LEDGER_REF],
+            ["git", "update-ref", LEDGER_REF, f"{LEDGER_REF}@{{1}}"],
         ),
     )
 

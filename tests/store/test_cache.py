@@ -1,15 +1,19 @@
-"""The snapshot is a cache: nothing that happens to it may change a verdict."""
+"""Nothing that happens to the cache may change a verdict."""
 
 import json
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 from racing import git_wrapper
 from support import claim_flags
 
+import taskfence
 from taskfence.core.actor import named
+from taskfence.git.checkout import require_checkout
 from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.store.cache.board import open_board
 
 HEAVY = {
     "click",
@@ -78,8 +82,6 @@ def test_a_copy_of_the_repository_does_not_use_the_originals_files(busy, tmp_pat
 
 def run_hook(repo, name, stdin="", env=None):
     """What the hook imported, as the installed launcher starts it."""
-    import taskfence
-
     code = (
         "import os, sys; sys.path.append(sys.argv.pop(1)); from taskfence.launch import run_hook;"
         "code = run_hook(sys.argv[1]); print(*sys.modules, file=sys.stderr); sys.exit(code)"
@@ -118,7 +120,7 @@ def test_the_allow_path_imports_nothing_heavy_even_after_a_commit(busy):
     assert imported & HEAVY == set()
 
 
-def test_a_current_snapshot_needs_no_git_and_a_new_event_no_parser(busy, tmp_path):
+def test_a_current_cache_needs_no_git_and_a_new_event_no_parser(busy, tmp_path):
     write = tool_call("Write", file_path="src/api/a.py")
     run_hook(busy, "claude", write, env=git_wrapper(tmp_path / "bin", "exit 128"))
     busy.git("update-ref", "-d", "refs/taskfence/ledger")
@@ -127,3 +129,64 @@ def test_a_current_snapshot_needs_no_git_and_a_new_event_no_parser(busy, tmp_pat
     }
     busy.set_contracts(db={"owner": "dan"})
     assert "pydantic" in run_hook(busy, "claude", write)
+
+
+def test_the_cache_knows_the_ledgers_head(busy):
+    cached = open_board(require_checkout(str(busy.path)))
+    assert cached.ledger == busy.rev("refs/taskfence/ledger")
+
+
+class Installation:
+    """A copy of the package, which can be edited as an upgrade in place would."""
+
+    def __init__(self, folder):
+        self.package = Path(shutil.copytree(taskfence.__path__[0], folder / "taskfence"))
+
+    def append(self, source, code):
+        with open(self.package / source, "a") as file:
+            file.write(code)
+
+    def answer(self, repo, expression, first=""):
+        program = f"""
+import sys; sys.path.insert(0, {str(self.package.parent)!r})
+from taskfence.git.checkout import require_checkout
+from taskfence.store.cache.board import open_board
+{first}
+board = open_board(require_checkout(".")).board
+print({expression}, end="")
+"""
+        return repo.run("python", "-c", program).out
+
+
+NEW_PARSER = """
+_parse = parse
+def parse(kind, data):
+    return _parse(kind, data.replace(b"lead", b"boss"))
+"""
+NEW_COMPILER = """
+_compile_board = compile_board
+def compile_board(project, *rest, **named):
+    from dataclasses import replace
+    return _compile_board(replace(project, integrator=project.integrator + "!"), *rest, **named)
+"""
+
+
+def test_the_caches_follow_the_code(shop, tmp_path):
+    shop.tf("who", "CHANGELOG.md")
+    installed = Installation(tmp_path / "site")
+    assert installed.answer(shop, "board.integrator, 'pydantic' in sys.modules") == "lead False"
+    installed.append("store/contracts/parser.py", NEW_PARSER)
+    assert installed.answer(shop, "board.integrator") == "boss"
+    installed.append("core/compiling.py", NEW_COMPILER)
+    assert installed.answer(shop, "board.integrator") == "boss!"
+    assert shop.json("who", "CHANGELOG.md")["paths"][0]["owner"] == "lead"
+
+
+def test_a_process_that_outlives_an_upgrade_leaves_no_stale_cache(shop, tmp_path):
+    installed = Installation(tmp_path / "site")
+    upgrade = (
+        "import taskfence.core.compiling as old\n"
+        f"with open(old.__file__, 'a') as file: file.write({NEW_COMPILER!r})"
+    )
+    assert installed.answer(shop, "board.integrator", first=upgrade) == "lead"
+    assert installed.answer(shop, "board.integrator") == "lead!"

@@ -1,0 +1,34 @@
+"""A git that fails has not said "nothing"."""
+
+import pytest
+from racing import git_wrapper
+
+from taskfence.git import objects
+from taskfence.git.process import Git, GitError
+
+
+def failing(tmp_path, words):
+    script = f'case "$*" in *"{words}"*) echo "fatal: broken" >&2; exit 128;; esac'
+    return git_wrapper(tmp_path / "bin", f'{script}\nexec "$GIT" "$@"')
+
+
+def test_an_object_is_absent_only_if_git_says_so(repo, tmp_path, monkeypatch):
+    git = Git(str(repo.path))
+    assert objects.object_id(git, "HEAD:absent") == ""
+    monkeypatch.setenv("PATH", failing(tmp_path, "rev-parse")["PATH"])
+    with pytest.raises(GitError, match="broken"):
+        objects.object_id(git, "HEAD:README.md")
+
+
+def test_a_worktree_is_not_level_because_git_failed(shop, tmp_path):
+    worktree = shop.start("api", "ana")
+    worktree.commit({"src/api/a.py": ""})
+    assert shop.task("api")["worktree"]["ahead"] == 1
+    assert "broken" in shop.tf("status", env=failing(tmp_path, "rev-list --count"), code=2).err
+    worktree.git("switch", "-q", "--orphan", "unborn")
+    assert shop.task("api")["worktree"]["ahead"] == 0
+
+
+def test_the_integration_branch_is_not_guessed_because_git_failed(shop, tmp_path):
+    shop.git("config", "--unset", "taskfence.branch")
+    assert "broken" in shop.tf("status", env=failing(tmp_path, "symbolic-ref"), code=2).err
