@@ -1,12 +1,14 @@
 import pytest
 from delivering import (
     CART,
+    clone,
     commit,
     delivered,
     entry_patch,
     integrate,
     request_patch,
     run_hints,
+    share,
     squash,
     verdict,
     worked_on,
@@ -67,6 +69,21 @@ def test_requested_patches_outlive_the_pull_request_and_go_in_once(project, endi
     assert project.read("CHANGELOG.md").count("- Cart") == 1
     assert project.json("status")["requests"] == []
     assert (project.path / ".taskfence/done/api.toml").exists()
+
+
+def test_close_says_to_fetch_a_pull_request_that_was_merged_elsewhere(project):
+    origin = share(project)
+    project.set_contracts({})  # The ledger stays local, as where only pull requests are shared.
+    project.git("push", "-q", "origin", "main")
+    worked_on(project).git("push", "-q", "origin", "task/api")
+    host = clone(origin, "host")
+    squash(host, "origin/task/api")
+    host.git("push", "-q", "origin", "main")
+
+    refusal = project.json("close", "api", by="ana", code=1)
+    run_hints(project, refusal["hints"], by="ana")
+
+    assert project.task("api")["state"] == "integrated"
 
 
 def test_a_reverted_squash_is_not_merged(project):

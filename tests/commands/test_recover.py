@@ -156,3 +156,12 @@ def test_the_brief_is_short_however_large_the_board(repo):
     lines = repo.tf("brief", by="ana").out.splitlines()
     assert len(lines) <= 40 and max(map(len, lines)) <= 400
     assert lines[-2] == "Next:"
+
+    late = {"owner": "ana"}
+    repo.set_contracts(
+        {"objective": "x", "forbidden": many, "validate": ["seq 99; false"]}, t2=late
+    )
+    repo.tf("deliver", "t2", by="ana")
+    repo.tf("integrate", "t2", by="lead", code=1)
+    lines = repo.tf("brief", by="ana").out.splitlines()
+    assert len(lines) <= 40 and "  | 99" in lines
