@@ -112,3 +112,12 @@ def test_a_trunk_that_has_diverged_from_the_remote_is_joined_first(project):
     assert verdict(answer) == ("state_conflict", "trunk_diverged")
     follow(project, answer["message"], by="lead")
     assert integrate(project, "api")["commit"] == origin.rev("main")
+
+
+def test_the_log_says_from_whom_a_task_came_when_its_heir_starts_it(shop):
+    shop.tf("handover", "api", "--to", "cy", by="ana")
+    shop.start("api", by="cy")
+    *_, claim, start = shop.json("log", "--task", "api")["events"]
+    assert (claim["actor"], claim["from"], claim["how"]) == ("cy", "ana", "handed over")
+    assert (claim["action"], start["action"]) == ("claim", "start")
+    assert "handed over" in shop.tf("log").out

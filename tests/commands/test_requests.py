@@ -13,6 +13,10 @@ from delivering import (
 )
 from support import FILES, claim_flags
 
+from taskfence.git.checkout import require_checkout
+from taskfence.store.ledger.transactions import transact
+from taskfence.store.state import State
+
 CHANGELOG = FILES["CHANGELOG.md"]
 
 
@@ -154,3 +158,41 @@ def test_loans_do_not_overlap(project):
     follow(project, project.tf("lend", "locks/a", "--to=ui", by="lead", code=1).err, by="lead")
     project.tf("lend", "locks/a", "--to=ui", by="lead")
     assert project.json("check", "locks/a", by="bob")["status"] == "allowed"
+
+
+def borrower_of(repo, path):
+    holding = State(require_checkout(str(repo.path))).board.borrower(path)
+    return holding.task if holding else None
+
+
+def test_a_loan_is_of_the_path_as_typed_and_never_of_a_pattern(shop):
+    shop.set_contracts({"shared": ["locks/", "*.lock"]})
+    odd = ["locks/a{b", "locks/{a,b}.json", "locks/*.json", "locks/?", "!x.lock", "locks/d*"]
+    for path in odd:
+        shop.tf("lend", path, "--to", "api", by="lead")
+    assert {borrower_of(shop, path) for path in [*odd, "locks/d*/inner"]} == {"api"}
+    for path in ("locks/a.json", "locks/b.json", "locks/c", "locks/dd/inner"):
+        assert borrower_of(shop, path) is None
+    shop.tf("lend", "locks/a.json", "--to", "ui", by="lead")
+    for path in ("locks/*.json", "locks/d*/inner"):
+        refusal = shop.json("lend", path, "--to", "ui", by="lead", code=1)
+        assert refusal["reasons"] == ["already_lent"]
+    shop.tf("lend", "locks/a{b", "--end", by="lead")
+    assert borrower_of(shop, "locks/a{b") is None
+    refusal = shop.json("lend", "{a,b}.{lock,lock}", "--to", "ui", by="lead", code=1)
+    assert refusal["reasons"] == ["shared_artifact_not_declared"]
+
+
+def test_a_stored_loan_that_is_not_marked_literal_is_still_a_pattern(shop):
+    def lend_a_pattern(draft):
+        draft.state.records["loans"]["locks/{a,b}.json"] = {"task": "api"}
+        draft.record("lend", "lead", "api", path="locks/{a,b}.json")
+
+    shop.set_contracts({"shared": ["locks/"]})
+    transact(require_checkout(str(shop.path)), lend_a_pattern)
+    assert borrower_of(shop, "locks/b.json") == "api"
+    for path in ("locks/a.json", "locks/{a,b}.json"):
+        refusal = shop.json("lend", path, "--to", "ui", by="lead", code=1)
+        assert refusal["reasons"] == ["already_lent"]
+    shop.tf(*refusal["hints"][0]["argv"][1:], by="lead")
+    assert borrower_of(shop, "locks/b.json") is None

@@ -3,6 +3,8 @@ import tomli_w
 from support import Agent
 from task_support import printed_commands
 
+from taskfence.commands.skill.descriptions import description_in
+
 REVIEW = {
     "task_kind": "code-review",
     "allowed_scopes": ["one-package"],
@@ -130,3 +132,23 @@ def test_the_list_shows_the_description_of_a_clients_skill_file(skilled):
         skilled.write({".claude/skills/review/SKILL.md": content})
         assert description() == wanted
     assert description(skilled.start("api", by="ana")) == "Use when: asked"
+
+
+@pytest.mark.parametrize(
+    ("entry", "wanted"),
+    [
+        ("description: Reads C# code # and no more", "Reads C# code"),
+        ("description: Reads\n  a package", "Reads a package"),
+        ("description:\n  Reads a package", "Reads a package"),
+        ("description: 'It''s # one' # two", "It's # one"),
+        (r'description: "A \"b\"\n\\ \xe9\u00E9\U0001F600"', 'A "b" \\ éé😀'),
+        ('description: "pack\\\n  age,\n  whole"', "package, whole"),
+        ('description: "Quick" reviews', '"Quick" reviews'),
+        ("description: |-  # note\n  One # two\n\n  three: 'four'", "One # two three: 'four'"),
+        ("description:", ""),
+        ("metadata:\n  description: Nested", ""),
+    ],
+)
+def test_a_description_is_read_in_each_of_its_forms(entry, wanted):
+    text = f"---\nname: review\n{entry}\nlicense: MIT\n---\ndescription: In the body\n"
+    assert description_in(text) == wanted

@@ -220,3 +220,17 @@ def test_a_lost_worktree_that_is_locked_waits_for_a_person(shop):
     shutil.rmtree(worktree.path)
     shop.sh(printed_commands(shop.tf("start", "api", by="ana", code=2).err)[-1])
     assert shop.start("api", by="ana").read("README.md") == "# Shop\n"
+
+
+def test_what_a_deleted_worktree_had_staged_during_a_conflict_is_rescued(shop):
+    worktree = shop.start("api", by="ana")
+    worktree.commit({"src/api/routes.py": "ours\n"})
+    shop.commit({"src/api/routes.py": "theirs\n"}, hooks=False)
+    worktree.git("merge", "main", code=1)
+    worktree.write({"src/api/staged.py": "staged\n"})
+    worktree.git("add", "src/api/staged.py")
+    shutil.rmtree(worktree.path)
+    shop.start("api", by="ana")
+    [rescued] = branches(shop, "rescued")
+    assert shop.git("show", f"{rescued}:src/api/staged.py").out == "staged\n"
+    assert shop.git("show", f"{rescued}:src/api/routes.py").out == "ours\n"

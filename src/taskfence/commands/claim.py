@@ -1,6 +1,7 @@
 """`claim`: taking a task, or making one from flags."""
 
-from taskfence.core.text import command, listed, paragraphs, step
+from taskfence.core.hints import Hint
+from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.install.worktree import equip
@@ -31,14 +32,18 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
         lines.append(f"{listed(requested)}: shared, so requested from {integrator}.")
     if task.committed and flags.set_terms:
         lines.append("Its committed contract decides, so the flags were not used.")
-    if worktree := here if adopted else made.state.worktree_of(task):
-        where = step("Its worktree is ready. To work there", command("cd", worktree.root))
-        lines.append(f"This worktree, {here.root}, is now the task's." if adopted else where)
-        lines += equip(here, worktree)
+    worktree = here if adopted else made.state.worktree_of(task)
+    if worktree is None:
+        hints = [Hint("For a worktree of its own", context.own_argv("start", task.id))]
+    elif adopted:
+        hints = []
+        lines.append(f"This worktree, {here.root}, is now the task's.")
     else:
-        lines.append(step("For a worktree of its own", context.own_command("start", task.id)))
+        hints = [Hint("Its worktree is ready. To work there", ("cd", worktree.root))]
+    if worktree:
+        lines += equip(here, worktree)
     data = {"task": task.id, "owner": made.owner, "worktree": worktree.root if worktree else None}
-    return Outcome(made.verdict.status, paragraphs(*lines), made.verdict.as_json() | data)
+    return Outcome(made.verdict.status, paragraphs(*lines), made.verdict.as_json() | data, hints)
 
 
 def _adopt_worktree(draft: Draft, made: Claim, here: Checkout) -> bool:

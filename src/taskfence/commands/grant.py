@@ -1,8 +1,11 @@
 """`grant`: a person tells taskfence who a running conversation is."""
 
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.tasks import PersonRequired
 from taskfence.core.text import did_you_mean, owner_name
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import TaskfenceError
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
 from taskfence.store import journal
 from taskfence.store.conversations import presence
 from taskfence.tasks.context import Context, required_text
@@ -11,11 +14,8 @@ from taskfence.tasks.context import Context, required_text
 def grant(context: Context, conversation: str, name: str) -> Outcome:
     checkout = context.checkout
     if context.actor.is_agent:
-        raise Refused(
-            "only a person may grant a name, and this is an agent's shell.\n"
-            "Ask the user to run the command in a terminal of their own.",
-            "guard_bypass",
-        )
+        purpose = "Ask the user to run this in a terminal of their own"
+        raise refused(PersonRequired(), Hint(purpose, taskfence("grant", conversation, name)))
     name = required_text(owner_name(name), "NAME")
     known = presence.conversations(checkout)
     note = ""

@@ -1,14 +1,24 @@
 """`lend`: for a while, one task is a shared artifact's only writer."""
 
+import os
+
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.patterns.overlap import witness
+from taskfence.core.patterns.syntax import has_syntax
+from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Loan
-from taskfence.core.text import command, step
-from taskfence.errors import Refused
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import requests_for
+
+
+class _LiteralLoan(Loan):
+    """Without `literal`, a loan's key is read as a pattern."""
+
+    literal: bool
 
 
 def lend(context: Context, typed_path: str, task_id: str) -> Outcome:
@@ -23,17 +33,20 @@ def lend(context: Context, typed_path: str, task_id: str) -> Outcome:
 def _start_loan(context: Context, draft: Draft, path: str, task_id: str) -> Outcome:
     state, task = draft.state, draft.state.task(task_id)
     context.require(state, task, "lend")
-    is_shared = state.isolation_gate().is_shared(state.tree.compile(path))
+    is_shared = state.isolation_gate().is_shared(state.tree.literal(path))
     if not is_shared and not state.board.shared_pattern(path):
-        look = step("To see whose it is", command("taskfence", "who", context.as_typed(path)))
-        raise Refused(f"{path} is not a shared artifact.\n{look}", "shared_artifact_not_declared")
+        look = Hint("To see whose it is", taskfence("who", context.as_typed(path)))
+        raise refused(why.NotShared(path), look)
     _require_not_lent(context, state, path, but_to=task.id)
-    state.records["loans"][path] = Loan(task=task.id)
+    loan = _LiteralLoan(task=task.id, literal=True) if has_syntax(path) else Loan(task=task.id)
+    state.records["loans"][path] = loan
     for key, answered in requests_for(state, path, task.id).items():
         if "patch" not in answered:
             del state.records["requests"][key]
     draft.record("lend", context.name, task.id, path=path)
     text = f"Until it ends, task {task.id} (owner {task.owner}) alone may write {path}."
+    if has_syntax(path) and not os.path.lexists(f"{context.checkout.root}/{path}"):
+        text += "\nNo file has that name yet. A loan is of one file or folder, not of a pattern."
     return Outcome("lent", text, {"path": path, "task": task.id})
 
 
@@ -46,11 +59,12 @@ def _end_loan(context: Context, draft: Draft, path: str) -> Outcome:
 
 
 def _require_not_lent(context: Context, state: State, path: str, but_to: str = "") -> None:
+    tree = state.tree
     for lent, loan in state.records["loans"].items():
         borrower = state.tasks.get(loan["task"])
         if borrower is None or not borrower.holds or borrower.id == but_to:
             continue
-        if witness(state.tree.compile(lent), state.tree.compile(path)):
-            end = context.own_command("lend", context.as_typed(lent), "--end")
-            message = f"{lent} is lent to task {borrower.id}.\n{step('To end that loan', end)}"
-            raise Refused(message, "already_lent")
+        covered = tree.literal(lent) if loan.get("literal") else tree.compile(lent)
+        if lent == path or witness(covered, tree.literal(path)):
+            end = context.own_argv("lend", context.as_typed(lent), "--end")
+            raise refused(why.AlreadyLent(lent, borrower.id), Hint("To end that loan", end))

@@ -6,15 +6,17 @@ import signal
 from collections.abc import Sequence
 from typing import NoReturn
 
-from taskfence.core.text import step
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.core.hints import Hint
+from taskfence.core.reasons.tasks import NoWorktree
+from taskfence.errors import TaskfenceError
 from taskfence.git import worktrees
 from taskfence.git.checkout import Checkout
+from taskfence.messages.refusals import refused
 from taskfence.store.conversations import presence
 from taskfence.store.state import State
 from taskfence.tasks.checks import environment_for
 from taskfence.tasks.context import Context
-from taskfence.tasks.task_worktrees import find
+from taskfence.tasks.task_worktrees import find_and_repair
 
 # The folder and the command reach the shell as arguments, never as its syntax.
 _ENTER_AND_EXEC = ("/bin/sh", "-c", 'cd -P "$1" && shift && exec "$@"', "taskfence")
@@ -25,10 +27,9 @@ def run(context: Context, task_id: str, argv: Sequence[str]) -> NoReturn:
     state = State(context.checkout).sound()
     task = state.task(task_id)
     context.require(state, task, "run")
-    worktree, repairs = find(state, task, context.checkout)
+    worktree, repairs = find_and_repair(state, task, context.checkout)
     if worktree is None:
-        make = step("To make one", context.own_command("start", task.id))
-        raise Refused(f"task {task.id} has no worktree on this machine.\n{make}", "no_worktree")
+        raise refused(NoWorktree(task.id), Hint("To make one", context.own_argv("start", task.id)))
     for repair in repairs:
         context.progress(repair)
     _require_program(worktree, argv[0])

@@ -6,7 +6,7 @@ from typing import Any
 
 from taskfence.core.contracts import READ_ONLY_EFFECT, Project
 from taskfence.core.layout import POLICY_PATHS
-from taskfence.core.patterns.shapes import anchor, landmark
+from taskfence.core.patterns.shapes import ANY_DEPTH, anchor, landmark, path_key
 from taskfence.core.patterns.syntax import Tree
 from taskfence.core.records import Records
 from taskfence.core.tasks import Task
@@ -56,12 +56,15 @@ def _patterns_by_anchor(
     rules += [
         ("claim", text, task.id) for task in held.values() for text in task.terms.exclusive_paths
     ]
-    rules += [
-        ("loan", text, loan["task"])
-        for text, loan in records["loans"].items()
-        if loan["task"] in held
-    ]
-    by_anchor = defaultdict(list)
+    by_anchor: dict[str, list[tuple[object, ...]]] = defaultdict(list)
+    for text, loan in records["loans"].items():
+        if loan["task"] not in held:
+            continue
+        if loan.get("literal"):  # An anchor is never read as a pattern, so it alone selects.
+            key = path_key(text, tree.fold_case)
+            by_anchor[f"loan:{key}"].append(("", (ANY_DEPTH,), loan["task"], text))
+        else:
+            rules.append(("loan", text, loan["task"]))
     for kind, text, task in rules:
         for shape in tree.compile(text).shapes:
             by_anchor[f"{kind}:{anchor(shape)}"].append((landmark(shape), shape, task, text))

@@ -13,6 +13,7 @@ from taskfence.git.process import Git, nul_joined
 from taskfence.system import storage
 
 _SUBMODULE_MODE = "160000"
+_MERGED_OR_OURS = (" 0", " 2")  # Stages in the index.
 _LEFT_DETACHED_HEAD = re.compile(r"^checkout: moving from ([0-9a-f]{40,64}) to ", re.MULTILINE)
 
 
@@ -70,14 +71,33 @@ def own_tips(git: Git) -> list[str]:
 
 def stranded_tips(git: Git) -> list[str]:
     """The commits that no shared ref reaches, and that would go when this worktree does."""
-    moves = git.attempt(
-        "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--"
-    )
-    tips = {*own_tips(git), *_LEFT_DETACHED_HEAD.findall(moves.text)}
+    reflog = ("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--")
+    moves = git.run(*reflog).text if objects.commit_id(git, "HEAD") else ""
+    tips = {*own_tips(git), *_LEFT_DETACHED_HEAD.findall(moves)}
     shared = ("--not", "--branches", "--tags", "--remotes", "--")
     rows = git.run("rev-list", "--ignore-missing", "--parents", *tips, *shared).text.splitlines()
     parents = {parent for row in rows for parent in row.split()[1:]}
     return sorted({row.split()[0] for row in rows} - parents)
+
+
+def commit_staged(admin: Git) -> str:
+    """A commit of what a lost worktree had staged, if anything. Of a conflict, it has our side."""
+    if not os.path.exists(f"{admin.folder}/index"):
+        return ""
+    staged = [
+        f"{entry.info[:-1]}0\t{entry.path}"
+        for entry in _index_entries(admin)
+        if entry.info.endswith(_MERGED_OR_OURS)
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        git = admin.with_env(GIT_INDEX_FILE=f"{folder}/index")
+        git.run("update-index", "-z", "--index-info", stdin=nul_joined(staged))
+        tree = git.run("write-tree").text
+    head = objects.commit_id(admin, "HEAD")
+    if not objects.changed_paths(admin, head or objects.empty_tree(admin), tree):
+        return ""
+    author, message = objects.as_taskfence(admin), "Staged in a lost worktree\n"
+    return objects.write_commit(author, tree, [head] if head else [], message, "--no-gpg-sign")
 
 
 def _index_entries(git: Git) -> list[_IndexEntry]:

@@ -1,4 +1,4 @@
-"""Linked worktrees: making them, removing our own, and knowing which are in use."""
+"""Linked worktrees: making, repairing and removing them, and knowing which are in use."""
 
 import fcntl
 import os
@@ -7,20 +7,22 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.git.process import Git
 from taskfence.system import storage
 
 # A worktree is locked for this reason until it is whole, so that a killed command leaves a trace.
 _UNFINISHED = "taskfence is still making this worktree"
 _SCRATCH_PREFIX = "taskfence-scratch-"
-_ABOVE_SHELL_REDIRECTIONS = 100
+_LOWEST_MARK_DESCRIPTOR = 100  # A shell script may redirect, and so close, the lower ones.
 _MARK_VARIABLE = "TASKFENCE_RUN"
 
 
 @contextmanager
-def registry(checkout: Checkout) -> Iterator[None]:
+def registry_lock(checkout: Checkout) -> Iterator[None]:
     """Held to `add` or `discard`, because git trips over another worktree's half-written files."""
     with storage.Lock(checkout.local("worktrees.lock")):
         _settle_interrupted(checkout)
@@ -29,13 +31,16 @@ def registry(checkout: Checkout) -> Iterator[None]:
 
 def add(checkout: Checkout, path: str, *target: str) -> Checkout:
     """`target` is a branch, or `--detach` and a commit."""
-    # The checkout is a step apart. An orphaned `worktree add` that fails in it deletes `path`,
-    # even when that has since become another worktree.
+    # Files are checked out separately: if we are killed and git's own checkout then fails, git
+    # deletes `path`, even when that has since become another worktree.
     flags = ("--quiet", "--no-checkout", "--lock", "--reason", _UNFINISHED)
     checkout.git.run("worktree", "add", *flags, *target[:-1], path, target[-1])
     worktree = checkout_at(os.path.realpath(path))
     if worktree is None:
-        raise TaskfenceError(f"git made no worktree at {path}.", "Look at: git worktree list")
+        raise TaskfenceError(
+            f"git made no worktree at {path}.",
+            Hint("To see those that it has", ("git", "worktree", "list")),
+        )
     try:
         _check_out(worktree)
     except BaseException:
@@ -50,6 +55,32 @@ def discard(checkout: Checkout, name: str, root: str) -> None:
     if root:
         shutil.rmtree(root, ignore_errors=True)
     shutil.rmtree(checkout.admin_folder(name), ignore_errors=True)
+
+
+def remove(checkout: Checkout, worktree: Checkout) -> None:
+    """Git overlooks much that this destroys, so take `worktree_contents.inventory` first."""
+    checkout.git.run("worktree", "remove", worktree.root)
+
+
+def restore_git_files(checkout: Checkout) -> None:
+    """Write each worktree's missing `.git` file again. Git fails if any worktree is beyond that."""
+    checkout.git.run("worktree", "repair", ok=(0, 1))
+
+
+def reconnect(checkout: Checkout, moved_to: str) -> None:
+    checkout.git.run("worktree", "repair", moved_to)
+
+
+def unregister(admin: Git) -> None:
+    """Free a lost worktree's branch and path. Its folder in the git directory waits for `git gc`:
+    were git to reuse the name, a worktree that was only moved would share the new one's index."""
+    if head := objects.commit_id(admin, "HEAD"):
+        admin.run("update-ref", "--no-deref", "HEAD", head)
+    storage.remove(f"{admin.folder}/gitdir")
+
+
+def has_working_tree(git: Git) -> bool:
+    return git.run("rev-parse", "--is-inside-work-tree").text == "true"
 
 
 def _check_out(worktree: Checkout) -> None:
@@ -97,7 +128,7 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
     name = _SCRATCH_PREFIX + os.urandom(6).hex()
     root = os.path.join(os.path.realpath(tempfile.gettempdir()), name)
     with ExitStack() as cleanup:
-        with registry(checkout):
+        with registry_lock(checkout):
             _sweep_scratch(checkout)
             cleanup.enter_context(storage.Lock(checkout.local(f"scratch/{name}")))
             cleanup.callback(_drop_scratch, checkout, name, root)
@@ -109,8 +140,8 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
 def _sweep_scratch(checkout: Checkout) -> None:
     """Remove the scratch worktrees of commands that were killed."""
     for name in storage.names_in(checkout.local("scratch")):
-        with storage.Lock(checkout.local(f"scratch/{name}"), wait=False) as ticket:
-            if ticket.held and name.startswith(_SCRATCH_PREFIX):
+        with storage.Lock(checkout.local(f"scratch/{name}"), wait=False) as lock:
+            if lock.held and name.startswith(_SCRATCH_PREFIX):
                 root = checkout.worktree_root(name) or os.path.join(tempfile.gettempdir(), name)
                 _drop_scratch(checkout, name, root if os.path.basename(root) == name else "")
 
@@ -132,34 +163,36 @@ class Usage:
     def marked(self) -> Iterator[None]:
         """In use until the block ends."""
         with ExitStack() as mark:
-            with self.frozen():
+            with self.exclusive():
                 mark.enter_context(storage.Lock(f"{self.folder}/block", shared=True))
             yield
 
     def mark_for_process(self) -> dict[str, str]:
         """In use until this process ends. A record lock survives `exec`, and no child gets it.
 
-        Returns the environment by which the process still knows that after an `exec`.
+        Returns a variable to pass through `exec`, which tells the process that it has the mark.
         """
-        with self.frozen(), suppress(OSError):
+        with self.exclusive(), suppress(OSError):
             opened = storage.open_in_folder(f"{self.folder}/process", os.O_RDONLY)
-            inheritable = fcntl.fcntl(opened, fcntl.F_DUPFD, _ABOVE_SHELL_REDIRECTIONS)
+            inheritable = fcntl.fcntl(opened, fcntl.F_DUPFD, _LOWEST_MARK_DESCRIPTOR)
             os.close(opened)
             fcntl.lockf(inheritable, fcntl.LOCK_SH)
         return {_MARK_VARIABLE: self._own_mark()}
 
-    def frozen(self) -> storage.Lock:
-        """While this is held nobody adds a mark, and nobody else's look passes for one."""
+    def exclusive(self) -> storage.Lock:
+        """Held to add a mark or to test for one. A test takes the mark's lock for a moment, which
+        a second test at the same time would mistake for a running command."""
         return storage.Lock(f"{self.folder}/gate")
 
     def is_marked(self) -> bool:
-        """Ask while `frozen`."""
+        """The caller holds `exclusive`."""
         with storage.Lock(f"{self.folder}/block", wait=False) as block:
             return block.busy or self._is_marked_by_process()
 
     def _is_marked_by_process(self) -> bool:
         if os.environ.get(_MARK_VARIABLE) == self._own_mark():
-            return True  # A process never meets its own lock, and the test below would drop it.
+            # Our own record lock would not block the test below, and closing the file drops it.
+            return True
         with suppress(OSError), open(f"{self.folder}/process", "r+b") as file:
             try:
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -175,5 +208,5 @@ def is_in_use(checkout: Checkout, name: str) -> bool:
     usage = Usage(checkout, name)
     if not os.path.isdir(usage.folder):
         return False
-    with usage.frozen():
+    with usage.exclusive():
         return usage.is_marked()

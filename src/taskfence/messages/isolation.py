@@ -1,6 +1,8 @@
 """The isolation gate's reasons, in words."""
 
-from taskfence.core.gates.isolation import Verdict
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.gates.isolation import Verdict
 
 _SENTENCES = {
     "task_owner_missing": "It has no owner.",
@@ -16,5 +18,5 @@ _SENTENCES = {
 }
 
 
-def why_not_claimable(verdict: Verdict) -> str:
+def why_not_claimable(verdict: "Verdict") -> str:
     return _SENTENCES[verdict.reasons[0]].format(path=verdict.path, rival=verdict.rival)

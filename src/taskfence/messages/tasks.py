@@ -1,6 +1,8 @@
 """Why a command on a task, a request, a worktree or a skill is refused."""
 
 from taskfence.core.reasons import tasks as why
+from taskfence.core.text import duration, listed, paragraphs
+from taskfence.messages.isolation import why_not_claimable
 
 # An action that is not listed is a verb as it stands.
 _DOING = {
@@ -25,6 +27,17 @@ _DOING = {
     "approve_skill": "approve a skill",
 }
 
+_KEPT = {
+    "modified_files": "modified or staged",
+    "untracked_files": "untracked",
+    "ignored_files": "ignored, and not `disposable` in project.toml",
+    "hidden_edits": "edited behind assume-unchanged or skip-worktree",
+    "unmerged_commits": "commits that the integration branch lacks",
+    "operation_in_progress": "paused",
+    "nested_repository": "a repository of its own",
+    "worktree_locked": "locked with `git worktree lock`",
+}
+
 
 def words(reason: why.TaskReason) -> str:
     match reason:
@@ -44,7 +57,60 @@ def words(reason: why.TaskReason) -> str:
             return f"only the decision owner ({decider}) decides.\n{_who(asker)}"
         case why.NoEscalation(task):
             return f"task {task} waits for no decision."
+        case why.HeldByOther():
+            return _held_by_other(reason)
+        case why.IncompleteContract(task, verdict, contract):
+            cause = f"cannot claim {task}. {why_not_claimable(verdict)}"
+            return f"{cause}\nThe integrator can add that to {contract}."
+        case why.NotIsolated(task, verdict):
+            return f"cannot claim {task}. {why_not_claimable(verdict)}"
+        case why.NoSuchRequest(path, of_asker):
+            return f"{'you have' if of_asker else 'there is'} no request for {path}."
+        case why.NotShared(path):
+            return f"{path} is not a shared artifact."
+        case why.AlreadyLent(path, borrower):
+            return f"{path} is lent to task {borrower}."
+        case why.PersonRequired():
+            return "only a person may grant a name, and this is an agent's shell."
+        case why.NoWorktree(task):
+            return f"task {task} has no worktree on this machine."
+        case why.WorktreeInUse(_, path, notes):
+            return paragraphs(f"a command is running in {path}.", *notes)
+        case why.WorktreeKept(_, path, notes, kept):
+            rows = (f"- {_KEPT[code]}: {listed(items)}" for code, items in kept.items())
+            return paragraphs(f"kept {path}: it holds what exists nowhere else.", *notes, *rows)
+        case why.SkillNotSelected(verdict):
+            headline = f"skill {verdict.contract_id} is not selected ({verdict.phase})."
+            return f"{headline} {_misfit(reason)}"
     raise NotImplementedError(reason)
+
+
+def _held_by_other(held: why.HeldByOther) -> str:
+    cause = f"task {held.task} belongs to {held.owner}{', and is stale' if held.is_stale else ''}."
+    if held.may_take_over:
+        return cause
+    if held.is_stale:
+        standing = "may be alive on another machine"
+    elif held.state == "delivered":
+        standing = "is delivered"
+    else:
+        standing = f"has not been silent for {duration(held.stale_after)}"
+    return f"{cause}\nThat claim {standing}, so only the integrator can take it over."
+
+
+def _misfit(reason: why.SkillNotSelected) -> str:
+    skill, missing = reason.skill, listed(reason.verdict.missing)
+    return {
+        "scope_not_supported": (
+            f"It is for the kind {skill.task_kind}, in the scopes {listed(skill.allowed_scopes)}."
+        ),
+        "effect_outside_default_boundary": f"Its effects are {listed(skill.allowed_effects)}.",
+        "missing_required_inputs": f"Give --input KEY=VALUE for {missing}.",
+        "missing_preconditions": f"These preconditions do not hold: {missing}.",
+        "missing_selection_evidence": (
+            f"It requires evidence that selection does not gather: {missing}."
+        ),
+    }[reason.verdict.phase]
 
 
 def _doing(action: str) -> str:

@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 from taskfence.core import lifecycle
 from taskfence.core.contracts import TASK_ID_RULE, Terms, is_task_id
 from taskfence.core.gates.isolation import Candidate, Verdict
-from taskfence.core.hints import Hint
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.patterns import syntax
 from taskfence.core.patterns.overlap import lies_within
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import FlagTerms, Request
 from taskfence.core.tasks import Task
-from taskfence.core.text import command, composed, duration, paragraphs, step
+from taskfence.core.text import BLANK, composed, step
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.identity import claimant_name
-from taskfence.messages.isolation import why_not_claimable
+from taskfence.messages.refusals import refused
 from taskfence.store.conversations import presence
 from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
@@ -43,7 +43,7 @@ class Flags:
         return bool(self.paths or self.acceptance or self.stop_conditions or self.experiment)
 
 
-def task_with_flags(context: Context, state: State, task_id: str, flags: Flags) -> Task:
+def _task_with_flags(context: Context, state: State, task_id: str, flags: Flags) -> Task:
     """The task as it would be after the claim. A committed contract supersedes flags."""
     if task_id not in state.tasks and flags.set_terms:
         _require_new_id(context, state, task_id)
@@ -64,7 +64,7 @@ def task_with_flags(context: Context, state: State, task_id: str, flags: Flags) 
     return replace(task, terms=terms)
 
 
-def complete_claim_command(context: Context, task: Task) -> str:
+def _complete_claim_argv(context: Context, task: Task) -> tuple[str, ...]:
     """The claim, with an example for each thing that it lacks."""
     words = ["claim", task.id]
     for flag, values, example in (
@@ -75,7 +75,7 @@ def complete_claim_command(context: Context, task: Task) -> str:
         words += [word for value in values or [example] for word in (flag, value)]
     if task.terms.experiment:
         words += ["--experiment", task.terms.experiment]
-    return context.own_command(*words)
+    return context.own_argv(*words)
 
 
 def _require_new_id(context: Context, state: State, task_id: str) -> None:
@@ -85,7 +85,7 @@ def _require_new_id(context: Context, state: State, task_id: str) -> None:
     if twin := next((known for known in state.tasks if known.lower() == task_id.lower()), None):
         raise TaskfenceError(
             f"{task_id} differs from task {twin} only in letter case.",
-            step("Choose another id, or take that task", context.own_command("claim", twin)),
+            Hint("Choose another id, or take that task", context.own_argv("claim", twin)),
         )
 
 
@@ -129,7 +129,7 @@ class Claim:
 
     def __init__(self, context: Context, state: State, task_id: str, flags: Flags) -> None:
         self._context, self.state, self._flags = context, state, flags
-        self.task = task_with_flags(context, state, composed(task_id), flags)
+        self.task = _task_with_flags(context, state, composed(task_id), flags)
         self.owner = self._claimant()
         self._action = self._way_to_take()
         self.verdict = self._isolation()
@@ -193,29 +193,24 @@ class Claim:
             return "claim"
         if _may(self.state, task, "accept_offer", asker):
             return "accept_offer"
-        staleness = Staleness(self.state)
         may_take = may_take_over(self._context, self.state, task)
         if may_take and self._flags.take_over:
             return "take_over"
-        stale = staleness.is_stale(task)
-        standing = f"task {task.id} belongs to {task.owner}{', and is stale' if stale else ''}."
+        raise self._held_by_other(may_take)
+
+    def _held_by_other(self, may_take: bool) -> Refused:
+        task, project = self.task, self.state.project
         rival = Candidate.of(task.id, task.owner, task.terms)
         verdict = Verdict("blocked", reasons=["exclusive_path_already_claimed"], rival=rival)
-        way = take_over_step(self._context, task) if may_take else self._handover_step(stale)
-        raise _blocked(verdict, paragraphs(standing, way))
-
-    def _handover_step(self, stale: bool) -> str:
-        task, project = self.task, self.state.project
-        if stale:
-            why = "may be alive on another machine"
-        elif task.state == "delivered":
-            why = "is delivered"
-        else:
-            why = f"has not been silent for {duration(project.stale_after)}"
-        offer = command("taskfence", "handover", task.id, "--to", self.owner)
-        return paragraphs(
-            f"That claim {why}, so only the integrator can take it over.",
-            step(f"{task.owner} or {project.integrator} can offer it to you", offer),
+        is_stale = Staleness(self.state).is_stale(task)
+        reason = why.HeldByOther(
+            task.id, verdict, task.owner, task.state, is_stale, project.stale_after, may_take
+        )
+        if may_take:
+            return refused(reason, take_over_hint(self._context, task))
+        offer = taskfence("handover", task.id, "--to", self.owner)
+        return refused(
+            reason, Hint(f"{task.owner} or {project.integrator} can offer it to you", offer)
         )
 
     def _isolation(self) -> Verdict:
@@ -223,26 +218,24 @@ class Claim:
         gate = self.state.isolation_gate(without=task.id)
         verdict = gate.assess_claim(Candidate.of(task.id, self.owner, task.terms))
         if not verdict.claimable:
-            why = f"cannot claim {task.id}. {why_not_claimable(verdict)}"
-            raise _blocked(verdict, paragraphs(why, self._way_out(verdict)))
+            raise self._not_isolated(verdict)
         return verdict
 
-    def _way_out(self, verdict: Verdict) -> str:
-        task = self.task
+    def _not_isolated(self, verdict: Verdict) -> Refused:
+        context, task = self._context, self.task
         if not self.owner:
-            return step(
-                "Say who you are (or set TASKFENCE_OWNER), then try again",
-                "git config taskfence.owner NAME",
-            )
-        if verdict.path:
+            name = ("git", "config", "taskfence.owner", BLANK)
+            hint = Hint("Say who you are (or set TASKFENCE_OWNER), then try again", name)
+        elif verdict.path:
             whom = verdict.rival.owner if verdict.rival else self.state.project.integrator
-            ask = self._context.own_command("request", self._context.as_typed(verdict.path))
-            return step(f"Claim other paths, or ask {whom} for the change", f'{ask} --why "..."')
-        if task.committed:
-            return f"The integrator can add that to {self.state.contracts.paths[task.id]}."
-        return step(
-            "A task needs all three. For example", complete_claim_command(self._context, task)
-        )
+            ask = context.own_argv("request", context.as_typed(verdict.path), "--why", BLANK)
+            hint = Hint(f"Claim other paths, or ask {whom} for the change", ask)
+        elif task.committed:
+            contract = self.state.contracts.paths[task.id]
+            return refused(why.IncompleteContract(task.id, verdict, contract))
+        else:
+            hint = Hint("A task needs all three. For example", _complete_claim_argv(context, task))
+        return refused(why.NotIsolated(task.id, verdict), hint)
 
     def _require_right_to_paths(self) -> None:
         tree = self.state.tree
@@ -283,7 +276,3 @@ def naming_undone_on_failure(context: Context) -> Iterator[None]:
             presence.bind(context.checkout, call.conversation, "")
             presence.leave(context.checkout, context.actor.name, call.conversation)
         raise
-
-
-def _blocked(verdict: Verdict, message: str) -> Refused:
-    return Refused(message, *verdict.reasons, **verdict.as_json())

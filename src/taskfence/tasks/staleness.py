@@ -5,7 +5,7 @@ from functools import cached_property
 
 from taskfence.core import layout
 from taskfence.core.tasks import Task
-from taskfence.git import objects
+from taskfence.git import objects, refs
 from taskfence.store.conversations import presence
 from taskfence.store.state import State
 from taskfence.system import storage
@@ -30,7 +30,7 @@ class Staleness:
         return made_here and self.is_stale(task)
 
     def last_seen(self, task: Task) -> float:
-        """Zero for a claim that a contract made before `stale_after`, and that never stirred."""
+        """Zero if its only sign of life is a contract committed longer ago than `stale_after`."""
         return max(
             task.record.get("at", 0),
             self._beats.get(storage.file_name(task.owner), 0),
@@ -48,11 +48,7 @@ class Staleness:
 
     @cached_property
     def _branch_times(self) -> dict[str, float]:
-        """The newest copy of a branch, local or remote, comes last and so counts."""
-        flags = ("--sort=committerdate", "--format=%(refname) %(committerdate:unix)")
-        listing = self._state.git.run("for-each-ref", *flags, "refs/heads", "refs/remotes")
-        rows = (row.partition(" ") for row in listing.text.split("\n") if row)
-        return {objects.branch_name(ref): float(when or 0) for ref, _, when in rows}
+        return refs.branch_times(self._state.git)
 
     @cached_property
     def _recent_contracts(self) -> dict[str, float]:

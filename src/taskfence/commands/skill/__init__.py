@@ -9,18 +9,21 @@ from taskfence.core import layout
 from taskfence.core.actor import generated_name
 from taskfence.core.contracts import READ_ONLY_EFFECT, Skill
 from taskfence.core.gates import skills
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.tasks import SkillNotSelected
 from taskfence.core.records import Approval, Selection
-from taskfence.core.text import command, did_you_mean, listed, owner_name, paragraphs, step
+from taskfence.core.text import did_you_mean, listed, owner_name, paragraphs
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
 from taskfence.store.conversations import presence
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
 from taskfence.tasks.claims import naming_undone_on_failure
 from taskfence.tasks.context import Context, required_text
 
-# Nothing is run for a job that the contract turns down anyway.
-_DECIDED_ON_PAPER = (
+# No precondition is run for a job that the contract turns down anyway.
+_PHASES_BEFORE_PRECONDITIONS = (
     "scope_not_supported",
     "effect_outside_default_boundary",
     "missing_required_inputs",
@@ -55,11 +58,8 @@ def select(context: Context, skill_id: str, job: skills.Job) -> Outcome:
     with naming_undone_on_failure(context):
         state = latest(context.checkout)
         verdict, evidence = _assess(context, state, skill_id, job)
-        data = {key: value for key, value in asdict(verdict).items() if key != "status"}
         if verdict.status != "selected":
-            advice = _advice(state, skill_id, verdict, holder)
-            message = f"skill {skill_id} is not selected ({verdict.phase}). {advice}"
-            raise Refused(message, *verdict.reasons, status=verdict.status, **data)
+            raise _not_selected(state, verdict, holder)
 
         def decide(draft: Draft) -> None:
             selection = Selection(skill=skill_id, effect=effect, evidence=evidence, at=time.time())
@@ -70,9 +70,10 @@ def select(context: Context, skill_id: str, job: skills.Job) -> Outcome:
     if context.actor.conversation and not context.actor.name:
         presence.bind(context.checkout, context.actor.conversation, holder)
     limit = ", and may write nothing" if effect == READ_ONLY_EFFECT else ""
-    selected = f"{holder} has selected skill {skill_id}{limit}."
-    text = step(f"{selected} When it is done", context.own_command("skill", "done"))
-    return Outcome(verdict.status, text, data | {"evidence": evidence})
+    text = f"{holder} has selected skill {skill_id}{limit}."
+    data = {key: value for key, value in asdict(verdict).items() if key != "status"}
+    end = Hint("When it is done", context.own_argv("skill", "done"))
+    return Outcome(verdict.status, text, data | {"evidence": evidence}, [end])
 
 
 def _assess(
@@ -81,9 +82,9 @@ def _assess(
     """The verdict, and the evidence gathered for it."""
     skill = _skill(state, skill_id)
     contract = _contract(state, skill_id, _holder(context), job)
-    on_paper = skills.assess(skills.Facts(contract, job, {}, []))
-    if on_paper.phase in _DECIDED_ON_PAPER:
-        return on_paper, {}
+    early = skills.assess(skills.Facts(contract, job, {}, []))
+    if early.phase in _PHASES_BEFORE_PRECONDITIONS:
+        return early, {}
     met = {
         name: is_met(check, job.inputs, context, state.project.check_timeout)
         for name, check in skill.preconditions.items()
@@ -107,8 +108,9 @@ def approve(context: Context, skill_id: str, name: str) -> Outcome:
         draft.record("skill_approve", context.name, skill=skill_id, to=holder)
 
     transact(context.checkout, decide)
-    text = f"{holder} may use skill {skill_id} with any effect, until `taskfence skill done`."
-    return Outcome("approved", text, {"skill": skill_id, "for": holder})
+    text = f"{holder} may use skill {skill_id} with any effect."
+    end = Hint(f"That lasts until {holder} runs", taskfence("skill", "done"))
+    return Outcome("approved", text, {"skill": skill_id, "for": holder}, [end])
 
 
 def done(context: Context) -> Outcome:
@@ -127,7 +129,7 @@ def done(context: Context) -> Outcome:
         return skill
 
     skill = transact(context.checkout, decide)
-    # A conversation that was named only for the skill is again what it was before.
+    # A conversation that got its name only to hold the skill loses that name.
     conversation = context.actor.conversation
     is_generated = conversation and holder == generated_name(conversation)
     if skill and is_generated and not context.guarded.board.tasks_of(holder):
@@ -148,7 +150,7 @@ def _skill(state: State, skill_id: str) -> Skill:
     if skill := state.contracts.skills.get(skill_id):
         return skill
     cause = f"there is no skill {skill_id}.{did_you_mean(skill_id, state.contracts.skills)}"
-    raise TaskfenceError(cause, step("To see them all", "taskfence skill list"))
+    raise TaskfenceError(cause, Hint("To see them all", taskfence("skill", "list")))
 
 
 def _contract(state: State, skill_id: str, holder: str, job: skills.Job) -> skills.Contract:
@@ -166,20 +168,11 @@ def _contract(state: State, skill_id: str, holder: str, job: skills.Job) -> skil
     )
 
 
-def _advice(state: State, skill_id: str, verdict: skills.Verdict, holder: str) -> str:
-    skill, missing = state.contracts.skills[skill_id], listed(verdict.missing)
+def _not_selected(state: State, verdict: skills.Verdict, holder: str) -> Refused:
+    skill_id = verdict.contract_id
     if verdict.status == "requires_approval":
-        effects, integrator = listed(skill.allowed_effects), state.project.integrator
-        approval = command("taskfence", "skill", "approve", skill_id, "--for", holder)
-        return step(f"Its effects are {effects}. For more, {integrator} runs", approval)
-    why = {
-        "scope_not_supported": (
-            f"It is for the kind {skill.task_kind}, in the scopes {listed(skill.allowed_scopes)}."
-        ),
-        "missing_required_inputs": f"Give --input KEY=VALUE for {missing}.",
-        "missing_preconditions": f"These preconditions do not hold: {missing}.",
-        "missing_selection_evidence": (
-            f"It requires evidence that selection does not gather: {missing}."
-        ),
-    }[verdict.phase]
-    return f"{why}\n" + step("To see every skill's contract", "taskfence skill list")
+        approval = taskfence("skill", "approve", skill_id, "--for", holder)
+        hint = Hint(f"For more, {state.project.integrator} runs", approval)
+    else:
+        hint = Hint("To see every skill's contract", taskfence("skill", "list"))
+    return refused(SkillNotSelected(verdict, state.contracts.skills[skill_id]), hint)

@@ -14,6 +14,8 @@ Kind = Literal["file", "folder"]
 KindOf = Callable[[str], Kind | None]
 
 _BELOW = ("*", ANY_DEPTH)
+# In a shape * and ? are wildcards. Where a name holds them, characters that no name can stand in.
+_STAND_INS = str.maketrans("*?", "\ud82a\ud83f")
 
 
 class PatternError(ValueError):
@@ -30,7 +32,7 @@ class Pattern:
     reach: tuple[Shape, ...]
 
     def matches(self, key: str) -> bool:
-        segments = key.split("/")
+        segments = key.translate(_STAND_INS).split("/")
         return any(shape_matches(shape, segments) for shape in self.shapes)
 
 
@@ -50,6 +52,12 @@ class Tree:
             reach.append(reached)
         return Pattern(text, tuple(shapes), tuple(reach))
 
+    def literal(self, path: str) -> Pattern:
+        """That one file or folder, whatever characters its name holds."""
+        segments = _segments(path_key(path, self.fold_case).translate(_STAND_INS))
+        matched, reached = self._shape(segments, names_folder=False)
+        return Pattern(path, (matched,), (reached,))
+
     def _shape(self, segments: Shape, names_folder: bool) -> tuple[Shape, Shape]:
         if not segments or segments[-1] == ANY_DEPTH:
             shape = segments[:-1] + _BELOW
@@ -65,6 +73,11 @@ class Tree:
             kind = "file"
         reach = {"file": segments, "folder": segments + _BELOW, None: itself_and_below}
         return itself_and_below, reach[kind]
+
+
+def has_syntax(path: str) -> bool:
+    """Whether a path might mean something else if it were read as a pattern."""
+    return path.startswith("!") or any(char in path for char in "*?{}")
 
 
 def clean(text: str) -> str:
