@@ -12,7 +12,6 @@ from delivering import (
     diff,
     entry_patch,
     everything,
-    follow,
     integrate,
     on_branch,
     refused_integration,
@@ -195,7 +194,7 @@ def test_a_vetoed_or_locked_branch_leaves_the_checkout_as_it_was(project):
     assert everything(project) == before
 
     project.write({".git/hooks/reference-transaction": None, ".git/index.lock": ""})
-    follow(project, project.tf("integrate", "api", by="lead", code=2).err, by="lead")
+    run_hints(project, project.json("integrate", "api", by="lead", code=2)["hints"], by="lead")
     assert integrate(project, "api")["commit"] == project.rev()
 
 
