@@ -96,8 +96,8 @@ def commit_staged(admin: Git) -> str:
     head = objects.commit_id(admin, "HEAD")
     if not objects.changed_paths(admin, head or objects.empty_tree(admin), tree):
         return ""
-    author, message = objects.as_taskfence(admin), "Staged in a lost worktree\n"
-    return objects.write_commit(author, tree, [head] if head else [], message, "--no-gpg-sign")
+    parents = [head] if head else []
+    return objects.write_own_commit(admin, tree, parents, "Staged in a lost worktree\n")
 
 
 def _index_entries(git: Git) -> list[_IndexEntry]:

@@ -16,7 +16,7 @@ from taskfence.core.patterns.overlap import lies_within
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import FlagTerms, Request
 from taskfence.core.tasks import Task
-from taskfence.core.text import BLANK, composed, step
+from taskfence.core.text import BLANK, composed
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.identity import claimant_name
 from taskfence.messages.refusals import refused
@@ -258,11 +258,6 @@ def may_take_over(context: Context, state: State, task: Task) -> bool:
 def take_over_hint(context: Context, task: Task) -> Hint:
     take_over = context.own_argv("claim", task.id, "--take-over")
     return Hint("To take it over, with its worktree and work", take_over)
-
-
-def take_over_step(context: Context, task: Task) -> str:
-    take_over = context.own_command("claim", task.id, "--take-over")
-    return step("To take it over, with its worktree and work", take_over)
 
 
 @contextmanager

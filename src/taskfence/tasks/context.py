@@ -9,7 +9,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons import tasks as why
 from taskfence.core.tasks import Task
-from taskfence.core.text import BLANK, command
+from taskfence.core.text import BLANK
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.guards.callers import possible_callers
@@ -83,9 +83,6 @@ class Context:
         """A taskfence command for the asker to run, and still be who they are now."""
         return taskfence(*words, *(("--as", self.as_name) if self.as_name else ()))
 
-    def own_command(self, *words: str) -> str:
-        return command(*self.own_argv(*words))
-
     @property
     def asker(self) -> lifecycle.Asker:
         return lifecycle.Asker(self.name, self.actor.is_integrator, self.actor.is_agent)
@@ -101,14 +98,6 @@ class Context:
         if not self.actor.is_integrator:
             integrator = self.guarded.board.integrator
             raise self.refusal(why.IntegratorRequired(self.name, integrator, action))
-
-    def require_owner(self, task: Task, doing: str) -> None:
-        if not self.actor.owns(task.owner) and not self.actor.is_integrator:
-            if not task.owner:
-                raise self.refusal(why.NotClaimed(task.id))
-            former = task.record.get("former")
-            how = former["how"] if former and self.actor.owns(former["owner"]) else ""
-            raise self.refusal(why.OwnedByOther(self.name, task.owner, task.id, doing, how))
 
     def refusal(self, reason: why.TaskReason) -> Refused:
         """One of the lifecycle's reasons, with its way out."""
@@ -127,18 +116,6 @@ class Context:
         return refused(reason, hint)
 
 
-def require_live(task: Task) -> None:
-    if task.ended:
-        look = Hint("To see the tasks that are open", taskfence("status"))
-        raise refused(why.TaskEnded(task.id, task.state), look)
-
-
-def require_held(task: Task) -> None:
-    require_live(task)
-    if not task.holds:
-        raise refused(why.NotClaimed(task.id), Hint("To take it", taskfence("claim", task.id)))
-
-
 def required_text(text: str, option: str) -> str:
     if not text.strip():
         raise TaskfenceError(
@@ -149,7 +126,3 @@ def required_text(text: str, option: str) -> str:
 
 def decide_argv(task_id: str) -> tuple[str, ...]:
     return taskfence("decide", task_id, "--note", BLANK)
-
-
-def decide_command(task_id: str) -> str:
-    return command(*decide_argv(task_id))

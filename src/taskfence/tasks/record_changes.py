@@ -31,10 +31,6 @@ def apply(draft: Draft, task: Task, action: lifecycle.Action, claimant: str = ""
     return record
 
 
-def set_owner(draft: Draft, task: Task, owner: str) -> TaskRecord:
-    return apply(draft, task, "claim", owner)
-
-
 def add_note(record: TaskRecord, by: str, text: str) -> None:
     if text:
         notes = [*record.get("notes", []), Note(by=by, text=text, at=time.time())]

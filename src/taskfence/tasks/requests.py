@@ -63,10 +63,6 @@ def withdraw_argv(context: Context, request: Request) -> tuple[str, ...]:
     return context.own_argv(*words_about(context, request), "--withdraw")
 
 
-def withdraw_command(context: Context, request: Request) -> str:
-    return context.own_command(*words_about(context, request), "--withdraw")
-
-
 def words_about(context: Context, request: Request) -> tuple[str, ...]:
     task = ("--task", request["task"]) if request["task"] else ()
     return "request", context.as_typed(request["path"]), *task
