@@ -7,10 +7,12 @@ from pathlib import Path
 
 from taskfence import clients
 from taskfence.clients import Client
+from taskfence.core.hints import taskfence
 from taskfence.core.text import did_you_mean
 from taskfence.errors import TaskfenceError
+from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, checkout_at
-from taskfence.install import excludes, files, launcher
+from taskfence.install import files
 from taskfence.install.settings import Settings
 from taskfence.system import storage
 
@@ -34,11 +36,14 @@ def detected(root: Path) -> list[Client]:
     return [each for each in CLIENTS if any((root / trace).exists() for trace in each.traces)]
 
 
+def init_command(client: Client) -> tuple[str, ...]:
+    return taskfence("init", "--agent", client.name)
+
+
 def home_of(checkout: Checkout) -> Checkout:
     """The main checkout, where clients look even from a worktree; a bare repository has none."""
     main = checkout_at(checkout.main_root) if checkout.name else None
-    is_usable = main and main.git.run("rev-parse", "--is-bare-repository").text == "false"
-    return main if main and is_usable else checkout
+    return main if main and not config.is_bare(main.git) else checkout
 
 
 class Plan:
@@ -61,7 +66,7 @@ class Plan:
         originals = _originals(self._home)
         for name, data in self.changes.items():
             before = self._settings[name]
-            came_with_ours = name not in originals and is_tracked(self._home, name)
+            came_with_ours = name not in originals and hook_files.is_tracked(self._home.git, name)
             if came_with_ours or not before.has_ours:
                 originals[name] = None if before.data is None else before.data.decode()
             new_folders = (up for up in Path(name).parents if not (self._home.root / up).exists())
@@ -70,7 +75,7 @@ class Plan:
             files.write(before.path, data)
         for name, settings in self._settings.items():
             if name == settings.client.local_settings:
-                excludes.add(self._home, name)
+                files.exclude(self._home, name)
 
 
 def installed(home: Checkout) -> list[Client]:
@@ -92,23 +97,19 @@ def uninstall(home: Checkout) -> list[str]:
             if not mentions_us(path):
                 continue
             try:
-                if name in originals or not is_tracked(home, name):
+                if name in originals or not hook_files.is_tracked(home.git, name):
                     _restore(Settings.read(client, path), originals.get(name))
             except TaskfenceError as error:
                 warnings.append(str(error))
                 unfinished[name] = originals.get(name)
                 continue
-            if mentions_us(path) and is_tracked(home, name):
+            if mentions_us(path) and hook_files.is_tracked(home.git, name):
                 warnings.append(f"{name} came with the repository, so its hooks are still there.")
         if client.local_settings:
-            excludes.remove(home, client.local_settings)
+            files.unexclude(home, client.local_settings)
     files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
     _save_originals(home, unfinished)
     return warnings
-
-
-def is_tracked(checkout: Checkout, name: str) -> bool:
-    return bool(checkout.git.run("ls-files", "--", name).output)
 
 
 def _restore(now: Settings, original: str | None) -> None:
@@ -123,7 +124,7 @@ def _restore(now: Settings, original: str | None) -> None:
 
 
 def mentions_us(path: Path) -> bool:
-    return launcher.NAME in os.fsdecode(storage.read(str(path)) or b"")
+    return hook_files.LAUNCHER in os.fsdecode(storage.read(str(path)) or b"")
 
 
 def _originals(home: Checkout) -> Originals:

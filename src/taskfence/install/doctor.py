@@ -1,26 +1,32 @@
 """`taskfence doctor`: prove that each guard fires, and say how to mend what does not."""
 
+import os
 import re
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
+from taskfence.clients import Client
 from taskfence.core import layout
-from taskfence.core.text import counted, paragraphs
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.setup import Check, GuardsNotWorking
+from taskfence.core.text import counted, listed, paragraphs
+from taskfence.errors import TaskfenceError
+from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.install import files
-from taskfence.install.client_checks import check_clients
-from taskfence.install.doctor_report import Check, init_command
-from taskfence.install.git_checks import check_git_hooks
+from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.install.project import branch_named_by
-from taskfence.install.rehearsal import rehearsal
+from taskfence.install.rehearsal import Rehearsal, rehearsal
+from taskfence.install.settings import Settings
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
+from taskfence.messages.setup import report
 from taskfence.store import drift
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.state import State
 
-_OLDEST_GIT = (2, 38)  # The first with `merge-tree --write-tree`.
+_OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
+_INIT = taskfence("init")
 
 
 @files.explaining_failures()
@@ -28,17 +34,23 @@ def doctor(folder: str) -> Outcome:
     checkout = require_checkout(folder)
     checks = [_check_git(checkout), *_check_project(checkout), *_check_ledger(checkout)]
     with rehearsal() as scratch:
-        checks += [*check_git_hooks(checkout, scratch), *check_clients(checkout, scratch)]
-    report = paragraphs(*map(str, checks))
-    as_data = [asdict(check) for check in checks]
-    if problems := sum(check.status == "problem" for check in checks):
-        message = paragraphs(f"found {counted(problems, 'problem')}.", report)
-        raise Refused(message, "guard_not_working", status="problems", checks=as_data)
-    return Outcome("ok", paragraphs(report, "Every installed guard fires."), {"checks": as_data})
+        checks += [*_check_git_hooks(checkout, scratch), *_check_clients(checkout, scratch)]
+    if any(check.status == "problem" for check in checks):
+        raise refused(GuardsNotWorking(tuple(checks)), *_fixes(checks))
+    text = paragraphs(report(checks), "Every installed guard fires.")
+    return Outcome("ok", text, {"checks": [check.as_json() for check in checks]}, _fixes(checks))
+
+
+def _fixes(checks: Iterable[Check]) -> list[Hint]:
+    mended: dict[tuple[str, ...], list[str]] = {}
+    for check in checks:
+        if check.fix and check.name not in mended.setdefault(check.fix, []):
+            mended[check.fix].append(check.name)
+    return [Hint(f"To mend {listed(names)}", fix) for fix, names in mended.items()]
 
 
 def _check_git(checkout: Checkout) -> Check:
-    version = checkout.git.run("version").text.removeprefix("git ")
+    version = config.version(checkout.git)
     if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST_GIT:
         return Check("git", "ok", version)
     oldest = ".".join(map(str, _OLDEST_GIT))
@@ -61,7 +73,7 @@ def _check_project(checkout: Checkout) -> Iterator[Check]:
         yield Check("contracts", "warning", f"{edit} is not in force until {branch} has it.")
     if (named := branch_named_by(state)) and named != branch:
         detail = f"{layout.PROJECT_FILE} names {named}, but this clone follows {branch}."
-        yield Check("branch", "warning", detail, init_command())
+        yield Check("branch", "warning", detail, _INIT)
 
 
 def _check_ledger(checkout: Checkout) -> Iterator[Check]:
@@ -69,3 +81,88 @@ def _check_ledger(checkout: Checkout) -> Iterator[Check]:
         ledger_ref.require_unlocked(checkout)
     except TaskfenceError as error:
         yield Check("ledger", "problem", str(error))
+
+
+def _check_git_hooks(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
+    if not launcher.path(checkout).is_file():
+        yield Check("launcher", "problem", f"{launcher.path(checkout)} is missing.", _INIT)
+    folder = hook_files.active_folder(checkout)
+    is_forwarding = folder == hook_files.forwarding_folder(checkout)
+    if not is_forwarding and folder != hook_files.default_folder(checkout):
+        yield _hooks_elsewhere(checkout, folder)
+        return
+    for hook in git_hooks.GUARDED:
+        shim = Path(hook_files.slot(folder, hook))
+        if fault := _shim_fault(shim) or scratch.probe_git_hook(shim, hook):
+            yield Check(f"git {hook}", "problem", fault, _INIT)
+        else:
+            yield Check(f"git {hook}", "ok", "refuses a foreign write")
+    for hook in git_hooks.to_forward(checkout) if is_forwarding else ():
+        if hook not in git_hooks.GUARDED and not Path(folder, hook).exists():
+            yield Check(f"git {hook}", "warning", "your hook is not run.", _INIT)
+
+
+def _hooks_elsewhere(checkout: Checkout, folder: str) -> Check:
+    key = hook_files.HOOKS_PATH
+    # A worktree's own setting outranks the one that `init` makes.
+    is_own = config.is_worktrees_own(checkout.git, key)
+    fix = ("git", "config", "--worktree", "--unset", key) if is_own else _INIT
+    detail = f"{key} makes git look in {folder}, where taskfence is not."
+    return Check("git hooks", "problem", detail, fix)
+
+
+def _shim_fault(shim: Path) -> str:
+    if not hook_files.is_shim(shim):
+        return f"taskfence's hook is not at {shim}."
+    return "" if os.access(shim, os.X_OK) else f"{shim} is not executable, so git skips it."
+
+
+def _check_clients(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
+    home = clients.home_of(checkout)
+    installed = clients.installed(home)
+    for client in installed:
+        yield _check_client(client, home, checkout, scratch)
+        for linked in checkout.linked_worktrees():
+            if not worktree.is_equipped(client, linked):
+                yield _unequipped(client, home, linked, is_current=linked.root == checkout.root)
+        yield Check(f"{client.name} trust", "note", f"in {client.title}, {client.trust}.")
+    for client in clients.detected(Path(home.root)):
+        if client not in installed:
+            detail = f"{client.title} seems to be used here, and its edits are not guarded."
+            yield Check(client.name, "warning", detail, clients.init_command(client))
+
+
+def _check_client(client: Client, home: Checkout, here: Checkout, scratch: Rehearsal) -> Check:
+    init = clients.init_command(client)
+    untracked: list[str] = []
+    for name in client.files:
+        try:
+            settings = Settings.read(client, Path(home.root, name))
+        except TaskfenceError as error:
+            return Check(client.name, "problem", str(error))
+        if switch := settings.off_switch:
+            detail = f"{switch} in {name} turns every hook off. Remove that key."
+            return Check(client.name, "problem", detail)
+        if events := settings.missing_events(client.guard_hooks):
+            detail = f"{name} lacks taskfence's current hook for {listed(events)}."
+            return Check(client.name, "problem", detail, init)
+        untracked = untracked or settings.missing_events(client.tracking_hooks)
+    # By now the settings are known to hold this very command, and nothing else of theirs is run.
+    if fault := scratch.probe_client(client, here.root):
+        return Check(client.name, "problem", f"its hook {fault}", init)
+    works = "its hook refuses a foreign write, by file tool and by shell"
+    if untracked:
+        detail = (
+            f"{works}, but its settings lack newer hooks for {listed(untracked, 9)}. "
+            "Without them a conversation holds its files for longer than it needs to."
+        )
+        return Check(client.name, "warning", detail, init)
+    return Check(client.name, "ok", works)
+
+
+def _unequipped(client: Client, home: Checkout, linked: Checkout, is_current: bool) -> Check:
+    status = "problem" if is_current else "warning"
+    if Path(linked.root, client.settings).exists():
+        return Check(client.name, status, worktree.lacks_hooks(client, home, linked))
+    detail = f"it has no hooks in {linked.root}."
+    return Check(client.name, status, detail, clients.init_command(client))

@@ -1,6 +1,7 @@
 """Changing files that belong to the user."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import Checkout
 
 
 def write(path: Path, data: bytes, executable: bool = False) -> None:
@@ -64,3 +66,26 @@ def explaining_failures() -> Iterator[None]:
         raise TaskfenceError(
             f"cannot use {error.filename}: {error.strerror}.", "Mend that, then run this again."
         ) from None
+
+
+def exclude(checkout: Checkout, path: str) -> None:
+    """Keep a path out of `git status` in this clone, without touching a tracked file."""
+    current = read(_exclude_file(checkout)) or b""
+    if _exclusion(path) not in current:
+        gap = b"\n" if current and not current.endswith(b"\n") else b""
+        write(_exclude_file(checkout), current + gap + _exclusion(path))
+
+
+def unexclude(checkout: Checkout, path: str) -> None:
+    current = read(_exclude_file(checkout)) or b""
+    if _exclusion(path) in current:
+        write(_exclude_file(checkout), current.replace(_exclusion(path), b""))
+
+
+def _exclude_file(checkout: Checkout) -> Path:
+    return Path(checkout.common_dir, "info/exclude")
+
+
+def _exclusion(path: str) -> bytes:
+    literal = re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)
+    return os.fsencode(f"# taskfence\n/{literal}\n")

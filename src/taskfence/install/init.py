@@ -5,11 +5,14 @@ from pathlib import Path
 
 from taskfence.clients import Client
 from taskfence.core import layout
-from taskfence.core.text import command, listed, owner_name, paragraphs, step
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.text import command, listed, owner_name, paragraphs
 from taskfence.errors import TaskfenceError
+from taskfence.git import config, working_tree
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.install.project import Found, find_or_draft
+from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import transactions
@@ -27,8 +30,8 @@ def init(folder: str, integrator: str, shared: Sequence[str], agents: Sequence[s
 
     if found.new_text:
         files.write(project_file, found.new_text)
-        checkout.git.run("config", "--local", "taskfence.owner", found.project.integrator)
-    checkout.git.run("config", "--local", "taskfence.branch", found.branch)
+        config.set_local(checkout.git, "taskfence.owner", found.project.integrator)
+    config.set_local(checkout.git, "taskfence.branch", found.branch)
     worktree.exclude_worktrees(checkout, found.project.worktrees)
     launcher.install(checkout)
     warnings = _unused_options(found, integrator, shared) + git_hooks.install(checkout)
@@ -45,7 +48,6 @@ def init(folder: str, integrator: str, shared: Sequence[str], agents: Sequence[s
         _about_project(found, proposed=not shared),
         _about_hooks(chosen),
         *(f"Warning: {warning}" for warning in warnings),
-        step("Next", *next_steps),
     )
     data = {
         "created": bool(found.new_text),
@@ -54,18 +56,19 @@ def init(folder: str, integrator: str, shared: Sequence[str], agents: Sequence[s
         "shared": list(found.project.shared),
         "agents": [client.name for client in chosen],
         "warnings": warnings,
-        "next": next_steps,
+        "next": [" && ".join(command(*argv) for argv in each.commands) for each in next_steps],
     }
-    return Outcome("initialized", text, data)
+    how = "To guard an agent's edits too, name its client"
+    unguarded = [] if chosen else [Hint(how, clients.init_command(clients.CLIENTS[0]))]
+    return Outcome("initialized", text, data, [*unguarded, *next_steps])
 
 
 def _sync(checkout: Checkout) -> list[str]:
     try:
         synced = transactions.sync(checkout)
     except TaskfenceError as error:
-        return [
-            f"others' claims were not fetched: {error.cause}\n" + step("Retry", "taskfence sync")
-        ]
+        retry = Hint("Retry", taskfence("sync"))
+        return [with_hints(f"others' claims were not fetched: {error.cause}", [retry])]
     return [synced.warning] if synced.lost else []
 
 
@@ -96,21 +99,22 @@ def _about_project(found: Found, proposed: bool) -> str:
 
 def _about_hooks(chosen: Sequence[Client]) -> str:
     lines = [f"Installed hooks for {client.title}. You must {client.trust}." for client in chosen]
-    how = step("To guard an agent's edits too, name its client", "taskfence init --agent claude")
-    return paragraphs("Installed git hooks; any that you had still run.", *(lines or [how]))
+    return paragraphs("Installed git hooks; any that you had still run.", *lines)
 
 
-def _next_steps(home: Checkout, folder: str, found: Found, to_commit: list[str]) -> list[str]:
-    claim = (
-        "taskfence claim my-task --path src/my-task --accept 'make test'"
-        " --stop 'an interface must change'"
+def _next_steps(home: Checkout, folder: str, found: Found, changed: list[str]) -> list[Hint]:
+    doctor = Hint("To prove that each guard fires", taskfence("doctor"))
+    terms = ("--accept", "make test", "--stop", "an interface must change")
+    claim = Hint(
+        "To plan work, claim its paths",
+        taskfence("claim", "my-task", "--path", "src/my-task", *terms),
     )
+    ignored = working_tree.ignored_among(home, changed)
+    to_commit = [name for name in changed if name not in ignored]
     # Only the integrator may commit policy files.
-    owner = owner_name(home.git.run("config", "taskfence.owner", ok=(0, 1)).text)
-    to_commit = [name for name in to_commit if not home.git.holds("check-ignore", "-q", name)]
+    owner = owner_name(config.value(home.git, "taskfence.owner"))
     if not to_commit or owner != found.project.integrator:
-        return ["taskfence doctor", "taskfence status", claim]
+        return [doctor, Hint("To see who works on what", taskfence("status")), claim]
     git = ("git",) if Path(folder).samefile(home.root) else ("git", "-C", home.root)
-    add = command(*git, "add", *to_commit)
-    commit = command(*git, "commit", "-m", "Add taskfence", *to_commit)
-    return [f"{add} && {commit}", "taskfence doctor", claim]
+    add, commit = (*git, "add", *to_commit), (*git, "commit", "-m", "Add taskfence", *to_commit)
+    return [Hint("Next, commit the set-up", add, commit), doctor, claim]

@@ -1,30 +1,37 @@
-"""The one installed file that holds this machine's paths. Every hook goes through it."""
+"""The scripts of `hooks/`: the launcher, and the shims and client commands that lead to it.
+
+The launcher is the one installed file that holds this machine's paths.
+"""
 
 import os
+import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
+import taskfence
+from taskfence.clients import Client
 from taskfence.git.checkout import Checkout
-from taskfence.install import files, templates
+from taskfence.git.hook_files import LAUNCHER
+from taskfence.install import files
 from taskfence.system import bytecode
 
-NAME = "taskfence-launcher"
-
-_HOOK_PACKAGES = ("clients", "core", "git", "guards", "messages", "shell", "store", "system")
+_PACKAGE = Path(taskfence.__file__).parent
+_ABOVE_THE_GUARDS = ("__main__", "api", "cli", "commands", "install", "tasks")
 
 
 def path(checkout: Checkout) -> Path:
-    return Path(checkout.common_dir, NAME)
+    return Path(checkout.common_dir, LAUNCHER)
 
 
 def install(checkout: Checkout) -> None:
     files.write(_bytecode_path(checkout), bytecode.pack(_hook_modules()))
-    script = templates.render(
+    script = _render(
         "launcher",
         python=shlex.quote(sys.executable),
-        packages=shlex.quote(str(templates.PACKAGE.parent)),
+        packages=shlex.quote(str(_PACKAGE.parent)),
         bytecode=shlex.quote(str(_bytecode_path(checkout))),
     )
     files.write(path(checkout), os.fsencode(script), executable=True)
@@ -35,12 +42,32 @@ def uninstall(checkout: Checkout) -> None:
         file.unlink(missing_ok=True)
 
 
+def shim(hook: str, guarded: Iterable[str]) -> bytes:
+    return _render("git-hook", hook=hook, guarded=shlex.quote(" ".join(guarded))).encode()
+
+
+@cache
+def client_command(client: Client) -> str:
+    script = _render("client-command", client=client.name, start=client.start_folder)
+    lines = (line.strip() for line in script.splitlines())
+    joined = " ".join(line for line in lines if not line.startswith("#"))
+    return f"exec sh -c {shlex.quote(joined)}" if client.uses_any_shell else joined
+
+
+def _render(name: str, **values: str) -> str:
+    """A script, with its `@PLACEHOLDERS@` filled in."""
+    shipped = _PACKAGE / "hooks"
+    folder = shipped if shipped.is_dir() else _PACKAGE.parents[1] / "hooks"  # An editable install.
+    text = (folder / name).read_text(encoding="utf-8")
+    return re.sub(r"@([A-Z]+)@", lambda found: values[found[1].lower()], text)
+
+
 def _bytecode_path(checkout: Checkout) -> Path:
     return path(checkout).with_suffix(".bytecode")
 
 
 def _hook_modules() -> Iterator[tuple[str, str]]:
-    for package in _HOOK_PACKAGES:
-        for source in sorted((templates.PACKAGE / package).rglob("*.py")):
-            parts = source.relative_to(templates.PACKAGE.parent).with_suffix("").parts
+    for source in sorted(_PACKAGE.rglob("*.py")):
+        parts = source.relative_to(_PACKAGE.parent).with_suffix("").parts
+        if parts[1] not in _ABOVE_THE_GUARDS:
             yield ".".join(parts).removesuffix(".__init__"), str(source)

@@ -10,8 +10,9 @@ import tomli_w
 
 from taskfence.core import layout
 from taskfence.core.contracts import Project
-from taskfence.core.text import command, step
+from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError, broken_contracts
+from taskfence.git import config, objects, refs
 from taskfence.git.checkout import Checkout
 from taskfence.store.contracts.reader import ContractReader, File
 from taskfence.store.sources import Sources
@@ -55,9 +56,11 @@ class Found:
 
 def find_or_draft(checkout: Checkout, root: str, integrator: str, shared: Sequence[str]) -> Found:
     sources = Sources(checkout)
-    branch = sources.branch if sources.trunk else _current_branch(checkout) or sources.branch
+    branch = (
+        sources.branch if sources.trunk else objects.current_branch(checkout.git) or sources.branch
+    )
     if not sources.has_project:
-        integrator = integrator or _setting(checkout, "taskfence.owner") or "lead"
+        integrator = integrator or config.value(checkout.git, "taskfence.owner") or "lead"
         usual = [name for name in _USUALLY_SHARED if Path(root, name).exists()]
         return _draft(checkout, branch, integrator, list(dict.fromkeys(shared or usual)))
     state = State(checkout, sources).sound()
@@ -86,20 +89,9 @@ def _draft(checkout: Checkout, branch: str, integrator: str, shared: list[str]) 
 
 
 def _require_branch(checkout: Checkout, branch: str) -> None:
-    refs = checkout.git.run("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-    names = refs.text.splitlines()
-    local = [name.removeprefix("refs/heads/") for name in names if name.startswith("refs/heads/")]
-    remote = [name.split("/", 3)[-1] for name in names if name.startswith("refs/remotes/")]
-    if local and branch not in local + remote:
+    has_commits = refs.branches(checkout.git, refs.HEADS)
+    if has_commits and branch not in refs.branches(checkout.git, refs.HEADS, refs.REMOTES):
         raise TaskfenceError(
             f"{layout.PROJECT_FILE} names the integration branch {branch}, which does not exist.",
-            step("Fetch it, correct that key, or make it", command("git", "branch", branch)),
+            Hint("Fetch it, correct that key, or make it", ("git", "branch", branch)),
         )
-
-
-def _current_branch(checkout: Checkout) -> str:
-    return checkout.git.run("branch", "--show-current").text
-
-
-def _setting(checkout: Checkout, key: str) -> str:
-    return checkout.git.run("config", key, ok=(0, 1)).text

@@ -10,16 +10,15 @@ from tempfile import TemporaryDirectory
 from taskfence.clients import Client
 from taskfence.core import layout
 from taskfence.core.variables import OWNER_VARIABLE
-from taskfence.errors import TaskfenceError
-from taskfence.install import files, launcher
+from taskfence.git.hook_files import LAUNCHER
+from taskfence.git.scratch_repository import ScratchRepository
+from taskfence.install import launcher
 from taskfence.install.scratch_home import scratch_environment
-from taskfence.install.settings import hook_command
 
 _THEIRS = "theirs.txt"
 _REFUSAL_CODE = "owned_by_other"
 _TIMEOUT_SECONDS = 20
-_FILES = {
-    "../.gitconfig": '[user]\nname = doctor\nemail = "doctor@taskfence.invalid"\n',
+_CONTRACTS = {
     layout.PROJECT_FILE: 'format = 1\nintegrator = "lead"\n',
     layout.task_file("theirs"): (
         f'owner = "them"\nexclusive_paths = "{_THEIRS}"\n'
@@ -41,51 +40,34 @@ class Rehearsal:
     def __init__(self, home: Path) -> None:
         self._root = home / "repository"
         self._env = scratch_environment(str(home)) | {OWNER_VARIABLE: "doctor"}
-        for name, text in _FILES.items():
-            files.write(self._root / name, text.encode())
-        self._git("init", "--initial-branch=main", "--template=")
-        self._git("add", ".")
-        self._git("commit", "-m", "Contracts")
-        self._git("checkout", "-b", "probe")
-        self._stage("committed")
-        self._git("commit", "-m", "A foreign write")
-        self._stage("staged")
+        repository = ScratchRepository(self._root, self._env)
+        repository.commit(_CONTRACTS)
+        repository.start_branch("probe")
+        self._tip = repository.commit({_THEIRS: "committed"})
+        repository.stage({_THEIRS: "staged"})
 
     def probe_git_hook(self, shim: Path, hook: str) -> str:
         # Through a link the shim finds none of the user's own hooks, which might change things.
         link = self._root / ".git" / shim.parent.name / hook
         link.parent.mkdir(exist_ok=True)
         link.symlink_to(shim)
-        linked_launcher = self._root / ".git" / launcher.NAME
+        linked_launcher = self._root / ".git" / LAUNCHER
         linked_launcher.unlink(missing_ok=True)
-        linked_launcher.symlink_to(shim.parent.parent / launcher.NAME)
-        tip = self._git("rev-parse", "HEAD")
-        pushed = f"refs/heads/probe {tip} refs/heads/probe {'0' * len(tip)}\n"
+        linked_launcher.symlink_to(shim.parent.parent / LAUNCHER)
+        pushed = f"refs/heads/probe {self._tip} refs/heads/probe {'0' * len(self._tip)}\n"
         done = self._run([str(link)], self._root, pushed, {"GIT_INDEX_FILE": ".git/index"})
         return "" if done.returncode and _REFUSAL_CODE in done.stderr else _failure(done)
 
     def probe_client(self, client: Client, root: str) -> str:
         """The command runs in the real checkout, so it must find the real launcher."""
+        argv = ["sh", "-c", launcher.client_command(client)]
         by_shell = client.shell_tools[0], {"command": f"rm {_THEIRS}"}
         for tool, arguments in (client.sample_write(_THEIRS), by_shell):
             payload = client.sample_payload("doctor", str(self._root), tool, arguments)
-            done = self._run(["sh", "-c", hook_command(client)], Path(root), json.dumps(payload))
+            done = self._run(argv, Path(root), json.dumps(payload))
             if done.returncode or '"deny"' not in done.stdout or _REFUSAL_CODE not in done.stdout:
                 return _failure(done)
         return ""
-
-    def _stage(self, text: str) -> None:
-        files.write(self._root / _THEIRS, text.encode())
-        self._git("add", _THEIRS)
-
-    def _git(self, *args: str) -> str:
-        done = self._run(["git", *args], self._root)
-        if done.returncode:
-            raise TaskfenceError(
-                f"cannot make a scratch repository: {done.stderr.strip()}",
-                "Fix what git reports, then try again.",
-            )
-        return done.stdout.strip()
 
     def _run(
         self, argv: Sequence[str], cwd: Path, stdin: str = "", env: Mapping[str, str] | None = None

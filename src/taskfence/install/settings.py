@@ -1,25 +1,16 @@
 """A client's settings file, with and without taskfence's entries."""
 
 import json
-import shlex
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from taskfence.clients import Client
 from taskfence.errors import TaskfenceError
-from taskfence.install import files, json_text, launcher, templates
+from taskfence.git.hook_files import LAUNCHER
+from taskfence.install import files, json_text, launcher
 
 Json = dict[str, Any]
-
-
-@cache
-def hook_command(client: Client) -> str:
-    script = templates.render("client-command", client=client.name, start=client.start_folder)
-    lines = (line.strip() for line in script.splitlines())
-    joined = " ".join(line for line in lines if not line.startswith("#"))
-    return f"exec sh -c {shlex.quote(joined)}" if client.uses_any_shell else joined
 
 
 class Settings:
@@ -94,7 +85,7 @@ class Settings:
     def _entries(self, hooks: Iterable[tuple[str, str]]) -> dict[str, list[Json]]:
         entries: dict[str, list[Json]] = {}
         for event, matcher in hooks:
-            entry = self.client.entry(event, matcher, hook_command(self.client))
+            entry = self.client.entry(event, matcher, launcher.client_command(self.client))
             entries.setdefault(event, []).append(entry)
         return entries
 
@@ -123,7 +114,7 @@ class Settings:
 
 
 def _holds_ours(entries: object) -> bool:
-    return launcher.NAME in json.dumps(entries)
+    return LAUNCHER in json.dumps(entries)
 
 
 def _without_ours(entries: list[Any], keeping: list[Json]) -> list[Any]:

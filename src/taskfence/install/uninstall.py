@@ -1,22 +1,21 @@
 """`taskfence uninstall`: the hooks go, and everybody's work and records stay."""
 
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.setup import AgentUninstalls
 from taskfence.core.text import paragraphs
-from taskfence.errors import Refused
 from taskfence.git.checkout import require_checkout
 from taskfence.guards import identity
 from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
 
 
 @files.explaining_failures()
 def uninstall(folder: str) -> Outcome:
     checkout = require_checkout(folder)
     if identity.in_agent_shell():
-        raise Refused(
-            "refused to remove the guard: an agent may not.\n"
-            "Ask the user to run `taskfence uninstall` in a terminal.",
-            "guard_bypass",
-        )
+        by_hand = Hint("Ask the user to run this in a terminal", taskfence("uninstall"))
+        raise refused(AgentUninstalls(), by_hand)
     files.require_writable(launcher.path(checkout))
     warnings = clients.uninstall(clients.home_of(checkout))
     for linked in checkout.linked_worktrees():

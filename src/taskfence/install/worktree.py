@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 
 from taskfence.clients import Client
-from taskfence.core.text import command, step
+from taskfence.core.hints import Hint
+from taskfence.git import hook_files
 from taskfence.git.checkout import Checkout
-from taskfence.install import clients, excludes, files
+from taskfence.install import clients, files
 from taskfence.install.clients import CLIENTS
+from taskfence.messages.hints import with_hints
 from taskfence.system import storage
 
 _IGNORE_FILE = ".gitignore"
@@ -21,7 +23,7 @@ def exclude_worktrees(checkout: Checkout, folder: str) -> None:
     path = Path(checkout.main_root, folder)
     inside = os.path.relpath(path, checkout.main_root)
     if inside.split("/")[0] not in (".", ".."):
-        excludes.add(checkout, f"{inside}/")
+        files.exclude(checkout, f"{inside}/")
 
 
 def equip(checkout: Checkout, worktree: Checkout) -> list[str]:
@@ -68,11 +70,12 @@ def is_equipment(worktree: Checkout, path: str) -> bool:
 
 def lacks_hooks(client: Client, home: Checkout, worktree: Checkout) -> str:
     git = ("git", "-C", home.root)
-    return f"{client.title} has no taskfence hooks in {worktree.root}.\n" + step(
+    commit = Hint(
         "Commit its settings, then merge that commit there",
-        command(*git, "add", client.settings),
-        command(*git, "commit", "-m", "Add taskfence's hooks", client.settings),
+        (*git, "add", client.settings),
+        (*git, "commit", "-m", "Add taskfence's hooks", client.settings),
     )
+    return with_hints(f"{client.title} has no taskfence hooks in {worktree.root}.", [commit])
 
 
 def _supply(client: Client, source: Path, worktree: Checkout) -> None:
@@ -98,7 +101,7 @@ def _equipment(worktree: Checkout, client: Client) -> list[Path]:
     if not rules.startswith(_HEADER) or len(rules) not in (len(_HEADER), len(_ignoring(settings))):
         return []
     is_unchanged = rules == _ignoring(settings, storage.read(str(settings)) or b"")
-    if is_unchanged and not clients.is_tracked(worktree, client.settings):
+    if is_unchanged and not hook_files.is_tracked(worktree.git, client.settings):
         return [settings, ignore_file]
     return [ignore_file]
 
