@@ -1,6 +1,7 @@
 """Any text gets an answer, and the usual ones get it without costly imports."""
 
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import taskfence
+from taskfence.shell import interpreter
 from taskfence.shell.effects import Write
 from taskfence.shell.patches import patch_writes
 from taskfence.shell.programs import _HANDLER_OF, READERS
@@ -35,6 +37,50 @@ def test_any_text_gets_a_well_formed_answer(command, effects_of):
         assert path == os.path.normpath(path)
         assert os.fsencode(path).startswith(b"/")
         assert "\0" not in path
+
+
+ARGUMENTS = st.sampled_from([*SYNTAX.split(), "0", "-1", "\u00b2", "-n", "-p", "-v", "-maxdepth"])
+
+
+@settings(seeded, max_examples=1000)
+@given(program=st.sampled_from(sorted(_HANDLER_OF)), args=st.lists(ARGUMENTS, max_size=4))
+def test_no_handler_crashes_on_odd_arguments(program, args, effects_of, root):
+    effects = effects_of(f"({shlex.join([program, *args])}); touch {root.parent}/after")
+    assert Write(str(root.parent / "after")) in effects.writes
+
+
+MALFORMED = [
+    "for ((i=0; i<2)); do :; done",
+    "patch -pa < scripts/fix.patch",
+    "git apply -p$n scripts/fix.patch",
+    "tar xf a.tar --strip-components=x",
+    "split -l 0 docs/api.md",
+    "split -a x docs/api.md",
+    "find -fls",
+    "find -maxdepth",
+    "find -maxdepth $n -delete",
+    "find -not",
+    "find -exec rm",
+    "shift x",
+    "printf -v",
+    "echo a | xargs -n 0 rm",
+    "echo a | xargs -n x rm",
+]
+
+
+@pytest.mark.parametrize("command", MALFORMED)
+def test_a_malformed_command_is_unreadable_and_no_crash(command, effects_of, root):
+    effects = effects_of(f"{command}; touch after")
+    assert (effects.writes, effects.opaque) == ([Write(str(root / "after"))], [str(root)])
+
+
+def test_a_crash_fails_a_test_and_is_only_unreadable_for_a_user(effects_of, root, monkeypatch):
+    monkeypatch.setattr("taskfence.shell.programs.find.find", lambda _command: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        effects_of("find; touch after")
+    monkeypatch.setattr(interpreter, "RAISE_CRASHES", False)
+    effects = effects_of("find; touch after")
+    assert (effects.writes, effects.opaque) == ([Write(str(root / "after"))], [str(root)])
 
 
 @settings(seeded, max_examples=100)

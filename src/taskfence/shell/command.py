@@ -11,6 +11,19 @@ if TYPE_CHECKING:
     from .state import Shell
 
 
+_MAX_DIGITS = 20
+
+
+class Unreadable(Exception):
+    """Raised for a command that is malformed, or depends on an unknown value. It becomes opaque."""
+
+
+def number(text: str) -> int:
+    if len(text) > _MAX_DIGITS or not text.strip().removeprefix("+").isdecimal():
+        raise Unreadable
+    return int(text)
+
+
 class Command:
     """What a program's handler is given. `prints` is its output, unknown unless it says."""
 

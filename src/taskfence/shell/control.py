@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from . import parser
+from .command import Unreadable
 from .effects import UNKNOWN
 from .expansion import expand_field, expand_text, expand_words
 from .interpreter import call, execute, run_perhaps
@@ -147,7 +148,10 @@ def _for(shell: Shell, node: Node) -> Status:
 def _counted_for(shell: Shell, node: Node) -> Status:
     from .arithmetic import calculate
 
-    start, condition, step = expand_text(shell, node.words[0]).split(";")
+    clauses = expand_text(shell, node.words[0]).split(";")
+    if len(clauses) != 3:
+        raise Unreadable
+    start, condition, step = clauses
     updates = [start]
 
     def proceed() -> Status:

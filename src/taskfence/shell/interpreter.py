@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .command import Unreadable
 from .disk import Stream
 from .effects import UNKNOWN
 from .expansion import assign, expand_text, expand_words, split_assignment
@@ -57,10 +58,10 @@ def execute(shell: Shell, node: Node) -> Status:
         from .control import RUNNERS
 
         return RUNNERS[node.kind](shell, node)
-    except Exception:
-        if RAISE_CRASHES:
+    except Exception as error:
+        if RAISE_CRASHES and not isinstance(error, Unreadable):
             raise
-        # A bug in reading one command must not hide the writes of those around it.
+        # One command beyond our understanding must not hide the writes of those around it.
         shell.opaque()
         return None
     finally:

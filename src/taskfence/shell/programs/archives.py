@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..command import Command, Options
+from ..command import Command, Options, number
 from ..disk import FILE, FOLDER
 from ..effects import UNKNOWN
 from ..globs import matches, walk
@@ -58,7 +58,7 @@ def tar(command: Command) -> Status:
             base.remove(name, recursive=True)
     elif options.has("x") and not options.has("O"):
         members = [UNKNOWN] if options.has("T X transform") else tar_members(_real(shell, archive))
-        strip = int(options.value("strip-components", "0"))
+        strip = number(options.value("strip-components", "0"))
         for member in _chosen(members, options.operands, options.values("exclude")):
             name = member if member == UNKNOWN else "/".join(member.split("/")[strip:])
             _extract(base, name, keep=options.has("k"))

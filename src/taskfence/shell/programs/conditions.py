@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..command import number
 from ..disk import FILE, FOLDER, LINK, SPECIAL
 from ..effects import UNKNOWN
 
@@ -76,5 +77,5 @@ def _binary(left: str, operator: str, right: str, patterns: bool) -> Status:
             return None
         return (matches(right, left) if patterns else left == right) == (operator != "!=")
     if operator in _COMPARISONS and left.isdecimal() and right.isdecimal():
-        return _COMPARISONS[operator](int(left), int(right))
+        return _COMPARISONS[operator](number(left), number(right))
     return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..command import Command, Options
+from ..command import Command, Options, number
 from ..effects import DELETE, UNKNOWN
 
 TYPE_CHECKING = False
@@ -40,7 +40,7 @@ def patch(command: Command) -> Status:
     if options.operands:
         changes = [(options.operands[0], options.operands[0])]
     else:
-        strip = int(options.value("p")) if options.has("p") else None
+        strip = number(options.value("p")) if options.has("p") else None
         changes = _changes(shell, shell.read(options.value("i", "-")), strip, options.has("R"))
     for old, new in changes:
         if options.has("b") and shell.kind(old):
@@ -65,7 +65,7 @@ def git_apply(shell: Shell, args: list[str]) -> None:
             from .git_repository import top_level
 
             base = shell.inside(top_level(shell))
-        for old, new in _changes(shell, text, int(options.value("p", "1")), options.has("R")):
+        for old, new in _changes(shell, text, number(options.value("p", "1")), options.has("R")):
             name = new or old
             included = any(matches(each, name) for each in options.values("include") or ["*"])
             excluded = any(matches(each, name) for each in options.values("exclude"))
@@ -107,7 +107,7 @@ def _headers(text: str) -> list[tuple[list[str], bool]]:
             in_git_header, old_lines_left = True, 0
         elif line.startswith("@@ -"):
             count = line[4:].partition(" ")[0].partition(",")[2]
-            in_git_header, old_lines_left = False, int(count) if count.isdecimal() else 1
+            in_git_header, old_lines_left = False, number(count) if count.isdecimal() else 1
         elif line.startswith("--- ") and following.startswith("+++ ") and old_lines_left != 1:
             if not in_git_header:
                 files.append(([_name(line[4:]), _name(following[4:])], False))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ..command import Unreadable, number
 from ..disk import FILE, FOLDER, LINK
 from ..effects import UNKNOWN
 from . import READERS, program_name, run_program
@@ -21,6 +22,8 @@ _NO_ARGUMENT = (
     *("-true", "-false", "-depth", "-d", "-xdev", "-mount", "-print", "-print0", "-ls", "-prune"),
     *("-delete", "-empty", "-quit", "-readable", "-writable", "-executable", "-follow", "-nouser"),
 )
+_DEPTHS = ("-mindepth", "-maxdepth")
+_NEED_AN_ARGUMENT = (*_DEPTHS, *_SAVES)
 _TYPES = {"f": FILE, "d": FOLDER, "l": LINK}
 
 
@@ -66,8 +69,10 @@ class Search:
         names = {term.name for term in self.primaries}
         if not names & {"-delete", *_RUNS, *_SAVES, *_PRINTS}:
             self.expression = Term("-a", [self.expression, Term("-print", [])])
-        limits = {term.name: term.args[0] for term in self.primaries if term.name[4:] == "depth"}
-        self.depths = range(int(limits.get("-mindepth", 0)), int(limits.get("-maxdepth", 99)) + 1)
+        limits = {
+            term.name: number(term.args[0]) for term in self.primaries if term.name in _DEPTHS
+        }
+        self.depths = range(limits.get("-mindepth", 0), limits.get("-maxdepth", 99) + 1)
         self.children_first = bool(names & {"-delete", "-depth", "-d"})
         self.printed: list[str] = []
         self.pruned = self.stopped = False
@@ -96,15 +101,20 @@ class Search:
         if word == "(":
             return self._alternatives()
         if word in ("!", "-not"):
-            return Term("!", [self._term(self.pending.pop())])
+            return Term("!", [self._term(self._next())])
         args: list[str] = []
         if word in _RUNS:
             while args[-1:] != [";"] and args[-2:] != ["{}", "+"]:
-                args.append(self.pending.pop())
-        elif word not in _NO_ARGUMENT and self.pending:
-            args = [self.pending.pop() for _ in range(2 if word == "-fprintf" else 1)]
+                args.append(self._next())
+        elif word not in _NO_ARGUMENT and (self.pending or word in _NEED_AN_ARGUMENT):
+            args = [self._next() for _ in range(2 if word == "-fprintf" else 1)]
         self.primaries.append(Term(word, [], args))
         return self.primaries[-1]
+
+    def _next(self) -> str:
+        if not self.pending:
+            raise Unreadable
+        return self.pending.pop()
 
     def _visit(self, name: str, path: str, depth: int) -> None:
         if not self.shell.world.afford(3):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..command import Command, Options
+from ..command import Command, Options, number
 from ..effects import UNKNOWN
 
 TYPE_CHECKING = False
@@ -95,16 +95,16 @@ def split(command: Command) -> Status:
     text = shell.read(source)
     size = options.value("n") or options.value("b") or options.value("l", "1000")
     understood = {"l", "b", "n", "a", "d", "additional-suffix"}
-    if UNKNOWN in text or not size.isdecimal() or options.given.keys() - understood:
+    if UNKNOWN in text or not number(size) or options.given.keys() - understood:
         shell.opaque()
         return None
     total = len(text.encode(errors="replace") if options.has("b") else text.splitlines())
-    count = int(size) if options.has("n") else -(-total // int(size))
+    count = number(size) if options.has("n") else -(-total // number(size))
     digits = "0123456789" if options.has("d") else "abcdefghijklmnopqrstuvwxyz"
-    base, width = len(digits), min(int(options.value("a", "2")), 9)
+    base, width = len(digits), min(number(options.value("a", "2")), 9)
     if count > (limit := base * (base - 1)):  # from there on the suffixes grow
         shell.opaque()
-    for number in range(min(count, limit)):
-        suffix = "".join(digits[number // base**place % base] for place in range(width))[::-1]
+    for piece in range(min(count, limit)):
+        suffix = "".join(digits[piece // base**place % base] for place in range(width))[::-1]
         shell.write(prefix + suffix + options.value("additional-suffix"))
     return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..command import Command, Options
+from ..command import Command, Options, Unreadable, number
 from ..effects import UNKNOWN
 from ..expansion import assign, expand_words, split_assignment
 from ..lexer import TEXT, Part, Word
@@ -56,7 +56,7 @@ def unset(command: Command) -> Status:
 
 def shift(command: Command) -> Status:
     arguments = list(command.shell.lookup("@") or [])
-    count = int(command.args[0]) if command.args else 1
+    count = number(command.args[0]) if command.args else 1
     command.shell.variables["@"] = arguments[count:]
     command.prints = ""
     return count <= len(arguments)
@@ -73,6 +73,8 @@ def let(command: Command) -> Status:
 def print_to_variable(command: Command) -> Status:
     from .printers import output_of
 
+    if len(command.args) < 2:
+        raise Unreadable
     text = output_of(Command(command.shell, "printf", command.args[2:]))
     command.shell.assign(command.args[1], text)
     command.prints = ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..command import Command, Options
+from ..command import Command, Options, Unreadable, number
 from ..disk import Stream
 from ..effects import UNKNOWN
 from ..interpreter import run_script
@@ -50,7 +50,7 @@ def wrapper(command: Command) -> Status:
         return run_program(command.shell, options.operands)
     command.shell.write(options.value("report"))
     argv = options.operands[skipped:]
-    if script := options.value("call") or (argv[1] if argv[:1] == ["-c"] else ""):
+    if script := options.value("call") or ("".join(argv[1:2]) if argv[:1] == ["-c"] else ""):
         argv = ["sh", "-c", script]
     return run_wrapped(command, command.shell.inside(options.value("chdir")), argv)
 
@@ -127,7 +127,10 @@ def xargs(command: Command) -> Status:
         return None
     placeholder = options.value("I") or (options.value("i") or "{}" if options.has("i") else "")
     items = _items(command.shell.read(options.value("a", "-")), options, bool(placeholder))
-    size = 1 if placeholder else int(options.value("n") or options.value("L") or len(items) or 1)
+    most = options.value("n") or options.value("L")
+    size = 1 if placeholder else number(most) if most else len(items) or 1
+    if not size:
+        raise Unreadable
     shell = command.shell.fork()
     shell.stdin = Stream()
     for start in range(0, len(items) or int(not placeholder and not options.has("r")), size):
