@@ -1,5 +1,6 @@
 import os
 import pty
+import shutil
 import signal
 import subprocess
 
@@ -43,6 +44,27 @@ def test_the_board_shows_it_all_in_80_columns_and_text_stays_text(shop):
     ):
         assert fact in words
     assert "\x1b" not in board + shop.tf("log").out + shop.tf("brief").out
+
+
+def test_on_a_narrow_screen_names_and_commands_stay_whole(shop):
+    shutil.rmtree(shop.start("api", "ana").path)
+    shop.start("ui", "bob")
+    board = shop.tf("status", env={"COLUMNS": "36"}).out
+    assert max(map(len, board.splitlines())) <= 36
+    assert {"claimed", "src/api", ".worktrees/ui", "missing", "ana"} <= set(board.split())
+    assert "\n  taskfence start api\n" in shop.tf("status", env={"COLUMNS": "16"}).out
+    assert [hint["argv"] for hint in shop.json("status")["hints"]] == [
+        ["taskfence", "start", "api"]
+    ]
+
+
+def test_a_long_board_is_cut_says_so_and_keeps_your_own(shop):
+    shop.set_contracts(**{f"t{n:03}": {} for n in range(110)})
+    board = shop.tf("status", by="bob").out
+    assert "and 12 more tasks" in board
+    assert "src/ui" in board
+    assert "t109" not in board
+    assert "t109" in shop.tf("status", "--all").out
 
 
 def test_on_a_terminal_prose_wraps_and_commands_stay_whole(shop):

@@ -65,6 +65,18 @@ def test_usage_errors_keep_to_json_and_suggest_task_ids(shop):
     assert "Did you mean api?" in shop.tf("deliver", "apii", code=2).err
 
 
+def test_every_json_object_has_hints(shop):
+    def argvs(*args, **options):
+        return [hint["argv"] for hint in shop.json(*args, **options)["hints"]]
+
+    assert argvs("skill", "select", code=2) == [["taskfence", "skill", "select", "--help"]]
+    assert argvs("deliver", "apii", code=2) == [["taskfence", "status"]]
+    assert argvs("assess", "isolation", stdin="{}") == []
+    for args in (["status"], ["log"], ["schema"], ["who", "--tree"], ["check"]):
+        assert argvs(*args) == []
+    assert "hints" in shop.json("check", "src/ui/x", by="ana", code=1)
+
+
 def test_completion_offers_task_ids(shop):
     assert "_TASKFENCE_COMPLETE" in shop.tf("completion", "zsh").out
     env = {

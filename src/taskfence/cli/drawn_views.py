@@ -1,21 +1,25 @@
-"""What `status` shows."""
+"""The board and the ownership map, drawn with rich. Users' text is never markup or an escape."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.padding import Padding
+from rich.table import Column, Table
 from rich.text import Text
+from rich.tree import Tree
 
-from taskfence.cli.event_text import incident
-from taskfence.cli.grid import Cell, Grid
-from taskfence.cli.terminal import console, text
-from taskfence.core.text import duration, listed, printable_lines
+from taskfence.cli.plain_views import incident, owner
+from taskfence.commands.status import ENDED, next_steps
+from taskfence.commands.who import Node
+from taskfence.core.text import counted, duration, listed, printable, printable_lines
 from taskfence.errors import TaskfenceError
+from taskfence.messages.hints import with_hints
 
 Facts = dict[str, Any]
 
@@ -26,18 +30,26 @@ _STATE_STYLES = {
     "integrated": "dim",
     "superseded": "dim",
 }
-_ENDED = ("integrated", "superseded")
+_RULE_STYLES = {
+    "claimed": "green",
+    "shared_artifact": "yellow",
+    "policy_file": "yellow",
+    "ownership_conflict": "red",
+}
+_TITLES = ("TASK", "OWNER", "STATE", "SEEN", "PATHS", "WORKTREE")
+_NARROW = 64
+_MOST_ROWS = 100  # rich takes about a second for each thousand.
 _MOST_PATHS = 3
 _REFRESH_SECONDS = 1.0
 
 
-def draw(read: Callable[[], Facts], everything: bool) -> None:
-    console().print(_board(read(), everything))
+def draw_board(read: Callable[[], Facts], everything: bool) -> None:
+    _console().print(_board(read(), everything), crop=False)
 
 
-def watch(read: Callable[[], Facts], everything: bool) -> None:
+def watch_board(read: Callable[[], Facts], everything: bool) -> None:
     """In a pipe, it prints the board again whenever that has changed."""
-    screen, printed = console(), ""
+    screen, printed = _console(), ""
     with suppress(KeyboardInterrupt):
         if screen.is_terminal:
             with Live(console=screen, screen=True, auto_refresh=False) as live:
@@ -46,7 +58,7 @@ def watch(read: Callable[[], Facts], everything: bool) -> None:
             return
         for board in _boards(read, everything):
             with screen.capture() as capture:
-                screen.print(board)
+                screen.print(board, crop=False)
             if capture.get() != printed:
                 print(printed := capture.get(), flush=True)
 
@@ -63,24 +75,36 @@ def _boards(read: Callable[[], Facts], everything: bool) -> Iterator[RenderableT
 
 
 def _board(facts: Facts, everything: bool) -> RenderableType:
-    tasks = [
-        task
-        for task in facts["tasks"]
-        if everything or task["state"] not in _ENDED or task["worktree"]
-    ]
-    parts: list[RenderableType] = [_heading(facts), Text(), _table(tasks) if tasks else _no_tasks()]
+    parts: list[RenderableType] = [_heading(facts), Text(), *_tasks(facts, everything)]
     for title, style, lines in _sections(facts):
         if lines:
-            parts += [Text(), text(title, f"bold {style}")]
-            parts += [Padding(text(line), (0, 0, 0, 2), expand=False) for line in lines]
+            parts += [Text(), _text(title, f"bold {style}")]
+            parts += [Padding(_text(line), (0, 0, 0, 2), expand=False) for line in lines]
+    if hints := next_steps(facts):
+        parts.append(Text())
+        for line in with_hints("", hints).split("\n"):  # An indented one is a command: not wrapped.
+            parts.append(Text(printable(line), overflow="ignore" if line[0] == " " else None))
     return Group(*parts)
+
+
+def _tasks(facts: Facts, everything: bool) -> Iterator[RenderableType]:
+    def remoteness(task: Facts) -> tuple[bool, ...]:
+        return task["owner"] != facts["actor"] or not task["owner"], not task["worktree"]
+
+    tasks = shown = facts["tasks"]
+    if not everything:
+        tasks = [task for task in tasks if task["state"] not in ENDED or task["worktree"]]
+        shown = sorted(sorted(tasks, key=remoteness)[:_MOST_ROWS], key=lambda task: task["id"])
+    yield _table(shown) if shown else Text("No task is open or claimed.")
+    if hidden := len(tasks) - len(shown):
+        yield Text(f"and {counted(hidden, 'more task')}, which --all shows", "dim")
 
 
 def _heading(facts: Facts) -> Text:
     counts = Counter(task["state"] for task in facts["tasks"])
     who = f"you are {facts['actor']}" if facts["actor"] else "you are unknown"
-    heading = text(facts["branch"], "bold").append_text(
-        text(f"  integrator {facts['integrator']}, {who}")
+    heading = _text(facts["branch"], "bold").append_text(
+        _text(f"  integrator {facts['integrator']}, {who}")
     )
     if counts:
         heading.append(
@@ -90,53 +114,54 @@ def _heading(facts: Facts) -> Text:
         )
     if facts["remote"]:
         age = facts["synced_seconds_ago"]
-        when = (
-            "never synced; run `taskfence sync`" if age is None else f"synced {duration(age)} ago"
-        )
+        when = "never synced" if age is None else f"synced {duration(age)} ago"
         heading.append("\n").append_text(
-            text(f"Local copy of the ledger on {facts['remote']}: {when}", "dim")
+            _text(f"Local copy of the ledger on {facts['remote']}: {when}", "dim")
         )
     return heading
 
 
-def _no_tasks() -> Text:
-    return Text("No task is open or claimed. `taskfence claim --help` shows how to make one.")
+def _table(tasks: list[Facts]) -> Table:
+    rows = [[_text(title, "bold") for title in _TITLES], *map(_row, tasks)]
+    is_narrow = _console().width < _NARROW
+    if is_narrow:  # Half as many columns, with two facts in each.
+        rows = [[Text("\n").join(row[n : n + 2]) for n in range(0, len(row), 2)] for row in rows]
+    columns = (Column(overflow="fold") for _ in rows[0])
+    table = Table.grid(*columns, padding=(0, 2, int(is_narrow), 0))
+    for row in rows:
+        table.add_row(*row)
+    return table
 
 
-def _table(tasks: list[Facts]) -> Grid:
-    titles = ("TASK", "OWNER", "STATE", "SEEN", "PATHS", "WORKTREE")
-    return Grid([[Cell(title, style="bold") for title in titles], *map(_row, tasks)])
-
-
-def _row(task: Facts) -> list[Cell]:
-    state = Cell(task["state"], style=_STATE_STYLES[task["state"]])
+def _row(task: Facts) -> list[Text]:
+    state = _text(task["state"], _STATE_STYLES[task["state"]])
     return [
-        Cell(task["id"], style="bold"),
-        Cell(task["owner"] or "-"),
-        Cell(task["state"], "(stale)", style="red") if task["stale"] else state,
-        Cell(_age(task["last_seen"]) if task["last_seen"] else "-", style="dim"),
+        _text(task["id"], "bold"),
+        _text(task["owner"] or "-"),
+        _text(f"{task['state']} (stale)", "red") if task["stale"] else state,
+        _text(_age(task["last_seen"]) if task["last_seen"] else "-", "dim"),
         _paths(task["paths"]),
         _worktree(task["worktree"]),
     ]
 
 
-def _paths(paths: list[str]) -> Cell:
+def _paths(paths: list[str]) -> Text:
     hidden = len(paths) - _MOST_PATHS
-    return Cell(*paths[:_MOST_PATHS], f"and {hidden} more") if hidden > 1 else Cell(*paths)
+    return _text(" ".join([*paths[:_MOST_PATHS], f"and {hidden} more"] if hidden > 1 else paths))
 
 
-def _worktree(worktree: Facts | None) -> Cell:
+def _worktree(worktree: Facts | None) -> Text:
     if worktree is None:
-        return Cell("-")
+        return _text("-")
     if worktree["missing"]:
-        return Cell("missing", style="red")
+        return _text("missing", "red")
     marks = ["dirty" if worktree["dirty"] else "clean"]
     if worktree["ahead"]:
         marks.append(f"{worktree['ahead']} ahead")
     if worktree["in_use"]:
         marks.append("in use")
-    style = "yellow" if worktree["dirty"] else "none"
-    return Cell(worktree["short_path"], f"({', '.join(marks)})", style=style)
+    style = "yellow" if worktree["dirty"] else ""
+    return _text(f"{worktree['short_path']} ({', '.join(marks)})", style)
 
 
 def _sections(facts: Facts) -> Iterator[tuple[str, str, list[str]]]:
@@ -160,8 +185,7 @@ def _task_warnings(facts: Facts) -> Iterator[str]:
         if escalation := task["escalation"]:
             yield f"{name} is escalated and waits for a decision: {escalation['text']}"
         if task["worktree"] and task["worktree"]["missing"]:
-            repair = f"taskfence {'finish' if task['state'] in _ENDED else 'start'} {name}"
-            yield f"{name}'s worktree was moved or deleted by hand; `{repair}` repairs that."
+            yield f"{name}'s worktree was moved or deleted by hand."
 
 
 def _request(request: Facts) -> str:
@@ -185,3 +209,35 @@ def _refusal(event: Facts) -> str:
 
 def _age(moment: float) -> str:
     return duration(time.time() - moment)
+
+
+def draw_map(root: Node) -> None:
+    def grow(tree: Tree, node: Node) -> Tree:
+        for child in node.children:
+            grow(tree.add(_label(child)), child)
+        return tree
+
+    _console().print(grow(Tree(_label(root), guide_style="dim"), root))
+
+
+def _label(node: Node) -> Text:
+    label = _text(node.name)
+    if node.ownership:
+        label.append_text(
+            _text(f"  {owner(node.ownership)}", _RULE_STYLES.get(node.ownership.rule, "dim"))
+        )
+        if node.name.endswith("/"):
+            label.append(f"  {counted(node.files, 'file')}", "dim")
+    return label
+
+
+def _console() -> Console:
+    # rich's own NO_COLOR keeps bold and dim, which are escapes too.
+    plain = bool(os.environ.get("NO_COLOR"))
+    return Console(
+        markup=False, emoji=False, highlight=False, color_system=None if plain else "auto"
+    )
+
+
+def _text(content: str, style: str = "") -> Text:
+    return Text(printable(content), style=style)

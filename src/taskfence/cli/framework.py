@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
-from taskfence.core.hints import Hint, hints_as_json
+from taskfence.core.hints import Hint, hints_as_json, taskfence
 from taskfence.core.text import printable, printable_lines
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.messages.hints import with_hints
@@ -85,7 +85,7 @@ class Group(Command, click.Group):
             if not as_json:
                 error.show()
                 sys.exit(UNDECIDED)
-            failure = TaskfenceError(error.format_message(), "See: taskfence COMMAND --help")
+            failure = TaskfenceError(error.format_message(), _help_for(error))
         except Exception as error:
             failure = _as_failure(error)
         fields = {"status": "error", "error": failure.cause, "hint": failure.hint}
@@ -154,6 +154,12 @@ def _report(as_json: bool, message: str, fields: dict[str, Any], hints: Sequence
         print_json(fields | {"message": message, "hints": hints_as_json(hints)})
     else:
         _say(f"taskfence: {message}", sys.stderr)
+
+
+def _help_for(error: click.ClickException) -> Hint:
+    context = error.ctx if isinstance(error, click.UsageError) else None
+    names = context.command_path.split()[1:] if context else []
+    return Hint("To see the options", taskfence(*names, "--help"))
 
 
 def _as_failure(error: Exception) -> TaskfenceError:

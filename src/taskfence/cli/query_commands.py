@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from taskfence.cli.annotations import github_annotations
+from taskfence.cli import plain_views
 from taskfence.cli.framework import REFUSED, Invocation, command
 from taskfence.cli.parameters import task_option, text_option
 from taskfence.errors import Refused
@@ -46,7 +46,7 @@ def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style:
     except Refused as refusal:
         if style != "github" or call.as_json:
             raise
-        click.echo(github_annotations(refusal))
+        click.echo(plain_views.github_annotations(refusal))
         raise click.exceptions.Exit(REFUSED) from None
 
 
@@ -55,24 +55,26 @@ def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style:
 @click.option("--tree", is_flag=True, help="Draw an ownership map of the repository, or of PATHS.")
 def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
     """Show whose a path is, and by which rule."""
-    from taskfence.cli import ownership_view
     from taskfence.commands import who
 
     if tree:
         root, found = who.ownership_map(call.context, paths)
         if not call.as_json:
-            ownership_view.draw_map(root)
+            from taskfence.cli import drawn_views
+
+            drawn_views.draw_map(root)
             return None
     elif paths:
         found = who.owners(call.context, paths)
     else:
         raise click.UsageError("Give paths, or --tree.")
     rows = [{"path": path, **asdict(whose)} for path, whose in found]
-    return Outcome("ok", ownership_view.lines(found), {"paths": rows})
+    lines = (plain_views.owner_line(path, whose) for path, whose in found)
+    return Outcome("ok", "\n".join(lines), {"paths": rows})
 
 
 @command("taskfence status --watch")
-@click.option("--all", "everything", is_flag=True, help="Show the tasks that have ended, too.")
+@click.option("--all", "everything", is_flag=True, help="Show every task, the ended ones too.")
 @click.option("--watch", is_flag=True, help="Keep the board on screen, until Ctrl-C.")
 def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
     """Show the board: who holds what, and what is waiting."""
@@ -81,10 +83,11 @@ def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
     if call.as_json and watch:
         raise click.UsageError("--watch draws the board, so it does not go with --json.")
     if call.as_json:
-        return Outcome("ok", "", status.board(call.context))
-    from taskfence.cli import board_view
+        facts = status.board(call.context)
+        return Outcome("ok", "", facts, status.next_steps(facts))
+    from taskfence.cli import drawn_views
 
-    show = board_view.watch if watch else board_view.draw
+    show = drawn_views.watch_board if watch else drawn_views.draw_board
     show(lambda: status.board(call.context), everything)
     return None
 
@@ -102,13 +105,11 @@ def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
 @task_option("--task", help="Only this task's events.")
 def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome:
     """Show who did what, refusals and overrides included."""
-    from taskfence.cli.event_text import log_line
     from taskfence.commands import log
 
     events = log.events(call.context, None if everything else limit, task)
-    return Outcome(
-        "ok", "\n".join(map(log_line, events)) or "Nothing has happened yet.", {"events": events}
-    )
+    text = "\n".join(map(plain_views.log_line, events)) or "Nothing has happened yet."
+    return Outcome("ok", text, {"events": events})
 
 
 @command("taskfence brief")

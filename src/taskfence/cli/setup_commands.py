@@ -87,11 +87,12 @@ def completion(_call: Invocation, shell: str) -> None:
 
 @command("taskfence assess isolation < request.json")
 @click.argument("gate", type=click.Choice(["isolation", "skill", "recovery", "handoff"]))
-def assess(_call: Invocation, gate: str) -> None:
+def assess(call: Invocation, gate: str) -> None:
     """Ask a pure gate, with a JSON request on standard input."""
     from taskfence.commands.assess import assess
 
-    print_json(assess(gate, sys.stdin.buffer.read()))
+    verdict = assess(gate, sys.stdin.buffer.read())
+    print_json(verdict | {"hints": []} if call.as_json else verdict)
 
 
 @command("taskfence hook claude < payload.json")

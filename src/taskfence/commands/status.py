@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.git import log, working_tree, worktrees
 from taskfence.store import journal
@@ -13,6 +14,8 @@ from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import open_requests
 from taskfence.tasks.staleness import Staleness
+
+ENDED = ("integrated", "superseded")
 
 _RECENT_REFUSALS = 5
 _RECENT_SECONDS = 24 * 3600
@@ -62,6 +65,22 @@ def board(context: Context) -> dict[str, Any]:
         "remote": state.project.remote or None,
         "synced_seconds_ago": time.time() - synced if synced and state.project.remote else None,
     }
+
+
+def next_steps(facts: dict[str, Any]) -> list[Hint]:
+    hints = [
+        Hint(
+            f"To repair the worktree of {task['id']}",
+            taskfence("finish" if task["state"] in ENDED else "start", task["id"]),
+        )
+        for task in facts["tasks"]
+        if task["worktree"] and task["worktree"]["missing"]
+    ]
+    if facts["remote"] and facts["synced_seconds_ago"] is None:
+        hints.append(Hint("To fetch the ledger", taskfence("sync")))
+    if all(task["state"] in ENDED for task in facts["tasks"]):
+        hints.append(Hint("To see how to make a task", taskfence("claim", "--help")))
+    return hints
 
 
 def _task(task: Task, staleness: Staleness) -> dict[str, Any]:

@@ -10,12 +10,15 @@ from taskfence.core.tasks import Task, resolve_tasks
 from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
+from taskfence.messages.hints import with_hints
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
 from taskfence.store.ledger.remote import Remote
 from taskfence.store.ledger.version import Ledger
 from taskfence.store.sources import LEDGER_REF
 from taskfence.store.state import State
+
+_RESTORE = taskfence("sync", "--restore")
 
 
 @dataclass
@@ -28,10 +31,8 @@ class Synced:
     @property
     def warning(self) -> str:
         if self.how == "empty":
-            return (
-                "the remote has no ledger yet. If it had one, run `taskfence sync --restore` in a "
-                "clone that has seen it."
-            )
+            restore = Hint("If it had one, run this in a clone that has seen it", _RESTORE)
+            return with_hints("the remote has no ledger yet.", [restore])
         if self.lost:
             return (
                 f"the claim on {listed(self.lost)} clashed with one that was on the remote first, "
@@ -102,6 +103,6 @@ def _went_back(remote: Remote, how: str) -> TaskfenceError:
         "Claims still hold here.",
         Hint(
             "To restore it from this clone, keeping what is new there",
-            taskfence("sync", "--restore"),
+            _RESTORE,
         ),
     )

@@ -35,10 +35,6 @@ class Draft:
     def record(self, action: str, actor: str, task: str = "", /, **details: object) -> None:
         self.events.append(Event(action, actor, task, details))
 
-    @property
-    def event(self) -> Event | None:
-        return self.events[-1] if self.events else None
-
     @cached_property
     def clone(self) -> str:
         """The id that tells this clone's worktrees and claims from those of other machines."""
