@@ -9,15 +9,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from taskfence.commands.start import start
+from taskfence.core import acts
 from taskfence.core.actor import Actor, named
 from taskfence.core.board import Holding
-from taskfence.core.ownership import OWNED_BY_OTHER, WRONG_WORKTREE
-from taskfence.core.text import command, composed, owner_name, step
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.reasons.writes import (
+    EditRefused,
+    OutsideWorkspace,
+    WorkspaceGone,
+    WorkspaceTaskLost,
+)
+from taskfence.core.text import composed, owner_name
 from taskfence.errors import Refused, TaskfenceError, broken_contracts
 from taskfence.git import worktrees
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
-from taskfence.guards.denials import Denial
-from taskfence.guards.writes import judge_files
+from taskfence.messages.refusals import refused
 from taskfence.store import journal
 from taskfence.store.conversations import activity, presence
 from taskfence.tasks.checks import environment_for
@@ -69,9 +75,10 @@ class Workspace:
         content = text.encode()
         guarded, file = self._enter(), self._resolve(name)
         checkout, actor = guarded.checkout, named(guarded.board, self.owner)
-        if violations := judge_files(guarded, actor, [checkout.relative(str(file))]):
-            denial = Denial(checkout, guarded.board, actor, violations)
-            refusal = denial.of_write("edit", "the file is unchanged")
+        path = checkout.relative(str(file))
+        if violations := guarded.fence(actor).verdict_on(acts.REPLACE, [path]):
+            denial = guarded.denial(actor, violations)
+            refusal = denial.refusal(EditRefused(denial.verdict))
             journal.record(checkout, "refused", self.owner, refusal, door="api")
             raise refusal
         activity.note(checkout, actor, [str(file)])
@@ -114,19 +121,15 @@ class Workspace:
         file = Path(os.path.realpath(self.path / name))
         guarded = GuardedCheckouts().around(str(file.parent))
         if guarded is None or guarded.checkout.root != str(self.path):
-            message = f"{name} leads to {file}, outside the workspace {self.path}."
-            raise Refused(message, WRONG_WORKTREE)
+            raise refused(OutsideWorkspace(os.fspath(name), str(file), str(self.path)))
         return file
 
     def _task_lost(self, holding: Holding | None) -> Refused:
-        now = f"belongs to {holding.owner}" if holding and holding.holds else "is held by nobody"
-        message = f"task {self.task} {now}, so {self.owner} cannot use its workspace."
+        holder = holding.owner if holding and holding.holds else ""
         former_owner, how = holding.former if holding else ("", "")
-        if former_owner == self.owner:
-            message += f" It was {how}."
-        return Refused(message, OWNED_BY_OTHER)
+        how = how if former_owner == self.owner else ""
+        return refused(WorkspaceTaskLost(self.task, self.owner, holder, how))
 
     def _worktree_lost(self) -> Refused:
-        again = step("To find it or make it again", command("taskfence", "start", self.task))
-        message = f"{self.path} is no longer task {self.task}'s worktree.\n{again}"
-        return Refused(message, WRONG_WORKTREE)
+        again = Hint("To find it or make it again", taskfence("start", self.task))
+        return refused(WorkspaceGone(self.task, str(self.path)), again)

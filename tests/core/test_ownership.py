@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from taskfence.clients import policy_files
 from taskfence.core.actor import generated_name, named, resolve_actor
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
@@ -31,14 +32,20 @@ def board(contracts=CONTRACTS, unowned="allow", **facts):
     records["selections"]["rae"] = {"skill": "review", "effect": "read-only"}
     project = Project("lead", shared=SHARED, unowned=unowned)
     tasks = resolve_tasks(contracts, {}, records["tasks"])
-    return Board(compile_board(project, tasks, records, clone="here", **facts).get)
+    return Board(
+        compile_board(
+            project, tasks, records, clone="here", client_settings=policy_files(), **facts
+        ).get
+    )
 
 
 def reason(name, path, worktree="", ignored=False, rules=None):
     rules = rules or board()
-    site = None if worktree is None else Site(worktree, lambda _name: True)
-    violation = Fence(rules, named(rules, name), site).judge(path, ignored)
-    return violation and violation.reason
+    site = None if worktree is None else Site()
+    if site:
+        site.worktree, site.ignored = worktree, lambda paths: paths if ignored else ()
+    violations = Fence(rules, named(rules, name), site).verdict_on("edit", [path])
+    return violations[0].reason if violations else None
 
 
 @pytest.mark.parametrize(

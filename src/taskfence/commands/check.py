@@ -3,15 +3,16 @@
 import os
 from collections.abc import Sequence
 
+from taskfence.core import acts
 from taskfence.core.actor import Actor
+from taskfence.core.reasons.writes import CheckRefused
 from taskfence.core.text import counted, printable
 from taskfence.errors import broken_contracts
 from taskfence.git.checkout import Checkout
 from taskfence.guards.checkouts import GuardedCheckouts
-from taskfence.guards.denials import Denial
 from taskfence.guards.git.commit import pending_in_hook
-from taskfence.guards.git.range_check import check_range
-from taskfence.guards.writes import by_checkout, everything_below, judge_files
+from taskfence.guards.git.ranges import check_range
+from taskfence.guards.writes import by_checkout, everything_below
 from taskfence.messages.outcome import Outcome
 from taskfence.tasks.context import Context
 
@@ -35,11 +36,9 @@ def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
         below = everything_below(checkouts, path) if os.path.isdir(path) else []
         paths += below or [path]
     for guarded, names in by_checkout(checkouts, paths).items():
-        if violations := judge_files(guarded, context.actor, names):
-            denial = Denial(
-                guarded.checkout, guarded.board, context.actor, violations, context.here
-            )
-            raise denial.of_write("allow a write to", "this was only a check")
+        if violations := guarded.fence(context.actor).verdict_on(acts.EDIT, names):
+            denial = guarded.denial(context.actor, violations, context.here)
+            raise denial.refusal(CheckRefused(denial.verdict))
     subject = typed_paths[0] if len(typed_paths) == 1 else "these paths"
     return _allowed(context.actor, f"write {subject}")
 

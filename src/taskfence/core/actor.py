@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.text import owner_name
+from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,18 +14,13 @@ if TYPE_CHECKING:
 GENERATED_PREFIX = "agent-"
 
 
-class Actor:
+class Actor(Value):
     """`name` is empty when unknown, and so is an agent's `conversation`."""
 
-    __slots__ = ("conversation", "is_agent", "is_integrator", "name")
-
-    def __init__(
-        self, name: str, is_integrator: bool = False, is_agent: bool = False, conversation: str = ""
-    ) -> None:
-        self.name = name
-        self.is_integrator = is_integrator
-        self.is_agent = is_agent
-        self.conversation = conversation
+    name: str
+    is_integrator: bool = False
+    is_agent: bool = False
+    conversation: str = ""
 
     def owns(self, owner: str) -> bool:
         return bool(owner) and self.name == owner

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from taskfence.core.layout import is_inside
 from taskfence.core.patterns.shapes import anchors_above, path_key, shape_matches
+from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,39 +16,17 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class Holding:
+class Holding(Value):
     """The part of a task that the guards need."""
 
-    __slots__ = (
-        "assignee",
-        "experiment",
-        "former",
-        "holds",
-        "owner",
-        "paths",
-        "task",
-        "worktree",
-    )
-
-    def __init__(
-        self,
-        task: str,
-        owner: str,
-        holds: bool,
-        paths: tuple[str, ...],
-        experiment: str,
-        worktree: str,
-        assignee: str,
-        former: tuple[str, str],
-    ) -> None:
-        self.task = task
-        self.owner = owner
-        self.holds = holds
-        self.paths = paths
-        self.experiment = experiment
-        self.worktree = worktree
-        self.assignee = assignee  # Whom a handover or the contract names to do it.
-        self.former = former  # The last owner, and how they lost it.
+    task: str
+    owner: str
+    holds: bool
+    paths: tuple[str, ...]
+    experiment: str
+    worktree: str
+    assignee: str  # Whom a handover or the contract names to do it.
+    former: tuple[str, str]  # The last owner, and how they lost it.
 
 
 class Board:

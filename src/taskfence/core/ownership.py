@@ -1,13 +1,14 @@
-"""Who may write a path. Every door asks this module."""
+"""May this be written? Every door asks `Fence.verdict`, and brings it only facts."""
 
 from __future__ import annotations
 
-from taskfence.core import layout
+from taskfence.core import acts, layout
 from taskfence.core.patterns.shapes import path_key
+from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+    from collections.abc import Callable, Collection, Iterable, Mapping
 
     from taskfence.core.actor import Actor
     from taskfence.core.board import Board, Holding
@@ -20,6 +21,7 @@ OWNED_BY_OTHER = "owned_by_other"
 OUTSIDE_CLAIM = "outside_claim"
 SKILL_READ_ONLY = "skill_read_only"
 CONTRACT_BROKEN = "contract_broken"
+DESTROYS_FOREIGN_WORK = "destroys_foreign_work"
 REASONS = (
     POLICY_FILE,
     WRONG_WORKTREE,
@@ -31,19 +33,21 @@ REASONS = (
 )
 
 
-class Violation:
+_MOST_GROUPS = 4
+
+
+class Violation(Value):
     """`owner` and `task` say whose the path or worktree is. `rule` is the pattern or skill."""
 
-    __slots__ = ("owner", "path", "reason", "rule", "task")
+    path: str
+    reason: str
+    owner: str = ""
+    task: str = ""
+    rule: str = ""
 
-    def __init__(
-        self, path: str, reason: str, owner: str = "", task: str = "", rule: str = ""
-    ) -> None:
-        self.path = path
-        self.reason = reason
-        self.owner = owner
-        self.task = task
-        self.rule = rule
+    def is_misplaced(self, actor: Actor) -> bool:
+        """Whether the fault is only that the actor wrote outside their own worktree."""
+        return self.reason == WRONG_WORKTREE and actor.owns(self.owner)
 
     def as_json(self) -> dict[str, str | None]:
         return {
@@ -54,14 +58,45 @@ class Violation:
         }
 
 
+def grouped(violations: Iterable[Violation]) -> list[list[Violation]]:
+    """Those with one cause, for as many causes as a refusal explains."""
+    groups: dict[tuple[str, ...], list[Violation]] = {}
+    for each in violations:
+        groups.setdefault((each.reason, each.owner, each.task, each.rule), []).append(each)
+    return list(groups.values())[:_MOST_GROUPS]
+
+
 class Site:
-    """The checkout that a write lands in. `worktree` is empty for the main one."""
+    """Facts about the checkout that a write lands in; as they stand here, a plain and clean one.
 
-    __slots__ = ("worktree", "worktree_exists")
+    An answer may cost a git process, so each question is put only when the verdict depends on it.
+    """
 
-    def __init__(self, worktree: str, worktree_exists: Callable[[str], bool]) -> None:
-        self.worktree = worktree
-        self.worktree_exists = worktree_exists
+    worktree = ""  # Empty for the main checkout.
+
+    def worktree_exists(self, name: str) -> bool:
+        return True
+
+    def ignored(self, paths: Collection[str]) -> Collection[str]:
+        return ()
+
+    def stopped_merge(self) -> tuple[Collection[str], Collection[str]]:
+        """The paths that it left in conflict, and all that it brought in."""
+        return (), ()
+
+    def undoable(self, path: str, act: str) -> bool:
+        return False
+
+
+class Content:
+    """Facts about what the paths will hold. A door that cannot know gives this class as it is."""
+
+    def as_on_trunk(self, paths: Collection[str]) -> Collection[str]:
+        """Those that end up as the integration branch has them, and so overwrite nothing there."""
+        return ()
+
+    def only_moves_contract(self, task: str) -> bool:
+        return True
 
 
 class Fence:
@@ -75,16 +110,35 @@ class Fence:
         self._read_only_skill = board.read_only_skill(actor.name) if site else ""
         self._homes = self._worktrees_to_stay_in()
 
-    def judge(self, path: str, ignored: bool = False) -> Violation | None:
-        """Why the actor may not write `path`, or None. The first rule that applies decides."""
-        board, host = self._board, self._host
+    def verdict(self, writes: Mapping[str, str], content: Content | None = None) -> list[Violation]:
+        """Why the actor may not do these `acts` to these paths. Empty means that it may."""
+        content = content or Content()
+        found = {path: violation for path in writes if (violation := self.judge(path))}
+        exemptions: tuple[Callable[[], Iterable[str]], ...] = (
+            lambda: self._ended_contracts(found, writes, content),
+            lambda: self._ignored(found, writes),
+            lambda: self._settled(found, writes),
+            lambda: self._restored(found, content),
+            lambda: self._undone(found, writes),
+        )
+        for exemption in exemptions:
+            for path in list(exemption()) if found else ():
+                found.pop(path, None)
+        return list(found.values())
+
+    def verdict_on(
+        self, act: str, paths: Iterable[str], content: Content | None = None
+    ) -> list[Violation]:
+        return self.verdict(dict.fromkeys(paths, act), content)
+
+    def judge(self, path: str) -> Violation | None:
+        """What the contracts say, before any exemption. The first rule that applies decides."""
+        board = self._board
         key = path_key(path, board.fold_case)
         if board.is_policy(path):
             return self._judge_policy(path, key)
-        if host and not self._actor.owns(host.owner):
-            return Violation(path, WRONG_WORKTREE, host.owner, host.task)
-        if ignored:
-            return None
+        if trespass := self.trespass(path):
+            return trespass
         if board.problems:
             return Violation(path, CONTRACT_BROKEN)
         if self._read_only_skill:
@@ -102,17 +156,55 @@ class Fence:
             return Violation(path, OUTSIDE_CLAIM)
         return None
 
-    def judge_all(self, paths: Collection[str], moved: Callable[[str], bool]) -> list[Violation]:
-        """Judge one change. A task may move its own contract to `done/`, which ends its claim;
-        `moved(task)` says whether this change does just that to the two files."""
-        violations = [violation for path in paths if (violation := self.judge(path))]
-        for path in [violation.path for violation in violations if violation.reason == POLICY_FILE]:
+    def trespass(self, path: str = ".") -> Violation | None:
+        """Why the actor may change nothing at all at this site."""
+        if self._host and not self._actor.owns(self._host.owner):
+            return Violation(path, WRONG_WORKTREE, self._host.owner, self._host.task)
+        return None
+
+    def _ended_contracts(
+        self, found: Mapping[str, Violation], writes: Mapping[str, str], content: Content
+    ) -> Iterable[str]:
+        """A task may move its own contract to `done/`, which ends its claim."""
+        for path in [path for path, violation in found.items() if violation.reason == POLICY_FILE]:
             holding = self._board.holding(layout.contract_id(path, layout.TASKS_FOLDER))
-            if holding and self._actor.owns(holding.owner) and not self._read_only_skill:
-                ends = (path, layout.done_file(holding.task))
-                if ends[1] in paths and moved(holding.task):
-                    violations = [other for other in violations if other.path not in ends]
-        return violations
+            if not holding or not self._actor.owns(holding.owner) or self._read_only_skill:
+                continue
+            done = layout.done_file(holding.task)
+            is_moved = done in writes and writes[path] not in (acts.EDIT, acts.REPLACE)
+            if is_moved and content.only_moves_contract(holding.task):
+                yield from (path, done)
+
+    def _ignored(self, found: Mapping[str, Violation], writes: Mapping[str, str]) -> Iterable[str]:
+        """An ignored file is anyone's, until somebody would make git track it."""
+        if self._site is None or self.trespass():
+            return ()
+        files = [path for path in found if writes[path] not in acts.RECORDING]
+        return self._site.ignored([path for path in files if not self._board.is_policy(path)])
+
+    def _settled(self, found: Mapping[str, Violation], writes: Mapping[str, str]) -> Iterable[str]:
+        """Whoever merges must edit the conflicts, or give up. The commit that ends it is judged."""
+        if self._site is None or all(writes[path] == acts.COMMIT for path in found):
+            return
+        conflicted, brought_in = self._site.stopped_merge()
+        # In a checkout that others share, a stopped merge may be somebody else's.
+        is_merger = self._actor.owns(self._host.owner) if self._host else self._actor.is_integrator
+        for path, violation in found.items():
+            if writes[path] in acts.DISCARDING:
+                is_excused = path in brought_in and (is_merger or writes[path] == acts.ABORT)
+            else:
+                may_edit = is_merger and violation.reason in (OWNED_BY_OTHER, SHARED_ARTIFACT)
+                is_excused = path in conflicted and (may_edit or writes[path] == acts.STAGE)
+            if is_excused:
+                yield path
+
+    def _restored(self, found: Mapping[str, Violation], content: Content) -> Iterable[str]:
+        """Putting a path back as the integration branch has it harms nobody."""
+        return () if self.trespass() or self._read_only_skill else content.as_on_trunk(found)
+
+    def _undone(self, found: Mapping[str, Violation], writes: Mapping[str, str]) -> Iterable[str]:
+        undoing = [path for path in found if writes[path] in (*acts.DISCARDING, acts.REMOVE)]
+        return [path for path in undoing if self._site and self._site.undoable(path, writes[path])]
 
     def _worktrees_to_stay_in(self) -> list[Holding]:
         if self._site is None or self._host or self._actor.is_integrator:

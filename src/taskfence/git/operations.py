@@ -28,7 +28,10 @@ def squashed_heads(checkout: Checkout) -> list[str]:
     commits = [line.split()[1] for line in lines if line.startswith("commit ")]
     if header != _SQUASH_HEADER or not commits:
         return []
-    return checkout.git.attempt("merge-base", "--independent", *commits).text.split()
+    git = checkout.git
+    if not (known := git.run("rev-list", "--no-walk", "--ignore-missing", *commits).text.split()):
+        return []  # The message is of an earlier squash, whose commits are gone.
+    return git.run("merge-base", "--independent", *known).text.split()
 
 
 def is_replaying(checkout: Checkout, hook: str) -> bool:
@@ -50,13 +53,13 @@ def replayed_paths(checkout: Checkout) -> set[str]:
     return set(checkout.git.run("diff-tree", *flags, commit, "--").fields)
 
 
-def way_to_continue(checkout: Checkout) -> str:
-    """The command that makes this commit, where `git commit PATH` cannot stand in for it."""
+def way_to_continue(checkout: Checkout) -> tuple[str, ...]:
+    """Git's arguments that make this commit, where `git commit PATH` cannot stand in for it."""
     if _exists(checkout, "rebase-apply/applying"):
-        return "git am --continue"
+        return "am", "--continue"
     if not _rebase_step(checkout) and objects.commit_id(checkout.git, "CHERRY_PICK_HEAD"):
-        return "git cherry-pick --continue"
-    return ""
+        return "cherry-pick", "--continue"
+    return ()
 
 
 def _rebase_step(checkout: Checkout) -> str:
@@ -70,3 +73,9 @@ def _read(checkout: Checkout, name: str) -> str:
 
 def _exists(checkout: Checkout, name: str) -> bool:
     return os.path.exists(f"{checkout.git_dir}/{name}")
+
+
+def index_in_hook() -> str:
+    """`commit -a` and `commit PATH` build their commit in another index than the usual one."""
+    index_file = os.environ.get("GIT_INDEX_FILE", "")
+    return index_file and os.path.abspath(index_file)

@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
 
 UNTRACKED = "??"
-UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
-TRACKED_ONLY = "--untracked-files=no"
+_UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 _LISTING_SECONDS = 2
@@ -44,9 +43,25 @@ def staged_paths(git: Git, against: str = "HEAD") -> list[str]:
     return git.run(*args, empty_tree(git), "--").fields
 
 
-def dirty_paths(git: Git, pathspecs: Sequence[str] = (), *flags: str) -> dict[str, str]:
+def dirty_paths(
+    git: Git,
+    pathspecs: Sequence[str] = (),
+    *flags: str,
+    untracked: bool = True,
+    ignored: bool = False,
+) -> dict[str, str]:
     """Each uncommitted path, from the root, with git's two status letters: index, then file."""
-    return _parse_status(git.run(*_STATUS, *flags, "--", *pathspecs).output)
+    more = ("--untracked-files=no",) if not untracked else ("--ignored",) if ignored else ()
+    return _parse_status(git.run(*_STATUS, *flags, *more, "--", *pathspecs).output)
+
+
+def conflicted(dirty: dict[str, str]) -> set[str]:
+    return {path for path, code in dirty.items() if code in _UNMERGED}
+
+
+def brought_in(dirty: dict[str, str]) -> set[str]:
+    """The uncommitted paths of a stopped merge that are git's own doing."""
+    return {path for path, code in dirty.items() if not is_unstaged(code) or code in _UNMERGED}
 
 
 def is_unstaged(code: str) -> bool:
@@ -82,15 +97,21 @@ def _parse_status(output: bytes) -> dict[str, str]:
 
 def differing_from(git: Git, revision: str, pathspecs: Sequence[str]) -> list[str]:
     """The files that are not as `revision` has them; none if there is no such revision."""
-    flags = (*NAMES_ONLY, "--no-relative", "--end-of-options")
-    return git.attempt("diff", *flags, revision, "--", *pathspecs).fields
+    if not (tree := _tree_of(git, revision)):
+        return []
+    return git.run("diff", *NAMES_ONLY, "--no-relative", tree, "--", *pathspecs).fields
 
 
 def committed_paths(git: Git, pathspecs: Sequence[str]) -> list[str]:
-    """The files of HEAD that match."""
-    return git.attempt(
-        "diff-tree", "-r", *NAMES_ONLY, empty_tree(git), "HEAD", "--", *pathspecs
-    ).fields
+    """The files of HEAD that match; none before the first commit."""
+    if not (tree := _tree_of(git, "HEAD")):
+        return []
+    return git.run("diff-tree", "-r", *NAMES_ONLY, empty_tree(git), tree, "--", *pathspecs).fields
+
+
+def _tree_of(git: Git, revision: str) -> str:
+    query = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{tree}}")
+    return git.run(*query, ok=(0, 1)).text
 
 
 def stage_in_copy(checkout: Checkout, paths: Collection[str], copy: str) -> None:
@@ -102,12 +123,12 @@ def stage_in_copy(checkout: Checkout, paths: Collection[str], copy: str) -> None
 
 
 def stashes(git: Git) -> list[str]:
-    return git.run("stash", "list", "--format=%gd").text.split()
+    """Their commits, newest first."""
+    return git.run("stash", "list", "--format=%H").text.split()
 
 
-def stashed_paths(git: Git, stash: str) -> list[str]:
-    """Empty if there is no such stash."""
-    return git.attempt("stash", "show", *NAMES_ONLY, "--include-untracked", stash).fields
+def stashed_paths(git: Git, commit: str) -> list[str]:
+    return git.run("stash", "show", *NAMES_ONLY, "--include-untracked", commit).fields
 
 
 def reflog_end(checkout: Checkout) -> int:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from taskfence.core.layout import is_inside
-from taskfence.core.ownership import Fence, Site
+from taskfence.core.ownership import Fence
 from taskfence.git.checkout import checkouts_around, require_checkout
+from taskfence.guards.facts import CheckoutFacts
 from taskfence.store.cache.board import open_board
 
 TYPE_CHECKING = False
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from taskfence.core.actor import Actor
+    from taskfence.core.ownership import Violation
     from taskfence.git.checkout import Checkout
+    from taskfence.guards.denials import Denial
     from taskfence.store.cache.board import CachedBoard
 
 
@@ -27,11 +30,16 @@ class GuardedCheckout:
         self.board = cache.board
 
     def fence(self, actor: Actor) -> Fence:
-        return Fence(self.board, actor, Site(self.checkout.name, self.checkout.has_worktree))
+        return Fence(self.board, actor, CheckoutFacts(self, actor))
+
+    def denial(self, actor: Actor, violations: list[Violation], here: str = "") -> Denial:
+        from taskfence.guards.denials import Denial
+
+        return Denial(self.checkout, self.board, actor, violations, here)
 
 
 class GuardedCheckouts:
-    """Finds the scene of any folder, opening each repository once."""
+    """Finds the guarded checkout around any folder, opening each repository once."""
 
     def __init__(self) -> None:
         self._by_folder: dict[str, GuardedCheckout | None] = {}
@@ -44,11 +52,11 @@ class GuardedCheckouts:
 
     @property
     def repositories(self) -> list[GuardedCheckout]:
-        """One of the known scenes for each repository."""
+        """One known checkout for each repository."""
         return list({guarded.checkout.common_dir: guarded for guarded in self.known}.values())
 
     def open(self, folders: Iterable[str]) -> list[GuardedCheckout]:
-        """The scenes around these folders, each once."""
+        """Those around these folders, each once."""
         return list(dict.fromkeys(filter(None, map(self.around, folders))))
 
     def around(self, folder: str) -> GuardedCheckout | None:
@@ -67,7 +75,7 @@ class GuardedCheckouts:
         return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, cache))
 
     def holding(self, path: str) -> GuardedCheckout | None:
-        """The scene of a file, which may be in a git directory that lies outside every checkout."""
+        """The checkout of a file. A git directory may lie outside every checkout."""
         if guarded := self.around(os.path.dirname(path)):
             return guarded
         return next(

@@ -1,49 +1,27 @@
-"""Judging writes to files on disk, each in the checkout where it really lands."""
+"""Where writes land: the checkout of each path, and the files that a folder stands for."""
 
 from __future__ import annotations
 
 import os
 
 from taskfence.core import layout
-from taskfence.core.ownership import POLICY_FILE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
+    from collections.abc import Iterable
 
-    from taskfence.core.actor import Actor
-    from taskfence.core.ownership import Violation
     from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 
 
 def by_checkout(
     checkouts: GuardedCheckouts, paths: Iterable[str]
 ) -> dict[GuardedCheckout, dict[str, str]]:
-    """For each scene, the real paths in it, by their name from its root."""
+    """For each checkout, the real paths in it, by their name from its root."""
     grouped: dict[GuardedCheckout, dict[str, str]] = {}
     for path in paths:
         if guarded := checkouts.holding(path):
             grouped.setdefault(guarded, {})[guarded.checkout.relative(path)] = path
     return grouped
-
-
-def judge_files(
-    guarded: GuardedCheckout, actor: Actor, paths: Collection[str], moves: bool = False
-) -> list[Violation]:
-    """`moves` says that the paths are the two ends of renames."""
-    fence = guarded.fence(actor)
-    violations = fence.judge_all(paths, lambda _task: moves)
-    # Asking git what is ignored takes a process, so it waits until the answer matters.
-    if doubtful := [each.path for each in violations if each.reason != POLICY_FILE]:
-        from taskfence.git.working_tree import ignored_among
-
-        ignored = ignored_among(guarded.checkout, doubtful)
-        return [
-            each
-            for each in violations
-            if each.path not in ignored or fence.judge(each.path, ignored=True)
-        ]
-    return violations
 
 
 def everything_below(checkouts: GuardedCheckouts, folder: str) -> list[str]:

@@ -1,7 +1,129 @@
 """Why a write, a commit, a push or a shell command is refused."""
 
+from collections.abc import Mapping, Sequence
+
+from taskfence.core.actor import Actor
+from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, SKILL_READ_ONLY, Violation
 from taskfence.core.reasons import Reason
+from taskfence.core.value import Value
 
 
 class WriteReason(Reason):
     pass
+
+
+class Verdict(Value):
+    """The violations, and where the actor stands. `lost` says how it lost each task that it had."""
+
+    violations: Sequence[Violation]
+    actor: Actor
+    tasks: Sequence[str]
+    paths: Sequence[str]
+    lost: Mapping[str, str]
+
+
+class PathsRefused(WriteReason):
+    verdict: Verdict
+
+    @property
+    def paths(self) -> list[str]:
+        return [violation.path for violation in self.verdict.violations]
+
+    @property
+    def codes(self) -> Sequence[str]:
+        own = list(dict.fromkeys(violation.reason for violation in self.verdict.violations))
+        # The holder of a read-only skill is stopped by that, whatever the command.
+        return [self.code] if self.code and own[0] != SKILL_READ_ONLY else own
+
+    def details(self) -> dict[str, object]:
+        violations = [violation.as_json() for violation in self.verdict.violations]
+        return {"actor": self.verdict.actor.name or None, "violations": violations}
+
+
+class EditRefused(PathsRefused):
+    pass
+
+
+class CommandRefused(PathsRefused):
+    pass
+
+
+class CheckRefused(PathsRefused):
+    pass
+
+
+class StagingRefused(PathsRefused):
+    code = DESTROYS_FOREIGN_WORK
+
+
+class CommitRefused(PathsRefused):
+    patch_is_applied: bool = False
+
+
+class MergeRefused(PathsRefused):
+    pass
+
+
+class BranchRefused(PathsRefused):
+    """`strangers` are the e-mail addresses of authors whom nothing gave a role."""
+
+    action: str
+    strangers: Sequence[str] = ()
+
+
+class WouldDestroy(PathsRefused):
+    code = DESTROYS_FOREIGN_WORK
+    how: str  # A kind of `shell.effects.GitAction`.
+
+
+class WouldTakeStash(PathsRefused):
+    code = DESTROYS_FOREIGN_WORK
+    stash: str
+
+
+class WouldRemoveWorktree(PathsRefused):
+    code = DESTROYS_FOREIGN_WORK
+    root: str
+
+
+class WouldMoveHead(PathsRefused):
+    root: str
+
+
+class ForeignWrite(PathsRefused):
+    """It has happened. The paths that are `committed` or `at_risk` must not simply be put back."""
+
+    committed: Sequence[str]
+    at_risk: Sequence[str]
+
+
+class GuardBypass(WriteReason):
+    code = "guard_bypass"
+    what: str
+    actor: str
+
+
+class LedgerRewind(WriteReason):
+    code = "guard_bypass"
+    ref: str
+
+
+class OutsideWorkspace(WriteReason):
+    code = "wrong_worktree"
+    name: str
+    file: str
+    workspace: str
+
+
+class WorkspaceTaskLost(WriteReason):
+    code = "owned_by_other"
+    task: str
+    owner: str
+    holder: str
+    how: str
+
+
+class WorkspaceGone(WriteReason):
+    code = "wrong_worktree"
+    task: str
+    path: str

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 import time
 
+from taskfence.core import acts
 from taskfence.core.actor import Actor
-from taskfence.core.text import command, listed, step
-from taskfence.git import working_tree
+from taskfence.git import objects, working_tree
 from taskfence.git.working_tree import UNTRACKED
-from taskfence.guards.agent.conflicts import without_incoming
 from taskfence.shell.effects import DELETE, RESTORE
 from taskfence.store.conversations import activity, calls, permits
 from taskfence.system import storage
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from taskfence.core.ownership import Violation
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.guards.denials import Denial
     from taskfence.store.conversations.calls import Call
 
 # Clients end a shell call after ten minutes, so an older record is of one that never ran.
@@ -71,17 +69,24 @@ class CheckAfterCall:
         reflog_end, was_merging = call.watched[checkout.root]
         self._now = working_tree.dirty_paths(checkout.git)
         self._committed = working_tree.committed_since(checkout, reflog_end)
-        if self._committed:
-            from taskfence.guards.repairs import strays_among
+        if self._committed and guarded.cache.trunk not in (
+            "",
+            objects.commit_id(checkout.git, "HEAD"),
+        ):
+            from taskfence.guards.git.changes import unlike_trunk
 
-            self._committed = strays_among(guarded, self._committed)
+            self._committed &= unlike_trunk(guarded, "HEAD")
         # Read last, which gives a baseline that ran beside the command the most time to end.
         baseline = calls.baseline_of(checkout, call, checkout.root)
         self._before = working_tree.recorded_status(baseline)
         before = self._before or {}
         self._suspects = [
-            *(without_incoming(before) if was_merging else before),
-            *(without_incoming(self._now) if working_tree.is_merging(checkout) else self._now),
+            *(before.keys() - working_tree.brought_in(before) if was_merging else before),
+            *(
+                self._now.keys() - working_tree.brought_in(self._now)
+                if working_tree.is_merging(checkout)
+                else self._now
+            ),
             *self._committed,
         ]
         # Both by the file system's clock, which is what stamped the files.
@@ -115,7 +120,7 @@ class CheckAfterCall:
         return self._before is not None and path not in self._before and path not in self._committed
 
     def _foreign(self, paths: list[str]) -> list[Violation]:
-        violations = self._guarded.fence(self._actor).judge_all(paths, lambda _task: True)
+        violations = self._guarded.fence(self._actor).verdict_on(acts.STAGE, paths)
         if not violations:
             return []
         # The call may have claimed a task, and its new standing makes a write fair too.
@@ -163,37 +168,20 @@ def blame(
             checkout, actor.conversation, {f"{checkout.root}/{at}": kind for at in group}
         )
 
-    steps = []
-    commands = [_restore(denial, spoiled), *_remove(checkout.root, new, hook.call.cwd)]
-    if any(commands):
-        purpose = "If your command did this, undo it (if not, leave it)"
-        steps.append(step(purpose, *filter(None, commands)))
-    if landed := [path for path in paths if path in committed]:
-        steps.append(f"The change to {listed(landed)} is committed already. Tell the owner.")
-    if at_risk := [path for path in paths if path not in restorable and path not in committed]:
-        steps.append(
-            f"Do not restore {listed(at_risk)}: uncommitted work may be in it. Tell the owner."
-        )
-    refusal = denial.refusal(
-        f"{listed(paths)} changed while your command ran, and "
-        f"{'is' if len(paths) == 1 else 'are'} not yours to write. Nothing was reverted.",
-        *steps,
-    )
+    from taskfence.core.hints import Hint
+    from taskfence.core.reasons.writes import ForeignWrite
     from taskfence.store import journal
 
+    suggest = denial.suggest
+    undo = [suggest.restore("HEAD", spoiled)] if spoiled else []
+    undo += [("rm", "--", *map(suggest.path, new[:_MOST_TO_NAME]))] if new else []
+    landed = [path for path in paths if path in committed]
+    at_risk = [path for path in paths if path not in restorable and path not in committed]
+    refusal = denial.refusal(
+        ForeignWrite(denial.verdict, landed, at_risk),
+        Hint("If your command did this, undo it (if not, leave it)", *undo) if undo else None,
+    )
     journal.record(
         checkout, "foreign_write", actor.name, refusal, door="tool", conversation=actor.conversation
     )
     return f"taskfence: {refusal}"
-
-
-def _restore(denial: Denial, paths: list[str]) -> str:
-    return denial.spelling.git("restore --source=HEAD --staged --worktree", paths) if paths else ""
-
-
-def _remove(root: str, paths: list[str], here: str) -> list[str]:
-    if not paths:
-        return []
-    names = [os.path.relpath(f"{root}/{path}", here) for path in paths[:_MOST_TO_NAME]]
-    more = len(paths) - len(names)
-    return [command("rm", "--", *names), f"# and {more} more: see git status" if more else ""]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core import acts
 from taskfence.errors import Refused
-from taskfence.guards.agent.tool_writes import judge_paths, note_writes
+from taskfence.guards.agent.tool_writes import judge_writes, note_writes
 from taskfence.guards.writes import everything_below
 
 TYPE_CHECKING = False
@@ -31,15 +32,17 @@ def _guard_file_tool(hook: HookCall) -> None:
     call = hook.call
     hook.must_be_judged = bool(call.files or call.patch)
     if call.patch:
+        from taskfence.guards.agent.shell_guard import ACTS
         from taskfence.shell.patches import patch_writes
 
-        paths = [write.path for write in patch_writes(call.patch, call.cwd)]
+        writes = {each.path: ACTS[each.kind] for each in patch_writes(call.patch, call.cwd)}
     elif call.tool == "Delete":
-        paths = [path for name in call.files for path in _deleted_with(hook, name)]
+        paths = (path for name in call.files for path in _deleted_with(hook, name))
+        writes = dict.fromkeys(paths, acts.REMOVE)
     else:
-        paths = [os.path.realpath(name) for name in call.files]
-    written = judge_paths(hook, paths, "edit", moves=bool(call.patch))
-    hook.check_in(writes=bool(paths))
+        writes = dict.fromkeys(map(os.path.realpath, call.files), acts.EDIT)
+    written = judge_writes(hook, writes)
+    hook.check_in(writes=bool(writes))
     note_writes(hook, written)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core.ownership import WRONG_WORKTREE
 from taskfence.git.checkout import checkouts_around
 from taskfence.shell import effects as kinds
 
@@ -47,11 +46,11 @@ def _moves_head(action: GitAction) -> bool:
 
 def _protect_worktree(hook: HookCall, guarded: GuardedCheckout) -> None:
     """Moving another's worktree to a new commit rewrites its files, even if all are committed."""
-    hosted = guarded.fence(hook.actor(guarded)).judge(".", ignored=True)
-    if hosted and hosted.reason == WRONG_WORKTREE:
-        raise hook.denial(guarded, [hosted]).refusal(
-            f"refused this command: it would move the HEAD of {guarded.checkout.root}."
-        )
+    if trespass := guarded.fence(hook.actor(guarded)).trespass():
+        from taskfence.core.reasons.writes import WouldMoveHead
+
+        denial = hook.denial(guarded, [trespass])
+        raise denial.refusal(WouldMoveHead(denial.verdict, guarded.checkout.root))
 
 
 def _by_checkout(

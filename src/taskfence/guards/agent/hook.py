@@ -7,7 +7,7 @@ import sys
 
 from taskfence.clients import AFTER, BEFORE, CLIENTS, START, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
-from taskfence.core.text import printable_lines, step
+from taskfence.core.text import printable_lines
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.agent.hook_call import HookCall
 
@@ -85,12 +85,17 @@ def _why_denied(error: BaseException) -> str:
 
 
 def _cause(error: BaseException) -> str:
+    from taskfence.core.hints import Hint, taskfence
+
     if isinstance(error, TaskfenceError):
         return str(error)
-    if isinstance(error, _Overdue):
-        advice = step("Run this, which has no deadline, then try again", "taskfence doctor")
-        return f"there was no verdict within the deadline of {DEADLINE_SECONDS} seconds.\n{advice}"
-    return f"{error!r}\n" + step("To find out more", "taskfence doctor")
+    cause, purpose = f"this is a bug in taskfence: {error!r}", "To find out more"
+    if isinstance(error, OSError):
+        cause = str(error)
+    elif isinstance(error, _Overdue):
+        cause = f"there was no verdict within the deadline of {DEADLINE_SECONDS} seconds."
+        purpose = "Run this, which has no deadline, then try again"
+    return str(TaskfenceError(cause, Hint(purpose, taskfence("doctor"))))
 
 
 def _give_up(*_signal_and_frame: object) -> None:

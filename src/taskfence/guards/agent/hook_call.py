@@ -56,11 +56,7 @@ class HookCall:
         return analyze(command, folder, os.environ, self._ask_git)
 
     def denial(self, guarded: GuardedCheckout, violations: list[Violation]) -> Denial:
-        from taskfence.guards.denials import Denial
-
-        return Denial(
-            guarded.checkout, guarded.board, self.actor(guarded), violations, self.call.cwd
-        )
+        return guarded.denial(self.actor(guarded), violations, self.call.cwd)
 
     def check_in(self, writes: bool) -> None:
         """Make the conversation's bindings, and count the call as a heartbeat."""

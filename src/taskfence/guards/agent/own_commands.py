@@ -6,11 +6,11 @@ import os
 
 from taskfence.core import layout
 from taskfence.core.actor import named
-from taskfence.core.text import command, composed, owner_name, printable, step
+from taskfence.core.text import BLANK, command, composed, owner_name
 from taskfence.errors import Refused
 from taskfence.guards import identity
-from taskfence.guards.agent.tool_writes import NOTHING_RAN
-from taskfence.guards.writes import judge_files
+from taskfence.guards.agent.shell_guard import ACTS
+from taskfence.guards.agent.tool_writes import refuse_writes
 from taskfence.store.conversations import presence
 
 TYPE_CHECKING = False
@@ -107,9 +107,9 @@ def _follow_run(
     # `run` checks who may start it. In the worktree it then acts as the task's owner.
     inside = [write for write in inner.writes if layout.is_inside(write.path, worktree.root)]
     effects.writes += [write for write in inner.writes if write not in inside]
-    paths = [worktree.relative(write.path) for write in inside]
-    if violations := judge_files(site, named(guarded.board, holding.owner), paths, moves=True):
-        raise hook.denial(site, violations).of_write("change", NOTHING_RAN)
+    fence = site.fence(named(guarded.board, holding.owner))
+    if violations := fence.verdict({worktree.relative(w.path): ACTS[w.kind] for w in inside}):
+        raise refuse_writes(hook, site, violations)
 
 
 def _refuse_posing(hook: HookCall, guarded: GuardedCheckout, what: str, name: str) -> None:
@@ -121,15 +121,11 @@ def _refuse_posing(hook: HookCall, guarded: GuardedCheckout, what: str, name: st
 
 
 def _bypass(hook: HookCall, guarded: GuardedCheckout, what: str) -> Refused:
-    name = hook.actor(guarded).name
-    standing = f"You are {name}" if name else "This conversation is named when it claims a task"
+    from taskfence.core.hints import Hint, taskfence
+    from taskfence.core.reasons.writes import GuardBypass
+    from taskfence.messages.refusals import refused
+
     policy = os.path.relpath(f"{guarded.checkout.root}/{layout.FOLDER}", hook.call.cwd)
-    request = command("taskfence", "request", policy) + ' --why "..."'
-    lines = (
-        f"refused to run this command: {printable(what)} would get around the guard, which only "
-        "a person may do.",
-        f"{standing}. Run the command without it.",
-        step(f"If a rule is in your way, ask {guarded.board.integrator}", request),
-        "[guard_bypass]",
-    )
-    return Refused("\n".join(lines), "guard_bypass")
+    ask = f"If a rule is in your way, ask {guarded.board.integrator}"
+    request = Hint(ask, taskfence("request", policy, "--why", BLANK))
+    return refused(GuardBypass(what, hook.actor(guarded).name), request)

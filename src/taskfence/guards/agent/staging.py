@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core import layout
+from taskfence.core import acts, layout
 from taskfence.git import working_tree
 from taskfence.git.process import Git
-from taskfence.git.working_tree import UNMERGED, UNTRACKED
-from taskfence.guards.agent.tool_writes import NOTHING_RAN, keep_borrowed_rights
+from taskfence.git.working_tree import UNTRACKED
+from taskfence.guards.agent.tool_writes import keep_borrowed_rights
 from taskfence.guards.git.commit import PendingCommit
 from taskfence.shell import effects as kinds
 from taskfence.system import storage
@@ -54,10 +54,8 @@ class StagingGuard:
             self._added.update(own)
             return
         changes = self._outside_index(self._dirty(action, action.untracked, action.ignored))
-        # How a conflict was settled is judged by the commit that ends the merge.
-        paths = [path for path, code in changes.items() if code not in UNMERGED]
-        if foreign := self._fence.judge_all(paths, lambda _task: True):
-            raise self._sweeping(paths, foreign)
+        if foreign := self._fence.verdict_on(acts.STAGE, changes):
+            raise self._sweeping(list(changes), foreign)
         self._added.update(changes)
 
     def _unstage(self, action: GitAction) -> None:
@@ -115,15 +113,13 @@ class StagingGuard:
             if not layout.is_inside(path, root):
                 return []
             names.append(self._guarded.checkout.relative(path))
-        return [] if any(map(self._fence.judge, names)) else names
+        return [] if self._fence.verdict_on(acts.STAGE, names) else names
 
     def _dirty(
         self, action: GitAction, untracked: bool = True, ignored: bool = False
     ) -> dict[str, str]:
-        flags = [] if untracked else [working_tree.TRACKED_ONLY]
-        if untracked and ignored:
-            flags.append("--ignored")
-        return working_tree.dirty_paths(Git(action.cwd), action.paths, *flags)
+        git = Git(action.cwd)
+        return working_tree.dirty_paths(git, action.paths, untracked=untracked, ignored=ignored)
 
     def _outside_index(self, dirty: dict[str, str]) -> dict[str, str]:
         return {
@@ -133,8 +129,8 @@ class StagingGuard:
         }
 
     def _sweeping(self, paths: list[str], foreign: list[Violation]) -> Refused:
-        from taskfence.core.text import listed, step
-        from taskfence.guards.agent.wrecking import reason_for
+        from taskfence.core.hints import Hint
+        from taskfence.core.reasons.writes import StagingRefused
 
         denial = self._hook.denial(self._guarded, foreign)
         left_out = {violation.path for violation in foreign}
@@ -143,9 +139,5 @@ class StagingGuard:
         purpose = "To stage your own changes alone"
         if self._written:
             purpose = "Run the command again, with this in place of its `git add`"
-        return denial.refusal(
-            f"refused this `git add`, which would stage {listed([each.path for each in foreign])}; "
-            f"{NOTHING_RAN}.",
-            step(purpose, denial.spelling.git("add", own)) if own else "",
-            reason=reason_for(foreign),
-        )
+        narrower = Hint(purpose, denial.suggest.add(own)) if own else None
+        return denial.refusal(StagingRefused(denial.verdict), narrower)

@@ -4,34 +4,45 @@ from __future__ import annotations
 
 from taskfence.core import layout
 from taskfence.guards import identity
-from taskfence.guards.writes import by_checkout, judge_files
+from taskfence.guards.writes import by_checkout
 from taskfence.store.conversations import activity, presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Mapping
 
+    from taskfence.core.ownership import Violation
+    from taskfence.errors import Refused
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
 
-NOTHING_RAN = "nothing was run or changed"
 
-
-def judge_paths(
-    hook: HookCall, paths: Collection[str], verb: str, moves: bool
+def judge_writes(
+    hook: HookCall, writes: Mapping[str, str], sources: Mapping[str, str] | None = None
 ) -> dict[GuardedCheckout, dict[str, str]]:
-    """Raises `Refused`, or returns the paths by scene."""
-    written = by_checkout(hook.checkouts, paths)
-    for guarded, names in written.items():
-        actor = hook.actor(guarded)
-        if violations := judge_files(guarded, actor, names, moves):
-            from taskfence.guards.agent.conflicts import without_conflicts
+    """Raises `Refused`, or returns the paths by checkout.
 
-            violations = without_conflicts(guarded, actor, violations)
-        if violations:
-            outcome = "the file is unchanged" if verb == "edit" and len(paths) == 1 else NOTHING_RAN
-            raise hook.denial(guarded, violations).of_write(verb, outcome)
+    `writes` has the act on each path, and `sources` the revision that git takes some from.
+    """
+    written = by_checkout(hook.checkouts, writes)
+    for guarded, paths in written.items():
+        content = None
+        if sources:
+            from taskfence.guards.git.changes import Restoration
+
+            restored = {name: sources[path] for name, path in paths.items() if path in sources}
+            content = Restoration(guarded, restored)
+        acts = {name: writes[path] for name, path in paths.items()}
+        if violations := guarded.fence(hook.actor(guarded)).verdict(acts, content):
+            raise refuse_writes(hook, guarded, violations)
     return written
+
+
+def refuse_writes(hook: HookCall, guarded: GuardedCheckout, violations: list[Violation]) -> Refused:
+    from taskfence.core.reasons.writes import CommandRefused, EditRefused
+
+    denial = hook.denial(guarded, violations)
+    return denial.refusal((CommandRefused if hook.call.command else EditRefused)(denial.verdict))
 
 
 def note_writes(hook: HookCall, written: dict[GuardedCheckout, dict[str, str]]) -> None:

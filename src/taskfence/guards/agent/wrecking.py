@@ -4,35 +4,24 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core import layout
-from taskfence.core.ownership import SKILL_READ_ONLY, Fence
-from taskfence.core.text import listed
+from taskfence.core import acts, layout
+from taskfence.core.ownership import Fence
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
-from taskfence.guards.agent import conflicts
-from taskfence.guards.agent.tool_writes import NOTHING_RAN
-from taskfence.guards.repairs import repaired_from
+from taskfence.guards.agent.tool_writes import refuse_writes
+from taskfence.guards.git.changes import Restoration
 from taskfence.shell import effects as kinds
-from taskfence.store.conversations import activity, permits
+from taskfence.store.conversations import activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
-    from taskfence.core.ownership import Violation
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import GitAction
 
-DESTROYS_FOREIGN_WORK = "destroys_foreign_work"
-
-_OWN_PATHS_ONLY = "Name your own paths instead, or leave this until that work is committed."
 _MADE_BY_THIS_LINE = ""
-
-
-def reason_for(foreign: list[Violation]) -> str:
-    """The holder of a read-only skill is stopped by that, whoever's the work is."""
-    return SKILL_READ_ONLY if foreign[0].reason == SKILL_READ_ONLY else DESTROYS_FOREIGN_WORK
 
 
 class WreckingGuard:
@@ -45,7 +34,7 @@ class WreckingGuard:
         self._actor = hook.actor(guarded)
         self._fence = guarded.fence(self._actor)
         self._written = written
-        # The stash list as the line has left it so far, each entry under the name that it has now.
+        # The stash list as the line has left it so far, newest first.
         self._stashes: list[str] = []
 
     def check(self, actions: Sequence[GitAction]) -> None:
@@ -66,21 +55,16 @@ class WreckingGuard:
         activity.note(self._checkout, self._actor, [self._checkout.root])
 
     def _discard(self, action: GitAction) -> None:
-        dirty = self._dirty(action)
-        may_give_up = action.kind == kinds.ABORT or conflicts.may_settle(self._guarded, self._actor)
-        if may_give_up and working_tree.is_merging(self._checkout):
-            dirty = conflicts.without_incoming(dirty)
-        self._protect(dirty, "throw away")
+        self._protect(self._dirty(action), action)
         if action.paths and action.target not in ("", "HEAD"):
             replaced = working_tree.differing_from(Git(action.cwd), action.target, action.paths)
-            repaired = repaired_from(self._guarded, self._actor, action.target, replaced)
-            written = [path for path in replaced if path not in repaired]
-            if foreign := self._fence.judge_all(written, lambda _task: True):
-                raise self._hook.denial(self._guarded, foreign).of_write("change", NOTHING_RAN)
+            content = Restoration(self._guarded, dict.fromkeys(replaced, action.target))
+            if foreign := self._fence.verdict_on(acts.REPLACE, replaced, content):
+                raise refuse_writes(self._hook, self._guarded, foreign)
 
     def _stash(self, action: GitAction) -> None:
         dirty = self._dirty(action)
-        self._protect(dirty, "hide")
+        self._protect(dirty, action)
         root = self._checkout.root
         edits = any(action.untracked or os.path.exists(f"{root}/{path}") for path in self._written)
         # With nothing to save git makes no entry, and a `pop` after it takes an older one.
@@ -97,14 +81,20 @@ class WreckingGuard:
             if action.kind == kinds.TAKE_STASH:
                 del self._stashes[entry]
         else:
-            taken = [action.target]
+            taken = list(filter(None, [objects.commit_id(self._checkout.git, action.target)]))
         # All worktrees share the stash list, so only ownership counts, and not where one stands.
         anywhere = Fence(self._guarded.board, self._actor)
-        for stash in taken:
-            if stash != _MADE_BY_THIS_LINE:
-                paths = working_tree.stashed_paths(self._checkout.git, stash)
-                advice = "Leave it to its owner. `git stash list` shows the others."
-                self._refuse(anywhere, paths, f"take {stash}, which holds", advice)
+        for stash in filter(None, taken):
+            paths = working_tree.stashed_paths(self._checkout.git, stash)
+            if foreign := anywhere.verdict_on(acts.DISCARD, paths):
+                from taskfence.core.hints import Hint
+                from taskfence.core.reasons.writes import WouldTakeStash
+
+                denial = self._hook.denial(self._guarded, foreign)
+                others = Hint("To see the others", denial.suggest.git("stash", "list"))
+                raise denial.refusal(
+                    WouldTakeStash(denial.verdict, action.target or "a stash"), others
+                )
 
     def _clean(self, action: GitAction) -> None:
         pathspecs = action.paths or (".",)
@@ -112,7 +102,7 @@ class WreckingGuard:
             in_folders = action.everything or bool(action.paths)
             paths = working_tree.untracked_paths(Git(action.cwd), pathspecs, in_folders)
             root = self._checkout.root
-            self._protect([each for each in paths if not os.path.isdir(f"{root}/{each}")], "delete")
+            self._protect([each for each in paths if not os.path.isdir(f"{root}/{each}")], action)
         if action.nested:
             folders = [os.path.normpath(os.path.join(action.cwd, each)) for each in pathspecs]
             for worktree in self._checkout.linked_worktrees():
@@ -123,8 +113,7 @@ class WreckingGuard:
     def _switch(self, action: GitAction) -> None:
         git = self._checkout.git
         if action.target != objects.current_branch(git):
-            advice = "Wait until that work is committed, or use a worktree of your own."
-            self._protect(working_tree.dirty_paths(git), "switch the branch under", advice)
+            self._protect(working_tree.dirty_paths(git), action)
 
     def _remove_worktree(self, action: GitAction) -> None:
         named = os.path.realpath(os.path.join(action.cwd, action.target))
@@ -137,28 +126,22 @@ class WreckingGuard:
         if not (guarded := self._hook.checkouts.around(root)):
             return
         fence = guarded.fence(self._actor)
-        hosted = fence.judge(".", ignored=True)
+        trespass = fence.trespass()
         # A worktree that is bound to no task may still hold somebody's work.
-        dirty = () if hosted else working_tree.dirty_paths(guarded.checkout.git)
-        if foreign := [hosted] if hosted else fence.judge_all(dirty, lambda _task: True):
-            raise self._hook.denial(guarded, foreign).refusal(
-                f"refused this command: it would remove {root}.", reason=DESTROYS_FOREIGN_WORK
-            )
+        dirty = () if trespass else working_tree.dirty_paths(guarded.checkout.git)
+        if foreign := [trespass] if trespass else fence.verdict_on(acts.DISCARD, dirty):
+            from taskfence.core.reasons.writes import WouldRemoveWorktree
 
-    def _protect(self, paths: Collection[str], verb: str, advice: str = _OWN_PATHS_ONLY) -> None:
-        undoable = permits.permits(self._checkout, self._actor.conversation)
-        at_stake = [path for path in paths if f"{self._checkout.root}/{path}" not in undoable]
-        self._refuse(self._fence, at_stake, verb, advice)
+            denial = self._hook.denial(guarded, foreign)
+            raise denial.refusal(WouldRemoveWorktree(denial.verdict, root))
 
-    def _refuse(self, fence: Fence, paths: Collection[str], verb: str, advice: str) -> None:
-        if foreign := fence.judge_all(paths, lambda _task: True):
-            headline = (
-                f"refused this command: it would {verb} uncommitted work that is not yours, "
-                f"in {listed([violation.path for violation in foreign])}."
-            )
+    def _protect(self, paths: Collection[str], action: GitAction) -> None:
+        act = acts.ABORT if action.kind == kinds.ABORT else acts.DISCARD
+        if foreign := self._fence.verdict_on(act, paths):
+            from taskfence.core.reasons.writes import WouldDestroy
+
             denial = self._hook.denial(self._guarded, foreign)
-            raise denial.refusal(headline, advice, reason=reason_for(foreign))
+            raise denial.refusal(WouldDestroy(denial.verdict, action.kind))
 
     def _dirty(self, action: GitAction) -> dict[str, str]:
-        flags = () if action.untracked else (working_tree.TRACKED_ONLY,)
-        return working_tree.dirty_paths(Git(action.cwd), action.paths, *flags)
+        return working_tree.dirty_paths(Git(action.cwd), action.paths, untracked=action.untracked)

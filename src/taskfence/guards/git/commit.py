@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
-from taskfence.core import layout
-from taskfence.core.text import command, listed, step
+from taskfence.core import acts, layout
+from taskfence.core.ownership import REASONS
 from taskfence.git import operations
-from taskfence.guards.git.changes import Change
+from taskfence.guards.git.changes import INDEX, Change, trunk_versions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +23,7 @@ class PendingCommit:
         self._guarded = guarded
         git = guarded.checkout.git
         self._git = git.with_env(GIT_INDEX_FILE=index_file) if index_file else git
-        self._change = Change(self._git, "HEAD")
+        self._change = Change(self._git, "HEAD", INDEX, lambda: trunk_versions(guarded))
         self.staged = self._change.paths()
         self.merging = operations.merge_heads(guarded.checkout)
         self._merge = self._merge_of(self.merging or operations.squashed_heads(guarded.checkout))
@@ -34,30 +32,34 @@ class PendingCommit:
         """`unstaged` are paths that a command line will add to the index before it commits."""
         violations, written = self._judge_index(actor)
         violations = [each for each in violations if each.path not in unstaged]
-        violations += self._guarded.fence(actor).judge_all(unstaged, lambda _task: True)
+        violations += self._guarded.fence(actor).verdict_on(acts.COMMIT, unstaged)
         return violations or self._judge_contracts(written, unstaged)
 
     def refusal(self, actor: Actor, violations: list[Violation], here: str) -> Refused:
         """`here` is the folder in which the reader will paste its commands."""
-        from taskfence.guards.denials import Denial
+        from taskfence.core.hints import Hint
+        from taskfence.core.reasons.writes import CommitRefused, MergeRefused
 
-        checkout, board = self._guarded.checkout, self._guarded.board
-        refused = [violation.path for violation in violations]
-        if self._merge and (owner := self._merge.owner_behind(refused[0], actor)):
-            give_up = command("git", "-C", checkout.root, "reset", "--merge")
-            return Denial(checkout, board, owner, violations, here).refusal(
-                f"refused to merge {owner.name}'s branch, which changes {listed(refused)}.",
-                step("To give up this merge, and all that is staged with it", give_up),
-            )
-        denial = Denial(checkout, board, actor, violations, here)
-        has_own_paths = len(refused) < len(self.staged)
-        if has_own_paths and (go_on := operations.way_to_continue(checkout)):
-            unstage = denial.spelling.git("restore --staged", refused)
-            return denial.refusal(
-                f"refused to commit {listed(refused)}; the patch is applied and staged.",
-                step("To commit your own paths alone", unstage, go_on),
-            )
-        return denial.of_commit(self.staged, self.merging)
+        if self._merge and (owner := self._merge.owner_behind(violations[0].path, actor)):
+            denial = self._guarded.denial(owner, violations, here)
+            purpose = "To give up this merge, and all that is staged with it"
+            give_up = Hint(purpose, denial.suggest.git("reset", "--merge"))
+            return denial.refusal(MergeRefused(denial.verdict), give_up)
+        denial = self._guarded.denial(actor, violations, here)
+        suggest, refused = denial.suggest, set(denial.paths)
+        own = [path for path in self.staged if path not in refused]
+        alone = "To commit your own paths alone"
+        go_on = operations.way_to_continue(self._guarded.checkout) if own else ()
+        if go_on:
+            hint = Hint(alone, suggest.unstage(denial.paths), suggest.git(*go_on))
+        elif self.merging:
+            purpose = "To give up this merge, and what you changed in it"
+            hint = Hint(purpose, suggest.git("merge", "--abort"))
+        elif own and violations[0].reason in REASONS:
+            hint = Hint(alone, suggest.commit(own))
+        else:
+            hint = None
+        return denial.refusal(CommitRefused(denial.verdict, bool(go_on)), hint)
 
     def _merge_of(self, incoming: list[str]) -> Merge | None:
         if not incoming:
@@ -69,23 +71,13 @@ class PendingCommit:
     def _judge_index(self, actor: Actor) -> tuple[list[Violation], Collection[str]]:
         """The violations, and the paths that the commit writes."""
         if self._merge is None:
-            violations = self._change.judge(self._guarded.fence(actor), self.staged)
-            return self._without_restorations(violations), self.staged
+            return self._change.judge(self._guarded.fence(actor), self.staged), self.staged
         violations, written = self._merge.judge(actor), self._merge.written
         if self.merging:
             return violations, written
         # A squash records no second parent, so what it leaves out is not lost.
         staged = set(self.staged)
         return [each for each in violations if each.path in staged], written & staged
-
-    def _without_restorations(self, violations: list[Violation]) -> list[Violation]:
-        if not violations:
-            return violations
-        from taskfence.guards.repairs import trunk_versions
-
-        for version in trunk_versions(self._guarded):
-            violations = self._change.unlike(version, violations)
-        return violations
 
     def _judge_contracts(self, written: Iterable[str], on_disk: Collection[str]) -> list[Violation]:
         paths = [path for path in (*written, *on_disk) if layout.is_inside(path, layout.FOLDER)]
@@ -98,6 +90,4 @@ class PendingCommit:
 
 
 def pending_in_hook(guarded: GuardedCheckout) -> PendingCommit:
-    """The commit that git is making, which `commit -a` and `commit PATH` build in another index."""
-    index_file = os.environ.get("GIT_INDEX_FILE", "")
-    return PendingCommit(guarded, index_file and os.path.abspath(index_file))
+    return PendingCommit(guarded, operations.index_in_hook())

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from taskfence.core import layout
 from taskfence.core.gates.isolation import Candidate
+from taskfence.core.hints import Hint
 from taskfence.core.ownership import Violation
-from taskfence.core.text import command, step
 from taskfence.errors import TaskfenceError
 from taskfence.guards.git.changes import Change
 from taskfence.messages.isolation import why_not_claimable
@@ -40,7 +40,7 @@ def _refuse_strays(change: Change, paths: Collection[str]) -> None:
         task = os.path.basename(path).partition(".")[0]
         raise TaskfenceError(
             f"{path} would never be read: a contract is a TOML file, {layout.task_file('ID')}.",
-            step("To make it one", command("git", "mv", path, layout.task_file(task))),
+            Hint("To make it one", ("git", "mv", path, layout.task_file(task))),
         )
 
 

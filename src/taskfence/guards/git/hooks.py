@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
+from taskfence.core.actor import Actor
 from taskfence.core.text import printable_lines
+from taskfence.core.variables import OVERRIDE_VARIABLE
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.git import operations
 from taskfence.git.checkout import Checkout, checkout_at, require_checkout
@@ -68,15 +70,13 @@ def _guard_clone(hook: str, checkout: Checkout) -> None:
 
             check_push(guarded, actor, _input_lines())
         elif span := _framework_range():
-            from taskfence.guards.git.range_check import check_range
+            from taskfence.guards.git.ranges import check_range
 
             check_range(checkout, span, actor)
         else:
             _guard_commit(hook, guarded, callers)
     except (Refused, TaskfenceError) as error:
-        from taskfence.guards.git.override import settle
-
-        settle(checkout, door, actor, error)
+        _override_or_raise(checkout, door, actor, error)
 
 
 def _callers(guarded: GuardedCheckout) -> Callers:
@@ -147,3 +147,26 @@ def _git_process() -> int:
 
 def _input_lines() -> list[str]:
     return [line for line in os.fsdecode(sys.stdin.buffer.read()).split("\n") if line]
+
+
+def _override_or_raise(
+    checkout: Checkout, door: str, actor: Actor | None, error: Refused | TaskfenceError
+) -> None:
+    """A person may force one commit or push. The log says so, as it does of a refusal."""
+    from taskfence.store import journal
+
+    why = os.environ.get(OVERRIDE_VARIABLE, "").strip()
+    name = actor.name if actor else ""
+    if why and not identity.in_agent_shell():
+        if not journal.record(checkout, "override", name, error, door=door, why=why):
+            raise TaskfenceError(
+                f"an override must be logged, and {checkout.local('')} cannot be written.",
+                "Make it writable, then try again.",
+            )
+        print(f"taskfence: this {door} is forced; `taskfence log` shows it.", file=sys.stderr)
+        return
+    if why:
+        error.args = (f"{error}\n{OVERRIDE_VARIABLE} is for people; an agent cannot use it.",)
+    if isinstance(error, Refused):
+        journal.record(checkout, "refused", name, error, door=door)
+    raise error

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from taskfence.core import acts
 from taskfence.core.actor import named
-from taskfence.core.ownership import Fence
-from taskfence.git import objects
-from taskfence.guards.git.changes import Change
+from taskfence.core.ownership import Content, Fence
+from taskfence.git import objects, refs
+from taskfence.guards.git.changes import INDEX, Change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Merge:
         self._head = objects.require_commit(git, "HEAD")
         self._from_trunk = [commit for commit in incoming if self._is_on_trunk(commit)]
         automatic, self._conflicts = _merged_by_git(git, self._head, incoming)
-        self._edits = Change(git, automatic)
+        self._edits = Change(git, automatic, INDEX, self._trunk_side)
         # A conflict can be settled with no trace in the diff, by keeping one's own side.
         self._edited = sorted({*self._edits.paths(), *self._conflicts})
         branches = [self._range_of(tip) for tip in incoming if tip not in self._from_trunk]
@@ -50,12 +51,9 @@ class Merge:
                 # A conflict in the task's own paths is the integrator's to settle.
                 settled = {path for path in self._conflicts if not fence.judge(path)}
                 edited = [path for path in edited if path not in settled]
-            violations += branch.judge(fence, paths)
+            violations += fence.verdict_on(acts.COMMIT, paths, _Brought(branch, self._edits))
         violations += self._edits.judge(own_fence, edited)
-        if not violations:
-            return []
-        once_each = {violation.path: violation for violation in violations}
-        return self._edits.unlike(self._trunk_side(), list(once_each.values()))
+        return list({violation.path: violation for violation in violations}.values())
 
     def owner_behind(self, path: str, merger: Actor) -> Actor | None:
         """The owner whose task branch brings `path` in, if the merger has left it alone."""
@@ -67,11 +65,11 @@ class Merge:
         tips = self._guarded.cache.trunk_tips
         return commit in tips or any(objects.is_ancestor(self._git, commit, tip) for tip in tips)
 
-    def _trunk_side(self) -> str:
+    def _trunk_side(self) -> list[str]:
         """The version of the integration branch that this merge must not overwrite."""
         if self._from_trunk:
-            return self._from_trunk[0]
-        return self._head if self._is_on_trunk(self._head) else self._guarded.cache.trunk
+            return self._from_trunk[:1]
+        return [self._head if self._is_on_trunk(self._head) else self._guarded.cache.trunk]
 
     def _range_of(self, tip: str) -> Change:
         bases = self._guarded.cache.trunk_tips or (self._head,)
@@ -83,14 +81,25 @@ class Merge:
         if not merger.is_integrator:
             return None
         board, tip = self._guarded.board, branch.new
-        names = self._branches("--points-at", tip) or self._branches("--contains", tip)
+        kinds = (refs.HEADS, refs.REMOTES)
+        names = refs.branches_at(self._git, tip, *kinds)
+        names = names or refs.branches_containing(self._git, tip, *kinds)
         holdings = filter(None, map(board.branch_holder, names))
         return next((named(board, each.owner) for each in holdings if each.owner), None)
 
-    def _branches(self, relation: str, commit: str) -> list[str]:
-        query = ("for-each-ref", "--format=%(refname)", relation, commit)
-        refs = self._git.run(*query, "refs/heads", "refs/remotes").text.split()
-        return [objects.branch_name(ref) for ref in refs]
+
+class _Brought(Content):
+    """A branch's own change, as the merge leaves it."""
+
+    def __init__(self, branch: Change, merged: Change) -> None:
+        self._branch = branch
+        self._merged = merged
+
+    def as_on_trunk(self, paths: Collection[str]) -> Collection[str]:
+        return self._merged.as_on_trunk(paths)
+
+    def only_moves_contract(self, task: str) -> bool:
+        return self._branch.only_moves_contract(task)
 
 
 def _merged_by_git(git: Git, head: str, incoming: list[str]) -> tuple[str, set[str]]:

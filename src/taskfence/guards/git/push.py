@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core.actor import Actor
-from taskfence.core.text import step
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.store.sources import LEDGER_REF, Sources
 
@@ -77,11 +76,12 @@ def _rows(lines: Iterable[str], form: str) -> list[list[str]]:
 def _protect_ledger(git: Git, updates: list[_Update]) -> None:
     for update in updates:
         if update.ref == LEDGER_REF and update.old and not _is_fast_forward(git, update):
-            raise Refused(
-                f"refused to delete or rewind {LEDGER_REF}: it holds everyone's claims.\n"
-                + step("To push branches without touching it", "git push --all"),
-                "guard_bypass",
-            )
+            from taskfence.core.hints import Hint
+            from taskfence.core.reasons.writes import LedgerRewind
+            from taskfence.messages.refusals import refused
+
+            hint = Hint("To push branches without touching it", ("git", "push", "--all"))
+            raise refused(LedgerRewind(LEDGER_REF), hint)
 
 
 def _is_fast_forward(git: Git, update: _Update) -> bool:

@@ -1,5 +1,6 @@
 """Judging a branch: all that it changes since it left its base, under the base's contracts."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,15 +8,35 @@ from taskfence.clients import policy_files
 from taskfence.core.actor import Actor, named
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
+from taskfence.core.hints import Hint
 from taskfence.core.ownership import Fence, Violation
+from taskfence.core.reasons.writes import BranchRefused
 from taskfence.core.tasks import Task
-from taskfence.core.text import listed
+from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.errors import Refused, TaskfenceError
-from taskfence.git import objects, working_tree
+from taskfence.git import commits, objects, refs, working_tree
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import Git
 from taskfence.guards.denials import Denial
 from taskfence.guards.git.changes import Change
 from taskfence.guards.git.contract_check import judge_contracts
+from taskfence.store.sources import Sources
 from taskfence.store.state import State
+
+_CI_BRANCH_VARIABLES = (
+    "GITHUB_HEAD_REF",
+    "GITHUB_REF_NAME",
+    "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME",
+    "CI_COMMIT_REF_NAME",
+    "CI_COMMIT_BRANCH",
+    "BITBUCKET_BRANCH",
+    "BUILDKITE_BRANCH",
+    "CIRCLE_BRANCH",
+    "SYSTEM_PULLREQUEST_SOURCEBRANCH",
+    "BUILD_SOURCEBRANCH",
+    "CHANGE_BRANCH",
+    "BRANCH_NAME",
+)
 
 
 @dataclass(frozen=True)
@@ -31,14 +52,13 @@ class Judgement:
 class Branch:
     def __init__(self, state: State, base: str, tip: str) -> None:
         self._state = state
-        self._base = base
         # Where the local and remote integration branches have diverged, it may build on either.
         self._bases = state.sources.trunk_tips if base == state.trunk else (base,)
         self.fork = objects.merge_base(state.git, tip, *self._bases)
         if not self.fork:
             cause = f"{base[:12]} and {tip[:12]} have no commit in common here."
             raise TaskfenceError(cause, objects.fetch_advice(state.git))
-        self._change = Change(state.git, self.fork, tip)
+        self._change = Change(state.git, self.fork, tip, lambda: [base])
         self.paths = self._change.paths()
 
     def narrow_to_changes_since(self, commit: str) -> None:
@@ -73,8 +93,6 @@ class Branch:
 
     def refusal(self, judgement: Judgement, action: str, here: str = "") -> Refused:
         """`here` is the folder in which the reader will paste the commands."""
-        if judgement.strangers:
-            action += f" (by {listed(judgement.strangers)}, not in `people` nor on a task's branch)"
         checkout = self._state.checkout
         holder = working_tree.checkout_on(checkout, self._change.new)
         denial = Denial(
@@ -84,21 +102,19 @@ class Branch:
             judgement.violations,
             here or checkout.root,
         )
-        return denial.of_branch(
-            action, self.fork, "" if holder or checkout.is_bare else self._local_name()
+        suggest, paths = denial.suggest, denial.paths
+        is_elsewhere = not holder and not checkout.is_bare
+        names = refs.branches_at(checkout.git, self._change.new, refs.HEADS) if is_elsewhere else []
+        undo = Hint(
+            "To take this out of the branch (its history keeps your version), with it checked out",
+            *(suggest.git("switch", name) for name in names[:1]),
+            suggest.restore(self.fork[:12], paths),
+            suggest.commit(paths, "Leave others' paths as they were"),
         )
-
-    def _local_name(self) -> str:
-        query = ("for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads")
-        return self._state.git.run(*query, f"--points-at={self._change.new}").text
+        return denial.refusal(BranchRefused(denial.verdict, action, judgement.strangers), undo)
 
     def _paths_by_author(self) -> dict[str, list[str]]:
-        # A merge's author answers for what git would not have done by itself.
-        flags = ("--diff-merges=remerge", "--max-parents=2")
-        commits = (self._change.new, "--not", *self._bases, "--")
-        touched: dict[str, set[str]] = {}
-        for email, paths in objects.paths_by_commit(self._state.git, "%ae", *flags, *commits):
-            touched.setdefault(email, set()).update(paths)
+        touched = commits.paths_by_email(self._state.git, self._change.new, self._bases)
         # What no commit lists, as after an octopus merge, is the newest author's doing.
         newest = next(iter(touched), "")
         unlisted = set(self.paths).difference(*touched.values())
@@ -113,8 +129,7 @@ class Branch:
             for author, paths in shares.items()
             for violation in self._change.judge(Fence(board, author), paths)
         }
-        violations = self._change.unlike(self._base, list(found.values()))
-        violations = violations or judge_contracts(self._state, self._change, self.paths)
+        violations = list(found.values()) or judge_contracts(self._state, self._change, self.paths)
         return Judgement(board, actor, violations)
 
 
@@ -134,3 +149,48 @@ def _board_with(state: State, task: Task) -> Board:
         problems=state.contracts.problems,
     )
     return Board(table.get)
+
+
+def check_range(
+    checkout: Checkout, span: str, caller: Actor | None, task_id: str = "", as_name: str = ""
+) -> Judgement:
+    """Raises `Refused`. `caller` answers for the branch when nothing else names its author."""
+    base_name, tip_name = _ends(span)
+    base, tip = (objects.require_commit(checkout.git, name) for name in (base_name, tip_name))
+    state = State(checkout, Sources(checkout, base))
+    branch = Branch(state, base, tip)
+    launched_as = os.environ.get(OWNER_VARIABLE, "").strip()
+    if task_id:
+        if task_id not in state.tasks:
+            state.sound()  # Its contract may be one that cannot be read.
+        judgement = branch.judge_as_task(state.task(task_id))
+    elif as_name:
+        judgement = branch.judge_as(named(state.board, as_name))
+    elif task := task_of_branch(state, *_branch_names(checkout.git, tip_name, tip)):
+        judgement = branch.judge_as_task(task)
+    elif launched_as:
+        judgement = branch.judge_as(named(state.board, launched_as))
+    elif caller and caller.is_agent:  # Its commits carry the e-mail of whoever launched it.
+        judgement = branch.judge_as(caller)
+    else:
+        judgement = branch.judge_by_authors(named(state.board, caller.name if caller else ""))
+    if judgement.violations:
+        raise branch.refusal(judgement, f"accept {span}", os.getcwd())
+    return judgement
+
+
+def _ends(span: str) -> tuple[str, str]:
+    base, dots, tip = span.partition("..." if "..." in span else "..")
+    if not base or not dots:
+        raise TaskfenceError(f"{span} is not a range.", "Write BASE...HEAD, such as main...HEAD.")
+    return base, tip or "HEAD"
+
+
+def _branch_names(git: Git, revision: str, tip: str) -> list[str]:
+    """What the branch at `tip` may be called. CI checks out a bare commit, and says so apart."""
+    if ref := refs.full_name(git, revision):
+        return [objects.branch_name(ref)]
+    current = objects.current_branch(git)
+    if current and tip == objects.commit_id(git, "HEAD"):
+        return [current]
+    return [os.environ.get(name, "").removeprefix("refs/heads/") for name in _CI_BRANCH_VARIABLES]

@@ -1,0 +1,12 @@
+"""What somebody is about to do to a path."""
+
+EDIT = "edit"  # Change part of it, in place.
+REPLACE = "replace"
+REMOVE = "remove"
+DISCARD = "discard"  # Throw away or hide its uncommitted changes.
+ABORT = "abort"  # Discard, in order to give up a merge or rebase.
+STAGE = "stage"
+COMMIT = "commit"
+
+DISCARDING = (DISCARD, ABORT)
+RECORDING = (STAGE, COMMIT)

@@ -1,0 +1,94 @@
+"""Every door is asked the same seeded questions, and must give the same answers."""
+
+import random
+import re
+
+import pytest
+from conversations import Conversation
+from racing import git_wrapper
+
+import taskfence
+
+PATHS = [
+    *("src/api/routes.py", "src/api/new.py", "src/ui/app.js", "src/ui/new file.js", "README.md"),
+    *("CHANGELOG.md", "uv.lock", "docs/guide.md", ".claude/settings.json", ".taskfence/notes.md"),
+]
+IGNORED = ["src/ui/debug.log", "build/out.js"]
+
+
+def code_in(denial):
+    return re.findall(r"\[(\w+)\]$", denial)
+
+
+def by_json(answer):
+    return answer.get("reasons", [])
+
+
+def by_api(workspace, path):
+    try:
+        workspace.write(path, "changed\n")
+    except taskfence.Refused as refusal:
+        return refusal.reasons
+    return []
+
+
+def doors_for_files(tree, workspace, path):
+    agent = Conversation(tree, "s", owner="ana")
+    return {
+        "file tool": code_in(agent.write_denial(path)),
+        "shell": code_in(agent.before(f"echo x >> '{path}'")),
+        "check": by_json(tree.json("check", path, by="ana", code=None)),
+        "api": by_api(workspace, path),
+    }
+
+
+def doors_for_commits(tree, path):
+    start = tree.rev()
+    tree.write({path: "changed\n"})
+    tree.git("add", path)
+    answers = {
+        "commit in a shell": code_in(
+            Conversation(tree, "s", owner="ana").before("git commit -m x")
+        ),
+        "check staged": by_json(tree.json("check", by="ana", code=None)),
+        "commit hook": code_in(tree.git("commit", "-qm", "x", by="ana", code=None).err.strip()),
+    }
+    tree.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "x", "--allow-empty")
+    answers["range"] = by_json(tree.json("check", "--range", "main...HEAD", code=None))
+    answers["deliver"] = by_json(tree.json("deliver", "api", "--draft", by="ana", code=None))
+    tree.git("reset", "-q", "--hard", start)
+    return answers
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_door_agrees(repo, seed):
+    dice = random.Random(seed)
+    settings = {"shared": ["CHANGELOG.md", "uv.lock"], "unowned": ("allow", "deny")[seed % 2]}
+    repo.make_project(settings, api={"owner": "ana"}, ui={"owner": "bob"})
+    repo.tf("lend", "uv.lock", "--to", dice.choice(["api", "ui"]))
+    tree, workspace = repo.start("api", by="ana"), taskfence.open(repo.path).workspace("api", "ana")
+    seen = set()
+    for path in [*dice.sample(PATHS, 5), dice.choice(IGNORED)]:
+        answers = doors_for_files(tree, workspace, path)
+        answers |= {} if path in IGNORED else doors_for_commits(tree, path)
+        assert len(set(map(tuple, answers.values()))) == 1, (path, answers)
+        seen.add(bool(answers["check"]))
+    assert seen == {True, False}
+
+
+def test_they_agree_in_a_stopped_merge(shop):
+    tree, workspace = shop.start("api", by="ana"), taskfence.open(shop.path).workspace("api", "ana")
+    tree.commit({"CHANGELOG.md": "while it was lent\n"}, hooks=False)
+    shop.commit({"CHANGELOG.md": "trunk\n", "src/ui/app.js": "trunk\n"}, hooks=False)
+    tree.git("merge", "main", code=1)
+    for path, expected in (("CHANGELOG.md", []), ("src/ui/app.js", ["owned_by_other"])):
+        assert list(doors_for_files(tree, workspace, path).values()) == [expected] * 4
+
+
+def test_a_stash_that_git_cannot_show_is_not_taken_for_empty(shop, tmp_path):
+    shop.write({"src/ui/app.js": "bob's\n"})
+    shop.git("stash")
+    ana = Conversation(shop, "s", owner="ana")
+    failing = 'case "$*" in *"stash show"*) exit 128;; esac; exec "$GIT" "$@"'
+    ana.env |= git_wrapper(tmp_path / "bin", failing)
+    assert "could not judge this call" in ana.before("git stash drop")
