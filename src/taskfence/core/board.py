@@ -37,6 +37,10 @@ class Board:
         self.unowned_is_denied: bool = settings["unowned_is_denied"]
         self.fold_case: bool = settings["fold_case"]
         self.stale_after: float = settings["stale_after"]
+        self.holds: bool = settings["holds"]
+        self.hold_for: float = settings["hold_for"]
+        self.keep_saves: float = settings["keep_saves"]
+        self.worktrees: str = settings["worktrees"]
         self.has_claims: bool = settings["has_claims"]
         self.policy_paths: tuple[str, ...] = settings["policy_paths"]
         self.problems: dict[str, str] = settings["problems"]  # By file.

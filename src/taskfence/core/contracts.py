@@ -31,6 +31,9 @@ class Project:
     stale_after: float = 2 * 3600
     profile_ttl: float = 7 * 86400
     check_timeout: float = 30 * 60
+    holds: bool = True
+    hold_for: float = 60
+    keep_saves: float = 7 * 86400
     worktrees: str = ".worktrees"
     disposable: tuple[str, ...] = ("**/__pycache__/",)
     remote: str = ""

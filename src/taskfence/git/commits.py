@@ -19,3 +19,7 @@ def paths_by_email(git: Git, tip: str, bases: Sequence[str]) -> dict[str, set[st
     for email, paths in objects.paths_by_commit(git, "%ae", *flags, tip, "--not", *bases, "--"):
         touched.setdefault(email, set()).update(paths)
     return touched
+
+
+def is_shallow(git: Git) -> bool:
+    return git.run("rev-parse", "--is-shallow-repository").text == "true"

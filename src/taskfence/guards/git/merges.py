@@ -109,6 +109,5 @@ def _merged_by_git(git: Git, head: str, incoming: list[str]) -> tuple[str, set[s
         tree, conflicted = objects.merge_trees(git, merged, parent)
         conflicts.update(conflicted)
         if parent != incoming[-1]:  # An octopus is one merge after another.
-            nobody = objects.as_taskfence(git)
-            merged = objects.write_commit(nobody, tree, [merged, parent], "", "--no-gpg-sign")
+            merged = objects.write_own_commit(git, tree, [merged, parent], "")
     return tree, conflicts

@@ -6,7 +6,7 @@ import os
 
 from taskfence.core.actor import Actor
 from taskfence.errors import TaskfenceError
-from taskfence.git import objects
+from taskfence.git import commits, objects
 from taskfence.store.sources import LEDGER_REF, Sources
 
 TYPE_CHECKING = False
@@ -126,4 +126,4 @@ def _stands_apart(git: Git, trunk: str, tip: str) -> bool:
     """A history of its own, such as gh-pages, is never merged. A shallow one only looks so."""
     if objects.merge_base(git, trunk, tip):
         return False
-    return git.run("rev-parse", "--is-shallow-repository").text != "true"
+    return not commits.is_shallow(git)
