@@ -62,6 +62,7 @@ MALFORMED = [
     "find -not",
     "find -exec rm",
     "shift x",
+    "flock /dev/null -c",
     "printf -v",
     "echo a | xargs -n 0 rm",
     "echo a | xargs -n x rm",
