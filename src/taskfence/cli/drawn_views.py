@@ -127,7 +127,7 @@ def _table(tasks: list[Facts]) -> Table:
     if is_narrow:  # Half as many columns, with two facts in each.
         rows = [[Text("\n").join(row[n : n + 2]) for n in range(0, len(row), 2)] for row in rows]
     columns = (Column(overflow="fold") for _ in rows[0])
-    table = Table.grid(*columns, padding=(0, 2, int(is_narrow), 0))
+    table = Table.grid(*columns, padding=(0, 2, 0, 0))
     for row in rows:
         table.add_row(*row)
     return table

@@ -107,7 +107,7 @@ def _worktree(state: State, task: Task) -> dict[str, Any]:
         "path": worktree.root,
         "short_path": worktree.root.removeprefix(state.checkout.main_root + "/"),
         "missing": False,
-        "dirty": bool(working_tree.dirty_paths(worktree.git, (), "--untracked-files=normal")),
+        "dirty": bool(working_tree.dirty_paths(worktree.git)),
         "ahead": log.commits_ahead(worktree.git, state.trunk) if state.trunk else 0,
         "in_use": worktrees.is_in_use(worktree, worktree.name),
     }

@@ -19,10 +19,9 @@ if TYPE_CHECKING:
 
     from taskfence.git.checkout import Checkout
 
-    Stamps = dict[str, tuple[int, int] | None]
-
-# The store, and all that it may import in order to parse, check and compile.
-PACKAGES = ("clients", "core", "git", "store", "system")
+# What parses, checks and compiles. Every hook pays a `stat` for each file, hence the exceptions.
+_PACKAGES = ("clients", "core", "store", "system")
+_EXCEPT = ("core/gates/", "core/reasons/", "store/conversations/", "store/saves/")
 
 _ROOT = os.path.normpath(taskfence.__path__[0])
 _LOADED_AT = time.time_ns()
@@ -46,36 +45,30 @@ def remember(checkout: Checkout, name: str, value: object) -> None:
 
 
 def _checksum(checkout: Checkout) -> int:
-    file = checkout.local(f"code/{storage.file_name(_ROOT)}")
+    file = checkout.local(f"sources/{storage.file_name(_ROOT)}")
     checksum: int
-    stamps, checksum = storage.unseal(storage.read(file)) or ({}, 0)
-    if not stamps or any(_stamp(source) != stamp for source, stamp in stamps.items()):
-        stamps = {source: _stamp(source) for source in _sources()}
-        contents = [(source, storage.read(f"{_ROOT}/{source}")) for source in stamps]
+    sources, stamps, checksum = storage.unseal(storage.read(file)) or ([], None, 0)
+    if _stamps(sources) != stamps:
+        sources = _sources()
+        stamps = _stamps(sources)
+        contents = [(source, storage.read(f"{_ROOT}/{source}")) for source in sources]
         checksum = storage.digest(repr(contents).encode())
-        storage.publish(file, storage.seal((stamps, checksum)))
+        storage.publish(file, storage.seal((sources, stamps, checksum)))
     # After an upgrade under a running process, the sources say nothing about what it has loaded.
-    return int.from_bytes(os.urandom(8)) if _changed_since_loading(stamps) else checksum
+    is_outdated = _LOADED_AT < max(stamps, default=0) <= time.time_ns()
+    return int.from_bytes(os.urandom(8)) if is_outdated else checksum
 
 
 def _sources() -> list[str]:
-    return sorted(
+    paths = (
         f"{folder}/{name}".removeprefix(f"{_ROOT}/")
-        for package in PACKAGES
+        for package in _PACKAGES
         for folder, _, names in os.walk(f"{_ROOT}/{package}")
         for name in names
-        if name.endswith(".py")
     )
+    return sorted(path for path in paths if path.endswith(".py") and not path.startswith(_EXCEPT))
 
 
-def _stamp(source: str) -> tuple[int, int] | None:
-    try:
-        stat = os.stat(f"{_ROOT}/{source}")
-    except OSError:
-        return None
-    return stat.st_ctime_ns, stat.st_size
-
-
-def _changed_since_loading(stamps: Stamps) -> bool:
-    now = time.time_ns()
-    return any(stamp and _LOADED_AT < stamp[0] <= now for stamp in stamps.values())
+def _stamps(sources: list[str]) -> list[int]:
+    """When each file last changed, which no installer can set back."""
+    return [storage.changed_at(f"{_ROOT}/{source}") for source in sources]
