@@ -17,6 +17,7 @@ from taskfence.store.cache.board import open_board
 
 HEAVY = {
     "click",
+    "collections",
     "pydantic",
     "rich",
     "typing",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 from taskfence.system import storage
 
@@ -117,6 +116,8 @@ def checkouts_around(folder: str) -> Iterator[Checkout]:
 def require_checkout(folder: str) -> Checkout:
     for checkout in checkouts_around(os.path.realpath(folder)):
         return checkout
+    from taskfence.core.hints import Hint
+
     raise TaskfenceError(
         f"{folder} is not in a git repository.",
         Hint("Change to your project's folder, or make a repository here", ["git", "init"]),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 from taskfence.git.process import GitError, nul_joined
 
@@ -12,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
 
+    from taskfence.core.hints import Hint
     from taskfence.git.process import Git
 
 # Without these, git hides rename sources, and submodule moves that .gitmodules says to ignore.
@@ -47,6 +47,8 @@ def require_commit(git: Git, revision: str) -> str:
 
 
 def fetch_advice(git: Git) -> Hint:
+    from taskfence.core.hints import Hint
+
     if git.run("rev-parse", "--is-shallow-repository").text != "true":
         return Hint("Check the name, or fetch it", ["git", "fetch"])
     return Hint(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from taskfence.core.hints import Hint
 from taskfence.core.text import BLANK
 from taskfence.errors import TaskfenceError
 from taskfence.git.objects import branch_name
@@ -85,6 +84,8 @@ def _listed(git: Git, row: str, *arguments: str) -> list[str]:
 
 
 def _damaged(git: Git, ref: str, warning: str) -> TaskfenceError:
+    from taskfence.core.hints import Hint
+
     log = git.run("rev-parse", "--path-format=absolute", "--git-path", f"logs/{ref}").text
     return TaskfenceError(
         f"{ref} is damaged: {warning}",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
-from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects, refs
 from taskfence.store.witnesses import Witnesses, observe
@@ -118,6 +117,8 @@ class Sources:
     def _require_unborn(self) -> None:
         """A branch may be absent only while the repository has no commit."""
         if others := refs.branches(self._git, refs.HEADS):
+            from taskfence.core.hints import Hint
+
             rename = ["git", "config", "taskfence.branch", others[0]]
             raise TaskfenceError(
                 f"the integration branch {self.branch} does not exist.",
