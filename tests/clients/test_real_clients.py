@@ -1,4 +1,4 @@
-"""Claude Code, Codex and Gemini CLI themselves, offline, driven by a scripted mock model."""
+"""The clients themselves, offline, driven by a scripted mock model."""
 
 import json
 import os
@@ -9,12 +9,15 @@ import pytest
 from harness import run_client
 from support import Repo, claim_flags
 
+from taskfence import clients
+from taskfence.clients.payloads import ToolCall
 from taskfence.core.text import command
 
 pytestmark = pytest.mark.clients
 
 PREFIX = Path(__file__).parents[2] / os.environ.get("CLIENTS_PREFIX", ".clients")
 CLIENTS = ["claude", "codex", "gemini"]
+CLIENTS += ["copilot"] if (PREFIX / "node_modules/.bin/copilot").exists() else []
 THEIRS = "src/ui/app.js"
 
 
@@ -51,6 +54,7 @@ def write(path):
 
 def test_a_conversation_claims_then_writes_its_own_files_only(client, project):
     original = project.read(THEIRS)
+    (project.path / "src/cart").mkdir()  # Not every file tool makes folders.
     _claim, _own, by_tool, by_shell, _commit = converse(
         client,
         project,
@@ -88,6 +92,20 @@ def test_the_model_is_briefed_refused_a_commit_and_told_of_a_scripts_write(
     assert THEIRS in requests[-1]
 
 
+def test_each_event_of_a_turn_comes_from_one_process(client, project, tmp_path):
+    log = tmp_path / "events"
+    recorder = f"""printf '%s %s\\n' $PPID "$(cat)" >> {log}; exit 0"""
+    project.write({".git/taskfence-launcher": recorder})
+    converse(client, project, write("new.txt"))
+    parents, payloads = zip(
+        *(line.split(" ", 1) for line in log.read_text().splitlines()), strict=True
+    )
+    calls = [ToolCall(json.loads(payload), clients.CLIENTS[client]) for payload in payloads]
+    assert [call.event for call in calls] == ["start", "prompt", "before", "after", "stop", "end"]
+    assert calls[2].id == calls[3].id
+    assert len(set(parents)) == len({call.conversation for call in calls}) == 1
+
+
 def test_a_started_worktree_is_guarded_with_no_further_step(client, project):
     worktree = project.start("api", by="ana")
     _own, foreign, outside = converse(
@@ -98,7 +116,7 @@ def test_a_started_worktree_is_guarded_with_no_further_step(client, project):
     assert worktree.git("status", "--porcelain").out == "?? src/api/new.py\n"
 
 
-@pytest.mark.parametrize("client", ["claude", "codex"])
+@pytest.mark.parametrize("client", [each for each in CLIENTS if each != "gemini"])
 def test_started_in_a_subfolder_it_is_guarded(client, project):
     [answer] = converse(client, Repo(project.path / "src"), write("ui/new.js"))
     assert "owned_by_other" in answer

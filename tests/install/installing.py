@@ -2,6 +2,10 @@
 
 import os
 import shutil
+import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).parents[2]
 
 NO_TASKFENCE = {
     "PATH": os.pathsep.join(
@@ -18,6 +22,23 @@ def set_up(repo, *clients):
     if clients:
         repo.tf("init", *(f"--agent={client}" for client in clients))
     return repo
+
+
+class Site:
+    """A copy of the package, laid out as pip installs it."""
+
+    def __init__(self, folder):
+        self.folder, self.package = folder, folder / "taskfence"
+
+    def install(self, source=PROJECT):
+        shutil.rmtree(self.package, ignore_errors=True)
+        shutil.copytree(source / "src/taskfence", self.package)
+        shutil.copytree(source / "hooks", self.package / "hooks")
+        return self
+
+    def json(self, repo, *args, **options):
+        argv = (sys.executable, "-m", "taskfence", *args, "--json")
+        return repo.run(*argv, env={"PYTHONPATH": str(self.folder)}, **options).json
 
 
 def script(path, body):

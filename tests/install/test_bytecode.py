@@ -1,5 +1,6 @@
 """The bytecode file beside the launcher saves time, and decides nothing."""
 
+import json
 import sys
 
 import pytest
@@ -40,3 +41,20 @@ def test_hooks_answer_the_same_without_it(shop):
         shop.commit({f"src/api/{number}.py": ""}, by="ana")
         assert "owner bob" in shop.commit({"src/ui/x.js": ""}, by="ana", code=1).err
         shop.git("reset", "-q")
+
+
+def test_it_holds_all_that_an_allowed_call_loads(shop):
+    program = """
+import sys
+from taskfence.launch import bytecode, run_hook
+bytecode.import_from(".git/taskfence-launcher.bytecode")
+before = set(sys.modules)
+run_hook("claude")
+ours = (sys.modules[name] for name in set(sys.modules) - before if name.startswith("taskfence"))
+print({each.__spec__.loader is sys.meta_path[0] for each in ours})
+"""
+    shop.tf("check")
+    command = "sed -i s/a/b/ src/api/routes.py && git commit -am x"
+    payload = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": command}}
+    done = shop.run(sys.executable, "-c", program, stdin=json.dumps(payload), by="ana")
+    assert done.out == "{True}\n"

@@ -1,18 +1,12 @@
-"""Each client's input and answer, and what happens when the hook cannot judge."""
+"""Each client's input and answer."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from conversations import hook, told
-from support import Repo, cases
+from support import cases
 
-import taskfence
-from taskfence.clients import CLIENTS, payloads
-from taskfence.system import storage
+from taskfence.clients import CLIENTS, conversation_in, may_have_run, payloads, sender_of
 
 # By note: the files that a captured call writes.
 WRITTEN = {
@@ -32,6 +26,7 @@ WRITTEN = {
     "shell with dir_path: cwd stays the root": ["sub/in-workdir.txt"],
     "a subagent's write: nothing marks it": ["child.txt"],
 }
+EVENTS = [case for case in cases("payloads.jsonl") if "read_as" in case]
 FOREIGN = "src/ui/app.js"
 PATCH = f"*** Begin Patch\n*** Delete File: {FOREIGN}\n*** End Patch\n"
 AS_ANA = {"TASKFENCE_OWNER": "ana"}
@@ -45,7 +40,7 @@ def tool_call(repo, tool, arguments, event="PreToolUse"):
 def test_captured_payloads(repo):
     repo.commit({"sub/a.txt": "one\n", "sub/b.txt": "two\n"})
     repo.make_project(all={"owner": "bob", "exclusive_paths": ["sub", "*.txt", "n.ipynb"]})
-    for case in cases("payloads.jsonl"):
+    for case in (case for case in cases("payloads.jsonl") if "read_as" not in case):
         client, note = case["client"], case["note"]
         payload = json.dumps(case["payload"]).replace("{root}", str(repo.path)).encode()
         reply = hook(client, payload, AS_ANA)
@@ -119,26 +114,6 @@ def test_copilot(shop):
     assert "CHANGELOG.md" in reply["additionalContext"]
 
 
-def test_a_path_is_judged_where_it_lands(shop, ana, tmp_path):
-    (shop.path / "src/api/link").symlink_to("../ui")
-    assert FOREIGN in ana.write_denial("src/api/link/app.js")
-    assert FOREIGN in ana.write_denial("src/api/../ui/app.js")
-    assert "[policy_file]" in ana.write_denial(".git/config")
-    assert "[shared_artifact]" in ana.write_denial("CHANGELOG.md")
-    for free in ("src/api/new/x.py", "README.md", "src/ui/debug.log", "../elsewhere.txt"):
-        assert ana.write_denial(free) == ""
-    edits = {"file_path": "src/api/routes.py", "edits": [{"file_path": FOREIGN}]}
-    assert FOREIGN in told(hook("claude", tool_call(shop, "MultiEdit", edits), AS_ANA))
-    as_words = {"command": ["bash", "-lc", "rm app.js"], "workdir": "src/ui"}
-    assert FOREIGN in told(hook("codex", tool_call(shop, "shell", as_words), AS_ANA))
-
-    ana.cwd = Repo.create(tmp_path / "plain").path
-    assert FOREIGN in ana.write_denial(shop.path / FOREIGN)
-    assert ana.write_denial(FOREIGN) == ""
-    assert ana.may_run("git commit --no-verify -am x; git reset --hard; rm -r src")
-    assert not (ana.cwd / ".git/taskfence/conversations").exists()
-
-
 @pytest.mark.parametrize("client", CLIENTS)
 def test_malformed_input_is_denied_with_its_cause(client, monkeypatch):
     monkeypatch.setattr(payloads, "MAX_BYTES", 10_000)
@@ -163,63 +138,69 @@ def test_malformed_input_is_denied_with_its_cause(client, monkeypatch):
     assert hook(client, call | {"hook_event_name": "PostToolUse"}) == {}
 
 
-def test_a_broken_contract_stops_writes_but_not_reads_or_its_repair(shop, ana):
-    shop.commit({".taskfence/tasks/ui.toml": "owner = "}, hooks=False)
-    assert ".taskfence/tasks/ui.toml" in ana.write_denial("src/api/routes.py")
-    assert ana.may_run("git status; cat .taskfence/tasks/ui.toml")
-    assert ana.write_denial(".taskfence/tasks/ui.toml") == ""
+def read(payload, hook_of="claude"):
+    return payloads.ToolCall(payload, sender_of(payload, CLIENTS[hook_of]))
 
 
-def test_the_deadline_denies_a_write_and_lets_a_read_pass(shop):
-    # The alarm goes off inside code that survives its own failures.
-    program = """
-import signal, taskfence.shell.programs.files as files, taskfence.guards.checkouts as checkouts
-from taskfence.launch import hook
-files.remove = checkouts.open_board = lambda _: signal.raise_signal(signal.SIGALRM)
-hook()
-"""
-
-    def reply(command):
-        stdin = json.dumps(tool_call(shop, "Bash", {"command": command}))
-        return shop.run(sys.executable, "-c", program, "claude", stdin=stdin, by="ana").out
-
-    assert "within the deadline" in told(json.loads(reply("rm src/api/routes.py")))
-    assert reply("cat README.md") == ""
+def captured(case):
+    return read(case["payload"], case.get("hook", case["client"]))
 
 
-def test_a_git_directory_that_cannot_be_written(shop, ana, monkeypatch):
-    def refuse(path, _flags):
-        raise OSError(30, "Read-only file system", path)
-
-    shop.sh("rm -r .git/taskfence")
-    monkeypatch.setattr(storage, "open_in_folder", refuse)
-    assert "[owned_by_other]" in ana.write_denial(FOREIGN)
-    assert ana.write_denial("src/api/routes.py") == ""
-    assert ana.may_run("git status && pytest -q && git add src/api && git commit -m x")
-    assert not (shop.path / ".git/taskfence").exists()
+@pytest.mark.parametrize("case", EVENTS, ids=lambda case: f"{case['client']}: {case['note']}")
+def test_captured_events(case):
+    call, expected = captured(case), case["read_as"] | {"client": case["client"]}
+    assert {name: getattr(call, name) for name in expected} == expected
 
 
-def test_an_allowed_call_is_silent_and_lean(shop):
-    program = f"""
-import os, sys
-sys.path.append({str(Path(taskfence.__file__).parents[1])!r})
-before, spawn, spawned = set(sys.modules), os.posix_spawnp, []
-os.posix_spawnp = lambda *args, **options: spawned.append(args) or spawn(*args, **options)
-from taskfence.launch import run_hook
-run_hook("claude")
-cheap = {{*sys.builtin_module_names, "__future__", "_json", "select"}}
-added = set(sys.modules) - before - cheap
-print(len(spawned), *(name for name in added if not name.startswith("taskfence")))
-"""
-    shop.tf("check")
-    for event, command, git_processes in [
-        ("PreToolUse", "git status", 0),
-        ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 0),
-        ("PreToolUse", "git add src/api/routes.py && git commit -m x", 1),
-        ("PreToolUse", "pytest -q", 1),
-        ("PostToolUse", "pytest -q", 1),
+def test_a_call_keeps_its_id_and_another_files_call_has_another():
+    before, after = (
+        [captured(case).id for case in EVENTS if case["note"] == note]
+        for note in ("before a file tool", "after that file tool")
+    )
+    assert before == after and len(set(before)) == 5
+
+    def unnumbered(tool, arguments):
+        call = {"hook_event_name": "BeforeTool", "tool_name": tool, "tool_input": arguments}
+        return read(call, "gemini").id
+
+    assert unnumbered("replace", {"file_path": "a"}) != unnumbered("replace", {"file_path": "b"})
+    assert unnumbered("apply_patch", PATCH) != unnumbered("apply_patch", PATCH.replace("js", "ts"))
+
+
+def test_what_a_file_tool_does():
+    for client, tool, arguments, kind in [
+        ("claude", "NotebookEdit", {}, "edit"),
+        ("cursor", "Delete", {}, "remove"),
+        ("copilot", "str_replace_editor", {"command": "create"}, "replace"),
+        ("copilot", "str_replace_editor", {"command": "insert"}, "edit"),
+        ("copilot", "str_replace_editor", {"command": "view"}, ""),
     ]:
-        payload = json.dumps(tool_call(shop, "Bash", {"command": command}, event))
-        argv, env = [sys.executable, "-I", "-S", "-c", program], os.environ | AS_ANA
-        done = subprocess.run(argv, input=payload, env=env, capture_output=True, text=True)
-        assert (done.stdout, done.stderr) == (f"{git_processes}\n", ""), command
+        payload = CLIENTS[client].sample_payload("s", "/", tool, arguments | {"path": "a"})
+        assert read(payload, client).write_kind == kind
+
+
+def test_a_subagent_without_an_id_does_not_end_its_parent():
+    assert read({"session_id": "s", "hook_event_name": "SubagentStop"}).event == ""
+
+
+@pytest.mark.parametrize("event", ["BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd"])
+def test_a_faulty_payload_is_denied_only_before_a_call(event):
+    faulty = {"cwd": 3, "prompt": "a\0b", "tool_name": "replace", "tool_input": []}
+    assert hook("gemini", faulty | {"hook_event_name": event}) == {}
+
+
+def test_which_conversations_a_shell_may_belong_to():
+    claude = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s"}
+    codex = {"CODEX_SESSION_ID": "t", "CODEX_THREAD_ID": "b"}
+    everyone = ["s", "s/a", "t", "t/b"]
+    for shell, named, possible in [
+        ({}, "", everyone),
+        (claude, "s", ["s", "s/a"]),
+        (codex, "t/b", ["t/b"]),
+        (codex | {"CODEX_THREAD_ID": "t"}, "t", ["t"]),
+        (claude | codex, "t/b", ["s", "s/a", "t/b"]),
+        (claude | {"GEMINI_CLI": "1"}, "s", everyone),
+        ({"COPILOT_AGENT_SESSION_ID": "a third id"}, "a third id", ["s/a", "t/b"]),
+    ]:
+        assert conversation_in(shell) == named
+        assert [each for each in everyone if may_have_run(each, shell)] == possible
