@@ -8,13 +8,14 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, NoReturn, TextIO
 
 import click
 
 from taskfence.core.hints import Hint, hints_as_json, taskfence
-from taskfence.core.text import printable, printable_lines
+from taskfence.core.text import composed, printable, printable_lines
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
@@ -28,17 +29,56 @@ _EXAMPLE_WIDTH = 78
 Handler = Callable[..., Outcome | None]
 
 
-class Invocation:
-    """The first argument of every command's function."""
+@dataclass(frozen=True)
+class _Answer:
+    code: int
+    text: str
+    fields: dict[str, Any]
 
-    def __init__(self, argv: tuple[str, ...], as_name: str, as_json: bool) -> None:
+    def show(self, as_json: bool) -> None:
+        if as_json:
+            print_json(self.fields)
+        else:
+            _say(self.text, sys.stdout if self.code == DONE else sys.stderr)
+
+
+class Invocation:
+    """The first argument of every command's function. Its refusals are logged under `door`."""
+
+    def __init__(self, argv: tuple[str, ...], as_name: str, as_json: bool, door: str) -> None:
         self.argv = argv
         self.as_name = as_name
         self.as_json = as_json
+        self.door = door
 
     @cached_property
     def context(self) -> Context:
         return Context.of_process(self.argv, self.as_name, progress)
+
+    def for_each(self, tasks: Sequence[str], act: Callable[[Context, str], Outcome]) -> Outcome:
+        """One task is answered as usual. Of several, each is tried, and the worst answer gives
+        the status and the exit code."""
+        context = self.context
+        if len(tasks) == 1:
+            return act(context, tasks[0])
+        answers = []
+        for task in dict.fromkeys(map(composed, tasks)):
+            try:
+                answers.append(_success(act(context, task)))
+            except Exception as error:
+                self.log_if_refused(error)
+                answers.append(_failure(error))
+            if not self.as_json:
+                answers[-1].show(as_json=False)
+        worst = max(answers, key=lambda answer: answer.code)
+        if self.as_json:
+            results = [answer.fields for answer in answers]
+            print_json({"status": worst.fields["status"], "results": results, "hints": []})
+        raise click.exceptions.Exit(worst.code)
+
+    def log_if_refused(self, error: Exception) -> None:
+        if isinstance(error, Refused) and self.door and (context := vars(self).get("context")):
+            journal.record(context.checkout, "refused", context.name, error, door=self.door)
 
 
 class Command(click.Command):
@@ -73,24 +113,15 @@ class Group(Command, click.Group):
         as_json = "--json" in (argv[: argv.index("--")] if "--" in argv else argv)
         try:
             sys.exit(super().main(argv, **options, obj=argv, standalone_mode=False) or DONE)
-        except Refused as refusal:
-            _report(
-                as_json,
-                str(refusal),
-                {"status": refusal.status, **refusal.details, "reasons": refusal.reasons},
-                refusal.hints,
-            )
-            sys.exit(REFUSED)
         except click.ClickException as error:
             if not as_json:
                 error.show()
                 sys.exit(UNDECIDED)
-            failure = TaskfenceError(error.format_message(), _help_for(error))
+            answer = _failure(TaskfenceError(error.format_message(), _help_for(error)))
         except Exception as error:
-            failure = _as_failure(error)
-        fields = {"status": "error", "error": failure.cause, "hint": failure.hint}
-        _report(as_json, str(failure), fields, failure.hints)
-        sys.exit(UNDECIDED)
+            answer = _failure(error)
+        answer.show(as_json)
+        sys.exit(answer.code)
 
 
 def command(
@@ -108,20 +139,15 @@ def command(
         )
         @wraps(handler)
         def run(as_name: str, as_json: bool, **arguments: Any) -> None:
-            invocation = Invocation(click.get_current_context().obj, as_name, as_json)
+            door = handler.__name__ if logs_refusals else ""
+            invocation = Invocation(click.get_current_context().obj, as_name, as_json, door)
             try:
                 outcome = handler(invocation, **arguments)
             except Refused as refusal:
-                if logs_refusals and (context := vars(invocation).get("context")):
-                    journal.record(
-                        context.checkout, "refused", context.name, refusal, door=handler.__name__
-                    )
+                invocation.log_if_refused(refusal)
                 raise
-            if outcome and as_json:
-                hints = hints_as_json(outcome.hints)
-                print_json({"status": outcome.status, **outcome.data, "hints": hints})
-            elif outcome:
-                _say(with_hints(outcome.text, outcome.hints), sys.stdout)
+            if outcome:
+                _success(outcome).show(as_json)
 
         run.params += [
             click.Option(["--as", "as_name"], metavar="NAME", default="", help="Act as NAME."),
@@ -149,11 +175,19 @@ def _say(message: str, stream: TextIO) -> None:
         click.echo(wrapper.fill(line) if is_prose else line, stream)
 
 
-def _report(as_json: bool, message: str, fields: dict[str, Any], hints: Sequence[Hint]) -> None:
-    if as_json:
-        print_json(fields | {"message": message, "hints": hints_as_json(hints)})
+def _success(outcome: Outcome) -> _Answer:
+    fields = {"status": outcome.status, **outcome.data, "hints": hints_as_json(outcome.hints)}
+    return _Answer(DONE, with_hints(outcome.text, outcome.hints), fields)
+
+
+def _failure(error: Exception) -> _Answer:
+    if isinstance(error, Refused):
+        code, fields = REFUSED, {"status": error.status, **error.details, "reasons": error.reasons}
     else:
-        _say(f"taskfence: {message}", sys.stderr)
+        error = _explained(error)
+        code, fields = UNDECIDED, {"status": "error", "error": error.cause, "hint": error.hint}
+    fields |= {"message": str(error), "hints": hints_as_json(error.hints)}
+    return _Answer(code, f"taskfence: {error}", fields)
 
 
 def _help_for(error: click.ClickException) -> Hint:
@@ -162,7 +196,7 @@ def _help_for(error: click.ClickException) -> Hint:
     return Hint("To see the options", taskfence(*names, "--help"))
 
 
-def _as_failure(error: Exception) -> TaskfenceError:
+def _explained(error: Exception) -> TaskfenceError:
     if isinstance(error, TaskfenceError):
         return error
     if isinstance(error, click.Abort):

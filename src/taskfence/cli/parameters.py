@@ -25,6 +25,13 @@ def task_argument(function: F) -> F:
     return click.argument("task", shell_complete=complete_task)(function)
 
 
+def tasks_argument(function: F) -> F:
+    """For `Invocation.for_each`."""
+    return click.argument(
+        "tasks", metavar="TASK...", nargs=-1, required=True, shell_complete=complete_task
+    )(function)
+
+
 def task_option(*names: str, help: str) -> Callable[[F], F]:
     return click.option(*names, metavar="ID", default="", shell_complete=complete_task, help=help)
 

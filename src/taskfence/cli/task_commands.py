@@ -5,7 +5,7 @@ from typing import BinaryIO
 import click
 
 from taskfence.cli.framework import Invocation, command
-from taskfence.cli.parameters import task_argument, task_option, text_option
+from taskfence.cli.parameters import task_argument, task_option, tasks_argument, text_option
 from taskfence.messages.outcome import Outcome
 from taskfence.tasks.claims import Flags
 
@@ -120,19 +120,19 @@ def grant(call: Invocation, conversation: str, name: str) -> Outcome:
     return grant.grant(call.context, conversation, name)
 
 
-@command("taskfence start api")
-@task_argument
+@command("taskfence start api\ntaskfence start api ui db")
+@tasks_argument
 @text_option(
     "--from", "revision", metavar="REV", help="Start here, and not at the integration tip."
 )
-def start(call: Invocation, task: str, revision: str) -> Outcome:
+def start(call: Invocation, tasks: tuple[str, ...], revision: str) -> Outcome:
     """Give a task its own branch and worktree.
 
     Claims it if need be. Run by the integrator on an open task or another's, it only prepares them.
     """
     from taskfence.commands import start
 
-    return start.start(call.context, task, revision)
+    return call.for_each(tasks, lambda context, task: start.start(context, task, revision))
 
 
 @command("taskfence run api -- claude")
@@ -146,15 +146,15 @@ def run(call: Invocation, task: str, argv: tuple[str, ...]) -> None:
 
 
 @command("taskfence finish api", logs_refusals=False)
-@task_argument
-def finish(call: Invocation, task: str) -> Outcome:
+@tasks_argument
+def finish(call: Invocation, tasks: tuple[str, ...]) -> Outcome:
     """Remove a task's worktree, unless that would lose work.
 
     There is no force. The branch stays.
     """
     from taskfence.commands import finish
 
-    return finish.finish(call.context, task)
+    return call.for_each(tasks, finish.finish)
 
 
 @command("taskfence escalate api --why 'the schema must change'")

@@ -13,6 +13,7 @@ from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git, GitError
 from taskfence.install.worktree import equip, exclude_worktrees
 from taskfence.messages.outcome import Outcome
+from taskfence.store.conversations import presence
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
@@ -50,7 +51,15 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
         undo.pop_all()
     if claim:
         claim.bind_conversation()
+        _keep_name(context)
     return _outcome(context, task, claim, ready)
+
+
+def _keep_name(context: Context) -> None:
+    """Of several tasks, one that fails does not take back the name under which this one is held."""
+    if (call := context.call) and call.newly_bound:
+        presence.bind(context.checkout, call.conversation, context.actor.name)
+        call.newly_bound = False
 
 
 def _claim_for(context: Context, state: State, task: Task) -> Claim | None:

@@ -41,6 +41,7 @@ class Board:
         self.hold_for: float = settings["hold_for"]
         self.keep_saves: float = settings["keep_saves"]
         self.worktrees: str = settings["worktrees"]
+        self.ports: tuple[str, ...] = settings["ports"]
         self.has_claims: bool = settings["has_claims"]
         self.policy_paths: tuple[str, ...] = settings["policy_paths"]
         self.problems: dict[str, str] = settings["problems"]  # By file.

@@ -33,6 +33,7 @@ def compile_board(
             "hold_for": project.hold_for,
             "keep_saves": project.keep_saves,
             "worktrees": project.worktrees,
+            "ports": project.ports,
             "has_claims": bool(held),
             "policy_paths": POLICY_PATHS + client_settings,
             "problems": dict(problems or {}),

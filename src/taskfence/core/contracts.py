@@ -24,6 +24,9 @@ class Project:
     unowned: str = "allow"
     validate: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
+    teardown: tuple[str, ...] = ()
+    ports: tuple[str, ...] = ()
+    confine: bool = False
     objective: str = ""
     forbidden: tuple[str, ...] = ()
     decision_owner: str = ""

@@ -72,6 +72,14 @@ def _git_name(text: str) -> str:
     return text
 
 
+def _port_variable(text: str) -> str:
+    if not (text.isascii() and text.isidentifier()):
+        raise ValueError(f'{text!r} cannot name a variable; write a name such as "PORT"')
+    if text in ("HOME", "PATH", "PWD") or text.startswith(("GIT_", "TASKFENCE_")):
+        raise ValueError(f"{text} has another meaning; choose a name of your own")
+    return text
+
+
 def _seconds(text: str) -> float:
     if not re.fullmatch(f"(?:{_DURATION_PART})+", text.lower()):
         raise ValueError(f'{text!r} is no duration; write a number and s, m, h or d, such as "2h"')
@@ -94,6 +102,7 @@ Addresses = Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], *_ON
 Path = Annotated[str, BeforeValidator(_unescaped)]
 Pattern = Annotated[Path, AfterValidator(syntax.clean)]
 Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_path_list), _OR_A_STRING]
+PortVariables = Annotated[tuple[Annotated[str, AfterValidator(_port_variable)], ...], *_ONE_OR_MANY]
 TaskIds = Annotated[tuple[Annotated[str, AfterValidator(_task_id)], ...], *_ONE_OR_MANY]
 
 
@@ -123,6 +132,9 @@ class ProjectFile(ContractFile):
     )
     validate_: Texts = _optional("Whole-repository checks, run at integration.", alias="validate")
     setup: Texts = _optional("Commands run in every new worktree, scratch ones too.")
+    teardown: Texts = _optional("Commands run in a worktree before it is removed.")
+    ports: PortVariables = _optional("Variables that hold a different port in each checkout.")
+    confine: bool = _optional("With true, commands in a worktree cannot write other checkouts.")
     objective: str = _optional("What the project is for.")
     forbidden: Texts = _optional("What no task may do.")
     decision_owner: Name = _optional("Who settles escalations; the integrator by default.")
