@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from taskfence.core.merge_rules import MergeRule
+
 
 class Holding(Value):
     """The part of a task that the guards need."""
@@ -43,6 +45,8 @@ class Board:
         self.worktrees: str = settings["worktrees"]
         self.ports: tuple[str, ...] = settings["ports"]
         self.has_claims: bool = settings["has_claims"]
+        # By pattern, in the order of the file: the kind and the command.
+        self.merge_rules: dict[str, tuple[str, str]] = settings["merge_rules"]
         self.policy_paths: tuple[str, ...] = settings["policy_paths"]
         self.problems: dict[str, str] = settings["problems"]  # By file.
 
@@ -76,6 +80,16 @@ class Board:
 
     def shared_pattern(self, path: str) -> str:
         return next((pattern for _, pattern in self._matching("shared", path)), "")
+
+    def merge_rule(self, path: str) -> MergeRule | None:
+        """The last rule of `[merge]` that covers `path`. None covers a policy file."""
+        matching = self._matching("merge", path) if self.merge_rules else ()
+        if not matching or self.is_policy(path):
+            return None
+        from taskfence.core.merge_rules import MergeRule
+
+        pattern = max((pattern for _, pattern in matching), key=list(self.merge_rules).index)
+        return MergeRule(pattern, *self.merge_rules[pattern])
 
     def borrower(self, path: str) -> Holding | None:
         loans = self._matching("loan", path)

@@ -35,6 +35,9 @@ def compile_board(
             "worktrees": project.worktrees,
             "ports": project.ports,
             "has_claims": bool(held),
+            "merge_rules": {
+                rule.pattern: (rule.kind, rule.command) for rule in project.merge_rules
+            },
             "policy_paths": POLICY_PATHS + client_settings,
             "problems": dict(problems or {}),
         }
@@ -58,6 +61,7 @@ def _patterns_by_anchor(
     project: Project, held: Mapping[str, Task], records: Records, tree: Tree
 ) -> dict[str, Any]:
     rules = [("shared", text, "") for text in project.shared]
+    rules += [("merge", text, "") for text in project.merge]
     rules += [
         ("claim", text, task.id) for task in held.values() for text in task.terms.exclusive_paths
     ]

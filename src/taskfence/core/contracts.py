@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
+from taskfence.core.merge_rules import RUN, MergeRule
 from taskfence.core.text import did_you_mean
 
 MANUAL_PREFIX = "manual:"
@@ -42,10 +43,18 @@ class Project:
     remote: str = ""
     people: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     capabilities: Mapping[str, str] = field(default_factory=dict)
+    merge: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def decider(self) -> str:
         return self.decision_owner or self.integrator
+
+    @property
+    def merge_rules(self) -> list[MergeRule]:
+        return [
+            MergeRule(pattern, how) if isinstance(how, str) else MergeRule(pattern, RUN, how[RUN])
+            for pattern, how in self.merge.items()
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +100,7 @@ def contract_version(project: Project, terms: Terms) -> str:
         project.unowned,
         project.objective,
         project.forbidden,
+        *([sorted(project.merge)] if project.merge else []),
     ]
     task = [
         terms.objective,

@@ -148,6 +148,8 @@ class Fence:
             claimants = [holding.task for holding, _ in claims]
             home = next((own for own in self._homes if own.task in claimants), self._homes[0])
             return Violation(path, WRONG_WORKTREE, home.owner, home.task)
+        if board.merge_rule(path) and self._works_apart():
+            return None
         if pattern := board.shared_pattern(path):
             return self._judge_shared(path, pattern)
         if claims:
@@ -211,6 +213,11 @@ class Fence:
             return []
         tasks = self._board.confining_tasks(self._actor.name)
         return tasks if all(self._site.worktree_exists(task.worktree) for task in tasks) else []
+
+    def _works_apart(self) -> bool:
+        """Whether this is a task's work, on a branch that a merge will join to the others."""
+        is_apart = self._site is None or bool(self._site.worktree)
+        return is_apart and bool(self._host or self._board.tasks_of(self._actor.name))
 
     def _judge_policy(self, path: str, key: str) -> Violation | None:
         board = self._board

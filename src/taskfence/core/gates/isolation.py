@@ -78,20 +78,27 @@ class Verdict:
 class IsolationGate:
     """Holds the standing claims, indexed once for any number of candidates."""
 
-    def __init__(self, claims: Iterable[Candidate], integration: Integration, tree: Tree) -> None:
+    def __init__(
+        self,
+        claims: Iterable[Candidate],
+        integration: Integration,
+        tree: Tree,
+        joined_by_rule: Sequence[str] = (),
+    ) -> None:
         self._tree = tree
+        self._joined = self._patterns(joined_by_rule)
         self._integrator = integration.owner.strip()
         self._shared = self._patterns(integration.shared_artifacts)
         self._claims = OverlapIndex(
-            (pattern, claim)
-            for claim in claims
-            for pattern in self._patterns(claim.exclusive_paths)
+            (pattern, claim) for claim in claims for pattern in self._exclusive(claim)
         )
 
     @classmethod
     def over(cls, project: Project, tasks: Iterable[Task], tree: Tree) -> "IsolationGate":
         claims = (Candidate.of(task.id, task.owner, task.terms) for task in tasks if task.holds)
-        return cls(claims, Integration(project.integrator, project.shared), tree)
+        return cls(
+            claims, Integration(project.integrator, project.shared), tree, list(project.merge)
+        )
 
     def assess(self, task: Candidate | None) -> Verdict:
         if task is None:
@@ -107,8 +114,7 @@ class IsolationGate:
         ):
             if not _present(values):
                 return _blocked(reason)
-        exclusive = self._patterns(task.exclusive_paths)
-        for pattern in exclusive:
+        for pattern in self._exclusive(task):
             if self.is_shared(pattern):
                 return _blocked("shared_artifact_cannot_be_exclusive", pattern.text)
         if requested := self._patterns(task.requested_shared_writes):
@@ -127,7 +133,7 @@ class IsolationGate:
 
     def clashes(self, task: Candidate) -> Iterator[tuple[Candidate, str]]:
         """Other owners' claims that overlap the task, each with a path that both would own."""
-        for pattern in self._patterns(task.exclusive_paths):
+        for pattern in self._exclusive(task):
             yield from self._claims.overlaps(pattern, lambda claim: _rivals(task, claim))
 
     def is_shared(self, pattern: Pattern) -> bool:
@@ -141,6 +147,11 @@ class IsolationGate:
                 return _blocked("shared_artifact_not_declared", pattern.text)
         reasons = ["shared_artifact_write_requires_integration"]
         return Verdict("requires_integration", "integration_owner", reasons)
+
+    def _exclusive(self, task: Candidate) -> list[Pattern]:
+        """Naming a file of `[merge]` keeps nobody out of it, and so stands in nobody's way."""
+        patterns = self._patterns(task.exclusive_paths)
+        return [each for each in patterns if not (self._joined and lies_within(each, self._joined))]
 
     def _patterns(self, texts: Sequence[str]) -> list[Pattern]:
         return [self._tree.compile(clean(text)) for text in _present(texts)]

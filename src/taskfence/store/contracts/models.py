@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from taskfence.core.contracts import TASK_ID_RULE, is_task_id
+from taskfence.core.merge_rules import NAMED_KINDS, RUN
 from taskfence.core.patterns import syntax
 from taskfence.core.text import composed, owner_name
 from taskfence.store.contracts.saved_text import snake_case
@@ -87,6 +88,18 @@ def _seconds(text: str) -> float:
     return sum(float(number) * _SECONDS[unit] for number, unit in parts)
 
 
+def _way_to_merge(value: object) -> object:
+    if isinstance(value, str) and _folded(value) in NAMED_KINDS:
+        return _folded(value)
+    if isinstance(value, dict) and list(value) == [RUN]:
+        if isinstance(value[RUN], str) and value[RUN].strip():
+            return value
+    elif isinstance(value, dict) and any(how in NAMED_KINDS for how in value.values()):
+        raise ValueError('put the path in quotes, as in "package.json" = "keys"')
+    kinds = ", ".join(f'"{kind}"' for kind in NAMED_KINDS)
+    raise ValueError(f'expected {kinds} or {{ run = "COMMAND" }}')
+
+
 def _one_or_many(schema: dict[str, Any]) -> None:
     schema["type"] = ["array", "string"]
 
@@ -103,6 +116,10 @@ Path = Annotated[str, BeforeValidator(_unescaped)]
 Pattern = Annotated[Path, AfterValidator(syntax.clean)]
 Patterns = Annotated[tuple[Pattern, ...], BeforeValidator(_as_path_list), _OR_A_STRING]
 PortVariables = Annotated[tuple[Annotated[str, AfterValidator(_port_variable)], ...], *_ONE_OR_MANY]
+WayToMerge = Annotated[
+    Literal["text", "union", "keys", "numbered"] | dict[Literal["run"], str],
+    BeforeValidator(_way_to_merge),
+]
 TaskIds = Annotated[tuple[Annotated[str, AfterValidator(_task_id)], ...], *_ONE_OR_MANY]
 
 
@@ -150,15 +167,26 @@ class ProjectFile(ContractFile):
     remote: GitName = _optional("The remote through which the ledger is shared.")
     people: dict[Name, Addresses] = _optional("Each role's e-mail addresses.")
     capabilities: dict[str, str] = _optional("Each capability's probe command.")
+    merge: dict[Pattern, WayToMerge] = _optional(
+        "Files that any task may change in its own worktree, and how the changes are joined."
+    )
 
-    @field_validator("people", "capabilities", mode="before")
+    @field_validator("people", "capabilities", "merge", mode="before")
     @classmethod
     def _holds_no_setting(cls, table: object) -> object:
         """In TOML, every line below a `[people]` heading is part of that table."""
         settings = {field.alias or name for name, field in cls.model_fields.items()}
         for key, value in table.items() if isinstance(table, dict) else ():
-            if snake_case(key) in settings and "@" not in str(value):
+            is_rule = value in NAMED_KINDS or (isinstance(value, dict) and RUN in value)
+            if snake_case(key) in settings and "@" not in str(value) and not is_rule:
                 raise ValueError(f"the setting {key} is inside this table; move it above")
+        return table
+
+    @field_validator("merge", mode="before")
+    @classmethod
+    def _names_each_path_once(cls, table: object) -> object:
+        if isinstance(table, dict) and len(set(map(syntax.clean, table))) < len(table):
+            raise ValueError("a path is listed twice, in two spellings; keep one")
         return table
 
     @field_validator("people", mode="before")
