@@ -3,6 +3,7 @@
 Nothing here changes the process's directory or environment, or keeps a verdict between calls.
 """
 
+import logging
 import os
 import subprocess
 from collections.abc import Sequence
@@ -26,12 +27,15 @@ from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.messages.refusals import refused
 from taskfence.store import journal
 from taskfence.store.conversations import activity, presence
-from taskfence.tasks.checks import environment_for
+from taskfence.store.state import State
+from taskfence.tasks import running
 from taskfence.tasks.context import Context
 
 __all__ = ["Refused", "Repository", "TaskfenceError", "Workspace", "open"]
 
 StrPath = str | os.PathLike[str]
+
+_log = logging.getLogger("taskfence")
 
 
 def open(path: StrPath = ".") -> "Repository":
@@ -89,11 +93,15 @@ class Workspace:
         self, argv: Sequence[StrPath], timeout: float | None = None
     ) -> subprocess.CompletedProcess[str]:
         checkout = self._enter().checkout
+        runner = running.for_owner(State(checkout), checkout, self.owner, _log.warning)
+        words = [argv] if isinstance(argv, str) else list(argv)
+        # Without a program to start, there is no wrapper either, and `subprocess` says why.
+        wrapper = runner.wrapper if running.has_program(runner.folder, os.fspath(words[0])) else []
         with worktrees.Usage(checkout, checkout.name).marked():
-            return subprocess.run(
-                argv,
-                cwd=self.path,
-                env=environment_for(checkout, self.owner),
+            done = subprocess.run(
+                [*wrapper, *words],
+                cwd=runner.folder,
+                env=runner.env,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
@@ -101,6 +109,8 @@ class Workspace:
                 timeout=timeout,
                 check=False,
             )
+        done.args = argv
+        return done
 
     def _enter(self) -> GuardedCheckout:
         """The rules as they are now, provided that this is still the owner's worktree."""

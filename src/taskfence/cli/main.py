@@ -30,7 +30,7 @@ cli = Group(
             delivery.integrate,
         ],
         "Look": [queries.brief, queries.who, queries.check, queries.log],
-        "Worktrees": [tasks.start, tasks.run, tasks.finish],
+        "Worktrees": [tasks.start, tasks.run, tasks.env, tasks.finish],
         "Work with others": [
             *(tasks.request, tasks.lend, tasks.handover, tasks.release),
             *(tasks.escalate, tasks.decide, tasks.grant, tasks.sync),

@@ -138,11 +138,20 @@ def start(call: Invocation, tasks: tuple[str, ...], revision: str) -> Outcome:
 @command("taskfence run api -- claude")
 @task_argument
 @click.argument("argv", metavar="-- CMD...", nargs=-1, required=True)
-def run(call: Invocation, task: str, argv: tuple[str, ...]) -> None:
+@click.option("--confine", is_flag=True, help="Make every other checkout read-only for it.")
+def run(call: Invocation, task: str, argv: tuple[str, ...], confine: bool) -> None:
     """Run a command in a task's worktree, as its owner."""
     from taskfence.commands import run
 
-    run.run(call.context, task, argv)
+    run.run(call.context, task, argv, confine)
+
+
+@command('eval "$(taskfence env)"')
+def env(call: Invocation) -> Outcome:
+    """Print this checkout's ports, slot and task, as exports."""
+    from taskfence.commands import env
+
+    return env.env(call.context)
 
 
 @command("taskfence finish api", logs_refusals=False)

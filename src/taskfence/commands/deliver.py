@@ -95,7 +95,7 @@ def _acceptance(
 ) -> list[CheckResult]:
     if skip:
         return [checks.not_run(each) for each in task.terms.acceptance]
-    return checks.run_on_commit(state, tip, task.terms.acceptance, context.progress)
+    return checks.run_on_commit(state, tip, task.terms.acceptance, context.progress, task.id)
 
 
 def _package(

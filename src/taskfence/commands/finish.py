@@ -7,6 +7,7 @@ from taskfence.core.hints import Hint
 from taskfence.core.reasons import tasks as why
 from taskfence.core.tasks import Task
 from taskfence.core.text import composed, paragraphs
+from taskfence.errors import TaskfenceError
 from taskfence.git import objects, worktrees
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.git.worktree_contents import inventory, stranded_tips
@@ -17,11 +18,12 @@ from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
-from taskfence.tasks import record_changes
+from taskfence.tasks import checks, included_files, record_changes, running
 from taskfence.tasks.context import Context
 from taskfence.tasks.task_worktrees import (
     find_or_forget,
     is_bound,
+    require_writable,
     rescue,
     usual_path,
     worktree_lock,
@@ -41,6 +43,8 @@ def finish(context: Context, task_id: str) -> Outcome:
         worktree, notes = find_or_forget(state, task, context.checkout)
         if worktree := worktree or _left_by_killed_start(state, task):
             notes += _remove(context, state, task, worktree, notes)
+        elif notes and state.project.teardown:
+            notes.append("Its teardown did not run, since it had no folder to run in.")
         transact(main, lambda draft: _record(context, draft, task.id))
     if not worktree and not notes:
         notes.append(f"Task {task.id} has no worktree here.")
@@ -74,23 +78,49 @@ def _remove(
     context: Context, state: State, task: Task, worktree: Checkout, notes: list[str]
 ) -> list[str]:
     """Returns what was done. A refusal carries the `notes` so far."""
+    require_writable(worktree.root)
     usage = worktrees.Usage(state.checkout, worktree.name)
-    with usage.exclusive():
+
+    def require_removable() -> None:
         if usage.is_marked():
             again = Hint("When it has ended", context.own_argv("finish", task.id))
             raise refused(why.WorktreeInUse(task.id, worktree.root, notes), again)
         if reasons := _reasons_to_keep(state, task, worktree):
             kept = why.WorktreeKept(task.id, worktree.root, notes, reasons)
             raise refused(kept, _way_to_finish(task, worktree, list(reasons)))
+
+    if state.project.teardown:
+        # A worktree that stays keeps its database. The lock is let go, as teardown may need it.
+        with usage.exclusive():
+            require_removable()
+        _tear_down(context, state, task, worktree)
+        notes = [*notes, "Its teardown has run."]
+    with usage.exclusive():
+        require_removable()
         rescued = rescue(state, task, stranded_tips(worktree.git))
         worktrees.remove(state.checkout, worktree)
     return [f"Removed {worktree.root}, which held nothing that exists nowhere else.", *rescued]
 
 
+def _tear_down(context: Context, state: State, task: Task, worktree: Checkout) -> None:
+    runner = running.for_checks(state, worktree, context.progress, task.id)
+    if failure := checks.tear_down(state, runner, context.progress):
+        raise TaskfenceError(
+            f"teardown failed, so {worktree.root} stays: {checks.describe_failure(failure)}",
+            Hint(
+                "Mend that, or `teardown` in .taskfence/project.toml, then",
+                context.own_argv("finish", task.id),
+            ),
+        )
+
+
 def _reasons_to_keep(state: State, task: Task, worktree: Checkout) -> dict[str, list[str]]:
+    copies = included_files.unchanged_copies(worktree, state.checkout)
+
     def is_spare(path: str) -> bool:
-        # The cheap test comes first, since a node_modules asks this for each of its files.
-        return os.path.dirname(path) in _CLIENT_FOLDERS and is_equipment(worktree, path)
+        # The cheap tests come first, since a node_modules asks this for each of its files.
+        may_be_equipment = os.path.dirname(path) in _CLIENT_FOLDERS
+        return path in copies or (may_be_equipment and is_equipment(worktree, path))
 
     branch_tip = objects.commit_id(state.git, f"refs/heads/{task.branch}")
     contents = inventory(worktree, state.require_trunk(), branch_tip, is_spare)

@@ -1,7 +1,6 @@
 """`run`: a command in a task's worktree, as the task's owner."""
 
 import os
-import shutil
 import signal
 from collections.abc import Sequence
 from typing import NoReturn
@@ -14,7 +13,7 @@ from taskfence.git.checkout import Checkout
 from taskfence.messages.refusals import refused
 from taskfence.store.conversations import presence
 from taskfence.store.state import State
-from taskfence.tasks.checks import environment_for
+from taskfence.tasks import running
 from taskfence.tasks.context import Context
 from taskfence.tasks.task_worktrees import find_and_repair
 
@@ -22,7 +21,7 @@ from taskfence.tasks.task_worktrees import find_and_repair
 _ENTER_AND_EXEC = ("/bin/sh", "-c", 'cd -P "$1" && shift && exec "$@"', "taskfence")
 
 
-def run(context: Context, task_id: str, argv: Sequence[str]) -> NoReturn:
+def run(context: Context, task_id: str, argv: Sequence[str], confine: bool) -> NoReturn:
     """Becomes the command, so that streams, signals and the exit code need no go-between."""
     state = State(context.checkout).sound()
     task = state.task(task_id)
@@ -33,24 +32,26 @@ def run(context: Context, task_id: str, argv: Sequence[str]) -> NoReturn:
     for repair in repairs:
         context.progress(repair)
     _require_program(worktree, argv[0])
+    runner = running.for_owner(state, worktree, task.owner, context.progress, confine)
     presence.beat(worktree, task.owner)
-    mark = worktrees.Usage(worktree, worktree.name).mark_for_process()
-    _become(argv, worktree.root, environment_for(worktree, task.owner) | mark)
+    runner.env.update(worktrees.Usage(worktree, worktree.name).mark_for_process())
+    _become(argv, runner)
 
 
 def _require_program(worktree: Checkout, program: str) -> None:
-    folders = [""] if "/" in program else os.get_exec_path()
-    if not any(shutil.which(os.path.join(worktree.root, each, program)) for each in folders):
+    if not running.has_program(worktree.root, program):
         raise TaskfenceError(
             f"cannot run {program}: there is no such program, or it is not executable.",
             f"Check its name, and your PATH. A relative path starts at {worktree.root}.",
         )
 
 
-def _become(argv: Sequence[str], folder: str, env: dict[str, str]) -> NoReturn:
+def _become(argv: Sequence[str], runner: running.Runner) -> NoReturn:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     # Some shells drop the variables whose names they could not use, such as `INPUT_DRY-RUN`.
+    env = runner.env
     if unusual := [f"{name}={value}" for name, value in env.items() if not name.isidentifier()]:
         argv = ["/usr/bin/env", "--", *unusual, *argv]
-    os.execve(_ENTER_AND_EXEC[0], [*_ENTER_AND_EXEC, folder, *argv], env)
+    words = [*runner.wrapper, *_ENTER_AND_EXEC, runner.folder, *argv]
+    os.execve(words[0], words, env)

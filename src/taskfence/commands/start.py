@@ -6,22 +6,29 @@ from dataclasses import dataclass, field
 
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
-from taskfence.core.text import composed, counted, paragraphs
+from taskfence.core.text import composed, counted, listed, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import lock_files, objects, refs, working_tree, worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git, GitError
 from taskfence.install.worktree import equip, exclude_worktrees
 from taskfence.messages.outcome import Outcome
+from taskfence.store import slots
 from taskfence.store.conversations import presence
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
-from taskfence.tasks import branches, checks, record_changes
+from taskfence.tasks import branches, checks, included_files, record_changes, running
 from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
 from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import require_prerequisites
-from taskfence.tasks.task_worktrees import find_or_forget, is_bound, usual_path, worktree_lock
+from taskfence.tasks.task_worktrees import (
+    find_or_forget,
+    is_bound,
+    require_writable,
+    usual_path,
+    worktree_lock,
+)
 
 
 @dataclass
@@ -87,14 +94,17 @@ def _prepare(
         ready.notes.append(
             f"The task had been started from {ready.base[:12]}, so --from was not used."
         )
+    if copied := included_files.copy_into(ready.worktree, context.checkout):
+        ready.notes.append(f"Copied, as {included_files.LIST_FILE} asks: {listed(copied)}.")
     if not found:
-        _run_setup(context, state, ready.worktree)
+        _run_setup(context, state, task, ready.worktree, undo)
     return ready
 
 
 def _make_worktree(state: State, task: Task, from_commit: str, undo: ExitStack) -> _ReadyWorktree:
     checkout, path = state.checkout, usual_path(state, task)
     state.require_trunk()
+    require_writable(path)
     if remote := remote_of(state):
         remote.fetch(f"refs/heads/{task.branch}")
     with worktrees.registry_lock(checkout):
@@ -158,12 +168,12 @@ def _edits_left_behind(checkout: Checkout) -> list[str]:
     return [f"The main checkout's uncommitted edits ({files}) did not come along."]
 
 
-def _run_setup(context: Context, state: State, worktree: Checkout) -> None:
-    project = state.project
-    results = checks.run_checks(
-        project.setup, worktree.root, project.check_timeout, context.progress
-    )
-    if failure := checks.first_failure(results):
+def _run_setup(
+    context: Context, state: State, task: Task, worktree: Checkout, undo: ExitStack
+) -> None:
+    runner = running.for_checks(state, worktree, context.progress, task.id)
+    undo.callback(checks.tear_down_or_warn, state, runner, context.progress)
+    if failure := checks.set_up(state, runner, context.progress):
         raise TaskfenceError(
             f"setup failed, so nothing was started: {checks.describe_failure(failure)}",
             "Mend that, or `setup` in .taskfence/project.toml, then start the task again.",
@@ -190,16 +200,20 @@ def _outcome(context: Context, task: Task, claim: Claim | None, ready: _ReadyWor
         take = taskfence("claim", task.id)
         hints = [Hint("Nobody holds the task yet. Whoever is to do it runs", take)]
     headline = f"Task {task.id} has the worktree {root}, on branch {branch}."
+    ports = slots.chosen_ports(ready.worktree, context.guarded.board)
+    numbers = ", ".join(f"{name}={port}" for name, port in ports.items())
     data = {
         "task": task.id,
         "owner": owner or None,
         "path": root,
         "branch": branch,
         "base": ready.base,
+        "ports": ports,
         "notes": ready.notes,
     }
+    text = paragraphs(headline, numbers and f"Its ports: {numbers}.", *ready.notes)
     status = "started" if claim else "prepared"
-    return Outcome(status, paragraphs(headline, *ready.notes), data, hints)
+    return Outcome(status, text, data, hints)
 
 
 def _discard(checkout: Checkout, worktree: Checkout) -> None:

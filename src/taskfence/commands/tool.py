@@ -11,7 +11,7 @@ from taskfence.messages.deliveries import describe_failure
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
-from taskfence.tasks import checks
+from taskfence.tasks import checks, running
 from taskfence.tasks.context import Context
 
 _PROBE_TIMEOUT = 60
@@ -26,9 +26,11 @@ def probe(context: Context, name: str) -> Outcome:
         cause = f"there is no program {name} on your PATH."
         raise TaskfenceError(cause, "Install it, or check its name.")
 
+    runner = running.unconfined(context.checkout, context.guarded.board)
+
     def run(line: str) -> CheckResult:
         timeout = min(_PROBE_TIMEOUT, project.check_timeout)
-        return checks.run_check(line, context.checkout.root, timeout, context.progress)
+        return checks.run_check(line, runner, timeout, context.progress)
 
     version = _version(run(command(os.path.abspath(program), "--version")))
     works = {key: run(line)["result"] == "passed" for key, line in project.capabilities.items()}

@@ -20,6 +20,9 @@ class Contents:
     nested_repository: Sequence[str] = ()
     worktree_locked: Sequence[str] = ()
 
+    def __add__(self, other: "Contents") -> "Contents":
+        return Contents(**{key: [*mine, *vars(other)[key]] for key, mine in vars(self).items()})
+
 
 def reasons_to_keep(
     contents: Contents, disposable: Sequence[Pattern], fold_case: bool

@@ -3,16 +3,18 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
 from taskfence.core.cleanup import Contents
+from taskfence.core.layout import is_inside
 from taskfence.git import history, objects, working_tree
-from taskfence.git.checkout import Checkout
+from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.git.process import Git, nul_joined
 from taskfence.system import storage
 
 _SUBMODULE_MODE = "160000"
+_REMOTE_TIMEOUT = 20
 _MERGED_OR_OURS = (" 0", " 2")  # Stages in the index.
 _LEFT_DETACHED_HEAD = re.compile(r"^checkout: moving from ([0-9a-f]{40,64}) to ", re.MULTILINE)
 
@@ -38,23 +40,24 @@ def inventory(
 ) -> Contents:
     """`is_spare` tells the files that are known to exist elsewhere."""
     git = worktree.git
-    index = _index_entries(git)
-    dirty = working_tree.dirty_paths(git, (), "--ignore-submodules=none")
-    untracked = [path for path, code in dirty.items() if code == working_tree.UNTRACKED]
-    untracked += _files_in_absent_submodules(worktree, index)
-    ignored = git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard").fields
-    operation = working_tree.operation_in_progress(worktree)
     is_locked = os.path.exists(f"{worktree.git_dir}/locked")
-    return Contents(
-        modified_files=[path for path, code in dirty.items() if code != working_tree.UNTRACKED],
-        untracked_files=[path for path in untracked if not is_spare(path)],
-        ignored_files=[path for path in ignored if not is_spare(path)],
-        hidden_edits=_hidden_edits(worktree, index),
+    found = Contents(
         unmerged_commits=unmerged_work(git, trunk, [branch_tip, *own_tips(git)]),
-        operation_in_progress=[operation] if operation else [],
-        nested_repository=_nested_repositories(worktree),
         worktree_locked=[worktree.root] if is_locked else [],
     )
+    folders = []
+    for checkout in _with_submodules(worktree):
+        folders.append(checkout.root)
+        prefix = f"{checkout.root}/".removeprefix(f"{worktree.root}/")
+        found += _uncommitted(checkout, prefix, is_spare)
+    stores = filter(_holds_unpushed_work, _submodule_repositories(f"{worktree.git_dir}/modules"))
+    return found + Contents(nested_repository=[*stores, *_other_repositories(worktree, folders)])
+
+
+def untracked_matching(git: Git, patterns_file: str) -> list[str]:
+    """The untracked files, ignored or not, that a file of gitignore patterns matches."""
+    found = git.run("ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns_file}")
+    return [path for path in found.fields if not path.endswith("/")]  # Not nested repositories.
 
 
 def unmerged_work(git: Git, trunk: str, tips: Iterable[str]) -> list[str]:
@@ -71,9 +74,7 @@ def own_tips(git: Git) -> list[str]:
 
 def stranded_tips(git: Git) -> list[str]:
     """The commits that no shared ref reaches, and that would go when this worktree does."""
-    reflog = ("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--")
-    moves = git.run(*reflog).text if objects.commit_id(git, "HEAD") else ""
-    tips = {*own_tips(git), *_LEFT_DETACHED_HEAD.findall(moves)}
+    tips = {*own_tips(git), *_left_detached(git)}
     shared = ("--not", "--branches", "--tags", "--remotes", "--")
     rows = git.run("rev-list", "--ignore-missing", "--parents", *tips, *shared).text.splitlines()
     parents = {parent for row in rows for parent in row.split()[1:]}
@@ -98,6 +99,75 @@ def commit_staged(admin: Git) -> str:
         return ""
     parents = [head] if head else []
     return objects.write_own_commit(admin, tree, parents, "Staged in a lost worktree\n")
+
+
+def _with_submodules(checkout: Checkout) -> Iterator[Checkout]:
+    """Not one that keeps its repository inside its own folder: that is a nested repository."""
+    yield checkout
+    for entry in _index_entries(checkout.git):
+        is_submodule = entry.info.startswith(_SUBMODULE_MODE)
+        inner = checkout_at(f"{checkout.root}/{entry.path}") if is_submodule else None
+        if inner and is_inside(inner.git_dir, f"{checkout.git_dir}/modules"):
+            yield from _with_submodules(inner)
+
+
+def _uncommitted(checkout: Checkout, prefix: str, is_spare: Callable[[str], bool]) -> Contents:
+    def named(paths: Iterable[str]) -> list[str]:
+        return [prefix + path for path in paths]
+
+    git = checkout.git
+    index = _index_entries(git)
+    dirty = working_tree.dirty_paths(git, (), "--ignore-submodules=none")
+    untracked = [path for path, code in dirty.items() if code == working_tree.UNTRACKED]
+    untracked += _files_in_absent_submodules(checkout, index)
+    ignored = git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard").fields
+    operation = working_tree.operation_in_progress(checkout)
+    return Contents(
+        modified_files=named(path for path in dirty if dirty[path] != working_tree.UNTRACKED),
+        untracked_files=[path for path in named(untracked) if not is_spare(path)],
+        ignored_files=[path for path in named(ignored) if not is_spare(path)],
+        hidden_edits=named(_hidden_edits(checkout, index)),
+        operation_in_progress=[operation] if operation else [],
+    )
+
+
+def _submodule_repositories(folder: str) -> Iterator[str]:
+    """Also those of submodules that are no longer checked out."""
+    if os.path.isfile(f"{folder}/HEAD"):
+        yield folder
+        yield from _submodule_repositories(f"{folder}/modules")
+    elif os.path.isdir(folder):
+        for name in os.listdir(folder):
+            yield from _submodule_repositories(f"{folder}/{name}")
+
+
+def _holds_unpushed_work(repository: str) -> bool:
+    """A stash, or a commit that no remote has; or it has worktrees, which need it."""
+    if storage.names_in(f"{repository}/worktrees"):
+        return True
+    git = Git(repository).with_env(GIT_DIR=repository, GIT_WORK_TREE=repository)
+
+    def has_more_than(pushed: list[str]) -> bool:
+        revisions = "".join(f"^{each}\n" for each in pushed).encode()
+        ours = ("--ignore-missing", "--stdin", "--all", *_left_detached(git))
+        return bool(git.run("rev-list", "-1", *ours, "--not", "--remotes", stdin=revisions).text)
+
+    # No remote-tracking branch need hold a fetched tag, or a commit that was fetched by its id.
+    fetched = _first_words(storage.read_line(f"{repository}/FETCH_HEAD"))
+    if not has_more_than(fetched):
+        return False
+    offered = git.with_env(GIT_TERMINAL_PROMPT="0").attempt("ls-remote", timeout=_REMOTE_TIMEOUT)
+    return has_more_than([*fetched, *_first_words(offered.text)])
+
+
+def _first_words(text: str) -> list[str]:
+    return [line.split()[0] for line in text.splitlines() if line]
+
+
+def _left_detached(git: Git) -> list[str]:
+    reflog = ("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--")
+    moves = git.run(*reflog).text if objects.commit_id(git, "HEAD") else ""
+    return _LEFT_DETACHED_HEAD.findall(moves)
 
 
 def _index_entries(git: Git) -> list[_IndexEntry]:
@@ -134,12 +204,11 @@ def _files_in_absent_submodules(worktree: Checkout, index: list[_IndexEntry]) ->
     return found
 
 
-def _nested_repositories(worktree: Checkout) -> list[str]:
-    modules = f"{worktree.git_dir}/modules"
-    found = [f"{modules}/{name}" for name in storage.names_in(modules)]
+def _other_repositories(worktree: Checkout, known: list[str]) -> list[str]:
+    found = []
     for folder, subfolders, files in os.walk(worktree.root, onerror=_unreadable):
         is_bare = "HEAD" in files and {"objects", "refs"} <= set(subfolders)
-        if folder != worktree.root and (".git" in subfolders or ".git" in files or is_bare):
+        if folder not in known and (".git" in subfolders or ".git" in files or is_bare):
             found.append(os.path.relpath(folder, worktree.root))
             subfolders.clear()
     return found

@@ -59,7 +59,8 @@ def discard(checkout: Checkout, name: str, root: str) -> None:
 
 def remove(checkout: Checkout, worktree: Checkout) -> None:
     """Git overlooks much that this destroys, so take `worktree_contents.inventory` first."""
-    checkout.git.run("worktree", "remove", worktree.root)
+    has_submodules = os.path.isdir(f"{worktree.git_dir}/modules")  # Git refuses even clean ones.
+    checkout.git.run("worktree", "remove", *(["--force"] if has_submodules else []), worktree.root)
 
 
 def restore_git_files(checkout: Checkout) -> None:
@@ -135,6 +136,10 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
             os.mkdir(root, 0o700)
             worktree = add(checkout, root, "--detach", commit)
         yield worktree
+
+
+def is_scratch(worktree: Checkout) -> bool:
+    return os.path.exists(worktree.local(f"scratch/{worktree.name}"))
 
 
 def _sweep_scratch(checkout: Checkout) -> None:

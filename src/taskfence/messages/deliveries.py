@@ -10,12 +10,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.records import CheckResult
 
+_FRESH_CHECKOUT = (
+    "It ran in a fresh checkout, which lacks ignored files such as installed packages. If it "
+    f"passes where you work, `setup` in {layout.PROJECT_FILE} must make what is missing, or "
+    ".worktreeinclude must list it."
+)
+
 
 def words(reason: why.DeliveryReason) -> str:
     match reason:
         case why.AcceptanceFailed(task, check, uncommitted):
             failure = f"task {task} is not delivered: {describe_failure(check)}"
-            return paragraphs(failure, left_out(uncommitted))
+            return paragraphs(failure, _FRESH_CHECKOUT, left_out(uncommitted))
         case why.WorkReverted(task, branch, paths):
             return (
                 f"{branch} merged and then reverted task {task}'s earlier work in "
@@ -57,7 +63,8 @@ def words(reason: why.DeliveryReason) -> str:
             )
         case why.ValidationFailed(_, check, tasks):
             result = f" with {listed(tasks)}, so nothing was integrated" if tasks else ""
-            return f"validation failed{result}: {describe_failure(check)}"
+            failure = f"validation failed{result}: {describe_failure(check)}"
+            return paragraphs(failure, _FRESH_CHECKOUT)
         case why.WorkNotMerged(task, branch, []):
             return f"task {task} stays as it is: {branch} shows no work in the task's paths."
         case why.WorkNotMerged(task, branch, commits):

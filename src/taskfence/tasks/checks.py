@@ -1,25 +1,24 @@
-"""Running a project's own commands: setup, acceptance, validation and probes."""
+"""Running a project's own commands: setup, teardown, acceptance, validation and probes."""
 
 import os
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from taskfence.core.contracts import MANUAL_PREFIX
 from taskfence.core.records import CheckResult, Evidence
 from taskfence.core.text import duration
-from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 from taskfence.git import worktrees
-from taskfence.git.checkout import Checkout
-from taskfence.git.process import clean_environment
 from taskfence.messages.deliveries import describe_failure as describe_failure
 from taskfence.messages.outcome import Progress
 from taskfence.store.state import State
 from taskfence.system.encoding import decode
+from taskfence.tasks import included_files, running
+from taskfence.tasks.running import Runner
 
 VALIDATION_SCOPE = "repository"
 
@@ -28,28 +27,17 @@ _TAIL_LINES = 30
 _STILL_RUNNING_EVERY = 15
 
 
-def environment_in(folder: str) -> dict[str, str]:
-    """For a command run in `folder`. An override is for one commit, so it is not passed on."""
-    env = clean_environment() | {"PWD": folder}
-    env.pop(OVERRIDE_VARIABLE, None)
-    return env
-
-
-def environment_for(worktree: Checkout, owner: str) -> dict[str, str]:
-    return environment_in(worktree.root) | {OWNER_VARIABLE: owner}
-
-
 def run_check(
-    command: str, folder: str, timeout: float, progress: Progress, arguments: Sequence[str] = ()
+    command: str, runner: Runner, timeout: float, progress: Progress, arguments: Sequence[str] = ()
 ) -> CheckResult:
     """`command` is shell text from a contract. `arguments` reach it as $1, $2 and so on."""
     progress(f"running: {command}")
     # A file and not a pipe, so that a server which the command leaves running holds nothing up.
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
-            ["sh", "-c", command, "sh", *arguments],
-            cwd=folder,
-            env=environment_in(folder),
+            [*runner.wrapper, "sh", "-c", command, "sh", *arguments],
+            cwd=runner.folder,
+            env=runner.env,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
@@ -66,29 +54,60 @@ def run_check(
 
 
 def run_checks(
-    commands: Sequence[str], folder: str, timeout: float, progress: Progress
+    commands: Sequence[str], runner: Runner, timeout: float, progress: Progress
 ) -> list[CheckResult]:
     """In order. After a failure the rest are not run, and a manual check never is."""
     results: list[CheckResult] = []
     for command in commands:
         skip = is_manual(command) or first_failure(results)
-        results.append(not_run(command) if skip else run_check(command, folder, timeout, progress))
+        results.append(not_run(command) if skip else run_check(command, runner, timeout, progress))
     return results
 
 
+@contextmanager
+def fresh_checkout(
+    state: State, commit: str, progress: Progress, task: str = ""
+) -> Iterator[Runner]:
+    """A scratch worktree with the included files. The caller runs `setup`; `teardown` ends it."""
+    with worktrees.scratch(state.checkout, commit) as scratch:
+        included_files.copy_into(scratch, state.checkout)
+        runner = running.for_checks(state, scratch, progress, task)
+        try:
+            yield runner
+        finally:
+            tear_down_or_warn(state, runner, progress)
+
+
+def set_up(state: State, runner: Runner, progress: Progress) -> CheckResult | None:
+    """Returns the failure, if there is one."""
+    project = state.project
+    return first_failure(run_checks(project.setup, runner, project.check_timeout, progress))
+
+
+def tear_down(state: State, runner: Runner, progress: Progress) -> CheckResult | None:
+    """Returns the failure, if there is one."""
+    project = state.project
+    return first_failure(run_checks(project.teardown, runner, project.check_timeout, progress))
+
+
+def tear_down_or_warn(state: State, runner: Runner, progress: Progress) -> None:
+    """For a worktree that goes in any case."""
+    if failure := tear_down(state, runner, progress):
+        for line in f"warning: teardown failed: {describe_failure(failure)}".splitlines():
+            progress(line)
+
+
 def run_on_commit(
-    state: State, commit: str, commands: Sequence[str], progress: Progress
+    state: State, commit: str, commands: Sequence[str], progress: Progress, task: str = ""
 ) -> list[CheckResult]:
     """Run `commands` in a fresh checkout of `commit`, after the project's `setup`."""
     skipped = [not_run(command) for command in commands]
     if all(map(is_manual, commands)):
         return skipped
-    timeout = state.project.check_timeout
-    with worktrees.scratch(state.checkout, commit) as scratch:
-        setup = run_checks(state.project.setup, scratch.root, timeout, progress)
-        if failure := first_failure(setup):
+    with fresh_checkout(state, commit, progress, task) as runner:
+        if failure := set_up(state, runner, progress):
             return [failure, *skipped]
-        return run_checks(commands, scratch.root, timeout, progress)
+        return run_checks(commands, runner, state.project.check_timeout, progress)
 
 
 def can_validate(state: State) -> bool:

@@ -12,15 +12,27 @@ from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.git.process import Git
 from taskfence.git.worktree_contents import commit_staged, stranded_tips
 from taskfence.store.state import State
-from taskfence.system import storage
+from taskfence.system import confinement, storage
 
 
-def usual_path(state: State, task: Task) -> str:
+def worktrees_folder(state: State) -> str:
     top = state.checkout.main_root
     if top == state.checkout.common_dir:  # All that is inside a bare repository is a policy file.
         top = os.path.dirname(top)
-    folder = os.path.join(top, os.path.expanduser(state.project.worktrees))
-    return os.path.join(os.path.realpath(folder), task.id)
+    return os.path.realpath(os.path.join(top, os.path.expanduser(state.project.worktrees)))
+
+
+def usual_path(state: State, task: Task) -> str:
+    return os.path.join(worktrees_folder(state), task.id)
+
+
+def require_writable(path: str) -> None:
+    """Git would otherwise fail half way, and forget a worktree whose files it could not remove."""
+    if confinement.is_read_only(path):
+        raise TaskfenceError(
+            f"{path} is read-only here, as it is for a confined command.",
+            "Run this outside `taskfence run`, or ask the integrator to.",
+        )
 
 
 def worktree_lock(checkout: Checkout, task_id: str) -> storage.Lock:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from taskfence.core.text import listed, quoted
-from taskfence.tasks import checks
+from taskfence.tasks import checks, running
 from taskfence.tasks.context import Context
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([\w-]+)\}")
@@ -35,7 +35,8 @@ def is_met(
         context.progress(f"not run, as it would read {listed(unsafe)} as code: {check['run']}")
         return False
     script = _with_parameters(check["run"], list(values))
-    outcome = checks.run_check(script, root, timeout, context.progress, list(values.values()))
+    runner = running.unconfined(context.checkout, context.guarded.board)
+    outcome = checks.run_check(script, runner, timeout, context.progress, list(values.values()))
     return outcome["result"] == "passed"
 
 

@@ -23,7 +23,7 @@ _FOR_PEOPLE = ("grant", "uninstall")
 # The command line's options that take no value. A test holds this list to the real commands.
 SWITCHES = (
     *("--all", "--draft", "--end", "--external", "--help", "--json", "--keep", "--restore"),
-    *("--show", "--take-over", "--tree", "--version", "--watch", "--withdraw"),
+    *("--confine", "--show", "--take-over", "--tree", "--version", "--watch", "--withdraw"),
 )
 
 

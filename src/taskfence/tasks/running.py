@@ -1,0 +1,93 @@
+"""How a command starts in a checkout. `run`, the Python API, setup and checks all come here."""
+
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from taskfence.core.board import Board
+from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
+from taskfence.git import worktrees
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import clean_environment
+from taskfence.messages.outcome import Progress
+from taskfence.store import slots
+from taskfence.store.state import State
+from taskfence.system import confinement, storage
+from taskfence.tasks.task_worktrees import worktrees_folder
+
+# Where Claude Code makes its subagents' worktrees, below the main checkout.
+_CLIENT_WORKTREES = ".claude/worktrees"
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Start `[*wrapper, *argv]` in `folder`, with `env`."""
+
+    folder: str
+    env: dict[str, str]
+    wrapper: list[str] = field(default_factory=list)
+
+
+def unconfined(checkout: Checkout, board: Board, task: str = "") -> Runner:
+    env = clean_environment() | slots.variables(checkout, board, task)
+    env.pop(OVERRIDE_VARIABLE, None)  # An override is for one commit.
+    return Runner(checkout.root, env | {"PWD": checkout.root})
+
+
+def for_checks(state: State, worktree: Checkout, progress: Progress, task: str = "") -> Runner:
+    """For the project's own commands."""
+    return _as_configured(state, worktree, unconfined(worktree, state.board, task), progress)
+
+
+def for_owner(
+    state: State, worktree: Checkout, owner: str, progress: Progress, must_confine: bool = False
+) -> Runner:
+    """For a command, often an agent, that acts as `owner`."""
+    runner = unconfined(worktree, state.board)
+    runner.env[OWNER_VARIABLE] = owner
+    if must_confine or state.project.confine:
+        _make_client_folder(worktree)
+    if must_confine:
+        return _confined(state, worktree, runner)
+    if state.project.confine and owner == state.project.integrator:
+        progress(f"not confined: {owner} is the integrator, who writes the main checkout.")
+        return runner
+    return _as_configured(state, worktree, runner, progress)
+
+
+def has_program(folder: str, program: str) -> bool:
+    places = [""] if "/" in program else os.get_exec_path()
+    return any(shutil.which(os.path.join(folder, each, program)) for each in places)
+
+
+def _as_configured(state: State, worktree: Checkout, runner: Runner, progress: Progress) -> Runner:
+    try:
+        return _confined(state, worktree, runner) if state.project.confine else runner
+    except confinement.CannotConfine as failure:
+        for line in f"warning: running unconfined, since {failure}".splitlines():
+            progress(line)
+        return runner
+
+
+def _confined(state: State, own: Checkout, runner: Runner) -> Runner:
+    main, linked = own.main_root, {each.root: each for each in own.linked_worktrees()}
+    read_only = {root for root, each in linked.items() if not worktrees.is_scratch(each)}
+    if main != own.common_dir:
+        read_only.add(main)
+    folder = worktrees_folder(state)
+    names = storage.names_in(folder)
+    if names and all(f"{folder}/{name}" in linked for name in names):
+        read_only.add(folder)  # So are the worktrees that are made later.
+    # Scratch worktrees are made in the temporary folder, wherever that is.
+    needed = map(os.path.realpath, (tempfile.gettempdir(), f"{main}/{_CLIENT_WORKTREES}"))
+    writable = [own.root, own.common_dir, *filter(os.path.isdir, needed)]
+    wrapper = confinement.wrapper(own.root, read_only - {own.root}, writable)
+    return replace(runner, wrapper=wrapper)
+
+
+def _make_client_folder(worktree: Checkout) -> None:
+    """Afterwards the client could not. Where the project does not use it, this makes nothing."""
+    with suppress(OSError):
+        os.mkdir(f"{worktree.main_root}/{_CLIENT_WORKTREES}")
