@@ -10,7 +10,7 @@ def test_taking_a_foreign_path_out_touches_only_the_tasks_worktree(project, cwd)
     project.write({"src/ui/app.js": "bob's own\n"})
 
     refusal = project.json("deliver", "api", by="ana", cwd=cwd, code=1)
-    follow(project, refusal["message"], by="ana", cwd=cwd)
+    run_hints(project, refusal["hints"], by="ana", cwd=cwd)
 
     assert project.json("deliver", "api", by="ana")["package"]["changed_paths"] == list(CART)
     assert project.read("src/ui/app.js") == "bob's own\n"

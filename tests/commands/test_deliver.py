@@ -3,7 +3,6 @@ from delivering import (
     VIEW,
     commit,
     delivered,
-    follow,
     integrate,
     on_branch,
     refused_integration,
@@ -67,7 +66,7 @@ def test_what_slipped_past_the_hooks_is_caught_and_can_be_taken_out(project):
 
     assert answer["status"] == "blocked"
     assert set(answer["reasons"]) == {"owned_by_other", "shared_artifact", "policy_file"}
-    follow(tree, answer["message"], by="ana")
+    run_hints(tree, answer["hints"], by="ana")
     assert tree.json("deliver", "api", by="ana")["package"]["changed_paths"] == list(CART)
 
 

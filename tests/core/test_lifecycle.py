@@ -59,6 +59,7 @@ def allowed(task, action):
         ("delivered", "integrate", "lead", "integrated"),
         ("open", "close", "lead", "integrated"),
         ("claimed", "close", "ana lead", "integrated"),
+        ("delivered", "narrow", "ana lead", "delivered"),
         ("claimed", "run", "ana lead person", "claimed"),
         ("claimed", "finish", "ana lead", "claimed"),
         ("superseded", "finish", EVERYBODY, "superseded"),

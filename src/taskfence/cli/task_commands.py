@@ -12,6 +12,7 @@ from taskfence.tasks.claims import Flags
 
 @command(
     "taskfence claim api\n"
+    "taskfence claim login --path src/auth\n"
     "taskfence claim login --path src/auth --accept 'pytest -q' --stop 'the schema must change'"
 )
 @task_argument
@@ -41,13 +42,22 @@ def claim(
     return claim.claim(call.context, task, Flags(paths, accept, stop, experiment, take_over))
 
 
-@command("taskfence release api")
-@task_argument
-def release(call: Invocation, task: str) -> Outcome:
+@command("taskfence release api ui\ntaskfence release login --path tests/auth")
+@tasks_argument
+@click.option(
+    "--path",
+    "paths",
+    metavar="PATTERN",
+    multiple=True,
+    help="Give up only this path.",
+)
+def release(call: Invocation, tasks: tuple[str, ...], paths: tuple[str, ...]) -> Outcome:
     """Give a task up; its branch and worktree stay."""
     from taskfence.commands import release
 
-    return release.release(call.context, task)
+    if paths:
+        return call.for_each(tasks, lambda context, task: release.narrow(context, task, paths))
+    return call.for_each(tasks, release.release)
 
 
 @command("taskfence handover api --to bob --note 'the tests are next'")
@@ -123,7 +133,7 @@ def grant(call: Invocation, conversation: str, name: str) -> Outcome:
 @command("taskfence start api\ntaskfence start api ui db")
 @tasks_argument
 @text_option(
-    "--from", "revision", metavar="REV", help="Start here, and not at the integration tip."
+    "--from", "revision", metavar="REV", help="Start here. Another task's branch stacks it on that."
 )
 def start(call: Invocation, tasks: tuple[str, ...], revision: str) -> Outcome:
     """Give a task its own branch and worktree.

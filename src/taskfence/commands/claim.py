@@ -1,37 +1,47 @@
 """`claim`: taking a task, or making one from flags."""
 
+import time
+from dataclasses import replace
+
+from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint
+from taskfence.core.records import Request
 from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.install.worktree import equip
+from taskfence.messages.isolation import why_not_claimable
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.tasks import record_changes
-from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
+from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure, patterns_from
 from taskfence.tasks.context import Context
+from taskfence.tasks.requests import not_covered, request_key
 from taskfence.tasks.task_worktrees import is_bound
 
 
 def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
-    def decide(draft: Draft) -> tuple[Claim, bool]:
+    def decide(draft: Draft) -> tuple[Claim, bool, list[str]]:
         allowed = Claim(context, draft.state, task_id, flags)
         is_new = allowed.write(draft)
         adopted = _adopt_worktree(draft, allowed, context.checkout)
         if adopted and not is_new:
             draft.record("adopt", allowed.owner, allowed.task.id)
-        return allowed, adopted
+        return allowed, adopted, _ask_to_widen(context, draft, allowed, flags)
 
     with naming_undone_on_failure(context):
-        made, adopted = transact(context.checkout, decide)
+        made, adopted, asked = transact(context.checkout, decide)
     made.bind_conversation()
     task, terms, here = made.task, made.task.terms, context.checkout
     lines = [f"{made.owner} holds task {task.id}: {listed(terms.exclusive_paths)}"]
     if requested := terms.requested_shared_writes:
         integrator = made.state.project.integrator
         lines.append(f"{listed(requested)}: shared, so requested from {integrator}.")
-    if task.committed and flags.set_terms:
-        lines.append("Its committed contract decides, so the flags were not used.")
+    if asked:
+        lines += _describe_widening(made, asked)
+    if task.committed and replace(flags, paths=()).set_terms:
+        unused = "the other flags" if asked else "the flags"
+        lines.append(f"Its committed contract decides, so {unused} were not used.")
     worktree = here if adopted else made.state.worktree_of(task)
     if worktree is None:
         hints = [Hint("For a worktree of its own", context.own_argv("start", task.id))]
@@ -42,8 +52,45 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
         hints = [Hint("Its worktree is ready. To work there", ("cd", worktree.root))]
     if worktree:
         lines += equip(here, worktree)
-    data = {"task": task.id, "owner": made.owner, "worktree": worktree.root if worktree else None}
+    data: dict[str, object] = {
+        "task": task.id,
+        "owner": made.owner,
+        "worktree": worktree.root if worktree else None,
+    }
+    if asked:
+        data["requested_paths"] = asked
     return Outcome(made.verdict.status, paragraphs(*lines), made.verdict.as_json() | data, hints)
+
+
+def _ask_to_widen(context: Context, draft: Draft, made: Claim, flags: Flags) -> list[str]:
+    """Only the integrator changes a contract. Returns the paths that it is asked to add."""
+    state, task = draft.state, made.task
+    typed = patterns_from(context, flags.paths) if task.committed else []
+    if not (wanted := not_covered(state, task, typed)):
+        return []
+    contract, requests = state.contracts.paths[task.id], state.records["requests"]
+    request = Request(path=contract, by=made.owner, task=task.id, why="", at=time.time())
+    key = f"{request_key(request)}:widen"
+    earlier = requests[key].get("widen", []) if key in requests else []
+    paths = not_covered(state, task, dict.fromkeys([*earlier, *wanted]))
+    if paths != earlier:
+        why = f"add {', '.join(paths)} to its exclusive_paths"
+        requests[key] = request | {"why": why, "widen": paths}
+        to = state.project.integrator
+        draft.record("request", made.owner, task.id, path=contract, to=to, why=why)
+    return wanted
+
+
+def _describe_widening(made: Claim, asked: list[str]) -> list[str]:
+    state, task = made.state, made.task
+    wider = Candidate.of(task.id, made.owner, replace(task.terms, exclusive_paths=tuple(asked)))
+    verdict = state.isolation_gate(without=task.id).assess_claim(wider)
+    return [
+        f"Its committed contract decides, so {state.project.integrator} is asked to widen it to "
+        f"{listed(asked)}. That counts once {state.sources.branch} has it in "
+        f"{state.contracts.paths[task.id]}.",
+        "" if verdict.claimable else f"That may be declined. {why_not_claimable(verdict)}",
+    ]
 
 
 def _adopt_worktree(draft: Draft, made: Claim, here: Checkout) -> bool:

@@ -10,6 +10,7 @@ from taskfence.core.tasks import Task
 from taskfence.core.text import paragraphs
 from taskfence.errors import Refused
 from taskfence.git import history, objects
+from taskfence.guards.git.task_commits import Foundation
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, remote_of, transact
@@ -46,9 +47,10 @@ def close(context: Context, task_id: str) -> Outcome:
 def _proof(state: State, task: Task) -> Integration:
     git, trunk = state.git, state.trunk
     work = branches.tip_of(state, task) or branches.delivered_tip(state, task)
-    if missing := history.unmerged_commits(git, trunk, work):
+    built_on = Foundation(state, task, work).commits
+    if missing := history.unmerged_commits(git, trunk, work, built_on):
         raise _not_merged(state, task, missing)
-    fork = objects.merge_base(git, trunk, work) if work else ""
+    fork = objects.merge_base(git, work, trunk, *built_on) if work else ""
     if fork != work:  # A squash or a rebase.
         return Integration(how="close", work=work, base=fork, commit=trunk)
     # With no commit of its own to look for, the least proof is that the task's paths have changed.

@@ -8,7 +8,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.lifecycle import Action
 from taskfence.core.reasons.deliveries import AcceptanceFailed
 from taskfence.core.records import CheckResult, Package
-from taskfence.core.tasks import Task
+from taskfence.core.tasks import Task, goes_after
 from taskfence.core.text import counted, paragraphs
 from taskfence.errors import Refused
 from taskfence.guards.git.ranges import Branch
@@ -18,7 +18,7 @@ from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
-from taskfence.tasks import branches, checks, record_changes
+from taskfence.tasks import branches, checks, record_changes, stacks
 from taskfence.tasks.branches import Work
 from taskfence.tasks.context import Context
 from taskfence.tasks.deliveries import branch_refusal, ended_refusal, with_status
@@ -51,7 +51,8 @@ def deliver(context: Context, task_id: str, options: Options) -> Outcome:
 def _hand_in(context: Context, state: State, task: Task, options: Options) -> Package:
     context.require(state, task, "deliver")
     if remote := remote_of(state):
-        remote.fetch(f"refs/heads/{task.branch}")
+        related = (task, *goes_after(state.tasks, task))
+        remote.fetch(*(f"refs/heads/{each.branch}" for each in related))
     if branches.name_detached_work(state, task):
         context.progress(f"Its worktree was on no branch, and is now on {task.branch}.")
     work = branches.work_of(state, task)
@@ -61,7 +62,7 @@ def _hand_in(context: Context, state: State, task: Task, options: Options) -> Pa
     refusal = refusal or _acceptance_refusal(context, state, task, results)
     package = _package(state, task, work.tip, results, options)
     if branch.fork != work.tip:
-        package["base"], package["changed_paths"] = branch.fork, branch.paths
+        package["base"], package["changed_paths"] = branch.own_work(task)
     if refusal:
         package["status"] = "blocked"
     elif remote and work.branch:
@@ -127,6 +128,7 @@ def _record_hand_in(context: Context, draft: Draft, package: Package, work: Work
     record.setdefault("base", package["base"])
     if work.branch:
         record["branch"] = work.branch
+    stacks.keep_up(draft.state, task, record, work.tip)
     _record(context, draft, package)
 
 

@@ -15,12 +15,6 @@ from taskfence.tasks.context import Context
 from taskfence.tasks.requests import requests_for
 
 
-class _LiteralLoan(Loan):
-    """Without `literal`, a loan's key is read as a pattern."""
-
-    literal: bool
-
-
 def lend(context: Context, typed_path: str, task_id: str) -> Outcome:
     """With no task, ends the loan."""
     context.require_integrator("lend")
@@ -38,7 +32,7 @@ def _start_loan(context: Context, draft: Draft, path: str, task_id: str) -> Outc
         look = Hint("To see whose it is", taskfence("who", context.as_typed(path)))
         raise refused(why.NotShared(path), look)
     _require_not_lent(context, state, path, but_to=task.id)
-    loan = _LiteralLoan(task=task.id, literal=True) if has_syntax(path) else Loan(task=task.id)
+    loan = Loan(task=task.id, literal=True) if has_syntax(path) else Loan(task=task.id)
     state.records["loans"][path] = loan
     for key, answered in requests_for(state, path, task.id).items():
         if "patch" not in answered:

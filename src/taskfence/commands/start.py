@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from taskfence.core.hints import Hint, taskfence
+from taskfence.core.records import Stack
 from taskfence.core.tasks import Task
 from taskfence.core.text import composed, counted, listed, paragraphs
 from taskfence.errors import TaskfenceError
@@ -18,7 +19,7 @@ from taskfence.store.conversations import presence
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
-from taskfence.tasks import branches, checks, included_files, record_changes, running
+from taskfence.tasks import branches, checks, included_files, record_changes, running, stacks
 from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
 from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import require_prerequisites
@@ -38,6 +39,7 @@ class _ReadyWorktree:
     worktree: Checkout
     base: str
     notes: list[str] = field(default_factory=list)
+    stack: Stack | None = None
 
 
 def start(context: Context, task_id: str, revision: str) -> Outcome:
@@ -51,9 +53,11 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
     ):
         state = latest(checkout)
         task = state.task(task_id)
-        _claim_for(context, state, task)  # Refuse before anything is made.
-        from_commit = objects.require_commit(state.git, revision) if revision else ""
+        from_commit, stack = stacks.resolve_start(state, task, revision)
+        _claim_for(context, state, task, stack)  # Refuse before anything is made.
         ready = _prepare(context, state, task, from_commit, undo)
+        ready.stack = stacks.as_built(state, stack, ready.worktree)
+        ready.notes += stacks.describe(state, task, ready.stack)
         claim = transact(checkout, lambda draft: _record(context, draft, task.id, ready))
         undo.pop_all()
     if claim:
@@ -69,13 +73,13 @@ def _keep_name(context: Context) -> None:
         call.newly_bound = False
 
 
-def _claim_for(context: Context, state: State, task: Task) -> Claim | None:
+def _claim_for(context: Context, state: State, task: Task, stack: Stack | None) -> Claim | None:
     """The integrator only prepares a task that is open or somebody else's."""
     is_theirs = context.name in (task.owner, task.record.get("offered_to"))
     if is_theirs or not context.actor.is_integrator:
-        return Claim(context, state, task.id, Flags())
+        return Claim(context, state, task.id, Flags(stack=stack))
     context.require(state, task, "prepare")
-    require_prerequisites(state, task)
+    require_prerequisites(state, stacks.as_stacked(task, stack))
     return None
 
 
@@ -182,8 +186,9 @@ def _run_setup(
 
 def _record(context: Context, draft: Draft, task_id: str, ready: _ReadyWorktree) -> Claim | None:
     task = draft.state.task(task_id)
-    if claim := _claim_for(context, draft.state, task):
+    if claim := _claim_for(context, draft.state, task, ready.stack):
         claim.write(draft)
+    stacks.record_stack(draft, task, ready.stack, claim.owner if claim else context.name)
     if record_changes.bind_worktree(draft, task, ready.worktree, ready.base):
         actor = claim.owner if claim else context.name
         draft.record("start", actor, task.id, base=ready.base, claimed=bool(claim))

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from taskfence.core.merge_rules import RUN, MergeRule
@@ -43,6 +43,7 @@ class Project:
     remote: str = ""
     people: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     capabilities: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     merge: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
 
     @property
@@ -87,6 +88,14 @@ class Skill:
 def is_task_id(text: str) -> bool:
     """An id names a file, a folder and a branch, so it must be fit for all three."""
     return _TASK_ID.fullmatch(text) is not None
+
+
+def with_defaults(terms: Terms, project: Project) -> Terms:
+    return replace(
+        terms,
+        acceptance=terms.acceptance or project.defaults.get("acceptance", ()),
+        stop_conditions=terms.stop_conditions or project.defaults.get("stop_conditions", ()),
+    )
 
 
 def contract_version(project: Project, terms: Terms) -> str:

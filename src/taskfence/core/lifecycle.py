@@ -15,6 +15,7 @@ Action = Literal[
     "release",
     "reopen",
     "yield",
+    "narrow",
     "deliver",
     "deliver_unfinished",
     "check_again",
@@ -85,6 +86,7 @@ TABLE = (
     Rule("supersede", _LIVE, _NOBODY, "superseded"),
     # Working on it.
     Rule("prepare", _LIVE, ("integrator",)),
+    Rule("narrow", _HELD, _OWNER),
     Rule("run", _HELD, (*_OWNER, "nameless_person")),
     Rule("finish", _HELD, _OWNER),
     Rule("finish", _OPEN + _ENDED, ("anyone",)),

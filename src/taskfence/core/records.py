@@ -73,6 +73,23 @@ class FlagTerms(TypedDict):
     experiment: str
 
 
+class Stack(TypedDict):
+    """The `task` whose branch this one is built on, and the last `commit` taken from it."""
+
+    task: str
+    commit: str
+
+
+class Proposal(TypedDict):
+    """What `integrate --to` put on `branch`: the task's `work`, and the `patches` that it had
+    requested, each by its key with the time of the request."""
+
+    branch: str
+    commit: str
+    work: str
+    patches: dict[str, float]
+
+
 class TaskRecord(TypedDict, total=False):
     state: State
     owner: str
@@ -83,6 +100,8 @@ class TaskRecord(TypedDict, total=False):
     terms: FlagTerms
     branch: str
     base: str
+    stack: Stack
+    pushed: str
     worktrees: dict[str, Binding]
     offered_to: str
     former: Former
@@ -90,6 +109,7 @@ class TaskRecord(TypedDict, total=False):
     escalation: Note
     package: Package
     sent_back: SentBack
+    proposal: Proposal
     integration: Integration
     superseded_by: str
 
@@ -101,11 +121,15 @@ class Request(TypedDict):
     why: str
     patch: NotRequired[str]
     base: NotRequired[str]
+    widen: NotRequired[list[str]]
     at: float
 
 
 class Loan(TypedDict):
+    """Without `literal`, a loan's key is read as a pattern."""
+
     task: str
+    literal: NotRequired[bool]
 
 
 class Evidence(TypedDict):

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from taskfence.core.contracts import Terms
-from taskfence.core.records import State, TaskRecord
+from taskfence.core.records import FlagTerms, State, TaskRecord
 
 BRANCH_PREFIX = "task/"
 
@@ -32,6 +32,11 @@ class Task:
     def branch(self) -> str:
         return self.record.get("branch") or BRANCH_PREFIX + self.id
 
+    @property
+    def stacked_on(self) -> str:
+        stack = self.record.get("stack")
+        return stack["task"] if stack else ""
+
     def worktree_name(self, clone: str) -> str:
         binding = self.record.get("worktrees", {}).get(clone)
         return binding["name"] if binding else ""
@@ -57,6 +62,29 @@ def resolve_tasks(
         committed = task_id in contracts or task_id in done
         tasks[task_id] = Task(task_id, terms, committed, owner, state, record, in_done)
     return tasks
+
+
+def stack_below(tasks: Mapping[str, Task], task: Task) -> list[Task]:
+    """The task that this one is stacked on, the one that that is stacked on, and so on."""
+    below: dict[str, Task] = {}
+    while task.stacked_on in tasks and task.stacked_on not in below:
+        task = below[task.stacked_on] = tasks[task.stacked_on]
+    return list(below.values())
+
+
+def goes_after(tasks: Mapping[str, Task], task: Task) -> list[Task]:
+    """The tasks whose commits its branch may be built on: its stack, and its prerequisites."""
+    names = [*(each.id for each in stack_below(tasks, task)), *task.terms.depends_on]
+    return [tasks[name] for name in dict.fromkeys(names) if name in tasks and name != task.id]
+
+
+def as_flags(terms: Terms) -> FlagTerms:
+    return FlagTerms(
+        exclusive_paths=list(terms.exclusive_paths),
+        acceptance=list(terms.acceptance),
+        stop_conditions=list(terms.stop_conditions),
+        experiment=terms.experiment,
+    )
 
 
 def flag_terms(record: TaskRecord) -> Terms | None:

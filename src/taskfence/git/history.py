@@ -1,5 +1,7 @@
 """Questions about history: above all, whether one line of it holds another's work."""
 
+from collections.abc import Collection, Sequence
+
 from taskfence.core import layout
 from taskfence.git import objects
 from taskfence.git.process import Git
@@ -8,26 +10,65 @@ _MOST_COMMITS_TO_SEARCH = 100
 _MOST_PATHSPECS = 50
 
 
-def is_merged(git: Git, trunk: str, tip: str) -> bool:
-    """Whether merging `tip` again would change nothing, which is also true after a squash."""
+def is_merged(git: Git, trunk: str, tip: str, built_on: Sequence[str] = ()) -> bool:
+    """Whether merging `tip` again would change nothing, which is also true after a squash.
+
+    The commits that it is `built_on` are somebody else's, and do not count.
+    """
+
+    def changed_by_merging(commit: str) -> list[str]:
+        tree, conflicts = objects.merge_trees(git, as_if_merged(git, commit, built_on), tip)
+        return conflicts or objects.changed_paths(git, commit, tree)
+
     if objects.is_ancestor(git, tip, trunk):
         return True
-    paths = _changed_by_merging(git, trunk, tip)
+    paths = changed_by_merging(trunk)
     if not paths:
         return True
     # The paths may have been edited again since the squash, so look for the squash itself.
     search = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse", f"{tip}..{trunk}")
     commits = git.run(*search, "--", *paths[:_MOST_PATHSPECS]).text.split()
-    if all(_changed_by_merging(git, commit, tip) for commit in commits[:_MOST_COMMITS_TO_SEARCH]):
+    if all(map(changed_by_merging, commits[:_MOST_COMMITS_TO_SEARCH])):
         return False
-    return not was_undone(git, objects.merge_base(git, trunk, tip), tip, trunk)
+    return not was_undone(git, objects.merge_base(git, tip, trunk, *built_on), tip, trunk)
 
 
-def unmerged_commits(git: Git, trunk: str, tip: str) -> list[str]:
+def as_if_merged(git: Git, commit: str, others: Sequence[str]) -> str:
+    """A commit with the files of `commit`, into which git merges only what follows `others`."""
+    if not others:
+        return commit
+    return objects.write_own_commit(git, f"{commit}^{{tree}}", [commit, *others], "")
+
+
+def merged(git: Git, commit: str, others: Sequence[str]) -> str:
+    """A commit that merges `others` into `commit`, with any conflicts left in its files."""
+    for other in others:
+        if objects.is_ancestor(git, commit, other):
+            commit = other
+        else:
+            tree, _ = objects.merge_trees(git, commit, other)
+            commit = objects.write_own_commit(git, tree, [commit, other], "")
+    return commit
+
+
+def newest_shared(git: Git, tip: str, others: Collection[str]) -> list[str]:
+    """The newest commits that `tip` shares with any of `others`."""
+    return git.run("merge-base", "--all", tip, *others, ok=(0, 1)).text.split() if others else []
+
+
+def independent(git: Git, commits: Collection[str]) -> list[str]:
+    """Those that no other of them contains."""
+    if len(commits) < 2:
+        return list(commits)
+    return git.run("merge-base", "--independent", *commits).text.split()
+
+
+def unmerged_commits(git: Git, trunk: str, tip: str, built_on: Sequence[str] = ()) -> list[str]:
     """One line for each commit of `tip`, if the integration branch lacks their work."""
-    if not tip or is_merged(git, trunk, tip):
+    if not tip or is_merged(git, trunk, tip, built_on):
         return []
-    listing = git.run("rev-list", "--format=%h %s", "--no-commit-header", f"{trunk}..{tip}", "--")
+    span = (tip, "--not", trunk, *built_on)
+    listing = git.run("rev-list", "--format=%h %s", "--no-commit-header", *span, "--")
     return listing.text.split("\n")
 
 
@@ -65,8 +106,3 @@ def files_at(git: Git, commit: str) -> dict[str, objects.Entry]:
 def start_branch(git: Git, name: str) -> None:
     """Puts the checkout on a new branch at its HEAD."""
     git.run("switch", "--quiet", "--create", name)
-
-
-def _changed_by_merging(git: Git, commit: str, tip: str) -> list[str]:
-    tree, conflicts = objects.merge_trees(git, commit, tip)
-    return conflicts or objects.changed_paths(git, commit, tree)

@@ -71,6 +71,8 @@ def words(reason: why.DeliveryReason) -> str:
             return f"task {task} stays as it is: {branch} lacks the work of {listed(commits, 3)}."
         case why.PrerequisitesUnmet(task):
             return f"task {task} depends on work that is not there yet."
+        case why.PrerequisiteFirst(task, below, state):
+            return f"task {task} is stacked on {below}, which is {state} and must go in first."
         case why.CannotRecover(code=code, task=task, left=left):
             return paragraphs(f"work on {task} may not go on ({code}).", describe_left(left))
         case why.CannotResume(code=code, status=status, task=task, tool=tool):

@@ -11,6 +11,7 @@ _DOING = {
     "take_over": "take it over",
     "claim": "claim it",
     "release": "release it",
+    "narrow": "narrow it",
     "reopen": "open an ended task again",
     "deliver": "deliver it",
     "deliver_unfinished": "deliver it",
@@ -64,6 +65,12 @@ def words(reason: why.TaskReason) -> str:
             return f"{cause}\nThe integrator can add that to {contract}."
         case why.NotIsolated(task, verdict):
             return f"cannot claim {task}. {why_not_claimable(verdict)}"
+        case why.PathsInContract(task, contract):
+            return f"the paths of task {task} are those in {contract}."
+        case why.NotAPathOfTask(task, pattern, held):
+            return f"{listed([pattern])} is none of task {task}'s paths, which are {listed(held)}."
+        case why.NoPathLeft(task):
+            return f"that would leave task {task} no path."
         case why.NoSuchRequest(path, of_asker):
             return f"{'you have' if of_asker else 'there is'} no request for {path}."
         case why.NotShared(path):

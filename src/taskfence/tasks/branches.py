@@ -1,14 +1,13 @@
 """Where a task's work is, and whether the integration branch has it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from taskfence.core import layout
 from taskfence.core.hints import Hint
-from taskfence.core.patterns.shapes import path_key
 from taskfence.core.tasks import Task
 from taskfence.errors import TaskfenceError
 from taskfence.git import history, objects, refs, working_tree, worktrees
+from taskfence.guards.git.task_commits import Foundation, branch_refs, claimed_by
 from taskfence.store.state import State
 
 
@@ -25,8 +24,7 @@ def tip_of(state: State, task: Task, acting_here: bool = False) -> str:
 
     The remote's copy wins if it is ahead of the local one, or if another machine holds the task.
     """
-    git, ref = state.git, f"refs/heads/{task.branch}"
-    tracking_ref = f"refs/remotes/{state.project.remote or 'origin'}/{task.branch}"
+    git, (ref, tracking_ref) = state.git, branch_refs(state, task)
     local, remote = objects.commit_id(git, ref), objects.commit_id(git, tracking_ref)
     if not local or not remote or local == remote:
         return local or remote
@@ -89,14 +87,14 @@ def starting_point(state: State, task: Task) -> str:
 
 def own_changes(state: State, task: Task, old: str, new: str) -> list[str]:
     """The task's exclusive paths that differ between two commits."""
-    return _own(state, task, objects.changed_paths(state.git, old, new))
+    return claimed_by(state, task, objects.changed_paths(state.git, old, new))
 
 
 def uncommitted_work(state: State, task: Task) -> list[str]:
     """All that is dirty in the task's worktree, or else its own paths in this checkout."""
     if worktree := state.worktree_of(task):
         return list(working_tree.dirty_paths(worktree.git))
-    return _own(state, task, working_tree.dirty_paths(state.git))
+    return claimed_by(state, task, working_tree.dirty_paths(state.git))
 
 
 def reverted_work(state: State, task: Task, fork: str) -> list[str]:
@@ -115,7 +113,12 @@ def was_merged_by_hand(state: State, task: Task) -> bool:
     """Whether a task that has not ended did some work, all of which the integration branch has."""
     tip = tip_of(state, task)
     has_work = tip and own_changes(state, task, starting_point(state, task), tip)
-    return bool(has_work) and history.is_merged(state.git, state.trunk, tip)
+    return bool(has_work) and is_merged(state, task, tip)
+
+
+def is_merged(state: State, task: Task, tip: str) -> bool:
+    """Whether the integration branch has the task's own work up to `tip`, squashed or not."""
+    return history.is_merged(state.git, state.trunk, tip, Foundation(state, task, tip).commits)
 
 
 def delivered_tip(state: State, task: Task) -> str:
@@ -132,7 +135,7 @@ def trunk_contains(state: State, task: Task) -> bool:
     if integration is None:
         # Only `done/` says so. Review may have added commits between delivery and merge.
         tips = {delivered_tip(state, task), tip_of(state, task)} - {""}
-        return not tips or any(history.is_merged(git, state.trunk, tip) for tip in tips)
+        return not tips or any(is_merged(state, task, tip) for tip in tips)
     if not task.in_done:
         contract_was_moved = integration["how"] == "integrate" and state.sources.contracts_tree
         landed = history.existing_commit(git, integration["commit"])
@@ -160,7 +163,7 @@ def move_on_trunk(state: State, source: str, target: str, message: str) -> list[
     ]
 
 
-def _own(state: State, task: Task, paths: Iterable[str]) -> list[str]:
-    patterns = [state.tree.compile(text) for text in task.terms.exclusive_paths]
-    keys = {path: path_key(path, state.sources.fold_case) for path in paths}
-    return [path for path, key in keys.items() if any(each.matches(key) for each in patterns)]
+def git_in_worktree(state: State, task: Task) -> tuple[str, ...]:
+    """Git for the task's owner, aimed at its worktree if that is on this machine."""
+    worktree = state.worktree_of(task)
+    return ("git", "-C", worktree.root) if worktree else ("git",)

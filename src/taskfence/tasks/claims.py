@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from taskfence.core import lifecycle
-from taskfence.core.contracts import TASK_ID_RULE, Terms, is_task_id
+from taskfence.core.contracts import TASK_ID_RULE, Project, Terms, is_task_id, with_defaults
 from taskfence.core.gates.isolation import Candidate, Verdict
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.patterns import syntax
 from taskfence.core.patterns.overlap import lies_within
 from taskfence.core.reasons import tasks as why
-from taskfence.core.records import FlagTerms, Request
-from taskfence.core.tasks import Task
+from taskfence.core.records import Request, Stack
+from taskfence.core.tasks import Task, as_flags
 from taskfence.core.text import BLANK, composed
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.identity import claimant_name
@@ -23,7 +23,7 @@ from taskfence.messages.refusals import refused
 from taskfence.store.conversations import presence
 from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
-from taskfence.tasks import record_changes
+from taskfence.tasks import record_changes, stacks
 from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.requests import request_key
@@ -37,6 +37,7 @@ class Flags:
     stop_conditions: tuple[str, ...] = ()
     experiment: str = ""
     take_over: bool = False
+    stack: Stack | None = None
 
     @property
     def set_terms(self) -> bool:
@@ -52,7 +53,7 @@ def _task_with_flags(context: Context, state: State, task_id: str, flags: Flags)
         task = state.task(task_id)
     if task.committed:
         return task
-    paths = [_pattern(context, text) for text in flags.paths if text.strip()]
+    paths = patterns_from(context, flags.paths)
     # Flags add to a task that is held. For one that was given up, they say what it is now.
     combine = _joined if task.holds else _replaced
     terms = Terms(
@@ -61,18 +62,20 @@ def _task_with_flags(context: Context, state: State, task_id: str, flags: Flags)
         stop_conditions=combine(task.terms.stop_conditions, flags.stop_conditions),
         experiment=flags.experiment.strip() or task.terms.experiment,
     )
-    return replace(task, terms=terms)
+    return replace(task, terms=with_defaults(terms, state.project))
 
 
-def _complete_claim_argv(context: Context, task: Task) -> tuple[str, ...]:
-    """The claim, with an example for each thing that it lacks."""
+def _complete_claim_argv(context: Context, project: Project, task: Task) -> tuple[str, ...]:
+    """The claim, with an example for each thing that it lacks and the project does not give."""
     words = ["claim", task.id]
-    for flag, values, example in (
-        ("--path", task.terms.exclusive_paths, f"src/{task.id}"),
-        ("--accept", task.terms.acceptance, "manual: the change is reviewed"),
-        ("--stop", task.terms.stop_conditions, "a file outside these paths must change"),
+    for flag, key, example in (
+        ("--path", "exclusive_paths", f"src/{task.id}"),
+        ("--accept", "acceptance", "manual: the change is reviewed"),
+        ("--stop", "stop_conditions", "a file outside these paths must change"),
     ):
-        words += [word for value in values or [example] for word in (flag, value)]
+        values = getattr(task.terms, key) or (example,)
+        if values != project.defaults.get(key):
+            words += [word for value in values for word in (flag, value)]
     if task.terms.experiment:
         words += ["--experiment", task.terms.experiment]
     return context.own_argv(*words)
@@ -87,6 +90,11 @@ def _require_new_id(context: Context, state: State, task_id: str) -> None:
             f"{task_id} differs from task {twin} only in letter case.",
             Hint("Choose another id, or take that task", context.own_argv("claim", twin)),
         )
+
+
+def patterns_from(context: Context, typed: Sequence[str]) -> list[str]:
+    """What was given for `--path`, as patterns from the root."""
+    return [_pattern(context, text) for text in typed if text.strip()]
 
 
 def _pattern(context: Context, typed: str) -> str:
@@ -135,7 +143,7 @@ class Claim:
         self.verdict = self._isolation()
         if not self.task.committed and flags.paths:
             self._require_right_to_paths()
-        require_prerequisites(state, self.task)
+        require_prerequisites(state, stacks.as_stacked(self.task, flags.stack))
 
     def write(self, draft: Draft) -> bool:
         """Returns whether the ledger lacked this claim."""
@@ -144,12 +152,7 @@ class Claim:
             return False
         record = record_changes.apply(draft, task, self._action, self.owner)
         if not task.committed:
-            record["terms"] = FlagTerms(
-                exclusive_paths=list(terms.exclusive_paths),
-                acceptance=list(terms.acceptance),
-                stop_conditions=list(terms.stop_conditions),
-                experiment=terms.experiment,
-            )
+            record["terms"] = as_flags(terms)
         for path in terms.requested_shared_writes:
             request = Request(
                 path=path, by=self.owner, task=task.id, why="named in the contract", at=time.time()
@@ -234,7 +237,7 @@ class Claim:
             contract = self.state.contracts.paths[task.id]
             return refused(why.IncompleteContract(task.id, verdict, contract))
         else:
-            hint = Hint("A task needs all three. For example", _complete_claim_argv(context, task))
+            hint = Hint("For example", _complete_claim_argv(context, self.state.project, task))
         return refused(why.NotIsolated(task.id, verdict), hint)
 
     def _require_right_to_paths(self) -> None:

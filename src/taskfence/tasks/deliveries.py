@@ -13,7 +13,7 @@ from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks import branches
 from taskfence.tasks.context import Context
-from taskfence.tasks.requests import is_applicable, withdraw_argv
+from taskfence.tasks.requests import is_applicable, unanswered, withdraw_argv
 
 
 def branch_refusal(
@@ -44,7 +44,7 @@ def with_status(refusal: Refused, status: str, **details: object) -> Refused:
 def merge_trunk_argv(state: State, task: Task) -> tuple[str, ...]:
     remote = state.project.remote
     merge = ("pull", "--no-rebase", "--no-edit", remote) if remote else ("merge", "--no-edit")
-    return *_git_in_worktree(state, task), *merge, state.sources.branch
+    return *branches.git_in_worktree(state, task), *merge, state.sources.branch
 
 
 def describe_superseded(state: State, superseded: list[str]) -> Iterator[str]:
@@ -65,7 +65,7 @@ def loose_ends(context: Context, state: State, tasks: list[Task]) -> Iterator[Hi
     ids = {task.id for task in tasks}
     waiting = [
         request
-        for request in state.records["requests"].values()
+        for request in unanswered(state)
         if request["task"] in ids and not is_applicable(state, request)
     ]
     if waiting:
@@ -82,7 +82,7 @@ def loose_ends(context: Context, state: State, tasks: list[Task]) -> Iterator[Hi
 
 
 def _bring_back(state: State, task: Task, fork: str, paths: list[str]) -> Hint:
-    git = _git_in_worktree(state, task)
+    git = branches.git_in_worktree(state, task)
     tip = branches.tip_of(state, task, acting_here=True) or fork
     pathspecs = [f":(top,literal){path}" for path in paths]
     return Hint(
@@ -92,12 +92,6 @@ def _bring_back(state: State, task: Task, fork: str, paths: list[str]) -> Hint:
         (*git, "commit", "-m", "Bring back the reverted work"),
         taskfence("deliver", task.id),
     )
-
-
-def _git_in_worktree(state: State, task: Task) -> tuple[str, ...]:
-    """Git for the task's owner, aimed at its worktree if that is on this machine."""
-    worktree = state.worktree_of(task)
-    return ("git", "-C", worktree.root) if worktree else ("git",)
 
 
 def _was_checked_under_other_terms(state: State, task: Task) -> bool:

@@ -7,7 +7,7 @@ from taskfence.core.gates import recovery
 from taskfence.core.gates.recovery import COMPLETE
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons.deliveries import PrerequisitesUnmet
-from taskfence.core.tasks import Task
+from taskfence.core.tasks import Task, stack_below
 from taskfence.core.text import listed
 from taskfence.messages.refusals import refused
 from taskfence.store.state import State
@@ -19,7 +19,7 @@ _UNFINISHED = "unfinished"
 def require_prerequisites(state: State, task: Task) -> None:
     if unmet := unmet_prerequisites(state, task):
         repairs = repairs_of_unmet(state, gather_facts(state, task, {}))
-        raise refused(PrerequisitesUnmet(task.id, unmet), *repairs)
+        raise refused(PrerequisitesUnmet(task.id, unmet), *repairs, _stack_it(state, task, unmet))
 
 
 def unmet_prerequisites(state: State, task: Task) -> list[str]:
@@ -28,7 +28,10 @@ def unmet_prerequisites(state: State, task: Task) -> list[str]:
 
 def gather_facts(state: State, task: Task, history: dict[str, str]) -> recovery.Facts:
     # Only an integrated task can name a prerequisite whose contract has since been deleted.
-    prerequisites = [state.tasks[name] for name in task.terms.depends_on if name in state.tasks]
+    named = [state.tasks[name] for name in task.terms.depends_on if name in state.tasks]
+    # What it is stacked on is in its own branch, and need not be integrated until it is itself.
+    in_its_branch = {each.id for each in stack_below(state.tasks, task) if not each.ended}
+    prerequisites = [each for each in named if each.id not in in_its_branch]
     records = {each.id: _records(state, each) for each in (*prerequisites, task)}
     return recovery.Facts(
         next_phase=task.record.get("superseded_by", task.id),
@@ -79,6 +82,15 @@ def repair_of_conflict(state: State, task: Task, facts: recovery.Facts) -> Hint:
         "commits. Merge them, or the integrator moves the contract back",
         *_move_contract_back(state, task),
     )
+
+
+def _stack_it(state: State, task: Task, unmet: list[str]) -> Hint | None:
+    below = state.tasks[unmet[0]]
+    tip = branches.tip_of(state, below) if len(unmet) == 1 and below.holds else ""
+    if not tip or branches.is_merged(state, below, tip):
+        return None
+    start = taskfence("start", task.id, "--from", below.branch)
+    return Hint(f"Or begin now, on top of what {below.id} has committed", start)
 
 
 def _records(state: State, task: Task) -> tuple[str, str]:

@@ -1,7 +1,10 @@
 """Open requests, and which of their patches an integration applies."""
 
+from collections.abc import Iterable
+
 from taskfence.core.actor import named
 from taskfence.core.ownership import Fence
+from taskfence.core.patterns.overlap import lies_within
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
 from taskfence.store.state import State
@@ -40,6 +43,23 @@ def addressee(state: State, path: str) -> str:
     return (violation.owner if violation else "") or state.project.integrator
 
 
+def not_covered(state: State, task: Task, patterns: Iterable[str]) -> list[str]:
+    held = [state.tree.compile(text) for text in task.terms.exclusive_paths]
+    return [text for text in patterns if not lies_within(state.tree.compile(text), held)]
+
+
+def unanswered(state: State) -> list[Request]:
+    """A request to widen a task needs no closing: the contract answers it, or the task's end."""
+
+    def stands(request: Request) -> bool:
+        if "widen" not in request:
+            return True
+        task = state.tasks.get(request["task"] or "")
+        return bool(task and task.holds and not_covered(state, task, request["widen"]))
+
+    return list(filter(stands, state.records["requests"].values()))
+
+
 def open_requests(state: State) -> list[dict[str, object]]:
     return [
         {
@@ -47,7 +67,7 @@ def open_requests(state: State) -> list[dict[str, object]]:
             "to": addressee(state, request["path"]),
             "has_patch": "patch" in request,
         }
-        for request in sorted(state.records["requests"].values(), key=lambda request: request["at"])
+        for request in sorted(unanswered(state), key=lambda request: request["at"])
     ]
 
 

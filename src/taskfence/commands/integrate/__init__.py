@@ -26,7 +26,7 @@ from taskfence.store.ledger.remote import Remote
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
 from taskfence.system import storage
-from taskfence.tasks import branches, checks, record_changes
+from taskfence.tasks import branches, checks, record_changes, stacks
 from taskfence.tasks.context import Context, decide_argv
 from taskfence.tasks.deliveries import (
     branch_refusal,
@@ -64,7 +64,7 @@ class _Attempt:
         self._state = state = latest(context.checkout)
         self._commit = state.require_trunk()
         self._remote = remote_of(state)
-        self._tasks = list({task.id: task for task in map(state.task, task_ids)}.values())
+        self._tasks = stacks.in_order(state, list(map(state.task, task_ids)))
         self._to_merge = [task for task in self._tasks if not branches.trunk_contains(state, task)]
         self._evidence: Evidence | None = None
 
@@ -255,6 +255,8 @@ def _require_ready(state: State, tasks: list[Task], here: str) -> None:
             raise refused(why.RivalExperiments(task.id, rivals, group), choose)
         if refusal := _rework_refusal(state, task, here):
             raise with_status(refusal, "needs_rework", task=task.id)
+        if refusal := stacks.order_refusal(state, task, tasks):
+            raise refusal
 
 
 def _rework_refusal(state: State, task: Task, here: str) -> Refused | None:
@@ -285,6 +287,8 @@ def _is_for_the_owner(refusal: Refused, task: Task) -> bool:
         case why.ValidationFailed():
             return True
         case why.EscalationOpen() | why.RivalExperiments() | why.PatchedFileIsLent():
+            return False
+        case why.PrerequisiteFirst(state="claimed" | "delivered"):
             return False
     return task.state == "delivered" and refusal.details.get("task") == task.id
 

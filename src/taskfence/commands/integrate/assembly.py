@@ -18,6 +18,7 @@ from taskfence.git import history, objects
 from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
 from taskfence.messages.refusals import refused
 from taskfence.store.state import State
+from taskfence.tasks import stacks
 from taskfence.tasks.context import Context
 from taskfence.tasks.deliveries import merge_trunk_argv
 from taskfence.tasks.requests import patch_bytes, requested_patches, withdraw_argv
@@ -58,7 +59,8 @@ class Assembly:
 
     def _merge(self, task: Task) -> str:
         package = task.record["package"]
-        tree, conflicts = objects.merge_trees(self._state.git, self.commit, package["tip"])
+        ours = stacks.ready_to_merge(self._state, task, self.commit)
+        tree, conflicts = objects.merge_trees(self._state.git, ours, package["tip"])
         if paths := conflicts or self._carried_out_of_bounds(task, tree):
             raise self._conflict(task, paths)
         return tree

@@ -137,6 +137,18 @@ class PrerequisitesUnmet(DeliveryReason):
         return {"route": None, "isolated_paths": [], "missing": self.missing}
 
 
+class PrerequisiteFirst(DeliveryReason):
+    """The task is built on `below`, which is in that `state`."""
+
+    code, status, public = "missing_prerequisite", "blocked", "task"
+    task: str
+    below: str
+    state: str
+
+    def details(self) -> dict[str, object]:
+        return super().details() | {"missing": [self.below]}
+
+
 class LeftBehind(Value):
     """What a task's last owner left."""
 

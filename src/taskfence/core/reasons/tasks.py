@@ -97,6 +97,24 @@ class HeldByOther(NotIsolated):
     may_take_over: bool
 
 
+class PathsInContract(TaskReason):
+    code = "policy_file"
+    task: str
+    contract: str
+
+
+class NotAPathOfTask(TaskReason):
+    code = "path_not_claimed"
+    task: str
+    pattern: str
+    held: list[str]
+
+
+class NoPathLeft(TaskReason):
+    code = "exclusive_paths_missing"
+    task: str
+
+
 class NoSuchRequest(TaskReason):
     """With `of_asker`, others may have one."""
 

@@ -14,12 +14,13 @@ from taskfence.core.reasons.writes import BranchRefused
 from taskfence.core.tasks import Task
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.errors import Refused, TaskfenceError
-from taskfence.git import commits, objects, refs, working_tree
+from taskfence.git import commits, history, objects, refs, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
 from taskfence.guards.denials import Denial
 from taskfence.guards.git.changes import Change
 from taskfence.guards.git.contract_check import judge_contracts
+from taskfence.guards.git.task_commits import Foundation
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
 
@@ -47,11 +48,12 @@ class Judgement:
     actor: Actor
     violations: list[Violation]
     strangers: Sequence[str] = ()
+    built_on: Sequence[str] = ()
 
 
 class Branch:
     def __init__(self, state: State, base: str, tip: str) -> None:
-        self._state = state
+        self._state, self._base = state, base
         # Where the local and remote integration branches have diverged, it may build on either.
         self._bases = state.sources.trunk_tips if base == state.trunk else (base,)
         self.fork = objects.merge_base(state.git, tip, *self._bases)
@@ -75,7 +77,22 @@ class Branch:
             task = replace(task, owner=task.branch.lower(), state="claimed")
             board = _board_with(self._state, task)
         actor = named(board, task.owner)
-        return self._judge(board, actor, {actor: self.paths})
+        foundation = Foundation(self._state, task, self._change.new)
+        if not foundation.commits:
+            return self._judge(board, actor, {actor: self.paths})
+        change = self._change_since(foundation)
+        judgement = self._judge(board, actor, {actor: change.paths()}, change)
+        return replace(judgement, built_on=foundation.commits)
+
+    def own_work(self, task: Task) -> tuple[str, list[str]]:
+        """The commit after which the task's own begin, and the paths that those change."""
+        foundation = Foundation(self._state, task, self._change.new)
+        if not foundation.commits:
+            return self.fork, self.paths
+        change = self._change_since(foundation)
+        paths = change.paths()
+        restored = change.as_on_trunk(paths)
+        return foundation.commits[0], [path for path in paths if path not in restored]
 
     def judge_by_authors(self, otherwise: Actor) -> Judgement:
         """Each path as every author who changed it: their role in `people`, or else `otherwise`."""
@@ -108,10 +125,35 @@ class Branch:
         undo = Hint(
             "To take this out of the branch (its history keeps your version), with it checked out",
             *(suggest.git("switch", name) for name in names[:1]),
-            suggest.restore(self.fork[:12], paths),
+            *(
+                suggest.restore(commit[:12], group)
+                for commit, group in self._sources(paths, judgement.built_on).items()
+            ),
             suggest.commit(paths, "Leave others' paths as they were"),
         )
         return denial.refusal(BranchRefused(denial.verdict, action, judgement.strangers), undo)
+
+    def _change_since(self, foundation: Foundation) -> Change:
+        git = self._state.git
+
+        def trunk_versions() -> list[str]:
+            # Until that work lands, putting a path back as the trunk has it would undo the work.
+            with_it = history.merged(git, self._base, foundation.commits)
+            return [with_it, self._base] if foundation.has_landed() else [with_it]
+
+        start = history.merged(git, self.fork, foundation.commits)
+        return Change(git, start, self._change.new, trunk_versions)
+
+    def _sources(self, paths: list[str], built_on: Sequence[str]) -> dict[str, list[str]]:
+        """The paths, by the commit that has them as they were before the branch's own work."""
+        git, sources = self._state.git, dict.fromkeys(paths, self.fork)
+        for commit in built_on:
+            changed = objects.changed_paths(git, objects.merge_base(git, self.fork, commit), commit)
+            sources |= dict.fromkeys(sources.keys() & changed, commit)
+        return {
+            commit: [path for path in paths if sources[path] == commit]
+            for commit in sources.values()
+        }
 
     def _paths_by_author(self) -> dict[str, list[str]]:
         touched = commits.paths_by_email(self._state.git, self._change.new, self._bases)
@@ -123,13 +165,21 @@ class Branch:
         shares = {email: sorted(paths & remaining) for email, paths in touched.items()}
         return {email: paths for email, paths in shares.items() if paths}
 
-    def _judge(self, board: Board, actor: Actor, shares: dict[Actor, list[str]]) -> Judgement:
+    def _judge(
+        self,
+        board: Board,
+        actor: Actor,
+        shares: dict[Actor, list[str]],
+        change: Change | None = None,
+    ) -> Judgement:
+        change = change or self._change
         found = {
             violation.path: violation
             for author, paths in shares.items()
-            for violation in self._change.judge(Fence(board, author), paths)
+            for violation in change.judge(Fence(board, author), paths)
         }
-        violations = list(found.values()) or judge_contracts(self._state, self._change, self.paths)
+        written = sorted(set().union(*shares.values()))
+        violations = list(found.values()) or judge_contracts(self._state, change, written)
         return Judgement(board, actor, violations)
 
 

@@ -136,6 +136,20 @@ class ContractFile(_Strict):
     format: int = Field(FORMAT, ge=1, le=FORMAT, description="The version of this file's format.")
 
 
+class Defaults(_Strict):
+    acceptance: Texts = _optional("For a task that names no acceptance check.")
+    stop_conditions: Texts = _optional("For a task that names no stop condition.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_clean_keys(cls, table: object) -> object:
+        if not isinstance(table, dict):
+            raise ValueError('expected a table, such as { acceptance = "make test" }')
+        if len(cleaned := {snake_case(key): value for key, value in table.items()}) < len(table):
+            raise ValueError("a key is set twice, in two spellings; keep one")
+        return cleaned
+
+
 class ProjectFile(ContractFile):
     """.taskfence/project.toml"""
 
@@ -167,11 +181,12 @@ class ProjectFile(ContractFile):
     remote: GitName = _optional("The remote through which the ledger is shared.")
     people: dict[Name, Addresses] = _optional("Each role's e-mail addresses.")
     capabilities: dict[str, str] = _optional("Each capability's probe command.")
+    defaults: Defaults = _optional("What a task has where it names none of its own.")
     merge: dict[Pattern, WayToMerge] = _optional(
         "Files that any task may change in its own worktree, and how the changes are joined."
     )
 
-    @field_validator("people", "capabilities", "merge", mode="before")
+    @field_validator("people", "capabilities", "defaults", "merge", mode="before")
     @classmethod
     def _holds_no_setting(cls, table: object) -> object:
         """In TOML, every line below a `[people]` heading is part of that table."""

@@ -4,11 +4,11 @@ import re
 import tomllib
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from taskfence.core.text import did_you_mean
-from taskfence.store.contracts.models import FORMAT, MODELS
+from taskfence.store.contracts.models import FORMAT, MODELS, Defaults, Precondition
 from taskfence.store.contracts.saved_text import (
     Unreadable,
     as_typed,
@@ -18,6 +18,7 @@ from taskfence.store.contracts.saved_text import (
     snake_case,
 )
 
+_TABLES: dict[str, type[BaseModel]] = {"defaults": Defaults, "preconditions": Precondition}
 _EXPECTED = {
     "missing": "this key is required; add it.",
     "string_type": "expected text in quotes.",
@@ -94,8 +95,8 @@ def _with_clean_keys(values: dict[str, Any], text: str) -> dict[str, Any]:
 def _explained(kind: str, error: ErrorDetails, text: str) -> Unreadable:
     key, *inner = map(str, error["loc"])
     if error["type"] == "extra_forbidden":
-        fields = MODELS[kind].model_fields
-        known = ["exists", "run"] if inner else [fields[name].alias or name for name in fields]
+        fields = (_TABLES[key] if inner else MODELS[kind]).model_fields
+        known = [fields[name].alias or name for name in fields]
         suggestion = did_you_mean([key, *inner][-1], known) or f" Keys: {', '.join(known)}."
         cause = f"unknown key.{suggestion}"
     else:

@@ -17,6 +17,7 @@ from taskfence.core.contracts import (
     Terms,
     dependency_faults,
     is_task_id,
+    with_defaults,
 )
 from taskfence.core.text import composed
 from taskfence.errors import TaskfenceError
@@ -116,6 +117,8 @@ class ContractReader:
             if fault:
                 line, cause = fault
                 contracts.problems[path] = f"{path}:{line}: {cause}"
+        for tasks in (contracts.tasks, contracts.done) if contracts.project.defaults else ():
+            tasks |= {name: with_defaults(each, contracts.project) for name, each in tasks.items()}
         contracts.problems |= self._dependency_problems(contracts, files, flag_made)
         return contracts
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from taskfence.core import lifecycle
 from taskfence.core.gates.isolation import Candidate, IsolationGate
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reconciling import adopt_changes
-from taskfence.core.records import Former
 from taskfence.core.tasks import Task, resolve_tasks
 from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError
@@ -83,8 +83,7 @@ def _join(state: State, theirs: str, base: str) -> tuple[Synced, str]:
         if not task.holds or not task.record.get("owner") or task.record == earlier.get(task.id):
             continue
         if task.id in adopted and any(gate.clashes(Candidate.of(task.id, task.owner, task.terms))):
-            former = Former(owner=task.owner, how="released")
-            senior.records["tasks"][task.id] |= {"owner": "", "state": "open", "former": former}
+            lifecycle.write_transition(senior.records["tasks"][task.id], task, "yield")
             lost.append(task.id)
         elif task.id not in joined or joined[task.id].owner != task.owner:
             lost.append(task.id)
