@@ -13,7 +13,7 @@ def main() -> None:
     """The `taskfence` command."""
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and arguments[1:] and "--help" not in arguments
-    if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES):
+    if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, "env"):
         _exit_now(run_hook(arguments[1]))
     from taskfence.cli.main import run
 
@@ -31,16 +31,37 @@ def run_hook(name: str) -> int:
     if name in CLIENTS:
         from taskfence.guards.agent import hook as tool_hook
 
-        return tool_hook.run(name, _brief)
+        return tool_hook.run(name, lambda *start: _greet(name, *start))
+    if name == "env":
+        return _print_exports()
     from taskfence.guards.git import hooks
 
     return hooks.run(name)
 
 
-def _brief(folder: str, conversation: str) -> str:
+def _greet(client: str, folder: str, conversation: str) -> str:
     from taskfence.commands.brief import brief_for_conversation
+    from taskfence.core.text import paragraphs
+    from taskfence.tasks import agent_shell
 
-    return brief_for_conversation(folder, conversation)
+    script_file = os.environ.get("CLAUDE_ENV_FILE", "") if client == "claude" else ""
+    about_the_checkout = agent_shell.prepare(folder, script_file)
+    return paragraphs(brief_for_conversation(folder, conversation), about_the_checkout)
+
+
+def _print_exports() -> int:
+    """`taskfence env` at a hook's speed, since an agent's shell asks before each command."""
+    from taskfence.errors import TaskfenceError
+    from taskfence.guards.checkouts import GuardedCheckouts
+    from taskfence.store import slots
+
+    try:
+        if guarded := GuardedCheckouts().around(os.getcwd()):
+            print(slots.as_exports(slots.variables(guarded.checkout, guarded.board)))
+    except TaskfenceError as failure:
+        print(f"taskfence: this checkout's variables are not set: {failure}", file=sys.stderr)
+        return 2
+    return 0
 
 
 def _exit_now(code: int) -> None:

@@ -143,3 +143,33 @@ def test_finish_after_a_deletion_or_a_move_by_hand(shop, tmp_path):
     moved = Repo(tmp_path / "far/away/ui")
     answer = moved.json("finish", "ui", by="bob", code=1)
     assert (answer["status"], answer["path"]) == ("kept", str(moved.path))
+
+
+def test_a_submodule_stops_the_removal_only_while_it_holds_work(shop, tmp_path):
+    shop.git("config", "--global", "protocol.file.allow", "always")
+    inner, library = (Repo.create(tmp_path / name) for name in ("inner", "library"))
+    library.sh(f"git submodule -q add {inner.path} inner && git commit -qm Inner")
+    library.sh("git switch -qd && git commit --allow-empty -m Old && git tag v1 && git switch main")
+    shop.sh(f"git submodule -q add {library.path} vendor/lib && {GIT} commit -qm Library")
+    worktree = shop.start("api", by="ana")
+    worktree.git("submodule", "update", "--init", "--recursive")
+    deep = Repo(worktree.path / "vendor/lib/inner")
+    pinned = deep.rev()
+
+    def kept():
+        return shop.json("finish", "api", by="ana", code=1)["kept"]
+
+    deep.write({"run.log": "", "new.c": ""})
+    assert kept()["ignored_files"] == ["vendor/lib/inner/run.log"]
+    deep.sh("rm run.log && git stash -u")
+    assert list(kept()) == ["nested_repository"]
+    deep.sh("git stash pop && git add new.c && git commit -m New")
+    left_behind = deep.rev()
+    deep.git("checkout", pinned)
+    assert list(kept()) == ["nested_repository"]
+    worktree.git("submodule", "deinit", "--all")
+    assert list(kept()) == ["nested_repository"]
+    worktree.git("submodule", "update", "--init", "--recursive")
+    deep.git("push", "origin", f"{left_behind}:refs/heads/new")
+    shop.tf("finish", "api", by="ana")
+    assert not worktree.path.exists()

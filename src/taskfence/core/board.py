@@ -69,6 +69,10 @@ class Board:
         task = self._look_up(f"worktree:{worktree}") if worktree else None
         return self.holding(task) if task else None
 
+    def task_bound_to(self, worktree: str) -> str:
+        """Whether or not anybody holds it."""
+        return self._look_up(f"bound:{worktree}") or ""
+
     def branch_holder(self, branch: str) -> Holding | None:
         task = self._look_up(f"branch:{branch}")
         return self.holding(task) if task else None

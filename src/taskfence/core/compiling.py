@@ -47,8 +47,10 @@ def compile_board(
     for task in tasks.values():
         table[f"task:{task.id}"] = _holding_fields(task, clone)
         table[f"branch:{task.branch}"] = task.id
-        if task.holds and (worktree := task.worktree_name(clone)):
-            table[f"worktree:{worktree}"] = task.id
+        if worktree := task.worktree_name(clone):
+            table[f"bound:{worktree}"] = task.id
+            if task.holds:
+                table[f"worktree:{worktree}"] = task.id
     for holder, selection in records["selections"].items():
         if selection["effect"] == READ_ONLY_EFFECT:
             table[f"read-only:{holder}"] = selection["skill"]

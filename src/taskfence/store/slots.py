@@ -25,8 +25,7 @@ def variables(checkout: Checkout, board: Board, task: str = "") -> dict[str, str
     """For every command in `checkout`. `task` is for one that is bound to none, or not yet."""
     numbers = _numbers(checkout, board.ports)
     own = {name: str(numbers[name]) for name in (*board.ports, SLOT_VARIABLE)}
-    holder = board.worktree_holder(checkout.name)
-    return own | {TASK_VARIABLE: task or (holder.task if holder else "")}
+    return own | {TASK_VARIABLE: task or board.task_bound_to(checkout.name)}
 
 
 def as_exports(variables: dict[str, str]) -> str:

@@ -1,0 +1,62 @@
+"""Readying the checkout, and the shell, of a conversation that starts."""
+
+import os
+
+from taskfence.core.text import command, listed, paragraphs
+from taskfence.errors import TaskfenceError
+from taskfence.git.hook_files import LAUNCHER
+from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
+from taskfence.store import slots
+from taskfence.system import storage
+from taskfence.tasks import included_files
+
+# The client runs this before each command. It asks where the shell stands then, and again after a
+# `cd` to another checkout, since an agent does not stay where it started. A `cd` that the person
+# has redefined is left alone.
+_SCRIPT = """
+_taskfence_follow() {
+  _taskfence_top=$(pwd -P 2>/dev/null) || return 0
+  while [ -n "$_taskfence_top" ] && [ ! -e "$_taskfence_top/.git" ]; do
+    _taskfence_top=${_taskfence_top%/*}
+  done
+  if [ -n "$_taskfence_top" ] && [ "$_taskfence_top" != "${_taskfence_last-}" ]; then
+    _taskfence_last=$_taskfence_top
+    if [ -f @LAUNCHER@ ]; then eval "$(sh @LAUNCHER@ env </dev/null)"; fi
+  fi
+}
+if [ -n "${ZSH_VERSION-}" ]; then
+  eval 'chpwd_functions+=(_taskfence_follow)'
+elif [ -n "${BASH_VERSION-}" ] && [ "$(type -t cd)" = builtin ]; then
+  eval 'cd() { builtin cd "$@" && _taskfence_follow; }'
+  eval 'pushd() { builtin pushd "$@" && _taskfence_follow; }'
+  eval 'popd() { builtin popd "$@" && _taskfence_follow; }'
+fi
+_taskfence_follow
+"""
+
+
+def prepare(folder: str, script_file: str) -> str:
+    """Returns what the model should know. `script_file` is the client's, if it offers one."""
+    guarded = GuardedCheckouts().around(os.path.realpath(folder))
+    if guarded is None:
+        return ""
+    try:
+        copied = included_files.copy_into(guarded.checkout, guarded.checkout)
+        is_exported = bool(script_file) and _add_script(guarded, script_file)
+        ports = _about_ports(guarded, is_exported) if guarded.board.ports else ""
+    except TaskfenceError as failure:
+        return f"This checkout may not be ready to run the application: {failure}"
+    return paragraphs(f"Copied from the main checkout: {listed(copied)}." if copied else "", ports)
+
+
+def _add_script(guarded: GuardedCheckout, file: str) -> bool:
+    launcher = command(f"{guarded.checkout.common_dir}/{LAUNCHER}")
+    script = os.fsencode(_SCRIPT.replace("@LAUNCHER@", launcher))
+    return script in (storage.read(file) or b"") or storage.write(file, script, os.O_APPEND)
+
+
+def _about_ports(guarded: GuardedCheckout, is_exported: bool) -> str:
+    variables = slots.variables(guarded.checkout, guarded.board)
+    ports = ", ".join(f"{name}={variables[name]}" for name in guarded.board.ports)
+    how = "Your shell has them" if is_exported else 'To set them: eval "$(taskfence env)"'
+    return f"This checkout's own ports are {ports}; other checkouts have others. {how}."
