@@ -19,6 +19,7 @@ from taskfence.commands.status import ENDED, next_steps
 from taskfence.commands.who import Node
 from taskfence.core.text import counted, duration, listed, printable, printable_lines
 from taskfence.errors import TaskfenceError
+from taskfence.merging.survey import Survey
 from taskfence.messages.hints import with_hints
 
 Facts = dict[str, Any]
@@ -40,6 +41,8 @@ _TITLES = ("TASK", "OWNER", "STATE", "SEEN", "PATHS", "WORKTREE")
 _NARROW = 64
 _MOST_ROWS = 100  # rich takes about a second for each thousand.
 _MOST_PATHS = 3
+_MOST_CONFLICTS = 8
+_CELL_WIDTH = 4
 _REFRESH_SECONDS = 1.0
 
 
@@ -166,6 +169,7 @@ def _worktree(worktree: Facts | None) -> Text:
 
 def _sections(facts: Facts) -> Iterator[tuple[str, str, list[str]]]:
     yield "Needs attention", "red", [*_contract_warnings(facts), *_task_warnings(facts)]
+    yield "Conflicts", "red", list(_conflict_lines(facts))
     yield "Requests", "yellow", list(map(_request, facts["requests"]))
     yield "In effect", "", list(_arrangements(facts))
     yield "Recent refusals", "", list(map(_refusal, facts["refusals"]))
@@ -186,6 +190,55 @@ def _task_warnings(facts: Facts) -> Iterator[str]:
             yield f"{name} is escalated and waits for a decision: {escalation['text']}"
         if task["worktree"] and task["worktree"]["missing"]:
             yield f"{name}'s worktree was moved or deleted by hand."
+
+
+def _conflict_lines(facts: Facts) -> Iterator[str]:
+    found = facts["conflicts"]
+    for each in found[:_MOST_CONFLICTS]:
+        sides = (_side(facts["main_checkout"], side) for side in each["between"])
+        yield f"{' and '.join(sides)}: {listed(each['paths'], _MOST_PATHS)}"
+    if len(found) > _MOST_CONFLICTS:
+        yield f"and {len(found) - _MOST_CONFLICTS} more"
+    if not facts["conflicts_complete"]:
+        yield "Some checkouts have not been compared yet."
+
+
+def _side(main_root: str, side: str) -> str:
+    if not os.path.isabs(side):
+        return f"branch {side}"
+    return "the main checkout" if side == main_root else side.removeprefix(f"{main_root}/")
+
+
+def draw_conflicts(main_root: str, branch: str, survey: Survey) -> None:
+    """A grid of the sides that conflict, with the number of files in each cell, then the files."""
+    screen = _console()
+    if not survey.conflicts:
+        checkouts = counted(len(survey.checkouts), "checkout")
+        screen.print(_text(f"No conflicts, in {checkouts} and the branch {branch}.", "green"))
+        return
+    counts = {frozenset(each.between): len(each.paths) for each in survey.conflicts}
+    involved = set().union(*counts)
+    sides = [side for side in (*survey.checkouts, branch) if side in involved]
+    names = [f"{number} {_side(main_root, side)}" for number, side in enumerate(sides, 1)]
+    if max(map(len, names)) + _CELL_WIDTH * len(sides) <= screen.width:
+        cells = (Column(justify="right", width=_CELL_WIDTH) for _ in sides)
+        grid = Table.grid(Column(), *cells)
+        grid.add_row("", *(_text(str(number + 1), "bold") for number in range(len(sides))))
+        for name, side in zip(names, sides, strict=True):
+            grid.add_row(_text(name, "bold"), *(_cell(counts, side, other) for other in sides))
+        screen.print(grid, Text())
+    for each in survey.conflicts:
+        screen.print(_text(" and ".join(_side(main_root, side) for side in each.between), "bold"))
+        for path in each.paths:
+            screen.print(_text(f"  {path}"), soft_wrap=True)
+    if clear := len(set(survey.checkouts) - involved):
+        screen.print(Text(f"\nNo conflicts in {counted(clear, 'other checkout')}.", "dim"))
+
+
+def _cell(counts: dict[frozenset[str], int], side: str, other: str) -> Text:
+    if count := counts.get(frozenset((side, other))):
+        return Text(str(count) if count < 100 else "99+", "bold red")
+    return Text("" if side == other else ".", "dim")
 
 
 def _request(request: Facts) -> str:

@@ -29,7 +29,7 @@ cli = Group(
             delivery.deliver,
             delivery.integrate,
         ],
-        "Look": [queries.brief, queries.who, queries.check, queries.log],
+        "Look": [queries.brief, queries.who, queries.check, queries.conflicts, queries.log],
         "Worktrees": [tasks.start, tasks.run, tasks.env, tasks.finish],
         "Work with others": [
             *(tasks.request, tasks.lend, tasks.handover, tasks.release),

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from taskfence.cli import plain_views
-from taskfence.cli.framework import REFUSED, Invocation, command
+from taskfence.cli.framework import REFUSED, Invocation, command, print_json
 from taskfence.cli.parameters import task_option, text_option
 from taskfence.errors import Refused
 from taskfence.git.checkout import require_checkout
@@ -90,6 +90,27 @@ def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
     show = drawn_views.watch_board if watch else drawn_views.draw_board
     show(lambda: status.board(call.context), everything)
     return None
+
+
+@command("taskfence conflicts")
+def conflicts(call: Invocation) -> None:
+    """Show whose work would not merge. It changes nothing.
+
+    It counts commits, uncommitted edits and new files, in every checkout.
+    """
+    from taskfence.commands import conflicts
+
+    checkout = require_checkout(os.getcwd())
+    branch, survey = conflicts.conflicts(checkout)
+    if call.as_json:
+        found = [each.as_json() for each in survey.conflicts]
+        print_json({"status": "conflicts" if found else "ok", "conflicts": found, "hints": []})
+    else:
+        from taskfence.cli import drawn_views
+
+        drawn_views.draw_conflicts(checkout.main_root, branch, survey)
+    if survey.conflicts:
+        raise click.exceptions.Exit(REFUSED)
 
 
 @command("taskfence log --task api")

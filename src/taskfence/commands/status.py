@@ -2,11 +2,14 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.git import log, working_tree, worktrees
+from taskfence.git.process import GitError
+from taskfence.merging.survey import Survey, quick_survey
 from taskfence.store import journal
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
@@ -17,6 +20,7 @@ from taskfence.tasks.staleness import Staleness
 
 ENDED = ("integrated", "superseded")
 
+_COMPARING_SECONDS = 1.0
 _RECENT_REFUSALS = 5
 _RECENT_SECONDS = 24 * 3600
 
@@ -60,6 +64,7 @@ def board(context: Context) -> dict[str, Any]:
             for holder, each in state.records["selections"].items()
         ],
         "refusals": refusals[-_RECENT_REFUSALS:],
+        **_conflicts(state),
         "contracts_committed": bool(state.sources.contracts_tree),
         "not_in_force": edits_not_in_force(state),
         "remote": state.project.remote or None,
@@ -76,11 +81,28 @@ def next_steps(facts: dict[str, Any]) -> list[Hint]:
         for task in facts["tasks"]
         if task["worktree"] and task["worktree"]["missing"]
     ]
+    if facts["conflicts"] or not facts["conflicts_complete"]:
+        hints.append(Hint("To see all that would not merge", taskfence("conflicts")))
     if facts["remote"] and facts["synced_seconds_ago"] is None:
         hints.append(Hint("To fetch the ledger", taskfence("sync")))
     if all(task["state"] in ENDED for task in facts["tasks"]):
         hints.append(Hint("To see how to make a task", taskfence("claim", "--help")))
     return hints
+
+
+def _conflicts(state: State) -> dict[str, Any]:
+    survey, branch = Survey([], [], is_complete=not state.trunk), state.sources.branch
+    if state.trunk:
+        # One damaged worktree must not hide the board. `conflicts` says what is wrong with it.
+        with suppress(GitError):
+            survey = quick_survey(
+                state.checkout, state.board, branch, state.trunk, _COMPARING_SECONDS
+            )
+    return {
+        "main_checkout": state.checkout.main_root,
+        "conflicts": [each.as_json() for each in survey.conflicts],
+        "conflicts_complete": survey.is_complete,
+    }
 
 
 def _task(task: Task, staleness: Staleness) -> dict[str, Any]:

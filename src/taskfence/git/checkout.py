@@ -41,6 +41,10 @@ class Checkout:
         return self.root == self.git_dir
 
     @property
+    def is_scratch(self) -> bool:
+        return bool(self.name) and os.path.exists(self.local(f"scratch/{self.name}"))
+
+    @property
     def main_root(self) -> str:
         """The main checkout's folder. For a bare repository it is the git directory."""
         if not self.name:

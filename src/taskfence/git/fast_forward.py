@@ -1,11 +1,13 @@
 """Fast-forwarding a branch, and the checkout that has it, in a way that survives a kill."""
 
 import os
+from collections.abc import Collection
 
 from taskfence.core.hints import Hint
 from taskfence.core.patterns.shapes import anchors_above
 from taskfence.core.reasons.deliveries import CheckoutCollision
-from taskfence.errors import Refused
+from taskfence.core.text import listed
+from taskfence.errors import Refused, TaskfenceError
 from taskfence.git import history, lock_files, objects, working_tree, worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import GitError, Result, nul_joined
@@ -16,8 +18,11 @@ from taskfence.system import storage
 # default or a setting that would lose or hide files.
 _MERGE = ("-c", "checkout.workers=1", "merge", "--quiet", "--ff-only")
 _HARMLESS = ("--no-overwrite-ignore", "--no-autostash", "--no-squash")
+_UNSIGNED = "--no-verify-signatures"  # The commit is our own, made a moment ago.
 # A write that is cut short ends on a multiple of this.
 _BLOCK = 512
+_FAILED = ".failed"
+_MAKE_ROOM = "If the disk is full, make room. Then integrate again, which completes the checkout."
 
 
 class Moved(Exception):
@@ -25,7 +30,9 @@ class Moved(Exception):
 
 
 class LocalBranch:
-    def __init__(self, checkout: Checkout, branch: str) -> None:
+    def __init__(self, checkout: Checkout, branch: str, known_tips: Collection[str]) -> None:
+        """At any other than the `known_tips`, the branch has moved since the caller looked."""
+        self._known_tips = known_tips
         self._git = checkout.git
         self._branch = branch
         self._ref = f"refs/heads/{branch}"
@@ -64,11 +71,14 @@ class LocalBranch:
             return []
         if operation := working_tree.operation_in_progress(holder):
             raise self._collision(holder, [], operation)
-        _repair_after_kill(holder)
+        _repair(holder)
         move = _CheckoutMove(holder, new)
-        if paths := move.collisions():
-            raise self._collision(holder, paths)
-        return move.touched
+        if not (paths := move.collisions()):
+            return move.touched
+        # After a commit there, the move would seem to undo it, and so to touch its files.
+        if objects.commit_id(self._git, self._ref) not in self._known_tips:
+            raise Moved
+        raise self._collision(holder, paths)
 
     def _collision(self, holder: Checkout, paths: list[str], operation: str = "") -> Refused:
         look = ("git", "-C", holder.root, "status")
@@ -83,9 +93,13 @@ def _fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) ->
     git = holder.git
     if half_done:
         _stage(holder, half_done)
-    storage.publish(_intent_file(holder), storage.seal((old, new)))
-    result = git.attempt(*_MERGE, *_HARMLESS, new)
-    _repair_after_kill(holder)
+    intent = _intent_file(holder)
+    if not storage.publish(intent, storage.seal((old, new))):
+        raise TaskfenceError(f"cannot write {intent}.", _MAKE_ROOM)
+    result = git.attempt(*_MERGE, *_HARMLESS, _UNSIGNED, new)
+    if result.code > 0:
+        os.replace(intent, intent + _FAILED)  # It needs no room, and notes the time.
+    _repair(holder)
     # A hook can veto the ref's move after the files have changed, so try to change them back.
     # Not if some were `half_done`: those may be the user's own. The next run completes them.
     if result.code and not half_done and objects.commit_id(git, "HEAD") == old:
@@ -93,13 +107,17 @@ def _fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) ->
     return result
 
 
-def _repair_after_kill(holder: Checkout) -> None:
-    """After a fast-forward that did not end, leaves each of its files whole: old or new."""
-    if intent := storage.unseal(storage.read(_intent_file(holder))):
+def _repair(holder: Checkout) -> None:
+    """After a fast-forward that failed or was killed, leaves each file whole: old or new."""
+    for file in (_intent_file(holder), _intent_file(holder) + _FAILED):
+        if not (intent := storage.unseal(storage.read(file))):
+            continue
         old, new = intent
         if objects.commit_id(holder.git, "HEAD") == old and objects.commit_id(holder.git, new):
-            _CheckoutMove(holder, new).mend_torn_file()
-        storage.remove(_intent_file(holder))
+            move, failed_at = _CheckoutMove(holder, new), storage.changed_at(file)
+            torn = move.cut_short(failed_at) if file.endswith(_FAILED) else move.torn_by_kill()
+            move.put_back(torn)
+        storage.remove(file)
 
 
 def _stage(holder: Checkout, half_done: list[str]) -> None:
@@ -134,20 +152,36 @@ class _CheckoutMove:
     def collisions(self) -> list[str]:
         return sorted({*self._edits(), *self._files_for_folders(), *self._folders_for_files()})
 
-    def mend_torn_file(self) -> None:
-        """Puts back the file that git was killed while writing. Any other is somebody's edit.
+    def cut_short(self, failed_at: int) -> list[str]:
+        """The files that git could not write, as on a full disk. It goes on after each."""
+        return [
+            path
+            for path in self._edits()
+            if storage.changed_at(f"{self._root}/{path}") <= failed_at and self._is_torn(path)
+        ]
+
+    def put_back(self, paths: list[str]) -> None:
+        for path in paths:  # All first, which makes room for their old versions.
+            storage.remove(f"{self._root}/{path}")
+        if not (old := [path for path in paths if path in self._before]):
+            return
+        result = self._git.attempt("checkout-index", "-f", "-z", "--stdin", stdin=nul_joined(old))
+        if result.code:
+            # A file that is missing is known for ours next time. One that is cut short is not.
+            for path in old:
+                storage.remove(f"{self._root}/{path}")
+            cause = f"git could not write {listed(old)} in {self._root}: {result.error}"
+            raise TaskfenceError(cause, _MAKE_ROOM)
+
+    def torn_by_kill(self) -> list[str]:
+        """The file that git was killed while writing. Any other is somebody's edit.
 
         Git writes in the order of the paths, and each file by removing it and making it anew.
         """
         edits, touched = set(self._edits()), set(self.touched)
         files = (path for path in self._changed if self._is_blob_after(path))
         path = next((path for path in files if path in edits or path not in touched), "")
-        if path not in edits or not self._is_torn(path):
-            return
-        if path in self._before:
-            self._git.run("checkout-index", "--force", "--", path)
-        else:
-            storage.remove(f"{self._root}/{path}")
+        return [path] if path in edits and self._is_torn(path) else []
 
     def _is_torn(self, path: str) -> bool:
         """Missing, or whole blocks from the start of a version that git has."""
@@ -158,10 +192,10 @@ class _CheckoutMove:
         if written is None or len(written) % _BLOCK:
             return False
         # HEAD's version can be torn too, if an earlier repair was killed.
-        was_blob = path in self._before and self._before[path].kind == "blob"
         versions = (
             self._git.run("cat-file", "--filters", f"{commit}:{path}").output
-            for commit in ([self._new, "HEAD"] if was_blob else [self._new])
+            for commit, files in ((self._new, self._after), ("HEAD", self._before))
+            if path in files and files[path].kind == "blob"
         )
         return any(version.startswith(written) for version in versions)
 

@@ -1,14 +1,12 @@
 """Building trees and commits in an index of their own, with no checkout."""
 
-import os
-import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import product
 
-from taskfence.git import config, objects
+from taskfence.git import config, objects, three_way
 from taskfence.git.objects import Entry
 from taskfence.git.process import Git, GitError, nul_joined
 
@@ -17,12 +15,6 @@ _PREFIXES = ("-p1", "-p0")
 # Recounting goes first, since git drops in silence the lines past a count that is too low.
 _HUNK_STYLES = ("--recount", "--no-recount", "--unidiff-zero")
 _REJECTED = (1, 128)  # How `git apply` exits for a patch that it cannot read or fit.
-_BINARY_PROBE = 8000  # Git calls a file binary if this many first bytes hold a NUL.
-_MARKER_SIZE = 41  # No file's own text is likely to look like a marker this long.
-_CONFLICT = re.compile(
-    rb"^<{%d} .*?\n(.*?)^\|{%d} .*?\n(.*?)^={%d}\r?\n(.*?)^>{%d} .*?\n" % ((_MARKER_SIZE,) * 4),
-    re.MULTILINE | re.DOTALL,
-)
 
 
 class PatchConflict(Exception):
@@ -45,7 +37,6 @@ def tree_builder(git: Git) -> Iterator["TreeBuilder"]:
 class TreeBuilder:
     def __init__(self, git: Git, folder: str) -> None:
         self._git = git.with_env(GIT_INDEX_FILE=f"{folder}/index")
-        self._folder = folder
 
     def entry(self, tree: str, path: str) -> Entry | None:
         query = ("--literal-pathspecs", "ls-tree", "-z", "--full-tree", tree, "--", path)
@@ -60,6 +51,15 @@ class TreeBuilder:
         self._git.run("read-tree", tree)
         self._git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
         return self._git.run("write-tree").text
+
+    def with_contents(self, tree: str, contents: Mapping[str, bytes]) -> str:
+        """`tree` with new content in some of its files, which keep their modes."""
+        files: dict[str, Entry | None] = {
+            path: Entry(old.mode, "blob", objects.write_blob(self._git, content))
+            for path, content in contents.items()
+            if (old := self.entry(tree, path))
+        }
+        return self.with_files(tree, files) if files else tree
 
     def with_patch(self, tree: str, path: str, patch: bytes, bases: Sequence[str]) -> str:
         """`tree` with a patch to `path`, written against one of `bases` or `tree` itself."""
@@ -106,25 +106,19 @@ class TreeBuilder:
         return Entry(ours.mode, "blob", objects.write_blob(self._git, text))
 
     def _merged_text(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
-        if any(b"\0" in text[:_BINARY_PROBE] for text in (ours, base, theirs)):
+        if three_way.is_binary(ours, base, theirs):
             raise PatchConflict
-        files = []
-        for name, text in (("ours", ours), ("base", base), ("theirs", theirs)):
-            files.append(os.path.join(self._folder, name))
-            with open(files[-1], "wb") as file:
-                # Appending to an unended last line would otherwise count as changing it.
-                file.write(text and text.removesuffix(b"\n") + b"\n")
-        flags = ("-p", "--diff3", f"--marker-size={_MARKER_SIZE}")
-        # Its exit code is the number of conflicts.
-        result = self._git.run("merge-file", *flags, *files, ok=range(128))
-        return _CONFLICT.sub(_keep_both_insertions, result.output)
+        texts = map(three_way.with_last_line_ended, (ours, base, theirs))
+        pieces = three_way.merge_texts(self._git, *texts, with_base=True)
+        return b"".join(map(_keep_both_insertions, pieces))
 
 
-def _keep_both_insertions(conflict: re.Match[bytes]) -> bytes:
-    ours, replaced, theirs = conflict.groups()
-    if replaced:
+def _keep_both_insertions(piece: bytes | three_way.Hunk) -> bytes:
+    if isinstance(piece, bytes):
+        return piece
+    if piece.base:
         raise PatchConflict
-    return ours + theirs
+    return piece.ours + piece.theirs
 
 
 def other_paths_in(git: Git, patch: bytes, path: str) -> list[str]:

@@ -41,6 +41,8 @@ def add(checkout: Checkout, path: str, *target: str) -> Checkout:
             f"git made no worktree at {path}.",
             Hint("To see those that it has", ("git", "worktree", "list")),
         )
+    if worktree.is_scratch:  # Git has copied a sparse checkout's limits, and checks need all.
+        storage.remove(f"{worktree.git_dir}/info/sparse-checkout")
     try:
         _check_out(worktree)
     except BaseException:
@@ -136,10 +138,6 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
             os.mkdir(root, 0o700)
             worktree = add(checkout, root, "--detach", commit)
         yield worktree
-
-
-def is_scratch(worktree: Checkout) -> bool:
-    return os.path.exists(worktree.local(f"scratch/{worktree.name}"))
 
 
 def _sweep_scratch(checkout: Checkout) -> None:

@@ -42,8 +42,23 @@ def words(reason: why.DeliveryReason) -> str:
             return f"task {task} waits for a decision: {printable(question)}"
         case why.RivalExperiments(_, rivals, experiment):
             return f"{listed(rivals)} are rivals in the experiment {experiment}."
-        case why.MergeConflict(task, paths):
-            return f"task {task} conflicts in {listed(paths)}. Nothing was integrated."
+        case why.MergeConflict(task, paths, causes):
+            places = [f"{path} ({causes[path]})" if path in causes else path for path in paths]
+            return f"task {task} conflicts in {listed(places)}. Nothing was integrated."
+        case why.NumberTaken(task, _, rivals):
+            pairs = listed([f"{path}, like {rival}" for path, rival in rivals.items()])
+            return f"task {task} uses a number that is taken: {pairs}. Nothing was integrated."
+        case why.RemakeFailed(task, paths, check):
+            return (
+                f"{listed(paths)} could not be made again with task {task}, so nothing was "
+                f"integrated: {describe_failure(check)}"
+            )
+        case why.IntegrationGoesFirst(branch, is_running):
+            when = "when it has ended" if is_running else "now that it has ended"
+            return (
+                f"commits kept outrunning an integration into {branch}, so that goes first. "
+                f"Your changes are as they were; commit again {when}."
+            )
         case why.PatchReason(task, path):
             patch = f"task {task}'s patch to {printable(path)}"
             return f"{patch} {_patch_fault(reason)}. Nothing was integrated."

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 from taskfence.core.board import Board
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
-from taskfence.git import worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import clean_environment
 from taskfence.messages.outcome import Progress
@@ -73,7 +72,7 @@ def _as_configured(state: State, worktree: Checkout, runner: Runner, progress: P
 
 def _confined(state: State, own: Checkout, runner: Runner) -> Runner:
     main, linked = own.main_root, {each.root: each for each in own.linked_worktrees()}
-    read_only = {root for root, each in linked.items() if not worktrees.is_scratch(each)}
+    read_only = {root for root, each in linked.items() if not each.is_scratch}
     if main != own.common_dir:
         read_only.add(main)
     folder = worktrees_folder(state)

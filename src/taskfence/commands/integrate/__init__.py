@@ -5,6 +5,7 @@ run that is killed in between leaves nothing wrong, and the next run completes t
 """
 
 import time
+from contextlib import ExitStack
 
 from taskfence.commands.integrate.assembly import Assembly
 from taskfence.core import lifecycle
@@ -19,6 +20,7 @@ from taskfence.git import objects
 from taskfence.git.fast_forward import LocalBranch, Moved
 from taskfence.git.tree_builder import tree_builder
 from taskfence.guards.git.ranges import Branch
+from taskfence.merging import trunk_hold
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused, words
 from taskfence.store.ledger import ledger_ref
@@ -38,6 +40,7 @@ from taskfence.tasks.deliveries import (
 from taskfence.tasks.requests import requested_patches
 
 _MOST_ATTEMPTS = 8
+_ATTEMPTS_BEFORE_HOLDING = 2
 
 
 def integrate(context: Context, task_ids: tuple[str, ...]) -> Outcome:
@@ -47,8 +50,12 @@ def integrate(context: Context, task_ids: tuple[str, ...]) -> Outcome:
     with storage.Lock(lock, wait=False) as turn:
         if turn.busy:
             context.progress("Waiting for another integration in this clone to end.")
-    with storage.Lock(lock):
-        for _attempt in range(_MOST_ATTEMPTS):
+    with storage.Lock(lock), ExitStack() as hold:
+        for attempt in range(_MOST_ATTEMPTS):
+            if attempt == _ATTEMPTS_BEFORE_HOLDING:
+                branch = context.guarded.cache.branch
+                context.progress(f"Commits to {branch} in this clone now wait for this to end.")
+                hold.enter_context(trunk_hold.holding(context.checkout, branch))
             try:
                 return _Attempt(context, task_ids).run()
             except Moved:
@@ -125,9 +132,9 @@ class _Attempt:
 
     def _send_back(self, refusal: Refused) -> None:
         """Records a refusal that owners must act on, so that their briefs show it."""
+        assert refusal.reason is not None
         tasks = [task for task in self._to_merge if _is_for_the_owner(refusal, task)]
-        by, reason = self._context.name, refusal.reasons[0]
-        text = words(refusal.reason) if refusal.reason else str(refusal)
+        by, reason, text = self._context.name, refusal.reasons[0], words(refusal.reason)
 
         def decide(draft: Draft) -> None:
             for task in tasks:
@@ -223,7 +230,8 @@ class _Attempt:
                 self._context.progress(line)
 
     def _local_trunk(self) -> LocalBranch:
-        return LocalBranch(self._state.checkout, self._state.sources.branch)
+        sources = self._state.sources
+        return LocalBranch(self._state.checkout, sources.branch, sources.trunk_tips)
 
     def _summary(self, superseded: list[str]) -> str:
         state = self._state

@@ -1,11 +1,13 @@
 """Building an integration's commits. No ref or checkout changes here."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cached_property
 
 import tomli_w
 
+from taskfence.commands.integrate.remaking import Remaker
 from taskfence.core import layout
 from taskfence.core.actor import named
 from taskfence.core.hints import Hint, taskfence
@@ -16,9 +18,10 @@ from taskfence.core.tasks import Task
 from taskfence.errors import Refused
 from taskfence.git import history, objects
 from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
+from taskfence.merging import numbers, trees
 from taskfence.messages.refusals import refused
 from taskfence.store.state import State
-from taskfence.tasks import stacks
+from taskfence.tasks import branches, stacks
 from taskfence.tasks.context import Context
 from taskfence.tasks.deliveries import merge_trunk_argv
 from taskfence.tasks.requests import patch_bytes, requested_patches, withdraw_argv
@@ -60,10 +63,14 @@ class Assembly:
     def _merge(self, task: Task) -> str:
         package = task.record["package"]
         ours = stacks.ready_to_merge(self._state, task, self.commit)
-        tree, conflicts = objects.merge_trees(self._state.git, ours, package["tip"])
-        if paths := conflicts or self._carried_out_of_bounds(task, tree):
-            raise self._conflict(task, paths)
-        return tree
+        joined = trees.merge(self._state.git, self._state.board, ours, package["tip"])
+        if joined.conflicts:
+            raise self._conflict(task, joined)
+        remaker = Remaker(self._state, task, self._context.progress)
+        tree = self._builder.with_contents(joined.tree, joined.contents | remaker.drafts(joined))
+        if paths := self._carried_out_of_bounds(task, tree):
+            raise refused(why.MergeConflict(task.id, paths, {}), *self._way_through(task))
+        return remaker.remade(tree, self.commit, joined)
 
     def _carried_out_of_bounds(self, task: Task, tree: str) -> list[str]:
         """A merge follows renames, which can take an edit into somebody else's paths."""
@@ -73,16 +80,34 @@ class Assembly:
         changed = objects.changed_paths(git, self.commit, tree)
         return [path for path in changed if path not in judged and fence.judge(path)]
 
-    def _conflict(self, task: Task, paths: list[str]) -> Refused:
-        others = self._context.own_argv("integrate", *self._merged)
-        return refused(
-            why.MergeConflict(task.id, paths),
-            Hint("First integrate the tasks before it", others) if self._merged else None,
-            Hint(
-                f"On the task's branch, {task.owner} merges, settles that and delivers again",
-                merge_trunk_argv(self._state, task),
-                taskfence("deliver", task.id),
-            ),
+    def _conflict(self, task: Task, joined: trees.Joined) -> Refused:
+        state, conflicts = self._state, joined.conflicts
+        rivals = {path: each.same_number_as for path, each in conflicts.items()}
+        if not all(rivals.values()):
+            causes = {path: each.cause for path, each in conflicts.items() if each.cause}
+            reason = why.MergeConflict(task.id, list(conflicts), causes)
+            return refused(reason, *self._way_through(task))
+        before = objects.all_entries(state.git, self.commit)
+        own = {path: rival for path, rival in rivals.items() if path not in before}
+        moves = numbers.renumbered(state.board, own, objects.all_entries(state.git, joined.tree))
+        git = branches.git_in_worktree(state, task)
+        renumber = Hint(
+            f"At the root of the task's branch, {task.owner} renumbers, mends any mention of the "
+            "old number, and delivers again",
+            *((*git, "mv", "--", old, new) for old, new in moves.items()),
+            (*git, "commit", "-m", "Take a free number"),
+            taskfence("deliver", task.id),
+        )
+        return refused(why.NumberTaken(task.id, list(conflicts), own), renumber)
+
+    def _way_through(self, task: Task) -> Iterator[Hint]:
+        if self._merged:
+            others = self._context.own_argv("integrate", *self._merged)
+            yield Hint("First integrate the tasks before it", others)
+        yield Hint(
+            f"On the task's branch, {task.owner} merges, settles that and delivers again",
+            merge_trunk_argv(self._state, task),
+            taskfence("deliver", task.id),
         )
 
     def _patched(self, tree: str, task: Task, patches: list[Request]) -> str:

@@ -62,9 +62,34 @@ class RivalExperiments(DeliveryReason):
 
 
 class MergeConflict(DeliveryReason):
+    """`causes` has a few words for each path where it is not about the same lines."""
+
     code, status, public = "merge_conflict", "state_conflict", "task paths"
     task: str
     paths: list[str]
+    causes: dict[str, str]
+
+
+class NumberTaken(DeliveryReason):
+    """`rivals` has, for each of the task's files, the one that has its number."""
+
+    code, status, public = "merge_conflict", "state_conflict", "task paths"
+    task: str
+    paths: list[str]
+    rivals: dict[str, str]
+
+
+class RemakeFailed(DeliveryReason):
+    code, status, public = "merge_command_failed", "state_conflict", "task paths check"
+    task: str
+    paths: list[str]
+    check: CheckResult
+
+
+class IntegrationGoesFirst(DeliveryReason):
+    code = "integration_in_progress"
+    branch: str
+    is_running: bool
 
 
 class PatchReason(DeliveryReason):

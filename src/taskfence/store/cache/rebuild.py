@@ -59,11 +59,14 @@ def _refreshed(checkout: Checkout) -> Compiled:
 
 
 def _compile(checkout: Checkout, sources: Sources) -> Compiled:
+    from taskfence.git import merge_driver
     from taskfence.store.state import State
 
     state = State(checkout, sources)
     header = _header(checkout, sources, state.reads_history)
     store_table(checkout, pack(header, state.table))
+    if not state.contracts.problems:
+        merge_driver.follow(checkout, state.project, state.tree)
     return header, state.table.get
 
 

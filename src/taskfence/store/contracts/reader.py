@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import site
-import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -26,6 +24,7 @@ from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
 from taskfence.store import code_key
 from taskfence.store.contracts.saved_text import Unreadable, decode, line_of
+from taskfence.system.site_packages import make_importable
 
 MAX_BYTES = 1 << 20
 MAX_TASKS = 10_000
@@ -171,9 +170,8 @@ def _parse(kind: str, file: File, content: Callable[[File], bytes]) -> Parsed:
 
 @cache
 def _parser() -> Callable[[str, bytes], dict[str, Any]]:
-    """pydantic is the slowest import of all, and the only one for which a hook needs `site`."""
-    if sys.flags.no_site:
-        site.main()
+    """pydantic is the slowest import of all."""
+    make_importable()
     from taskfence.store.contracts.parser import parse
 
     return parse

@@ -1,0 +1,139 @@
+"""Which checkouts' work would not merge, with each other's or with the integration branch."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from taskfence.core.board import Board
+from taskfence.core.patterns.shapes import anchors_above
+from taskfence.git import objects, snapshots, working_tree
+from taskfence.git.checkout import Checkout
+from taskfence.git.snapshots import ScratchObjects
+from taskfence.merging import numbers, trees
+from taskfence.merging.trees import Clash
+from taskfence.system import storage
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What one side has changed: enough to tell that two sides cannot conflict."""
+
+    marks: frozenset[object]  # Files, folders that are gone, and numbers that are taken.
+    folders: frozenset[str]
+
+    @classmethod
+    def of(cls, board: Board | None, paths: Iterable[str]) -> "Footprint":
+        paths = set(paths)
+        entries = filter(None, (numbers.numbered(board, path) for path in paths)) if board else ()
+        folders = {folder for path in paths for folder in anchors_above(path)[1:-1]}
+        return cls(frozenset({*paths, *(entry.slot for entry in entries)}), frozenset(folders))
+
+    def meets(self, other: "Footprint") -> bool:
+        return bool(self.marks & (other.marks | other.folders) or other.marks & self.folders)
+
+
+@contextmanager
+def comparison(checkout: Checkout, board: Board | None, trunk: str) -> Iterator["Comparison"]:
+    with snapshots.scratch_objects(checkout) as scratch:
+        yield Comparison(scratch, board, trunk)
+
+
+class Comparison:
+    """Nothing that it makes reaches the repository. `trunk` is the integration branch's tip."""
+
+    def __init__(self, scratch: ScratchObjects, board: Board | None, trunk: str) -> None:
+        self.scratch, self.git, self.board, self.trunk = scratch, scratch.git, board, trunk
+        self._trunk_changes: dict[str, list[str]] = {}
+
+    def trunk_changes(self, fork: str) -> list[str]:
+        if fork not in self._trunk_changes:
+            is_same = fork in ("", self.trunk)
+            self._trunk_changes[fork] = (
+                [] if is_same else snapshots.changes(self.git, fork, self.trunk)
+            )
+        return self._trunk_changes[fork]
+
+    def between(self, first: "Work", second: "Work") -> dict[str, Clash]:
+        """With `second` as their side. Those that share no path are not merged."""
+        if not first.footprint.meets(second.footprint):
+            return {}
+        found = trees.merge(self.git, self.board, first.commit, second.commit).conflicts
+        # One side's conflict with the integration branch is not the fault of another that merely
+        # holds that branch's commits.
+        for one, other in ((first, second), (second, first)):
+            for path, clash in one.against_trunk.items():
+                if other.changes.isdisjoint((path, clash.same_number_as)):
+                    found.pop(path, None)
+        return found
+
+
+class Work:
+    """A checkout's commits, uncommitted edits and new files. Git is asked only when it must be."""
+
+    def __init__(self, comparison: Comparison, checkout: Checkout) -> None:
+        self._comparison, self._git, self.checkout = comparison, comparison.git, checkout
+        head = objects.commit_id(checkout.git, "HEAD")
+        merging = storage.read_line(f"{checkout.git_dir}/MERGE_HEAD").split()
+        self._parents = [head, *merging] if head else []
+        self._dirty = working_tree.dirty_paths(checkout.git) if head else {}
+
+    @cached_property
+    def version(self) -> int:
+        """Differs whenever the work does."""
+        files = [storage.signature(os.path.join(self.checkout.root, path)) for path in self._dirty]
+        return storage.digest(ascii((self._parents, self._dirty, files)).encode())
+
+    @cached_property
+    def commit(self) -> str:
+        if not self._dirty and len(self._parents) <= 1:
+            return "".join(self._parents)
+        untracked = [path for path, code in self._dirty.items() if code == working_tree.UNTRACKED]
+        return self._comparison.scratch.commit_of(self.checkout, self._parents, untracked)
+
+    @cached_property
+    def fork(self) -> str:
+        """Nothing for a history of its own, such as a site's pages, which will never be merged."""
+        trunk = self._comparison.trunk
+        if not self._parents or self._parents == [trunk]:
+            return "".join(self._parents)
+        return objects.merge_base(self._git, trunk, *self._parents)
+
+    @cached_property
+    def changes(self) -> set[str]:
+        """A file that it changed and changed back counts: another branch may hold that change."""
+        if not self.fork or self.commit == self.fork:
+            return set()
+        paths = set(snapshots.changes(self._git, self.fork, self.commit))
+        if self._parents[0] != self.fork:
+            own = objects.paths_by_commit(self._git, "", self._parents[0], f"^{self.fork}", "--")
+            paths.update(*(each for _, each in own))
+        return paths
+
+    @cached_property
+    def trunk_changes(self) -> list[str]:
+        return self._comparison.trunk_changes(self.fork)
+
+    @property
+    def against_trunk(self) -> dict[str, Clash]:
+        return self._on_trunk.conflicts if self._on_trunk else {}
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        """With the names that its files have after a merge, if the trunk has renamed them."""
+        comparison, merged = self._comparison, self._on_trunk
+        moved = snapshots.changes(self._git, comparison.trunk, merged.tree) if merged else []
+        return Footprint.of(comparison.board, [*self.changes, *moved])
+
+    @cached_property
+    def _on_trunk(self) -> trees.Joined | None:
+        board = self._comparison.board
+        if not self.changes:
+            return None
+        own = Footprint.of(board, self.changes)
+        # A number may have been taken before the fork, if the trunk was merged in since.
+        takes_numbers = len(own.marks) > len(self.changes)
+        if not takes_numbers and not own.meets(Footprint.of(board, self.trunk_changes)):
+            return None
+        return trees.merge(self._git, board, self._comparison.trunk, self.commit)

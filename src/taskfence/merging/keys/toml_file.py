@@ -1,0 +1,100 @@
+"""Reading TOML, and changing it without moving the rest."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+from taskfence.merging.keys.values import by_identity, is_same
+from taskfence.system.site_packages import make_importable
+
+_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"|\'\'\'.*?'{3,5}|'[^']*'|(#[^\n]*)''', re.DOTALL
+)
+
+
+def load(text: str) -> Any:
+    """Raises `ValueError`."""
+    return tomllib.loads(text)
+
+
+def comments(text: str) -> list[str]:
+    return [found[1].strip() for found in _STRING_OR_COMMENT.finditer(text) if found[1]]
+
+
+def rewrite(text: str, wanted: Any, sources: Sequence[str]) -> str:
+    """`text` changed to hold `wanted`. What it lacks is copied as one of the `sources` has it.
+
+    Raises `ValueError` where the two spell a table in ways that do not go together.
+    """
+    make_importable()
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        document = tomlkit.parse(text)
+        _change(document, wanted, [tomlkit.parse(source) for source in sources])
+        return document.as_string()
+    except TOMLKitError as error:
+        raise ValueError(str(error)) from error
+
+
+def _change(node: Any, wanted: Any, others: list[Any]) -> None:
+    """`node` is tomlkit's table or list, and `others` are that of the other versions."""
+    if isinstance(wanted, dict):
+        for key in [key for key in node if key not in wanted]:
+            del node[key]
+        for key, value in wanted.items():
+            versions = [other[key] for other in others if key in other]
+            if key in node:
+                _change_member(node, key, value, versions)
+            else:
+                node[key] = _copy(value, versions)
+        return
+    values, own, *tables = by_identity(wanted, *map(_plain, (node, *others)))
+    theirs = [dict(zip(*pair, strict=True)) for pair in zip(tables, others, strict=True)]
+    keys = list(own)
+    for position in reversed([at for at, key in enumerate(keys) if key not in values]):
+        del node[position], keys[position]
+    for position, (key, value) in enumerate(values.items()):
+        versions = [table[key] for table in theirs if key in table]
+        if key not in keys:
+            node.insert(position, _copy(value, versions))
+        elif (was_at := keys.index(key)) != position:
+            moved = _copy(value, [node[was_at], *versions])
+            del node[was_at], keys[was_at]
+            node.insert(position, moved)
+        else:
+            _change_member(node, position, value, versions)
+            continue
+        keys.insert(position, key)
+
+
+def _change_member(node: Any, key: str | int, wanted: Any, versions: list[Any]) -> None:
+    present = _plain(node[key])
+    if is_same(present, wanted):
+        return
+    if type(present) is type(wanted) and isinstance(wanted, dict | list) and present and wanted:
+        _change(node[key], wanted, _of_its_kind(wanted, versions))
+    else:
+        node[key] = _copy(wanted, versions)
+
+
+def _copy(wanted: Any, versions: list[Any]) -> Any:
+    for version in versions:
+        if is_same(_plain(version), wanted):
+            return deepcopy(version)
+    first, *others = [each for each in _of_its_kind(wanted, versions) if each] or [None]
+    if first is None:
+        return wanted
+    _change(copy := deepcopy(first), wanted, others)
+    return copy
+
+
+def _of_its_kind(wanted: Any, versions: list[Any]) -> list[Any]:
+    return [version for version in versions if type(_plain(version)) is type(wanted)]
+
+
+def _plain(item: Any) -> Any:
+    return item if isinstance(item, bool) else item.unwrap()
