@@ -12,7 +12,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.git.process import Git
-from taskfence.system import storage
+from taskfence.system import confinement, storage
 
 # A worktree is locked for this reason until it is whole, so that a killed command leaves a trace.
 _UNFINISHED = "taskfence is still making this worktree"
@@ -130,6 +130,13 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
     """A throwaway checkout of `commit`, outside the repository so that no edit there reaches it."""
     name = _SCRATCH_PREFIX + os.urandom(6).hex()
     root = os.path.join(os.path.realpath(tempfile.gettempdir()), name)
+    if confinement.is_read_only(checkout.admin_folder(name)):
+        raise TaskfenceError(
+            f"cannot make a fresh checkout: {checkout.admin_folder('')} is read-only here, "
+            "as it is in Claude Code's sandbox.",
+            "The user can approve this one command outside the sandbox, or list it in "
+            '`sandbox.excludedCommands`, as in "taskfence deliver *".',
+        )
     with ExitStack() as cleanup:
         with registry_lock(checkout):
             _sweep_scratch(checkout)

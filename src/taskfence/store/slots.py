@@ -68,7 +68,7 @@ def _choose(checkout: Checkout, numbers: dict[str, int], names: tuple[str, ...])
         if not numbers[name]:
             raise TaskfenceError(
                 f"no port from {_PORTS[0]} to {_PORTS[-1]} is free for {name}.",
-                "Stop some servers, or run this outside a sandbox that forbids them.",
+                "Stop some servers, then try again.",
             )
     lines = "".join(f"{name}={number}\n" for name, number in numbers.items())
     return storage.publish(_file(checkout.git_dir), lines.encode())
@@ -78,13 +78,15 @@ def _is_free(port: int) -> bool:
     import socket
 
     has_both = socket.has_dualstack_ipv6()
-    with socket.socket(socket.AF_INET6 if has_both else socket.AF_INET) as trial:
-        if has_both:
-            trial.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, False)
-        try:
+    try:
+        with socket.socket(socket.AF_INET6 if has_both else socket.AF_INET) as trial:
+            if has_both:
+                trial.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, False)
             trial.bind(("", port))
-        except OSError:
-            return False
+    except PermissionError:
+        return True  # A sandbox that forbids sockets must not stop a check that needs none.
+    except OSError:
+        return False
     return True
 
 
