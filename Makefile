@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS_PREFIX ?= $(CURDIR)/.clients
 
-.PHONY: demo test lint test-clients bench
+.PHONY: demo test lint test-clients test-packages bench
 
 demo: .venv/has-taskfence
 	$(BIN)/taskfence demo
@@ -19,6 +19,10 @@ lint: .venv/has-lint
 test-clients: .venv/has-test
 	npm install --prefix "$(CLIENTS_PREFIX)" @anthropic-ai/claude-code @openai/codex @google/gemini-cli
 	CLIENTS_PREFIX="$(CLIENTS_PREFIX)" $(BIN)/pytest -m clients tests/clients
+
+test-packages: .venv/has-test
+	$(BIN)/pip install --quiet uv
+	$(BIN)/pytest -m packages tests/merging
 
 bench:
 	$(PYTHON) benchmarks/run.py

@@ -8,12 +8,15 @@ from taskfence.clients import CLIENTS
 from taskfence.guards import GIT_HOOK_NAMES
 from taskfence.system import bytecode
 
+_MERGING_HOOKS = ("merge-file", "follow-rules")
+_COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg")
+
 
 def main() -> None:
     """The `taskfence` command."""
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and arguments[1:] and "--help" not in arguments
-    if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, "env"):
+    if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, *_MERGING_HOOKS, "env"):
         _exit_now(run_hook(arguments[1]))
     from taskfence.cli.main import run
 
@@ -34,9 +37,14 @@ def run_hook(name: str) -> int:
         return tool_hook.run(name, lambda *start: _greet(name, *start))
     if name == "env":
         return _print_exports()
-    from taskfence.guards.git import hooks
+    if name in _MERGING_HOOKS:
+        from taskfence.merging import driver
 
-    return hooks.run(name)
+        return driver.merge_file(*sys.argv[-5:]) if name == "merge-file" else driver.follow_rules()
+    from taskfence.guards.git import hooks
+    from taskfence.merging import trunk_hold
+
+    return (name in _COMMIT_HOOKS and trunk_hold.wait_for_turn()) or hooks.run(name)
 
 
 def _greet(client: str, folder: str, conversation: str) -> str:
