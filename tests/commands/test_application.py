@@ -1,5 +1,6 @@
 """What a worktree needs to run the application: ports, a slot, included files and teardown."""
 
+import json
 import socket
 
 import pytest
@@ -159,7 +160,11 @@ def test_an_agents_shell_follows_it_from_checkout_to_checkout(secrets, tmp_path)
     assert f"PORT={env_of(own)['PORT']}" in agent.send("SessionStart", source="startup")
     assert own.read(".env") == "KEY=1"
     written = script.read_text()
-    agent.send("SessionStart", source="compact")
+    again = json.dumps(
+        {"session_id": "one", "cwd": str(own.path), "hook_event_name": "SessionStart"}
+    )
+    launcher = ("sh", secrets.path / ".git/taskfence-launcher", "claude")
+    assert "own ports" in own.run(*launcher, stdin=again, env=agent.env).out
     assert script.read_text() == written
 
     walk = f"{SHOW}; cd {task.path}/docs; {SHOW}; cd /; {SHOW}; ! cd /nowhere; cd {secrets.path}"

@@ -6,12 +6,13 @@ import subprocess
 import sys
 from collections.abc import Iterable
 
+from taskfence import system
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.errors import TaskfenceError
 from taskfence.system import storage
 
-_PROGRAM = os.path.join(os.path.dirname(__file__), "confined_exec.py")
+_PROGRAM = os.path.join(system.__path__[0], "confined_exec.py")
 _SETTINGS = (  # A kernel setting, the value that forbids namespaces, and one that allows them.
     ("kernel.apparmor_restrict_unprivileged_userns", "1", "0"),
     ("kernel.unprivileged_userns_clone", "0", "1"),
