@@ -136,6 +136,22 @@ def clone(origin, name):
     return Repo(origin.path.parent / name)
 
 
+def protect(origin, ref="refs/heads/main"):
+    """From now on the remote refuses every push to the ref."""
+    hook = origin.path / "hooks/pre-receive"
+    hook.write_text(f"#!/bin/sh\ngrep -q ' {ref}$' || exit 0\necho '{ref} is protected'\nexit 1\n")
+    hook.chmod(0o755)
+
+
+def squash_on_host(origin, branch, delete=True):
+    """What a host's "squash and merge" does in the bare repository."""
+    tree = origin.git("merge-tree", "--write-tree", "main", branch).out.strip()
+    squashed = origin.git("commit-tree", "-p", "main", "-m", f"Squash {branch}", tree).out.strip()
+    origin.git("update-ref", "refs/heads/main", squashed)
+    if delete:
+        origin.git("branch", "-D", branch)
+
+
 KILLING_GIT = """\
 #!/bin/sh
 echo "$*" >> "$CALLS"

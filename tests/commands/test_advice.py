@@ -24,7 +24,7 @@ def test_a_suggested_claim_keeps_the_name_that_was_given(project):
 
 def test_a_prerequisite_that_was_merged_by_hand_is_to_be_closed(project):
     project.set_contracts({}, api={"owner": "ana"}, ui={"depends_on": ["api"]})
-    worked_on(project)
+    worked_on(project).write({"src/api/more.py": "so it does not close by itself\n"})
     project.git("merge", "task/api")
 
     run_hints(project, project.json("claim", "ui", by="bob", code=1)["hints"], by="ana")

@@ -111,7 +111,7 @@ def test_only_reopening_leads_out_of_an_ended_state():
 
 
 def test_nobody_can_ask_for_what_follows_from_another_task():
-    for state, action in itertools.product(STATES, ("yield", "supersede")):
+    for state, action in itertools.product(STATES, ("yield", "supersede", "land")):
         assert allowed(task_in(state), action) == ""
 
 

@@ -26,16 +26,17 @@ def deliver(
     return deliver.deliver(call.context, task, deliver.Options(next_task, note, tool, draft))
 
 
-@command("taskfence integrate api ui")
+@command("taskfence integrate api ui\ntaskfence integrate api --to integrate/api")
 @click.argument("tasks", metavar="TASK...", nargs=-1, required=True, shell_complete=complete_task)
-def integrate(call: Invocation, tasks: tuple[str, ...]) -> Outcome:
+@click.option("--to", metavar="BRANCH", help="Put the result there, for a pull request.")
+def integrate(call: Invocation, tasks: tuple[str, ...], to: str | None) -> Outcome:
     """Merge deliveries, validate, then move the branch.
 
     For the integrator only. If anything fails, nothing has changed.
     """
     from taskfence.commands import integrate
 
-    return integrate.integrate(call.context, tasks)
+    return integrate.integrate(call.context, tasks, to)
 
 
 @command("taskfence close api")

@@ -16,6 +16,7 @@ from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.tasks import record_changes
 from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure, patterns_from
 from taskfence.tasks.context import Context
+from taskfence.tasks.landings import past_landed_tasks
 from taskfence.tasks.requests import not_covered, request_key
 from taskfence.tasks.task_worktrees import is_bound
 
@@ -30,7 +31,9 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
         return allowed, adopted, _ask_to_widen(context, draft, allowed, flags)
 
     with naming_undone_on_failure(context):
-        made, adopted, asked = transact(context.checkout, decide)
+        made, adopted, asked = past_landed_tasks(
+            context, lambda: transact(context.checkout, decide)
+        )
     made.bind_conversation()
     task, terms, here = made.task, made.task.terms, context.checkout
     lines = [f"{made.owner} holds task {task.id}: {listed(terms.exclusive_paths)}"]

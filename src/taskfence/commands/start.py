@@ -12,6 +12,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import lock_files, objects, refs, working_tree, worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git, GitError
+from taskfence.guards.git.task_commits import follow_rename
 from taskfence.install.worktree import equip, exclude_worktrees
 from taskfence.messages.outcome import Outcome
 from taskfence.store import slots
@@ -22,6 +23,7 @@ from taskfence.store.state import State
 from taskfence.tasks import branches, checks, included_files, record_changes, running, stacks
 from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
 from taskfence.tasks.context import Context
+from taskfence.tasks.landings import past_landed_tasks
 from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.task_worktrees import (
     find_or_forget,
@@ -45,16 +47,21 @@ class _ReadyWorktree:
 def start(context: Context, task_id: str, revision: str) -> Outcome:
     checkout = context.checkout
     ledger_ref.require_writable(checkout)
+
+    def look_ahead() -> tuple[State, Task, str, Stack | None]:
+        state = latest(checkout)
+        task = follow_rename(state, state.task(task_id))
+        from_commit, stack = stacks.resolve_start(state, task, revision)
+        _claim_for(context, state, task, stack)  # Refuse before anything is made.
+        return state, task, from_commit, stack
+
     # The claim is written last, so that a failure has only files to undo.
     with (
         naming_undone_on_failure(context),
         worktree_lock(checkout, composed(task_id)),
         ExitStack() as undo,
     ):
-        state = latest(checkout)
-        task = state.task(task_id)
-        from_commit, stack = stacks.resolve_start(state, task, revision)
-        _claim_for(context, state, task, stack)  # Refuse before anything is made.
+        state, task, from_commit, stack = past_landed_tasks(context, look_ahead)
         ready = _prepare(context, state, task, from_commit, undo)
         ready.stack = stacks.as_built(state, stack, ready.worktree)
         ready.notes += stacks.describe(state, task, ready.stack)

@@ -1,9 +1,12 @@
-"""`sync`: fetching the ledger."""
+"""`sync`: fetching the ledger, and closing the tasks whose work has landed."""
 
 from taskfence.core.text import paragraphs
+from taskfence.errors import TaskfenceError
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import transactions
+from taskfence.store.state import State
 from taskfence.tasks.context import Context
+from taskfence.tasks.landings import Closed, close_landed
 
 _TEXTS = {
     "local": "The project has no `remote`, so its ledger is this clone's alone.",
@@ -17,5 +20,17 @@ _TEXTS = {
 
 def sync(context: Context, restore: bool) -> Outcome:
     synced = transactions.sync(context.checkout, restore)
-    text = paragraphs(_TEXTS[synced.how], f"Note: {synced.warning}" if synced.warning else "")
-    return Outcome("synced", text, {"how": synced.how, "lost": synced.lost})
+    warning = f"Note: {synced.warning}" if synced.warning else ""
+    closed = _close_what_landed(context)
+    data = {"how": synced.how, "lost": synced.lost, "closed": list(closed.tasks)}
+    text = paragraphs(_TEXTS[synced.how], warning, closed.text)
+    return Outcome("synced", text, data, closed.hints)
+
+
+def _close_what_landed(context: Context) -> Closed:
+    try:
+        state = State(context.checkout).sound()
+        return close_landed(context, state, state.tasks.values())
+    except TaskfenceError as error:  # CI syncs before its check, and may have no right to push.
+        context.progress(f"No task was closed: {error.cause}")
+        return Closed()

@@ -21,6 +21,7 @@ Action = Literal[
     "check_again",
     "integrate",
     "close",
+    "land",
     "supersede",
     "prepare",
     "run",
@@ -59,7 +60,7 @@ _LIVE = _OPEN + _HELD
 
 # The integrator may stand in for any owner.
 _OWNER: tuple[Role, ...] = ("owner", "integrator")
-# These follow from what happens to another task. Nobody asks for them.
+# These follow from what happens to another task, or to the integration branch. Nobody asks.
 _NOBODY: tuple[Role, ...] = ()
 
 TABLE = (
@@ -83,6 +84,7 @@ TABLE = (
     Rule("integrate", ("delivered", "integrated"), ("integrator",), "integrated"),
     Rule("close", _LIVE, _OWNER, "integrated"),
     Rule("close", ("integrated",), (*_OWNER, "anyone_if_ownerless_in_done")),
+    Rule("land", (*_HELD, "integrated"), _NOBODY, "integrated"),
     Rule("supersede", _LIVE, _NOBODY, "superseded"),
     # Working on it.
     Rule("prepare", _LIVE, ("integrator",)),
@@ -146,6 +148,7 @@ def write_transition(record: TaskRecord, task: Task, action: Action, claimant: s
     if action == "reopen":
         record.pop("integration", None)
         record.pop("superseded_by", None)
+        record.pop("proposal", None)
 
 
 def _roles(task: Task, asker: Asker, project: Project) -> set[Role]:

@@ -80,6 +80,13 @@ class Stack(TypedDict):
     commit: str
 
 
+class Pushed(TypedDict):
+    """The task's latest push. `branch` is its name on the remote."""
+
+    branch: str
+    tip: str
+
+
 class Proposal(TypedDict):
     """What `integrate --to` put on `branch`: the task's `work`, and the `patches` that it had
     requested, each by its key with the time of the request."""
@@ -101,7 +108,7 @@ class TaskRecord(TypedDict, total=False):
     branch: str
     base: str
     stack: Stack
-    pushed: str
+    pushed: Pushed
     worktrees: dict[str, Binding]
     offered_to: str
     former: Former

@@ -7,6 +7,9 @@ from taskfence.core.contracts import Terms
 from taskfence.core.records import FlagTerms, State, TaskRecord
 
 BRANCH_PREFIX = "task/"
+# How a commit's message names a task: in a trailer, or in the subject of its integration.
+TASK_TRAILER = "Task"
+INTEGRATION_SUBJECT = "Integrate task "
 
 
 @dataclass(frozen=True, slots=True)

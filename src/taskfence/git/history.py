@@ -1,6 +1,8 @@
 """Questions about history: above all, whether one line of it holds another's work."""
 
+import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from taskfence.core import layout
 from taskfence.git import objects
@@ -8,6 +10,15 @@ from taskfence.git.process import Git
 
 _MOST_COMMITS_TO_SEARCH = 100
 _MOST_PATHSPECS = 50
+_RENAME = re.compile(r"(\S+)@\{\d+\} Branch: renamed refs/heads/(\S+) to ")
+
+
+class MergeCommit(NamedTuple):
+    id: str
+    before: str
+    brought_in: str
+    email: str
+    subject: str
 
 
 def is_merged(git: Git, trunk: str, tip: str, built_on: Sequence[str] = ()) -> bool:
@@ -93,14 +104,56 @@ def first_commit_touching(git: Git, tip: str, path: str) -> str:
     return git.run("rev-list", "--reverse", tip, "--", path).text.partition("\n")[0]
 
 
-def trailer_values(git: Git, tip: str, key: str) -> set[str]:
-    """Every value that a commit's message gives for `key`, in the history of `tip`."""
-    lines = git.run("rev-list", "--format=%B", f"--grep=^{key}: ", tip, "--").text.splitlines()
+def merges_since(git: Git, tip: str, bases: Sequence[str]) -> list[MergeCommit]:
+    """The merges of two parents that were made on the branch itself."""
+    flags = ("--first-parent", "--min-parents=2", "--max-parents=2", "--no-commit-header")
+    listing = git.run("rev-list", *flags, "--format=%H %P %ae %s", tip, "--not", *bases, "--")
+    return [MergeCommit(*row.split(" ", 4)) for row in listing.text.split("\n") if row]
+
+
+def is_on_first_parents(git: Git, commit: str, trunk: str) -> bool:
+    """Whether the branch once stood at its ancestor `commit`, and did not merge it in."""
+    since = git.run("rev-list", "--first-parent", "--parents", f"{commit}..{trunk}", "--").text
+    return not since or since.rpartition("\n")[2].split()[1:2] == [commit]
+
+
+def was_committed_to(git: Git, ref: str, since: str) -> bool:
+    """Whether this clone has put a commit on the branch that `since` lacks."""
+    entries = git.run("log", "-g", "--ignore-missing", "--format=%H %gs", ref, "--").text
+    made = re.findall(r"^(\w+) (?:commit|cherry-pick|revert|am)\b", entries, re.MULTILINE)
+    return bool(made) and not objects.is_ancestor(git, made[0], since)
+
+
+def last_moved_by(git: Git, ref: str) -> str:
+    return git.run("log", "-g", "-1", "--no-show-signature", "--format=%gs", ref, "--").text
+
+
+def is_branch_name(git: Git, name: str) -> bool:
+    is_reserved = name.startswith("-") or name == "HEAD"
+    return not is_reserved and git.holds("check-ref-format", f"refs/heads/{name}")
+
+
+def renames(git: Git) -> dict[str, str]:
+    """What each branch that was renamed in this clone is called now, by its former names."""
+    flags = ("-g", "--branches", "--grep-reflog=^Branch: renamed ", "--no-show-signature")
+    entries = git.run("log", *flags, "--format=%gD %gs", "--").text
+    return {old: now.removeprefix("refs/heads/") for now, old in _RENAME.findall(entries)}
+
+
+def trailer_values(git: Git, tip: str, key: str, bases: Sequence[str] = ()) -> set[str]:
+    """Every value that a commit's message gives for `key`, from `bases` up to `tip`."""
+    span = (tip, "--not", *bases, "--")
+    lines = git.run("rev-list", "--format=%B", f"--grep=^{key}: ", *span).text.splitlines()
     return {line.removeprefix(f"{key}: ").strip() for line in lines if line.startswith(f"{key}: ")}
 
 
 def files_at(git: Git, commit: str) -> dict[str, objects.Entry]:
     return objects.list_tree(git, commit, "-r")
+
+
+def staged_files(git: Git) -> dict[str, objects.Entry]:
+    rows = (row.split("\t", 1) for row in git.run("ls-files", "-z", "--stage").fields)
+    return {path: objects.Entry(info.split()[0], "", info.split()[1]) for info, path in rows}
 
 
 def start_branch(git: Git, name: str) -> None:

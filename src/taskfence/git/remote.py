@@ -41,6 +41,11 @@ class PushFailed(GitError):
     """Git answered, and said no. A push that timed out is a plain `GitError`."""
 
     @property
+    def was_declined(self) -> bool:
+        """Whether a hook or a rule of the server said no."""
+        return "[remote rejected]" in self.reason and not self.met_a_lock
+
+    @property
     def met_a_lock(self) -> bool:
         return "cannot lock ref" in self.reason and "File exists" in self.reason
 

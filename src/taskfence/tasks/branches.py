@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from taskfence.core import layout
 from taskfence.core.hints import Hint
+from taskfence.core.records import Proposal
 from taskfence.core.tasks import Task
 from taskfence.errors import TaskfenceError
 from taskfence.git import history, objects, refs, working_tree, worktrees
-from taskfence.guards.git.task_commits import Foundation, branch_refs, claimed_by
+from taskfence.guards.git.task_commits import Foundation, branch_refs, claimed_by, follow_rename
 from taskfence.store.state import State
 
 
@@ -24,7 +25,7 @@ def tip_of(state: State, task: Task, acting_here: bool = False) -> str:
 
     The remote's copy wins if it is ahead of the local one, or if another machine holds the task.
     """
-    git, (ref, tracking_ref) = state.git, branch_refs(state, task)
+    git, (ref, tracking_ref) = state.git, branch_refs(state, follow_rename(state, task))
     local, remote = objects.commit_id(git, ref), objects.commit_id(git, tracking_ref)
     if not local or not remote or local == remote:
         return local or remote
@@ -42,6 +43,7 @@ def is_held_elsewhere(state: State, task: Task) -> bool:
 
 def work_of(state: State, task: Task) -> Work:
     """What the task has committed: on its branch, or on whichever branch its checkout is on."""
+    task = follow_rename(state, task)
     worktree, tip = state.worktree_of(task), tip_of(state, task, acting_here=True)
     if tip and not worktree:
         return Work(tip, task.branch)
@@ -118,7 +120,17 @@ def was_merged_by_hand(state: State, task: Task) -> bool:
 
 def is_merged(state: State, task: Task, tip: str) -> bool:
     """Whether the integration branch has the task's own work up to `tip`, squashed or not."""
-    return history.is_merged(state.git, state.trunk, tip, Foundation(state, task, tip).commits)
+    if history.is_merged(state.git, state.trunk, tip, Foundation(state, task, tip).commits):
+        return True
+    proposal = merged_proposal(state, task)
+    return proposal is not None and proposal["work"] == tip
+
+
+def merged_proposal(state: State, task: Task) -> Proposal | None:
+    """What `integrate --to` made of the task, if the integration branch has that."""
+    proposal = task.record.get("proposal")
+    commit = history.existing_commit(state.git, proposal["commit"]) if proposal else ""
+    return proposal if commit and history.is_merged(state.git, state.trunk, commit) else None
 
 
 def delivered_tip(state: State, task: Task) -> str:

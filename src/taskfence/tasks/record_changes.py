@@ -8,6 +8,7 @@ from taskfence.core.tasks import Task
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.store.ledger.transactions import Draft
+from taskfence.tasks.requests import merged_patches
 
 _MOST_NOTES = 20
 
@@ -66,10 +67,17 @@ def _end_loans(draft: Draft, task: Task) -> None:
         del loans[path]
 
 
-def mark_integrated(draft: Draft, task: Task, integration: Integration) -> list[str]:
+def mark_integrated(
+    draft: Draft, task: Task, integration: Integration, action: lifecycle.Action | None = None
+) -> list[str]:
     """Ends the claim. Returns the rivals that this supersedes."""
-    apply(draft, task, integration["how"])["integration"] = integration
-    record_of(draft, task).pop("sent_back", None)
+    for key in merged_patches(draft.state, task):
+        del draft.state.records["requests"][key]
+    record = apply(draft, task, action or integration["how"])
+    record["integration"] = integration
+    record.pop("sent_back", None)
+    if task.in_done:
+        record.pop("proposal", None)
     rivals = [
         other
         for other in draft.state.tasks.values()

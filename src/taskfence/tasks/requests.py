@@ -8,6 +8,7 @@ from taskfence.core.patterns.overlap import lies_within
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
 from taskfence.store.state import State
+from taskfence.tasks import branches
 from taskfence.tasks.context import Context
 
 
@@ -20,11 +21,19 @@ def is_applicable(state: State, request: Request) -> bool:
 
 def requested_patches(state: State, task: Task) -> dict[str, Request]:
     """The requests that integrating the task answers, by their keys."""
+    applied = merged_patches(state, task)
     return {
         key: request
         for key, request in state.records["requests"].items()
-        if request["task"] == task.id and is_applicable(state, request)
+        if request["task"] == task.id and is_applicable(state, request) and key not in applied
     }
+
+
+def merged_patches(state: State, task: Task) -> list[str]:
+    """The requests that went in by a pull request, whose squash may have lost their trailers."""
+    proposal, requests = branches.merged_proposal(state, task), state.records["requests"]
+    patches = proposal["patches"] if proposal else {}
+    return [key for key, at in patches.items() if key in requests and requests[key]["at"] == at]
 
 
 def patch_bytes(request: Request) -> bytes:

@@ -9,8 +9,7 @@ from taskfence.core.tasks import Task, goes_after, stack_below
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.git import history, objects, refs
 from taskfence.git.checkout import Checkout
-from taskfence.guards.git.ranges import task_of_branch
-from taskfence.guards.git.task_commits import Foundation
+from taskfence.guards.git.task_commits import Foundation, task_of_branch
 from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, remote_of
 from taskfence.store.state import State

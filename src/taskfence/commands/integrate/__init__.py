@@ -24,11 +24,11 @@ from taskfence.merging import trunk_hold
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused, words
 from taskfence.store.ledger import ledger_ref
-from taskfence.store.ledger.remote import Remote
+from taskfence.store.ledger.remote import BranchDeclined, Remote
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
 from taskfence.system import storage
-from taskfence.tasks import branches, checks, record_changes, stacks
+from taskfence.tasks import branches, checks, proposals, record_changes, stacks
 from taskfence.tasks.context import Context, decide_argv
 from taskfence.tasks.deliveries import (
     branch_refusal,
@@ -43,7 +43,8 @@ _MOST_ATTEMPTS = 8
 _ATTEMPTS_BEFORE_HOLDING = 2
 
 
-def integrate(context: Context, task_ids: tuple[str, ...]) -> Outcome:
+def integrate(context: Context, task_ids: tuple[str, ...], to: str | None = None) -> Outcome:
+    """With `to`, the result goes on that branch, and the integration branch stays."""
     context.require_integrator("integrate")
     ledger_ref.require_writable(context.checkout)
     lock = context.checkout.local("integrate.lock")
@@ -57,7 +58,12 @@ def integrate(context: Context, task_ids: tuple[str, ...]) -> Outcome:
                 context.progress(f"Commits to {branch} in this clone now wait for this to end.")
                 hold.enter_context(trunk_hold.holding(context.checkout, branch))
             try:
-                return _Attempt(context, task_ids).run()
+                integration = _Attempt(context, task_ids)
+                return integration.run() if to is None else integration.propose(to)
+            except BranchDeclined as error:
+                purpose = "If the branch is protected, put the result on one for a pull request"
+                hint = Hint(purpose, proposals.propose_argv(task_ids))
+                raise TaskfenceError(error.cause, error.hint, hint) from None
             except Moved:
                 context.progress("The branch or a delivery moved meanwhile; starting again.")
     raise TaskfenceError("the integration branch kept moving.", "Nothing was changed. Try again.")
@@ -80,39 +86,60 @@ class _Attempt:
         return self._commit != self._state.trunk
 
     def run(self) -> Outcome:
+        assembly = self._build(lands=True)
+        superseded = transact(self._state.checkout, self._land)
+        self._catch_up_local_branch()
+        hints = list(loose_ends(self._context, self._state, self._tasks))
+        data = self._data(assembly) | {"superseded": superseded}
+        return Outcome(INTEGRATED, self._summary(superseded), data, hints)
+
+    def propose(self, branch: str) -> Outcome:
+        state, ids = self._state, listed([task.id for task in self._tasks])
+        proposals.require_free(state, self._tasks, branch)
+        assembly = self._build(lands=False)
+        data = self._data(assembly) | {"superseded": [], "branch": None}
+        if not self._adds_commits:
+            return Outcome(INTEGRATED, f"{state.sources.branch} has all of {ids} already.", data)
+        hints = proposals.propose(self._context, state, self._tasks, branch, self._commit)
+        text = paragraphs(
+            f"Branch {branch} has {ids} at {self._commit[:12]}, for a pull request. "
+            f"{state.sources.branch} has not moved.",
+            self._validation(),
+        )
+        return Outcome("proposed", text, data | {"branch": branch}, hints)
+
+    def _build(self, lands: bool) -> Assembly:
         if self._remote and self._to_merge:
             self._remote.fetch(*(f"refs/heads/{task.branch}" for task in self._to_merge))
         try:
             _require_ready(self._state, self._to_merge, self._context.here)
-            assembly = self._assemble()
+            assembly = self._assemble(lands)
             self._commit = assembly.commit
-            if self._adds_commits:
+            if self._adds_commits and lands:
                 self._local_trunk().require_room(self._commit)  # Before the slow validation.
             if self._adds_commits or not all(map(_is_recorded, self._tasks)):
                 self._validate()
         except Refused as refusal:
             self._send_back(refusal)
             raise
-        superseded = transact(self._state.checkout, self._land)
-        self._catch_up_local_branch()
-        data = {
+        return assembly
+
+    def _data(self, assembly: Assembly) -> dict[str, object]:
+        return {
             "tasks": [task.id for task in self._tasks],
             "commit": self._commit,
             "evidence": self._evidence,
-            "superseded": superseded,
             "patches": assembly.applied,
         }
-        hints = list(loose_ends(self._context, self._state, self._tasks))
-        return Outcome(INTEGRATED, self._summary(superseded), data, hints)
 
-    def _assemble(self) -> Assembly:
+    def _assemble(self, lands: bool) -> Assembly:
         with tree_builder(self._state.git) as builder:
             assembly = Assembly(self._context, self._state, builder)
             for task in self._tasks:
                 if task in self._to_merge:
                     assembly.add_delivery(task)
                 else:
-                    assembly.add_leftover_patches(task)
+                    assembly.add_leftovers(task, end_contract=not lands)
         return assembly
 
     def _validate(self) -> None:
@@ -233,19 +260,20 @@ class _Attempt:
         sources = self._state.sources
         return LocalBranch(self._state.checkout, sources.branch, sources.trunk_tips)
 
+    def _validation(self) -> str:
+        if self._evidence:
+            return "Validation passed." if self._evidence["passed"] else "Validation fails."
+        if self._adds_commits:
+            return "Not validated: the project has no `validate` commands."
+        return ""
+
     def _summary(self, superseded: list[str]) -> str:
         state = self._state
         how = "Integrated" if self._adds_commits else "Integrated already"
         ids = listed([task.id for task in self._tasks])
-        if self._evidence:
-            validation = "Validation passed." if self._evidence["passed"] else "Validation fails."
-        elif self._adds_commits:
-            validation = "Not validated: the project has no `validate` commands."
-        else:
-            validation = ""
         return paragraphs(
             f"{how}: {ids}. {state.sources.branch} is at {self._commit[:12]}.",
-            validation,
+            self._validation(),
             *describe_superseded(state, superseded),
         )
 

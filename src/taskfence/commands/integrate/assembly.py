@@ -14,7 +14,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.ownership import Fence
 from taskfence.core.reasons import deliveries as why
 from taskfence.core.records import Request
-from taskfence.core.tasks import Task
+from taskfence.core.tasks import INTEGRATION_SUBJECT, Task
 from taskfence.errors import Refused
 from taskfence.git import history, objects
 from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
@@ -47,11 +47,11 @@ class Assembly:
         tree = self._patched(self._merge(task), task, patches)
         tree = self._builder.with_files(tree, self._contract_move(tree, task))
         is_in = objects.is_ancestor(self._state.git, package["tip"], self.commit)
-        message = _message(f"Integrate task {task.id}", package["note"], task, patches)
+        message = _message(INTEGRATION_SUBJECT + task.id, package["note"], task, patches)
         self._append(tree, message, [] if is_in else [package["tip"]])
         self._merged.append(task.id)
 
-    def add_leftover_patches(self, task: Task) -> None:
+    def add_leftovers(self, task: Task, end_contract: bool) -> None:
         """For a task that was merged without its patches, as by a pull request."""
         requested = requested_patches(self._state, task).values()
         if patches := [
@@ -59,6 +59,9 @@ class Assembly:
         ]:
             message = _message(f"Apply the patches of task {task.id}", None, task, patches)
             self._append(self._patched(self.commit, task, patches), message, [])
+        if end_contract and task.id in self._state.contracts.tasks:
+            tree = self._builder.with_files(self.commit, self._contract_move(self.commit, task))
+            self._append(tree, _message(f"End task {task.id}", None, task, []), [])
 
     def _merge(self, task: Task) -> str:
         package = task.record["package"]

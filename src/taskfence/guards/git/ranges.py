@@ -1,8 +1,9 @@
 """Judging a branch: all that it changes since it left its base, under the base's contracts."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from taskfence.clients import policy_files
 from taskfence.core.actor import Actor, named
@@ -11,7 +12,7 @@ from taskfence.core.compiling import compile_board
 from taskfence.core.hints import Hint
 from taskfence.core.ownership import Fence, Violation
 from taskfence.core.reasons.writes import BranchRefused
-from taskfence.core.tasks import Task
+from taskfence.core.tasks import INTEGRATION_SUBJECT, TASK_TRAILER, Task
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.git import commits, history, objects, refs, working_tree
@@ -20,7 +21,8 @@ from taskfence.git.process import Git
 from taskfence.guards.denials import Denial
 from taskfence.guards.git.changes import Change
 from taskfence.guards.git.contract_check import judge_contracts
-from taskfence.guards.git.task_commits import Foundation
+from taskfence.guards.git.task_commits import Foundation, branch_refs
+from taskfence.guards.git.task_commits import task_of_branch as task_of_branch
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
 
@@ -49,6 +51,12 @@ class Judgement:
     violations: list[Violation]
     strangers: Sequence[str] = ()
     built_on: Sequence[str] = ()
+
+
+class _Delivery(NamedTuple):
+    owner: Actor
+    tip: str
+    paths: list[str]
 
 
 class Branch:
@@ -99,7 +107,10 @@ class Branch:
         board = self._state.board
         shares: dict[Actor, list[str]] = {}
         strangers = []
-        for email, paths in self._paths_by_author().items():
+        deliveries = list(self._deliveries(otherwise))
+        for owner, _, paths in deliveries:
+            shares.setdefault(owner, []).extend(paths)
+        for email, paths in self._paths_by_author(deliveries).items():
             role = board.role_of(email)
             shares.setdefault(named(board, role) if role else otherwise, []).extend(paths)
             if not role and not otherwise.name:
@@ -107,6 +118,12 @@ class Branch:
         names = sorted({author.name for author in shares if author.name})
         actor = named(board, ", ".join(names)) if names else otherwise
         return replace(self._judge(board, actor, shares), strangers=strangers)
+
+    def judge_without_a_name(self, otherwise: Actor) -> Judgement:
+        """By its authors, unless its commits show it to be a task's branch that was renamed."""
+        by_authors = self.judge_by_authors(otherwise)
+        as_tasks = map(self.judge_as_task, self._likely_tasks(by_authors.violations))
+        return next((each for each in as_tasks if not each.violations), by_authors)
 
     def refusal(self, judgement: Judgement, action: str, here: str = "") -> Refused:
         """`here` is the folder in which the reader will paste the commands."""
@@ -155,11 +172,51 @@ class Branch:
             for commit in sources.values()
         }
 
-    def _paths_by_author(self) -> dict[str, list[str]]:
-        touched = commits.paths_by_email(self._state.git, self._change.new, self._bases)
+    def _likely_tasks(self, violations: list[Violation]) -> Iterator[Task]:
+        if not violations:
+            return
+        state, tip = self._state, self._change.new
+        in_trailers = history.trailer_values(state.git, tip, TASK_TRAILER, self._bases)
+        for name in sorted(in_trailers.union(each.task for each in violations)):
+            task = state.tasks.get(name)
+            if task and not task.ended and (name in in_trailers or self._goes_on_from(task)):
+                yield task
+
+    def _goes_on_from(self, task: Task) -> bool:
+        """Whether it holds what was pushed under the task's name, and nobody else's commit."""
+        git, tip = self._state.git, self._change.new
+        pushed = objects.commit_id(git, branch_refs(self._state, task)[1])
+        if not pushed or not objects.is_ancestor(git, pushed, tip):
+            return False
+        before, now = (commits.paths_by_email(git, end, self._bases) for end in (pushed, tip))
+        board = self._state.board
+        roles = set(map(board.role_of, now)) - {"", board.integrator, task.owner}
+        return before.keys() == now.keys() and not roles
+
+    def _deliveries(self, otherwise: Actor) -> Iterator[_Delivery]:
+        """What `integrate --to` merged is its tasks' owners' work, whoever's e-mail it has."""
+        state, git, board = self._state, self._state.git, self._state.board
+        for merge in history.merges_since(git, self._change.new, self._bases):
+            role = board.role_of(merge.email)
+            author = named(board, role) if role else otherwise
+            if author.is_integrator and merge.subject.startswith(INTEGRATION_SUBJECT):
+                task = state.tasks.get(merge.subject.removeprefix(INTEGRATION_SUBJECT))
+                touched = commits.paths_by_email(git, merge.brought_in, [merge.before]).values()
+                paths = set(objects.changed_paths(git, merge.before, merge.id)) & {*self.paths}
+                yield _Delivery(
+                    named(board, task.owner) if task and task.holds else author,
+                    merge.brought_in,
+                    sorted(paths & set().union(*touched)),
+                )
+
+    def _paths_by_author(self, deliveries: list[_Delivery]) -> dict[str, list[str]]:
+        bases = [*self._bases, *(each.tip for each in deliveries)]
+        touched = commits.paths_by_email(self._state.git, self._change.new, bases)
         # What no commit lists, as after an octopus merge, is the newest author's doing.
         newest = next(iter(touched), "")
-        unlisted = set(self.paths).difference(*touched.values())
+        unlisted = set(self.paths).difference(
+            *touched.values(), *(each.paths for each in deliveries)
+        )
         touched.setdefault(newest, set()).update(unlisted)
         remaining = set(self.paths)
         shares = {email: sorted(paths & remaining) for email, paths in touched.items()}
@@ -181,12 +238,6 @@ class Branch:
         written = sorted(set().union(*shares.values()))
         violations = list(found.values()) or judge_contracts(self._state, change, written)
         return Judgement(board, actor, violations)
-
-
-def task_of_branch(state: State, *branches: str) -> Task | None:
-    """The task that the first task branch among these names belongs to."""
-    holdings = filter(None, map(state.board.branch_holder, branches))
-    return next((state.tasks[holding.task] for holding in holdings), None)
 
 
 def _board_with(state: State, task: Task) -> Board:
@@ -223,7 +274,7 @@ def check_range(
     elif caller and caller.is_agent:  # Its commits carry the e-mail of whoever launched it.
         judgement = branch.judge_as(caller)
     else:
-        judgement = branch.judge_by_authors(named(state.board, caller.name if caller else ""))
+        judgement = branch.judge_without_a_name(named(state.board, caller.name if caller else ""))
     if judgement.violations:
         raise branch.refusal(judgement, f"accept {span}", os.getcwd())
     return judgement

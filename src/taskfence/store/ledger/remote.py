@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from taskfence.core.hints import Hint, taskfence
 from taskfence.errors import TaskfenceError
@@ -16,6 +16,10 @@ TIMEOUT = 20.0
 LOCK_PATIENCE = 10.0
 # Sending a branch may take as long as its content does.
 _BRANCH_TIMEOUT = 300.0
+
+
+class BranchDeclined(TaskfenceError):
+    """The remote would not let a branch move with the ledger, as when that branch is protected."""
 
 
 class Remote:
@@ -42,6 +46,12 @@ class Remote:
                     refs.overwrite(self._git, tracking, tips[ref])
         return tips
 
+    def seek(self, *commits: str) -> None:
+        """Fetches those that this clone lacks, if it can: their branch may be long gone."""
+        for commit in set(commits) - objects.present_commits(self._git, commits):
+            with suppress(GitError):
+                remote.fetch_commits(self._git, self.name, [commit], TIMEOUT)
+
     def tracking_ref(self, ref: str) -> str:
         branch = ref.removeprefix("refs/heads/")
         return f"refs/remotes/{self.name}/{branch}" if branch != ref else ""
@@ -67,6 +77,9 @@ class Remote:
                     if any(tips.get(ref, "") != was for ref, was, _ in moves):
                         self.last_refusal = failure.reason
                         return False
+                    if along and failure.was_declined:
+                        cause = f"the remote {self.name} refused the push:\n{failure.reason}"
+                        raise BranchDeclined(cause, "Nothing was changed.") from None
                     # A rival's lock soon moves the ref. Any other was left by a killed process.
                     if not failure.met_a_lock or time.monotonic() > deadline:
                         raise
