@@ -63,7 +63,10 @@ class Comparison:
         # One side's conflict with the integration branch is not the fault of another that merely
         # holds that branch's commits.
         for one, other in ((first, second), (second, first)):
-            for path, clash in one.against_trunk.items():
+            if not found or one.fork == other.fork:
+                break
+            inherited = trees.merge(self.git, self.board, other.fork, one.commit).conflicts
+            for path, clash in inherited.items():
                 if other.changes.isdisjoint((path, clash.same_number_as)):
                     found.pop(path, None)
         return found
@@ -107,7 +110,7 @@ class Work:
             return set()
         paths = set(snapshots.changes(self._git, self.fork, self.commit))
         if self._parents[0] != self.fork:
-            own = objects.paths_by_commit(self._git, "", self._parents[0], f"^{self.fork}", "--")
+            own = objects.paths_by_commit(self._git, "%H", self._parents[0], f"^{self.fork}", "--")
             paths.update(*(each for _, each in own))
         return paths
 

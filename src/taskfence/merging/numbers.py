@@ -1,21 +1,23 @@
 """The rule `numbered`: files in one folder, such as migrations, that must not share a number."""
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from __future__ import annotations
 
-from taskfence.core.board import Board
 from taskfence.core.merge_rules import NUMBERED
+from taskfence.core.value import Value
 
-# A version such as V1_2, a date such as 2024_01_15_093000, or plain digits.
-_NUMBER = re.compile(r"(?:[Vv]|(?=20\d\d[._-][01]\d[._-]))\d+(?:[._-]\d+(?![^\W_]))*|\d+")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable
 
-Slot = tuple[str, tuple[int, ...]]  # A folder, and a number in it.
+    from taskfence.core.board import Board
+
+    Slot = tuple[str, tuple[int, ...]]  # A folder, and a number in it.
+
+_DIGITS = "0123456789"
+_AS_DOTS = str.maketrans("_-", "..")
 
 
-@dataclass(frozen=True)
-class Numbered:
+class Numbered(Value):
     """A file, or a folder that stands for all that is in it."""
 
     folder: str
@@ -28,7 +30,7 @@ class Numbered:
 
     @property
     def slot(self) -> Slot:
-        return self.folder, tuple(map(int, re.findall(r"\d+", self.number)))
+        return self.folder, tuple(map(int, self.number.lstrip("Vv").translate(_AS_DOTS).split(".")))
 
     @property
     def stem(self) -> str:
@@ -44,9 +46,22 @@ def numbered(board: Board, path: str) -> Numbered | None:
     names = path.split("/")
     for depth, name in enumerate(names):
         folder = "".join(f"{above}/" for above in names[:depth])
-        if (found := _NUMBER.match(name)) and _covers(board, folder, name, rule.pattern):
-            return Numbered(folder, name, found[0])
+        if (number := _leading_number(name)) and _covers(board, folder, name, rule.pattern):
+            return Numbered(folder, name, number)
     return None
+
+
+def _leading_number(name: str) -> str:
+    """Plain digits, or the whole of a version such as V1_2 or a date such as 2024_01_15_0930."""
+    mark = name[0] if name.startswith(("V", "v")) else ""
+    first, *rest = name.removeprefix(mark).translate(_AS_DOTS).split(".")
+    length = len(first) - len(first.lstrip(_DIGITS))
+    is_date = len(first) == 4 and first.startswith("20") and [*map(len, rest[:1])] == [2]
+    for part in rest if length == len(first) > 0 and (mark or is_date) else ():
+        if not part or part.strip(_DIGITS):
+            break
+        length += 1 + len(part)
+    return name[: len(mark) + length] if length else ""
 
 
 def _covers(board: Board, folder: str, name: str, pattern: str) -> bool:
@@ -61,14 +76,14 @@ def clashes(
 
     A file that is not `old` takes its number wholly. An old one may still gain a companion.
     """
-    taken: dict[Slot, list[tuple[str, Numbered]]] = defaultdict(list)
+    taken: dict[Slot, list[tuple[str, Numbered]]] = {}
     for path in present:
         if entry := numbered(board, path):
-            taken[entry.slot].append((path, entry))
+            taken.setdefault(entry.slot, []).append((path, entry))
     found: dict[str, str] = {}
     for path in arriving:
         if entry := numbered(board, path):
-            for rival, its in taken[entry.slot]:
+            for rival, its in taken.get(entry.slot, ()):
                 if its.name != entry.name and (rival not in old or its.stem != entry.stem):
                     found |= {path: rival, rival: path}
     return found
@@ -85,7 +100,7 @@ def renumbered(board: Board, paths: Iterable[str], in_use: Iterable[str]) -> dic
             peers = (each for at, each in slots if at == folder and each[:-1] == number[:-1])
             chosen[entry.slot] = max(each[-1] for each in (number, *peers)) + 1
             slots.add((folder, (*number[:-1], chosen[entry.slot])))
-        head = entry.number.rstrip("0123456789")
+        head = entry.number.rstrip(_DIGITS)
         digits = str(chosen[entry.slot]).zfill(len(entry.number) - len(head))
         moves[entry.path] = folder + head + digits + entry.name.removeprefix(entry.number)
     return moves

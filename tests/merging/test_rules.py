@@ -8,6 +8,7 @@ from taskfence.core.contracts import Project, Terms, contract_version
 from taskfence.core.merge_rules import MergeRule
 from taskfence.core.ownership import Fence
 from taskfence.git.checkout import require_checkout
+from taskfence.merging.numbers import numbered
 from taskfence.store.contracts.parser import parse
 from taskfence.store.contracts.saved_text import Unreadable
 from taskfence.store.state import State
@@ -77,3 +78,22 @@ def test_a_bad_rule_is_explained(lines, cause):
 def test_rules_are_tidied():
     text = b'integrator = "lead"\n[merge]\n"./context" = " Union"\nshared = { run = "make" }\n'
     assert parse("project", text)["merge"] == {"context": "union", "shared": {"run": "make"}}
+
+
+@pytest.mark.parametrize(
+    ("path", "slot"),
+    [
+        ("db/0002_404_page.py", ("db/", (2,))),
+        ("db/20240115_users/up/1.sql", ("db/", (20240115,))),
+        ("db/2024_01_15_0930_2fa.php", ("db/", (2024, 1, 15, 930))),
+        ("db/pg/V1_2__users.sql", ("db/pg/", (1, 2))),
+        ("2d/v2/7.sql", ("2d/v2/", (7,))),
+        ("db/views.sql", None),
+        ("src/1.py", None),
+    ],
+)
+def test_a_files_number(path, slot):
+    project = Project(merge={"db": "numbered", "*/v2": "numbered"})
+    board = Board(compile_board(project, {}, {"loans": {}, "selections": {}}).get)
+    entry = numbered(board, path)
+    assert (entry and entry.slot) == slot
