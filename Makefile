@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS_PREFIX ?= $(CURDIR)/.clients
 
-.PHONY: demo test lint test-clients test-packages bench
+.PHONY: demo test lint test-clients test-packages test-day bench
 
 demo: .venv/has-taskfence
 	$(BIN)/taskfence demo
@@ -23,6 +23,9 @@ test-clients: .venv/has-test
 test-packages: .venv/has-test
 	$(BIN)/pip install --quiet uv
 	$(BIN)/pytest -m packages tests/merging
+
+test-day: .venv/has-test
+	$(BIN)/pytest -q -m day tests/teams
 
 bench:
 	$(PYTHON) benchmarks/run.py

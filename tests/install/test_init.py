@@ -21,6 +21,11 @@ def test_it_proposes_shared_artifacts_and_detects_clients(repo):
         "branch": "main",
         "integrator": "lead",
         "shared": ["CHANGELOG.md", "uv.lock", ".github/workflows"],
+        "defaults": {
+            "acceptance": ["manual: the change is reviewed"],
+            "stop_conditions": ["a file outside the task's paths must change"],
+        },
+        "people": {"lead": ["test@example.org"]},
     }
     assert repo.json("init")["agents"] == ["claude"]
     assert (config(repo, "owner"), config(repo, "branch")) == ("lead", "main")
@@ -36,6 +41,7 @@ def test_the_next_commands_paste_and_run(tmp_path, has_commit):
     repo.sh(" && ".join(steps), cwd="docs")
     assert repo.git("status", "--porcelain").out == ""
     assert config(repo, "branch") == "trunk"
+    assert steps[-1] == "taskfence claim my-task --path src/my-task"
 
 
 def test_names_stay_text(repo):

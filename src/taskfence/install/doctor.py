@@ -18,11 +18,13 @@ from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal, rehearsal
 from taskfence.install.settings import Settings
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.patterns import matches_only_at_depth
 from taskfence.messages.refusals import refused
 from taskfence.messages.setup import report
 from taskfence.store import drift
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
+from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.state import State
 
 _OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
@@ -71,6 +73,8 @@ def _check_project(checkout: Checkout) -> Iterator[Check]:
         yield Check("contracts", "ok", f"{counted(len(state.tasks), 'task')}, for branch {branch}")
     for edit in drift.edits_not_in_force(state):
         yield Check("contracts", "warning", f"{edit} is not in force until {branch} has it.")
+    for found in shallow_patterns(state):
+        yield Check("contracts", "warning", matches_only_at_depth(found))
     if (named := branch_named_by(state)) and named != branch:
         detail = f"{layout.PROJECT_FILE} names {named}, but this clone follows {branch}."
         yield Check("branch", "warning", detail, _INIT)

@@ -1,6 +1,7 @@
 """`taskfence init`: look at everything first, so that bad input changes nothing, then install."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from taskfence.clients import Client
@@ -89,11 +90,13 @@ def _about_project(found: Found, proposed: bool) -> str:
     project = found.project
     if not found.new_text:
         return f"Kept {layout.PROJECT_FILE}: {project.integrator} integrates into {found.branch}."
+    emails = project.people.get(project.integrator, ())
     source = ", proposed from what is here" if proposed else ""
     return paragraphs(
         f"Wrote {layout.PROJECT_FILE}: you are {project.integrator}, "
         f"who integrates into {found.branch}.",
         f"Shared artifacts{source}: {listed(project.shared, 20)}." if project.shared else "",
+        f"CI will take commits by {listed(emails)} for {project.integrator}'s." if emails else "",
     )
 
 
@@ -104,10 +107,14 @@ def _about_hooks(chosen: Sequence[Client]) -> str:
 
 def _next_steps(home: Checkout, folder: str, found: Found, changed: list[str]) -> list[Hint]:
     doctor = Hint("To prove that each guard fires", taskfence("doctor"))
-    terms = ("--accept", "make test", "--stop", "an interface must change")
+    examples = {
+        "acceptance": ("--accept", "make test"),
+        "stop_conditions": ("--stop", "an interface must change"),
+    }
+    lacking = [flag for key, flag in examples.items() if not found.project.defaults.get(key)]
     claim = Hint(
         "To plan work, claim its paths",
-        taskfence("claim", "my-task", "--path", "src/my-task", *terms),
+        taskfence("claim", "my-task", "--path", "src/my-task", *chain(*lacking)),
     )
     ignored = working_tree.ignored_among(home, changed)
     to_commit = [name for name in changed if name not in ignored]

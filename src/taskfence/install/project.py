@@ -14,6 +14,7 @@ from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError, broken_contracts
 from taskfence.git import config, objects, refs
 from taskfence.git.checkout import Checkout
+from taskfence.install.people import integrator_addresses
 from taskfence.store.contracts.reader import ContractReader, File
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
@@ -37,6 +38,13 @@ format = 1
 {integrator}
 # Files that every task wants to touch. Others ask for a change with `taskfence request`.
 {shared}
+# The [defaults] of a task that names no check or stop condition, so that `claim` needs only --path.
+defaults.acceptance = ["manual: the change is reviewed"]
+defaults.stop_conditions = ["a file outside the task's paths must change"]
+
+# Whose commits are whose, for CI and for clones that have no `git config taskfence.owner`.
+people = {{ {people} }}
+
 # validate = ["make test"]   # must pass before work is integrated
 # setup = ["npm ci"]         # runs in every new worktree
 # unowned = "deny"           # only the integrator writes what nobody has claimed
@@ -62,7 +70,7 @@ def find_or_draft(checkout: Checkout, root: str, integrator: str, shared: Sequen
     if not sources.has_project:
         integrator = integrator or config.value(checkout.git, "taskfence.owner") or "lead"
         usual = [name for name in _USUALLY_SHARED if Path(root, name).exists()]
-        return _draft(checkout, branch, integrator, list(dict.fromkeys(shared or usual)))
+        return _draft(checkout, root, branch, integrator, list(dict.fromkeys(shared or usual)))
     state = State(checkout, sources).sound()
     if named := branch_named_by(state):
         _require_branch(checkout, named)
@@ -76,9 +84,11 @@ def branch_named_by(state: State) -> str:
     return str(values.get("branch", "")) if isinstance(values, dict) else ""
 
 
-def _draft(checkout: Checkout, branch: str, integrator: str, shared: list[str]) -> Found:
+def _draft(checkout: Checkout, root: str, branch: str, integrator: str, shared: list[str]) -> Found:
     values = {"branch": branch, "integrator": integrator, "shared": shared}
-    text = _TEXT.format_map({key: tomli_w.dumps({key: value}) for key, value in values.items()})
+    lines = {key: tomli_w.dumps({key: value}) for key, value in values.items()}
+    people = tomli_w.dumps({integrator: integrator_addresses(checkout, root)}).strip()
+    text = _TEXT.format(**lines, people=people)
     data = os.fsencode(text)
     file = File(hashlib.sha256(data).hexdigest(), len(data), data)
     contracts = ContractReader(checkout).read({layout.PROJECT_FILE: file})
