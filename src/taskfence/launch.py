@@ -52,7 +52,7 @@ def _greet(client: str, folder: str, conversation: str) -> str:
     from taskfence.core.text import paragraphs
     from taskfence.tasks import agent_shell
 
-    script_file = os.environ.get("CLAUDE_ENV_FILE", "") if client == "claude" else ""
+    script_file = os.environ.get(CLIENTS[client].script_variable, "")
     about_the_checkout = agent_shell.prepare(folder, script_file)
     return paragraphs(brief_for_conversation(folder, conversation), about_the_checkout)
 

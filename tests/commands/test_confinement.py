@@ -157,6 +157,13 @@ def test_where_namespaces_are_forbidden_the_flag_fails_and_the_key_warns(shop):
     assert "running unconfined" in warning and "max_user_namespaces is 0" in warning
     assert (own.path / "ran").exists()
 
+    def finding(*before):
+        checks = shop.run(*before, "taskfence", "doctor", "--json").json["checks"]
+        return next(check for check in checks if check["name"] == "confinement")
+
+    assert finding()["status"] == "ok"
+    assert finding(*WHERE_FORBIDDEN)["status"] == "warning"
+
 
 @pytest.fixture
 def ssh(tmp_path):

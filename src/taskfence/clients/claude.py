@@ -11,7 +11,9 @@ class Claude(Client):
     session_variable = "CLAUDE_CODE_SESSION_ID"
     variables = (session_variable, "CLAUDECODE")
     variable_prefix = "CLAUDE"
+    script_variable = "CLAUDE_ENV_FILE"
 
+    own_worktrees = ".claude/worktrees"
     settings = ".claude/settings.json"
     # The only one that it reads when started in a subfolder, and it serves every worktree.
     local_settings = ".claude/settings.local.json"

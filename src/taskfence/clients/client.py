@@ -63,6 +63,7 @@ class Client:
     session_variable = ""  # The one that holds the payloads' session id.
     variable_prefix = ""  # Of all its variables, which a scratch environment leaves out.
     shell_names_subagents = False
+    script_variable = ""  # Names, to the start hook, a script that runs before each command.
 
     def conversation_in(self, environ: Mapping[str, str]) -> str:
         return environ.get(self.session_variable, "")
@@ -72,6 +73,7 @@ class Client:
 
     # Its files.
 
+    own_worktrees = ""  # The folder of the main checkout in which it makes worktrees.
     settings: str  # The one to commit.
     local_settings = ""  # A second one, for this clone alone.
     settings_keys: Json = {}  # What they need beside "hooks".

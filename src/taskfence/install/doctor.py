@@ -26,6 +26,7 @@ from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.state import State
+from taskfence.system import confinement
 
 _OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
 _INIT = taskfence("init")
@@ -78,6 +79,17 @@ def _check_project(checkout: Checkout) -> Iterator[Check]:
     if (named := branch_named_by(state)) and named != branch:
         detail = f"{layout.PROJECT_FILE} names {named}, but this clone follows {branch}."
         yield Check("branch", "warning", detail, _INIT)
+    yield _check_confinement(checkout, state.project.confine)
+
+
+def _check_confinement(checkout: Checkout, is_wanted: bool) -> Check:
+    try:
+        confinement.wrapper(checkout.root, [checkout.root], [checkout.common_dir])
+    except confinement.CannotConfine as failure:
+        effect = "Commands run unconfined" if is_wanted else "`run --confine` would fail"
+        return Check("confinement", "warning" if is_wanted else "note", f"{effect}: {failure}")
+    how = "on" if is_wanted else "available, by `run --confine` or `confine = true`"
+    return Check("confinement", "ok", how)
 
 
 def _check_ledger(checkout: Checkout) -> Iterator[Check]:

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from taskfence.clients import CLIENTS
 from taskfence.core.board import Board
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 from taskfence.git.checkout import Checkout
@@ -15,9 +16,6 @@ from taskfence.store import slots
 from taskfence.store.state import State
 from taskfence.system import confinement, storage
 from taskfence.tasks.task_worktrees import worktrees_folder
-
-# Where Claude Code makes its subagents' worktrees, below the main checkout.
-_CLIENT_WORKTREES = ".claude/worktrees"
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,10 @@ def for_owner(
     runner = unconfined(worktree, state.board)
     runner.env[OWNER_VARIABLE] = owner
     if must_confine or state.project.confine:
-        _make_client_folder(worktree)
+        for folder in _client_folders(worktree.main_root):
+            # Afterwards the client could not make it. One that is not in use lacks the parent.
+            with suppress(OSError):
+                os.mkdir(folder)
     if must_confine:
         return _confined(state, worktree, runner)
     if state.project.confine and owner == state.project.integrator:
@@ -80,13 +81,12 @@ def _confined(state: State, own: Checkout, runner: Runner) -> Runner:
     if names and all(f"{folder}/{name}" in linked for name in names):
         read_only.add(folder)  # So are the worktrees that are made later.
     # Scratch worktrees are made in the temporary folder, wherever that is.
-    needed = map(os.path.realpath, (tempfile.gettempdir(), f"{main}/{_CLIENT_WORKTREES}"))
+    needed = map(os.path.realpath, (tempfile.gettempdir(), *_client_folders(main)))
     writable = [own.root, own.common_dir, *filter(os.path.isdir, needed)]
     wrapper = confinement.wrapper(own.root, read_only - {own.root}, writable)
     return replace(runner, wrapper=wrapper)
 
 
-def _make_client_folder(worktree: Checkout) -> None:
-    """Afterwards the client could not. Where the project does not use it, this makes nothing."""
-    with suppress(OSError):
-        os.mkdir(f"{worktree.main_root}/{_CLIENT_WORKTREES}")
+def _client_folders(main: str) -> list[str]:
+    """Where the clients make their subagents' worktrees."""
+    return [f"{main}/{each.own_worktrees}" for each in CLIENTS.values() if each.own_worktrees]
