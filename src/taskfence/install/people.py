@@ -6,11 +6,8 @@ from taskfence.git import config
 from taskfence.git.checkout import Checkout
 
 _RENOVATE_FILES = (
-    *(
-        f"{folder}renovate.json{five}"
-        for folder in ("", ".github/", ".gitlab/")
-        for five in ("", "5")
-    ),
+    *("renovate.json", ".github/renovate.json", ".gitlab/renovate.json"),
+    *("renovate.json5", ".github/renovate.json5", ".gitlab/renovate.json5"),
     *(".renovaterc", ".renovaterc.json", ".renovaterc.json5"),
 )
 _RENOVATE = ("29139614+renovate[bot]@users.noreply.github.com", "bot@renovateapp.com")
