@@ -131,6 +131,17 @@ def test_a_teammate_who_never_saw_the_branch_closes_it(shop, branch_is_deleted):
     assert shop.task("api")["state"] == "integrated"
 
 
+def test_a_teammates_copy_from_before_a_forced_push_does_not_count(shop):
+    origin, tree = share(shop), worked_on(shop)
+    tree.git("push", "-q", "origin", "task/api")
+    teammate = clone(origin, "teammate")
+    tree.commit({"src/api/cart.py": "after review\n"}, "--amend", hooks=False)
+    tree.git("push", "-qf", "origin", "task/api")
+    squash_on_host(origin, "task/api")
+
+    assert closed_by_sync(teammate) == ["api"]
+
+
 def test_a_sync_that_may_not_write_still_fetches(project):
     origin = share(project)
     delivered(project)

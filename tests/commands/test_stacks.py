@@ -11,6 +11,7 @@ from delivering import (
     run_hints,
     share,
     squash,
+    squash_on_host,
     verdict,
     worked_on,
 )
@@ -112,6 +113,20 @@ def test_the_push_and_ci_gates_know_the_stack(shop, known_by):
     ci = clone(origin, "ci")
     ci.tf("sync")
     ci.tf("check", "--range=origin/main...origin/task/ui")
+
+
+def test_ci_without_a_ledger_passes_it_once_the_prerequisite_is_squashed_and_gone(project):
+    routes = "src/api/routes.py"
+    commit(project, {routes: "1\n2\n3\n4\n5\n"})
+    origin = share(project)
+    project.set_contracts({}, ui={"owner": "bob", "depends_on": ["api"]})
+    api = worked_on(project, files={routes: "one\n2\n3\n4\n5\n"})
+    stacked(project)
+    commit(api, {routes: "one\n2\n3\n4\nfive\n"})
+    project.git("push", "-q", "origin", "main", "task/api", "task/ui")
+    squash_on_host(origin, "task/api")
+
+    clone(origin, "ci").tf("check", "--range=origin/main...origin/task/ui")
 
 
 def test_it_can_go_on_without_a_prerequisite_that_was_given_up(project):

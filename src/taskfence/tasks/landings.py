@@ -94,12 +94,7 @@ def landed_work(state: State, task: Task) -> str:
     task = follow_rename(state, task)
     if not _may_have_landed(state, task) or _is_worked_on(state, task):
         return ""
-    if remote := remote_of(state):
-        is_deleted = not remote.fetch(f"{refs.HEADS}{_name_on_remote(task)}")
-        if not (_is_here(state, task) or is_deleted or _has_gone_quiet(state, task)):
-            return ""
-        remote.seek(*recorded_tips(task))
-    tips = _tips(state, task)
+    tips = _tips_after_fetching(state, task)
     if objects.present_commits(state.git, tips) != set(tips):
         return ""
     work = next((tip for tip in tips if _has_own_work(state, task, tip)), "")
@@ -196,6 +191,25 @@ def _has_gone_quiet(state: State, task: Task) -> bool:
 def _name_on_remote(task: Task) -> str:
     pushed = task.record.get("pushed")
     return pushed["branch"] if pushed else task.branch
+
+
+def _tips_after_fetching(state: State, task: Task) -> list[str]:
+    """Empty while its owner may have more in another clone, which cannot be seen from here."""
+    if (remote := remote_of(state)) is None:
+        return _tips(state, task)
+    is_here = _is_here(state, task)
+    is_deleted = not remote.fetch(refs.HEADS + _name_on_remote(task))
+    if not (is_here or is_deleted or _has_gone_quiet(state, task)):
+        return []
+    remote.seek(*recorded_tips(task))
+    tips, pushed = _tips(state, task), task.record.get("pushed")
+    if is_here or not is_deleted or not pushed:
+        return tips
+    # What this clone fetched before the last push may have been rewritten by it.
+    fetched = objects.present_commits(state.git, [*tips, pushed["tip"]])
+    if pushed["tip"] not in fetched:
+        return []
+    return [tip for tip in sorted(fetched) if objects.is_ancestor(state.git, pushed["tip"], tip)]
 
 
 def _tips(state: State, task: Task) -> list[str]:

@@ -1,7 +1,7 @@
 """Judging a branch: all that it changes since it left its base, under the base's contracts."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -52,6 +52,9 @@ class Judgement:
     strangers: Sequence[str] = ()
     built_on: Sequence[str] = ()
 
+    def only(self, paths: Container[str]) -> "Judgement":
+        return replace(self, violations=[each for each in self.violations if each.path in paths])
+
 
 class _Delivery(NamedTuple):
     owner: Actor
@@ -87,7 +90,8 @@ class Branch:
         actor = named(board, task.owner)
         foundation = Foundation(self._state, task, self._change.new)
         if not foundation.commits:
-            return self._judge(board, actor, {actor: self.paths})
+            judgement = self._judge(board, actor, {actor: self.paths})
+            return self._without_merged(judgement) if task.terms.depends_on else judgement
         change = self._change_since(foundation)
         judgement = self._judge(board, actor, {actor: change.paths()}, change)
         return replace(judgement, built_on=foundation.commits)
@@ -149,6 +153,18 @@ class Branch:
             suggest.commit(paths, "Leave others' paths as they were"),
         )
         return denial.refusal(BranchRefused(denial.verdict, action, judgement.strangers), undo)
+
+    def _without_merged(self, judgement: Judgement) -> Judgement:
+        """A prerequisite that was squashed and deleted leaves no trace of which commits were its.
+
+        What shows is that merging the branch would not touch its files.
+        """
+        if not judgement.violations:
+            return judgement
+        git = self._state.git
+        tree, conflicts = objects.merge_trees(git, self._base, self._change.new)
+        touched = {*conflicts, *objects.changed_paths(git, self._base, tree)}
+        return judgement.only(touched)
 
     def _change_since(self, foundation: Foundation) -> Change:
         git = self._state.git
