@@ -114,7 +114,7 @@ def test_a_renamed_branch_is_delivered_and_lands(project):
     assert closed_by_sync(project) == ["api"]
 
 
-@pytest.mark.parametrize("branch_is_deleted", [False])
+@pytest.mark.parametrize("branch_is_deleted", [True, False])
 def test_a_teammate_who_never_saw_the_branch_closes_it(shop, branch_is_deleted):
     origin = share(shop)
     teammate = Repo(origin.path.parent / "teammate")

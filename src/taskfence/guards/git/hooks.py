@@ -163,10 +163,26 @@ def _override_or_raise(
                 f"an override must be logged, and {checkout.local('')} cannot be written.",
                 "Make it writable, then try again.",
             )
+        if door == "commit" and isinstance(error, Refused):
+            _allow_its_push(checkout, error)
         print(f"taskfence: this {door} is forced; `taskfence log` shows it.", file=sys.stderr)
         return
     if why:
         error.args = (f"{error}\n{OVERRIDE_VARIABLE} is for people; an agent cannot use it.",)
     if isinstance(error, Refused):
         journal.record(checkout, "refused", name, error, door=door)
+        if not identity.in_agent_shell():
+            how = f'run it again with {OVERRIDE_VARIABLE}="the reason"'
+            words, _, codes = str(error).rpartition("\n")
+            error.args = (f"{words}\nTo force this one {door}, on the record, {how}.\n{codes}",)
     raise error
+
+
+def _allow_its_push(checkout: Checkout, refusal: Refused) -> None:
+    from taskfence.git import history
+    from taskfence.store import forced
+
+    index = operations.index_in_hook()
+    git = checkout.git.with_env(GIT_INDEX_FILE=index) if index else checkout.git
+    paths = [each["path"] for each in refusal.details.get("violations", [])]
+    forced.remember(checkout, paths, history.staged_files(git))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from taskfence.core.actor import Actor
+from taskfence.core.text import printable_lines
 from taskfence.errors import TaskfenceError
 from taskfence.git import commits, objects
 from taskfence.store.sources import LEDGER_REF, Sources
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from taskfence.git.process import Git
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.git.ranges import Branch, Judgement
+    from taskfence.store.state import State
 
 _HEADS = "refs/heads/"
 
@@ -33,6 +36,9 @@ class _Update:
         self.source = source.removeprefix(_HEADS)
         self.branch = ref.removeprefix(_HEADS) if self.new and ref.startswith(_HEADS) else ""
 
+    def local_branch(self, git: Git) -> str:
+        return objects.current_branch(git) if self.source == "HEAD" else self.source
+
 
 def check_push(guarded: GuardedCheckout, pusher: Actor, lines: Iterable[str]) -> None:
     """Raises `Refused`. The integration branch passes, for it holds nothing beyond itself."""
@@ -44,7 +50,9 @@ def check_push(guarded: GuardedCheckout, pusher: Actor, lines: Iterable[str]) ->
         updates = [update for update in updates if update.branch != cache.branch]
     work = [each for each in updates if each.branch and each.new not in cache.trunk_tips]
     if work:
-        _check_branches(guarded.checkout, Sources(guarded.checkout), work, pusher)
+        state = _check_branches(guarded.checkout, Sources(guarded.checkout), work, pusher)
+        if all(update.ref != LEDGER_REF for update in updates):  # It must not move meanwhile.
+            _announce(state, pusher, work)
 
 
 def check_receive(checkout: Checkout, lines: Iterable[str]) -> None:
@@ -91,8 +99,9 @@ def _is_fast_forward(git: Git, update: _Update) -> bool:
 
 def _check_branches(
     checkout: Checkout, sources: Sources, updates: list[_Update], pusher: Actor | None
-) -> None:
-    from taskfence.guards.git.ranges import Branch, task_of_branch
+) -> State:
+    from taskfence.guards.git.ranges import Branch
+    from taskfence.guards.git.task_commits import task_of_branch
     from taskfence.store.state import State
 
     state = State(checkout, sources)
@@ -100,22 +109,33 @@ def _check_branches(
         if not sources.trunk or _stands_apart(state.git, sources.trunk, update.new):
             continue
         branch = Branch(state, sources.trunk, update.new)
-        source = objects.current_branch(state.git) if update.source == "HEAD" else update.source
-        if task := task_of_branch(state, update.branch, source):
+        if task := task_of_branch(state, update.branch, update.local_branch(state.git)):
             judgement = branch.judge_as_task(task)
         else:
             # Several people may share it, and what the remote already has is not this push's doing.
             if update.old and objects.commit_id(state.git, update.old):
                 branch.narrow_to_changes_since(update.old)
             judgement = _judge_plain_branch(branch, pusher)
+        judgement = branch.without_forced(judgement)
         if judgement.violations:
             here = os.path.join(checkout.root, os.environ.get("GIT_PREFIX", ""))
             raise branch.refusal(judgement, f"push {update.branch}", here)
+    return state
+
+
+def _announce(state: State, pusher: Actor, updates: list[_Update]) -> None:
+    from taskfence.guards.git.pushed_tasks import Push, announce
+
+    pushes = [
+        Push(each.local_branch(state.git), each.branch, each.new, not each.old) for each in updates
+    ]
+    for note in announce(state, pusher, pushes) if state.trunk else ():
+        print(f"taskfence: {printable_lines(note)}", file=sys.stderr)
 
 
 def _judge_plain_branch(branch: Branch, pusher: Actor | None) -> Judgement:
     if pusher is None:
-        return branch.judge_by_authors(Actor(""))
+        return branch.judge_without_a_name(Actor(""))
     judgement = branch.judge_as(pusher)
     if judgement.violations and pusher.is_integrator:  # It may have gathered others' work.
         return branch.judge_by_authors(pusher)

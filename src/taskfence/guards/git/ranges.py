@@ -21,8 +21,8 @@ from taskfence.git.process import Git
 from taskfence.guards.denials import Denial
 from taskfence.guards.git.changes import Change
 from taskfence.guards.git.contract_check import judge_contracts
-from taskfence.guards.git.task_commits import Foundation, branch_refs
-from taskfence.guards.git.task_commits import task_of_branch as task_of_branch
+from taskfence.guards.git.task_commits import Foundation, branch_refs, task_of_branch
+from taskfence.store import forced
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
 
@@ -128,6 +128,14 @@ class Branch:
         by_authors = self.judge_by_authors(otherwise)
         as_tasks = map(self.judge_as_task, self._likely_tasks(by_authors.violations))
         return next((each for each in as_tasks if not each.violations), by_authors)
+
+    def without_forced(self, judgement: Judgement) -> Judgement:
+        """Leaves out what a person has forced past this clone's commit gate."""
+        if not judgement.violations:
+            return judgement
+        files = history.files_at(self._state.git, self._change.new)
+        paths = {each.path for each in judgement.violations}
+        return judgement.only(paths - forced.among(self._state.checkout, paths, files))
 
     def refusal(self, judgement: Judgement, action: str, here: str = "") -> Refused:
         """`here` is the folder in which the reader will paste the commands."""
