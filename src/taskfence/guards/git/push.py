@@ -52,7 +52,7 @@ def check_push(guarded: GuardedCheckout, pusher: Actor, lines: Iterable[str]) ->
     if work:
         state = _check_branches(guarded.checkout, Sources(guarded.checkout), work, pusher)
         if all(update.ref != LEDGER_REF for update in updates):  # It must not move meanwhile.
-            _announce(state, pusher, work)
+            _announce(state, work)
 
 
 def check_receive(checkout: Checkout, lines: Iterable[str]) -> None:
@@ -123,13 +123,13 @@ def _check_branches(
     return state
 
 
-def _announce(state: State, pusher: Actor, updates: list[_Update]) -> None:
+def _announce(state: State, updates: list[_Update]) -> None:
     from taskfence.guards.git.pushed_tasks import Push, announce
 
     pushes = [
         Push(each.local_branch(state.git), each.branch, each.new, not each.old) for each in updates
     ]
-    for note in announce(state, pusher, pushes) if state.trunk else ():
+    for note in announce(state, pushes) if state.trunk else ():
         print(f"taskfence: {printable_lines(note)}", file=sys.stderr)
 
 

@@ -26,7 +26,7 @@ class Push(NamedTuple):
     is_new: bool
 
 
-def announce(state: State, pusher: Actor, pushes: Sequence[Push]) -> list[str]:
+def announce(state: State, pushes: Sequence[Push]) -> list[str]:
     """Returns what the pusher should be told. A push never fails for want of its record."""
     found = [(task, push) for push in pushes if (task := _task_of(state, push))]
     if not state.project.remote:
@@ -39,7 +39,7 @@ def announce(state: State, pusher: Actor, pushes: Sequence[Push]) -> list[str]:
             record |= {"pushed": pushed, "at": time.time()}
             if task.branch != state.tasks[task.id].branch:
                 record["branch"] = task.branch
-            draft.record("push", pusher.name, task.id, **pushed)
+            draft.record("push", task.owner, task.id, **pushed)
 
     found = [(task, push) for task, push in found if _is_news(task, push)]
     try:
