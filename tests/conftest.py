@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from conversations import Conversation
 from hypothesis import settings
 from support import Repo
 
@@ -51,3 +52,22 @@ def repo(tmp_path):
 def shop(repo):
     """A project with git hooks: `lead` integrates, `ana` owns src/api and `bob` src/ui."""
     return repo.make_project(api={"owner": "ana"}, ui={"owner": "bob"})
+
+
+@pytest.fixture
+def plain(repo):
+    """A project with nothing but `init`, and no task."""
+    repo.tf("init")
+    repo.git("add", ".")
+    repo.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Add taskfence")
+    return repo
+
+
+@pytest.fixture
+def one(plain):
+    return Conversation(plain, "one")
+
+
+@pytest.fixture
+def two(plain):
+    return Conversation(plain, "two")

@@ -3,19 +3,21 @@
 import json
 import os
 import shlex
+import time
 from pathlib import Path
 from unittest import mock
 
-from support import Agent
+from support import Agent, Repo
 
+from taskfence.commands.brief import brief_for_conversation
 from taskfence.guards.agent import hook as tool_hook
 
 
-def hook(client, payload, env=None):
+def hook(client, payload, env=None, brief=lambda _folder, _conversation: "the brief"):
     """The hook's reply to a payload, or to raw bytes."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
     with mock.patch.dict(os.environ, env or {}):
-        return tool_hook.answer(client, lambda: data, lambda _folder, _conversation: "the brief")
+        return tool_hook.answer(client, lambda: data, brief)
 
 
 def told(reply):
@@ -46,7 +48,7 @@ class Conversation(Agent):
         if self.subagent:
             payload["agent_id"] = self.subagent
         let_the_file_clock_tick()
-        return told(hook(self.client, payload | fields, self.env))
+        return told(hook(self.client, payload | fields, self.env, brief_for_conversation))
 
     def tf(self, *args, code=0):
         """Run taskfence in this conversation's shell."""
@@ -60,4 +62,69 @@ class Conversation(Agent):
         """Whether the hook allows a command, which is then not run."""
         denial = self.before(command)
         self.after(command)
-        return not denial
+        return not is_denial(denial)
+
+    def start(self, source="startup"):
+        return self.send("SessionStart", source=source)
+
+    def prompt(self, text="Go on"):
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def stop(self):
+        assert self.send("Stop") == ""
+
+    def end(self):
+        assert self.send("SubagentStop" if self.subagent else "SessionEnd") == ""
+
+    def news(self):
+        """What it is told around a call that only reads."""
+        return self.before("ls") + self.after("ls")
+
+    def write(self, path, text="new\n"):
+        """A whole-file write that runs if it is allowed. Returns all that the model is told."""
+        return self._file_tool("Write", path, "w", text)
+
+    def edit(self, path, text="more\n"):
+        return self._file_tool("Edit", path, "a", text)
+
+    def run(self, command, code=0):
+        """As `sh`, but notices may come with either reply. Returns all that the model is told."""
+        call_id = f"call-{next(self._ids)}"
+        before = self.before(command, call_id)
+        assert not is_denial(before), before
+        Repo(self.cwd).sh(command, env=self.shell_env, code=code)
+        return before + self.after(command, call_id)
+
+    def follow(self, message, start, code=0):
+        """Run the taskfence command that a message offers, and return its result."""
+        words = shlex.split(offered(message, start))
+        self.before(command := shlex.join(words))
+        result = self.repo.tf(*words[1:], env=self.shell_env, cwd=self.cwd, code=code)
+        self.after(command)
+        return result
+
+    def _file_tool(self, tool, path, mode, text):
+        file, call_id = self.cwd / path, f"call-{next(self._ids)}"
+        arguments = {"file_path": str(file)}
+        if is_denial(before := self._tool(0, tool, arguments, call_id)):
+            return before
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open(mode) as opened:
+            opened.write(text)
+        return before + self._tool(1, tool, arguments, call_id)
+
+
+def is_denial(told):
+    return "taskfence: refused" in told or "could not judge" in told
+
+
+def script(text):
+    """A command that runs the given text, which the guard cannot see."""
+    file = Path.home() / f"job-{next(Agent._ids)}.sh"
+    file.write_text(text)
+    return f"sh {file}"
+
+
+def later(seconds):
+    now = time.time
+    return mock.patch("time.time", lambda: now() + seconds)

@@ -26,7 +26,7 @@ from taskfence.git import worktrees
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.messages.refusals import refused
 from taskfence.store import journal
-from taskfence.store.conversations import activity, presence
+from taskfence.store.conversations import presence
 from taskfence.store.state import State
 from taskfence.tasks import running
 from taskfence.tasks.context import Context
@@ -85,7 +85,6 @@ class Workspace:
             refusal = denial.refusal(EditRefused(denial.verdict))
             journal.record(checkout, "refused", self.owner, refusal, door="api")
             raise refusal
-        activity.note(checkout, actor, [str(file)])
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
 

@@ -88,8 +88,8 @@ def test_action(command, kind, fields, effects_of, root):
         "git apply --check scripts/fix.patch",
     ],
 )
-def test_changes_nothing(command, effects_of):
-    assert effects_of(command) == e.Effects()
+def test_changes_no_file(command, effects_of):
+    assert effects_of(command).fields() | {"refs": []} == e.Effects().fields()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from taskfence.shell.effects import CHANGE, DELETE, Write
+from taskfence.shell.effects import CHANGE, DELETE, EDIT, Write
 from taskfence.shell.patches import patch_writes
 
 FILES = """
@@ -141,7 +141,7 @@ def test_codex_patch(root):
         Write(str(root / name), kind)
         for name, kind in [
             ("docs/new file.md", CHANGE),
-            ("src/ui/theme.json", CHANGE),
+            ("src/ui/theme.json", EDIT),
             ("docs/api.md", DELETE),
             ("docs/ref.md", CHANGE),
             ("src/api/theme.json", DELETE),

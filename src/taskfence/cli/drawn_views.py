@@ -17,6 +17,7 @@ from rich.tree import Tree
 from taskfence.cli.plain_views import incident, owner
 from taskfence.commands.status import ENDED, next_steps
 from taskfence.commands.who import Node
+from taskfence.core.authorship import WORKING, Author
 from taskfence.core.text import counted, duration, listed, printable, printable_lines
 from taskfence.errors import TaskfenceError
 from taskfence.merging.survey import Survey
@@ -78,7 +79,10 @@ def _boards(read: Callable[[], Facts], everything: bool) -> Iterator[RenderableT
 
 
 def _board(facts: Facts, everything: bool) -> RenderableType:
-    parts: list[RenderableType] = [_heading(facts), Text(), *_tasks(facts, everything)]
+    parts: list[RenderableType] = [_heading(facts), Text()]
+    if conversations := facts["conversations"]:
+        parts += [_conversations(conversations, facts["main_checkout"]), Text()]
+    parts += _tasks(facts, everything)
     for title, style, lines in _sections(facts):
         if lines:
             parts += [Text(), _text(title, f"bold {style}")]
@@ -88,6 +92,24 @@ def _board(facts: Facts, everything: bool) -> RenderableType:
         for line in with_hints("", hints).split("\n"):  # An indented one is a command: not wrapped.
             parts.append(Text(printable(line), overflow="ignore" if line[0] == " " else None))
     return Group(*parts)
+
+
+def _conversations(conversations: list[Facts], main: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for title in ("CONVERSATION", "STATE", "CHECKOUT", "UNCOMMITTED"):
+        table.add_column(title, overflow="fold")
+    for each in conversations:
+        author = Author(
+            each["id"], each["name"] or "", client=each["client"], prompt=each["prompt"] or ""
+        )
+        place = "main" if each["checkout"] == main else (each["checkout"] or "-")
+        table.add_row(
+            _text(author.label),
+            _text(each["state"], "green" if each["state"] == WORKING else "dim"),
+            _text(place.removeprefix(f"{main}/")),
+            _text(listed(each["paths"], 3) or "-"),
+        )
+    return table
 
 
 def _tasks(facts: Facts, everything: bool) -> Iterator[RenderableType]:

@@ -7,6 +7,7 @@ import sys
 import click
 
 from taskfence import __version__
+from taskfence.cli import author_commands as authors
 from taskfence.cli import delivery_commands as delivery
 from taskfence.cli import query_commands as queries
 from taskfence.cli import setup_commands as setup
@@ -29,6 +30,7 @@ cli = Group(
             delivery.deliver,
             delivery.integrate,
         ],
+        "Share a checkout": [authors.wait, authors.take, authors.saves, authors.restore],
         "Look": [queries.brief, queries.who, queries.check, queries.conflicts, queries.log],
         "Worktrees": [tasks.start, tasks.run, tasks.env, tasks.finish],
         "Work with others": [

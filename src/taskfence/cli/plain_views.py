@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from taskfence.commands.who import Ownership
+from taskfence.core.authorship import Author
 from taskfence.core.text import listed, printable, printable_lines
 from taskfence.errors import Refused
 
@@ -56,9 +57,10 @@ def _value(key: str, value: object) -> str:
     return str(value)[:12] if key in _COMMITS else str(value)
 
 
-def owner_line(path: str, whose: Ownership) -> str:
+def owner_line(path: str, whose: Ownership, authors: list[Author]) -> str:
     pattern = f", by the pattern {whose.pattern}" if whose.pattern else ""
-    return printable(f"{path}: {owner(whose)}{pattern}")
+    work = "".join(f"; uncommitted work of {each.label} ({each.state})" for each in authors)
+    return printable(f"{path}: {owner(whose)}{pattern}{work}")
 
 
 def owner(whose: Ownership) -> str:

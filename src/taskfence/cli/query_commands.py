@@ -54,8 +54,9 @@ def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style:
 @click.argument("paths", nargs=-1, type=click.Path())
 @click.option("--tree", is_flag=True, help="Draw an ownership map of the repository, or of PATHS.")
 def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
-    """Show whose a path is, and by which rule."""
+    """Show whose a path is, and who has uncommitted work in it."""
     from taskfence.commands import who
+    from taskfence.tasks.roster import author_as_json
 
     if tree:
         root, found = who.ownership_map(call.context, paths)
@@ -68,8 +69,13 @@ def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
         found = who.owners(call.context, paths)
     else:
         raise click.UsageError("Give paths, or --tree.")
-    rows = [{"path": path, **asdict(whose)} for path, whose in found]
-    lines = (plain_views.owner_line(path, whose) for path, whose in found)
+    authors = who.authors(call.context, [path for path, _ in found] if tree else paths, tree)
+    rows, lines = [], []
+    for (path, whose), its_authors in zip(found, authors, strict=True):
+        rows.append(
+            {"path": path, **asdict(whose), "authors": list(map(author_as_json, its_authors))}
+        )
+        lines.append(plain_views.owner_line(path, whose, its_authors))
     return Outcome("ok", "\n".join(lines), {"paths": rows})
 
 
@@ -138,4 +144,4 @@ def brief(call: Invocation) -> Outcome:
     """Show who you are, what is yours, and what comes next."""
     from taskfence.commands import brief
 
-    return brief.brief(call.context.checkout, call.context.actor)
+    return brief.brief(call.context.guarded, call.context.actor)

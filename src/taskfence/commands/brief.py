@@ -9,9 +9,8 @@ from taskfence.core.reasons.deliveries import MergeConflict, PatchDoesNotFit, Pa
 from taskfence.core.tasks import Task
 from taskfence.core.text import BLANK, command, listed, printable
 from taskfence.errors import TaskfenceError
-from taskfence.git.checkout import Checkout
 from taskfence.guards import identity
-from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
 from taskfence.store.conversations import presence
@@ -19,11 +18,13 @@ from taskfence.store.state import State
 from taskfence.tasks.context import decide_argv
 from taskfence.tasks.deliveries import merge_trunk_argv
 from taskfence.tasks.requests import open_requests
+from taskfence.tasks.roster import Entry, roster
 
 # Each part has a fixed share of the lines, so the whole never passes 40.
 _MOST_TASKS = 2
 _MOST_REQUESTS = 3
 _MOST_WAITING = 4
+_MOST_CONVERSATIONS = 12
 _MOST_OUTPUT_LINES = 4
 _LONGEST_LINE = 400
 
@@ -33,19 +34,19 @@ _Step = tuple[str, list[tuple[str, ...]]]  # A remark, and the commands to run n
 def brief_for_conversation(folder: str, conversation: str) -> str:
     guarded = GuardedCheckouts().require(folder)
     try:
-        outcome = brief(guarded.checkout, identity.agent_actor(guarded, conversation))
+        outcome = brief(guarded, identity.agent_actor(guarded, conversation))
     except TaskfenceError as error:
         return f"taskfence: {error}"
     return with_hints(outcome.text, outcome.hints)
 
 
-def brief(checkout: Checkout, actor: Actor) -> Outcome:
-    state = State(checkout).sound()
-    name = actor.name or (state.project.integrator if actor.is_integrator else "")
+def brief(guarded: GuardedCheckout, actor: Actor) -> Outcome:
+    state = State(guarded.checkout).sound()
+    others = [each for each in roster(guarded) if each.author.conversation != actor.conversation]
+    if all(task.ended for task in state.tasks.values()):
+        return _without_tasks(state, actor, others)
     own, available = _own_tasks(state, actor), _available_tasks(state, actor)
-    addressees = {name, state.project.integrator} if actor.is_integrator else {name}
-    requests = [each for each in open_requests(state) if name and each["to"] in addressees]
-    asked = [f"{each['path']}, from {each['by']}: {each['why']}" for each in requests]
+    requests = _requests_to(state, actor)
     sent_back = next((task for task in own if "sent_back" in task.record), None)
     offers = _section("Tasks that you can claim", list(map(_offer, available)), _MOST_WAITING)
     remark, commands = _next_step(state, actor, own, available)
@@ -57,7 +58,8 @@ def brief(checkout: Checkout, actor: Actor) -> Outcome:
         _labelled("Your other tasks", [task.id for task in own[_MOST_TASKS:]]),
         _labelled("No longer yours", _lost_tasks(state, actor)),
         *_rules(state, actor),
-        *_section("Requests to you", asked, _MOST_REQUESTS),
+        _labelled("Other conversations", list(map(_other, others))),
+        *_section("Requests to you", list(map(_asked, requests)), _MOST_REQUESTS),
         *(_why_sent_back(sent_back) if sent_back else offers),
         remark,
     ]
@@ -70,7 +72,7 @@ def brief(checkout: Checkout, actor: Actor) -> Outcome:
     ]
     text = "\n".join(_one_line(line) for line in lines if line)
     data = {
-        "actor": name or None,
+        "actor": _name(state, actor) or None,
         "tasks": [task.id for task in own],
         "open_tasks": [task.id for task in available],
         "requests": requests,
@@ -78,6 +80,49 @@ def brief(checkout: Checkout, actor: Actor) -> Outcome:
         "text": with_hints(text, hints),
     }
     return Outcome("ok", text, data, hints)
+
+
+def _without_tasks(state: State, actor: Actor, others: list[Entry]) -> Outcome:
+    """Nobody has planned anything here, so this says nothing of claims."""
+    requests = _requests_to(state, actor)
+    lines = [
+        "taskfence keeps the conversations in this repository off each other's uncommitted work, "
+        "and saves yours. A refusal says how to go on.",
+        _labelled("You are", [actor.name]),
+        _labelled("Project", [state.project.objective]),
+        *_rules(state, actor),
+        *_section("Other conversations", list(map(_other, others)), _MOST_CONVERSATIONS),
+        *_section("Requests to you", list(map(_asked, requests)), _MOST_REQUESTS),
+        "Stage and commit your own files by name." if others else "",
+    ]
+    text = "\n".join(_one_line(line) for line in lines if line)
+    data = {
+        "actor": _name(state, actor) or None,
+        "tasks": [],
+        "open_tasks": [],
+        "requests": requests,
+        "next": command(*taskfence("status")),
+        "text": text,
+    }
+    return Outcome("ok", text, data)
+
+
+def _name(state: State, actor: Actor) -> str:
+    return actor.name or (state.project.integrator if actor.is_integrator else "")
+
+
+def _requests_to(state: State, actor: Actor) -> list[dict[str, object]]:
+    names = {actor.name, state.project.integrator if actor.is_integrator else ""} - {""}
+    return [request for request in open_requests(state) if request["to"] in names]
+
+
+def _asked(request: dict[str, object]) -> str:
+    return f"{request['path']}, from {request['by']}: {request['why']}"
+
+
+def _other(entry: Entry) -> str:
+    files = f", with work in {listed(entry.paths)}" if entry.files else ""
+    return f"{entry.author.label} ({entry.author.state}{files})"
 
 
 def _own_tasks(state: State, actor: Actor) -> list[Task]:

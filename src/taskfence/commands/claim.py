@@ -3,8 +3,10 @@
 import time
 from dataclasses import replace
 
+from taskfence.core.authorship import is_stranger
 from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint
+from taskfence.core.patterns.shapes import path_key
 from taskfence.core.records import Request
 from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
@@ -18,6 +20,7 @@ from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure, patte
 from taskfence.tasks.context import Context
 from taskfence.tasks.landings import past_landed_tasks
 from taskfence.tasks.requests import not_covered, request_key
+from taskfence.tasks.roster import roster
 from taskfence.tasks.task_worktrees import is_bound
 
 
@@ -40,6 +43,7 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     if requested := terms.requested_shared_writes:
         integrator = made.state.project.integrator
         lines.append(f"{listed(requested)}: shared, so requested from {integrator}.")
+    lines += _others_work(context, made)
     if asked:
         lines += _describe_widening(made, asked)
     if task.committed and replace(flags, paths=()).set_terms:
@@ -63,6 +67,22 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     if asked:
         data["requested_paths"] = asked
     return Outcome(made.verdict.status, paragraphs(*lines), made.verdict.as_json() | data, hints)
+
+
+def _others_work(context: Context, made: Claim) -> list[str]:
+    patterns = [made.state.tree.compile(text) for text in made.task.terms.exclusive_paths]
+    fold_case, lines = made.state.sources.fold_case, []
+    for entry in roster(context.guarded):
+        keys = {path: path_key(path, fold_case) for path in entry.paths}
+        covered = [
+            path for path, key in keys.items() if any(each.matches(key) for each in patterns)
+        ]
+        if covered and is_stranger(context.actor.replace(name=made.owner), entry.author):
+            lines.append(
+                f"{listed(covered)}: uncommitted work of {entry.author.label}, which may still "
+                "finish and commit it. Do not discard it."
+            )
+    return lines
 
 
 def _ask_to_widen(context: Context, draft: Draft, made: Claim, flags: Flags) -> list[str]:

@@ -3,8 +3,9 @@
 import codecs
 import time
 
-from taskfence.core.actor import generated_name
+from taskfence.core.actor import Actor, generated_name
 from taskfence.core.hints import Hint, taskfence
+from taskfence.core.ownership import Fence
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
@@ -13,10 +14,12 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.process import GitError
 from taskfence.git.tree_builder import other_paths_in
+from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
+from taskfence.system.encoding import decode
 from taskfence.tasks.context import Context, required_text
 from taskfence.tasks.requests import (
     addressee,
@@ -37,6 +40,7 @@ def request(
     required_text(change, "--why")
     path = context.path_from_root(typed_path)
     diff = None if patch is None else _as_git_reads_it(patch)
+    authors = [name for name in _authors_of(context, typed_path) if name != _asker(context)]
     other_paths = [] if diff is None else _other_paths_in(context, path, diff)
 
     def decide(draft: Draft) -> Outcome:
@@ -61,9 +65,14 @@ def request(
             made["base"] = objects.commit_id(state.git, "HEAD")
         state.records["requests"][request_key(made)] = made
         to = addressee(state, path)
-        draft.record("request", made["by"], made["task"] or "", path=path, to=to, why=change)
+        if authors and not Fence(state.board, Actor("")).judge(path):
+            to = authors[0]
+        details = {"path": path, "to": to, "why": change} | (
+            {"authors": authors} if authors else {}
+        )
+        draft.record("request", made["by"], made["task"] or "", **details)
         fate, hints = _fate_of_patch(context, state, made, other_paths)
-        text = paragraphs(f"Asked {to} to change {path}; they see it in `taskfence status`.", fate)
+        text = paragraphs(f"Asked {to} to change {path}; an agent is told at its next call.", fate)
         return Outcome("requested", text, {"path": path, "to": to, "task": made["task"]}, hints)
 
     return transact(context.checkout, decide)
@@ -89,13 +98,15 @@ def withdraw(context: Context, typed_path: str, task_id: str) -> Outcome:
         keys = [
             key for key, each in found.items() if each["by"] == asker or each["task"] in own_tasks
         ]
-        if not keys and (actor.is_integrator or actor.owns(addressee(state, path))):
+        is_asked = actor.owns(addressee(state, path)) or asker in _authors_of(context, typed_path)
+        if not keys and (actor.is_integrator or is_asked):
             keys = list(found)
         if not keys:
             raise refused(why.NoSuchRequest(path, of_asker=True), _SEE_REQUESTS)
         for key in keys:
             del state.records["requests"][key]
-        draft.record("withdraw", asker, task_id, path=path)
+        askers = [found[key]["by"] for key in keys]
+        draft.record("withdraw", asker, task_id, path=path, askers=askers)
         return Outcome("withdrawn", f"The request for {path} is closed.", {"path": path})
 
     return transact(context.checkout, decide)
@@ -103,7 +114,12 @@ def withdraw(context: Context, typed_path: str, task_id: str) -> Outcome:
 
 def _asker(context: Context) -> str:
     conversation = context.actor.conversation
-    return context.name or (generated_name(conversation) if conversation else "unknown")
+    return (
+        context.actor.name
+        or (conversation and generated_name(conversation))
+        or context.name
+        or "unknown"
+    )
 
 
 def _asking_task(context: Context, state: State, task_id: str) -> Task | None:
@@ -131,13 +147,20 @@ def _fate_of_patch(
     return "", []
 
 
+def _authors_of(context: Context, typed_path: str) -> list[str]:
+    """By the names under which they hear of the ledger's events."""
+    file = real_path(context.here, typed_path)
+    found = context.guarded.authors.of([file], verified=True).get(file, ())
+    return [author.name or generated_name(author.conversation) for author in found]
+
+
 def _as_git_reads_it(patch: bytes) -> bytes:
     """PowerShell's `>` writes UTF-16, and a patch passed as a string loses its last newline."""
     if len(patch) > MAX_PATCH_BYTES:
         hint = "Ask the integrator to lend you the file instead."
         raise TaskfenceError("a patch may be at most 8 MiB.", hint)
     if patch.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        patch = patch.decode("utf-16", "replace").encode()
+        patch = decode(patch, "replace").encode()
     return patch.removeprefix(codecs.BOM_UTF8).removesuffix(b"\n") + b"\n"
 
 

@@ -16,6 +16,7 @@ from taskfence.store.ledger import remote
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import open_requests
+from taskfence.tasks.roster import roster
 from taskfence.tasks.staleness import Staleness
 
 ENDED = ("integrated", "superseded")
@@ -53,6 +54,8 @@ def board(context: Context) -> dict[str, Any]:
             _task(task, staleness) | {"worktree": found.get(task.id)}
             for task in state.tasks.values()
         ],
+        "main_checkout": state.checkout.main_root,
+        "conversations": [entry.as_json() for entry in roster(context.guarded)],
         "requests": open_requests(state),
         "loans": [
             {"path": path, **loan}

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 
 from taskfence.core import ownership
 from taskfence.core.actor import Actor
+from taskfence.core.authorship import Author
 from taskfence.core.board import Board
 from taskfence.core.layout import is_inside
+from taskfence.core.patterns.shapes import anchors_above
 from taskfence.errors import broken_contracts
 from taskfence.git import working_tree
 from taskfence.tasks.context import Context
+from taskfence.tasks.roster import roster
 
 # No pattern holds this character, so asking about it is asking about all of a folder.
 _ANY_NAME = "\0"
@@ -54,6 +57,17 @@ def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Owne
             whose = _ownership(fence, f"{path}/{_ANY_NAME}")
         found.append((path, whose))
     return found
+
+
+def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[list[Author]]:
+    """For each path, those of a file's uncommitted work, or of any in a folder."""
+    start, entries = context.checkout.root if from_root else context.here, roster(context.guarded)
+    above = [{top for file in each.files for top in anchors_above(file)} for each in entries]
+    tops = [os.path.realpath(os.path.join(start, path)) for path in paths]
+    return [
+        [each.author for each, reach in zip(entries, above, strict=True) if top in reach]
+        for top in tops
+    ]
 
 
 def ownership_map(

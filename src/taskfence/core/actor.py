@@ -48,7 +48,7 @@ def resolve_actor(
         name = person()
     is_integrator = bool(name) and name == board.integrator
     works_alone = not board.has_claims and not board.problems
-    if is_agent and works_alone and name in ("", generated_name(conversation)):
+    if is_agent and works_alone and (not name or is_generated(name)):
         is_integrator = person() == board.integrator
     return Actor(name, is_integrator, is_agent, conversation)
 
@@ -57,6 +57,11 @@ def generated_name(conversation: str) -> str:
     # Ids share long prefixes or suffixes, depending on the client, so digest all of it.
     digest = int.from_bytes(conversation.encode("utf-8", "replace")) * 0x9E3779B1 % 0xFFFFFFFB
     return f"{GENERATED_PREFIX}{digest:08x}"
+
+
+def is_generated(name: str) -> bool:
+    digits = name.removeprefix(GENERATED_PREFIX)
+    return digits != name and len(digits) == 8 and not digits.strip("0123456789abcdef")
 
 
 def name_for_claim(conversation: str, assignee: str, assignee_is_taken: bool) -> str:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from taskfence.core import acts, layout
+from taskfence.core import acts, authorship, layout
+from taskfence.core.authorship import own_among
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Mapping
+    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
     from taskfence.core.actor import Actor
+    from taskfence.core.authorship import Author
     from taskfence.core.board import Board, Holding
 
 POLICY_FILE = "policy_file"
@@ -22,6 +24,7 @@ OUTSIDE_CLAIM = "outside_claim"
 SKILL_READ_ONLY = "skill_read_only"
 CONTRACT_BROKEN = "contract_broken"
 DESTROYS_FOREIGN_WORK = "destroys_foreign_work"
+HELD_BY_OTHER = "held_by_other"
 REASONS = (
     POLICY_FILE,
     WRONG_WORKTREE,
@@ -37,13 +40,23 @@ _MOST_GROUPS = 4
 
 
 class Violation(Value):
-    """`owner` and `task` say whose the path or worktree is. `rule` is the pattern or skill."""
+    """`owner` and `task` say whose the path or worktree is. `rule` is the pattern or skill.
+
+    Where no contract is in the way, `author` is the conversation that is, and `rule` may be the
+    worktree that the actor was started in.
+    """
 
     path: str
     reason: str
     owner: str = ""
     task: str = ""
     rule: str = ""
+    author: Author | None = None
+    must_wait: bool = False
+
+    @property
+    def yields_to_take(self) -> bool:
+        return self.author is not None or (self.reason == WRONG_WORKTREE and not self.task)
 
     def is_misplaced(self, actor: Actor) -> bool:
         """Whether the fault is only that the actor wrote outside their own worktree."""
@@ -60,9 +73,11 @@ class Violation(Value):
 
 def grouped(violations: Iterable[Violation]) -> list[list[Violation]]:
     """Those with one cause, for as many causes as a refusal explains."""
-    groups: dict[tuple[str, ...], list[Violation]] = {}
+    groups: dict[object, list[Violation]] = {}
     for each in violations:
-        groups.setdefault((each.reason, each.owner, each.task, each.rule), []).append(each)
+        whose = each.author.conversation if each.author else each.owner
+        cause = (each.reason, whose, each.task, each.rule, each.must_wait)
+        groups.setdefault(cause, []).append(each)
     return list(groups.values())[:_MOST_GROUPS]
 
 
@@ -84,8 +99,34 @@ class Site:
         """The paths that it left in conflict, and all that it brought in."""
         return (), ()
 
-    def undoable(self, path: str, act: str) -> bool:
+    def untracked(self, paths: Collection[str]) -> Collection[str]:
+        return ()
+
+    def authors(
+        self, paths: Collection[str], verified: bool = False
+    ) -> Mapping[str, Sequence[Author]]:
+        """Unless `verified`, a path that is clean again may still list some."""
+        return {}
+
+    def residents(self) -> Sequence[Author]:
+        """The conversations that work in this worktree."""
+        return ()
+
+    # About the actor's conversation.
+
+    def is_own_stray(self, path: str) -> bool:
+        """Whether its script changed the path without the right to, and nobody else has."""
         return False
+
+    def was_taken(self, path: str) -> bool:
+        return False
+
+    def stands_here(self) -> bool:
+        return True
+
+    def started_in(self) -> str:
+        """The linked worktree that it was started in, if there is one."""
+        return ""
 
 
 class Content:
@@ -119,12 +160,14 @@ class Fence:
             lambda: self._ignored(found, writes),
             lambda: self._settled(found, writes),
             lambda: self._restored(found, content),
-            lambda: self._undone(found, writes),
+            lambda: self._own_work(found, writes),
+            lambda: self._strays_at_home(found, writes),
         )
         for exemption in exemptions:
             for path in list(exemption()) if found else ():
                 found.pop(path, None)
-        return list(found.values())
+        fair = {path: act for path, act in writes.items() if path not in found}
+        return [*found.values(), *self.held(fair)]
 
     def verdict_on(
         self, act: str, paths: Iterable[str], content: Content | None = None
@@ -157,6 +200,77 @@ class Fence:
         if board.unowned_is_denied and not self._actor.is_integrator:
             return Violation(path, OUTSIDE_CLAIM)
         return None
+
+    def verdict_on_commit(self, maker: Author | None, paths: Sequence[str]) -> list[Violation]:
+        """Why a commit or a stash is another's. `maker` is its conversation, if that is live."""
+        if maker is None or not self._board.holds:
+            return self.verdict_on(acts.DISCARD, paths)
+        if not authorship.is_stranger(self._actor, maker):
+            return []
+        return [
+            Violation(path, DESTROYS_FOREIGN_WORK, maker.name, author=maker)
+            for path in paths or ["."]
+        ]
+
+    def is_free(self, path: str) -> bool:
+        """Whether the actor may write the path, and not on the strength of a claim or a loan."""
+        return not (self.judge(path) or self._board.claims_on(path) or self._board.borrower(path))
+
+    def held(self, writes: Mapping[str, str]) -> list[Violation]:
+        """The part of the verdict that needs no contract. It applies to conversations alone."""
+        site, actor, hold_for = self._site, self._actor, self._board.hold_for
+        if site is None or not (writes and actor.conversation and self._board.holds):
+            return []
+        if elsewhere := self._in_others_checkout(site, writes):
+            return elsewhere
+
+        def holders(authors: Mapping[str, Sequence[Author]]) -> dict[str, Author]:
+            found = {p: authorship.holder(writes[p], actor, authors[p], hold_for) for p in authors}
+            return {path: author for path, author in found.items() if author}
+
+        suspected = holders(site.authors(writes))
+        return [
+            Violation(
+                path,
+                DESTROYS_FOREIGN_WORK if writes[path] in acts.DISCARDING else HELD_BY_OTHER,
+                author.name,
+                author=author,
+                must_wait=authorship.is_fresh(author, hold_for)
+                and authorship.kinship(actor, author) != authorship.PARENT,
+            )
+            for path, author in (suspected and holders(site.authors(suspected, True))).items()
+        ]
+
+    def keeper(self, path: str = ".") -> Violation | None:
+        """Why a conversation that stands elsewhere must keep out of this worktree with no task."""
+        site, actor = self._site, self._actor
+        if site is None or not (site.worktree and actor.conversation and self._board.holds):
+            return None
+        if self._host or site.stands_here() or site.was_taken(path):
+            return None
+        author = authorship.keeper(actor, site.residents())
+        return Violation(path, WRONG_WORKTREE, author.name, author=author) if author else None
+
+    def stays_in(self) -> Violation | None:
+        """Why the actor may not move this checkout's HEAD: its own worktree is elsewhere."""
+        if self._homes and self._site and not self._site.worktree and self._board.holds:
+            return Violation(".", WRONG_WORKTREE, self._homes[0].owner, self._homes[0].task)
+        return None
+
+    def _in_others_checkout(self, site: Site, writes: Mapping[str, str]) -> list[Violation]:
+        paths = [path for path, act in writes.items() if act != acts.TAKE]
+        if site.worktree:
+            found = list(filter(None, map(self.keeper, paths)))
+        else:
+            home = site.started_in()
+            found = [
+                Violation(path, WRONG_WORKTREE, rule=home)
+                for path in (paths if home else ())
+                if writes[path] not in acts.RECORDING
+                and not (layout.is_inside(path, ".git") or site.was_taken(path))
+            ]
+        ignored = site.ignored([violation.path for violation in found]) if found else ()
+        return [violation for violation in found if violation.path not in ignored]
 
     def trespass(self, path: str = ".") -> Violation | None:
         """Why the actor may change nothing at all at this site."""
@@ -204,9 +318,37 @@ class Fence:
         """Putting a path back as the integration branch has it harms nobody."""
         return () if self.trespass() or self._read_only_skill else content.as_on_trunk(found)
 
-    def _undone(self, found: Mapping[str, Violation], writes: Mapping[str, str]) -> Iterable[str]:
-        undoing = [path for path in found if writes[path] in (*acts.DISCARDING, acts.REMOVE)]
-        return [path for path in undoing if self._site and self._site.undoable(path, writes[path])]
+    def _own_work(self, found: Mapping[str, Violation], writes: Mapping[str, str]) -> Iterable[str]:
+        """A conversation may undo what it alone wrote, and finish what it began before a claim."""
+        site, actor = self._site, self._actor
+        if site is None or not actor.conversation:
+            return
+        own = [p for p, found_there in site.authors(found).items() if own_among(actor, found_there)]
+        undone = [path for path in found if site.is_own_stray(path)]
+        for path, authors in site.authors(own, verified=True).items():
+            mine = own_among(actor, authors)
+            is_claimed = found[path].reason in (OWNED_BY_OTHER, SHARED_ARTIFACT, OUTSIDE_CLAIM)
+            if is_claimed and any(author.wrote_before_claim for author in mine):
+                yield path
+            elif any(author.wrote_alone for author in mine):
+                undone.append(path)
+        yield from self._undoing(site, undone, writes)
+
+    def _strays_at_home(
+        self, found: Mapping[str, Violation], writes: Mapping[str, str]
+    ) -> Iterable[str]:
+        """In one's own worktree any change may be undone. `held` protects other conversations'."""
+        site, host = self._site, self._host
+        if site is None or not site.worktree or self._read_only_skill:
+            return ()
+        is_home = self._actor.owns(host.owner) if host else site.stands_here()
+        files = [path for path in found if not layout.is_inside(path, ".git")]
+        return self._undoing(site, files, writes) if is_home else ()
+
+    def _undoing(self, site: Site, paths: Sequence[str], writes: Mapping[str, str]) -> list[str]:
+        """Those whose write only takes uncommitted changes back."""
+        removed = site.untracked([path for path in paths if writes[path] == acts.REMOVE])
+        return [path for path in paths if writes[path] in acts.DISCARDING or path in removed]
 
     def _worktrees_to_stay_in(self) -> list[Holding]:
         if self._site is None or self._host or self._actor.is_integrator:

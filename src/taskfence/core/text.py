@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 BLANK = "..."  # In a suggested command: text that the reader fills in.
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _SHELL_SAFE_PUNCTUATION = "_-./=:@%+,"
 
 
@@ -56,14 +57,15 @@ def command(*words: str) -> str:
     return " ".join(map(quoted, words))
 
 
-def step(purpose: str, *commands: str) -> str:
-    """A next step, in the one layout that every message uses."""
-    return "\n  ".join((f"{purpose}:", *commands))
-
-
 def listed(items: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(map(printable, items[:most]))
     return f"{shown} and {len(items) - most} more" if len(items) > most else shown
+
+
+def cut_short(text: str, most: int) -> str:
+    """Somebody's words, on one line and fit to stand between double quotes."""
+    words = " ".join(text[: 4 * most].split()).replace('"', "'")
+    return words if len(words) <= most else words[: most - 3].rstrip() + "..."
 
 
 def counted(number: int, noun: str) -> str:
@@ -80,11 +82,21 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 def duration(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+    for unit, size in _UNITS.items():
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
-    return f"{max(int(seconds), 0)}s"
+    return "0s"
 
 
 def paragraphs(*parts: str) -> str:
     return "\n".join(filter(None, parts))
+
+
+def seconds_in(text: str) -> float:
+    """The opposite of `duration`. Raises `ValueError`."""
+    import re
+
+    part = r"(\d+(?:\.\d+)?)\s*([smhd])\s*"
+    if not re.fullmatch(f"(?:{part})+", text.lower()):
+        raise ValueError(f'{text!r} is no duration; write a number and s, m, h or d, such as "2h"')
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(part, text.lower()))

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import os
+
 from taskfence.git import objects
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Mapping, Sequence
 
+    from taskfence.git.checkout import Checkout
     from taskfence.git.process import Git
+
+
+# How the reflog describes a commit that was made here, and not merged, pulled or rebased.
+_MADE_HERE = ("commit:", "commit (amend):", "commit (initial):", "am:", "cherry-pick:", "revert:")
+_MERGED_HERE = ("commit (merge):", ": Merge made by ")
+_MOST_TO_SEARCH = "--max-count=500"
 
 
 def paths_by_email(git: Git, tip: str, bases: Sequence[str]) -> dict[str, set[str]]:
@@ -23,3 +33,124 @@ def paths_by_email(git: Git, tip: str, bases: Sequence[str]) -> dict[str, set[st
 
 def is_shallow(git: Git) -> bool:
     return git.run("rev-parse", "--is-shallow-repository").text == "true"
+
+
+def paths_of(git: Git, commits: Collection[str]) -> dict[str, list[str]]:
+    if not commits:
+        return {}
+    return dict(objects.paths_by_commit(git, "%H", "--no-walk=unsorted", *commits, "--"))
+
+
+def paths_since(git: Git, base: str) -> set[str]:
+    """What HEAD's commits beyond `base` change."""
+    found = objects.paths_by_commit(git, "%H", _MOST_TO_SEARCH, *_beyond(base, "HEAD"))
+    return {path for _, paths in found for path in paths}
+
+
+def holding(git: Git, base: str, files: Mapping[str, str]) -> set[str]:
+    """The paths that `base`, or a commit made since on any branch, has as these files are."""
+    if not files:
+        return set()
+    blobs = blob_ids(git, list(files.values()))
+    flags = ("--raw", "-z", "--format=", "--root", "--no-abbrev", "--no-renames", "-m")
+    newer = _beyond(base, "HEAD", "--branches")
+    rows = git.run("log", *flags, "--no-show-signature", _MOST_TO_SEARCH, *newer).fields
+    versions = {(path, row.split()[3]) for row, path in zip(rows[::2], rows[1::2], strict=True)}
+    names = [f"{base}:{path}" for path in files if base and "\n" not in path]
+    for name, entry in objects.find_blobs(git, names).items():
+        versions.add((name.partition(":")[2], entry.id))
+    return {path for path, blob in zip(files, blobs, strict=True) if (path, blob) in versions}
+
+
+def blob_ids(git: Git, files: Sequence[str]) -> list[str]:
+    """The ids that these files would have. No object is written."""
+    request = os.fsencode("".join(f"{file}\n" for file in files))
+    query = ("hash-object", "--no-filters", "--stdin-paths")
+    return git.run(*query, stdin=request).text.split() if files else []
+
+
+def _beyond(base: str, *tips: str) -> tuple[str, ...]:
+    return ("--ignore-missing", *tips, *([f"^{base}"] if base else []), "--")
+
+
+def reflog_end(checkout: Checkout) -> int:
+    """A bookmark for `made_since`: the log's size, or with reftable its number of entries."""
+    if _has_reftable(checkout):
+        return len(_reftable_log(checkout))
+    signature = storage.signature(f"{checkout.git_dir}/logs/HEAD")
+    return signature[2] if signature else 0
+
+
+def made_since(checkout: Checkout, bookmark: int) -> list[str]:
+    """The commits that were made in this checkout, oldest first."""
+    if _has_reftable(checkout):
+        entries = [line.partition(" ")[::2] for line in _reftable_log(checkout)[bookmark:]]
+    else:
+        added = max(reflog_end(checkout) - bookmark, 0)
+        log = os.fsdecode(storage.read(f"{checkout.git_dir}/logs/HEAD", added) or b"")
+        rows = (line.partition("\t") for line in log.split("\n"))
+        entries = [(ids.split()[1], message) for ids, _, message in rows if message]
+    return [
+        commit
+        for commit, message in entries
+        if message.startswith(_MADE_HERE) or any(words in message for words in _MERGED_HERE)
+    ]
+
+
+def _has_reftable(checkout: Checkout) -> bool:
+    return os.path.isdir(f"{checkout.common_dir}/reftable")
+
+
+def _reftable_log(checkout: Checkout) -> list[str]:
+    walk = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing")
+    return checkout.git.run("log", *walk, "HEAD", "--").text.splitlines()[::-1]
+
+
+def only_in(git: Git, tip: str, holders: Collection[str]) -> list[str]:
+    """The commits of `tip` whose change none of `holders` has, newest first."""
+    excluded = "".join(f"^{holder}\n" for holder in holders)
+    request = f"{tip}\n{excluded}".encode()
+    lacking = git.run("rev-list", _MOST_TO_SEARCH, "--stdin", stdin=request).text.split()
+    if not lacking or not holders:
+        return lacking
+    others = "".join(f"{holder}\n" for holder in holders) + f"^{tip}\n"
+    newer = git.run("rev-list", _MOST_TO_SEARCH, "--stdin", stdin=others.encode()).text.split()
+    changes = patch_ids(git, [*lacking, *newer]) if newer else {}
+    kept = {changes[commit] for commit in newer if commit in changes}
+    return [commit for commit in lacking if changes.get(commit) not in kept]
+
+
+def patch_ids(git: Git, commits: Collection[str]) -> dict[str, str]:
+    """What identifies each commit's change, wherever it has been rebased to."""
+    request = "".join(f"{commit}\n" for commit in objects.present_commits(git, commits)).encode()
+    patches = git.run("diff-tree", "--stdin", "-p", "--root", "--full-index", stdin=request).output
+    rows = git.run("patch-id", "--stable", stdin=patches).text.splitlines()
+    return {commit: change for change, commit in map(str.split, rows)}
+
+
+def subject_of(git: Git, commit: str) -> str:
+    return git.run("log", "-1", "--no-show-signature", "--format=%s", commit, "--").text
+
+
+def branch_tips(git: Git) -> dict[str, str]:
+    """Each local and remote-tracking branch's commit, by its full ref."""
+    row = "--format=%(refname) %(objectname) %(symref)"
+    rows = map(
+        str.split, git.run("for-each-ref", row, "refs/heads", "refs/remotes").text.split("\n")
+    )
+    return {fields[0]: fields[1] for fields in rows if len(fields) == 2}
+
+
+def push_target(git: Git, branch: str) -> tuple[str, str]:
+    """The remote and the branch that a bare `git push` on this branch would update."""
+    row = "--format=%(push:remotename) %(push)"
+    remote, _, ref = git.run("for-each-ref", row, f"refs/heads/{branch}").text.partition(" ")
+    remote = remote or "origin"
+    return remote, ref.removeprefix(f"refs/remotes/{remote}/") or branch
+
+
+def last_changes(git: Git, tip: str, folder: str, since: float) -> dict[str, float]:
+    """When a branch last changed each file in `folder`, for those that it has changed lately."""
+    recent = ("--first-parent", f"--max-age={max(int(since) - 1, 0)}", tip)
+    found = objects.paths_by_commit(git, "%ct", *recent, "--", folder)
+    return {path: float(when) for when, paths in reversed(found) for path in paths}

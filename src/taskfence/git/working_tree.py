@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from taskfence.errors import TaskfenceError
-from taskfence.git.checkout import checkout_at
+from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
 from taskfence.git.process import Git, GitError, nul_joined
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Collection, Iterable, Sequence
 
     from taskfence.git.checkout import Checkout
 
@@ -21,7 +21,7 @@ _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 _LISTING_SECONDS = 2
-_OWN_COMMITS = ("commit:", "commit (amend):", "am:", "cherry-pick:", "revert:")
+_MOST_PATHSPECS = 100
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase or am",
@@ -53,6 +53,47 @@ def dirty_paths(
     """Each uncommitted path, from the root, with git's two status letters: index, then file."""
     more = ("--untracked-files=no",) if not untracked else ("--ignored",) if ignored else ()
     return _parse_status(git.run(*_STATUS, *flags, *more, "--", *pathspecs).output)
+
+
+def uncommitted_among(files: Iterable[str]) -> set[str]:
+    """Of these absolute paths. Each is asked of its own repository, which may be a submodule."""
+    by_folder: dict[str, str] = {}
+    by_root: dict[str, list[str]] = {}
+    for file in files:
+        if (folder := os.path.dirname(file)) not in by_folder:
+            by_folder[folder] = next((each.root for each in checkouts_around(folder)), "")
+        by_root.setdefault(by_folder[folder], []).append(file)
+    found: set[str] = set()
+    for root, group in by_root.items():
+        few = group if len(group) <= _MOST_PATHSPECS else ()
+        pathspecs = [f":(literal){file[len(root) + 1 :]}" for file in few]
+        dirty = dirty_paths(Git(root), pathspecs) if root else {}
+        found.update(file for file in group if file[len(root) + 1 :] in dirty)
+    return found
+
+
+def is_committed(file: str) -> bool:
+    """Whether git has this file as it is."""
+    checkout = next(checkouts_around(os.path.dirname(file)), None)
+    if checkout is None or (os.path.isdir(file) and not os.path.islink(file)):
+        return False
+    return not dirty_paths(checkout.git, [f":(literal){checkout.relative(file)}"], ignored=True)
+
+
+def uncommitted_of(checkout: Checkout, names: Iterable[str]) -> list[str]:
+    found = uncommitted_among(f"{checkout.root}/{name}" for name in names)
+    return sorted(map(checkout.relative, found))
+
+
+def with_submodules(root: str, dirty: dict[str, str]) -> dict[str, str]:
+    """Adds what is uncommitted inside the repositories that `dirty` lists as one path each."""
+    found = dict(dirty)
+    for name in dirty:
+        inner = checkout_at(folder) if os.path.isdir(folder := f"{root}/{name}") else None
+        if inner and not inner.name:  # A worktree is a checkout in its own right.
+            inside = with_submodules(folder, dirty_paths(inner.git))
+            found |= {f"{name}/{path}": code for path, code in inside.items()}
+    return found
 
 
 def conflicted(dirty: dict[str, str]) -> set[str]:
@@ -129,28 +170,6 @@ def stashes(git: Git) -> list[str]:
 
 def stashed_paths(git: Git, commit: str) -> list[str]:
     return git.run("stash", "show", *NAMES_ONLY, "--include-untracked", commit).fields
-
-
-def reflog_end(checkout: Checkout) -> int:
-    """A bookmark for `committed_since`. With reftable there is no such file, and nothing shows."""
-    signature = storage.signature(f"{checkout.git_dir}/logs/HEAD")
-    return signature[2] if signature else 0
-
-
-def committed_since(checkout: Checkout, bookmark: int) -> set[str]:
-    """The paths that were committed in this checkout, and not merged, pulled or rebased."""
-    added = max(reflog_end(checkout) - bookmark, 0)
-    log = storage.read(f"{checkout.git_dir}/logs/HEAD", added) or b""
-    request = ""
-    for line in os.fsdecode(log).split("\n"):
-        entry, _, message = line.partition("\t")
-        if message.startswith(_OWN_COMMITS):
-            old, new = entry.split()[:2]
-            request += f"{new} {old}\n"
-    if not request:
-        return set()
-    flags = ("--stdin", "-r", "--no-commit-id", *NAMES_ONLY)
-    return set(checkout.git.run("diff-tree", *flags, stdin=request.encode()).fields)
 
 
 def files_below(git: Git, folder: str) -> list[str]:

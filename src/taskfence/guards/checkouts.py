@@ -17,17 +17,26 @@ if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
     from taskfence.git.checkout import Checkout
+    from taskfence.guards.authors import Authors
     from taskfence.guards.denials import Denial
     from taskfence.store.cache.board import CachedBoard
 
 
 class GuardedCheckout:
-    __slots__ = ("board", "cache", "checkout")
-
-    def __init__(self, checkout: Checkout, cache: CachedBoard) -> None:
+    def __init__(self, checkout: Checkout, cache: CachedBoard, shared: list[Authors]) -> None:
         self.checkout = checkout
         self.cache = cache
         self.board = cache.board
+        self._shared = shared
+
+    @property
+    def authors(self) -> Authors:
+        """One for all checkouts of a repository, since it holds that repository's lock."""
+        if not self._shared:
+            from taskfence.guards.authors import Authors
+
+            self._shared.append(Authors(self.checkout, self.board))
+        return self._shared[0]
 
     def fence(self, actor: Actor) -> Fence:
         return Fence(self.board, actor, CheckoutFacts(self, actor))
@@ -44,6 +53,7 @@ class GuardedCheckouts:
     def __init__(self) -> None:
         self._by_folder: dict[str, GuardedCheckout | None] = {}
         self._by_root: dict[str, GuardedCheckout] = {}
+        self._authors: dict[str, list[Authors]] = {}
         self._caches: dict[str, CachedBoard | None] = {}
 
     @property
@@ -72,7 +82,8 @@ class GuardedCheckouts:
         cache = self._caches[checkout.common_dir]
         if cache is None:
             return None
-        return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, cache))
+        authors = self._authors.setdefault(checkout.common_dir, [])
+        return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, cache, authors))
 
     def holding(self, path: str) -> GuardedCheckout | None:
         """The checkout of a file. A git directory may lie outside every checkout."""
@@ -81,6 +92,11 @@ class GuardedCheckouts:
         return next(
             (each for each in self.known if is_inside(path, each.checkout.common_dir)), None
         )
+
+    def containing(self, path: str) -> GuardedCheckout | None:
+        """The checkout of a file, or of a folder, which may be its root."""
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        return self.around(path if is_folder else os.path.dirname(path))
 
     def require(self, folder: str) -> GuardedCheckout:
         if guarded := self.around(os.path.realpath(folder)):

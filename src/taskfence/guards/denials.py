@@ -7,12 +7,21 @@ from taskfence.core.actor import Actor
 from taskfence.core.board import Board
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.ownership import Violation
-from taskfence.core.reasons.writes import BranchRefused, PathsRefused, Verdict
+from taskfence.core.reasons.writes import (
+    BranchRefused,
+    CommitRefused,
+    PathsRefused,
+    StagingRefused,
+    Verdict,
+    WouldHideEdits,
+    WouldTakeStash,
+)
 from taskfence.core.text import BLANK, printable
 from taskfence.errors import Refused, broken_contracts
 from taskfence.git.checkout import Checkout
-from taskfence.git.suggestions import Suggestions
+from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
 from taskfence.messages.refusals import refused
+from taskfence.store.conversations import presence
 
 
 class Denial:
@@ -49,13 +58,44 @@ class Denial:
     def refusal(self, reason: PathsRefused, *hints: Hint | None) -> Refused:
         """`hints` are the door's own, and come before those that the violations call for."""
         groups = ownership.grouped(self._violations)
-        ways_out = [hint for group in groups for hint in self._ways_out(group)]
-        if not isinstance(reason, BranchRefused):
+        ways_out = [hint for group in groups for hint in self._ways_out(group, reason)]
+        if not isinstance(reason, BranchRefused) and not self._violations[0].yields_to_take:
             ways_out += self._for_mistaken_identity(self._violations[0])
         return refused(reason, *hints, *ways_out)
 
-    def _ways_out(self, group: list[Violation]) -> list[Hint]:
+    def own_worktree(self, revision: str) -> Hint:
+        """For a conversation that wants another branch than the one that it shares."""
+        name = "".join(char if char.isalnum() else "-" for char in revision).strip("-") or "other"
+        folder = os.path.join(self._checkout.main_root, self._board.worktrees, name)
+        add = self.suggest.git("worktree", "add", folder, revision)
+        return Hint("To work on that branch in a worktree of your own", add, ("cd", folder))
+
+    def _wait_or_take(self, group: list[Violation], refusal: PathsRefused) -> list[Hint]:
+        if isinstance(refusal, WouldTakeStash):
+            return []
+        names = [violation.path for violation in group]
+        if len(names) > MOST_ARGUMENTS:
+            names = [os.path.commonpath(names) or "."]
+        paths = list(map(self.suggest.path, names))
+        wait = Hint("To wait until it may be edited, and then try again", taskfence("wait", *paths))
+        purpose = "If it should be yours now (it is saved first, and its author is told)"
+        if isinstance(refusal, StagingRefused | CommitRefused):
+            purpose = "If you were asked to commit these too"
+        elif group[0].reason == ownership.WRONG_WORKTREE:
+            purpose = "If you were asked to work there"
+        elif group[0].must_wait:
+            purpose = "After that, to replace or discard it too (it is saved first)"
+        take = (
+            []
+            if isinstance(refusal, WouldHideEdits)
+            else [Hint(purpose, taskfence("take", *paths))]
+        )
+        return [wait, *take] if group[0].must_wait else take
+
+    def _ways_out(self, group: list[Violation], refusal: PathsRefused) -> list[Hint]:
         violation, reason = group[0], group[0].reason
+        if violation.yields_to_take:
+            return self._wait_or_take(group, refusal)
         if reason not in ownership.REASONS:
             return []
         if reason == ownership.SKILL_READ_ONLY:
@@ -67,6 +107,15 @@ class Denial:
             return [self._own_copy(violation.task, violation.path)]
         whom = violation.owner or self._board.integrator
         request = Hint(f"To ask {whom} for this change", taskfence("request", path, "--why", BLANK))
+        if violation.task and presence.has_left(self._checkout, whom, self._board.stale_after):
+            purpose = "The conversation that claimed it has ended. To go on with its task"
+            return [Hint(purpose, taskfence("claim", violation.task, "--take-over"))]
+        if reason == ownership.SHARED_ARTIFACT and not violation.task:
+            purpose = (
+                "Or attach the change as a diff, which is applied when your task is integrated. "
+                "A rule under [merge] in project.toml would let every task write this file"
+            )
+            return [request, Hint(purpose, (*request.commands[0], "--patch", BLANK))]
         if reason == ownership.WRONG_WORKTREE and (task := self._own_task_with_worktree()):
             return [self._own_copy(task, violation.path), request]
         return [request]

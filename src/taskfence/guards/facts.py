@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import os
+
+from taskfence.core.layout import is_inside
 from taskfence.core.ownership import Site
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Mapping, Sequence
 
     from taskfence.core.actor import Actor
+    from taskfence.core.authorship import Author
     from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.conversations.records import Conversation
 
 
 class CheckoutFacts(Site):
     def __init__(self, guarded: GuardedCheckout, actor: Actor) -> None:
+        self._guarded = guarded
         self._checkout = guarded.checkout
         self._conversation = actor.conversation
         self.worktree = guarded.checkout.name
@@ -26,6 +32,12 @@ class CheckoutFacts(Site):
 
         return working_tree.ignored_among(self._checkout, paths)
 
+    def untracked(self, paths: Collection[str]) -> Collection[str]:
+        from taskfence.git import working_tree
+
+        dirty = working_tree.dirty_paths(self._checkout.git) if paths else {}
+        return [path for path in paths if dirty.get(path) == working_tree.UNTRACKED]
+
     def stopped_merge(self) -> tuple[Collection[str], Collection[str]]:
         from taskfence.git import working_tree
 
@@ -34,10 +46,36 @@ class CheckoutFacts(Site):
         dirty = working_tree.dirty_paths(self._checkout.git)
         return working_tree.conflicted(dirty), working_tree.brought_in(dirty)
 
-    def undoable(self, path: str, act: str) -> bool:
-        from taskfence.store.conversations import permits
+    def authors(
+        self, paths: Collection[str], verified: bool = False
+    ) -> Mapping[str, Sequence[Author]]:
+        found = self._guarded.authors.of(map(self._absolute, paths), verified)
+        return {self._checkout.relative(path): authors for path, authors in found.items()}
 
-        wanted = "delete" if act == "remove" else "restore"
-        found = permits.permits(self._checkout, self._conversation)
-        kind = found.get(f"{self._checkout.root}/{path}")
-        return kind == wanted or (bool(kind) and act != "remove")
+    def is_own_stray(self, path: str) -> bool:
+        return self._guarded.authors.is_stray_of(self._conversation, self._absolute(path))
+
+    def was_taken(self, path: str) -> bool:
+        taken = (top for record in self._own_records() for top in record.taken)
+        return any(is_inside(os.path.normpath(self._absolute(path)), top) for top in taken)
+
+    def stands_here(self) -> bool:
+        return any(record.stands_in == self._checkout.root for record in self._own_records()[:1])
+
+    def started_in(self) -> str:
+        roots = (record.started_in for record in self._own_records()[:1])
+        return next((root for root in roots if root and os.path.isdir(root)), "")
+
+    def residents(self) -> Sequence[Author]:
+        conversations, root = self._guarded.authors.conversations, self._checkout.root
+        own = [record for record in self._own_records() if root in record.worked_in]
+        here = own or [record for record in conversations.live() if root in record.worked_in]
+        return [conversations.as_author(record) for record in here]
+
+    def _own_records(self) -> list[Conversation]:
+        """The conversation's, then its parent's."""
+        ids = dict.fromkeys((self._conversation, self._conversation.partition("/")[0]))
+        return list(filter(None, map(self._guarded.authors.conversations.get, ids)))
+
+    def _absolute(self, path: str) -> str:
+        return f"{self._checkout.root}/{path}"

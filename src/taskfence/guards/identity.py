@@ -6,9 +6,11 @@ import os
 
 from taskfence.clients import AGENT_VARIABLES
 from taskfence.core.actor import name_for_claim, resolve_actor
+from taskfence.core.authorship import session_of
 from taskfence.core.text import owner_name
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.store.conversations import presence
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,8 +24,8 @@ def in_agent_shell() -> bool:
     return any(os.environ.get(name) for name in AGENT_VARIABLES)
 
 
-def session_of(conversation: str) -> str:
-    return conversation.partition("/")[0]
+def launch_name() -> str:
+    return owner_name(os.environ.get(OWNER_VARIABLE, ""))
 
 
 def person_actor(guarded: GuardedCheckout, as_name: str = "") -> Actor:
@@ -37,7 +39,9 @@ def agent_actor(guarded: GuardedCheckout, conversation: str, as_name: str = "") 
 
 
 def agent_named(guarded: GuardedCheckout, conversation: str, name: str) -> Actor:
-    return resolve_actor(guarded.board, (name,), lambda: person(guarded), True, conversation)
+    return resolve_actor(
+        guarded.board, (name,), lambda: person(guarded, conversation), True, conversation
+    )
 
 
 def agent_name(guarded: GuardedCheckout, conversation: str) -> str:
@@ -47,7 +51,7 @@ def agent_name(guarded: GuardedCheckout, conversation: str) -> str:
 
 def given_name(guarded: GuardedCheckout, conversation: str) -> str:
     """The name that a conversation has wherever it stands."""
-    launched_as = owner_name(os.environ.get(OWNER_VARIABLE, ""))
+    launched_as = launch_name()
     if not conversation:
         return launched_as
     own = presence.binding(guarded.checkout, conversation) or ""
@@ -66,11 +70,29 @@ def claimant_name(checkout: Checkout, board: Board, actor: Actor, assignee: str)
     return name_for_claim(actor.conversation, assignee, taken)
 
 
-def person(guarded: GuardedCheckout) -> str:
-    """Whom this clone's git config names."""
+def person(guarded: GuardedCheckout, conversation: str = "") -> str:
+    """Whom this clone's git config names. A conversation remembers it, which spares a process."""
+    name, email = _remembered(guarded, conversation) if conversation else _configured(guarded)
+    return owner_name(name) or guarded.board.role_of(email)
+
+
+def _remembered(guarded: GuardedCheckout, conversation: str) -> tuple[str, str]:
+    conversations = guarded.authors.conversations
+    record = conversations.get(conversation)
+    version = storage.signature(f"{guarded.checkout.common_dir}/config")
+    if record and record.person and record.person[0] == version:
+        return record.person[1:]
+    found = _configured(guarded)
+    if record:
+        with conversations:
+            conversations.edit(conversation).person = (version, *found)
+    return found
+
+
+def _configured(guarded: GuardedCheckout) -> tuple[str, str]:
     config = guarded.checkout.git.settings(r"^(taskfence\.owner|user\.email)$")
     email = config.get("user.email") or os.environ.get("GIT_AUTHOR_EMAIL", "")
-    return owner_name(config.get("taskfence.owner", "")) or guarded.board.role_of(email)
+    return config.get("taskfence.owner", ""), email
 
 
 def _name_by_worktree(guarded: GuardedCheckout, conversation: str) -> str:

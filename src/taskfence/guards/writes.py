@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
+from taskfence.git.checkout import checkouts_around
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,14 +44,18 @@ def _files_below(guarded: GuardedCheckout, folder: str) -> list[str]:
     if layout.is_inside(name, ".git"):
         return [folder]
     names = files_below(checkout.git, name)
+    # Git lists a submodule as one path, and knows nothing of a folder inside one.
+    listed = [f"{checkout.root}/{each}" for each in names]
+    for inside in [folder, *filter(os.path.isdir, listed)]:
+        inner = next(checkouts_around(inside), checkout)
+        if inner.root != checkout.root and not inner.name:
+            below = files_below(inner.git, inner.relative(inside))
+            names += [checkout.relative(f"{inner.root}/{each}") for each in below]
     names += [path for path in policy if not name or layout.is_inside(path, name)]
-    paths = [path for each in names if os.path.lexists(path := f"{checkout.root}/{each}")]
-    return [folder] if not paths and _in_nested_repository(folder, checkout.root) else paths
+    return [path for each in names if os.path.lexists(path := f"{checkout.root}/{each}")]
 
 
-def _in_nested_repository(folder: str, root: str) -> bool:
-    while folder != root:
-        if os.path.lexists(f"{folder}/.git"):
-            return True
-        folder = os.path.dirname(folder)
-    return False
+def real_path(folder: str, typed: str) -> str:
+    """The folders above are resolved. A symlink that is itself named stays what it is."""
+    parent, name = os.path.split(os.path.abspath(os.path.join(folder, typed)))
+    return os.path.join(os.path.realpath(parent), name)

@@ -33,7 +33,13 @@ def named(name: str) -> Client:
 
 
 def detected(root: Path) -> list[Client]:
-    return [each for each in CLIENTS if any((root / trace).exists() for trace in each.traces)]
+    """Those that this repository shows traces of, and those that this user has run."""
+    return [
+        each
+        for each in CLIENTS
+        if any((root / trace).exists() for trace in each.traces)
+        or os.path.isdir(os.path.expanduser(f"~/.{each.name}"))
+    ]
 
 
 def init_command(client: Client) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from taskfence.core import ownership
 from taskfence.core.ownership import Violation
 from taskfence.core.reasons import writes as why
-from taskfence.core.text import counted, listed, paragraphs, printable
+from taskfence.core.text import counted, cut_short, duration, listed, paragraphs, printable
 
 _NOTHING_RAN = "nothing was run or changed"
 _WHOSE = {
@@ -23,6 +23,11 @@ _WHOSE = {
 _LENT = "It is a shared artifact, lent to task {task} (owner {owner})."
 _MISPLACED = "Task {task} is written in its own worktree, and this is outside it."
 _UNCLAIMABLE = "{rule} Correct the contract, stage it, and commit again."
+_DROPPING = {
+    "amend": "rewrite {}",
+    "drop": "leave {} on no branch",
+    "push": "take {} off the remote branch",
+}
 _DESTROYING = {"stash": "hide", "clean": "delete", "switch": "switch the branch under"}
 
 
@@ -41,6 +46,19 @@ def words(reason: why.WriteReason) -> str:
                 f"refused to run this command: {printable(what)} would get around the guard, "
                 f"which only a person may do.\n{standing}. Run the command without it."
             )
+        case why.WouldDropCommit(how, commit, subject, violation):
+            title = f' ("{cut_short(subject, 60)}")' if subject else ""
+            effect = _DROPPING[how].format(f"commit {commit[:8]}{title}")
+            return f"refused this command: it would {printable(effect)}.\n{_maker(violation)}"
+        case why.WouldSwitchUnder(other):
+            return printable(
+                f"refused this command: it would switch the branch under {other.label}, which "
+                "has written or committed here in the turn that it is still in."
+            )
+        case why.NoNotice(seconds):
+            return f"no notice came within {duration(seconds)}."
+        case why.NothingSaved(path):
+            return f"no saved version of {printable(path)} differs from what is there now."
         case why.LedgerRewind(ref):
             return f"refused to delete or rewind {ref}: it holds everyone's claims."
         case why.OutsideWorkspace(name, file, workspace):
@@ -86,6 +104,14 @@ def _headline(reason: why.PathsRefused) -> str:
             return f"refused this command: it would remove {root}."
         case why.WouldMoveHead(_, root):
             return f"refused this command: it would move the HEAD of {root}."
+        case why.WouldHideEdits(_, runner):
+            return f"refused this commit for now: {runner} would hide the edits in {paths}."
+        case why.TakeRefused():
+            return f"refused to take {subject} for now."
+        case why.StillHeld(_, seconds):
+            return f"{subject} may still not be edited, after {duration(seconds)}."
+        case why.RestoreRefused():
+            return f"refused to restore {subject}; nothing was changed."
         case why.ForeignWrite():
             return (
                 f"{paths} changed while your command ran, and {'is' if is_one else 'are'} not "
@@ -104,13 +130,20 @@ def _advice(reason: why.PathsRefused) -> list[str]:
             return ["Wait until that work is committed, or use a worktree of your own."]
         case why.WouldDestroy():
             return ["Name your own paths instead, or leave this until that work is committed."]
+        case why.EditRefused() | why.CommandRefused() if _may_edit_in_place(reason.verdict):
+            return ["An edit in place would pass. Replacing or removing the file would not."]
         case why.WouldTakeStash():
             return ["Leave it to its owner."]
         case why.ForeignWrite(_, committed, at_risk):
             landed = f"The change to {listed(committed)} is committed already. Tell the owner."
             leave = f"Do not restore {listed(at_risk)}: uncommitted work may be in it."
-            return [landed if committed else "", f"{leave} Tell the owner." if at_risk else ""]
+            return [landed if committed else "", f"{leave}" if at_risk else ""]
     return []
+
+
+def _may_edit_in_place(verdict: why.Verdict) -> bool:
+    violations = verdict.violations
+    return all(each.reason == ownership.HELD_BY_OTHER and not each.must_wait for each in violations)
 
 
 def _explanations(verdict: why.Verdict) -> list[str]:
@@ -127,7 +160,29 @@ def _paths(violations: Sequence[Violation]) -> str:
     return listed([violation.path for violation in violations])
 
 
+def _maker(violation: Violation | None) -> str:
+    if violation is None:
+        return "You did not make it, and only an integrator whom a person has named may do that."
+    if violation.author:
+        return printable(f"It was made by {violation.author.label}.")
+    return printable(f"It changes {violation.path}, which is for {violation.owner} to write.")
+
+
+def _held(violation: Violation) -> str:
+    author = violation.author
+    if author is None:
+        return f"It is in the main checkout, and you were started in the worktree {violation.rule}."
+    if violation.reason == ownership.WRONG_WORKTREE:
+        return f"It is in a worktree that {author.label} works in."
+    if author.is_pending:
+        return f"{author.label} is about to write it."
+    when = f" and wrote it {duration(author.wrote_ago)} ago" if violation.must_wait else ""
+    return f"It holds uncommitted work of {author.label}, which is {author.state}{when}."
+
+
 def _whose(verdict: why.Verdict, violation: Violation) -> str:
+    if violation.yields_to_take:
+        return printable(_held(violation))
     sentence = _WHOSE.get(violation.reason, _UNCLAIMABLE)
     if violation.reason == ownership.SHARED_ARTIFACT and violation.task:
         sentence = _LENT
@@ -141,7 +196,8 @@ def _whose(verdict: why.Verdict, violation: Violation) -> str:
 
 def _standing(verdict: why.Verdict) -> str:
     actor, tasks, reason = verdict.actor, verdict.tasks, verdict.violations[0].reason
-    if reason == ownership.SKILL_READ_ONLY or reason not in ownership.REASONS:
+    is_contracts = reason in ownership.REASONS and not verdict.violations[0].yields_to_take
+    if reason == ownership.SKILL_READ_ONLY or not is_contracts:
         return ""
     if len(tasks) > 1:
         return f"You are {actor.name}, and your tasks are {listed(tasks)}."

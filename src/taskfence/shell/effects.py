@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+from taskfence.core import acts
+from taskfence.core.value import Value
+
 # Stands for text that cannot be known, alone or inside a string. No real argument can hold it.
 UNKNOWN = "\0"
 
 # Kinds of Write.
-CHANGE = "change"
-DELETE = "delete"  # also the source of a move
-RESTORE = "restore"  # a file put back as the index or HEAD has it
+CHANGE = acts.REPLACE
+EDIT = acts.EDIT
+DELETE = acts.REMOVE  # also the source of a move
+RESTORE = acts.DISCARD  # a file put back as the index or HEAD has it
+
+# Kinds of RefChange.
+NEW_COMMIT = "new_commit"
+AMEND = "amend"
+MOVE = "move"
+ENTER = "enter"
+REBASE = "rebase"
+PUSH = "push"  # forced, or deleting
 
 # Kinds of GitAction.
 STAGE = "stage"
@@ -16,7 +28,7 @@ UNSTAGE = "unstage"
 UNTRACK = "untrack"
 COMMIT = "commit"
 DISCARD = "discard"  # throws away uncommitted changes
-ABORT = "abort"  # does so to give up a rebase, or one of its steps
+ABORT = "abort"  # does so to give up an operation; with `everything`, unstaged edits too
 CLEAN = "clean"
 SWITCH = "switch"
 STASH = "stash"
@@ -34,98 +46,73 @@ def is_pattern(pathspec: str) -> bool:
     return pathspec.startswith(":") or any(char in pathspec for char in "*?[")
 
 
-class _Record:
-    """Compares and prints by its slots, as a dataclass would without the cost of importing it."""
-
-    __slots__: tuple[str, ...] = ()
-
-    def _values(self) -> tuple[object, ...]:
-        return tuple(getattr(self, name) for name in self.__slots__)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self._values() == other._values()
-
-    def __hash__(self) -> int:
-        return hash(self._values())
-
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
-        return f"{type(self).__name__}({fields})"
-
-
-class Write(_Record):
+class Write(Value):
     """A write to the absolute `path` where it lands; with `tree`, to all below that folder.
 
     `source` is the revision that git takes the file from, unless that is HEAD.
     """
 
-    __slots__ = ("kind", "path", "source", "tree")
-
-    def __init__(self, path: str, kind: str = CHANGE, tree: bool = False, source: str = "") -> None:
-        self.path = path
-        self.kind = kind
-        self.tree = tree
-        self.source = source
+    path: str
+    kind: str = CHANGE
+    tree: bool = False
+    source: str = ""
 
 
-class GitAction(_Record):
+class GitAction(Value):
     """A git command whose reach depends on the repository's state.
 
     `paths` are pathspecs relative to `cwd`; none means the whole checkout.
     """
 
-    __slots__ = ("cwd", "everything", "ignored", "kind", "nested", "paths", "target", "untracked")
-
-    def __init__(
-        self,
-        kind: str,
-        cwd: str,
-        paths: tuple[str, ...] = (),
-        target: str = "",
-        untracked: bool = False,
-        ignored: bool = False,
-        nested: bool = False,
-        everything: bool = False,
-    ) -> None:
-        self.kind = kind
-        self.cwd = cwd
-        self.paths = paths
-        self.target = target
-        self.untracked = untracked
-        self.ignored = ignored
-        self.nested = nested
-        self.everything = everything
+    kind: str
+    cwd: str
+    paths: tuple[str, ...] = ()
+    target: str = ""
+    untracked: bool = False
+    ignored: bool = False
+    nested: bool = False
+    everything: bool = False
 
 
-class Call(_Record):
+class RefChange(Value):
+    """Something done to `branch`, or to the current one. With nowhere `to` go, it is deleted.
+
+    `forced` lets a MOVE replace a branch, and a REBASE choose among the commits after `since`.
+    """
+
+    kind: str
+    cwd: str
+    branch: str = ""
+    to: str = ""
+    since: str = ""
+    remote: str = ""
+    forced: bool = False
+
+
+class Call(Value):
     """A run of taskfence itself. An argument that cannot be known is `UNKNOWN`."""
 
-    __slots__ = ("argv", "cwd")
-
-    def __init__(self, argv: tuple[str, ...], cwd: str) -> None:
-        self.argv = argv
-        self.cwd = cwd
+    argv: tuple[str, ...]
+    cwd: str
 
 
-class Bypass(_Record):
+class Bypass(Value):
     """A way around the guard. `name` is the owner whom it would pose as, if any."""
 
-    __slots__ = ("cwd", "name", "what")
-
-    def __init__(self, what: str, cwd: str, name: str = "") -> None:
-        self.what = what
-        self.cwd = cwd
-        self.name = name
+    what: str
+    cwd: str
+    name: str = ""
 
 
-class Effects(_Record):
+class Effects(Value):
     """All of the above. `opaque` lists the folders in which something unknowable ran."""
 
-    __slots__ = ("bypasses", "calls", "git", "opaque", "writes")
+    writes: list[Write]
+    opaque: list[str]
+    git: list[GitAction]
+    refs: list[RefChange]
+    calls: list[Call]
+    bypasses: list[Bypass]
 
     def __init__(self) -> None:
-        self.writes: list[Write] = []
-        self.opaque: list[str] = []
-        self.git: list[GitAction] = []
-        self.calls: list[Call] = []
-        self.bypasses: list[Bypass] = []
+        super().__init__(*([] for _ in self.__match_args__))

@@ -200,7 +200,11 @@ def _redirect(shell: Shell, node: Node) -> None:
         content = Stream(shell.later(target)) if operator.endswith(">>") else Stream()
         is_output = descriptor in ("", "1") and operator != "<>"
         if operator != ">&" or not (target.rstrip("-").isdigit() or target == "-"):
-            shell.write(target, content=content if is_output else None)
+            shell.write(
+                target,
+                content=content if is_output else None,
+                in_place=operator.endswith((">>", "<>")),
+            )
         if is_output and target != "/dev/stdout":
             shell.stdout = content
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
-from .effects import CHANGE, DELETE, UNKNOWN, Write
+from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Write
 
 _ADD = "*** Add File:"
 _UPDATE = "*** Update File:"
 _DELETE = "*** Delete File:"
 _MOVE = "*** Move to:"
+_KINDS = {_ADD: CHANGE, _UPDATE: EDIT, _DELETE: DELETE, _MOVE: CHANGE}
 
 
 def patch_writes(text: str, cwd: str) -> list[Write]:
@@ -32,13 +33,13 @@ def patched_names(text: str) -> list[tuple[str, str]]:
     for line in text.split("\n"):
         # Codex trims a header, but inside an update a leading space marks a line of context.
         header = line if updating else line.lstrip()
-        if not header.startswith((_ADD, _UPDATE, _DELETE, _MOVE)):
+        if not header.startswith(tuple(_KINDS)):
             continue
         if not (name := header.partition(":")[2].strip()):
             continue
         if header.startswith(_MOVE) and updating:
             names[-1] = (names[-1][0], DELETE)
-        names.append((name, DELETE if header.startswith(_DELETE) else CHANGE))
+        names.append((name, _KINDS[header.partition(":")[0] + ":"]))
         updating = header.startswith((_UPDATE, _MOVE))
     return names
 

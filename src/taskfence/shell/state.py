@@ -8,7 +8,7 @@ import time
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 
 from .disk import FILE, FOLDER, LINK, Disk, Stream, read_file
-from .effects import CHANGE, DELETE, UNKNOWN, Bypass, Effects, Write
+from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Bypass, Effects, Write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -165,16 +165,22 @@ class Shell:
             self.world.effects.writes.append(Write(path, kind, tree, source))
         return True
 
-    def write(self, word: str, follow: bool = True, content: Stream | None = None) -> None:
+    def write(
+        self, word: str, follow: bool = True, content: Stream | None = None, in_place: bool = False
+    ) -> None:
         """Create or overwrite a file. Without `follow`, a symlink there is replaced."""
         path = self.path(word, follow)
-        if word and self.disk.kind(path) != FOLDER and self.record(path):
+        if (
+            word
+            and self.disk.kind(path) != FOLDER
+            and self.record(path, EDIT if in_place else CHANGE)
+        ):
             self.disk.put(path, FILE, content)
 
     def edit(self, word: str, follow: bool = True) -> None:
         """Rewrite a file in place. A pattern that matched nothing names no file."""
         if self.kind(word) or not ("*" in word or "?" in word):
-            self.write(word, follow)
+            self.write(word, follow, in_place=True)
 
     def link(self, word: str, target: str) -> None:
         path = self.path(word, follow=False)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from taskfence.clients import policy_files
-from taskfence.core import layout
+from taskfence.core import layout, notices
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
@@ -21,8 +21,11 @@ from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.store.contracts import owner_history
 from taskfence.store.contracts.reader import ContractReader, File, files_in_tree, files_on_disk
+from taskfence.store.ledger import events
 from taskfence.store.ledger.version import Ledger
 from taskfence.store.sources import Sources
+
+_EVENTS_IN_THE_NEWS = 200
 
 
 class State:
@@ -74,6 +77,18 @@ class State:
             client_settings=policy_files(),
             problems=self.contracts.problems,
         )
+
+    def news(self) -> dict[str, Any]:
+        """The latest events as notices, by addressee, so that no hook has to read the ledger."""
+        owners, project = {task.id: task.owner for task in self.tasks.values()}, self.project
+        table: dict[str, Any] = {}
+        for event in events.latest(self.git, self.sources.ledger, _EVENTS_IN_THE_NEWS):
+            for name, notice in notices.of_event(
+                event, owners, project.integrator, project.decider
+            ):
+                key = f"{event['at']} {notice.subject}"
+                table.setdefault(f"news:{name}", []).append((key, event["at"], vars(notice)))
+        return table
 
     @cached_property
     def board(self) -> Board:

@@ -86,26 +86,38 @@ def open_in_folder(path: str, flags: int) -> int:
         return os.open(path, flags | os.O_CREAT, 0o666)
 
 
-def write(path: str, data: bytes, flags: int = os.O_TRUNC) -> bool:
+def put(path: str, data: bytes, flags: int = os.O_TRUNC) -> None:
+    with open(open_in_folder(path, os.O_WRONLY | flags), "wb") as file:
+        file.write(data)
+
+
+def replace(path: str, data: bytes) -> None:
+    """In one step, so that a reader sees the old content or the new."""
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
     try:
-        with open(open_in_folder(path, os.O_WRONLY | flags), "wb") as file:
-            file.write(data)
+        put(draft, data)
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def write(path: str, data: bytes, flags: int = os.O_TRUNC) -> bool:
+    """`put`, where failing is an answer."""
+    try:
+        put(path, data, flags)
     except OSError:
         return False
     return True
 
 
 def publish(path: str, data: bytes) -> bool:
-    """Replace the file in one step, so that a reader sees the old content or the new."""
-    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    """`replace`, where failing is an answer."""
     try:
-        if write(draft, data):
-            os.replace(draft, path)
-            return True
+        replace(path, data)
     except OSError:
-        pass
-    remove(draft)
-    return False
+        return False
+    return True
 
 
 def append(path: str, line: bytes, limit: int) -> bool:
@@ -155,3 +167,4 @@ class Lock:
     def __exit__(self, *_exception: object) -> None:
         if self.descriptor >= 0:
             os.close(self.descriptor)
+            self.descriptor, self.held = -1, False

@@ -14,10 +14,15 @@ from taskfence.errors import Refused, TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.guards.callers import possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
+from taskfence.guards.denials import grant_hint
+from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Progress
 from taskfence.messages.refusals import refused
 from taskfence.store.conversations import calls
 from taskfence.store.state import State
+
+# These mean nothing without their conversation, so they find it even in a shell with no marks.
+_NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore")
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,8 @@ class Context:
     def of_process(cls, argv: tuple[str, ...], as_name: str, progress: Progress) -> "Context":
         here = os.getcwd()
         guarded = GuardedCheckouts().require(here)
-        # A claim is what tells conversations apart, so it must find its own even in a bare shell.
         callers = possible_callers(
-            guarded, argv, as_name, unmarked=argv[:1] in (("claim",), ("start",))
+            guarded, argv, as_name, unmarked="".join(argv[:1]) in _NEED_THEIR_CALLER
         )
         unused = (
             each
@@ -61,9 +65,8 @@ class Context:
 
     def path_from_root(self, typed: str) -> str:
         """A file's name as typed here, from the root of the checkout that it lies in."""
-        folder, name = os.path.split(os.path.abspath(os.path.join(self.here, typed)))
-        path = os.path.join(os.path.realpath(folder), name)
-        guarded = GuardedCheckouts().around(path if os.path.isdir(path) else os.path.dirname(path))
+        path = real_path(self.here, typed)
+        guarded = GuardedCheckouts().containing(path)
         if (
             guarded
             and guarded.checkout.common_dir == self.checkout.common_dir
@@ -93,6 +96,14 @@ class Context:
         if isinstance(answer, why.TaskReason):
             raise self.refusal(answer)
 
+    def require_conversation(self, what: str) -> str:
+        if not self.actor.conversation:
+            raise TaskfenceError(
+                f"only an agent's conversation {what}, and this shell belongs to none.",
+                "A person is never held back by conversations, and needs no such command.",
+            )
+        return self.actor.conversation
+
     def require_integrator(self, action: str) -> None:
         """For a right that does not depend on any task."""
         if not self.actor.is_integrator:
@@ -103,10 +114,7 @@ class Context:
         """One of the lifecycle's reasons, with its way out."""
         match reason:
             case why.WrongAsker(entitled=name) if self.actor.conversation:
-                hint = Hint(
-                    f"If this conversation is meant to be {name}, a person can run, in a terminal",
-                    taskfence("grant", self.actor.conversation, name),
-                )
+                hint = grant_hint(self.actor, name)
             case why.WrongAsker(entitled=name):
                 hint = Hint(f"Ask {name}. To see who holds what", taskfence("status"))
             case why.NotClaimed(task):

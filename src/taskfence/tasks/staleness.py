@@ -5,7 +5,7 @@ from functools import cached_property
 
 from taskfence.core import layout
 from taskfence.core.tasks import Task
-from taskfence.git import objects, refs
+from taskfence.git import commits, refs
 from taskfence.store.conversations import presence
 from taskfence.store.state import State
 from taskfence.system import storage
@@ -18,7 +18,13 @@ class Staleness:
         self._silent_since = time.time() - state.project.stale_after
 
     def is_stale(self, task: Task) -> bool:
-        return task.state == "claimed" and self.last_seen(task) < self._silent_since
+        if task.state != "claimed":
+            return False
+        state = self._state
+        return self.last_seen(task) < self._silent_since or (
+            task.record.get("clone") == state.sources.clone
+            and presence.has_left(state.checkout, task.owner, state.project.stale_after)
+        )
 
     def is_abandoned(self, task: Task) -> bool:
         """Stale, and made in this clone. The heartbeats of another machine are never seen here."""
@@ -53,6 +59,5 @@ class Staleness:
     @cached_property
     def _recent_contracts(self) -> dict[str, float]:
         state = self._state
-        recent = ("--first-parent", f"--max-age={max(int(self._silent_since) - 1, 0)}", state.trunk)
-        commits = objects.paths_by_commit(state.git, "%ct", *recent, "--", layout.TASKS_FOLDER)
-        return {path: float(when) for when, paths in reversed(commits) for path in paths}
+        since = self._silent_since
+        return commits.last_changes(state.git, state.trunk, layout.TASKS_FOLDER, since)

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from conversations import Conversation, let_the_file_clock_tick, offered
+from conversations import Conversation, let_the_file_clock_tick, offered, script
 
 from taskfence.git import working_tree
 from taskfence.guards.agent import watch
@@ -11,22 +11,11 @@ from taskfence.guards.agent import watch
 API, UI = "src/api/routes.py", "src/ui/app.js"
 
 
-@pytest.fixture
-def script(scratch_home):
-    """A command that runs the given text, which the guard cannot see."""
-
-    def script(text):
-        (scratch_home / "job.sh").write_text(text)
-        return f"sh {scratch_home}/job.sh"
-
-    return script
-
-
 def status(repo):
     return repo.git("status", "--porcelain").out.splitlines()
 
 
-def test_a_foreign_write_is_told_logged_and_may_be_undone(shop, ana, script):
+def test_a_foreign_write_is_told_logged_and_may_be_undone(shop, ana):
     assert ana.sh(script(f"echo x >> {API}; echo x > src/ui/x.log; cat {UI}"))[1] == ""
     job = script(f"echo x >> {UI}; echo x > 'src/ui/new one.js'; rm CHANGELOG.md; exit 3")
     _, news = ana.sh(job, code=3)
@@ -45,14 +34,14 @@ def test_a_foreign_write_is_told_logged_and_may_be_undone(shop, ana, script):
     assert not ana.may_run(restore)
 
 
-def test_many_paths_are_restored_by_the_command_offered(shop, ana, script):
+def test_many_paths_are_restored_by_the_command_offered(shop, ana):
     shop.commit({f"src/ui/{number}.js": "" for number in range(40)}, hooks=False)
     _, news = ana.sh(script("for file in src/ui/*; do echo x > $file; done"))
     assert ana.sh(offered(news, "git restore"))[1] == ""
     assert status(shop) == []
 
 
-def test_the_owners_work_is_never_offered_for_restoring(shop, ana, script):
+def test_the_owners_work_is_never_offered_for_restoring(shop, ana):
     ana.sh(script(f"echo x >> {UI}"))
     let_the_file_clock_tick()
     shop.write({UI: "bob goes on\n"})
@@ -64,7 +53,7 @@ def test_the_owners_work_is_never_offered_for_restoring(shop, ana, script):
         assert not ana.may_run(f"git restore {UI}")
 
 
-def test_nobody_is_blamed_for_what_the_owner_did_meanwhile(shop, ana, bob, script):
+def test_nobody_is_blamed_for_what_the_owner_did_meanwhile(shop, ana, bob):
     def during_a_call(work):
         assert ana.before("make") == ""
         work()
@@ -79,12 +68,12 @@ def test_nobody_is_blamed_for_what_the_owner_did_meanwhile(shop, ana, bob, scrip
     assert during_a_call(lambda: shop.write({UI: "3\n"})) == ""
     # The owner's own script is still running.
     assert bob.before("make ui") == ""
-    assert during_a_call(lambda: shop.write({UI: "4\n"})) == ""
+    assert during_a_call(lambda: shop.write({UI: "3\n4\n"})) == ""
     assert bob.after("make ui") == ""
     assert UI in during_a_call(lambda: shop.write({UI: "5\n"}))
 
 
-def test_a_foreign_write_that_the_call_also_committed(shop, script):
+def test_a_foreign_write_that_the_call_also_committed(shop):
     gemini = Conversation(shop, "s", "gemini", owner="ana")
     _, news = gemini.sh(script(f"echo x >> {UI}") + " && git add -A && git commit -m x")
     assert f"{UI} is committed already" in news
@@ -94,7 +83,7 @@ def test_a_foreign_write_that_the_call_also_committed(shop, script):
     assert gemini.sh("git switch behind && git cherry-pick -x main")[1] == ""
 
 
-def test_what_git_brings_in_is_nobodys_write(shop, ana, script):
+def test_what_git_brings_in_is_nobodys_write(shop, ana):
     shop.git("branch", "behind")
     shop.commit({UI: "new\n"}, hooks=False)
     shop.git("switch", "-q", "behind")
@@ -102,7 +91,7 @@ def test_what_git_brings_in_is_nobodys_write(shop, ana, script):
     assert ana.sh(script("git merge --abort; git merge -q main"))[1] == ""
 
 
-def test_a_call_that_starts_or_ends_outside_the_project(shop, ana, script, scratch_home):
+def test_a_call_that_starts_or_ends_outside_the_project(shop, ana, scratch_home):
     job = script(f"echo x >> {shop.path}/{UI}")
     assert UI in ana.sh(f"cd {scratch_home} && {job}")[1]
     ana.cwd = scratch_home

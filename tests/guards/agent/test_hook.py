@@ -74,7 +74,7 @@ def test_a_git_directory_that_cannot_be_written(shop, ana, monkeypatch):
     assert "[owned_by_other]" in ana.write_denial(FOREIGN)
     assert ana.write_denial("src/api/routes.py") == ""
     assert ana.may_run("git status && pytest -q && git add src/api && git commit -m x")
-    assert not (shop.path / ".git/taskfence").exists()
+    assert not any(path.is_file() for path in (shop.path / ".git/taskfence").rglob("*"))
 
 
 def test_an_allowed_call_is_silent_and_lean(shop):
@@ -85,13 +85,14 @@ before, spawn, spawned = set(sys.modules), os.posix_spawnp, []
 os.posix_spawnp = lambda *args, **options: spawned.append(args) or spawn(*args, **options)
 from taskfence.launch import run_hook
 run_hook("claude")
-cheap = {{*sys.builtin_module_names, "__future__", "_json", "select"}}
+cheap = {{*sys.builtin_module_names, "__future__", "_blake2", "_json", "fcntl", "select"}}
 added = set(sys.modules) - before - cheap
 print(len(spawned), *(name for name in added if not name.startswith("taskfence")))
 """
     shop.tf("check")
     for event, command, git_processes in [
         ("PreToolUse", "git status", 0),
+        ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 1),  # Is it ignored?
         ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 0),
         ("PreToolUse", "git add src/api/routes.py && git commit -m x", 1),
         ("PreToolUse", "pytest -q", 1),

@@ -135,7 +135,7 @@ def test_the_ways_out_that_a_denial_offers(shop, ana):
     ana.tf(*shlex.split(request)[1:])
     assert "CHANGELOG.md" in shop.tf("status").out
     shop.tf("lend", "CHANGELOG.md", "--to", "api")
-    assert ana.write_denial("CHANGELOG.md") == ""
+    assert ana.write_denial("CHANGELOG.md").endswith("lent you CHANGELOG.md; you may write it now.")
 
     stranger = Conversation(shop, "stranger")
     grant = offered(stranger.write_denial(UI), "taskfence grant")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from taskfence.core.actor import Actor
+from taskfence.core.authorship import Author
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, SKILL_READ_ONLY, Violation
 from taskfence.core.reasons import Reason
 from taskfence.core.value import Value
@@ -88,6 +89,49 @@ class WouldRemoveWorktree(PathsRefused):
 
 class WouldMoveHead(PathsRefused):
     root: str
+
+
+class WouldHideEdits(PathsRefused):
+    code = DESTROYS_FOREIGN_WORK
+    runner: str
+
+
+class TakeRefused(PathsRefused):
+    pass
+
+
+class StillHeld(PathsRefused):
+    status = "timed_out"
+    seconds: float
+
+
+class RestoreRefused(PathsRefused):
+    pass
+
+
+class WouldDropCommit(WriteReason):
+    """`violation` says whose it is. With none, it is enough that it is not the actor's."""
+
+    code = DESTROYS_FOREIGN_WORK
+    how: str
+    commit: str
+    subject: str
+    violation: Violation | None
+
+
+class WouldSwitchUnder(WriteReason):
+    code = DESTROYS_FOREIGN_WORK
+    other: Author
+
+
+class NoNotice(WriteReason):
+    code = status = "timed_out"
+    seconds: float
+
+
+class NothingSaved(WriteReason):
+    code = "nothing_saved"
+    path: str
 
 
 class ForeignWrite(PathsRefused):

@@ -6,8 +6,8 @@ import os
 
 from taskfence.core import acts
 from taskfence.errors import Refused
-from taskfence.guards.agent.tool_writes import judge_writes, note_writes
-from taskfence.guards.writes import everything_below
+from taskfence.guards.agent import tool_writes
+from taskfence.guards.writes import everything_below, real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,24 +31,23 @@ def guard(hook: HookCall) -> None:
 def _guard_file_tool(hook: HookCall) -> None:
     call = hook.call
     hook.must_be_judged = bool(call.files or call.patch)
+    hook.follow(hook.home)
     if call.patch:
-        from taskfence.guards.agent.shell_guard import ACTS
         from taskfence.shell.patches import patch_writes
 
-        writes = {each.path: ACTS[each.kind] for each in patch_writes(call.patch, call.cwd)}
-    elif call.tool == "Delete":
+        writes = {each.path: each.kind for each in patch_writes(call.patch, call.cwd)}
+    elif call.write_kind == acts.REMOVE:
         paths = (path for name in call.files for path in _deleted_with(hook, name))
         writes = dict.fromkeys(paths, acts.REMOVE)
     else:
-        writes = dict.fromkeys(map(os.path.realpath, call.files), acts.EDIT)
-    written = judge_writes(hook, writes)
+        writes = dict.fromkeys(map(os.path.realpath, call.files), call.write_kind)
+    for in_one_checkout in tool_writes.gather(hook, writes).values():
+        in_one_checkout.allow()
     hook.check_in(writes=bool(writes))
-    note_writes(hook, written)
 
 
 def _deleted_with(hook: HookCall, name: str) -> list[str]:
-    folder, last = os.path.split(name.rstrip("/"))
-    path = os.path.normpath(os.path.join(os.path.realpath(folder), last))
+    path = real_path(hook.call.cwd, name)
     is_folder = os.path.isdir(path) and not os.path.islink(path)
     return everything_below(hook.checkouts, path) if is_folder else [path]
 

@@ -5,35 +5,59 @@ from __future__ import annotations
 import os
 
 from taskfence.git.checkout import checkouts_around
+from taskfence.guards.agent.tool_writes import Writes
 from taskfence.shell import effects as kinds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.shell.effects import GitAction
+    from taskfence.shell.effects import Effects, GitAction, RefChange
 
 _ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK, kinds.COMMIT)
+_ON_THE_FILES = (kinds.DISCARD, kinds.ABORT, kinds.CLEAN, kinds.STASH)
 
 
-def guard_git(
-    hook: HookCall, actions: Sequence[GitAction], written: dict[GuardedCheckout, dict[str, str]]
-) -> None:
-    """`written` holds the files that the same command line writes, which are judged already."""
-    for guarded, here in _by_checkout(hook, actions).items():
-        own_writes = written.get(guarded, {})
-        if wrecking := [each for each in here if each.kind not in (*_ON_THE_INDEX, kinds.RECORD)]:
+def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, Writes]) -> None:
+    """`written` holds the files that the same line writes. It gains those that git would."""
+    folders = [each.cwd for each in effects.git] + [each.cwd for each in effects.refs]
+    inner = {cwd: next(checkouts_around(cwd), None) for cwd in folders if os.path.isdir(cwd)}
+    for repository in {each.root: each for each in inner.values() if each}.values():
+        if not (guarded := hook.checkouts.around(repository.root)):
+            continue
+        hook.follow(guarded)
+        here = {cwd for cwd, found in inner.items() if found and found.root == repository.root}
+        actions = [each for each in effects.git if each.cwd in here]
+        changes = [each for each in effects.refs if each.cwd in here]
+        if repository.root != guarded.checkout.root:  # A submodule: only its files are ours.
+            actions, changes = [each for each in actions if each.kind in _ON_THE_FILES], []
+        writes = written.setdefault(guarded, Writes(hook, guarded))
+        if wrecking := [
+            each for each in actions if each.kind not in (*_ON_THE_INDEX, kinds.RECORD)
+        ]:
             from taskfence.guards.agent.wrecking import WreckingGuard
 
-            WreckingGuard(hook, guarded, own_writes).check(wrecking)
-        if guarded.checkout.name and any(map(_moves_head, here)):
-            _protect_worktree(hook, guarded)
-        if staging := [each for each in here if each.kind in _ON_THE_INDEX]:
+            WreckingGuard(hook, writes, repository).check(wrecking)
+        if repository.root == guarded.checkout.root and _any_moves_head(actions, changes):
+            _protect_head(hook, guarded)
+            hook.moves_head = True
+        if any(change.kind != kinds.NEW_COMMIT for change in changes) and guarded.board.holds:
+            from taskfence.guards.agent.rewriting import RewritingGuard
+
+            RewritingGuard(hook, guarded).check(changes)
+        if staging := [each for each in actions if each.kind in _ON_THE_INDEX]:
             from taskfence.guards.agent.staging import StagingGuard
 
-            StagingGuard(hook, guarded, own_writes).check(staging)
+            StagingGuard(hook, guarded, writes.acts).check(staging)
+
+
+def _any_moves_head(actions: list[GitAction], changes: list[RefChange]) -> bool:
+    """Other than by a commit."""
+    return any(map(_moves_head, actions)) or any(
+        change.kind == kinds.ENTER
+        or (change.kind == kinds.MOVE and not change.branch and change.to not in ("HEAD", "@"))
+        for change in changes
+    )
 
 
 def _moves_head(action: GitAction) -> bool:
@@ -44,22 +68,11 @@ def _moves_head(action: GitAction) -> bool:
     return action.kind == kinds.SWITCH
 
 
-def _protect_worktree(hook: HookCall, guarded: GuardedCheckout) -> None:
-    """Moving another's worktree to a new commit rewrites its files, even if all are committed."""
-    if trespass := guarded.fence(hook.actor(guarded)).trespass():
+def _protect_head(hook: HookCall, guarded: GuardedCheckout) -> None:
+    """Moving another's checkout to a new commit rewrites its files, even if all are committed."""
+    fence = guarded.fence(hook.actor(guarded))
+    if violation := fence.trespass() or fence.keeper() or fence.stays_in():
         from taskfence.core.reasons.writes import WouldMoveHead
 
-        denial = hook.denial(guarded, [trespass])
+        denial = hook.denial(guarded, [violation])
         raise denial.refusal(WouldMoveHead(denial.verdict, guarded.checkout.root))
-
-
-def _by_checkout(
-    hook: HookCall, actions: Sequence[GitAction]
-) -> dict[GuardedCheckout, list[GitAction]]:
-    grouped: dict[GuardedCheckout, list[GitAction]] = {}
-    for action in actions:
-        # Git acts on the innermost repository, which may be a plain one inside the project.
-        checkout = next(checkouts_around(action.cwd), None)
-        if checkout and os.path.isdir(action.cwd) and (guarded := hook.checkouts.of(checkout)):
-            grouped.setdefault(guarded, []).append(action)
-    return grouped

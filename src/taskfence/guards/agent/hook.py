@@ -5,10 +5,11 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
 import sys
 
-from taskfence.clients import AFTER, BEFORE, CLIENTS, START, sender_of
+from taskfence.clients import AFTER, BEFORE, CLIENTS, PROMPT, START, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
-from taskfence.core.text import printable_lines
+from taskfence.core.text import paragraphs, printable_lines
 from taskfence.errors import Refused, TaskfenceError
+from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
 
 TYPE_CHECKING = False
@@ -47,35 +48,58 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
         payload = read_payload(read_input())
         sender = sender_of(payload, named)
         hook = HookCall(ToolCall(payload, sender))
-        news = _handle(hook, brief)
+        told = _handle(hook, brief)
     except (Exception, _Overdue) as error:  # A crash would let the write through.
         if hook and not hook.must_be_judged and not isinstance(error, Refused):
             return {}
         if hook is None or hook.call.event == BEFORE:
-            reason = printable_lines(f"taskfence: {_why_denied(error)}")
+            notices = _notices(hook) if hook and isinstance(error, Refused) else []
+            reason = printable_lines(paragraphs(*notices, f"taskfence: {_why_denied(error)}"))
             return named.denial(reason) | sender.denial(reason)
-        news = f"taskfence: could not check what your command changed: {_cause(error)}"
-    if not news:
+        told = [f"taskfence: could not check what your command changed: {_cause(error)}"]
+    # `wait` would sit out its time for a notice that came with the reply before it.
+    if hook.call.shows_context and not hook.waits:
+        told += _notices(hook)
+    _tidy_up(hook)
+    if not (text := printable_lines(paragraphs(*told))):
         return {}
-    event, news = hook.call.event_name, printable_lines(news)
-    return named.context(event, news) | sender.context(event, news)
+    event = hook.call.event_name
+    return named.context(event, text) | sender.context(event, text)
 
 
-def _handle(hook: HookCall, brief: Brief) -> str:
+def _handle(hook: HookCall, brief: Brief) -> list[str]:
     """Raises to deny. What it returns is told to the model."""
     call = hook.call
     if call.event == BEFORE:
         from taskfence.guards.agent.before import guard
 
         guard(hook)
-    elif call.event == AFTER and call.command:
+    elif call.event == AFTER:
         from taskfence.guards.agent.after import review
 
         return review(hook)
-    elif call.event == START and hook.home:
-        hook.check_in(writes=False)
-        return brief(call.cwd, call.conversation)
-    return ""
+    elif call.event and (home := hook.home):
+        hook.follow(home)
+        if call.event in (START, PROMPT) and call.conversation:
+            news.check_git_hooks(home, call.conversation)
+        if call.event == START:
+            hook.check_in(writes=False)
+            return [brief(call.cwd, call.conversation)]
+    return []
+
+
+def _notices(hook: HookCall) -> list[str]:
+    try:
+        return hook.take_notices()
+    except (Exception, _Overdue) as error:  # The verdict stands without them.
+        return [f"taskfence: could not gather your notices: {_cause(error)}"]
+
+
+def _tidy_up(hook: HookCall) -> None:
+    try:
+        hook.tidy_up()
+    except (Exception, _Overdue):  # It is tried again later, and `taskfence saves` says why.
+        pass
 
 
 def _why_denied(error: BaseException) -> str:

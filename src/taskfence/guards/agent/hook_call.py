@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
+from taskfence.clients import START, STOP
 from taskfence.guards import identity
+from taskfence.guards.agent import news, turns
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.store.conversations import presence
 
@@ -12,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.clients.payloads import ToolCall
     from taskfence.core.actor import Actor
+    from taskfence.core.notices import Notice
     from taskfence.core.ownership import Violation
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.denials import Denial
@@ -25,6 +28,14 @@ class HookCall:
         # While this holds, a failure to judge must not pass in silence. Reading always passes.
         self.must_be_judged = False
         self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.
+        self.notices: list[Notice] = []  # For this reply alone.
+        self.blamed: set[str] = set()
+        # What the guards have found out about a shell command, for its record.
+        self.committing: list[str] = []
+        self.changes_files_in: list[str] = []
+        self.moves_head = False
+        self.waits = False
+        self._followed: set[str] = set()
         self._actors: dict[tuple[str, str], Actor] = {}
 
     @property
@@ -58,6 +69,12 @@ class HookCall:
     def denial(self, guarded: GuardedCheckout, violations: list[Violation]) -> Denial:
         return guarded.denial(self.actor(guarded), violations, self.call.cwd)
 
+    def follow(self, guarded: GuardedCheckout | None) -> None:
+        """Once for each repository, note this event in the conversation's record."""
+        if guarded and self.call.conversation and guarded.checkout.common_dir not in self._followed:
+            self._followed.add(guarded.checkout.common_dir)
+            turns.follow(self, guarded)
+
     def check_in(self, writes: bool) -> None:
         """Make the conversation's bindings, and count the call as a heartbeat."""
         self.checkouts.around(self.call.cwd)
@@ -68,6 +85,41 @@ class HookCall:
             if name:
                 presence.beat(guarded.checkout, name, self.call.conversation)
 
+    def take_notices(self) -> list[str]:
+        """All that the conversation has yet to be told, in words."""
+        told = []
+        for guarded in self.checkouts.repositories:
+            found = self._own_notices(guarded) + news.collect(
+                guarded,
+                self.call.conversation,
+                lambda: self.actor(guarded).is_integrator,  # noqa: B023
+            )
+            # A path that it is blamed for needs no second mention.
+            if found := [each for each in found if each.subject not in self.blamed or each.save]:
+                from taskfence.messages.hints import with_hints
+
+                remarks = news.in_words(self.home or guarded, found, self.call.cwd)
+                told += [with_hints(f"taskfence: {text}", hints) for text, hints in remarks]
+        return told
+
+    def tidy_up(self) -> None:
+        """Keep what this reply could not show for the next, and keep local files in bounds."""
+        for guarded in self.checkouts.repositories:
+            if self.call.conversation and (unshown := self._own_notices(guarded)):
+                with guarded.authors.conversations as conversations:
+                    for notice in unshown:
+                        conversations.post(self.call.conversation, notice)
+            saved = guarded.authors.saver.saves.bytes_added
+            if saved or self.call.event in (START, STOP):
+                from taskfence.store import housekeeping
+
+                housekeeping.run_if_due(guarded.checkout, guarded.board, saved)
+
+    def _own_notices(self, guarded: GuardedCheckout) -> list[Notice]:
+        saver = guarded.authors.saver
+        found, self.notices, saver.failures = self.notices + saver.failures, [], []
+        return found
+
     def _ask_git(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
         from taskfence.git.working_tree import listed_by
 
@@ -77,6 +129,8 @@ class HookCall:
         checkout, conversation = guarded.checkout, self.call.conversation
         if checkout.common_dir in self.new_names:
             presence.bind(checkout, conversation, name)
+            with guarded.authors.conversations as conversations:
+                conversations.edit(conversation).name = name
             return
         bound = presence.binding(checkout, conversation)
         if bound:

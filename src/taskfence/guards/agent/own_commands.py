@@ -6,11 +6,12 @@ import os
 
 from taskfence.core import layout
 from taskfence.core.actor import named
+from taskfence.core.authorship import session_of
 from taskfence.core.text import BLANK, command, composed, owner_name
 from taskfence.errors import Refused
 from taskfence.guards import identity
-from taskfence.guards.agent.shell_guard import ACTS
-from taskfence.guards.agent.tool_writes import refuse_writes
+from taskfence.guards.agent.tool_writes import refuse_writes, stay_integrator
+from taskfence.shell.effects import UNKNOWN
 from taskfence.store.conversations import presence
 
 TYPE_CHECKING = False
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import Effects
 
 _FOR_PEOPLE = ("grant", "uninstall")
+_CHANGING_FILES = ("finish", "integrate", "start")
 # The command line's options that take no value. A test holds this list to the real commands.
 SWITCHES = (
     *("--all", "--draft", "--end", "--external", "--help", "--json", "--keep", "--restore"),
@@ -61,6 +63,13 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
             _refuse_posing(hook, guarded, "--as", invocation.options["--as"])
         if _needs_a_name(hook, guarded, invocation):
             _name_claimant(hook, guarded, invocation)
+        if invocation.verb == "take":
+            _take(hook, invocation, call.cwd)
+        hook.waits |= invocation.verb == "wait"
+        if invocation.verb in _CHANGING_FILES:
+            hook.changes_files_in.append(call.cwd)
+        if invocation.verb == "restore":
+            effects.opaque.append(call.cwd)
         if invocation.verb == "run":
             _follow_run(hook, guarded, invocation, effects)
     for bypass in effects.bypasses:
@@ -73,7 +82,7 @@ def _needs_a_name(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocat
     conversation = hook.call.conversation
     if not conversation or guarded.checkout.common_dir in hook.new_names:
         return False
-    is_subagent = conversation != identity.session_of(conversation)
+    is_subagent = conversation != session_of(conversation)
     if presence.binding(guarded.checkout, conversation) if is_subagent else hook.name(guarded):
         return False
     if invocation.verb == "start":  # The integrator's only prepares the task.
@@ -88,7 +97,23 @@ def _name_claimant(hook: HookCall, guarded: GuardedCheckout, invocation: _Invoca
     if holding and actor.owns(holding.owner) and not assignee:
         return  # Its parent's task, which it may already work on.
     name = identity.claimant_name(checkout, guarded.board, actor, assignee)
+    if session_of(actor.conversation) != actor.conversation and invocation.verb != "skill":
+        stay_integrator(hook, guarded)  # Its parent, which will have to integrate the work.
     hook.new_names[checkout.common_dir] = name
+
+
+def _take(hook: HookCall, invocation: _Invocation, cwd: str) -> None:
+    from taskfence.guards.taking import take
+    from taskfence.guards.writes import real_path
+
+    known = (word for word in invocation.words[1:] if UNKNOWN not in word)
+    for path in (real_path(cwd, word) for word in known if hook.call.conversation):
+        if guarded := hook.checkouts.containing(path):
+            hook.follow(guarded)
+            try:
+                take(guarded, hook.actor(guarded), [path], cwd)
+            except Refused:
+                pass  # The command says so itself, or a `wait` before it will have cleared the way.
 
 
 def _follow_run(
@@ -102,13 +127,14 @@ def _follow_run(
     if hook.actor(guarded).owns(holding.owner):
         effects.writes += inner.writes
         effects.git += inner.git
+        effects.refs += inner.refs
         effects.opaque += inner.opaque
         return
     # `run` checks who may start it. In the worktree it then acts as the task's owner.
     inside = [write for write in inner.writes if layout.is_inside(write.path, worktree.root)]
     effects.writes += [write for write in inner.writes if write not in inside]
     fence = site.fence(named(guarded.board, holding.owner))
-    if violations := fence.verdict({worktree.relative(w.path): ACTS[w.kind] for w in inside}):
+    if violations := fence.verdict({worktree.relative(w.path): w.kind for w in inside}):
         raise refuse_writes(hook, site, violations)
 
 

@@ -1,6 +1,6 @@
 """`git add` and `git commit` in an agent's shell: would they take in somebody else's work?
 
-Gemini CLI's shell runs no git hooks, so the commit gate is asked here too.
+A client's shell may run no git hooks, so the commit gate is asked here too.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core import acts, layout
-from taskfence.git import working_tree
+from taskfence.git import hook_runners, working_tree
 from taskfence.git.process import Git
 from taskfence.git.working_tree import UNTRACKED
 from taskfence.guards.agent.tool_writes import keep_borrowed_rights
@@ -88,7 +88,27 @@ class StagingGuard:
             if violations := pending.judge(self._actor, added):
                 pending.staged = paths
                 raise pending.refusal(self._actor, violations, self._hook.call.cwd)
+        self._protect_hidden_edits(paths, added)
+        self._hook.committing += paths
         keep_borrowed_rights(self._hook, self._guarded, paths)
+
+    def _protect_hidden_edits(self, committed: Collection[str], added: Collection[str]) -> None:
+        """A hook runner takes unstaged edits out of the files while the commit's hooks run."""
+        checkout = self._guarded.checkout
+        if not (runner := hook_runners.that_hides_edits(checkout)):
+            return
+        dirty = working_tree.dirty_paths(checkout.git, untracked=False)
+        partly_staged = [
+            path for path in committed if working_tree.is_unstaged(dirty.get(path, "  "))
+        ]
+        hidden = set(partly_staged).difference(added)
+        if runner != hook_runners.LINT_STAGED:
+            hidden |= dirty.keys() - committed
+        if held := self._fence.held(dict.fromkeys(sorted(hidden), acts.EDIT)):
+            from taskfence.core.reasons.writes import WouldHideEdits
+
+            denial = self._hook.denial(self._guarded, held)
+            raise denial.refusal(WouldHideEdits(denial.verdict, runner))
 
     def _end_merge(self, added: Collection[str]) -> None:
         """A merge is judged by its content, so the paths are added to a copy of the index."""

@@ -1,11 +1,13 @@
-"""The files that a tool call writes: judging them, and remembering those that were allowed."""
+"""The files that a tool call writes: judging them, and recording those that were allowed."""
 
 from __future__ import annotations
 
+import time
+
 from taskfence.core import layout
-from taskfence.guards import identity
+from taskfence.core.authorship import session_of
 from taskfence.guards.writes import by_checkout
-from taskfence.store.conversations import activity, presence
+from taskfence.store.conversations import presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,26 +18,74 @@ if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
 
+# Beyond this many, only the uncommitted ones are recorded, and the call is watched like a script.
+MOST_TO_ANNOUNCE = 300
 
-def judge_writes(
-    hook: HookCall, writes: Mapping[str, str], sources: Mapping[str, str] | None = None
-) -> dict[GuardedCheckout, dict[str, str]]:
-    """Raises `Refused`, or returns the paths by checkout.
 
-    `writes` has the act on each path, and `sources` the revision that git takes some from.
-    """
-    written = by_checkout(hook.checkouts, writes)
-    for guarded, paths in written.items():
+class Writes:
+    """One call's writes in one checkout: the act on each path, and where git takes some from."""
+
+    def __init__(self, hook: HookCall, guarded: GuardedCheckout) -> None:
+        self.guarded = guarded
+        self.acts: dict[str, str] = {}
+        self.sources: dict[str, str] = {}
+        self.by_git: dict[str, str] = {}  # Those that the guards of git commands have judged.
+        self._hook = hook
+
+    @property
+    def are_many(self) -> bool:
+        return len(self.acts) + len(self.by_git) > MOST_TO_ANNOUNCE
+
+    def judge(self) -> None:
         content = None
-        if sources:
+        if self.sources:
             from taskfence.guards.git.changes import Restoration
 
-            restored = {name: sources[path] for name, path in paths.items() if path in sources}
-            content = Restoration(guarded, restored)
-        acts = {name: writes[path] for name, path in paths.items()}
-        if violations := guarded.fence(hook.actor(guarded)).verdict(acts, content):
-            raise refuse_writes(hook, guarded, violations)
-    return written
+            content = Restoration(self.guarded, self.sources)
+        fence = self.guarded.fence(self._hook.actor(self.guarded))
+        if violations := fence.verdict(self.acts, content):
+            raise refuse_writes(self._hook, self.guarded, violations)
+
+    def allow(self) -> None:
+        """Judging and recording are one step, so that of many first writes to a path one wins."""
+        hook, guarded, checkout = self._hook, self.guarded, self.guarded.checkout
+        writes = {f"{checkout.root}/{name}": act for name, act in (self.by_git | self.acts).items()}
+        if self.are_many:
+            from taskfence.git.working_tree import uncommitted_among
+
+            writes = {path: writes[path] for path in uncommitted_among(writes)}
+        with guarded.authors as authors:
+            self.judge()
+            if hook.call.conversation:
+                fence = guarded.fence(hook.actor(guarded))
+                recorded = authors.announce(checkout, hook.call.conversation, writes, fence.is_free)
+                open_call(hook, guarded, recorded)
+        keep_borrowed_rights(hook, guarded, self.acts)
+
+
+def gather(
+    hook: HookCall, acts: Mapping[str, str], sources: Mapping[str, str] | None = None
+) -> dict[GuardedCheckout, Writes]:
+    """Sorts absolute paths into the checkouts that they land in."""
+    gathered = {}
+    for guarded, paths in by_checkout(hook.checkouts, acts).items():
+        hook.follow(guarded)
+        gathered[guarded] = writes = Writes(hook, guarded)
+        for name, path in paths.items():
+            writes.acts[name] = acts[path]
+            if sources and path in sources:
+                writes.sources[name] = sources[path]
+    return gathered
+
+
+def open_call(
+    hook: HookCall, guarded: GuardedCheckout, paths: Collection[str] = (), waits: bool = False
+) -> None:
+    with guarded.authors.conversations as conversations:
+        calls = conversations.edit(hook.call.conversation).calls
+        earlier = calls[hook.call.id][1] if hook.call.id in calls else ()
+        written = tuple(dict.fromkeys((*earlier, *paths)))
+        calls[hook.call.id] = (time.time(), written, waits, bool(hook.call.command))
 
 
 def refuse_writes(hook: HookCall, guarded: GuardedCheckout, violations: list[Violation]) -> Refused:
@@ -45,16 +95,16 @@ def refuse_writes(hook: HookCall, guarded: GuardedCheckout, violations: list[Vio
     return denial.refusal((CommandRefused if hook.call.command else EditRefused)(denial.verdict))
 
 
-def note_writes(hook: HookCall, written: dict[GuardedCheckout, dict[str, str]]) -> None:
-    for guarded, names in written.items():
-        activity.note(guarded.checkout, hook.actor(guarded), names.values())
-        keep_borrowed_rights(hook, guarded, names)
-
-
 def keep_borrowed_rights(hook: HookCall, guarded: GuardedCheckout, paths: Collection[str]) -> None:
     """The conversation that writes the contracts stays the integrator once they make claims."""
-    actor = hook.actor(guarded)
-    borrowed = actor.is_integrator and actor.name != guarded.board.integrator and actor.conversation
-    if borrowed and any(layout.is_inside(path, layout.FOLDER) for path in paths):
-        holder = actor.conversation if actor.name else identity.session_of(actor.conversation)
-        presence.bind(guarded.checkout, holder, guarded.board.integrator)
+    if any(layout.is_inside(path, layout.FOLDER) for path in paths):
+        stay_integrator(hook, guarded)
+
+
+def stay_integrator(hook: HookCall, guarded: GuardedCheckout) -> None:
+    actor, integrator = hook.actor(guarded), guarded.board.integrator
+    if actor.is_integrator and actor.name != integrator and actor.conversation:
+        holder = actor.conversation if actor.name else session_of(actor.conversation)
+        presence.bind(guarded.checkout, holder, integrator)
+        with guarded.authors.conversations as conversations:
+            conversations.edit(holder).borrows_its_name = True

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
-import time
 
-from taskfence.git import working_tree
+from taskfence.git import commits, working_tree
+from taskfence.git.checkout import head_of
+from taskfence.guards.agent.tool_writes import open_call
 from taskfence.shell import effects as kinds
-from taskfence.store.conversations import activity, calls
+from taskfence.store.conversations import calls
+from taskfence.store.saves.copies import MOST_FILES_A_CALL
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 # About 2,500 files. Above that, `git status` takes longer than a hook may, so it runs beside the
 # command. A path that it then finds dirty is never offered for restoring.
 LARGEST_INDEX_TO_WAIT_FOR = 256 << 10
+_LEAVES_FILES_ALONE = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK)
 
 
 def announce(hook: HookCall, effects: Effects) -> None:
@@ -27,12 +32,42 @@ def announce(hook: HookCall, effects: Effects) -> None:
     if any(action.kind in (kinds.COMMIT, kinds.RECORD) for action in effects.git):
         commands.append(calls.COMMIT)
     watched = _checkouts_to_watch(hook, effects)
-    if not commands and not watched:
+    changed = hook.checkouts.open([*hook.changes_files_in, *_where_git_changes_files(effects)])
+    if not (commands or watched or changed):
         return
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
     for guarded in hook.checkouts.repositories:
-        here = [each for each in watched if each.checkout.common_dir == guarded.checkout.common_dir]
-        _begin(hook, guarded, commands, here)
+        hook.follow(guarded)
+        repository = guarded.checkout.common_dir
+        here = [each for each in (*watched, *changed) if each.checkout.common_dir == repository]
+        call = _record(hook, guarded, effects, commands, here)
+        call.watched = [each.checkout.root for each in watched if each in here]
+        if hook.call.conversation:
+            open_call(hook, guarded, waits=hook.waits)
+        if calls.begin(guarded.checkout, call):
+            for each in (each for each in watched if each in here):
+                _look_before(each, calls.baseline_of(guarded.checkout, call, each.checkout.root))
+
+
+def save_uncommitted(guarded: GuardedCheckout, names: Iterable[str] | None) -> None:
+    """Save the versions that are new since the last look. None means the paths of that look."""
+    checkout = guarded.checkout
+    file = checkout.local(f"looks/{storage.file_name(checkout.root)}")
+    seen = storage.unseal(storage.read(file)) or {}
+    now = {
+        name: storage.signature(f"{checkout.root}/{name}")
+        for name in (seen if names is None else names)
+    }
+    if now == seen:
+        return
+    new = [f"{checkout.root}/{name}" for name in now if now[name] != seen.get(name)]
+    with guarded.authors as authors:
+        authors.catch_up(new := new[:MOST_FILES_A_CALL])
+        for work in authors.tracked(checkout, new, ask=False):
+            if not work.pending:
+                authors.look_at(work)
+                authors.saver.save_found(work)
+    storage.publish(file, storage.seal(now))
 
 
 def _checkouts_to_watch(hook: HookCall, effects: Effects) -> list[GuardedCheckout]:
@@ -42,41 +77,51 @@ def _checkouts_to_watch(hook: HookCall, effects: Effects) -> list[GuardedCheckou
     return checkouts
 
 
-def _begin(
+def _where_git_changes_files(effects: Effects) -> list[str]:
+    actions = (each for each in effects.git if each.kind not in _LEAVES_FILES_ALONE)
+    folders = [each.cwd for each in actions if (each.kind, each.target) != (kinds.RECORD, "push")]
+    on_head = (each for each in effects.refs if each.kind == kinds.ENTER or not each.branch)
+    return folders + [each.cwd for each in on_head if each.kind != kinds.PUSH]
+
+
+def _record(
     hook: HookCall,
     guarded: GuardedCheckout,
+    effects: Effects,
     commands: list[tuple[str, ...]],
-    watched: list[GuardedCheckout],
-) -> None:
+    changed: list[GuardedCheckout],
+) -> calls.Call:
     checkout, actor = guarded.checkout, hook.actor(guarded)
-    call = calls.Call(
+    stashes = any(action.kind == kinds.STASH for action in effects.git)
+    return calls.Call(
         id=hook.call.id,
         conversation=actor.conversation,
         actor=(actor.name, actor.is_integrator),
         commands=commands,
-        watched={each.checkout.root: _starting_point(each.checkout) for each in watched},
-        pending=activity.pending(checkout, actor) if watched else [],
+        starts={each.checkout.root: _start(each.checkout) for each in changed},
+        watched=[],
+        committing=hook.committing,
+        moves_head=hook.moves_head,
+        stashes=working_tree.stashes(checkout.git) if stashes else None,
         newly_bound=checkout.common_dir in hook.new_names,
         client_pid=os.getppid(),
-        started=time.time_ns(),
     )
-    is_recorded = calls.begin(checkout, call)
-    may_write_anything = (
-        actor.is_integrator
-        and not guarded.board.has_claims
-        and not guarded.board.read_only_skill(actor.name)
-    )
-    if is_recorded and not may_write_anything:
-        for each in watched:
-            _record_baseline(each, calls.baseline_of(checkout, call, each.checkout.root))
 
 
-def _starting_point(checkout: Checkout) -> tuple[int, bool]:
-    return working_tree.reflog_end(checkout), working_tree.is_merging(checkout)
+def _start(checkout: Checkout) -> calls.Start:
+    return commits.reflog_end(checkout), working_tree.is_merging(checkout), *head_of(checkout)
 
 
-def _record_baseline(guarded: GuardedCheckout, file: str) -> None:
-    index = storage.signature(f"{guarded.checkout.git_dir}/index")
-    pid = working_tree.start_recording_status(guarded.checkout.git, file)
+def _look_before(guarded: GuardedCheckout, baseline: str) -> None:
+    checkout, authors = guarded.checkout, guarded.authors
+    index = storage.signature(f"{checkout.git_dir}/index")
+    pid = working_tree.start_recording_status(checkout.git, baseline)
+    # With old settings nothing follows a file tool, so what it has written is not saved yet.
+    unreported = (each for each in authors.conversations.listed() if each.has_old_settings)
+    if paths := [path for each in unreported for call in each.calls.values() for path in call[1]]:
+        authors.catch_up(paths)
+    dirty = None
     if index is None or index[2] <= LARGEST_INDEX_TO_WAIT_FOR:
         os.waitpid(pid, 0)
+        dirty = working_tree.recorded_status(baseline)
+    save_uncommitted(guarded, dirty and working_tree.with_submodules(checkout.root, dirty))

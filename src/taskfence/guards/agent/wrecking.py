@@ -8,38 +8,36 @@ from taskfence.core import acts, layout
 from taskfence.core.ownership import Fence
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
-from taskfence.guards.agent.tool_writes import refuse_writes
-from taskfence.guards.git.changes import Restoration
+from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
-from taskfence.store.conversations import activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Iterable, Sequence
 
+    from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
-    from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import GitAction
 
 _MADE_BY_THIS_LINE = ""
 
 
 class WreckingGuard:
-    """Follows one command line in one checkout."""
+    """Follows one command line in one repository: a checkout, or a submodule in it."""
 
-    def __init__(self, hook: HookCall, guarded: GuardedCheckout, written: Collection[str]) -> None:
+    def __init__(self, hook: HookCall, writes: Writes, repository: Checkout) -> None:
         self._hook = hook
-        self._guarded = guarded
-        self._checkout = guarded.checkout
+        self._writes = writes
+        self._guarded = guarded = writes.guarded
+        self._repository = repository
         self._actor = hook.actor(guarded)
         self._fence = guarded.fence(self._actor)
-        self._written = written
         # The stash list as the line has left it so far, newest first.
         self._stashes: list[str] = []
 
     def check(self, actions: Sequence[GitAction]) -> None:
         checks = {
-            kinds.ABORT: self._discard,
+            kinds.ABORT: self._abort,
             kinds.APPLY_STASH: self._take_stash,
             kinds.CLEAN: self._clean,
             kinds.DISCARD: self._discard,
@@ -49,24 +47,40 @@ class WreckingGuard:
             kinds.TAKE_STASH: self._take_stash,
         }
         if any(action.kind in (kinds.APPLY_STASH, kinds.TAKE_STASH) for action in actions):
-            self._stashes = working_tree.stashes(self._checkout.git)
+            self._stashes = working_tree.stashes(self._repository.git)
         for action in actions:
             checks[action.kind](action)
-        activity.note(self._checkout, self._actor, [self._checkout.root])
+
+    def _abort(self, action: GitAction) -> None:
+        """A rebase resets everything. The other operations leave unstaged edits alone."""
+        dirty = self._dirty(action)
+        if action.everything:
+            self._doom(dirty, action)
+        elif working_tree.is_merging(self._repository):
+            self._doom(working_tree.brought_in(dirty), action)
 
     def _discard(self, action: GitAction) -> None:
-        self._protect(self._dirty(action), action)
-        if action.paths and action.target not in ("", "HEAD"):
-            replaced = working_tree.differing_from(Git(action.cwd), action.target, action.paths)
-            content = Restoration(self._guarded, dict.fromkeys(replaced, action.target))
-            if foreign := self._fence.verdict_on(acts.REPLACE, replaced, content):
-                raise refuse_writes(self._hook, self._guarded, foreign)
+        self._doom(self._dirty(action), action)
+        if action.target in ("", "HEAD"):
+            return
+        git = Git(action.cwd)
+        replaced = working_tree.differing_from(git, action.target, action.paths)
+        if not action.paths:  # It overwrites the untracked files that the target has.
+            self._doom(working_tree.uncommitted_of(self._repository, replaced), action)
+            return
+        from taskfence.guards.git.changes import Restoration
+
+        names = self._names(replaced)
+        content = Restoration(self._guarded, dict.fromkeys(names, action.target))
+        if foreign := self._fence.verdict_on(acts.REPLACE, names, content):
+            raise refuse_writes(self._hook, self._guarded, foreign)
+        self._writes.by_git |= dict.fromkeys(names, acts.REPLACE)
 
     def _stash(self, action: GitAction) -> None:
         dirty = self._dirty(action)
-        self._protect(dirty, action)
-        root = self._checkout.root
-        edits = any(action.untracked or os.path.exists(f"{root}/{path}") for path in self._written)
+        self._doom(dirty, action)
+        root, written = self._guarded.checkout.root, self._writes.acts
+        edits = any(action.untracked or os.path.exists(f"{root}/{path}") for path in written)
         # With nothing to save git makes no entry, and a `pop` after it takes an older one.
         if dirty or edits:
             self._stashes.insert(0, _MADE_BY_THIS_LINE)
@@ -81,43 +95,46 @@ class WreckingGuard:
             if action.kind == kinds.TAKE_STASH:
                 del self._stashes[entry]
         else:
-            taken = list(filter(None, [objects.commit_id(self._checkout.git, action.target)]))
-        # All worktrees share the stash list, so only ownership counts, and not where one stands.
-        anywhere = Fence(self._guarded.board, self._actor)
+            taken = [objects.commit_id(self._repository.git, action.target)]
         for stash in filter(None, taken):
-            paths = working_tree.stashed_paths(self._checkout.git, stash)
-            if foreign := anywhere.verdict_on(acts.DISCARD, paths):
-                from taskfence.core.hints import Hint
-                from taskfence.core.reasons.writes import WouldTakeStash
+            self._protect_stash(stash, action.target or "a stash")
 
-                denial = self._hook.denial(self._guarded, foreign)
-                others = Hint("To see the others", denial.suggest.git("stash", "list"))
-                raise denial.refusal(
-                    WouldTakeStash(denial.verdict, action.target or "a stash"), others
-                )
+    def _protect_stash(self, stash: str, name: str) -> None:
+        from taskfence.core.hints import Hint
+        from taskfence.core.reasons.writes import WouldTakeStash
+        from taskfence.guards.history import History
+
+        paths = working_tree.stashed_paths(self._repository.git, stash)
+        maker = History(self._guarded, self._actor).makers.get(stash)
+        # All worktrees share the stash list, so only ownership counts, and not where one stands.
+        if foreign := Fence(self._guarded.board, self._actor).verdict_on_commit(maker, paths):
+            denial = self._hook.denial(self._guarded, foreign)
+            others = Hint("To see the others", denial.suggest.git("stash", "list"))
+            raise denial.refusal(WouldTakeStash(denial.verdict, name), others)
 
     def _clean(self, action: GitAction) -> None:
-        pathspecs = action.paths or (".",)
+        pathspecs, root = action.paths or (".",), self._repository.root
         if action.untracked:
             in_folders = action.everything or bool(action.paths)
             paths = working_tree.untracked_paths(Git(action.cwd), pathspecs, in_folders)
-            root = self._checkout.root
-            self._protect([each for each in paths if not os.path.isdir(f"{root}/{each}")], action)
-        if action.nested:
+            if action.nested:
+                paths = list(working_tree.with_submodules(root, dict.fromkeys(paths, "")))
+            self._doom([each for each in paths if not os.path.isdir(f"{root}/{each}")], action)
+        if action.nested and action.ignored:
             folders = [os.path.normpath(os.path.join(action.cwd, each)) for each in pathspecs]
-            for worktree in self._checkout.linked_worktrees():
+            for worktree in self._repository.linked_worktrees():
                 is_hit = any(layout.is_inside(worktree.root, folder) for folder in folders)
-                if is_hit and action.ignored and worktree.root != self._checkout.root:
+                if is_hit and worktree.root != root:
                     self._protect_worktree(worktree.root)
 
     def _switch(self, action: GitAction) -> None:
-        git = self._checkout.git
+        git = self._repository.git
         if action.target != objects.current_branch(git):
-            self._protect(working_tree.dirty_paths(git), action)
+            self._judge(working_tree.dirty_paths(git), action)
 
     def _remove_worktree(self, action: GitAction) -> None:
         named = os.path.realpath(os.path.join(action.cwd, action.target))
-        for worktree in self._checkout.linked_worktrees():
+        for worktree in self._repository.linked_worktrees():
             # Git also takes the last parts of a worktree's path.
             if worktree.root == named or worktree.root.endswith("/" + action.target.strip("/")):
                 self._protect_worktree(worktree.root)
@@ -126,22 +143,37 @@ class WreckingGuard:
         if not (guarded := self._hook.checkouts.around(root)):
             return
         fence = guarded.fence(self._actor)
-        trespass = fence.trespass()
-        # A worktree that is bound to no task may still hold somebody's work.
-        dirty = () if trespass else working_tree.dirty_paths(guarded.checkout.git)
-        if foreign := [trespass] if trespass else fence.verdict_on(acts.DISCARD, dirty):
+        kept = fence.trespass() or fence.keeper()
+        dirty = {} if kept else working_tree.dirty_paths(guarded.checkout.git)
+        dirty = working_tree.with_submodules(root, dirty)
+        if foreign := [kept] if kept else fence.verdict_on(acts.DISCARD, dirty):
             from taskfence.core.reasons.writes import WouldRemoveWorktree
 
             denial = self._hook.denial(guarded, foreign)
             raise denial.refusal(WouldRemoveWorktree(denial.verdict, root))
+        doomed = Writes(self._hook, guarded)
+        doomed.by_git = dict.fromkeys(dirty, acts.DISCARD)
+        doomed.allow()
 
-    def _protect(self, paths: Collection[str], action: GitAction) -> None:
+    def _doom(self, paths: Iterable[str], action: GitAction) -> None:
+        self._writes.by_git |= dict.fromkeys(self._judge(paths, action), acts.DISCARD)
+
+    def _judge(self, paths: Iterable[str], action: GitAction) -> list[str]:
+        """Returns their names in the checkout."""
+        names = self._names(paths)
         act = acts.ABORT if action.kind == kinds.ABORT else acts.DISCARD
-        if foreign := self._fence.verdict_on(act, paths):
+        if foreign := self._fence.verdict_on(act, names):
             from taskfence.core.reasons.writes import WouldDestroy
 
             denial = self._hook.denial(self._guarded, foreign)
-            raise denial.refusal(WouldDestroy(denial.verdict, action.kind))
+            is_switch = action.kind == kinds.SWITCH
+            apart = denial.own_worktree(action.target) if is_switch else None
+            raise denial.refusal(WouldDestroy(denial.verdict, action.kind), apart)
+        return names
+
+    def _names(self, paths: Iterable[str]) -> list[str]:
+        checkout = self._guarded.checkout
+        return [checkout.relative(f"{self._repository.root}/{path}") for path in paths]
 
     def _dirty(self, action: GitAction) -> dict[str, str]:
         return working_tree.dirty_paths(Git(action.cwd), action.paths, untracked=action.untracked)

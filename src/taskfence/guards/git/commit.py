@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core import acts, layout
-from taskfence.core.ownership import REASONS
+from taskfence.core.ownership import HELD_BY_OTHER, REASONS
 from taskfence.git import operations
 from taskfence.guards.git.changes import INDEX, Change, trunk_versions
 
@@ -55,7 +55,7 @@ class PendingCommit:
         elif self.merging:
             purpose = "To give up this merge, and what you changed in it"
             hint = Hint(purpose, suggest.git("merge", "--abort"))
-        elif own and violations[0].reason in REASONS:
+        elif own and violations[0].reason in (*REASONS, HELD_BY_OTHER):
             hint = Hint(alone, suggest.commit(own))
         else:
             hint = None

@@ -46,6 +46,8 @@ def check_push(guarded: GuardedCheckout, pusher: Actor, lines: Iterable[str]) ->
     updates = [_Update(ref, old, new, source) for source, new, ref, old in rows]
     _protect_ledger(guarded.checkout.git, updates)
     cache = guarded.cache
+    if pusher.is_agent and guarded.board.holds:
+        _protect_commits(guarded, pusher, updates)
     if pusher.is_integrator:
         updates = [update for update in updates if update.branch != cache.branch]
     work = [each for each in updates if each.branch and each.new not in cache.trunk_tips]
@@ -90,6 +92,20 @@ def _protect_ledger(git: Git, updates: list[_Update]) -> None:
 
             hint = Hint("To push branches without touching it", ("git", "push", "--all"))
             raise refused(LedgerRewind(LEDGER_REF), hint)
+
+
+def _protect_commits(guarded: GuardedCheckout, pusher: Actor, updates: list[_Update]) -> None:
+    git = guarded.checkout.git
+    for update in updates:
+        if update.ref.startswith(_HEADS) and update.old and not _is_fast_forward(git, update):
+            from taskfence.guards.history import History
+
+            history, branch = History(guarded, pusher), update.ref.removeprefix(_HEADS)
+            remote = commits.push_target(git, branch)[0]
+            if objects.commit_id(git, update.old):
+                history.protect_from_push(remote, branch, update.old, update.new)
+            else:
+                history.protect_unseen(remote, branch, update.old)
 
 
 def _is_fast_forward(git: Git, update: _Update) -> bool:

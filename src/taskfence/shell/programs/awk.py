@@ -46,7 +46,7 @@ def _scan(shell: Shell, tokens: list[str], variables: dict[str, str]) -> None:
         elif token in (">", ">>") and printing and not depth:
             target, following = [*tokens[index + 1 : index + 3], ";", ";"][:2]
             name = target[1:-1] if target[0] == '"' else variables.get(target, UNKNOWN)
-            shell.write(name if following in _STATEMENT_ENDS else UNKNOWN)
+            shell.write(name if following in _STATEMENT_ENDS else UNKNOWN, in_place=token == ">>")
 
 
 def _tokens(program: str) -> list[str]:

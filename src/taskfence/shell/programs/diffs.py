@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..command import Command, Options, number
-from ..effects import DELETE, UNKNOWN
+from ..effects import DELETE, EDIT, UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,10 @@ def apply_patch(command: Command) -> Status:
     if text.startswith(UNKNOWN):
         shell.opaque()
     for name, kind in patched_names(text):
-        (shell.remove if kind == DELETE else shell.write)(name)
+        if kind == DELETE:
+            shell.remove(name)
+        else:
+            shell.write(name, in_place=kind == EDIT)
     return None
 
 
@@ -75,7 +78,7 @@ def git_apply(shell: Shell, args: list[str]) -> None:
 
 
 def _apply(shell: Shell, old: str, new: str) -> None:
-    shell.write(new, follow=False)
+    shell.write(new, follow=False, in_place=old == new)
     if old != new:
         shell.remove(old)
 

@@ -26,7 +26,7 @@ def editor(command: Command) -> Status:
         elif verb.startswith(("!", UNKNOWN)) or name.startswith("!"):
             shell.opaque()
         elif verb.rstrip("!") in _SAVES:
-            shell.write(name.strip() or "".join(files[:1]))
+            shell.write(name.strip() or "".join(files[:1]), in_place=not name.strip())
         else:
             inserting = not name and verb.rpartition("/")[2] in ("a", "i", "c")
     return None

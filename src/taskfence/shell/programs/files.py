@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..disk import FILE, FOLDER, Stream
-from ..effects import UNKNOWN
+from ..effects import EDIT, UNKNOWN
 from ..state import TEMPORARY
 
 TYPE_CHECKING = False
@@ -58,9 +58,9 @@ def touch(command: Command) -> Status:
     options = Options(command.args, "c|no-create d|date= r|reference= t= time=")
     for name in options.operands:
         if shell.kind(name) == FILE:
-            shell.record(shell.path(name))
+            shell.record(shell.path(name), EDIT)
         elif not options.has("c") and not shell.kind(name):
-            shell.write(name, content=Stream())
+            shell.write(name, content=Stream(), in_place=True)
     return None
 
 
@@ -69,7 +69,7 @@ def tee(command: Command) -> Status:
     options = Options(command.args, "a|append")
     for name in options.operands:
         content = Stream(shell.later(name) if options.has("a") else "", shell.stdin.text)
-        shell.write(name, content=content)
+        shell.write(name, content=content, in_place=options.has("a"))
     command.prints = shell.stdin.text
     return None
 

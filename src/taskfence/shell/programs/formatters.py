@@ -121,12 +121,12 @@ def formatter(command: Command) -> Status:
         if operand == "-" or operand.startswith("!"):
             continue
         if shell.kind(operand) == FILE or shell.path(operand) == UNKNOWN:
-            shell.write(operand)
+            shell.write(operand, in_place=True)
         elif options.has("regex"):
             shell.opaque()
         else:
             for name in _files_under(shell, operand, tool, options):
-                shell.write(name)
+                shell.write(name, in_place=True)
     return None
 
 

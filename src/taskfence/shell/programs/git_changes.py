@@ -8,7 +8,7 @@ from .. import effects
 from ..command import Options
 from ..disk import FILE, FOLDER
 from ..effects import UNKNOWN, GitAction
-from . import guard
+from . import git_history, guard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def change(shell: Shell, global_options: Options, subcommand: str, args: list[st
         work_tree = work_tree or shell.text_of("GIT_WORK_TREE")
     if work_tree and not f"{shell.cwd}/".startswith(shell.path(work_tree) + "/"):
         shell = shell.inside(work_tree)
+    if subcommand in git_history.SUBCOMMANDS:
+        git_history.SUBCOMMANDS[subcommand](shell, args)
     if subcommand in _SUBCOMMANDS:
         spec, handler = _SUBCOMMANDS[subcommand]
         handler(shell, Options(args, spec, abbreviate=True))
@@ -57,8 +59,8 @@ def _record(shell: Shell, subcommand: str, options: Options) -> None:
     if subcommand == "merge" and options.has("continue"):
         _act(shell, effects.COMMIT)
         return
-    if subcommand == "rebase" and options.has("abort skip"):
-        _act(shell, effects.ABORT)
+    if options.has("abort skip"):
+        _act(shell, effects.ABORT, everything=subcommand == "rebase")
     elif options.has("autostash"):
         _act(shell, effects.DISCARD)
     _act(shell, effects.RECORD, target=subcommand)
@@ -131,10 +133,13 @@ def _commit(shell: Shell, options: Options) -> None:
     if not options.has("dry-run short porcelain long"):
         target = effects.WITH_INDEX if options.has("i") else ""
         _act(shell, effects.COMMIT, _pathspecs(shell, options), target, everything=options.has("a"))
+        git_history.commit(shell, options)
 
 
 def _reset(shell: Shell, options: Options) -> None:
     revision, paths = _revision_and_paths(shell, options)
+    if revision and not paths:
+        git_history.report(shell, effects.MOVE, to=revision, forced=True)
     if options.has("hard merge"):
         _act(shell, effects.DISCARD, target=revision)
     elif UNKNOWN in revision and not paths:
@@ -180,6 +185,7 @@ def _checkout(shell: Shell, options: Options) -> None:
 
 def _switch(shell: Shell, options: Options) -> None:
     target = "".join(options.operands[:1])
+    git_history.switch(shell, options)
     if options.has("f") or (options.has("p") and not target):
         _act(shell, effects.DISCARD, target=target)
     elif target not in ("", "HEAD", "@") or options.has("orphan"):
@@ -262,7 +268,7 @@ _ADD = ("A|all|no-ignore-removal u|update p|patch|i|interactive f|force" + _PATH
 _SUBCOMMANDS: dict[str, tuple[str, Callable[[Shell, Options], None]]] = {
     "add": _ADD,
     "archive": ("o|output= format= prefix=", _archive),
-    "checkout": ("b= B= orphan= f|force p|patch conflict= pathspec-from-file=", _checkout),
+    "checkout": ("b= B= orphan= d|detach f|force p|patch conflict= pathspec-from-file=", _checkout),
     "checkout-index": ("f|force a|all u|index q|quiet", _checkout_index),
     "clean": ("f|force n|dry-run e|exclude=", _clean),
     "commit": (guard.COMMIT_OPTIONS, _commit),
@@ -273,6 +279,9 @@ _SUBCOMMANDS: dict[str, tuple[str, Callable[[Shell, Options], None]]] = {
     "rm": ("cached" + _PATHSPECS, _remove),
     "stage": _ADD,
     "stash": ("m|message= u|include-untracked a|all pathspec-from-file=", _stash),
-    "switch": ("c|create= C|force-create= orphan= f|force|discard-changes conflict=", _switch),
+    "switch": (
+        "c|create= C|force-create= orphan= d|detach f|force|discard-changes conflict=",
+        _switch,
+    ),
     "worktree": ("b= B= reason=", _worktree),
 }

@@ -17,7 +17,7 @@ _NO_VERIFY = "no-verify no-verbose no-verify-signatures"
 COMMIT_OPTIONS = (
     "n|no-verify a|all i|include m|message= F|file= C|reuse-message= c|reedit-message= author= "
     "date= fixup= squash= t|template= cleanup= trailer= pathspec-from-file= S|gpg-sign? "
-    "u|untracked-files? dry-run"
+    "u|untracked-files? dry-run amend"
 )
 MERGE_OPTIONS = _NO_VERIFY + " m|message= F|file= s|strategy= X|strategy-option= x|exec= onto="
 _PUSH_OPTIONS = _NO_VERIFY + " o|push-option= repo= dry-run|n mirror"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..disk import FILE, FOLDER, LINK
-from ..effects import UNKNOWN
+from ..effects import EDIT, UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ def change_mode(command: Command) -> Status:
         path = shell.path(name, follow=not options.has("h"))
         kind = shell.disk.kind(path)
         if kind == FOLDER and options.has("R"):
-            shell.record(path, tree=True)
+            shell.record(path, EDIT, tree=True)
         elif kind in (FILE, LINK) or path == UNKNOWN:
-            shell.record(path)
+            shell.record(path, EDIT)
         elif not kind:
             shell.edit(name)
     return None

@@ -57,7 +57,9 @@ def _scan(shell: Shell, code: str) -> None:
             continue
         follows_mode = index > 1 and before == "," and pieces[index - 2] in (">", ">>")
         if before.endswith(_WRITES) or (follows_mode and "open" in pieces[index - 3]):
-            shell.write(name)
+            shell.write(
+                name, in_place="append" in before or (follows_mode and pieces[index - 2] == ">>")
+            )
         elif before.endswith(_REMOVES):
             shell.remove(name, recursive=before.endswith("rmSync("))
 

@@ -120,13 +120,13 @@ def _save(shell: Shell, tool: Manager, options: Options, edits: bool) -> None:
     if options.has(_SAVES_NOTHING):
         return
     if options.has("script"):
-        shell.write(options.value("script"))
+        shell.write(options.value("script"), in_place=True)
         return
     project = nearest(shell, shell.cwd, [tool.manifest]) or shell.cwd
     if edits:
         member_unknown = options.has("scope") or (tool.lock == "uv.lock" and options.has("package"))
-        shell.write(UNKNOWN if member_unknown else f"{project}/{tool.manifest}")
+        shell.write(UNKNOWN if member_unknown else f"{project}/{tool.manifest}", in_place=True)
     if not options.has(_KEEPS_LOCK):
         # The members of a workspace share the lock file at its root.
-        shell.write(f"{nearest(shell, project, [tool.lock]) or project}/{tool.lock}")
+        shell.write(f"{nearest(shell, project, [tool.lock]) or project}/{tool.lock}", in_place=True)
     shell.disk.unsure = True

@@ -133,15 +133,16 @@ def call_method(owner: object, name: str, call: Arguments) -> object:
 
 
 def _open(call: Arguments) -> None:
-    if set(call.text(1, "mode", "r")) & {"w", "a", "x", "+", UNKNOWN}:
-        call.shell.write(call.text(0, "file"))
+    mode = set(call.text(1, "mode", "r"))
+    if mode & {"w", "a", "x", "+", UNKNOWN}:
+        call.shell.write(call.text(0, "file"), in_place=not mode & {"w", UNKNOWN})
 
 
 def _fileinput(call: Arguments) -> None:
     if call.keywords.get("inplace"):
         files = _first(call) or call.keywords.get("files")
         for file in files if isinstance(files, list) else [files]:
-            call.shell.write(text_of(file), follow=False)
+            call.shell.write(text_of(file), follow=False, in_place=True)
 
 
 def _like(*program: str, operands: int = 1) -> Callable[[Arguments], None]:

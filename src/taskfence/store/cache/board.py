@@ -30,6 +30,10 @@ class CachedBoard:
         self.ledger: str = header["ledger"]
         self.board = Board(self._look_up)
 
+    def news(self, name: str) -> list[tuple[str, float, dict[str, str]]]:
+        """The ledger's latest events that concern this name: id, time and a `Notice`'s fields."""
+        return self._look_up(f"news:{name}") or []
+
     def _look_up(self, key: str) -> Any:
         try:
             return self._source(key)

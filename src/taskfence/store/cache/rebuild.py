@@ -64,10 +64,11 @@ def _compile(checkout: Checkout, sources: Sources) -> Compiled:
 
     state = State(checkout, sources)
     header = _header(checkout, sources, state.reads_history)
-    store_table(checkout, pack(header, state.table))
+    table = state.table | state.news()
+    store_table(checkout, pack(header, table))
     if not state.contracts.problems:
         merge_driver.follow(checkout, state.project, state.tree)
-    return header, state.table.get
+    return header, table.get
 
 
 def _header(checkout: Checkout, sources: Sources, reads_history: bool) -> dict[str, Any]:

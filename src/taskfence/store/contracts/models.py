@@ -17,13 +17,10 @@ from pydantic import (
 from taskfence.core.contracts import TASK_ID_RULE, is_task_id
 from taskfence.core.merge_rules import NAMED_KINDS, RUN
 from taskfence.core.patterns import syntax
-from taskfence.core.text import composed, owner_name
+from taskfence.core.text import composed, owner_name, seconds_in
 from taskfence.store.contracts.saved_text import snake_case
 
 FORMAT = 1
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_DURATION_PART = r"(\d+(?:\.\d+)?)\s*([smhd])\s*"
 
 
 def _as_list(value: object) -> object:
@@ -81,13 +78,6 @@ def _port_variable(text: str) -> str:
     return text
 
 
-def _seconds(text: str) -> float:
-    if not re.fullmatch(f"(?:{_DURATION_PART})+", text.lower()):
-        raise ValueError(f'{text!r} is no duration; write a number and s, m, h or d, such as "2h"')
-    parts = re.findall(_DURATION_PART, text.lower())
-    return sum(float(number) * _SECONDS[unit] for number, unit in parts)
-
-
 def _way_to_merge(value: object) -> object:
     if isinstance(value, str) and _folded(value) in NAMED_KINDS:
         return _folded(value)
@@ -109,7 +99,7 @@ _ONE_OR_MANY = (BeforeValidator(_as_list), _OR_A_STRING)
 
 Name = Annotated[str, AfterValidator(owner_name)]
 GitName = Annotated[str, AfterValidator(_git_name)]
-Duration = Annotated[str, AfterValidator(_seconds)]
+Duration = Annotated[str, AfterValidator(seconds_in)]
 Texts = Annotated[tuple[str, ...], *_ONE_OR_MANY]
 Addresses = Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], *_ONE_OR_MANY]
 Path = Annotated[str, BeforeValidator(_unescaped)]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from taskfence.core.authorship import ENDED
+from taskfence.store.conversations.records import Conversations
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -53,8 +55,24 @@ def last_beats(checkout: Checkout) -> dict[str, float]:
 def is_taken(checkout: Checkout, owner: str, conversation: str, within: float) -> bool:
     """Whether a live conversation other than this one goes by the name `owner`."""
     not_others = (_A_PERSON, storage.file_name(conversation))
-    beats = _beats(checkout, storage.file_name(owner))
-    return any(time.time() - when < within for who, when in beats.items() if who not in not_others)
+    beats, known = _beats(checkout, storage.file_name(owner)), Conversations(checkout, within)
+    others = [
+        known.in_file(who)
+        for who, when in beats.items()
+        if who not in not_others and time.time() - when < within
+    ]
+    return any(record is None or known.state(record) != ENDED for record in others)
+
+
+def has_left(checkout: Checkout, owner: str, within: float) -> bool:
+    """Whether only conversations went by this name, none was launched by it, and all have ended."""
+    beats, known = _beats(checkout, storage.file_name(owner)), Conversations(checkout, within)
+    return bool(beats) and all(
+        (record := known.in_file(who))
+        and not record.was_launched_by_name
+        and not ((heir := known.heir(record.id)) and heir.name == owner)
+        for who in beats
+    )
 
 
 def _beats(checkout: Checkout, owner_folder: str) -> dict[str, float]:

@@ -1,0 +1,66 @@
+"""Sharing a checkout with other conversations, and getting lost work back."""
+
+import click
+
+from taskfence.cli.framework import Invocation, command
+from taskfence.cli.parameters import text_option
+from taskfence.core.text import seconds_in
+from taskfence.messages.outcome import Outcome
+
+
+@command("taskfence wait src/app.py\ntaskfence wait --timeout 5m", logs_refusals=False)
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option(
+    "--timeout",
+    metavar="DURATION",
+    type=seconds_in,
+    default="90s",
+    show_default=True,
+    help="When to give up, with exit code 1.",
+)
+def wait(call: Invocation, paths: tuple[str, ...], timeout: float) -> Outcome:
+    """Wait until PATHS may be edited, or for the next notice."""
+    from taskfence.commands import wait
+
+    if paths:
+        return wait.for_paths(call.context, paths, timeout)
+    return wait.for_notice(call.context, timeout)
+
+
+@command("taskfence take src/app.py")
+@click.argument("paths", nargs=-1, required=True, type=click.Path())
+def take(call: Invocation, paths: tuple[str, ...]) -> Outcome:
+    """Take over another conversation's uncommitted work.
+
+    It is saved first, and its author is told. While that author is still writing it, wait first.
+    """
+    from taskfence.commands import take
+
+    return take.take(call.context, paths)
+
+
+@command("taskfence saves src/app.py\ntaskfence saves --diff 3f9c1a07be")
+@click.argument("paths", nargs=-1, type=click.Path())
+@text_option("--diff", "save_id", metavar="ID", help="Show what restoring this one would change.")
+def saves(call: Invocation, paths: tuple[str, ...], save_id: str) -> Outcome:
+    """List the saved versions of uncommitted files."""
+    from taskfence.commands import saves
+
+    return saves.diff(call.context, save_id) if save_id else saves.saves(call.context, paths)
+
+
+@command("taskfence restore src/app.py\ntaskfence restore src/app.py --from 3f9c1a07be")
+@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@click.option("--from", "save_ids", metavar="ID", multiple=True, help="This version of its file.")
+@text_option("--into", metavar="DIR", help="Write below DIR, as when the worktree is gone.")
+def restore(
+    call: Invocation, paths: tuple[str, ...], save_ids: tuple[str, ...], into: str
+) -> Outcome:
+    """Put back work that was overwritten or deleted.
+
+    A file gets the newest saved version that differs from it. A folder stands for every file in it
+    that has lost its author's last version. What is replaced is saved.
+    """
+    from taskfence.commands import restore
+
+    return restore.restore(call.context, paths, save_ids, into)

@@ -1,0 +1,223 @@
+"""`restore`: putting saved versions back, as a write like any other."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from taskfence.core import acts
+from taskfence.core.authorship import own_among
+from taskfence.core.hints import Hint
+from taskfence.core.layout import is_inside
+from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
+from taskfence.core.text import listed, paragraphs
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git import commits, working_tree
+from taskfence.git.checkout import checkout_at
+from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
+from taskfence.guards.writes import by_checkout, real_path
+from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
+from taskfence.store.saves import catalog, copies
+from taskfence.store.saves.catalog import Save
+from taskfence.tasks.context import Context
+
+
+def restore(
+    context: Context, typed_paths: Sequence[str], save_ids: Sequence[str], into: str
+) -> Outcome:
+    plan = _Plan(context, into and os.path.realpath(os.path.join(context.here, into)))
+    paths = [real_path(context.here, typed) for typed in typed_paths]
+    for save_id in save_ids:
+        plan.add_version(save_id, paths)
+    for path, typed in zip(paths, typed_paths, strict=True):
+        if not any(is_inside(source, path) for source in plan.sources) and not plan.add(path):
+            raise refused(
+                NothingSaved(typed), Hint("To see what is saved", context.own_argv("saves"))
+            )
+    left_out = plan.judge()
+    plan.carry_out()
+    names = [os.path.relpath(file, context.here) for file in plan.files]
+    text = paragraphs(
+        f"Restored {listed(names, 20)}. What was there is saved.",
+        f"Left for others to restore: {listed(left_out)}" if left_out else "",
+    )
+    restored = [
+        {"id": save.id, "path": save.path, "checkout": save.checkout, "to": file}
+        for file, save in plan.files.items()
+    ]
+    return Outcome("restored", text, {"restored": restored})
+
+
+class _Plan:
+    """Which version goes into which file. Nothing is written until all of it has been judged."""
+
+    def __init__(self, context: Context, into: str) -> None:
+        self._context, self._into = context, into
+        self._saves = catalog.read(context.checkout)
+        self._checkouts = GuardedCheckouts()
+        self._from_folders: set[str] = set()
+        self._acts: dict[str, str] = {}
+        self.files: dict[str, Save] = {}
+        self.sources: list[str] = []
+
+    def add_version(self, save_id: str, paths: list[str]) -> None:
+        save = catalog.find(self._saves, save_id)
+        here = f"{self._context.checkout.root}/{save.path}"  # It may be another checkout's save.
+        named = (file for file in (save.file, here) if any(is_inside(file, top) for top in paths))
+        if (source := next(named, None)) is None:
+            right = self._context.own_argv("restore", save.file, "--from", save.id)
+            raise TaskfenceError(
+                f"save {save.id} is of {save.file}.", Hint("To restore that", right)
+            )
+        self._choose(save, source)
+
+    def add(self, path: str) -> bool:
+        """Returns whether there is anything to restore at or below the path."""
+        saves = [save for save in self._saves if is_inside(save.file, path)]
+        if not saves and self._into:  # The worktree is gone, so it is named as if it were here.
+            root = self._context.checkout.root
+            saves = [save for save in self._saves if is_inside(f"{root}/{save.path}", path)]
+            saves = [save for save in saves if save.checkout == saves[0].checkout]
+            path = saves[0].checkout + path.removeprefix(root) if saves else path
+        saves = catalog.that_git_lacks(self._context.checkout, saves)
+        if any(save.file == path for save in saves):
+            chosen = [save for save in saves if save.file == path and self._differs(save)][:1]
+        else:
+            chosen = self._lost(saves)
+            self._from_folders.update(self._destination(save, save.file) for save in chosen)
+        for save in chosen:
+            self._choose(save, save.file)
+        return bool(chosen)
+
+    def judge(self) -> list[str]:
+        """Returns the files of a folder that are not the asker's to write, and leaves them out."""
+        left_out, refusal = [], None
+        for guarded, paths in by_checkout(self._checkouts, self.files).items():
+            actor, authors = self._context.actor, guarded.authors.of(paths.values())
+            for path in paths.values():
+                is_own = own_among(actor, authors.get(path, ()))
+                self._acts[path] = acts.EDIT if is_own else acts.REPLACE
+            writes = {name: self._acts[path] for name, path in paths.items()}
+            if violations := guarded.fence(actor).verdict(writes):
+                denial = guarded.denial(actor, violations, self._context.here)
+                refusal = denial.refusal(RestoreRefused(denial.verdict))
+                if not self._from_folders.issuperset(paths[name] for name in denial.paths):
+                    raise refusal
+                left_out += denial.paths
+                self.files = {
+                    f: s for f, s in self.files.items() if f not in map(paths.get, denial.paths)
+                }
+        if isinstance(refusal, Refused) and not self.files:
+            raise refusal
+        return left_out
+
+    def carry_out(self) -> None:
+        context = self._context
+        contents = {
+            file: catalog.content_of(context.checkout, save) for file, save in self.files.items()
+        }
+        inside = by_checkout(self._checkouts, self.files)
+        for guarded, paths in inside.items():
+            self._save_present_versions(guarded, list(paths.values()))
+        self._require_nothing_at_stake()
+        for file, save in self.files.items():
+            _write(file, contents[file], save.version[1])
+        for guarded, paths in inside.items() if context.actor.conversation else ():
+            guarded.authors.finish(context.actor.conversation, paths.values())
+
+    def _choose(self, save: Save, source: str) -> None:
+        if not self._into and not os.path.isdir(save.checkout) and source == save.file:
+            words = ("restore", save.file, "--from", save.id, "--into", "restored")
+            elsewhere = Hint("To put it into a folder", self._context.own_argv(*words))
+            raise TaskfenceError(f"the worktree {save.checkout} is gone.", elsewhere)
+        self.sources.append(source)
+        self.files[self._destination(save, source)] = save
+
+    def _destination(self, save: Save, source: str) -> str:
+        return real_path("/", f"{self._into}/{save.path}" if self._into else source)
+
+    def _differs(self, save: Save) -> bool:
+        return _version_in(self._destination(save, save.file)) != save.version
+
+    def _lost(self, saves: list[Save]) -> list[Save]:
+        """Each file's last version that was somebody's, if that is neither there nor committed."""
+        last = {}
+        for save in reversed(saves):
+            if save.author or save.replaced_by is not None:
+                last[save.file] = save
+        missing = [save for save in last.values() if self._differs(save)]
+        dirty = working_tree.uncommitted_among(save.file for save in missing)
+        by_start = defaultdict(list)
+        for save in missing:
+            is_edited = save.file in dirty and os.path.lexists(save.file)
+            if self._into or save.replaced_by is not None or not is_edited:
+                by_start[save.checkout, save.head].append(save)
+        lost, store = [], copies.Saves(self._context.checkout)
+        for (root, head), group in by_start.items():
+            checkout = checkout_at(root)
+            git = (checkout or self._context.checkout).git
+            files = {
+                save.path: store.copy_of(save.version) for save in group if store.has(save.version)
+            }
+            committed = commits.holding(git, head, files)
+            committed |= commits.paths_since(git, head) if checkout else set()
+            lost += [save for save in group if save.path not in committed]
+        return lost
+
+    def _save_present_versions(self, guarded: GuardedCheckout, paths: list[str]) -> None:
+        actor = self._context.actor
+        with guarded.authors as authors:
+            authors.catch_up(paths)
+            for work in authors.tracked(guarded.checkout, paths, ask=False):
+                authors.look_at(work)
+                authors.saver.save_doomed(work, "a restore")
+            if actor.conversation:
+                writes = {path: self._acts[path] for path in paths}
+                authors.announce(
+                    guarded.checkout, actor.conversation, writes, guarded.fence(actor).is_free
+                )
+
+    def _require_nothing_at_stake(self) -> None:
+        """Whatever is there now must be saved, or be in git."""
+        present = [file for file in self.files if os.path.lexists(file)]
+        store = copies.Saves(self._context.checkout)
+        logged = {(save.file, save.version) for save in catalog.read(self._context.checkout)}
+        for file in present:
+            version = _version_in(file)
+            is_saved = version and (file, version) in logged and store.has(version)
+            if not (
+                is_saved or version == self.files[file].version or working_tree.is_committed(file)
+            ):
+                raise TaskfenceError(
+                    f"what is in {file} now cannot be saved, so nothing was restored.",
+                    "Move it aside or make room on the disk, or restore --into an empty folder.",
+                )
+
+
+def _version_in(file: str) -> tuple[str, int, int] | None:
+    with suppress(copies.NotSaved):
+        if found := copies.read_version(file):
+            return found[0]
+    return None
+
+
+def _write(file: str, content: bytes, mode: int) -> None:
+    """Beside it first, so that a kill or a full disk leaves the file as it was."""
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
+    draft = f"{folder}/.taskfence-restore-{os.urandom(6).hex()}"
+    try:
+        if stat.S_ISLNK(mode):
+            os.symlink(content, draft)
+        else:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as opened:
+                opened.write(content)
+                opened.flush()
+                os.fchmod(opened.fileno(), stat.S_IMODE(mode))
+                os.fsync(opened.fileno())
+        os.replace(draft, file)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)

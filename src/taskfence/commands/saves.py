@@ -1,0 +1,82 @@
+"""`saves`: the saved versions of files, newest first."""
+
+import difflib
+import os
+import time
+from collections.abc import Sequence
+
+from taskfence.core.hints import Hint
+from taskfence.core.layout import is_inside
+from taskfence.core.text import duration, paragraphs, printable
+from taskfence.guards.writes import real_path
+from taskfence.messages.outcome import Outcome
+from taskfence.store.saves import catalog
+from taskfence.store.saves.catalog import Save
+from taskfence.system import storage
+from taskfence.tasks.context import Context
+
+_MOST_LINES = 50
+
+
+def saves(context: Context, typed_paths: Sequence[str]) -> Outcome:
+    checkout = context.checkout
+    catalog.prune(checkout, context.guarded.board.keep_saves)
+    tops = [real_path(context.here, typed) for typed in typed_paths]
+    found = [
+        save
+        for save in catalog.read(checkout)
+        if not tops or any(is_inside(save.file, top) for top in tops)
+    ]
+    found = catalog.that_git_lacks(checkout, found)
+    rows = list(map(_as_json, found))
+    if not found:
+        return Outcome("ok", "Nothing is saved" + (" there." if tops else "."), {"saves": rows})
+    more = len(found) - _MOST_LINES
+    text = paragraphs(
+        *(printable(_line(context, save)) for save in found[:_MOST_LINES]),
+        f"and {more} older: name a path, or add --json." if more > 0 else "",
+    )
+    return Outcome("ok", text, {"saves": rows}, [_restore_hint(context, found[0])])
+
+
+def diff(context: Context, save_id: str) -> Outcome:
+    """What restoring that version would change."""
+    save = catalog.find(catalog.read(context.checkout), save_id)
+    is_link = os.path.islink(save.file)
+    now = os.fsencode(os.readlink(save.file)) if is_link else storage.read(save.file) or b""
+    saved = catalog.content_of(context.checkout, save)
+    if b"\0" in now + saved:
+        text = f"A binary file: {len(saved):,} bytes are saved, and it has {len(now):,} now."
+    else:
+        old, new = (each.decode(errors="replace").expandtabs().split("\n") for each in (now, saved))
+        labels = f"{save.path} (now)", f"{save.path} (save {save.id})"
+        lines = difflib.unified_diff(old, new, *labels, lineterm="")
+        text = "\n".join(lines) or "The file holds that content now."
+    data = {"saves": [_as_json(save)], "diff": text}
+    return Outcome("ok", text, data, [_restore_hint(context, save)])
+
+
+def _line(context: Context, save: Save) -> str:
+    age = f"{duration(time.time() - save.at):>4} ago"
+    fate = "" if save.replaced_by is None else f"; replaced by {save.replaced_by or 'no call'}"
+    return f"  {save.id}  {age}  {_typed(context, save)}  {save.label or 'no conversation'}{fate}"
+
+
+def _typed(context: Context, save: Save) -> str:
+    return context.as_typed(save.path) if save.checkout == context.checkout.root else save.file
+
+
+def _restore_hint(context: Context, save: Save) -> Hint:
+    argv = context.own_argv("restore", _typed(context, save), "--from", save.id)
+    return Hint("To put a version back (what it replaces is saved), such as", argv)
+
+
+def _as_json(save: Save) -> dict[str, object]:
+    return {
+        "id": save.id,
+        "path": save.path,
+        "checkout": save.checkout,
+        "author": save.author or None,
+        "at": save.at,
+        "replaced_by": save.replaced_by or None,
+    }

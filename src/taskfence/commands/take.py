@@ -1,0 +1,25 @@
+"""`take`: becoming the only author of another conversation's uncommitted work."""
+
+from collections.abc import Sequence
+
+from taskfence.core.text import listed, paragraphs
+from taskfence.guards import taking
+from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards.writes import real_path
+from taskfence.messages.outcome import Outcome
+from taskfence.tasks.context import Context
+
+
+def take(context: Context, typed_paths: Sequence[str]) -> Outcome:
+    context.require_conversation("is an author")
+    names = list(map(context.path_from_root, typed_paths))
+    checkouts, unsaved = GuardedCheckouts(), []
+    for path in (real_path(context.here, typed) for typed in typed_paths):
+        guarded = checkouts.containing(path) or context.guarded
+        taking.take(guarded, context.actor, [path], context.here)
+        unsaved = guarded.authors.saver.failures
+    text = paragraphs(
+        f"You have taken {listed(typed_paths)}. Any former author is told.",
+        *(f"No copy of {notice.subject} was saved: {notice.text}." for notice in unsaved),
+    )
+    return Outcome("taken", text, {"paths": names})

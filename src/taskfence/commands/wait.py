@@ -1,0 +1,92 @@
+"""`wait`: until some paths may be edited, or until the next notice."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from taskfence.core import acts
+from taskfence.core.hints import Hint
+from taskfence.core.reasons.writes import NoNotice, StillHeld
+from taskfence.core.text import listed, paragraphs
+from taskfence.errors import Refused
+from taskfence.guards.agent import news
+from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards.writes import by_checkout, everything_below
+from taskfence.messages.outcome import Outcome
+from taskfence.messages.refusals import refused
+from taskfence.tasks.context import Context
+
+_PAUSE = 0.3
+
+
+def for_paths(context: Context, typed_paths: Sequence[str], timeout: float) -> Outcome:
+    paths = [os.path.realpath(os.path.join(context.here, typed)) for typed in typed_paths]
+    names = list(map(context.path_from_root, paths))
+    with _waiting(context):
+        for _ in _attempts(timeout):
+            if not (refusal := _refusal(context, paths, timeout)):
+                text = f"You may edit {listed(typed_paths)} now. Read it again first."
+                return Outcome("ready", text, {"paths": names})
+    assert refusal is not None
+    raise refusal
+
+
+def for_notice(context: Context, timeout: float) -> Outcome:
+    conversation = context.require_conversation("has notices")
+    with _waiting(context):
+        for _ in _attempts(timeout):
+            guarded = GuardedCheckouts().require(context.here)
+            with guarded.authors as authors:
+                record = authors.conversations.get(conversation)
+                authors.catch_up(record.files if record else ())
+            if found := news.collect(guarded, conversation, lambda: context.actor.is_integrator):
+                remarks = news.in_words(guarded, found, context.here)
+                texts = [text for text, _ in remarks]
+                hints = [hint for _, hints in remarks for hint in hints]
+                return Outcome("notified", paragraphs(*texts), {"notices": texts}, hints)
+    raise refused(NoNotice(timeout), Hint("To go on waiting", context.own_argv("wait")))
+
+
+def _refusal(context: Context, paths: list[str], timeout: float) -> Refused | None:
+    checkouts = GuardedCheckouts()  # Afresh, since a claim or a loan may have changed meanwhile.
+    folders = [path for path in paths if os.path.isdir(path)]
+    files = [path for path in paths if path not in folders]
+    below = [file for folder in folders for file in everything_below(checkouts, folder)]
+    for guarded, names in by_checkout(checkouts, [*files, *below]).items():
+        fence = guarded.fence(context.actor)
+        named = [name for name, path in names.items() if path in files]
+        # Of a folder, only what a conversation holds is waited for.
+        held = fence.held({name: acts.TAKE for name in names if name not in named})
+        if violations := fence.verdict_on(acts.EDIT, named) + held:
+            denial = guarded.denial(context.actor, violations, context.here)
+            return denial.refusal(StillHeld(denial.verdict, timeout))
+    return None
+
+
+def _attempts(timeout: float) -> Iterator[None]:
+    deadline = time.monotonic() + timeout
+    yield
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(_PAUSE, left))
+        yield
+
+
+@contextmanager
+def _waiting(context: Context) -> Iterator[None]:
+    """The tool hook has noted this too, unless the command is in a script."""
+    conversations, conversation = context.guarded.authors.conversations, context.actor.conversation
+    if not conversations.get(conversation):
+        yield
+        return
+    key = f"wait {os.getpid()}"
+    with conversations:
+        conversations.edit(conversation).calls[key] = (time.time(), (), True, True)
+    try:
+        yield
+    finally:
+        with conversations:
+            calls = conversations.edit(conversation).calls
+            calls.pop(key, None)
+            # What follows on the same command line is not waiting.
+            calls |= {name: (*call[:2], False, call[3]) for name, call in calls.items()}

@@ -1,0 +1,157 @@
+"""Uncommitted work has an author, and nobody else destroys it. These rules need no contract.
+
+A conversation is `SESSION`, or `SESSION/AGENT` for a subagent.
+"""
+
+from __future__ import annotations
+
+from taskfence.core import acts
+from taskfence.core.actor import is_generated
+from taskfence.core.text import cut_short
+from taskfence.core.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from taskfence.core.actor import Actor
+
+WORKING, IDLE, ENDED = "working", "idle", "ended"
+_LABEL_LENGTH = 40
+IDLE_AFTER = 5 * 60
+LONGEST_CALL = 10 * 60  # Clients end a call by then, so an older one never ran.
+
+# What an author is to the actor.
+SELF, PARENT, SUBAGENT, OTHER = "self", "parent", "subagent", "other"
+
+# Why a file no longer holds what its author left.
+COMMITTED, OWN_CALL, LOST, BY_ITS_PERSON = "committed", "own call", "lost", "by its person"
+
+
+class Author(Value):
+    """A conversation, and what it has to do with one path."""
+
+    conversation: str
+    name: str = ""
+    state: str = WORKING
+    client: str = ""
+    prompt: str = ""
+    is_waiting: bool = False
+    may_have_finished: bool = False  # A subagent whose client's settings would not report that.
+    wrote_ago: float = float("inf")
+    is_pending: bool = False  # Its write was allowed, and has not happened yet.
+    wrote_before_claim: bool = False
+    wrote_alone: bool = False  # Nobody else has changed the file, not even a person.
+
+    @property
+    def address(self) -> str:
+        return self.name or self.conversation
+
+    @property
+    def label(self) -> str:
+        """Enough for a person to tell which terminal it is."""
+        name = "" if is_generated(self.name) else self.name
+        about = (
+            f'"{cut_short(self.prompt, _LABEL_LENGTH)}"' if self.prompt else self.conversation[-8:]
+        )
+        kind = "subagent" if "/" in self.conversation else "conversation"
+        return " ".join(filter(None, (name and f"{name}'s", self.client, kind, about)))
+
+
+def state_of(
+    silent_for: float, *, is_over: bool, has_stopped: bool, in_flight: bool, stale_after: float
+) -> str:
+    """`is_over` says that its client reported its end, or that its process is gone."""
+    if is_over or silent_for >= stale_after:
+        return ENDED
+    return WORKING if not has_stopped and (in_flight or silent_for < IDLE_AFTER) else IDLE
+
+
+def session_of(conversation: str) -> str:
+    return conversation.partition("/")[0]
+
+
+def kinship(actor: Actor | Author, author: Author) -> str:
+    """Subagents go by their parent's name, so within a session the name says nothing."""
+    mine, theirs = actor.conversation, author.conversation
+    if mine == theirs:
+        return SELF
+    if session_of(mine) != session_of(theirs):
+        return SELF if actor.name and actor.name == author.name else OTHER
+    if theirs == session_of(mine):
+        return PARENT
+    return SUBAGENT if mine == session_of(theirs) else OTHER
+
+
+def is_fresh(author: Author, hold_for: float) -> bool:
+    """Whether it is still at work on the path. One that waits is not, so two cannot deadlock."""
+    return author.state == WORKING and author.wrote_ago < hold_for and not author.is_waiting
+
+
+def holder(act: str, actor: Actor, authors: Sequence[Author], hold_for: float) -> Author | None:
+    """The author who keeps the actor from doing this to a path, if there is one."""
+    is_author = bool(own_among(actor, authors))
+    for author in sorted(authors, key=lambda each: not is_fresh(each, hold_for)):
+        if not _is_apart(act, actor, author):
+            continue
+        if act in acts.RECORDING:
+            is_held = not is_author and not author.is_pending
+        elif act in (acts.EDIT, acts.TAKE) or author.is_pending:
+            is_held = is_fresh(author, hold_for)
+        else:
+            is_held = True
+        if is_held:
+            return author
+    return None
+
+
+def own_among(actor: Actor, authors: Iterable[Author]) -> list[Author]:
+    """The authors whose work the actor may finish: itself, and its parent."""
+    written = (author for author in authors if not author.is_pending)
+    return [author for author in written if kinship(actor, author) in (SELF, PARENT)]
+
+
+def keeper(actor: Actor, residents: Sequence[Author]) -> Author | None:
+    """Whom a worktree with no task belongs to, if not to the actor."""
+    if own_among(actor, residents):
+        return None
+    return next((each for each in residents if _is_apart(acts.EDIT, actor, each)), None)
+
+
+def is_stranger(actor: Actor | Author, author: Author) -> bool:
+    """In history and in notices, a parent and its subagent are one."""
+    return author.state != ENDED and kinship(actor, author) == OTHER
+
+
+def account_for_change(
+    *,
+    is_gone_or_clean: bool,
+    is_committed: bool,
+    was_committed_over: bool,
+    own_call_ran: bool,
+    others_call_ran: bool,
+    others_script_ran: bool,
+    keeps_every_line: bool,
+) -> str:
+    """Why a file changed under its author, when no call had announced that write.
+
+    `is_committed` is about the author's very version, `was_committed_over` about any later one.
+    """
+    if is_committed or (was_committed_over and not others_script_ran):
+        return COMMITTED
+    if others_call_ran and not (own_call_ran and keeps_every_line):
+        return LOST
+    if own_call_ran:
+        return OWN_CALL
+    return LOST if is_gone_or_clean else BY_ITS_PERSON
+
+
+def _is_apart(act: str, actor: Actor, author: Author) -> bool:
+    kin = kinship(actor, author)
+    if author.state == ENDED or kin == SELF:
+        return False
+    if kin == PARENT:
+        return act in acts.DISCARDING
+    if kin == SUBAGENT:
+        return author.state == WORKING and (author.is_pending or not author.may_have_finished)
+    return True

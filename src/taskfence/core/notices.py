@@ -1,0 +1,72 @@
+"""What a conversation is told without asking, so that no person has to carry the message."""
+
+from __future__ import annotations
+
+from taskfence.core.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+# About a file of this clone.
+EDITED = "edited"
+JOINED = "joined"
+TAKEN = "taken"
+OVERWRITTEN = "overwritten"
+LOST_IN_CALL = "lost in call"
+LOST_IN_TWO_CALLS = "lost in two calls"
+LOST = "lost"
+CHANGED_IN_YOUR_CALL = "changed in your call"
+NOT_SAVED = "not saved"
+TRUNK_CHANGED = "trunk changed"
+# About a checkout.
+HEAD_MOVED = "head moved"
+HOOKS_DISPLACED = "hooks displaced"
+NOT_CHECKED = "not checked"
+# The other kinds are the actions of the ledger's events.
+ABOUT_PATHS_FROM_ROOT = ("request", "withdraw", "lend", "end_loan")
+
+
+class Notice(Value):
+    """`subject` is a path or a task. `text` may be somebody's own words."""
+
+    kind: str
+    subject: str = ""
+    who: str = ""
+    text: str = ""
+    save: str = ""  # The id of the version to restore.
+
+
+def of_event(
+    event: Mapping[str, Any], owners: Mapping[str, str], integrator: str, decider: str
+) -> Iterator[tuple[str, Notice]]:
+    """Whom one of the ledger's events concerns, by name. `owners` has each task's owner."""
+    action, by, task = event["action"], event.get("actor") or "", event.get("task") or ""
+    text = str(event.get("why") or event.get("note") or event.get("text") or "")
+    subjects = {task: [owners.get(task, "")]}
+    match action:
+        case "request":
+            subjects = {event["path"]: [event["to"], *event.get("authors", ())]}
+        case "withdraw":
+            subjects = {event["path"]: event.get("askers", [])}
+        case "lend" | "end_loan":
+            subjects = {event["path"]: subjects[task]}
+        case "integrate":
+            subjects = {each: [owners.get(each, "")] for each in event["tasks"]}
+        case "deliver" if event["result"] == "delivered":
+            subjects = {task: [integrator]}
+        case "escalate":
+            subjects = {task: [decider]}
+        case "handover":
+            subjects = {task: [event["to"]]}
+        case "claim" | "release":
+            subjects = {task: [event.get("from", "")]}
+        case "send_back" | "close" | "decide":
+            pass
+        case _:
+            return
+    for subject, names in subjects.items():
+        for name in dict.fromkeys(names):
+            if name and name != by:
+                yield name, Notice(action, subject, by, text)

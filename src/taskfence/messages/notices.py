@@ -1,0 +1,114 @@
+"""Notices in words: a few lines each, however many files they are about."""
+
+from collections.abc import Callable, Iterable
+from posixpath import commonpath, dirname
+
+from taskfence.core import notices
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.notices import Notice
+from taskfence.core.text import BLANK, cut_short, listed, printable
+
+_MOST_TO_RESTORE_BY_NAME = 20
+_MOST_REMARKS = 10
+_LONGEST_QUOTE = 200
+_SENTENCES = {
+    notices.EDITED: "{who} edited {subjects}, where you have uncommitted work. Read it again.",
+    notices.JOINED: "{subjects} also holds uncommitted work of {who}. Keep that intact.",
+    notices.TAKEN: "{who} took {subjects} over from you. Leave it to them.",
+    notices.OVERWRITTEN: "{who} overwrote or removed your uncommitted work in {subjects}.",
+    notices.LOST_IN_CALL: "your uncommitted work in {subjects} changed while {who} ran a command.",
+    notices.LOST_IN_TWO_CALLS: (
+        "your uncommitted work in {subjects} changed while both you and {who} ran a command."
+    ),
+    notices.LOST: (
+        "your uncommitted work in {subjects} is gone, and no conversation's call was running. "
+        "If your person did this, leave it."
+    ),
+    notices.CHANGED_IN_YOUR_CALL: (
+        "{subjects} changed while your command ran, and holds uncommitted work of {who}, who has "
+        "been told. Leave it to them, and if your command did it, keep it off that file."
+    ),
+    notices.NOT_SAVED: "no copy of {subjects} was saved: {text}.",
+    notices.TRUNK_CHANGED: "{text} has changed your task's {subjects}.",
+    notices.HEAD_MOVED: "{who} moved HEAD in {subjects}, which is now on {text}.",
+    notices.HOOKS_DISPLACED: "git no longer runs taskfence's hooks, so commits are not checked.",
+    notices.NOT_CHECKED: "could not check what your command changed, or save it: {text}",
+    "request": "{who} asks you for a change to {subjects}{quote}",
+    "withdraw": "{who} has closed your request for {subjects}. Look at the file for the answer.",
+    "lend": "{who} lent you {subjects}; you may write it now.",
+    "end_loan": "{who} ended your loan of {subjects}.",
+    "deliver": "{who} delivered task {subjects}.",
+    "integrate": "{who} integrated your task {subjects}.",
+    "close": "your task {subjects} has landed, and is closed.",
+    "send_back": "{who} could not integrate your task {subjects}{quote}",
+    "escalate": "{who} needs your decision on task {subjects}{quote}",
+    "decide": "{who} has decided on your task {subjects}{quote}",
+    "handover": "{who} offers you task {subjects}{quote}",
+    "claim": "{who} holds task {subjects} now, and you no longer do.",
+    "release": "{who} released your task {subjects}.",
+}
+_TO_RESTORE = {
+    notices.LOST: "Otherwise, to bring it back",
+    notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring your version back",
+}
+
+# One notice in words, and what to do about it.
+Remark = tuple[str, list[Hint]]
+
+
+def remarks(told: Iterable[Notice], spell: Callable[[str], str]) -> list[Remark]:
+    """`spell` gives an absolute path as the reader would type it."""
+    groups: dict[tuple[str, str, str], dict[str, Notice]] = {}
+    for notice in told:
+        group = groups.setdefault((notice.kind, notice.who, notice.text), {})
+        group[spell(notice.subject) if notice.subject[:1] == "/" else notice.subject] = notice
+    # A loss is never the notice that is left out.
+    first = sorted(groups.values(), key=lambda group: not any(n.save for n in group.values()))
+    made = [_remark(group) for group in first[:_MOST_REMARKS]]
+    if more := len(first) - len(made):
+        look = Hint("To see them", taskfence("log"), taskfence("saves"))
+        made.append((f"{more} more things have happened.", [look]))
+    return made
+
+
+def _remark(group: dict[str, Notice]) -> Remark:
+    notice = next(iter(group.values()))
+    quote = f': "{cut_short(notice.text, _LONGEST_QUOTE)}"' if notice.text else "."
+    sentence = _SENTENCES[notice.kind].format(
+        who=notice.who or "somebody", subjects=listed(list(group)), text=notice.text, quote=quote
+    )
+    saved = {path: each for path, each in group.items() if each.save}
+    hint = (
+        _restore(notice.kind, saved, list(group.values()))
+        if saved
+        else _next(notice, next(iter(group)))
+    )
+    return printable(sentence), [hint] if hint else []
+
+
+def _restore(kind: str, saved: dict[str, Notice], group: list[Notice]) -> Hint:
+    purpose = _TO_RESTORE.get(kind, "To bring your version back")
+    if len(saved) > _MOST_TO_RESTORE_BY_NAME:
+        folder = commonpath([dirname(each.subject) for each in group])
+        return Hint(purpose, taskfence("restore", folder))
+    versions = [word for each in saved.values() for word in ("--from", each.save)]
+    return Hint(purpose, taskfence("restore", *saved, *versions))
+
+
+def _next(notice: Notice, subject: str) -> Hint | None:
+    match notice.kind:
+        case "request":
+            return Hint("Once you have answered it", taskfence("request", subject, "--withdraw"))
+        case "deliver":
+            return Hint("To integrate it", taskfence("integrate", subject))
+        case "send_back":
+            return Hint("To see why, and what to do", taskfence("brief"))
+        case "escalate":
+            return Hint("To answer", taskfence("decide", subject, "--note", BLANK))
+        case "handover":
+            return Hint("To take it", taskfence("claim", subject))
+        case notices.TRUNK_CHANGED:
+            return Hint("To bring that in", ("git", "merge", "--no-edit", notice.text))
+        case notices.HOOKS_DISPLACED:
+            return Hint("To put them back", taskfence("init"))
+    return None

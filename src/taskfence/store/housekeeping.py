@@ -1,0 +1,60 @@
+"""Keeping this clone's local files within their bounds. There is no daemon, so hooks do it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from taskfence.store.conversations import records, work
+from taskfence.store.saves.copies import MOST_BYTES
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.board import Board
+    from taskfence.git.checkout import Checkout
+
+_EVERY = 3600
+_RECORDS_KEPT_FOR = 30 * 86400
+
+
+def run_if_due(checkout: Checkout, board: Board, bytes_saved: int = 0) -> None:
+    """Once an hour, and sooner when saves have grown by an eighth of their bound."""
+    marker = checkout.local(f"housekeeping-{os.getuid()}")
+    last, grown = storage.unseal(storage.read(marker)) or (0, 0)
+    is_due = last and (time.time() - last > _EVERY or grown + bytes_saved > MOST_BYTES // 8)
+    if is_due or not last:
+        storage.publish(marker, storage.seal((time.time(), 0)))
+    elif bytes_saved:
+        storage.publish(marker, storage.seal((last, grown + bytes_saved)))
+    if is_due:
+        run(checkout, board)
+
+
+def run(checkout: Checkout, board: Board) -> None:
+    from taskfence.store.saves import catalog
+
+    with records.Conversations(checkout, board.stale_after) as conversations:
+        live = conversations.live()
+        for record in conversations.listed():
+            if record not in live and time.time() - record.last_seen >= board.stale_after:
+                conversations.edit(record.id).has_ended = True
+    oldest = time.time() - max(_RECORDS_KEPT_FOR, board.stale_after)
+    kept = {storage.file_name(record.id) for record in conversations.listed()}
+    kept |= {work.file_name(path) for record in live for path in record.files}
+    beats = (f"beats/{owner}" for owner in storage.names_in(checkout.local("beats")))
+    for folder in (f"conversations.{records.PAST}", work.FOLDER, "looks", "pathspecs", *beats):
+        _remove_older(checkout.local(folder), oldest, kept)
+    kept.update(storage.names_in(checkout.local(f"conversations.{records.PAST}")))
+    _remove_older(checkout.local("conversations"), oldest, kept)
+    catalog.prune(checkout, board.keep_saves)
+
+
+def _remove_older(folder: str, oldest: float, kept: set[str]) -> None:
+    for name in set(storage.names_in(folder)) - kept:
+        if storage.changed_at(f"{folder}/{name}") / 1e9 < oldest:
+            storage.remove(f"{folder}/{name}")
+    try:
+        os.rmdir(folder)
+    except OSError:
+        pass

@@ -1,0 +1,107 @@
+"""Making a save: a copy named by its content, then a line in the log that says what it is.
+
+Neither is ever changed in place, so a kill or a full disk costs only the save being made.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from _blake2 import blake2b  # `hashlib` would load OpenSSL.
+from _json import encode_basestring_ascii
+
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.git.checkout import Checkout
+
+Version = tuple[str, int, int]  # A copy's name, the file's mode, and its size.
+
+FORMAT = 1
+LARGEST_FILE = 5 << 20
+MOST_FILES_A_CALL = 1000
+MOST_BYTES = 256 << 20
+
+# Why a version is in the log: a call left it, it was found with no author, or it is being lost.
+LEFT, FOUND, REPLACED = "left", "found", "replaced"
+
+
+class NotSaved(Exception):
+    pass
+
+
+def name_of(content: bytes) -> str:
+    return blake2b(content, digest_size=16).hexdigest()
+
+
+def save_id(worktree: str, path: str, version: Version) -> str:
+    """The same for one version of one file, however often it is logged."""
+    return name_of(os.fsencode(f"{worktree}\0{path}\0{version[0]}\0{version[1]}"))[:10]
+
+
+def read_version(path: str) -> tuple[Version, bytes] | None:
+    """None unless it is a file or a symlink. A symlink's content is its target."""
+    try:
+        found = os.lstat(path)
+        if stat.S_ISLNK(found.st_mode):
+            content = os.fsencode(os.readlink(path))
+        elif not stat.S_ISREG(found.st_mode):
+            return None
+        elif found.st_size > LARGEST_FILE:
+            raise NotSaved(f"a save holds at most {LARGEST_FILE >> 20} MiB")
+        else:
+            with open(path, "rb", buffering=0) as file:
+                content = file.readall()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise NotSaved(error.strerror) from None
+    return (name_of(content), found.st_mode, len(content)), content
+
+
+class Saves:
+    """This user's saves of one repository."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.folder = checkout.local(f"saves/{os.getuid()}")
+        self.log = f"{self.folder}/log"
+        self.bytes_added = 0
+
+    def copy_of(self, version: Version) -> str:
+        return f"{self.folder}/copies/{version[0]}"
+
+    def has(self, version: Version) -> bool:
+        found = storage.signature(self.copy_of(version))
+        return found is not None and found[2] == version[2]
+
+    def lock(self, shared: bool) -> storage.Lock:
+        """Saving shares it and pruning does not, so that no new line names a pruned copy."""
+        self._require_private_folder()
+        return storage.Lock(f"{self.folder}/lock", shared)
+
+    def add(self, version: Version, content: bytes | None, **facts: str) -> None:
+        """Without `content`, it only logs once more a version that is saved already."""
+        copy, mode, size = version
+        texts = "".join(f', "{key}": {encode_basestring_ascii(v)}' for key, v in facts.items())
+        numbers = f'"format": {FORMAT}, "at": {time.time()}, "mode": {mode}, "size": {size}'
+        # The first newline ends a line that a full disk cut short.
+        line = f'\n{{{numbers}, "copy": "{copy}"{texts}}}\n'.encode()
+        try:
+            with self.lock(shared=True):
+                if content is not None and not self.has(version):
+                    storage.replace(self.copy_of(version), content)
+                    self.bytes_added += size
+                storage.put(self.log, line, os.O_APPEND)
+        except OSError as error:
+            raise NotSaved(error.strerror) from None
+
+    def _require_private_folder(self) -> None:
+        if not os.path.lexists(self.folder):
+            os.makedirs(self.folder, 0o700, exist_ok=True)
+        found = os.lstat(self.folder)
+        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+            raise NotSaved(f"{self.folder} is not this user's own folder")
+        if found.st_mode & 0o077:
+            os.chmod(self.folder, 0o700)

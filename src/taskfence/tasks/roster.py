@@ -1,0 +1,51 @@
+"""The conversations that have not ended, and their uncommitted files."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from taskfence.core.authorship import Author
+from taskfence.guards.checkouts import GuardedCheckout
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`files` are absolute."""
+
+    author: Author
+    checkout: str
+    files: list[str]
+
+    @property
+    def paths(self) -> list[str]:
+        """From its checkout's root, unless they lie elsewhere."""
+        return [file.removeprefix(f"{self.checkout}/") for file in self.files]
+
+    def as_json(self) -> dict[str, object]:
+        return author_as_json(self.author) | {
+            "checkout": self.checkout or None,
+            "paths": self.paths,
+        }
+
+
+def roster(guarded: GuardedCheckout) -> list[Entry]:
+    authors = guarded.authors
+    files: dict[str, list[str]] = defaultdict(list)
+    records = authors.conversations.live()
+    written = sorted({path for record in records for path in record.files})
+    for path, found in authors.of(written, verified=True).items():
+        for author in found:
+            files[author.conversation] += [] if author.is_pending else [path]
+    return [
+        Entry(authors.conversations.as_author(record), record.stands_in, files[record.id])
+        for record in records
+    ]
+
+
+def author_as_json(author: Author) -> dict[str, object]:
+    return {
+        "id": author.conversation,
+        "name": author.name or None,
+        "client": author.client,
+        "state": author.state,
+        "prompt": author.prompt or None,
+    }

@@ -1,0 +1,115 @@
+"""Whoever destroys an author's work, the author is told and can restore it."""
+
+import errno
+
+import pytest
+from conversations import Conversation, let_the_file_clock_tick, script
+from support import Repo
+
+from taskfence.system import storage
+
+API, UI = "src/api/routes.py", "src/ui/app.js"
+WORK = "an hour's work\n"
+
+
+def restores(victim, told, repo, path=API):
+    victim.follow(told, "taskfence restore")
+    return repo.read(path) == WORK and victim.news() == ""
+
+
+@pytest.mark.parametrize("harm", [f"date > {API}", f"rm {API}", "git checkout -q ."])
+def test_anothers_script(plain, one, two, harm):
+    one.write(API, WORK)
+    told = two.run(script(harm))
+    assert f"{API} changed while your command ran" in told and "restore" not in told
+    two.run(script(harm.replace("date", "echo twice") + "; true"))
+    told = one.news()
+    assert "conversation two ran a command" in told and "If your person" not in told
+    assert restores(one, told, plain)
+
+
+def test_while_the_victim_runs_a_script_or_after_a_declined_one(plain, one, two):
+    one.write(API, WORK)
+    assert one.before("pytest") == ""
+    assert API in two.run(script(f"date > {API}"))
+    told = one.after("pytest")
+    assert "both you and" in told and restores(one, told, plain)
+    assert one.before("make") == one.write_denial(API) == ""  # Both are declined.
+    two.run(script(f"date > {API}"))
+    assert restores(one, one.prompt(), plain)
+
+
+def test_from_another_checkout(plain, one):
+    plain.git("worktree", "add", "-q", "../theirs")
+    inside = Conversation(tree := Repo(plain.path.parent / "theirs"), "inside")
+    inside.write(API, WORK)
+    one.run(script(f"date > {tree.path / API}"))
+    assert restores(inside, inside.news(), tree)
+
+
+def test_what_a_person_does(plain, one):
+    one.write(API, "a draft\n")
+    plain.write({API: WORK})
+    assert one.news() == ""
+    plain.git("checkout", "-q", ".")
+    told = one.news()
+    assert "If your person did this, leave it" in told and restores(one, told, plain)
+    plain.sh("git switch -qc elsewhere && git commit -qam x && git switch -q main")
+    assert one.news() == ""
+
+
+def test_a_loss_is_told_though_another_has_edited_the_file_since(plain, one, two):
+    one.write(API, WORK), one.stop()
+    plain.git("checkout", "-q", ".")
+    assert two.edit(API) == ""
+    assert "is gone" in one.prompt()
+
+
+def test_many_files_come_back_with_one_command(plain, one, two):
+    names = [f"src/new/{number}.py" for number in range(25)]
+    one.run(script("mkdir src/new; " + "; ".join(f"echo {name} > {name}" for name in names)))
+    two.edit(UI), two.run(script("rm -r src/new; echo x >> " + UI))
+    one.follow(one.news(), "taskfence restore")
+    assert [plain.read(name) for name in names] == [f"{name}\n" for name in names]
+    assert plain.read(UI).endswith("x\n")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"sed -i s/export/import/ {UI}",
+        f"echo x > f.tmp && mv f.tmp {UI}",
+        "git merge -q --squash side",
+        script,
+    ],
+)
+def test_a_bystander_is_not_blamed(shop, ana, bob, command):
+    shop.git("switch", "-qc", "side")
+    shop.commit({UI: "side\n", "src/ui/new.js": ""}, hooks=False)
+    shop.git("switch", "-q", "main")
+    assert ana.before("make") == ""
+    bob.run(script(f"date > {UI}") if command is script else command)
+    assert ana.after("make") == ""
+    assert not ana.may_run(f"git restore {UI}")
+
+
+def test_a_write_that_waited_at_its_prompt(shop, ana, bob):
+    assert bob.write_denial(UI) == ana.before("make") == ""
+    let_the_file_clock_tick()
+    shop.write({UI: "approved at last\n"})
+    assert ana.after("make") == ""
+
+
+def test_a_stray_write_holds_nothing_against_the_owner(shop, ana, bob):
+    ana.run(script(f"date > {UI}"))
+    assert bob.write(UI) == ""
+
+
+def test_a_full_disk_is_said(plain, one, monkeypatch):
+    def refuse(*_arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    one.news()
+    monkeypatch.setattr(storage, "put", refuse)
+    assert "could not check what your command changed" in one.run(script(f"date > {API}"))
+    assert f"no copy of {API} was saved: No space left" in one.write(API)
