@@ -61,7 +61,7 @@ def change_at_random(dice, tree, side):
 
 
 def commit_all(tree):
-    tree.sh("git add -A && git commit -q --allow-empty -m Work")
+    tree.sh(f"git add -A && git commit -q --allow-empty -m {tree.path.name}")
 
 
 def really_merged(tree, ours, theirs):

@@ -24,19 +24,23 @@ _COMMAND = (
 )
 
 
-def follow(checkout: Checkout, project: Project, tree: Tree) -> None:
+def follow(checkout: Checkout, project: Project) -> None:
     """Where `init` has run, makes git ask the driver about the files of the project's rules.
 
     Git may ask about more than those, since the driver looks each file up again.
     """
     if os.path.exists(f"{checkout.common_dir}/{LAUNCHER}"):
+        # Even with no rule yet: a rebase reads the config before its hook can add to it.
+        if config.value(checkout.git, DRIVER_KEY) != _COMMAND:
+            config.set_local(checkout.git, DRIVER_KEY, _COMMAND)
         driven = (rule.pattern for rule in project.merge_rules if rule.kind in DRIVEN_KINDS)
-        shapes = (shape for pattern in driven for shape in tree.compile(pattern).shapes)
+        shapes = (shape for pattern in driven for shape in Tree().compile(pattern).shapes)
         _serve(checkout, [line for shape in shapes for line in _lines(shape)])
 
 
 def remove(checkout: Checkout) -> None:
     _serve(checkout, [])
+    config.unset_local(checkout.git, DRIVER_KEY, _COMMAND)
 
 
 def _serve(checkout: Checkout, lines: list[bytes]) -> None:
@@ -48,16 +52,12 @@ def _serve(checkout: Checkout, lines: list[bytes]) -> None:
     # Ours go first, so that a line of the user's own in this file has the last word.
     users = b"".join(row for row in rows if not row.rstrip().endswith((_NAMING, _HEADING)))
     after = b"".join(line + b"\n" for line in ([_HEADING, *lines] if lines else [])) + users
-    if lines and config.value(checkout.git, DRIVER_KEY) != _COMMAND:
-        config.set_local(checkout.git, DRIVER_KEY, _COMMAND)
     if after == (before or b""):
         return
     if after:
         storage.publish(file, after)
     else:
         storage.remove(file)
-    if not lines:
-        config.unset_local(checkout.git, DRIVER_KEY, _COMMAND)
 
 
 def _lines(shape: Shape) -> list[bytes]:

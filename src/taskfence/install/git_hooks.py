@@ -19,6 +19,8 @@ from taskfence.install import files, launcher
 from taskfence.system import storage
 
 GUARDED = ("pre-commit", "prepare-commit-msg", "pre-applypatch", "pre-push")
+# These only bring the merge driver up to date sooner, so no hook of the user's is moved for them.
+_FOLLOWING = ("post-commit", "post-merge", "pre-rebase")
 
 _ALWAYS_FORWARDED = (
     *GUARDED,
@@ -77,12 +79,16 @@ def _install_in_place(hooks: Path) -> list[str]:
             moved.parent.mkdir(exist_ok=True)
             path.rename(moved)
         warnings += _write_shim(path, hook)
+    for hook in _FOLLOWING:
+        path = Path(hook_files.slot(str(hooks), hook))
+        if is_shim(path) or not os.path.lexists(path):
+            warnings += _write_shim(path, hook)
     return warnings
 
 
 def _uninstall_in_place(hooks: Path) -> list[str]:
     twin, warnings, homes = _twin(hooks), [], {}
-    for hook in GUARDED:
+    for hook in (*GUARDED, *_FOLLOWING):
         homes[hook] = Path(hook_files.slot(str(hooks), hook))
         for path in filter(is_shim, (hooks / hook, hooks / f"{hook}.legacy")):
             warnings += _remove_shim(path, hook)
@@ -148,9 +154,15 @@ def _remove_override(checkout: Checkout) -> None:
         Path(checkout.common_dir, file).unlink(missing_ok=True)
 
 
+def _shim(hook: str) -> bytes:
+    if hook in _FOLLOWING:
+        return launcher.shim(hook, GUARDED + _FOLLOWING, follows_rules=True)
+    return launcher.shim(hook, GUARDED)
+
+
 def _write_shim(path: Path, hook: str) -> list[str]:
     warnings = _save_edits(path, hook)
-    files.write(path, launcher.shim(hook, GUARDED), executable=True)
+    files.write(path, _shim(hook), executable=True)
     return warnings
 
 
@@ -161,7 +173,8 @@ def _remove_shim(path: Path, hook: str) -> list[str]:
 
 
 def _save_edits(path: Path, hook: str) -> list[str]:
-    if not path.is_symlink() and files.read(path) in (None, launcher.shim(hook, GUARDED)):
+    only_forwarding = launcher.shim(hook, GUARDED)
+    if not path.is_symlink() and files.read(path) in (None, _shim(hook), only_forwarding):
         return []
     saved = files.set_aside(path, path.parent)
     return [f"{path} was not as this taskfence writes it, so it is kept as {saved.name}."]

@@ -9,7 +9,7 @@ from taskfence.core import layout
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.text import command, listed, owner_name, paragraphs
 from taskfence.errors import TaskfenceError
-from taskfence.git import config, working_tree
+from taskfence.git import config, merge_driver, working_tree
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.install.project import Found, find_or_draft
@@ -35,6 +35,7 @@ def init(folder: str, integrator: str, shared: Sequence[str], agents: Sequence[s
     config.set_local(checkout.git, "taskfence.branch", found.branch)
     worktree.exclude_worktrees(checkout, found.project.worktrees)
     launcher.install(checkout)
+    merge_driver.follow(checkout, found.project)
     warnings = _unused_options(found, integrator, shared) + git_hooks.install(checkout)
     plan.apply()
     for linked in checkout.linked_worktrees():

@@ -42,8 +42,9 @@ def uninstall(checkout: Checkout) -> None:
         file.unlink(missing_ok=True)
 
 
-def shim(hook: str, guarded: Iterable[str]) -> bytes:
-    return _render("git-hook", hook=hook, guarded=shlex.quote(" ".join(guarded))).encode()
+def shim(hook: str, guarded: Iterable[str], follows_rules: bool = False) -> bytes:
+    names, follow = shlex.quote(" ".join(guarded)), _render("follow-rules") * follows_rules
+    return _render("git-hook", hook=hook, guarded=names, follow=follow).encode()
 
 
 @cache

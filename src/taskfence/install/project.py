@@ -12,8 +12,10 @@ from taskfence.core import layout
 from taskfence.core.contracts import Project
 from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError, broken_contracts
-from taskfence.git import config, objects, refs
+from taskfence.git import config, objects, refs, working_tree
 from taskfence.git.checkout import Checkout
+from taskfence.git.process import Git
+from taskfence.install.merge_rules import proposed_rules
 from taskfence.install.people import integrator_addresses
 from taskfence.store.contracts.reader import ContractReader, File
 from taskfence.store.sources import Sources
@@ -49,7 +51,7 @@ people = {{ {people} }}
 # setup = ["npm ci"]         # runs in every new worktree
 # unowned = "deny"           # only the integrator writes what nobody has claimed
 # remote = "origin"          # share claims with other machines
-"""
+{merge}"""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def _draft(checkout: Checkout, root: str, branch: str, integrator: str, shared: 
     values = {"branch": branch, "integrator": integrator, "shared": shared}
     lines = {key: tomli_w.dumps({key: value}) for key, value in values.items()}
     people = tomli_w.dumps({integrator: integrator_addresses(checkout, root)}).strip()
-    text = _TEXT.format(**lines, people=people)
+    merge = proposed_rules(working_tree.files_below(Git(root), ""))
+    text = _TEXT.format(**lines, people=people, merge=merge)
     data = os.fsencode(text)
     file = File(hashlib.sha256(data).hexdigest(), len(data), data)
     contracts = ContractReader(checkout).read({layout.PROJECT_FILE: file})

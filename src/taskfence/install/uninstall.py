@@ -3,6 +3,7 @@
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons.setup import AgentUninstalls
 from taskfence.core.text import paragraphs
+from taskfence.git import merge_driver
 from taskfence.git.checkout import require_checkout
 from taskfence.guards import identity
 from taskfence.install import clients, files, git_hooks, launcher, worktree
@@ -22,6 +23,7 @@ def uninstall(folder: str) -> Outcome:
         worktree.unequip(linked)
     warnings += git_hooks.uninstall(checkout)
     launcher.uninstall(checkout)
+    merge_driver.remove(checkout)
     text = paragraphs(
         "Removed taskfence's hooks, and put back what was there before.",
         *(f"Warning: {warning}" for warning in warnings),

@@ -51,12 +51,17 @@ def _change(node: Any, wanted: Any, others: list[Any]) -> None:
                 _change_member(node, key, value, versions)
             else:
                 node[key] = _copy(value, versions)
-        return
+    else:
+        _change_list(node, wanted, others)
+
+
+def _change_list(node: Any, wanted: list[Any], others: list[Any]) -> None:
     values, own, *tables = by_identity(wanted, *map(_plain, (node, *others)))
     theirs = [dict(zip(*pair, strict=True)) for pair in zip(tables, others, strict=True)]
     keys = list(own)
     for position in reversed([at for at, key in enumerate(keys) if key not in values]):
         del node[position], keys[position]
+    was_short = len(keys) < 2 and "\n" not in node.as_string()
     for position, (key, value) in enumerate(values.items()):
         versions = [table[key] for table in theirs if key in table]
         if key not in keys:
@@ -69,6 +74,10 @@ def _change(node: Any, wanted: Any, others: list[Any]) -> None:
             _change_member(node, position, value, versions)
             continue
         keys.insert(position, key)
+    if was_short:  # With no gap to copy, tomlkit leaves none after a comma, unless it appends.
+        items = list(node)
+        node.clear()
+        node.extend(items)
 
 
 def _change_member(node: Any, key: str | int, wanted: Any, versions: list[Any]) -> None:

@@ -67,7 +67,10 @@ def _compile(checkout: Checkout, sources: Sources) -> Compiled:
     table = state.table | state.news()
     store_table(checkout, pack(header, table))
     if not state.contracts.problems:
-        merge_driver.follow(checkout, state.project, state.tree)
+        try:
+            merge_driver.follow(checkout, state.project)
+        except TaskfenceError:  # A config that is locked or read-only must not stop a verdict.
+            pass
     return header, table.get
 
 
