@@ -158,6 +158,12 @@ def test_a_comment_is_never_dropped_for_the_other_sides():
         join("Pipfile", PYPROJECT, {"on the index": "ana's"}, {"on the index": "bob's"})
 
 
+def test_tomls_other_values():
+    base = 'list = ["m"]\nat = 1979-05-27T07:32:00Z\nlimit = nan\n'
+    ours, theirs = {'"m"': '"a"'}, {'"m"': '"b"', "-27": "-28"}
+    assert join("a.toml", base, ours, theirs) == edited(base, theirs | {'"m"': '"a", "b"'})
+
+
 def test_a_file_that_both_sides_add():
     assert set(keys.join("a.toml", b"a=1\n", b"", b"b=2\n").split()) == {b"a=1", b"b=2"}
     assert keys.join(".eslintrc", b'{"a": 1}', b"", b'{"b": 2}') == b'{"a": 1, "b": 2}'

@@ -38,7 +38,7 @@ class ScratchObjects:
 
     def commit_of(self, checkout: Checkout, parents: list[str], untracked: Collection[str]) -> str:
         """What `git add --all` and a commit would give, less any repository nested there."""
-        index = f"{self._folder}/index-{storage.file_name(checkout.root)}"
+        index = f"{tempfile.mkdtemp(dir=self._folder)}/index"
         with suppress(FileNotFoundError):
             shutil.copy2(f"{checkout.git_dir}/index", index)  # Git goes by its time too.
         git = checkout.git.with_env(**self._env, GIT_INDEX_FILE=index)

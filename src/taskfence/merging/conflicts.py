@@ -15,6 +15,8 @@ from taskfence.merging import numbers, trees
 from taskfence.merging.trees import Clash
 from taskfence.system import storage
 
+WORKERS = 4
+
 
 @dataclass(frozen=True)
 class Footprint:
@@ -106,11 +108,15 @@ class Work:
     @cached_property
     def changes(self) -> set[str]:
         """A file that it changed and changed back counts: another branch may hold that change."""
-        if not self.fork or self.commit == self.fork:
+        if not self.fork:
             return set()
-        paths = set(snapshots.changes(self._git, self.fork, self.commit))
-        if self._parents[0] != self.fork:
-            own = objects.paths_by_commit(self._git, "%H", self._parents[0], f"^{self.fork}", "--")
+        head, paths = self._parents[0], set(self._dirty)
+        # A commit of it all is slow to make, and only that shows which folders are gone.
+        has_deletions = any("D" in code for code in self._dirty.values())
+        if (tip := self.commit if has_deletions else head) != self.fork:
+            paths.update(snapshots.changes(self._git, self.fork, tip))
+        if head != self.fork:
+            own = objects.paths_by_commit(self._git, "%H", head, f"^{self.fork}", "--")
             paths.update(*(each for _, each in own))
         return paths
 

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Collection, Mapping
 
+from concurrent.futures import ThreadPoolExecutor
+
 from taskfence.core.board import Board
 from taskfence.core.layout import is_inside
 from taskfence.git.checkout import Checkout
 from taskfence.merging import files, trees, watch
-from taskfence.merging.conflicts import Comparison, Footprint, Work, comparison
+from taskfence.merging.conflicts import WORKERS, Comparison, Footprint, Work, comparison
 from taskfence.merging.trees import Clash
 from taskfence.merging.watch import CheckoutChanges, TrunkChanges
 from taskfence.messages.merges import NewConflict
@@ -31,12 +33,16 @@ def find(
     with comparison(here, board, trunk) as compared:
         bookmark, own = watch.bookmark_of(here), Work(compared, here)
         TrunkChanges(here, trunk).record(bookmark, own.trunk_changes)
-        found = {TRUNK: own.against_trunk}
-        for other in others:
+
+        def conflicts_with(other: CheckoutChanges) -> tuple[str, dict[str, Clash]]:
             start, work = other.begin_survey(), Work(compared, other.checkout)
             other.end_survey(start, work.changes)
             is_near = written.meets(Footprint.of(board, work.changes))
-            found[other.checkout.root] = compared.between(work, own) if is_near else {}
+            return other.checkout.root, compared.between(work, own) if is_near else {}
+
+        found = {TRUNK: own.against_trunk}
+        with ThreadPoolExecutor(WORKERS) as pool:
+            found.update(pool.map(conflicts_with, others))
         return [
             _described(compared, side, path, found[side][path])
             for side, path in _untold(here, conversation, paths, found)

@@ -9,10 +9,9 @@ from typing import Any
 from taskfence.core.board import Board
 from taskfence.git.checkout import Checkout
 from taskfence.merging.checkouts import all_checkouts
-from taskfence.merging.conflicts import Comparison, Footprint, Work, comparison
+from taskfence.merging.conflicts import WORKERS, Comparison, Footprint, Work, comparison
 from taskfence.store import code_key
 
-_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class _Surveyor:
 
     def run(self, here: Checkout) -> Survey:
         checkouts = all_checkouts(here)
-        with ThreadPoolExecutor(_WORKERS) as pool:
+        with ThreadPoolExecutor(WORKERS) as pool:
             works = list(pool.map(lambda each: Work(self._compared, each), checkouts))
             alone = dict(zip(works, pool.map(self._answer, works), strict=True))
             footprints = {work: Footprint(*each[1:]) for work, each in alone.items() if each}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
 from taskfence.core.board import Board
 from taskfence.core.merge_rules import DRIVEN_KINDS, NUMBERED, RUN, MergeRule
@@ -37,18 +38,19 @@ def merge(git: Git, board: Board | None, ours: str, theirs: str) -> Joined:
     joined = Joined(by_git.tree, {path: _clash(by_git, path) for path in by_git.stages})
     if board is None or not board.merge_rules:
         return joined
-    base = objects.merge_base(git, ours, theirs) or objects.empty_tree(git)
+    base = cache(lambda: objects.merge_base(git, ours, theirs) or objects.empty_tree(git))
     rules = {
         path: rule
         for path in (*by_git.changed_twice, *by_git.stages)
         if (rule := board.merge_rule(path)) and rule.kind in DRIVEN_KINDS
     }
-    clean = _blobs_of(git, rules.keys() - joined.conflicts.keys(), (ours, base, theirs))
+    unseen = rules.keys() - joined.conflicts.keys()
+    clean = _blobs_of(git, unseen, (ours, base(), theirs)) if unseen else {}
     for path, rule in rules.items():
         if blobs := clean.get(path) or joined.conflicts.get(path, Clash()).blobs:
             _apply(git, rule, path, blobs, joined)
     if any(kind == NUMBERED for kind, _ in board.merge_rules.values()):
-        for path, rival in _number_clashes(git, board, base, ours, joined.tree).items():
+        for path, rival in _number_clashes(git, board, base(), ours, joined.tree).items():
             joined.conflicts.setdefault(path, Clash(same_number_as=rival))
     return joined
 

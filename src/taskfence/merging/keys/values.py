@@ -46,7 +46,7 @@ def exact(value: Any) -> Hashable:
     """Equal only for the same data. Python itself takes 1, 1.0 and true for one value."""
     if isinstance(value, dict):
         return frozenset((key, exact(each)) for key, each in value.items())
-    return tuple(map(exact, value)) if isinstance(value, list) else repr(value)
+    return tuple(map(exact, value)) if isinstance(value, list) else f"{type(value)} {value}"
 
 
 def by_identity(*lists: Sequence[Any]) -> list[dict[Hashable, Any]]:
