@@ -10,7 +10,7 @@ from taskfence.core.tasks import Task
 from taskfence.core.text import composed, counted, listed, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import lock_files, objects, refs, working_tree, worktrees
-from taskfence.git.checkout import Checkout
+from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.git.process import Git, GitError
 from taskfence.guards.git.task_commits import follow_rename
 from taskfence.install.worktree import equip, exclude_worktrees
@@ -20,7 +20,7 @@ from taskfence.store.conversations import presence
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
-from taskfence.tasks import branches, checks, included_files, record_changes, running, stacks
+from taskfence.tasks import branches, checks, included_files, moving_edits, record_changes, running, stacks
 from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
 from taskfence.tasks.context import Context
 from taskfence.tasks.landings import past_landed_tasks
@@ -42,6 +42,8 @@ class _ReadyWorktree:
     base: str
     notes: list[str] = field(default_factory=list)
     stack: Stack | None = None
+    is_new: bool = False
+    moved: list[str] = field(default_factory=list)
 
 
 def start(context: Context, task_id: str, revision: str) -> Outcome:
@@ -70,6 +72,8 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
     if claim:
         claim.bind_conversation()
         _keep_name(context)
+    # Only now, since until the claim is written a failure removes the worktree.
+    ready.notes += _bring_edits(context, task, ready, is_owner=bool(claim))
     return _outcome(context, task, claim, ready)
 
 
@@ -132,7 +136,7 @@ def _make_worktree(state: State, task: Task, from_commit: str, undo: ExitStack) 
         undo.callback(_remove_if_empty, checkout, os.path.dirname(path))
         worktree = worktrees.add(checkout, path, task.branch)
         undo.callback(_discard, checkout, worktree)
-    return _ReadyWorktree(worktree, base, _edits_left_behind(checkout))
+    return _ReadyWorktree(worktree, base, is_new=True)
 
 
 def _require_adoptable(state: State, task: Task, holder: Checkout) -> None:
@@ -171,12 +175,31 @@ def _earlier_base(state: State, task: Task, tip: str) -> str:
     return task.record.get("base") or objects.merge_base(state.git, tip, state.trunk)
 
 
-def _edits_left_behind(checkout: Checkout) -> list[str]:
-    main = Git(checkout.main_root)
-    if not worktrees.has_working_tree(main) or not (dirty := working_tree.dirty_paths(main)):
-        return []
-    files = counted(len(dirty), "file")
-    return [f"The main checkout's uncommitted edits ({files}) did not come along."]
+def _bring_edits(context: Context, task: Task, ready: _ReadyWorktree, is_owner: bool) -> list[str]:
+    """From the main checkout, and from where the caller stands. Returns the notes."""
+    main, worktree = checkout_at(context.checkout.main_root), ready.worktree
+    sources = {each.root: each for each in (main, context.checkout) if each}
+    sources.pop(worktree.root, None)
+    board, notes = State(worktree).board, []
+    for source in filter(lambda each: worktrees.has_working_tree(each.git), sources.values()):
+        dirty = list(working_tree.dirty_paths(source.git))
+        its_own = moving_edits.in_paths_of(task.id, board, dirty)
+        moved = []
+        try:
+            if is_owner:
+                moved = moving_edits.move(source, worktree, board, context.actor, its_own)
+        except (TaskfenceError, OSError) as failure:  # The task has started all the same.
+            notes.append(f"Moving your edits failed, and none is lost: {failure}")
+        if moved:
+            notes.append(f"Moved your uncommitted edits there from {source.root}: {listed(moved)}.")
+        ready.moved += moved
+        left = [path for path in (dirty if ready.is_new else its_own) if path not in moved]
+        if left:
+            whose = f"{source.root}'s" if source.name else "The main checkout's"
+            files = counted(len(left), "file")
+            named = listed(sorted(left, key=lambda path: path not in its_own))
+            notes.append(f"{whose} uncommitted edits ({files}) did not come along: {named}.")
+    return notes
 
 
 def _run_setup(
@@ -221,6 +244,7 @@ def _outcome(context: Context, task: Task, claim: Claim | None, ready: _ReadyWor
         "branch": branch,
         "base": ready.base,
         "ports": ports,
+        "moved": ready.moved,
         "notes": ready.notes,
     }
     text = paragraphs(headline, numbers and f"Its ports: {numbers}.", *ready.notes)

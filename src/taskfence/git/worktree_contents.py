@@ -60,6 +60,19 @@ def untracked_matching(git: Git, patterns_file: str) -> list[str]:
     return [path for path in found.fields if not path.endswith("/")]  # Not nested repositories.
 
 
+def put_back(checkout: Checkout, paths: list[str]) -> None:
+    """Make these files as HEAD has them, and remove those that it lacks. Their edits are lost."""
+    if not paths:
+        return
+    git, committed = checkout.git, set(working_tree.committed_paths(checkout.git, ()))
+    from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    git.run("--literal-pathspecs", "reset", "-q", *from_input, stdin=nul_joined(paths))
+    known = nul_joined(path for path in paths if path in committed)
+    git.run("checkout-index", "--force", "-u", "-z", "--stdin", stdin=known)
+    for path in set(paths) - committed:
+        storage.remove(f"{checkout.root}/{path}")
+
+
 def unmerged_work(git: Git, trunk: str, tips: Iterable[str]) -> list[str]:
     """One line for each commit of `tips` whose work the integration branch lacks."""
     commits = (history.unmerged_commits(git, trunk, tip) for tip in dict.fromkeys(tips))

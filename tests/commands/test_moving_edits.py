@@ -1,0 +1,80 @@
+import os
+
+import pytest
+from conversations import Conversation
+from racing import git_wrapper
+from support import Repo
+
+ROUTES = "src/api/routes.py"
+
+
+@pytest.fixture
+def project(repo):
+    repo.commit({f"src/api/{name}.py": f"{name}\n" for name in ("old", "both", "staged")})
+    return repo.make_project(api={}, ui={"owner": "bob"})
+
+
+@pytest.fixture
+def agent(project):
+    agent = Conversation(project, "one")
+    agent.sh("taskfence claim api")
+    return agent
+
+
+def start(agent):
+    return agent.sh("taskfence start api --json")[0].json
+
+
+def status(checkout):
+    return checkout.git("status", "--porcelain", "-uall").out.splitlines()
+
+
+def test_ones_own_edits_come_along_and_the_rest_is_named(project, agent):
+    agent.sh(f"echo edited >> {ROUTES}; git add {ROUTES}; rm src/api/old.py; echo mine >> README.md")
+    agent.sh("mkdir 'src/api/a b'; echo run > 'src/api/a b/*.sh'; chmod +x src/api/a*/*.sh")
+    agent.sh("ln -s routes.py src/api/link")
+    agent.sh("echo first > src/api/staged.py; git add src/api/staged.py")
+    agent.sh("echo second > src/api/staged.py")
+    project.write({"src/api/persons.py": "by hand"})
+
+    started = start(agent)
+    worktree = Repo(started["path"])
+    assert sorted(started["moved"]) == ["src/api/a b/*.sh", "src/api/link", "src/api/old.py", ROUTES]
+    assert status(project) == [" M README.md", "MM src/api/staged.py", "?? src/api/persons.py"]
+    assert all(name in started["notes"][-1] for name in ("README", "staged.py", "persons.py"))
+    assert worktree.read("src/api/link") == "ROUTES = []\nedited\n"
+    assert os.access(worktree.path / "src/api/a b/*.sh", os.X_OK)
+    assert " D src/api/old.py" in status(worktree)
+    assert agent.sh("true")[1] == ""
+    assert worktree.json("who", ROUTES)["authors"]
+
+
+def test_an_edit_replaces_nothing_that_only_the_worktree_has(project, agent):
+    agent.sh(f"echo edited | tee -a {ROUTES} src/api/both.py src/api/new.py")
+    worktree = project.start("api", by="lead")
+    assert status(worktree) == []
+    worktree.commit({ROUTES: "committed there"}, hooks=False)
+    worktree.write({"src/api/both.py": "edited there"})
+    assert start(agent)["moved"] == ["src/api/new.py"]
+    assert status(project) == [" M src/api/both.py", f" M {ROUTES}"]
+    assert status(worktree) == [" M src/api/both.py", "?? src/api/new.py"]
+    assert worktree.read("src/api/both.py") == "edited there"
+
+
+def test_a_start_that_fails_moves_nothing(project, agent):
+    project.set_contracts({"setup": ["false"]})
+    agent.sh(f"echo edited >> {ROUTES}")
+    agent.sh("taskfence start api", code=2)
+    assert status(project) == [f" M {ROUTES}"]
+
+
+@pytest.mark.parametrize("verb", ["reset", "checkout-index"])
+def test_a_killed_start_loses_no_edit_and_the_next_completes_it(project, agent, verb, tmp_path):
+    agent.sh(f"echo edited | tee -a {ROUTES} src/api/new.py")
+    kill = f'"$GIT" "$@"; code=$?\ncase " $* " in *" {verb} "*) kill -9 $PPID;; esac\nexit $code'
+    env = agent.shell_env | git_wrapper(tmp_path / "killer", kill)
+    project.run("taskfence", "start", "api", env=env, code=-9)
+    worktree = Repo(start(agent)["path"])
+    assert status(project) == []
+    assert worktree.read(ROUTES) == "ROUTES = []\nedited\n"
+    assert worktree.read("src/api/new.py") == "edited\n"
