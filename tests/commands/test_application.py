@@ -37,6 +37,8 @@ def test_every_door_gives_a_worktree_the_same_variables(shop, tmp_path):
     worktree = Repo(started["path"])
     expected = shown(worktree)
     assert expected == "{PORT} {DB_PORT} 1 api\n".format(**started["ports"])
+    assert shop.task("api")["worktree"]["ports"] == started["ports"]
+    assert f"DB_PORT={started['ports']['DB_PORT']}" in shop.tf("status").out
     inherited = {"PORT": "3000", "TASKFENCE_TASK": "ui", "TASKFENCE_SLOT": "9"}
     assert (
         shop.run("taskfence", "run", "api", "--", "sh", "-c", SHOW, env=inherited).out == expected

@@ -5,6 +5,9 @@ from conversations import Conversation
 from racing import git_wrapper
 from support import Repo
 
+from taskfence.guards.authors import Authors
+from taskfence.guards.checkouts import GuardedCheckouts
+
 ROUTES = "src/api/routes.py"
 
 
@@ -30,7 +33,9 @@ def status(checkout):
 
 
 def test_ones_own_edits_come_along_and_the_rest_is_named(project, agent):
-    agent.sh(f"echo edited >> {ROUTES}; git add {ROUTES}; rm src/api/old.py; echo mine >> README.md")
+    agent.sh(
+        f"echo edited >> {ROUTES}; git add {ROUTES}; rm src/api/old.py; echo mine >> README.md"
+    )
     agent.sh("mkdir 'src/api/a b'; echo run > 'src/api/a b/*.sh'; chmod +x src/api/a*/*.sh")
     agent.sh("ln -s routes.py src/api/link")
     agent.sh("echo first > src/api/staged.py; git add src/api/staged.py")
@@ -39,14 +44,21 @@ def test_ones_own_edits_come_along_and_the_rest_is_named(project, agent):
 
     started = start(agent)
     worktree = Repo(started["path"])
-    assert sorted(started["moved"]) == ["src/api/a b/*.sh", "src/api/link", "src/api/old.py", ROUTES]
+    assert sorted(started["moved"]) == [
+        "src/api/a b/*.sh",
+        "src/api/link",
+        "src/api/old.py",
+        ROUTES,
+    ]
     assert status(project) == [" M README.md", "MM src/api/staged.py", "?? src/api/persons.py"]
     assert all(name in started["notes"][-1] for name in ("README", "staged.py", "persons.py"))
     assert worktree.read("src/api/link") == "ROUTES = []\nedited\n"
     assert os.access(worktree.path / "src/api/a b/*.sh", os.X_OK)
     assert " D src/api/old.py" in status(worktree)
     assert agent.sh("true")[1] == ""
-    assert worktree.json("who", ROUTES)["authors"]
+    guarded, file = GuardedCheckouts().require(started["path"]), str(worktree.path / ROUTES)
+    [author] = Authors(guarded.checkout, guarded.board).of([file], verified=True)[file]
+    assert author.conversation == "one"
 
 
 def test_an_edit_replaces_nothing_that_only_the_worktree_has(project, agent):
@@ -74,7 +86,9 @@ def test_a_killed_start_loses_no_edit_and_the_next_completes_it(project, agent, 
     kill = f'"$GIT" "$@"; code=$?\ncase " $* " in *" {verb} "*) kill -9 $PPID;; esac\nexit $code'
     env = agent.shell_env | git_wrapper(tmp_path / "killer", kill)
     project.run("taskfence", "start", "api", env=env, code=-9)
-    worktree = Repo(start(agent)["path"])
+    assert (project.path / ".worktrees/api/src/api/new.py").exists()
+    again = project.run("taskfence", "start", "api", "--json", env=agent.shell_env)
+    worktree = Repo(again.json["path"])
     assert status(project) == []
     assert worktree.read(ROUTES) == "ROUTES = []\nedited\n"
     assert worktree.read("src/api/new.py") == "edited\n"

@@ -185,6 +185,7 @@ def _worktree(worktree: Facts | None) -> Text:
         marks.append(f"{worktree['ahead']} ahead")
     if worktree["in_use"]:
         marks.append("in use")
+    marks += [f"{name}={port}" for name, port in worktree["ports"].items()]
     style = "yellow" if worktree["dirty"] else ""
     return _text(f"{worktree['short_path']} ({', '.join(marks)})", style)
 

@@ -20,7 +20,15 @@ from taskfence.store.conversations import presence
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
-from taskfence.tasks import branches, checks, included_files, moving_edits, record_changes, running, stacks
+from taskfence.tasks import (
+    branches,
+    checks,
+    included_files,
+    moving_edits,
+    record_changes,
+    running,
+    stacks,
+)
 from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
 from taskfence.tasks.context import Context
 from taskfence.tasks.landings import past_landed_tasks
@@ -32,6 +40,8 @@ from taskfence.tasks.task_worktrees import (
     usual_path,
     worktree_lock,
 )
+
+_Edits = list[tuple[Checkout, list[str]]]  # Each checkout's uncommitted paths.
 
 
 @dataclass
@@ -67,13 +77,14 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
         ready = _prepare(context, state, task, from_commit, undo)
         ready.stack = stacks.as_built(state, stack, ready.worktree)
         ready.notes += stacks.describe(state, task, ready.stack)
+        edits = _edits_outside(ready.worktree, checkout)
         claim = transact(checkout, lambda draft: _record(context, draft, task.id, ready))
         undo.pop_all()
     if claim:
         claim.bind_conversation()
         _keep_name(context)
     # Only now, since until the claim is written a failure removes the worktree.
-    ready.notes += _bring_edits(context, task, ready, is_owner=bool(claim))
+    ready.notes += _bring_edits(context, task, ready, edits, is_owner=bool(claim))
     return _outcome(context, task, claim, ready)
 
 
@@ -175,14 +186,25 @@ def _earlier_base(state: State, task: Task, tip: str) -> str:
     return task.record.get("base") or objects.merge_base(state.git, tip, state.trunk)
 
 
-def _bring_edits(context: Context, task: Task, ready: _ReadyWorktree, is_owner: bool) -> list[str]:
-    """From the main checkout, and from where the caller stands. Returns the notes."""
-    main, worktree = checkout_at(context.checkout.main_root), ready.worktree
-    sources = {each.root: each for each in (main, context.checkout) if each}
+def _edits_outside(worktree: Checkout, here: Checkout) -> _Edits:
+    """In the main checkout, and where the caller stands."""
+    sources = {each.root: each for each in (checkout_at(here.main_root), here) if each}
     sources.pop(worktree.root, None)
-    board, notes = State(worktree).board, []
-    for source in filter(lambda each: worktrees.has_working_tree(each.git), sources.values()):
-        dirty = list(working_tree.dirty_paths(source.git))
+    return [
+        (source, dirty)
+        for source in sources.values()
+        if worktrees.has_working_tree(source.git)
+        and (dirty := list(working_tree.dirty_paths(source.git)))
+    ]
+
+
+def _bring_edits(
+    context: Context, task: Task, ready: _ReadyWorktree, edits: _Edits, is_owner: bool
+) -> list[str]:
+    """Returns the notes."""
+    worktree, notes = ready.worktree, []
+    for source, dirty in edits:
+        board = State(worktree).board
         its_own = moving_edits.in_paths_of(task.id, board, dirty)
         moved = []
         try:

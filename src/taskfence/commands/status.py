@@ -10,7 +10,7 @@ from taskfence.core.tasks import Task
 from taskfence.git import log, working_tree, worktrees
 from taskfence.git.process import GitError
 from taskfence.merging.survey import Survey, quick_survey
-from taskfence.store import journal
+from taskfence.store import journal, slots
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
 from taskfence.store.state import State
@@ -127,7 +127,14 @@ def _worktree(state: State, task: Task) -> dict[str, Any]:
     worktree = state.worktree_of(task)
     if worktree is None:
         path = task.record["worktrees"][state.sources.clone]["path"]
-        return {"path": path, "missing": True, "dirty": False, "ahead": 0, "in_use": False}
+        return {
+            "path": path,
+            "missing": True,
+            "dirty": False,
+            "ahead": 0,
+            "in_use": False,
+            "ports": {},
+        }
     return {
         "path": worktree.root,
         "short_path": worktree.root.removeprefix(state.checkout.main_root + "/"),
@@ -135,4 +142,5 @@ def _worktree(state: State, task: Task) -> dict[str, Any]:
         "dirty": bool(working_tree.dirty_paths(worktree.git)),
         "ahead": log.commits_ahead(worktree.git, state.trunk) if state.trunk else 0,
         "in_use": worktrees.is_in_use(worktree, worktree.name),
+        "ports": slots.chosen_ports(worktree, state.board),
     }

@@ -38,7 +38,9 @@ def move(
     with Authors(source, board) as authors:
         sole_work = set(authors.sole_work_of(actor))
         own = [path for path in paths if f"{source.root}/{path}" in sole_work]
-        copied = [path for path in _copy_all(source, worktree, own) if _is_same(source, worktree, path)]
+        copied = [
+            path for path in _copy_all(source, worktree, own) if _is_same(source, worktree, path)
+        ]
         worktree_contents.put_back(source, copied)
         authors.moved([f"{source.root}/{path}" for path in copied], worktree)
     return copied
