@@ -17,7 +17,7 @@ from delivering import (
     squash_on_host,
     worked_on,
 )
-from support import Repo, claim_flags
+from support import Agent, Repo, claim_flags
 from task_support import hours_later
 
 PEOPLE = {"lead": ["test@example.org"]}
@@ -76,6 +76,16 @@ def test_a_task_with_more_to_come_stays(project, sign):
 
     assert closed_by_sync(project) == []
     project.tf("claim", "next", *claim_flags("src/api"), by="cy", code=1)
+
+
+def test_a_task_stays_until_its_owners_turn_is_over(project):
+    agent = Agent(worked_on(project), "one", owner="ana")
+    agent.send("UserPromptSubmit", prompt="Now the coupons")
+    squash(project, "task/api")
+    assert closed_by_sync(project) == []
+
+    agent.send("Stop")
+    assert closed_by_sync(project) == ["api"]
 
 
 def test_a_task_with_no_work_yet_stays(project):
