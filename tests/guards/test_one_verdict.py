@@ -76,6 +76,21 @@ def test_every_door_agrees(repo, seed):
     assert seen == {True, False}
 
 
+def test_they_agree_on_the_files_of_merge(repo):
+    rules = {"CHANGELOG.md": "union", "src/ui": "numbered", "**/*.json": "keys"}
+    repo.make_project(
+        {"merge": rules, "unowned": "deny"}, api={"owner": "ana"}, ui={"owner": "bob"}
+    )
+    tree, workspace = repo.start("api", by="ana"), taskfence.open(repo.path).workspace("api", "ana")
+    for path, expected in (
+        ("CHANGELOG.md", []),
+        ("src/ui/0001_new.sql", []),
+        (".claude/settings.json", ["policy_file"]),
+    ):
+        answers = doors_for_files(tree, workspace, path) | doors_for_commits(tree, path)
+        assert list(answers.values()) == [expected] * len(answers), (path, answers)
+
+
 def test_they_agree_in_a_stopped_merge(shop):
     tree, workspace = shop.start("api", by="ana"), taskfence.open(shop.path).workspace("api", "ana")
     tree.commit({"CHANGELOG.md": "while it was lent\n"}, hooks=False)

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git, nul_joined
-from taskfence.system import storage
 
 # Each of these would make git write in the git directory, run a hook, or refuse a file.
 _LEAVE_NO_TRACE = ("core.splitIndex=false", "core.hooksPath=/dev/null", "core.safecrlf=false")

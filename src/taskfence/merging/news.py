@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Collection, Mapping
-
 from concurrent.futures import ThreadPoolExecutor
 
 from taskfence.core.board import Board

@@ -13,7 +13,6 @@ from taskfence.merging.conflicts import WORKERS, Comparison, Footprint, Work, co
 from taskfence.store import code_key
 
 
-
 @dataclass(frozen=True)
 class Conflict:
     """`between` is two checkouts' folders, or one and the integration branch's name."""
