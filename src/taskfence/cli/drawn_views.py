@@ -22,6 +22,7 @@ from taskfence.core.text import counted, duration, listed, printable, printable_
 from taskfence.errors import TaskfenceError
 from taskfence.merging.survey import Survey
 from taskfence.messages.hints import with_hints
+from taskfence.messages.patterns import matches_only_at_depth
 
 Facts = dict[str, Any]
 
@@ -204,6 +205,7 @@ def _contract_warnings(facts: Facts) -> Iterator[str]:
         yield f"The contracts are not committed to {branch} yet, so other clones do not see them."
     if edited := facts["not_in_force"]:
         yield f"Edited, and not in force until committed to {branch}: {listed(edited)}"
+    yield from map(matches_only_at_depth, facts["shallow_patterns"])
 
 
 def _task_warnings(facts: Facts) -> Iterator[str]:

@@ -13,6 +13,7 @@ from taskfence.merging.survey import Survey, quick_survey
 from taskfence.store import journal, slots
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
+from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import open_requests
@@ -70,6 +71,7 @@ def board(context: Context) -> dict[str, Any]:
         **_conflicts(state),
         "contracts_committed": bool(state.sources.contracts_tree),
         "not_in_force": edits_not_in_force(state),
+        "shallow_patterns": shallow_patterns(state),
         "remote": state.project.remote or None,
         "synced_seconds_ago": time.time() - synced if synced and state.project.remote else None,
     }
