@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 from delivering import commit
-from support import Repo
+from support import Agent, Repo
 
 from taskfence.guards.agent.conflict_warnings import new_conflicts
 from taskfence.guards.checkouts import GuardedCheckouts
@@ -127,3 +127,12 @@ def test_nor_any_heavy_import(trees):
 
     assert "taskfence.merging.watch" in loaded
     assert [name for name in loaded if not name.startswith("taskfence.")] == []
+
+
+def test_it_reaches_the_model_after_a_shell_command(trees):
+    api, ui = trees
+    ui.write({"list.txt": "bob\n"})
+    ana = Agent(api, "s", owner="ana")
+
+    assert "list.txt, line 1, with task ui" in ana.sh("echo ana > list.txt")[1]
+    assert ana.sh("echo more >> list.txt")[1] == ""
