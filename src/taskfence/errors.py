@@ -6,6 +6,7 @@ from taskfence.core.text import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import TracebackType
     from typing import Any
 
     from taskfence.core.hints import Hint
@@ -39,6 +40,23 @@ class Refused(Exception):
         self.details = details
         self.reason: Reason | None = None
         self.hints: list[Hint] = []
+
+
+def broken_installation(error: BaseException) -> TaskfenceError | None:
+    """If `error` came of importing a module, which says nothing of the user's input."""
+    trace = error.__traceback__
+    while trace and not _is_importing_a_library(trace):
+        trace = trace.tb_next
+    if not trace and not isinstance(error, ImportError):
+        return None
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    return TaskfenceError(f"this installation is broken ({cause}). Reinstall taskfence.")
+
+
+def _is_importing_a_library(trace: TracebackType) -> bool:
+    frame = trace.tb_frame
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return frame.f_code.co_name == "<module>" and package not in ("taskfence", "__main__")
 
 
 def broken_contracts(problems: dict[str, str]) -> TaskfenceError:

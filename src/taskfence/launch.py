@@ -18,8 +18,10 @@ def main() -> None:
     is_hook = arguments[:1] == ["hook"] and arguments[1:] and "--help" not in arguments
     if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, *_MERGING_HOOKS, "env"):
         _exit_now(run_hook(arguments[1]))
-    from taskfence.cli.main import run
-
+    try:
+        from taskfence.cli.main import run
+    except Exception as error:
+        _exit_now(_report_if_broken(error, as_json="--json" in arguments))
     run()
 
 
@@ -31,6 +33,14 @@ def hook(bytecode_file: str = "") -> None:
 
 def run_hook(name: str) -> int:
     gc.disable()  # The process is about to end, and collecting would take a tenth of its time.
+    try:
+        return _dispatch(name)
+    except Exception as error:
+        code = _report_if_broken(error)
+        return 1 if name in CLIENTS else code  # At a stop, 2 would make the agent go on for ever.
+
+
+def _dispatch(name: str) -> int:
     if name in CLIENTS:
         from taskfence.guards.agent import hook as tool_hook
 
@@ -70,6 +80,21 @@ def _print_exports() -> int:
         print(f"taskfence: this checkout's variables are not set: {failure}", file=sys.stderr)
         return 2
     return 0
+
+
+def _report_if_broken(error: Exception, as_json: bool = False) -> int:
+    from taskfence.errors import broken_installation
+
+    if not (broken := broken_installation(error)):
+        raise error
+    if as_json:
+        import json
+
+        told = {"error": broken.cause, "hint": "", "message": str(broken), "hints": []}
+        print(json.dumps({"status": "error", **told}))
+    else:
+        print(f"taskfence: {broken}", file=sys.stderr)
+    return 2
 
 
 def _exit_now(code: int) -> None:

@@ -18,7 +18,7 @@ from taskfence.cli.plain_views import incident, owner
 from taskfence.commands.status import ENDED, next_steps
 from taskfence.commands.who import Node
 from taskfence.core.authorship import WORKING, Author
-from taskfence.core.text import counted, duration, listed, printable, printable_lines
+from taskfence.core.text import counted, duration, listed, printable, printable_lines, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.merging.survey import Survey
 from taskfence.messages.hints import with_hints
@@ -212,7 +212,7 @@ def _task_warnings(facts: Facts) -> Iterator[str]:
     for task in facts["tasks"]:
         name = task["id"]
         if escalation := task["escalation"]:
-            yield f"{name} is escalated and waits for a decision: {escalation['text']}"
+            yield f"{name} is escalated and waits for a decision: {quotation(escalation['text'])}"
         if task["worktree"] and task["worktree"]["missing"]:
             yield f"{name}'s worktree was moved or deleted by hand."
 
@@ -268,7 +268,7 @@ def _cell(counts: dict[frozenset[str], int], side: str, other: str) -> Text:
 
 def _request(request: Facts) -> str:
     what = request["path"] + (" (with a patch)" if request["has_patch"] else "")
-    return f"{request['by']} asks {request['to']} for {what}: {request['why']}"
+    return f"{request['by']} asks {request['to']} for {what}: {quotation(request['why'])}"
 
 
 def _arrangements(facts: Facts) -> Iterator[str]:

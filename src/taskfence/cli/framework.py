@@ -16,7 +16,7 @@ import click
 
 from taskfence.core.hints import Hint, hints_as_json, taskfence
 from taskfence.core.text import composed, printable, printable_lines
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
 from taskfence.store import journal
@@ -206,6 +206,6 @@ def _explained(error: Exception) -> TaskfenceError:
         return TaskfenceError(f"{place}{error.strerror or error}.", "Mend that, then try again.")
     if os.environ.get("TASKFENCE_DEBUG"):
         raise error
-    return TaskfenceError(
+    return broken_installation(error) or TaskfenceError(
         f"this is a bug in taskfence: {error!r}", "TASKFENCE_DEBUG=1 shows where; please report it."
     )

@@ -7,7 +7,7 @@ from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons.deliveries import MergeConflict, PatchDoesNotFit, PatchTouchesOtherPaths
 from taskfence.core.tasks import Task
-from taskfence.core.text import BLANK, command, listed, printable
+from taskfence.core.text import BLANK, command, listed, printable, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
@@ -117,7 +117,7 @@ def _requests_to(state: State, actor: Actor) -> list[dict[str, object]]:
 
 
 def _asked(request: dict[str, object]) -> str:
-    return f"{request['path']}, from {request['by']}: {request['why']}"
+    return f"{request['path']}, from {request['by']}: {quotation(str(request['why']))}"
 
 
 def _other(entry: Entry) -> str:
@@ -229,7 +229,7 @@ def _offer(task: Task) -> str:
 
 
 def _notes(task: Task) -> list[str]:
-    return [f"{note['by']}: {note['text']}" for note in task.record.get("notes", [])]
+    return [f"{note['by']}: {quotation(note['text'])}" for note in task.record.get("notes", [])]
 
 
 def _next_step(state: State, actor: Actor, own: list[Task], available: list[Task]) -> _Step:

@@ -1,6 +1,7 @@
 """`request`, the way out of every denial."""
 
 import codecs
+import re
 import time
 
 from taskfence.core.actor import Actor, generated_name
@@ -9,7 +10,7 @@ from taskfence.core.ownership import Fence
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
-from taskfence.core.text import BLANK, listed, paragraphs
+from taskfence.core.text import BLANK, listed, paragraphs, printable, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.process import GitError
@@ -31,6 +32,9 @@ from taskfence.tasks.requests import (
 
 MAX_PATCH_BYTES = 8 << 20
 
+_NO_PART_OF_A_DIFF = re.compile(
+    r"^(?![-+ \\]|@@ |$|diff |index |(old|new|new file|deleted file) mode \d+$)", re.MULTILINE
+)
 _SEE_REQUESTS = Hint("To see the open requests", taskfence("status"))
 
 
@@ -84,8 +88,13 @@ def show(context: Context, typed_path: str, task_id: str) -> Outcome:
     found = list(requests_for(State(context.checkout), path, task_id).values())
     if not found:
         raise refused(why.NoSuchRequest(path), _SEE_REQUESTS)
-    parts = (f"{each['by']} asks: {each['why']}\n{each.get('patch', '')}" for each in found)
-    return Outcome("open", paragraphs(*parts).rstrip("\n"), {"path": path, "requests": found})
+    return Outcome("open", paragraphs(*map(_shown, found)), {"path": path, "requests": found})
+
+
+def _shown(request: Request) -> str:
+    """The diff can still be applied. Any text around it is marked as the asker's."""
+    patch = _NO_PART_OF_A_DIFF.sub("> ", request.get("patch", "")).rstrip("\n")
+    return paragraphs(f"{printable(request['by'])} asks: {quotation(request['why'])}", patch)
 
 
 def withdraw(context: Context, typed_path: str, task_id: str) -> Outcome:

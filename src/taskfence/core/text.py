@@ -68,6 +68,11 @@ def cut_short(text: str, most: int) -> str:
     return words if len(words) <= most else words[: most - 3].rstrip() + "..."
 
 
+def quotation(text: str) -> str:
+    """All of somebody's words, on one line and in quotes, so that they cannot pass for ours."""
+    return f'"{printable(cut_short(text, len(text)))}"'
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 

@@ -102,9 +102,23 @@ def checkout_at(folder: str) -> Checkout | None:
         git_dir = os.path.realpath(marker) if os.path.islink(marker) else marker
     elif pointer := storage.read_line(marker).partition("gitdir: ")[2]:
         git_dir = os.path.realpath(os.path.join(folder, pointer))
+        if not os.path.exists(git_dir):
+            return _reconnected(folder)
     else:
         return None
     return Checkout(folder, git_dir) if os.path.lexists(f"{git_dir}/HEAD") else None
+
+
+def _reconnected(folder: str) -> Checkout | None:
+    """A worktree that moved with the project around it."""
+    from taskfence.git.moved import reconnect_worktrees
+
+    above, name = os.path.split(folder)
+    if not name or not (outer := next(checkouts_around(above), None)):
+        return None
+    reconnect_worktrees(outer.common_dir)
+    git_dir = storage.read_line(f"{folder}/.git").partition("gitdir: ")[2]
+    return checkout_at(folder) if os.path.exists(os.path.join(folder, git_dir)) else None
 
 
 def checkouts_around(folder: str) -> Iterator[Checkout]:

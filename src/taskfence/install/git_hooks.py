@@ -8,6 +8,7 @@ own, and pass each call on. An included file overrides `core.hooksPath`, so the 
 it is, and a tool that sets it again undoes nothing.
 """
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -33,6 +34,8 @@ _FORWARDED_ON_DEMAND = (
     *("pre-receive", "update", "proc-receive", "post-receive", "post-update"),
     *("p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
 )
+# Of the shims that earlier releases wrote, without the line that names the hook.
+_RELEASED_SHIMS = ("553d5443f021dadf05d2bca187f356eac4f5a430d30d64a0f054a6f8d1654e02",)
 _CONFIG = f"{FORWARDING}.config"
 _ABSOLUTE_CONFIG = f"{FORWARDING}.absolute.config"
 _INCLUDE = f"[include]\n\tpath = {_CONFIG}\n".encode()
@@ -49,7 +52,7 @@ def install(checkout: Checkout) -> list[str]:
 
 def uninstall(checkout: Checkout) -> list[str]:
     for place in ("", "worktrees/*/"):  # What the shims leave beside each index.
-        for marker in Path(checkout.common_dir).glob(f"{place}taskfence-judged.*"):
+        for marker in Path(checkout.common_dir).glob(f"{place}taskfence-judg*"):
             marker.unlink()
     hooks = Path(hook_files.default_folder(checkout))
     return _uninstall_forwarding(checkout) + _uninstall_in_place(hooks)
@@ -173,8 +176,10 @@ def _remove_shim(path: Path, hook: str) -> list[str]:
 
 
 def _save_edits(path: Path, hook: str) -> list[str]:
-    only_forwarding = launcher.shim(hook, GUARDED)
-    if not path.is_symlink() and files.read(path) in (None, _shim(hook), only_forwarding):
+    script = files.read(path)
+    nameless = (script or b"").replace(f"hook={hook}\n".encode(), b"")
+    is_released = hashlib.sha256(nameless).hexdigest() in _RELEASED_SHIMS
+    if not path.is_symlink() and (script in (None, _shim(hook)) or is_released):
         return []
     saved = files.set_aside(path, path.parent)
     return [f"{path} was not as this taskfence writes it, so it is kept as {saved.name}."]

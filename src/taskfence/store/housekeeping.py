@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _EVERY = 3600
 _RECORDS_KEPT_FOR = 30 * 86400
+_LEFTOVERS = ("calls", "looks", "pathspecs", "sources")
 
 
 def run_if_due(checkout: Checkout, board: Board, bytes_saved: int = 0) -> None:
@@ -43,10 +44,15 @@ def run(checkout: Checkout, board: Board) -> None:
     kept = {storage.file_name(record.id) for record in conversations.listed()}
     kept |= {work.file_name(path) for record in live for path in record.files}
     beats = (f"beats/{owner}" for owner in storage.names_in(checkout.local("beats")))
-    for folder in (f"conversations.{records.PAST}", work.FOLDER, "looks", "pathspecs", *beats):
+    for folder in (f"conversations.{records.PAST}", work.FOLDER, *_LEFTOVERS, *beats):
         _remove_older(checkout.local(folder), oldest, kept)
     kept.update(storage.names_in(checkout.local(f"conversations.{records.PAST}")))
     _remove_older(checkout.local("conversations"), oldest, kept)
+    _remove_older(checkout.local(f"conversations.{records.CURRENT}"), oldest, kept)  # Damaged.
+    for name in storage.names_in(checkout.local("")):  # What a kill left half done.
+        is_draft = name.endswith(".tmp") or name.startswith("index-")
+        if is_draft and storage.changed_at(checkout.local(name)) / 1e9 < oldest:
+            storage.remove(checkout.local(name))
     catalog.prune(checkout, board.keep_saves)
 
 

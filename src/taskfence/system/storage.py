@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import stat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,10 +81,35 @@ def changed_at(path: str) -> int:
 def open_in_folder(path: str, flags: int) -> int:
     """Open or create a file, and the folders above it."""
     try:
-        return os.open(path, flags | os.O_CREAT, 0o666)
+        descriptor = os.open(path, flags | os.O_CREAT, 0o666)
     except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        return os.open(path, flags | os.O_CREAT, 0o666)
+        make_folder(os.path.dirname(path))
+        descriptor = os.open(path, flags | os.O_CREAT, 0o666)
+    share_like_its_folder(path)
+    return descriptor
+
+
+def make_folder(path: str) -> None:
+    if path and not os.path.isdir(path):
+        make_folder(os.path.dirname(path))
+        os.makedirs(path, exist_ok=True)
+        share_like_its_folder(path)
+
+
+def share_like_its_folder(path: str) -> None:
+    """A folder that its group may write is shared between users, as git shares a repository.
+
+    The umask would keep what one of them makes there from the others.
+    """
+    try:
+        above = os.stat(os.path.dirname(path)).st_mode
+        if above & stat.S_IWGRP and not above & stat.S_ISVTX:
+            mode = os.lstat(path).st_mode
+            wanted = above & (0o077 if mode & stat.S_IXUSR else 0o066)
+            if wanted & ~mode and not stat.S_ISLNK(mode):
+                os.chmod(path, mode | wanted)
+    except OSError:  # It is another user's, who has shared it already.
+        pass
 
 
 def put(path: str, data: bytes, flags: int = os.O_TRUNC) -> None:

@@ -15,6 +15,7 @@ from taskfence.core.ownership import Fence
 from taskfence.core.reasons import deliveries as why
 from taskfence.core.records import Request
 from taskfence.core.tasks import INTEGRATION_SUBJECT, Task
+from taskfence.core.text import quotation
 from taskfence.errors import Refused
 from taskfence.git import history, objects
 from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
@@ -122,7 +123,8 @@ class Assembly:
 
     def _show(self, request: Request) -> None:
         progress, lines = self._context.progress, request["patch"].splitlines()
-        progress(f"patch to {request['path']}, requested by {request['by']}: {request['why']}")
+        reason = quotation(request["why"])
+        progress(f"patch to {request['path']}, requested by {request['by']}: {reason}")
         for line in lines[:_MOST_PATCH_LINES]:
             progress(f"  | {line.expandtabs()}")
         if len(lines) > _MOST_PATCH_LINES:

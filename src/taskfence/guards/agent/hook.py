@@ -8,7 +8,7 @@ import sys
 from taskfence.clients import AFTER, BEFORE, CLIENTS, PROMPT, START, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import paragraphs, printable_lines
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
 
@@ -113,6 +113,8 @@ def _cause(error: BaseException) -> str:
 
     if isinstance(error, TaskfenceError):
         return str(error)
+    if isinstance(error, Exception) and (broken := broken_installation(error)):
+        return str(broken)
     cause, purpose = f"this is a bug in taskfence: {error!r}", "To find out more"
     if isinstance(error, OSError):
         cause = str(error)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from taskfence.core.actor import Actor
 from taskfence.core.text import printable_lines
@@ -25,9 +26,10 @@ if TYPE_CHECKING:
 
     Callers = list[tuple[Actor, Call | None]]
 
-# Beside the index. The launcher reads these two, and skips prepare-commit-msg if they still match.
-_JUDGED_INDEX = "taskfence-judged.index"
-_JUDGED_BY = "taskfence-judged.pid"
+# Beside the index, followed by git's process id. A shim skips prepare-commit-msg if the index is
+# still the one that passed.
+_JUDGING, _JUDGED = "taskfence-judging.", "taskfence-judged."
+_PINS_KEPT_FOR_NS = 3600 * 10**9
 
 
 def run(hook: str) -> int:
@@ -38,10 +40,11 @@ def run(hook: str) -> int:
 
             check_receive(checkout, _input_lines())
         elif not operations.is_replaying(checkout, hook):
-            marker = _pin_index() if hook in ("pre-commit", "pre-merge-commit") else ""
-            _guard_clone(hook, checkout)
-            if marker:
-                storage.write(marker, b"%d\n" % _git_process())
+            index = os.environ.get("GIT_INDEX_FILE")
+            if index and hook in ("pre-commit", "pre-merge-commit"):
+                _guard_and_pin(hook, checkout, index)
+            else:
+                _guard_clone(hook, checkout)
     except (Refused, TaskfenceError, OSError) as error:
         print(f"taskfence: {printable_lines(str(error))}", file=sys.stderr)
         return 1 if isinstance(error, Refused) else 2
@@ -118,22 +121,29 @@ def _note_commit(checkout: Checkout, actor: Actor, call: Call | None) -> None:
         calls.use(checkout, call)
 
 
-def _pin_index() -> str:
+def _guard_and_pin(hook: str, checkout: Checkout, index: str) -> None:
     """Git replaces an index by renaming, so a hard link shows whether it is still this one.
 
-    Returns the file in which to say that it passed, or nothing if it cannot be pinned.
+    Each git process has its own link: another commit may be judged at the same moment.
     """
-    if not (index := os.environ.get("GIT_INDEX_FILE")):
-        return ""
-    folder = os.path.dirname(index)
-    link, marker = os.path.join(folder, _JUDGED_INDEX), os.path.join(folder, _JUDGED_BY)
-    storage.remove(marker)
-    storage.remove(link)
+    folder, process = os.path.dirname(index) or ".", _git_process()
+    judging, judged = (f"{folder}/{state}{process}" for state in (_JUDGING, _JUDGED))
+    for name in storage.names_in(folder):  # A commit that failed halfway leaves its link behind.
+        pin = f"{folder}/{name}"
+        if name.startswith((_JUDGING, _JUDGED)) and (
+            pin in (judging, judged) or time.time_ns() - storage.changed_at(pin) > _PINS_KEPT_FOR_NS
+        ):
+            storage.remove(pin)
     try:
-        os.link(index, link)
+        os.link(index, judging)
     except OSError:
-        return ""
-    return marker
+        pass  # Then the commit is judged twice.
+    try:
+        _guard_clone(hook, checkout)
+        if os.path.exists(judging):
+            os.replace(judging, judged)
+    finally:
+        storage.remove(judging)
 
 
 def _git_process() -> int:

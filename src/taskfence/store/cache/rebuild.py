@@ -44,6 +44,10 @@ def _refreshed(checkout: Checkout) -> Compiled:
     table = stored_table(checkout)
     if table and table.is_current():  # Whoever held the lock has done the work.
         return table.header, table.get
+    if table is None:  # As after a move, since a table is made for one place.
+        from taskfence.git.moved import reconnect_worktrees
+
+        reconnect_worktrees(checkout.common_dir)
     sources = Sources(checkout)
     if not sources.has_project:
         return _NO_PROJECT

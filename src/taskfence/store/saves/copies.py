@@ -99,6 +99,7 @@ class Saves:
 
     def _require_private_folder(self) -> None:
         if not os.path.lexists(self.folder):
+            storage.make_folder(os.path.dirname(self.folder))
             os.makedirs(self.folder, 0o700, exist_ok=True)
         found = os.lstat(self.folder)
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
