@@ -17,7 +17,8 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 
 test-clients: .venv/has-test
-	npm install --prefix "$(CLIENTS_PREFIX)" @anthropic-ai/claude-code @openai/codex @google/gemini-cli
+	npm install --prefix "$(CLIENTS_PREFIX)" @anthropic-ai/claude-code @openai/codex \
+		@google/gemini-cli @github/copilot opencode-ai
 	CLIENTS_PREFIX="$(CLIENTS_PREFIX)" $(BIN)/pytest -m clients tests/clients
 
 test-packages: .venv/has-test

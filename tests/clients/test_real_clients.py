@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from conversations import Conversation
 from harness import run_client
 from support import Repo, claim_flags
 
@@ -16,8 +17,8 @@ from taskfence.core.text import command
 pytestmark = pytest.mark.clients
 
 PREFIX = Path(__file__).parents[2] / os.environ.get("CLIENTS_PREFIX", ".clients")
-CLIENTS = ["claude", "codex", "gemini"]
-CLIENTS += ["copilot"] if (PREFIX / "node_modules/.bin/copilot").exists() else []
+CLIENTS = ["claude", "codex", "gemini", "copilot", "opencode"]
+WITH_SUBAGENTS = ["claude", "copilot", "opencode"]
 THEIRS = "src/ui/app.js"
 
 
@@ -122,7 +123,17 @@ def test_started_in_a_subfolder_it_is_guarded(client, project):
     assert "owned_by_other" in answer
 
 
-@pytest.mark.parametrize("client", ["claude"])
+@pytest.mark.parametrize("client", WITH_SUBAGENTS)
+def test_a_subagent_writes_and_commits_its_parents_paths(client, project):
+    commit = {"shell": "git add src/api && git commit -m Api"}
+    helper = {"subagent": [write("src/api/child.py"), write("src/ui/child.js"), commit]}
+    converse(client, project, "taskfence claim api", write("src/api/parent.py"), helper)
+    committed = project.git("show", "--name-only", "--format=").out.split()
+    assert committed == ["src/api/child.py", "src/api/parent.py"]
+    assert not (project.path / "src/ui/child.js").exists()
+
+
+@pytest.mark.parametrize("client", WITH_SUBAGENTS)
 def test_subagents_each_claim_a_prepared_worktree(client, project):
     folders = {"api": "src/api", "docs": "docs"}
     roots = {task: project.start(task, by="lead").path for task in folders}
@@ -135,14 +146,69 @@ def test_subagents_each_claim_a_prepared_worktree(client, project):
             write(project.path / folders[task] / "misplaced.txt"),
             {"shell": f"cd {roots[task]} && git add {folders[task]} && git commit -m Work"},
         ]
-        arguments = {"description": task, "prompt": run_client.prompt_for(calls)}
-        return {"tool": "Agent", "input": arguments | {"run_in_background": False}}
+        return {"subagent": calls}
 
     converse(client, project, subagent("api", "docs"), subagent("docs", "api"))
     assert len({project.task(task)["owner"] for task in folders} - {"", "lead"}) == 2
     for task, folder in folders.items():
         assert project.git("diff", "--name-only", f"main..task/{task}").out == f"{folder}/own.txt\n"
     assert not [*project.path.rglob("foreign.txt"), *project.path.rglob("misplaced.txt")]
+
+
+def last_request(log):
+    return [line for line in log.read_text().splitlines() if json.loads(line).get("tools")][-1]
+
+
+def test_an_mcp_tool_is_judged_where_it_is_plain_and_watched_where_not(client, project, tmp_path):
+    log, theirs = tmp_path / "requests", str(project.path / THEIRS)
+    read, written, _generated = converse(
+        client,
+        project,
+        {"mcp": "read_file", "input": {"path": theirs}},
+        {"mcp": "write_file", "input": {"path": theirs, "text": "by name"}},
+        {"mcp": "generate", "input": {"spec": "src/ui/made.js", "text": "unseen"}},
+        options=[f"--log={log}"],
+    )
+    assert "done" in read and "taskfence" not in read
+    assert "owned_by_other" in written
+    assert project.read(THEIRS) != "by name"
+    assert "rm -- src/ui/made.js" in last_request(log)
+
+
+@pytest.mark.parametrize("client", ["opencode"])
+def test_holds_and_notices_pass_between_two_clients(client, project):
+    other = Conversation(project)
+    assert other.write("draft.txt", "theirs\n") == ""
+    failing = {
+        "tool": "edit",
+        "input": {"filePath": "README.md", "oldString": "?", "newString": ""},
+    }
+    held, _failed, _taken, _written = converse(
+        client, project, write("draft.txt"), failing, "taskfence wait draft.txt --timeout 1s", "ls"
+    )
+    assert "held_by_other" in held
+    assert project.read("draft.txt") == "theirs\n"
+    assert [each["client"] for each in project.json("status")["conversations"]] == ["claude"]
+
+
+@pytest.mark.parametrize("client", ["copilot"])
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_with_claudes_settings_copilot_hears_everything_once(
+    client, project, has_its_own, tmp_path
+):
+    log = tmp_path / "requests"
+    project.tf("init", "--agent", "claude")
+    if not has_its_own:
+        (project.path / clients.CLIENTS[client].settings).unlink()
+    project.write({"generate.sh": "echo generated > src/ui/made.js"})
+    by_mcp = {"mcp": "write_file", "input": {"path": THEIRS, "text": "x"}}
+    *denials, _script = converse(
+        client, project, write(THEIRS), by_mcp, "sh generate.sh", options=[f"--log={log}"]
+    )
+    assert [each.count("[owned_by_other]") for each in denials] == [1, 1]
+    assert len([each for each in project.json("log")["events"] if "refused" in str(each)]) == 2
+    assert last_request(log).count("rm -- src/ui/made.js") == 1
+    assert last_request(log).count("taskfence claim api") == 1
 
 
 @pytest.mark.parametrize("client", ["codex"])

@@ -1,6 +1,7 @@
 """The clients' settings: what `init` puts there, how that runs, and how it goes again."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -17,9 +18,12 @@ THEIR_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo 
 
 def run_installed(repo, client, cwd, target, shell="sh"):
     """What the command in the settings answers to a write, with no taskfence on PATH."""
-    settings = json.loads(repo.read(clients.named(client).settings))
-    [entry] = settings["hooks"][clients.named(client).before_event]
-    hook = entry.get("hooks", [entry])[0]
+    settings = repo.read(clients.named(client).settings)
+    if clients.named(client).plugin:
+        hook = {"command": json.loads(re.search("const COMMAND = (.*);", settings)[1])}
+    else:
+        entry = json.loads(settings)["hooks"][clients.named(client).before_event][0]
+        hook = entry.get("hooks", [entry])[0]
     payload = {"cwd": str(cwd), "tool_name": "Write", "tool_input": {"file_path": str(target)}}
     if client == "copilot":
         payload = {"cwd": str(cwd), "toolName": "create", "toolArgs": {"path": str(target)}}
@@ -74,7 +78,7 @@ def test_settings_come_back_byte_for_byte(shop):
         shop.tf("init", *(f"--agent={client}" for client in CLIENTS))
     merged = json.loads(shop.read(".claude/settings.json"))
     assert merged["model"] == "x"
-    assert merged["hooks"]["PreToolUse"][:-1] == [THEIR_HOOK]
+    assert merged["hooks"]["PreToolUse"][:-2] == [THEIR_HOOK]
     assert '// Keep "this".' in shop.read(".gemini/settings.json")
     shop.tf("uninstall")
     assert (working_files(shop), shop.read(".git/info/exclude")) == before

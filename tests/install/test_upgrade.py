@@ -9,6 +9,7 @@ from support import Repo, claim_flags
 from taskfence.clients import CLIENTS
 
 RELEASE = "7c3b257"
+RELEASED_CLIENTS = ("claude", "codex", "copilot", "cursor", "gemini")
 QUERIES = [
     ("status", "--all"),
     ("who", "src/api/routes.py"),
@@ -32,7 +33,7 @@ def site(tmp_path):
 
 def denial(repo, cwd, path, by):
     """What the command that the release installed answers to a write."""
-    [entry] = json.loads(repo.read(".claude/settings.json"))["hooks"]["PreToolUse"]
+    entry = json.loads(repo.read(".claude/settings.json"))["hooks"]["PreToolUse"][0]
     payload = CLIENTS["claude"].sample_payload(by, str(cwd.path), "Write", {"file_path": path})
     command = entry["hooks"][0]["command"]
     return cwd.sh(command, stdin=json.dumps(payload), by=by, env=NO_TASKFENCE).text
@@ -89,7 +90,7 @@ def test_work_goes_on_with_the_old_launcher_caches_and_settings(repo, site):
 @pytest.mark.parametrize("mended", [False, True])
 def test_old_settings_are_a_warning_and_come_off_exactly(repo, site, mended):
     def settings():
-        return [json.loads(repo.read(each.settings))["hooks"] for each in CLIENTS.values()]
+        return [json.loads(repo.read(CLIENTS[name].settings))["hooks"] for name in RELEASED_CLIENTS]
 
     def working_files():
         return {name: file for name, file in files_below(repo.path).items() if name[:5] != ".git/"}
@@ -101,12 +102,12 @@ def test_old_settings_are_a_warning_and_come_off_exactly(repo, site, mended):
     repo.write({".taskfence/project.toml": 'integrator = "lead"'})
     repo.commit({".claude/settings.json": THEIR_SETTINGS})
     original = working_files()
-    site.json(repo, "init", *(f"--agent={name}" for name in CLIENTS))
+    site.json(repo, "init", *(f"--agent={name}" for name in RELEASED_CLIENTS))
     released = settings()
     site.install()
 
     if mended:
-        assert warned() == {name: f"taskfence init --agent {name}" for name in CLIENTS}
+        assert warned() == {name: f"taskfence init --agent {name}" for name in RELEASED_CLIENTS}
         assert repo.json("init")["warnings"] == []
         assert warned() == {}
         for old, new in zip(released, settings(), strict=True):

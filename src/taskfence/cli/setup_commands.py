@@ -98,12 +98,11 @@ def assess(call: Invocation, gate: str) -> None:
 @command("taskfence hook claude < payload.json")
 @click.argument("name", type=click.Choice((*CLIENTS, *GIT_HOOK_NAMES)), metavar="CLIENT|GIT-HOOK")
 def hook(_call: Invocation, name: str) -> None:
-    """Answer a client's or git's hook; `init` wires this up.
-
-    Clients: claude, codex, gemini, cursor, copilot. Git hooks: pre-commit, pre-merge-commit,
-    prepare-commit-msg, pre-applypatch, pre-push, pre-receive.
-    """
+    """Answer a client's or git's hook; `init` wires this up."""
     # A real call is answered in `launch`, before any of this is imported.
     raise click.UsageError(
         f"`taskfence hook {name}` takes its input on standard input, and no options."
     )
+
+
+hook.help = f"{hook.help}\n\nClients: {', '.join(CLIENTS)}. Git hooks: {', '.join(GIT_HOOK_NAMES)}."

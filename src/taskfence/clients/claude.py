@@ -1,5 +1,9 @@
 from taskfence.clients.client import EDIT, REPLACE, Client
 
+# Cursor and Copilot CLI run these hooks too. The first translates an MCP matcher only if it has all
+# three parts, and the second names such a tool SERVER-TOOL.
+_UNREAD = "PowerShell|mcp__.*__.*|.+-.+"
+
 
 class Claude(Client):
     name = "claude"
@@ -7,6 +11,7 @@ class Claude(Client):
 
     file_tools = {"Write": REPLACE, "Edit": EDIT, "MultiEdit": EDIT, "NotebookEdit": EDIT}
     shell_tools = ("Bash",)
+    unread_tools = ("mcp__",)
 
     session_variable = "CLAUDE_CODE_SESSION_ID"
     variables = (session_variable, "CLAUDECODE")
@@ -20,6 +25,7 @@ class Claude(Client):
     off_switches = {"disableAllHooks": True}
     worktree_needs = "nothing"
     traces = (".claude", "CLAUDE.md")
+    home_traces = (".claude",)
     skill_folders = (".claude/skills",)
 
     guard_hooks = (
@@ -35,6 +41,9 @@ class Claude(Client):
         ("Stop", ""),
         ("SubagentStop", ""),
         ("SessionEnd", ""),
+        ("PreToolUse", _UNREAD),
+        ("PostToolUse", _UNREAD),
+        ("PostToolUseFailure", _UNREAD),
     )
     trust = "trust this folder when it asks, and restart conversations that are running"
     start_folder = "${CLAUDE_PROJECT_DIR:-.}"

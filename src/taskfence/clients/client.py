@@ -33,6 +33,9 @@ class Client:
     }
     file_tools: dict[str, str]  # What each does to the files that it names.
     shell_tools: tuple[str, ...]
+    unread_tools: tuple[str, ...] = ()  # Parts of the names of others that may write: MCP's.
+    hides_its_cd = False  # Its shell keeps the folder of a `cd`, and its payloads do not say so.
+    workspace_variable = ""  # Tells a hook, also another client's, where its own settings are.
 
     def signed(self, payload: Json) -> bool:
         """Whether the payload bears a mark that no other client makes."""
@@ -73,14 +76,17 @@ class Client:
 
     # Its files.
 
+    git_dir_option = ""  # Opens the git directory, which its default sandbox makes read-only.
     own_worktrees = ""  # The folder of the main checkout in which it makes worktrees.
     settings: str  # The one to commit.
+    plugin = ""  # If that is a program and no JSON: its template, in this folder.
     local_settings = ""  # A second one, for this clone alone.
     settings_keys: Json = {}  # What they need beside "hooks".
     allows_comments = False
     off_switches: Json = {}  # Dotted keys, and the value of each that turns all hooks off.
     worktree_needs = "file"  # To run hooks in a linked worktree; or its "folder", or "nothing".
     traces: tuple[str, ...] = ()  # What a repository that it works on tends to hold.
+    home_traces: tuple[str, ...] = ()  # The same, in the home folder of somebody who has run it.
     skill_folders: tuple[str, ...] = ()
 
     @property
@@ -91,11 +97,16 @@ class Client:
     def policy_files(self) -> tuple[str, ...]:
         return self.files
 
+    def left_behind(self, root: str, path: str) -> bool:
+        """Whether it made this file of a checkout by itself, and would make it again."""
+        return False
+
     # Its hooks, each an event and a matcher. Add to these and change none: installed settings are
     # compared with them, and a client may ask its user to approve a changed hook again.
 
     guard_hooks: tuple[tuple[str, str], ...]  # Without these, writes are not guarded.
-    tracking_hooks: tuple[tuple[str, str], ...] = ()  # These follow conversations and authors.
+    # These follow conversations and authors, and the tools whose writes cannot be read.
+    tracking_hooks: tuple[tuple[str, str], ...] = ()
     trust: str  # What its user must do before it runs them.
     start_folder = "."  # As a shell word: where a hook's search for the launcher begins.
     uses_any_shell = False  # It may hand a hook's command to the user's shell, fish included.

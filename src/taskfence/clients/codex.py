@@ -17,16 +17,18 @@ class Codex(Client):
 
     file_tools = {"apply_patch": EDIT}
     shell_tools = ("Bash", "shell", "exec_command")
+    unread_tools = ("mcp__",)
 
     session_variable = "CODEX_SESSION_ID"
     variables = (session_variable, _THREAD_VARIABLE, "CODEX_CI")
     variable_prefix = "CODEX_"
     shell_names_subagents = True
 
+    git_dir_option = "--add-dir"
     settings = ".codex/hooks.json"
     policy_files = (settings, ".codex/config.toml")
     worktree_needs = "folder"
-    traces = (".codex",)
+    traces = home_traces = (".codex",)
     skill_folders = (".agents/skills", ".codex/skills")
 
     guard_hooks = (
@@ -40,6 +42,8 @@ class Codex(Client):
         ("Stop", ""),
         ("SubagentStop", ""),
         ("SessionEnd", ""),
+        ("PreToolUse", "mcp__.*"),
+        ("PostToolUse", "mcp__.*"),
     )
     trust = "trust this project, then approve each hook with /hooks, or it skips them silently"
     uses_any_shell = True

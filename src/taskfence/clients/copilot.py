@@ -51,7 +51,9 @@ class Copilot(Client):
         "sessionEnd": END,
     }
     file_tools = {"create": REPLACE, "edit": EDIT, "str_replace_editor": EDIT, "apply_patch": EDIT}
-    shell_tools = ("bash", "powershell")
+    shell_tools = ("bash",)
+    # An MCP tool is SERVER-TOOL. The others type into a shell that is running.
+    unread_tools = ("-", "write_bash", "write_powershell")
 
     session_variable = "COPILOT_AGENT_SESSION_ID"
     variables = (session_variable, "COPILOT_CLI")
@@ -62,6 +64,7 @@ class Copilot(Client):
     settings_keys = {"version": 1}
     off_switches = {"disableAllHooks": True}
     traces = (".github/hooks", ".github/copilot-instructions.md")
+    home_traces = (".copilot",)
     skill_folders = (".github/skills", ".copilot/skills")
 
     guard_hooks = (("sessionStart", ""), ("preToolUse", ""), ("postToolUse", ""))

@@ -18,6 +18,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.clients.client import Json
 
+# A matcher may match anywhere in a name, so the others already cover some MCP tools.
+_UNREAD = "^(MCP:|FetchMcpResource)(?!.*(Write|StrReplace|Delete|EditNotebook|Shell))"
+
 
 class Cursor(Client):
     name = "cursor"
@@ -34,6 +37,9 @@ class Cursor(Client):
     }
     file_tools = {"Write": REPLACE, "StrReplace": EDIT, "Delete": REMOVE, "EditNotebook": EDIT}
     shell_tools = ("Shell",)
+    unread_tools = ("MCP:", "FetchMcpResource", "WriteShellStdin")
+    hides_its_cd = True
+    workspace_variable = "CURSOR_PROJECT_DIR"
 
     session_variable = "CURSOR_CONVERSATION_ID"
     variables = (session_variable, "CURSOR_AGENT")
@@ -42,6 +48,7 @@ class Cursor(Client):
     settings = ".cursor/hooks.json"
     settings_keys = {"version": 1}
     traces = (".cursor", ".cursorrules")
+    home_traces = (".cursor",)
     skill_folders = (".cursor/skills",)
 
     guard_hooks = (
@@ -56,6 +63,9 @@ class Cursor(Client):
         ("beforeSubmitPrompt", ""),
         ("stop", ""),
         ("sessionEnd", ""),
+        ("preToolUse", _UNREAD),
+        ("postToolUse", _UNREAD),
+        ("postToolUseFailure", _UNREAD),
     )
     trust = "trust this workspace"
     uses_any_shell = True
@@ -66,8 +76,8 @@ class Cursor(Client):
     def in_common_terms(self, payload: Json) -> Json:
         roots = payload.get("workspace_roots")
         return payload | {
+            "workspace": roots[0] if roots and isinstance(roots, list) else None,
             "session_id": payload.get("conversation_id") or payload.get("session_id"),
-            "cwd": payload.get("cwd") or (roots[0] if roots and isinstance(roots, list) else None),
         }
 
     def shows_context(self, event: str, payload: Json) -> bool:

@@ -32,6 +32,7 @@ class Gemini(Client):
     }
     file_tools = {"write_file": REPLACE, "replace": EDIT}
     shell_tools = ("run_shell_command",)
+    unread_tools = ("mcp_", "discovered_tool_")
 
     variables = ("GEMINI_CLI",)
     variable_prefix = "GEMINI_"
@@ -40,6 +41,7 @@ class Gemini(Client):
     allows_comments = True
     off_switches = {"hooksConfig.enabled": False}
     traces = (".gemini", "GEMINI.md")
+    home_traces = (".gemini",)
     skill_folders = (".gemini/skills",)
 
     guard_hooks = (
@@ -52,6 +54,8 @@ class Gemini(Client):
         ("BeforeAgent", ""),
         ("AfterAgent", ""),
         ("SessionEnd", ""),
+        ("BeforeTool", "^(mcp|discovered_tool)_"),
+        ("AfterTool", "^(mcp|discovered_tool)_"),
     )
     trust = "trust this folder, and start it at a checkout's root: a subfolder has no hooks"
 

@@ -33,8 +33,10 @@ class ToolCall:
     """One event of a conversation, which is `SESSION`, or `SESSION/AGENT` for a subagent.
 
     A call that writes has a shell `command`, a `patch`, or `files` and their `write_kind`.
-    `folder` is where it runs. Only before a call is a faulty payload an error: at any other event
-    there is nothing to deny, and a denial would keep the client from stopping.
+    `folder` is where it runs. For a tool that cannot be read, `command` is a stand-in.
+
+    Only before a call is a faulty payload an error: at any other event there is nothing to deny,
+    and a denial would keep the client from stopping.
     """
 
     def __init__(self, payload: Json, client: Client) -> None:
@@ -52,26 +54,27 @@ class ToolCall:
         self.shows_context = is_in_a_turn and client.shows_context(self.event_name, fields)
         self.source = _source(fields) if self.event == START else ""
         self.prompt = self._text(fields, "prompt") if self.event == PROMPT else ""
-        self.cwd = self.folder = os.path.realpath(self._text(fields, "cwd") or ".")
+        cwd, self.workspace = self._text(fields, "cwd"), self._text(fields, "workspace")
+        self.cwd = self.folder = os.path.realpath(cwd or self.workspace or ".")
         self.tool = self._text(fields, "tool_name")
         self.command = self.patch = self.write_kind = ""
         self.files: list[str] = []
         self._id = self._text(fields, "tool_use_id")
+        self.is_shell = self.tool in _SHELL_TOOLS or self.tool.lower() == "powershell"
+        self.is_where_its_shell_is = client.hides_its_cd and not cwd
         if not self.tool:
             self._fault("it names no tool")
-        elif self.tool in _SHELL_TOOLS:
+        elif self.is_shell:
             self._read_shell(self._arguments(fields))
         elif kind := client.file_tools.get(self.tool) or _FILE_TOOLS.get(self.tool):
             arguments = self._arguments(fields)
             if kind := client.write_kind(kind, arguments):
                 self._read_files(arguments, kind)
-
-    @property
-    def id(self) -> str:
-        """The same before and after the call, also for a client that numbers none."""
-        return "\0".join(
-            (self.conversation, self._id or self.command or self.patch or "\0".join(self.files))
-        )
+        elif any(part in self.tool for part in client.unread_tools):
+            self._stand_in_for(fields.get("tool_input"))
+        # The same before and after the call, also for a client that numbers none.
+        own = self._id or self.command or self.patch or "\0".join(self.files)
+        self.id = f"{self.conversation}\0{own}"
 
     def _read_shell(self, arguments: Json) -> None:
         words = arguments.get("command", arguments.get("cmd"))
@@ -83,9 +86,23 @@ class ToolCall:
             self.command = words
         else:
             self._fault(f"the {self.tool} call has no command")
+        if self.tool not in _SHELL_TOOLS:
+            from taskfence.clients.unread import powershell
+
+            self._id = self._id or self.command
+            self.command = powershell.stand_in(self.command)
         folders = (self._text(arguments, key) for key in _FOLDER_KEYS)
         if folder := next(filter(None, folders), ""):
             self.folder = os.path.realpath(os.path.join(self.cwd, folder))
+            self.is_where_its_shell_is = False
+
+    def _stand_in_for(self, arguments: object) -> None:
+        from taskfence.clients.unread import mcp
+
+        arguments = _decoded(arguments)
+        self._id = self._id or f"{self.tool}{arguments}"
+        given = arguments if isinstance(arguments, dict) else {}
+        self.command = mcp.stand_in(self.tool, given, self.cwd)
 
     def _read_files(self, arguments: Json, kind: str) -> None:
         edits = arguments.get("edits")
@@ -103,12 +120,7 @@ class ToolCall:
             self._fault(f"the {self.tool} call names no file")
 
     def _arguments(self, fields: Json) -> Json:
-        arguments = fields.get("tool_input")
-        if isinstance(arguments, str):
-            try:
-                arguments = _parse_json(arguments)
-            except ValueError:
-                pass
+        arguments = _decoded(fields.get("tool_input"))
         if isinstance(arguments, str) and _PATCH_START in arguments:
             return {"patch": arguments}
         if isinstance(arguments, dict):
@@ -139,6 +151,14 @@ def read_payload(data: bytes) -> Json:
     if not isinstance(payload, dict):
         raise Malformed("it is not a JSON object")
     return payload
+
+
+def _decoded(arguments: object) -> object:
+    """Some clients send a tool's arguments as JSON inside the JSON."""
+    try:
+        return _parse_json(arguments) if isinstance(arguments, str) else arguments
+    except ValueError:
+        return arguments
 
 
 def _source(fields: Json) -> str:

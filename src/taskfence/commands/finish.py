@@ -120,7 +120,9 @@ def _reasons_to_keep(state: State, task: Task, worktree: Checkout) -> dict[str, 
     def is_spare(path: str) -> bool:
         # The cheap tests come first, since a node_modules asks this for each of its files.
         may_be_equipment = os.path.dirname(path) in _CLIENT_FOLDERS
-        return path in copies or (may_be_equipment and is_equipment(worktree, path))
+        if path in copies or any(each.left_behind(worktree.root, path) for each in CLIENTS):
+            return True
+        return may_be_equipment and is_equipment(worktree, path)
 
     branch_tip = objects.commit_id(state.git, f"refs/heads/{task.branch}")
     contents = inventory(worktree, state.require_trunk(), branch_tip, is_spare)

@@ -13,7 +13,8 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.install import files
-from taskfence.install.settings import Settings
+from taskfence.install.plugin import Plugin
+from taskfence.install.settings import Settings, read_settings, settings_in
 from taskfence.system import storage
 
 # By path from the root: a file's content before `init`, or None if `init` made the file or folder.
@@ -38,7 +39,7 @@ def detected(root: Path) -> list[Client]:
         each
         for each in CLIENTS
         if any((root / trace).exists() for trace in each.traces)
-        or os.path.isdir(os.path.expanduser(f"~/.{each.name}"))
+        or any(os.path.isdir(os.path.expanduser(f"~/{trace}")) for trace in each.home_traces)
     ]
 
 
@@ -58,7 +59,7 @@ class Plan:
     def __init__(self, home: Checkout, chosen: Iterable[Client]) -> None:
         self._home = home
         self._settings = {
-            name: Settings.read(client, Path(home.root, name))
+            name: read_settings(client, Path(home.root, name))
             for client in chosen
             for name in client.files
         }
@@ -104,7 +105,7 @@ def uninstall(home: Checkout) -> list[str]:
                 continue
             try:
                 if name in originals or not hook_files.is_tracked(home.git, name):
-                    _restore(Settings.read(client, path), originals.get(name))
+                    _restore(read_settings(client, path), originals.get(name))
             except TaskfenceError as error:
                 warnings.append(str(error))
                 unfinished[name] = originals.get(name)
@@ -118,9 +119,9 @@ def uninstall(home: Checkout) -> list[str]:
     return warnings
 
 
-def _restore(now: Settings, original: str | None) -> None:
-    before = Settings(now.client, now.path, None if original is None else original.encode())
-    installed = Settings(now.client, now.path, before.with_ours())
+def _restore(now: Settings | Plugin, original: str | None) -> None:
+    before = settings_in(now.client, now.path, None if original is None else original.encode())
+    installed = settings_in(now.client, now.path, before.with_ours())
     if now.users_part() != installed.users_part():  # It was edited since.
         files.write(now.path, now.without_ours())
     elif before.data is None:

@@ -16,7 +16,7 @@ from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal, rehearsal
-from taskfence.install.settings import Settings
+from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.patterns import matches_only_at_depth
 from taskfence.messages.refusals import refused
@@ -153,7 +153,7 @@ def _check_client(client: Client, home: Checkout, here: Checkout, scratch: Rehea
     untracked: list[str] = []
     for name in client.files:
         try:
-            settings = Settings.read(client, Path(home.root, name))
+            settings = read_settings(client, Path(home.root, name))
         except TaskfenceError as error:
             return Check(client.name, "problem", str(error))
         if switch := settings.off_switch:
@@ -170,7 +170,8 @@ def _check_client(client: Client, home: Checkout, here: Checkout, scratch: Rehea
     if untracked:
         detail = (
             f"{works}, but its settings lack newer hooks for {listed(untracked, 9)}. "
-            "Without them a conversation holds its files for longer than it needs to."
+            "Without them a conversation holds its files for longer than it needs to, "
+            "and MCP tools are not watched."
         )
         return Check(client.name, "warning", detail, init)
     return Check(client.name, "ok", works)

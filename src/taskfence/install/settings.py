@@ -9,6 +9,7 @@ from taskfence.clients import Client
 from taskfence.errors import TaskfenceError
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.install import files, json_text, launcher
+from taskfence.install.plugin import Plugin
 
 Json = dict[str, Any]
 
@@ -33,10 +34,6 @@ class Settings:
         for event in self._wanted:
             if not isinstance(self.hooks.get(event, []), list):
                 raise self._unusable(f'"hooks.{event}" is not a list')
-
-    @classmethod
-    def read(cls, client: Client, path: Path) -> "Settings":
-        return cls(client, path, files.read(path))
 
     @property
     def has_ours(self) -> bool:
@@ -111,6 +108,14 @@ class Settings:
         return TaskfenceError(
             f"cannot use {self.path}: {cause}.", "Correct that file, then run this again."
         )
+
+
+def settings_in(client: Client, path: Path, data: bytes | None) -> Settings | Plugin:
+    return (Plugin if client.plugin else Settings)(client, path, data)
+
+
+def read_settings(client: Client, path: Path) -> Settings | Plugin:
+    return settings_in(client, path, files.read(path))
 
 
 def _holds_ours(entries: object) -> bool:

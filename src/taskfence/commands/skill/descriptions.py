@@ -4,11 +4,10 @@ import os
 import re
 from contextlib import suppress
 
+from taskfence.clients import skill_folders
 from taskfence.git.checkout import Checkout
 from taskfence.store.contracts.saved_text import Unreadable, decode
 from taskfence.system import storage
-
-_CLIENT_FOLDERS = (".claude", ".agents", ".codex", ".gemini", ".cursor", ".github", ".copilot")
 
 _FRONT_MATTER = re.compile(r"\s*---.*\n((?s:.*?))(?:^---|\Z)", re.MULTILINE)
 # A value goes on for as long as the lines are indented or blank.
@@ -23,8 +22,8 @@ _COMMENT = re.compile(r"(?:^|\s)#.*")
 def client_description(checkout: Checkout, skill: str) -> str:
     """The project's own file comes before the user's."""
     for top in (checkout.root, checkout.main_root, os.path.expanduser("~")):
-        for folder in _CLIENT_FOLDERS:
-            content = storage.read(f"{top}/{folder}/skills/{skill}/SKILL.md")
+        for folder in skill_folders():
+            content = storage.read(f"{top}/{folder}/{skill}/SKILL.md")
             with suppress(Unreadable):
                 if content and (description := description_in(decode(content))):
                     return description

@@ -9,7 +9,7 @@ from taskfence.clients import AFTER, BEFORE, CLIENTS, PROMPT, START, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import paragraphs, printable_lines
 from taskfence.errors import Refused, TaskfenceError, broken_installation
-from taskfence.guards.agent import news
+from taskfence.guards.agent import borrowed_hooks, news
 from taskfence.guards.agent.hook_call import HookCall
 
 TYPE_CHECKING = False
@@ -45,9 +45,18 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
     named = sender = CLIENTS[client_name]
     hook = None
     try:
-        payload = read_payload(read_input())
+        data = read_input()
+        if not data and (reply := borrowed_hooks.without_input(named)) is not None:
+            return reply
+        payload = read_payload(data)
         sender = sender_of(payload, named)
         hook = HookCall(ToolCall(payload, sender))
+        if sender is not named and borrowed_hooks.is_answered_by_its_own(hook, sender):
+            return {}
+        if sender.hides_its_cd:
+            from taskfence.guards.agent import shell_folder
+
+            shell_folder.follow(hook)
         told = _handle(hook, brief)
     except (Exception, _Overdue) as error:  # A crash would let the write through.
         if hook and not hook.must_be_judged and not isinstance(error, Refused):

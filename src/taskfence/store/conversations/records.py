@@ -47,6 +47,7 @@ class Conversation(Value):
     has_old_settings: bool = False  # They report no stop, no end, and nothing after a file tool.
     confirms_edits: bool = False
     stands_in: str = ""
+    shell_in: str = ""  # Kept only for a client that does not report it.
     started_in: str = ""  # A linked worktree, or nothing.
     worked_in: tuple[str, ...] = ()
     this_turn: tuple[str, ...] = ()  # The checkouts where it has written or committed.

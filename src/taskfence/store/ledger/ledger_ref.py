@@ -3,6 +3,7 @@
 import hashlib
 import os
 
+from taskfence.clients import CLIENTS
 from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 from taskfence.git import config, lock_files, objects, refs
@@ -57,12 +58,13 @@ def require_unlocked(checkout: Checkout) -> None:
 
 def require_writable(checkout: Checkout) -> None:
     if not os.access(f"{checkout.common_dir}/objects", os.W_OK):
+        client = next(each for each in CLIENTS.values() if each.git_dir_option)
         raise TaskfenceError(
             f"cannot write the ledger: {checkout.common_dir} is read-only here, as it is in "
-            "Codex's default sandbox.",
+            f"{client.title}'s default sandbox.",
             Hint(
                 "Nothing was changed. The user can approve this one command outside the sandbox, "
-                "run it in a terminal, or start Codex with the git directory open",
-                ["codex", "--add-dir", checkout.common_dir],
+                f"run it in a terminal, or start {client.title} with the git directory open",
+                [client.name, client.git_dir_option, checkout.common_dir],
             ),
         )

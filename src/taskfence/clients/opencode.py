@@ -1,0 +1,56 @@
+"""OpenCode has no hooks. Its plugin, `opencode.js`, speaks the common protocol for it."""
+
+from __future__ import annotations
+
+from taskfence.clients.client import EDIT, REPLACE, Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from taskfence.clients.client import Json
+
+# At each start it installs the plugins' types in `.opencode`.
+_INSTALLED = (".gitignore", "node_modules", "package-lock.json", "bun.lock")
+
+
+class OpenCode(Client):
+    name = "opencode"
+    title = "OpenCode"
+
+    file_tools = {"write": REPLACE, "edit": EDIT, "multiedit": EDIT, "apply_patch": EDIT}
+    shell_tools = ("bash",)
+    # Nothing marks the name of an MCP or custom tool. The plugin leaves out the built-in readers.
+    unread_tools = ("",)
+
+    session_variable = "OPENCODE_TASKFENCE_CONVERSATION"  # The plugin sets it.
+    variables = (session_variable, "OPENCODE")
+    variable_prefix = "OPENCODE"
+    shell_names_subagents = True
+
+    settings = ".opencode/plugins/taskfence.js"
+    plugin = "opencode.js"
+    traces = (".opencode", "opencode.json", "opencode.jsonc")
+    home_traces = (".config/opencode", ".local/share/opencode")
+    skill_folders = (".opencode/skills", ".config/opencode/skills")
+
+    guard_hooks = (("PreToolUse", ""), ("PostToolUse", ""))
+    trust = "restart conversations that are running"
+
+    def shows_context(self, event: str, payload: Json) -> bool:
+        return event in ("SessionStart", "UserPromptSubmit", "PostToolUse")
+
+    def may_have_run(self, conversation: str, environ: Mapping[str, str]) -> bool:
+        return self.conversation_in(environ) in ("", conversation)
+
+    def left_behind(self, root: str, path: str) -> bool:
+        folder, _, below = path.partition("/")
+        if folder != ".opencode":
+            return False
+        if below != "package.json":
+            return below.partition("/")[0] in _INSTALLED
+        with open(f"{root}/{path}", "rb") as file:  # A person may have added to this one.
+            return file.read().count(b":") <= len(("dependencies", "@opencode-ai/plugin"))
+
+    def sample_write(self, path: str) -> tuple[str, Json]:
+        return "write", {"filePath": path}

@@ -1,0 +1,44 @@
+"""Some clients run the hooks in another's settings too. One call still gets one answer."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.clients import CLIENTS
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.clients import Client, Json
+    from taskfence.guards.agent.hook_call import HookCall
+
+
+def is_answered_by_its_own(hook: HookCall, sender: Client) -> bool:
+    """Whether the sender's own settings have a hook for this event."""
+    root = hook.call.workspace or (hook.home.checkout.root if hook.home else "")
+    text = _own_settings(sender, root) if root else ""
+    kind = sender.events.get(hook.call.event_name)
+    return any(f'"{name}"' in text for name, each in sender.events.items() if each == kind)
+
+
+def without_input(named: Client) -> Json | None:
+    """The reply, if the input went astray because another client ran this hook."""
+    for client in CLIENTS.values():
+        if client is not named and (root := os.environ.get(client.workspace_variable)):
+            if _own_settings(client, root):
+                return {}
+            from taskfence.core.hints import Hint, taskfence
+            from taskfence.messages.hints import with_hints
+
+            # A denial would stop every call, the one that mends this included.
+            text = f"taskfence: {client.title}'s tool calls are not guarded here, only its commits."
+            mend = Hint("To guard them", taskfence("init", "--agent", client.name))
+            return client.context("", with_hints(text, [mend]))
+    return None
+
+
+def _own_settings(client: Client, root: str) -> str:
+    """Nothing, unless they hold taskfence's hooks and nothing that might switch those off."""
+    text = os.fsdecode(storage.read(f"{root}/{client.settings}") or b"")
+    is_in_force = "taskfence" in text and not any(key in text for key in client.off_switches)
+    return text if is_in_force else ""
