@@ -114,6 +114,22 @@ def test_copilot(shop):
     assert "CHANGELOG.md" in reply["additionalContext"]
 
 
+def test_copilot_runs_both_of_claudes_files_and_is_briefed_once(shop):
+    start = {"hook_event_name": "SessionStart", "session_id": "c", "cwd": str(shop.path)}
+    for timestamp in ("started", "resumed"):
+        first, twin = (hook("claude", start | {"timestamp": timestamp}) for _ in range(2))
+        assert (first["additionalContext"], twin) == ("the brief", {})
+
+
+def test_a_client_with_hooks_of_its_own_is_answered_there_alone(shop):
+    shop.tf("init", "--agent=copilot")
+    call = tool_call(shop, "Write", {"path": FOREIGN}) | {"timestamp": "now"}
+    assert hook("claude", call, AS_ANA) == {}
+    own = json.loads(shop.read(CLIENTS["copilot"].settings))
+    shop.write({CLIENTS["copilot"].settings: json.dumps(own | {"disableAllHooks": True})})
+    assert hook("claude", call, AS_ANA)["permissionDecision"] == "deny"
+
+
 @pytest.mark.parametrize("client", CLIENTS)
 def test_malformed_input_is_denied_with_its_cause(client, monkeypatch):
     monkeypatch.setattr(payloads, "MAX_BYTES", 10_000)
@@ -157,7 +173,7 @@ def test_a_call_keeps_its_id_and_another_files_call_has_another():
         [captured(case).id for case in EVENTS if case["note"] == note]
         for note in ("before a file tool", "after that file tool")
     )
-    assert before == after and len(set(before)) == 5
+    assert before == after and len(set(before)) == 6
 
     def unnumbered(tool, arguments):
         call = {"hook_event_name": "BeforeTool", "tool_name": tool, "tool_input": arguments}

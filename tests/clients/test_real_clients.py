@@ -176,18 +176,27 @@ def test_an_mcp_tool_is_judged_where_it_is_plain_and_watched_where_not(client, p
 
 
 @pytest.mark.parametrize("client", ["opencode"])
-def test_holds_and_notices_pass_between_two_clients(client, project):
-    other = Conversation(project)
-    assert other.write("draft.txt", "theirs\n") == ""
-    failing = {
-        "tool": "edit",
-        "input": {"filePath": "README.md", "oldString": "?", "newString": ""},
-    }
-    held, _failed, _taken, _written = converse(
-        client, project, write("draft.txt"), failing, "taskfence wait draft.txt --timeout 1s", "ls"
+def test_it_is_held_off_listed_and_told_of_a_request(client, project):
+    assert Conversation(project, "other").write("draft.txt", "theirs\n") == ""
+    as_a_person = 'env -i PATH="$PATH" HOME="$HOME" taskfence'
+    project.write(
+        {"ask.sh": f"{as_a_person} request src/api/routes.py --why Please --as bob >/dev/null"}
+    )
+    missing = {"filePath": "README.md", "oldString": "not in it", "newString": ""}
+    held, _failed, _claim, asked, status = converse(
+        client,
+        project,
+        write("draft.txt"),
+        {"tool": "edit", "input": missing},
+        "taskfence claim api && echo mine > mine.txt",
+        "sh ask.sh",
+        "taskfence status --json",
     )
     assert "held_by_other" in held
     assert project.read("draft.txt") == "theirs\n"
+    assert asked.count("Please") == 1
+    [listed] = (each for each in json.loads(status)["conversations"] if each["client"] == client)
+    assert (listed["state"], listed["paths"]) == ("working", ["mine.txt"])
     assert [each["client"] for each in project.json("status")["conversations"]] == ["claude"]
 
 
@@ -208,7 +217,7 @@ def test_with_claudes_settings_copilot_hears_everything_once(
     assert [each.count("[owned_by_other]") for each in denials] == [1, 1]
     assert len([each for each in project.json("log")["events"] if "refused" in str(each)]) == 2
     assert last_request(log).count("rm -- src/ui/made.js") == 1
-    assert last_request(log).count("taskfence claim api") == 1
+    assert last_request(log).count("taskfence guards this repository") == 1
 
 
 @pytest.mark.parametrize("client", ["codex"])

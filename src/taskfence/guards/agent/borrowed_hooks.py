@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients import CLIENTS
+from taskfence.clients import CLIENTS, START
+from taskfence.store.conversations import calls
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -13,12 +14,16 @@ if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
 
 
-def is_answered_by_its_own(hook: HookCall, sender: Client) -> bool:
-    """Whether the sender's own settings have a hook for this event."""
-    root = hook.call.workspace or (hook.home.checkout.root if hook.home else "")
+def is_answered_elsewhere(hook: HookCall, sender: Client, payload: bytes) -> bool:
+    """By a hook in the sender's own settings, or by this one's twin in a second file."""
+    call, home = hook.call, hook.home
+    root = call.workspace or (home.checkout.root if home else "")
     text = _own_settings(sender, root) if root else ""
-    kind = sender.events.get(hook.call.event_name)
-    return any(f'"{name}"' in text for name, each in sender.events.items() if each == kind)
+    kind = sender.events.get(call.event_name)
+    if any(f'"{name}"' in text for name, each in sender.events.items() if each == kind):
+        return True
+    # Only the brief would be said twice. A notice is given out once, and no verdict is skipped.
+    return call.event == START and home is not None and calls.was_seen(home.checkout, payload)
 
 
 def without_input(named: Client) -> Json | None:

@@ -51,7 +51,7 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
         payload = read_payload(data)
         sender = sender_of(payload, named)
         hook = HookCall(ToolCall(payload, sender))
-        if sender is not named and borrowed_hooks.is_answered_by_its_own(hook, sender):
+        if sender is not named and borrowed_hooks.is_answered_elsewhere(hook, sender, data):
             return {}
         if sender.hides_its_cd:
             from taskfence.guards.agent import shell_folder

@@ -102,6 +102,12 @@ def is_used(checkout: Checkout, call: Call) -> bool:
     return os.path.exists(_file(checkout, call.id, ".used"))
 
 
+def was_seen(checkout: Checkout, payload: bytes) -> bool:
+    """False for the first hook to ask about this very event."""
+    file = _file(checkout, os.fsdecode(payload), ".seen")
+    return not storage.write(file, b"", os.O_EXCL) and os.path.exists(file)
+
+
 def in_flight(checkout: Checkout) -> list[Call]:
     """Newest first."""
     folder, calls = checkout.local("calls"), []
