@@ -195,6 +195,16 @@ def test_what_a_file_tool_does():
         assert read(payload, client).write_kind == kind
 
 
+def test_an_interrupted_turn_has_stopped():
+    assert read({"session_id": "s", "hook_event_name": "Interrupt"}, "codex").event == "stop"
+
+
+def test_doctor_sees_that_gemini_was_told_to_skip_our_hooks(shop):
+    shop.write({".gemini/settings.json": '{"hooksConfig": {"disabled": ["taskfence"]}}'})
+    shop.tf("init", "--agent=gemini")
+    assert "hooksConfig.disabled" in shop.tf("doctor", code=1).text
+
+
 def test_a_subagent_without_an_id_does_not_end_its_parent():
     assert read({"session_id": "s", "hook_event_name": "SubagentStop"}).event == ""
 

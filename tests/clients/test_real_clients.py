@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -172,6 +173,21 @@ def test_an_mcp_tool_is_judged_where_it_is_plain_and_watched_where_not(client, p
     assert "done" in read and "taskfence" not in read
     assert "owned_by_other" in written
     assert project.read(THEIRS) != "by name"
+    assert "rm -- src/ui/made.js" in last_request(log)
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+@pytest.mark.parametrize("client", ["claude"])
+def test_powershell_is_judged_and_watched(client, project, tmp_path):
+    log = tmp_path / "requests"
+    scripts = (f"Set-Content {THEIRS} plain", "$made = 'src/ui/made.js'; Set-Content $made x")
+    plain, _computed = converse(
+        client,
+        project,
+        *({"tool": "PowerShell", "input": {"command": script}} for script in scripts),
+        options=[f"--log={log}", "--env=CLAUDE_CODE_USE_POWERSHELL_TOOL=1"],
+    )
+    assert "owned_by_other" in plain
     assert "rm -- src/ui/made.js" in last_request(log)
 
 

@@ -83,7 +83,7 @@ class Client:
     local_settings = ""  # A second one, for this clone alone.
     settings_keys: Json = {}  # What they need beside "hooks".
     allows_comments = False
-    off_switches: Json = {}  # Dotted keys, and the value of each that turns all hooks off.
+    off_switches: Json = {}  # Dotted keys, and the value or list item that turns our hooks off.
     worktree_needs = "file"  # To run hooks in a linked worktree; or its "folder", or "nothing".
     traces: tuple[str, ...] = ()  # What a repository that it works on tends to hold.
     home_traces: tuple[str, ...] = ()  # The same, in the home folder of somebody who has run it.

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from taskfence.clients.client import EDIT, Client
+from taskfence.clients.client import EDIT, STOP, Client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ class Codex(Client):
     name = "codex"
     title = "Codex"
 
+    events = Client.events | {"Interrupt": STOP}
     file_tools = {"apply_patch": EDIT}
     shell_tools = ("Bash", "shell", "exec_command")
     unread_tools = ("mcp__",)
@@ -44,6 +45,7 @@ class Codex(Client):
         ("SessionEnd", ""),
         ("PreToolUse", "mcp__.*"),
         ("PostToolUse", "mcp__.*"),
+        ("Interrupt", ""),
     )
     trust = "trust this project, then approve each hook with /hooks, or it skips them silently"
     uses_any_shell = True
@@ -58,8 +60,9 @@ class Codex(Client):
         return super().may_have_run(conversation, environ)
 
     def hook(self, event: str, command: str) -> Json:
-        # It warns at every start if the last hook is given longer.
-        return super().hook(event, command) | ({"timeout": 3} if event == "SessionEnd" else {})
+        # It warns at every start if these are given longer.
+        is_hurried = event in ("SessionEnd", "Interrupt")
+        return super().hook(event, command) | ({"timeout": 3} if is_hurried else {})
 
     def sample_write(self, path: str) -> tuple[str, Json]:
         patch = f"*** Begin Patch\n*** Delete File: {path}\n*** End Patch\n"

@@ -39,7 +39,7 @@ class Gemini(Client):
 
     settings = ".gemini/settings.json"
     allows_comments = True
-    off_switches = {"hooksConfig.enabled": False}
+    off_switches = {"hooksConfig.enabled": False, "hooksConfig.disabled": "taskfence"}
     traces = (".gemini", "GEMINI.md")
     home_traces = (".gemini",)
     skill_folders = (".gemini/skills",)

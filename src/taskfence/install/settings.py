@@ -46,7 +46,7 @@ class Settings:
             value: Any = self.values
             for key in switch.split("."):
                 value = value.get(key) if isinstance(value, dict) else None
-            if value is off:
+            if value is off or (isinstance(value, list) and off in value):
                 return switch
         return ""
 
