@@ -10,6 +10,7 @@ from install.installing import NO_TASKFENCE, set_up
 from support import Repo
 
 from taskfence.clients import CLIENTS
+from taskfence.guards import checkouts
 
 AS_ANA = {"TASKFENCE_OWNER": "ana"}
 CLAUDES = (".claude/settings.json", ".claude/settings.local.json")
@@ -60,6 +61,16 @@ def test_after_a_cd_that_cannot_be_followed_a_write_is_watched(shop):
     assert "[owned_by_other]" in run(shop, f"rm {shop.path}/src/ui/app.js")
     assert run(shop, f"cd {shop.path}/src") == ""
     assert "[owned_by_other]" in run(shop, "rm ui/app.js")
+
+
+def test_where_the_rules_cannot_be_read_only_reading_passes(shop, monkeypatch):
+    def unreadable(_checkout):
+        raise OSError("unreadable")
+
+    monkeypatch.setattr(checkouts, "open_board", unreadable)
+    assert run(shop, "ls") == ""
+    assert "could not judge" in run(shop, "touch new")
+    assert hook("claude", shell(shop, "touch new"))["permission"] == "deny"
 
 
 def replies(repo, call, by_heredoc):

@@ -82,6 +82,7 @@ def test_what_a_powershell_command_plainly_does(judged):
         ("Add-Content a x; echo y >z", {"a": "edit", "z": "replace"}),
         ("Set-Location sub\nRemove-Item -Force c", {"sub/c": "remove"}),
         ("Move-Item a -Destination z", {"a": "remove", "z": "replace"}),
+        ("Push-Location sub; Pop-Location; del a", {"a": "remove"}),
         ("rm a", {"a": "remove"}),
         ("Remove-Item a -WhatIf", {}),
         ("Remove-Item sub -Include *.tmp", {}),

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-_SAME_IN_BOTH = ("git", "taskfence", "rm", "mv", "cp", "cd", "touch", "sed")
+_SAME_IN_BOTH = ("git", "taskfence", "rm", "mv", "cp", "cd", "pushd", "popd", "touch", "sed")
 _CMDLETS = {
     "set-content": "tee",
     "out-file": "tee",
@@ -20,7 +20,9 @@ _CMDLETS = {
     "move-item": "mv",
     "copy-item": "cp -r",
     "set-location": "cd",
-    "push-location": "cd",
+    "sl": "cd",
+    "chdir": "cd",
+    "push-location": "pushd",
 }
 _PATH_PARAMETERS = ("-path", "-literalpath", "-filepath")
 _SWITCHES = ("-force", "-recurse", "-append", "-nonewline", "-passthru", "-verbose", "-whatif")
@@ -70,7 +72,7 @@ def _translated(statement: tuple[list[str], list[str]]) -> str:
     elif name in _SAME_IN_BOTH:
         line = " ".join(map(_as_word if name in ("git", "taskfence") else _as_path, words))
     else:
-        line = ""
+        line = "popd" if name == "pop-location" else ""
     return " ".join(filter(None, (line, *redirections)))
 
 

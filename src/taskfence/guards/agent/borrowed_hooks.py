@@ -5,25 +5,26 @@ from __future__ import annotations
 import os
 
 from taskfence.clients import CLIENTS, START
+from taskfence.git.checkout import checkouts_around
 from taskfence.store.conversations import calls
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.clients import Client, Json
-    from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.clients.payloads import ToolCall
 
 
-def is_answered_elsewhere(hook: HookCall, sender: Client, payload: bytes) -> bool:
+def is_answered_elsewhere(call: ToolCall, sender: Client, payload: bytes) -> bool:
     """By a hook in the sender's own settings, or by this one's twin in a second file."""
-    call, home = hook.call, hook.home
-    root = call.workspace or (home.checkout.root if home else "")
+    home = next(iter(checkouts_around(call.cwd)), None)
+    root = call.workspace or (home.root if home else "")
     text = _own_settings(sender, root) if root else ""
     kind = sender.events.get(call.event_name)
     if any(f'"{name}"' in text for name, each in sender.events.items() if each == kind):
         return True
     # Only the brief would be said twice. A notice is given out once, and no verdict is skipped.
-    return call.event == START and home is not None and calls.was_seen(home.checkout, payload)
+    return call.event == START and home is not None and calls.was_seen(home, payload)
 
 
 def without_input(named: Client) -> Json | None:

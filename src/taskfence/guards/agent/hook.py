@@ -9,7 +9,7 @@ from taskfence.clients import AFTER, BEFORE, CLIENTS, PROMPT, START, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import paragraphs, printable_lines
 from taskfence.errors import Refused, TaskfenceError, broken_installation
-from taskfence.guards.agent import borrowed_hooks, news
+from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
 
 TYPE_CHECKING = False
@@ -46,13 +46,20 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
     hook = None
     try:
         data = read_input()
-        if not data and (reply := borrowed_hooks.without_input(named)) is not None:
-            return reply
+        if not data:
+            from taskfence.guards.agent.borrowed_hooks import without_input
+
+            if (reply := without_input(named)) is not None:
+                return reply
         payload = read_payload(data)
         sender = sender_of(payload, named)
-        hook = HookCall(ToolCall(payload, sender))
-        if sender is not named and borrowed_hooks.is_answered_elsewhere(hook, sender, data):
-            return {}
+        call = ToolCall(payload, sender)
+        if sender is not named:
+            from taskfence.guards.agent.borrowed_hooks import is_answered_elsewhere
+
+            if is_answered_elsewhere(call, sender, data):
+                return {}
+        hook = HookCall(call)
         if sender.hides_its_cd:
             from taskfence.guards.agent import shell_folder
 

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients import AFTER, START
+from taskfence.clients import AFTER, BEFORE, START
+from taskfence.errors import TaskfenceError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.guards.checkouts import GuardedCheckout
 
 _ASTRAY = "?"  # It went to a folder that could not be worked out.
 
 
 def follow(hook: HookCall) -> None:
     """Move the call to where the shell stands, and note where a finished command has left it."""
-    call = hook.call
-    if not (call.conversation and (workspace := hook.checkouts.around(call.workspace))):
+    hook.must_be_judged = hook.call.event == BEFORE  # Until the guard has seen what it does.
+    try:
+        workspace = hook.checkouts.around(hook.call.workspace or hook.call.cwd)
+    except (TaskfenceError, OSError):  # The guard meets this again, and lets only reading pass.
         return
+    if workspace and hook.call.conversation:
+        _follow_in(workspace, hook)
+
+
+def _follow_in(workspace: GuardedCheckout, hook: HookCall) -> None:
+    call = hook.call
     conversations = workspace.authors.conversations
     record = conversations.get(call.conversation)
     stood = stands = record.shell_in if record else ""
