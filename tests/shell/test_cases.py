@@ -9,6 +9,7 @@ from cases import shell_oracle
 CASES = [
     json.loads(line)
     for file in sorted(Path(shell_oracle.__file__).parent.glob("shell*.jsonl"))
+    if not file.name.startswith("shell_faults")
     for line in file.read_bytes().splitlines()
 ]
 

@@ -45,10 +45,10 @@ ACTIONS = [
     ("git clean -ffdx src", e.CLEAN,
      {"paths": ("src",), "untracked": True, "ignored": True, "nested": True, "everything": True}),
     ("git clean -fX -e keep", e.CLEAN, {"ignored": True}),
-    ("git checkout main", e.SWITCH, {"target": "main"}),
-    ("git checkout api", e.SWITCH, {"target": "api"}),
-    ("git switch -", e.SWITCH, {"target": "-"}),
-    ("git checkout -b new origin/dev", e.SWITCH, {"target": "origin/dev"}),
+    ("git checkout main", e.SWITCH, {"target": "main", "source": "main"}),
+    ("git checkout api", e.SWITCH, {"target": "api", "source": "api"}),
+    ("git switch -", e.SWITCH, {"target": "-", "source": "@{-1}"}),
+    ("git checkout -b new origin/dev", e.SWITCH, {"target": "origin/dev", "source": "origin/dev"}),
     ("git stash pop", e.TAKE_STASH, {"target": "stash@{0}"}),
     ("git stash drop 2", e.TAKE_STASH, {"target": "stash@{2}"}),
     ("git stash branch new stash@{1}", e.TAKE_STASH, {"target": "stash@{1}"}),
@@ -126,8 +126,32 @@ def test_actions_come_in_order_with_their_folders(effects_of, root):
 
 
 @pytest.mark.parametrize(
-    "command", ["git add $FILES", "git restore $(mine)", "cd $X && git stash", "git my-alias"]
+    "command", ["git add $FILES", "cd $X && git add -A", "cd $X && git pull", "git my-alias"]
 )
-def test_what_cannot_be_known_is_never_widened(command, effects_of, root):
+def test_what_is_unknown_and_destroys_nothing_is_only_watched(command, effects_of, root):
     effects = effects_of(command)
     assert (effects.git, effects.writes, effects.opaque) == ([], [], [str(root)])
+
+
+def test_what_is_unknown_and_destructive_is_passed_on(effects_of, root):
+    effects = effects_of("git restore $(mine); cd $X && git stash")
+    assert effects.git == [
+        GitAction(e.DISCARD, str(root), (e.UNKNOWN,)),
+        GitAction(e.STASH, str(root), anywhere=True),
+    ]
+    assert (effects.writes, effects.opaque) == ([], [str(root)])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gh pr view 12 --json state",
+        "gh pr create -d --title checkout --body 'git reset --hard'",
+        "gh -R a/b pr merge 12 --squash",
+        "gh api repos/a/b/issues -f title=x",
+        "gh run watch 5 && gh issue list && gh auth status",
+        "rtk gh pr checks",
+    ],
+)
+def test_gh_that_only_talks_to_the_server_is_not_watched(command, effects_of):
+    assert effects_of(command) == e.Effects()

@@ -96,7 +96,8 @@ def test_what_the_client_itself_set_is_no_bypass(effects_of):
 def test_call(program, effects_of, root):
     effects = effects_of(f'cd docs; t=api; {program} claim $t --as "x$WHO" --path "a b"')
     argv = ("claim", "api", "--as", UNKNOWN, "--path", "a b")
-    assert (effects.calls, effects.opaque) == ([Call(argv, str(root / "docs"))], [])
+    watched = [str(root / "docs")] if program.startswith(("uv", "pipx")) else []
+    assert (effects.calls, effects.opaque) == ([Call(argv, str(root / "docs"))], watched)
 
 
 def test_what_taskfence_runs_writes_in_another_worktree(effects_of):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import taskfence
 from taskfence.shell import interpreter
-from taskfence.shell.effects import Write
+from taskfence.shell.effects import EDIT, Write
 from taskfence.shell.patches import patch_writes
 from taskfence.shell.programs import _HANDLER_OF, READERS
 
@@ -46,7 +46,7 @@ ARGUMENTS = st.sampled_from([*SYNTAX.split(), "0", "-1", "\u00b2", "-n", "-p", "
 @given(program=st.sampled_from(sorted(_HANDLER_OF)), args=st.lists(ARGUMENTS, max_size=4))
 def test_no_handler_crashes_on_odd_arguments(program, args, effects_of, root):
     effects = effects_of(f"({shlex.join([program, *args])}); touch {root.parent}/after")
-    assert Write(str(root.parent / "after")) in effects.writes
+    assert Write(str(root.parent / "after"), EDIT) in effects.writes
 
 
 MALFORMED = [
@@ -72,7 +72,7 @@ MALFORMED = [
 @pytest.mark.parametrize("command", MALFORMED)
 def test_a_malformed_command_is_unreadable_and_no_crash(command, effects_of, root):
     effects = effects_of(f"{command}; touch after")
-    assert (effects.writes, effects.opaque) == ([Write(str(root / "after"))], [str(root)])
+    assert (effects.writes, effects.opaque) == ([Write(str(root / "after"), EDIT)], [str(root)])
 
 
 def test_a_crash_fails_a_test_and_is_only_unreadable_for_a_user(effects_of, root, monkeypatch):
@@ -81,7 +81,7 @@ def test_a_crash_fails_a_test_and_is_only_unreadable_for_a_user(effects_of, root
         effects_of("find; touch after")
     monkeypatch.setattr(interpreter, "RAISE_CRASHES", False)
     effects = effects_of("find; touch after")
-    assert (effects.writes, effects.opaque) == ([Write(str(root / "after"))], [str(root)])
+    assert (effects.writes, effects.opaque) == ([Write(str(root / "after"), EDIT)], [str(root)])
 
 
 @settings(seeded, max_examples=100)
@@ -120,7 +120,7 @@ EXTREMES = {
 @pytest.mark.parametrize("extreme", EXTREMES.values(), ids=EXTREMES)
 def test_writes_around_an_exhausted_part_are_reported(extreme, effects_of, root):
     effects = effects_of(f"touch before\n{extreme}\nfor f in after; do touch $f; done")
-    assert effects.writes == [Write(str(root / "before")), Write(str(root / "after"))]
+    assert effects.writes == [Write(str(root / "before"), EDIT), Write(str(root / "after"), EDIT)]
     assert effects.opaque
 
 
@@ -128,7 +128,14 @@ def test_writes_around_an_exhausted_part_are_reported(extreme, effects_of, root)
 def test_a_large_heredoc(delimiter, effects_of, root):
     body = "rm docs/api.md # not EOF, nor is this $HOME\n" * 50_000
     effects = effects_of(f"cat > big <<{delimiter}\n{body}EOF\ntouch after")
-    assert effects.writes == [Write(str(root / "big")), Write(str(root / "after"))]
+    assert effects.writes == [Write(str(root / "big")), Write(str(root / "after"), EDIT)]
+
+
+@pytest.mark.parametrize("start", ["python3 - <<'EOF'", "python3 - <<EOF", "node <<'EOF'"])
+def test_a_very_long_program_is_watched_and_not_parsed(start, effects_of, root):
+    body = "open('docs/api.md', 'w'); fs.rmSync('docs/api.md')  # $HOME\n" * 60_000
+    effects = effects_of(f"{start}\n{body}EOF\ntouch after")
+    assert (effects.writes, effects.opaque) == ([Write(str(root / "after"), EDIT)], [str(root)])
 
 
 def test_a_named_pipe_is_not_read(effects_of, project):

@@ -14,7 +14,7 @@ FILES = """
     package-lock.json web/package.json pyproject.toml node_modules/x/i.js env/pyvenv.cfg env/v.py
     nested/.git nested/w.py
 """
-WRITES = {
+WATCHED = {
     "ruff format": "a.py lib/b.py",
     "uv run ruff check --fix --select I lib": "lib/b.py",
     "ruff format --exclude lib .": "a.py",
@@ -43,6 +43,9 @@ WRITES = {
     "cargo add serde -F derive": "Cargo.toml Cargo.lock",
     "go get example.org/x": "go.mod go.sum",
     "go mod tidy": "go.mod go.sum",
+    "vim -es -c '%s/a/b/' -c wq a.py": "a.py",
+}
+WRITES = {
     "sudo -u root tee -a a.py": "a.py",
     "sort a.py | sponge a.py": "a.py",
     "gawk -i inplace '{ print }' n=1 a.py": "a.py",
@@ -50,7 +53,6 @@ WRITES = {
     "yq -i '.a = 1' package.json": "package.json",
     "ed -s a.py <<E\na\nw not-this\n.\nwq\nE": "a.py",
     "ed -s a.py <<< ,p": "",
-    "vim -es -c '%s/a/b/' -c wq a.py": "a.py",
     "curl -fsSLo lib/x.js https://example.org/y.js": "lib/x.js",
     "curl -O --output-dir lib 'https://example.org/y.js?v=1'": "lib/y.js",
     "curl -s -o /dev/null -H 'A: b' https://example.org; wget -qO- https://example.org": "",
@@ -80,11 +82,44 @@ def checkout(project):
     return root
 
 
-@pytest.mark.parametrize("command", WRITES)
+@pytest.mark.parametrize("command", WRITES | WATCHED)
 def test_writes(command, checkout, effects_of):
     effects = effects_of(command, checkout)
     written = {os.path.relpath(write.path, checkout) for write in effects.writes}
-    assert (written, effects.opaque) == (set(WRITES[command].split()), [])
+    assert written == set((WRITES | WATCHED)[command].split())
+    assert bool(effects.opaque) == (command in WATCHED)
+
+
+EDITS = [
+    "jq . a.py > t && mv t a.py",
+    't=$(mktemp); sed s/a/b/ < a.py | sort > "$t"; cp "$t" a.py',
+    "awk 1 a.py > t; cat t > a.py",
+    "cp a.py t && grep -v x t > a.py",
+    "{ echo top; cat a.py; } > t && mv t a.py",
+    "jq . a.py | sponge a.py",
+    'echo "$(jq . a.py)" > a.py',
+    """python -c 's = open("a.py").read(); open("a.py", "w").write(s + "x")'""",
+    """python -c 'from pathlib import Path; p = Path("a.py"); p.write_text(p.read_text())'""",
+    """python -c 'import os; s = open("a.py").read(); open("t", "w"); os.replace("t", "a.py")'""",
+    """node -e 'fs.writeFileSync("a.py", fs.readFileSync("a.py") + "x")'""",
+]
+REPLACEMENTS = [
+    "sort a.py > a.py",
+    "cat a.py; echo new > a.py",
+    "cp a.py t; echo new > a.py",
+    "echo a.py > t; mv t a.py",
+    "jq . m.go | sponge a.py",
+    "git show HEAD:a.py > t && mv t a.py",
+    """python -c 'open("a.py", "w").write(open("a.py").read())'""",
+    """python -c 's = open("m.go").read(); open("a.py", "w").write(s)'""",
+]
+
+
+@pytest.mark.parametrize("command", EDITS + REPLACEMENTS)
+def test_a_file_that_is_made_from_itself_is_edited(command, checkout, effects_of):
+    writes = effects_of(command, checkout).writes
+    kinds = [write.kind for write in writes if write.path == str(checkout / "a.py")]
+    assert kinds == [EDIT if command in EDITS else CHANGE]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,12 @@ DONE_FOLDER = f"{FOLDER}/done"
 SKILLS_FOLDER = f"{FOLDER}/skills"
 
 POLICY_PATHS = (FOLDER, ".git", ".pre-commit-config.yaml")  # The clients add their settings.
+# How the names in a git directory start that hold history, settings, hooks or a stopped operation.
+_GITS_OWN = (
+    *("auto_merge", "bisect_", "commondir", "config", "gitdir", "hooks", "index", "info", "lfs"),
+    *("locked", "logs", "merge_", "modules", "objects", "packed-refs", "rebase-", "refs"),
+    *("reftable", "sequencer", "shallow", "sharedindex", "taskfence"),
+)
 
 
 def task_file(task: str) -> str:
@@ -24,6 +30,15 @@ def contract_id(path: str, folder: str) -> str:
     parent, _, name = path.rpartition("/")
     is_contract = parent == folder and name.lower().endswith(".toml") and name[0] != "."
     return name[: -len(".toml")] if is_contract else ""
+
+
+def is_tool_state(path: str) -> bool:
+    """Whether it is in the git directory, and belongs neither to git nor to taskfence."""
+    top, *names = path.lower().split("/")
+    names = names[2:] if names[:1] == ["worktrees"] else names
+    if top != ".git" or not names:
+        return False
+    return not (names[0].startswith(_GITS_OWN) or names[0].endswith(("head", ".lock")))
 
 
 def is_inside(path: str, folder: str) -> bool:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # About a file of this clone.
 EDITED = "edited"
+REACHED = "reached"
 JOINED = "joined"
 TAKEN = "taken"
 OVERWRITTEN = "overwritten"

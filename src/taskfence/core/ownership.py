@@ -179,7 +179,7 @@ class Fence:
         board = self._board
         key = path_key(path, board.fold_case)
         if board.is_policy(path):
-            return self._judge_policy(path, key)
+            return None if layout.is_tool_state(path) else self._judge_policy(path, key)
         if trespass := self.trespass(path):
             return trespass
         if board.problems:

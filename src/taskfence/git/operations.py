@@ -53,6 +53,11 @@ def replayed_paths(checkout: Checkout) -> set[str]:
     return set(checkout.git.run("diff-tree", *flags, commit, "--").fields)
 
 
+def being_rebased(checkout: Checkout) -> str:
+    """The ref of the branch whose rebase has stopped."""
+    return _read(checkout, "rebase-merge/head-name") or _read(checkout, "rebase-apply/head-name")
+
+
 def way_to_continue(checkout: Checkout) -> tuple[str, ...]:
     """Git's arguments that make this commit, where `git commit PATH` cannot stand in for it."""
     if _exists(checkout, "rebase-apply/applying"):

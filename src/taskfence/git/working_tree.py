@@ -96,6 +96,20 @@ def with_submodules(root: str, dirty: dict[str, str]) -> dict[str, str]:
     return found
 
 
+def lost_by_reset(
+    git: Git, root: str, pathspecs: Sequence[str], untracked: bool, recurse: bool
+) -> dict[str, str]:
+    """As `dirty_paths`. What is inside a submodule counts only for a command that goes there."""
+    shown = f"--ignore-submodules={'none' if recurse else 'all'}"
+    dirty = dirty_paths(git, pathspecs, shown, untracked=untracked)
+    found = with_submodules(root, dirty) if recurse else dirty
+    return {
+        path: code
+        for path, code in found.items()
+        if (untracked or code != UNTRACKED) and not os.path.exists(f"{root}/{path}/.git")
+    }
+
+
 def conflicted(dirty: dict[str, str]) -> set[str]:
     return {path for path, code in dirty.items() if code in _UNMERGED}
 
@@ -103,6 +117,27 @@ def conflicted(dirty: dict[str, str]) -> set[str]:
 def brought_in(dirty: dict[str, str]) -> set[str]:
     """The uncommitted paths of a stopped merge that are git's own doing."""
     return {path for path, code in dirty.items() if not is_unstaged(code) or code in _UNMERGED}
+
+
+def merged_by_git(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
+    """As `brought_in`, less the paths that the merge left alone and somebody has staged since."""
+    if tree := _tree_of(checkout.git, "AUTO_MERGE"):
+        merged = checkout.git.run("diff-tree", "-r", *NAMES_ONLY, "HEAD", tree, "--").fields
+        return conflicted(dirty) | brought_in(dirty).intersection(merged)
+    # `git am` records no result, and stages nothing unless it has met a conflict.
+    is_merge = conflicted(dirty) or os.path.exists(f"{checkout.git_dir}/MERGE_HEAD")
+    return brought_in(dirty) if is_merge else set()
+
+
+def staged_since_merge(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
+    """The paths that the index no longer has as the stopped merge left them."""
+    tree = _tree_of(checkout.git, "AUTO_MERGE")
+    return set(staged_paths(checkout.git, tree)) - conflicted(dirty) if tree else set()
+
+
+def has_files_of(git: Git, revision: str) -> bool:
+    """Whether HEAD has the same files, so that a switch there changes none."""
+    return _tree_of(git, revision) == _tree_of(git, "HEAD") != ""
 
 
 def is_unstaged(code: str) -> bool:
@@ -180,12 +215,13 @@ def files_below(git: Git, folder: str) -> list[str]:
 
 
 def listed_by(folder: str, args: Sequence[str]) -> list[str] | None:
-    """The names that a `-z` listing or search prints, or None if it fails or takes long."""
+    """What a reading command prints, split at each NUL, or None if it fails or takes long."""
     settings = ("-c", "color.ui=false", "-c", "color.grep=false")
     try:
-        return Git(folder).run(*settings, *args, ok=(0, 1), timeout=_LISTING_SECONDS).fields
+        printed = Git(folder).run(*settings, *args, ok=(0, 1), timeout=_LISTING_SECONDS).text
     except GitError:
         return None
+    return list(filter(None, printed.split("\0")))
 
 
 def checkout_on(checkout: Checkout, commit: str) -> Checkout | None:

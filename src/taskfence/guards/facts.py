@@ -44,7 +44,7 @@ class CheckoutFacts(Site):
         if not working_tree.is_merging(self._checkout):
             return (), ()
         dirty = working_tree.dirty_paths(self._checkout.git)
-        return working_tree.conflicted(dirty), working_tree.brought_in(dirty)
+        return working_tree.conflicted(dirty), working_tree.merged_by_git(self._checkout, dirty)
 
     def authors(
         self, paths: Collection[str], verified: bool = False

@@ -13,6 +13,7 @@ _MOST_REMARKS = 10
 _LONGEST_QUOTE = 200
 _SENTENCES = {
     notices.EDITED: "{who} edited {subjects}, where you have uncommitted work. Read it again.",
+    notices.REACHED: "{subjects}, in your worktree, changed while {who} ran a command outside it.",
     notices.JOINED: "{subjects} also holds uncommitted work of {who}. Keep that intact.",
     notices.TAKEN: "{who} took {subjects} over from you. Leave it to them.",
     notices.OVERWRITTEN: "{who} overwrote or removed your uncommitted work in {subjects}.",

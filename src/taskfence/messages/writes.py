@@ -55,6 +55,13 @@ def words(reason: why.WriteReason) -> str:
                 f"refused this command: it would switch the branch under {other.label}, which "
                 "has written or committed here in the turn that it is still in."
             )
+        case why.TargetUnread(worst, is_folder):
+            what = "which folder git runs in" if is_folder else "what git is aimed at"
+            return paragraphs(
+                f"refused this command: the line does not show {what}, and others' work is within "
+                "its reach. Look that up first, then run it again with the names written out.",
+                f"At worst, {words(worst).removeprefix('refused this command: ')}",
+            )
         case why.NoNotice(seconds):
             return f"no notice came within {duration(seconds)}."
         case why.NothingSaved(path):

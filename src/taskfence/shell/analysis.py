@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from .disk import FOLDER
-from .effects import DELETE, Effects, Write
+from .effects import DELETE, EDIT, Effects, Write
 from .interpreter import run_script
 from .state import Shell, World
 
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 def analyze(
     command: str, cwd: str, env: Mapping[str, str], ask_git: AskGit | None = None
 ) -> Effects:
-    """Simulate `command` in bash. It only reads the file system, and accepts any text.
+    """Simulate `command` in `$SHELL`. It only reads the file system, and accepts any text.
 
-    `ask_git` is used only if the line lists files and then does something that cannot be told
-    without them. The list may change before the line runs, so the line stays opaque.
+    `ask_git` is used where git's configuration matters, and if the line does something with git's
+    output that cannot be told without it. That may change, so such a line stays opaque.
     """
-    blind = _simulate(World(env), command, cwd)
+    blind = _simulate(World(env, ask_git), command, cwd)
     if not (ask_git and blind.questions and blind.effects.opaque):
         return blind.effects
-    informed = _simulate(World(env, ask_git, blind.deadline), command, cwd)
+    informed = _simulate(World(env, ask_git, blind), command, cwd)
     if informed.overdue():
         return blind.effects
     informed.effects.opaque = list(dict.fromkeys(blind.effects.opaque + informed.effects.opaque))
@@ -35,11 +35,18 @@ def analyze(
 
 
 def _simulate(world: World, command: str, cwd: str) -> World:
-    run_script(Shell(world, os.path.abspath(cwd)), command)
+    first = Shell(world, os.path.abspath(cwd))
+    if os.path.basename(world.inherited.get("SHELL", "")).startswith("zsh"):
+        first.options = frozenset(["zsh"])
+    run_script(first, command)
     for shell, handler in list(world.traps):
         shell.leaving = ""
         run_script(shell, handler)
-    writes = dict.fromkeys(world.effects.writes)
+    # A file that is replaced by something made from it, as in `jq . f | sponge f`, is edited.
+    edits = {id(write) for write, content in world.contents if write.path in content.origins}
+    writes = dict.fromkeys(
+        Write(write.path, EDIT) if id(write) in edits else write for write in world.effects.writes
+    )
     world.effects.writes = [write for write in writes if _lasts(world, write)]
     return world
 

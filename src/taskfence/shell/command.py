@@ -42,6 +42,7 @@ class Options:
     `spec` lists the options that need describing: `t|target-directory=` takes a value,
     `i|in-place?` takes one only when it is attached, and `r|R|recursive` is a flag with three
     spellings. An option is looked up by its first spelling; any other is a flag as it is typed.
+    With `abbreviate`, as in git, any start of a long name will do, and `--no-x` takes back `--x`.
     """
 
     __slots__ = ("given", "operands", "separator")
@@ -69,8 +70,8 @@ class Options:
                 continue
             name, equals, value = arg.lstrip("-").partition("=")
             if arg.startswith("--") or (len(name) > 1 and name in known):
-                if abbreviate and name not in known:
-                    name = next((each for each in known if each.startswith(name)), name)
+                if abbreviate:
+                    name = self._in_full(name, known)
                 name, arity = known.get(name, (name, ""))
                 self._add(name, pending.pop() if arity == "=" and pending and not equals else value)
                 continue
@@ -97,6 +98,19 @@ class Options:
 
     def values(self, names: str) -> list[str]:
         return [value for name in names.split() for value in self.given.get(name, ())]
+
+    def _in_full(self, typed: str, known: dict[str, tuple[str, str]]) -> str:
+        for name in (typed, typed.removeprefix("no-")):
+            spellings = (
+                [name] if name in known else [each for each in known if each.startswith(name)]
+            )
+            if spellings and name == typed:
+                self.given.pop(f"no-{known[spellings[0]][0]}", None)
+                return spellings[0]
+            if spellings:
+                self.given.pop(known[spellings[0]][0], None)
+                return f"no-{known[spellings[0]][0]}"
+        return typed
 
     def _add(self, name: str, value: str) -> None:
         self.given.setdefault(name, []).append(value)

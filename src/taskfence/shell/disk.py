@@ -17,18 +17,25 @@ SPECIAL = "special"
 MISSING = ""
 
 MAX_TEXT = 16 << 20
+MAX_CODE = 256 << 10  # A longer program is watched, not parsed.
 _MAX_LINKS = 40
 _MAX_PATH = 4096
 _KINDS = {0o100000: FILE, 0o040000: FOLDER, 0o120000: LINK}
 
 
 class Stream:
-    """Text in a pipe or a file. Most is never looked at, so a piece may be a function."""
+    """Text in a pipe or a file. Most is never looked at, so a piece may be a function.
 
-    __slots__ = ("pieces",)
+    `origins` are the files, as they were before the line, that it is made from.
+    """
 
-    def __init__(self, *pieces: str | Callable[[], str]) -> None:
+    __slots__ = ("origins", "pieces")
+
+    def __init__(
+        self, *pieces: str | Callable[[], str], origins: frozenset[str] = frozenset()
+    ) -> None:
         self.pieces = list(pieces)
+        self.origins = origins
 
     def text(self) -> str:
         pieces, self.pieces = self.pieces, [UNKNOWN]  # all that `cat f > f` gets to see of itself

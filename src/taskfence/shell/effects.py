@@ -18,8 +18,11 @@ RESTORE = acts.DISCARD  # a file put back as the index or HEAD has it
 NEW_COMMIT = "new_commit"
 AMEND = "amend"
 MOVE = "move"
+RENAME = "rename"  # of the branch `to`
 ENTER = "enter"
 REBASE = "rebase"
+SKIP = "skip"  # a stopped rebase leaves out the commit `to`, or else any that remain
+ABANDON = "abandon"  # a stopped rebase is given up, with the commits made during it
 PUSH = "push"  # forced, or deleting
 
 # Kinds of GitAction.
@@ -37,6 +40,8 @@ TAKE_STASH = "take_stash"  # removes it from the list
 REMOVE_WORKTREE = "remove_worktree"
 RECORD = "record"  # any other command that runs commit or push hooks
 
+DESTRUCTIVE = (DISCARD, ABORT, CLEAN, STASH, APPLY_STASH, TAKE_STASH, REMOVE_WORKTREE)
+
 # The target of a COMMIT that takes its paths and the index too.
 WITH_INDEX = "include"
 
@@ -46,22 +51,41 @@ def is_pattern(pathspec: str) -> bool:
     return pathspec.startswith(":") or any(char in pathspec for char in "*?[")
 
 
+def could_be(typed: str, name: str) -> bool:
+    """Whether text that may be partly unknown can turn out to be `name`."""
+    if UNKNOWN not in typed:
+        return typed == name
+    from .globs import matches, pattern_of
+
+    return matches(pattern_of([(typed, True)]).replace(UNKNOWN, "*"), name)
+
+
+def start_of(revision: str) -> str:
+    """What to give `git worktree add` for a revision that may be unknown."""
+    return "--detach" if UNKNOWN in revision else revision
+
+
 class Write(Value):
     """A write to the absolute `path` where it lands; with `tree`, to all below that folder.
 
-    `source` is the revision that git takes the file from, unless that is HEAD.
+    `source` is the revision that git takes the file from, unless that is HEAD. `found_in` is the
+    folder or pattern in which a formatter would come across a file that the line does not name.
     """
 
     path: str
     kind: str = CHANGE
     tree: bool = False
     source: str = ""
+    found_in: str = ""
 
 
 class GitAction(Value):
     """A git command whose reach depends on the repository's state.
 
-    `paths` are pathspecs relative to `cwd`; none means the whole checkout.
+    `paths` are pathspecs relative to `cwd`; none means the whole checkout. They and `target` may
+    hold `UNKNOWN`. With `anywhere`, so does the folder, and `cwd` is the last that was known.
+    `nested` reaches into the repositories inside. A SWITCH gets the files of the revision `source`,
+    where that can be told before the line runs.
     """
 
     kind: str
@@ -72,12 +96,20 @@ class GitAction(Value):
     ignored: bool = False
     nested: bool = False
     everything: bool = False
+    staged_only: bool = False
+    source: str = ""
+    anywhere: bool = False
+
+    @property
+    def is_unread(self) -> bool:
+        return self.anywhere or UNKNOWN in "".join((self.target, *self.paths))
 
 
 class RefChange(Value):
     """Something done to `branch`, or to the current one. With nowhere `to` go, it is deleted.
 
     `forced` lets a MOVE replace a branch, and a REBASE choose among the commits after `since`.
+    A MOVE with a `remote` is of a branch that has a counterpart there.
     """
 
     kind: str
@@ -87,6 +119,15 @@ class RefChange(Value):
     since: str = ""
     remote: str = ""
     forced: bool = False
+    anywhere: bool = False
+
+    @property
+    def is_unread(self) -> bool:
+        return self.anywhere or UNKNOWN in self.branch + self.to + self.since + self.remote
+
+    @property
+    def is_destructive(self) -> bool:
+        return self.forced or self.kind in (AMEND, REBASE, SKIP, ABANDON, PUSH)
 
 
 class Call(Value):

@@ -98,7 +98,11 @@ def _fields(shell: Shell, word: Word) -> list[Field]:
         value = _value(shell, part)
         items = [value] if isinstance(value, str) else value
         if part.kind != TEXT and not part.quoted:
-            items = [piece for item in items for piece in _split(shell, item)]
+            pieces = [piece for item in items for piece in _split(shell, item)]
+            if "zsh" not in shell.options or part.kind not in (VARIABLE, PARAMETER):
+                items = pieces
+            elif pieces != items:  # zsh does not split these, but some clients run bash regardless
+                shell.opaque()
         room -= sum(map(len, items))
         if room < 0 or len(fields) + len(items) > _MAX_FIELDS:
             items = [UNKNOWN]
@@ -135,6 +139,8 @@ def _value(shell: Shell, part: Part) -> str | list[str]:
         if part.text in ("@", "*"):
             arguments = list(shell.lookup("@") or [])
             return " ".join(arguments) if part.quoted and part.text == "*" else arguments
+        if "zsh" in shell.options and isinstance(array := shell.lookup(part.text), list):
+            return " ".join(array) if part.quoted else array
         return shell.text_of(part.text)
     if part.kind == PARAMETER:
         from .parameters import expand_parameter
@@ -158,6 +164,7 @@ def _substitute(shell: Shell, part: Part) -> str:
     if part.text == ">":
         child.stdin = Stream(UNKNOWN)
     execute(child, part.body)
+    shell.has_read |= child.stdout.origins
     if part.kind != PROCESS:
         return child.stdout.text().rstrip("\n")
     pipe = f"/dev/fd/{id(child.stdout)}"

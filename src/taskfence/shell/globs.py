@@ -121,7 +121,8 @@ def _matching_names(shell: Shell, prefix: str, segment: str, slash: str) -> list
         return [segment.replace("\\", "") + slash]
     folder = shell.path(prefix or ".")
     hidden = () if "dotglob" in shell.options or segment.startswith(".") else (".",)
-    if segment == "**" and "globstar" in shell.options:
+    recurses = "globstar" in shell.options or (slash and "zsh" in shell.options)
+    if segment in ("**", "***") and recurses:
         skipped = (*hidden, "node_modules") if "skip dependencies" in shell.options else hidden
         below = walk(shell, folder, lambda name, _: name.startswith(skipped), folders=True)
         return [""] + [name if name == UNKNOWN else name + slash for name in below]

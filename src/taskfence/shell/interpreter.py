@@ -25,6 +25,10 @@ _DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
 def run_script(shell: Shell, text: str) -> Status:
     parser = Parser(text)
+    if "zsh" in shell.options:
+        from .zsh import ZshParser
+
+        parser = ZshParser(text)
     script = parser.whole()
     if parser.damaged:
         shell.opaque()
@@ -72,8 +76,12 @@ def run_perhaps(shell: Shell, node: Node) -> Status:
     """Run a command that bash may or may not reach, assuming that it does."""
     doubtful = shell.doubtful
     shell.doubtful |= shell.in_loop and shell.world.filtering
+    if shell.in_stored_script:
+        shell.doubtful |= shell.world.filtering or node.operator != "&&"
     status = execute(shell, node)
-    if shell.leaving not in ("continue", "break"):  # else the same test guards the loop's rest
+    # After these, the same test guards the rest of the loop or of the script.
+    skips = shell.leaving in ("continue", "break") or (shell.leaving and shell.in_stored_script)
+    if not skips:
         shell.doubtful = doubtful
     shell.leaving = ""
     return status
@@ -120,7 +128,8 @@ def _and_or(shell: Shell, node: Node) -> Status:
 def _pipeline(shell: Shell, node: Node) -> Status:
     status, pipe = None, shell.stdin
     for child in node.children:
-        stage = shell.fork()
+        stays = "zsh" in shell.options and child is node.children[-1]
+        stage = shell if stays else shell.fork()
         stage.stdin = pipe
         if child is not node.children[-1]:
             stage.stdout = pipe = Stream()
@@ -151,8 +160,10 @@ def _simple(shell: Shell, node: Node) -> Status:
         _redirect(shell, node)
         return declare(shell, bare_text(words[0]), words[1:])
 
+    shell.has_read = frozenset()
     argv = expand_words(shell, words)
     _redirect(shell, node)
+    shell.stdout.origins |= shell.has_read
     if not argv:
         for target, value in assignments:
             assign(shell, target, value)
@@ -193,18 +204,18 @@ def _redirect(shell: Shell, node: Node) -> None:
             continue
         targets = expand_words(shell, [word])
         target = targets[0] if len(targets) == 1 else ""  # bash refuses an ambiguous one
+        operator = operator.rstrip("|!")
         if operator in ("<", "<&"):
             if descriptor in ("", "0"):
-                shell.stdin = Stream(shell.later(target) if operator == "<" else UNKNOWN)
+                text = shell.later(target) if operator == "<" else UNKNOWN
+                shell.stdin = Stream(text, origins=shell.origins(target))
             continue
         content = Stream(shell.later(target)) if operator.endswith(">>") else Stream()
         is_output = descriptor in ("", "1") and operator != "<>"
         if operator != ">&" or not (target.rstrip("-").isdigit() or target == "-"):
-            shell.write(
-                target,
-                content=content if is_output else None,
-                in_place=operator.endswith((">>", "<>")),
-            )
+            in_place = operator.endswith((">>", "<>"))
+            for name in targets if "zsh" in shell.options else [target]:
+                shell.write(name, content=content if is_output else None, in_place=in_place)
         if is_output and target != "/dev/stdout":
             shell.stdout = content
 

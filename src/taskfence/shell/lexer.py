@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from .disk import MAX_CODE
+from .effects import UNKNOWN
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .parser import Node
@@ -247,6 +250,9 @@ class Lexer:
                 body = "\n".join(line.lstrip("\t") for line in body.split("\n"))
             if any(part.quoted for part in word) or not any(char in body for char in "$`\\"):
                 word[:] = [Part(TEXT, body, quoted=True)]
+            elif len(body) > MAX_CODE:
+                word[:] = [Part(TEXT, UNKNOWN, quoted=True)]
+                self.damaged |= "$(" in body or "`" in body
             else:
                 inner = type(self)(body, self.depth)
                 word[:] = inner._interpolated("")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from .effects import UNKNOWN
 from .expansion import expand_field, expand_text
 from .lexer import NAME_CHARACTERS, TEXT, Part, Word, bare_text
@@ -20,6 +22,12 @@ _CASES: dict[str, Callable[[str], str]] = {
     "^": lambda text: text[:1].upper() + text[1:],
     ",": lambda text: text[:1].lower() + text[1:],
 }
+_MODIFIERS: dict[str, Callable[[str], str]] = {
+    "h": lambda path: os.path.dirname(path) or ".",
+    "t": os.path.basename,
+    "r": lambda path: os.path.splitext(path)[0],
+    "e": lambda path: os.path.splitext(path)[1][1:],
+}
 _MAX_MATCHED = 512  # matching takes quadratic time, and paths are short
 
 
@@ -33,7 +41,7 @@ def expand_parameter(shell: Shell, word: Word) -> str | list[str]:
     if bare_text(rest).startswith("["):
         index, rest = _partition(rest, "]")
         value = _element(shell, value, expand_text(shell, index)[1:])
-    elif isinstance(value, list) and name not in ("@", "*"):
+    elif isinstance(value, list) and name not in ("@", "*") and "zsh" not in shell.options:
         value = value[0] if value else None
 
     operator = next((each for each in _OPERATORS if bare_text(rest).startswith(each)), "")
@@ -50,6 +58,12 @@ def expand_parameter(shell: Shell, word: Word) -> str | list[str]:
         return shell.text_of(value) if isinstance(value, str) else [*map(str, range(len(value)))]
     if not operator:
         return UNKNOWN if expand_text(shell, operand) else value
+    modifiers = bare_text(operand).split(":")
+    if operator == ":" and "zsh" in shell.options and _MODIFIERS.keys() >= set(modifiers):
+        items = [value] if isinstance(value, str) else value
+        for letter in modifiers:
+            items = list(map(_MODIFIERS[letter], items))
+        return items
     if operator == ":":
         return _slice(shell, ["", *value] if name in ("@", "*") else value, operand)
     change = _CASES.get(operator) or _editor(shell, operator, operand)
@@ -73,6 +87,10 @@ def _element(shell: Shell, value: Value, index: str) -> Value:
     number = calculate(shell, index)
     if number is None or any(UNKNOWN in item for item in items):
         return UNKNOWN
+    if "zsh" in shell.options:  # It counts from one, takes ranges, and indexes text too.
+        if not (number and isinstance(value, list)) or "," in index:
+            return UNKNOWN
+        number -= number > 0
     return items[number] if -len(items) <= number < len(items) else None
 
 

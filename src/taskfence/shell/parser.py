@@ -20,7 +20,6 @@ FUNCTION = "function"  # one word: the name; one child
 CONDITION = "[["  # words
 CALCULATION = "(("  # one word
 
-_REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", ">&", "<&", "<>", "&>", "<", ">")
 _CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 _LONGEST_KEYWORD = len("function")
 
@@ -42,6 +41,21 @@ class Node:
 
 class Parser(Lexer):
     """Recursive descent over bash's grammar."""
+
+    operators: tuple[str, ...] = (
+        "<<<",
+        "<<-",
+        "&>>",
+        "<<",
+        ">>",
+        ">|",
+        ">&",
+        "<&",
+        "<>",
+        "&>",
+        "<",
+        ">",
+    )
 
     def whole(self) -> Node:
         script, depth = Node(SEQUENCE), self.depth
@@ -157,9 +171,9 @@ class Parser(Lexer):
         end = start
         while text[end : end + 1].isdigit():
             end += 1
-        if not text.startswith(_REDIRECTIONS, end) or text.startswith(("<(", ">("), end):
+        if not text.startswith(self.operators, end) or text.startswith(("<(", ">("), end):
             return False
-        operator = next(each for each in _REDIRECTIONS if text.startswith(each, end))
+        operator = next(each for each in self.operators if text.startswith(each, end))
         self.at = end + len(operator)
         self.skip_blanks()
         target = self.word()
@@ -170,7 +184,7 @@ class Parser(Lexer):
         node.redirections.append((text[start:end], operator, target))
         return True
 
-    def _words(self) -> list[Word]:
+    def words(self) -> list[Word]:
         words = []
         self.skip_blanks()
         while word := self.word():
@@ -201,7 +215,11 @@ class Parser(Lexer):
             node = Node(COUNTED_FOR, words=[expressions])
         else:
             node = Node(FOR, words=[self.word()])
-            node.words += self._words() if self._take_keyword("in") else [Parser('"$@"').word()]
+            if self._take_keyword("in") or self.take("("):  # zsh also has `for f (a b)`
+                node.words += self.words()
+                self.take(")")
+            else:
+                node.words.append(Parser('"$@"').word())
         self.skip_blanks()
         self.take(";")
         if self._take_keyword("{"):
@@ -216,9 +234,9 @@ class Parser(Lexer):
         self.damaged |= not self._take_keyword("in")
         while not self._take_keyword("esac"):
             self.take("(")
-            patterns = self._words()
+            patterns = self.words()
             while self.take("|"):
-                patterns += self._words()
+                patterns += self.words()
             if not self.take(")"):
                 self.damaged = True
                 break

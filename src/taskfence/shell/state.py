@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from .parser import Node
 
-    # Runs git in a folder, and gives the NUL-separated names that it prints, or None if it fails.
+    # Runs git in a folder, and gives what it prints, split at each NUL, or None if it fails.
     AskGit = Callable[[str, tuple[str, ...]], list[str] | None]
 
 # An exit status: success, failure, or None when it cannot be known.
@@ -28,6 +28,7 @@ Value = str | list[str] | None
 TEMPORARY = "taskfence-mktemp"
 _MAX_STEPS = 40_000  # for each top-level command, so that one cannot starve those after it
 _MAX_QUESTIONS = 8  # to git, so that a loop cannot start a process for each file
+_MAX_STORED_SCRIPT = 4096
 _MAX_SECONDS = 3.0  # for the whole line; only a pathological one gets near
 
 
@@ -35,10 +36,15 @@ class World:
     """What every subshell of one command line shares."""
 
     def __init__(
-        self, inherited: Mapping[str, str], ask_git: AskGit | None = None, deadline: float = 0
+        self,
+        inherited: Mapping[str, str],
+        ask_git: AskGit | None = None,
+        first_try: World | None = None,
     ) -> None:
         self.inherited = inherited
-        self.ask_git = ask_git
+        self._ask_git = ask_git
+        self._answers: dict[object, list[str] | None] = first_try._answers if first_try else {}
+        self.asks_for_output = first_try is not None
         self.questions = 0
         self.found: set[str] = set()  # files that a search turned up, and the line did not name
         self.effects = Effects()
@@ -46,10 +52,17 @@ class World:
         self.depth = 0
         self.steps = 0
         self.temporaries = 0
-        self.deadline = deadline or time.monotonic() + _MAX_SECONDS
+        self.deadline: float = first_try.deadline if first_try else time.monotonic() + _MAX_SECONDS
         # The last command was a test such as `grep -q`, whose answer is not a foregone success.
         self.filtering = False
         self.traps: list[tuple[Shell, str]] = []
+        self.git_settings: list[tuple[str, str]] = []  # those that `git config` has made
+        self.contents: list[tuple[Write, Stream]] = []  # what each replaced file is given
+
+    def answer(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
+        if self._ask_git and (folder, args) not in self._answers:
+            self._answers[folder, args] = self._ask_git(folder, args)
+        return self._answers.get((folder, args))
 
     def afford(self, steps: int = 1) -> bool:
         """Pay for work that the length of the text does not bound: loops, calls and walks."""
@@ -73,6 +86,8 @@ class Shell:
         self.functions: dict[str, Node] = {}
         self.shadowed: dict[str, Value] = {}  # what `local` hides until the function returns
         self.options: frozenset[str] = frozenset()
+        self.git_settings: tuple[tuple[str, str], ...] = ()  # those of `git -c`
+        self.has_read: frozenset[str] = frozenset()  # the origins of what this command has read
         self.folder_stack: tuple[str, ...] = ()
         self.stdin = Stream(UNKNOWN)
         self.stdout = Stream()
@@ -80,6 +95,8 @@ class Shell:
         self.in_loop = False
         self.tentative = False  # in a branch that may well not be taken
         self.doubtful = False  # a test that cannot be evaluated picks which files are written
+        # Nobody can reword a script on disk, so only what it is sure to do is held against it.
+        self.in_stored_script = False
 
     def fork(self) -> Shell:
         child = Shell.__new__(Shell)
@@ -106,6 +123,10 @@ class Shell:
     def text_of(self, name: str) -> str:
         value = self.lookup(name) or ""
         return value if isinstance(value, str) else value[0]
+
+    def exported_text(self, name: str) -> str:
+        """A variable that this line has set for the programs that it runs."""
+        return self.text_of(name) if name in self.exported else ""
 
     def assign(self, name: str, value: Value, export: bool = False) -> None:
         self.variables[name] = value
@@ -142,7 +163,7 @@ class Shell:
         if UNKNOWN in self.cwd + "".join(args) or world.questions == _MAX_QUESTIONS:
             return None
         world.questions += 1
-        return world.ask_git(self.cwd, args) if world.ask_git else None
+        return world.answer(self.cwd, args) if world.asks_for_output else None
 
     def opaque(self) -> None:
         self.disk.unsure = True
@@ -151,10 +172,11 @@ class Shell:
 
     def bypass(self, what: str, name: str = "") -> None:
         bypass = Bypass(what, self.last_known_cwd, UNKNOWN if UNKNOWN in name else name)
-        if bypass not in self.world.effects.bypasses[-20:]:
+        is_doubtful = self.in_stored_script and self.doubtful
+        if not is_doubtful and bypass not in self.world.effects.bypasses[-20:]:
             self.world.effects.bypasses.append(bypass)
 
-    def record(self, path: str, kind: str = CHANGE, tree: bool = False, source: str = "") -> bool:
+    def record(self, path: str, kind: str = CHANGE, tree: bool = False, **more: str) -> bool:
         """Report a write to a resolved path; say whether it is a definite one."""
         if not _is_nameable(path) or self.doubtful:
             self.opaque()
@@ -162,7 +184,7 @@ class Shell:
         if _is_device(path):
             return False
         if TEMPORARY not in path:
-            self.world.effects.writes.append(Write(path, kind, tree, source))
+            self.world.effects.writes.append(Write(path, kind, tree, **more))
         return True
 
     def write(
@@ -170,12 +192,20 @@ class Shell:
     ) -> None:
         """Create or overwrite a file. Without `follow`, a symlink there is replaced."""
         path = self.path(word, follow)
-        if (
-            word
-            and self.disk.kind(path) != FOLDER
-            and self.record(path, EDIT if in_place else CHANGE)
-        ):
+        if not word or self.disk.kind(path) == FOLDER:
+            return
+        if self.record(path, EDIT if in_place else CHANGE):
+            content = content or Stream(UNKNOWN)
+            if in_place:
+                content.origins |= self.origins(word)
+            elif TEMPORARY not in path:
+                self.world.contents.append((self.world.effects.writes[-1], content))
             self.disk.put(path, FILE, content)
+
+    def origins(self, word: str) -> frozenset[str]:
+        """The files that what this one holds by now is made from."""
+        written = self.disk.written(path := self.path(word))
+        return written.origins if written else frozenset([path])
 
     def edit(self, word: str, follow: bool = True) -> None:
         """Rewrite a file in place. A pattern that matched nothing names no file."""
@@ -196,6 +226,21 @@ class Shell:
             recorded = self.record(path, DELETE, tree=kind == FOLDER)
             if recorded and not self.tentative:
                 self.disk.remove(path)
+
+    def script(self, word: str) -> str:
+        """The text of a script that this shell goes on to run, if the line wrote it or it is a
+        small one of the checkout's. The latter is watched too, since it is not read in full."""
+        path = self.path(word)
+        if written := self.disk.written(path):
+            return written.text()
+        self.opaque()
+        if self.disk.kind(path) != FILE or os.path.getsize(path) > _MAX_STORED_SCRIPT:
+            return UNKNOWN
+        from taskfence.git.checkout import checkouts_around
+
+        self.in_stored_script = True
+        text = read_file(path) if any(checkouts_around(os.path.dirname(path))) else UNKNOWN
+        return UNKNOWN if UNKNOWN in text else text
 
     def read(self, word: str) -> str:
         return self.later(word)()

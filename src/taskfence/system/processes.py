@@ -44,11 +44,25 @@ def is_gone(process: Process) -> bool:
     return bool(fields) and (fields[_STATE] == b"Z" or int(fields[_STARTED]) != started)
 
 
-def _place() -> tuple[str, str, str]:
+def all_running() -> list[tuple[list[bytes], str, list[str]]]:
+    """Each one's arguments, folder and open files, as far as they show. Without /proc, none."""
+    found = []
+    for place in (f"/proc/{name}" for name in storage.names_in("/proc") if name.isdigit()):
+        files = [_link(f"{place}/fd/{name}") for name in storage.names_in(f"{place}/fd")]
+        argv = (storage.read(f"{place}/cmdline") or b"").split(b"\0")
+        found.append((argv, _link(f"{place}/cwd"), files))
+    return found
+
+
+def _link(path: str) -> str:
     try:
-        namespace = os.readlink("/proc/self/ns/pid")
+        return os.readlink(path)
     except OSError:
-        namespace = ""
+        return ""
+
+
+def _place() -> tuple[str, str, str]:
+    namespace = _link("/proc/self/ns/pid")
     return os.uname().nodename, storage.read_line("/proc/sys/kernel/random/boot_id"), namespace
 
 

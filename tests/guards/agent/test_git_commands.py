@@ -28,7 +28,7 @@ def denied(conversation, commands, reason=DESTROYS):
 
 
 def test_they_pass_until_foreign_work_is_at_stake(shop, ana):
-    shop.git("branch", "other")
+    shop.git("branch", "other", "HEAD~1")
     shop.write({API: "own\n", "src/api/new.py": "", "src/ui/ignored.log": ""})
     assert denied(ana, WRECKING + ON_NEW_FILES, "taskfence") == []
     shop.write({"src/ui/new/file.js": ""})

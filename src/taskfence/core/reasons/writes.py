@@ -124,6 +124,14 @@ class WouldSwitchUnder(WriteReason):
     other: Author
 
 
+class TargetUnread(WriteReason):
+    """`worst` is why one of the things that the command could turn out to do is refused."""
+
+    code = DESTROYS_FOREIGN_WORK
+    worst: WriteReason
+    is_folder: bool
+
+
 class NoNotice(WriteReason):
     code = status = "timed_out"
     seconds: float

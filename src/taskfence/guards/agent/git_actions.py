@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import Effects, GitAction, RefChange
 
 _ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK, kinds.COMMIT)
-_ON_THE_FILES = (kinds.DISCARD, kinds.ABORT, kinds.CLEAN, kinds.STASH)
 
 
 def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, Writes]) -> None:
     """`written` holds the files that the same line writes. It gains those that git would."""
+    if any(each.anywhere for each in effects.git) or any(each.anywhere for each in effects.refs):
+        from taskfence.guards.agent.unread import spread
+
+        spread(hook, effects)
     folders = [each.cwd for each in effects.git] + [each.cwd for each in effects.refs]
     inner = {cwd: next(checkouts_around(cwd), None) for cwd in folders if os.path.isdir(cwd)}
     for repository in {each.root: each for each in inner.values() if each}.values():
@@ -30,7 +33,7 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
         actions = [each for each in effects.git if each.cwd in here]
         changes = [each for each in effects.refs if each.cwd in here]
         if repository.root != guarded.checkout.root:  # A submodule: only its files are ours.
-            actions, changes = [each for each in actions if each.kind in _ON_THE_FILES], []
+            actions, changes = [each for each in actions if each.kind not in _ON_THE_INDEX], []
         writes = written.setdefault(guarded, Writes(hook, guarded))
         if wrecking := [
             each for each in actions if each.kind not in (*_ON_THE_INDEX, kinds.RECORD)
@@ -52,11 +55,12 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
 
 
 def _any_moves_head(actions: list[GitAction], changes: list[RefChange]) -> bool:
-    """Other than by a commit."""
-    return any(map(_moves_head, actions)) or any(
+    """Other than by a commit, and surely in this checkout."""
+    return any(_moves_head(action) for action in actions if not action.anywhere) or any(
         change.kind == kinds.ENTER
         or (change.kind == kinds.MOVE and not change.branch and change.to not in ("HEAD", "@"))
         for change in changes
+        if not change.anywhere
     )
 
 

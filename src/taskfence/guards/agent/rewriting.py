@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from taskfence.core.authorship import WORKING, is_stranger
-from taskfence.git import commits, objects
+from taskfence.errors import Refused
+from taskfence.git import commits, objects, operations
 from taskfence.git.checkout import head_of
 from taskfence.git.refs import HEADS, REMOTES
 from taskfence.guards.history import History
 from taskfence.shell import effects as kinds
+from taskfence.shell.effects import UNKNOWN, could_be, start_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,12 +40,22 @@ class RewritingGuard:
             kinds.NEW_COMMIT: self._commit,
             kinds.AMEND: self._amend,
             kinds.MOVE: self._move,
+            kinds.RENAME: self._rename,
             kinds.ENTER: self._enter,
             kinds.REBASE: self._rebase,
+            kinds.SKIP: self._skip,
+            kinds.ABANDON: self._abandon,
             kinds.PUSH: self._push,
         }
         for change in changes:
-            checks[change.kind](change)
+            try:
+                checks[change.kind](change)
+            except Refused as refusal:
+                if not (change.is_unread and change.is_destructive):
+                    raise
+                from taskfence.guards.agent.unread import explained
+
+                raise explained(refusal, change.anywhere) from None
 
     def _commit(self, _change: RefChange) -> None:
         self._new_commits += 1
@@ -53,27 +65,59 @@ class RewritingGuard:
             self._history.protect_from_amend(self._head)
 
     def _move(self, change: RefChange) -> None:
+        if UNKNOWN in change.branch:
+            self._move_any(change)
+            return
         branch = change.branch or self._branch
         is_current, ref = branch == self._branch, HEADS + branch
         old = self._head if is_current else self._branch_tips().get(ref, "")
         new = self._resolve(change.to) if change.to else ""
-        if (change.to and not new) or (old and not change.forced):
+        is_typo = change.to and not new and not self._may_appear(change.to)
+        if is_typo or (old and not change.forced):
             return  # Git will refuse.
         self._moved[ref] = new
         if old and old != new:
             self._protect(old, new, is_current)
+        if change.to and not new:  # Wherever it has gone, it may still hold what it held.
+            self._moved[ref] = new = old
         if is_current:
             self._head, self._new_commits = new, 0
+
+    def _move_any(self, change: RefChange) -> None:
+        """Every branch that it could be is taken to be gone, all at once."""
+        tips = self._branch_tips()
+        doomed = {
+            HEADS + name: tips[HEADS + name]
+            for name in self._names_below(HEADS)
+            if change.forced and could_be(change.branch, name)
+            if (
+                f"{REMOTES}{change.remote}/{name}" in tips
+                if change.remote
+                else name != self._branch
+            )
+        }
+        before, self._moved = self._moved, self._moved | dict.fromkeys(doomed, "")
+        for tip in set(doomed.values()):
+            self._protect(tip, "", is_current=False)
+        self._moved = before
+
+    def _rename(self, change: RefChange) -> None:
+        former = self._branch if change.to == "HEAD" else change.to
+        self._move(change)
+        if former != change.branch and HEADS + change.branch in self._moved:
+            self._moved[HEADS + former] = ""
+            self._branch = change.branch if former == self._branch else self._branch
 
     def _enter(self, change: RefChange) -> None:
         """`to` is set for a branch that the command makes, or for a detached HEAD."""
         branch = self._previous if change.branch == "-" else change.branch
         if branch == self._branch and not change.to:
             return
-        commit = self._resolve(change.to or branch)
-        if not (change.to and commit == self._head):
+        commit, ref = self._resolve(change.to or branch), HEADS + branch
+        is_branch = ref in self._branch_tips()
+        is_new = change.to or (is_branch and ref not in (self._tips or ()))
+        if not (is_new and commit == self._head):
             self._protect_turns(branch or change.to)
-        is_branch = HEADS + branch in self._branch_tips()
         self._previous, self._branch = self._branch, branch if is_branch else ""
         self._head, self._new_commits = commit, 0
 
@@ -82,28 +126,57 @@ class RewritingGuard:
         if not (self._head and self._history.has_others):
             return
         since, onto = self._resolve(change.since), self._resolve(change.to or change.since)
+        if not (onto or change.is_unread or not change.since):
+            return  # Git will refuse.
         kept_until = since and objects.merge_base(self._git, since, self._head)
         # Whoever rewrites the list of commits may leave out any of them.
-        if onto and (left_behind := self._head if change.forced else kept_until):
+        if left_behind := self._head if change.forced or UNKNOWN in change.since else kept_until:
             self._moved[HEADS + self._branch] = onto
             self._protect(left_behind, onto, is_current=True)
             self._moved[HEADS + self._branch] = self._head
 
+    def _skip(self, change: RefChange) -> None:
+        ref = operations.being_rebased(self._guarded.checkout)
+        if ref and self._history.has_others and (skipped := self._resolve(change.to or ref)):
+            holders = {tip for name, tip in self._branch_tips().items() if name != ref}
+            holders |= {self._head, self._resolve(f"{skipped}^") if change.to else ""}
+            self._history.protect_from_drop(skipped, holders - {""}, is_current=True)
+
+    def _abandon(self, _change: RefChange) -> None:
+        """What the rebase has replayed stays on its branch. Others' new commits do not."""
+        if not operations.being_rebased(self._guarded.checkout):
+            return
+        made = commits.only_in(self._git, self._head, set(self._branch_tips().values()))
+        makers = filter(None, map(self._history.makers.get, made))
+        if any(is_stranger(self._actor, maker) for maker in makers):
+            self._protect(self._head, "", is_current=True)
+
     def _push(self, change: RefChange) -> None:
-        remote, branch = change.remote, change.branch
-        if not (remote and branch):
-            usual_remote, usual_branch = commits.push_target(self._git, self._branch)
-            remote = remote or usual_remote
-            branch = branch or (usual_branch if remote == usual_remote else self._branch)
-        branch = self._branch if branch in ("HEAD", "@") else branch
-        tips = self._branch_tips()
-        local = [ref.removeprefix(HEADS) for ref in tips if ref.startswith(HEADS)]
-        for name, source in (
-            zip(local, local, strict=True) if branch == "*" else [(branch, change.to)]
-        ):
-            old, new = tips.get(f"{REMOTES}{remote}/{name}"), source and self._resolve(source)
-            if old and (new or not source):
-                self._history.protect_from_push(remote, name, old, new)
+        tips, local = self._branch_tips(), self._names_below(HEADS)
+        for tracking in self._names_below(REMOTES):
+            remote, _, name = tracking.partition("/")
+            source = change.to
+            if change.branch == "*":  # Each branch goes to its namesake, or those with none go.
+                is_hit, source = bool(source) == (name in local), source and name
+            elif UNKNOWN in change.branch:
+                is_deleted_trunk = not source and name == self._guarded.cache.branch
+                is_hit = could_be(change.branch, name) and not is_deleted_trunk
+                source = name if source == change.branch else source
+            else:
+                is_hit = name == change.branch
+            if is_hit and could_be(change.remote, remote):
+                new = source and self._resolve(source)
+                if new or not source or UNKNOWN in source:
+                    self._history.protect_from_push(remote, name, tips[REMOTES + tracking], new)
+
+    def _may_appear(self, revision: str) -> bool:
+        """Whether one that names no commit now could do so by the time that git reads it."""
+        remotes = {name.partition("/")[0] for name in self._names_below(REMOTES)}
+        is_fetched = revision.partition("/")[0] in (*remotes, "refs", "origin", "FETCH_HEAD")
+        return is_fetched or UNKNOWN in revision
+
+    def _names_below(self, kind: str) -> list[str]:
+        return [ref.removeprefix(kind) for ref in self._branch_tips() if ref.startswith(kind)]
 
     def _protect(self, old: str, new: str, is_current: bool) -> None:
         if self._history.has_others:
@@ -119,7 +192,7 @@ class RewritingGuard:
                 from taskfence.core.reasons.writes import WouldSwitchUnder
                 from taskfence.messages.refusals import refused
 
-                apart = self._hook.denial(self._guarded, []).own_worktree(target)
+                apart = self._hook.denial(self._guarded, []).own_worktree(start_of(target))
                 raise refused(WouldSwitchUnder(other), apart)
 
     def _branch_tips(self) -> dict[str, str]:
@@ -129,6 +202,8 @@ class RewritingGuard:
 
     def _resolve(self, revision: str) -> str:
         """The commit as the line has left things. One that it has made counts as the one below."""
+        if UNKNOWN in revision:
+            return ""
         name = revision.partition("~")[0].partition("^")[0]
         steps = revision[len(name) :]
         if name in ("HEAD", "@") or (name and name == self._branch):

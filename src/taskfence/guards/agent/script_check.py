@@ -7,6 +7,7 @@ import os
 from taskfence.core import acts, notices
 from taskfence.core.actor import Actor
 from taskfence.core.notices import Notice
+from taskfence.core.ownership import WRONG_WORKTREE
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.agent.watch import save_uncommitted
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.conversations.calls import Call, Run
+
+_MOST_TO_TELL = 50
 
 
 class ScriptCheck:
@@ -61,7 +64,23 @@ class ScriptCheck:
                 self._record(unannounced, {violation.path for violation in violations})
                 violations = [each for each in violations if not self._may_be_fair(each.path)]
         save_uncommitted(self._guarded, self._now)
+        self._tell_residents(violations)
         return self._blame(violations) if violations else ""
+
+    def _tell_residents(self, violations: list[Violation]) -> None:
+        """Files that were clean have no author to tell, but a worktree has those who work there."""
+        paths = [self._absolute(each.path) for each in violations if each.reason == WRONG_WORKTREE]
+        if not (paths and self._checkout.name):
+            return
+        writer, root = self._authors.author(self._call.conversation), self._checkout.root
+        with self._authors.conversations as conversations:
+            for record in conversations.live():
+                if record.id != writer.conversation and root in (
+                    record.stands_in,
+                    *record.worked_in,
+                ):
+                    for path in paths[:_MOST_TO_TELL]:
+                        conversations.post(record.id, Notice(notices.REACHED, path, writer.label))
 
     def _committed_since(self, bookmark: int) -> set[str]:
         """Less what only caught up with the integration branch."""

@@ -23,6 +23,10 @@ def guard_shell(hook: HookCall) -> None:
 
         guard_own_commands(hook, effects)
         hook.must_be_judged = _needs_a_verdict(effects)
+    if any(write.found_in or write.path.endswith(".lock") for write in effects.writes):
+        from taskfence.guards.agent.fair_writes import to_judge
+
+        effects.writes = to_judge(hook, effects.writes)
     otherwise_written = {write.path for write in effects.writes if not write.source}
     sources = {w.path: w.source for w in effects.writes if w.path not in otherwise_written}
     written = tool_writes.gather(hook, _acts(hook, effects), sources)

@@ -6,10 +6,12 @@ import os
 
 from taskfence.core import acts, layout
 from taskfence.core.ownership import Fence
+from taskfence.errors import Refused
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
 from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
+from taskfence.shell.effects import UNKNOWN, could_be, start_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,25 +51,38 @@ class WreckingGuard:
         if any(action.kind in (kinds.APPLY_STASH, kinds.TAKE_STASH) for action in actions):
             self._stashes = working_tree.stashes(self._repository.git)
         for action in actions:
-            checks[action.kind](action)
+            if not action.is_unread or action.kind == kinds.SWITCH:
+                checks[action.kind](action)
+                continue
+            from taskfence.guards.agent import unread
+
+            try:
+                checks[action.kind](unread.widened(action))
+            except Refused as refusal:
+                raise unread.explained(refusal, action.anywhere) from None
 
     def _abort(self, action: GitAction) -> None:
         """A rebase resets everything. The other operations leave unstaged edits alone."""
         dirty = self._dirty(action)
-        if action.everything:
-            self._doom(dirty, action)
-        elif working_tree.is_merging(self._repository):
-            self._doom(working_tree.brought_in(dirty), action)
+        is_merging = working_tree.is_merging(self._repository)
+        if is_merging:
+            self._doom(working_tree.staged_since_merge(self._repository, dirty), action)
+        if action.everything or is_merging:
+            lost = dirty if action.everything else working_tree.brought_in(dirty)
+            self._doom(lost, action, acts.ABORT)
 
     def _discard(self, action: GitAction) -> None:
         self._doom(self._dirty(action), action)
-        if action.target in ("", "HEAD"):
+        if UNKNOWN in action.target:  # It may have any file that is untracked here.
+            self._doom(working_tree.untracked_paths(Git(action.cwd), action.paths, True), action)
+        if action.target in ("", "HEAD") or UNKNOWN in action.target or action.anywhere:
             return
         git = Git(action.cwd)
         replaced = working_tree.differing_from(git, action.target, action.paths)
         if not action.paths:  # It overwrites the untracked files that the target has.
             self._doom(working_tree.uncommitted_of(self._repository, replaced), action)
-            return
+        if not action.paths and self._repository.root == self._guarded.checkout.root:
+            return  # Its commits have a guard of their own, which a submodule's have not.
         from taskfence.guards.git.changes import Restoration
 
         names = self._names(replaced)
@@ -78,6 +93,8 @@ class WreckingGuard:
 
     def _stash(self, action: GitAction) -> None:
         dirty = self._dirty(action)
+        if action.staged_only:
+            dirty = {path: code for path, code in dirty.items() if code[0] not in " ?"}
         self._doom(dirty, action)
         root, written = self._guarded.checkout.root, self._writes.acts
         edits = any(action.untracked or os.path.exists(f"{root}/{path}") for path in written)
@@ -89,6 +106,8 @@ class WreckingGuard:
         position = action.target.removeprefix("stash@{").removesuffix("}")
         if action.everything:
             taken, self._stashes = self._stashes, []
+        elif UNKNOWN in position:
+            taken = self._stashes
         elif position.isdecimal():
             entry = slice(int(position), int(position) + 1)
             taken = self._stashes[entry]
@@ -97,14 +116,15 @@ class WreckingGuard:
         else:
             taken = [objects.commit_id(self._repository.git, action.target)]
         for stash in filter(None, taken):
-            self._protect_stash(stash, action.target or "a stash")
+            is_named = action.target and UNKNOWN not in position
+            self._protect_stash(stash, action.target if is_named else "a stash")
 
     def _protect_stash(self, stash: str, name: str) -> None:
         from taskfence.core.hints import Hint
         from taskfence.core.reasons.writes import WouldTakeStash
         from taskfence.guards.history import History
 
-        paths = working_tree.stashed_paths(self._repository.git, stash)
+        paths = self._names(working_tree.stashed_paths(self._repository.git, stash))
         maker = History(self._guarded, self._actor).makers.get(stash)
         # All worktrees share the stash list, so only ownership counts, and not where one stands.
         if foreign := Fence(self._guarded.board, self._actor).verdict_on_commit(maker, paths):
@@ -121,7 +141,10 @@ class WreckingGuard:
                 paths = list(working_tree.with_submodules(root, dict.fromkeys(paths, "")))
             self._doom([each for each in paths if not os.path.isdir(f"{root}/{each}")], action)
         if action.nested and action.ignored:
-            folders = [os.path.normpath(os.path.join(action.cwd, each)) for each in pathspecs]
+            folders = [
+                root if kinds.is_pattern(each) else os.path.normpath(os.path.join(action.cwd, each))
+                for each in pathspecs
+            ]
             for worktree in self._repository.linked_worktrees():
                 is_hit = any(layout.is_inside(worktree.root, folder) for folder in folders)
                 if is_hit and worktree.root != root:
@@ -129,14 +152,19 @@ class WreckingGuard:
 
     def _switch(self, action: GitAction) -> None:
         git = self._repository.git
+        if action.source and working_tree.has_files_of(git, action.source):
+            return
         if action.target != objects.current_branch(git):
-            self._judge(working_tree.dirty_paths(git), action)
+            dirty = working_tree.dirty_paths(git)
+            self._judge(working_tree.with_submodules(self._repository.root, dirty), action)
 
     def _remove_worktree(self, action: GitAction) -> None:
-        named = os.path.realpath(os.path.join(action.cwd, action.target))
+        path = os.path.join(action.cwd, action.target)
+        named = os.path.normpath(path) if UNKNOWN in path else os.path.realpath(path)
+        ending = os.path.join(UNKNOWN, action.target.rstrip("/"))
         for worktree in self._repository.linked_worktrees():
             # Git also takes the last parts of a worktree's path.
-            if worktree.root == named or worktree.root.endswith("/" + action.target.strip("/")):
+            if could_be(named, worktree.root) or could_be(ending, worktree.root):
                 self._protect_worktree(worktree.root)
 
     def _protect_worktree(self, root: str) -> None:
@@ -155,19 +183,18 @@ class WreckingGuard:
         doomed.by_git = dict.fromkeys(dirty, acts.DISCARD)
         doomed.allow()
 
-    def _doom(self, paths: Iterable[str], action: GitAction) -> None:
-        self._writes.by_git |= dict.fromkeys(self._judge(paths, action), acts.DISCARD)
+    def _doom(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> None:
+        self._writes.by_git |= dict.fromkeys(self._judge(paths, action, act), acts.DISCARD)
 
-    def _judge(self, paths: Iterable[str], action: GitAction) -> list[str]:
+    def _judge(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> list[str]:
         """Returns their names in the checkout."""
         names = self._names(paths)
-        act = acts.ABORT if action.kind == kinds.ABORT else acts.DISCARD
         if foreign := self._fence.verdict_on(act, names):
             from taskfence.core.reasons.writes import WouldDestroy
 
             denial = self._hook.denial(self._guarded, foreign)
             is_switch = action.kind == kinds.SWITCH
-            apart = denial.own_worktree(action.target) if is_switch else None
+            apart = denial.own_worktree(start_of(action.target)) if is_switch else None
             raise denial.refusal(WouldDestroy(denial.verdict, action.kind), apart)
         return names
 
@@ -176,4 +203,9 @@ class WreckingGuard:
         return [checkout.relative(f"{self._repository.root}/{path}") for path in paths]
 
     def _dirty(self, action: GitAction) -> dict[str, str]:
-        return working_tree.dirty_paths(Git(action.cwd), action.paths, untracked=action.untracked)
+        git, root, recurses = (
+            Git(action.cwd),
+            self._repository.root,
+            action.nested or action.anywhere,
+        )
+        return working_tree.lost_by_reset(git, root, action.paths, action.untracked, recurses)

@@ -20,7 +20,7 @@ _HANDLERS = {
     "archives.unzip": "unzip",
     "archives.zip_files": "zip",
     "awk.awk": "awk gawk mawk nawk",
-    "builtins.change_folder": "cd pushd popd",
+    "builtins.change_folder": "cd chdir pushd popd",
     "builtins.constant": "true false :",
     "builtins.evaluate": "eval trap",
     "builtins.execute": "exec",
@@ -44,7 +44,8 @@ _HANDLERS = {
     "files.tee": "tee sponge",
     "files.touch": "touch",
     "find.find": "find gfind",
-    "git.git": "git",
+    "git.git": "git hub",
+    "github.gh": "gh",
     "guard.taskfence": "taskfence",
     "modes.change_mode": "chmod chown chgrp",
     "one_liners.node": "node",
@@ -64,7 +65,8 @@ _HANDLERS = {
     "wrappers.env": "env",
     "wrappers.subshell": "bash sh zsh dash ksh ash",
     "wrappers.wrapper": "builtin busybox bunx caffeinate chronic command doas flock gtimeout "
-    "ionice nice nohup npx pnpx setsid stdbuf sudo time timeout unbuffer uvx",
+    "ionice nice nocorrect noglob nohup npx pnpx repeat rtk setsid stdbuf sudo time timeout "
+    "unbuffer uvx",
     "wrappers.xargs": "xargs",
 }
 _HANDLER_OF = {name: path for path, names in _HANDLERS.items() for name in names.split()}
@@ -73,17 +75,23 @@ _HANDLER_OF[""] = "wrappers.script"
 # Programs that only read. `printers` can tell what the first group would print.
 _PRINTERS = "basename cat dirname echo grep head ls printf pwd readlink realpath rg seq tail tr"
 _OTHER_READERS = """
-    ack ag alias arch bat bc cal cksum clear cloc cmp column comm cut date df diff diff3 dirs disown
-    du egrep expand expr fgrep file fmt fold free getconf groups hash help hexdump history hostname
+    ack ag alias arch bat bc cal cksum clear cmp column comm cut date df diff diff3 dirs disown
+    du egrep expand expr fgrep file fmt fold free getconf groups hash help hexdump hostname
     id jobs join jq kill less locale lsof man md5 md5sum more netstat nl nproc od paste pgrep ping
-    pkill printenv ps rev sha1sum sha256sum sha512sum shasum shellcheck sleep ss stat strings
+    pkill printenv ps rev sha1sum sha256sum sha512sum shasum sleep ss stat strings
     sync tac tput tty type ulimit umask uname unalias unexpand uptime wait wc whereis which who
     whoami yes zcat zgrep
 """
 READERS = frozenset(f"{_PRINTERS} {_OTHER_READERS}".split())
 _TESTS = ("grep", "egrep", "fgrep", "rg", "cmp", "diff", "jq", "test", "[")
+# What these print is their input, changed.
+_FILTERS = """
+    awk cat cut envsubst expand fmt fold gawk grep gsed head iconv jq nl perl prettier rg sed sort
+    tac tail tr uniq yq
+"""
 _SCOPED_PACKAGES = ("@biomejs/biome",)
 _MAX_WRAPPERS = 60
+_MAX_FILTERED = 8
 
 
 def run_program(shell: Shell, argv: list[str]) -> Status:
@@ -92,6 +100,9 @@ def run_program(shell: Shell, argv: list[str]) -> Status:
     name, output = command.name, shell.stdout
     world.filtering = name in _TESTS
     status = None
+    if name in _FILTERS.split():
+        files = (arg for arg in command.args[-_MAX_FILTERED:] if not arg.startswith("-"))
+        output.origins = output.origins.union(shell.stdin.origins, *map(shell.origins, files))
     if name == "printf" and command.args[:1] == ["-v"]:
         _load("variables.print_to_variable")(command)
     elif name == "grep" and any(arg[:1] == "-" and "q" in arg[:4] for arg in command.args):
@@ -102,7 +113,7 @@ def run_program(shell: Shell, argv: list[str]) -> Status:
             command.prints = lambda: _output_of(command)
     elif world.depth > _MAX_WRAPPERS:
         shell.opaque()
-    elif name in ("", "taskfence") or command.args[:1] not in (["--help"], ["--version"]):
+    elif not _only_describes_itself(command):
         if not name:
             command.args = argv
         world.depth += 1
@@ -112,6 +123,11 @@ def run_program(shell: Shell, argv: list[str]) -> Status:
             world.depth -= 1
     output.pieces.append(command.prints)
     return status
+
+
+def _only_describes_itself(command: Command) -> bool:
+    is_known = command.name in _HANDLER_OF and command.name not in ("", "taskfence")
+    return is_known and command.args in (["--help"], ["--version"])
 
 
 def program_name(word: str) -> str:

@@ -25,6 +25,8 @@ def change_folder(command: Command) -> Status:
         if not shell.folder_stack:
             return False
         target, shell.folder_stack = shell.folder_stack[-1], shell.folder_stack[:-1]
+    elif operands[1:] and "zsh" in shell.options:
+        target = here.replace(operands[0], operands[1], 1)
     elif operands[:1] == ["-"]:
         target = shell.text_of("OLDPWD")
     else:
@@ -94,13 +96,13 @@ def evaluate(command: Command) -> Status:
 
 def source(command: Command) -> Status:
     shell, script = command.shell, "".join(command.args[:1])
-    if written := shell.disk.written(shell.path(script)):
-        status = run_script(shell, written.text())
-        shell.leaving = "" if shell.leaving == "return" else shell.leaving
-        return status
-    if not script.endswith("bin/activate"):
-        shell.opaque()
-    return None
+    if script.endswith("bin/activate"):
+        return None
+    outer = shell.in_stored_script, shell.doubtful
+    status = run_script(shell, shell.script(script))
+    shell.in_stored_script, shell.doubtful = outer
+    shell.leaving = "" if shell.leaving == "return" else shell.leaving
+    return status
 
 
 def execute(command: Command) -> Status:

@@ -147,7 +147,7 @@ def transfer(
     elif kind == LINK:
         shell.link(target, shell.disk.link_target(origin))
     elif kind or not ("*" in source or "?" in source):
-        shell.write(target, not replace, Stream(shell.later(source)))
+        shell.write(target, not replace, Stream(shell.later(source), origins=shell.origins(source)))
     elif shell.disk.unsure:
         shell.opaque()  # the pattern may match files that something made earlier in the line
 

@@ -18,6 +18,8 @@ def editor(command: Command) -> Status:
     files = [name for name in options.operands if name != "-" and not name.startswith("+")]
     given = options.values("c") + [name[1:] for name in options.operands if name.startswith("+")]
     script = [step for each in given for step in each.split("|")] or shell.read("-").split("\n")
+    if command.name != "ed":  # Vim has a language of its own, and files that it runs at the start.
+        shell.opaque()
     inserting = False
     for line in script:
         verb, _, name = line.lstrip(":%,$0123456789 ").partition(" ")

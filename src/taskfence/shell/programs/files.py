@@ -69,6 +69,7 @@ def tee(command: Command) -> Status:
     options = Options(command.args, "a|append")
     for name in options.operands:
         content = Stream(shell.later(name) if options.has("a") else "", shell.stdin.text)
+        content.origins = shell.stdin.origins
         shell.write(name, content=content, in_place=options.has("a"))
     command.prints = shell.stdin.text
     return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..disk import FILE, FOLDER
-from ..effects import UNKNOWN
+from ..effects import EDIT, UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,42 +92,89 @@ _FORMATTERS = {
     "rustfmt": Formatter("", "edition= config= config-path= emit=", unless="check emit"),
     "shfmt": Formatter(".sh .bash", "w|write i|indent= ln= ci bn sr", "w"),
     "stylelint": Formatter(".css .scss", "c|config= f|formatter=", "fix"),
-    "terraform fmt": Formatter(".tf .tfvars", "check diff recursive", unless="check", default="."),
+    "terraform fmt": Formatter(
+        ".tf .tfvars", "check diff recursive chdir=", unless="check", default="."
+    ),
     "yapf": Formatter(_PY, "i|in-place style= exclude|e= l|lines=", "i"),
 }
+_STAY_OUT_OF_WORKTREES = ("cargo", "go", "ruff", "terraform")
+_SOUNDS_OF_FORMATTING = ("fix", "fmt", "format", "lint", "prettier")
 _FOREIGN_FOLDERS = (".git", "node_modules", "__pycache__", ".tox", "site-packages")
 _FOREIGN_MARKS = (".git", "pyvenv.cfg", "CACHEDIR.TAG")
 
 
 def formatter(command: Command) -> Status:
-    """This is also where a program that no table lists ends up."""
-    shell, args = command.shell, command.args
-    if args and f"{command.name} {args[0]}" in _FORMATTERS:
-        tool, args = _FORMATTERS[f"{command.name} {args[0]}"], args[1:]
-    elif command.name in _FORMATTERS:
-        tool = _FORMATTERS[command.name]
-    else:
-        shell.opaque()
-        return None
-    options = Options(args, tool.options)
+    """This is also where a program that no table lists ends up.
+
+    Each is watched, since its configuration or a plug-in can make it write more than its flags say.
+    """
+    shell, name = command.shell, command.name
+    spec = _RUFF if name == "ruff" else "chdir="
+    verb = "".join(Options(command.args, spec, permute=False).operands[:1])
+    if tool := _FORMATTERS.get(f"{name} {verb}"):
+        args = list(command.args)
+        args.remove(verb)
+        _format(shell, name, tool, Options(args, tool.options))
+    elif tool := _FORMATTERS.get(name):
+        _format(shell, name, tool, Options(command.args, tool.options))
+    elif "git" in command.args or "gh" in command.args:
+        from .wrappers import git_behind
+
+        git_behind(command)
+    watch(command)
+    return None
+
+
+def watch(command: Command) -> None:
+    """What sounds like a formatter may also walk into the worktrees below this folder."""
+    shell, words = command.shell, " ".join([command.name, *command.args[:3]])
+    shell.opaque()
+    if command.name in _FORMATTERS or any(word in words for word in _SOUNDS_OF_FORMATTING):
+        for root in () if command.name in _STAY_OUT_OF_WORKTREES else _worktrees(shell.cwd):
+            shell.inside(root).opaque()
+
+
+def _format(shell: Shell, name: str, tool: Formatter, options: Options) -> None:
+    shell = shell.inside(options.value("chdir"))
     shell.write(options.value("report"))
-    if options.has(f"{tool.unless} h help") or (tool.needs and not options.has(tool.needs)):
-        return None
-    if options.has("scope"):
-        shell.opaque()
-        return None
-    for operand in options.operands or tool.default.split():
+    if options.has(f"{tool.unless} h help scope") or (tool.needs and not options.has(tool.needs)):
+        return
+    reads_input = any(option.startswith("stdin") for option in options.given)
+    for operand in options.operands or ([] if reads_input else tool.default.split()):
         operand = operand.removesuffix("...") or "."  # Go's way to say "and all below"
         if operand == "-" or operand.startswith("!"):
             continue
-        if shell.kind(operand) == FILE or shell.path(operand) == UNKNOWN:
+        if shell.kind(operand) == FILE or (path := shell.path(operand)) == UNKNOWN:
             shell.write(operand, in_place=True)
-        elif options.has("regex"):
-            shell.opaque()
-        else:
-            for name in _files_under(shell, operand, tool, options):
-                shell.write(name, in_place=True)
-    return None
+        elif not options.has("regex"):
+            worktrees = [] if name in _STAY_OUT_OF_WORKTREES else _worktrees(path)
+            for each in [
+                operand,
+                *(root for root in worktrees if not _is_hidden(shell, name, root)),
+            ]:
+                for file in _files_under(shell, each, tool, options):
+                    if shell.record(shell.path(file), EDIT, found_in=path):
+                        shell.disk.put(shell.path(file), FILE)
+
+
+def _worktrees(folder: str) -> list[str]:
+    from taskfence.git.checkout import checkouts_around
+
+    checkout = None if UNKNOWN in folder else next(checkouts_around(folder), None)
+    roots = [each.root for each in checkout.linked_worktrees()] if checkout else []
+    return [root for root in roots if root.startswith(folder + "/")]
+
+
+def _is_hidden(shell: Shell, tool: str, worktree: str) -> bool:
+    """Formatters read .gitignore, or a file of their own, and not git's `info/exclude`."""
+    from ..globs import matches
+    from .git_repository import top_level
+
+    top = top_level(shell)
+    rules = "\n".join(shell.read(f"{top}/.{name}ignore") for name in ("git", tool)).split("\n")
+    patterns = filter(None, (rule.strip().removeprefix("**/").strip("/") for rule in rules))
+    inside = worktree.removeprefix(top) + "/file"
+    return any(matches(f"*/{each}/*", inside + "/") for each in patterns)
 
 
 def is_foreign_folder(shell: Shell, name: str, path: str) -> bool:

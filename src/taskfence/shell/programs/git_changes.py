@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
 from .. import effects
 from ..command import Options
 from ..disk import FILE, FOLDER
-from ..effects import UNKNOWN, GitAction
+from ..effects import UNKNOWN
 from . import git_history, guard
 
 TYPE_CHECKING = False
@@ -15,89 +13,83 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ..state import Shell
+    from .git import GitRun
 
 # These change the repository's own records, and no file of the working tree.
 _BOOKKEEPING = """
-    branch commit-tree config fetch gc hash-object maintenance mktree notes pack-refs prune
-    reflog remote repack symbolic-ref tag update-index update-ref write-tree
+    commit-tree config gc hash-object maintenance mktree notes pack-refs prune remote repack tag
+    update-index write-tree
 """
 # These make a change of the caller's choosing, in files that only git can tell.
 _APPLYING = ("am", "cherry-pick", "revert")
 _RECORDING = (*_APPLYING, "merge", "pull", "push", "rebase")
-_MAY_MAKE_FILES = (
-    *(effects.ABORT, effects.APPLY_STASH, effects.DISCARD),
-    *(effects.STASH, effects.SWITCH, effects.TAKE_STASH),
-)
-_PATHSPECS = " pathspec-from-file= n|dry-run"
+_PATHSPECS = " pathspec-from-file= pathspec-file-nul n|dry-run"
+_CHECKING_OUT = " recurse-submodules? conflict= pathspec-from-file= pathspec-file-nul"
 
 
-def change(shell: Shell, global_options: Options, subcommand: str, args: list[str]) -> None:
-    guard.check_git(shell, global_options, subcommand, args)
-    work_tree = global_options.value("work-tree")
-    if "GIT_WORK_TREE" in shell.exported:
-        work_tree = work_tree or shell.text_of("GIT_WORK_TREE")
-    if work_tree and not f"{shell.cwd}/".startswith(shell.path(work_tree) + "/"):
-        shell = shell.inside(work_tree)
+def change(git: GitRun, subcommand: str, args: list[str]) -> bool:
+    """False for a subcommand that is not known here, which may be an alias."""
+    guard.check_git(git.shell, subcommand, args)
     if subcommand in git_history.SUBCOMMANDS:
-        git_history.SUBCOMMANDS[subcommand](shell, args)
+        git_history.SUBCOMMANDS[subcommand](git, args)
     if subcommand in _SUBCOMMANDS:
         spec, handler = _SUBCOMMANDS[subcommand]
-        handler(shell, Options(args, spec, abbreviate=True))
+        handler(git, Options(args, spec, abbreviate=True))
     elif subcommand in _RECORDING:
-        _record(shell, subcommand, Options(args, guard.MERGE_OPTIONS))
+        _record(git, subcommand, Options(args, guard.MERGE_OPTIONS, abbreviate=True))
     elif subcommand == "apply":
         from .diffs import git_apply
 
-        git_apply(shell, args)
+        git_apply(git.shell, args)
+    elif subcommand in ("submodule", "sparse-checkout"):
+        from .git_parts import sparse_checkout, submodule
+
+        (submodule if subcommand == "submodule" else sparse_checkout)(git, args)
     elif subcommand == "init":
-        shell.disk.unsure = True
-    elif subcommand not in _BOOKKEEPING.split():
-        shell.opaque()
+        git.shell.disk.unsure = True
+    else:
+        return subcommand in git_history.SUBCOMMANDS or subcommand in _BOOKKEEPING.split()
+    return True
 
 
-def _record(shell: Shell, subcommand: str, options: Options) -> None:
+def _record(git: GitRun, subcommand: str, options: Options) -> None:
     if subcommand == "merge" and options.has("continue"):
-        _act(shell, effects.COMMIT)
+        git.act(effects.COMMIT)
         return
     if options.has("abort skip"):
-        _act(shell, effects.ABORT, everything=subcommand == "rebase")
-    elif options.has("autostash"):
-        _act(shell, effects.DISCARD)
-    _act(shell, effects.RECORD, target=subcommand)
-    shell.disk.unsure |= subcommand != "push"
+        git.act(effects.ABORT, everything=subcommand == "rebase")
+    elif _stashes_first(git, subcommand, options):
+        git.act(effects.DISCARD)
+    git.act(effects.RECORD, target=subcommand)
+    git.shell.disk.unsure |= subcommand != "push"
+    if subcommand == "rebase":
+        from . import run_program
+
+        for script in options.values("x"):
+            run_program(git.shell, ["sh", "-c", script])
     if subcommand in _APPLYING or (subcommand == "rebase" and options.has("x")):
-        shell.opaque()
+        git.shell.opaque()
 
 
-def _act(
-    shell: Shell, kind: str, paths: list[str] | None = None, target: str = "", **flags: bool
-) -> None:
-    """Report an action, less the paths that cannot be known; never widen it to the whole tree."""
-    known = tuple(path for path in paths or () if UNKNOWN not in path)
-    unknown_target = UNKNOWN in target
-    unknown_place = UNKNOWN in shell.cwd or shell.doubtful
-    if unknown_place or unknown_target or len(known) < len(paths or ()):
-        shell.opaque()
-    if unknown_place or (paths and not known and kind != effects.COMMIT):
-        return
-    if not unknown_target or kind == effects.DISCARD:
-        target = "" if unknown_target else target
-        cwd, known = (
-            (shell.cwd, known) if kind == effects.CLEAN else _from_real_folder(shell, known)
-        )
-        shell.world.effects.git.append(GitAction(kind, cwd, known, target, **flags))
-    shell.disk.unsure |= kind in _MAY_MAKE_FILES
+def _stashes_first(git: GitRun, subcommand: str, options: Options) -> bool:
+    is_settled = options.has("autostash no-autostash continue quit edit-todo show-current-patch")
+    if is_settled or subcommand not in ("merge", "pull", "rebase"):
+        return options.has("autostash")
+    if subcommand != "pull":
+        return git.is_on(f"{subcommand}.autoStash")
+    rebases = options.has("r") and options.value("r") != "false"
+    if not options.has("r no-r"):
+        rebases = git.is_on(f"branch.{git.branch}.rebase", "pull.rebase")
+    return git.is_on("pull.autoStash", "rebase.autoStash" if rebases else "merge.autoStash")
 
 
-def _from_real_folder(shell: Shell, paths: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
-    """Git cannot be asked in a folder that this line has yet to make, so it is asked above it."""
-    if shell.disk.unsure:  # The new folder may be a repository or a worktree of its own.
-        return shell.cwd, paths
-    cwd, below = shell.cwd, ""
-    while not shell.disk.real_kind(cwd):
-        cwd, name = os.path.split(cwd)
-        below = f"{name}/{below}"
-    return cwd, tuple(path if path.startswith((":", "/")) else below + path for path in paths)
+def _recurses(git: GitRun, options: Options) -> bool:
+    from .git_repository import top_level
+
+    if options.has("recurse-submodules no-recurse-submodules"):
+        return options.has("recurse-submodules")
+    has_any = git.shell.kind(f"{top_level(git.shell)}/.gitmodules")
+    return bool(has_any) and git.is_on("submodule.recurse")
 
 
 def _pathspecs(shell: Shell, options: Options, skipped: int = 0) -> list[str]:
@@ -122,94 +114,124 @@ def _revision_and_paths(shell: Shell, options: Options) -> tuple[str, list[str]]
     return "".join(options.operands[:count]), _pathspecs(shell, options, count)
 
 
-def _add(shell: Shell, options: Options) -> None:
-    paths = _pathspecs(shell, options)
+def _add(git: GitRun, options: Options) -> None:
+    paths = _pathspecs(git.shell, options)
     if not options.has("n") and (paths or options.has("A u p")):
-        untracked = not options.has("u p")
-        _act(shell, effects.STAGE, paths, untracked=untracked, ignored=options.has("f"))
+        git.act(effects.STAGE, paths, untracked=not options.has("u p"), ignored=options.has("f"))
 
 
-def _commit(shell: Shell, options: Options) -> None:
+def _commit(git: GitRun, options: Options) -> None:
     if not options.has("dry-run short porcelain long"):
         target = effects.WITH_INDEX if options.has("i") else ""
-        _act(shell, effects.COMMIT, _pathspecs(shell, options), target, everything=options.has("a"))
-        git_history.commit(shell, options)
+        git.act(effects.COMMIT, _pathspecs(git.shell, options), target, everything=options.has("a"))
+        git.change(effects.AMEND if options.has("amend") else effects.NEW_COMMIT)
 
 
-def _reset(shell: Shell, options: Options) -> None:
-    revision, paths = _revision_and_paths(shell, options)
+def _reset(git: GitRun, options: Options) -> None:
+    revision, paths = _revision_and_paths(git.shell, options)
     if revision and not paths:
-        git_history.report(shell, effects.MOVE, to=revision, forced=True)
+        git.change(effects.MOVE, to=revision, forced=True)
     if options.has("hard merge"):
-        _act(shell, effects.DISCARD, target=revision)
-    elif UNKNOWN in revision and not paths:
-        shell.opaque()
-    elif not options.has("soft"):
-        _act(shell, effects.UNSTAGE, paths)
+        git.act(effects.DISCARD, target=revision, nested=_recurses(git, options))
+    elif not options.has("soft") and (paths or UNKNOWN not in revision):
+        git.act(effects.UNSTAGE, paths)
 
 
-def _restore(shell: Shell, options: Options) -> None:
-    paths = _pathspecs(shell, options)
+def _restore(git: GitRun, options: Options) -> None:
+    paths = _pathspecs(git.shell, options) or (["."] if options.has("p") else [])
     if paths and options.has("S"):
-        _act(shell, effects.UNSTAGE, paths)
+        git.act(effects.UNSTAGE, paths)
     if options.has("W") or not options.has("S"):
-        _put_back(shell, options.value("s"), paths)
+        _put_back(git, options, options.value("s"), paths)
 
 
-def _put_back(shell: Shell, revision: str, paths: list[str]) -> None:
+def _put_back(git: GitRun, options: Options, revision: str, paths: list[str]) -> None:
     from .git_repository import tracked_kind
 
-    is_undo = revision in ("", "HEAD", "@")
+    shell, is_undo = git.shell, revision in ("", "HEAD", "@")
     write = effects.RESTORE if is_undo else effects.CHANGE
     source = "" if is_undo or UNKNOWN in revision else revision
     sweeping = []
     for name in paths:
-        kind = tracked_kind(shell, name)
-        if kind == FOLDER or name.endswith("/") or (effects.is_pattern(name) and not kind):
+        path, kind = shell.path(name, follow=False), tracked_kind(shell, name)
+        is_many = kind == FOLDER or name.endswith("/") or (effects.is_pattern(name) and not kind)
+        if is_many or path == UNKNOWN or shell.doubtful:
             sweeping.append(name)
-            continue
-        path = shell.path(name, follow=False)
-        if shell.record(path, write, source=source):
+        elif shell.record(path, write, source=source):
             shell.disk.put(path, FILE)
     if sweeping:
-        _act(shell, effects.DISCARD, sweeping, revision)
+        git.act(effects.DISCARD, sweeping, revision, nested=_recurses(git, options))
 
 
-def _checkout(shell: Shell, options: Options) -> None:
-    revision, paths = _revision_and_paths(shell, options)
+def _checkout(git: GitRun, options: Options) -> None:
+    revision, paths = _revision_and_paths(git.shell, options)
     if paths:
-        _put_back(shell, revision, paths)
+        _put_back(git, options, revision, paths)
+    elif options.has("orphan") and not (revision or options.has("f")):  # It keeps the files.
+        git_history.switch(git, options)
     else:
-        _switch(shell, options)
+        _switch(git, options)
 
 
-def _switch(shell: Shell, options: Options) -> None:
+def _switch(git: GitRun, options: Options) -> None:
     target = "".join(options.operands[:1])
-    git_history.switch(shell, options)
-    if options.has("f") or (options.has("p") and not target):
-        _act(shell, effects.DISCARD, target=target)
+    source = "" if options.has("orphan") else _before_the_line(git, target)
+    git_history.switch(git, options)
+    if options.has("f p"):
+        git.act(effects.DISCARD, target=target, nested=_recurses(git, options))
     elif target not in ("", "HEAD", "@") or options.has("orphan"):
-        _act(shell, effects.SWITCH, target=options.value("orphan", target))
+        git.act(effects.SWITCH, target=options.value("orphan", target), source=source)
 
 
-def _stash(shell: Shell, options: Options) -> None:
+def _before_the_line(git: GitRun, revision: str) -> str:
+    """A name that git knows already for this commit; nothing once the line has moved HEAD."""
+    done = git.shell.world.effects
+    if any(each.kind == effects.RECORD and each.target != "push" for each in done.git):
+        return ""
+    for change in reversed(done.refs):
+        if change.kind != effects.MOVE or not change.branch:
+            return ""
+        revision = change.to if change.branch == revision else revision
+    return "" if UNKNOWN in revision else "@{-1}" if revision == "-" else revision
+
+
+def _bisect(git: GitRun, options: Options) -> None:
+    verb, *revisions = options.operands or ["log"]
+    if verb not in ("log", "reset", "terms", "view", "visualize") and (
+        verb != "start" or revisions
+    ):
+        git.change(effects.ENTER, UNKNOWN)
+        git.act(effects.SWITCH, target=UNKNOWN)
+    git.shell.opaque()
+
+
+def _stash(git: GitRun, options: Options) -> None:
     named = options.operands and options.separator != 0
     verb, *operands = options.operands if named else ["push"]
     if verb in ("push", "save"):
-        paths = _pathspecs(shell, options, 1 if named else 0) if verb == "push" else []
-        _act(shell, effects.STASH, paths, untracked=options.has("u a"), ignored=options.has("a"))
+        git.act(
+            effects.STASH,
+            _pathspecs(git.shell, options, 1 if named else 0) if verb == "push" else [],
+            untracked=options.has("u a"),
+            ignored=options.has("a"),
+            staged_only=options.has("S"),
+        )
     elif verb in ("pop", "drop", "apply", "branch"):
         stash = "".join(operands[verb == "branch" :][:1]) or "0"
         kind = effects.APPLY_STASH if verb == "apply" else effects.TAKE_STASH
-        _act(shell, kind, target=f"stash@{{{stash}}}" if stash.isdigit() else stash)
+        git.act(kind, target=f"stash@{{{stash}}}" if stash.isdigit() else stash)
     elif verb == "clear":
-        _act(shell, effects.TAKE_STASH, everything=True)
+        git.act(effects.TAKE_STASH, everything=True)
+    elif UNKNOWN in verb:
+        git.act(effects.STASH, [UNKNOWN])
 
 
-def _clean(shell: Shell, options: Options) -> None:
-    if options.has("f") and not options.has("n"):
-        _act(
-            shell,
+def _clean(git: GitRun, options: Options) -> None:
+    if options.has("n"):
+        return
+    may_be_forced = options.has("f i") or any(each.startswith(UNKNOWN) for each in options.operands)
+    if may_be_forced or not git.is_on("clean.requireForce", default=True):
+        git.act(
             effects.CLEAN,
             options.operands,
             untracked=not options.has("X"),
@@ -219,27 +241,32 @@ def _clean(shell: Shell, options: Options) -> None:
         )
 
 
-def _worktree(shell: Shell, options: Options) -> None:
-    verb, target = [*options.operands, "", ""][:2]
+def _worktree(git: GitRun, options: Options) -> None:
+    verb, target, start = [*options.operands, "", "", ""][:3]
     if verb in ("remove", "move") and target:
-        _act(shell, effects.REMOVE_WORKTREE, target=target)
-    shell.disk.unsure |= verb in ("add", "move")
+        git.act(effects.REMOVE_WORKTREE, target=target)
+    elif verb == "add" and options.has("B"):
+        git.change(effects.MOVE, options.value("B"), start or "HEAD", forced=True)
+    git.shell.disk.unsure |= verb in ("add", "move")
 
 
-def _move(shell: Shell, options: Options) -> None:
+def _move(git: GitRun, options: Options) -> None:
     from .copies import move_files
 
     if not options.has("n"):
-        move_files(shell, options)
+        move_files(git.shell, options)
 
 
-def _remove(shell: Shell, options: Options) -> None:
+def _remove(git: GitRun, options: Options) -> None:
+    shell = git.shell
     paths = _pathspecs(shell, options)
     if options.has("n") or not paths:
         return
     if options.has("cached"):
-        _act(shell, effects.UNTRACK, paths)
+        git.act(effects.UNTRACK, paths)
         return
+    if options.has("f") and (shell.doubtful or UNKNOWN in shell.cwd + "".join(paths)):
+        git.act(effects.DISCARD, paths)
     if any(effects.is_pattern(name) and not shell.kind(name, follow=False) for name in paths):
         tracked = shell.ask_git("ls-files", "-z", "--", *paths)
         paths = [UNKNOWN] if tracked is None else tracked
@@ -247,40 +274,43 @@ def _remove(shell: Shell, options: Options) -> None:
         shell.remove(name, options.has("r"))
 
 
-def _checkout_index(shell: Shell, options: Options) -> None:
-    if not options.has_only("f a u q"):
-        shell.opaque()
+def _checkout_index(git: GitRun, options: Options) -> None:
+    if not options.has_only("f a u q stdin z"):
+        git.shell.opaque()
     elif options.has("f"):
-        _put_back(shell, "", ["."] if options.has("a") else options.operands)
+        named = [UNKNOWN] if options.has("stdin") else options.operands
+        _put_back(git, options, "", ["."] if options.has("a") else named)
 
 
-def _read_tree(shell: Shell, options: Options) -> None:
+def _read_tree(git: GitRun, options: Options) -> None:
     if options.has("u") and options.has("reset"):
-        _act(shell, effects.DISCARD, target="".join(options.operands[-1:]))
-    shell.opaque()
+        target = "".join(options.operands[-1:])
+        git.act(effects.DISCARD, target=target, nested=_recurses(git, options))
+    git.shell.opaque()
 
 
-def _archive(shell: Shell, options: Options) -> None:
-    shell.write(options.value("o"))
+def _archive(git: GitRun, options: Options) -> None:
+    git.shell.write(options.value("o"))
 
 
 _ADD = ("A|all|no-ignore-removal u|update p|patch|i|interactive f|force" + _PATHSPECS, _add)
-_SUBCOMMANDS: dict[str, tuple[str, Callable[[Shell, Options], None]]] = {
+_SUBCOMMANDS: dict[str, tuple[str, Callable[[GitRun, Options], None]]] = {
     "add": _ADD,
     "archive": ("o|output= format= prefix=", _archive),
-    "checkout": ("b= B= orphan= d|detach f|force p|patch conflict= pathspec-from-file=", _checkout),
-    "checkout-index": ("f|force a|all u|index q|quiet", _checkout_index),
-    "clean": ("f|force n|dry-run e|exclude=", _clean),
+    "bisect": ("", _bisect),
+    "checkout": ("b= B= orphan= d|detach f|force p|patch" + _CHECKING_OUT, _checkout),
+    "checkout-index": ("f|force a|all u|index q|quiet stdin", _checkout_index),
+    "clean": ("f|force n|dry-run i|interactive e|exclude=", _clean),
     "commit": (guard.COMMIT_OPTIONS, _commit),
     "mv": ("n|dry-run", _move),
-    "read-tree": ("reset", _read_tree),
-    "reset": ("hard merge soft mixed pathspec-from-file=", _reset),
-    "restore": ("s|source= S|staged W|worktree conflict= pathspec-from-file=", _restore),
-    "rm": ("cached" + _PATHSPECS, _remove),
+    "read-tree": ("reset recurse-submodules?", _read_tree),
+    "reset": ("hard merge soft mixed" + _CHECKING_OUT, _reset),
+    "restore": ("s|source= S|staged W|worktree p|patch" + _CHECKING_OUT, _restore),
+    "rm": ("cached f|force" + _PATHSPECS, _remove),
     "stage": _ADD,
-    "stash": ("m|message= u|include-untracked a|all pathspec-from-file=", _stash),
+    "stash": ("m|message= u|include-untracked a|all S|staged" + _PATHSPECS, _stash),
     "switch": (
-        "c|create= C|force-create= orphan= d|detach f|force|discard-changes conflict=",
+        "c|create= C|force-create= orphan= d|detach f|force|discard-changes" + _CHECKING_OUT,
         _switch,
     ),
     "worktree": ("b= B= reason=", _worktree),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..disk import FILE, FOLDER, read_file
-from ..effects import UNKNOWN
+from ..effects import ENTER, UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,11 +28,31 @@ def nearest(shell: Shell, folder: str, names: list[str]) -> str:
     return ""
 
 
+def checkout_of(shell: Shell, git_dir: str) -> str:
+    """The root of the checkout that a git directory belongs to."""
+    path = shell.path(git_dir)
+    if (pointer := read_file(f"{path}/gitdir").strip()) != UNKNOWN:
+        return os.path.dirname(os.path.normpath(os.path.join(path, pointer)))
+    return os.path.dirname(path) if path.endswith("/.git") else path
+
+
+def current_branch(shell: Shell, folder: str) -> str:
+    from taskfence.git.checkout import checkout_at, head_of
+
+    top = nearest(shell, folder, [".git"])
+    for change in reversed(shell.world.effects.refs):
+        if change.kind == ENTER and nearest(shell, change.cwd, [".git"]) == top:
+            return UNKNOWN if change.branch == "-" else change.branch
+    return head_of(checkout)[0] if top and (checkout := checkout_at(top)) else UNKNOWN
+
+
 def is_path(shell: Shell, word: str) -> bool:
     """Whether git takes a word that could be either for a path rather than a revision."""
     if UNKNOWN in word or _is_ref(shell, word):
         return False
-    return word.startswith(":") or "*" in word or "?" in word or bool(tracked_kind(shell, word))
+    return (
+        word.startswith((":", ".")) or "*" in word or "?" in word or bool(tracked_kind(shell, word))
+    )
 
 
 def tracked_kind(shell: Shell, word: str) -> str:

@@ -17,9 +17,12 @@ _NO_VERIFY = "no-verify no-verbose no-verify-signatures"
 COMMIT_OPTIONS = (
     "n|no-verify a|all i|include m|message= F|file= C|reuse-message= c|reedit-message= author= "
     "date= fixup= squash= t|template= cleanup= trailer= pathspec-from-file= S|gpg-sign? "
-    "u|untracked-files? dry-run amend"
+    "u|untracked-files? dry-run amend short porcelain long o|only"
 )
-MERGE_OPTIONS = _NO_VERIFY + " m|message= F|file= s|strategy= X|strategy-option= x|exec= onto="
+MERGE_OPTIONS = (
+    f"{_NO_VERIFY} m|message= F|file= s|strategy= X|strategy-option= x|exec= onto= abort continue "
+    "skip quit edit-todo show-current-patch autostash r|rebase?"
+)
 _PUSH_OPTIONS = _NO_VERIFY + " o|push-option= repo= dry-run|n mirror"
 # The subcommands that run commit or push hooks: (their options, the one that skips the hooks).
 _HOOKED = {
@@ -62,11 +65,11 @@ def _check_run(shell: Shell, argv: list[str]) -> None:
         world.effects = effects
 
 
-def check_git(shell: Shell, global_options: Options, subcommand: str, args: list[str]) -> None:
+def check_git(shell: Shell, subcommand: str, args: list[str]) -> None:
     """Report the bypasses in a git command that does more than read."""
     _check_environment(shell)
-    for setting in global_options.values("c config-env"):
-        _check_setting(shell, setting.partition("=")[0])
+    for key, _ in shell.git_settings:
+        _check_setting(shell, key)
     if subcommand in _HOOKED:
         _check_hooks(shell, subcommand, args)
     if subcommand == "config":
@@ -118,7 +121,9 @@ def _check_config(shell: Shell, options: Options) -> None:
             _check_setting(shell, f"{section}.hooksPath")
     elif len(operands) > 1 or verb == "unset" or options.has("unset unset-all"):
         _check_setting(shell, operands[0])
-        shell.write(options.value("f"))
+        shell.write(options.value("f"), in_place=True)
+        if len(operands) > 1 and not options.has("f unset unset-all"):
+            shell.world.git_settings.append((operands[0], operands[1]))
 
 
 def _check_setting(shell: Shell, key: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..command import Command, Options
+from ..disk import MAX_CODE, Stream
 from ..effects import UNKNOWN
 from .sed import edit_in_place, skip_delimited, without_unaffected
 
@@ -15,9 +16,11 @@ _MAY_WRITE = (
     *("open", "unlink", "rename", "link", "truncate", "chmod", "system", "exec", "qx", "`"),
     *("eval", "do ", "require", "use ", "File", "IO", "Dir", "spawn", "%x", "^I", UNKNOWN),
 )
+_BRANCHING = ("if ", "if(", "function", "=>", "switch", "catch", "&&", "||", "?")
 _HARMLESS_MODULES = ("strict", "warnings", "utf8")
 # The code just before a string that names a file.
 _WRITES = ("writeFileSync(", "appendFileSync(", "writeFile(", "appendFile(", "File.write(")
+_READS = ("readFileSync(", "readFile(", "File.read(")
 _REMOVES = ("unlinkSync(", "rmSync(", "unlink(", "unlink", "File.delete(")
 
 
@@ -42,24 +45,32 @@ def perl(command: Command) -> Status:
 def node(command: Command) -> Status:
     options = Options(command.args, "e|eval|p|print= r|require=", permute=False)
     from_stdin = not options.has("e") and options.operands[:1] in ([], ["-"])
-    _scan(command.shell, command.shell.read("-") if from_stdin else options.value("e"))
-    command.shell.opaque()
+    shell = command.shell.fork()
+    if from_stdin or options.has("e"):
+        _scan(shell, shell.read("-") if from_stdin else options.value("e"))
+    else:
+        _scan(shell, shell.script(options.operands[0]))
+    shell.opaque()
     return None
 
 
 def _scan(shell: Shell, code: str) -> None:
-    if "chdir" in code:
+    if "chdir" in code or len(code) > MAX_CODE:
         return
     pieces = _split_at_strings(code)
+    if shell.in_stored_script and any(word in "".join(pieces[::2]) for word in _BRANCHING):
+        return
+    strings = zip(pieces[::2], pieces[1::2], strict=False)
+    read = (name for before, name in strings if before.endswith(_READS))
+    origins = frozenset[str]().union(*map(shell.origins, read))
     for index in range(1, len(pieces), 2):
         before, name, after = pieces[index - 1 : index + 2]
         if set(name) & set("$@#\\") or after[:1] not in ("", ",", ")", ";"):
             continue
         follows_mode = index > 1 and before == "," and pieces[index - 2] in (">", ">>")
         if before.endswith(_WRITES) or (follows_mode and "open" in pieces[index - 3]):
-            shell.write(
-                name, in_place="append" in before or (follows_mode and pieces[index - 2] == ">>")
-            )
+            appends = "append" in before or (follows_mode and pieces[index - 2] == ">>")
+            shell.write(name, content=Stream(UNKNOWN, origins=origins), in_place=appends)
         elif before.endswith(_REMOVES):
             shell.remove(name, recursive=before.endswith("rmSync("))
 

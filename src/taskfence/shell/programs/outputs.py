@@ -27,10 +27,10 @@ _WRITERS = {
     "yq": ("i|inplace|in-place o|output-format= p|input-format= I|indent=", _AFTER_FIRST, "i"),
 }
 _CURL = (
-    "output|o= log|D|dump-header|c|cookie-jar|trace|trace-ascii|stderr= O|remote-name url= "
+    "output|o= log|D|dump-header|c|cookie-jar|trace|trace-ascii|stderr|etag-save|libcurl= "
     "folder|output-dir= J|remote-header-name A|user-agent= b|cookie= C= d|data|data-raw|json= "
-    "data-binary= data-urlencode= e= E= F|form= H|header= K= m|max-time= connect-timeout= r= "
-    "retry= T= u|user= w|write-out= x|proxy= X|request="
+    "data-binary= data-urlencode= e= E= F|form= H|header= K|config= m|max-time= connect-timeout= "
+    "r= retry= T= u|user= w|write-out= x|proxy= X|request= O|remote-name url="
 )
 _WGET = (
     "output|O|output-document= log|o|output-file|a|append-output= folder|P|directory-prefix= "
@@ -65,6 +65,8 @@ def _sorted(text: str, unique: bool) -> str:
 def download(command: Command) -> Status:
     shell, is_curl = command.shell, command.name == "curl"
     options = Options(command.args, _CURL if is_curl else _WGET)
+    if options.has("K remote-name-all" if is_curl else "i input-file"):
+        shell.opaque()
     folder, names = options.value("folder", "."), options.values("output")
     if options.has("O") if is_curl else not options.has("output spider"):
         for url in options.operands + options.values("url"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..effects import UNKNOWN
+from .formatters import formatter, watch
 from .git_repository import nearest
 from .wrappers import UV_RUN, run_wrapped
 
@@ -55,7 +56,7 @@ _MANAGERS = {
         _NODE_OPTIONS[:-1] + "|w=",
     ),
     "pdm": Manager(_PYTHON, "pdm.lock", "add remove", "lock update", "run", "G|group="),
-    "pipenv": Manager("Pipfile", "Pipfile.lock", "install uninstall", "lock update", "run"),
+    "pipenv": Manager("Pipfile", "Pipfile.lock", "install uninstall", "lock update", "run", "r="),
     "pipx": Manager("", "", "", "", "run", "spec= python="),
     "pnpm": Manager(_NODE, "pnpm-lock.yaml", _NODE_EDITS, "update up", "exec dlx", _NODE_OPTIONS),
     "poetry": Manager(
@@ -66,18 +67,31 @@ _MANAGERS = {
     ),
     "yarn": Manager(_NODE, "yarn.lock", "add remove", "upgrade up", "exec dlx", _NODE_OPTIONS),
 }
-_READS = ("ls", "list", "view", "info", "show", "outdated", "why", "tree", "search", "help")
 _SAVES_NOTHING = "global dry-run no-save check check-exists locked h help"
 _KEEPS_LOCK = "no-package-lock no-lockfile frozen"
+# The starts of the long options of `install` that are known to take no value.
+_SWITCHES = (
+    *("--save", "--no-", "--dev", "--exact", "--optional", "--peer", "--force", "--legacy-"),
+    *("--ignore-scripts", "--prefer-", "--silent", "--quiet", "--verbose"),
+)
 # These run an installed tool when they do not know the verb.
-_RUN_BY_DEFAULT = ("yarn", "pnpm")
+_RUN_BY_DEFAULT = ("yarn", "pnpm", "bun")
+_INSTALLED_TOOLS = ("prettier", "eslint", "biome", "taskfence")
 
 
 def manager(command: Command) -> Status:
-    tool = _MANAGERS[command.name]
+    """It is always watched: it may bring a lock file up to date, or run a package's scripts."""
+    status = _follow(command, _MANAGERS[command.name])
+    watch(command)
+    return status
+
+
+def _follow(command: Command, tool: Manager) -> Status:
     args = [arg for arg in command.args if command.name != "cargo" or not arg.startswith("+")]
     leading = Options(args, tool.options, permute=False)
     verb, *rest = leading.operands or [""]
+    if verb not in (*tool.edits, *tool.locks, *tool.runs) and verb in _possible_values(args):
+        verb, *rest = Options(rest, tool.options, permute=False).operands or [""]
     if (command.name, verb, rest[:1]) == ("uv", "tool", ["run"]):
         verb, *rest = rest
     if verb in tool.runs:
@@ -85,23 +99,32 @@ def manager(command: Command) -> Status:
 
     options = Options(args, tool.options)
     shell = command.shell.inside(options.value("chdir") or options.value("project"))
+    packages = set(Options(rest, tool.options).operands)
+    if verb in ("install", "i"):  # With no package, these only fetch what is listed.
+        packages -= _possible_values(rest)
     tidies = (command.name, verb, rest[:1]) == ("go", "mod", ["tidy"])
-    edits = tidies or (verb in tool.edits and (len(options.operands) > 1 or options.has("r")))
+    edits = tidies or (verb in tool.edits and bool(packages or options.value("r")))
     if edits or verb in tool.locks:
         _save(shell, tool, options, edits)
     elif verb == "fmt" and command.name in ("cargo", "go"):
-        from .formatters import formatter
-
         if command.name == "cargo":  # it formats the whole package, wherever in it one stands
             shell.enter(nearest(shell, shell.cwd, [tool.manifest]) or ".")
         return formatter(
             Command(shell, command.name, [verb, *(arg for arg in rest if arg != "--")])
         )
-    elif command.name in _RUN_BY_DEFAULT and verb in ("prettier", "eslint", "biome", "taskfence"):
+    elif command.name in _RUN_BY_DEFAULT and verb in _INSTALLED_TOOLS:
         return run_wrapped(command, shell, [verb, *rest])
-    elif verb not in _READS:
-        shell.opaque()
     return None
+
+
+def _possible_values(args: list[str]) -> set[str]:
+    """The words that follow a long option, which may be its value. npm has a hundred of those."""
+    return {
+        word
+        for option, word in zip(args, args[1:], strict=False)  # noqa: RUF007
+        if option.startswith("--") and option != "--" and "=" not in option
+        if not option.startswith(_SWITCHES)
+    }
 
 
 def _run(command: Command, leading: Options, options: Options) -> Status:
@@ -129,4 +152,3 @@ def _save(shell: Shell, tool: Manager, options: Options, edits: bool) -> None:
     if not options.has(_KEEPS_LOCK):
         # The members of a workspace share the lock file at its root.
         shell.write(f"{nearest(shell, project, [tool.lock]) or project}/{tool.lock}", in_place=True)
-    shell.disk.unsure = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..command import Command, Options
+from ..disk import MAX_CODE
 from ..effects import UNKNOWN
 from . import run_program
 
@@ -30,17 +31,17 @@ def python(command: Command) -> Status:
         shell.write("".join(Options(operands, "indent=").operands[1:2]))
         return None
 
+    shell = shell.fork()
     if options.has("c m"):
         code, argv = options.value("c", UNKNOWN), ["-c", *operands]
     elif operands[:1] in ([], ["-"]):
         code, argv = shell.read("-"), operands or [""]
     else:
-        written = shell.disk.written(shell.path(operands[0]))
-        code, argv = written.text() if written else UNKNOWN, operands
-    if code == UNKNOWN:
+        code, argv = shell.script(operands[0]), operands
+    if code == UNKNOWN or len(code) > MAX_CODE:
         shell.opaque()
     else:
         from .python_code import scan
 
-        scan(shell.fork(), code, argv)
+        scan(shell, code, argv)
     return None

@@ -14,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..state import Shell
 
-_MAX_CODE = 4 << 20
 _MAX_TEXT = 4096
 _MAX_CALL_DEPTH = 8
 # Put in place of text that the shell could not know; Python accepts it in names and in strings.
@@ -26,14 +25,14 @@ def scan(shell: Shell, code: str, argv: list[str]) -> None:
     filters = getattr(sys.modules.get("warnings", _warnings), "filters")  # noqa: B009
     filters.insert(0, ("ignore", None, Warning, None, 0))
     try:
-        source = code.replace(UNKNOWN, _PLACEHOLDER) if len(code) < _MAX_CODE else "?"
+        source = code.replace(UNKNOWN, _PLACEHOLDER)
         module = compile(source, "<command>", "exec", ast.PyCF_ONLY_AST)
     except (SyntaxError, ValueError, MemoryError):
         shell.opaque()
         return
     finally:
         del filters[0]
-    shell.in_loop = False
+    shell.in_loop, shell.has_read = False, frozenset()
     Scanner(shell, argv).value(module)
 
 
@@ -202,12 +201,14 @@ class Scanner:
 
     def _if(self, node: ast.If) -> None:
         self.value(node.test)
-        before = self.variables
+        before, shell = self.variables, self.shell
+        is_main = getattr(getattr(node.test, "left", None), "id", "") == "__name__"
+        is_open = shell.in_stored_script and not is_main
         outcomes = []
         for branch in (node.body, node.orelse):
             self.variables = dict(before)
             # In a loop over whatever is on disk, a condition picks the files to write.
-            (self._perhaps if self.shell.in_loop else self.value)(branch)
+            (self._perhaps if shell.in_loop or is_open else self.value)(branch)
             outcomes.append(self.variables)
         taken, other = outcomes
         self.variables = other | {
@@ -217,6 +218,13 @@ class Scanner:
         skips = any(isinstance(each, ast.Continue | ast.Break) for each in node.body + node.orelse)
         if skips and self.shell.in_loop:
             self.shell.doubtful = True  # until the end of this round
+        shell.doubtful |= is_open and any(map(_leaves, node.body + node.orelse))
+
+    def _excepthandler(self, node: ast.ExceptHandler | ast.match_case) -> None:
+        parts = [getattr(node, field) for field in node._fields]
+        (self._perhaps if self.shell.in_stored_script else self.value)(parts)
+
+    _match_case = _excepthandler
 
     def _perhaps(self, nodes: object) -> None:
         doubtful, self.shell.doubtful = self.shell.doubtful, True
@@ -251,6 +259,12 @@ class Scanner:
             results.append(self.value(body))
             shell.in_loop, shell.doubtful = outer
         return results
+
+
+def _leaves(statement: ast.stmt) -> bool:
+    function = getattr(getattr(statement, "value", None), "func", None)
+    name = getattr(function, "attr", None) or getattr(function, "id", None)
+    return isinstance(statement, ast.Return | ast.Raise) or name in ("exit", "error")
 
 
 def _combine(left: object, operator: ast.operator, right: object) -> object:

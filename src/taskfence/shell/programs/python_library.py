@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..disk import FOLDER
+from ..disk import FOLDER, Stream
 from ..effects import UNKNOWN
 from . import run_program
 
@@ -135,7 +135,18 @@ def call_method(owner: object, name: str, call: Arguments) -> object:
 def _open(call: Arguments) -> None:
     mode = set(call.text(1, "mode", "r"))
     if mode & {"w", "a", "x", "+", UNKNOWN}:
-        call.shell.write(call.text(0, "file"), in_place=not mode & {"w", UNKNOWN})
+        _write(call, in_place=not mode & {"w", UNKNOWN})
+    else:
+        _read(call)
+
+
+def _read(call: Arguments) -> None:
+    call.shell.has_read |= call.shell.origins(call.text(0, "file"))
+
+
+def _write(call: Arguments, in_place: bool = False) -> None:
+    content = Stream(UNKNOWN, origins=call.shell.has_read)
+    call.shell.write(call.text(0, "file"), content=content, in_place=in_place)
 
 
 def _fileinput(call: Arguments) -> None:
@@ -236,7 +247,8 @@ _FUNCTIONS: dict[str, Callable[[Arguments], object]] = {
     "str": lambda call: call.text(0),
 }
 _PATH_METHODS: dict[str, Callable[[Arguments], object]] = {
-    **dict.fromkeys(("write_text", "write_bytes"), lambda call: call.shell.write(call.text(0))),
+    **dict.fromkeys(("write_text", "write_bytes"), _write),
+    **dict.fromkeys(("read_text", "read_bytes"), _read),
     **dict.fromkeys(("rename", "replace"), _RENAME),
     **dict.fromkeys(("absolute", "resolve"), lambda call: Path(call.shell.path(call.text(0)))),
     "chmod": _like("chmod", "mode"),

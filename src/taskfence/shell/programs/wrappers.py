@@ -28,12 +28,20 @@ _WRAPPERS = {
     "nice": ("n|adjustment=", 0),
     "npx": (_NPX, 0),
     "pnpx": (_NPX, 0),
+    "repeat": ("", 1),
     "stdbuf": ("i|input= o|output= e|error=", 0),
     "sudo": ("u|user= g|group= chdir|D= p|prompt= C= h= R= T= U=", 0),
     "time": ("f|format= report|o|output=", 0),
     "timeout": (_TIMEOUT, 1),
     "uvx": (UV_RUN, 0),
 }
+_INSTALLING = ("bunx", "npx", "pnpx", "uvx")
+_RTK_VERBS = ("err", "proxy", "run", "summary", "test")
+# What these are given runs on another machine, or not at all.
+_ELSEWHERE = """
+    adb docker docker-compose fly gcloud heroku kubectl limactl lxc mosh multipass nerdctl oc podman
+    ssh sshpass tldr vagrant
+"""
 _XARGS = (
     "0|null a|arg-file= d|delimiter= E= I= i|replace? L|max-lines= n|max-args= P|max-procs= "
     "s|max-chars= r|no-run-if-empty"
@@ -50,9 +58,20 @@ def wrapper(command: Command) -> Status:
         return run_program(command.shell, options.operands)
     command.shell.write(options.value("report"))
     argv = options.operands[skipped:]
+    if command.name in _INSTALLING:
+        command.shell.opaque()
+    elif command.name == "rtk" and argv[1:] and argv[0] in _RTK_VERBS:
+        argv = argv[1:] if argv[2:] else ["sh", "-c", argv[1]]
     if script := options.value("call") or ("".join(argv[1:2]) if argv[:1] == ["-c"] else ""):
         argv = ["sh", "-c", script]
     return run_wrapped(command, command.shell.inside(options.value("chdir")), argv)
+
+
+def git_behind(command: Command) -> None:
+    """An unknown program that is given a git command, as in `direnv exec . git ...`, runs it."""
+    start = next((at for at, arg in enumerate(command.args) if arg in ("git", "gh")), None)
+    if start is not None and command.name not in _ELSEWHERE.split():
+        run_program(command.shell.fork(), command.args[start:])
 
 
 def run_wrapped(command: Command, shell: Shell, argv: list[str]) -> Status:
@@ -85,18 +104,19 @@ def env(command: Command) -> Status:
 def subshell(command: Command) -> Status:
     options = Options(command.args, "o= O= rcfile= init-file=", permute=False)
     operands = options.operands
+    shell, name = command.shell.fork(), UNKNOWN
     if options.has("n"):
         return None
     if options.has("c"):
-        text, arguments = "".join(operands[:1]), operands[2:]
+        text, name, arguments = "".join(operands[:1]), "".join(operands[1:2]), operands[2:]
     elif options.has("s") or operands[:1] in ([], ["-"]):
         text, arguments = command.shell.read("-"), operands
     else:
-        text, arguments = new_text(command.shell, operands[0]), operands[1:]
-    shell = command.shell.fork()
+        text, name, arguments = shell.script(operands[0]), operands[0], operands[1:]
     shell.variables["@"] = arguments
-    shell.variables["0"] = operands[1] if options.has("c") and operands[1:] else UNKNOWN
+    shell.variables["0"] = name or UNKNOWN
     shell.options = (shell.options & {"empty environment"}) | set(options.values("O o"))
+    shell.options |= {"zsh"} & {command.name}
     for name in shell.variables.keys() - shell.exported - {"@", "0", "PWD", "IFS"}:
         if shell.variables[name] is not None and name not in shell.world.inherited:
             shell.variables[name] = UNKNOWN  # not exported, as far as we saw
@@ -104,15 +124,9 @@ def subshell(command: Command) -> Status:
     return run_script(shell, text)
 
 
-def new_text(shell: Shell, word: str) -> str:
-    """A script's text if this very line wrote it. Any other script is not looked into."""
-    written = shell.disk.written(shell.path(word))
-    return written.text() if written else UNKNOWN
-
-
 def script(command: Command) -> Status:
     """A program run by its path, which is the first of `command.args`."""
-    text = new_text(command.shell, command.args[0])
+    text = command.shell.fork().script(command.args[0])
     if text == UNKNOWN:
         command.shell.opaque()
         return None
