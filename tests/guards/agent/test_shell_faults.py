@@ -1,9 +1,10 @@
 """Commands that were once misjudged, each as ana's call in a scene of its own."""
 
+import os
 import shutil
 
 import pytest
-from conversations import Conversation, is_denial
+from conversations import Conversation, is_denial, offered
 from support import Repo, cases
 
 FILES = {
@@ -58,3 +59,51 @@ def test_case(case, scene):
         ):
             found[command] = expect
     assert {key: value for key, value in found.items() if value != expected[key]} == {}
+
+
+def test_an_unread_target_is_spelled_out_or_saved(plain, one, two):
+    unread = 'f=$(echo c3Jj | base64 -d); git checkout -q -- "$f"'
+    one.edit("src/ui/app.js")
+    denial = two.before(unread)
+    assert "with the names written out" in denial and "[destroys_foreign_work]" in denial
+    assert two.may_run("git checkout -- src/api")
+    one.end()
+    plain.write({"src/api/routes.py": "a person's\n"})
+    two.run(unread)
+    assert plain.read("src/api/routes.py") == "ROUTES = []\n"
+    two.tf("restore", "src/api/routes.py")
+    assert plain.read("src/api/routes.py") == "a person's\n"
+
+
+def test_a_switch_that_changes_no_file_still_waits_for_others_turns(plain, one, two):
+    plain.git("branch", "same")
+    one.edit("src/ui/app.js")
+    assert two.may_run("git branch new && git switch new")
+    assert not two.may_run("git switch same")
+    two.run(offered(two.before("gh pr checkout 1"), "git worktree add"))
+    one.stop()
+    assert two.may_run("git switch same")
+
+
+def test_a_formatter_and_the_worktrees_below_it(shop, lead):
+    shop.commit({".gitignore": ""}, hooks=False)
+    tree = shop.start("ui", by="bob")
+    bob = Conversation(tree, "bob-1", owner="bob")
+    bob.news()
+    sweep = "prettier --write . '!src'"
+    assert "[wrong_worktree]" in lead.before(sweep)
+    shop.commit({".gitignore": "/.worktrees/\n"}, hooks=False)
+    assert lead.may_run(sweep)
+
+    assert lead.before("npm run format") == ""
+    tree.write({"src/ui/app.js": "formatted\n"})
+    assert "changed while your command ran" in lead.after("npm run format")
+    assert "src/ui/app.js, in your worktree, changed" in bob.news()
+
+
+def test_an_old_lock_that_a_process_holds(shop, ana):
+    lock = shop.path / ".git/index.lock"
+    with lock.open("w"):
+        os.utime(lock, (0, 0))
+        assert ana.may_run(f"rm {lock}") == (not os.path.isdir("/proc/self"))
+    assert ana.may_run(f"rm {lock}")

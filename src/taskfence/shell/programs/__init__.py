@@ -130,6 +130,11 @@ def _only_describes_itself(command: Command) -> bool:
     return is_known and command.args in (["--help"], ["--version"])
 
 
+def sounds_like_formatting(command: Command) -> bool:
+    words = " ".join([command.name, *command.args[:3]])
+    return any(sound in words for sound in ("fix", "fmt", "format", "lint", "prettier"))
+
+
 def program_name(word: str) -> str:
     """The name of an installed program, or "" for a project's own script such as `./install`."""
     folder, slash, name = word.rpartition("/")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..command import Command, Options
 from ..disk import FILE, FOLDER
 from ..effects import EDIT, UNKNOWN
+from . import sounds_like_formatting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,7 +99,6 @@ _FORMATTERS = {
     "yapf": Formatter(_PY, "i|in-place style= exclude|e= l|lines=", "i"),
 }
 _STAY_OUT_OF_WORKTREES = ("cargo", "go", "ruff", "terraform")
-_SOUNDS_OF_FORMATTING = ("fix", "fmt", "format", "lint", "prettier")
 _FOREIGN_FOLDERS = (".git", "node_modules", "__pycache__", ".tox", "site-packages")
 _FOREIGN_MARKS = (".git", "pyvenv.cfg", "CACHEDIR.TAG")
 
@@ -121,17 +121,16 @@ def formatter(command: Command) -> Status:
         from .wrappers import git_behind
 
         git_behind(command)
-    watch(command)
+    shell.opaque()
+    if tool or sounds_like_formatting(command):
+        watch_worktrees(command)
     return None
 
 
-def watch(command: Command) -> None:
-    """What sounds like a formatter may also walk into the worktrees below this folder."""
-    shell, words = command.shell, " ".join([command.name, *command.args[:3]])
-    shell.opaque()
-    if command.name in _FORMATTERS or any(word in words for word in _SOUNDS_OF_FORMATTING):
-        for root in () if command.name in _STAY_OUT_OF_WORKTREES else _worktrees(shell.cwd):
-            shell.inside(root).opaque()
+def watch_worktrees(command: Command) -> None:
+    """A formatter may walk into those below this folder."""
+    for root in () if command.name in _STAY_OUT_OF_WORKTREES else _worktrees(command.shell.cwd):
+        command.shell.inside(root).opaque()
 
 
 def _format(shell: Shell, name: str, tool: Formatter, options: Options) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..effects import UNKNOWN
-from .formatters import formatter, watch
+from . import sounds_like_formatting
 from .git_repository import nearest
 from .wrappers import UV_RUN, run_wrapped
 
@@ -82,7 +82,11 @@ _INSTALLED_TOOLS = ("prettier", "eslint", "biome", "taskfence")
 def manager(command: Command) -> Status:
     """It is always watched: it may bring a lock file up to date, or run a package's scripts."""
     status = _follow(command, _MANAGERS[command.name])
-    watch(command)
+    command.shell.opaque()
+    if sounds_like_formatting(command):
+        from .formatters import watch_worktrees
+
+        watch_worktrees(command)
     return status
 
 
@@ -107,6 +111,8 @@ def _follow(command: Command, tool: Manager) -> Status:
     if edits or verb in tool.locks:
         _save(shell, tool, options, edits)
     elif verb == "fmt" and command.name in ("cargo", "go"):
+        from .formatters import formatter
+
         if command.name == "cargo":  # it formats the whole package, wherever in it one stands
             shell.enter(nearest(shell, shell.cwd, [tool.manifest]) or ".")
         return formatter(
