@@ -69,7 +69,7 @@ class Write(Value):
     """A write to the absolute `path` where it lands; with `tree`, to all below that folder.
 
     `source` is the revision that git takes the file from, unless that is HEAD. `found_in` is the
-    folder or pattern in which a formatter would come across a file that the line does not name.
+    folder in which a formatter would come across a file that the line does not name.
     """
 
     path: str

@@ -34,6 +34,7 @@ def test_every_static_write_is_its_owners_alone_and_every_read_is_anyones(fixtur
         denial = stranger.before(command)
         if case["static"] and bool(denial) != bool(case["changed"]):
             wrong[case["id"]] = denial
+        owner.stop(), stranger.stop()  # Neither call was run, and so neither has an end.
     assert wrong == {}
 
 

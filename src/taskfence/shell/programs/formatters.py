@@ -151,9 +151,13 @@ def _format(shell: Shell, name: str, tool: Formatter, options: Options) -> None:
                 operand,
                 *(root for root in worktrees if not _is_hidden(shell, name, root)),
             ]:
-                for file in _files_under(shell, each, tool, options):
-                    if shell.record(shell.path(file), EDIT, found_in=path):
-                        shell.disk.put(shell.path(file), FILE)
+                _sweep(shell, _files_under(shell, each, tool, options), path.partition("/*")[0])
+
+
+def _sweep(shell: Shell, names: list[str], folder: str) -> None:
+    for path in map(shell.path, names):
+        if shell.disk.kind(path) != FOLDER and shell.record(path, EDIT, found_in=folder):
+            shell.disk.put(path, FILE)
 
 
 def _worktrees(folder: str) -> list[str]:
