@@ -76,12 +76,8 @@ def run_perhaps(shell: Shell, node: Node) -> Status:
     """Run a command that bash may or may not reach, assuming that it does."""
     doubtful = shell.doubtful
     shell.doubtful |= shell.in_loop and shell.world.filtering
-    if shell.in_stored_script:
-        shell.doubtful |= shell.world.filtering or node.operator != "&&"
     status = execute(shell, node)
-    # After these, the same test guards the rest of the loop or of the script.
-    skips = shell.leaving in ("continue", "break") or (shell.leaving and shell.in_stored_script)
-    if not skips:
+    if shell.leaving not in ("continue", "break"):  # else the same test guards the loop's rest
         shell.doubtful = doubtful
     shell.leaving = ""
     return status

@@ -229,7 +229,7 @@ class Shell:
 
     def script(self, word: str) -> str:
         """The text of a script that this shell goes on to run, if the line wrote it or it is a
-        small one of the checkout's. The latter is watched too, since it is not read in full."""
+        small one in a checkout. The latter is watched too, as only its sure writes count."""
         path = self.path(word)
         if written := self.disk.written(path):
             return written.text()

@@ -96,13 +96,13 @@ def evaluate(command: Command) -> Status:
 
 def source(command: Command) -> Status:
     shell, script = command.shell, "".join(command.args[:1])
-    if script.endswith("bin/activate"):
-        return None
-    outer = shell.in_stored_script, shell.doubtful
-    status = run_script(shell, shell.script(script))
-    shell.in_stored_script, shell.doubtful = outer
-    shell.leaving = "" if shell.leaving == "return" else shell.leaving
-    return status
+    if written := shell.disk.written(shell.path(script)):
+        status = run_script(shell, written.text())
+        shell.leaving = "" if shell.leaving == "return" else shell.leaving
+        return status
+    if not script.endswith("bin/activate"):
+        shell.opaque()
+    return None
 
 
 def execute(command: Command) -> Status:

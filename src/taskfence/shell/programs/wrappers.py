@@ -112,7 +112,7 @@ def subshell(command: Command) -> Status:
     elif options.has("s") or operands[:1] in ([], ["-"]):
         text, arguments = command.shell.read("-"), operands
     else:
-        text, name, arguments = shell.script(operands[0]), operands[0], operands[1:]
+        text, name, arguments = _new_text(shell, operands[0]), operands[0], operands[1:]
     shell.variables["@"] = arguments
     shell.variables["0"] = name or UNKNOWN
     shell.options = (shell.options & {"empty environment"}) | set(options.values("O o"))
@@ -122,6 +122,12 @@ def subshell(command: Command) -> Status:
             shell.variables[name] = UNKNOWN  # not exported, as far as we saw
     command.prints = ""
     return run_script(shell, text)
+
+
+def _new_text(shell: Shell, word: str) -> str:
+    """A shell script's text if this very line wrote it. Any other is watched, not read."""
+    written = shell.disk.written(shell.path(word))
+    return written.text() if written else UNKNOWN
 
 
 def script(command: Command) -> Status:
