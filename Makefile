@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS_PREFIX ?= $(CURDIR)/.clients
 
-.PHONY: demo test lint test-clients test-packages test-day bench
+.PHONY: demo test lint test-clients test-packages test-managers test-day bench
 
 demo: .venv/has-taskfence
 	$(BIN)/taskfence demo
@@ -24,6 +24,11 @@ test-clients: .venv/has-test
 test-packages: .venv/has-test
 	$(BIN)/pip install --quiet uv
 	$(BIN)/pytest -m packages tests/merging
+
+test-managers: .venv/has-test
+	npm install --prefix .venv/managers husky lefthook
+	$(BIN)/pip install --quiet prek
+	PATH="$(CURDIR)/.venv/managers/node_modules/.bin:$$PATH" $(BIN)/pytest -q -m managers tests/install
 
 test-day: .venv/has-test
 	$(BIN)/pytest -q -m day tests/teams

@@ -75,6 +75,7 @@ class Repo:
     def make_project(self, settings=None, **tasks):
         """Install taskfence, and commit these contracts. Task `x` owns src/x unless it says."""
         self.tf("init", "--integrator", "lead", "--shared", "CHANGELOG.md")
+        self.git("add", ".gitignore")
         self.set_contracts(settings or {}, **tasks)
         return self
 

@@ -9,6 +9,7 @@ from taskfence.guards import GIT_HOOK_NAMES
 from taskfence.system import bytecode
 
 _MERGING_HOOKS = ("merge-file", "follow-rules")
+_AFTER_A_SWITCH = "keep-settings"
 _COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg")
 
 
@@ -16,7 +17,8 @@ def main() -> None:
     """The `taskfence` command."""
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and arguments[1:] and "--help" not in arguments
-    if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, *_MERGING_HOOKS, "env"):
+    others = ("env", _AFTER_A_SWITCH)
+    if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, *_MERGING_HOOKS, *others):
         _exit_now(run_hook(arguments[1]))
     try:
         from taskfence.cli.main import run
@@ -47,6 +49,10 @@ def _dispatch(name: str) -> int:
         return tool_hook.run(name, lambda *start: _greet(name, *start))
     if name == "env":
         return _print_exports()
+    if name == _AFTER_A_SWITCH:
+        from taskfence.install.worktree import after_a_switch
+
+        return after_a_switch(os.getcwd())
     if name in _MERGING_HOOKS:
         from taskfence.merging import driver
 

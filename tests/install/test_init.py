@@ -6,6 +6,8 @@ import pytest
 from install.installing import files_below
 from support import Repo
 
+from taskfence.install.tooling import proposed_tooling
+
 PROJECT = ".taskfence/project.toml"
 
 
@@ -21,6 +23,11 @@ def test_it_proposes_shared_artifacts_and_detects_clients(repo):
         "branch": "main",
         "integrator": "lead",
         "shared": ["CHANGELOG.md", "uv.lock", ".github/workflows"],
+        "setup": ["uv sync --frozen"],
+        "disposable": [
+            *("**/__pycache__/", "**/.venv/", "**/.pytest_cache/", "**/.mypy_cache/"),
+            *("**/.ruff_cache/", "**/*.egg-info/"),
+        ],
         "defaults": {
             "acceptance": ["manual: the change is reviewed"],
             "stop_conditions": ["a file outside the task's paths must change"],
@@ -41,7 +48,27 @@ def test_the_next_commands_paste_and_run(tmp_path, has_commit):
     repo.sh(" && ".join(steps), cwd="docs")
     assert repo.git("status", "--porcelain").out == ""
     assert config(repo, "branch") == "trunk"
-    assert steps[-1] == "taskfence claim my-task --path src/my-task"
+    assert steps[-1] == "taskfence status"
+    assert repo.read(".gitignore") == "/.worktrees/\n"
+    repo.tf("claim", "my-task", "--path", "src/my-task")
+
+
+def test_each_part_of_a_repository_gets_one_installer():
+    locks = ["yarn.lock", "package-lock.json", "web app/package-lock.json", "core/Cargo.lock"]
+    assert proposed_tooling([*locks, "docs/uv.lock", "a/b/Gemfile.lock"]) == (
+        ["yarn install --frozen-lockfile", "cd './web app' && npm ci"],
+        ["**/__pycache__/", "**/node_modules/", "**/target/"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(b"a\r\nb", b"a\r\nb\r\n/.worktrees/\r\n"), (b".worktrees\n", b".worktrees\n")],
+)
+def test_the_worktrees_folder_is_ignored_once(repo, before, after):
+    repo.write({".gitignore": before})
+    repo.tf("init")
+    assert (repo.path / ".gitignore").read_bytes() == after
 
 
 def test_names_stay_text(repo):

@@ -4,13 +4,17 @@ import json
 import os
 import shutil
 import stat
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from conversations import Conversation, is_denial, later
 from install.installing import Site, files_below, script, set_up
 from support import Repo
+
+from taskfence.clients import CLIENTS
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
 
@@ -110,3 +114,52 @@ def test_old_conversations_leave_no_file(plain):
     kept = [str(path.relative_to(plain.path / ".git/taskfence")) for path in local_files()]
     assert not [name for name in kept if "old-" in name or name.startswith(("work/", "calls/"))]
     assert not [name for name in kept if "/copies/" in name]
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can act as other users")
+def test_two_users_work_in_one_clone():
+    def run(user, *argv, stdin="", code=0):
+        done = subprocess.run(
+            argv,
+            cwd=repo.path,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            user=user,
+            group=60000,
+            extra_groups=[],
+            umask=0o022,
+            env=os.environ | {"HOME": top, "PYTHONDONTWRITEBYTECODE": "1"},
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def call(user, tool, arguments, event="PreToolUse"):
+        payload = CLIENTS["claude"].sample_payload(str(user), str(repo.path), tool, arguments)
+        stdin = json.dumps(payload | {"hook_event_name": event})
+        return run(user, "taskfence", "hook", "claude", stdin=stdin)
+
+    if subprocess.run(["test", "-x", sys.executable], user=60001).returncode:
+        pytest.skip("other users cannot run this Python")
+    with tempfile.TemporaryDirectory() as top:
+        repo = Repo.create(Path(top, "repo"), "--shared=group")
+        Path(top, ".gitconfig").write_text("[safe]\ndirectory = *\n")
+        repo.sh("chgrp -R 60000 .. && chmod -R g+rwX .. && find .. -type d -exec chmod g+s {} +")
+        run(60001, "taskfence", "init", "--agent=claude")
+        for user, path in ((60001, "src/api"), (60002, "src/ui")):
+            claim = ("taskfence", "claim", f"task-{user}", "--path", path)
+            assert call(user, "Bash", {"command": " ".join(claim)}) == ""
+            run(user, "env", f"CLAUDE_CODE_SESSION_ID={user}", *claim)
+            own = {"file_path": f"{path}/new"}
+            assert call(user, "Write", own) == ""
+            run(user, "cp", "README.md", own["file_path"])
+            assert call(user, "Write", own, "PostToolUse") == ""
+        assert "owned_by_other" in call(60002, "Write", {"file_path": "src/api/new"})
+        assert (
+            "src/api/new" not in (saves := run(60002, "taskfence", "saves")) and "ui/new" in saves
+        )
+        run(60002, "ls", ".git/taskfence/saves/60001", code=2)
+        run(60001, "chmod", "g-w", ".git/taskfence/conversations")
+        assert "cannot write" in run(60002, "taskfence", "doctor", code=1)
+        run(60001, "taskfence", "init")
+        run(60002, "taskfence", "doctor")

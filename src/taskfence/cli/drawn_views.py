@@ -201,7 +201,8 @@ def _sections(facts: Facts) -> Iterator[tuple[str, str, list[str]]]:
 
 def _contract_warnings(facts: Facts) -> Iterator[str]:
     branch = facts["branch"]
-    if not facts["contracts_committed"]:
+    yield from facts["lapses"]
+    if not facts["contracts_committed"] and not facts["local"]:
         yield f"The contracts are not committed to {branch} yet, so other clones do not see them."
     if edited := facts["not_in_force"]:
         yield f"Edited, and not in force until committed to {branch}: {listed(edited)}"

@@ -21,8 +21,15 @@ from taskfence.messages.outcome import Outcome
 @click.option(
     "--agent", "agents", type=click.Choice(list(CLIENTS)), multiple=True, help="Guard this client."
 )
+@click.option(
+    "--local/--no-local", default=None, help="Leave nothing to commit; it lasts until --no-local."
+)
 def init(
-    call: Invocation, integrator: str, shared: tuple[str, ...], agents: tuple[str, ...]
+    call: Invocation,
+    integrator: str,
+    shared: tuple[str, ...],
+    agents: tuple[str, ...],
+    local: bool | None,
 ) -> Outcome:
     """Set up this repository, and install the guards.
 
@@ -30,15 +37,21 @@ def init(
     """
     from taskfence.install.init import init
 
-    return init(os.getcwd(), integrator or call.as_name, shared, agents)
+    return init(os.getcwd(), integrator or call.as_name, shared, agents, local)
 
 
 @command("taskfence uninstall")
-def uninstall(_call: Invocation) -> Outcome:
+@click.option("--purge", is_flag=True, help="Also remove saves, logs and other local state.")
+@click.option("--yes", is_flag=True, help="Purge even the last copy of some work, without asking.")
+def uninstall(call: Invocation, purge: bool, yes: bool) -> Outcome:
     """Remove the guards; contracts, ledger and worktrees stay."""
-    from taskfence.install.uninstall import uninstall
+    from taskfence.install import uninstall
 
-    return uninstall(os.getcwd())
+    def agrees(losses: str) -> bool:
+        can_ask = sys.stdin.isatty() and not call.as_json
+        return yes or (can_ask and click.confirm(f"{losses}\nRemove them?", err=True))
+
+    return uninstall.purge(os.getcwd(), agrees) if purge else uninstall.uninstall(os.getcwd())
 
 
 @command("taskfence doctor")

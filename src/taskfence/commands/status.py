@@ -10,7 +10,9 @@ from taskfence.core.tasks import Task
 from taskfence.git import log, working_tree, worktrees
 from taskfence.git.process import GitError
 from taskfence.merging.survey import Survey, quick_survey
-from taskfence.store import journal, slots
+from taskfence.messages.notices import remarks
+from taskfence.messages.setup import SPARE_IN_FORCE
+from taskfence.store import installation, journal, slots
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
 from taskfence.store.shallow_patterns import shallow_patterns
@@ -70,6 +72,8 @@ def board(context: Context) -> dict[str, Any]:
         "refusals": refusals[-_RECENT_REFUSALS:],
         **_conflicts(state),
         "contracts_committed": bool(state.sources.contracts_tree),
+        "local": state.sources.is_local,
+        "lapses": _lapses(state),
         "not_in_force": edits_not_in_force(state),
         "shallow_patterns": shallow_patterns(state),
         "remote": state.project.remote or None,
@@ -86,6 +90,8 @@ def next_steps(facts: dict[str, Any]) -> list[Hint]:
         for task in facts["tasks"]
         if task["worktree"] and task["worktree"]["missing"]
     ]
+    if facts["lapses"]:
+        hints.append(Hint("To put back what is missing", taskfence("init")))
     if facts["conflicts"] or not facts["conflicts_complete"]:
         hints.append(Hint("To see all that would not merge", taskfence("conflicts")))
     if facts["remote"] and facts["synced_seconds_ago"] is None:
@@ -93,6 +99,13 @@ def next_steps(facts: dict[str, Any]) -> list[Hint]:
     if all(task["state"] in ENDED for task in facts["tasks"]):
         hints.append(Hint("To see how to make a task", taskfence("claim", "--help")))
     return hints
+
+
+def _lapses(state: State) -> list[str]:
+    found = [text for text, _ in remarks(installation.lapses(state.checkout), str)]
+    if installation.is_switched_off(state.checkout):
+        found.append("taskfence was uninstalled from this clone, so nothing is guarded.")
+    return found + [SPARE_IN_FORCE] * state.sources.is_spare
 
 
 def _conflicts(state: State) -> dict[str, Any]:

@@ -24,6 +24,7 @@ TRUNK_CHANGED = "trunk changed"
 # About a checkout.
 HEAD_MOVED = "head moved"
 HOOKS_DISPLACED = "hooks displaced"
+SETTINGS_LOST = "settings lost"
 NOT_CHECKED = "not checked"
 # The other kinds are the actions of the ledger's events.
 ABOUT_PATHS_FROM_ROOT = ("request", "withdraw", "lend", "end_loan")

@@ -69,6 +69,12 @@ def blob_ids(git: Git, files: Sequence[str]) -> list[str]:
     return git.run(*query, stdin=request).text.split() if files else []
 
 
+def objects_since(git: Git, moment: float) -> set[str]:
+    """Those in the commits since then that a ref holds. Any other may be collected."""
+    query = ("rev-list", "--all", "--objects", "--no-object-names", f"--max-age={int(moment)}")
+    return set(git.run(*query).text.split())
+
+
 def _beyond(base: str, *tips: str) -> tuple[str, ...]:
     return ("--ignore-missing", *tips, *([f"^{base}"] if base else []), "--")
 

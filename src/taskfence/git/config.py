@@ -19,6 +19,15 @@ def set_local(git: Git, key: str, text: str) -> None:
     git.run("config", "--local", key, text)
 
 
+def add_local(git: Git, key: str, text: str) -> None:
+    git.run("config", "--local", "--add", key, text)
+
+
+def remove_local_section(git: Git, section: str) -> None:
+    if git.settings(rf"^{section}\.[^.]*$", local=True):
+        git.run("config", "--local", "--remove-section", section)
+
+
 def unset_local(git: Git, key: str, text: str) -> None:
     """Remove one value of a key that may have several."""
     absent = 5
@@ -46,3 +55,23 @@ def is_bare(git: Git) -> bool:
 
 def version(git: Git) -> str:
     return git.run("version").text.removeprefix("git ")
+
+
+def versions_on_path() -> dict[str, str]:
+    """Of every git that this user may run, by its path: an editor may use another than a shell."""
+    import os
+    import shutil
+    import subprocess
+
+    found = filter(None, (shutil.which("git", path=folder) for folder in os.get_exec_path()))
+    asked = {
+        program: subprocess.run([program, "version"], capture_output=True, errors="replace")
+        for program in dict.fromkeys(map(os.path.realpath, found))
+    }
+    return {program: done.stdout.strip().removeprefix("git ") for program, done in asked.items()}
+
+
+def is_at_least(version: str, oldest: tuple[int, int]) -> bool:
+    import re
+
+    return tuple(map(int, re.findall(r"\d+", version)[:2])) >= oldest

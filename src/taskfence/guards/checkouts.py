@@ -9,6 +9,7 @@ from taskfence.core.ownership import Fence
 from taskfence.git.checkout import checkouts_around, require_checkout
 from taskfence.guards.facts import CheckoutFacts
 from taskfence.store.cache.board import open_board
+from taskfence.store.installation import is_switched_off
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ class GuardedCheckout:
 class GuardedCheckouts:
     """Finds the guarded checkout around any folder, opening each repository once."""
 
-    def __init__(self) -> None:
+    def __init__(self, heeds_uninstall: bool = False) -> None:
+        self._heeds_uninstall = heeds_uninstall
         self._by_folder: dict[str, GuardedCheckout | None] = {}
         self._by_root: dict[str, GuardedCheckout] = {}
         self._authors: dict[str, list[Authors]] = {}
@@ -78,7 +80,8 @@ class GuardedCheckouts:
 
     def of(self, checkout: Checkout) -> GuardedCheckout | None:
         if checkout.common_dir not in self._caches:
-            self._caches[checkout.common_dir] = open_board(checkout)
+            is_off = self._heeds_uninstall and is_switched_off(checkout)
+            self._caches[checkout.common_dir] = None if is_off else open_board(checkout)
         cache = self._caches[checkout.common_dir]
         if cache is None:
             return None

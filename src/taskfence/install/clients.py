@@ -15,6 +15,7 @@ from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.install import files
 from taskfence.install.plugin import Plugin
 from taskfence.install.settings import Settings, read_settings, settings_in
+from taskfence.store import installation
 from taskfence.system import storage
 
 # By path from the root: a file's content before `init`, or None if `init` made the file or folder.
@@ -34,12 +35,13 @@ def named(name: str) -> Client:
 
 
 def detected(root: Path) -> list[Client]:
-    """Those that this repository shows traces of, and those that this user has run."""
+    """Those that this repository shows traces of, that this user has run, or that run this."""
     return [
         each
         for each in CLIENTS
         if any((root / trace).exists() for trace in each.traces)
         or any(os.path.isdir(os.path.expanduser(f"~/{trace}")) for trace in each.home_traces)
+        or any(map(os.environ.get, each.variables))
     ]
 
 
@@ -56,12 +58,15 @@ def home_of(checkout: Checkout) -> Checkout:
 class Plan:
     """Making a plan finds every fault, and changes nothing."""
 
-    def __init__(self, home: Checkout, chosen: Iterable[Client]) -> None:
-        self._home = home
+    def __init__(self, home: Checkout, chosen: Iterable[Client], is_local: bool) -> None:
+        """A local plan leaves out the clients that have no settings but tracked ones."""
+        self._home, self._is_local = home, is_local
+        names = {client: _files_of(client, home, is_local) for client in chosen}
+        self.clients = [client for client in names if names[client]]
         self._settings = {
             name: read_settings(client, Path(home.root, name))
-            for client in chosen
-            for name in client.files
+            for client in names
+            for name in names[client]
         }
         wanted = {name: settings.with_ours() for name, settings in self._settings.items()}
         self.changes = {
@@ -81,13 +86,43 @@ class Plan:
             _save_originals(self._home, originals)
             files.write(before.path, data)
         for name, settings in self._settings.items():
-            if name == settings.client.local_settings:
+            if self._is_local or name == settings.client.local_settings:
                 files.exclude(self._home, name)
+        _list_settings(self._home, self.clients)
+
+
+def _files_of(client: Client, home: Checkout, is_local: bool) -> tuple[str, ...]:
+    if not is_local:
+        return client.files
+    name = deciding_file(client)
+    path = Path(home.root, name)
+    if path.is_symlink() or hook_files.is_tracked(home.git, name):
+        is_current = (found := read_settings(client, path)).with_ours() == found.data
+        return (name,) if is_current else ()
+    return (name,)
+
+
+def deciding_file(client: Client) -> str:
+    """The one that is enough to guard it."""
+    return client.local_settings or client.settings
+
+
+def _list_settings(home: Checkout, chosen: Iterable[Client]) -> None:
+    names = {*installation.listed_settings(home), *map(deciding_file, chosen)}
+    listed = (each for each in CLIENTS if deciding_file(each) in names)
+    if lines := "".join(f"{each.worktree_needs} {deciding_file(each)}\n" for each in listed):
+        files.write(Path(home.common_dir, installation.SETTINGS_LIST), lines.encode())
+
+
+def make_visible(home: Checkout) -> None:
+    """Undo what a local plan did to keep the settings out of commits."""
+    for client in CLIENTS:
+        files.unexclude(home, client.settings)
 
 
 def installed(home: Checkout) -> list[Client]:
     """Also those whose settings no longer parse, or have lost what `init` put there."""
-    changed = _originals(home)
+    changed = {*_originals(home), *installation.listed_settings(home)}
     return [
         client
         for client in CLIENTS
@@ -111,9 +146,11 @@ def uninstall(home: Checkout) -> list[str]:
                 unfinished[name] = originals.get(name)
                 continue
             if mentions_us(path) and hook_files.is_tracked(home.git, name):
-                warnings.append(f"{name} came with the repository, so its hooks are still there.")
+                warnings.append(f"{name} came with the repository. Its hooks stay, and do nothing.")
         if client.local_settings:
             files.unexclude(home, client.local_settings)
+    make_visible(home)
+    Path(home.common_dir, installation.SETTINGS_LIST).unlink(missing_ok=True)
     files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
     _save_originals(home, unfinished)
     return warnings

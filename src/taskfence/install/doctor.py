@@ -1,7 +1,6 @@
 """`taskfence doctor`: prove that each guard fires, and say how to mend what does not."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -13,18 +12,20 @@ from taskfence.core.text import counted, listed, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.install import clients, files, git_hooks, launcher, worktree
+from taskfence.git.hook_files import GUARDED
+from taskfence.install import clients, files, git_hooks, launcher, sharing, worktree
 from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal, rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.patterns import matches_only_at_depth
 from taskfence.messages.refusals import refused
-from taskfence.messages.setup import report
+from taskfence.messages.setup import SPARE_IN_FORCE, report
 from taskfence.store import drift
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.shallow_patterns import shallow_patterns
+from taskfence.store.sources import LOCAL_KEY
 from taskfence.store.state import State
 from taskfence.system import confinement
 
@@ -36,11 +37,15 @@ _INIT = taskfence("init")
 def doctor(folder: str) -> Outcome:
     checkout = require_checkout(folder)
     checks = [_check_git(checkout), *_check_project(checkout), *_check_ledger(checkout)]
+    checks += _check_sharing(checkout)
     with rehearsal() as scratch:
         checks += [*_check_git_hooks(checkout, scratch), *_check_clients(checkout, scratch)]
     if any(check.status == "problem" for check in checks):
         raise refused(GuardsNotWorking(tuple(checks)), *_fixes(checks))
-    text = paragraphs(report(checks), "Every installed guard fires.")
+    if clients.installed(clients.home_of(checkout)):
+        text = paragraphs(report(checks), "Every installed guard fires.")
+    else:
+        text = paragraphs(report(checks), "Commits and pushes are guarded, but no agent is.")
     return Outcome("ok", text, {"checks": [check.as_json() for check in checks]}, _fixes(checks))
 
 
@@ -54,7 +59,7 @@ def _fixes(checks: Iterable[Check]) -> list[Hint]:
 
 def _check_git(checkout: Checkout) -> Check:
     version = config.version(checkout.git)
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST_GIT:
+    if config.is_at_least(version, _OLDEST_GIT):
         return Check("git", "ok", version)
     oldest = ".".join(map(str, _OLDEST_GIT))
     return Check("git", "problem", f"{version} cannot judge merges. Install {oldest} or later.")
@@ -72,6 +77,13 @@ def _check_project(checkout: Checkout) -> Iterator[Check]:
     branch = state.sources.branch
     if not state.contracts.problems:
         yield Check("contracts", "ok", f"{counted(len(state.tasks), 'task')}, for branch {branch}")
+    if state.sources.is_spare:
+        yield Check("contracts", "warning", SPARE_IN_FORCE, _INIT)
+    if state.sources.contracts_tree and files.is_excluded(checkout, f"{layout.FOLDER}/"):
+        detail = (
+            f"the project is committed now, but git still ignores new files in {layout.FOLDER}."
+        )
+        yield Check("contracts", "warning", detail, _INIT)
     for edit in drift.edits_not_in_force(state):
         yield Check("contracts", "warning", f"{edit} is not in force until {branch} has it.")
     for found in shallow_patterns(state):
@@ -99,22 +111,42 @@ def _check_ledger(checkout: Checkout) -> Iterator[Check]:
         yield Check("ledger", "problem", str(error))
 
 
+def _check_sharing(checkout: Checkout) -> Iterator[Check]:
+    if paths := sharing.not_writable(checkout):
+        detail = (
+            f"you cannot write {listed(paths, 3)}, so your agents' work is not recorded. "
+            "If this repository is shared, whoever owns them runs `taskfence init`."
+        )
+        yield Check("local files", "problem", detail)
+    elif paths := sharing.not_shared(checkout):
+        detail = f"this repository is shared, but others cannot write {listed(paths, 3)}."
+        yield Check("local files", "warning", detail, _INIT)
+
+
 def _check_git_hooks(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
     if not launcher.path(checkout).is_file():
         yield Check("launcher", "problem", f"{launcher.path(checkout)} is missing.", _INIT)
     folder = hook_files.active_folder(checkout)
     is_forwarding = folder == hook_files.forwarding_folder(checkout)
-    if not is_forwarding and folder != hook_files.default_folder(checkout):
+    configured = [hook for hook in GUARDED if hook_files.runs_from_config(checkout, hook)]
+    if not (is_forwarding or configured) and folder != hook_files.default_folder(checkout):
         yield _hooks_elsewhere(checkout, folder)
         return
-    for hook in git_hooks.GUARDED:
+    displaced = []
+    for hook in GUARDED:
         shim = Path(hook_files.slot(folder, hook))
+        if hook in configured and _shim_fault(shim):
+            shim = Path(hook_files.gate(checkout, hook))
+            displaced.append(hook)
         if fault := _shim_fault(shim) or scratch.probe_git_hook(shim, hook):
             yield Check(f"git {hook}", "problem", fault, _INIT)
         else:
             yield Check(f"git {hook}", "ok", "refuses a foreign write")
+    if displaced and (older := hook_files.gits_without_configured_hooks()):
+        detail = f"{listed(older)} is too old to run {listed(displaced)} from git's configuration."
+        yield Check("git hooks", "warning", detail, _INIT)
     for hook in git_hooks.to_forward(checkout) if is_forwarding else ():
-        if hook not in git_hooks.GUARDED and not Path(folder, hook).exists():
+        if hook not in GUARDED and not Path(folder, hook).exists():
             yield Check(f"git {hook}", "warning", "your hook is not run.", _INIT)
 
 
@@ -142,7 +174,12 @@ def _check_clients(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
             if not worktree.is_equipped(client, linked):
                 yield _unequipped(client, home, linked, is_current=linked.root == checkout.root)
         yield Check(f"{client.name} trust", "note", f"in {client.title}, {client.trust}.")
-    for client in clients.detected(Path(home.root)):
+    detected = clients.detected(Path(home.root))
+    if not installed and not detected:
+        names = listed([client.name for client in clients.CLIENTS], len(clients.CLIENTS))
+        detail = f"none is guarded, so agents can overwrite each other's work. Name yours: {names}."
+        yield Check("clients", "warning", detail, clients.init_command(clients.CLIENTS[0]))
+    for client in detected:
         if client not in installed:
             detail = f"{client.title} seems to be used here, and its edits are not guarded."
             yield Check(client.name, "warning", detail, clients.init_command(client))
@@ -151,7 +188,8 @@ def _check_clients(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
 def _check_client(client: Client, home: Checkout, here: Checkout, scratch: Rehearsal) -> Check:
     init = clients.init_command(client)
     untracked: list[str] = []
-    for name in client.files:
+    is_local = config.is_true(home.git, LOCAL_KEY)
+    for name in [clients.deciding_file(client)] if is_local else client.files:
         try:
             settings = read_settings(client, Path(home.root, name))
         except TaskfenceError as error:

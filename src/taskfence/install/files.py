@@ -10,17 +10,20 @@ from pathlib import Path
 
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
+from taskfence.system import storage
 
 
 def write(path: Path, data: bytes, executable: bool = False) -> None:
     """In one step, since a hook may be reading it. A symlink and a mode stay as they are."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    storage.make_folder(str(path.parent))
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     try:
         draft.touch(0o777 if executable else 0o666)
         if path.exists() and not executable:
             shutil.copymode(path, draft)
+        else:
+            storage.share_like_its_folder(str(draft))
         draft.write_bytes(data)
         draft.replace(path)
     finally:
@@ -76,10 +79,33 @@ def exclude(checkout: Checkout, path: str) -> None:
         write(_exclude_file(checkout), current + gap + _exclusion(path))
 
 
+def ignore(root: str, folder: str) -> bool:
+    """Add a folder to `.gitignore`, and say whether it had to be added."""
+    file, rule = Path(root, ".gitignore"), os.fsencode(f"/{_literal(folder)}/")
+    current = read(file) or b""
+    rules = (line.strip().strip(b"/") for line in current.splitlines())
+    if file.is_symlink() or rule.strip(b"/") in rules:
+        return False
+    end = b"\r\n" if b"\r\n" in current else b"\n"
+    gap = end if current and not current.endswith(b"\n") else b""
+    write(file, current + gap + rule + end)
+    return True
+
+
+def is_excluded(checkout: Checkout, path: str) -> bool:
+    return _exclusion(path) in (read(_exclude_file(checkout)) or b"")
+
+
 def unexclude(checkout: Checkout, path: str) -> None:
     current = read(_exclude_file(checkout)) or b""
     if _exclusion(path) in current:
         write(_exclude_file(checkout), current.replace(_exclusion(path), b""))
+
+
+def unexclude_all(checkout: Checkout) -> None:
+    current = read(_exclude_file(checkout)) or b""
+    if (rest := re.sub(rb"(?m)^# taskfence\n/.*\n", b"", current)) != current:
+        write(_exclude_file(checkout), rest)
 
 
 def _exclude_file(checkout: Checkout) -> Path:
@@ -87,5 +113,8 @@ def _exclude_file(checkout: Checkout) -> Path:
 
 
 def _exclusion(path: str) -> bytes:
-    literal = re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)
-    return os.fsencode(f"# taskfence\n/{literal}\n")
+    return os.fsencode(f"# taskfence\n/{_literal(path)}\n")
+
+
+def _literal(path: str) -> str:
+    return re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)

@@ -1,7 +1,7 @@
 """`taskfence init`: look at everything first, so that bad input changes nothing, then install."""
 
-from collections.abc import Sequence
-from itertools import chain
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from taskfence.clients import Client
@@ -11,58 +11,123 @@ from taskfence.core.text import command, listed, owner_name, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import config, merge_driver, working_tree
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.install import clients, files, git_hooks, launcher, worktree
+from taskfence.install import clients, files, git_hooks, launcher, sharing, worktree
+from taskfence.install.clients import CLIENTS
 from taskfence.install.project import Found, find_or_draft
 from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
-from taskfence.store.cache.board import open_board
+from taskfence.store import installation
+from taskfence.store.cache.rebuild import rebuild
 from taskfence.store.ledger import transactions
+from taskfence.store.sources import LOCAL_KEY
+
+_IGNORE_FILE = ".gitignore"
+_PROTECTED = (
+    "Agents now keep off each other's uncommitted work, and `taskfence restore` brings back what "
+    "they overwrite."
+)
 
 
 @files.explaining_failures()
-def init(folder: str, integrator: str, shared: Sequence[str], agents: Sequence[str]) -> Outcome:
+def init(
+    folder: str,
+    integrator: str,
+    shared: Sequence[str],
+    agents: Sequence[str],
+    local: bool | None = None,
+) -> Outcome:
+    """Without `local`, the clone stays as local as it was: every repair is another `init`."""
     checkout = require_checkout(folder)
     home = clients.home_of(checkout)
-    project_file = Path(home.root, layout.PROJECT_FILE)
-    chosen = list(dict.fromkeys(map(clients.named, agents))) or clients.detected(Path(home.root))
+    is_local = config.is_true(checkout.git, LOCAL_KEY) if local is None else local
+    chosen = list(dict.fromkeys(map(clients.named, agents))) or _usual_clients(home)
     found = find_or_draft(checkout, home.root, integrator, shared)
-    plan = clients.Plan(home, chosen)
-    files.require_writable(launcher.path(home), *([project_file] if found.new_text else []))
+    clients.Plan(home, chosen, is_local)  # For its faults. What it must write may yet change.
+    contracts = {layout.PROJECT_FILE: found.new_text} if found.new_text else found.vanished
+    files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
 
-    if found.new_text:
-        files.write(project_file, found.new_text)
-        config.set_local(checkout.git, "taskfence.owner", found.project.integrator)
-    config.set_local(checkout.git, "taskfence.branch", found.branch)
-    worktree.exclude_worktrees(checkout, found.project.worktrees)
+    to_commit = _install_project(home, found, contracts, is_local)
     launcher.install(checkout)
     merge_driver.follow(checkout, found.project)
     warnings = _unused_options(found, integrator, shared) + git_hooks.install(checkout)
+    worktree.equip_old_branch(home)
+    plan = clients.Plan(home, chosen, is_local)
     plan.apply()
+    warnings += [_not_local(client) for client in chosen if client not in plan.clients]
     for linked in checkout.linked_worktrees():
         warnings += worktree.equip(checkout, linked)
     warnings += _sync(checkout) if found.project.remote else []
-    open_board(checkout)  # So that the first hook does not have to build it.
+    _switch_on(checkout)
 
-    to_commit = [client.settings for client in chosen if client.settings in plan.changes]
-    to_commit += [] if found.is_committed else [layout.FOLDER]
-    next_steps = _next_steps(home, folder, found, to_commit)
+    changed = [each.settings for each in chosen if each.settings in plan.changes or local is False]
+    next_steps = _next_steps(home, folder, found, [] if is_local else changed + to_commit)
+    is_guarded = bool(clients.installed(home))
     text = paragraphs(
         _about_project(found, proposed=not shared),
-        _about_hooks(chosen),
+        "Added the worktrees' folder to .gitignore." if _IGNORE_FILE in to_commit else "",
+        _about_hooks(plan.clients),
+        "This set-up is yours alone: there is nothing to commit." if is_local else "",
         *(f"Warning: {warning}" for warning in warnings),
+        _PROTECTED if is_guarded else "No agent is guarded yet, only commits and pushes.",
     )
     data = {
         "created": bool(found.new_text),
         "branch": found.branch,
         "integrator": found.project.integrator,
         "shared": list(found.project.shared),
-        "agents": [client.name for client in chosen],
+        "agents": [client.name for client in plan.clients],
+        "local": is_local,
         "warnings": warnings,
         "next": [" && ".join(command(*argv) for argv in each.commands) for each in next_steps],
     }
-    how = "To guard an agent's edits too, name its client"
-    unguarded = [] if chosen else [Hint(how, clients.init_command(clients.CLIENTS[0]))]
-    return Outcome("initialized", text, data, [*unguarded, *next_steps])
+    choice = Hint("First run the line of each that you use", *map(clients.init_command, CLIENTS))
+    return Outcome("initialized", text, data, next_steps if is_guarded else [choice, *next_steps])
+
+
+def _usual_clients(home: Checkout) -> list[Client]:
+    """Also those whose settings a `git clean` took, with their only trace."""
+    wanted = {*clients.detected(Path(home.root)), *clients.installed(home)}
+    return [client for client in CLIENTS if client in wanted]
+
+
+def _install_project(
+    home: Checkout, found: Found, contracts: Mapping[str, bytes], is_local: bool
+) -> list[str]:
+    """Returns what there is to commit."""
+    for name, content in contracts.items():
+        if not os.path.lexists(path := Path(home.root, name)):
+            files.write(path, content)
+    if found.new_text:
+        config.set_local(home.git, "taskfence.owner", found.project.integrator)
+    config.set_local(home.git, "taskfence.branch", found.branch)
+    worktree.exclude_worktrees(home, found.project.worktrees)
+    was_local = config.is_true(home.git, LOCAL_KEY)
+    if is_local:
+        config.set_local(home.git, LOCAL_KEY, "true")
+    elif was_local:
+        config.unset_local(home.git, LOCAL_KEY, "true")
+        clients.make_visible(home)
+    is_hidden = is_local and not found.is_committed
+    (files.exclude if is_hidden else files.unexclude)(home, f"{layout.FOLDER}/")
+    if is_local or found.is_committed:
+        return []
+    is_new = found.new_text or was_local
+    is_ignored = is_new and worktree.ignore_worktrees(home, found.project.worktrees)
+    return [layout.FOLDER, _IGNORE_FILE] if is_ignored else [layout.FOLDER]
+
+
+def _switch_on(checkout: Checkout) -> None:
+    Path(checkout.common_dir, installation.OFF).unlink(missing_ok=True)
+    sharing.share_own_files(checkout)
+    # The first hook need not build the board, and uncommitted contracts get their spare copy.
+    rebuild(checkout)
+
+
+def _not_local(client: Client) -> str:
+    return (
+        f"{client.title} is not guarded: its hooks would change {client.settings}, which is not "
+        "this clone's alone. `taskfence init --no-local` adds them, for you to commit."
+    )
 
 
 def _sync(checkout: Checkout) -> list[str]:
@@ -90,13 +155,15 @@ def _unused_options(found: Found, integrator: str, shared: Sequence[str]) -> lis
 def _about_project(found: Found, proposed: bool) -> str:
     project = found.project
     if not found.new_text:
-        return f"Kept {layout.PROJECT_FILE}: {project.integrator} integrates into {found.branch}."
+        verb = "Put back" if found.vanished else "Kept"
+        return f"{verb} {layout.PROJECT_FILE}: {project.integrator} integrates into {found.branch}."
     emails = project.people.get(project.integrator, ())
     source = ", proposed from what is here" if proposed else ""
     return paragraphs(
         f"Wrote {layout.PROJECT_FILE}: you are {project.integrator}, "
         f"who integrates into {found.branch}.",
         f"Shared artifacts{source}: {listed(project.shared, 20)}." if project.shared else "",
+        f"Each new worktree will run: {listed(project.setup, 20)}." if project.setup else "",
         f"CI will take commits by {listed(emails)} for {project.integrator}'s." if emails else "",
     )
 
@@ -108,21 +175,13 @@ def _about_hooks(chosen: Sequence[Client]) -> str:
 
 def _next_steps(home: Checkout, folder: str, found: Found, changed: list[str]) -> list[Hint]:
     doctor = Hint("To prove that each guard fires", taskfence("doctor"))
-    examples = {
-        "acceptance": ("--accept", "make test"),
-        "stop_conditions": ("--stop", "an interface must change"),
-    }
-    lacking = [flag for key, flag in examples.items() if not found.project.defaults.get(key)]
-    claim = Hint(
-        "To plan work, claim its paths",
-        taskfence("claim", "my-task", "--path", "src/my-task", *chain(*lacking)),
-    )
+    work = Hint("Then open your agents, as many as you like. To watch them", taskfence("status"))
     ignored = working_tree.ignored_among(home, changed)
     to_commit = [name for name in changed if name not in ignored]
     # Only the integrator may commit policy files.
     owner = owner_name(config.value(home.git, "taskfence.owner"))
     if not to_commit or owner != found.project.integrator:
-        return [doctor, Hint("To see who works on what", taskfence("status")), claim]
+        return [doctor, work]
     git = ("git",) if Path(folder).samefile(home.root) else ("git", "-C", home.root)
     add, commit = (*git, "add", *to_commit), (*git, "commit", "-m", "Add taskfence", *to_commit)
-    return [Hint("Next, commit the set-up", add, commit), doctor, claim]
+    return [Hint("Next, commit the set-up", add, commit), doctor, work]

@@ -42,8 +42,9 @@ def uninstall(checkout: Checkout) -> None:
         file.unlink(missing_ok=True)
 
 
-def shim(hook: str, guarded: Iterable[str], follows_rules: bool = False) -> bytes:
-    names, follow = shlex.quote(" ".join(guarded)), _render("follow-rules") * follows_rules
+def shim(hook: str, guarded: Iterable[str], sequel: str = "") -> bytes:
+    """`sequel` names a script that runs before the launcher, and may make that needless."""
+    names, follow = shlex.quote(" ".join(guarded)), sequel and _render(sequel)
     return _render("git-hook", hook=hook, guarded=names, follow=follow).encode()
 
 

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import tomli_w
@@ -17,6 +17,8 @@ from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
 from taskfence.install.merge_rules import proposed_rules
 from taskfence.install.people import integrator_addresses
+from taskfence.install.tooling import proposed_tooling
+from taskfence.store import spare_contracts
 from taskfence.store.contracts.reader import ContractReader, File
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
@@ -47,21 +49,30 @@ defaults.stop_conditions = ["a file outside the task's paths must change"]
 # Whose commits are whose, for CI and for clones that have no `git config taskfence.owner`.
 people = {{ {people} }}
 
+# Runs in every new worktree.
+{setup}
+# Ignored files that may be dropped with a finished worktree.
+{disposable}
 # validate = ["make test"]   # must pass before work is integrated
-# setup = ["npm ci"]         # runs in every new worktree
 # unowned = "deny"           # only the integrator writes what nobody has claimed
 # remote = "origin"          # share claims with other machines
 {merge}"""
+_EXAMPLES = {
+    "setup": '# setup = ["npm ci"]\n',
+    "disposable": '# disposable = ["**/__pycache__/", "**/node_modules/"]\n',
+}
 
 
 @dataclass(frozen=True)
 class Found:
-    """`new_text` is the project file to write; nothing if there is one."""
+    """`new_text` is the project file to write; nothing if there is one. `vanished` holds the
+    contracts to put back."""
 
     project: Project
     branch: str
     is_committed: bool = False
     new_text: bytes = b""
+    vanished: Mapping[str, bytes] = field(default_factory=dict)
 
 
 def find_or_draft(checkout: Checkout, root: str, integrator: str, shared: Sequence[str]) -> Found:
@@ -76,7 +87,8 @@ def find_or_draft(checkout: Checkout, root: str, integrator: str, shared: Sequen
     state = State(checkout, sources).sound()
     if named := branch_named_by(state):
         _require_branch(checkout, named)
-    return Found(state.project, named or branch, is_committed=bool(sources.contracts_tree))
+    vanished = spare_contracts.read(checkout) if sources.is_spare else {}
+    return Found(state.project, named or branch, bool(sources.contracts_tree), vanished=vanished)
 
 
 def branch_named_by(state: State) -> str:
@@ -87,11 +99,17 @@ def branch_named_by(state: State) -> str:
 
 
 def _draft(checkout: Checkout, root: str, branch: str, integrator: str, shared: list[str]) -> Found:
+    paths = working_tree.files_below(Git(root), "")
+    setup, disposable = proposed_tooling(paths)
     values = {"branch": branch, "integrator": integrator, "shared": shared}
+    if setup:
+        values["setup"] = setup
+    if disposable != list(Project().disposable):
+        values["disposable"] = disposable
     lines = {key: tomli_w.dumps({key: value}) for key, value in values.items()}
     people = tomli_w.dumps({integrator: integrator_addresses(checkout, root)}).strip()
-    merge = proposed_rules(working_tree.files_below(Git(root), ""))
-    text = _TEXT.format(**lines, people=people, merge=merge)
+    merge = proposed_rules(paths)
+    text = _TEXT.format(**_EXAMPLES | lines, people=people, merge=merge)
     data = os.fsencode(text)
     file = File(hashlib.sha256(data).hexdigest(), len(data), data)
     contracts = ContractReader(checkout).read({layout.PROJECT_FILE: file})

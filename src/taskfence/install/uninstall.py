@@ -1,32 +1,78 @@
-"""`taskfence uninstall`: the hooks go, and everybody's work and records stay."""
+"""`taskfence uninstall`: the hooks go, and everybody's work stays."""
+
+from collections.abc import Callable
+from pathlib import Path
 
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.setup import AgentUninstalls
-from taskfence.core.text import paragraphs
+from taskfence.core.reasons.setup import AgentUninstalls, WouldLoseSaves
+from taskfence.core.text import BLANK, counted, paragraphs
 from taskfence.git import merge_driver
-from taskfence.git.checkout import require_checkout
+from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.guards import identity
 from taskfence.install import clients, files, git_hooks, launcher, worktree
+from taskfence.install.purging import Purge
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
+from taskfence.messages.setup import last_copies
+from taskfence.store import installation
 
 
 @files.explaining_failures()
 def uninstall(folder: str) -> Outcome:
+    warnings = _remove_guards(_for_a_person(folder))
+    kept = "Contracts, claims, saves and worktrees are kept; `taskfence init` guards them again."
+    return Outcome("uninstalled", paragraphs(_removed(warnings), kept), {"warnings": warnings})
+
+
+@files.explaining_failures()
+def purge(folder: str, agrees: Callable[[str], bool]) -> Outcome:
+    """`agrees` is asked, before anything changes, if a save is the last copy of some work."""
+    checkout = _for_a_person(folder, "--purge")
+    plan = Purge.of(clients.home_of(checkout))
+    lost = plan.last_copies
+    if lost and not agrees(last_copies(lost)):
+        first = ("restore", f"{plan.checkout.root}/{lost[0].path}", "--from", lost[0].id)
+        raise refused(
+            WouldLoseSaves(lost),
+            Hint("To read one", taskfence("saves", "--diff", lost[0].id)),
+            Hint("To copy it to a folder", taskfence(*first, "--into", BLANK)),
+        )
+    warnings = _remove_guards(checkout)
+    remarks = plan.carry_out()
+    text = paragraphs(
+        _removed(warnings),
+        f"Removed this clone's local files and settings, with {counted(plan.saves, 'save')}.",
+        last_copies(lost, "were") if lost else "",
+        *remarks,
+        "Worktrees and branches are kept.",
+    )
+    data = {"saves": plan.saves, "last_copies": [each.fields() for each in lost]}
+    return Outcome("uninstalled", text, {"warnings": warnings, "purged": data})
+
+
+def _for_a_person(folder: str, *flags: str) -> Checkout:
     checkout = require_checkout(folder)
     if identity.in_agent_shell():
-        by_hand = Hint("Ask the user to run this in a terminal", taskfence("uninstall"))
+        by_hand = Hint("Ask the user to run this in a terminal", taskfence("uninstall", *flags))
         raise refused(AgentUninstalls(), by_hand)
     files.require_writable(launcher.path(checkout))
-    warnings = clients.uninstall(clients.home_of(checkout))
-    for linked in checkout.linked_worktrees():
-        worktree.unequip(linked)
-    warnings += git_hooks.uninstall(checkout)
+    return checkout
+
+
+def _remove_guards(checkout: Checkout) -> list[str]:
+    """Returns warnings."""
+    home = clients.home_of(checkout)
+    files.write(Path(checkout.common_dir, installation.OFF), b"`taskfence init` removes this.\n")
+    for each in (home, *checkout.linked_worktrees()):
+        worktree.unequip(each)
+    warnings = clients.uninstall(home) + git_hooks.uninstall(checkout)
     launcher.uninstall(checkout)
     merge_driver.remove(checkout)
-    text = paragraphs(
+    return warnings
+
+
+def _removed(warnings: list[str]) -> str:
+    return paragraphs(
         "Removed taskfence's hooks, and put back what was there before.",
         *(f"Warning: {warning}" for warning in warnings),
-        "Contracts, claims and worktrees are kept; `taskfence init` guards them again.",
     )
-    return Outcome("uninstalled", text, {"warnings": warnings})

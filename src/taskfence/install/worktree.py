@@ -1,16 +1,22 @@
-"""Making the clients' hooks work in a linked worktree, and leaving its `git status` clean."""
+"""Making the clients' hooks work in a linked worktree or on an old branch, unseen by git."""
 
 import hashlib
 import os
+import sys
 from pathlib import Path
 
 from taskfence.clients import Client
 from taskfence.core.hints import Hint
-from taskfence.git import hook_files
-from taskfence.git.checkout import Checkout
+from taskfence.core.notices import SETTINGS_LOST, Notice
+from taskfence.errors import TaskfenceError
+from taskfence.git import hook_files, objects
+from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files
 from taskfence.install.clients import CLIENTS
 from taskfence.messages.hints import with_hints
+from taskfence.messages.notices import as_warnings
+from taskfence.store import installation
+from taskfence.store.cache.board import open_board
 from taskfence.system import storage
 
 _IGNORE_FILE = ".gitignore"
@@ -20,10 +26,14 @@ _HEADER = (
 
 
 def exclude_worktrees(checkout: Checkout, folder: str) -> None:
-    path = Path(checkout.main_root, folder)
-    inside = os.path.relpath(path, checkout.main_root)
-    if inside.split("/")[0] not in (".", ".."):
+    if inside := _inside(checkout, folder):
         files.exclude(checkout, f"{inside}/")
+
+
+def ignore_worktrees(home: Checkout, folder: str) -> bool:
+    """Formatters read `.gitignore`, and not `info/exclude`. Says whether the file changed."""
+    inside = _inside(home, folder)
+    return bool(inside) and files.ignore(home.root, inside)
 
 
 def equip(checkout: Checkout, worktree: Checkout) -> list[str]:
@@ -33,13 +43,45 @@ def equip(checkout: Checkout, worktree: Checkout) -> list[str]:
         source = Path(home.root, client.settings)
         try:
             if source.exists() and worktree.root != home.root:
-                _supply(client, source, worktree)
+                _supply(client, source.read_bytes(), worktree, client.worktree_needs)
             is_ready = is_equipped(client, worktree)
         except OSError:
             is_ready = False
         if not is_ready:
             warnings.append(lacks_hooks(client, home, worktree))
     return warnings
+
+
+def equip_old_branch(home: Checkout) -> None:
+    """Give a main checkout whose branch is older than the settings an ignored copy of them.
+
+    Git overwrites that on the way back. A copy of settings that were never committed would be in
+    the way of the stash that has them.
+    """
+    lost = installation.lost_settings(home)
+    lacking = [client for client in CLIENTS if client.settings in lost]
+    if lacking and (board := open_board(home)) and board.trunk:
+        for client in lacking:
+            name = f"{board.trunk}:{client.settings}"
+            blob = objects.find_blobs(home.git, [name]).get(name)
+            if blob and not hook_files.is_tracked(home.git, client.settings):
+                _supply(client, objects.read_blobs(home.git, [blob.id])[blob.id], home, "file")
+
+
+def after_a_switch(folder: str) -> int:
+    """What the post-checkout hook runs, if a client's settings are missing."""
+    try:
+        checkout = require_checkout(folder)
+        if not checkout.name:
+            equip_old_branch(checkout)
+            lost = (Notice(SETTINGS_LOST, name) for name in installation.lost_settings(checkout))
+            sys.stderr.write(as_warnings(lost))
+        elif not os.path.exists(f"{checkout.git_dir}/locked"):  # Else its maker equips it.
+            for warning in equip(checkout, checkout):
+                print(f"taskfence: {warning}", file=sys.stderr)
+    except (TaskfenceError, OSError) as error:
+        print(f"taskfence: could not check the clients' settings: {error}", file=sys.stderr)
+    return 0
 
 
 def unequip(worktree: Checkout) -> None:
@@ -52,10 +94,13 @@ def unequip(worktree: Checkout) -> None:
 
 
 def is_equipped(client: Client, worktree: Checkout) -> bool:
-    settings = Path(worktree.root, client.settings)
-    if client.worktree_needs == "folder":
+    return _has(client.worktree_needs, Path(worktree.root, client.settings))
+
+
+def _has(needs: str, settings: Path) -> bool:
+    if needs == "folder":
         return settings.parent.is_dir()
-    return client.worktree_needs == "nothing" or clients.mentions_us(settings)
+    return needs == "nothing" or clients.mentions_us(settings)
 
 
 def is_equipment(worktree: Checkout, path: str) -> bool:
@@ -78,18 +123,22 @@ def lacks_hooks(client: Client, home: Checkout, worktree: Checkout) -> str:
     return with_hints(f"{client.title} has no taskfence hooks in {worktree.root}.", [commit])
 
 
-def _supply(client: Client, source: Path, worktree: Checkout) -> None:
+def _inside(checkout: Checkout, folder: str) -> str:
+    inside = os.path.relpath(Path(checkout.main_root, folder), checkout.main_root)
+    return "" if inside.split("/")[0] in (".", "..") else inside
+
+
+def _supply(client: Client, data: bytes, worktree: Checkout, needs: str) -> None:
     settings = Path(worktree.root, client.settings)
     ignore_file = settings.with_name(_IGNORE_FILE)
     ours = _equipment(worktree, client)
-    if not ours and is_equipped(client, worktree):
+    if not ours and _has(needs, settings):
         return
     if any(os.path.lexists(path) and path not in ours for path in (settings, ignore_file)):
         return
-    if client.worktree_needs == "folder":
+    if needs == "folder":
         files.write(ignore_file, _HEADER)
     else:
-        data = source.read_bytes()
         files.write(ignore_file, _ignoring(settings, data))
         files.write(settings, data)
 

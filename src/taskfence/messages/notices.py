@@ -7,6 +7,7 @@ from taskfence.core import notices
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.notices import Notice
 from taskfence.core.text import BLANK, cut_short, listed, printable
+from taskfence.messages.hints import with_hints
 
 _MOST_TO_RESTORE_BY_NAME = 20
 _MOST_REMARKS = 10
@@ -32,7 +33,8 @@ _SENTENCES = {
     notices.NOT_SAVED: "no copy of {subjects} was saved: {text}.",
     notices.TRUNK_CHANGED: "{text} has changed your task's {subjects}.",
     notices.HEAD_MOVED: "{who} moved HEAD in {subjects}, which is now on {text}.",
-    notices.HOOKS_DISPLACED: "git no longer runs taskfence's hooks, so commits are not checked.",
+    notices.HOOKS_DISPLACED: "git no longer runs all of taskfence's hooks, which check commits.",
+    notices.SETTINGS_LOST: "taskfence's hooks are gone from {subjects}: a client is unguarded.",
     notices.NOT_CHECKED: "could not check what your command changed, or save it: {text}",
     "request": "{who} asks you for a change to {subjects}{quote}",
     "withdraw": "{who} has closed your request for {subjects}. Look at the file for the answer.",
@@ -70,6 +72,13 @@ def remarks(told: Iterable[Notice], spell: Callable[[str], str]) -> list[Remark]
         look = Hint("To see them", taskfence("log"), taskfence("saves"))
         made.append((f"{more} more things have happened.", [look]))
     return made
+
+
+def as_warnings(told: Iterable[Notice]) -> str:
+    """For a person's terminal."""
+    return "".join(
+        with_hints(f"taskfence: {text}", hints) + "\n" for text, hints in remarks(told, str)
+    )
 
 
 def _remark(group: dict[str, Notice]) -> Remark:
@@ -110,6 +119,8 @@ def _next(notice: Notice, subject: str) -> Hint | None:
             return Hint("To take it", taskfence("claim", subject))
         case notices.TRUNK_CHANGED:
             return Hint("To bring that in", ("git", "merge", "--no-edit", notice.text))
+        case notices.SETTINGS_LOST:
+            return Hint("If no stash or branch has them, to put them back", taskfence("init"))
         case notices.HOOKS_DISPLACED:
             return Hint("To put them back", taskfence("init"))
     return None

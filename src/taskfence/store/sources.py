@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
 
 LEDGER_REF = "refs/taskfence/ledger"
+SPARE = "spare"  # Among the local files: a root that holds a copy of uncommitted contracts.
+LOCAL_KEY = "taskfence.local"
 _ORIGIN_HEAD = "refs/remotes/origin/HEAD"
-_SETTINGS = r"^(taskfence\.(branch|clone)|core\.ignorecase|branch\..*\.remote|remote\..*\.url)$"
+_SETTINGS = r"^(taskfence\..*|core\.ignorecase|branch\..*\.remote|remote\..*\.url)$"
 
 
 class Sources:
@@ -51,6 +53,16 @@ class Sources:
     @property
     def has_project(self) -> bool:
         return bool(self.contracts_tree or self.working_root)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the project is this clone's alone, and must stay out of commits."""
+        return self._config.get(LOCAL_KEY) == "true" and not self.contracts_tree
+
+    @property
+    def is_spare(self) -> bool:
+        """Whether the contracts have vanished from the checkout, and their copy serves."""
+        return self.working_root == self._checkout.local(SPARE)
 
     def working_files(self) -> list[str]:
         folders = (layout.TASKS_FOLDER, layout.DONE_FOLDER, layout.SKILLS_FOLDER)
@@ -127,7 +139,8 @@ class Sources:
         self._watch_git("refs/heads", by_content=False)
 
     def _find_working_contracts(self) -> None:
-        for root in dict.fromkeys((self._checkout.main_root, self._checkout.root)):
+        checkout = self._checkout
+        for root in dict.fromkeys((checkout.main_root, checkout.root, checkout.local(SPARE))):
             path = f"{root}/{layout.PROJECT_FILE}"
             self.witnesses[path] = observe(path, by_content=False)
             if os.path.lexists(path):

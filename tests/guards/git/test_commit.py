@@ -214,7 +214,7 @@ def test_the_first_commit_is_judged_under_the_working_trees_contracts(tmp_path, 
     repo.git("add", "-A")
     assert refused(repo) == {OWN: "owned_by_other"}
     repo.sh(printed(repo.git("commit", "-m", "First", code=1), "your own paths alone"))
-    assert last_commit(repo) == [PROJECT, API]
+    assert last_commit(repo) == [".gitignore", PROJECT, API]
 
     repo.git("switch", "-qc", "task/api")
     repo.git("commit", "-qm", "Work", by="ana")

@@ -64,7 +64,7 @@ STORY: list[str | Step] = [
     Step("lead", "taskfence init --integrator lead > /dev/null", files=_CONTRACTS),
     Step(
         "lead",
-        "git add .taskfence && git commit -qm 'Share out the work' && taskfence status",
+        "git add . && git commit -qm 'Share out the work' && taskfence status",
         "bob",
     ),
     "A commit in one's own paths is accepted",

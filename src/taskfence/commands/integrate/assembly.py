@@ -48,7 +48,7 @@ class Assembly:
         tree = self._patched(self._merge(task), task, patches)
         tree = self._builder.with_files(tree, self._contract_move(tree, task))
         is_in = objects.is_ancestor(self._state.git, package["tip"], self.commit)
-        message = _message(INTEGRATION_SUBJECT + task.id, package["note"], task, patches)
+        message = self._message(INTEGRATION_SUBJECT + task.id, package["note"], task, patches)
         self._append(tree, message, [] if is_in else [package["tip"]])
         self._merged.append(task.id)
 
@@ -58,11 +58,12 @@ class Assembly:
         if patches := [
             each for each in requested if _fingerprint(each) not in self._patches_on_trunk
         ]:
-            message = _message(f"Apply the patches of task {task.id}", None, task, patches)
+            message = self._message(f"Apply the patches of task {task.id}", None, task, patches)
             self._append(self._patched(self.commit, task, patches), message, [])
-        if end_contract and task.id in self._state.contracts.tasks:
+        has_contract = task.id in self._state.contracts.tasks and not self._state.sources.is_local
+        if end_contract and has_contract:
             tree = self._builder.with_files(self.commit, self._contract_move(self.commit, task))
-            self._append(tree, _message(f"End task {task.id}", None, task, []), [])
+            self._append(tree, self._message(f"End task {task.id}", None, task, []), [])
 
     def _merge(self, task: Task) -> str:
         package = task.record["package"]
@@ -154,6 +155,8 @@ class Assembly:
         return [each for each in guesses if each and objects.commit_id(self._state.git, each)]
 
     def _contract_move(self, tree: str, task: Task) -> dict[str, objects.Entry | None]:
+        if self._state.sources.is_local:
+            return {}
         live = self._state.contracts.paths.get(task.id, layout.task_file(task.id))
         done = layout.done_file(task.id)
         if entry := self._builder.entry(tree, live):
@@ -172,11 +175,10 @@ class Assembly:
     def _patches_on_trunk(self) -> set[str]:
         return history.trailer_values(self._state.git, self._state.trunk, _PATCH_TRAILER)
 
-
-def _message(subject: str, note: str | None, task: Task, patches: list[Request]) -> str:
-    trailers = [f"Task-Owner: {task.owner}"]
-    trailers += [f"{_PATCH_TRAILER}: {_fingerprint(request)}" for request in patches]
-    return "\n\n".join(filter(None, [subject, note, "\n".join(trailers)])) + "\n"
+    def _message(self, subject: str, note: str | None, task: Task, patches: list[Request]) -> str:
+        trailers = [] if self._state.sources.is_local else [f"Task-Owner: {task.owner}"]
+        trailers += [f"{_PATCH_TRAILER}: {_fingerprint(request)}" for request in patches]
+        return "\n\n".join(filter(None, [subject, note, "\n".join(trailers)])) + "\n"
 
 
 def _fingerprint(request: Request) -> str:

@@ -32,5 +32,19 @@ class GuardsNotWorking(SetupReason):
         return {"checks": [check.as_json() for check in self.checks]}
 
 
+class LastCopy(Value):
+    id: str
+    path: str
+
+
+class WouldLoseSaves(SetupReason):
+    code = "would_lose_saves"
+
+    last_copies: tuple[LastCopy, ...]
+
+    def details(self) -> dict[str, object]:
+        return {"last_copies": [each.fields() for each in self.last_copies]}
+
+
 class AgentUninstalls(SetupReason):
     code = "guard_bypass"

@@ -97,7 +97,7 @@ def _handle(hook: HookCall, brief: Brief) -> list[str]:
     elif call.event and (home := hook.home):
         hook.follow(home)
         if call.event in (START, PROMPT) and call.conversation:
-            news.check_git_hooks(home, call.conversation)
+            news.check_installation(home, call.conversation)
         if call.event == START:
             hook.check_in(writes=False)
             return [brief(call.cwd, call.conversation)]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class HookCall:
     def __init__(self, call: ToolCall) -> None:
         self.call = call
-        self.checkouts = GuardedCheckouts()
+        self.checkouts = GuardedCheckouts(heeds_uninstall=True)
         # While this holds, a failure to judge must not pass in silence. Reading always passes.
         self.must_be_judged = False
         self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.

@@ -6,6 +6,7 @@ from taskfence.core import notices
 from taskfence.core.actor import generated_name
 from taskfence.core.notices import Notice
 from taskfence.store.conversations import presence
+from taskfence.store.installation import lapses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from taskfence.store.conversations.records import Conversation
 
 _MOST_REMEMBERED = 300
+_LAPSE = "lapse: "
 
 
 def collect(
@@ -37,15 +39,14 @@ def collect(
     return found + (_changed_on_trunk(guarded, me.name, old_trunk) if old_trunk else [])
 
 
-def check_git_hooks(guarded: GuardedCheckout, conversation: str) -> None:
-    from taskfence.git.hook_files import hooks_displaced
-
-    is_displaced, conversations = hooks_displaced(guarded.checkout), guarded.authors.conversations
-    with conversations:
-        me, key = conversations.edit(conversation), notices.HOOKS_DISPLACED
-        if is_displaced and key not in me.told:
-            conversations.post(conversation, Notice(key))
-        me.told = (*(told for told in me.told if told != key), *([key] if is_displaced else []))
+def check_installation(guarded: GuardedCheckout, conversation: str) -> None:
+    """Tell it once of each lapse, and again if that is mended and comes back."""
+    found = {f"{_LAPSE}{each.kind} {each.subject}": each for each in lapses(guarded.checkout)}
+    with guarded.authors.conversations as conversations:
+        me = conversations.edit(conversation)
+        for key in found.keys() - me.told:
+            conversations.post(conversation, found[key])
+        me.told = (*(told for told in me.told if not told.startswith(_LAPSE)), *found)
 
 
 def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> list[Remark]:

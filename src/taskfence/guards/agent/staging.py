@@ -102,7 +102,7 @@ class StagingGuard:
             path for path in committed if working_tree.is_unstaged(dirty.get(path, "  "))
         ]
         hidden = set(partly_staged).difference(added)
-        if runner != hook_runners.LINT_STAGED:
+        if runner in hook_runners.HIDING_ALL:
             hidden |= dirty.keys() - committed
         if held := self._fence.held(dict.fromkeys(sorted(hidden), acts.EDIT)):
             from taskfence.core.reasons.writes import WouldHideEdits

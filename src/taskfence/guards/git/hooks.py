@@ -15,6 +15,7 @@ from taskfence.git.checkout import Checkout, checkout_at, require_checkout
 from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.git.commit import pending_in_hook
+from taskfence.store import installation
 from taskfence.store.conversations import presence
 from taskfence.system import storage
 
@@ -45,10 +46,19 @@ def run(hook: str) -> int:
                 _guard_and_pin(hook, checkout, index)
             else:
                 _guard_clone(hook, checkout)
+            _warn_of_lapses(hook, checkout)
     except (Refused, TaskfenceError, OSError) as error:
         print(f"taskfence: {printable_lines(str(error))}", file=sys.stderr)
         return 1 if isinstance(error, Refused) else 2
     return 0
+
+
+def _warn_of_lapses(hook: str, checkout: Checkout) -> None:
+    """prepare-commit-msg seldom gets this far unless pre-commit is displaced, so it may ask git."""
+    if hook == "prepare-commit-msg" or installation.lost_settings(checkout):
+        from taskfence.messages.notices import as_warnings
+
+        sys.stderr.write(as_warnings(installation.lapses(checkout)))
 
 
 def _hooked_checkout() -> Checkout:

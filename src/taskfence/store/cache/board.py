@@ -38,9 +38,9 @@ class CachedBoard:
         try:
             return self._source(key)
         except Damaged:
-            from taskfence.store.cache.rebuild import rebuild_damaged
+            from taskfence.store.cache.rebuild import rebuild
 
-            self._source = rebuild_damaged(self._checkout)
+            self._source = rebuild(self._checkout)
             return self._source(key)
 
 

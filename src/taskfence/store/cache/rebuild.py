@@ -35,7 +35,7 @@ def refresh(checkout: Checkout) -> Compiled:
         return _refreshed(checkout)
 
 
-def rebuild_damaged(checkout: Checkout) -> Callable[[str], Any]:
+def rebuild(checkout: Checkout) -> Callable[[str], Any]:
     with storage.Lock(checkout.local("snapshot.lock")):
         return _compile(checkout, Sources(checkout))[1]
 
@@ -64,12 +64,19 @@ def _refreshed(checkout: Checkout) -> Compiled:
 
 def _compile(checkout: Checkout, sources: Sources) -> Compiled:
     from taskfence.git import merge_driver
+    from taskfence.store import spare_contracts
     from taskfence.store.state import State
 
     state = State(checkout, sources)
     header = _header(checkout, sources, state.reads_history)
     table = state.table | state.news()
     store_table(checkout, pack(header, table))
+    if sources.contracts_tree:
+        spare_contracts.retire(checkout)
+    elif not sources.is_spare and not state.contracts.problems:
+        spare_contracts.keep(
+            checkout, {path: each.data or b"" for path, each in state.files.items()}
+        )
     if not state.contracts.problems:
         try:
             merge_driver.follow(checkout, state.project)

@@ -1,0 +1,100 @@
+"""`uninstall --purge`: what it would remove, and removing it."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from taskfence.core import layout
+from taskfence.core.reasons.setup import LastCopy
+from taskfence.git import commits, config, hook_files, refs
+from taskfence.git.checkout import Checkout
+from taskfence.install import files
+from taskfence.store import installation
+from taskfence.store.saves import catalog, copies
+from taskfence.store.sources import LEDGER_REF, LOCAL_KEY, Sources
+
+
+@dataclass(frozen=True)
+class Purge:
+    """`own_project` is the folder of contracts that `init --local` made, if there is one."""
+
+    checkout: Checkout
+    saves: int
+    last_copies: tuple[LastCopy, ...]
+    own_project: Path | None
+
+    @classmethod
+    def of(cls, home: Checkout) -> "Purge":
+        saves = catalog.that_git_lacks(home, catalog.read(home))
+        folder = Path(home.root, layout.FOLDER)
+        is_own = (
+            config.is_true(home.git, LOCAL_KEY)
+            and folder.is_dir()
+            and not hook_files.is_tracked(home.git, layout.FOLDER)
+        )
+        return cls(home, len(saves), _last_copies(home, saves), folder if is_own else None)
+
+    def carry_out(self) -> list[str]:
+        """Returns what to say of things that went, or stayed."""
+        checkout, remarks = self.checkout, []
+        ledger = refs.values(checkout.git, LEDGER_REF).get(LEDGER_REF)
+        if self.own_project:
+            shutil.rmtree(self.own_project)
+            remarks.append(f"Removed {self.own_project}, which was this clone's alone.")
+            if ledger:
+                refs.move(checkout.git, LEDGER_REF, ledger, "", "uninstall --purge")
+                remarks.append(f"Removed the ledger of its claims, which was at {ledger}.")
+        elif ledger:
+            remarks.append(f"The contracts and {LEDGER_REF} stay: they are the project's.")
+        files.unexclude(checkout, f"{layout.FOLDER}/")
+        if not checkout.linked_worktrees():
+            files.unexclude_all(checkout)
+        config.remove_local_section(checkout.git, "taskfence")
+        remarks += self._remove_local_files()
+        if self.own_project and not Sources(checkout).has_project:  # No hook has rules to apply.
+            Path(checkout.common_dir, installation.OFF).unlink()
+        return remarks
+
+    def _remove_local_files(self) -> list[str]:
+        """But for other users' saves, of which this user cannot be told."""
+        local = Path(self.checkout.local(""))
+        others = set(local.glob("saves/*")) - {Path(copies.Saves(self.checkout).folder)}
+        kept = {*others, *(each.parent for each in others)}
+        for path in {*local.glob("*"), *local.glob("saves/*")} - kept:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        files.remove_if_empty(local)
+        for linked in self.checkout.linked_worktrees():
+            shutil.rmtree(Path(linked.git_dir, "taskfence"), ignore_errors=True)
+        return [f"Another user's saves stay in {folder}." for folder in sorted(others)]
+
+
+def _last_copies(checkout: Checkout, saves: list[catalog.Save]) -> tuple[LastCopy, ...]:
+    """What each author last left in each file, where neither that file nor a commit has it."""
+    store = copies.Saves(checkout)
+    newest = {(save.file, save.author): save for save in reversed(saves)}.values()
+    gone = [
+        save
+        for save in newest
+        if store.has(save.version) and _name_now(save.file) != save.version[0]
+    ]
+    if not gone:
+        return ()
+    committed = commits.objects_since(checkout.git, min(save.at for save in gone) - 1)
+    blobs = commits.blob_ids(checkout.git, [store.copy_of(save.version) for save in gone])
+    return tuple(
+        LastCopy(save.id, os.path.relpath(save.file, checkout.root))
+        for save, blob in zip(gone, blobs, strict=True)
+        if blob not in committed
+    )
+
+
+def _name_now(file: str) -> str:
+    try:
+        found = copies.read_version(file)
+    except copies.NotSaved:
+        return ""
+    return found[0][0] if found else ""
