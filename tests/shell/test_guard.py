@@ -16,6 +16,8 @@ BYPASSES = [
     ("env HUSKY=0 git commit", "HUSKY=0", ""),
     ("git -c core.hooksPath=/dev/null commit", "core.hooksPath", ""),
     ("git config --local core.hookspath ''", "core.hooksPath", ""),
+    ("git -c hook.pre-commit.enabled=false commit", "git config hook.*", ""),
+    ("git config hook.taskfence-pre-push.command true", "git config hook.*", ""),
     ("git config --unset core.hooksPath", "core.hooksPath", ""),
     ("git config set core.hooksPath x", "core.hooksPath", ""),
     ("GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath git commit", "core.hooksPath", ""),

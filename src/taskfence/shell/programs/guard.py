@@ -130,6 +130,10 @@ def _check_setting(shell: Shell, key: str) -> None:
     key = key.lower()
     if key == "core.hookspath":
         shell.bypass("core.hooksPath")
+    elif key.startswith("hook.taskfence") or (
+        key.startswith("hook.pre") and key.endswith(".enabled")
+    ):
+        shell.bypass("git config hook.*")
     elif key == "taskfence.owner":
         shell.bypass("git config taskfence.owner")  # It names the person, so no name is fair.
     elif key.startswith("taskfence."):
