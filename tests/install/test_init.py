@@ -53,6 +53,12 @@ def test_the_next_commands_paste_and_run(tmp_path, has_commit):
     repo.tf("claim", "my-task", "--path", "src/my-task")
 
 
+def test_the_commit_that_a_later_run_suggests_takes_all_of_the_set_up(repo):
+    repo.tf("init", "--agent=gemini")
+    repo.sh(repo.json("init", "--agent=codex")["next"][0])
+    assert repo.git("status", "--porcelain").out == ""
+
+
 def test_each_part_of_a_repository_gets_one_installer():
     locks = ["yarn.lock", "package-lock.json", "web app/package-lock.json", "core/Cargo.lock"]
     assert proposed_tooling([*locks, "docs/uv.lock", "a/b/Gemfile.lock"]) == (

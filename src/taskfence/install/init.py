@@ -21,7 +21,6 @@ from taskfence.store.cache.rebuild import rebuild
 from taskfence.store.ledger import transactions
 from taskfence.store.sources import LOCAL_KEY
 
-_IGNORE_FILE = ".gitignore"
 _PROTECTED = (
     "Agents now keep off each other's uncommitted work, and `taskfence restore` brings back what "
     "they overwrite."
@@ -46,7 +45,7 @@ def init(
     contracts = {layout.PROJECT_FILE: found.new_text} if found.new_text else found.vanished
     files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
 
-    to_commit = _install_project(home, found, contracts, is_local)
+    has_ignored = _install_project(home, found, contracts, is_local)
     launcher.install(checkout)
     merge_driver.follow(checkout, found.project)
     warnings = _unused_options(found, integrator, shared) + git_hooks.install(checkout)
@@ -59,12 +58,14 @@ def init(
     warnings += _sync(checkout) if found.project.remote else []
     _switch_on(checkout)
 
-    changed = [each.settings for each in chosen if each.settings in plan.changes or local is False]
-    next_steps = _next_steps(home, folder, found, [] if is_local else changed + to_commit)
+    to_commit = [each.settings for each in chosen if each.settings in plan.changes]
+    if not found.is_committed or local is False:
+        to_commit = _left_to_commit(home, found)
+    next_steps = _next_steps(home, folder, found, [] if is_local else to_commit)
     is_guarded = bool(clients.installed(home))
     text = paragraphs(
         _about_project(found, proposed=not shared),
-        "Added the worktrees' folder to .gitignore." if _IGNORE_FILE in to_commit else "",
+        "Added the worktrees' folder to .gitignore." if has_ignored else "",
         _about_hooks(plan.clients),
         "This set-up is yours alone: there is nothing to commit." if is_local else "",
         *(f"Warning: {warning}" for warning in warnings),
@@ -92,8 +93,8 @@ def _usual_clients(home: Checkout) -> list[Client]:
 
 def _install_project(
     home: Checkout, found: Found, contracts: Mapping[str, bytes], is_local: bool
-) -> list[str]:
-    """Returns what there is to commit."""
+) -> bool:
+    """Says whether `.gitignore` changed."""
     for name, content in contracts.items():
         if not os.path.lexists(path := Path(home.root, name)):
             files.write(path, content)
@@ -109,11 +110,15 @@ def _install_project(
         clients.make_visible(home)
     is_hidden = is_local and not found.is_committed
     (files.exclude if is_hidden else files.unexclude)(home, f"{layout.FOLDER}/")
-    if is_local or found.is_committed:
-        return []
-    is_new = found.new_text or was_local
-    is_ignored = is_new and worktree.ignore_worktrees(home, found.project.worktrees)
-    return [layout.FOLDER, _IGNORE_FILE] if is_ignored else [layout.FOLDER]
+    is_new = bool(contracts or was_local) and not (is_local or found.is_committed)
+    return is_new and worktree.ignore_worktrees(home, found.project.worktrees)
+
+
+def _left_to_commit(home: Checkout, found: Found) -> list[str]:
+    """What earlier runs wrote, too."""
+    names = [*(client.settings for client in clients.installed(home)), ".gitignore"]
+    dirty = working_tree.dirty_paths(home.git, names)
+    return [name for name in names if name in dirty] + [layout.FOLDER] * (not found.is_committed)
 
 
 def _switch_on(checkout: Checkout) -> None:
