@@ -16,7 +16,9 @@ from taskfence.errors import Refused, TaskfenceError
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import checkout_at
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
+from taskfence.guards.denials import Denial
 from taskfence.guards.writes import by_checkout, real_path
+from taskfence.messages.notices import restore_beside
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
 from taskfence.store.saves import catalog, copies
@@ -98,11 +100,11 @@ class _Plan:
             actor, authors = self._context.actor, guarded.authors.of(paths.values())
             for path in paths.values():
                 is_own = own_among(actor, authors.get(path, ()))
-                self._acts[path] = acts.EDIT if is_own else acts.REPLACE
+                self._acts[path] = self._act_on_own(guarded, path) if is_own else acts.REPLACE
             writes = {name: self._acts[path] for name, path in paths.items()}
             if violations := guarded.fence(actor).verdict(writes):
                 denial = guarded.denial(actor, violations, self._context.here)
-                refusal = denial.refusal(RestoreRefused(denial.verdict))
+                refusal = denial.refusal(RestoreRefused(denial.verdict), self._beside(denial))
                 if not self._from_folders.issuperset(paths[name] for name in denial.paths):
                     raise refusal
                 left_out += denial.paths
@@ -126,6 +128,22 @@ class _Plan:
             _write(file, contents[file], save.version[1])
         for guarded, paths in inside.items() if context.actor.conversation else ():
             guarded.authors.finish(context.actor.conversation, paths.values())
+
+    def _act_on_own(self, guarded: GuardedCheckout, path: str) -> str:
+        authors, save = guarded.authors, self.files[path]
+        me, work = authors.author(self._context.actor.conversation), authors.known(path)
+        if authors.is_written_over(me, path, save.id, save.at):
+            return acts.REPLACE
+        return acts.PUT_BACK if work and work.version == save.version else acts.EDIT
+
+    def _beside(self, denial: Denial) -> Hint | None:
+        """The way to have both versions, where another conversation's work is in the way."""
+        violations = denial.verdict.violations
+        if self._into or self._from_folders or not all(each.author for each in violations):
+            return None
+        names = [os.path.relpath(file, self._context.here) for file in self.files]
+        typed = [f"./{name}" if name.startswith("-") else name for name in names]
+        return restore_beside(typed, [save.id for save in self.files.values()])
 
     def _choose(self, save: Save, source: str) -> None:
         if not self._into and not os.path.isdir(save.checkout) and source == save.file:
@@ -174,7 +192,9 @@ class _Plan:
                 authors.look_at(work)
                 authors.saver.save_doomed(work, "a restore")
             if actor.conversation:
-                writes = {path: self._acts[path] for path in paths}
+                # Other authors are told of an overwrite only where their work is replaced.
+                replaced = [path for path in paths if self._acts[path] == acts.REPLACE]
+                writes = dict.fromkeys(paths, acts.EDIT) | dict.fromkeys(replaced, acts.REPLACE)
                 authors.announce(
                     guarded.checkout, actor.conversation, writes, guarded.fence(actor).is_free
                 )

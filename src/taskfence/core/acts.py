@@ -7,6 +7,7 @@ DISCARD = "discard"  # Throw away or hide its uncommitted changes.
 ABORT = "abort"  # Discard, in order to give up a merge or rebase.
 STAGE = "stage"
 COMMIT = "commit"
+PUT_BACK = "put back"  # Give it again the last version that its authors left.
 TAKE = "take"  # Become its only author.
 
 DISCARDING = (DISCARD, ABORT)

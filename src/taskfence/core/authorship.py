@@ -26,6 +26,7 @@ SELF, PARENT, SUBAGENT, OTHER = "self", "parent", "subagent", "other"
 
 # Why a file no longer holds what its author left.
 COMMITTED, OWN_CALL, LOST, BY_ITS_PERSON = "committed", "own call", "lost", "by its person"
+ADDED_TO = "added to"
 
 
 class Author(Value):
@@ -91,6 +92,8 @@ def is_fresh(author: Author, hold_for: float) -> bool:
 def holder(act: str, actor: Actor, authors: Sequence[Author], hold_for: float) -> Author | None:
     """The author who keeps the actor from doing this to a path, if there is one."""
     is_author = bool(own_among(actor, authors))
+    if act == acts.PUT_BACK and is_author:
+        return None
     for author in sorted(authors, key=lambda each: not is_fresh(each, hold_for)):
         if not _is_apart(act, actor, author):
             continue
@@ -137,12 +140,15 @@ def account_for_change(
 
     `is_committed` is about the author's very version, `was_committed_over` about any later one.
     """
-    if is_committed or (was_committed_over and not others_script_ran):
+    if is_committed or (was_committed_over and (keeps_every_line or not others_script_ran)):
         return COMMITTED
-    if others_call_ran and not (own_call_ran and keeps_every_line):
+    # A file that is back at HEAD has every line too, if the work was to delete some.
+    if others_call_ran and (is_gone_or_clean or not keeps_every_line):
         return LOST
     if own_call_ran:
         return OWN_CALL
+    if others_call_ran:
+        return ADDED_TO
     return LOST if is_gone_or_clean else BY_ITS_PERSON
 
 

@@ -18,6 +18,7 @@ OVERWRITTEN = "overwritten"
 LOST_IN_CALL = "lost in call"
 LOST_IN_TWO_CALLS = "lost in two calls"
 LOST = "lost"
+ADDED_TO = "added to"
 CHANGED_IN_YOUR_CALL = "changed in your call"
 NOT_SAVED = "not saved"
 TRUNK_CHANGED = "trunk changed"
@@ -38,6 +39,7 @@ class Notice(Value):
     who: str = ""
     text: str = ""
     save: str = ""  # The id of the version to restore.
+    is_written_over: bool = False  # Restoring it in place would undo another's later work.
 
 
 def of_event(

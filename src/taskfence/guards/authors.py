@@ -82,6 +82,15 @@ class Authors:
             if all(authorship.kinship(actor, each) == authorship.SELF for each in authors)
         )
 
+    def is_written_over(self, actor: Author, path: str, save_id: str, since: float = 0) -> bool:
+        """Whether restoring that save would undo what another conversation has written `since`."""
+        with self:
+            work = self.known(path)
+            if work is None or self.saver.id_of(work) == save_id or not self._board.holds:
+                return False
+            others = (each for each in self.live(work) if is_stranger(actor, each))
+            return any(time.time() - each.wrote_ago > since for each in others)
+
     def is_stray_of(self, conversation: str, path: str) -> bool:
         with self:
             work = self.known(path)

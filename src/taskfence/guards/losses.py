@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core import acts, authorship, notices
-from taskfence.core.authorship import BY_ITS_PERSON, COMMITTED, OWN_CALL, is_stranger
+from taskfence.core.authorship import ADDED_TO, BY_ITS_PERSON, COMMITTED, OWN_CALL, is_stranger
 from taskfence.core.notices import Notice
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import checkout_at
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from taskfence.store.conversations.calls import Run
     from taskfence.store.conversations.work import Work
 
+_MOST_NAMED = 2
+
 
 def account_for(authors: Authors, changed: list[Work]) -> None:
     dirty = working_tree.uncommitted_among([work.path for work in changed])
@@ -26,9 +28,11 @@ def account_for(authors: Authors, changed: list[Work]) -> None:
     for work in changed:
         writers = authors.live(work)
         runs = authors.runs_at(changed_at(work.path))
-        others = [run for run in runs if _is_apart(authors, run, work)]
-        own = [run for run in runs if run not in others]
+        # Of two authors, each one's call is its own, and another's to the other.
+        others = [run for run in runs if any(_is_apart(authors, run, each) for each in writers)]
+        own = [run for run in runs if not all(_is_apart(authors, run, each) for each in writers)]
         is_clean = work.path not in dirty
+        keeps_every_line = bool(others) and authors.saver.keeps_every_line(work)
         cause = authorship.account_for_change(
             is_gone_or_clean=is_clean or not os.path.lexists(work.path),
             is_committed=work.path in committed,
@@ -36,43 +40,53 @@ def account_for(authors: Authors, changed: list[Work]) -> None:
             own_call_ran=bool(own),
             others_call_ran=bool(others),
             others_script_ran=any(run.is_script for run in others),
-            keeps_every_line=bool(own and others) and authors.saver.keeps_every_line(work),
+            keeps_every_line=keeps_every_line,
         )
         if cause == OWN_CALL:
-            act = acts.DISCARD if is_clean else acts.REPLACE
+            act = acts.DISCARD if is_clean else acts.EDIT if keeps_every_line else acts.REPLACE
             authors.credit(work, own[0].conversation, act, is_unclaimed=False)
             continue
         if cause == COMMITTED or not writers:
             work.authors = {}
         elif cause != BY_ITS_PERSON:
-            _tell(authors, work, writers, own, others)
+            _tell(authors, work, writers, runs, cause)
         authors.edit(work).saw(storage.signature(work.path))
         work.is_clean, work.is_one_authors = is_clean, False
         authors.saver.save_found(work)
-        if cause == BY_ITS_PERSON:  # What a later loss would take includes the person's edit.
+        if cause in (BY_ITS_PERSON, ADDED_TO):  # What a later loss would take includes this.
             work.version = work.found or work.version
 
 
-def _is_apart(authors: Authors, run: Run, work: Work) -> bool:
-    runner = authors.author(run.conversation)
-    heirs = filter(None, map(authors.conversations.heir, work.authors))
-    return all(is_stranger(runner, authors.conversations.as_author(heir)) for heir in heirs)
+def _is_apart(authors: Authors, run: Run, author: Author) -> bool:
+    return is_stranger(authors.author(run.conversation), author)
 
 
-def _tell(
-    authors: Authors, work: Work, victims: list[Author], own: list[Run], others: list[Run]
-) -> None:
-    runners = {run.conversation: authors.author(run.conversation) for run in others}
-    who = " or ".join(runner.label for runner in list(runners.values())[:2])
-    kind = notices.LOST_IN_TWO_CALLS if own else notices.LOST_IN_CALL if others else notices.LOST
-    authors.saver.note_replaced(work, who and f"a command of {who}", work.version)
+def _tell(authors: Authors, work: Work, victims: list[Author], runs: list[Run], cause: str) -> None:
+    conversations, save = authors.conversations, authors.saver.id_of(work)
+    suspects: dict[str, Author] = {}  # With an author whose work each may have changed.
     for victim in victims:
-        notice = Notice(kind, work.path, who, save=authors.saver.id_of(work))
-        authors.conversations.post(victim.conversation, notice)
-    for runner in runners.values():
-        if authors.conversations.get(runner.conversation):
-            notice = Notice(notices.CHANGED_IN_YOUR_CALL, work.path, victims[0].label)
-            authors.conversations.post(runner.conversation, notice)
+        others = [run for run in runs if _is_apart(authors, run, victim)]
+        if runs and not others:  # It did this itself, to a file that has another author too.
+            continue
+        kind = notices.LOST_IN_TWO_CALLS if others != runs else notices.LOST_IN_CALL
+        kind = notices.ADDED_TO if cause == ADDED_TO else kind if runs else notices.LOST
+        who = _runners(authors, others)
+        conversations.post(victim.conversation, Notice(kind, work.path, who, save=save))
+        suspects = dict.fromkeys((run.conversation for run in others), victim) | suspects
+    if cause != ADDED_TO:
+        who = _runners(authors, [run for run in runs if run.conversation in suspects])
+        authors.saver.note_replaced(work, who and f"a command of {who}", work.version)
+    for runner, victim in suspects.items():
+        if conversations.get(runner):
+            notice = Notice(notices.CHANGED_IN_YOUR_CALL, work.path, victim.label)
+            conversations.post(runner, notice)
+
+
+def _runners(authors: Authors, runs: list[Run]) -> str:
+    names = list(dict.fromkeys(run.conversation for run in runs))
+    if len(names) > _MOST_NAMED:
+        return f"{len(names)} other conversations"
+    return " or ".join(authors.author(name).label for name in names)
 
 
 def _commits_since(authors: Authors, changed: list[Work]) -> tuple[set[str], set[str]]:

@@ -1,6 +1,6 @@
 """Notices in words: a few lines each, however many files they are about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from posixpath import commonpath, dirname
 
 from taskfence.core import notices
@@ -25,6 +25,9 @@ _SENTENCES = {
     notices.LOST: (
         "your uncommitted work in {subjects} is gone, and no conversation's call was running. "
         "If your person did this, leave it."
+    ),
+    notices.ADDED_TO: (
+        "{subjects} gained lines while {who} ran a command. Yours are all there. Read it again."
     ),
     notices.CHANGED_IN_YOUR_CALL: (
         "{subjects} changed while your command ran, and holds uncommitted work of {who}, who has "
@@ -51,6 +54,7 @@ _SENTENCES = {
     "release": "{who} released your task {subjects}.",
 }
 _TO_RESTORE = {
+    notices.ADDED_TO: "They may be your person's. Only if they must go",
     notices.LOST: "Otherwise, to bring it back",
     notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring your version back",
 }
@@ -61,17 +65,29 @@ Remark = tuple[str, list[Hint]]
 
 def remarks(told: Iterable[Notice], spell: Callable[[str], str]) -> list[Remark]:
     """`spell` gives an absolute path as the reader would type it."""
-    groups: dict[tuple[str, str, str], dict[str, Notice]] = {}
+    groups: dict[tuple[str, str, str, bool], dict[str, Notice]] = {}
     for notice in told:
-        group = groups.setdefault((notice.kind, notice.who, notice.text), {})
+        group = groups.setdefault(
+            (notice.kind, notice.who, notice.text, notice.is_written_over), {}
+        )
         group[spell(notice.subject) if notice.subject[:1] == "/" else notice.subject] = notice
     # A loss is never the notice that is left out.
-    first = sorted(groups.values(), key=lambda group: not any(n.save for n in group.values()))
-    made = [_remark(group) for group in first[:_MOST_REMARKS]]
-    if more := len(first) - len(made):
+    losses = [group for group in groups.values() if any(map(_is_loss, group.values()))]
+    rest = [group for group in groups.values() if group not in losses]
+    made = [_remark(group) for group in (losses + rest)[: max(_MOST_REMARKS, len(losses))]]
+    if more := len(groups) - len(made):
         look = Hint("To see them", taskfence("log"), taskfence("saves"))
         made.append((f"{more} more things have happened.", [look]))
     return made
+
+
+def restore_beside(paths: Iterable[str], save_ids: Sequence[str]) -> Hint:
+    purpose = (
+        "Another conversation has written it since. To get your version in a folder, "
+        "edit in what is missing, and then remove that folder"
+    )
+    into = ("--into", f"restored-{save_ids[0]}")
+    return Hint(purpose, taskfence("restore", *paths, *_from(save_ids), *into))
 
 
 def as_warnings(told: Iterable[Notice]) -> str:
@@ -79,6 +95,10 @@ def as_warnings(told: Iterable[Notice]) -> str:
     return "".join(
         with_hints(f"taskfence: {text}", hints) + "\n" for text, hints in remarks(told, str)
     )
+
+
+def _is_loss(notice: Notice) -> bool:
+    return bool(notice.save) and notice.kind != notices.ADDED_TO
 
 
 def _remark(group: dict[str, Notice]) -> Remark:
@@ -98,11 +118,17 @@ def _remark(group: dict[str, Notice]) -> Remark:
 
 def _restore(kind: str, saved: dict[str, Notice], group: list[Notice]) -> Hint:
     purpose = _TO_RESTORE.get(kind, "To bring your version back")
+    save_ids = [each.save for each in saved.values()]
+    if group[0].is_written_over:
+        return restore_beside(saved, save_ids)
     if len(saved) > _MOST_TO_RESTORE_BY_NAME:
         folder = commonpath([dirname(each.subject) for each in group])
         return Hint(purpose, taskfence("restore", folder))
-    versions = [word for each in saved.values() for word in ("--from", each.save)]
-    return Hint(purpose, taskfence("restore", *saved, *versions))
+    return Hint(purpose, taskfence("restore", *saved, *_from(save_ids)))
+
+
+def _from(save_ids: Iterable[str]) -> list[str]:
+    return [word for save_id in save_ids for word in ("--from", save_id)]
 
 
 def _next(notice: Notice, subject: str) -> Hint | None:

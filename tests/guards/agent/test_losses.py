@@ -1,9 +1,10 @@
 """Whoever destroys an author's work, the author is told and can restore it."""
 
 import errno
+from pathlib import Path
 
 import pytest
-from conversations import Conversation, let_the_file_clock_tick, script
+from conversations import Conversation, let_the_file_clock_tick, offered, script
 from support import Repo
 
 from taskfence.system import storage
@@ -63,6 +64,50 @@ def test_a_loss_is_told_though_another_has_edited_the_file_since(plain, one, two
     plain.git("checkout", "-q", ".")
     assert two.edit(API) == ""
     assert "is gone" in one.prompt()
+
+
+@pytest.mark.parametrize("is_told_first", [False, True])
+def test_no_restore_undoes_what_another_has_written_since(plain, one, two, is_told_first):
+    one.write(API, WORK), one.stop()
+    two.run(script(f"echo generated > {API}"))
+    told = one.prompt() if is_told_first else ""
+    one.stop(), two.edit(API, "later\n"), two.stop()
+    told = one.follow(told, "taskfence restore", code=1).text if told else one.prompt()
+    [restored] = one.tf(*offered(told, "taskfence restore").split()[1:], "--json").json["restored"]
+    assert Path(restored["to"]).read_text() == WORK
+    assert plain.read(API) == "generated\nlater\n"
+
+
+def test_either_of_two_authors_restores_at_once(plain, one, two):
+    one.write(API, "first\n"), one.stop(), two.edit(API, "second\n")
+    assert "taskfence restore" not in two.run(script(f"date > {API}"))
+    one.follow(one.prompt(), "taskfence restore")
+    assert plain.read(API) == "first\nsecond\n"
+
+
+def test_the_first_of_several_losses_is_the_one_to_undo(plain, one, two):
+    one.write(API, WORK)
+    two.run(script(f"echo generated > {API}"))
+    plain.write({API: "generated\nthe person's\n"})
+    two.run(script(f"rm {API}"))
+    told = one.news()
+    assert told.count("taskfence restore") == 1 and restores(one, told, plain)
+
+
+def test_a_persons_new_lines_during_anothers_call_are_no_loss(plain, one, two):
+    one.write(API, WORK), one.write(UI, WORK)
+    two.before("pytest")
+    plain.write({API: f"{WORK}the person's\n"})
+    plain.commit({UI: f"{WORK}the person's\n"})
+    told = one.news()
+    assert f"{API} gained lines" in told and "Only if they must go" in told and UI not in told
+
+
+def test_undoing_a_deletion_is_a_loss_though_the_file_only_gains_lines(plain, one, two):
+    one.write(API, "")
+    one.before("pytest"), two.run(script("git checkout -q ."))
+    one.follow(one.after("pytest"), "taskfence restore")
+    assert plain.read(API) == ""
 
 
 def test_many_files_come_back_with_one_command(plain, one, two):

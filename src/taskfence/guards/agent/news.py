@@ -11,6 +11,7 @@ from taskfence.store.installation import lapses
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
+    from typing import Any
 
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.messages.notices import Remark
@@ -27,9 +28,9 @@ def collect(
     me = conversations.get(conversation)
     if me is None or not (me.inbox or _untold(guarded, me) or _trunk_has_moved(guarded, me)):
         return []
-    with conversations:
+    with guarded.authors:
         me = conversations.edit(conversation)
-        found = [Notice(**fields) for fields in me.inbox]
+        found = _with_losses_reviewed(guarded, me, [Notice(**fields) for fields in me.inbox])
         for name, key, fields in _untold(guarded, me):
             me.told = (*me.told[-_MOST_REMEMBERED:], key)
             if name != guarded.board.integrator or is_integrator():
@@ -70,7 +71,23 @@ def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> 
     return remarks(map(placed, found), spell)
 
 
-def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, dict[str, str]]]:
+def _with_losses_reviewed(
+    guarded: GuardedCheckout, me: Conversation, inbox: list[Notice]
+) -> list[Notice]:
+    """Only a file's first loss took the reader's work, and others may have written it since."""
+    authors, reviewed, lost = guarded.authors, [], set()
+    for notice in inbox:
+        if notice.save and notice.subject in lost:
+            continue
+        if notice.save and notice.kind != notices.ADDED_TO:
+            lost.add(notice.subject)
+            if authors.is_written_over(authors.author(me.id), notice.subject, notice.save):
+                notice = notice.replace(is_written_over=True)
+        reviewed.append(notice)
+    return reviewed
+
+
+def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, dict[str, Any]]]:
     """The ledger's news for each name that it may go by. What came before it is in its brief."""
     names = {me.name or guarded.board.integrator, generated_name(me.id)}
     found = [
