@@ -34,7 +34,7 @@ test-day: .venv/has-test
 	$(BIN)/pytest -q -m day tests/teams
 
 bench:
-	$(PYTHON) benchmarks/run.py
+	$(PYTHON) benchmarks/run.py $(BENCH_FLAGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,7 +1,11 @@
-"""A repository of 10,000 files with a given number of claims, and the commands to time in it."""
+"""A repository of 10,000 files with some claims, and conversations that have uncommitted work."""
 
 import json
+import os
+import re
+import resource
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -11,6 +15,7 @@ from taskfence.store.sources import LEDGER_REF
 from taskfence.tasks import record_changes
 
 FILES = 10_000
+FILES_EACH = 5  # Uncommitted, for each conversation.
 OWNER, OWN_FILE, FOREIGN_FILE = "owner0", "src/m0/f0.py", "src/m1/f1.py"
 CONTRACT = """\
 owner = "owner{n}"
@@ -20,19 +25,28 @@ stop_conditions = ["stuck"]
 """
 
 
+def processor_time():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 class Workload:
-    def __init__(self, folder, claims):
-        self.root, self.claims = Path(folder, f"claims-{claims}"), claims
+    clock = staticmethod(time.perf_counter)
+
+    def __init__(self, folder, claims, conversations):
+        self.root, self.claims = Path(folder, f"shop-{claims}-{conversations}"), claims
         self.write({f"src/m{n % 1000}/f{n}.py": f"VALUE = {n}\n" for n in range(FILES)})
         self.run("git init -q -b main && taskfence init --integrator lead --agent claude")
         self.write({f".taskfence/tasks/t{n}.toml": CONTRACT.format(n=n) for n in range(claims)})
         time.sleep(1)  # Git rereads files that are as new as its index.
         self.run("git add -A && git -c core.hooksPath=/dev/null commit -qm start && git gc -q")
         transact(require_checkout(str(self.root)), self._claim_all)
-        settings = json.loads((self.root / ".claude/settings.json").read_text())
-        self.hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
-        self.run(f"taskfence grant bench {OWNER}")
-        self.run(f"echo >> {OWN_FILE} && git add {OWN_FILE}")
+        self.settings = json.loads((self.root / ".claude/settings.json").read_text())["hooks"]
+        for n in range(conversations):
+            self.run(f"taskfence grant session{n} owner{n}")
+            for k in range(FILES_EACH):
+                self.edit(f"src/m{n}/f{n + 1000 * k}.py", f"session{n}")
+        self.run(f"git add {OWN_FILE}")
 
     def write(self, files):
         for name, text in files.items():
@@ -45,10 +59,47 @@ class Workload:
             raise SystemExit(f"{line}: {done.stderr.decode()}")
         return done.stdout.decode().strip()
 
-    def payload(self, tool, event="PreToolUse", **arguments):
-        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": "call"}
-        where = {"session_id": "bench", "cwd": str(self.root), "hook_event_name": event}
-        return json.dumps(where | call).encode()
+    def timed(self, argv, stdin=b"", env=None, says=b""):
+        """Milliseconds. A wrong answer stops the run: a guard that fails is quick, too."""
+        started = self.clock()
+        done = subprocess.run(argv, cwd=self.root, input=stdin, env=env, capture_output=True)
+        elapsed = (self.clock() - started) * 1000
+        if done.returncode or done.stderr or (says not in done.stdout if says else done.stdout):
+            raise SystemExit(f"{argv} answered {done}")
+        return elapsed
+
+    def baseline(self):
+        return self.timed([sys.executable, "-c", "pass"])
+
+    def hooks_for(self, event, tool):
+        groups = self.settings.get(event, ())
+        matching = (group for group in groups if re.fullmatch(group["matcher"], tool))
+        return [hook["command"] for group in matching for hook in group["hooks"]]
+
+    def payload(self, event, tool, arguments, session="session0"):
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": "toolu_01"}
+        where = {"session_id": session, "cwd": str(self.root), "hook_event_name": event}
+        return json.dumps(where | call, separators=(",", ":")).encode() + b"\n"
+
+    def hook(self, event, tool, arguments, session="session0", says=b""):
+        """Every hook that Claude Code would run for this event, as it would run them."""
+        env = os.environ | {"CLAUDE_PROJECT_DIR": str(self.root), "CLAUDE_CODE_SESSION_ID": session}
+        stdin = self.payload(event, tool, arguments, session)
+        commands = self.hooks_for(event, tool)
+        return sum(self.timed(["sh", "-c", command], stdin, env, says) for command in commands)
+
+    def call(self, tool, arguments, meanwhile, session="session0"):
+        """The hooks before and after a call."""
+        before = self.hook("PreToolUse", tool, arguments, session)
+        meanwhile()
+        return before, self.hook("PostToolUse", tool, arguments, session)
+
+    def edit(self, name=OWN_FILE, session="session0"):
+        arguments = {"file_path": str(self.root / name), "old_string": "a", "new_string": "b"}
+        return self.call("Edit", arguments, lambda: self.change(name), session)
+
+    def change(self, name=OWN_FILE):
+        self.write({name: f"VALUE = {time.time_ns()}\n" * 200})
 
     def add_ledger_events(self, count):
         """History only: one fast-import is far quicker than that many commands."""
@@ -61,5 +112,5 @@ class Workload:
     @staticmethod
     def _claim_all(draft):
         for task in draft.state.tasks.values():
-            record_changes.set_owner(draft, task, task.owner)
+            record_changes.apply(draft, task, "claim")
         draft.record("claim", "bench")
