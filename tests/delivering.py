@@ -4,6 +4,7 @@ import difflib
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from support import FILES, Repo
 
@@ -96,6 +97,9 @@ def run_hints(repo, hints, by, **options):
     """Runs the `hints` of a command's JSON. Returns the last one's result."""
     assert hints
     for program, *words in (hint["argv"] for hint in hints):
+        if words[-2:] == ["--patch", "..."]:
+            words[-1] = Path.home() / "change.patch"
+            words[-1].write_text(repo.git("diff", "-R", "HEAD~", "HEAD", "--", words[1]).out)
         if program == "taskfence":
             result = repo.tf(*words, by=by, **options)
         else:

@@ -50,4 +50,4 @@ def test_an_integration_names_the_rival_contracts_that_still_claim(project):
 
 def test_an_heir_reads_the_note_before_claiming(project):
     project.tf("handover", "api", "--to=cy", "--note=tests are next", by="ana")
-    assert "ana: tests are next" in project.tf("brief", by="cy").out
+    assert 'ana: "tests are next"' in project.tf("brief", by="cy").out

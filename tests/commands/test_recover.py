@@ -122,7 +122,7 @@ def test_the_brief_tells_an_agent_its_terms_when_it_starts(repo):
         "Stop if: schema changes",
         "Forbidden: publish a release",
         "Read first: docs/guide.md",
-        "src/api/routes.py, from bob: add a route",
+        'src/api/routes.py, from bob: "add a route"',
         "ui (src/ui)",
         "taskfence deliver api",
     ):
