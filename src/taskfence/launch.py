@@ -4,17 +4,17 @@ import gc
 import os
 import sys
 
-from taskfence.clients import CLIENTS
-from taskfence.guards import GIT_HOOK_NAMES
-from taskfence.system import bytecode
+from taskfence.system import bytecode  # All else is imported later, from the bytecode file.
 
 _MERGING_HOOKS = ("merge-file", "follow-rules")
 _AFTER_A_SWITCH = "keep-settings"
-_COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg")
 
 
 def main() -> None:
     """The `taskfence` command."""
+    from taskfence.clients import CLIENTS
+    from taskfence.guards import GIT_HOOK_NAMES
+
     arguments = sys.argv[1:]
     is_hook = arguments[:1] == ["hook"] and arguments[1:] and "--help" not in arguments
     others = ("env", _AFTER_A_SWITCH)
@@ -35,18 +35,20 @@ def hook(bytecode_file: str = "") -> None:
 
 def run_hook(name: str) -> int:
     gc.disable()  # The process is about to end, and collecting would take a tenth of its time.
+    from taskfence.clients import CLIENTS
+
     try:
-        return _dispatch(name)
+        if name in CLIENTS:
+            from taskfence.guards.agent import hook as tool_hook
+
+            return tool_hook.run(name, lambda *start: _greet(name, *start))
+        return _run_other_hook(name)
     except Exception as error:
         code = _report_if_broken(error)
         return 1 if name in CLIENTS else code  # At a stop, 2 would make the agent go on for ever.
 
 
-def _dispatch(name: str) -> int:
-    if name in CLIENTS:
-        from taskfence.guards.agent import hook as tool_hook
-
-        return tool_hook.run(name, lambda *start: _greet(name, *start))
+def _run_other_hook(name: str) -> int:
     if name == "env":
         return _print_exports()
     if name == _AFTER_A_SWITCH:
@@ -58,12 +60,12 @@ def _dispatch(name: str) -> int:
 
         return driver.merge_file(*sys.argv[-5:]) if name == "merge-file" else driver.follow_rules()
     from taskfence.guards.git import hooks
-    from taskfence.merging import trunk_hold
 
-    return (name in _COMMIT_HOOKS and trunk_hold.wait_for_turn()) or hooks.run(name)
+    return hooks.run(name)
 
 
 def _greet(client: str, folder: str, conversation: str) -> str:
+    from taskfence.clients import CLIENTS
     from taskfence.commands.brief import brief_for_conversation
     from taskfence.core.text import paragraphs
     from taskfence.tasks import agent_shell

@@ -1,5 +1,6 @@
 """The bytecode file beside the launcher saves time, and decides nothing."""
 
+import builtins
 import json
 import sys
 
@@ -7,30 +8,56 @@ import pytest
 
 from taskfence.system import bytecode
 
+SOURCES = {
+    "sample": ("__init__.py", ""),
+    "sample.first": ("first.py", "from . import second\nfrom .second import VALUE\n"),
+    "sample.second": ("second.py", "VALUE = 1\n"),
+    "sample.broken": ("broken.py", "raise KeyError\n"),
+}
+
 
 @pytest.fixture
-def imported(tmp_path, monkeypatch):
-    """Imports the module `sample` afresh, with the bytecode file's help."""
+def package(tmp_path, monkeypatch):
+    """The folder of the package `sample`, which the bytecode file serves."""
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    monkeypatch.setattr(builtins, "__import__", builtins.__import__)
     monkeypatch.syspath_prepend(tmp_path)
-    source, packed = tmp_path / "sample.py", tmp_path / "packed"
-    source.write_text("VALUE = 1\n")
-    packed.write_bytes(bytecode.pack([("sample", str(source))]))
-    bytecode.import_from(str(packed))
+    (folder := tmp_path / "sample").mkdir()
+    for file, text in SOURCES.values():
+        (folder / file).write_text(text)
+    sources = [(name, str(folder / file)) for name, (file, _) in SOURCES.items()]
+    (tmp_path / "packed").write_bytes(bytecode.pack(sources))
+    bytecode.import_from(str(tmp_path / "packed"))
+    yield folder
+    for name in SOURCES:
+        sys.modules.pop(name, None)
 
-    def load():
-        __import__("sample")
-        return sys.modules.pop("sample")
 
-    return load
+def is_packed(module):
+    return module.__spec__ is None
 
 
-def test_it_serves_a_module_until_the_source_changes(imported, tmp_path):
-    module = imported()
-    assert (module.VALUE, module.__spec__.loader) == (1, sys.meta_path[0])
-    (tmp_path / "sample.py").write_text("VALUE = 22\n")
-    assert imported().VALUE == 22
+def test_it_serves_packages_and_relative_imports(package):
+    import sample.first
+
+    assert sample.first.VALUE == sample.second.VALUE == 1
+    assert all(map(is_packed, (sample, sample.first, sample.second)))
+
+
+@pytest.mark.parametrize("changed", ["__init__.py", "second.py"])
+def test_a_changed_source_is_imported_as_usual(package, changed):
+    (package / changed).write_text("VALUE = 22\n")
+    import sample
+    from sample import first
+
+    assert (sample if changed == "__init__.py" else first).VALUE == 22
+    assert is_packed(first)
+
+
+def test_a_module_that_fails_is_not_left_half_made(package):
+    for _ in range(2):
+        with pytest.raises(KeyError):
+            from sample import broken  # noqa: F401
 
 
 def test_hooks_answer_the_same_without_it(shop):
@@ -51,7 +78,7 @@ bytecode.import_from(".git/taskfence-launcher.bytecode")
 before = set(sys.modules)
 run_hook("claude")
 ours = (sys.modules[name] for name in set(sys.modules) - before if name.startswith("taskfence"))
-print({each.__spec__.loader is sys.meta_path[0] for each in ours})
+print({each.__spec__ is None for each in ours})
 """
     shop.tf("check")
     command = "sed -i s/a/b/ src/api/routes.py && git commit -am x"

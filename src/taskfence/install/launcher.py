@@ -3,6 +3,8 @@
 The launcher is the one installed file that holds this machine's paths.
 """
 
+import __future__
+
 import os
 import re
 import shlex
@@ -69,6 +71,7 @@ def _bytecode_path(checkout: Checkout) -> Path:
 
 
 def _hook_modules() -> Iterator[tuple[str, str]]:
+    yield "__future__", __future__.__file__
     for source in sorted(_PACKAGE.rglob("*.py")):
         parts = source.relative_to(_PACKAGE.parent).with_suffix("").parts
         if parts[1] not in _ABOVE_THE_GUARDS:

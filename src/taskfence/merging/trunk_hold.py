@@ -25,18 +25,18 @@ def holding(checkout: Checkout, branch: str) -> storage.Lock:
     return storage.Lock(checkout.local(_FILE))
 
 
-def wait_for_turn() -> int:
-    """For a commit hook, and so its exit code: 1 if the commit has to be made again."""
+def wait_for_turn() -> None:
+    """For a commit hook. Raises `Refused` if the commit has to be made again."""
     checkout = checkout_at(os.getcwd())
     if not checkout or not os.path.exists(file := checkout.local(_FILE)) or not _is_held(file):
-        return 0
+        return
     from taskfence.core.reasons.deliveries import IntegrationGoesFirst
     from taskfence.git import objects, operations
     from taskfence.messages.refusals import refused
 
     branch = storage.read_line(file)
     if objects.current_branch(checkout.git) != branch:
-        return 0
+        return
     head, deadline = objects.commit_id(checkout.git, "HEAD"), time.monotonic() + _PATIENCE
     # `commit -a` and `commit PATH` keep the index locked, which the integration needs too.
     if not operations.index_in_hook().endswith(".lock"):
@@ -45,9 +45,7 @@ def wait_for_turn() -> int:
             time.sleep(0.05)
     # Git chose this commit's parent before it ran the hook.
     if (is_running := _is_held(file)) or objects.commit_id(checkout.git, "HEAD") != head:
-        print(f"taskfence: {refused(IntegrationGoesFirst(branch, is_running))}", file=sys.stderr)
-        return 1
-    return 0
+        raise refused(IntegrationGoesFirst(branch, is_running))
 
 
 def _is_held(file: str) -> bool:

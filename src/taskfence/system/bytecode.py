@@ -1,20 +1,21 @@
 """The guards' bytecode in one file, which `init` writes beside the launcher.
 
-Imports are most of a hook's time, and much of that is finding and opening some sixty files. This
-only saves time: a module that the file lacks, or whose source has changed, is imported as usual.
+Imports are most of a hook's time, and much of that is finding, locking and opening some sixty
+files. This only saves time: a module that the file lacks, or whose source has changed, is imported
+as usual.
 """
 
+import builtins
 import marshal
 import os
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from importlib.machinery import ModuleSpec
-    from types import ModuleType
+    from collections.abc import Iterable, Mapping, Sequence
+    from types import CodeType, ModuleType
 else:
-    ModuleSpec = type(sys.__spec__)  # Without the cost of importing importlib.
+    ModuleType = type(sys)  # Without the cost of importing `types`.
 
 _UNREADABLE = (OSError, EOFError, TypeError, ValueError)
 
@@ -26,49 +27,87 @@ def pack(sources: "Iterable[tuple[str, str]]") -> bytes:
     index, body = {}, bytearray()
     for name, source in sources:
         stamp = _stamp(source)
-        code = marshal.dumps(SourceFileLoader(name, source).get_code(name))
-        index[name] = (source, stamp, len(body), len(code))
-        body += code
+        entry = marshal.dumps((source, stamp, SourceFileLoader(name, source).get_code(name)))
+        index[name] = (len(body), len(entry))
+        body += entry
     head = marshal.dumps((sys.version, index))
     return len(head).to_bytes(4) + head + body
 
 
 def import_from(path: str) -> None:
+    """For the rest of this process, which must have one thread."""
     try:
-        sys.meta_path.insert(0, _Importer(path))
+        builtins.__import__ = _Importer(path).import_
     except _UNREADABLE:
         pass
 
 
 class _Importer:
+    """Puts packed modules into `sys.modules` just before Python would go looking for them."""
+
     def __init__(self, path: str) -> None:
+        self._import_as_usual = builtins.__import__
         self._descriptor = os.open(path, os.O_RDONLY)
         length = int.from_bytes(os.read(self._descriptor, 4))
         self._body_start = 4 + length
         python, index = marshal.loads(os.read(self._descriptor, min(length, 1 << 20)))
         self._index = index if python == sys.version else {}
 
-    def find_spec(self, name: str, _path: object, _target: object = None) -> "ModuleSpec | None":
+    def import_(
+        self,
+        name: str,
+        globals: "Mapping[str, object] | None" = None,
+        locals: "Mapping[str, object] | None" = None,
+        fromlist: "Sequence[str] | None" = (),
+        level: int = 0,
+    ) -> "ModuleType":
+        whole_name = name
+        if globals and level == 1:
+            whole_name = f"{globals['__package__']}.{name}".removesuffix(".")
+        if level < 2 and whole_name in self._index:
+            module = sys.modules.get(whole_name) or self._module(whole_name)
+            if fromlist and "__path__" not in module.__dict__:
+                return module
+            for member in fromlist or ():
+                self._load(f"{whole_name}.{member}")
+        return self._import_as_usual(name, globals, locals, fromlist or (), level)
+
+    def _module(self, name: str) -> "ModuleType":
+        self._load(name)
+        if name not in sys.modules:
+            self._import_as_usual(name)
+        return sys.modules[name]
+
+    def _load(self, name: str) -> None:
+        if name in sys.modules or not (packed := self._read(name)):
+            return
+        above, _, own_name = name.rpartition(".")
+        parent = self._module(above) if above else None
+        if name in sys.modules:  # Its package has imported it.
+            return
+        source, code = packed
+        module = sys.modules[name] = ModuleType(name)
+        module.__package__ = above
+        if source.endswith("/__init__.py"):
+            module.__package__, module.__path__ = name, [source.rpartition("/")[0]]
+        try:
+            exec(code, vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        if parent:
+            setattr(parent, own_name, module)
+
+    def _read(self, name: str) -> "tuple[str, CodeType] | None":
         if name not in self._index:
             return None
-        source, stamp, offset, length = self._index[name]
         try:
-            if _stamp(source) != stamp:
-                return None
-            code = marshal.loads(os.pread(self._descriptor, length, self._body_start + offset))
+            offset, length = self._index[name]
+            entry = os.pread(self._descriptor, length, self._body_start + offset)
+            source, stamp, code = marshal.loads(entry)
+            return (source, code) if _stamp(source) == stamp else None
         except _UNREADABLE:
             return None
-        spec = ModuleSpec(name, self, origin=source, loader_state=code)  # type: ignore[arg-type]
-        if source.endswith("/__init__.py"):
-            spec.submodule_search_locations = [source.rpartition("/")[0]]
-        return spec
-
-    def create_module(self, _spec: "ModuleSpec") -> None:
-        """Python's plain module will do."""
-
-    def exec_module(self, module: "ModuleType") -> None:
-        assert module.__spec__ is not None
-        exec(module.__spec__.loader_state, vars(module))
 
 
 def _stamp(source: str) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from taskfence.git.checkout import Checkout, checkout_at, require_checkout
 from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.git.commit import pending_in_hook
+from taskfence.merging import trunk_hold
 from taskfence.store import installation
 from taskfence.store.conversations import presence
 from taskfence.system import storage
@@ -35,6 +36,8 @@ _PINS_KEPT_FOR_NS = 3600 * 10**9
 
 def run(hook: str) -> int:
     try:
+        if hook in ("pre-commit", "prepare-commit-msg"):
+            trunk_hold.wait_for_turn()
         checkout = _hooked_checkout()
         if hook == "pre-receive":
             from taskfence.guards.git.push import check_receive
