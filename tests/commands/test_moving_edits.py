@@ -5,7 +5,6 @@ from conversations import Conversation
 from racing import git_wrapper
 from support import Repo
 
-from taskfence.guards.authors import Authors
 from taskfence.guards.checkouts import GuardedCheckouts
 
 ROUTES = "src/api/routes.py"
@@ -57,7 +56,7 @@ def test_ones_own_edits_come_along_and_the_rest_is_named(project, agent):
     assert " D src/api/old.py" in status(worktree)
     assert agent.sh("true")[1] == ""
     guarded, file = GuardedCheckouts().require(started["path"]), str(worktree.path / ROUTES)
-    [author] = Authors(guarded.checkout, guarded.board).of([file], verified=True)[file]
+    [author] = guarded.authors.of([file], verified=True)[file]
     assert author.conversation == "one"
 
 

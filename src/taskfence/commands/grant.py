@@ -31,7 +31,7 @@ def grant(context: Context, conversation: str, name: str) -> Outcome:
             f"cannot write in {checkout.local('')}.", "Make it writable, then try again."
         )
     presence.beat(checkout, name, conversation)
-    with context.guarded.authors.conversations as conversations:
+    with context.guarded.conversations as conversations:
         if conversations.get(conversation):
             record = conversations.edit(conversation)
             record.name, record.borrows_its_name = name, False

@@ -75,7 +75,7 @@ def _attempts(timeout: float) -> Iterator[None]:
 @contextmanager
 def _waiting(context: Context) -> Iterator[None]:
     """The tool hook has noted this too, unless the command is in a script."""
-    conversations, conversation = context.guarded.authors.conversations, context.actor.conversation
+    conversations, conversation = context.guarded.conversations, context.actor.conversation
     if not conversations.get(conversation):
         yield
         return

@@ -17,7 +17,6 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.guards.saving import Saver
 from taskfence.store.conversations import work as works
-from taskfence.store.conversations.records import Conversations
 from taskfence.store.conversations.work import Work
 from taskfence.system import storage
 
@@ -29,15 +28,15 @@ if TYPE_CHECKING:
     from taskfence.core.board import Board
     from taskfence.git.checkout import Checkout
     from taskfence.store.conversations.calls import Run
-    from taskfence.store.conversations.records import Conversation
+    from taskfence.store.conversations.records import Conversation, Conversations
 
 
 class Authors:
     """`with authors:` makes judging and recording one step. Each method also does that itself."""
 
-    def __init__(self, checkout: Checkout, board: Board) -> None:
+    def __init__(self, checkout: Checkout, board: Board, conversations: Conversations) -> None:
         self.checkout = checkout
-        self.conversations = Conversations(checkout, board.stale_after)
+        self.conversations = conversations
         self.saver = Saver(checkout)
         self._board = board
         self._loaded: dict[str, Work | None] = {}

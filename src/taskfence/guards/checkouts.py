@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 
 from taskfence.core.layout import is_inside
-from taskfence.core.ownership import Fence
 from taskfence.git.checkout import checkouts_around, require_checkout
-from taskfence.guards.facts import CheckoutFacts
 from taskfence.store.cache.board import open_board
+from taskfence.store.conversations.records import Conversations
 from taskfence.store.installation import is_switched_off
 
 TYPE_CHECKING = False
@@ -16,30 +15,42 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from taskfence.core.actor import Actor
-    from taskfence.core.ownership import Violation
+    from taskfence.core.ownership import Fence, Violation
     from taskfence.git.checkout import Checkout
     from taskfence.guards.authors import Authors
     from taskfence.guards.denials import Denial
     from taskfence.store.cache.board import CachedBoard
 
 
-class GuardedCheckout:
-    def __init__(self, checkout: Checkout, cache: CachedBoard, shared: list[Authors]) -> None:
-        self.checkout = checkout
+class Clone:
+    """What all checkouts of a repository share, its one lock included."""
+
+    def __init__(self, checkout: Checkout, cache: CachedBoard) -> None:
         self.cache = cache
-        self.board = cache.board
-        self._shared = shared
+        self.conversations = Conversations(checkout, cache.board.stale_after)
+        self.authors: Authors | None = None  # A call that only reads has no need of them.
+
+
+class GuardedCheckout:
+    def __init__(self, checkout: Checkout, clone: Clone) -> None:
+        self.checkout = checkout
+        self.clone = clone
+        self.cache = clone.cache
+        self.board = clone.cache.board
+        self.conversations = clone.conversations
 
     @property
     def authors(self) -> Authors:
-        """One for all checkouts of a repository, since it holds that repository's lock."""
-        if not self._shared:
+        if self.clone.authors is None:
             from taskfence.guards.authors import Authors
 
-            self._shared.append(Authors(self.checkout, self.board))
-        return self._shared[0]
+            self.clone.authors = Authors(self.checkout, self.board, self.conversations)
+        return self.clone.authors
 
     def fence(self, actor: Actor) -> Fence:
+        from taskfence.core.ownership import Fence
+        from taskfence.guards.facts import CheckoutFacts
+
         return Fence(self.board, actor, CheckoutFacts(self, actor))
 
     def denial(self, actor: Actor, violations: list[Violation], here: str = "") -> Denial:
@@ -55,8 +66,7 @@ class GuardedCheckouts:
         self._heeds_uninstall = heeds_uninstall
         self._by_folder: dict[str, GuardedCheckout | None] = {}
         self._by_root: dict[str, GuardedCheckout] = {}
-        self._authors: dict[str, list[Authors]] = {}
-        self._caches: dict[str, CachedBoard | None] = {}
+        self._clones: dict[str, Clone | None] = {}
 
     @property
     def known(self) -> list[GuardedCheckout]:
@@ -79,14 +89,13 @@ class GuardedCheckouts:
         return self._by_folder[folder]
 
     def of(self, checkout: Checkout) -> GuardedCheckout | None:
-        if checkout.common_dir not in self._caches:
+        if checkout.common_dir not in self._clones:
             is_off = self._heeds_uninstall and is_switched_off(checkout)
-            self._caches[checkout.common_dir] = None if is_off else open_board(checkout)
-        cache = self._caches[checkout.common_dir]
-        if cache is None:
+            cache = None if is_off else open_board(checkout)
+            self._clones[checkout.common_dir] = Clone(checkout, cache) if cache else None
+        if (clone := self._clones[checkout.common_dir]) is None:
             return None
-        authors = self._authors.setdefault(checkout.common_dir, [])
-        return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, cache, authors))
+        return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, clone))
 
     def holding(self, path: str) -> GuardedCheckout | None:
         """The checkout of a file. A git directory may lie outside every checkout."""

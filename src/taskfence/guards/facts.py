@@ -67,7 +67,7 @@ class CheckoutFacts(Site):
         return next((root for root in roots if root and os.path.isdir(root)), "")
 
     def residents(self) -> Sequence[Author]:
-        conversations, root = self._guarded.authors.conversations, self._checkout.root
+        conversations, root = self._guarded.conversations, self._checkout.root
         own = [record for record in self._own_records() if root in record.worked_in]
         here = own or [record for record in conversations.live() if root in record.worked_in]
         return [conversations.as_author(record) for record in here]
@@ -75,7 +75,7 @@ class CheckoutFacts(Site):
     def _own_records(self) -> list[Conversation]:
         """The conversation's, then its parent's."""
         ids = dict.fromkeys((self._conversation, self._conversation.partition("/")[0]))
-        return list(filter(None, map(self._guarded.authors.conversations.get, ids)))
+        return list(filter(None, map(self._guarded.conversations.get, ids)))
 
     def _absolute(self, path: str) -> str:
         return f"{self._checkout.root}/{path}"

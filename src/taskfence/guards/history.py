@@ -48,7 +48,7 @@ def _own_among(guarded: GuardedCheckout, call: Call, made: list[str]) -> list[st
 
 
 def _unattributed(guarded: GuardedCheckout, made: list[str]) -> list[str]:
-    known = {each for record in guarded.authors.conversations.listed() for each in record.commits}
+    known = {each for record in guarded.conversations.listed() for each in record.commits}
     return [each for each in made if each not in known]
 
 
@@ -60,7 +60,7 @@ class History:
         self._git = guarded.checkout.git
         self._actor = actor
         self._here = here
-        conversations = guarded.authors.conversations
+        conversations = guarded.conversations
         live = {record.id: conversations.as_author(record) for record in conversations.live()}
         self.makers: dict[str, Author] = {
             commit: live[record.id] for record in conversations.live() for commit in record.commits
@@ -166,7 +166,7 @@ class History:
     def _is_named_integrator(self) -> bool:
         """By `TASKFENCE_OWNER` or by `grant`, and not merely for want of anybody else."""
         session = self._actor.conversation.partition("/")[0]
-        record = self._guarded.authors.conversations.get(session)
+        record = self._guarded.conversations.get(session)
         is_borrowed = record is not None and record.borrows_its_name
         return self._actor.owns(self._guarded.board.integrator) and not is_borrowed
 

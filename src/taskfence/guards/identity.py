@@ -77,7 +77,7 @@ def person(guarded: GuardedCheckout, conversation: str = "") -> str:
 
 
 def _remembered(guarded: GuardedCheckout, conversation: str) -> tuple[str, str]:
-    conversations = guarded.authors.conversations
+    conversations = guarded.conversations
     record = conversations.get(conversation)
     version = storage.signature(f"{guarded.checkout.common_dir}/config")
     if record and record.person and record.person[0] == version:

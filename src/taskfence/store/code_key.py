@@ -71,4 +71,10 @@ def _sources() -> list[str]:
 
 def _stamps(sources: list[str]) -> list[int]:
     """When each file last changed, which no installer can set back."""
-    return [storage.changed_at(f"{_ROOT}/{source}") for source in sources]
+    root = os.open(_ROOT, os.O_RDONLY)
+    try:
+        return [os.stat(source, dir_fd=root).st_ctime_ns for source in sources]
+    except OSError:
+        return []
+    finally:
+        os.close(root)

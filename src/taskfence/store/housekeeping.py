@@ -22,12 +22,12 @@ _LEFTOVERS = ("calls", "looks", "pathspecs", "sources")
 def run_if_due(checkout: Checkout, board: Board, bytes_saved: int = 0) -> None:
     """Once an hour, and sooner when saves have grown by an eighth of their bound."""
     marker = checkout.local(f"housekeeping-{os.getuid()}")
-    last, grown = storage.unseal(storage.read(marker)) or (0, 0)
+    last, grown = storage.recall(marker) or (0, 0)
     is_due = last and (time.time() - last > _EVERY or grown + bytes_saved > MOST_BYTES // 8)
     if is_due or not last:
-        storage.publish(marker, storage.seal((time.time(), 0)))
+        storage.keep(marker, (time.time(), 0))
     elif bytes_saved:
-        storage.publish(marker, storage.seal((last, grown + bytes_saved)))
+        storage.keep(marker, (last, grown + bytes_saved))
     if is_due:
         run(checkout, board)
 

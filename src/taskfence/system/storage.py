@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _PRIME = 0xFFFFFFFFFFFFFFC5
 _SEAL_SIZE = 8
+_PAGE = 4096
 
 
 def digest(data: bytes) -> int:
@@ -26,8 +27,8 @@ def file_name(text: str) -> str:
     return f"={digest(text.encode('utf-8', 'replace')):x}"
 
 
-def seal(value: Any) -> bytes:
-    data = marshal.dumps(value)
+def seal(value: Any, least_size: int = 0) -> bytes:
+    data = marshal.dumps(value).ljust(least_size - _SEAL_SIZE, b"\0")
     return digest(data).to_bytes(_SEAL_SIZE) + data
 
 
@@ -144,6 +145,33 @@ def publish(path: str, data: bytes) -> bool:
     except OSError:
         return False
     return True
+
+
+def keep(path: str, value: Any) -> bool:
+    """`publish` a value that changes at every call, for `recall`.
+
+    A small one is overwritten in place, which costs a tenth of a rename. It fills one page, so
+    that neither a kill nor a full disk can cut the write short.
+    """
+    import fcntl
+
+    data = seal(value, _PAGE)
+    try:
+        with open(path, "r+b", buffering=0) as file:
+            if len(data) == os.fstat(file.fileno()).st_size == _PAGE:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                return file.write(data) == _PAGE
+    except OSError:
+        pass
+    return publish(path, data)
+
+
+def recall(path: str) -> Any:
+    """The value that was kept, or None if it is missing or damaged."""
+    if (value := unseal(read(path))) is None and os.path.exists(path):
+        with Lock(path, shared=True):  # It may have been read in the middle of a write.
+            return unseal(read(path))
+    return value
 
 
 def append(path: str, line: bytes, limit: int) -> bool:

@@ -14,6 +14,7 @@ from taskfence.core.board import Board
 from taskfence.git import objects, working_tree, worktree_contents
 from taskfence.git.checkout import Checkout
 from taskfence.guards.authors import Authors
+from taskfence.store.conversations.records import Conversations
 from taskfence.system import confinement, storage
 
 _DRAFT = ".taskfence-moving"
@@ -35,7 +36,7 @@ def move(
     if not paths or is_busy or confinement.is_read_only(source.root):
         return []
     # While this is held, no other conversation is allowed a write.
-    with Authors(source, board) as authors:
+    with Authors(source, board, Conversations(source, board.stale_after)) as authors:
         sole_work = set(authors.sole_work_of(actor))
         own = [path for path in paths if f"{source.root}/{path}" in sole_work]
         copied = [

@@ -33,9 +33,8 @@ def review(hook: HookCall) -> list[str]:
             finally:
                 calls.end(guarded.checkout, call)
         hook.follow(guarded)
-        if guarded.authors.conversations.cannot_be_written and _may_have_written(hook):
-            cause = f"{guarded.checkout.local('')} cannot be written; is the disk full?"
-            hook.notices.append(Notice(notices.NOT_CHECKED, text=cause))
+        if guarded.conversations.cannot_be_written and _may_have_written(hook):
+            hook.note_unwritable(guarded)
         reports += _conflict_warnings(hook, changed)
     return list(filter(None, reports))
 
@@ -54,7 +53,7 @@ def _open_checkouts(hook: HookCall) -> None:
 def _finish_writes(hook: HookCall, guarded: GuardedCheckout) -> list[str]:
     """Returns the announced paths that the call has changed."""
     conversation = hook.call.conversation
-    record = guarded.authors.conversations.get(conversation)
+    record = guarded.conversations.get(conversation)
     if record is None or hook.call.id not in record.calls:
         return []
     hook.must_be_judged = True

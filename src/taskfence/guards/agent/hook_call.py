@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.clients import START, STOP
+from taskfence.core.notices import NOT_CHECKED, Notice
 from taskfence.guards import identity
 from taskfence.guards.agent import news, turns
 from taskfence.guards.checkouts import GuardedCheckouts
@@ -14,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.clients.payloads import ToolCall
     from taskfence.core.actor import Actor
-    from taskfence.core.notices import Notice
     from taskfence.core.ownership import Violation
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.denials import Denial
@@ -85,6 +85,10 @@ class HookCall:
             if name:
                 presence.beat(guarded.checkout, name, self.call.conversation)
 
+    def note_unwritable(self, guarded: GuardedCheckout) -> None:
+        cause = f"{guarded.checkout.local('')} cannot be written; is the disk full?"
+        self.notices.append(Notice(NOT_CHECKED, text=cause))
+
     def take_notices(self) -> list[str]:
         """All that the conversation has yet to be told, in words."""
         told = []
@@ -106,18 +110,20 @@ class HookCall:
         """Keep what this reply could not show for the next, and keep local files in bounds."""
         for guarded in self.checkouts.repositories:
             if self.call.conversation and (unshown := self._own_notices(guarded)):
-                with guarded.authors.conversations as conversations:
+                with guarded.conversations as conversations:
                     for notice in unshown:
                         conversations.post(self.call.conversation, notice)
-            saved = guarded.authors.saver.saves.bytes_added
+            authors = guarded.clone.authors
+            saved = authors.saver.saves.bytes_added if authors else 0
             if saved or self.call.event in (START, STOP):
                 from taskfence.store import housekeeping
 
                 housekeeping.run_if_due(guarded.checkout, guarded.board, saved)
 
     def _own_notices(self, guarded: GuardedCheckout) -> list[Notice]:
-        saver = guarded.authors.saver
-        found, self.notices, saver.failures = self.notices + saver.failures, [], []
+        found, self.notices = self.notices, []
+        if authors := guarded.clone.authors:
+            found, authors.saver.failures = found + authors.saver.failures, []
         return found
 
     def _ask_git(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
@@ -129,7 +135,7 @@ class HookCall:
         checkout, conversation = guarded.checkout, self.call.conversation
         if checkout.common_dir in self.new_names:
             presence.bind(checkout, conversation, name)
-            with guarded.authors.conversations as conversations:
+            with guarded.conversations as conversations:
                 conversations.edit(conversation).name = name
             return
         bound = presence.binding(checkout, conversation)

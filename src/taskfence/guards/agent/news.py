@@ -24,7 +24,7 @@ _LAPSE = "lapse: "
 def collect(
     guarded: GuardedCheckout, conversation: str, is_integrator: Callable[[], bool]
 ) -> list[Notice]:
-    conversations = guarded.authors.conversations
+    conversations = guarded.conversations
     me = conversations.get(conversation)
     if me is None or not (me.inbox or _untold(guarded, me) or _trunk_has_moved(guarded, me)):
         return []
@@ -43,7 +43,7 @@ def collect(
 def check_installation(guarded: GuardedCheckout, conversation: str) -> None:
     """Tell it once of each lapse, and again if that is mended and comes back."""
     found = {f"{_LAPSE}{each.kind} {each.subject}": each for each in lapses(guarded.checkout)}
-    with guarded.authors.conversations as conversations:
+    with guarded.conversations as conversations:
         me = conversations.edit(conversation)
         for key in found.keys() - me.told:
             conversations.post(conversation, found[key])

@@ -184,7 +184,7 @@ class RewritingGuard:
             self._history.protect_from_drop(old, holders, is_current)
 
     def _protect_turns(self, target: str) -> None:
-        conversations, root = self._guarded.authors.conversations, self._guarded.checkout.root
+        conversations, root = self._guarded.conversations, self._guarded.checkout.root
         for record in conversations.listed():
             other = conversations.as_author(record)
             is_at_work = root in record.this_turn and other.state == WORKING

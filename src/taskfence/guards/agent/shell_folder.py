@@ -28,7 +28,7 @@ def follow(hook: HookCall) -> None:
 
 def _follow_in(workspace: GuardedCheckout, hook: HookCall) -> None:
     call = hook.call
-    conversations = workspace.authors.conversations
+    conversations = workspace.conversations
     record = conversations.get(call.conversation)
     stood = stands = record.shell_in if record else ""
     if call.is_where_its_shell_is and call.is_shell and stood == _ASTRAY:

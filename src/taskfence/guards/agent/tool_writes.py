@@ -81,7 +81,7 @@ def gather(
 def open_call(
     hook: HookCall, guarded: GuardedCheckout, paths: Collection[str] = (), waits: bool = False
 ) -> None:
-    with guarded.authors.conversations as conversations:
+    with guarded.conversations as conversations:
         calls = conversations.edit(hook.call.conversation).calls
         earlier = calls[hook.call.id][1] if hook.call.id in calls else ()
         written = tuple(dict.fromkeys((*earlier, *paths)))
@@ -106,5 +106,5 @@ def stay_integrator(hook: HookCall, guarded: GuardedCheckout) -> None:
     if actor.is_integrator and actor.name != integrator and actor.conversation:
         holder = actor.conversation if actor.name else session_of(actor.conversation)
         presence.bind(guarded.checkout, holder, integrator)
-        with guarded.authors.conversations as conversations:
+        with guarded.conversations as conversations:
             conversations.edit(holder).borrows_its_name = True

@@ -28,8 +28,7 @@ _PROMPT_KEPT = 200
 def follow(hook: HookCall, guarded: GuardedCheckout) -> None:
     """Bring the conversation's record in this repository up to date."""
     call = hook.call
-    with guarded.authors as authors:
-        conversations = authors.conversations
+    with guarded.conversations as conversations:
         if call.event == END and not conversations.get(call.conversation):
             return
         me, now = conversations.edit(call.conversation), time.time()
@@ -40,15 +39,17 @@ def follow(hook: HookCall, guarded: GuardedCheckout) -> None:
         me.last_seen, me.has_ended, me.successor = now, False, ""
         _locate(hook, guarded, me)
         try:
-            _settle_open_calls(hook, authors, me)
-            _check_own_files(authors, me)
+            if me.calls:
+                with guarded.authors as authors:
+                    _settle_open_calls(hook, authors, me)
+            _check_own_files(guarded, me)
         except TaskfenceError as error:
             conversations.post(me.id, Notice(notices.NOT_CHECKED, text=error.cause))
         _turn(hook, conversations, me)
 
 
 def _begin(hook: HookCall, guarded: GuardedCheckout, me: Conversation) -> None:
-    call, conversations, home = hook.call, guarded.authors.conversations, hook.home
+    call, conversations, home = hook.call, guarded.conversations, hook.home
     is_new = not me.first_seen
     me.first_seen = me.first_seen or time.time()
     me.client, me.process = call.client, processes.caller()
@@ -95,7 +96,7 @@ def _predecessor(
 
 
 def _succeed(guarded: GuardedCheckout, former: Conversation, me: Conversation) -> None:
-    conversations = guarded.authors.conversations
+    conversations = guarded.conversations
     former = conversations.edit(former.id)
     former.has_ended, former.successor = True, me.id
     _inherit(former, me)
@@ -145,11 +146,12 @@ def _settle_open_calls(hook: HookCall, authors: Authors, me: Conversation) -> No
             calls.end(authors.checkout, unfinished)
 
 
-def _check_own_files(authors: Authors, me: Conversation) -> None:
+def _check_own_files(guarded: GuardedCheckout, me: Conversation) -> None:
     """A `stat` of each sees the writers that no hook can."""
-    changed = [path for path, seen in me.files.items() if storage.signature(path) != seen]
-    authors.catch_up(changed)
-    authors.reindex(me, changed)
+    if changed := [path for path, seen in me.files.items() if storage.signature(path) != seen]:
+        with guarded.authors as authors:
+            authors.catch_up(changed)
+            authors.reindex(me, changed)
 
 
 def _turn(hook: HookCall, conversations: Conversations, me: Conversation) -> None:

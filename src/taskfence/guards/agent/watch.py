@@ -47,6 +47,8 @@ def announce(hook: HookCall, effects: Effects) -> None:
         if calls.begin(guarded.checkout, call):
             for each in (each for each in watched if each in here):
                 _look_before(each, calls.baseline_of(guarded.checkout, call, each.checkout.root))
+        elif watched and not guarded.conversations.cannot_be_written:  # That is said afterwards.
+            hook.note_unwritable(guarded)
 
 
 def save_uncommitted(guarded: GuardedCheckout, names: Iterable[str] | None) -> None:

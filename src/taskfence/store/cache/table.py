@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _FILE = "snapshot"
 _NUMBER = 4
 _SLOT = 2 * _NUMBER
-_KEYS_PER_BUCKET = 8
+_KEYS_PER_BUCKET = 2
 
 
 class Damaged(Exception):

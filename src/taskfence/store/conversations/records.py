@@ -98,8 +98,8 @@ class Conversations:
 
     def in_file(self, name: str) -> Conversation | None:
         if name not in self._loaded:
-            data = storage.read(self._file(CURRENT, name)) or storage.read(self._file(PAST, name))
-            fields = storage.unseal(data)
+            current, past = self._file(CURRENT, name), self._file(PAST, name)
+            fields = storage.recall(current) or storage.recall(past)
             self._loaded[name] = Conversation(**fields) if fields else None
         return self._loaded[name]
 
@@ -168,7 +168,7 @@ class Conversations:
         record = self._loaded[name]
         assert record is not None
         folder, other = (PAST, CURRENT) if record.has_ended else (CURRENT, PAST)
-        is_stored = storage.publish(self._file(folder, name), storage.seal(vars(record)))
+        is_stored = storage.keep(self._file(folder, name), vars(record))
         if is_stored and os.path.exists(self._file(other, name)):
             storage.remove(self._file(other, name))
         return is_stored

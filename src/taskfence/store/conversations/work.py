@@ -49,12 +49,12 @@ class Work(Value):
 
 
 def load(checkout: Checkout, path: str) -> Work | None:
-    fields = storage.unseal(storage.read(_file(checkout, path)))
+    fields = storage.recall(_file(checkout, path))
     return Work(**fields) if fields and fields["path"] == path else None
 
 
 def store(checkout: Checkout, work: Work) -> None:
-    storage.publish(_file(checkout, work.path), storage.seal(vars(work)))
+    storage.keep(_file(checkout, work.path), vars(work))
 
 
 def file_name(path: str) -> str:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import stat
 import time
-from _blake2 import blake2b  # `hashlib` would load OpenSSL.
 from _json import encode_basestring_ascii
 
 from taskfence.system import storage
@@ -33,6 +32,8 @@ class NotSaved(Exception):
 
 
 def name_of(content: bytes) -> str:
+    from _blake2 import blake2b  # `hashlib` would load OpenSSL.
+
     return blake2b(content, digest_size=16).hexdigest()
 
 
