@@ -6,10 +6,14 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 from conversations import Conversation, is_denial, later, offered, script
 from racing import git_wrapper
 from support import Agent, Repo, claim_flags
+
+from taskfence.guards.agent import turns
+from taskfence.guards.authors import Authors
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
 HELD, DESTROYS = "[held_by_other]", "[destroys_foreign_work]"
@@ -127,6 +131,18 @@ def test_a_declined_call_holds_nothing_once_its_conversation_goes_on(one, two):
         assert HELD in two.write_denial(API)
         go_on()
         assert two.may_run(f"rm {API}")
+
+
+def test_unanswered_calls_lapse_once_each_and_do_not_pile_up(plain, one, monkeypatch):
+    monkeypatch.setattr(turns, "MOST_SIDE_BY_SIDE", 5)
+    with mock.patch.object(Authors, "lapse", autospec=True, side_effect=Authors.lapse) as lapse:
+        for n in range(12):
+            assert one.before(f"touch file{n}", f"call{n}") == ""
+    assert sum(not call.kwargs["for_good"] for call in lapse.call_args_list) == 11
+    assert len(lapse.call_args.args[0].conversations.get("one").calls) == 6
+    plain.write({"file7": "it ran after all\n"})
+    assert one.after("touch file7", "call7") == ""
+    assert [each["path"] for each in plain.json("saves")["saves"] if each["author"]] == ["file7"]
 
 
 def test_names_and_subagents(plain, one):
@@ -280,8 +296,10 @@ def test_holds_can_be_turned_off_and_damage_locks_nobody_out(plain, one, two):
 
 
 def test_recording_an_author_makes_no_event_and_later_writes_start_no_git(plain, one, tmp_path):
-    one.edit(API)
     one.env = git_wrapper(tmp_path / "bin", f'echo "$@" >> {tmp_path}/calls; exec "$GIT" "$@"')
-    assert one.edit(API) == one.write(API) == ""
+    one.edit(API)
+    os.remove(tmp_path / "calls")  # The first write asks whether the path is ignored.
+    assert one.edit(API) == one.write(API) == one.run(f"echo more >> {API}") == ""
     assert not os.path.exists(tmp_path / "calls")
+    assert len(plain.json("saves", API)["saves"]) == 4
     assert plain.json("log")["events"] == []

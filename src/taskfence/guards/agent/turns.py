@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from taskfence.store.conversations.records import Conversation, Conversations
 
 _PROMPT_KEPT = 200
+MOST_SIDE_BY_SIDE = 200  # No client runs more calls at once, so any older one never ran.
 
 
 def follow(hook: HookCall, guarded: GuardedCheckout) -> None:
@@ -129,14 +130,17 @@ def _settle_open_calls(hook: HookCall, authors: Authors, me: Conversation) -> No
     """A call that was allowed and never ran holds nothing once its conversation goes on."""
     if hook.call.event == AFTER:
         return
-    for call_id, (began, paths, _, is_shell) in list(me.calls.items()):
+    now, last_time = time.time(), me.went_on_at
+    me.went_on_at = now
+    for newer, (call_id, (began, paths, _, is_shell)) in enumerate(list(me.calls.items())[::-1]):
         if call_id == hook.call.id:
             continue
         may_still_end = is_shell or not me.has_old_settings
-        is_over = hook.call.event != BEFORE or time.time() - began > LONGEST_CALL
-        if may_still_end and not is_over:
-            authors.lapse(me.id, paths, for_good=False)
-            me.calls[call_id] = (began, paths, False, is_shell)
+        is_over = hook.call.event != BEFORE or now - began > LONGEST_CALL
+        if may_still_end and not is_over and newer < MOST_SIDE_BY_SIDE:
+            if began >= last_time:  # An older one has lapsed already.
+                authors.lapse(me.id, paths, for_good=False)
+                me.calls[call_id] = (began, paths, False, is_shell)
             continue
         from taskfence.store.conversations import calls
 

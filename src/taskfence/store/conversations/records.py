@@ -41,6 +41,7 @@ class Conversation(Value):
     prompt: str = ""
     first_seen: float = 0
     last_seen: float = 0
+    went_on_at: float = 0  # Calls that were open by then hold nothing any more.
     has_stopped: bool = False
     has_ended: bool = False
     successor: str = ""
