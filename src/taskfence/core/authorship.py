@@ -110,7 +110,7 @@ def holder(act: str, actor: Actor, authors: Sequence[Author], hold_for: float) -
 
 def own_among(actor: Actor, authors: Iterable[Author]) -> list[Author]:
     """The authors whose work the actor may finish: itself, and its parent."""
-    written = (author for author in authors if not author.is_pending)
+    written = (author for author in authors if not author.is_pending and author.state != ENDED)
     return [author for author in written if kinship(actor, author) in (SELF, PARENT)]
 
 

@@ -1,0 +1,200 @@
+"""The rules of authorship, against a model that states them as the manual does."""
+
+import itertools
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taskfence.core import acts, authorship
+from taskfence.core.actor import Actor
+from taskfence.core.authorship import ENDED, IDLE, WORKING, Author
+from taskfence.core.board import Board
+from taskfence.core.compiling import compile_board
+from taskfence.core.contracts import Project
+from taskfence.core.ownership import Fence, Site
+from taskfence.core.records import no_records
+
+HOLD_FOR = 60
+HELD, DESTROYS, ELSEWHERE = "held_by_other", "destroys_foreign_work", "wrong_worktree"
+# A subagent goes by its parent's name.
+NAMES = {"a": "", "a/x": "", "a/y": "", "b": "", "c": "ana", "c/x": "ana", "c/y": "ana", "d": "ana"}
+# By act: while the author is working and wrote it within `hold_for`, and otherwise.
+TABLE = {
+    acts.EDIT: (HELD, None),
+    acts.TAKE: (HELD, None),
+    acts.REPLACE: (HELD, HELD),
+    acts.REMOVE: (HELD, HELD),
+    acts.DISCARD: (DESTROYS, DESTROYS),
+    acts.ABORT: (DESTROYS, DESTROYS),
+    acts.STAGE: (HELD, HELD),
+    acts.COMMIT: (HELD, HELD),
+}
+
+
+def author(conversation, **facts):
+    return Author(conversation, NAMES[conversation], **facts)
+
+
+conversations = st.sampled_from(sorted(NAMES))
+any_act = st.sampled_from(sorted(TABLE))
+one_author = st.builds(
+    author,
+    conversations,
+    state=st.sampled_from([WORKING, IDLE, ENDED]),
+    wrote_ago=st.sampled_from([0, HOLD_FOR - 1, HOLD_FOR, 3600]),
+    is_waiting=st.booleans(),
+)
+some_authors = st.lists(one_author, max_size=3, unique_by=lambda each: each.conversation)
+
+
+def board(**project):
+    table = compile_board(Project("lead", **project), {}, no_records())
+    return Board(table.get)
+
+
+BOARD = board()
+
+
+def verdict(me, act, authors=(), rules=BOARD, is_integrator=False, **site_facts):
+    site = Site()
+    site.authors = lambda paths, verified=False: dict.fromkeys(paths, authors) if authors else {}
+    vars(site).update(site_facts)
+    actor = Actor(NAMES.get(me, "pat"), is_integrator, bool(me), me)
+    return next(iter(Fence(rules, actor, site).verdict_on(act, ["file"])), None)
+
+
+def reason(*args, **facts):
+    violation = verdict(*args, **facts)
+    return violation.reason if violation else None
+
+
+def is_parent(parent, child):
+    return child.startswith(f"{parent}/")
+
+
+def are_one(first, second):
+    return first == second or (first[0] != second[0] and NAMES[first] == NAMES[second] != "")
+
+
+def is_fresh(each):
+    return each.state == WORKING and each.wrote_ago < HOLD_FOR and not each.is_waiting
+
+
+def modelled(me, act, authors):
+    live = [each for each in authors if each.state != ENDED]
+    own = [e for e in live if are_one(me, e.conversation) or is_parent(e.conversation, me)]
+    if own and act in (acts.STAGE, acts.COMMIT):
+        return None
+    for each in live:
+        if is_parent(each.conversation, me) and act in (acts.DISCARD, acts.ABORT):
+            return DESTROYS
+        if each in own or (is_parent(me, each.conversation) and each.state != WORKING):
+            continue
+        if refusal := TABLE[act][not is_fresh(each)]:
+            return refusal
+    return None
+
+
+@pytest.mark.parametrize("silent_for", [0, 299, 300, 7199, 7200])
+def test_states(silent_for):
+    for is_over, has_stopped, in_flight in itertools.product([False, True], repeat=3):
+        facts = {"is_over": is_over, "has_stopped": has_stopped, "in_flight": in_flight}
+        state = authorship.state_of(silent_for, stale_after=7200, **facts)
+        is_in_turn = (silent_for < 300 or in_flight) and not has_stopped
+        expected = ENDED if is_over or silent_for >= 7200 else WORKING if is_in_turn else IDLE
+        assert state == expected, facts
+
+
+def test_kinship():
+    for mine, theirs in itertools.product(NAMES, repeat=2):
+        expected = authorship.SELF if are_one(mine, theirs) else authorship.OTHER
+        if is_parent(theirs, mine) or is_parent(mine, theirs):
+            expected = authorship.PARENT if is_parent(theirs, mine) else authorship.SUBAGENT
+        assert authorship.kinship(author(mine), author(theirs)) == expected, (mine, theirs)
+
+
+@settings(max_examples=400)
+@given(conversations, any_act, some_authors, st.booleans())
+def test_the_table_applies_to_the_integrator_too(me, act, authors, is_integrator):
+    assert reason(me, act, authors, is_integrator=is_integrator) == modelled(me, act, authors)
+
+
+@settings(max_examples=200)
+@given(conversations, any_act, some_authors)
+def test_every_denial_has_a_way_out_and_prints_wait_only_where_take_is_refused(me, act, authors):
+    if violation := verdict(me, act, authors):
+        assert violation.yields_to_take
+        assert violation.must_wait == bool(verdict(me, acts.TAKE, authors))
+        later = [each.replace(wrote_ago=each.wrote_ago + HOLD_FOR) for each in authors]
+        assert not verdict(me, acts.TAKE, later)
+        assert not verdict(me, act, [author(me, wrote_ago=0)])
+
+
+@given(any_act, some_authors)
+def test_people_and_projects_without_holds_are_never_refused(act, authors):
+    assert not verdict("", act, authors)
+    assert not verdict("b", act, authors, board(holds=False))
+
+
+@given(conversations, some_authors)
+def test_an_author_may_always_put_back_what_its_authors_left(me, others):
+    assert not verdict(me, acts.PUT_BACK, [author(me), *others])
+
+
+def test_a_write_that_is_about_to_happen_holds_only_for_a_while_and_stops_no_commit():
+    for act, (refusal, _) in TABLE.items():
+        expected = None if act in (acts.STAGE, acts.COMMIT) else refusal
+        assert reason("a", act, [author("b", is_pending=True, wrote_ago=0)]) == expected
+        assert not verdict("a", act, [author("b", is_pending=True, wrote_ago=HOLD_FOR)])
+
+
+@given(conversations, st.lists(one_author, max_size=3), st.booleans(), st.booleans())
+def test_a_worktree_belongs_to_those_who_work_in_it(me, residents, stands_here, was_taken):
+    found = reason(
+        me,
+        acts.EDIT,
+        worktree="tree",
+        residents=lambda: residents,
+        stands_here=lambda: stands_here,
+        was_taken=lambda _path: was_taken,
+    )
+    is_kept_out = modelled(me, acts.COMMIT, residents) and not (stands_here or was_taken)
+    assert found == (ELSEWHERE if is_kept_out else None)
+
+
+@pytest.mark.parametrize("act", [acts.EDIT, acts.REPLACE, acts.REMOVE, acts.DISCARD])
+def test_one_started_in_a_worktree_writes_the_main_checkout_only_after_take(act):
+    facts = {"started_in": lambda: "/tree"}
+    assert reason("a", act, **facts) == ELSEWHERE
+    assert not verdict("a", acts.TAKE, **facts)
+    assert not verdict("a", act, was_taken=lambda _path: True, **facts)
+
+
+def test_why_a_file_changed():
+    names = ["is_gone_or_clean", "is_committed", "was_committed_over", "keeps_every_line"]
+    for values in itertools.product([False, True], repeat=len(names)):
+        for own, others in itertools.product([False, True], ["none", "git", "script"]):
+            facts = dict(zip(names, values, strict=True))
+            is_reverted, is_committed, was_committed_over, keeps_every_line = values
+            cause = authorship.account_for_change(
+                own_call_ran=own,
+                others_call_ran=others != "none",
+                others_script_ran=others == "script",
+                **facts,
+            )
+            # A commit on top of another's script does not show that the work is in that commit.
+            is_in_git = is_committed or (
+                was_committed_over and (others != "script" or keeps_every_line)
+            )
+            is_intact = keeps_every_line and not is_reverted
+            if is_in_git:
+                expected = authorship.COMMITTED
+            elif others == "none":
+                unexplained = authorship.LOST if is_reverted else authorship.BY_ITS_PERSON
+                expected = authorship.OWN_CALL if own else unexplained
+            elif is_intact:
+                expected = authorship.OWN_CALL if own else authorship.ADDED_TO
+            else:
+                expected = authorship.LOST
+            assert cause == expected, (facts, own, others)
