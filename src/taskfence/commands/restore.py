@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,7 +24,10 @@ from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
 from taskfence.store.saves import catalog, copies
 from taskfence.store.saves.catalog import Save
+from taskfence.system import storage
 from taskfence.tasks.context import Context
+
+_DRAFT, _LONGEST_WRITE = ".taskfence-restore-", 60
 
 
 def restore(
@@ -124,6 +128,8 @@ class _Plan:
         for guarded, paths in inside.items():
             self._save_present_versions(guarded, list(paths.values()))
         self._require_nothing_at_stake()
+        for folder in set(map(os.path.dirname, self.files)):
+            _remove_abandoned_drafts(folder)
         for file, save in self.files.items():
             _write(file, contents[file], save.version[1])
         for guarded, paths in inside.items() if context.actor.conversation else ():
@@ -223,11 +229,18 @@ def _version_in(file: str) -> tuple[str, int, int] | None:
     return None
 
 
+def _remove_abandoned_drafts(folder: str) -> None:
+    """A restore that was killed leaves one, which somebody might commit."""
+    for draft in (f"{folder}/{n}" for n in storage.names_in(folder) if n.startswith(_DRAFT)):
+        if time.time() - storage.changed_at(draft) / 1e9 > _LONGEST_WRITE:
+            storage.remove(draft)
+
+
 def _write(file: str, content: bytes, mode: int) -> None:
     """Beside it first, so that a kill or a full disk leaves the file as it was."""
     folder = os.path.dirname(file)
     os.makedirs(folder, exist_ok=True)
-    draft = f"{folder}/.taskfence-restore-{os.urandom(6).hex()}"
+    draft = f"{folder}/{_DRAFT}{os.urandom(6).hex()}"
     try:
         if stat.S_ISLNK(mode):
             os.symlink(content, draft)
