@@ -108,6 +108,9 @@ class Client:
     # These follow conversations and authors, and the tools whose writes cannot be read.
     tracking_hooks: tuple[tuple[str, str], ...] = ()
     trust: str  # What its user must do before it runs them.
+    asks_for_approval = False  # Of each hook, and again if it changes.
+    # Its model reads notices before a call, so the hook after one that only reads may be skipped.
+    hears_before_a_call = False
     start_folder = "."  # As a shell word: where a hook's search for the launcher begins.
     uses_any_shell = False  # It may hand a hook's command to the user's shell, fish included.
 

@@ -48,7 +48,7 @@ class Codex(Client):
         ("Interrupt", ""),
     )
     trust = "trust this project, then approve each hook with /hooks, or it skips them silently"
-    uses_any_shell = True
+    asks_for_approval = hears_before_a_call = uses_any_shell = True
 
     def conversation_in(self, environ: Mapping[str, str]) -> str:
         ids = (environ.get(self.session_variable), environ.get(_THREAD_VARIABLE))

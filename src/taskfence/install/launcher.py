@@ -51,8 +51,9 @@ def shim(hook: str, guarded: Iterable[str], sequel: str = "") -> bytes:
 
 
 @cache
-def client_command(client: Client) -> str:
-    script = _render("client-command", client=client.name, start=client.start_folder)
+def client_command(client: Client, may_be_skipped: bool = False) -> str:
+    moment = " after" if may_be_skipped else ""
+    script = _render("client-command", client=client.name, moment=moment, start=client.start_folder)
     lines = (line.strip() for line in script.splitlines())
     joined = " ".join(line for line in lines if not line.startswith("#"))
     return f"exec sh -c {shlex.quote(joined)}" if client.uses_any_shell else joined

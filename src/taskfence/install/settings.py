@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from taskfence.clients import Client
+from taskfence.clients import AFTER, Client
 from taskfence.errors import TaskfenceError
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.install import files, json_text, launcher
@@ -30,8 +30,7 @@ class Settings:
         self.hooks: dict[str, list[Any]] = self.values.get("hooks") or {}
         if not isinstance(self.hooks, dict):
             raise self._unusable('"hooks" is not an object')
-        self._wanted = self._entries(client.guard_hooks + client.tracking_hooks)
-        for event in self._wanted:
+        for event, _ in client.guard_hooks + client.tracking_hooks:
             if not isinstance(self.hooks.get(event, []), list):
                 raise self._unusable(f'"hooks.{event}" is not a list')
 
@@ -52,19 +51,16 @@ class Settings:
 
     def missing_events(self, hooks: Iterable[tuple[str, str]]) -> list[str]:
         """Those whose entry is absent, or is not as this taskfence writes it."""
-        return [
-            event
-            for event, entries in self._entries(hooks).items()
-            if any(entry not in self.hooks.get(event, []) for entry in entries)
-        ]
+        return list(dict.fromkeys(hook[0] for hook in hooks if not self._present(*hook)))
 
     def with_ours(self) -> bytes:
         """Entries that are right stay in their places, by which a client may have approved them."""
         client = self.client
         if self.data and not self.missing_events(client.guard_hooks + client.tracking_hooks):
             return self.data
-        hooks = self._hooks_without_ours(keeping=self._wanted)
-        for event, entries in self._wanted.items():
+        wanted = self._entries(client.guard_hooks + client.tracking_hooks)
+        hooks = self._hooks_without_ours(keeping=wanted)
+        for event, entries in wanted.items():
             present = hooks.get(event, [])
             hooks[event] = present + [entry for entry in entries if entry not in present]
         keys = {key: value for key, value in client.settings_keys.items() if key not in self.values}
@@ -82,9 +78,20 @@ class Settings:
     def _entries(self, hooks: Iterable[tuple[str, str]]) -> dict[str, list[Json]]:
         entries: dict[str, list[Json]] = {}
         for event, matcher in hooks:
-            entry = self.client.entry(event, matcher, launcher.client_command(self.client))
-            entries.setdefault(event, []).append(entry)
+            approved = self._present(event, matcher) if self.client.asks_for_approval else []
+            entries.setdefault(event, []).append((approved or self._forms(event, matcher))[0])
         return entries
+
+    def _present(self, event: str, matcher: str) -> list[Json]:
+        entries = self.hooks.get(event, [])
+        return [form for form in self._forms(event, matcher) if form in entries]
+
+    def _forms(self, event: str, matcher: str) -> list[Json]:
+        """The entries that serve, best first."""
+        client = self.client
+        may_skip = client.hears_before_a_call and client.events[event] == AFTER
+        commands = (launcher.client_command(client, skips) for skips in (may_skip, False))
+        return [client.entry(event, matcher, command) for command in commands]
 
     def _hooks_without_ours(self, keeping: dict[str, list[Json]]) -> dict[str, list[Any]]:
         hooks = {}

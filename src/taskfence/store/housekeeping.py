@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from taskfence.store.conversations import records, work
+from taskfence.store.conversations import marks, records, work
 from taskfence.store.saves.copies import MOST_BYTES
 from taskfence.system import storage
 
@@ -43,8 +43,9 @@ def run(checkout: Checkout, board: Board) -> None:
     oldest = time.time() - max(_RECORDS_KEPT_FOR, board.stale_after)
     kept = {storage.file_name(record.id) for record in conversations.listed()}
     kept |= {work.file_name(path) for record in live for path in record.files}
-    beats = (f"beats/{owner}" for owner in storage.names_in(checkout.local("beats")))
-    for folder in (f"conversations.{records.PAST}", work.FOLDER, *_LEFTOVERS, *beats):
+    tops = ("beats", marks.FOLDER)
+    nested = (f"{top}/{name}" for top in tops for name in storage.names_in(checkout.local(top)))
+    for folder in (f"conversations.{records.PAST}", work.FOLDER, *_LEFTOVERS, *nested):
         _remove_older(checkout.local(folder), oldest, kept)
     kept.update(storage.names_in(checkout.local(f"conversations.{records.PAST}")))
     _remove_older(checkout.local("conversations"), oldest, kept)
@@ -60,7 +61,4 @@ def _remove_older(folder: str, oldest: float, kept: set[str]) -> None:
     for name in set(storage.names_in(folder)) - kept:
         if storage.changed_at(f"{folder}/{name}") / 1e9 < oldest:
             storage.remove(f"{folder}/{name}")
-    try:
-        os.rmdir(folder)
-    except OSError:
-        pass
+    storage.remove_folder(folder)

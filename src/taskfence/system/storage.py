@@ -191,6 +191,14 @@ def remove(path: str) -> None:
         pass
 
 
+def remove_folder(path: str) -> None:
+    """If it is empty."""
+    try:
+        os.rmdir(path)
+    except OSError:
+        pass
+
+
 class Lock:
     """An advisory lock that ends with its process, however that dies.
 

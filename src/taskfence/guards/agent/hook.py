@@ -5,12 +5,13 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
 import sys
 
-from taskfence.clients import AFTER, BEFORE, CLIENTS, PROMPT, START, sender_of
+from taskfence.clients import AFTER, BEFORE, CLIENTS, END, PROMPT, START, STOP, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import paragraphs, printable_lines
 from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
+from taskfence.store.conversations import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,12 +68,15 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
         told = _handle(hook, brief)
     except (Exception, _Overdue) as error:  # A crash would let the write through.
         if hook and not hook.must_be_judged and not isinstance(error, Refused):
+            _update_marks(hook.call, needs_after=True)
             return {}
         if hook is None or hook.call.event == BEFORE:
             notices = _notices(hook) if hook and isinstance(error, Refused) else []
             reason = printable_lines(paragraphs(*notices, f"taskfence: {_why_denied(error)}"))
             return named.denial(reason) | sender.denial(reason)
         told = [f"taskfence: could not check what your command changed: {_cause(error)}"]
+    # A client that borrows these hooks may show notices only after a call.
+    _update_marks(hook.call, hook.has_opened_a_call or hook.must_be_judged or sender is not named)
     # `wait` would sit out its time for a notice that came with the reply before it.
     if hook.call.shows_context and not hook.waits:
         told += _notices(hook)
@@ -102,6 +106,15 @@ def _handle(hook: HookCall, brief: Brief) -> list[str]:
             hook.check_in(writes=False)
             return [brief(call.cwd, call.conversation)]
     return []
+
+
+def _update_marks(call: ToolCall, needs_after: bool) -> None:
+    if call.event == BEFORE:
+        marks.before(call.conversation, call.id, needs_after)
+    elif call.event == AFTER:
+        marks.after(call.conversation, call.id)
+    elif call.event in (PROMPT, STOP, END):
+        marks.between_turns(call.conversation)
 
 
 def _notices(hook: HookCall) -> list[str]:

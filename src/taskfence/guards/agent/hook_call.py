@@ -27,6 +27,7 @@ class HookCall:
         self.checkouts = GuardedCheckouts(heeds_uninstall=True)
         # While this holds, a failure to judge must not pass in silence. Reading always passes.
         self.must_be_judged = False
+        self.has_opened_a_call = False
         self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.
         self.notices: list[Notice] = []  # For this reply alone.
         self.blamed: set[str] = set()

@@ -81,6 +81,7 @@ def gather(
 def open_call(
     hook: HookCall, guarded: GuardedCheckout, paths: Collection[str] = (), waits: bool = False
 ) -> None:
+    hook.has_opened_a_call = True
     with guarded.conversations as conversations:
         calls = conversations.edit(hook.call.conversation).calls
         earlier = calls[hook.call.id][1] if hook.call.id in calls else ()

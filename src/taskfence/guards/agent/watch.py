@@ -44,6 +44,7 @@ def announce(hook: HookCall, effects: Effects) -> None:
         call.watched = [each.checkout.root for each in watched if each in here]
         if hook.call.conversation:
             open_call(hook, guarded, waits=hook.waits)
+        hook.has_opened_a_call = True
         if calls.begin(guarded.checkout, call):
             for each in (each for each in watched if each in here):
                 _look_before(each, calls.baseline_of(guarded.checkout, call, each.checkout.root))
