@@ -63,6 +63,11 @@ MANAGERS = [
 ]
 
 
+def hider(repo):
+    hooks = hook_runners.before_a_commit(require_checkout(str(repo.path)))
+    return hook_runners.that_hides_edits(hooks)
+
+
 def is_recent(version):
     return config.is_at_least(version, hook_files.FIRST_WITH_CONFIGURED_HOOKS)
 
@@ -127,7 +132,7 @@ def test_both_run_or_everybody_is_told(repo, gits, manager, first, age):
         assert not is_displaced or (age == "old" and name in ("husky", "lefthook"))
         assert_both_run(repo)
     repo.tf("doctor")
-    runner = hook_runners.that_hides_edits(require_checkout(str(repo.path)))
+    runner = hider(repo)
     assert runner == ("lint-staged" if name == "husky" else name)
     assert repo.json("uninstall")["warnings"] == []
     (repo.path / ".git/theirs-ran").unlink()
@@ -191,6 +196,6 @@ def test_a_person_hears_of_displaced_hooks_at_a_commit_and_on_the_board(repo, gi
 )
 def test_a_runner_is_found_wherever_git_would_run_it(repo, key, value):
     script(repo.path / ".githooks/pre-commit", "prek run")
-    assert hook_runners.that_hides_edits(checkout := require_checkout(str(repo.path))) == ""
+    assert hider(repo) == ""
     repo.git("config", key, value)
-    assert hook_runners.that_hides_edits(checkout) == "prek"
+    assert hider(repo) == "prek"

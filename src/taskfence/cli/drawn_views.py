@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from rich.text import Text
 from rich.tree import Tree
 
-from taskfence.cli.plain_views import incident, owner
+from taskfence.cli.plain_views import incident, owner, who_acted
 from taskfence.commands.status import ENDED, next_steps
 from taskfence.commands.who import Node
 from taskfence.core.authorship import WORKING, Author
@@ -283,7 +283,7 @@ def _arrangements(facts: Facts) -> Iterator[str]:
 
 
 def _refusal(event: Facts) -> str:
-    return f"{_age(event['at'])} ago, {event.get('actor') or 'unknown'} {incident(event)}"
+    return f"{_age(event['at'])} ago, {who_acted(event)} {incident(event)}"
 
 
 def _age(moment: float) -> str:

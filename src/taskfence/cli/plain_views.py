@@ -29,7 +29,11 @@ _IN_PROPERTIES = _IN_MESSAGES | str.maketrans({":": "%3A", ",": "%2C"})
 def log_line(event: dict[str, Any]) -> str:
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event["at"]))
     what = incident(event) if event["action"] in _INCIDENTS else _deed(event)
-    return printable(f"{when}  {event.get('actor') or 'unknown'}  {what}")
+    return printable(f"{when}  {who_acted(event)}  {what}")
+
+
+def who_acted(event: dict[str, Any]) -> str:
+    return str(event.get("actor") or event.get("label") or "unknown")
 
 
 def incident(event: dict[str, Any]) -> str:

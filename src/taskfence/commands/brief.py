@@ -148,8 +148,10 @@ def _lost_tasks(state: State, actor: Actor) -> list[str]:
 
 def _rules(state: State, actor: Actor) -> list[str]:
     project, skill = state.project, state.board.read_only_skill(actor.name)
+    # A conversation with no plan to follow may write them, and would needlessly hold back.
+    shared = () if actor.is_integrator and not actor.owns(project.integrator) else project.shared
     return [
-        _labelled(f"Shared, written only by {project.integrator}", project.shared),
+        _labelled(f"Shared, written only by {project.integrator}", shared),
         _labelled("Forbidden", project.forbidden),
         _labelled("Read first", project.context),
         _labelled("You may write nothing while this read-only skill is selected", [skill]),

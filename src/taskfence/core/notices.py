@@ -27,6 +27,8 @@ HEAD_MOVED = "head moved"
 HOOKS_DISPLACED = "hooks displaced"
 SETTINGS_LOST = "settings lost"
 NOT_CHECKED = "not checked"
+# About a task.
+SUPERSEDED = "superseded"
 # The other kinds are the actions of the ledger's events.
 ABOUT_PATHS_FROM_ROOT = ("request", "withdraw", "lend", "end_loan")
 
@@ -56,6 +58,9 @@ def of_event(
             subjects = {event["path"]: event.get("askers", [])}
         case "lend" | "end_loan":
             subjects = {event["path"]: subjects[task]}
+        case "propose":
+            subjects = {each: [owners.get(each, "")] for each in event["tasks"]}
+            text = event["branch"]
         case "integrate":
             subjects = {each: [owners.get(each, "")] for each in event["tasks"]}
         case "deliver" if event["result"] == "delivered":
@@ -74,3 +79,6 @@ def of_event(
         for name in dict.fromkeys(names):
             if name and name != by:
                 yield name, Notice(action, subject, by, text)
+    for rival in event.get("superseded", ()):
+        if (name := owners.get(rival, "")) and name != by:
+            yield name, Notice(SUPERSEDED, rival, by)

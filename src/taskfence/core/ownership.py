@@ -128,6 +128,10 @@ class Site:
         """The linked worktree that it was started in, if there is one."""
         return ""
 
+    def is_its_subagents(self) -> bool:
+        """Whether its client made this worktree for it as a subagent, or for one of its own."""
+        return False
+
 
 class Content:
     """Facts about what the paths will hold. A door that cannot know gives this class as it is."""
@@ -354,6 +358,8 @@ class Fence:
         if self._site is None or self._host or self._actor.is_integrator:
             return []
         tasks = self._board.confining_tasks(self._actor.name)
+        if not tasks or self._site.is_its_subagents():
+            return []
         return tasks if all(self._site.worktree_exists(task.worktree) for task in tasks) else []
 
     def _works_apart(self) -> bool:

@@ -53,7 +53,7 @@ def holding(git: Git, base: str, files: Mapping[str, str]) -> set[str]:
         return set()
     blobs = blob_ids(git, list(files.values()))
     flags = ("--raw", "-z", "--format=", "--root", "--no-abbrev", "--no-renames", "-m")
-    newer = _beyond(base, "HEAD", "--branches")
+    newer = _beyond(base, "HEAD", "--branches", "--remotes")
     rows = git.run("log", *flags, "--no-show-signature", _MOST_TO_SEARCH, *newer).fields
     versions = {(path, row.split()[3]) for row, path in zip(rows[::2], rows[1::2], strict=True)}
     names = [f"{base}:{path}" for path in files if base and "\n" not in path]

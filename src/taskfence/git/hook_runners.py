@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from taskfence.git.hook_files import FORWARDING, users_setting
+from taskfence.git.hook_files import FORWARDING, is_shim, users_setting
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -30,13 +30,17 @@ _IN_THE_GIT_DIRECTORY = (
 )
 
 
-def that_hides_edits(checkout: Checkout) -> str:
+def that_hides_edits(hooks: bytes) -> str:
+    return next((runner for mark, runner in _MARKS.items() if mark in hooks), "")
+
+
+def before_a_commit(checkout: Checkout) -> bytes:
+    """The text of what git runs then, beside taskfence's own hook."""
     scripts = [f"{checkout.common_dir}/{name}" for name in _IN_THE_GIT_DIRECTORY]
     scripts.append(f"{checkout.root}/.husky/pre-commit")
     settings = (storage.read(f"{checkout.common_dir}/config") or b"").lower().split(b"\n")
     if any(b"hookspath" in line or FORWARDING.encode() in line for line in settings):
         scripts.append(os.path.join(checkout.root, users_setting(checkout), "pre-commit"))
     commands = [line for line in settings if line.lstrip().startswith(b"command")]
-    texts = filter(None, map(storage.read, scripts))
-    text = b"\n".join([*texts, *commands])
-    return next((runner for mark, runner in _MARKS.items() if mark in text), "")
+    texts = (storage.read(script) for script in scripts if not is_shim(script))
+    return b"\n".join(filter(None, (*texts, *commands)))

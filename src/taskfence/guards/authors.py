@@ -168,8 +168,17 @@ class Authors:
                         continue
                     changed.append(work.path)
                     if now != work.signature or not work.written_by:
-                        self.credit(work, conversation, act, is_unclaimed)
+                        self._credit_announced(work, conversation, act, is_unclaimed)
         return changed
+
+    def _credit_announced(
+        self, work: Work, conversation: str, act: str, is_unclaimed: bool
+    ) -> None:
+        """A sweeping edit that leaves another's file as it was gives no share in that work."""
+        writer = self.author(conversation)
+        are_strangers = {is_stranger(writer, each) for each in self.live(work)}
+        if not (act == acts.EDIT and are_strangers == {True} and self._is_back_as_left(work)):
+            self.credit(work, conversation, act, is_unclaimed)
 
     def lapse(self, conversation: str, paths: Collection[str], for_good: bool) -> None:
         """The conversation has gone on with no word of the call that announced these.
@@ -325,20 +334,24 @@ class Authors:
 
     def _explain(self, work: Work) -> bool:
         """Settles a change that needs no question to git. False for one that does."""
-        now = storage.signature(work.path)
         expected = [(at, name) for name, (at, *_) in work.pending.items() if at]
         if expected and self.conversations.get(conversation := max(expected)[1]):
             _, act, _, is_unclaimed = work.pending[conversation]
             if not self._is_in_doubt(conversation, changed_at(work.path)):
-                self.credit(work, conversation, act, is_unclaimed)
+                self._credit_announced(work, conversation, act, is_unclaimed)
             return True
-        if not work.authors:
+        # A folder that its author put in a file's place changes with all that is written in it.
+        if not work.authors or (work.version is None and os.path.isdir(work.path)):
             self.look_at(work)
             return True
-        if self.saver.holds_its_version(work):  # It was only touched, or has come back.
-            self.edit(work).saw(now, work.written_by or next(reversed(work.authors)))
-            return True
-        return False
+        return self._is_back_as_left(work)
+
+    def _is_back_as_left(self, work: Work) -> bool:
+        """Settles a file that was only touched, or has come back."""
+        if is_back := self.saver.holds_its_version(work):
+            writer = work.written_by or next(reversed(work.authors))
+            self.edit(work).saw(storage.signature(work.path), writer)
+        return is_back
 
     def _is_in_doubt(self, conversation: str, moment: int) -> bool:
         """Whether another's script may have made the change, and the call's own end will tell."""

@@ -1,5 +1,6 @@
 """From violations to a refusal: where the actor stands, and the commands that get it unstuck."""
 
+import itertools
 import os
 
 from taskfence.core import ownership
@@ -67,6 +68,8 @@ class Denial:
         """For a conversation that wants another branch than the one that it shares."""
         name = "".join(char if char.isalnum() else "-" for char in revision).strip("-") or "other"
         folder = os.path.join(self._checkout.main_root, self._board.worktrees, name)
+        numbered = (f"{folder}-{number}" for number in itertools.count(2))
+        folder = next(itertools.filterfalse(os.path.lexists, itertools.chain([folder], numbered)))
         add = self.suggest.git("worktree", "add", folder, revision)
         return Hint("To work on that branch in a worktree of your own", add, ("cd", folder))
 

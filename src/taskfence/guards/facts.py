@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.authorship import session_of
 from taskfence.core.layout import is_inside
 from taskfence.core.ownership import Site
 
@@ -66,6 +67,13 @@ class CheckoutFacts(Site):
         roots = (record.started_in for record in self._own_records()[:1])
         return next((root for root in roots if root and os.path.isdir(root)), "")
 
+    def is_its_subagents(self) -> bool:
+        root, session = self._checkout.root, session_of(self._conversation)
+        records = self._own_records() if self.worktree and self._conversation else []
+        if any(record.id == session and record.started_in == root for record in records):
+            return False
+        return any(root in record.worked_in for record in records)
+
     def residents(self) -> Sequence[Author]:
         conversations, root = self._guarded.conversations, self._checkout.root
         own = [record for record in self._own_records() if root in record.worked_in]
@@ -74,7 +82,7 @@ class CheckoutFacts(Site):
 
     def _own_records(self) -> list[Conversation]:
         """The conversation's, then its parent's."""
-        ids = dict.fromkeys((self._conversation, self._conversation.partition("/")[0]))
+        ids = dict.fromkeys((self._conversation, session_of(self._conversation)))
         return list(filter(None, map(self._guarded.conversations.get, ids)))
 
     def _absolute(self, path: str) -> str:

@@ -109,7 +109,8 @@ class History:
             dropped = [commit for commit in dropped if commit in unmerged]
         pull = self._git_argv("pull", "--no-rebase", "--no-edit", remote, branch)
         hint = Hint("To keep it, bring it in and push without force", pull) if new else None
-        self._protect("push", dropped, hint, own_only=is_trunk and not self._is_named_integrator())
+        own_only = is_trunk and not self._is_named_integrator()
+        self._protect("push" if new or is_trunk else "delete", dropped, hint, own_only=own_only)
 
     def protect_unseen(self, remote: str, branch: str, old: str) -> None:
         """A forced push over commits that this clone has never fetched."""

@@ -44,11 +44,14 @@ class Saver:
         return copies.save_id(work.worktree, _name(work), work.version)
 
     def holds_its_version(self, work: Work) -> bool:
+        return self.holds(work, work.version)
+
+    def holds(self, work: Work, version: Version | None) -> bool:
         try:
             found = copies.read_version(work.path)
         except NotSaved:
             return False
-        return found is not None and found[0] == work.version
+        return found is not None and found[0] == version
 
     def keeps_every_line(self, work: Work) -> bool:
         """Whether the file has only gained lines since its authors' version."""

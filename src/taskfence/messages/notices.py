@@ -45,6 +45,8 @@ _SENTENCES = {
     "end_loan": "{who} ended your loan of {subjects}.",
     "deliver": "{who} delivered task {subjects}.",
     "integrate": "{who} integrated your task {subjects}.",
+    "propose": "{who} put your task {subjects} on the branch {text}, for a pull request.",
+    notices.SUPERSEDED: "a rival of your task {subjects} was chosen, so yours has ended.",
     "close": "your task {subjects} has landed, and is closed.",
     "send_back": "{who} could not integrate your task {subjects}{quote}",
     "escalate": "{who} needs your decision on task {subjects}{quote}",

@@ -27,6 +27,7 @@ _DROPPING = {
     "amend": "rewrite {}",
     "drop": "leave {} on no branch",
     "push": "take {} off the remote branch",
+    "delete": "take {} off the remote, with its branch",
 }
 _DESTROYING = {"stash": "hide", "clean": "delete", "switch": "switch the branch under"}
 
@@ -49,7 +50,13 @@ def words(reason: why.WriteReason) -> str:
         case why.WouldDropCommit(how, commit, subject, violation):
             title = f' ("{cut_short(subject, 60)}")' if subject else ""
             effect = _DROPPING[how].format(f"commit {commit[:8]}{title}")
-            return f"refused this command: it would {printable(effect)}.\n{_maker(violation)}"
+            return paragraphs(
+                f"refused this command: it would {printable(effect)}.",
+                _maker(violation),
+                "It may go once its change is on the integration branch. Go on without this."
+                if how == "delete"
+                else "",
+            )
         case why.WouldSwitchUnder(other):
             return printable(
                 f"refused this command: it would switch the branch under {other.label}, which "

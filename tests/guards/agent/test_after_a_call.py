@@ -134,3 +134,22 @@ def test_a_large_repository_takes_its_baseline_beside_the_call(shop, ana, monkey
     assert UI in news and "earlier.js" not in news
     assert ("gone.js" in news) == (baseline != "never")
     assert ana.may_run(f"git restore {UI}") == (baseline == "first")
+
+
+def test_a_start_that_fails_says_so(one, monkeypatch):
+    monkeypatch.setattr("taskfence.commands.brief.brief", lambda *_: 1 / 0)
+    assert "could not brief this conversation: this is a bug in taskfence" in one.start()
+
+
+def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_writers(plain, one):
+    assert one.before("git commit -m x", "bare") == ""
+    assert not list((plain.path / ".git/taskfence/calls").glob("*.0"))
+    one.after("git commit -m x", "bare")
+    hook = plain.path / ".git/hooks.before-taskfence/pre-commit"
+    plain.write({hook: "#!/bin/sh\necho formatted > README.md; touch docs/guide.md\n"})
+    hook.chmod(0o755)
+    plain.write({"README.md": "a person's\n", "docs/guide.md": "a person's\n"})
+    assert one.edit("src/ui/app.js") + one.run("git commit -qm x src") == ""
+    assert [each["paths"] for each in plain.json("status")["conversations"]] == [["README.md"]]
+    plain.tf("restore", "README.md")
+    assert plain.read("README.md") == "a person's\n"

@@ -150,3 +150,9 @@ def test_a_hook_runner_that_would_hide_a_fresh_edit(plain, one, two, runner, hid
     assert (f"taskfence wait {API}" in denial) == hides and "taskfence take" not in denial
     one.stop()
     assert two.may_run(f"git commit -m x {UI}")
+
+
+def test_each_that_may_not_switch_is_offered_a_folder_that_is_free(plain, one, two):
+    one.edit(API)
+    for _ in range(2):
+        two.run(offered(two.before("git switch -c mine HEAD~1"), "git worktree add"))

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from conversations import Conversation, offered
-from support import claim_flags, task_toml
+from support import Repo, claim_flags, task_toml
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
 
@@ -166,3 +166,17 @@ def test_a_read_only_skill_holds_its_conversation_alone(shop, ana):
     assert ana.may_run("git diff > /tmp/review.diff; pytest > test.log")
     ana.tf("skill", "done")
     assert ana.write_denial(API) == ""
+
+
+def test_an_owners_subagent_works_in_a_worktree_that_its_client_made(shop):
+    home, root = shop.start("api", by="ana"), shop.path / ".claude/worktrees/agent-1"
+    parent = Conversation(home, "parent")
+    parent.start(), home.git("worktree", "add", "-q", root)
+    helper = Conversation(Repo(root), "parent", subagent="1")
+    assert helper.edit("src/api/routes.py") + helper.run("git commit -qam Work") == ""
+    assert "[owned_by_other]" in helper.edit("src/ui/app.js")
+    assert "[wrong_worktree]" in helper.edit(shop.path / "src/api/routes.py")
+    helper.end()
+    assert parent.edit(root / "src/api/routes.py") == ""
+    namesake = Conversation(Repo(root), "namesake", owner="ana")
+    assert "[wrong_worktree]" in namesake.edit("src/api/routes.py")

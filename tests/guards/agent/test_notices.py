@@ -2,6 +2,9 @@
 
 from conversations import Conversation, offered
 
+from taskfence.core import notices
+from taskfence.messages.notices import remarks
+
 API, UI = "src/api/routes.py", "src/ui/app.js"
 
 
@@ -59,3 +62,16 @@ def test_a_notice_waits_for_a_reply_that_the_client_shows(plain, two):
     gemini.run(f"echo x >> {API}"), gemini.send("AfterAgent"), two.edit(API)
     assert gemini.before("ls") == ""
     assert "edited" in gemini.after("ls")
+
+
+def test_a_proposal_and_a_rivals_landing_reach_the_owners():
+    owners = {"api": "ana", "ui": "bob"}
+
+    def words(**event):
+        found = notices.of_event({"actor": "lead", "task": "api", **event}, owners, "lead", "lead")
+        return {name: remarks([notice], str)[0][0] for name, notice in found}
+
+    proposed = words(action="propose", tasks=["api", "ui"], branch="pr")
+    assert proposed["bob"] == "lead put your task ui on the branch pr, for a pull request."
+    closed = words(action="close", superseded=["ui"])
+    assert "has landed" in closed["ana"] and "a rival of your task ui" in closed["bob"]

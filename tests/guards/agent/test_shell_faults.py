@@ -107,3 +107,14 @@ def test_an_old_lock_that_a_process_holds(shop, ana):
         os.utime(lock, (0, 0))
         assert ana.may_run(f"rm {lock}") == (not os.path.isdir("/proc/self"))
     assert ana.may_run(f"rm {lock}")
+
+
+def test_a_sweep_that_changes_nothing_in_a_file_gives_no_share_in_it(one, two):
+    one.edit("src/ui/app.js"), one.stop()
+    assert two.run("sed -i.log -E 's/(zz|qq)+/y/' src/ui/app.js") + one.news() == ""
+    assert not two.may_run("git commit -am x")
+
+
+def test_a_file_that_its_author_made_a_folder_is_no_loss(one):
+    one.write("part"), one.run("rm part; mkdir part")
+    assert one.write("part/a") + one.news() == ""

@@ -58,5 +58,7 @@ def _log(hook: HookCall, refusal: Refused) -> None:
     hook.new_names.clear()  # The claim that would have given them does not run.
     hook.check_in(writes=False)
     for guarded in hook.checkouts.known[:1]:
-        details = {"door": "tool", "conversation": hook.call.conversation}
+        conversation = hook.call.conversation
+        label = guarded.authors.author(conversation).label if conversation else None
+        details = {"door": "tool", "conversation": conversation, "label": label}
         journal.record(guarded.checkout, "refused", hook.name(guarded), refusal, **details)

@@ -51,7 +51,9 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
         if staging := [each for each in actions if each.kind in _ON_THE_INDEX]:
             from taskfence.guards.agent.staging import StagingGuard
 
-            StagingGuard(hook, guarded, writes.acts).check(staging)
+            guard = StagingGuard(hook, guarded, writes.acts)
+            guard.check(staging)
+            effects.opaque += [repository.root] if guard.runs_scripts else []
 
 
 def _any_moves_head(actions: list[GitAction], changes: list[RefChange]) -> bool:

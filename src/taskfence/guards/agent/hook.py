@@ -67,14 +67,16 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
             shell_folder.follow(hook)
         told = _handle(hook, brief)
     except (Exception, _Overdue) as error:  # A crash would let the write through.
-        if hook and not hook.must_be_judged and not isinstance(error, Refused):
+        is_start = hook and hook.call.event == START
+        if hook and not (hook.must_be_judged or is_start or isinstance(error, Refused)):
             _update_marks(hook.call, needs_after=True)
             return {}
         if hook is None or hook.call.event == BEFORE:
             notices = _notices(hook) if hook and isinstance(error, Refused) else []
             reason = printable_lines(paragraphs(*notices, f"taskfence: {_why_denied(error)}"))
             return named.denial(reason) | sender.denial(reason)
-        told = [f"taskfence: could not check what your command changed: {_cause(error)}"]
+        task = "brief this conversation" if is_start else "check what your command changed"
+        told = [f"taskfence: could not {task}: {_cause(error)}"]
     # A client that borrows these hooks may show notices only after a call.
     _update_marks(hook.call, hook.has_opened_a_call or hook.must_be_judged or sender is not named)
     # `wait` would sit out its time for a notice that came with the reply before it.

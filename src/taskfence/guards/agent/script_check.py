@@ -57,6 +57,7 @@ class ScriptCheck:
         violations: list[Violation] = []
         if changed := sorted(filter(self._has_changed, self._suspects)):
             with self._authors:
+                changed = [name for name in changed if not self._was_only_touched(name)]
                 self._keep_earlier_versions(changed)
                 self._authors.catch_up(map(self._absolute, changed))
                 unannounced = [name for name in changed if not self._was_announced(name)]
@@ -102,6 +103,14 @@ class ScriptCheck:
         # folder changed after the call began and before the baseline ended.
         was_there = "D" not in self._before.get(name, "")
         return was_there or self._began <= changed_at(path) <= self._baseline_ended
+
+    def _was_only_touched(self, name: str) -> bool:
+        """As a person's edit is, by a hook runner that hides it and puts it back."""
+        work = self._authors.known(self._absolute(name))
+        if not (work and work.found and work.signature and work.signature[0] < self._began):
+            return False
+        stayed_uncommitted = name in (self._before or ()) and name not in self._committed
+        return stayed_uncommitted and self._authors.saver.holds(work, work.found)
 
     def _keep_earlier_versions(self, names: list[str]) -> None:
         """What had no author, such as a person's work, is kept from now on as it is replaced."""

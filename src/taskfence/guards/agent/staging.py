@@ -38,6 +38,7 @@ class StagingGuard:
         self._written = written
         self._added: set[str] = set()
         self._unstaged: set[str] = set()
+        self.runs_scripts = False  # The project's own commit hooks, which may rewrite any file.
 
     def check(self, actions: Sequence[GitAction]) -> None:
         checks = {
@@ -88,16 +89,19 @@ class StagingGuard:
             if violations := pending.judge(self._actor, added):
                 pending.staged = paths
                 raise pending.refusal(self._actor, violations, self._hook.call.cwd)
-        self._protect_hidden_edits(paths, added)
+        if hooks := hook_runners.before_a_commit(self._guarded.checkout):
+            self._protect_hidden_edits(hook_runners.that_hides_edits(hooks), paths, added)
+            self.runs_scripts = True
         self._hook.committing += paths
         keep_borrowed_rights(self._hook, self._guarded, paths)
 
-    def _protect_hidden_edits(self, committed: Collection[str], added: Collection[str]) -> None:
+    def _protect_hidden_edits(
+        self, runner: str, committed: Collection[str], added: Collection[str]
+    ) -> None:
         """A hook runner takes unstaged edits out of the files while the commit's hooks run."""
-        checkout = self._guarded.checkout
-        if not (runner := hook_runners.that_hides_edits(checkout)):
+        if not runner:
             return
-        dirty = working_tree.dirty_paths(checkout.git, untracked=False)
+        dirty = working_tree.dirty_paths(self._guarded.checkout.git, untracked=False)
         partly_staged = [
             path for path in committed if working_tree.is_unstaged(dirty.get(path, "  "))
         ]

@@ -57,14 +57,24 @@ def require_unlocked(checkout: Checkout) -> None:
 
 
 def require_writable(checkout: Checkout) -> None:
-    if not os.access(f"{checkout.common_dir}/objects", os.W_OK):
-        client = next(each for each in CLIENTS.values() if each.git_dir_option)
-        raise TaskfenceError(
-            f"cannot write the ledger: {checkout.common_dir} is read-only here, as it is in "
-            f"{client.title}'s default sandbox.",
-            Hint(
-                "Nothing was changed. The user can approve this one command outside the sandbox, "
-                f"run it in a terminal, or start {client.title} with the git directory open",
-                [client.name, client.git_dir_option, checkout.common_dir],
-            ),
-        )
+    if os.access(f"{checkout.common_dir}/objects", os.W_OK):
+        return
+    cause = f"cannot write the ledger: {checkout.common_dir} is read-only here"
+    for client in CLIENTS.values():
+        if client.git_dir_option and any(map(os.environ.get, client.variables)):
+            # It protects a worktree's own git directory even inside one that it has opened.
+            folders = dict.fromkeys((checkout.common_dir, checkout.git_dir))
+            options = [word for folder in folders for word in (client.git_dir_option, folder)]
+            raise TaskfenceError(
+                f"{cause}, as it is in {client.title}'s default sandbox.",
+                Hint(
+                    "Nothing was changed. The user can approve this one command outside the "
+                    f"sandbox, run it in a terminal, or start {client.title} with the git "
+                    "directory open",
+                    [client.name, *options],
+                ),
+            )
+    raise TaskfenceError(
+        f"{cause}.",
+        "Nothing was changed. Run it outside any sandbox, as a user who may write it.",
+    )
