@@ -44,7 +44,7 @@ ACTIONS = [
     ("git clean -f", e.CLEAN, {"untracked": True}),
     ("git clean -ffdx src", e.CLEAN,
      {"paths": ("src",), "untracked": True, "ignored": True, "nested": True, "everything": True}),
-    ("git clean -fX -e keep", e.CLEAN, {"ignored": True}),
+    ("git clean -fX -e keep", e.CLEAN, {"ignored": True, "excluded": ("keep",)}),
     ("git checkout main", e.SWITCH, {"target": "main", "source": "main"}),
     ("git checkout api", e.SWITCH, {"target": "api", "source": "api"}),
     ("git switch -", e.SWITCH, {"target": "-", "source": "@{-1}"}),

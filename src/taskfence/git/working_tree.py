@@ -151,6 +151,13 @@ def untracked_paths(git: Git, pathspecs: Sequence[str], in_folders: bool) -> lis
     return [path for path, code in dirty.items() if code == UNTRACKED]
 
 
+def untracked_except(git: Git, patterns: Sequence[str]) -> set[str]:
+    """From the root: the untracked files that git would show if it ignored these patterns too."""
+    flags = ("-z", "--others", "--exclude-standard", "--full-name")
+    listing = git.run("ls-files", *flags, *(f"--exclude={each}" for each in patterns), "--", ":/")
+    return {path.rstrip("/") for path in listing.fields}
+
+
 def start_recording_status(git: Git, file: str) -> int:
     """Start writing what `recorded_status` reads, and return git's process id."""
     # `--branch` prints a line even when nothing is dirty, which shows that git got that far.

@@ -85,7 +85,7 @@ class GitAction(Value):
     `paths` are pathspecs relative to `cwd`; none means the whole checkout. They and `target` may
     hold `UNKNOWN`. With `anywhere`, so does the folder, and `cwd` is the last that was known.
     `nested` reaches into the repositories inside. A SWITCH gets the files of the revision `source`,
-    where that can be told before the line runs.
+    where that can be told before the line runs. A CLEAN treats what is `excluded` as ignored.
     """
 
     kind: str
@@ -98,6 +98,7 @@ class GitAction(Value):
     everything: bool = False
     staged_only: bool = False
     source: str = ""
+    excluded: tuple[str, ...] = ()
     anywhere: bool = False
 
     @property

@@ -8,7 +8,7 @@ import time
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 
 from .disk import FILE, FOLDER, LINK, Disk, Stream, read_file
-from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Bypass, Effects, Write
+from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Bypass, Effects, GitAction, Write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class World:
         self.filtering = False
         self.traps: list[tuple[Shell, str]] = []
         self.git_settings: list[tuple[str, str]] = []  # those that `git config` has made
+        self.staged_apart: list[GitAction] = []  # in an index that is not the checkout's
         self.contents: list[tuple[Write, Stream]] = []  # what each replaced file is given
 
     def answer(self, folder: str, args: tuple[str, ...]) -> list[str] | None:

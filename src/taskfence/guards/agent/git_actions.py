@@ -70,7 +70,7 @@ def _moves_head(action: GitAction) -> bool:
     if action.kind == kinds.DISCARD:
         return action.target not in ("", "HEAD") and not action.paths
     if action.kind == kinds.RECORD:
-        return action.target != "push"
+        return action.target not in ("commit", "push")
     return action.kind == kinds.SWITCH
 
 

@@ -134,9 +134,12 @@ class WreckingGuard:
 
     def _clean(self, action: GitAction) -> None:
         pathspecs, root = action.paths or (".",), self._repository.root
-        if action.untracked:
-            in_folders = action.everything or bool(action.paths)
-            paths = working_tree.untracked_paths(Git(action.cwd), pathspecs, in_folders)
+        if action.untracked or action.excluded:
+            git, in_folders = Git(action.cwd), action.everything or bool(action.paths)
+            paths = working_tree.untracked_paths(git, pathspecs, in_folders)
+            if action.excluded:
+                unmatched = working_tree.untracked_except(git, action.excluded)
+                paths = [path for path in paths if (path in unmatched) == action.untracked]
             if action.nested:
                 paths = list(working_tree.with_submodules(root, dict.fromkeys(paths, "")))
             self._doom([each for each in paths if not os.path.isdir(f"{root}/{each}")], action)

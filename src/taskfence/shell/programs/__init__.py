@@ -64,9 +64,9 @@ _HANDLERS = {
     "variables.unset": "unset",
     "wrappers.env": "env",
     "wrappers.subshell": "bash sh zsh dash ksh ash",
-    "wrappers.wrapper": "builtin busybox bunx caffeinate chronic command doas flock gtimeout "
-    "ionice nice nocorrect noglob nohup npx pnpx repeat rtk setsid stdbuf sudo time timeout "
-    "unbuffer uvx",
+    "wrappers.wrapper": "builtin busybox bunx caffeinate chronic command corepack doas flock "
+    "gtimeout ionice nice nocorrect noglob nohup npx pnpx repeat rtk setsid stdbuf sudo time "
+    "timeout unbuffer uvx",
     "wrappers.xargs": "xargs",
 }
 _HANDLER_OF = {name: path for path, names in _HANDLERS.items() for name in names.split()}

@@ -98,6 +98,8 @@ _FORMATTERS = {
     ),
     "yapf": Formatter(_PY, "i|in-place style= exclude|e= l|lines=", "i"),
 }
+# Parts of the names of options that pick among a folder's files.
+_CHOOSING = ("changed", "exclude", "filter", "include", "since", "skip", "staged")
 _STAY_OUT_OF_WORKTREES = ("cargo", "go", "ruff", "terraform")
 _FOREIGN_FOLDERS = (".git", "node_modules", "__pycache__", ".tox", "site-packages")
 _FOREIGN_MARKS = (".git", "pyvenv.cfg", "CACHEDIR.TAG")
@@ -114,10 +116,10 @@ def formatter(command: Command) -> Status:
     if tool := _FORMATTERS.get(f"{name} {verb}"):
         args = list(command.args)
         args.remove(verb)
-        _format(shell, name, tool, Options(args, tool.options))
+        _format(shell, name, tool, args)
     elif tool := _FORMATTERS.get(name):
-        _format(shell, name, tool, Options(command.args, tool.options))
-    elif "git" in command.args or "gh" in command.args:
+        _format(shell, name, tool, command.args)
+    elif {"git", "gh"}.intersection(" ".join(command.args).split()):
         from .wrappers import git_behind
 
         git_behind(command)
@@ -133,19 +135,28 @@ def watch_worktrees(command: Command) -> None:
         command.shell.inside(root).opaque()
 
 
-def _format(shell: Shell, name: str, tool: Formatter, options: Options) -> None:
+def _format(shell: Shell, name: str, tool: Formatter, args: list[str]) -> None:
+    options = Options(args, tool.options)
     shell = shell.inside(options.value("chdir"))
     shell.write(options.value("report"))
-    if options.has(f"{tool.unless} h help scope") or (tool.needs and not options.has(tool.needs)):
+    only_looks = options.has(f"{tool.unless} h help version scope")
+    if only_looks or (tool.needs and not options.has(tool.needs)):
         return
+    # No table has every option. Where one could change the meaning, the watch takes over.
+    known = f"{tool.options} {tool.needs}".replace("=", "").replace("|", " ").split()
+    unknown = [option for option in options.given if option not in known and option[1:]]
+    is_choosy = options.has("regex") or any(part in " ".join(unknown) for part in _CHOOSING)
+    takers = {f"--{option}" for option in unknown if not option.startswith("no-")}
+    values = [word for option, word in zip(args, args[1:], strict=False) if option in takers]  # noqa: RUF007
+    operands = [word for word in options.operands if word not in values] or options.operands
     reads_input = any(option.startswith("stdin") for option in options.given)
-    for operand in options.operands or ([] if reads_input else tool.default.split()):
+    for operand in operands or ([] if reads_input else tool.default.split()):
         operand = operand.removesuffix("...") or "."  # Go's way to say "and all below"
         if operand == "-" or operand.startswith("!"):
             continue
         if shell.kind(operand) == FILE or (path := shell.path(operand)) == UNKNOWN:
             shell.write(operand, in_place=True)
-        elif not options.has("regex"):
+        elif not is_choosy:
             worktrees = [] if name in _STAY_OUT_OF_WORKTREES else _worktrees(path)
             for each in [
                 operand,

@@ -23,6 +23,14 @@ _NAMING_THE_BRANCH = ("--show-current", "--abbrev-ref")
 _FALSE = ("false", "no", "off", "0", "")
 # These need no working tree, and so follow `--git-dir` rather than `--work-tree`.
 _ON_THE_REPOSITORY = (effects.COMMIT, effects.TAKE_STASH, effects.REMOVE_WORKTREE)
+_INDEX_ONLY = (effects.STAGE, effects.UNSTAGE, effects.UNTRACK)
+# Git hands these flags on to whatever it runs as variables, as it does its settings.
+_VARIABLES = {
+    "git-dir": "GIT_DIR",
+    "work-tree": "GIT_WORK_TREE",
+    "icase-pathspecs": "GIT_ICASE_PATHSPECS",
+    "literal-pathspecs": "GIT_LITERAL_PATHSPECS",
+}
 _MAY_MAKE_FILES = (
     *(effects.ABORT, effects.APPLY_STASH, effects.DISCARD),
     *(effects.STASH, effects.SWITCH, effects.TAKE_STASH),
@@ -62,7 +70,7 @@ class GitRun:
 
     def is_on(self, *keys: str, default: bool = False) -> bool:
         values = next(filter(None, map(self.settings, keys)), None)
-        return default if values is None else values[-1].lower() not in _FALSE
+        return default if values is None else is_true(values[-1])
 
     def ask(self, *args: str) -> list[str] | None:
         """What a reading command prints before the line runs. With no answer, it is watched."""
@@ -81,8 +89,13 @@ class GitRun:
 
         return current_branch(self.shell, self.repository)
 
+    @property
+    def has_other_index(self) -> bool:
+        file = self.shell.exported_text("GIT_INDEX_FILE")
+        return bool(file) and not f"/{file}".endswith("/.git/index")
+
     def act(
-        self, kind: str, paths: list[str] | None = None, target: str = "", **more: str | bool
+        self, kind: str, paths: list[str] | None = None, target: str = "", **more: object
     ) -> None:
         """What cannot be known is passed on if it could cost work, and otherwise left out."""
         shell, named = self.shell, tuple(paths or ())
@@ -102,7 +115,21 @@ class GitRun:
             cwd, named = _from_real_folder(shell, cwd, named)
         if UNKNOWN in cwd:
             cwd, more = shell.last_known_cwd, more | {"anywhere": True}
-        shell.world.effects.git.append(GitAction(kind, cwd, named, target, **more))  # type: ignore[arg-type]
+        self._report(GitAction(kind, cwd, named, target, **more))  # type: ignore[arg-type]
+
+    def _report(self, action: GitAction) -> None:
+        """What goes into an index of the line's own concerns nobody, unless it is committed."""
+        world = self.shell.world
+        if not self.has_other_index:
+            world.effects.git.append(action)
+        elif action.kind in _INDEX_ONLY:
+            world.staged_apart.append(action)
+        else:
+            self.shell.opaque()
+            if action.kind == effects.COMMIT and not (action.paths or action.everything):
+                world.effects.git += world.staged_apart
+                action = GitAction(effects.RECORD, action.cwd, target="commit")
+            world.effects.git.append(action)
 
     def change(self, kind: str, branch: str = "", to: str = "", **more: str | bool) -> None:
         """As `act`, for what is done to a branch."""
@@ -136,10 +163,8 @@ def git(command: Command) -> Status:
             shell.git_settings += ((name, value if equals else "true"),)
         for name, _, variable in (each.partition("=") for each in options.values("config-env")):
             shell.git_settings += ((name, shell.text_of(variable)),)
-        # Git hands these on to whatever it runs, as it does its settings.
-        for flag, variable in (("git-dir", "GIT_DIR"), ("work-tree", "GIT_WORK_TREE")):
-            if options.has(flag):
-                shell.assign(variable, options.value(flag), export=True)
+        for flag in _VARIABLES.keys() & options.given:
+            shell.assign(_VARIABLES[flag], options.value(flag) or "1", export=True)
         run = GitRun(shell, shell.exported_text("GIT_DIR"), shell.exported_text("GIT_WORK_TREE"))
         if not change(run, subcommand, args):
             return _run_alias(command, run, shell, subcommand, args)
@@ -188,6 +213,10 @@ def _listing(shell: Shell, subcommand: str, args: list[str]) -> str:
     from .searches import git_listing
 
     return git_listing(shell, subcommand, args)
+
+
+def is_true(text: str) -> bool:
+    return text.lower() not in _FALSE
 
 
 def _canonical(key: str) -> str:

@@ -7,6 +7,7 @@ from ..command import Options
 from ..disk import FILE, FOLDER
 from ..effects import UNKNOWN
 from . import git_history, guard
+from .git import is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,6 +94,17 @@ def _recurses(git: GitRun, options: Options) -> bool:
 
 
 def _pathspecs(shell: Shell, options: Options, skipped: int = 0) -> list[str]:
+    """Each says itself how it is to be read, where a global flag or a variable has said it."""
+    typed = _typed_pathspecs(shell, options, skipped)
+    if is_true(shell.exported_text("GIT_ICASE_PATHSPECS")):
+        return [each if each.startswith((":", UNKNOWN)) else f":(icase){each}" for each in typed]
+    if is_true(shell.exported_text("GIT_LITERAL_PATHSPECS")):
+        is_wild = {each: effects.is_pattern(each) and UNKNOWN not in each for each in typed}
+        return [f":(literal){each}" if is_wild[each] else each for each in typed]
+    return typed
+
+
+def _typed_pathspecs(shell: Shell, options: Options, skipped: int) -> list[str]:
     named, file = options.operands[skipped:], options.value("pathspec-from-file")
     if not file:
         return named
@@ -231,9 +243,13 @@ def _clean(git: GitRun, options: Options) -> None:
         return
     may_be_forced = options.has("f i") or any(each.startswith(UNKNOWN) for each in options.operands)
     if may_be_forced or not git.is_on("clean.requireForce", default=True):
+        paths, unread = _pathspecs(git.shell, options), "*" if options.has("X") else ""
+        if git.has_other_index:  # Whatever that one lacks is untracked.
+            git.act(effects.DISCARD, paths or ["."])
         git.act(
             effects.CLEAN,
-            options.operands,
+            paths,
+            excluded=tuple(unread if UNKNOWN in each else each for each in options.values("e")),
             untracked=not options.has("X"),
             ignored=options.has("x X"),
             nested=len(options.values("f")) > 1,

@@ -33,7 +33,9 @@ _NODE = "package.json"
 _PYTHON = "pyproject.toml"
 _NODE_EDITS = "add install i remove rm uninstall un"
 # `scope` picks a member of a workspace, whose folder only the tool can tell.
-_NODE_OPTIONS = "chdir|prefix|C|dir|cwd= global|g registry= tag= package= scope|filter|F|workspace="
+_NODE_OPTIONS = (
+    "chdir|prefix|C|dir|cwd= global|g location= registry= tag= package= scope|filter|F|workspace="
+)
 _MANAGERS = {
     "bun": Manager(_NODE, "bun.lock", _NODE_EDITS, "update", "x", _NODE_OPTIONS),
     "bundle": Manager("Gemfile", "Gemfile.lock", "add remove", "update lock", "exec"),
@@ -146,7 +148,7 @@ def _run(command: Command, leading: Options, options: Options) -> Status:
 
 
 def _save(shell: Shell, tool: Manager, options: Options, edits: bool) -> None:
-    if options.has(_SAVES_NOTHING):
+    if options.has(_SAVES_NOTHING) or options.value("location") == "global":
         return
     if options.has("script"):
         shell.write(options.value("script"), in_place=True)

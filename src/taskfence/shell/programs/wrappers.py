@@ -68,10 +68,21 @@ def wrapper(command: Command) -> Status:
 
 
 def git_behind(command: Command) -> None:
-    """An unknown program that is given a git command, as in `direnv exec . git ...`, runs it."""
-    start = next((at for at, arg in enumerate(command.args) if arg in ("git", "gh")), None)
-    if start is not None and command.name not in _ELSEWHERE.split():
-        run_program(command.shell.fork(), command.args[start:])
+    """An unknown program that is given a git command runs it: `direnv exec . git ...`, or
+    `nix-shell --run 'git ...'`."""
+    args = command.args
+    for at, arg in enumerate([] if command.name in _ELSEWHERE.split() else args):
+        if arg in ("git", "gh"):
+            run_program(command.shell.fork(), args[at:])
+            return
+        if "git" in arg.split() and at and _takes_a_script(args[at - 1]):
+            run_program(command.shell.fork(), ["sh", "-c", arg])
+            return
+
+
+def _takes_a_script(option: str) -> bool:
+    is_short = option.startswith("-") and option[1:].isalpha()
+    return option in ("--command", "--run") or (is_short and option.endswith("c"))
 
 
 def run_wrapped(command: Command, shell: Shell, argv: list[str]) -> Status:
