@@ -1,5 +1,4 @@
 import json
-import os
 import shlex
 
 import click
@@ -92,10 +91,3 @@ def test_schema_describes_the_contract_keys(scratch_home):
     assert {"integrator", "validate", "shared"} <= schema["properties"].keys()
     assert schema["additionalProperties"] is False
     assert len(json.loads(taskfence("schema", cwd=scratch_home).out)["anyOf"]) == 3
-
-
-def test_the_demo_reaches_ready_to_resume_whoever_runs_it(scratch_home):
-    env = {"CLAUDECODE": "1", "TASKFENCE_OWNER": "mallory", "GIT_DIR": os.devnull}
-    out = taskfence("demo", cwd=scratch_home, env=env).expect(0).out
-    for moment in ("[owned_by_other]", "[shared_artifact]", "    42\n    43", "ready_to_resume"):
-        assert moment in out

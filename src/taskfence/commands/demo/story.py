@@ -1,39 +1,66 @@
-"""What the demo shows: headings, and the commands under them."""
+"""What the demo shows: headings, and the steps under them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from taskfence.commands.demo.steps import YOU, Agent, Prompt, Quit, Shell, Step, Typed, Write
 
+_ROUTES = "src/api/routes.py"
 
-@dataclass(frozen=True)
-class Step:
-    """`files` are written first. The command must exit with `exit_code`, and print `says`."""
+FILES = {
+    ".gitignore": "__pycache__/\n",
+    "README.md": "# Shop\n",
+    "CHANGELOG.md": "# Changelog\n",
+    "generate.sh": f"echo 'ROUTES = []  # generated' > {_ROUTES}\n",
+    "main.py": "print(0)\n",
+    _ROUTES: "ROUTES = []\n",
+    "src/ui/app.js": "const links = [];\n",
+}
 
-    who: str
-    command: str
-    says: str = ""
-    exit_code: int = 0
-    files: Mapping[str, str] = field(default_factory=dict)
+_FIRST = Agent("claude-1", "claude")
+_SECOND = Agent("claude-2", "claude")
+_THIRD = Agent("codex", "codex")
+
+_WITH_NO_CONTRACT: dict[str, list[Step]] = {
+    "Part 1, no contract. Run `taskfence init`, and open your agents (here they are scripted)": [
+        Typed(YOU, "git init -q && git add . && git commit -qm 'Open the shop'"),
+        Typed(YOU, "taskfence init --agent claude --agent codex > /dev/null"),
+        Typed(YOU, "git add . && git commit -qm 'Add taskfence'"),
+        Prompt(_FIRST, "Add a cart"),
+        Prompt(_SECOND, "Add a search page"),
+        Prompt(_THIRD, "Regenerate the API"),
+    ],
+    "Each writes what it likes, and is then the author of that uncommitted work": [
+        Write(_FIRST, _ROUTES, 'ROUTES = ["cart"]\n'),
+        Write(_SECOND, "src/ui/search.js", "const results = [];\n"),
+    ],
+    "Another agent may not overwrite it": [
+        Write(_SECOND, _ROUTES, 'ROUTES = ["search"]\n', "[held_by_other]", is_refused=True),
+    ],
+    "Nor may it throw that work away": [
+        Shell(_THIRD, "git reset --hard", "[destroys_foreign_work]", is_refused=True),
+    ],
+    "No hook can foresee a script. So the author is told, and takes its work back": [
+        Shell(_THIRD, "sh generate.sh", "who has been told"),
+        Shell(_FIRST, f"cat {_ROUTES}", "taskfence restore"),
+        Shell(_FIRST, says="Restored"),
+        Shell(_FIRST, f"cat {_ROUTES}", '["cart"]'),
+    ],
+    "The board shows who is at work on what": [
+        Typed(YOU, "taskfence status", "Add a search page"),
+    ],
+    "Your own commits are never in question": [
+        Typed(YOU, "git add . && git commit -qm 'Add a cart and a search page'"),
+        *map(Quit, (_FIRST, _SECOND, _THIRD)),
+    ],
+}
 
 
 def _task(owner: str, objective: str, path: str, more: str = "") -> str:
     return (
         (f'owner = "{owner}"\n' if owner else "")
         + f'objective = "{objective}"\nexclusive_paths = ["{path}"]\n'
-        + (
-            f'acceptance = ["test -e {path}"]\nstop_conditions = ["the data model must '
-            f'change"]\n{more}'
-        )
+        + f'acceptance = ["test -e {path}"]\n'
+        + f'stop_conditions = ["the data model must change"]\n{more}'
     )
 
-
-FILES = {
-    ".gitignore": "__pycache__/\n",
-    "README.md": "# Shop\n",
-    "CHANGELOG.md": "# Changelog\n",
-    "main.py": "print(0)\n",
-    "src/api/routes.py": "ROUTES = []\n",
-    "src/ui/app.js": "const links = [];\n",
-}
 
 _CONTRACTS = {
     ".taskfence/project.toml": """\
@@ -50,97 +77,99 @@ context = ["README.md"]
     ".taskfence/tasks/ui.toml": _task("bob", "Link to the cart", "src/ui"),
     ".taskfence/tasks/docs.toml": _task("", "Document the cart", "docs", 'depends_on = ["api"]\n'),
 }
-
 _ENTRY = "--- a/CHANGELOG.md\n+++ b/CHANGELOG.md\n@@ -1 +1,2 @@\n # Changelog\n+- Add the cart\n"
-_TOOL_CALL = (
-    '{"hook_event_name": "PreToolUse", "session_id": "demo", "tool_name": "Bash",\n'
-    ' "tool_input": {"command": "cd src/ui && rm app.js"}}\n'
-)
 _RIVAL = "--path main.py --experiment answer --accept 'python main.py' --stop 'it is slow'"
+_ANAS_AGENT = Agent("ana's claude", "claude", owner="ana")
 
-STORY: list[str | Step] = [
-    "A repository with two owners, ana and bob, and an integrator, lead",
-    Step("lead", "git init -q && git add . && git commit -qm 'Open the shop'"),
-    Step("lead", "taskfence init --integrator lead > /dev/null", files=_CONTRACTS),
-    Step(
-        "lead",
-        "git add . && git commit -qm 'Share out the work' && taskfence status",
-        "bob",
-    ),
-    "A commit in one's own paths is accepted",
-    Step(
-        "ana", "echo '# Routes' >> src/api/routes.py && git commit -am 'Label the routes'", "1 file"
-    ),
-    "Another owner's path is refused, with --no-verify too",
-    Step(
-        "ana",
-        "echo '// mine' >> src/ui/app.js && git commit --no-verify -am 'Edit the UI'",
-        "owner bob",
-        1,
-    ),
-    "A shared artifact is refused, and routed to the integrator",
-    Step(
-        "ana",
-        "git restore src && echo '- Cart' >> CHANGELOG.md && git commit -am 'Add a note'",
-        "ask lead",
-        1,
-    ),
-    Step("ana", "git restore CHANGELOG.md"),
-    "An agent is stopped sooner: at the tool call, before anything is overwritten",
-    Step(
-        "ana",
-        "cat ../call.json && taskfence hook claude < ../call.json",
-        '"deny"',
-        files={"../call.json": _TOOL_CALL},
-    ),
-    "Two rivals try the same file, each in its own worktree",
-    Step("lead", "echo 'print(99)' > main.py"),
-    Step(
-        "ada",
-        f"taskfence claim alpha {_RIVAL} > /dev/null && taskfence start alpha",
-        "did not come along",
-    ),
-    Step("ben", f"taskfence claim beta {_RIVAL} > /dev/null && taskfence start beta > /dev/null"),
-    Step("lead", "cat .worktrees/alpha/main.py .worktrees/beta/main.py", "print(0)\nprint(0)"),
-    Step("ada", "taskfence run alpha -- sh -c 'echo \"print(6 * 7)\" > main.py'"),
-    Step("ben", "taskfence run beta -- sh -c 'echo \"print(40 + 3)\" > main.py'"),
-    Step(
-        "lead",
-        "(taskfence run alpha -- python main.py & taskfence run beta -- python main.py; "
-        "wait) | sort",
-        "42\n43",
-    ),
-    Step("lead", "cat main.py", "print(99)"),
-    Step("ada", "taskfence finish alpha", "kept", 1),
-    Step("ben", "taskfence finish beta", "kept", 1),
-    "Two tasks go on in parallel, and one requests a line in the changelog",
-    Step(
-        "ana",
-        "taskfence start api > /dev/null && cd .worktrees/api && echo 'CART = []' > "
-        "src/api/cart.py && git add src && git commit -qm 'Add the cart'",
-    ),
-    Step(
-        "bob",
-        "taskfence start ui > /dev/null && cd .worktrees/ui && echo '// cart' >> src/ui/app.js "
-        "&& git commit -qam 'Link to the cart'",
-    ),
-    Step(
-        "ana",
-        "taskfence request CHANGELOG.md --why 'note the cart' --patch ../entry.diff",
-        "Asked lead",
-        files={"../entry.diff": _ENTRY},
-    ),
-    Step(
-        "ana", "taskfence deliver api --next docs --tool git --note 'the cart is a list'", "passed"
-    ),
-    Step("bob", "taskfence deliver ui", "passed"),
-    Step("lead", "taskfence status", "delivered"),
-    "The integrator merges both, applies the patch and validates; only then does main move",
-    Step("lead", "taskfence integrate api ui", "Validation passed"),
-    Step("lead", "cat CHANGELOG.md main.py", "- Add the cart\nprint(99)"),
-    Step("lead", "taskfence finish api", "Removed"),
-    "A second tool goes on from evidence (git and python stand in for two coding agents)",
-    Step("lead", "taskfence resume api --tool python", "needs_context", 1),
-    Step("lead", "taskfence tool probe git && taskfence tool probe python"),
-    Step("lead", "taskfence resume api --tool python", "ready_to_resume"),
-]
+_WITH_CONTRACTS: dict[str, list[Step]] = {
+    "Part 2, for those who plan. Contracts give paths to ana and bob; you integrate, as lead": [
+        Typed(YOU, "cat .taskfence/tasks/api.toml", files=_CONTRACTS),
+        Typed(YOU, "git add . && git commit -qm 'Share out the work'"),
+    ],
+    "A commit in one's own paths is accepted": [
+        Typed("ana", f"echo '# Routes' >> {_ROUTES} && git commit -am 'Label them'", "1 file"),
+    ],
+    "Another owner's path is refused, with --no-verify too": [
+        Typed(
+            "ana",
+            "echo '// mine' >> src/ui/app.js && git commit --no-verify -am 'Edit the UI'",
+            "owner bob",
+            1,
+        ),
+    ],
+    "A shared artifact is refused, and routed to the integrator": [
+        Typed(
+            "ana",
+            "git restore src && echo '- Cart' >> CHANGELOG.md && git commit -am 'Add a note'",
+            "ask lead",
+            1,
+        ),
+        Typed("ana", "git restore CHANGELOG.md"),
+    ],
+    "An agent is stopped sooner: at the tool call, before anything is overwritten": [
+        Prompt(_ANAS_AGENT, "Tidy up"),
+        Shell(_ANAS_AGENT, "cd src/ui && rm app.js", "[owned_by_other]", is_refused=True),
+        Quit(_ANAS_AGENT),
+    ],
+    "Two rivals try the same file, each in its own worktree": [
+        Typed(YOU, "echo 'print(99)' > main.py"),
+        Typed(
+            "ada",
+            f"taskfence claim alpha {_RIVAL} > /dev/null && taskfence start alpha",
+            "did not come along",
+        ),
+        Typed(
+            "ben", f"taskfence claim beta {_RIVAL} > /dev/null && taskfence start beta > /dev/null"
+        ),
+        Typed(YOU, "cat .worktrees/alpha/main.py .worktrees/beta/main.py", "print(0)\nprint(0)"),
+        Typed("ada", "taskfence run alpha -- sh -c 'echo \"print(6 * 7)\" > main.py'"),
+        Typed("ben", "taskfence run beta -- sh -c 'echo \"print(40 + 3)\" > main.py'"),
+        Typed(
+            YOU,
+            "(taskfence run alpha -- python main.py & taskfence run beta -- python main.py; "
+            "wait) | sort",
+            "42\n43",
+        ),
+        Typed(YOU, "cat main.py", "print(99)"),
+        Typed(YOU, "taskfence finish alpha beta", "kept", 1),
+    ],
+    "Two tasks go on in parallel, and one requests a line in the changelog": [
+        Typed(YOU, "taskfence start api ui > /dev/null"),
+        Typed(
+            "ana",
+            "cd .worktrees/api && echo 'CART = []' > src/api/cart.py && git add src && "
+            "git commit -qm 'Add the cart'",
+        ),
+        Typed(
+            "bob",
+            "cd .worktrees/ui && echo '// cart' >> src/ui/app.js && "
+            "git commit -qam 'Link to the cart'",
+        ),
+        Typed(
+            "ana",
+            "taskfence request CHANGELOG.md --why 'note the cart' --patch ../entry.diff",
+            "Asked lead",
+            files={"../entry.diff": _ENTRY},
+        ),
+        Typed(
+            "ana",
+            "taskfence deliver api --next docs --tool git --note 'the cart is a list'",
+            "passed",
+        ),
+        Typed("bob", "taskfence deliver ui", "passed"),
+        Typed(YOU, "taskfence status", "delivered"),
+    ],
+    "The integrator merges both, applies the patch and validates; only then does main move": [
+        Typed(YOU, "taskfence integrate api ui", "Validation passed"),
+        Typed(YOU, "cat CHANGELOG.md main.py", "- Add the cart\nprint(99)"),
+        Typed(YOU, "taskfence finish api", "Removed"),
+    ],
+    "A second tool goes on from evidence (git and python stand in for two coding agents)": [
+        Typed(YOU, "taskfence resume api --tool python", "needs_context", 1),
+        Typed(YOU, "taskfence tool probe git && taskfence tool probe python"),
+        Typed(YOU, "taskfence resume api --tool python", "ready_to_resume"),
+    ],
+}
+
+STORY = _WITH_NO_CONTRACT | _WITH_CONTRACTS
+ENDING = "Part 1 is all that most people need: run `taskfence init`, and open your agents."

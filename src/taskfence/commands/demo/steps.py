@@ -1,0 +1,61 @@
+"""The kinds of step that the demo's story is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+YOU = "you"  # Whoever ran `init`. Every other person is named by `TASKFENCE_OWNER`.
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A person's command, run once `files` are written. It must give `exit_code` and `says`."""
+
+    who: str
+    command: str
+    says: str = ""
+    exit_code: int = 0
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Agent:
+    """One conversation. With `owner`, it was launched under that name."""
+
+    name: str
+    client: str
+    owner: str = ""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    agent: Agent
+    text: str
+
+
+@dataclass(frozen=True)
+class Write:
+    """A call of the client's tool for whole files. The model must read `says` in answer."""
+
+    agent: Agent
+    path: str
+    text: str
+    says: str = ""
+    is_refused: bool = False
+
+
+@dataclass(frozen=True)
+class Shell:
+    """A call of the client's shell. With no `command`, it runs what its last notice offered."""
+
+    agent: Agent
+    command: str = ""
+    says: str = ""
+    is_refused: bool = False
+
+
+@dataclass(frozen=True)
+class Quit:
+    agent: Agent
+
+
+Step = Typed | Prompt | Write | Shell | Quit
