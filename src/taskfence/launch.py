@@ -20,6 +20,7 @@ def main() -> None:
     others = ("env", _AFTER_A_SWITCH)
     if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, *_MERGING_HOOKS, *others):
         _exit_now(run_hook(arguments[1]))
+    gc.set_threshold(100_000)  # Few commands live long enough for collecting to pay.
     try:
         from taskfence.cli.main import run
     except Exception as error:

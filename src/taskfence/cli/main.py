@@ -1,5 +1,6 @@
 """The `taskfence` command, and the order of its help."""
 
+import gc
 import io
 import signal
 import sys
@@ -67,4 +68,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    cli.main(prog_name="taskfence")
+    try:
+        cli.main(prog_name="taskfence")
+    finally:
+        gc.freeze()  # Or Python would search every object for cycles once more, as it exits.

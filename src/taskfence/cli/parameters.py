@@ -8,12 +8,13 @@ import click
 
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import require_checkout
-from taskfence.store.state import State
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def complete_task(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from taskfence.store.state import State
+
     try:
         tasks = State(require_checkout(os.getcwd())).tasks
     except (TaskfenceError, OSError):

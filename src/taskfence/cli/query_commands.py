@@ -1,11 +1,10 @@
-"""Commands that only look. rich is imported by those that draw."""
+"""Commands that only look. Each imports what it needs, and only those that draw need rich."""
 
 import os
 from dataclasses import asdict
 
 import click
 
-from taskfence.cli import plain_views
 from taskfence.cli.framework import REFUSED, Invocation, command, print_json
 from taskfence.cli.parameters import task_option, text_option
 from taskfence.errors import Refused
@@ -32,6 +31,7 @@ from taskfence.messages.outcome import Outcome
 )
 def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style: str) -> Outcome:
     """Judge the staged change, some paths, or a branch."""
+    from taskfence.cli import plain_views
     from taskfence.commands import check
 
     if (paths and span) or (task and not span):
@@ -55,6 +55,7 @@ def check(call: Invocation, paths: tuple[str, ...], span: str, task: str, style:
 @click.option("--tree", is_flag=True, help="Draw an ownership map of the repository, or of PATHS.")
 def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
     """Show whose a path is, and who has uncommitted work in it."""
+    from taskfence.cli import plain_views
     from taskfence.commands import who
     from taskfence.tasks.roster import author_as_json
 
@@ -132,6 +133,7 @@ def conflicts(call: Invocation) -> None:
 @task_option("--task", help="Only this task's events.")
 def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome:
     """Show who did what, refusals and overrides included."""
+    from taskfence.cli import plain_views
     from taskfence.commands import log
 
     events = log.events(call.context, None if everything else limit, task)

@@ -4,7 +4,6 @@ import os
 import sys
 
 import click
-from click.shell_completion import get_completion_class
 
 from taskfence.cli.framework import Invocation, command, print_json
 from taskfence.cli.parameters import text_option
@@ -92,6 +91,8 @@ def schema(call: Invocation, kind: str | None) -> Outcome | None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(_call: Invocation, shell: str) -> None:
     """Print the script that completes commands and task ids."""
+    from click.shell_completion import get_completion_class
+
     script = get_completion_class(shell)
     assert script is not None
     program = click.get_current_context().find_root().command

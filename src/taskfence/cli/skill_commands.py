@@ -3,7 +3,6 @@
 import click
 
 from taskfence.cli.framework import Group, Invocation, command
-from taskfence.core.gates.skills import Job
 from taskfence.messages.outcome import Outcome
 
 
@@ -41,6 +40,7 @@ def select(
 ) -> Outcome:
     """Select a skill, if its contract fits the job."""
     from taskfence.commands import skill
+    from taskfence.core.gates.skills import Job
 
     return skill.select(call.context, skill_id, Job(kind, scope, effect, inputs))
 

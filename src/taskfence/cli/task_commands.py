@@ -7,7 +7,6 @@ import click
 from taskfence.cli.framework import Invocation, command
 from taskfence.cli.parameters import task_argument, task_option, tasks_argument, text_option
 from taskfence.messages.outcome import Outcome
-from taskfence.tasks.claims import Flags
 
 
 @command(
@@ -38,6 +37,7 @@ def claim(
 ) -> Outcome:
     """Take an open task, or make one from flags."""
     from taskfence.commands import claim
+    from taskfence.tasks.claims import Flags
 
     return claim.claim(call.context, task, Flags(paths, accept, stop, experiment, take_over))
 

@@ -31,10 +31,6 @@ def paths_by_email(git: Git, tip: str, bases: Sequence[str]) -> dict[str, set[st
     return touched
 
 
-def is_shallow(git: Git) -> bool:
-    return git.run("rev-parse", "--is-shallow-repository").text == "true"
-
-
 def paths_of(git: Git, commits: Collection[str]) -> dict[str, list[str]]:
     if not commits:
         return {}

@@ -46,10 +46,14 @@ def require_commit(git: Git, revision: str) -> str:
     raise TaskfenceError(f"there is no commit {revision} here.", fetch_advice(git))
 
 
+def is_shallow(git: Git) -> bool:
+    return git.run("rev-parse", "--is-shallow-repository").text == "true"
+
+
 def fetch_advice(git: Git) -> Hint:
     from taskfence.core.hints import Hint
 
-    if git.run("rev-parse", "--is-shallow-repository").text != "true":
+    if not is_shallow(git):
         return Hint("Check the name, or fetch it", ["git", "fetch"])
     return Hint(
         "This is a shallow clone. Fetch the history of both branches (in GitHub Actions set "
@@ -63,7 +67,8 @@ def empty_tree(git: Git) -> str:
 
 
 def is_ancestor(git: Git, ancestor: str, descendant: str) -> bool:
-    return git.holds("merge-base", "--is-ancestor", ancestor, descendant)
+    is_same = ancestor == descendant != ""
+    return is_same or git.holds("merge-base", "--is-ancestor", ancestor, descendant)
 
 
 def merge_base(git: Git, first: str, *others: str) -> str:

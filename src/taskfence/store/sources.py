@@ -7,7 +7,8 @@ import os
 from taskfence.core import layout
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects, refs
-from taskfence.store.witnesses import Witnesses, observe
+from taskfence.store import code_key
+from taskfence.store.witnesses import Witnesses, observe, unchanged
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 LEDGER_REF = "refs/taskfence/ledger"
 SPARE = "spare"  # Among the local files: a root that holds a copy of uncommitted contracts.
 LOCAL_KEY = "taskfence.local"
+_FOUND = "in-force"
 _ORIGIN_HEAD = "refs/remotes/origin/HEAD"
 _SETTINGS = r"^(taskfence\..*|core\.ignorecase|branch\..*\.remote|remote\..*\.url)$"
 
@@ -33,22 +35,20 @@ class Sources:
         self._checkout = checkout
         self._git = checkout.git
         self.witnesses: Witnesses = {}
-        self.branch = self.trunk = self.contracts_tree = self.working_root = ""
+        self.branch = self.trunk = self.contracts_tree = self.working_root = self.ledger = ""
         self.trunk_tips: tuple[str, ...] = ()
-        self._watch_git("config", "packed-refs", by_content=False)
-        self._watch_git("reftable/tables.list", LEDGER_REF, _ORIGIN_HEAD)
-        self._config = self._git.settings(_SETTINGS, local=True)
+        self._config: dict[str, str] = {}
+        if base or not self._recall():
+            self._ask_git(base)
         self.clone = self._config.get("taskfence.clone", "")
         ignore_case = self._config.get("core.ignorecase", "false").lower()
         self.fold_case = ignore_case not in ("false", "no", "off", "0")
-        self.ledger = refs.values(self._git, LEDGER_REF).get(LEDGER_REF, "")
-        if base and (tree := self._contracts_at(base)):
-            self.trunk, self.trunk_tips, self.contracts_tree = base, (base,), tree
-            self.branch = self._candidate_branches()[0]
-            return
-        self._find_trunk()
-        if not self.contracts_tree:
-            self._find_working_contracts()
+
+    def remember(self) -> None:
+        """Spares later readers the questions to git, while the contracts are committed."""
+        if self.contracts_tree:
+            found = (self._config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger)
+            code_key.remember(self._checkout, _FOUND, (self._place, self.witnesses, found))
 
     @property
     def has_project(self) -> bool:
@@ -75,11 +75,50 @@ class Sources:
         self._watch_working(*paths)
         return [layout.PROJECT_FILE, *paths]
 
+    @property
+    def _place(self) -> tuple[str, bool]:
+        return self._checkout.common_dir, self._checkout.is_bare
+
+    def _recall(self) -> bool:
+        """Whether what was found before still holds. Only the ledger may have moved since."""
+        if not (remembered := code_key.recall(self._checkout, _FOUND)):
+            return False
+        place, witnesses, found = remembered
+        ledger_file = f"{self._checkout.common_dir}/{LEDGER_REF}"
+        ledger_was = witnesses.pop(ledger_file, None)
+        if place != self._place or not unchanged(witnesses):
+            return False
+        self._config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger = found
+        self.witnesses, self.trunk = witnesses, self.trunk_tips[0]
+        self._watch_git(LEDGER_REF)
+        if self.witnesses[ledger_file] != ledger_was:
+            self._find_ledger()
+        return True
+
+    def _ask_git(self, base: str) -> None:
+        self._watch_git("config", "packed-refs", by_content=False)
+        self._watch_git("reftable/tables.list", LEDGER_REF, self._default_pointer)
+        self._config = self._git.settings(_SETTINGS, local=True)
+        self._find_ledger()
+        if base and (tree := self._contracts_at(base)):
+            self.trunk, self.trunk_tips, self.contracts_tree = base, (base,), tree
+            self.branch = self._candidate_branches()[0]
+            return
+        self._find_trunk()
+        if not self.contracts_tree:
+            self._find_working_contracts()
+
+    def _find_ledger(self) -> None:
+        self.ledger = refs.values(self._git, LEDGER_REF).get(LEDGER_REF, "")
+
+    @property
+    def _default_pointer(self) -> str:
+        return "HEAD" if self._checkout.is_bare else _ORIGIN_HEAD
+
     def _candidate_branches(self) -> list[str]:
         if configured := self._config.get("taskfence.branch"):
             return [configured]
-        pointer = "HEAD" if self._checkout.is_bare else _ORIGIN_HEAD
-        default = refs.symbolic_target(self._git, pointer)
+        default = refs.symbolic_target(self._git, self._default_pointer)
         named = default.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
         return [named, "main", "master"] if named else ["main", "master"]
 

@@ -25,8 +25,12 @@ def tip_of(state: State, task: Task, acting_here: bool = False) -> str:
 
     The remote's copy wins if it is ahead of the local one, or if another machine holds the task.
     """
-    git, (ref, tracking_ref) = state.git, branch_refs(state, follow_rename(state, task))
-    local, remote = objects.commit_id(git, ref), objects.commit_id(git, tracking_ref)
+    git, (ref, tracking_ref) = state.git, branch_refs(state, task)
+    found = refs.values(git, ref, tracking_ref)
+    if ref not in found and (renamed := follow_rename(state, task)).branch != task.branch:
+        ref, tracking_ref = branch_refs(state, renamed)
+        found = refs.values(git, ref, tracking_ref)
+    local, remote = found.get(ref, ""), found.get(tracking_ref, "")
     if not local or not remote or local == remote:
         return local or remote
     if not acting_here and is_held_elsewhere(state, task):

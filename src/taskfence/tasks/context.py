@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from taskfence.core import lifecycle
 from taskfence.core.actor import Actor
@@ -19,7 +20,9 @@ from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Progress
 from taskfence.messages.refusals import refused
 from taskfence.store.conversations import calls
-from taskfence.store.state import State
+
+if TYPE_CHECKING:
+    from taskfence.store.state import State
 
 # These mean nothing without their conversation, so they find it even in a shell with no marks.
 _NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore")
@@ -90,7 +93,7 @@ class Context:
     def asker(self) -> lifecycle.Asker:
         return lifecycle.Asker(self.name, self.actor.is_integrator, self.actor.is_agent)
 
-    def require(self, state: State, task: Task, action: lifecycle.Action) -> None:
+    def require(self, state: "State", task: Task, action: lifecycle.Action) -> None:
         """Refuses unless the lifecycle lets the asker do this to the task now."""
         answer = lifecycle.next_state(task, action, self.asker, state.project)
         if isinstance(answer, why.TaskReason):

@@ -162,4 +162,4 @@ def _stands_apart(git: Git, trunk: str, tip: str) -> bool:
     """A history of its own, such as gh-pages, is never merged. A shallow one only looks so."""
     if objects.merge_base(git, trunk, tip):
         return False
-    return not commits.is_shallow(git)
+    return not objects.is_shallow(git)

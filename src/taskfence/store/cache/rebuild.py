@@ -51,6 +51,7 @@ def _refreshed(checkout: Checkout) -> Compiled:
     sources = Sources(checkout)
     if not sources.has_project:
         return _NO_PROJECT
+    sources.remember()
     if table and sources.contracts_tree:
         header = _header(checkout, sources, table.header["reads_history"])
         if header["inputs"] == table.header["inputs"]:

@@ -29,6 +29,7 @@ from taskfence.system.site_packages import make_importable
 MAX_BYTES = 1 << 20
 MAX_TASKS = 10_000
 
+_LISTING = "contract-files"
 _KINDS = {layout.TASKS_FOLDER: "task", layout.DONE_FOLDER: "task", layout.SKILLS_FOLDER: "skill"}
 
 # A file's values, or the line and cause of its fault.
@@ -76,11 +77,15 @@ def files_in_git(git: Git, names: Mapping[Key, str]) -> dict[Key, File]:
 
 def files_in_tree(checkout: Checkout, tree: str) -> dict[str, File]:
     """`tree` is the `.taskfence` folder of some commit."""
-    return {
-        path: File(entry.id, entry.size)
-        for name, entry in objects.all_entries(checkout.git, tree, sizes=True).items()
-        if kind_of(path := f"{layout.FOLDER}/{name}") and entry.kind == "blob"
-    }
+    known_tree, listing = code_key.recall(checkout, _LISTING) or ("", {})
+    if known_tree != tree:
+        listing = {
+            path: (entry.id, entry.size)
+            for name, entry in objects.all_entries(checkout.git, tree, sizes=True).items()
+            if kind_of(path := f"{layout.FOLDER}/{name}") and entry.kind == "blob"
+        }
+        code_key.remember(checkout, _LISTING, (tree, listing))
+    return {path: File(*blob) for path, blob in listing.items()}
 
 
 def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:

@@ -19,23 +19,23 @@ from taskfence.store.sources import LEDGER_REF
 FORMAT = 1
 
 _HEADER_FILE = "ledger.json"
-_CHECKED = "ledger-checked"
+_COPY = "ledger-copy"  # Among the local files: the last sound version that was read or written.
 # Tasks are spread over files, so that an event stores a small part of a large board again.
 _TASK_FILES = 64
+
+_File = tuple[tuple[str, str, str], bytes]  # Its mode, kind and id in git, and its content.
 
 
 class Ledger:
     """Change `records`, then `commit` them. That moves no ref."""
 
     def __init__(self, checkout: Checkout, head: str) -> None:
-        self._git = git = checkout.git
-        self.head = head
-        self._entries = objects.list_tree(git, head) if head else {}
-        wanted = {entry.id for entry in self._entries.values() if entry.kind == "blob"}
-        self._blobs = objects.read_blobs(git, wanted)
-        self._header = self._read_header() if head else {"format": FORMAT}
+        self._checkout, self._git, self.head = checkout, checkout.git, head
         self.records: Records = no_records()
-        self._load_records(checkout)
+        self._files: dict[str, _File] = {}
+        self._header: dict[str, Any] = {"format": FORMAT}
+        if head:
+            self._load()
 
     @property
     def sections(self) -> dict[str, dict[str, Any]]:
@@ -54,31 +54,46 @@ class Ledger:
             for key, record in records.items():
                 files[_file_for(section, key)][key] = record
         files[_HEADER_FILE] = self._header | {"shared": shared}
-        entries = dict(self._entries)
+        stored = dict(self._files)
         for name, content in files.items():
-            if name not in entries or content != self._read(name):
-                entries[name] = self._write(name, content)
+            if name not in stored or content != self._read(name):
+                stored[name] = self._write(name, content)
+        entries = {name: objects.Entry(*entry) for name, (entry, _) in stored.items()}
         tree = objects.write_tree(self._git, entries)
         parents = [parent for parent in (self.head, other_parent) if parent]
-        return objects.write_own_commit(self._git, tree, parents, commit_message(events))
+        commit = objects.write_own_commit(self._git, tree, parents, commit_message(events))
+        code_key.remember(self._checkout, _COPY, (commit, stored))
+        return commit
 
-    def _load_records(self, checkout: Checkout) -> None:
-        """Each version of a file is checked once."""
-        versions = {(name, self._entries[name].id) for name in self._record_files()}
-        unchecked = versions - (code_key.recall(checkout, _CHECKED) or set())
-        for name, blob in sorted(versions):
+    def _load(self) -> None:
+        """Each version of a file is fetched from git, and checked, once."""
+        known: dict[str, _File]
+        known_head, known = code_key.recall(self._checkout, _COPY) or ("", {})
+        self._files = known if known_head == self.head else self._from_git(known)
+        self._header = self._read_header()
+        for name in sorted(self._record_files()):
             section, records = _section_of(name), self._read(name)
-            if (name, blob) in unchecked:
+            if self._files[name] != known.get(name):
                 try:
                     shapes.check(section, records)
                 except shapes.Malformed as fault:
                     raise damaged(f"in {name}, {fault}") from None
             self.sections[section] |= records
-        if unchecked:
-            code_key.remember(checkout, _CHECKED, versions)
+        if known_head != self.head:
+            code_key.remember(self._checkout, _COPY, (self.head, self._files))
+
+    def _from_git(self, known: dict[str, _File]) -> dict[str, _File]:
+        entries = objects.list_tree(self._git, self.head)
+        contents = {blob: content for (_, _, blob), content in known.values()}
+        blobs = {entry.id for entry in entries.values() if entry.kind == "blob"}
+        contents |= objects.read_blobs(self._git, blobs - contents.keys())
+        return {
+            name: ((entry.mode, entry.kind, entry.id), contents.get(entry.id, b""))
+            for name, entry in entries.items()
+        }
 
     def _record_files(self) -> list[str]:
-        return [name for name in self._entries if _section_of(name) in self.records]
+        return [name for name in self._files if _section_of(name) in self.records]
 
     def _read_header(self) -> dict[str, Any]:
         header = self._read(_HEADER_FILE)
@@ -92,15 +107,15 @@ class Ledger:
             )
         return header
 
-    def _write(self, name: str, content: dict[str, Any]) -> objects.Entry:
+    def _write(self, name: str, content: dict[str, Any]) -> _File:
         text = json.dumps(content, indent=1, sort_keys=True) + "\n"
         if name != _HEADER_FILE:  # What fails here is our bug, and must not become stored damage.
             shapes.check(_section_of(name), json.loads(text))
-        return objects.Entry("100644", "blob", objects.write_blob(self._git, text.encode()))
+        return ("100644", "blob", objects.write_blob(self._git, text.encode())), text.encode()
 
     def _read(self, name: str) -> dict[str, Any]:
         try:
-            content = json.loads(self._blobs[self._entries[name].id])
+            content = json.loads(self._files[name][1])
         except (KeyError, RecursionError, ValueError):
             raise damaged(f"{name} is missing or is not JSON") from None
         if not isinstance(content, dict):
