@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 
 from taskfence.errors import TaskfenceError
+from taskfence.git import index_copy
 from taskfence.git.checkout import checkout_at, checkouts_around
+from taskfence.git.index_copy import IndexCopy
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
 from taskfence.git.process import Git, GitError, nul_joined
 from taskfence.system import storage
@@ -158,10 +160,28 @@ def untracked_except(git: Git, patterns: Sequence[str]) -> set[str]:
     return {path.rstrip("/") for path in listing.fields}
 
 
-def start_recording_status(git: Git, file: str) -> int:
+def start_recording_status(checkout: Checkout, file: str, is_large: bool) -> int:
     """Start writing what `recorded_status` reads, and return git's process id."""
     # `--branch` prints a line even when nothing is dirty, which shows that git got that far.
-    return git.start(*_STATUS, "--branch", "--no-ahead-behind", into=file)
+    status, copy = (*_STATUS, "--branch", "--no-ahead-behind"), IndexCopy(checkout)
+    if is_large and copy.is_usable():
+        return copy.git.start(*index_copy.FLAGS, *status, into=file)
+    if is_large and copy.make():
+        # Writing the copy must run no hook, and lock no submodule's index.
+        alone = ("-c", "core.hooksPath=/dev/null", *status, "--ignore-submodules=dirty")
+        return copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*index_copy.FLAGS, *alone, into=file)
+    return checkout.git.start(*status, into=file)
+
+
+def all_dirty_paths(checkout: Checkout) -> dict[str, str]:
+    """`dirty_paths`, and quicker after `start_recording_status` in a large checkout."""
+    if (copy := IndexCopy(checkout)).is_usable():
+        done = copy.git.attempt(*index_copy.FLAGS, *_STATUS)
+        if done.code:
+            copy.discard()
+        elif copy.is_usable():  # To git, a copy that has gone is an empty index.
+            return _parse_status(done.output)
+    return dirty_paths(checkout.git)
 
 
 def recorded_status(file: str) -> dict[str, str] | None:

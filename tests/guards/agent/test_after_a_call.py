@@ -118,9 +118,9 @@ def test_a_large_repository_takes_its_baseline_beside_the_call(shop, ana, monkey
     shop.write({"src/ui/earlier.js": "bob's work"})
     record, waiting = working_tree.start_recording_status, []
 
-    def postpone(git, file):
+    def postpone(checkout, file, is_large):
         open(file, "w").close()
-        waiting.append(lambda: os.waitpid(record(git, file), 0))
+        waiting.append(lambda: os.waitpid(record(checkout, file, is_large), 0))
 
     monkeypatch.setattr(watch, "LARGEST_INDEX_TO_WAIT_FOR", 0)
     monkeypatch.setattr(working_tree, "start_recording_status", postpone)

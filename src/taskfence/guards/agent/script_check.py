@@ -36,7 +36,7 @@ class ScriptCheck:
         self._checkout = checkout = guarded.checkout
         self._authors = guarded.authors
         bookmark, was_merging, *_ = call.starts[checkout.root]
-        self._outer = working_tree.dirty_paths(checkout.git)
+        self._outer = working_tree.all_dirty_paths(checkout)
         self._now = working_tree.with_submodules(checkout.root, self._outer)
         self._committed = self._committed_since(bookmark)
         # Read last, which gives a baseline that ran beside the command the most time to end.

@@ -118,13 +118,14 @@ def _start(checkout: Checkout) -> calls.Start:
 def _look_before(guarded: GuardedCheckout, baseline: str) -> None:
     checkout, authors = guarded.checkout, guarded.authors
     index = storage.signature(f"{checkout.git_dir}/index")
-    pid = working_tree.start_recording_status(checkout.git, baseline)
+    is_large = index is not None and index[2] > LARGEST_INDEX_TO_WAIT_FOR
+    pid = working_tree.start_recording_status(checkout, baseline, is_large)
     # With old settings nothing follows a file tool, so what it has written is not saved yet.
     unreported = (each for each in authors.conversations.listed() if each.has_old_settings)
     if paths := [path for each in unreported for call in each.calls.values() for path in call[1]]:
         authors.catch_up(paths)
     dirty = None
-    if index is None or index[2] <= LARGEST_INDEX_TO_WAIT_FOR:
+    if not is_large:
         os.waitpid(pid, 0)
         dirty = working_tree.recorded_status(baseline)
     save_uncommitted(guarded, dirty and working_tree.with_submodules(checkout.root, dirty))
