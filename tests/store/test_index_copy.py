@@ -27,9 +27,7 @@ def test_it_answers_as_the_index_does(repo, tmp_path):
         is_removed = (repo.path / name).exists() and dice.random() < 0.4
         repo.write({name: None if is_removed else f"{step % 10}\n"})
         if dice.random() < 0.2:
-            repo.sh(
-                dice.choice(["git add -A", "git commit -am x || :", "echo a.py >.gitignore"])
-            )
+            repo.sh(dice.choice(["git add -A", "git commit -am x || :", "echo a.py >.gitignore"]))
         assert working_tree.all_dirty_paths(checkout) == working_tree.dirty_paths(checkout.git)
 
 

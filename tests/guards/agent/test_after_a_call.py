@@ -153,3 +153,8 @@ def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_
     assert [each["paths"] for each in plain.json("status")["conversations"]] == [["README.md"]]
     plain.tf("restore", "README.md")
     assert plain.read("README.md") == "a person's\n"
+
+
+def test_a_script_that_cannot_be_watched_runs_and_is_told_so(ana, monkeypatch):
+    monkeypatch.setattr(working_tree, "start_recording_status", lambda *_: 1 / 0)
+    assert ana.before("make").startswith("taskfence: could not check what your command changed")

@@ -67,14 +67,15 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
             shell_folder.follow(hook)
         told = _handle(hook, brief)
     except (Exception, _Overdue) as error:  # A crash would let the write through.
-        is_start = hook and hook.call.event == START
-        if hook and not (hook.must_be_judged or is_start or isinstance(error, Refused)):
-            _update_marks(hook.call, needs_after=True)
-            return {}
-        if hook is None or hook.call.event == BEFORE:
+        is_before = hook is None or hook.call.event == BEFORE
+        if hook is None or (is_before and (hook.must_be_judged or isinstance(error, Refused))):
             notices = _notices(hook) if hook and isinstance(error, Refused) else []
             reason = printable_lines(paragraphs(*notices, f"taskfence: {_why_denied(error)}"))
             return named.denial(reason) | sender.denial(reason)
+        is_start = hook.call.event == START
+        if not (is_start or hook.must_be_judged or hook.has_opened_a_call):
+            _update_marks(hook.call, needs_after=True)
+            return {}
         task = "brief this conversation" if is_start else "check what your command changed"
         told = [f"taskfence: could not {task}: {_cause(error)}"]
     # A client that borrows these hooks may show notices only after a call.

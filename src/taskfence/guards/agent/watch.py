@@ -35,6 +35,7 @@ def announce(hook: HookCall, effects: Effects) -> None:
     changed = hook.checkouts.open([*hook.changes_files_in, *_where_git_changes_files(effects)])
     if not (commands or watched or changed):
         return
+    hook.has_opened_a_call = True
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
     for guarded in hook.checkouts.repositories:
         hook.follow(guarded)
@@ -44,7 +45,6 @@ def announce(hook: HookCall, effects: Effects) -> None:
         call.watched = [each.checkout.root for each in watched if each in here]
         if hook.call.conversation:
             open_call(hook, guarded, waits=hook.waits)
-        hook.has_opened_a_call = True
         if calls.begin(guarded.checkout, call):
             for each in (each for each in watched if each in here):
                 _look_before(each, calls.baseline_of(guarded.checkout, call, each.checkout.root))
