@@ -7,11 +7,10 @@ import os
 from taskfence.clients import CLIENTS
 from taskfence.clients.client import AFTER, BEFORE, END, PROMPT, START, SUBAGENT_END
 from taskfence.errors import TaskfenceError
+from taskfence.system import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from taskfence.clients.client import Client, Json
 
 MAX_BYTES = 64 << 20
@@ -145,7 +144,7 @@ def read_payload(data: bytes) -> Json:
     if len(data) > MAX_BYTES:
         raise Malformed("it is larger than 64 MiB")
     try:
-        payload = _parse_json(data.decode("utf-8", "surrogateescape").lstrip("\ufeff"))
+        payload = quick_json.loads(data.decode("utf-8", "surrogateescape").lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise Malformed(f"it is not JSON ({error})") from None
     if not isinstance(payload, dict):
@@ -156,7 +155,7 @@ def read_payload(data: bytes) -> Json:
 def _decoded(arguments: object) -> object:
     """Some clients send a tool's arguments as JSON inside the JSON."""
     try:
-        return _parse_json(arguments) if isinstance(arguments, str) else arguments
+        return quick_json.loads(arguments) if isinstance(arguments, str) else arguments
     except ValueError:
         return arguments
 
@@ -164,26 +163,3 @@ def _decoded(arguments: object) -> object:
 def _source(fields: Json) -> str:
     source = str(fields.get("source"))
     return source if source in ("clear", "compact", "resume") else "startup"
-
-
-class _JsonSettings:
-    strict = True
-    object_hook = object_pairs_hook = None
-    parse_float = parse_constant = float
-    parse_int = int
-
-
-def _parse_json(text: str) -> Any:
-    """Importing `json` doubles Python's start-up, so its C scanner is tried on its own first."""
-    text = text.strip()
-    try:
-        from _json import make_scanner
-
-        value, end = make_scanner(_JsonSettings)(text, 0)  # type: ignore[arg-type]
-        if end == len(text):
-            return value
-    except (ImportError, StopIteration, SystemError, ValueError):
-        pass
-    import json
-
-    return json.loads(text)

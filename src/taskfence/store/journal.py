@@ -1,12 +1,17 @@
 """This clone's own log of refusals, overrides and grants, which never waits for a remote."""
 
-import json
+from __future__ import annotations
+
 import time
-from typing import Any
 
 from taskfence.errors import Refused
-from taskfence.git.checkout import Checkout
-from taskfence.system import storage
+from taskfence.system import quick_json, storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from taskfence.git.checkout import Checkout
 
 _MOST_PATHS = 20
 _LIMIT = 4 << 20
@@ -23,7 +28,7 @@ def record(
         event |= {"reasons": refusal.reasons, "paths": [each["path"] for each in violations]}
         event["task"] = violations[0]["task"] if violations else None
     name = _FILES[action in ("override", "grant")]
-    return storage.append(checkout.local(name), json.dumps(event).encode(), _LIMIT)
+    return storage.append(checkout.local(name), quick_json.dumps(event).encode(), _LIMIT)
 
 
 def read(checkout: Checkout, last_bytes: int | None = None) -> list[dict[str, Any]]:
@@ -32,7 +37,7 @@ def read(checkout: Checkout, last_bytes: int | None = None) -> list[dict[str, An
     for name in (f"{name}{age}" for name in _FILES for age in (".old", "")):
         for line in (storage.read(checkout.local(name), last_bytes) or b"").splitlines():
             try:
-                event = json.loads(line)
+                event = quick_json.loads(line.decode())
             except ValueError:
                 continue
             if isinstance(event, dict) and isinstance(event.get("at"), float) and "action" in event:

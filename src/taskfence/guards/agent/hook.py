@@ -12,6 +12,7 @@ from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
 from taskfence.store.conversations import marks
+from taskfence.system import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,9 +36,7 @@ def run(client_name: str, brief: Brief) -> int:
     reply = answer(client_name, lambda: sys.stdin.buffer.read(MAX_BYTES + 1), brief)
     _signal.alarm(0)
     if reply:
-        import json
-
-        print(json.dumps(reply))
+        print(quick_json.dumps(reply))
     return 0
 
 

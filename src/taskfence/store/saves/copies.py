@@ -8,9 +8,8 @@ from __future__ import annotations
 import os
 import stat
 import time
-from _json import encode_basestring_ascii
 
-from taskfence.system import storage
+from taskfence.system import quick_json, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,10 +84,9 @@ class Saves:
     def add(self, version: Version, content: bytes | None, **facts: str) -> None:
         """Without `content`, it only logs once more a version that is saved already."""
         copy, mode, size = version
-        texts = "".join(f', "{key}": {encode_basestring_ascii(v)}' for key, v in facts.items())
-        numbers = f'"format": {FORMAT}, "at": {time.time()}, "mode": {mode}, "size": {size}'
+        entry = {"format": FORMAT, "at": time.time(), "mode": mode, "size": size, "copy": copy}
         # The first newline ends a line that a full disk cut short.
-        line = f'\n{{{numbers}, "copy": "{copy}"{texts}}}\n'.encode()
+        line = f"\n{quick_json.dumps(entry | facts)}\n".encode()
         try:
             with self.lock(shared=True):
                 if content is not None and not self.has(version):

@@ -1,0 +1,40 @@
+"""JSON for the hooks. Importing `json` doubles Python's start-up, so these use its C half alone."""
+
+from __future__ import annotations
+
+import _json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _Settings:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+def loads(text: str) -> Any:
+    text = text.strip()
+    try:
+        value, end = _json.make_scanner(_Settings)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except (StopIteration, SystemError, ValueError):
+        pass
+    import json
+
+    return json.loads(text)  # For its account of what is wrong.
+
+
+def dumps(value: object) -> str:
+    """As `json.dumps` with no options."""
+    as_ascii = _json.encode_basestring_ascii
+    encode = _json.make_encoder(None, _refuse, as_ascii, None, ": ", ", ", False, False, True)
+    return "".join(encode(value, 0))
+
+
+def _refuse(value: object) -> None:
+    raise TypeError(f"{type(value).__name__} is not JSON")
