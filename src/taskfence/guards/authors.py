@@ -313,14 +313,18 @@ class Authors:
 
         Without `ask`, git has just listed them all.
         """
-        rules = storage.signature(f"{checkout.root}/.gitignore")
         inside = (path for path in paths if not is_inside(checkout.relative(path), ".git"))
         records = [self.known(path) or _new_work(checkout, path) for path in inside]
-        standing = [(rules, False), (rules, True)] if ask else [(rules, False)]
-        unasked = [work for work in records if work.ignored not in standing]
+        standing = (False, True) if ask else (False,)
+        unasked = [
+            work
+            for work in records
+            if not any(work.ignored == _answer(checkout, work.path, each) for each in standing)
+        ]
         ignored = _ignored_among(checkout, unasked) if ask else ()
         for work in unasked:
-            self.edit(work).ignored = rules, checkout.relative(work.path) in ignored
+            is_ignored = checkout.relative(work.path) in ignored
+            self.edit(work).ignored = _answer(checkout, work.path, is_ignored)
         return [self.edit(work) for work in records if not work.is_ignored]
 
     def look_at(self, work: Work) -> None:
@@ -392,6 +396,18 @@ def changed_at(path: str) -> int:
 def _new_work(checkout: Checkout, path: str) -> Work:
     repository = next(checkouts_around(os.path.dirname(path)), checkout)
     return Work(path, checkout.root, checkout.name, repository.root, {}, {})
+
+
+def _answer(checkout: Checkout, path: str, is_ignored: bool) -> tuple[object, bool]:
+    """With what it depends on. A stale yes would leave work unguarded, so that one has more."""
+    if not is_ignored:
+        return storage.signature(f"{checkout.root}/.gitignore"), False
+    rules = [f"{checkout.common_dir}/info/exclude"]
+    while len(path) > len(checkout.root):
+        path = os.path.dirname(path)
+        rules.append(f"{path}/.gitignore")
+    index = storage.signature(f"{checkout.git_dir}/index")  # It grows when a file is added.
+    return (index and index[2], *map(storage.signature, rules)), True
 
 
 def _ignored_among(checkout: Checkout, records: list[Work]) -> Collection[str]:

@@ -303,3 +303,20 @@ def test_recording_an_author_makes_no_event_and_later_writes_start_no_git(plain,
     assert not os.path.exists(tmp_path / "calls")
     assert len(plain.json("saves", API)["saves"]) == 4
     assert plain.json("log")["events"] == []
+
+
+def test_a_file_that_is_ignored_no_longer_has_an_author(plain, one, two):
+    plain.write({"docs/.gitignore": "draft\n"})
+    one.write("build/kept"), one.write("docs/draft")
+    plain.write({"docs/.gitignore": None}), plain.git("add", "-f", "build/kept")
+    for path in ("build/kept", "docs/draft"):
+        one.edit(path)
+        assert "[held_by_other]" in two.write(path)
+
+
+def test_a_stash_that_comes_back_onto_new_commits_is_its_poppers(plain, one, two):
+    plain.commit({API: "1\n2\n3\n"}, hooks=False)
+    one.edit(API), one.run("git stash -q")
+    plain.commit({API: "0\n1\n2\n3\n"}, hooks=False)
+    assert one.run("git stash pop -q") + one.news() == ""
+    assert not two.may_run("git checkout .")

@@ -133,7 +133,8 @@ def _settle_open_calls(hook: HookCall, authors: Authors, me: Conversation) -> No
     now, last_time = time.time(), me.went_on_at
     me.went_on_at = now
     for newer, (call_id, (began, paths, _, is_shell)) in enumerate(list(me.calls.items())[::-1]):
-        if call_id == hook.call.id:
+        if call_id == hook.call.id:  # It is tried again, and lapses with the next.
+            me.calls[call_id] = (now, *me.calls[call_id][1:])
             continue
         may_still_end = is_shell or not me.has_old_settings
         is_over = hook.call.event != BEFORE or now - began > LONGEST_CALL

@@ -29,7 +29,7 @@ class Work(Value):
     repository: str  # The checkout, or the submodule in it that has the file.
     authors: dict[str, tuple[float, bool]]  # When each last wrote, and whether before any claim.
     pending: dict[str, Pending]
-    ignored: tuple[object, bool] | None = None  # Git's answer, with the `.gitignore` it holds for.
+    ignored: tuple[object, bool] | None = None  # Git's answer, after what it depends on.
     version: Version | None = None  # The save of what its authors left.
     head: str = ""  # The commit that this version was written on.
     is_one_authors: bool = False
