@@ -6,8 +6,9 @@ from pathlib import Path
 from support import Repo, taskfence
 
 from taskfence.cli.main import cli
+from taskfence.core import ownership
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def blocks(page, language):
@@ -40,11 +41,36 @@ def test_every_command_is_listed():
     assert [name for name in cli.commands if f"`{name}" not in page] == []
 
 
-def test_links_lead_to_files():
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        yield (page.parent / file).resolve() if file else page, anchor
+
+
+def test_links_lead_to_files_and_headings():
     broken = [
-        (page.name, target)
-        for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-        if not (page.parent / target).exists()
+        (page.name, target.name, anchor)
+        for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
     ]
     assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(ROOT.glob("docs/*.md")) <= {target for target, _ in links(ROOT / "README.md")}
+
+
+def test_every_reason_to_refuse_a_write_has_a_way_on():
+    page = (ROOT / "docs/refused.md").read_text()
+    reasons = (*ownership.REASONS, ownership.HELD_BY_OTHER, ownership.DESTROYS_FOREIGN_WORK)
+    assert [reason for reason in reasons if f"| `{reason}` |" not in page] == []
+
+
+def test_the_picture_loads_nothing():
+    picture = (ROOT / "docs/demo.svg").read_text()
+    assert re.findall(r"\w+://[^\"]*", picture) == ["http://www.w3.org/2000/svg"]

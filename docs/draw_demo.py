@@ -1,0 +1,64 @@
+"""Draws the README's picture from a real run of `taskfence demo`: a rescue, and the board."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.terminal_theme import MONOKAI
+from rich.text import Text
+
+PICTURE = Path(__file__).with_name("demo.svg")
+FIRST_COMMAND, LAST_COMMAND = "sh generate.sh", "taskfence status"
+COLUMNS, INDENT = 100, 2
+
+# rich's own template loads a font from another host.
+TEMPLATE = """\
+<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">
+<style>
+.{unique_id}-matrix {{
+    font-family: Menlo, Consolas, "DejaVu Sans Mono", monospace;
+    font-size: {char_height}px;
+}}
+{styles}
+</style>
+<defs>{lines}</defs>
+{chrome}
+<g class="{unique_id}-matrix" transform="translate({terminal_x}, {terminal_y})">
+{matrix}
+</g>
+</svg>
+"""
+
+
+def played_steps() -> list[dict]:
+    env = os.environ | {"FORCE_COLOR": "1", "NO_COLOR": "", "TERM": "xterm"}
+    env["COLUMNS"] = str(COLUMNS - INDENT)
+    demo = [sys.executable, "-m", "taskfence", "demo", "--json"]
+    run = subprocess.run(demo, env=env, stdout=subprocess.PIPE, check=True)
+    steps = json.loads(run.stdout)["steps"]
+    commands = [step["command"] for step in steps]
+    return steps[commands.index(FIRST_COMMAND) : commands.index(LAST_COMMAND) + 1]
+
+
+def draw(steps: list[dict]) -> str:
+    screen = Console(record=True, width=COLUMNS, file=io.StringIO())
+    heading = ""
+    for step in steps:
+        if step["heading"] != heading:
+            screen.print(Text(("\n# " if heading else "# ") + step["heading"], "dim"))
+            heading = step["heading"]
+        prompt = "you$ " if step["who"] == "you" else f"{step['who']}> "
+        screen.print(Text.assemble((prompt, "bold cyan"), (step["command"], "bold")))
+        output = Text.from_ansi(step["output"].rstrip())
+        output.highlight_regex("(?m)^taskfence: .*", "yellow")
+        screen.print(Padding(output, (0, 0, 0, INDENT)))
+    return screen.export_svg(title="", theme=MONOKAI, code_format=TEMPLATE, unique_id="demo")
+
+
+if __name__ == "__main__":
+    PICTURE.write_text(draw(played_steps()), encoding="utf-8")
