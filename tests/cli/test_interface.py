@@ -16,16 +16,11 @@ def commands(group=cli, path=()):
             yield from commands(command, (*path, name))
 
 
-def test_help_leads_with_five_commands(scratch_home):
+def test_help_leads_with_what_needs_no_contract(scratch_home):
     text = taskfence("--help", cwd=scratch_home).expect(0).out
     first = text.split("Start here:\n")[1].split("\n\n")[0]
-    assert [line.split()[0] for line in first.splitlines()] == [
-        "init",
-        "claim",
-        "status",
-        "deliver",
-        "integrate",
-    ]
+    names = [line.split()[0] for line in first.splitlines()]
+    assert names == ["init", "status", "saves", "restore", "doctor"]
     assert taskfence("--version", cwd=scratch_home).out.startswith("taskfence 0.")
 
 

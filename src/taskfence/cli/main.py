@@ -19,41 +19,26 @@ from taskfence.cli.skill_commands import skill
 cli = Group(
     "taskfence",
     help="Let several coding agents and people work in one git repository without overwriting each "
-    "other.\n\n"
+    "other. Run init, then open your agents as usual. The rest is there when you need it.\n\n"
     "Exit codes: 0 allowed or done, 1 refused by a rule, 2 could not decide.",
     epilog="taskfence demo",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
     sections={
-        "Start here": [
-            setup.init,
-            tasks.claim,
-            queries.status,
-            delivery.deliver,
-            delivery.integrate,
-        ],
-        "Share a checkout": [authors.wait, authors.take, authors.saves, authors.restore],
-        "Look": [queries.brief, queries.who, queries.check, queries.conflicts, queries.log],
-        "Worktrees": [tasks.start, tasks.run, tasks.env, tasks.finish],
-        "Work with others": [
-            *(tasks.request, tasks.lend, tasks.handover, tasks.release),
-            *(tasks.escalate, tasks.decide, tasks.grant, tasks.sync),
+        "Start here": [setup.init, queries.status, authors.saves, authors.restore, setup.doctor],
+        "Share a checkout": [authors.wait, authors.take, queries.who, queries.brief, queries.log],
+        "Worktrees": [tasks.start, tasks.run, tasks.env, queries.conflicts, tasks.finish],
+        "Plan": [
+            *(tasks.claim, tasks.request, tasks.lend, delivery.deliver, delivery.integrate),
+            *(tasks.handover, tasks.release, tasks.escalate, tasks.decide, tasks.grant),
         ],
         "Go on from earlier work": [
-            delivery.close,
-            delivery.validate,
-            delivery.resume,
-            delivery.recover,
-            delivery.tool,
-            skill,
+            *(delivery.recover, delivery.validate, delivery.resume),
+            *(delivery.tool, skill),
         ],
+        "Teams": [queries.check, tasks.sync, delivery.close],
         "Set-up and plumbing": [
-            setup.demo,
-            setup.doctor,
-            setup.uninstall,
-            setup.completion,
-            setup.schema,
-            setup.assess,
-            setup.hook,
+            *(setup.demo, setup.uninstall, setup.completion),
+            *(setup.schema, setup.assess, setup.hook),
         ],
     },
 )

@@ -12,7 +12,7 @@ from taskfence.guards import GIT_HOOK_NAMES
 from taskfence.messages.outcome import Outcome
 
 
-@command("taskfence init --integrator lead --shared CHANGELOG.md --agent claude")
+@command("taskfence init\ntaskfence init --integrator lead --shared CHANGELOG.md --agent claude")
 @text_option("--integrator", metavar="NAME", help="Who owns shared artifacts and contracts.")
 @click.option(
     "--shared", metavar="PATH", multiple=True, help="A file that only the integrator writes."
