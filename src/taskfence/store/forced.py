@@ -1,4 +1,4 @@
-"""What a person has forced past this clone's commit gate, and may therefore push."""
+"""What a person has forced past this clone's commit guard, and may therefore push."""
 
 import json
 from collections.abc import Iterable, Mapping

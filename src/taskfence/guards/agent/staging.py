@@ -1,6 +1,6 @@
 """`git add` and `git commit` in an agent's shell: would they take in somebody else's work?
 
-A client's shell may run no git hooks, so the commit gate is asked here too.
+A client's shell may run no git hooks, so the commit guard is asked here too.
 """
 
 from __future__ import annotations

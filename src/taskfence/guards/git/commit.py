@@ -1,4 +1,4 @@
-"""The commit gate: may this actor commit what is in the index?"""
+"""The commit guard: may this actor commit what is in the index?"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The push gates: `pre-push` in a clone, and `pre-receive` on a self-hosted remote."""
+"""The push guards: `pre-push` in a clone, and `pre-receive` on a self-hosted remote."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""After a push has passed the gate: telling other clones, and CI, which task's branch it is."""
+"""After a push has passed the guard: telling other clones, and CI, which task's branch it is."""
 
 import time
 from collections.abc import Sequence
