@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
-from taskfence.core.patterns.overlap import OverlapIndex, lies_within, witness
+from taskfence.core.patterns.overlap import OverlapIndex, lies_within, near, witness
 from taskfence.core.patterns.syntax import PatternError, Tree, clean
 from taskfence.core.records import no_records
 
@@ -75,6 +75,7 @@ def test_overlap_is_exact(first, second):
     else:
         assert re.fullmatch(oracle(first, True), path)
         assert re.fullmatch(oracle(second, True), path)
+        assert near([clean(first)], fold_case=False)(clean(second))
 
 
 @settings(max_examples=300)
@@ -111,6 +112,11 @@ def test_the_index_finds_what_comparing_every_pair_finds(text, others):
 )
 def test_witness(first, second, path):
     assert witness(compiled(first), compiled(second)) == path
+
+
+def test_patterns_are_near_by_their_plain_folders():
+    others = ["Src", "src/{ui,api}/x", "src/api/", "**/*.md", "src/ui/*.py", "docs"]
+    assert list(filter(near(["src/api/*.py"], fold_case=True), others)) == others[:4]
 
 
 def test_what_the_repository_holds_decides_what_a_literal_is():

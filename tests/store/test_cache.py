@@ -167,8 +167,7 @@ def parse(kind, data):
 NEW_COMPILER = """
 _compile_board = compile_board
 def compile_board(project, *rest, **named):
-    from dataclasses import replace
-    return _compile_board(replace(project, integrator=project.integrator + "!"), *rest, **named)
+    return _compile_board(project.replace(integrator=project.integrator + "!"), *rest, **named)
 """
 
 

@@ -8,7 +8,6 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, NoReturn, TextIO
 
@@ -16,6 +15,7 @@ import click
 
 from taskfence.core.hints import Hint, hints_as_json, taskfence
 from taskfence.core.text import composed, printable, printable_lines
+from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
@@ -29,15 +29,14 @@ _EXAMPLE_WIDTH = 78
 Handler = Callable[..., Outcome | None]
 
 
-@dataclass(frozen=True)
-class _Answer:
+class _Answer(Value):
     code: int
     text: str
-    fields: dict[str, Any]
+    data: dict[str, Any]
 
     def show(self, as_json: bool) -> None:
         if as_json:
-            print_json(self.fields)
+            print_json(self.data)
         else:
             _say(self.text, sys.stdout if self.code == DONE else sys.stderr)
 
@@ -72,8 +71,8 @@ class Invocation:
                 answers[-1].show(as_json=False)
         worst = max(answers, key=lambda answer: answer.code)
         if self.as_json:
-            results = [answer.fields for answer in answers]
-            print_json({"status": worst.fields["status"], "results": results, "hints": []})
+            results = [answer.data for answer in answers]
+            print_json({"status": worst.data["status"], "results": results, "hints": []})
         raise click.exceptions.Exit(worst.code)
 
     def log_if_refused(self, error: Exception) -> None:

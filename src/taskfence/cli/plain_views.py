@@ -69,7 +69,7 @@ def owner_line(path: str, whose: Ownership, authors: list[Author]) -> str:
 
 def owner(whose: Ownership) -> str:
     lent = f", lent to task {whose.task}" if whose.rule == "shared_artifact" and whose.task else ""
-    return _OWNERS[whose.rule].format_map(vars(whose)) + lent
+    return _OWNERS[whose.rule].format_map(whose.fields()) + lent
 
 
 def github_annotations(refusal: Refused) -> str:

@@ -1,7 +1,6 @@
 """Commands that only look. Each imports what it needs, and only those that draw need rich."""
 
 import os
-from dataclasses import asdict
 
 import click
 
@@ -74,7 +73,7 @@ def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
     rows, lines = [], []
     for (path, whose), its_authors in zip(found, authors, strict=True):
         rows.append(
-            {"path": path, **asdict(whose), "authors": list(map(author_as_json, its_authors))}
+            {"path": path, **whose.fields(), "authors": list(map(author_as_json, its_authors))}
         )
         lines.append(plain_views.owner_line(path, whose, its_authors))
     return Outcome("ok", "\n".join(lines), {"paths": rows})

@@ -1,7 +1,6 @@
 """`claim`: taking a task, or making one from flags."""
 
 import time
-from dataclasses import replace
 
 from taskfence.core.authorship import is_stranger
 from taskfence.core.gates.isolation import Candidate
@@ -11,7 +10,7 @@ from taskfence.core.records import Request
 from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
-from taskfence.install.worktree import equip
+from taskfence.merging.checkouts import all_checkouts
 from taskfence.messages.isolation import why_not_claimable
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger.transactions import Draft, transact
@@ -46,7 +45,7 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     lines += _others_work(context, made)
     if asked:
         lines += _describe_widening(made, asked)
-    if task.committed and replace(flags, paths=()).set_terms:
+    if task.committed and flags.replace(paths=()).set_terms:
         unused = "the other flags" if asked else "the flags"
         lines.append(f"Its committed contract decides, so {unused} were not used.")
     worktree = here if adopted else made.state.worktree_of(task)
@@ -58,6 +57,8 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     else:
         hints = [Hint("Its worktree is ready. To work there", ("cd", worktree.root))]
     if worktree:
+        from taskfence.install.worktree import equip  # Most claims have no worktree yet.
+
         lines += equip(here, worktree)
     data: dict[str, object] = {
         "task": task.id,
@@ -72,14 +73,16 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
 def _others_work(context: Context, made: Claim) -> list[str]:
     patterns = [made.state.tree.compile(text) for text in made.task.terms.exclusive_paths]
     fold_case, lines = made.state.sources.fold_case, []
-    for entry in roster(context.guarded):
-        keys = {path: path_key(path, fold_case) for path in entry.paths}
-        covered = [
-            path for path, key in keys.items() if any(each.matches(key) for each in patterns)
-        ]
-        if covered and is_stranger(context.actor.replace(name=made.owner), entry.author):
+    roots = [f"{each.root}/" for each in all_checkouts(context.checkout)]
+
+    def is_covered(file: str) -> bool:
+        root = max(filter(file.startswith, roots), key=len, default="")
+        return any(each.matches(path_key(file.removeprefix(root), fold_case)) for each in patterns)
+
+    for entry in roster(context.guarded, is_covered):
+        if entry.files and is_stranger(context.actor.replace(name=made.owner), entry.author):
             lines.append(
-                f"{listed(covered)}: uncommitted work of {entry.author.label}, which may still "
+                f"{listed(entry.paths)}: uncommitted work of {entry.author.label}, which may still "
                 "finish and commit it. Do not discard it."
             )
     return lines
@@ -106,8 +109,8 @@ def _ask_to_widen(context: Context, draft: Draft, made: Claim, flags: Flags) -> 
 
 def _describe_widening(made: Claim, asked: list[str]) -> list[str]:
     state, task = made.state, made.task
-    wider = Candidate.of(task.id, made.owner, replace(task.terms, exclusive_paths=tuple(asked)))
-    verdict = state.isolation_gate(without=task.id).assess_claim(wider)
+    wider = Candidate.of(task.id, made.owner, task.terms.replace(exclusive_paths=tuple(asked)))
+    verdict = state.isolation_gate(only_for=wider).assess_claim(wider)
     return [
         f"Its committed contract decides, so {state.project.integrator} is asked to widen it to "
         f"{listed(asked)}. That counts once {state.sources.branch} has it in "

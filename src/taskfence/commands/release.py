@@ -1,7 +1,6 @@
 """`release`: giving up a task, or some of its paths."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from taskfence.core.hints import Hint
 from taskfence.core.lifecycle import Action
@@ -93,7 +92,7 @@ def _held_within(context: Context, state: State, task: Task, text: str) -> list[
 
 
 def _with_paths(task: Task, paths: list[str]) -> Task:
-    return replace(task, terms=replace(task.terms, exclusive_paths=tuple(paths)))
+    return task.replace(terms=task.terms.replace(exclusive_paths=tuple(paths)))
 
 
 def _work_in_progress(state: State, task: Task) -> set[str]:

@@ -97,7 +97,7 @@ class _Question:
         if task.holds and not is_offered and task.owner not in (self.asker, task.terms.owner):
             return Candidate.of(task.id, task.owner, task.terms)
         candidate = Candidate.of(task.id, task.owner or self.asker or "the next tool", task.terms)
-        clashes = self.state.isolation_gate(without=self.task.id).clashes(candidate)
+        clashes = self.state.isolation_gate(only_for=candidate).clashes(candidate)
         return next((rival for rival, _path in clashes), None)
 
     def facts(self) -> handoff.Facts:

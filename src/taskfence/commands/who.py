@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from taskfence.core import ownership
 from taskfence.core.actor import Actor
@@ -10,6 +9,7 @@ from taskfence.core.authorship import Author
 from taskfence.core.board import Board
 from taskfence.core.layout import is_inside
 from taskfence.core.patterns.shapes import anchors_above
+from taskfence.core.value import Value
 from taskfence.errors import broken_contracts
 from taskfence.git import working_tree
 from taskfence.tasks.context import Context
@@ -19,22 +19,20 @@ from taskfence.tasks.roster import roster
 _ANY_NAME = "\0"
 
 
-@dataclass(frozen=True)
-class Ownership:
+class Ownership(Value):
     rule: str
     owner: str | None = None
     task: str | None = None
     pattern: str | None = None
 
 
-@dataclass
-class Node:
+class Node(Value):
     """A file or folder on the map. A folder that is all one owner's is not opened."""
 
     name: str
     files: int
     ownership: Ownership | None
-    children: list["Node"] = field(default_factory=list)
+    children: Sequence["Node"] = ()
 
 
 _RULES = {
@@ -61,9 +59,11 @@ def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Owne
 
 def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[list[Author]]:
     """For each path, those of a file's uncommitted work, or of any in a folder."""
-    start, entries = context.checkout.root if from_root else context.here, roster(context.guarded)
-    above = [{top for file in each.files for top in anchors_above(file)} for each in entries]
+    start = context.checkout.root if from_root else context.here
     tops = [os.path.realpath(os.path.join(start, path)) for path in paths]
+    asked = set(tops)
+    entries = roster(context.guarded, lambda file: not asked.isdisjoint(anchors_above(file)))
+    above = [{top for file in each.files for top in anchors_above(file)} for each in entries]
     return [
         [each.author for each, reach in zip(entries, above, strict=True) if top in reach]
         for top in tops

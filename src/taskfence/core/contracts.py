@@ -4,11 +4,11 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from taskfence.core.merge_rules import RUN, MergeRule
 from taskfence.core.text import did_you_mean
+from taskfence.core.value import Value
 
 MANUAL_PREFIX = "manual:"
 READ_ONLY_EFFECT = "read-only"
@@ -17,8 +17,7 @@ TASK_ID_RULE = "letters, digits, '.', '_' and '-', at most 100, starting with a 
 _TASK_ID = re.compile(r"(?!.*\.\.)[^\W_][\w.-]{0,99}(?<!\.)(?<!\.lock)")
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+class Project(Value):
     integrator: str = ""
     branch: str = "main"
     shared: tuple[str, ...] = ()
@@ -41,10 +40,10 @@ class Project:
     worktrees: str = ".worktrees"
     disposable: tuple[str, ...] = ("**/__pycache__/",)
     remote: str = ""
-    people: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    capabilities: Mapping[str, str] = field(default_factory=dict)
-    defaults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    merge: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
+    people: Mapping[str, tuple[str, ...]] = {}
+    capabilities: Mapping[str, str] = {}
+    defaults: Mapping[str, tuple[str, ...]] = {}
+    merge: Mapping[str, str | Mapping[str, str]] = {}
 
     @property
     def decider(self) -> str:
@@ -58,8 +57,7 @@ class Project:
         ]
 
 
-@dataclass(frozen=True, slots=True)
-class Terms:
+class Terms(Value):
     """What a task's contract says, whether it is a file or came from flags."""
 
     owner: str = ""
@@ -74,14 +72,13 @@ class Terms:
     experiment: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Skill:
+class Skill(Value):
     task_kind: str = ""
     description: str = ""
     allowed_scopes: tuple[str, ...] = ()
     allowed_effects: tuple[str, ...] = (READ_ONLY_EFFECT,)
     required_inputs: tuple[str, ...] = ()
-    preconditions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    preconditions: Mapping[str, Mapping[str, str]] = {}
     required_evidence: tuple[str, ...] = ()
 
 
@@ -91,8 +88,9 @@ def is_task_id(text: str) -> bool:
 
 
 def with_defaults(terms: Terms, project: Project) -> Terms:
-    return replace(
-        terms,
+    if terms.acceptance and terms.stop_conditions:
+        return terms
+    return terms.replace(
         acceptance=terms.acceptance or project.defaults.get("acceptance", ()),
         stop_conditions=terms.stop_conditions or project.defaults.get("stop_conditions", ()),
     )
@@ -124,6 +122,7 @@ def contract_version(project: Project, terms: Terms) -> str:
 def dependency_faults(tasks: Mapping[str, Terms], known: set[str]) -> dict[str, str]:
     """What is wrong with `depends_on`, by task: an id outside `known`, or a cycle."""
     faults: dict[str, str] = {}
+    tasks = {task: terms for task, terms in tasks.items() if terms.depends_on}
     for task, terms in tasks.items():
         if unknown := [name for name in terms.depends_on if name not in known]:
             suggestion = "" if faults else did_you_mean(unknown[0], known - {task})

@@ -1,10 +1,10 @@
 """A task as it stands: its contract and its ledger record, read together."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
 
 from taskfence.core.contracts import Terms
 from taskfence.core.records import FlagTerms, State, TaskRecord
+from taskfence.core.value import Value
 
 BRANCH_PREFIX = "task/"
 # How a commit's message names a task: in a trailer, or in the subject of its integration.
@@ -12,8 +12,7 @@ TASK_TRAILER = "Task"
 INTEGRATION_SUBJECT = "Integrate task "
 
 
-@dataclass(frozen=True, slots=True)
-class Task:
+class Task(Value):
     id: str
     terms: Terms
     committed: bool

@@ -10,6 +10,7 @@ from taskfence.git.process import GitError, nul_joined
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
+    from typing import Literal
 
     from taskfence.core.hints import Hint
     from taskfence.git.process import Git
@@ -83,11 +84,15 @@ def list_tree(git: Git, tree: str, *flags: str) -> dict[str, Entry]:
     return _entries(git.run("ls-tree", "-z", "--full-tree", *flags, tree).fields)
 
 
-def all_entries(
-    git: Git, tree: str, folders: bool = False, sizes: bool = False
-) -> dict[str, Entry]:
+def all_entries(git: Git, tree: str, sizes: bool = False) -> dict[str, Entry]:
     """The files at every depth of a tree."""
-    return list_tree(git, tree, "-r", *["-t"] * folders, *["-l"] * sizes)
+    return list_tree(git, tree, "-r", *["-l"] * sizes)
+
+
+def kinds_of_paths(git: Git, tree: str) -> dict[str, Literal["file", "folder"]]:
+    """At every depth. A submodule counts as a file."""
+    rows = git.run("ls-tree", "-z", "--full-tree", "-r", "-t", tree).fields
+    return {row.partition("\t")[2]: "folder" if row.startswith("04") else "file" for row in rows}
 
 
 def entries_on_the_way(git: Git, tree: str, path: str) -> dict[str, Entry]:

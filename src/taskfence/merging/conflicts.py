@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 
 from taskfence.core.board import Board
 from taskfence.core.patterns.shapes import anchors_above
+from taskfence.core.value import Value
 from taskfence.git import objects, snapshots, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.snapshots import ScratchObjects
@@ -18,8 +18,7 @@ from taskfence.system import storage
 WORKERS = 4
 
 
-@dataclass(frozen=True)
-class Footprint:
+class Footprint(Value):
     """What one side has changed: enough to tell that two sides cannot conflict."""
 
     marks: frozenset[object]  # Files, folders that are gone, and numbers that are taken.

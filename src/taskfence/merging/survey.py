@@ -2,19 +2,18 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from taskfence.core.board import Board
+from taskfence.core.value import Value
 from taskfence.git.checkout import Checkout
 from taskfence.merging.checkouts import all_checkouts
 from taskfence.merging.conflicts import WORKERS, Comparison, Footprint, Work, comparison
 from taskfence.store import code_key
 
 
-@dataclass(frozen=True)
-class Conflict:
+class Conflict(Value):
     """`between` is two checkouts' folders, or one and the integration branch's name."""
 
     between: tuple[str, str]
@@ -24,8 +23,7 @@ class Conflict:
         return {"between": list(self.between), "paths": self.paths}
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Value):
     checkouts: list[str]
     conflicts: list[Conflict]
     is_complete: bool

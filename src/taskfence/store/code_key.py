@@ -15,9 +15,12 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, TypeVar
 
     from taskfence.git.checkout import Checkout
+
+    T = TypeVar("T")
 
 # What parses, checks and compiles. Every hook pays a `stat` for each file, hence the exceptions.
 _PACKAGES = ("clients", "core", "store", "system")
@@ -42,6 +45,15 @@ def recall(checkout: Checkout, name: str) -> Any:
 
 def remember(checkout: Checkout, name: str, value: object) -> None:
     storage.publish(checkout.local(name), storage.seal((key(checkout), value)))
+
+
+def cached(checkout: Checkout, name: str, inputs: object, work_out: Callable[[], T]) -> T:
+    """The plain value that depends on `inputs` alone. Only the latest is kept under `name`."""
+    known: tuple[object, T] | None = recall(checkout, name)
+    if known is None or known[0] != inputs:
+        known = inputs, work_out()
+        remember(checkout, name, known)
+    return known[1]
 
 
 def _checksum(checkout: Checkout) -> int:

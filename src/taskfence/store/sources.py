@@ -64,6 +64,11 @@ class Sources:
         """Whether the contracts have vanished from the checkout, and their copy serves."""
         return self.working_root == self._checkout.local(SPARE)
 
+    def inputs(self, reads_history: bool) -> tuple[object, ...]:
+        """All that a board depends on, if its contracts are committed."""
+        history = self.trunk if reads_history else ""
+        return self.contracts_tree, self.ledger, self.clone, self.fold_case, history
+
     def working_files(self) -> list[str]:
         folders = (layout.TASKS_FOLDER, layout.DONE_FOLDER, layout.SKILLS_FOLDER)
         self._watch_working(*folders)

@@ -9,8 +9,9 @@ from taskfence.core import layout, notices
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
-from taskfence.core.gates.isolation import IsolationGate
+from taskfence.core.gates.isolation import Candidate, IsolationGate
 from taskfence.core.hints import Hint, taskfence
+from taskfence.core.patterns.overlap import near
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.patterns.syntax import Kind, Tree
 from taskfence.core.records import Records
@@ -19,6 +20,8 @@ from taskfence.core.text import composed, did_you_mean
 from taskfence.errors import TaskfenceError, broken_contracts
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
+from taskfence.store import code_key
+from taskfence.store.cache.table import Damaged, stored_table
 from taskfence.store.contracts import owner_history
 from taskfence.store.contracts.reader import ContractReader, File, files_in_tree, files_on_disk
 from taskfence.store.ledger import events
@@ -42,11 +45,14 @@ class State:
         if not sources.has_project:
             raise no_project(checkout)
         self.ledger = Ledger(checkout, sources.ledger)
-        self.files = self._files_in_force() if files is None else files
         reader = ContractReader(checkout)
         records = self.records["tasks"]
         flag_made = [task for task, record in records.items() if "terms" in record]
-        self.contracts = reader.read(self.files, flag_made)
+        self._stand_ins = files
+        if files is None and sources.contracts_tree:
+            self.contracts = reader.read_tree(sources.contracts_tree, flag_made)
+        else:
+            self.contracts = reader.read(self.files, flag_made)
         overriding = (
             owner_history.overriding(self.contracts, records) if sources.contracts_tree else {}
         )
@@ -65,6 +71,14 @@ class State:
     @property
     def trunk(self) -> str:
         return self.sources.trunk
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        if self._stand_ins is not None:
+            return self._stand_ins
+        if self.sources.contracts_tree:
+            return files_in_tree(self.checkout, self.sources.contracts_tree)
+        return files_on_disk(self.sources.working_root, self.sources.working_files())
 
     @cached_property
     def table(self) -> dict[str, Any]:
@@ -92,7 +106,19 @@ class State:
 
     @cached_property
     def board(self) -> Board:
-        return Board(self.table.get)
+        """The hooks' own, if that was compiled from the same commits."""
+        is_committed = self._stand_ins is None and self.sources.contracts_tree
+        stored = stored_table(self.checkout) if is_committed else None
+        if not stored or stored.header["inputs"] != self.sources.inputs(self.reads_history):
+            return Board(self.table.get)
+
+        def look_up(key: str) -> Any:
+            try:
+                return stored.get(key)
+            except Damaged:
+                return self.table.get(key)
+
+        return Board(look_up)
 
     @cached_property
     def tree(self) -> Tree:
@@ -101,20 +127,27 @@ class State:
     @cached_property
     def trunk_kinds(self) -> dict[str, Kind]:
         """Every path at the integration tip, by its key. A submodule counts as a file."""
-        entries = objects.all_entries(self.git, self.trunk, folders=True) if self.trunk else {}
-        return {
-            path_key(path, self.sources.fold_case): "folder" if entry.kind == "tree" else "file"
-            for path, entry in entries.items()
-        }
+        trunk, fold_case = self.trunk, self.sources.fold_case
+
+        def listing() -> dict[str, Kind]:
+            kinds = objects.kinds_of_paths(self.git, trunk) if trunk else {}
+            return {path_key(path, fold_case): kind for path, kind in kinds.items()}
+
+        return code_key.cached(self.checkout, "trunk-paths", (trunk, fold_case), listing)
 
     def trunk_has(self, pattern: str) -> bool:
         if path_key(pattern.rstrip("/"), self.sources.fold_case) in self.trunk_kinds:
             return True
         return any(map(self.tree.compile(pattern).matches, self.trunk_kinds))
 
-    def isolation_gate(self, without: str = "") -> IsolationGate:
-        others = (task for task in self.tasks.values() if task.id != without)
-        return IsolationGate.over(self.project, others, self.tree)
+    def isolation_gate(self, only_for: Candidate | None = None) -> IsolationGate:
+        """A gate for one claim leaves out its own task, and those that are nowhere near it."""
+        tasks = list(self.tasks.values())
+        if only_for:
+            is_near = near(only_for.exclusive_paths, self.sources.fold_case)
+            others = (task for task in tasks if task.id != only_for.id)
+            tasks = [task for task in others if any(map(is_near, task.terms.exclusive_paths))]
+        return IsolationGate.over(self.project, tasks, self.tree)
 
     def sound(self) -> "State":
         """This state, provided that every contract could be read."""
@@ -147,11 +180,6 @@ class State:
 
     def worktree_of(self, task: Task) -> Checkout | None:
         return self.checkout.worktree(task.worktree_name(self.sources.clone))
-
-    def _files_in_force(self) -> dict[str, File]:
-        if self.sources.contracts_tree:
-            return files_in_tree(self.checkout, self.sources.contracts_tree)
-        return files_on_disk(self.sources.working_root, self.sources.working_files())
 
     def _kind_of(self, key: str) -> Kind | None:
         if kind := self.trunk_kinds.get(key):

@@ -1,19 +1,17 @@
 """Where a task's work is, and whether the integration branch has it."""
 
-from dataclasses import dataclass
-
 from taskfence.core import layout
 from taskfence.core.hints import Hint
 from taskfence.core.records import Proposal
 from taskfence.core.tasks import Task
+from taskfence.core.value import Value
 from taskfence.errors import TaskfenceError
 from taskfence.git import history, objects, refs, working_tree, worktrees
 from taskfence.guards.git.task_commits import Foundation, branch_refs, claimed_by, follow_rename
 from taskfence.store.state import State
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(Value):
     """A task's newest commit. Work done directly on the integration branch has no `branch`."""
 
     tip: str

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 
 from taskfence.core import lifecycle
 from taskfence.core.contracts import TASK_ID_RULE, Project, Terms, is_task_id, with_defaults
@@ -17,6 +16,7 @@ from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Request, Stack
 from taskfence.core.tasks import Task, as_flags
 from taskfence.core.text import BLANK, composed
+from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.identity import claimant_name
 from taskfence.messages.refusals import refused
@@ -30,8 +30,7 @@ from taskfence.tasks.requests import request_key
 from taskfence.tasks.staleness import Staleness
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(Value):
     paths: tuple[str, ...] = ()
     acceptance: tuple[str, ...] = ()
     stop_conditions: tuple[str, ...] = ()
@@ -62,7 +61,7 @@ def _task_with_flags(context: Context, state: State, task_id: str, flags: Flags)
         stop_conditions=combine(task.terms.stop_conditions, flags.stop_conditions),
         experiment=flags.experiment.strip() or task.terms.experiment,
     )
-    return replace(task, terms=with_defaults(terms, state.project))
+    return task.replace(terms=with_defaults(terms, state.project))
 
 
 def _complete_claim_argv(context: Context, project: Project, task: Task) -> tuple[str, ...]:
@@ -217,9 +216,8 @@ class Claim:
         )
 
     def _isolation(self) -> Verdict:
-        task = self.task
-        gate = self.state.isolation_gate(without=task.id)
-        verdict = gate.assess_claim(Candidate.of(task.id, self.owner, task.terms))
+        claim = Candidate.of(self.task.id, self.owner, self.task.terms)
+        verdict = self.state.isolation_gate(only_for=claim).assess_claim(claim)
         if not verdict.claimable:
             raise self._not_isolated(verdict)
         return verdict

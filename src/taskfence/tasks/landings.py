@@ -1,7 +1,6 @@
 """Tasks whose work reached the integration branch without `integrate`, as by a pull request."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 from taskfence.core import layout
@@ -12,6 +11,7 @@ from taskfence.core.reasons.tasks import NotIsolated
 from taskfence.core.records import Integration
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed, paragraphs
+from taskfence.core.value import Value
 from taskfence.errors import Refused
 from taskfence.git import history, objects, refs, working_tree, worktrees
 from taskfence.git.checkout import checkout_at
@@ -36,8 +36,7 @@ from taskfence.tasks.staleness import Staleness
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Closed:
+class Closed(Value):
     """The tasks that were found to have landed, and what is left to say and do about them."""
 
     tasks: Sequence[str] = ()

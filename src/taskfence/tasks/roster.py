@@ -1,14 +1,14 @@
 """The conversations that have not ended, and their uncommitted files."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from taskfence.core.authorship import Author
+from taskfence.core.value import Value
 from taskfence.guards.checkouts import GuardedCheckout
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Value):
     """`files` are absolute."""
 
     author: Author
@@ -27,11 +27,14 @@ class Entry:
         }
 
 
-def roster(guarded: GuardedCheckout) -> list[Entry]:
+def roster(
+    guarded: GuardedCheckout, is_wanted: Callable[[str], bool] = lambda _file: True
+) -> list[Entry]:
+    """Git is asked only about the files that are wanted, and the others are left out."""
     authors = guarded.authors
     files: dict[str, list[str]] = defaultdict(list)
     records = authors.conversations.live()
-    written = sorted({path for record in records for path in record.files})
+    written = sorted({path for record in records for path in record.files if is_wanted(path)})
     for path, found in authors.of(written, verified=True).items():
         for author in found:
             files[author.conversation] += [] if author.is_pending else [path]

@@ -1,7 +1,5 @@
 """A task that is started on another's branch, and goes into the integration branch after it."""
 
-from dataclasses import replace
-
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons.deliveries import PrerequisiteFirst
 from taskfence.core.records import Stack, TaskRecord
@@ -39,7 +37,7 @@ def resolve_start(state: State, task: Task, revision: str) -> tuple[str, Stack |
 
 def as_stacked(task: Task, stack: Stack | None) -> Task:
     """The task as it will be once `stack` is recorded."""
-    return replace(task, record=task.record | {"stack": stack}) if stack else task
+    return task.replace(record=task.record | {"stack": stack}) if stack else task
 
 
 def as_built(state: State, stack: Stack | None, worktree: Checkout) -> Stack | None:

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import cached_property
 
 import tomli_w
@@ -163,7 +162,7 @@ class Assembly:
             return {live: None, done: entry}
         if self._builder.entry(tree, done):
             return {}
-        terms = asdict(task.terms) | {"owner": task.owner}
+        terms = task.terms.fields() | {"owner": task.owner}
         text = tomli_w.dumps({key: value for key, value in terms.items() if value})
         blob = objects.write_blob(self._state.git, text.encode("utf-8", "replace"))
         return {done: objects.Entry("100644", "blob", blob)}

@@ -38,7 +38,7 @@ def list_skills(context: Context) -> Outcome:
         selections = state.records["selections"].items()
         holders = [holder for holder, selection in selections if selection["skill"] == name]
         facts = {"description": description or None, "selected_by": holders}
-        rows.append({"id": name} | asdict(skill) | facts)
+        rows.append({"id": name} | skill.fields() | facts)
         lines += [f"{name}: {description}" if description else name, *_details(skill, holders)]
     text = paragraphs(*lines) or f"No skills: {layout.SKILLS_FOLDER}/ holds no contract."
     return Outcome("ok", text, {"skills": rows})

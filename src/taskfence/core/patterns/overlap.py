@@ -1,15 +1,17 @@
 """Do two patterns own a path in common, and which?"""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Generic, TypeVar
 
-from taskfence.core.patterns.shapes import ANY_DEPTH, Shape, is_wild, shape_matches
+from taskfence.core.patterns.shapes import ANY_DEPTH, Shape, is_wild, path_key, shape_matches
 from taskfence.core.patterns.syntax import Pattern
 
 T = TypeVar("T")
 
+_FROM_FIRST_SYNTAX = re.compile(r"(?:^|/)[^/*?{]*[*?{].*", re.DOTALL)
 _FILLER = "x"
 _NO_NAMES = ((), (".",), (".", "."))
 # No pattern holds this character, so only a wildcard can match it.
@@ -57,6 +59,17 @@ def _literal_ends(shape: Shape) -> tuple[str, str]:
     """How every match begins and, backwards, how it ends. A slash stands at each of its ends."""
     pieces = "/".join(("", *shape, "")).replace("?", "*").split("*")
     return pieces[0], pieces[-1][::-1]
+
+
+def near(texts: Sequence[str], fold_case: bool) -> Callable[[str], bool]:
+    """A test that every clean pattern passes which overlaps one of `texts`. It compiles none."""
+
+    def plain_start(text: str) -> str:
+        return _FROM_FIRST_SYNTAX.sub("", path_key(text, fold_case)).rstrip("/")
+
+    starts = tuple(map(plain_start, texts))
+    shorter = {start[:length] for start in starts for length in range(len(start))}
+    return lambda text: (start := plain_start(text)) in shorter or start.startswith(starts)
 
 
 def witness(first: Pattern, second: Pattern) -> str | None:

@@ -28,8 +28,10 @@ def is_wild(segment: str) -> bool:
 
 def anchor(shape: Shape) -> str:
     """The literal start of a shape: all that it matches lies at or below this path."""
-    literal = next((i for i, segment in enumerate(shape) if is_wild(segment)), len(shape))
-    return "/".join(shape[:literal])
+    for depth, segment in enumerate(shape):
+        if "*" in segment or "?" in segment:
+            return "/".join(shape[:depth])
+    return "/".join(shape)
 
 
 def landmark(shape: Shape) -> str:

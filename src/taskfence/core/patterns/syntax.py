@@ -1,11 +1,11 @@
 """The pattern language of contracts, compiled to shapes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from taskfence.core.patterns.shapes import ANY_DEPTH, Shape, is_wild, path_key, shape_matches
 from taskfence.core.text import composed
+from taskfence.core.value import Value
 
 MAX_EXPANSIONS = 1000
 MAX_LENGTH = 4096
@@ -22,8 +22,7 @@ class PatternError(ValueError):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Pattern:
+class Pattern(Value):
     """`shapes` say what the pattern matches. `reach` leaves out of them what cannot exist, such
     as anything below a file, and decides overlap."""
 
@@ -36,12 +35,11 @@ class Pattern:
         return any(shape_matches(shape, segments) for shape in self.shapes)
 
 
-@dataclass(frozen=True, slots=True)
 class Tree:
     """What patterns need to know about the repository that they describe."""
 
-    fold_case: bool = False
-    kind_of: KindOf = lambda _path: None
+    def __init__(self, fold_case: bool = False, kind_of: KindOf = lambda _path: None) -> None:
+        self.fold_case, self.kind_of = fold_case, kind_of
 
     def compile(self, text: str) -> Pattern:
         shapes, reach = [], []
@@ -93,7 +91,7 @@ def clean(text: str) -> str:
 
 
 def _segments(choice: str) -> Shape:
-    return tuple(part for part in choice.split("/") if part not in ("", "."))
+    return tuple([part for part in choice.split("/") if part not in ("", ".")])
 
 
 def _has_extension(name: str) -> bool:

@@ -85,7 +85,7 @@ class Branch:
         board = self._state.board
         if task.state == "open":
             # Its claim may be in a ledger that this clone lacks, as in CI.
-            task = replace(task, owner=task.branch.lower(), state="claimed")
+            task = task.replace(owner=task.branch.lower(), state="claimed")
             board = _board_with(self._state, task)
         actor = named(board, task.owner)
         foundation = Foundation(self._state, task, self._change.new)

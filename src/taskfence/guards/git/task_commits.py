@@ -1,7 +1,6 @@
 """Which commits are a task's, when its branch may be renamed, or built on other tasks'."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.tasks import Task, goes_after
@@ -22,7 +21,7 @@ def follow_rename(state: State, task: Task) -> Task:
     name = history.renames(state.git).get(task.branch, "")
     if name in ("", state.sources.branch) or state.board.branch_holder(name):
         return task
-    return replace(task, record=task.record | {"branch": name})
+    return task.replace(record=task.record | {"branch": name})
 
 
 def task_of_branch(state: State, *names: str) -> Task | None:

@@ -87,17 +87,10 @@ def _compile(checkout: Checkout, sources: Sources) -> Compiled:
 
 
 def _header(checkout: Checkout, sources: Sources, reads_history: bool) -> dict[str, Any]:
-    history = sources.trunk if reads_history else ""
     return {
         "for": made_for(checkout),
         "witnesses": sources.witnesses,
-        "inputs": (
-            sources.contracts_tree,
-            sources.ledger,
-            sources.clone,
-            sources.fold_case,
-            history,
-        ),
+        "inputs": sources.inputs(reads_history),
         "reads_history": reads_history,
         "ledger": sources.ledger,
         "branch": sources.branch,

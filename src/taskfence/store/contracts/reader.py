@@ -3,8 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 from taskfence.core import layout
@@ -18,6 +17,7 @@ from taskfence.core.contracts import (
     with_defaults,
 )
 from taskfence.core.text import composed
+from taskfence.core.value import Value
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
@@ -29,16 +29,16 @@ from taskfence.system.site_packages import make_importable
 MAX_BYTES = 1 << 20
 MAX_TASKS = 10_000
 
-_LISTING = "contract-files"
 _KINDS = {layout.TASKS_FOLDER: "task", layout.DONE_FOLDER: "task", layout.SKILLS_FOLDER: "skill"}
 
 # A file's values, or the line and cause of its fault.
 Parsed = dict[str, Any] | tuple[int, str]
+# Plain values, fit to store: each folder's contracts by id, the `project`, `problems` and `paths`.
+Filed = dict[str, dict[str, Any]]
 Key = TypeVar("Key")
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class File(Value):
     """A contract file. Its content is `data`, or else the git blob `id`."""
 
     id: str
@@ -46,14 +46,16 @@ class File:
     data: bytes | None = None
 
 
-@dataclass
 class Contracts:
-    project: Project = field(default_factory=Project)
-    tasks: dict[str, Terms] = field(default_factory=dict)
-    done: dict[str, Terms] = field(default_factory=dict)
-    skills: dict[str, Skill] = field(default_factory=dict)
-    problems: dict[str, str] = field(default_factory=dict)
-    paths: dict[str, str] = field(default_factory=dict)  # Each live task's file.
+    def __init__(self, filed: Filed) -> None:
+        self.project = project = Project(**filed["project"])
+        self.tasks, self.done = (
+            {name: with_defaults(Terms(**values), project) for name, values in filed[key].items()}
+            for key in (layout.TASKS_FOLDER, layout.DONE_FOLDER)
+        )
+        self.skills = {name: Skill(**each) for name, each in filed[layout.SKILLS_FOLDER].items()}
+        self.problems: dict[str, str] = filed["problems"]
+        self.paths: dict[str, str] = filed["paths"]  # Each live task's file.
 
 
 def kind_of(path: str) -> str:
@@ -77,15 +79,11 @@ def files_in_git(git: Git, names: Mapping[Key, str]) -> dict[Key, File]:
 
 def files_in_tree(checkout: Checkout, tree: str) -> dict[str, File]:
     """`tree` is the `.taskfence` folder of some commit."""
-    known_tree, listing = code_key.recall(checkout, _LISTING) or ("", {})
-    if known_tree != tree:
-        listing = {
-            path: (entry.id, entry.size)
-            for name, entry in objects.all_entries(checkout.git, tree, sizes=True).items()
-            if kind_of(path := f"{layout.FOLDER}/{name}") and entry.kind == "blob"
-        }
-        code_key.remember(checkout, _LISTING, (tree, listing))
-    return {path: File(*blob) for path, blob in listing.items()}
+    return {
+        path: File(entry.id, entry.size)
+        for name, entry in objects.all_entries(checkout.git, tree, sizes=True).items()
+        if kind_of(path := f"{layout.FOLDER}/{name}") and entry.kind == "blob"
+    }
 
 
 def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:
@@ -105,32 +103,40 @@ def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:
 class ContractReader:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._parsed: dict[tuple[str, str], Parsed] = code_key.recall(checkout, "contracts") or {}
 
     def read(self, files: Mapping[str, File], flag_made: Collection[str] = ()) -> Contracts:
         """`flag_made` holds the ids that `depends_on` may name besides those of files."""
-        contracts = Contracts()
-        if sum(path.startswith(layout.TASKS_FOLDER) for path in files) > MAX_TASKS:
-            contracts.problems[layout.TASKS_FOLDER] = (
-                f"{layout.TASKS_FOLDER}: more than {MAX_TASKS:,} tasks; "
-                f"move finished ones to {layout.DONE_FOLDER}."
-            )
-            files = {path: file for path, file in files.items() if kind_of(path) == "project"}
-        for path, parsed in self.parse(files).items():
-            fault = parsed if isinstance(parsed, tuple) else _add(contracts, path, parsed)
-            if fault:
-                line, cause = fault
-                contracts.problems[path] = f"{path}:{line}: {cause}"
-        for tasks in (contracts.tasks, contracts.done) if contracts.project.defaults else ():
-            tasks |= {name: with_defaults(each, contracts.project) for name, each in tasks.items()}
-        contracts.problems |= self._dependency_problems(contracts, files, flag_made)
-        return contracts
+        return self._checked(Contracts(self._filed(files)), lambda: files, flag_made)
+
+    def read_tree(self, tree: str, flag_made: Collection[str]) -> Contracts:
+        """As `read` of `files_in_tree`. The latest tree's are kept ready."""
+        files = partial(files_in_tree, self._checkout, tree)
+        filed = code_key.cached(self._checkout, "contract-tree", tree, lambda: self._filed(files()))
+        return self._checked(Contracts(filed), files, flag_made)
 
     def parse(self, files: Mapping[str, File]) -> dict[str, Parsed]:
         return self._parse_once({path: (kind_of(path), file) for path, file in files.items()})
 
     def parse_as(self, kind: str, files: Mapping[Key, File]) -> dict[Key, Parsed]:
         return self._parse_once({key: (kind, file) for key, file in files.items()})
+
+    def _filed(self, files: Mapping[str, File]) -> Filed:
+        filed: Filed = {key: {} for key in ("project", "problems", "paths", *_KINDS)}
+        if sum(path.startswith(layout.TASKS_FOLDER) for path in files) > MAX_TASKS:
+            filed["problems"][layout.TASKS_FOLDER] = (
+                f"{layout.TASKS_FOLDER}: more than {MAX_TASKS:,} tasks; "
+                f"move finished ones to {layout.DONE_FOLDER}."
+            )
+            files = {path: file for path, file in files.items() if kind_of(path) == "project"}
+        for path, parsed in self.parse(files).items():
+            if fault := parsed if isinstance(parsed, tuple) else _add(filed, path, parsed):
+                line, cause = fault
+                filed["problems"][path] = f"{path}:{line}: {cause}"
+        return filed
+
+    @cached_property
+    def _parsed(self) -> dict[tuple[str, str], Parsed]:
+        return code_key.recall(self._checkout, "contracts") or {}
 
     def _parse_once(self, files: Mapping[Key, tuple[str, File]]) -> dict[Key, Parsed]:
         wanted = {(kind, file.id): file for kind, file in files.values()}
@@ -145,18 +151,23 @@ class ContractReader:
             code_key.remember(self._checkout, "contracts", self._parsed)
         return {key: self._parsed[kind, file.id] for key, (kind, file) in files.items()}
 
-    def _dependency_problems(
-        self, contracts: Contracts, files: Mapping[str, File], flag_made: Collection[str]
-    ) -> dict[str, str]:
-        known = {id_of(path) for path in files if kind_of(path) == "task"}.union(flag_made)
+    def _checked(
+        self,
+        contracts: Contracts,
+        files: Callable[[], Mapping[str, File]],
+        flag_made: Collection[str],
+    ) -> Contracts:
+        """With the faults of `depends_on` among its problems."""
+        broken = (id_of(path) for path in contracts.problems if kind_of(path) == "task")
+        known = {*contracts.tasks, *contracts.done, *broken, *flag_made}
         faults = dependency_faults(contracts.tasks, known)
         causes = {contracts.paths[task]: cause for task, cause in faults.items()}
-        content = self._loader(files[path] for path in causes)
-        problems = {}
+        found = files() if causes else {}
+        content = self._loader(found[path] for path in causes)
         for path, cause in causes.items():
-            line = line_of(decode(content(files[path])), "depends_on")
-            problems[path] = f"{path}:{line}: depends_on: {cause}"
-        return problems
+            line = line_of(decode(content(found[path])), "depends_on")
+            contracts.problems[path] = f"{path}:{line}: depends_on: {cause}"
+        return contracts
 
     def _loader(self, files: Iterable[File]) -> Callable[[File], bytes]:
         wanted = {file.id for file in files if file.data is None and file.size <= MAX_BYTES}
@@ -182,19 +193,15 @@ def _parser() -> Callable[[str, bytes], dict[str, Any]]:
     return parse
 
 
-def _add(contracts: Contracts, path: str, values: dict[str, Any]) -> tuple[int, str] | None:
+def _add(filed: Filed, path: str, values: dict[str, Any]) -> tuple[int, str] | None:
     """Files a parsed contract under its id, or returns the fault that keeps it out."""
     folder, name = path.rpartition("/")[0], id_of(path)
     if path == layout.PROJECT_FILE:
-        contracts.project = Project(**values)
-    elif not is_task_id(name):
+        filed["project"] = values
+        return None
+    if not is_task_id(name):
         return 1, f"the file's name is its id, which takes {TASK_ID_RULE}; rename it."
-    elif folder == layout.SKILLS_FOLDER:
-        contracts.skills[name] = Skill(**values)
-    elif folder == layout.DONE_FOLDER:
-        contracts.done[name] = Terms(**values)
-    elif name in contracts.tasks:
-        return 1, f"{contracts.paths[name]} has the same id; rename one of them."
-    else:
-        contracts.tasks[name], contracts.paths[name] = Terms(**values), path
+    if folder == layout.TASKS_FOLDER and filed["paths"].setdefault(name, path) != path:
+        return 1, f"{filed['paths'][name]} has the same id; rename one of them."
+    filed[folder][name] = values
     return None

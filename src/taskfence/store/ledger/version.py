@@ -67,8 +67,8 @@ class Ledger:
 
     def _load(self) -> None:
         """Each version of a file is fetched from git, and checked, once."""
-        known: dict[str, _File]
-        known_head, known = code_key.recall(self._checkout, _COPY) or ("", {})
+        copy: tuple[str, dict[str, _File]] = code_key.recall(self._checkout, _COPY) or ("", {})
+        known_head, known = copy
         self._files = known if known_head == self.head else self._from_git(known)
         self._header = self._read_header()
         for name in sorted(self._record_files()):
