@@ -14,14 +14,14 @@ def file(tmp_path):
 
 
 def test_a_value_comes_back_as_it_grows_and_shrinks(file):
-    for size in (10, 3000, 5, 4083, 4084, 9000, 1):
+    for size in (10, 3000, 5, 4082, 4083, 9000, 1):
         assert storage.keep(file, "x" * size)
         assert storage.recall(file) == "x" * size
 
 
 def test_a_reader_waits_for_a_write_that_it_has_caught_half_done(file):
     storage.keep(file, "old")
-    new, read = storage.seal("new", 4096), []
+    new, read = (storage.seal("new") + b"$").ljust(4096, b"\0"), []
     reader = threading.Thread(target=lambda: read.append(storage.recall(file)))
     with open(file, "r+b", buffering=0) as writer:
         fcntl.flock(writer, fcntl.LOCK_EX)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _PRIME = 0xFFFFFFFFFFFFFFC5
 _SEAL_SIZE = 8
 _PAGE = 4096
+_END = b"$"  # Of a kept value, before its padding.
 
 
 def digest(data: bytes) -> int:
@@ -27,8 +28,8 @@ def file_name(text: str) -> str:
     return f"={digest(text.encode('utf-8', 'replace')):x}"
 
 
-def seal(value: Any, least_size: int = 0) -> bytes:
-    data = marshal.dumps(value).ljust(least_size - _SEAL_SIZE, b"\0")
+def seal(value: Any) -> bytes:
+    data = marshal.dumps(value)
     return digest(data).to_bytes(_SEAL_SIZE) + data
 
 
@@ -155,7 +156,7 @@ def keep(path: str, value: Any) -> bool:
     """
     import fcntl
 
-    data = seal(value, _PAGE)
+    data = (seal(value) + _END).ljust(_PAGE, b"\0")
     try:
         with open(path, "r+b", buffering=0) as file:
             if len(data) == os.fstat(file.fileno()).st_size == _PAGE:
@@ -168,9 +169,13 @@ def keep(path: str, value: Any) -> bool:
 
 def recall(path: str) -> Any:
     """The value that was kept, or None if it is missing or damaged."""
-    if (value := unseal(read(path))) is None and os.path.exists(path):
+
+    def attempt() -> Any:
+        return unseal((read(path) or b"").rpartition(_END)[0])
+
+    if (value := attempt()) is None and os.path.exists(path):
         with Lock(path, shared=True):  # It may have been read in the middle of a write.
-            return unseal(read(path))
+            return attempt()
     return value
 
 
