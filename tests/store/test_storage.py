@@ -25,10 +25,10 @@ def test_a_reader_waits_for_a_write_that_it_has_caught_half_done(file):
     reader = threading.Thread(target=lambda: read.append(storage.recall(file)))
     with open(file, "r+b", buffering=0) as writer:
         fcntl.flock(writer, fcntl.LOCK_EX)
-        writer.write(new[:4])
+        writer.write(new[:8])
         reader.start()
         reader.join(0.05)
-        writer.write(new[4:])
+        writer.write(new[8:])
     reader.join()
     assert read == ["new"]
 
