@@ -1,5 +1,7 @@
 """A git that fails has not said "nothing"."""
 
+import os
+
 import pytest
 from racing import git_wrapper
 
@@ -32,3 +34,16 @@ def test_a_worktree_is_not_level_because_git_failed(shop, tmp_path):
 def test_the_integration_branch_is_not_guessed_because_git_failed(shop, tmp_path):
     shop.git("config", "--unset", "taskfence.branch")
     assert "broken" in shop.tf("status", env=failing(tmp_path, "symbolic-ref"), code=2).err
+
+
+def test_a_timeout_works_in_a_python_that_cannot_start_a_session(repo, monkeypatch):
+    def spawn(*args, setsid=False, real=os.posix_spawnp, **options):
+        if setsid:
+            raise NotImplementedError
+        return real(*args, **options)
+
+    monkeypatch.setattr(os, "posix_spawnp", spawn)
+    git = Git(str(repo.path))
+    assert git.run("branch", "--show-current", timeout=60).text == "main"
+    with pytest.raises(GitError, match="no answer"):
+        git.run("-c", "alias.hang=!sleep 60", "hang", timeout=0.05)

@@ -140,6 +140,8 @@ class Git:
         argv = ["git", "-C", self.folder, *args]
         try:
             return os.posix_spawnp("git", argv, env, file_actions=actions, setsid=own_session)
+        except NotImplementedError:  # Pythons built for old systems, such as conda's.
+            return os.posix_spawnp("git", argv, env, file_actions=actions, setpgroup=0)
         except OSError as error:
             raise TaskfenceError(
                 f"cannot run git: {error.strerror}", "Install git 2.38 or later, on your PATH."
