@@ -43,3 +43,18 @@ def is_tool_state(path: str) -> bool:
 
 def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
+
+
+def least_crowded_first(paths: list[str]) -> list[str]:
+    """So that a bound cuts into a folder of thousands, and spares what lies beside it."""
+    folders = {path.rpartition("/")[0] for path in paths}
+    above = {
+        folder: [folder[:at] for at, char in enumerate(f"{folder}/") if char == "/"]
+        for folder in folders
+    }
+    sizes: dict[str, int] = {}
+    for path in paths:
+        for folder in above[path.rpartition("/")[0]]:
+            sizes[folder] = sizes.get(folder, 0) + 1
+    crowds = {folder: [sizes[each] for each in above[folder]] for folder in folders}
+    return sorted(paths, key=lambda path: crowds[path.rpartition("/")[0]])

@@ -11,13 +11,14 @@ import time
 
 from taskfence.core import acts, authorship, notices
 from taskfence.core.authorship import Author, is_stranger
-from taskfence.core.layout import is_inside
+from taskfence.core.layout import is_inside, least_crowded_first
 from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.guards.saving import Saver
 from taskfence.store.conversations import work as works
 from taskfence.store.conversations.work import Work
+from taskfence.store.saves.copies import MOST_FILES_A_CALL
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -137,7 +138,8 @@ class Authors:
     ) -> list[str]:
         """Record writes that were allowed, and save what they replace. Returns those recorded."""
         with self:
-            author, kept = self.author(conversation), self.tracked(checkout, writes)
+            author = self.author(conversation)
+            kept = self.tracked(checkout, self.within_bounds(list(writes)))
             self.catch_up(writes)
             self.verify([work for work in kept if self._may_be_stale(work, conversation)])
             for work in kept:
@@ -326,6 +328,15 @@ class Authors:
             is_ignored = checkout.relative(work.path) in ignored
             self.edit(work).ignored = _answer(checkout, work.path, is_ignored)
         return [self.edit(work) for work in records if not work.is_ignored]
+
+    def within_bounds(self, paths: list[str]) -> list[str]:
+        """As many as one call may record within its deadline. It is told of files left unsaved."""
+        if len(paths) <= MOST_FILES_A_CALL:
+            return paths
+        authored = {path for path in paths if (work := self.known(path)) and work.authors}
+        others = least_crowded_first([path for path in paths if path not in authored])
+        self.saver.skip(others[MOST_FILES_A_CALL:])
+        return [*sorted(authored), *others[:MOST_FILES_A_CALL]]
 
     def look_at(self, work: Work) -> None:
         """Take the file as it is now, whoever made it so."""

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from taskfence.store.conversations.work import Work
     from taskfence.store.saves.copies import Version
 
+_TOO_MANY = f"one call saves at most {copies.MOST_FILES_A_CALL:,} files"
+
 
 class Saver:
     """What could not be saved is in `failures`, for the caller to pass on."""
@@ -78,6 +80,11 @@ class Saver:
         elif not work.is_clean:
             work.found = self._copy(work, REPLACED, by=by)
 
+    def skip(self, paths: list[str]) -> None:
+        """These are beyond what one call saves."""
+        present = filter(os.path.lexists, paths)
+        self.failures += [Notice(notices.NOT_SAVED, path, text=_TOO_MANY) for path in present]
+
     def note_replaced(self, work: Work, by: str, version: Version | None) -> None:
         try:
             if version and self.saves.has(version):
@@ -99,7 +106,7 @@ class Saver:
     ) -> Version | None:
         try:
             if not self._copies_left and os.path.lexists(work.path):
-                raise NotSaved(f"one call saves at most {copies.MOST_FILES_A_CALL:,} files")
+                raise NotSaved(_TOO_MANY)
             if not (found := copies.read_version(work.path)):
                 return None
             self._copies_left -= 1

@@ -158,3 +158,13 @@ def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_
 def test_a_script_that_cannot_be_watched_runs_and_is_told_so(ana, monkeypatch):
     monkeypatch.setattr(working_tree, "start_recording_status", lambda *_: 1 / 0)
     assert ana.before("make").startswith("taskfence: could not check what your command changed")
+
+
+@pytest.mark.parametrize("harm", ["git clean -fdq", None])
+def test_a_bound_on_a_calls_files_cuts_into_the_crowded_folder(plain, one, monkeypatch, harm):
+    for module in ("authors", "agent.watch"):
+        monkeypatch.setattr(f"taskfence.guards.{module}.MOST_FILES_A_CALL", 3)
+    plain.write({f"app/modules/{n}": "" for n in range(9)} | {"app/src/deep/new": "a person's"})
+    one.run(harm or script("rm -r app"))
+    assert len(plain.json("saves")["saves"]) < 9
+    plain.tf("restore", "app/src/deep/new")

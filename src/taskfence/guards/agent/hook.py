@@ -150,7 +150,10 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, OSError):
         cause = str(error)
     elif isinstance(error, _Overdue):
-        cause = f"there was no verdict within the deadline of {DEADLINE_SECONDS} seconds."
+        cause = (
+            f"there was no verdict within the deadline of {DEADLINE_SECONDS} seconds. "
+            "If the call covers very many files, make it for one part of them at a time."
+        )
         purpose = "Run this, which has no deadline, then try again"
     return str(TaskfenceError(cause, Hint(purpose, taskfence("doctor"))))
 

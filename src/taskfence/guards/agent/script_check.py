@@ -13,7 +13,6 @@ from taskfence.git.checkout import head_of
 from taskfence.guards.agent.watch import save_uncommitted
 from taskfence.guards.authors import changed_at
 from taskfence.store.conversations import calls
-from taskfence.store.saves.copies import MOST_FILES_A_CALL
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -135,7 +134,7 @@ class ScriptCheck:
         authors, me, root = self._authors, self._call.conversation, self._checkout.root
         dirty = [self._absolute(name) for name in names if name in self._now]
         fence = self._guarded.fence(self._hook.actor(self._guarded))
-        for work in authors.tracked(self._checkout, dirty[:MOST_FILES_A_CALL], ask=False):
+        for work in authors.tracked(self._checkout, authors.within_bounds(dirty), ask=False):
             name, others = self._checkout.relative(work.path), self._others_at(work.path)
             authors.look_at(work)
             is_mine = me and not authors.live(work) and not any(root in run.roots for run in others)
@@ -146,9 +145,6 @@ class ScriptCheck:
             authors.saver.save_found(work, is_promised=True)
             if is_mine and not others and self._was_clean(name):
                 work.stray_of = me
-        bound = f"one call saves at most {MOST_FILES_A_CALL:,} files"
-        skipped = dirty[MOST_FILES_A_CALL:]
-        self._hook.notices += [Notice(notices.NOT_SAVED, path, text=bound) for path in skipped]
 
     def _others_at(self, path: str) -> list[Run]:
         runs = self._authors.runs_at(changed_at(path))

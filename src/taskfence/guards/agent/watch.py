@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.layout import least_crowded_first
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.agent.tool_writes import open_call
@@ -65,7 +66,7 @@ def save_uncommitted(guarded: GuardedCheckout, names: Iterable[str] | None) -> N
         return
     new = [f"{checkout.root}/{name}" for name in now if now[name] != seen.get(name)]
     with guarded.authors as authors:
-        authors.catch_up(new := new[:MOST_FILES_A_CALL])
+        authors.catch_up(new := least_crowded_first(new)[:MOST_FILES_A_CALL])
         for work in authors.tracked(checkout, new, ask=False):
             if not work.pending:
                 authors.look_at(work)
