@@ -1,15 +1,14 @@
 """The facts on the board."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.git import log, working_tree, worktrees
 from taskfence.git.process import GitError
-from taskfence.merging.survey import Survey, quick_survey
+from taskfence.merging.checkouts import is_alone
 from taskfence.messages.notices import remarks
 from taskfence.messages.setup import SPARE_IN_FORCE
 from taskfence.store import installation, journal, slots
@@ -32,15 +31,7 @@ _RECENT_SECONDS = 24 * 3600
 def board(context: Context) -> dict[str, Any]:
     state = State(context.checkout).sound()
     staleness = Staleness(state)
-    bound = [task for task in state.tasks.values() if task.worktree_name(state.sources.clone)]
-    with ThreadPoolExecutor(4) as pool:
-        found = dict(
-            zip(
-                (task.id for task in bound),
-                pool.map(lambda task: _worktree(state, task), bound),
-                strict=True,
-            )
-        )
+    found = _worktrees(state)
     synced = remote.last_contact(state.checkout)
     events = journal.read(state.checkout, last_bytes=64 << 10)
     refusals = [
@@ -109,15 +100,16 @@ def _lapses(state: State) -> list[str]:
 
 
 def _conflicts(state: State) -> dict[str, Any]:
-    survey, branch = Survey([], [], is_complete=not state.trunk), state.sources.branch
-    if state.trunk:
-        # One damaged worktree must not hide the board. `conflicts` says what is wrong with it.
-        with suppress(GitError):
-            survey = quick_survey(
-                state.checkout, state.board, branch, state.trunk, _COMPARING_SECONDS
-            )
+    if not state.trunk or is_alone(state.checkout, state.board, state.trunk):
+        return {"conflicts": [], "conflicts_complete": True}
+    from taskfence.merging.survey import quick_survey
+
+    branch = state.sources.branch
+    try:
+        survey = quick_survey(state.checkout, state.board, branch, state.trunk, _COMPARING_SECONDS)
+    except GitError:  # A damaged worktree must not hide the board. `conflicts` says what is wrong.
+        return {"conflicts": [], "conflicts_complete": False}
     return {
-        "main_checkout": state.checkout.main_root,
         "conflicts": [each.as_json() for each in survey.conflicts],
         "conflicts_complete": survey.is_complete,
     }
@@ -136,6 +128,18 @@ def _task(task: Task, staleness: Staleness) -> dict[str, Any]:
         "offered_to": (task.record.get("offered_to") if task.holds else "") or None,
         "escalation": task.record.get("escalation"),
     }
+
+
+def _worktrees(state: State) -> dict[str, dict[str, Any]]:
+    """By task."""
+    clone = state.sources.clone
+    bound = {task.id: task for task in state.tasks.values() if task.worktree_name(clone)}
+    if not bound:
+        return {}
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(4) as pool:
+        return dict(zip(bound, pool.map(partial(_worktree, state), bound.values()), strict=True))
 
 
 def _worktree(state: State, task: Task) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Contracts as plain values, after parsing."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -101,6 +100,8 @@ def contract_version(project: Project, terms: Terms) -> str:
 
     Packages store it, so what goes into it is part of the stored format.
     """
+    import hashlib  # It loads OpenSSL, which most commands can do without.
+
     rules = [
         project.integrator,
         project.shared,

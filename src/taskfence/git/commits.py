@@ -43,6 +43,12 @@ def paths_since(git: Git, base: str) -> set[str]:
     return {path for _, paths in found for path in paths}
 
 
+def paths_between(git: Git, base: str, tip: str) -> set[str]:
+    """What any commit of `tip` beyond `base` changes, even if a later one changes it back."""
+    found = objects.paths_by_commit(git, "%H", tip, f"^{base}", "--")
+    return {path for _, paths in found for path in paths}
+
+
 def holding(git: Git, base: str, files: Mapping[str, str]) -> set[str]:
     """The paths that `base`, or a commit made since on any branch, has as these files are."""
     if not files:

@@ -15,8 +15,13 @@ _SQUASH_HEADER = "Squashed commit of the following:"
 _STEPS_THAT_REPLAY_NOTHING = ("", "break", "b", "exec", "x")
 
 
+def being_merged(checkout: Checkout) -> list[str]:
+    """The commits whose merge has stopped."""
+    return _read(checkout, "MERGE_HEAD").split()
+
+
 def merge_heads(checkout: Checkout) -> list[str]:
-    recorded = _read(checkout, "MERGE_HEAD").split()
+    recorded = being_merged(checkout)
     # In pre-merge-commit there is no MERGE_HEAD yet.
     announced = (name for name in os.environ if name.startswith("GITHEAD_"))
     return recorded or [name.removeprefix("GITHEAD_") for name in announced]

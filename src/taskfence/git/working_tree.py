@@ -54,7 +54,9 @@ def dirty_paths(
 ) -> dict[str, str]:
     """Each uncommitted path, from the root, with git's two status letters: index, then file."""
     more = ("--untracked-files=no",) if not untracked else ("--ignored",) if ignored else ()
-    return _parse_status(git.run(*_STATUS, *flags, *more, "--", *pathspecs).output)
+    # For a part of the files, git's threads cost more than they save.
+    threads = ("-c", "core.preloadIndex=false") if pathspecs else ()
+    return _parse_status(git.run(*threads, *_STATUS, *flags, *more, "--", *pathspecs).output)
 
 
 def uncommitted_among(files: Iterable[str]) -> set[str]:

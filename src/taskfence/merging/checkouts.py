@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 
-from taskfence.git.checkout import checkout_at
+from taskfence.core.merge_rules import NUMBERED
+from taskfence.git.checkout import checkout_at, head_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from taskfence.core.board import Board
     from taskfence.git.checkout import Checkout
 
 
@@ -18,3 +20,12 @@ def all_checkouts(here: Checkout) -> list[Checkout]:
         return [here, *linked]
     main = checkout_at(here.main_root) if os.path.exists(f"{here.common_dir}/index") else None
     return [main, *linked] if main else linked
+
+
+def is_alone(here: Checkout, board: Board, trunk: str) -> bool:
+    """Whether nothing can conflict: the only checkout stands at the integration tip.
+
+    Even there, a new file can take a number that an old one has.
+    """
+    has_numbers = any(kind == NUMBERED for kind, _ in board.merge_rules.values())
+    return not has_numbers and len(all_checkouts(here)) == 1 and head_of(here)[1] == trunk

@@ -8,7 +8,7 @@ from functools import cached_property
 from taskfence.core.board import Board
 from taskfence.core.patterns.shapes import anchors_above
 from taskfence.core.value import Value
-from taskfence.git import objects, snapshots, working_tree
+from taskfence.git import commits, objects, operations, snapshots, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.snapshots import ScratchObjects
 from taskfence.merging import numbers, trees
@@ -46,6 +46,7 @@ class Comparison:
 
     def __init__(self, scratch: ScratchObjects, board: Board | None, trunk: str) -> None:
         self.scratch, self.git, self.board, self.trunk = scratch, scratch.git, board, trunk
+        self.merger = trees.Merger(self.git, board, any_layout=True)
         self._trunk_changes: dict[str, list[str]] = {}
 
     def trunk_changes(self, fork: str) -> list[str]:
@@ -60,13 +61,13 @@ class Comparison:
         """With `second` as their side. Those that share no path are not merged."""
         if not first.footprint.meets(second.footprint):
             return {}
-        found = trees.merge(self.git, self.board, first.commit, second.commit).conflicts
+        found = self.merger.merge(first.commit, second.commit).conflicts
         # One side's conflict with the integration branch is not the fault of another that merely
         # holds that branch's commits.
         for one, other in ((first, second), (second, first)):
             if not found or one.fork == other.fork:
                 break
-            inherited = trees.merge(self.git, self.board, other.fork, one.commit).conflicts
+            inherited = self.merger.merge(other.fork, one.commit).conflicts
             for path, clash in inherited.items():
                 if other.changes.isdisjoint((path, clash.same_number_as)):
                     found.pop(path, None)
@@ -79,7 +80,7 @@ class Work:
     def __init__(self, comparison: Comparison, checkout: Checkout) -> None:
         self._comparison, self._git, self.checkout = comparison, comparison.git, checkout
         head = objects.commit_id(checkout.git, "HEAD")
-        merging = storage.read_line(f"{checkout.git_dir}/MERGE_HEAD").split()
+        merging = operations.being_merged(checkout)
         self._parents = [head, *merging] if head else []
         self._dirty = working_tree.dirty_paths(checkout.git) if head else {}
 
@@ -115,8 +116,7 @@ class Work:
         if (tip := self.commit if has_deletions else head) != self.fork:
             paths.update(snapshots.changes(self._git, self.fork, tip))
         if head != self.fork:
-            own = objects.paths_by_commit(self._git, "%H", head, f"^{self.fork}", "--")
-            paths.update(*(each for _, each in own))
+            paths.update(commits.paths_between(self._git, self.fork, head))
         return paths
 
     @cached_property
@@ -144,4 +144,4 @@ class Work:
         takes_numbers = len(own.marks) > len(self.changes)
         if not takes_numbers and not own.meets(Footprint.of(board, self.trunk_changes)):
             return None
-        return trees.merge(self._git, board, self._comparison.trunk, self.commit)
+        return self._comparison.merger.merge(self._comparison.trunk, self.commit)

@@ -1,8 +1,8 @@
 """Joining two changes to one file, by its rule."""
 
 from contextlib import suppress
-from dataclasses import astuple, dataclass
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from taskfence.core.merge_rules import KEYS, UNION
 from taskfence.git import three_way
@@ -12,8 +12,7 @@ from taskfence.merging import keys
 from taskfence.merging.keys import NotJoined as NotJoined
 
 
-@dataclass(frozen=True)
-class Versions:
+class Versions(NamedTuple):
     """`base` is empty if both sides added the file."""
 
     ours: bytes
@@ -21,34 +20,32 @@ class Versions:
     theirs: bytes
 
 
-def join(git: Git, kind: str, path: str, versions: Versions) -> bytes:
+def join(git: Git, kind: str, path: str, versions: Versions, any_layout: bool = False) -> bytes:
     """For a kind that takes the place of git's merge. Raises `NotJoined`."""
-    texts = astuple(versions)
     if kind == KEYS:
-        return keys.join(path, *texts)
+        return keys.join(path, *versions, any_layout)
     if kind != UNION:
         return _draft(git, path, versions)
-    if three_way.is_binary(*texts):
+    if three_way.is_binary(*versions):
         raise NotJoined("it is binary")
-    return three_way.with_both_sides(git, *texts)
+    return three_way.with_both_sides(git, *versions)
 
 
 def _draft(git: Git, path: str, versions: Versions) -> bytes:
     """What a `run` command starts from. With both sides in it, a lock file keeps their pins."""
-    texts = astuple(versions)
-    if three_way.is_binary(*texts):
+    if three_way.is_binary(*versions):
         return versions.ours
-    match three_way.merge_texts(git, *texts):
+    match three_way.merge_texts(git, *versions):
         case [bytes() as clean]:
             return clean
     with suppress(NotJoined):
-        return keys.join(path, *texts)
+        return keys.join(path, *versions)
     return versions.ours
 
 
 def with_markers(git: Git, versions: Versions, size: str) -> bytes:
     """Both sides of a file that is in conflict, even where git alone would have seen none."""
-    ours, base, theirs = astuple(versions)
+    ours, base, theirs = versions
     if three_way.is_binary(ours, base, theirs):
         return versions.ours
     is_clean = len(three_way.merge_texts(git, ours, base, theirs)) == 1
@@ -57,11 +54,11 @@ def with_markers(git: Git, versions: Versions, size: str) -> bytes:
 
 def lines_in_conflict(git: Git, versions: Versions) -> list[tuple[int, int]]:
     """The first and last line of each conflict, as their version numbers them."""
-    if three_way.is_binary(*astuple(versions)):
+    if three_way.is_binary(*versions):
         return []
     merged: list[bytes] = []
     spans = []
-    for piece in three_way.merge_texts(git, *astuple(versions)):
+    for piece in three_way.merge_texts(git, *versions):
         start = len(merged)
         merged += (piece.theirs if isinstance(piece, Hunk) else piece).splitlines()
         if isinstance(piece, Hunk):

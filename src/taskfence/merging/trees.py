@@ -29,46 +29,69 @@ class Joined:
     tree: str
     conflicts: dict[str, Clash]
     contents: dict[str, bytes] = field(default_factory=dict)
-    to_remake: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    to_remake: dict[str, Versions] = field(default_factory=dict)
 
 
-def merge(git: Git, board: Board | None, ours: str, theirs: str) -> Joined:
-    """Without a board there are no rules."""
-    by_git = three_way.merge_commits(git, ours, theirs)
-    joined = Joined(by_git.tree, {path: _clash(by_git, path) for path in by_git.stages})
-    if board is None or not board.merge_rules:
+class Merger:
+    """It reads each version of a file once, however many merges that is in.
+
+    Without a board there are no rules. With `any_layout`, `contents` are not fit to commit.
+    """
+
+    def __init__(self, git: Git, board: Board | None, any_layout: bool = False) -> None:
+        self._git, self._board, self._any_layout = git, board, any_layout
+        self._ids: dict[str, str] = {}  # By `COMMIT:PATH`; empty if there is no such file.
+        self._contents = {"": b""}
+
+    def merge(self, ours: str, theirs: str) -> Joined:
+        git, board = self._git, self._board
+        by_git = three_way.merge_commits(git, ours, theirs)
+        joined = Joined(by_git.tree, {path: _clash(by_git, path) for path in by_git.stages})
+        if board is None or not board.merge_rules:
+            return joined
+        base = cache(lambda: objects.merge_base(git, ours, theirs) or objects.empty_tree(git))
+        rules = {
+            path: rule
+            for path in (*by_git.changed_twice, *by_git.stages)
+            if (rule := board.merge_rule(path)) and rule.kind in DRIVEN_KINDS
+        }
+        unseen = rules.keys() - joined.conflicts.keys()
+        clean = self._blobs_of(unseen, (ours, base(), theirs)) if unseen else {}
+        for path, rule in rules.items():
+            if blobs := clean.get(path) or joined.conflicts.get(path, Clash()).blobs:
+                self._apply(rule, path, blobs, joined)
+        if any(kind == NUMBERED for kind, _ in board.merge_rules.values()):
+            for path, rival in _number_clashes(git, board, base(), ours, joined.tree).items():
+                joined.conflicts.setdefault(path, Clash(same_number_as=rival))
         return joined
-    base = cache(lambda: objects.merge_base(git, ours, theirs) or objects.empty_tree(git))
-    rules = {
-        path: rule
-        for path in (*by_git.changed_twice, *by_git.stages)
-        if (rule := board.merge_rule(path)) and rule.kind in DRIVEN_KINDS
-    }
-    unseen = rules.keys() - joined.conflicts.keys()
-    clean = _blobs_of(git, unseen, (ours, base(), theirs)) if unseen else {}
-    for path, rule in rules.items():
-        if blobs := clean.get(path) or joined.conflicts.get(path, Clash()).blobs:
-            _apply(git, rule, path, blobs, joined)
-    if any(kind == NUMBERED for kind, _ in board.merge_rules.values()):
-        for path, rival in _number_clashes(git, board, base(), ours, joined.tree).items():
-            joined.conflicts.setdefault(path, Clash(same_number_as=rival))
-    return joined
 
+    def read(self, blobs: tuple[str, ...]) -> Versions:
+        unread = {blob for blob in blobs if blob not in self._contents}
+        self._contents |= objects.read_blobs(self._git, unread)
+        return Versions(*(self._contents[blob] for blob in blobs))
 
-def read(git: Git, blobs: tuple[str, ...]) -> Versions:
-    contents = objects.read_blobs(git, set(filter(None, blobs)))
-    return Versions(*(contents.get(blob, b"") for blob in blobs))
+    def _apply(self, rule: MergeRule, path: str, blobs: tuple[str, ...], joined: Joined) -> None:
+        joined.conflicts.pop(path, None)
+        versions = self.read(blobs)
+        if rule.kind == RUN:
+            joined.to_remake[path] = versions
+            return
+        try:
+            content = files.join(self._git, rule.kind, path, versions, self._any_layout)
+            joined.contents[path] = content
+        except NotJoined as cause:
+            joined.conflicts[path] = Clash(str(cause), blobs)
 
-
-def _apply(git: Git, rule: MergeRule, path: str, blobs: tuple[str, ...], joined: Joined) -> None:
-    joined.conflicts.pop(path, None)
-    if rule.kind == RUN:
-        joined.to_remake[path] = blobs
-        return
-    try:
-        joined.contents[path] = files.join(git, rule.kind, path, read(git, blobs))
-    except NotJoined as cause:
-        joined.conflicts[path] = Clash(str(cause), blobs)
+    def _blobs_of(
+        self, paths: Iterable[str], commits: tuple[str, ...]
+    ) -> dict[str, tuple[str, ...]]:
+        """For each that both sides have under that name. A renamed one stays as git merged it."""
+        names = {path: [f"{each}:{path}" for each in commits] for path in paths if "\n" not in path}
+        unknown = [name for each in names.values() for name in each if name not in self._ids]
+        found = objects.find_blobs(self._git, unknown)
+        self._ids |= {name: found[name].id if name in found else "" for name in unknown}
+        blobs = {path: tuple(self._ids[name] for name in each) for path, each in names.items()}
+        return {path: each for path, each in blobs.items() if each[0] and each[-1]}
 
 
 def _clash(by_git: TreeMerge, path: str) -> Clash:
@@ -81,19 +104,6 @@ def _clash(by_git: TreeMerge, path: str) -> Clash:
     return Clash(
         "", tuple(stages[each].id if each in stages else "" for each in (OURS, BASE, THEIRS))
     )
-
-
-def _blobs_of(
-    git: Git, paths: Iterable[str], commits: tuple[str, ...]
-) -> dict[str, tuple[str, ...]]:
-    """For each path that both sides have under that name. A renamed one stays as git merged it."""
-    names = {path: [f"{commit}:{path}" for commit in commits] for path in paths if "\n" not in path}
-    found = objects.find_blobs(git, [name for each in names.values() for name in each])
-    return {
-        path: (found[ours].id, found[base].id if base in found else "", found[theirs].id)
-        for path, (ours, base, theirs) in names.items()
-        if ours in found and theirs in found
-    }
 
 
 def _number_clashes(git: Git, board: Board, base: str, ours: str, tree: str) -> dict[str, str]:

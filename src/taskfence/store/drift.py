@@ -2,6 +2,7 @@
 
 from taskfence.core import layout
 from taskfence.git import objects, working_tree
+from taskfence.git.checkout import head_of
 from taskfence.store.contracts.reader import kind_of
 from taskfence.store.state import State
 
@@ -16,7 +17,7 @@ def edits_not_in_force(state: State) -> list[str]:
 
 def _unmerged(state: State) -> set[str]:
     git, trunk = state.git, state.trunk
-    head = objects.commit_id(git, "HEAD")
+    _, head = head_of(state.checkout)
     if head in ("", trunk) or not (fork := objects.merge_base(git, trunk, head)):
         return set()
     edited = set(filter(kind_of, objects.changed_paths(git, fork, head)))

@@ -23,6 +23,7 @@ class Staleness:
         state = self._state
         return self.last_seen(task) < self._silent_since or (
             task.record.get("clone") == state.sources.clone
+            and self._last_beat(task) > 0
             and presence.has_left(state.checkout, task.owner, state.project.stale_after)
         )
 
@@ -39,10 +40,13 @@ class Staleness:
         """Zero if its only sign of life is a contract committed longer ago than `stale_after`."""
         return max(
             task.record.get("at", 0),
-            self._beats.get(storage.file_name(task.owner), 0),
+            self._last_beat(task),
             self._branch_times.get(task.branch, 0),
             self._contract_time(task),
         )
+
+    def _last_beat(self, task: Task) -> float:
+        return self._beats.get(storage.file_name(task.owner), 0)
 
     def _contract_time(self, task: Task) -> float:
         path = self._state.contracts.paths.get(task.id)

@@ -67,7 +67,7 @@ class Assembly:
     def _merge(self, task: Task) -> str:
         package = task.record["package"]
         ours = stacks.ready_to_merge(self._state, task, self.commit)
-        joined = trees.merge(self._state.git, self._state.board, ours, package["tip"])
+        joined = trees.Merger(self._state.git, self._state.board).merge(ours, package["tip"])
         if joined.conflicts:
             raise self._conflict(task, joined)
         remaker = Remaker(self._state, task, self._context.progress)

@@ -25,8 +25,8 @@ class Remaker:
     def drafts(self, joined: trees.Joined) -> dict[str, bytes]:
         """What the commands start from, in place of a file with conflict markers."""
         return {
-            path: files.join(self._git, RUN, path, trees.read(self._git, blobs))
-            for path, blobs in joined.to_remake.items()
+            path: files.join(self._git, RUN, path, versions)
+            for path, versions in joined.to_remake.items()
         }
 
     def remade(self, tree: str, onto: str, joined: trees.Joined) -> str:

@@ -5,9 +5,10 @@ that they differ only in layout and comments, and those are joined line by line.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -21,12 +22,13 @@ class NotJoined(Exception):
     """Its text says why."""
 
 
-def join(path: str, ours: bytes, base: bytes, theirs: bytes) -> bytes:
-    """`base` is empty if both sides added the file."""
+def join(path: str, ours: bytes, base: bytes, theirs: bytes, any_layout: bool = False) -> bytes:
+    """`base` is empty if both sides added the file. `any_layout` is for a caller who only asks
+    whether they join: the answer is the same, and comes much sooner."""
     try:
         texts = [data.decode() for data in (ours, base, theirs)]
         plain = [text.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n") for text in texts]
-        joined = _join_texts(_format_of(path, plain[0]), *plain)
+        joined = _join_texts(_format_of(path, plain[0]), any_layout, *plain)
     except values.TwoValues as clash:
         raise NotJoined(f"two values for {'.'.join(clash.keys) or 'the whole file'}") from None
     except (ValueError, RecursionError) as error:
@@ -46,29 +48,35 @@ def _format_of(path: str, text: str) -> ModuleType:
     return toml_file
 
 
-def _join_texts(form: ModuleType, ours: str, base: str, theirs: str) -> str:
+def _join_texts(form: ModuleType, any_layout: bool, ours: str, base: str, theirs: str) -> str:
     mine, yours = form.load(ours), form.load(theirs)
     wanted = values.join(mine, form.load(base) if base.strip() else type(mine)(), yours)
     old, *new = (Counter(form.comments(text)) for text in (base, ours, theirs))
     added_comments = (new[0] - old) | (new[1] - old)
-    for text in _layouts(form, wanted, ours, base, theirs):
+    for layout in _layouts(form, wanted, any_layout, ours, base, theirs):
         with suppress(ValueError):
+            text = layout()
             keeps_comments = added_comments <= Counter(form.comments(text))
             if keeps_comments and values.is_same(form.load(text), wanted):
                 return text
     raise NotJoined("its keys agree, but not its comments or its layout")
 
 
-def _layouts(form: ModuleType, wanted: Any, ours: str, base: str, theirs: str) -> Iterator[str]:
-    """Texts that may hold `wanted`, the one that keeps most of both sides first."""
-    rewritten = []
-    for text in (ours, theirs, base):
-        with suppress(ValueError):
-            rewritten.append(form.rewrite(text, wanted, (ours, theirs)))
-    if len(rewritten) == 3:
-        yield _join_lines(rewritten[0], rewritten[2], rewritten[1])
-    yield _join_lines(ours, base, theirs)
-    yield from rewritten[:2]
+def _layouts(
+    form: ModuleType, wanted: Any, quickest_first: bool, ours: str, base: str, theirs: str
+) -> list[Callable[[], str]]:
+    """Ways to a text that may hold `wanted`. Each may raise `ValueError`."""
+    rewritten = cache(lambda text: form.rewrite(text, wanted, (ours, theirs)))
+
+    def keeping_most() -> str:
+        return _join_lines(*map(rewritten, (ours, base, theirs)))
+
+    quick = [
+        partial(_join_lines, ours, base, theirs),
+        partial(rewritten, ours),
+        partial(rewritten, theirs),
+    ]
+    return [*quick, keeping_most] if quickest_first else [keeping_most, *quick]
 
 
 def _join_lines(ours: str, base: str, theirs: str) -> str:

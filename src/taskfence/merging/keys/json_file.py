@@ -5,9 +5,10 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
-from taskfence.merging.keys.values import by_identity, is_same
+from taskfence.merging.keys.values import VERSIONS_KEPT, by_identity, is_same
 
 _COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
 _GAP = re.compile(rf"(?:\s+|{_COMMENT})*+")
@@ -40,7 +41,7 @@ class _Node:
 
 def load(text: str) -> Any:
     """Raises `ValueError`."""
-    return _Parser(text).document()[1].value
+    return _document(text)[1].value
 
 
 def comments(text: str) -> list[str]:
@@ -49,9 +50,14 @@ def comments(text: str) -> list[str]:
 
 def rewrite(text: str, wanted: Any, sources: Sequence[str]) -> str:
     """`text` changed to hold `wanted`. What it lacks is copied as one of the `sources` has it."""
-    head, node, tail = _Parser(text).document()
-    others = [_Parser(source).document()[1] for source in sources]
+    head, node, tail = _document(text)
+    others = [_document(source)[1] for source in sources]
     return head + _rewritten(node, wanted, others) + tail
+
+
+@lru_cache(VERSIONS_KEPT)
+def _document(text: str) -> tuple[str, _Node, str]:
+    return _Parser(text).document()
 
 
 def _rewritten(node: _Node, wanted: Any, others: list[_Node]) -> str:

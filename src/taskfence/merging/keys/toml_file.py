@@ -4,9 +4,10 @@ import re
 import tomllib
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 
-from taskfence.merging.keys.values import by_identity, is_same
+from taskfence.merging.keys.values import VERSIONS_KEPT, by_identity, is_same
 from taskfence.system.site_packages import make_importable
 
 _STRING_OR_COMMENT = re.compile(
@@ -14,6 +15,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 
 
+@lru_cache(VERSIONS_KEPT)
 def load(text: str) -> Any:
     """Raises `ValueError`."""
     return tomllib.loads(text)
@@ -34,10 +36,17 @@ def rewrite(text: str, wanted: Any, sources: Sequence[str]) -> str:
 
     try:
         document = tomlkit.parse(text)
-        _change(document, wanted, [tomlkit.parse(source) for source in sources])
+        _change(document, wanted, list(map(_to_copy_from, sources)))
         return document.as_string()
     except TOMLKitError as error:
         raise ValueError(str(error)) from error
+
+
+@lru_cache(VERSIONS_KEPT)
+def _to_copy_from(text: str) -> Any:
+    import tomlkit
+
+    return tomlkit.parse(text)
 
 
 def _change(node: Any, wanted: Any, others: list[Any]) -> None:

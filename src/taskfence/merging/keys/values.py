@@ -7,6 +7,8 @@ from typing import Any
 
 Keys = tuple[str, ...]
 
+VERSIONS_KEPT = 128  # Once parsed, since each checkout's is joined with every other's.
+
 _ABSENT: Any = object()
 # "requests[socks]>=2; os_name == 'nt'", "@scope/name@1.2", "NAME=value" or "group:name:1.2".
 _NAME_AND_VERSION = re.compile(

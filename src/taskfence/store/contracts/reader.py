@@ -1,6 +1,5 @@
 """The set of contracts in a tree or folder. Each version of a file is parsed once."""
 
-import hashlib
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, cached_property, partial
@@ -87,6 +86,8 @@ def files_in_tree(checkout: Checkout, tree: str) -> dict[str, File]:
 
 
 def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:
+    import hashlib
+
     files = {}
     for path in filter(kind_of, paths):
         try:

@@ -3,8 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from taskfence.core.text import printable
@@ -14,13 +13,12 @@ from taskfence.git.process import Git
 StoredEvent = dict[str, Any]
 
 
-@dataclass(frozen=True)
 class Event:
-    action: str
-    actor: str
-    task: str = ""
-    details: dict[str, object] = field(default_factory=dict)
-    at: float = field(default_factory=time.time)
+    def __init__(
+        self, action: str, actor: str, task: str = "", details: Mapping[str, object] = {}
+    ) -> None:
+        self.action, self.actor, self.task, self.details = action, actor, task, details
+        self.at = time.time()
 
     def as_json(self) -> StoredEvent:
         actor, task = self.actor or None, self.task or None

@@ -1,6 +1,5 @@
 """Moving this clone's ledger ref, by compare-and-swap only."""
 
-import hashlib
 import os
 
 from taskfence.clients import CLIENTS
@@ -36,6 +35,8 @@ def swap(checkout: Checkout, old: str, new: str) -> bool:
 
 def name_this_clone(checkout: Checkout) -> str:
     """Store an id in git's config. It is derived, so that first writers who race agree on it."""
+    import hashlib
+
     origin = (
         os.uname().nodename,
         checkout.common_dir,
