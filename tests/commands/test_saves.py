@@ -30,6 +30,7 @@ def test_every_version_is_listed_and_comes_back(plain, one):
         one.write(API, text)
     third, second, first = plain.json("saves", "src")["saves"]
     assert (first["path"], first["checkout"], first["author"]) == (API, str(plain.path), "one")
+    assert plain.json("saves")["hints"][0]["argv"][-1] == second["id"]
     assert "-third\n+first" in plain.tf("saves", "--diff", first["id"]).out
     assert plain.json("restore", API)["restored"][0]["id"] == second["id"]
     plain.tf("restore", API, "--from", first["id"])
@@ -56,6 +57,7 @@ def test_a_persons_bytes_modes_and_links_come_back_exactly(plain, one, harm):
 def test_a_restore_is_a_write_and_saves_what_it_replaces(plain, one, two):
     one.write(API, "first\n"), one.write(API, "second\n")
     assert two.tf("restore", API, "--json", code=1).json["reasons"] == ["held_by_other"]
+    assert "claude conversation two  was refused" in plain.tf("log").out
     plain.write({API: "the person's\n"})
     plain.tf("restore", API), plain.tf("restore", API)
     assert plain.read(API) == "the person's\n"

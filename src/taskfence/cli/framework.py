@@ -77,7 +77,11 @@ class Invocation:
 
     def log_if_refused(self, error: Exception) -> None:
         if isinstance(error, Refused) and self.door and (context := vars(self).get("context")):
-            journal.record(context.checkout, "refused", context.name, error, door=self.door)
+            name, details = context.name, {"door": self.door}
+            if conversation := context.actor.conversation:
+                name = context.actor.name
+                details["label"] = context.guarded.authors.author(conversation).label
+            journal.record(context.checkout, "refused", name, error, **details)
 
 
 class Command(click.Command):

@@ -39,7 +39,8 @@ def who_acted(event: dict[str, Any]) -> str:
 def incident(event: dict[str, Any]) -> str:
     paths = listed(event.get("paths") or [], 3)
     why = ", ".join([*event.get("reasons", []), *filter(None, [event.get("why")])])
-    subject = f"{paths}, at {event.get('door')}" if paths else event.get("door")
+    door = event.get("door")
+    subject = f"{paths}, at {door}" if paths else "a command" if door == "tool" else door
     return f"{_INCIDENTS[event['action']]}: {subject} ({why})"
 
 

@@ -163,7 +163,7 @@ class _Plan:
         return real_path("/", f"{self._into}/{save.path}" if self._into else source)
 
     def _differs(self, save: Save) -> bool:
-        return _version_in(self._destination(save, save.file)) != save.version
+        return catalog.version_in(self._destination(save, save.file)) != save.version
 
     def _lost(self, saves: list[Save]) -> list[Save]:
         """Each file's last version that was somebody's, if that is neither there nor committed."""
@@ -211,7 +211,7 @@ class _Plan:
         store = copies.Saves(self._context.checkout)
         logged = {(save.file, save.version) for save in catalog.read(self._context.checkout)}
         for file in present:
-            version = _version_in(file)
+            version = catalog.version_in(file)
             is_saved = version and (file, version) in logged and store.has(version)
             if not (
                 is_saved or version == self.files[file].version or working_tree.is_committed(file)
@@ -220,13 +220,6 @@ class _Plan:
                     f"what is in {file} now cannot be saved, so nothing was restored.",
                     "Move it aside or make room on the disk, or restore --into an empty folder.",
                 )
-
-
-def _version_in(file: str) -> tuple[str, int, int] | None:
-    with suppress(copies.NotSaved):
-        if found := copies.read_version(file):
-            return found[0]
-    return None
 
 
 def _remove_abandoned_drafts(folder: str) -> None:

@@ -4,6 +4,7 @@ import difflib
 import os
 import time
 from collections.abc import Sequence
+from itertools import islice
 
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
@@ -36,7 +37,10 @@ def saves(context: Context, typed_paths: Sequence[str]) -> Outcome:
         *(printable(_line(context, save)) for save in found[:_MOST_LINES]),
         f"and {more} older: name a path, or add --json." if more > 0 else "",
     )
-    return Outcome("ok", text, {"saves": rows}, [_restore_hint(context, found[0])])
+    # After a loss the newest save is what did the damage, and the file holds it already.
+    absent = (save for save in found[:_MOST_LINES] if catalog.version_in(save.file) != save.version)
+    hints = [_restore_hint(context, save) for save in islice(absent, 1)]
+    return Outcome("ok", text, {"saves": rows}, hints)
 
 
 def diff(context: Context, save_id: str) -> Outcome:

@@ -91,6 +91,12 @@ class Authors:
             others = (each for each in self.live(work) if is_stranger(actor, each))
             return any(time.time() - each.wrote_ago > since for each in others)
 
+    def holds_save(self, path: str, save_id: str) -> bool:
+        work = self.known(path)
+        return bool(
+            work and self.saver.id_of(work) == save_id and self.saver.holds_its_version(work)
+        )
+
     def is_stray_of(self, conversation: str, path: str) -> bool:
         with self:
             work = self.known(path)

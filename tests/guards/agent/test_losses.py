@@ -55,6 +55,8 @@ def test_what_a_person_does(plain, one):
     plain.git("checkout", "-q", ".")
     told = one.news()
     assert "If your person did this, leave it" in told and restores(one, told, plain)
+    plain.git("checkout", "-q", "."), plain.tf("restore", API)
+    assert one.news() == ""
     plain.sh("git switch -qc elsewhere && git commit -qam x && git switch -q main")
     assert one.news() == ""
 

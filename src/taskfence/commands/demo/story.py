@@ -46,7 +46,7 @@ _WITH_NO_CONTRACT: dict[str, list[Step]] = {
     "The board shows who is at work on what": [
         Typed(YOU, "taskfence status", "Add a search page"),
     ],
-    "Your own commits are never in question": [
+    "A person may commit any agent's work": [
         Typed(YOU, "git add . && git commit -qm 'Add a cart and a search page'"),
         *map(Quit, (_FIRST, _SECOND, _THIRD)),
     ],

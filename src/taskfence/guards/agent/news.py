@@ -74,12 +74,14 @@ def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> 
 def _with_losses_reviewed(
     guarded: GuardedCheckout, me: Conversation, inbox: list[Notice]
 ) -> list[Notice]:
-    """Only a file's first loss took the reader's work, and others may have written it since."""
+    """Only a file's first loss took the reader's work. It may be back, or written over, since."""
     authors, reviewed, lost = guarded.authors, [], set()
     for notice in inbox:
         if notice.save and notice.subject in lost:
             continue
         if notice.save and notice.kind != notices.ADDED_TO:
+            if authors.holds_save(notice.subject, notice.save):
+                continue
             lost.add(notice.subject)
             if authors.is_written_over(authors.author(me.id), notice.subject, notice.save):
                 notice = notice.replace(is_written_over=True)

@@ -5,6 +5,7 @@ import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,6 +66,13 @@ def that_git_lacks(checkout: Checkout, saves: list[Save]) -> list[Save]:
         if (entry := blobs.get(f"{save.head}:{save.path}")) and entry.id == blob
     }
     return [save for save in saves if save.id not in clean]
+
+
+def version_in(file: str) -> Version | None:
+    with suppress(copies.NotSaved):
+        if found := copies.read_version(file):
+            return found[0]
+    return None
 
 
 def content_of(checkout: Checkout, save: Save) -> bytes:
