@@ -1,9 +1,18 @@
 import os
+import re
+from pathlib import Path
 
 from support import taskfence
 
+ROOT = Path(__file__).parents[2]
 
-def test_the_demo_goes_from_no_contract_to_a_handoff_whoever_runs_it(scratch_home):
+
+def quoted_in(page):
+    [quotation] = re.findall(r"^```text\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    return quotation.removesuffix("...\n").splitlines()
+
+
+def test_the_demo_runs_for_anybody_and_says_what_the_manual_quotes(scratch_home):
     env = {"CLAUDECODE": "1", "TASKFENCE_OWNER": "mallory", "GIT_DIR": os.devnull}
     shown = taskfence("demo", cwd=scratch_home, env=env).expect(0).out
     moments = [
@@ -11,3 +20,7 @@ def test_the_demo_goes_from_no_contract_to_a_handoff_whoever_runs_it(scratch_hom
         *("[owned_by_other]", "[shared_artifact]", "    42\n    43", "ready_to_resume"),
     ]
     assert sorted(moments, key=shown.index) == moments
+    # A save's id depends on the umask, and ages on the machine.
+    shown = re.sub(r"--from \w+", "--from ebf0345114", re.sub(r"\d+s ago", "0s ago", shown))
+    quoted = quoted_in("README.md") + quoted_in("docs/saves.md")
+    assert [line for line in quoted if line not in shown] == []
