@@ -358,8 +358,9 @@ class Authors:
         expected = [(at, name) for name, (at, *_) in work.pending.items() if at]
         if expected and self.conversations.get(conversation := max(expected)[1]):
             _, act, _, is_unclaimed = work.pending[conversation]
-            if not self._is_in_doubt(conversation, changed_at(work.path)):
-                self._credit_announced(work, conversation, act, is_unclaimed)
+            if self._is_in_doubt(conversation, changed_at(work.path)):
+                return not self._was_harmed_at_its_prompt(work, conversation)
+            self._credit_announced(work, conversation, act, is_unclaimed)
             return True
         # A folder that its author put in a file's place changes with all that is written in it.
         if not work.authors or (work.version is None and os.path.isdir(work.path)):
@@ -379,6 +380,12 @@ class Authors:
         record = self.conversations.get(conversation)
         runs = self.runs_at(moment) if record and record.confirms_edits else []
         return any(run.is_script and run.conversation != conversation for run in runs)
+
+    def _was_harmed_at_its_prompt(self, work: Work, conversation: str) -> bool:
+        """Whether it lost lines while a file tool waits for approval, whose edit would hide it."""
+        record = self.conversations.get(conversation)
+        waiting = record.paths_awaiting_approval() if record else ()
+        return bool(work.authors) and work.path in waiting and not self.saver.keeps_every_line(work)
 
     def _about_to_write(self, work: Work) -> list[Author]:
         return [

@@ -27,7 +27,9 @@ def account_for(authors: Authors, changed: list[Work]) -> None:
     committed, committed_over = _commits_since(authors, changed)
     for work in changed:
         writers = authors.live(work)
+        # A script may write anywhere, and git only where it runs.
         runs = authors.runs_at(changed_at(work.path))
+        runs = [run for run in runs if run.is_script or work.root in run.roots]
         # Of two authors, each one's call is its own, and another's to the other.
         others = [run for run in runs if any(_is_apart(authors, run, each) for each in writers)]
         own = [run for run in runs if not all(_is_apart(authors, run, each) for each in writers)]
@@ -76,8 +78,10 @@ def _tell(authors: Authors, work: Work, victims: list[Author], runs: list[Run], 
     if cause != ADDED_TO:
         who = _runners(authors, [run for run in runs if run.conversation in suspects])
         authors.saver.note_replaced(work, who and f"a command of {who}", work.version)
+    # Somebody is always running tests in a worktree of their own. A crowd of them is not told.
+    near = {run.conversation for run in runs if work.root in run.roots}
     for runner, victim in suspects.items():
-        if conversations.get(runner):
+        if conversations.get(runner) and (runner in near or len(suspects) <= _MOST_NAMED):
             notice = Notice(notices.CHANGED_IN_YOUR_CALL, work.path, victim.label)
             conversations.post(runner, notice)
 

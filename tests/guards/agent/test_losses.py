@@ -4,7 +4,7 @@ import errno
 from pathlib import Path
 
 import pytest
-from conversations import Conversation, let_the_file_clock_tick, offered, script
+from conversations import Conversation, later, let_the_file_clock_tick, offered, script
 from support import Repo
 
 from taskfence.system import storage
@@ -46,6 +46,32 @@ def test_from_another_checkout(plain, one):
     inside.write(API, WORK)
     one.run(script(f"date > {tree.path / API}"))
     assert restores(inside, inside.news(), tree)
+
+
+def test_of_many_who_ran_commands_only_those_in_that_checkout_hear(plain, one, two):
+    plain.git("worktree", "add", "-q", "../theirs")
+    tree = Repo(plain.path.parent / "theirs")
+    far, farther = Conversation(tree, "far"), Conversation(tree, "farther")
+    one.write(API, WORK)
+    assert far.before("git commit -m x") == ""
+    two.run(script(f"date > {API}"))
+    told = one.news()
+    assert "while claude conversation two ran" in told and restores(one, told, plain)
+    assert far.before("pytest") == farther.before("pytest") == ""
+    assert API in two.run(script(f"date > {API}"))
+    assert far.after("pytest") == farther.after("pytest") == ""
+
+
+def test_an_edit_that_waited_for_approval_hides_no_loss(plain, one):
+    plain.git("worktree", "add", "-q", "../theirs")
+    far = Conversation(Repo(plain.path.parent / "theirs"), "far")
+    one.write(API, WORK)
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(plain.path / API)}}
+    assert one.send("PreToolUse", **edit) == ""
+    with later(20):
+        far.run(script(f"echo trampled > {plain.path / API}"))
+        plain.write({API: "trampled\nedited\n"})
+        assert restores(one, one.send("PostToolUse", **edit), plain)
 
 
 def test_what_a_person_does(plain, one):

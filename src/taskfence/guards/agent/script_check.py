@@ -64,8 +64,15 @@ class ScriptCheck:
                 self._record(unannounced, {violation.path for violation in violations})
                 violations = [each for each in violations if not self._may_be_fair(each.path)]
         save_uncommitted(self._guarded, self._now)
+        self._check_for_those_who_cannot()
         self._tell_residents(violations)
         return self._blame(violations) if violations else ""
+
+    def _check_for_those_who_cannot(self) -> None:
+        """One that waits for approval runs no hook, and its edit will cover what a script did."""
+        records = self._authors.conversations.listed()
+        if paths := [path for record in records for path in record.paths_awaiting_approval()]:
+            self._authors.catch_up(paths)
 
     def _tell_residents(self, violations: list[Violation]) -> None:
         """Files that were clean have no author to tell, but a worktree has those who work there."""

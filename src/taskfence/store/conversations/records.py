@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 CURRENT, PAST = "current", "past"
 _MOST_NOTICES = 5000
 _MOST_HEIRS = 100
+_LONGEST_FILE_TOOL = 3
 
 
 class Conversation(Value):
@@ -57,6 +58,12 @@ class Conversation(Value):
     inbox: tuple[dict[str, Any], ...] = ()
     told: tuple[str, ...] = ()  # Ids of the ledger's news, and of other things to say once.
     trunk: str = ""
+
+    def paths_awaiting_approval(self) -> list[str]:
+        """Those of file tools that were allowed a while ago, and have not ended."""
+        moment = time.time() - _LONGEST_FILE_TOOL
+        overdue = (call for call in _in_flight(self) if call[0] < moment)
+        return [path for _, paths, _, is_shell in overdue if not is_shell for path in paths]
 
     def note_work_in(self, *roots: str) -> None:
         self.worked_in = tuple(dict.fromkeys(self.worked_in + roots))
