@@ -14,6 +14,7 @@ from taskfence.core.actor import named
 from taskfence.git.checkout import require_checkout
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.store.cache.board import open_board
+from taskfence.system import storage
 
 HEAVY = {
     "click",
@@ -190,3 +191,26 @@ def test_a_process_that_outlives_an_upgrade_leaves_no_stale_cache(shop, tmp_path
     )
     assert installed.answer(shop, "board.integrator", first=upgrade) == "lead"
     assert installed.answer(shop, "board.integrator") == "lead!"
+
+
+def test_a_long_checksum_is_the_plain_remainder():
+    for size in (0, 1023, 1024, 1025, 70_001):
+        data = random.Random(size).randbytes(size)
+        assert storage.digest(data) == int.from_bytes(b"\1" + data) % (2**64 - 59)
+
+
+def test_commands_import_only_what_they_use(busy):
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
+    code += "from taskfence.launch import main; main()"
+    for words in (["who", "x"], ["status", "--json"], ["claim", "x", *claim_flags("x")]):
+        imported = set(busy.run("python", "-c", code, *words, by="cy").err.split())
+        assert imported & {"pydantic", "rich", "subprocess", "tomllib"} == set()
+        assert [each for each in imported if ".commands." in each] == [
+            f"taskfence.commands.{words[0]}"
+        ]
+
+
+def test_a_claim_asks_git_only_what_has_changed(busy, tmp_path):
+    counting = git_wrapper(tmp_path / "bin", f'echo "$3" >> {tmp_path}/calls; exec "$GIT" "$@"')
+    busy.tf("claim", "x", *claim_flags("x"), by="cy", env=counting)
+    assert {"ls-tree", "cat-file"}.isdisjoint((tmp_path / "calls").read_text().split())

@@ -11,16 +11,20 @@ from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.merging.checkouts import all_checkouts
-from taskfence.messages.isolation import why_not_claimable
 from taskfence.messages.outcome import Outcome
+from taskfence.messages.tasks import why_not_claimable
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.tasks import record_changes
-from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure, patterns_from
+from taskfence.tasks.claims import (
+    Claim,
+    Flags,
+    naming_undone_on_failure,
+    past_landed_tasks,
+    patterns_from,
+)
 from taskfence.tasks.context import Context
-from taskfence.tasks.landings import past_landed_tasks
 from taskfence.tasks.requests import not_covered, request_key
 from taskfence.tasks.roster import roster
-from taskfence.tasks.task_worktrees import is_bound
 
 
 def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
@@ -122,7 +126,7 @@ def _describe_widening(made: Claim, asked: list[str]) -> list[str]:
 def _adopt_worktree(draft: Draft, made: Claim, here: Checkout) -> bool:
     """A claim made in a linked worktree that is bound to nothing makes it the task's."""
     state, task = draft.state, made.task
-    if not here.name or is_bound(state, here) or state.worktree_of(task):
+    if not here.name or state.board.task_bound_to(here.name) or state.worktree_of(task):
         return False
     branch = objects.current_branch(here.git)
     others = (other.branch for other in state.tasks.values() if other.holds and other.id != task.id)

@@ -29,9 +29,8 @@ from taskfence.tasks import (
     running,
     stacks,
 )
-from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure
+from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure, past_landed_tasks
 from taskfence.tasks.context import Context
-from taskfence.tasks.landings import past_landed_tasks
 from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.task_worktrees import (
     find_or_forget,

@@ -22,9 +22,9 @@ def sync(context: Context, restore: bool) -> Outcome:
     synced = transactions.sync(context.checkout, restore)
     warning = f"Note: {synced.warning}" if synced.warning else ""
     closed = _close_what_landed(context)
-    data = {"how": synced.how, "lost": synced.lost, "closed": list(closed.tasks)}
+    data = {"how": synced.how, "lost": list(synced.lost), "closed": list(closed.tasks)}
     text = paragraphs(_TEXTS[synced.how], warning, closed.text)
-    return Outcome("synced", text, data, closed.hints)
+    return Outcome("synced", text, data, [*synced.hints, *closed.hints])
 
 
 def _close_what_landed(context: Context) -> Closed:

@@ -45,9 +45,10 @@ def compile_board(
     table |= _patterns_by_anchor(project, held, records, Tree(fold_case))
     table |= _tasks_by_owner(held, clone)
     for task in tasks.values():
-        table[f"task:{task.id}"] = _holding_fields(task, clone)
+        worktree = task.worktree_name(clone)
+        table[f"task:{task.id}"] = _holding_fields(task, worktree)
         table[f"branch:{task.branch}"] = task.id
-        if worktree := task.worktree_name(clone):
+        if worktree:
             table[f"bound:{worktree}"] = task.id
             if task.holds:
                 table[f"worktree:{worktree}"] = task.id
@@ -95,7 +96,7 @@ def _tasks_by_owner(held: Mapping[str, Task], clone: str) -> dict[str, tuple[str
     return table
 
 
-def _holding_fields(task: Task, clone: str) -> tuple[object, ...]:
+def _holding_fields(task: Task, worktree: str) -> tuple[object, ...]:
     contract_owner = task.owner if task.owner == task.terms.owner else ""
     former = task.record.get("former")
     return (
@@ -104,7 +105,7 @@ def _holding_fields(task: Task, clone: str) -> tuple[object, ...]:
         task.holds,
         task.terms.exclusive_paths,
         task.terms.experiment,
-        task.worktree_name(clone),
+        worktree,
         (task.record.get("offered_to") or contract_owner) if task.holds else "",
         (former["owner"], former["how"]) if former else ("", ""),
     )

@@ -24,14 +24,15 @@ _COMMAND = (
 )
 
 
-def follow(checkout: Checkout, project: Project) -> None:
+def follow(checkout: Checkout, project: Project, driver: str = "") -> None:
     """Where `init` has run, makes git ask the driver about the files of the project's rules.
 
     Git may ask about more than those, since the driver looks each file up again.
+    `driver` is the value of `DRIVER_KEY`, if the caller has read it.
     """
     if os.path.exists(f"{checkout.common_dir}/{LAUNCHER}"):
         # Even with no rule yet: a rebase reads the config before its hook can add to it.
-        if config.value(checkout.git, DRIVER_KEY) != _COMMAND:
+        if (driver or config.value(checkout.git, DRIVER_KEY)) != _COMMAND:
             config.set_local(checkout.git, DRIVER_KEY, _COMMAND)
         driven = (rule.pattern for rule in project.merge_rules if rule.kind in DRIVEN_KINDS)
         shapes = (shape for pattern in driven for shape in Tree().compile(pattern).shapes)

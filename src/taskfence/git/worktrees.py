@@ -3,7 +3,6 @@
 import fcntl
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -128,8 +127,10 @@ def holder_of(checkout: Checkout, branch: str) -> Checkout | None:
 @contextmanager
 def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
     """A throwaway checkout of `commit`, outside the repository so that no edit there reaches it."""
-    name = _SCRATCH_PREFIX + os.urandom(6).hex()
-    root = os.path.join(os.path.realpath(tempfile.gettempdir()), name)
+    import tempfile
+
+    folder, name = os.path.realpath(tempfile.gettempdir()), _SCRATCH_PREFIX + os.urandom(6).hex()
+    root = os.path.join(folder, name)
     if confinement.is_read_only(checkout.admin_folder(name)):
         raise TaskfenceError(
             f"cannot make a fresh checkout: {checkout.admin_folder('')} is read-only here, "
@@ -139,7 +140,7 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
         )
     with ExitStack() as cleanup:
         with registry_lock(checkout):
-            _sweep_scratch(checkout)
+            _sweep_scratch(checkout, folder)
             cleanup.enter_context(storage.Lock(checkout.local(f"scratch/{name}")))
             cleanup.callback(_drop_scratch, checkout, name, root)
             os.mkdir(root, 0o700)
@@ -147,12 +148,12 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
         yield worktree
 
 
-def _sweep_scratch(checkout: Checkout) -> None:
+def _sweep_scratch(checkout: Checkout, folder: str) -> None:
     """Remove the scratch worktrees of commands that were killed."""
     for name in storage.names_in(checkout.local("scratch")):
         with storage.Lock(checkout.local(f"scratch/{name}"), wait=False) as lock:
             if lock.held and name.startswith(_SCRATCH_PREFIX):
-                root = checkout.worktree_root(name) or os.path.join(tempfile.gettempdir(), name)
+                root = checkout.worktree_root(name) or os.path.join(folder, name)
                 _drop_scratch(checkout, name, root if os.path.basename(root) == name else "")
 
 

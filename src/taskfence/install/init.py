@@ -38,14 +38,15 @@ def init(
     """Without `local`, the clone stays as local as it was: every repair is another `init`."""
     checkout = require_checkout(folder)
     home = clients.home_of(checkout)
-    is_local = config.is_true(checkout.git, LOCAL_KEY) if local is None else local
+    was_local = config.is_true(checkout.git, LOCAL_KEY)
+    is_local = was_local if local is None else local
     chosen = list(dict.fromkeys(map(clients.named, agents))) or _usual_clients(home)
     found = find_or_draft(checkout, home.root, integrator, shared)
     clients.Plan(home, chosen, is_local)  # For its faults. What it must write may yet change.
     contracts = {layout.PROJECT_FILE: found.new_text} if found.new_text else found.vanished
     files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
 
-    has_ignored = _install_project(home, found, contracts, is_local)
+    has_ignored = _install_project(home, found, contracts, was_local, is_local)
     launcher.install(checkout)
     merge_driver.follow(checkout, found.project)
     warnings = _unused_options(found, integrator, shared) + git_hooks.install(checkout)
@@ -92,7 +93,7 @@ def _usual_clients(home: Checkout) -> list[Client]:
 
 
 def _install_project(
-    home: Checkout, found: Found, contracts: Mapping[str, bytes], is_local: bool
+    home: Checkout, found: Found, contracts: Mapping[str, bytes], was_local: bool, is_local: bool
 ) -> bool:
     """Says whether `.gitignore` changed."""
     for name, content in contracts.items():
@@ -102,7 +103,6 @@ def _install_project(
         config.set_local(home.git, "taskfence.owner", found.project.integrator)
     config.set_local(home.git, "taskfence.branch", found.branch)
     worktree.exclude_worktrees(home, found.project.worktrees)
-    was_local = config.is_true(home.git, LOCAL_KEY)
     if is_local:
         config.set_local(home.git, LOCAL_KEY, "true")
     elif was_local:

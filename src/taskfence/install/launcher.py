@@ -3,8 +3,6 @@
 The launcher is the one installed file that holds this machine's paths.
 """
 
-import __future__
-
 import os
 import re
 import shlex
@@ -29,7 +27,7 @@ def path(checkout: Checkout) -> Path:
 
 
 def install(checkout: Checkout) -> None:
-    files.write(_bytecode_path(checkout), bytecode.pack(_hook_modules()))
+    files.write(_bytecode_path(checkout), _packed_bytecode())
     script = _render(
         "launcher",
         python=shlex.quote(sys.executable),
@@ -71,9 +69,13 @@ def _bytecode_path(checkout: Checkout) -> Path:
     return path(checkout).with_suffix(".bytecode")
 
 
+@cache
+def _packed_bytecode() -> bytes:
+    return bytecode.pack(_hook_modules())
+
+
 def _hook_modules() -> Iterator[tuple[str, str]]:
-    yield "__future__", __future__.__file__
-    for source in sorted(_PACKAGE.rglob("*.py")):
-        parts = source.relative_to(_PACKAGE.parent).with_suffix("").parts
+    for source in sorted(map(str, _PACKAGE.rglob("*.py"))):
+        parts = source.removeprefix(f"{_PACKAGE.parent}/").removesuffix(".py").split("/")
         if parts[1] not in _ABOVE_THE_GUARDS:
-            yield ".".join(parts).removesuffix(".__init__"), str(source)
+            yield ".".join(parts).removesuffix(".__init__"), source

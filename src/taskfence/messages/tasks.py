@@ -2,7 +2,10 @@
 
 from taskfence.core.reasons import tasks as why
 from taskfence.core.text import duration, listed, paragraphs
-from taskfence.messages.isolation import why_not_claimable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.gates.isolation import Verdict
 
 # An action that is not listed is a verb as it stands.
 _DOING = {
@@ -26,6 +29,19 @@ _DOING = {
     "claim_everything": "claim the whole repository",
     "claim_unowned": 'claim paths from flags where unowned = "deny"',
     "approve_skill": "approve a skill",
+}
+
+_NOT_ISOLATED = {
+    "task_owner_missing": "It has no owner.",
+    "exclusive_paths_missing": "It names no exclusive_paths: what it alone may write.",
+    "acceptance_contract_missing": "It names no acceptance check: how to tell that it is done.",
+    "stop_condition_missing": "It names no stop_conditions: when to stop and ask.",
+    "shared_artifact_cannot_be_exclusive": "{path} is a shared artifact, which no task can own.",
+    "integration_owner_missing": "It requests shared writes, and the project has no integrator.",
+    "shared_artifact_not_declared": "{path} is requested as a shared write, and is not shared.",
+    "exclusive_path_already_claimed": (
+        "It overlaps task {rival.id} (owner {rival.owner}): both would own {path}."
+    ),
 }
 
 _KEPT = {
@@ -90,6 +106,10 @@ def words(reason: why.TaskReason) -> str:
             headline = f"skill {verdict.contract_id} is not selected ({verdict.phase})."
             return f"{headline} {_misfit(reason)}"
     raise NotImplementedError(reason)
+
+
+def why_not_claimable(verdict: "Verdict") -> str:
+    return _NOT_ISOLATED[verdict.reasons[0]].format(path=verdict.path, rival=verdict.rival)
 
 
 def _held_by_other(held: why.HeldByOther) -> str:

@@ -20,7 +20,7 @@ SPARE = "spare"  # Among the local files: a root that holds a copy of uncommitte
 LOCAL_KEY = "taskfence.local"
 _FOUND = "in-force"
 _ORIGIN_HEAD = "refs/remotes/origin/HEAD"
-_SETTINGS = r"^(taskfence\..*|core\.ignorecase|branch\..*\.remote|remote\..*\.url)$"
+_SETTINGS = r"^((merge\.)?taskfence\..*|core\.ignorecase|branch\..*\.remote|remote\..*\.url)$"
 
 
 class Sources:
@@ -37,17 +37,17 @@ class Sources:
         self.witnesses: Witnesses = {}
         self.branch = self.trunk = self.contracts_tree = self.working_root = self.ledger = ""
         self.trunk_tips: tuple[str, ...] = ()
-        self._config: dict[str, str] = {}
+        self.config: dict[str, str] = {}
         if base or not self._recall():
             self._ask_git(base)
-        self.clone = self._config.get("taskfence.clone", "")
-        ignore_case = self._config.get("core.ignorecase", "false").lower()
+        self.clone = self.config.get("taskfence.clone", "")
+        ignore_case = self.config.get("core.ignorecase", "false").lower()
         self.fold_case = ignore_case not in ("false", "no", "off", "0")
 
     def remember(self) -> None:
         """Spares later readers the questions to git, while the contracts are committed."""
         if self.contracts_tree:
-            found = (self._config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger)
+            found = (self.config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger)
             code_key.remember(self._checkout, _FOUND, (self._place, self.witnesses, found))
 
     @property
@@ -57,7 +57,7 @@ class Sources:
     @property
     def is_local(self) -> bool:
         """Whether the project is this clone's alone, and must stay out of commits."""
-        return self._config.get(LOCAL_KEY) == "true" and not self.contracts_tree
+        return self.config.get(LOCAL_KEY) == "true" and not self.contracts_tree
 
     @property
     def is_spare(self) -> bool:
@@ -93,7 +93,7 @@ class Sources:
         ledger_was = witnesses.pop(ledger_file, None)
         if place != self._place or not unchanged(witnesses):
             return False
-        self._config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger = found
+        self.config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger = found
         self.witnesses, self.trunk = witnesses, self.trunk_tips[0]
         self._watch_git(LEDGER_REF)
         if self.witnesses[ledger_file] != ledger_was:
@@ -103,7 +103,7 @@ class Sources:
     def _ask_git(self, base: str) -> None:
         self._watch_git("config", "packed-refs", by_content=False)
         self._watch_git("reftable/tables.list", LEDGER_REF, self._default_pointer)
-        self._config = self._git.settings(_SETTINGS, local=True)
+        self.config = self._git.settings(_SETTINGS, local=True)
         self._find_ledger()
         if base and (tree := self._contracts_at(base)):
             self.trunk, self.trunk_tips, self.contracts_tree = base, (base,), tree
@@ -121,7 +121,7 @@ class Sources:
         return "HEAD" if self._checkout.is_bare else _ORIGIN_HEAD
 
     def _candidate_branches(self) -> list[str]:
-        if configured := self._config.get("taskfence.branch"):
+        if configured := self.config.get("taskfence.branch"):
             return [configured]
         default = refs.symbolic_target(self._git, self._default_pointer)
         named = default.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
@@ -139,7 +139,7 @@ class Sources:
                 self.branch, self.trunk, self.trunk_tips = branch, tips[0], tips
             if self.contracts_tree:
                 return
-        if not self.trunk and self._config.get("taskfence.branch"):
+        if not self.trunk and self.config.get("taskfence.branch"):
             self._require_unborn()
 
     def _tips_of(self, branch: str) -> tuple[str, ...]:
@@ -160,10 +160,10 @@ class Sources:
         return (tips[::-1] if tree else tips), tree
 
     def _remote_of(self, branch: str) -> str:
-        urls = (key for key in self._config if key.endswith(".url"))
+        urls = (key for key in self.config if key.endswith(".url"))
         remotes = [key.removeprefix("remote.").removesuffix(".url") for key in urls]
         usual = remotes[0] if len(remotes) == 1 else "origin"
-        return self._config.get(f"branch.{branch}.remote", usual)
+        return self.config.get(f"branch.{branch}.remote", usual)
 
     def _contracts_at(self, commit: str) -> str:
         """The tree of the commit's `.taskfence` folder, if that holds a project."""

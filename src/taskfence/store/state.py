@@ -2,16 +2,14 @@
 
 import os
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from taskfence.clients import policy_files
 from taskfence.core import layout, notices
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
-from taskfence.core.gates.isolation import Candidate, IsolationGate
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.patterns.overlap import near
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.patterns.syntax import Kind, Tree
 from taskfence.core.records import Records
@@ -27,6 +25,9 @@ from taskfence.store.contracts.reader import ContractReader, File, files_in_tree
 from taskfence.store.ledger import events
 from taskfence.store.ledger.version import Ledger
 from taskfence.store.sources import Sources
+
+if TYPE_CHECKING:
+    from taskfence.core.gates.isolation import Candidate, IsolationGate
 
 _EVENTS_IN_THE_NEWS = 200
 
@@ -140,8 +141,11 @@ class State:
             return True
         return any(map(self.tree.compile(pattern).matches, self.trunk_kinds))
 
-    def isolation_gate(self, only_for: Candidate | None = None) -> IsolationGate:
+    def isolation_gate(self, only_for: "Candidate | None" = None) -> "IsolationGate":
         """A gate for one claim leaves out its own task, and those that are nowhere near it."""
+        from taskfence.core.gates.isolation import IsolationGate
+        from taskfence.core.patterns.overlap import near
+
         tasks = list(self.tasks.values())
         if only_for:
             is_near = near(only_for.exclusive_paths, self.sources.fold_case)

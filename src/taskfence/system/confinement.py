@@ -2,7 +2,6 @@
 
 import errno
 import os
-import subprocess
 import sys
 from collections.abc import Iterable
 
@@ -31,6 +30,8 @@ def wrapper(folder: str, read_only: Iterable[str], writable: Iterable[str] = ())
     the nearer decides. They have been tried: raises `CannotConfine`."""
     if sys.platform != "linux":
         raise CannotConfine("that needs Linux", "Use a Linux machine or container.")
+    import subprocess  # Slow, and most who import this module only ask `is_read_only`.
+
     words = [sys.executable, "-I", "-S", _PROGRAM, folder, *_rules(read_only, writable), "--"]
     trial = subprocess.run(
         words, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"

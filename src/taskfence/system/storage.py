@@ -18,7 +18,11 @@ _END = b"$"  # Of a kept value, before its padding.
 
 def digest(data: bytes) -> int:
     """A 64-bit checksum that needs no import. The leading byte makes the length count."""
-    return int.from_bytes(b"\1" + data) % _PRIME
+    number = int.from_bytes(b"\1" + data)
+    # Dividing a long number is slow. Folding it in two keeps the remainder.
+    while (half := number.bit_length() // 2) > 4096:
+        number = (number >> half) * pow(2, half, _PRIME) + (number & ((1 << half) - 1))
+    return number % _PRIME
 
 
 def file_name(text: str) -> str:

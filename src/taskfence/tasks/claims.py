@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from taskfence.core import lifecycle
 from taskfence.core.contracts import TASK_ID_RULE, Project, Terms, is_task_id, with_defaults
@@ -25,9 +26,10 @@ from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
 from taskfence.tasks import record_changes, stacks
 from taskfence.tasks.context import Context
-from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.requests import request_key
 from taskfence.tasks.staleness import Staleness
+
+T = TypeVar("T")
 
 
 class Flags(Value):
@@ -142,7 +144,10 @@ class Claim:
         self.verdict = self._isolation()
         if not self.task.committed and flags.paths:
             self._require_right_to_paths()
-        require_prerequisites(state, stacks.as_stacked(self.task, flags.stack))
+        if self.task.terms.depends_on:
+            from taskfence.tasks.prerequisites import require_prerequisites
+
+            require_prerequisites(state, stacks.as_stacked(self.task, flags.stack))
 
     def write(self, draft: Draft) -> bool:
         """Returns whether the ledger lacked this claim."""
@@ -259,6 +264,18 @@ def may_take_over(context: Context, state: State, task: Task) -> bool:
 def take_over_hint(context: Context, task: Task) -> Hint:
     take_over = context.own_argv("claim", task.id, "--take-over")
     return Hint("To take it over, with its worktree and work", take_over)
+
+
+def past_landed_tasks(context: Context, claim: Callable[[], T]) -> T:
+    """Makes the claim. Tasks that stand in its way and have landed are closed first."""
+    while True:
+        try:
+            return claim()
+        except Refused as refusal:
+            from taskfence.tasks.landings import close_those_in_the_way
+
+            if not close_those_in_the_way(context, refusal.reason):
+                raise
 
 
 @contextmanager

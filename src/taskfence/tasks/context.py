@@ -1,7 +1,6 @@
 """Who runs a command, from where, and whether they may."""
 
 import os
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from taskfence.core import lifecycle
@@ -11,14 +10,13 @@ from taskfence.core.layout import is_inside
 from taskfence.core.reasons import tasks as why
 from taskfence.core.tasks import Task
 from taskfence.core.text import BLANK
+from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.guards.callers import possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
-from taskfence.guards.denials import grant_hint
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Progress
-from taskfence.messages.refusals import refused
 from taskfence.store.conversations import calls
 
 if TYPE_CHECKING:
@@ -28,15 +26,14 @@ if TYPE_CHECKING:
 _NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore")
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Value):
     """Who asks, and from which folder. `call` is the agent's tool call that ran the command,
     and `as_name` what it gave for `--as`."""
 
     guarded: GuardedCheckout
     actor: Actor
     here: str
-    progress: Progress = lambda _line: None
+    progress: Progress = staticmethod(lambda _line: None)
     call: calls.Call | None = None
     as_name: str = ""
 
@@ -115,6 +112,9 @@ class Context:
 
     def refusal(self, reason: why.TaskReason) -> Refused:
         """One of the lifecycle's reasons, with its way out."""
+        from taskfence.guards.denials import grant_hint
+        from taskfence.messages.refusals import refused
+
         match reason:
             case why.WrongAsker(entitled=name) if self.actor.conversation:
                 hint = grant_hint(self.actor, name)

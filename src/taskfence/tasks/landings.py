@@ -1,7 +1,6 @@
 """Tasks whose work reached the integration branch without `integrate`, as by a pull request."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
 
 from taskfence.core import layout
 from taskfence.core.hints import Hint, taskfence
@@ -12,7 +11,6 @@ from taskfence.core.records import Integration
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed, paragraphs
 from taskfence.core.value import Value
-from taskfence.errors import Refused
 from taskfence.git import history, objects, refs, working_tree, worktrees
 from taskfence.git.checkout import checkout_at
 from taskfence.guards.git.task_commits import (
@@ -32,8 +30,6 @@ from taskfence.tasks.deliveries import describe_superseded, loose_ends
 from taskfence.tasks.proposals import propose_argv
 from taskfence.tasks.requests import requested_patches
 from taskfence.tasks.staleness import Staleness
-
-T = TypeVar("T")
 
 
 class Closed(Value):
@@ -67,20 +63,15 @@ def close_landed(context: Context, state: State, among: Iterable[Task]) -> Close
     return transact(context.checkout, decide) if found else Closed()
 
 
-def past_landed_tasks(context: Context, claim: Callable[[], T]) -> T:
-    """Makes the claim. Tasks that stand in its way and have landed are closed first."""
-    while True:
-        try:
-            return claim()
-        except Refused as refusal:
-            if not (names := _in_the_way(refusal.reason)):
-                raise
-            state = State(context.checkout)
-            closed = close_landed(context, state, map(state.task, names))
-            if not closed.tasks:
-                raise
-            for line in with_hints(closed.text, closed.hints).splitlines():
-                context.progress(line)
+def close_those_in_the_way(context: Context, reason: Reason | None) -> bool:
+    """Whether any of the tasks for which a claim was refused had landed."""
+    if not (names := _in_the_way(reason)):
+        return False
+    state = State(context.checkout)
+    closed = close_landed(context, state, map(state.task, names))
+    for line in with_hints(closed.text, closed.hints).splitlines():
+        context.progress(line)
+    return bool(closed.tasks)
 
 
 def landed_work(state: State, task: Task) -> str:

@@ -9,6 +9,7 @@ from taskfence.core.patterns.overlap import OverlapIndex, lies_within
 from taskfence.core.patterns.syntax import Pattern, Tree, clean
 from taskfence.core.tasks import Task
 from taskfence.core.text import owner_name
+from taskfence.core.value import Value
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ class Integration:
     shared_artifacts: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Value):
     """`path` is the path at fault, and `rival` the claim that holds it."""
 
     status: str
@@ -120,7 +120,7 @@ class IsolationGate:
         if requested := self._patterns(task.requested_shared_writes):
             return self._assess_shared_writes(requested)
         for rival, path in self.clashes(task):
-            return replace(_blocked("exclusive_path_already_claimed", path), rival=rival)
+            return _blocked("exclusive_path_already_claimed", path).replace(rival=rival)
         return Verdict("ready", "isolated_task", isolated_paths=_present(task.exclusive_paths))
 
     def assess_claim(self, task: Candidate) -> Verdict:

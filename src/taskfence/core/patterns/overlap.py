@@ -11,7 +11,7 @@ from taskfence.core.patterns.syntax import Pattern
 
 T = TypeVar("T")
 
-_FROM_FIRST_SYNTAX = re.compile(r"(?:^|/)[^/*?{]*[*?{].*", re.DOTALL)
+_SYNTAX = re.compile("[*?{]")
 _FILLER = "x"
 _NO_NAMES = ((), (".",), (".", "."))
 # No pattern holds this character, so only a wildcard can match it.
@@ -65,7 +65,8 @@ def near(texts: Sequence[str], fold_case: bool) -> Callable[[str], bool]:
     """A test that every clean pattern passes which overlaps one of `texts`. It compiles none."""
 
     def plain_start(text: str) -> str:
-        return _FROM_FIRST_SYNTAX.sub("", path_key(text, fold_case)).rstrip("/")
+        plain, *rest = _SYNTAX.split(path_key(text, fold_case), 1)
+        return plain.rpartition("/")[0] if rest else plain.rstrip("/")
 
     starts = tuple(map(plain_start, texts))
     shorter = {start[:length] for start in starts for length in range(len(start))}

@@ -37,8 +37,8 @@ def anchor(shape: Shape) -> str:
 def landmark(shape: Shape) -> str:
     """Text that every match holds. It tells apart shapes with one anchor, such as `**/a.py` and
     `**/b.py`, far sooner than matching does."""
-    beyond_anchor = "/".join(shape)[len(anchor(shape)) :]
-    return max(beyond_anchor.replace("?", "/").replace("*", "/").split("/"), key=len)
+    plain, _, rest = "/".join(shape).replace("?", "*").partition("*")
+    return max([plain.rpartition("/")[2], *rest.replace("*", "/").split("/")], key=len)
 
 
 def anchors_above(path: str) -> list[str]:

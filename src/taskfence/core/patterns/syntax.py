@@ -1,11 +1,10 @@
 """The pattern language of contracts, compiled to shapes."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from taskfence.core.patterns.shapes import ANY_DEPTH, Shape, is_wild, path_key, shape_matches
 from taskfence.core.text import composed
-from taskfence.core.value import Value
 
 MAX_EXPANSIONS = 1000
 MAX_LENGTH = 4096
@@ -22,7 +21,7 @@ class PatternError(ValueError):
     pass
 
 
-class Pattern(Value):
+class Pattern(NamedTuple):
     """`shapes` say what the pattern matches. `reach` leaves out of them what cannot exist, such
     as anything below a file, and decides overlap."""
 
@@ -64,7 +63,7 @@ class Tree:
             shape = segments + _BELOW if names_folder else segments
             return shape, shape
         itself_and_below = (*segments, ANY_DEPTH)
-        kind = None if any(map(is_wild, segments)) else self.kind_of("/".join(segments))
+        kind = None if is_wild(path := "/".join(segments)) else self.kind_of(path)
         if kind is None and names_folder:
             kind = "folder"
         elif kind is None and _has_extension(segments[-1]):

@@ -9,7 +9,7 @@ from taskfence.core.hints import Hint
 from taskfence.core.ownership import Violation
 from taskfence.errors import TaskfenceError
 from taskfence.guards.git.changes import Change
-from taskfence.messages.isolation import why_not_claimable
+from taskfence.messages.tasks import why_not_claimable
 from taskfence.store.contracts.reader import File, files_in_git, files_on_disk, kind_of
 from taskfence.store.state import State
 

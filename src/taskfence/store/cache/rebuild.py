@@ -80,7 +80,8 @@ def _compile(checkout: Checkout, sources: Sources) -> Compiled:
         )
     if not state.contracts.problems:
         try:
-            merge_driver.follow(checkout, state.project)
+            driver = sources.config.get(merge_driver.DRIVER_KEY, "")
+            merge_driver.follow(checkout, state.project, driver)
         except TaskfenceError:  # A config that is locked or read-only must not stop a verdict.
             pass
     return header, table.get

@@ -1,6 +1,6 @@
 """Bringing this clone's ledger level with the remote's, without losing a claim in silence."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from taskfence.core import lifecycle
 from taskfence.core.gates.isolation import Candidate, IsolationGate
@@ -8,9 +8,9 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reconciling import adopt_changes
 from taskfence.core.tasks import Task, resolve_tasks
 from taskfence.core.text import listed
+from taskfence.core.value import Value
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
-from taskfence.messages.hints import with_hints
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
 from taskfence.store.ledger.remote import Remote
@@ -21,18 +21,21 @@ from taskfence.store.state import State
 _RESTORE = taskfence("sync", "--restore")
 
 
-@dataclass
-class Synced:
+class Synced(Value):
     """`lost` names the claims that yielded to earlier ones when two ledgers were joined."""
 
     how: str
-    lost: list[str] = field(default_factory=list)
+    lost: Sequence[str] = ()
+
+    @property
+    def hints(self) -> list[Hint]:
+        restore = Hint("If the remote had a ledger, run this in a clone that has seen it", _RESTORE)
+        return [restore] if self.how == "empty" else []
 
     @property
     def warning(self) -> str:
         if self.how == "empty":
-            restore = Hint("If it had one, run this in a clone that has seen it", _RESTORE)
-            return with_hints("the remote has no ledger yet.", [restore])
+            return "the remote has no ledger yet."
         if self.lost:
             return (
                 f"the claim on {listed(self.lost)} clashed with one that was on the remote first, "

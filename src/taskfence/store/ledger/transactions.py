@@ -1,16 +1,15 @@
 """Writing to the ledger: read, decide, compare-and-swap, and on a lost race decide again."""
 
-import random
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.git.remote import Move
+from taskfence.messages.hints import with_hints
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
@@ -24,13 +23,13 @@ T = TypeVar("T")
 DEADLINE = 45.0
 
 
-@dataclass
 class Draft:
     """One attempt at a write. Change `state.records`, then `record` what happened."""
 
-    state: State
-    events: list[Event] = field(default_factory=list)
-    pushes: list[Move] = field(default_factory=list)
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.events: list[Event] = []
+        self.pushes: list[Move] = []
 
     def record(self, action: str, actor: str, task: str = "", /, **details: object) -> None:
         self.events.append(Event(action, actor, task, details))
@@ -98,6 +97,8 @@ def _until_it_lands(checkout: Checkout, attempt: Callable[[State], T]) -> T:
                 else:
                     open_board(checkout)  # So that no hook has to wait for the rebuild.
                     return outcome
+        import random
+
         time.sleep(random.uniform(0, pause))
         pause = min(pause * 2, 0.1 if turn.busy else 1.0)
     raise TaskfenceError(
@@ -114,7 +115,7 @@ def _caught_up(state: State, remote: Remote, restore: bool = False) -> Synced:
 
 def _warn_of(synced: Synced) -> None:
     if synced.warning:
-        print(f"taskfence: {synced.warning}", file=sys.stderr)
+        print(f"taskfence: {with_hints(synced.warning, synced.hints)}", file=sys.stderr)
 
 
 def _land(draft: Draft, remote: Remote | None) -> None:
