@@ -81,7 +81,7 @@ def test_a_client_works_confined(client, sandboxed, project):
     first_process, _written, trampled, committed, delivered = converse(
         client,
         own,
-        "head -c 40 /proc/1/cmdline | tr '\\0' ' '",
+        "head -c 200 /proc/1/cmdline | tr '\\0' ' '",
         {"write": "src/api/new.py", "text": "written\n"},
         "sh src/api/trample.sh",
         "git add src/api && git commit -m Work",

@@ -214,3 +214,11 @@ def test_reftable(recent_git, tmp_path):
     repo.tf("deliver", "api", by="ana")
     repo.tf("integrate", "api")
     assert repo.task("api")["state"] == "integrated"
+
+
+def test_a_read_only_git_directory_names_the_callers_remedy(shop, monkeypatch):
+    tree = shop.start("api", by="ana")
+    monkeypatch.setattr("os.access", lambda *_: False)
+    assert "codex" not in tree.tf("deliver", "api", code=2).err
+    told = tree.tf("deliver", "api", env={"CODEX_CI": "1"}, code=2).err
+    assert f"--add-dir {shop.path}/.git --add-dir {shop.path}/.git/worktrees/api" in told

@@ -156,7 +156,7 @@ def git(command: Command) -> Status:
     subcommand, *args = options.operands
     if subcommand in _READING.split() or [subcommand, *args] == ["branch", "--show-current"]:
         _read(command, shell, subcommand, args)
-    elif args[:1] not in (["--help"], ["-h"]):
+    elif args[:1] not in (["--help"], ["-h"]) and args[-1:] != ["--help"]:
         from .git_changes import change
 
         for name, equals, value in (each.partition("=") for each in options.values("c")):
