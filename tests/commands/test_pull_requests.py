@@ -71,6 +71,18 @@ def test_requested_patches_outlive_the_pull_request_and_go_in_once(project, endi
     assert (project.path / ".taskfence/done/api.toml").exists()
 
 
+def test_work_that_a_proposal_joined_by_rule_counts_as_merged(project):
+    project.set_contracts({"merge": {"CHANGELOG.md": "union"}})
+    delivered(project, files=CART | {"CHANGELOG.md": "- Cart\n"})
+    commit(project, {"CHANGELOG.md": "- News\n"})
+    integrate(project, "api", "--to=integrate/api")
+    project.tf("finish", "api", by="ana", code=1)
+
+    squash(project, "integrate/api")
+
+    assert project.json("finish", "api", by="ana")["status"] == "removed"
+
+
 def test_close_says_to_fetch_a_pull_request_that_was_merged_elsewhere(project):
     origin = share(project)
     project.set_contracts({})  # The ledger stays local, as where only pull requests are shared.

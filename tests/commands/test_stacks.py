@@ -15,7 +15,7 @@ from delivering import (
     verdict,
     worked_on,
 )
-from support import Repo, claim_flags
+from support import Agent, Repo, claim_flags
 
 LATER = {"src/api/cart.py": "CART = {}\n"}
 
@@ -42,6 +42,7 @@ def test_a_stack_is_integrated_from_the_bottom_up(project):
     assert ui.read("src/api/cart.py") == CART["src/api/cart.py"]
     project.tf("claim", "ui", by="bob")
     project.tf("recover", "ui", by="bob")
+    assert ui.json("brief", by="bob")["next"] == "taskfence deliver ui"
     assert (delivered_paths(ui), delivered_paths(lab, "lab", "cy")) == (list(VIEW), ["lab/x"])
     assert verdict(refused_integration(project, "ui")) == ("blocked", "missing_prerequisite")
     api.tf("deliver", "api", by="ana")
@@ -72,6 +73,34 @@ def test_it_is_judged_on_its_own_commits_when_the_prerequisite(project, then):
     assert project.read("src/api/cart.py") == LATER["src/api/cart.py"]
     assert project.read("src/ui/view.js") == VIEW["src/ui/view.js"]
     assert not (project.path / "src/api/draft.py").exists()
+
+
+def test_the_guards_let_it_merge_the_prerequisite_and_no_more(shop):
+    api, ui = worked_on(shop), stacked(shop)
+    api.commit(LATER)
+    assert "[owned_by_other]" in api.git("merge", "task/ui", code=1).err
+    api.git("merge", "--abort")
+
+    ui.sh("git merge --squash task/api && git commit -m Squash", code=1)
+    ui.git("reset", "--hard")
+    ui.sh("git merge --no-commit task/api && echo >> src/api/cart.py && git commit -am x", code=1)
+    ui.git("reset", "--hard")
+    _, feedback = Agent(ui, "bobs").sh("git merge task/api")
+
+    assert (feedback, ui.read("src/api/cart.py")) == ("", LATER["src/api/cart.py"])
+    assert delivered_paths(ui) == list(VIEW)
+
+
+def test_its_worktree_goes_once_its_own_work_is_in(project):
+    api, ui = worked_on(project, files=CART | {"src/api/draft.py": "draft\n"}), stacked(project)
+    api.commit({"src/api/draft.py": None}, "--amend")
+    squash(project, "task/api")
+    kept = project.json("finish", "ui", by="bob", code=1)["kept"]
+    assert [line.split()[0] for line in kept["unmerged_commits"]] == [ui.rev()[:7]]
+
+    project.git("cherry-pick", "task/ui")
+
+    assert project.json("finish", "ui", by="bob")["status"] == "removed"
 
 
 @pytest.mark.parametrize("content", ["mine\n", None])

@@ -41,6 +41,19 @@ def test_only_a_task_that_works_apart_comes_before_shared_and_claims(shop):
     assert all(map(Fence(board, named(board, "stranger")).judge, paths))
 
 
+def test_who_and_the_brief_know_the_rules_and_the_defaults(repo):
+    settings = {"merge": RULES, "shared": ["CHANGELOG.md", "go.sum"]}
+    repo.set_contracts(settings | {"defaults": {"acceptance": "true"}}, api={"owner": "ana"})
+
+    rows = repo.json("who", "CHANGELOG.md", "db/1.sql", "go.sum")["paths"]
+    brief = repo.json("brief", by="cy")
+
+    assert [row["merge"] for row in rows] == ["union", "numbered", None]
+    assert "ui/  unowned; any task may change it" in repo.tf("who", "--tree").out
+    assert "**/*.toml, db. Shared, written only by lead: go.sum\n" in brief["text"]
+    assert brief["next"] == 'taskfence claim TASK --path PATH --stop "..."'
+
+
 def test_a_claim_that_names_such_a_file_blocks_nobody(shop):
     shop.set_contracts({"merge": RULES})
 

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from rich.text import Text
 from rich.tree import Tree
 
-from taskfence.cli.plain_views import incident, owner, who_acted
+from taskfence.cli.plain_views import incident, merge, owner, who_acted
 from taskfence.commands.status import ENDED, next_steps
 from taskfence.commands.who import Node
 from taskfence.core.authorship import WORKING, Author
@@ -302,9 +302,8 @@ def draw_map(root: Node) -> None:
 def _label(node: Node) -> Text:
     label = _text(node.name)
     if node.ownership:
-        label.append_text(
-            _text(f"  {owner(node.ownership)}", _RULE_STYLES.get(node.ownership.rule, "dim"))
-        )
+        whose = f"  {owner(node.ownership)}{merge(node.ownership)}"
+        label.append_text(_text(whose, _RULE_STYLES.get(node.ownership.rule, "dim")))
         if node.name.endswith("/"):
             label.append(f"  {counted(node.files, 'file')}", "dim")
     return label

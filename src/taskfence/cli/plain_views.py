@@ -65,12 +65,16 @@ def _value(key: str, value: object) -> str:
 def owner_line(path: str, whose: Ownership, authors: list[Author]) -> str:
     pattern = f", by the pattern {whose.pattern}" if whose.pattern else ""
     work = "".join(f"; uncommitted work of {each.label} ({each.state})" for each in authors)
-    return printable(f"{path}: {owner(whose)}{pattern}{work}")
+    return printable(f"{path}: {owner(whose)}{pattern}{merge(whose)}{work}")
 
 
 def owner(whose: Ownership) -> str:
     lent = f", lent to task {whose.task}" if whose.rule == "shared_artifact" and whose.task else ""
     return _OWNERS[whose.rule].format_map(whose.fields()) + lent
+
+
+def merge(whose: Ownership) -> str:
+    return f"; any task may change it in its worktree ({whose.merge})" if whose.merge else ""
 
 
 def github_annotations(refusal: Refused) -> str:

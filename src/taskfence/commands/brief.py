@@ -6,7 +6,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons.deliveries import MergeConflict, PatchDoesNotFit, PatchTouchesOtherPaths
-from taskfence.core.tasks import Task
+from taskfence.core.tasks import Task, stack_below
 from taskfence.core.text import BLANK, command, listed, printable, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.guards import identity
@@ -149,9 +149,14 @@ def _lost_tasks(state: State, actor: Actor) -> list[str]:
 def _rules(state: State, actor: Actor) -> list[str]:
     project, skill = state.project, state.board.read_only_skill(actor.name)
     # A conversation with no plan to follow may write them, and would needlessly hold back.
-    shared = () if actor.is_integrator and not actor.owns(project.integrator) else project.shared
-    return [
+    is_unplanned = actor.is_integrator and not actor.owns(project.integrator)
+    shared = [pattern for pattern in project.shared if pattern not in project.merge]
+    in_common = (
+        _labelled("Any task may change, in its own worktree", list(project.merge)),
         _labelled(f"Shared, written only by {project.integrator}", shared),
+    )
+    return [
+        "" if is_unplanned else ". ".join(filter(None, in_common)),
         _labelled("Forbidden", project.forbidden),
         _labelled("Read first", project.context),
         _labelled("You may write nothing while this read-only skill is selected", [skill]),
@@ -222,7 +227,9 @@ def _is_on_offer(state: State, actor: Actor, task: Task) -> bool:
 
 
 def _is_waiting(state: State, task: Task) -> bool:
-    return any(state.tasks[name].state != "integrated" for name in task.terms.depends_on)
+    """What it is stacked on is in its own branch."""
+    awaited = set(task.terms.depends_on) - {each.id for each in stack_below(state.tasks, task)}
+    return any(state.tasks[name].state != "integrated" for name in awaited)
 
 
 def _offer(task: Task) -> str:
@@ -256,8 +263,11 @@ def _next_step(state: State, actor: Actor, own: list[Task], available: list[Task
         return "", [taskfence("claim", available[0].id)]
     if own:
         return "Your work waits for somebody else.", [taskfence("status")]
-    claim = taskfence("claim", "TASK", "--path", "PATH", "--accept", BLANK, "--stop", BLANK)
-    return "A claim names the command that checks the work, and when to stop and ask.", [claim]
+    flags = {"acceptance": "--accept", "stop_conditions": "--stop"}
+    lacking = [flag for key, flag in flags.items() if not state.project.defaults.get(key)]
+    blanks = (word for flag in lacking for word in (flag, BLANK))
+    remark = "A claim names the command that checks the work, and when to stop and ask."
+    return remark if lacking else "", [taskfence("claim", "TASK", "--path", "PATH", *blanks)]
 
 
 def _step_after_sending_back(state: State, task: Task) -> _Step:

@@ -6,8 +6,7 @@ from taskfence.core.records import Integration
 from taskfence.core.tasks import Task
 from taskfence.core.text import paragraphs
 from taskfence.errors import Refused
-from taskfence.git import history, objects
-from taskfence.guards.git.task_commits import Foundation
+from taskfence.git import objects
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, remote_of, transact
@@ -56,9 +55,8 @@ def _require_right(context: Context, state: State, task: Task) -> None:
 def _proof(state: State, task: Task) -> Integration:
     git, trunk = state.git, state.trunk
     work = branches.tip_of(state, task) or branches.delivered_tip(state, task)
-    if work and not branches.is_merged(state, task, work):
-        built_on = Foundation(state, task, work).commits
-        raise _not_merged(state, task, history.unmerged_commits(git, trunk, work, built_on))
+    if unmerged := branches.unmerged_work(state, task, [work]):
+        raise _not_merged(state, task, unmerged)
     proof = landings.proof(state, task, work)
     has_commits = work and not objects.is_ancestor(git, work, trunk) and proof["base"] != work
     # With no commit of its own to look for, the least proof is that the task's paths have changed.

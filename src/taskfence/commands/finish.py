@@ -10,7 +10,7 @@ from taskfence.core.text import composed, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects, worktrees
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.git.worktree_contents import inventory, stranded_tips
+from taskfence.git.worktree_contents import inventory, own_tips, stranded_tips
 from taskfence.install.clients import CLIENTS
 from taskfence.install.worktree import is_equipment
 from taskfence.messages.outcome import Outcome
@@ -18,7 +18,7 @@ from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
-from taskfence.tasks import checks, included_files, record_changes, running
+from taskfence.tasks import branches, checks, included_files, record_changes, running
 from taskfence.tasks.context import Context
 from taskfence.tasks.task_worktrees import (
     find_or_forget,
@@ -125,7 +125,9 @@ def _reasons_to_keep(state: State, task: Task, worktree: Checkout) -> dict[str, 
         return may_be_equipment and is_equipment(worktree, path)
 
     branch_tip = objects.commit_id(state.git, f"refs/heads/{task.branch}")
-    contents = inventory(worktree, state.require_trunk(), branch_tip, is_spare)
+    state.require_trunk()
+    unmerged = branches.unmerged_work(state, task, [branch_tip, *own_tips(worktree.git)])
+    contents = inventory(worktree, unmerged, is_spare)
     disposable = [state.tree.compile(text) for text in state.project.disposable]
     return reasons_to_keep(contents, disposable, state.sources.fold_case)
 

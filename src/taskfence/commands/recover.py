@@ -10,7 +10,7 @@ from taskfence.core.tasks import Task
 from taskfence.core.text import composed, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import working_tree
-from taskfence.git.worktree_contents import own_tips, unmerged_work
+from taskfence.git.worktree_contents import own_tips
 from taskfence.messages.deliveries import describe_left
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
@@ -18,6 +18,7 @@ from taskfence.store.contracts.saved_text import decode
 from taskfence.store.ledger.transactions import latest
 from taskfence.store.state import State
 from taskfence.tasks import branches
+from taskfence.tasks.branches import unmerged_work
 from taskfence.tasks.claims import may_take_over, take_over_hint
 from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import gather_facts, repair_of_conflict, repairs_of_unmet
@@ -77,7 +78,7 @@ def _left_behind(state: State, task: Task) -> LeftBehind:
         lost_worktree=None if worktree else last_known_path(state, task) or None,
         paused=(worktree and working_tree.operation_in_progress(worktree)) or None,
         uncommitted=branches.uncommitted_work(state, task),
-        unmerged_commits=unmerged_work(state.git, state.trunk, tips) if state.trunk else [],
+        unmerged_commits=unmerged_work(state, task, tips) if state.trunk else [],
         notes=task.record.get("notes", []),
     )
 

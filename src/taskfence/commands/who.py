@@ -20,10 +20,13 @@ _ANY_NAME = "\0"
 
 
 class Ownership(Value):
+    """`merge` is its rule in `[merge]`. With one, the rest does not bind a task's worktree."""
+
     rule: str
     owner: str | None = None
     task: str | None = None
     pattern: str | None = None
+    merge: str | None = None
 
 
 class Node(Value):
@@ -46,13 +49,13 @@ UNOWNED = Ownership("unowned")
 
 
 def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Ownership]]:
-    fence, found = _fence(context.guarded.board), []
+    board, found = _sound_board(context), []
     for typed in typed_paths:
         real = os.path.realpath(os.path.join(context.here, typed))
         path = context.path_from_root(real)
-        whose = _ownership(fence, path)
+        whose = _ownership(board, path)
         if whose.owner is None and os.path.isdir(real):
-            whose = _ownership(fence, f"{path}/{_ANY_NAME}")
+            whose = _ownership(board, f"{path}/{_ANY_NAME}")
         found.append((path, whose))
     return found
 
@@ -73,10 +76,10 @@ def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[lis
 def ownership_map(
     context: Context, typed_paths: Sequence[str]
 ) -> tuple[Node, list[tuple[str, Ownership]]]:
-    fence = _fence(context.guarded.board)
+    board = _sound_board(context)
     tops = [context.path_from_root(typed) for typed in typed_paths] or ["."]
     files = [
-        (path, _ownership(fence, path))
+        (path, _ownership(board, path))
         for path in sorted(set(working_tree.files_below(context.checkout.git, "")))
         if any(top == "." or is_inside(path, top) for top in tops)
     ]
@@ -88,7 +91,7 @@ def ownership_map(
 
 
 def _node(name: str, files: list[tuple[list[str], Ownership]]) -> Node:
-    kinds = {(whose.rule, whose.owner, whose.task) for _, whose in files}
+    kinds = {(whose.rule, whose.owner, whose.task, whose.merge) for _, whose in files}
     if len(kinds) <= 1:
         return Node(name, len(files), files[0][1] if files else UNOWNED)
     groups: dict[str, list[tuple[list[str], Ownership]]] = {}
@@ -97,19 +100,21 @@ def _node(name: str, files: list[tuple[list[str], Ownership]]) -> Node:
     return Node(name, len(files), None, [_node(child, group) for child, group in groups.items()])
 
 
-def _fence(board: Board) -> ownership.Fence:
-    """What stops a stranger is what says whose a path is."""
-    if board.problems:
+def _sound_board(context: Context) -> Board:
+    if (board := context.guarded.board).problems:
         raise broken_contracts(board.problems)
-    return ownership.Fence(board, Actor(""))
+    return board
 
 
-def _ownership(fence: ownership.Fence, path: str) -> Ownership:
-    if violation := fence.judge(path):
+def _ownership(board: Board, path: str) -> Ownership:
+    """What stops a stranger is what says whose a path is."""
+    merge = rule.kind if (rule := board.merge_rule(path)) else None
+    if violation := ownership.Fence(board, Actor("")).judge(path):
         return Ownership(
             _RULES[violation.reason],
             violation.owner or None,
             violation.task or None,
             violation.rule or None,
+            merge,
         )
-    return UNOWNED
+    return Ownership(UNOWNED.rule, merge=merge)

@@ -74,13 +74,11 @@ def independent(git: Git, commits: Collection[str]) -> list[str]:
     return git.run("merge-base", "--independent", *commits).text.split()
 
 
-def unmerged_commits(git: Git, trunk: str, tip: str, built_on: Sequence[str] = ()) -> list[str]:
-    """One line for each commit of `tip`, if the integration branch lacks their work."""
-    if not tip or is_merged(git, trunk, tip, built_on):
-        return []
-    span = (tip, "--not", trunk, *built_on)
-    listing = git.run("rev-list", "--format=%h %s", "--no-commit-header", *span, "--")
-    return listing.text.split("\n")
+def commit_lines(git: Git, tip: str, bases: Sequence[str]) -> list[str]:
+    """The short id and the subject of each commit of `tip` beyond `bases`."""
+    span = (tip, "--not", *bases, "--")
+    listing = git.run("rev-list", "--format=%h %s", "--no-commit-header", *span).text
+    return listing.split("\n") if listing else []
 
 
 def was_undone(git: Git, base: str, work: str, trunk: str) -> bool:

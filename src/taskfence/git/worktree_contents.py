@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from taskfence.core.cleanup import Contents
 from taskfence.core.layout import is_inside
-from taskfence.git import history, objects, working_tree
+from taskfence.git import objects, working_tree
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.git.process import Git, nul_joined
 from taskfence.system import storage
@@ -35,16 +35,10 @@ class _IndexEntry(NamedTuple):
         return self.tag.islower()
 
 
-def inventory(
-    worktree: Checkout, trunk: str, branch_tip: str, is_spare: Callable[[str], bool]
-) -> Contents:
-    """`is_spare` tells the files that are known to exist elsewhere."""
-    git = worktree.git
+def inventory(worktree: Checkout, unmerged: list[str], is_spare: Callable[[str], bool]) -> Contents:
+    """`unmerged` describes its commits. `is_spare` tells the files that exist elsewhere."""
     is_locked = os.path.exists(f"{worktree.git_dir}/locked")
-    found = Contents(
-        unmerged_commits=unmerged_work(git, trunk, [branch_tip, *own_tips(git)]),
-        worktree_locked=[worktree.root] if is_locked else [],
-    )
+    found = Contents(unmerged_commits=unmerged, worktree_locked=[worktree.root] * is_locked)
     folders = []
     for checkout in _with_submodules(worktree):
         folders.append(checkout.root)
@@ -71,12 +65,6 @@ def put_back(checkout: Checkout, paths: list[str]) -> None:
     git.run("checkout-index", "--force", "-u", "-z", "--stdin", stdin=known)
     for path in set(paths) - committed:
         storage.remove(f"{checkout.root}/{path}")
-
-
-def unmerged_work(git: Git, trunk: str, tips: Iterable[str]) -> list[str]:
-    """One line for each commit of `tips` whose work the integration branch lacks."""
-    commits = (history.unmerged_commits(git, trunk, tip) for tip in dict.fromkeys(tips))
-    return list(dict.fromkeys(line for lines in commits for line in lines))
 
 
 def own_tips(git: Git) -> list[str]:

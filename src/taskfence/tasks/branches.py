@@ -1,5 +1,7 @@
 """Where a task's work is, and whether the integration branch has it."""
 
+from collections.abc import Iterable
+
 from taskfence.core import layout
 from taskfence.core.hints import Hint
 from taskfence.core.records import Proposal
@@ -126,6 +128,19 @@ def is_merged(state: State, task: Task, tip: str) -> bool:
         return True
     proposal = merged_proposal(state, task)
     return proposal is not None and proposal["work"] == tip
+
+
+def unmerged_work(state: State, task: Task, tips: Iterable[str]) -> list[str]:
+    """One line for each of the task's own commits whose work the integration branch lacks."""
+    lines = (
+        line
+        for tip in dict.fromkeys(tips)
+        if tip and not is_merged(state, task, tip)
+        for line in history.commit_lines(
+            state.git, tip, [state.trunk, *Foundation(state, task, tip).commits]
+        )
+    )
+    return list(dict.fromkeys(lines))
 
 
 def merged_proposal(state: State, task: Task) -> Proposal | None:

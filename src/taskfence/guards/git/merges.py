@@ -5,7 +5,8 @@ from __future__ import annotations
 from taskfence.core import acts
 from taskfence.core.actor import named
 from taskfence.core.ownership import Content, Fence
-from taskfence.git import objects, refs
+from taskfence.git import objects, operations, refs
+from taskfence.git.checkout import head_of
 from taskfence.guards.git.changes import INDEX, Change
 
 TYPE_CHECKING = False
@@ -27,17 +28,19 @@ class Merge:
         self._guarded = guarded
         self._git = git
         self._head = objects.require_commit(git, "HEAD")
-        self._from_trunk = [commit for commit in incoming if self._is_on_trunk(commit)]
+        self._from_base = [
+            commit for commit in incoming if self._is_on_trunk(commit) or self._is_below(commit)
+        ]
         automatic, self._conflicts = _merged_by_git(git, self._head, incoming)
         self._edits = Change(git, automatic, INDEX, self._trunk_side)
         # A conflict can be settled with no trace in the diff, by keeping one's own side.
         self._edited = sorted({*self._edits.paths(), *self._conflicts})
-        branches = [self._range_of(tip) for tip in incoming if tip not in self._from_trunk]
+        branches = [self._range_of(tip) for tip in incoming if tip not in self._from_base]
         self._brought = {branch: sorted({*branch.paths()} & {*staged}) for branch in branches}
 
     @property
     def written(self) -> set[str]:
-        """Every path that did not come from the integration branch."""
+        """Every path that did not come from what the branch is built on."""
         return set(self._edited).union(*self._brought.values())
 
     def judge(self, merger: Actor) -> list[Violation]:
@@ -65,10 +68,26 @@ class Merge:
         tips = self._guarded.cache.trunk_tips
         return commit in tips or any(objects.is_ancestor(self._git, commit, tip) for tip in tips)
 
+    def _is_below(self, commit: str) -> bool:
+        """Whether it is the work of a task that this branch's task is stacked on, or waits for.
+
+        That work is judged when it is delivered. A squash would make it this branch's own.
+        """
+        checkout, board = self._guarded.checkout, self._guarded.board
+        holding = board.worktree_holder(checkout.name) or board.branch_holder(head_of(checkout)[0])
+        if not holding or not operations.merge_heads(checkout):
+            return False
+        from taskfence.guards.git.task_commits import Foundation
+        from taskfence.store.state import State
+
+        state = State(checkout)
+        task = state.tasks.get(holding.task)
+        return task is not None and commit in Foundation(state, task, commit).commits
+
     def _trunk_side(self) -> list[str]:
-        """The version of the integration branch that this merge must not overwrite."""
-        if self._from_trunk:
-            return self._from_trunk[:1]
+        """The version of what the branch is built on that this merge must not overwrite."""
+        if self._from_base:
+            return self._from_base[:1]
         return [self._head if self._is_on_trunk(self._head) else self._guarded.cache.trunk]
 
     def _range_of(self, tip: str) -> Change:
