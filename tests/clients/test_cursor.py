@@ -98,8 +98,17 @@ def test_three_hooks_give_one_verdict(repo, by_heredoc):
     assert denial["permission"] == "deny" and "taskfence request" in denial["user_message"]
 
 
-def test_with_claudes_settings_alone_the_heredoc_is_lost_and_it_is_told_the_remedy(repo):
+def test_claudes_settings_alone_guard_it(repo):
     set_up(repo, "claude")
+    assert replies(repo, shell(repo, "touch src/api/x"), by_heredoc=True) == []
+    denial, same = replies(repo, shell(repo, "touch src/ui/x"), by_heredoc=True)
+    assert denial == same and denial["permission"] == "deny"
+
+
+def test_the_released_command_loses_the_heredoc_and_it_is_told_the_remedy(repo):
+    set_up(repo, "claude")
+    for name in CLAUDES:
+        repo.write({name: repo.read(name).replace('"{ set', '"set').replace('0; }"', '0"')})
     reply, _same = replies(repo, shell(repo, "touch src/api/x"), by_heredoc=True)
     assert list(reply) == ["additional_context"]
     assert "taskfence init --agent cursor" in reply["additional_context"]

@@ -110,8 +110,8 @@ def test_old_settings_are_a_warning_and_come_off_exactly(repo, site, mended):
         assert warned() == {name: f"taskfence init --agent {name}" for name in RELEASED_CLIENTS}
         assert repo.json("init")["warnings"] == []
         assert warned() == {}
-        for old, new in zip(released, settings(), strict=True):
-            new = json.loads(json.dumps(new).replace("claude after;", "claude;"))  # It may skip.
+        # Claude Code, which comes first, asks nobody to approve a hook that has changed.
+        for old, new in zip(released[1:], settings()[1:], strict=True):
             assert all(new[event][: len(entries)] == entries for event, entries in old.items())
     assert repo.json("uninstall")["warnings"] == []
     assert working_files() == original

@@ -46,5 +46,5 @@ class Claude(Client):
         ("PostToolUseFailure", _UNREAD),
     )
     trust = "trust this folder when it asks, and restart conversations that are running"
-    hears_before_a_call = True
+    hears_before_a_call = lends_its_hooks = True
     start_folder = "${CLAUDE_PROJECT_DIR:-.}"

@@ -112,6 +112,7 @@ class Client:
     # Its model reads notices before a call, so the hook after one that only reads may be skipped.
     hears_before_a_call = False
     start_folder = "."  # As a shell word: where a hook's search for the launcher begins.
+    lends_its_hooks = False  # Other clients run them too.
     uses_any_shell = False  # It may hand a hook's command to the user's shell, fish included.
 
     def entry(self, event: str, matcher: str, command: str) -> Json:

@@ -48,9 +48,15 @@ def shim(hook: str, guarded: Iterable[str], sequel: str = "") -> bytes:
     return _render("git-hook", hook=hook, guarded=names, follow=follow).encode()
 
 
-@cache
 def client_command(client: Client, may_be_skipped: bool = False) -> str:
-    moment = " after" if may_be_skipped else ""
+    command = plain_command(client, " after" if may_be_skipped else "")
+    # Cursor appends a here-document, which would go to the last statement alone.
+    return f"{{ {command}; }}" if client.lends_its_hooks else command
+
+
+@cache
+def plain_command(client: Client, moment: str = "") -> str:
+    """With no `moment`, it is what the first release installed, which still serves."""
     script = _render("client-command", client=client.name, moment=moment, start=client.start_folder)
     lines = (line.strip() for line in script.splitlines())
     joined = " ".join(line for line in lines if not line.startswith("#"))

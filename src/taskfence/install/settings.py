@@ -90,7 +90,7 @@ class Settings:
         """The entries that serve, best first."""
         client = self.client
         may_skip = client.hears_before_a_call and client.events[event] == AFTER
-        commands = (launcher.client_command(client, skips) for skips in (may_skip, False))
+        commands = (launcher.client_command(client, may_skip), launcher.plain_command(client))
         return [client.entry(event, matcher, command) for command in commands]
 
     def _hooks_without_ours(self, keeping: dict[str, list[Json]]) -> dict[str, list[Any]]:
