@@ -25,8 +25,9 @@ test-packages: .venv/has-test
 	$(BIN)/pip install --quiet uv
 	$(BIN)/pytest -m packages tests/merging
 
+# Lefthook's own script would install its hooks in this repository.
 test-managers: .venv/has-test
-	npm install --prefix .venv/managers husky lefthook
+	npm install --ignore-scripts --prefix .venv/managers husky lefthook
 	$(BIN)/pip install --quiet prek
 	PATH="$(CURDIR)/.venv/managers/node_modules/.bin:$$PATH" $(BIN)/pytest -q -m managers tests/install
 
