@@ -84,7 +84,9 @@ def _print_exports() -> int:
 
     try:
         if guarded := GuardedCheckouts().around(os.getcwd()):
-            print(slots.as_exports(slots.variables(guarded.checkout, guarded.board)))
+            print(exports := slots.as_exports(slots.variables(guarded.checkout, guarded.board)))
+            if guarded.cache.table:
+                slots.leave_exports(guarded.checkout, exports, guarded.cache.table)
     except TaskfenceError as failure:
         print(f"taskfence: this checkout's variables are not set: {failure}", file=sys.stderr)
         return 2

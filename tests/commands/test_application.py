@@ -174,3 +174,22 @@ def test_an_agents_shell_follows_it_from_checkout_to_checkout(secrets, tmp_path)
     assert seen == "".join(map(shown, (own, task, task, secrets))) + "kept\n"
     assert task.run("sh", "-c", f". {script}; {SHOW}").out == shown(task)
     assert "taskfence env" in Agent(own, "two", client="codex").send("SessionStart")
+
+
+def test_an_agents_shell_starts_no_python_until_the_rules_change(shop, tmp_path):
+    task, script = shop.start("api", by="ana"), tmp_path / "env.sh"
+    agent = Agent(task, "one")
+    agent.env = {"CLAUDE_ENV_FILE": str(script)}
+    agent.send("SessionStart", source="startup")
+    launcher = shop.path / ".git/taskfence-launcher"
+    launcher.write_text(launcher.read_text().replace("    # -E and", "echo python >&2 #"))
+
+    def shell():
+        assert agent.before("ls") == ""
+        done = task.sh(f"set -e; . {script}; echo $TASKFENCE_TASK $PORT")
+        return done.out.split(), done.err
+
+    assert [shell(), shell()] == [(["api"], "python\n"), (["api"], "")]
+    shop.set_contracts(PORTS)
+    changed = ["api", env_of(task)["PORT"]]
+    assert [shell(), shell()] == [(changed, "python\n"), (changed, "")]

@@ -16,9 +16,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.board import Board
     from taskfence.git.checkout import Checkout
+    from taskfence.store.cache.table import Table
 
 # Above the ports that well-known servers use, and below those given to outgoing connections.
 _PORTS = range(20000, 32768)
+EXPORTS = "taskfence/exports"  # In a checkout's git directory.
 
 
 def variables(checkout: Checkout, board: Board, task: str = "") -> dict[str, str]:
@@ -30,6 +32,17 @@ def variables(checkout: Checkout, board: Board, task: str = "") -> dict[str, str
 
 def as_exports(variables: dict[str, str]) -> str:
     return "\n".join(f"export {name}={quoted(value)}" for name, value in variables.items())
+
+
+def leave_exports(checkout: Checkout, exports: str, source: Table) -> None:
+    """For a shell to read, which spares it Python. It fails once the cache has been rewritten."""
+    file, cache = f"{checkout.git_dir}/{EXPORTS}", quoted(source.path)
+    script = f"[ -f {cache} ] && [ {quoted(file)} -nt {cache} ] || return 1\n{exports}\n"
+    try:
+        storage.replace(file, os.fsencode(script))
+        os.utime(file, ns=(source.written_at + 1,) * 2)
+    except OSError:
+        storage.remove(file)
 
 
 def chosen_ports(checkout: Checkout, board: Board) -> dict[str, int]:

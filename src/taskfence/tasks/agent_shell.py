@@ -21,8 +21,14 @@ _taskfence_follow() {
   done
   if [ -n "$_taskfence_top" ] && [ "$_taskfence_top" != "${_taskfence_last-}" ]; then
     _taskfence_last=$_taskfence_top
-    if [ -f @LAUNCHER@ ]; then eval "$(sh @LAUNCHER@ env </dev/null)"; fi
+    if [ -f @LAUNCHER@ ]; then _taskfence_recall || eval "$(sh @LAUNCHER@ env </dev/null)"; fi
   fi
+}
+_taskfence_recall() {
+  _taskfence_git=$_taskfence_top/.git
+  if [ -f "$_taskfence_git" ]; then read -r _ _taskfence_git <"$_taskfence_git"; fi
+  case $_taskfence_git in /*) ;; *) _taskfence_git=$_taskfence_top/$_taskfence_git ;; esac
+  [ -O "$_taskfence_git/@EXPORTS@" ] && . "$_taskfence_git/@EXPORTS@"
 }
 if [ -n "${ZSH_VERSION-}" ]; then
   eval 'chpwd_functions+=(_taskfence_follow)'
@@ -32,7 +38,7 @@ elif [ -n "${BASH_VERSION-}" ] && [ "$(type -t cd)" = builtin ]; then
   eval 'popd() { builtin popd "$@" && _taskfence_follow; }'
 fi
 _taskfence_follow
-"""
+""".replace("@EXPORTS@", slots.EXPORTS)
 
 
 def prepare(folder: str, script_file: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.board import Board
-from taskfence.store.cache.table import Damaged, stored_table
+from taskfence.store.cache.table import Damaged, Table, stored_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,13 @@ class CachedBoard:
     """
 
     def __init__(
-        self, checkout: Checkout, header: dict[str, Any], look_up: Callable[[str], Any]
+        self,
+        checkout: Checkout,
+        header: dict[str, Any],
+        look_up: Callable[[str], Any],
+        table: Table | None = None,
     ) -> None:
+        self.table = table  # None if it has only just been compiled.
         self._checkout = checkout
         self._source = look_up
         self.branch: str = header["branch"]
@@ -48,7 +53,7 @@ def open_board(checkout: Checkout) -> CachedBoard | None:
     """The repository's current board, or None if it is no taskfence project."""
     table = stored_table(checkout)
     if table and table.is_current():
-        return CachedBoard(checkout, table.header, table.get)
+        return CachedBoard(checkout, table.header, table.get, table)
     from taskfence.store.cache.rebuild import refresh
 
     header, look_up = refresh(checkout)

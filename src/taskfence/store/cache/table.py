@@ -34,9 +34,10 @@ class Table:
         self._descriptor = -1
         try:
             self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-            self._size = os.fstat(self._descriptor).st_size
+            found = os.fstat(self._descriptor)
         except OSError:
             raise Damaged from None
+        self.path, self.written_at, self._size = path, found.st_mtime_ns, found.st_size
         length = int.from_bytes(self._read(0, _NUMBER))
         self._body_start = _NUMBER + length
         self.header, self._bucket_count = self._unsealed(_NUMBER, length)
