@@ -32,6 +32,7 @@ _USUALLY_SHARED = (
     *(".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile"),
     "azure-pipelines.yml",
 )
+_LONGEST_LINE = 100
 _TEXT = """\
 # The rules of this repository. They count as the integration branch has them.
 format = 1
@@ -106,8 +107,8 @@ def _draft(checkout: Checkout, root: str, branch: str, integrator: str, shared: 
         values["setup"] = setup
     if disposable != list(Project().disposable):
         values["disposable"] = disposable
-    lines = {key: tomli_w.dumps({key: value}) for key, value in values.items()}
-    people = tomli_w.dumps({integrator: integrator_addresses(checkout, root)}).strip()
+    lines = {key: _setting(key, value) for key, value in values.items()}
+    people = _setting(integrator, integrator_addresses(checkout, root)).strip()
     merge = proposed_rules(paths)
     text = _TEXT.format(**_EXAMPLES | lines, people=people, merge=merge)
     data = os.fsencode(text)
@@ -117,6 +118,13 @@ def _draft(checkout: Checkout, root: str, branch: str, integrator: str, shared: 
         cause = broken_contracts(contracts.problems).cause.partition(": ")[2]
         raise TaskfenceError(cause, "Nothing was changed. Correct that option, and run this again.")
     return Found(contracts.project, branch, new_text=data)
+
+
+def _setting(key: str, value: object) -> str:
+    """On one line, where that is short enough to read."""
+    text = tomli_w.dumps({key: value})
+    line = text.replace("[\n    ", "[").replace(",\n]", "]").replace(",\n    ", ", ")
+    return line if len(line) <= _LONGEST_LINE else text
 
 
 def _require_branch(checkout: Checkout, branch: str) -> None:

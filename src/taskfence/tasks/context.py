@@ -11,7 +11,7 @@ from taskfence.core.reasons import tasks as why
 from taskfence.core.tasks import Task
 from taskfence.core.text import BLANK
 from taskfence.core.value import Value
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, broken_contracts
 from taskfence.git.checkout import Checkout
 from taskfence.guards.callers import possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
@@ -107,8 +107,10 @@ class Context(Value):
     def require_integrator(self, action: str) -> None:
         """For a right that does not depend on any task."""
         if not self.actor.is_integrator:
-            integrator = self.guarded.board.integrator
-            raise self.refusal(why.IntegratorRequired(self.name, integrator, action))
+            board = self.guarded.board
+            if board.problems:  # The integrator's name may be what cannot be read.
+                raise broken_contracts(board.problems)
+            raise self.refusal(why.IntegratorRequired(self.name, board.integrator, action))
 
     def refusal(self, reason: why.TaskReason) -> Refused:
         """One of the lifecycle's reasons, with its way out."""
