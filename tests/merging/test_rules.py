@@ -30,6 +30,7 @@ def test_only_a_task_that_works_apart_comes_before_shared_and_claims(shop):
     paths = ["CHANGELOG.md", "src/ui/app.js", "db/0001_a.sql"]
     refusal = shop.json("check", *paths, by="ana", code=1)
     assert set(refusal["reasons"]) == {"shared_artifact", "owned_by_other", "outside_claim"}
+    assert [hint["argv"] for hint in refusal["hints"]] == [["taskfence", "start", "api"]]
 
     tree = shop.start("api", "ana")
 

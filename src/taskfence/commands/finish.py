@@ -11,6 +11,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import objects, worktrees
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.git.worktree_contents import inventory, own_tips, stranded_tips
+from taskfence.guards.git.task_commits import follow_rename
 from taskfence.install.clients import CLIENTS
 from taskfence.install.worktree import is_equipment
 from taskfence.messages.outcome import Outcome
@@ -38,7 +39,7 @@ def finish(context: Context, task_id: str) -> Outcome:
     ledger_ref.require_writable(main)
     with worktree_lock(main, composed(task_id)):
         state = latest(main)
-        task = state.task(task_id)
+        task = follow_rename(state, state.task(task_id))
         context.require(state, task, "finish")
         worktree, notes = find_or_forget(state, task, context.checkout)
         if worktree := worktree or _left_by_killed_start(state, task):

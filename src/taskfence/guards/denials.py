@@ -108,6 +108,8 @@ class Denial:
             return [Hint("To end the loan", taskfence("lend", path, "--end"))]
         if violation.is_misplaced(self._actor):
             return [self._own_copy(violation.task, violation.path)]
+        if apart := self._to_work_apart(violation):
+            return [apart]
         whom = violation.owner or self._board.integrator
         request = Hint(f"To ask {whom} for this change", taskfence("request", path, "--why", BLANK))
         if violation.task and presence.has_left(self._checkout, whom, self._board.stale_after):
@@ -122,6 +124,14 @@ class Denial:
         if reason == ownership.WRONG_WORKTREE and (task := self._own_task_with_worktree()):
             return [self._own_copy(task, violation.path), request]
         return [request]
+
+    def _to_work_apart(self, violation: Violation) -> Hint | None:
+        """A file of `[merge]` is refused to a task only outside a worktree."""
+        tasks = self._board.tasks_of(self._actor.name)
+        if self._checkout.name or not tasks or not self._board.merge_rule(violation.path):
+            return None
+        purpose = "Any task may change this file in its own worktree. To get yours"
+        return Hint(purpose, taskfence("start", tasks[0]))
 
     def _for_mistaken_identity(self, violation: Violation) -> list[Hint]:
         """For an actor with no task, who may be the rightful writer under another name."""

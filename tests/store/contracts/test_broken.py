@@ -56,6 +56,11 @@ def test_a_contract_that_would_never_be_read_is_not_committed(shop, name):
     assert (shop.path / NEW).exists()
 
 
+def test_an_integrator_whose_name_cannot_be_read_is_not_a_blank(repo):
+    repo.set_contracts({"integrator": ["lead"]})
+    assert failure(repo, "integrate", "api", by="lead").startswith(f"{PROJECT}:")
+
+
 def test_limits(shop):
     padded = task_toml("new").ljust(MAX_BYTES, "#")
     stage(shop, {NEW: padded})
