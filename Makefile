@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS_PREFIX ?= $(CURDIR)/.clients
 
-.PHONY: demo test lint test-clients test-packages test-managers test-day bench
+.PHONY: demo test lint test-clients test-packages test-managers test-day bench busy-day bench-saves
 
 demo: .venv/has-taskfence
 	$(BIN)/taskfence demo
@@ -36,6 +36,12 @@ test-day: .venv/has-test
 
 bench:
 	$(PYTHON) benchmarks/run.py $(BENCH_FLAGS)
+
+busy-day: .venv/has-taskfence
+	$(BIN)/python benchmarks/busy_day.py $(FLAGS)
+
+bench-saves: .venv/has-taskfence
+	$(BIN)/python benchmarks/saves.py $(FLAGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,135 @@
+"""`make bench-saves`: what saving an edit costs, and the disk that a week of saves takes."""
+
+import argparse
+import itertools
+import operator
+import os
+import random
+import resource
+from statistics import mean, median
+
+from stage import RealTime, SimulatedTime, scratch_project, told
+
+from taskfence.git.checkout import require_checkout
+from taskfence.store.saves import catalog
+
+HOUR, DAY = 3600, 86400
+AGENTS, HOURS_A_DAY, FILES_EACH, EDITS_A_COMMIT = 8, 8, 40, 20
+WRITES = ("first", "later")
+_ids = itertools.count()
+
+
+def send(stage, project, session, event, **fields):
+    payload = {"session_id": session, "cwd": str(project.root), "hook_event_name": event}
+    text, is_denial = told(stage.hook(payload | fields, {}))
+    if is_denial or "no copy of" in text:
+        raise RuntimeError(text)
+
+
+def edit(stage, project, session, file):
+    call = {"tool_name": "Edit", "tool_input": {"file_path": str(file)}}
+    call["tool_use_id"] = f"call{next(_ids)}"
+    send(stage, project, session, "PreToolUse", **call)
+    with file.open("a") as opened:
+        print(f"# {call['tool_use_id']}".ljust(60, "."), file=opened)
+    send(stage, project, session, "PostToolUse", **call)
+
+
+def children_cpu_ms():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (usage.ru_utime + usage.ru_stime) * 1000
+
+
+def files_of(count):
+    return {f"src/m{n // 100}/f{n}.py": f"VALUE = {n}\n" for n in range(count)}
+
+
+def cost_of_an_edit(sizes, runs):
+    """Both hook processes and all that they start. The sizes take turns, so load hits both."""
+    small, large = sizes
+    with scratch_project(files_of(small)) as one, scratch_project(files_of(large)) as other:
+        projects, samples = {small: one, large: other}, {}
+        stages = {size: RealTime(project, 1) for size, project in projects.items()}
+        for size, project in projects.items():
+            send(stages[size], project, "chat", "SessionStart", source="startup")
+        for n, write in itertools.product(range(runs + 1), WRITES):
+            for size in reversed(sizes) if n % 2 else sizes:
+                project, before = projects[size], children_cpu_ms()
+                edit(stages[size], project, "chat", project.root / f"src/m0/f{n}.py")
+                samples.setdefault((write, size), []).append(children_cpu_ms() - before)
+        for project in projects.values():
+            saves = catalog.read(require_checkout(str(project.root)))
+            assert sum(bool(save.author) for save in saves) == 2 * (runs + 1), "an edit was unsaved"
+    print(f"| CPU ms, median of {runs} | {small:,} files | {large:,} files | Ratio |")
+    print("|---|--:|--:|--:|")
+    for write in WRITES:
+        few, many = (samples[write, size][1:] for size in sizes)  # The first pair warms up.
+        ratio = median(map(operator.truediv, many, few))
+        print(f"| A path's {write} write | {median(few):.1f} | {median(many):.1f} | {ratio:.2f} |")
+
+
+def disk_of_a_week(days, edits_an_hour, seed):
+    chance = random.Random(seed)
+    names = [[f"src/m{n}/f{k}.py" for k in range(FILES_EACH)] for n in range(AGENTS)]
+    # A median of 8 kB, and a long tail.
+    sizes = {name: int(chance.lognormvariate(9, 1)) for own in names for name in own}
+    files = {name: f"# {name}\n".ljust(size, "x") + "\n" for name, size in sizes.items()}
+    print(f"\nFiles: median {median(sizes.values()) / 1000:.1f} kB,", end=" ")
+    print(f"mean {mean(sizes.values()) / 1000:.1f} kB\n")
+    print("| Day | Edits so far | Versions kept | Saves, MiB | Other records, MiB |")
+    print("|--:|--:|--:|--:|--:|")
+    with scratch_project(files) as project:
+        stage, rows = SimulatedTime(project), []
+        stage.let_files_age = lambda: None  # Each edit changes its file's size.
+
+        def week():
+            for day in range(days):
+                for turn in range(HOURS_A_DAY * edits_an_hour // EDITS_A_COMMIT):
+                    work_a_turn(day, turn)
+                stage.sleep(DAY * (day + 1) - stage.now)
+                rows.append(measure(day))
+
+        def work_a_turn(day, turn):
+            for n, own in enumerate(names):
+                session, in_hand = f"chat{day}-{n}", chance.sample(own, 4)
+                send(stage, project, session, "UserPromptSubmit", prompt=f"Task {turn}")
+                for _ in range(EDITS_A_COMMIT):
+                    stage.sleep(HOUR / edits_an_hour / AGENTS)
+                    edit(stage, project, session, project.root / chance.choice(in_hand))
+                send(stage, project, session, "Stop")
+            project.require("git -c core.hooksPath=/dev/null commit -qam Work")
+
+        def measure(day):
+            local = project.root / ".git/taskfence"
+            saves = mebibytes(local / "saves")
+            kept = catalog.read(require_checkout(str(project.root)))
+            edits = (day + 1) * AGENTS * (HOURS_A_DAY * edits_an_hour // EDITS_A_COMMIT)
+            cells = (day + 1, f"{edits * EDITS_A_COMMIT:,}", f"{len(kept):,}", f"{saves:.0f}")
+            return f"| {' | '.join(map(str, cells))} | {mebibytes(local) - saves:.1f} |"
+
+        stage.play([week])
+    print(*rows, sep="\n")
+
+
+def mebibytes(folder):
+    """In whole blocks, as `du` counts."""
+    return sum(os.lstat(path).st_blocks for path in folder.rglob("*")) * 512 / 2**20
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--files", type=int, nargs=2, default=[100, 100_000], help="at least 100 each")
+    add("--runs", type=int, choices=range(100), default=30, metavar="0..99")
+    add("--days", type=int, default=9, help="of work; saves are kept for seven")
+    add("--edits-an-hour", type=int, default=30, help="of each agent")
+    add("--seed", type=int, default=1)
+    options = parser.parse_args()
+    if options.runs:
+        cost_of_an_edit(options.files, options.runs)
+    if options.days:
+        disk_of_a_week(options.days, options.edits_an_hour, options.seed)
+
+
+if __name__ == "__main__":
+    main()
