@@ -20,12 +20,15 @@ def main() -> None:
     others = ("env", _AFTER_A_SWITCH)
     if is_hook and arguments[1] in (*CLIENTS, *GIT_HOOK_NAMES, *_MERGING_HOOKS, *others):
         _exit_now(run_hook(arguments[1]))
-    gc.set_threshold(100_000)  # Few commands live long enough for collecting to pay.
+    gc.set_threshold(500_000)  # Few commands live long enough for collecting to pay.
     try:
         from taskfence.cli.main import run
     except Exception as error:
         _exit_now(_report_if_broken(error, as_json="--json" in arguments))
-    run()
+    try:
+        run()
+    except SystemExit as end:
+        _exit_now(int(end.code or 0))
 
 
 def hook(bytecode_file: str = "") -> None:
@@ -109,7 +112,7 @@ def _report_if_broken(error: Exception, as_json: bool = False) -> int:
 
 
 def _exit_now(code: int) -> None:
-    """Tearing the interpreter down would take a tenth of a hook's time, and saves nothing."""
+    """Tearing the interpreter down would take a tenth of the time, and saves nothing."""
     try:
         sys.stdout.flush()
         sys.stderr.flush()

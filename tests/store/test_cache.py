@@ -200,10 +200,9 @@ def test_a_long_checksum_is_the_plain_remainder():
 
 
 def test_commands_import_only_what_they_use(busy):
-    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
-    code += "from taskfence.launch import main; main()"
+    argv = ("python", "-X", "importtime", "-m", "taskfence")
     for words in (["who", "x"], ["status", "--json"], ["claim", "x", *claim_flags("x")]):
-        imported = set(busy.run("python", "-c", code, *words, by="cy").err.split())
+        imported = set(busy.run(*argv, *words, by="cy").err.split())
         assert imported & {"pydantic", "rich", "subprocess", "tomllib"} == set()
         assert [each for each in imported if ".commands." in each] == [
             f"taskfence.commands.{words[0]}"

@@ -6,6 +6,7 @@ import pytest
 from racing import git_wrapper
 
 from taskfence.git import objects
+from taskfence.git.checkout import head_of, require_checkout
 from taskfence.git.process import Git, GitError
 
 
@@ -29,6 +30,12 @@ def test_a_worktree_is_not_level_because_git_failed(shop, tmp_path):
     assert "broken" in shop.tf("status", env=failing(tmp_path, "rev-list --count"), code=2).err
     worktree.git("switch", "-q", "--orphan", "unborn")
     assert shop.task("api")["worktree"]["ahead"] == 0
+
+
+def test_a_branch_that_is_anothers_alias_is_read_as_git_reads_it(repo):
+    repo.git("symbolic-ref", "refs/heads/master", "refs/heads/main")
+    repo.git("symbolic-ref", "HEAD", "refs/heads/master")
+    assert head_of(require_checkout(str(repo.path))) == ("main", repo.rev())
 
 
 def test_the_integration_branch_is_not_guessed_because_git_failed(shop, tmp_path):

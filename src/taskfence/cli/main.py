@@ -1,6 +1,5 @@
 """The `taskfence` command, and the order of its help."""
 
-import gc
 import io
 import signal
 import sys
@@ -53,7 +52,4 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    try:
-        cli.main(prog_name="taskfence")
-    finally:
-        gc.freeze()  # Or Python would search every object for cycles once more, as it exits.
+    cli.main(prog_name="taskfence")

@@ -10,7 +10,7 @@ from taskfence.core.tasks import Task
 from taskfence.core.text import composed, counted, listed, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import lock_files, objects, refs, working_tree, worktrees
-from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.git.checkout import Checkout, checkout_at, head_of
 from taskfence.git.process import Git, GitError
 from taskfence.guards.git.task_commits import follow_rename
 from taskfence.install.worktree import equip, exclude_worktrees
@@ -248,7 +248,7 @@ def _record(context: Context, draft: Draft, task_id: str, ready: _ReadyWorktree)
 
 def _outcome(context: Context, task: Task, claim: Claim | None, ready: _ReadyWorktree) -> Outcome:
     root, owner = ready.worktree.root, claim.owner if claim else task.owner
-    branch = objects.current_branch(ready.worktree.git) or task.branch
+    branch = head_of(ready.worktree)[0] or task.branch
     if owner:
         launch = (*context.own_argv("run", task.id), "--", "claude")
         hints = [Hint("To work there", ("cd", root)), Hint("To launch an agent there", launch)]

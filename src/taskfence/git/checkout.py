@@ -143,16 +143,20 @@ def require_checkout(folder: str) -> Checkout:
 
 
 def head_of(checkout: Checkout) -> tuple[str, str]:
-    """Its branch and its commit, either of which it may lack. Only with reftable is git run."""
+    """Its branch and its commit, either of which it may lack.
+
+    Git is run only with reftable, or for a branch that is another's alias.
+    """
     head = storage.read_line(f"{checkout.git_dir}/HEAD")
     ref = head.removeprefix("ref: ")
     if ref == head:
         return "", head
-    if ref == "refs/heads/.invalid":
+    commit = storage.read_line(f"{checkout.common_dir}/{ref}")
+    if ref == "refs/heads/.invalid" or commit.startswith("ref: "):
         from taskfence.git.objects import commit_id, current_branch
 
         return current_branch(checkout.git), commit_id(checkout.git, "HEAD")
-    if not (commit := storage.read_line(f"{checkout.common_dir}/{ref}")):
+    if not commit:
         packed = os.fsdecode(storage.read(f"{checkout.common_dir}/packed-refs") or b"")
         before, found, _ = packed.partition(f" {ref}\n")
         commit = before.rpartition("\n")[2] if found else ""

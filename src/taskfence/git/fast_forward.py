@@ -44,9 +44,10 @@ class LocalBranch:
 
     def advance(self, new: str) -> None:
         old = objects.commit_id(self._git, self._ref)
-        if old and objects.is_ancestor(self._git, new, old):
+        common = objects.merge_base(self._git, old, new) if old not in ("", new) else old
+        if common == new:
             return
-        if old and not objects.is_ancestor(self._git, old, new):
+        if common != old:
             raise Moved
         half_done = self.require_room(new)
         if self._holder:

@@ -75,8 +75,11 @@ class TreeBuilder:
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         """A commit as the user would make it: in their name, and signed if theirs are."""
-        signing = ["-S"] if config.is_true(self._git, "commit.gpgsign") else []
-        return objects.write_commit(self._committer, tree, parents, message, *signing)
+        return objects.write_commit(self._committer, tree, parents, message, *self._signing)
+
+    @cached_property
+    def _signing(self) -> list[str]:
+        return ["-S"] if config.is_true(self._git, "commit.gpgsign") else []
 
     @cached_property
     def _committer(self) -> Git:

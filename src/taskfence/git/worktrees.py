@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from taskfence.core.hints import Hint
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
-from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.git.checkout import Checkout, checkout_at, head_of
 from taskfence.git.process import Git
 from taskfence.system import confinement, storage
 
@@ -86,7 +86,7 @@ def has_working_tree(git: Git) -> bool:
 
 
 def _check_out(worktree: Checkout) -> None:
-    head = objects.commit_id(worktree.git, "HEAD")
+    _, head = head_of(worktree)
     worktree.git.run("read-tree", "--reset", "-u", "--no-recurse-submodules", head)
     as_worktree_add_would = ("0" * len(head), head, "1")
     worktree.git.run(

@@ -5,8 +5,7 @@ import time
 from taskfence.core import lifecycle
 from taskfence.core.records import Binding, Integration, Note, TaskRecord
 from taskfence.core.tasks import Task
-from taskfence.git import objects
-from taskfence.git.checkout import Checkout
+from taskfence.git.checkout import Checkout, head_of
 from taskfence.store.ledger.transactions import Draft
 from taskfence.tasks.requests import merged_patches
 
@@ -51,7 +50,7 @@ def bind_worktree(draft: Draft, task: Task, worktree: Checkout, base: str) -> bo
     record.setdefault("worktrees", {})[draft.clone] = binding
     record["base"] = base
     has_only_moved = earlier and earlier["name"] == worktree.name
-    if not has_only_moved and (branch := objects.current_branch(worktree.git)):
+    if not has_only_moved and (branch := head_of(worktree)[0]):
         record["branch"] = branch
     return True
 

@@ -91,6 +91,8 @@ def in_order(state: State, tasks: list[Task]) -> list[Task]:
 
 def order_refusal(state: State, task: Task, together: list[Task]) -> Refused | None:
     """Why the task cannot go in yet, along with the others."""
+    if not goes_after(state.tasks, task):
+        return None
     foundation = Foundation(state, task, branches.delivered_tip(state, task))
     stacked = {each.id for each in stack_below(state.tasks, task) if each.holds}
     given = [each.id for each in together]

@@ -15,6 +15,7 @@ class Staleness:
     def __init__(self, state: State) -> None:
         self._state = state
         self._beats = presence.last_beats(state.checkout)
+        self._last_seen: dict[str, float] = {}
         self._silent_since = time.time() - state.project.stale_after
 
     def is_stale(self, task: Task) -> bool:
@@ -38,12 +39,14 @@ class Staleness:
 
     def last_seen(self, task: Task) -> float:
         """Zero if its only sign of life is a contract committed longer ago than `stale_after`."""
-        return max(
-            task.record.get("at", 0),
-            self._last_beat(task),
-            self._branch_times.get(task.branch, 0),
-            self._contract_time(task),
-        )
+        if task.id not in self._last_seen:
+            self._last_seen[task.id] = max(
+                task.record.get("at", 0),
+                self._last_beat(task),
+                self._branch_times.get(task.branch, 0),
+                self._contract_time(task),
+            )
+        return self._last_seen[task.id]
 
     def _last_beat(self, task: Task) -> float:
         return self._beats.get(storage.file_name(task.owner), 0)
