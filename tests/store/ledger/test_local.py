@@ -59,7 +59,7 @@ def test_a_write_that_loses_the_race_is_decided_again(shop):
     assert shop.rev(f"{LEDGER}^") == rival
 
 
-@pytest.mark.parametrize("verb", ["ls-tree", "hash-object", "mktree", "commit-tree", "update-ref"])
+@pytest.mark.parametrize("verb", ["hash-object", "mktree", "commit-tree", "update-ref", "rev-list"])
 def test_a_killed_claim_can_be_run_again(shop, verb):
     shop.tf("claim", "first", *claim_flags("one"), by="cy")
     claim = ("claim", "second", *claim_flags("two"))
