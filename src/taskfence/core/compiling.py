@@ -78,7 +78,7 @@ def _patterns_by_anchor(
         else:
             rules.append(("loan", text, loan["task"]))
     for kind, text, task in rules:
-        for shape in tree.compile(text).shapes:
+        for shape in tree.shapes(text):
             by_anchor[f"{kind}:{anchor(shape)}"].append((landmark(shape), shape, task, text))
     return by_anchor
 

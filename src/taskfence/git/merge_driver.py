@@ -35,7 +35,7 @@ def follow(checkout: Checkout, project: Project, driver: str = "") -> None:
         if (driver or config.value(checkout.git, DRIVER_KEY)) != _COMMAND:
             config.set_local(checkout.git, DRIVER_KEY, _COMMAND)
         driven = (rule.pattern for rule in project.merge_rules if rule.kind in DRIVEN_KINDS)
-        shapes = (shape for pattern in driven for shape in Tree().compile(pattern).shapes)
+        shapes = (shape for pattern in driven for shape in Tree().shapes(pattern))
         _serve(checkout, [line for shape in shapes for line in _lines(shape)])
 
 

@@ -41,35 +41,43 @@ class Tree:
         self.fold_case, self.kind_of = fold_case, kind_of
 
     def compile(self, text: str) -> Pattern:
-        shapes, reach = [], []
-        for choice in _choices(text):
-            segments = _segments(path_key(choice, self.fold_case))
-            matched, reached = self._shape(segments, names_folder=choice.endswith("/"))
-            shapes.append(matched)
-            reach.append(reached)
-        return Pattern(text, tuple(shapes), tuple(reach))
+        choices = self._choices(text)
+        shapes = tuple(_matched(*choice) for choice in choices)
+        return Pattern(text, shapes, tuple(self._reached(*choice) for choice in choices))
+
+    def shapes(self, text: str) -> list[Shape]:
+        """Those of its `Pattern`, for a caller who only matches paths."""
+        return [_matched(*choice) for choice in self._choices(text)]
 
     def literal(self, path: str) -> Pattern:
         """That one file or folder, whatever characters its name holds."""
         segments = _segments(path_key(path, self.fold_case).translate(_STAND_INS))
-        matched, reached = self._shape(segments, names_folder=False)
-        return Pattern(path, (matched,), (reached,))
+        return Pattern(path, (_matched(segments, False),), (self._reached(segments, False),))
 
-    def _shape(self, segments: Shape, names_folder: bool) -> tuple[Shape, Shape]:
-        if not segments or segments[-1] == ANY_DEPTH:
-            shape = segments[:-1] + _BELOW
-            return shape, shape
-        if is_wild(segments[-1]):
-            shape = segments + _BELOW if names_folder else segments
-            return shape, shape
-        itself_and_below = (*segments, ANY_DEPTH)
+    def _choices(self, text: str) -> list[tuple[Shape, bool]]:
+        """The segments of each, and whether it names a folder."""
+        return [
+            (_segments(path_key(each, self.fold_case)), each.endswith("/"))
+            for each in _choices(text)
+        ]
+
+    def _reached(self, segments: Shape, names_folder: bool) -> Shape:
+        if not segments or is_wild(segments[-1]):
+            return _matched(segments, names_folder)
         kind = None if is_wild(path := "/".join(segments)) else self.kind_of(path)
         if kind is None and names_folder:
             kind = "folder"
         elif kind is None and _has_extension(segments[-1]):
             kind = "file"
-        reach = {"file": segments, "folder": segments + _BELOW, None: itself_and_below}
-        return itself_and_below, reach[kind]
+        return {"file": segments, "folder": segments + _BELOW, None: (*segments, ANY_DEPTH)}[kind]
+
+
+def _matched(segments: Shape, names_folder: bool) -> Shape:
+    if not segments or segments[-1] == ANY_DEPTH:
+        return segments[:-1] + _BELOW
+    if is_wild(segments[-1]):
+        return segments + _BELOW if names_folder else segments
+    return (*segments, ANY_DEPTH)
 
 
 def has_syntax(path: str) -> bool:

@@ -4,16 +4,14 @@ import re
 
 from taskfence.system import encoding
 
-_KEY_AT_LINE_START = re.compile(r"""\s*\[*\s*["']?([\w -]+?)["']?\s*[=.\]]""")
-_FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)```\s*\Z", re.DOTALL)
-_ZERO_WIDTH = re.compile("[\u200b\u2060\ufeff]")
-_QUOTED_OR_ODD_SPACE = re.compile(
-    r"""( \#.*
-        | "{3} (?s:\\.|[^\\])*? (?:"{3,5}|\\?\Z) | '{3} (?s:.)*? (?:'{3,5}|\Z)
-        | " (?:\\.|[^"\\\n])* "? | '[^'\n]*'?
-        ) | [^\S\n\t ]""",
-    re.VERBOSE,
-)
+# Compiled when first used, since most commands find every contract parsed already.
+_KEY_AT_LINE_START = r"""\s*\[*\s*["']?([\w -]+?)["']?\s*[=.\]]"""
+_FENCED = r"(?s)\A(\s*)```\w*[ \t]*(\n.*\n)```\s*\Z"
+_ZERO_WIDTH = "[\u200b\u2060\ufeff]"
+_QUOTED_OR_ODD_SPACE = r"""(?x)( \#.*
+    | "{3} (?s:\\.|[^\\])*? (?:"{3,5}|\\?\Z) | '{3} (?s:.)*? (?:'{3,5}|\Z)
+    | " (?:\\.|[^"\\\n])* "? | '[^'\n]*'?
+    ) | [^\S\n\t ]"""
 
 
 class Unreadable(ValueError):
@@ -34,10 +32,10 @@ def decode(data: bytes) -> str:
 
 def as_typed(toml: str) -> str:
     """Without what pasting from a page or a chat adds: a code fence, and spaces that TOML lacks."""
-    toml = _FENCED.sub(r"\1\2", _ZERO_WIDTH.sub("", toml))
+    toml = re.sub(_FENCED, r"\1\2", re.sub(_ZERO_WIDTH, "", toml))
     if toml.isascii():
         return toml
-    return _QUOTED_OR_ODD_SPACE.sub(lambda match: match[1] or " ", toml)
+    return re.sub(_QUOTED_OR_ODD_SPACE, lambda match: match[1] or " ", toml)
 
 
 def snake_case(key: str) -> str:
@@ -46,7 +44,7 @@ def snake_case(key: str) -> str:
 
 
 def key_on(line: str) -> str:
-    match = _KEY_AT_LINE_START.match(line[:200])
+    match = re.match(_KEY_AT_LINE_START, line[:200])
     return match[1] if match else ""
 
 
