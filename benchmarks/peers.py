@@ -16,20 +16,20 @@ def compare(workload, rounds):
     others = "".join(f"  - src/m{n}/**\n" for n in range(1, workload.claims))
     workload.write({"agent.lock": f"version: 1\nprotect:\n{others}"})
 
-    def peer(command, name, session="session0", says=b""):
+    def peer(command, name, session="session0", denies=False):
         edit = {"file_path": str(workload.root / name), "old_string": "a", "new_string": "b"}
         payload = workload.payload("PreToolUse", "Edit", edit, session)
         done = subprocess.run(
             ["sh", "-c", command], cwd=workload.root, input=payload, capture_output=True
         )
-        if (b"deny" in done.stdout) != (says == b"deny"):
+        if (done.returncode == 2 or b"deny" in done.stdout) != denies:
             raise SystemExit(f"{command} answered {done}")
         return lambda: workload.timed(["sh", "-c", command], payload)
 
     ralon, claim = "exec ralon hook check", "exec agent-file-claim hook"
     peer(claim, FOREIGN_FILE, "session1")
     for command in (ralon, claim):  # Each must be on guard, or its speed would mean nothing.
-        peer(command, FOREIGN_FILE, says=b"deny")
+        peer(command, FOREIGN_FILE, denies=True)
     guards = {
         f"ralonlock {version('ralonlock')}": peer(ralon, OWN_FILE),
         f"agent-file-claim {version('agent-file-claim')}": peer(claim, OWN_FILE),
