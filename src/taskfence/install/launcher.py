@@ -3,6 +3,8 @@
 The launcher is the one installed file that holds this machine's paths.
 """
 
+import __future__
+
 import os
 import re
 import shlex
@@ -81,6 +83,7 @@ def _packed_bytecode() -> bytes:
 
 
 def _hook_modules() -> Iterator[tuple[str, str]]:
+    yield "__future__", __future__.__file__  # The one library module that a hook reads from disk.
     for source in sorted(map(str, _PACKAGE.rglob("*.py"))):
         parts = source.removeprefix(f"{_PACKAGE.parent}/").removesuffix(".py").split("/")
         if parts[1] not in _ABOVE_THE_GUARDS:
