@@ -18,6 +18,7 @@ from taskfence.install.scratch_home import scratch_environment
 # Claims, and conversations.
 USUAL, FEW_CLAIMS, MANY_CLAIMS = (1_000, 8), (10, 8), (10_000, 8)
 TWO, THIRTY = (1_000, 2), (1_000, 30)
+CACHE_FILES = ("snapshot", "contracts", "contract-tree", "in-force", "ledger-copy")
 GIT_CONFIG = "[user]\nname = Bench\nemail = bench@example.org\n[gc]\nauto = 0\n"
 
 
@@ -112,7 +113,7 @@ def print_commands(workloads, unit):
         yield row("A file's first write, before it", lambda each: each.edit(new_file())[0])
         yield row("The first hook after a commit to the integration branch", after_trunk_commit)
         yield row("Rebuilding the cache", lambda each: first_hook(each, "snapshot"))
-        yield row("The same, from nothing", lambda each: first_hook(each, "snapshot", "contracts"))
+        yield row("The same, from nothing", lambda each: first_hook(each, *CACHE_FILES))
         for workload in workloads:
             workload.add_ledger_events(10_000)
         yield row("`claim` after 10,000 ledger events", claim)
