@@ -113,6 +113,26 @@ def test_either_of_two_authors_restores_at_once(plain, one, two):
     assert plain.read(API) == "first\nsecond\n"
 
 
+@pytest.mark.parametrize("harm", [f"date > {API}", f"rm {API}", "git checkout -q ."])
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_restored_work_has_all_its_authors_again(plain, one, two, harm, is_committed):
+    one.write(API, "first\n"), one.stop(), two.edit(API, "second\n"), two.stop(), one.prompt()
+    Conversation(plain, "three").run(script(harm))
+    told = one.news()
+    if is_committed:
+        one.run("git commit -qam Unaware --allow-empty")
+    one.follow(told, "taskfence restore")
+    assert plain.read(API) == "first\nsecond\n"
+    assert "conversation two" in one.write_denial(API)
+    assert "restore" not in two.prompt()
+
+
+def test_work_that_was_given_up_is_not_revived_by_anothers_equal_write(plain, one, two):
+    one.write(API, WORK), one.run(f"git restore {API}")
+    two.write(API, WORK)
+    assert two.write_denial(API) == ""
+
+
 def test_the_first_of_several_losses_is_the_one_to_undo(plain, one, two):
     one.write(API, WORK)
     two.run(script(f"echo generated > {API}"))

@@ -43,6 +43,11 @@ class Work(Value):
     def is_ignored(self) -> bool:
         return self.ignored is not None and self.ignored[1]
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether something else is in the place of what its authors left."""
+        return not self.written_by and self.found != self.version
+
     def saw(self, signature: Signature, written_by: str = "") -> None:
         self.signature, self.written_by = signature, written_by
         self.stray_of, self.is_clean, self.found = "", False, None
