@@ -208,12 +208,9 @@ class Authors:
             self.edit(work).saw(storage.signature(work.path), writer)
             self.saver.save_found(work)
             return
-        author = self.author(conversation)
-        is_revived = not is_discarded and self._revive(work, author)
-        earlier = self.live(work)
+        author, earlier = self.author(conversation), self.live(work)
         others = [each for each in earlier if is_stranger(author, each)]
-        if not is_revived:
-            self._tell_of_write(work, author, others, act)
+        self._tell_of_write(work, author, others, act)
         self.edit(work).saw(storage.signature(work.path), conversation)
         if is_discarded:
             work.is_clean = True  # Its authors and version stay, for a stash that comes back.
@@ -228,17 +225,12 @@ class Authors:
         work.is_one_authors = not earlier or (work.is_one_authors and not others)
         work.authors = authors | {conversation: (time.time(), is_unclaimed)}
         self.saver.save_left(work, author)
+        for heir in filter(None, map(self.conversations.heir, work.regain_authors())):
+            self.conversations.edit(heir.id).files[work.path] = work.signature
+            work.is_one_authors = False
         record = self.conversations.edit(conversation)
         record.files[work.path] = work.signature
         record.note_work_in(work.root)
-
-    def _revive(self, work: Work, writer: Author) -> bool:
-        """Work that was gone has all its authors again, when one of them brings it back."""
-        if not (work.is_clean and work.authors and self.saver.holds_its_version(work)):
-            return False
-        heirs = filter(None, map(self.conversations.heir, work.authors))
-        work.is_clean = all(is_stranger(writer, self.author(heir.id)) for heir in heirs)
-        return not work.is_clean
 
     def reindex(self, record: Conversation, paths: Iterable[str]) -> None:
         """Note that the conversation has seen these as they are, or is their author no more."""
@@ -323,11 +315,9 @@ class Authors:
             from taskfence.git.working_tree import uncommitted_among
 
             dirty = uncommitted_among([work.path for work in doubtful])
-            for work in (self.edit(work) for work in doubtful if work.path not in dirty):
-                if work.is_lost:  # What was committed is not their version, which may come back.
-                    work.is_clean = True
-                else:
-                    work.authors = {}
+            for work in doubtful:
+                if work.path not in dirty:
+                    self.edit(work).authors = {}
 
     def tracked(self, checkout: Checkout, paths: Iterable[str], ask: bool = True) -> list[Work]:
         """A record, to change, for each path that git does not ignore. It is asked once a path.

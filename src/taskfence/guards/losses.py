@@ -52,6 +52,8 @@ def account_for(authors: Authors, changed: list[Work]) -> None:
             work.authors = {}
         elif cause != BY_ITS_PERSON:
             _tell(authors, work, writers, runs, cause)
+            if cause != ADDED_TO:
+                work.note_loss()
         authors.edit(work).saw(storage.signature(work.path))
         work.is_clean, work.is_one_authors = is_clean, False
         authors.saver.save_found(work)

@@ -114,13 +114,12 @@ def test_either_of_two_authors_restores_at_once(plain, one, two):
 
 
 @pytest.mark.parametrize("harm", [f"date > {API}", f"rm {API}", "git checkout -q ."])
-@pytest.mark.parametrize("is_committed", [False, True])
-def test_restored_work_has_all_its_authors_again(plain, one, two, harm, is_committed):
+@pytest.mark.parametrize("unaware", ["ls", "git commit -qam x --allow-empty", f"date >> {API}"])
+def test_restored_work_has_all_its_authors_again(plain, one, two, harm, unaware):
     one.write(API, "first\n"), one.stop(), two.edit(API, "second\n"), two.stop(), one.prompt()
     Conversation(plain, "three").run(script(harm))
     told = one.news()
-    if is_committed:
-        one.run("git commit -qam Unaware --allow-empty")
+    one.run(unaware)
     one.follow(told, "taskfence restore")
     assert plain.read(API) == "first\nsecond\n"
     assert "conversation two" in one.write_denial(API)

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     # When a write was allowed (0 once its conversation has gone on), its act, the file's signature
     # then, and whether nobody had claimed the path.
     Pending = tuple[float, str, Signature, bool]
+    Writers = dict[str, tuple[float, bool]]  # When each last wrote, and whether before any claim.
 
 FOLDER = "work"
+_LOSSES_REMEMBERED = 4
 
 
 class Work(Value):
@@ -27,12 +29,13 @@ class Work(Value):
     root: str  # The checkout.
     worktree: str  # Its name, which is empty for the main one.
     repository: str  # The checkout, or the submodule in it that has the file.
-    authors: dict[str, tuple[float, bool]]  # When each last wrote, and whether before any claim.
+    authors: Writers
     pending: dict[str, Pending]
     ignored: tuple[object, bool] | None = None  # Git's answer, after what it depends on.
     version: Version | None = None  # The save of what its authors left.
     head: str = ""  # The commit that this version was written on.
     is_one_authors: bool = False
+    losses: tuple[tuple[Version | None, Writers], ...] = ()  # What was destroyed, and whose it was.
     signature: Signature = None
     written_by: str = ""
     stray_of: str = ""  # Whose script, and nobody else's, changed it without the right to.
@@ -43,10 +46,17 @@ class Work(Value):
     def is_ignored(self) -> bool:
         return self.ignored is not None and self.ignored[1]
 
-    @property
-    def is_lost(self) -> bool:
-        """Whether something else is in the place of what its authors left."""
-        return not self.written_by and self.found != self.version
+    def note_loss(self) -> None:
+        others = [each for each in self.losses if each[0] != self.version]
+        self.losses = (*others, (self.version, self.authors))[-_LOSSES_REMEMBERED:]
+
+    def regain_authors(self) -> list[str]:
+        """A lost version that is back has all its authors again. Returns those who had gone."""
+        losses = dict(self.losses)
+        former = losses.pop(self.version, {}) if self.version else {}
+        returning = [name for name in former if name not in self.authors]
+        self.losses, self.authors = tuple(losses.items()), former | self.authors
+        return returning
 
     def saw(self, signature: Signature, written_by: str = "") -> None:
         self.signature, self.written_by = signature, written_by
