@@ -45,6 +45,8 @@ class Line:
     settled_at: float = math.inf
     removed_at: float = math.inf
     must_survive: bool = True
+    # Once committed, or removed by its owner, it is not that owner's work if a restore revives it.
+    is_finished: bool = False
 
 
 class Truth:
@@ -61,7 +63,7 @@ class Truth:
         # Until when each writer had uncommitted work in a file, or was about to write it.
         self._wrote = defaultdict(dict)
         self._meant = defaultdict(dict)
-        # Whose script ran in the checkout while a person or a far script changed a file there.
+        # Whose script ran there, or whose write was due, when a person or a far script changed it.
         self._suspected, self._ever_suspected = defaultdict(set), defaultdict(set)
         self.scripts: dict[Writer, Path] = {}
 
@@ -173,6 +175,8 @@ class Truth:
                 self._last_change[file] = step.by
                 if step.by.is_person or (step.is_script and self.scripts[step.by] != root):
                     self._suspected[file].update(w for w, at in self.scripts.items() if at == root)
+                    about_to = (w for w, until in self._meant[file].items() if until == math.inf)
+                    self._suspected[file].update(about_to)
                     self._ever_suspected[file] |= self._suspected[file]
                 change = f"+{sorted({*has} - {*was})} -{sorted({*was} - {*has})}"
                 self._stories[file].append(
@@ -185,6 +189,7 @@ class Truth:
                     self._appeared(step, text, file)
                 for text in self._lines.keys() & has:
                     self._lines[text].removed_at = math.inf
+                    self._lines[text].owner.untold.get(file, set()).discard(text)
             # A victim stays an author, so that nobody takes the place of what it will restore.
             if new.get(file) == head.get(file):
                 if old_head.get(file) != head.get(file):
@@ -196,6 +201,7 @@ class Truth:
                 self._stories[file].append(f"{now} {step.by.name} changes it in HEAD")
                 for text in self._lines.keys() & head.get(file, ()):
                     self._lines[text].must_survive = False  # From here on, keeping it is git's job.
+                    self._lines[text].is_finished = True
 
     def _appeared(self, step, text, file):
         if line := self._lines.get(text):
@@ -215,7 +221,9 @@ class Truth:
         if not was_seen and line.must_survive:
             line.must_survive = False
             self.count("lines removed before a hook could see them", text, files=[line.file])
-        elif owner is step.by or owner.is_person or owner.ended_at < math.inf or line.by_script:
+        elif owner is step.by or line.is_finished:
+            line.is_finished = True
+        elif owner.is_person or owner.ended_at < math.inf or line.by_script:
             return
         elif not step.is_script and line.settled_at < step.began:
             self.count("lines destroyed by an allowed call", text, files=[line.file])
