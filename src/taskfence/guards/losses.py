@@ -52,8 +52,6 @@ def account_for(authors: Authors, changed: list[Work]) -> None:
             work.authors = {}
         elif cause != BY_ITS_PERSON:
             _tell(authors, work, writers, runs, cause)
-            if cause != ADDED_TO:
-                work.note_loss()
         authors.edit(work).saw(storage.signature(work.path))
         work.is_clean, work.is_one_authors = is_clean, False
         authors.saver.save_found(work)
@@ -80,6 +78,7 @@ def _tell(authors: Authors, work: Work, victims: list[Author], runs: list[Run], 
     if cause != ADDED_TO:
         who = _runners(authors, [run for run in runs if run.conversation in suspects])
         authors.saver.note_replaced(work, who and f"a command of {who}", work.version)
+        work.note_loss()
     # Somebody is always running tests in a worktree of their own. A crowd of them is not told.
     near = {run.conversation for run in runs if work.root in run.roots}
     for runner, victim in suspects.items():
