@@ -26,6 +26,7 @@ TRUNK_CHANGED = "trunk changed"
 HEAD_MOVED = "head moved"
 HOOKS_DISPLACED = "hooks displaced"
 SETTINGS_LOST = "settings lost"
+OUTDATED = "outdated"
 NOT_CHECKED = "not checked"
 # About a task.
 SUPERSEDED = "superseded"

@@ -38,6 +38,7 @@ _SENTENCES = {
     notices.HEAD_MOVED: "{who} moved HEAD in {subjects}, which is now on {text}.",
     notices.HOOKS_DISPLACED: "git no longer runs all of taskfence's hooks, which check commits.",
     notices.SETTINGS_LOST: "taskfence's hooks are gone from {subjects}: a client is unguarded.",
+    notices.OUTDATED: "another version of taskfence wrote {subjects}, so some guards may not fire.",
     notices.NOT_CHECKED: "could not check what your command changed, or save it: {text}",
     "request": "{who} asks you for a change to {subjects}{quote}",
     "withdraw": "{who} has closed your request for {subjects}. Look at the file for the answer.",
@@ -151,4 +152,6 @@ def _next(notice: Notice, subject: str) -> Hint | None:
             return Hint("If no stash or branch has them, to put them back", taskfence("init"))
         case notices.HOOKS_DISPLACED:
             return Hint("To put them back", taskfence("init"))
+        case notices.OUTDATED:
+            return Hint("To upgrade", taskfence("init"))
     return None
