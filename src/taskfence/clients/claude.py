@@ -1,4 +1,10 @@
+from __future__ import annotations
+
 from taskfence.clients.client import EDIT, REPLACE, Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.clients.client import Json
 
 # Cursor and Copilot CLI run these hooks too. The first translates an MCP matcher only if it has all
 # three parts, and the second names such a tool SERVER-TOOL.
@@ -12,6 +18,7 @@ class Claude(Client):
     file_tools = {"Write": REPLACE, "Edit": EDIT, "MultiEdit": EDIT, "NotebookEdit": EDIT}
     shell_tools = ("Bash",)
     unread_tools = ("mcp__",)
+    own_prompts = ("<task-notification>",)
 
     session_variable = "CLAUDE_CODE_SESSION_ID"
     variables = (session_variable, "CLAUDECODE")
@@ -48,3 +55,7 @@ class Claude(Client):
     trust = "trust this folder when it asks, and restart conversations that are running"
     hears_before_a_call = lends_its_hooks = True
     start_folder = "${CLAUDE_PROJECT_DIR:-.}"
+
+    def left_running(self, arguments: Json, payload: Json) -> bool:
+        response = payload.get("tool_response")
+        return isinstance(response, dict) and bool(response.get("backgroundTaskId"))

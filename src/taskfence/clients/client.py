@@ -34,6 +34,7 @@ class Client:
     file_tools: dict[str, str]  # What each does to the files that it names.
     shell_tools: tuple[str, ...]
     unread_tools: tuple[str, ...] = ()  # Parts of the names of others that may write: MCP's.
+    own_prompts: tuple[str, ...] = ()  # How the prompts begin that it sends and no person typed.
     hides_its_cd = False  # Its shell keeps the folder of a `cd`, and its payloads do not say so.
     workspace_variable = ""  # Tells a hook, also another client's, where its own settings are.
 
@@ -48,6 +49,10 @@ class Client:
     def write_kind(self, usual: str, arguments: Json) -> str:
         """What one call of a file tool does; nothing if it only reads."""
         return usual
+
+    def left_running(self, arguments: Json, payload: Json) -> bool:
+        """Whether the command of a shell call that has returned is still running."""
+        return False
 
     def shows_context(self, event: str, payload: Json) -> bool:
         """Whether the model would read a `context` reply. Not asked at a stop or an end."""

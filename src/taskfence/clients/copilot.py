@@ -105,6 +105,10 @@ class Copilot(Client):
     def write_kind(self, usual: str, arguments: Json) -> str:
         return {"view": "", "create": REPLACE}.get(str(arguments.get("command")), usual)
 
+    def left_running(self, arguments: Json, payload: Json) -> bool:
+        is_async = arguments.get("mode") == "async" or arguments.get("detach") is True
+        return is_async or "is still running" in str(payload.get("toolResult"))
+
     def context(self, event: str, text: str) -> Json:
         return {"additionalContext": text}
 

@@ -65,6 +65,9 @@ class Gemini(Client):
             return payload | {"prompt": prompt.partition("</hook_context>")[2].lstrip()}
         return payload
 
+    def left_running(self, arguments: Json, payload: Json) -> bool:
+        return arguments.get("is_background") is True
+
     def shows_context(self, event: str, payload: Json) -> bool:
         response = payload.get("tool_response")
         return event != "BeforeTool" and not (isinstance(response, dict) and response.get("error"))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from taskfence.clients import CLIENTS
-from taskfence.clients.client import AFTER, BEFORE, END, PROMPT, START, SUBAGENT_END
+from taskfence.clients.client import AFTER, BEFORE, EDIT, END, PROMPT, REPLACE, START, SUBAGENT_END
+from taskfence.core.value import Value
 from taskfence.errors import TaskfenceError
 from taskfence.system import quick_json
 
@@ -20,6 +21,10 @@ _FILE_TOOLS = {tool: kind for each in CLIENTS.values() for tool, kind in each.fi
 _SHELL_TOOLS = {tool for each in CLIENTS.values() for tool in each.shell_tools}
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "target_file", "target_notebook")
 _FOLDER_KEYS = ("dir_path", "working_directory", "workdir", "cwd", "directory")
+_TEXT_KEYS = ("content", "file_text", "contents")
+_OLD_KEYS = ("old_string", "old_str", "oldString")
+_NEW_KEYS = ("new_string", "new_str", "newString")
+_EVERYWHERE_KEYS = ("replace_all", "replaceAll", "allow_multiple")
 _PATCH_START = "*** Begin Patch"
 
 
@@ -28,11 +33,21 @@ class Malformed(TaskfenceError):
         super().__init__(f"the hook's input is malformed: {cause}.", "Try the call again.")
 
 
+class Replacement(Value):
+    """As an edit tool was given it. Some clients also accept an `old` that only nearly matches."""
+
+    old: str
+    new: str
+    everywhere: bool = False
+
+
 class ToolCall:
     """One event of a conversation, which is `SESSION`, or `SESSION/AGENT` for a subagent.
 
     A call that writes has a shell `command`, a `patch`, or `files` and their `write_kind`.
     `folder` is where it runs. For a tool that cannot be read, `command` is a stand-in.
+    A prompt that `continues_turn` was typed by no person, and its `prompt` is empty.
+    After a shell call, `is_left_running` says that the client handed the command back unfinished.
 
     Only before a call is a faulty payload an error: at any other event there is nothing to deny,
     and a denial would keep the client from stopping.
@@ -52,19 +67,25 @@ class ToolCall:
         is_in_a_turn = self.event in (START, PROMPT, BEFORE, AFTER)
         self.shows_context = is_in_a_turn and client.shows_context(self.event_name, fields)
         self.source = _source(fields) if self.event == START else ""
-        self.prompt = self._text(fields, "prompt") if self.event == PROMPT else ""
+        prompt = self._text(fields, "prompt") if self.event == PROMPT else ""
+        self.continues_turn = prompt.lstrip().startswith(client.own_prompts)
+        self.prompt = "" if self.continues_turn else prompt
         cwd, self.workspace = self._text(fields, "cwd"), self._text(fields, "workspace")
         self.cwd = self.folder = os.path.realpath(cwd or self.workspace or ".")
         self.tool = self._text(fields, "tool_name")
         self.command = self.patch = self.write_kind = ""
         self.files: list[str] = []
+        self.is_left_running = False
+        self._edits: list[Json] = []
         self._id = self._text(fields, "tool_use_id")
         self.is_shell = self.tool in _SHELL_TOOLS or self.tool.lower() == "powershell"
         self.is_where_its_shell_is = client.hides_its_cd and not cwd
         if not self.tool:
             self._fault("it names no tool")
         elif self.is_shell:
-            self._read_shell(self._arguments(fields))
+            arguments = self._arguments(fields)
+            self._read_shell(arguments)
+            self.is_left_running = self.event == AFTER and client.left_running(arguments, fields)
         elif kind := client.file_tools.get(self.tool) or _FILE_TOOLS.get(self.tool):
             arguments = self._arguments(fields)
             if kind := client.write_kind(kind, arguments):
@@ -74,6 +95,27 @@ class ToolCall:
         # The same before and after the call, also for a client that numbers none.
         own = self._id or self.command or self.patch or "\0".join(self.files)
         self.id = f"{self.conversation}\0{own}"
+
+    @property
+    def written_text(self) -> str | None:
+        """The whole new text of the call's one file, if the tool was given that."""
+        if self.write_kind != REPLACE or len(self.files) != 1:
+            return None
+        return _first_text(self._edits[0], _TEXT_KEYS)
+
+    @property
+    def replacements(self) -> list[Replacement]:
+        """In the call's one file, in their order. None, unless the tool quotes every one."""
+        if self.write_kind != EDIT or len(set(self.files)) != 1:
+            return []
+        found = []
+        for edit in self._edits[1:] or self._edits:
+            old, new = _first_text(edit, _OLD_KEYS), _first_text(edit, _NEW_KEYS)
+            if old is None or new is None:
+                return []
+            everywhere = any(edit.get(key) is True for key in _EVERYWHERE_KEYS)
+            found.append(Replacement(old, new, everywhere))
+        return found
 
     def _read_shell(self, arguments: Json) -> None:
         words = arguments.get("command", arguments.get("cmd"))
@@ -105,8 +147,10 @@ class ToolCall:
 
     def _read_files(self, arguments: Json, kind: str) -> None:
         edits = arguments.get("edits")
-        for edit in (arguments, *(edits if isinstance(edits, list) else ())):
-            names = (self._text(edit, key) for key in _PATH_KEYS if isinstance(edit, dict))
+        listed = edits if isinstance(edits, list) else ()
+        self._edits = [arguments, *(edit for edit in listed if isinstance(edit, dict))]
+        for edit in self._edits:
+            names = (self._text(edit, key) for key in _PATH_KEYS)
             self.files += [
                 os.path.join(self.cwd, os.path.expanduser(name)) for name in names if name
             ]
@@ -158,6 +202,10 @@ def _decoded(arguments: object) -> object:
         return quick_json.loads(arguments) if isinstance(arguments, str) else arguments
     except ValueError:
         return arguments
+
+
+def _first_text(arguments: Json, keys: tuple[str, ...]) -> str | None:
+    return next((text for text in map(arguments.get, keys) if isinstance(text, str)), None)
 
 
 def _source(fields: Json) -> str:
