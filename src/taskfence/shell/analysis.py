@@ -31,6 +31,7 @@ def analyze(
     if informed.overdue():
         return blind.effects
     informed.effects.opaque = list(dict.fromkeys(blind.effects.opaque + informed.effects.opaque))
+    informed.effects.only_tests &= blind.effects.only_tests
     return informed.effects
 
 
@@ -42,6 +43,8 @@ def _simulate(world: World, command: str, cwd: str) -> World:
     for shell, handler in list(world.traps):
         shell.leaving = ""
         run_script(shell, handler)
+    world.effects.only_tests = world.ran_tests and not world.ran_unknown
+    world.effects.leaves_running |= bool(world.jobs)
     # A file that is replaced by something made from it, as in `jq . f | sponge f`, is edited.
     edits = {id(write) for write, content in world.contents if write.path in content.origins}
     writes = dict.fromkeys(

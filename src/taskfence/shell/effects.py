@@ -147,7 +147,12 @@ class Bypass(Value):
 
 
 class Effects(Value):
-    """All of the above. `opaque` lists the folders in which something unknowable ran."""
+    """All of the above. `opaque` lists the folders in which something unknowable ran.
+
+    With `only_tests`, each such thing is a test runner. `named` holds the absolute paths that the
+    others spell out, in their words or inline code; some may be folders, or no paths at all.
+    `leaves_running` says that something which may write goes on after the line has ended.
+    """
 
     writes: list[Write]
     opaque: list[str]
@@ -155,6 +160,9 @@ class Effects(Value):
     refs: list[RefChange]
     calls: list[Call]
     bypasses: list[Bypass]
+    named: set[str]
+    only_tests: bool = False
+    leaves_running: bool = False
 
     def __init__(self) -> None:
-        super().__init__(*([] for _ in self.__match_args__))
+        super().__init__(writes=[], opaque=[], git=[], refs=[], calls=[], bypasses=[], named=set())

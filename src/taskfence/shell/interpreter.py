@@ -7,7 +7,7 @@ from .disk import Stream
 from .effects import UNKNOWN
 from .expansion import assign, expand_text, expand_words, split_assignment
 from .lexer import Word, bare_text
-from .parser import AND_OR, NOT, PIPELINE, SEQUENCE, SIMPLE, SUBSHELL, Node, Parser
+from .parser import AND_OR, BACKGROUND, NOT, PIPELINE, SEQUENCE, SIMPLE, SUBSHELL, Node, Parser
 from .programs import run_program
 
 TYPE_CHECKING = False
@@ -142,6 +142,14 @@ def _subshell(shell: Shell, node: Node) -> Status:
     return execute(shell.fork(), node.children[0])
 
 
+def _background(shell: Shell, node: Node) -> Status:
+    before = shell.world.possible_writes()
+    _subshell(shell, node)
+    if shell.world.possible_writes() > before:
+        shell.world.jobs.append(shell)
+    return True
+
+
 def _simple(shell: Shell, node: Node) -> Status:
     shell.world.steps += 4
     assignments: list[tuple[str, Word]] = []
@@ -222,4 +230,5 @@ _RUNNERS: dict[str, Callable[[Shell, Node], Status]] = {
     PIPELINE: _pipeline,
     NOT: _not,
     SUBSHELL: _subshell,
+    BACKGROUND: _background,
 }

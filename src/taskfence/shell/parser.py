@@ -10,6 +10,7 @@ AND_OR = "and-or"  # children, each but the first with `&&` or `||` as its opera
 PIPELINE = "pipeline"  # children
 NOT = "!"  # one child
 SUBSHELL = "subshell"  # one child
+BACKGROUND = "&"  # one child
 IF = "if"  # children: condition, branch, condition, branch..., perhaps an else branch
 WHILE = "while"  # children: condition, body
 UNTIL = "until"
@@ -110,7 +111,7 @@ class Parser(Lexer):
             start = self.at
             command = self._and_or()
             if self.take("&"):
-                command = Node(SUBSHELL, [command])
+                command = Node(BACKGROUND, [command])
             elif not self.text.startswith((";;", ";&"), self.at):
                 self.take(";")
             sequence.children.append(command)

@@ -28,6 +28,8 @@ Value = str | list[str] | None
 TEMPORARY = "taskfence-mktemp"
 _MAX_STEPS = 40_000  # for each top-level command, so that one cannot starve those after it
 _MAX_QUESTIONS = 8  # to git, so that a loop cannot start a process for each file
+_MAX_NAMED = 200
+_MAX_SEARCHED = 32 << 10  # how much inline code is searched for paths
 _MAX_STORED_SCRIPT = 4096
 _MAX_SECONDS = 3.0  # for the whole line; only a pathological one gets near
 
@@ -52,6 +54,9 @@ class World:
         self.depth = 0
         self.steps = 0
         self.temporaries = 0
+        self.ran_tests = self.ran_unknown = False
+        self.watched_runs = 0
+        self.jobs: list[Shell] = []  # for each that may write in the background, who started it
         self.deadline: float = first_try.deadline if first_try else time.monotonic() + _MAX_SECONDS
         # The last command was a test such as `grep -q`, whose answer is not a foregone success.
         self.filtering = False
@@ -69,6 +74,10 @@ class World:
         """Pay for work that the length of the text does not bound: loops, calls and walks."""
         self.steps += steps
         return self.steps < _MAX_STEPS and not self.overdue()
+
+    def possible_writes(self) -> int:
+        """A count that grows with each command that may change a file."""
+        return self.watched_runs + len(self.effects.writes) + len(self.effects.git)
 
     def overdue(self) -> bool:
         return time.monotonic() > self.deadline
@@ -90,6 +99,7 @@ class Shell:
         self.git_settings: tuple[tuple[str, str], ...] = ()  # those of `git -c`
         self.has_read: frozenset[str] = frozenset()  # the origins of what this command has read
         self.folder_stack: tuple[str, ...] = ()
+        self.argv: list[str] = []  # of the program that is running
         self.stdin = Stream(UNKNOWN)
         self.stdout = Stream()
         self.leaving = ""  # "exit", "return", "break" or "continue", while it takes effect
@@ -167,7 +177,24 @@ class Shell:
         return world.answer(self.cwd, args) if world.asks_for_output else None
 
     def opaque(self) -> None:
+        """Something runs here whose writes cannot be told."""
+        self.watch()
+        self.world.ran_unknown = True
+        if self.argv:
+            self._note_named_paths()
+            self.argv = []
+
+    def _note_named_paths(self) -> None:
+        named = self.world.effects.named
+        code = [piece for piece in self.stdin.pieces if isinstance(piece, str)]
+        for word in _possible_paths(self.argv[1:], code)[: _MAX_NAMED - len(named)]:
+            if _is_nameable(path := self.path(word)):
+                named.add(path)
+
+    def watch(self) -> None:
+        """Have this folder compared before and after the line."""
         self.disk.unsure = True
+        self.world.watched_runs += 1
         if self.last_known_cwd not in self.world.effects.opaque:
             self.world.effects.opaque.append(self.last_known_cwd)
 
@@ -256,6 +283,14 @@ class Shell:
         if self.disk.kind(path) == FILE:
             return lambda: read_file(path)
         return Stream("" if word == "/dev/null" else UNKNOWN).text
+
+
+def _possible_paths(arguments: list[str], code: list[str]) -> list[str]:
+    """Operands, the values in `--option=PATH`, and whatever stands between quotes in code."""
+    words = [arg.partition("=")[2] if arg.startswith("-") else arg for arg in arguments]
+    text = "\n".join(words + code)[:_MAX_SEARCHED]
+    words += [piece.strip() for piece in text.replace('"', "'").split("'")[1:-1]]
+    return [word for word in dict.fromkeys(words) if word and not set(word) & set("\n;,={}'\"")]
 
 
 def _is_nameable(path: str) -> bool:

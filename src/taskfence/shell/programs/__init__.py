@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..command import Command
+from ..command import Command, Options
 from ..effects import UNKNOWN
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ _HANDLERS = {
     "builtins.constant": "true false :",
     "builtins.evaluate": "eval trap",
     "builtins.execute": "exec",
+    "builtins.job_control": "disown wait",
     "builtins.leave": "exit return break continue",
     "builtins.set_options": "set shopt",
     "builtins.source": "source .",
@@ -75,11 +76,11 @@ _HANDLER_OF[""] = "wrappers.script"
 # Programs that only read. `printers` can tell what the first group would print.
 _PRINTERS = "basename cat dirname echo grep head ls printf pwd readlink realpath rg seq tail tr"
 _OTHER_READERS = """
-    ack ag alias arch bat bc cal cksum clear cmp column comm cut date df diff diff3 dirs disown
+    ack ag alias arch bat bc cal cksum clear cmp column comm cut date df diff diff3 dirs
     du egrep expand expr fgrep file fmt fold free getconf groups hash help hexdump hostname
     id jobs join jq kill less locale lsof man md5 md5sum more netstat nl nproc od paste pgrep ping
     pkill printenv ps rev sha1sum sha256sum sha512sum shasum sleep ss stat strings
-    sync tac tput tty type ulimit umask uname unalias unexpand uptime wait wc whereis which who
+    sync tac tput tty type ulimit umask uname unalias unexpand uptime wc whereis which who
     whoami yes zcat zgrep
 """
 READERS = frozenset(f"{_PRINTERS} {_OTHER_READERS}".split())
@@ -89,6 +90,21 @@ _FILTERS = """
     awk cat cut envsubst expand fmt fold gawk grep gsed head iconv jq nl perl prettier rg sed sort
     tac tail tr uniq yq
 """
+_TEST_RUNNERS = """
+    ava bats ctest jest mocha nose2 nox phpunit py.test pytest rspec tox unittest vitest
+"""
+# These run tests when they are given one of `_TEST_TARGETS`.
+_BUILD_TOOLS = """
+    bazel bun cargo deno dotnet gmake go gradle gradlew just make mix mvn mvnw npm playwright pnpm
+    rake swift task yarn
+"""
+_TAKING_SEVERAL_TARGETS = ("gmake", "gradle", "gradlew", "make", "mvn", "mvnw", "rake", "task")
+_BUILD_OPTIONS = "C|directory|prefix|dir|cwd= f|file= F|filter|workspace= j|jobs?"
+_TEST_TARGETS = ("check", "nextest", "t", "test", "tests")
+_REWRITING = (
+    *("accept", "bless", "fix", "fmt", "format", "overwrite", "record", "regen", "rewrite"),
+    *("snapshot", "update", "write"),
+)
 _SCOPED_PACKAGES = ("@biomejs/biome",)
 _MAX_WRAPPERS = 60
 _MAX_FILTERED = 8
@@ -117,10 +133,12 @@ def run_program(shell: Shell, argv: list[str]) -> Status:
         if not name:
             command.args = argv
         world.depth += 1
+        shell.argv = argv
         try:
             status = _load(_HANDLER_OF.get(name, "formatters.formatter"))(command)
         finally:
             world.depth -= 1
+            shell.argv = []
     output.pieces.append(command.prints)
     return status
 
@@ -128,6 +146,47 @@ def run_program(shell: Shell, argv: list[str]) -> Status:
 def _only_describes_itself(command: Command) -> bool:
     is_known = command.name in _HANDLER_OF and command.name not in ("", "taskfence")
     return is_known and command.args in (["--help"], ["--version"])
+
+
+def watch_tests(shell: Shell, program: str, args: list[str]) -> bool:
+    """Watch the command if it runs a project's tests, and say whether it does."""
+    if is_test_run := _runs_tests(program, args):
+        shell.watch()
+        shell.world.ran_tests = True
+    return is_test_run
+
+
+def _runs_tests(program: str, args: list[str]) -> bool:
+    """False if it is asked to update snapshots or to fix files."""
+    name = program.rpartition("/")[2]
+    if name in _BUILD_TOOLS.split():
+        chosen = _targets(name, args)
+        stems = {target.replace(":", "-").partition("-")[0] for target in chosen}
+        if not stems or not stems.issubset(_TEST_TARGETS):
+            return False
+    elif name in ("nox", "tox"):
+        chosen = Options(args, "e|s|session|sessions= m|t|tags=").values("e m")
+    elif name in _TEST_RUNNERS.split():
+        chosen = []
+    else:
+        return False
+    flags = [arg for arg in args if arg.startswith(("-", UNKNOWN))]
+    flags = [flag if "snapshot" in flag else flag.partition("=")[0] for flag in flags]
+    return "-u" not in flags and not any(map(_asks_to_rewrite, flags + chosen))
+
+
+def _targets(name: str, args: list[str]) -> list[str]:
+    words = Options(args, _BUILD_OPTIONS).operands
+    words = [word for word in words if not (word.isdigit() or "=" in word or word.startswith("+"))]
+    if name in _TAKING_SEVERAL_TARGETS:
+        return words
+    return words[1:2] if words[:1] in (["run"], ["run-script"]) else words[:1]
+
+
+def _asks_to_rewrite(word: str) -> bool:
+    parts = "".join(char if char.isalpha() else " " for char in word.lower()).split()
+    harmless = ("fixture", "fixtures", "no")
+    return not set(parts) & set(harmless) and any(part.startswith(_REWRITING) for part in parts)
 
 
 def sounds_like_formatting(command: Command) -> bool:

@@ -63,6 +63,17 @@ def leave(command: Command) -> Status:
     return None
 
 
+def job_control(command: Command) -> Status:
+    world = command.shell.world
+    own = [job for job in world.jobs if job is command.shell]
+    if command.name == "disown":
+        world.effects.leaves_running |= bool(own)
+    else:
+        for job in own[: len(command.args) or None]:
+            world.jobs.remove(job)
+    return None
+
+
 def set_options(command: Command) -> Status:
     shell, args = command.shell, command.args
     command.prints = ""

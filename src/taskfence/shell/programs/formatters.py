@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..command import Command, Options
 from ..disk import FILE, FOLDER
 from ..effects import EDIT, UNKNOWN
-from . import sounds_like_formatting
+from . import sounds_like_formatting, watch_tests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -111,6 +111,8 @@ def formatter(command: Command) -> Status:
     Each is watched, since its configuration or a plug-in can make it write more than its flags say.
     """
     shell, name = command.shell, command.name
+    if watch_tests(shell, name, command.args):
+        return None
     spec = _RUFF if name == "ruff" else "chdir="
     verb = "".join(Options(command.args, spec, permute=False).operands[:1])
     if tool := _FORMATTERS.get(f"{name} {verb}"):

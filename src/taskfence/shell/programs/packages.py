@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..effects import UNKNOWN
-from . import sounds_like_formatting
+from . import sounds_like_formatting, watch_tests
 from .git_repository import nearest
 from .wrappers import UV_RUN, run_wrapped
 
@@ -78,13 +78,20 @@ _SWITCHES = (
 )
 # These run an installed tool when they do not know the verb.
 _RUN_BY_DEFAULT = ("yarn", "pnpm", "bun")
-_INSTALLED_TOOLS = ("prettier", "eslint", "biome", "taskfence")
+_INSTALLED_TOOLS = ("prettier", "eslint", "biome", "jest", "vitest", "taskfence")
 
 
 def manager(command: Command) -> Status:
     """It is always watched: it may bring a lock file up to date, or run a package's scripts."""
+    shell = command.shell
+    if watch_tests(shell, command.name, command.args):
+        return None
+    before = shell.world.watched_runs
     status = _follow(command, _MANAGERS[command.name])
-    command.shell.opaque()
+    if shell.world.watched_runs > before:  # What it ran says whether that is only tests.
+        shell.watch()
+    else:
+        shell.opaque()
     if sounds_like_formatting(command):
         from .formatters import watch_worktrees
 

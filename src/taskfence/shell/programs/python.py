@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..command import Command, Options
 from ..disk import MAX_CODE
 from ..effects import UNKNOWN
-from . import run_program
+from . import run_program, watch_tests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ def python(command: Command) -> Status:
     if options.value("m") in _TOOLS:
         command.prints = ""
         return run_program(shell, [options.value("m"), *operands])
+    if watch_tests(shell, options.value("m"), operands):
+        return None
     if options.value("m") == "json.tool":
         shell.write("".join(Options(operands, "indent=").operands[1:2]))
         return None

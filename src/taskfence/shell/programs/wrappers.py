@@ -6,7 +6,7 @@ from ..command import Command, Options, Unreadable, number
 from ..disk import Stream
 from ..effects import UNKNOWN
 from ..interpreter import run_script
-from . import READERS, program_name, run_program
+from . import READERS, program_name, run_program, watch_tests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,12 +59,17 @@ def wrapper(command: Command) -> Status:
     command.shell.write(options.value("report"))
     argv = options.operands[skipped:]
     if command.name in _INSTALLING:
-        command.shell.opaque()
+        command.shell.watch()
     elif command.name == "rtk" and argv[1:] and argv[0] in _RTK_VERBS:
         argv = argv[1:] if argv[2:] else ["sh", "-c", argv[1]]
     if script := options.value("call") or ("".join(argv[1:2]) if argv[:1] == ["-c"] else ""):
         argv = ["sh", "-c", script]
-    return run_wrapped(command, command.shell.inside(options.value("chdir")), argv)
+    world = command.shell.world
+    before = world.possible_writes()
+    status = run_wrapped(command, command.shell.inside(options.value("chdir")), argv)
+    if command.name in ("nohup", "setsid") and world.possible_writes() > before:
+        world.effects.leaves_running = True
+    return status
 
 
 def git_behind(command: Command) -> None:
@@ -143,6 +148,8 @@ def _new_text(shell: Shell, word: str) -> str:
 
 def script(command: Command) -> Status:
     """A program run by its path, which is the first of `command.args`."""
+    if watch_tests(command.shell, command.args[0], command.args[1:]):
+        return None
     text = command.shell.fork().script(command.args[0])
     if text == UNKNOWN:
         command.shell.opaque()
