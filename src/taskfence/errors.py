@@ -28,18 +28,19 @@ class TaskfenceError(Exception):
 class Refused(Exception):
     """A rule said no. `reasons` holds its codes; `details` joins them in JSON output.
 
-    Within taskfence only `messages.refusals.refused` makes one, from a typed `reason`.
+    `messages.refusals.refused` makes each one.
     """
 
-    def __init__(
-        self, message: str, *reasons: str, status: str = "refused", **details: Any
-    ) -> None:
-        super().__init__(message)
-        self.reasons = list(reasons)
-        self.status = status
-        self.details = details
-        self.reason: Reason | None = None
-        self.hints: list[Hint] = []
+    def __init__(self, message: str, reason: Reason, hints: list[Hint]) -> None:
+        super().__init__(message, reason, hints)  # All three, so that it can be pickled.
+        self.reason = reason
+        self.hints = hints
+        self.reasons = list(reason.codes)
+        self.status = reason.status
+        self.details: dict[str, Any] = reason.details()
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 def broken_installation(error: BaseException) -> TaskfenceError | None:

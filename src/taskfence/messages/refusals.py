@@ -11,15 +11,16 @@ from taskfence.messages import deliveries, setup, tasks, writes
 from taskfence.messages.hints import with_hints
 
 
-def refused(reason: Reason, *hints: Hint | None) -> Refused:
-    """A hint that is None is left out, so that a caller can offer one on a condition."""
+def refused(reason: Reason, *hints: Hint | None, remark: str = "") -> Refused:
+    """A hint that is None is left out, so that a caller can offer one on a condition.
+
+    `remark` is a door's own last sentence.
+    """
     offered = list(dict.fromkeys(filter(None, hints)))
-    message = with_hints(words(reason), offered)
+    message = with_hints(words(reason), [*offered, remark])
     if isinstance(reason, WriteReason):  # A hook has no JSON in which to give the code.
         message += f"\n[{', '.join(reason.codes)}]"
-    refusal = Refused(message, *reason.codes, status=reason.status, **reason.details())
-    refusal.reason, refusal.hints = reason, offered
-    return refusal
+    return Refused(message, reason, offered)
 
 
 def words(reason: Reason) -> str:

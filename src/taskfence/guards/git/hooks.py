@@ -190,15 +190,16 @@ def _override_or_raise(
             _allow_its_push(checkout, error)
         print(f"taskfence: this {door} is forced; `taskfence log` shows it.", file=sys.stderr)
         return
-    if why:
-        error.args = (f"{error}\n{OVERRIDE_VARIABLE} is for people; an agent cannot use it.",)
-    if isinstance(error, Refused):
-        journal.record(checkout, "refused", name, error, door=door)
-        if not identity.in_agent_shell():
-            how = f'run it again with {OVERRIDE_VARIABLE}="the reason"'
-            words, _, codes = str(error).rpartition("\n")
-            error.args = (f"{words}\nTo force this one {door}, on the record, {how}.\n{codes}",)
-    raise error
+    remark = f"{OVERRIDE_VARIABLE} is for people; an agent cannot use it." if why else ""
+    if not isinstance(error, Refused):
+        raise TaskfenceError(str(error), remark) if remark else error
+    from taskfence.messages.refusals import refused
+
+    journal.record(checkout, "refused", name, error, door=door)
+    if not identity.in_agent_shell():
+        how = f'run it again with {OVERRIDE_VARIABLE}="the reason"'
+        remark = f"To force this one {door}, on the record, {how}."
+    raise refused(error.reason, *error.hints, remark=remark)
 
 
 def _allow_its_push(checkout: Checkout, refusal: Refused) -> None:
