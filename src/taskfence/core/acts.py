@@ -5,6 +5,7 @@ REPLACE = "replace"
 REMOVE = "remove"
 DISCARD = "discard"  # Throw away or hide its uncommitted changes.
 ABORT = "abort"  # Discard, in order to give up a merge or rebase.
+LEAVE_OUT = "leave out"  # Keep it out of a sparse checkout.
 STAGE = "stage"
 COMMIT = "commit"
 PUT_BACK = "put back"  # Give it again the last version that its authors left.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from taskfence.core import acts, authorship, layout
 from taskfence.core.authorship import own_among
 from taskfence.core.patterns.shapes import path_key
+from taskfence.core.safeguards import harms_repository
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -35,6 +36,8 @@ REASONS = (
     SKILL_READ_ONLY,
 )
 
+# The `rule` of a policy file that not even an agent with the integrator's rights may destroy.
+REPOSITORY, HOOK_SETTINGS = "repository", "hook settings"
 
 _MOST_GROUPS = 4
 
@@ -43,7 +46,7 @@ class Violation(Value):
     """`owner` and `task` say whose the path or worktree is. `rule` is the pattern or skill.
 
     Where no contract is in the way, `author` is the conversation that is, and `rule` may be the
-    worktree that the actor was started in.
+    worktree that the actor was started in. `others` are what else a refused removal would remove.
     """
 
     path: str
@@ -53,6 +56,11 @@ class Violation(Value):
     rule: str = ""
     author: Author | None = None
     must_wait: bool = False
+    others: tuple[str, ...] = ()
+
+    @property
+    def is_for_people(self) -> bool:
+        return self.reason == POLICY_FILE and self.rule in (REPOSITORY, HOOK_SETTINGS)
 
     @property
     def yields_to_take(self) -> bool:
@@ -94,6 +102,10 @@ class Site:
 
     def ignored(self, paths: Collection[str]) -> Collection[str]:
         return ()
+
+    def hook_settings(self, settings: Collection[str]) -> Collection[str]:
+        """Those of the clients' settings that call the guard."""
+        return settings
 
     def stopped_merge(self) -> tuple[Collection[str], Collection[str]]:
         """The paths that it left in conflict, and all that it brought in."""
@@ -157,6 +169,8 @@ class Fence:
 
     def verdict(self, writes: Mapping[str, str], content: Content | None = None) -> list[Violation]:
         """Why the actor may not do these `acts` to these paths. Empty means that it may."""
+        if reserved := self.for_people(writes):
+            return reserved
         content = content or Content()
         found = {path: violation for path in writes if (violation := self.judge(path))}
         exemptions: tuple[Callable[[], Iterable[str]], ...] = (
@@ -177,6 +191,22 @@ class Fence:
         self, act: str, paths: Iterable[str], content: Content | None = None
     ) -> list[Violation]:
         return self.verdict(dict.fromkeys(paths, act), content)
+
+    def for_people(self, writes: Mapping[str, str]) -> list[Violation]:
+        """The part of the verdict that no right and no exemption lifts for an agent."""
+        if self._site is None or not self._actor.is_agent:
+            return []
+        if vital := [path for path, act in writes.items() if harms_repository(path, act)]:
+            return [Violation(path, POLICY_FILE, rule=REPOSITORY) for path in vital]
+        removed = [path for path, act in writes.items() if act == acts.REMOVE]
+        settings = list(filter(self._is_client_setting, filter(self._board.is_policy, removed)))
+        hooked = self._site.hook_settings(settings) if settings else ()
+        others = tuple(path for path in removed if path not in hooked)
+        return [Violation(path, POLICY_FILE, rule=HOOK_SETTINGS, others=others) for path in hooked]
+
+    def _is_client_setting(self, policy_file: str) -> bool:
+        key = path_key(policy_file, self._board.fold_case)
+        return not any(layout.is_inside(key, top) for top in layout.POLICY_PATHS)
 
     def judge(self, path: str) -> Violation | None:
         """What the contracts say, before any exemption. The first rule that applies decides."""

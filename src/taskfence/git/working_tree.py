@@ -144,6 +144,11 @@ def has_files_of(git: Git, revision: str) -> bool:
     return _tree_of(git, revision) == _tree_of(git, "HEAD") != ""
 
 
+def is_staged(code: str) -> bool:
+    """Whether status letters say that the index is not as HEAD has it."""
+    return code[0] not in " ?"
+
+
 def is_unstaged(code: str) -> bool:
     """Whether status letters say that the file is not as the index has it."""
     return code[1] != " "

@@ -58,6 +58,8 @@ class Denial:
 
     def refusal(self, reason: PathsRefused, *hints: Hint | None) -> Refused:
         """`hints` are the door's own, and come before those that the violations call for."""
+        if self._violations[0].is_for_people:
+            return refused(reason, *(hints or [self._remove_the_rest()]))
         groups = ownership.grouped(self._violations)
         ways_out = [hint for group in groups for hint in self._ways_out(group, reason)]
         if not isinstance(reason, BranchRefused) and not self._violations[0].yields_to_take:
@@ -72,6 +74,13 @@ class Denial:
         folder = next(itertools.filterfalse(os.path.lexists, itertools.chain([folder], numbered)))
         add = self.suggest.git("worktree", "add", folder, revision)
         return Hint("To work on that branch in a worktree of your own", add, ("cd", folder))
+
+    def _remove_the_rest(self) -> Hint | None:
+        root = self._checkout.root
+        files = [name for name in self._violations[0].others if not os.path.isdir(f"{root}/{name}")]
+        if not 0 < len(files) <= MOST_ARGUMENTS:
+            return None
+        return Hint("If the other files are to be deleted", ("rm", *map(self.suggest.path, files)))
 
     def _wait_or_take(self, group: list[Violation], refusal: PathsRefused) -> list[Hint]:
         if isinstance(refusal, WouldTakeStash):

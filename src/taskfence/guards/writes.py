@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout
-from taskfence.git.checkout import checkouts_around
+from taskfence.git.checkout import checkout_at, checkouts_around
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Collection, Iterable
 
+    from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
+
+_MOST_FOLDERS = 5000
 
 
 def by_checkout(
@@ -26,33 +29,94 @@ def by_checkout(
 
 
 def everything_below(checkouts: GuardedCheckouts, folder: str) -> list[str]:
-    """The paths that removing `folder` would write, less those that git ignores."""
-    guarded = checkouts.around(folder)
-    paths = _files_below(guarded, folder) if guarded else []
+    """The paths that removing `folder` would write, less those that git ignores.
+
+    A git directory stands for all that is in it.
+    """
+    home = [each.checkout.common_dir for each in checkouts.known[:1]]
+    guarded = checkouts.around(folder) or checkouts.holding(folder)
+    if guarded and layout.is_inside(guarded.checkout.relative(folder), ".git"):
+        is_whole = folder == guarded.checkout.common_dir
+        return [] if is_whole and not _is_in_use(guarded.checkout, home) else [folder]
+    paths = []
+    if guarded:
+        is_root = folder == guarded.checkout.root
+        paths = _whole_checkout(guarded, folder) if is_root else _files_below(guarded, folder)
+    # Git lists a repository inside a checkout as one path.
+    for unlisted in [*filter(os.path.isdir, paths)] if guarded else [folder]:
+        checkouts.open(() if os.path.islink(unlisted) else _installed_below(unlisted))
     for checkout in [each.checkout for each in checkouts.repositories]:
-        for root in (checkout.main_root, *(each.root for each in checkout.linked_worktrees())):
-            if root.startswith(folder.rstrip("/") + "/") and (inner := checkouts.around(root)):
-                paths += _files_below(inner, root)
+        main, git_dir = checkout.main_root, checkout.common_dir
+        if _is_in_use(checkout, home) and (_holds(folder, main) or _holds(folder, git_dir)):
+            paths.append(git_dir)
+        for root in (main, *(each.root for each in checkout.linked_worktrees())):
+            if root != folder and _holds(folder, root) and (inner := checkouts.around(root)):
+                paths += _whole_checkout(inner, root)
     return paths
 
 
+def _holds(folder: str, path: str) -> bool:
+    return layout.is_inside(path, folder.rstrip("/"))
+
+
+def _is_in_use(checkout: Checkout, home: Collection[str]) -> bool:
+    """A throw-away clone has the project's contracts too, but nobody ran `init` or stands there."""
+    return checkout.common_dir in home or _is_installed(checkout.common_dir)
+
+
+def _is_installed(git_dir: str) -> bool:
+    from taskfence.git.hook_files import LAUNCHER
+
+    return os.path.exists(f"{git_dir}/{LAUNCHER}")
+
+
+def _installed_below(top: str) -> list[str]:
+    """The checkouts in a folder where `init` ran. It searches level by level, to a bound."""
+    folders, found = [top], []
+    for searched, folder in enumerate(folders):
+        if searched == _MOST_FOLDERS:
+            break
+        if (checkout := checkout_at(folder)) and _is_installed(checkout.common_dir):
+            found.append(folder)
+            continue
+        try:
+            with os.scandir(folder) as entries:
+                below = [each for each in entries if each.is_dir(follow_symlinks=False)]
+        except OSError:
+            continue  # What cannot be listed cannot be emptied either.
+        folders += [each.path for each in below if each.name not in (".git", "node_modules")]
+    return found
+
+
+def _whole_checkout(guarded: GuardedCheckout, root: str) -> list[str]:
+    """Less the clients' settings, which guard nothing once their checkout has gone."""
+    from taskfence.clients import policy_files
+
+    settings = [f"{root}/{name}" for name in policy_files()]
+    files = _files_below(guarded, root)
+    return [path for path in files if not any(layout.is_inside(path, top) for top in settings)]
+
+
 def _files_below(guarded: GuardedCheckout, folder: str) -> list[str]:
+    checkout, name = guarded.checkout, guarded.checkout.relative(folder)
+    paths = _listed_by_git(checkout, folder)
+    if (inner := next(checkouts_around(folder), checkout)).root != checkout.root and not inner.name:
+        paths += _listed_by_git(inner, folder)  # Git knows nothing of a folder inside a submodule.
+    policy = [each for each in guarded.board.policy_paths if each != ".git"]
+    paths += [f"{checkout.root}/{each}" for each in policy if _holds(f"/{name}", f"/{each}")]
+    return list(filter(os.path.lexists, paths))
+
+
+def _listed_by_git(repository: Checkout, folder: str) -> list[str]:
+    """With the files of the submodules in it, to any depth."""
     from taskfence.git.working_tree import files_below
 
-    checkout, policy = guarded.checkout, guarded.board.policy_paths
-    name = checkout.relative(folder)
-    if layout.is_inside(name, ".git"):
-        return [folder]
-    names = files_below(checkout.git, name)
-    # Git lists a submodule as one path, and knows nothing of a folder inside one.
-    listed = [f"{checkout.root}/{each}" for each in names]
-    for inside in [folder, *filter(os.path.isdir, listed)]:
-        inner = next(checkouts_around(inside), checkout)
-        if inner.root != checkout.root and not inner.name:
-            below = files_below(inner.git, inner.relative(inside))
-            names += [checkout.relative(f"{inner.root}/{each}") for each in below]
-    names += [path for path in policy if not name or layout.is_inside(path, name)]
-    return [path for each in names if os.path.lexists(path := f"{checkout.root}/{each}")]
+    names = files_below(repository.git, repository.relative(folder))
+    paths = [f"{repository.root}/{name}" for name in names]
+    for path in [each for each in paths if os.path.isdir(each) and not os.path.islink(each)]:
+        if (inner := checkout_at(path)) and not inner.name:
+            paths += _listed_by_git(inner, path)
+    return paths
 
 
 def real_path(folder: str, typed: str) -> str:

@@ -20,6 +20,16 @@ _WHOSE = {
     ownership.OUTSIDE_CLAIM: "No task claims it, and here only the integrator writes such paths.",
     ownership.SKILL_READ_ONLY: "You have selected the read-only skill {rule}.",
 }
+_FOR_PEOPLE = {
+    ownership.REPOSITORY: (
+        "That is the repository itself, with everyone's commits and saves. Agents change it only "
+        "through git and taskfence. If it really must go or move, ask a person to do that."
+    ),
+    ownership.HOOK_SETTINGS: (
+        "Without these settings new conversations would not be guarded. Only a person takes the "
+        "guard out, with `taskfence uninstall`."
+    ),
+}
 _LENT = "It is a shared artifact, lent to task {task} (owner {owner})."
 _MISPLACED = "Task {task} is written in its own worktree, and this is outside it."
 _UNCLAIMABLE = "{rule} Correct the contract, stage it, and commit again."
@@ -195,6 +205,8 @@ def _held(violation: Violation) -> str:
 
 
 def _whose(verdict: why.Verdict, violation: Violation) -> str:
+    if violation.is_for_people:
+        return _FOR_PEOPLE[violation.rule]
     if violation.yields_to_take:
         return printable(_held(violation))
     sentence = _WHOSE.get(violation.reason, _UNCLAIMABLE)
@@ -209,9 +221,9 @@ def _whose(verdict: why.Verdict, violation: Violation) -> str:
 
 
 def _standing(verdict: why.Verdict) -> str:
-    actor, tasks, reason = verdict.actor, verdict.tasks, verdict.violations[0].reason
-    is_contracts = reason in ownership.REASONS and not verdict.violations[0].yields_to_take
-    if reason == ownership.SKILL_READ_ONLY or not is_contracts:
+    actor, tasks, first = verdict.actor, verdict.tasks, verdict.violations[0]
+    is_contracts = first.reason in ownership.REASONS and not first.yields_to_take
+    if first.reason == ownership.SKILL_READ_ONLY or first.is_for_people or not is_contracts:
         return ""
     if len(tasks) > 1:
         return f"You are {actor.name}, and your tasks are {listed(tasks)}."

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core import layout
+from taskfence.core import layout, safeguards
 from taskfence.core.actor import named
 from taskfence.core.authorship import session_of
 from taskfence.core.text import BLANK, command, composed, owner_name
 from taskfence.errors import Refused
 from taskfence.guards import identity
 from taskfence.guards.agent.tool_writes import refuse_writes, stay_integrator
-from taskfence.shell.effects import UNKNOWN
+from taskfence.shell.effects import COMMIT, UNKNOWN
 from taskfence.store.conversations import presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.shell.effects import Effects
+    from taskfence.shell.effects import Bypass, Effects
 
-_FOR_PEOPLE = ("grant", "uninstall")
 _CHANGING_FILES = ("finish", "integrate", "start")
 # The command line's options that take no value. A test holds this list to the real commands.
 SWITCHES = (
@@ -58,7 +57,7 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
         guarded = hook.checkouts.around(call.cwd)
         if guarded is None or "--help" in invocation.options:
             continue
-        if invocation.verb in _FOR_PEOPLE:
+        if invocation.verb in safeguards.COMMANDS_FOR_PEOPLE:
             raise _bypass(hook, guarded, f"`taskfence {invocation.verb}`")
         if "--as" in invocation.options:
             _refuse_posing(hook, guarded, "--as", invocation.options["--as"])
@@ -73,9 +72,18 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
             effects.opaque.append(call.cwd)
         if invocation.verb == "run":
             _follow_run(hook, guarded, invocation, effects)
-    for bypass in effects.bypasses:
+    for bypass in dict.fromkeys(effects.bypasses):
         if guarded := hook.checkouts.around(bypass.cwd):
-            _refuse_posing(hook, guarded, bypass.what, bypass.name)
+            is_judged = _is_on_judged_commits(bypass, effects)
+            if not safeguards.may_skip_hooks(guarded.board, bypass.what, is_judged):
+                _refuse_posing(hook, guarded, bypass.what, bypass.name)
+
+
+def _is_on_judged_commits(bypass: Bypass, effects: Effects) -> bool:
+    """Whether each use of it in the line is on a commit that the staging guard will see."""
+    uses = [each for each in effects.bypasses if each.what == bypass.what]
+    commits = [each for each in effects.git if each.kind == COMMIT and bypass.what in each.excluded]
+    return len(uses) == len(commits)
 
 
 def _needs_a_name(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocation) -> bool:
@@ -140,9 +148,8 @@ def _follow_run(
 
 
 def _refuse_posing(hook: HookCall, guarded: GuardedCheckout, what: str, name: str) -> None:
-    """An agent may spell out its own name, and no other."""
-    actor, name = hook.actor(guarded), owner_name(name)
-    if actor.owns(name) or (actor.is_integrator and name == guarded.board.integrator):
+    name = owner_name(name)
+    if safeguards.may_pose_as(guarded.board, hook.actor(guarded), name):
         return
     raise _bypass(hook, guarded, f"{what} ({name})" if name and name.isprintable() else what)
 

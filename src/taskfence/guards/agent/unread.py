@@ -52,9 +52,16 @@ def widened(action: GitAction) -> GitAction:
 
 
 def explained(refusal: Refused, is_folder: bool) -> Refused:
-    from taskfence.core.reasons.writes import TargetUnread, WriteReason
+    from taskfence.core.reasons.writes import PathsRefused, TargetUnread, WriteReason
     from taskfence.messages.refusals import refused
 
     if not isinstance(refusal.reason, WriteReason):
         return refusal
+    if (
+        isinstance(refusal.reason, PathsRefused)
+        and refusal.reason.verdict.violations[0].is_for_people
+    ):
+        return refused(
+            TargetUnread(refusal.reason, is_folder)
+        )  # Its hint is for the widened paths.
     return refused(TargetUnread(refusal.reason, is_folder), *refusal.hints)

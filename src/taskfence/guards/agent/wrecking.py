@@ -9,6 +9,7 @@ from taskfence.core.ownership import Fence
 from taskfence.errors import Refused
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
+from taskfence.guards.agent.hook_settings import HookSettings
 from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
@@ -34,6 +35,7 @@ class WreckingGuard:
         self._repository = repository
         self._actor = hook.actor(guarded)
         self._fence = guarded.fence(self._actor)
+        self._settings = HookSettings(hook, guarded, repository)
         # The stash list as the line has left it so far, newest first.
         self._stashes: list[str] = []
 
@@ -43,6 +45,7 @@ class WreckingGuard:
             kinds.APPLY_STASH: self._take_stash,
             kinds.CLEAN: self._clean,
             kinds.DISCARD: self._discard,
+            acts.LEAVE_OUT: self._settings.check_narrowing,
             kinds.REMOVE_WORKTREE: self._remove_worktree,
             kinds.STASH: self._stash,
             kinds.SWITCH: self._switch,
@@ -72,7 +75,9 @@ class WreckingGuard:
             self._doom(lost, action, acts.ABORT)
 
     def _discard(self, action: GitAction) -> None:
-        self._doom(self._dirty(action), action)
+        dirty = self._dirty(action)
+        self._doom(dirty, action)
+        self._settings.check_discard(action, dirty)
         if UNKNOWN in action.target:  # It may have any file that is untracked here.
             self._doom(working_tree.untracked_paths(Git(action.cwd), action.paths, True), action)
         if action.target in ("", "HEAD") or UNKNOWN in action.target or action.anywhere:
@@ -94,8 +99,9 @@ class WreckingGuard:
     def _stash(self, action: GitAction) -> None:
         dirty = self._dirty(action)
         if action.staged_only:
-            dirty = {path: code for path, code in dirty.items() if code[0] not in " ?"}
+            dirty = {path: code for path, code in dirty.items() if working_tree.is_staged(code)}
         self._doom(dirty, action)
+        self._settings.check_stash(action, dirty)
         root, written = self._guarded.checkout.root, self._writes.acts
         edits = any(action.untracked or os.path.exists(f"{root}/{path}") for path in written)
         # With nothing to save git makes no entry, and a `pop` after it takes an older one.
@@ -154,6 +160,7 @@ class WreckingGuard:
                 is_hit = any(layout.is_inside(worktree.root, folder) for folder in folders)
                 if is_hit and worktree.root != root:
                     self._protect_worktree(worktree.root)
+        self._settings.check_clean(action)
 
     def _switch(self, action: GitAction) -> None:
         git = self._repository.git

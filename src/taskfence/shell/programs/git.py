@@ -40,10 +40,11 @@ _MAY_MAKE_FILES = (
 class GitRun:
     """One run of git. `shell` stands in its working tree, and `repository` is where HEAD is."""
 
-    __slots__ = ("repository", "shell")
+    __slots__ = ("bypasses", "repository", "shell")
 
     def __init__(self, shell: Shell, git_dir: str = "", work_tree: str = "") -> None:
         self.shell, self.repository = shell, shell.cwd
+        self.bypasses: tuple[str, ...] = ()  # A commit reports them as what it has `excluded`.
         if not (git_dir or work_tree):
             return
         from .git_repository import checkout_of, top_level

@@ -30,7 +30,7 @@ _CHECKING_OUT = " recurse-submodules? conflict= pathspec-from-file= pathspec-fil
 
 def change(git: GitRun, subcommand: str, args: list[str]) -> bool:
     """False for a subcommand that is not known here, which may be an alias."""
-    guard.check_git(git.shell, subcommand, args)
+    _note_bypasses(git, subcommand, args)
     if subcommand in git_history.SUBCOMMANDS:
         git_history.SUBCOMMANDS[subcommand](git, args)
     if subcommand in _SUBCOMMANDS:
@@ -51,6 +51,15 @@ def change(git: GitRun, subcommand: str, args: list[str]) -> bool:
     else:
         return subcommand in git_history.SUBCOMMANDS or subcommand in _BOOKKEEPING.split()
     return True
+
+
+def _note_bypasses(git: GitRun, subcommand: str, args: list[str]) -> None:
+    """Each run of git reports its own, even those that an earlier one in the line had too."""
+    found = git.shell.world.effects
+    earlier, found.bypasses = found.bypasses, []
+    guard.check_git(git.shell, subcommand, args)
+    git.bypasses = tuple(each.what for each in found.bypasses)
+    found.bypasses = earlier + found.bypasses
 
 
 def _record(git: GitRun, subcommand: str, options: Options) -> None:
@@ -135,7 +144,8 @@ def _add(git: GitRun, options: Options) -> None:
 def _commit(git: GitRun, options: Options) -> None:
     if not options.has("dry-run short porcelain long"):
         target = effects.WITH_INDEX if options.has("i") else ""
-        git.act(effects.COMMIT, _pathspecs(git.shell, options), target, everything=options.has("a"))
+        paths = _pathspecs(git.shell, options)
+        git.act(effects.COMMIT, paths, target, everything=options.has("a"), excluded=git.bypasses)
         git.change(effects.AMEND if options.has("amend") else effects.NEW_COMMIT)
 
 
@@ -274,6 +284,8 @@ def _move(git: GitRun, options: Options) -> None:
 
 
 def _remove(git: GitRun, options: Options) -> None:
+    from .git_repository import top_level
+
     shell = git.shell
     paths = _pathspecs(shell, options)
     if options.has("n") or not paths:
@@ -282,12 +294,16 @@ def _remove(git: GitRun, options: Options) -> None:
         git.act(effects.UNTRACK, paths)
         return
     if options.has("f") and (shell.doubtful or UNKNOWN in shell.cwd + "".join(paths)):
-        git.act(effects.DISCARD, paths)
+        git.act(effects.DISCARD, paths, nested=True)
     if any(effects.is_pattern(name) and not shell.kind(name, follow=False) for name in paths):
         tracked = shell.ask_git("ls-files", "-z", "--", *paths)
         paths = [UNKNOWN] if tracked is None else tracked
     for name in paths:
-        shell.remove(name, options.has("r"))
+        if options.has("r") and shell.path(name) == top_level(shell):
+            for child in set(shell.disk.names(shell.path(name))) - {".git"}:
+                shell.remove(f"{name}/{child}", recursive=True)
+        else:  # A submodule is one path to git, and goes whole without `-r`.
+            shell.remove(name, options.has("r") or bool(shell.kind(f"{name}/.git")))
 
 
 def _checkout_index(git: GitRun, options: Options) -> None:

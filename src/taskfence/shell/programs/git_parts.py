@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from taskfence.clients import CLIENTS, policy_files
+from taskfence.core.acts import LEAVE_OUT
 from taskfence.core.layout import is_inside
 
 from .. import effects
@@ -70,7 +72,10 @@ def _submodules(git: GitRun, pathspecs: list[str]) -> list[str]:
 
 
 def sparse_checkout(git: GitRun, args: list[str]) -> None:
-    """Narrowing removes the tracked files that are left out."""
+    """Narrowing removes the tracked files that are left out, and ignored ones in their folders.
+
+    The clients' settings among them are one action, whose `excluded` are the arguments of `set`.
+    """
     shell, options = git.shell, Options(args, "cone stdin", abbreviate=True)
     verb, *kept = options.operands or [""]
     if verb in ("list", "check-rules"):
@@ -90,9 +95,22 @@ def sparse_checkout(git: GitRun, args: list[str]) -> None:
         chosen = [each for each in kept if _covers(each.removeprefix("!"), name)]
         return bool(chosen) and not chosen[-1].startswith("!")
 
-    for name in git.ask("ls-files", "-z", "--full-name", ":/") or ():
-        if not stays(name):
+    gone = [
+        name for name in git.ask("ls-files", "-z", "--full-name", ":/") or () if not stays(name)
+    ]
+    settings = [name for name in gone if any(is_inside(name, each) for each in policy_files())]
+    for name in gone:
+        if name not in settings:
             shell.remove(f"{top}/{name}")
+    if is_cone:
+        emptied = {name.partition("/")[0] for name in gone}
+        local = (name for client in CLIENTS.values() for name in client.files)
+        settings += [
+            name for name in local if name.partition("/")[0] in emptied and not stays(name)
+        ]
+    if paths := [f"{top}/{name}" for name in settings if shell.kind(f"{top}/{name}")]:
+        flags = [arg for arg in args if arg.startswith("--") and arg not in ("--", "--stdin")]
+        git.act(LEAVE_OUT, paths, excluded=(*flags, *kept))
 
 
 def _covers(pattern: str, name: str) -> bool:
