@@ -1,11 +1,13 @@
 """Every door is asked the same seeded questions, and must give the same answers."""
 
+import itertools
 import random
 import re
 
 import pytest
 from conversations import Conversation
 from racing import git_wrapper
+from support import Repo
 
 import taskfence
 
@@ -107,3 +109,36 @@ def test_a_stash_that_git_cannot_show_is_not_taken_for_empty(shop, tmp_path):
     failing = 'case "$*" in *"stash show"*) exit 128;; esac; exec "$GIT" "$@"'
     ana.env |= git_wrapper(tmp_path / "bin", failing)
     assert "could not judge this call" in ana.before("git stash drop")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_tool_hook_and_the_push_hook_agree_on_forced_pushes(plain, one, two, tmp_path, seed):
+    dice, hub = random.Random(seed), Repo.create(tmp_path / "hub.git", "--bare", files={})
+    plain.git("remote", "add", "origin", hub.path)
+    for number, maker in enumerate(dice.sample([one, two, None], 3)):
+        if maker:
+            maker.write(f"{number}.txt")
+            maker.run(f"git add {number}.txt && git commit -qm Work")
+        else:
+            plain.commit({f"{number}.txt": "a person's\n"})
+    plain.git("push", "-q", "--no-verify", "origin", "HEAD~1:refs/heads/main", "HEAD:topic")
+    pushers = [one, two, Conversation(plain, "named", owner="lead")]
+    refspecs = ["+HEAD~2:main", "+HEAD~3:main", "+HEAD~1:topic", "+HEAD~3:topic", ":topic"]
+    seen = set()
+    for pusher, refspec in dice.sample(list(itertools.product(pushers, refspecs)), 6):
+        by_tool = pusher.before(command := f"git push origin {refspec}")
+        pusher.after(command)
+        by_git = plain.git("push", "--dry-run", "origin", refspec, env=pusher.shell_env, code=None)
+        assert (bool(by_tool), by_tool in by_git.err) == (by_git.code != 0, True), refspec
+        seen.add(bool(by_tool))
+    assert seen == {True, False}
+
+
+def test_they_agree_that_the_repository_is_for_people(plain, one):
+    for path, expected in ((".git/packed-refs", ["policy_file"]), (".git/info/exclude", [])):
+        answers = (
+            code_in(one.write_denial(path)),
+            code_in(one.before(f"echo x > {path}")),
+            by_json(plain.json("check", path, env=one.shell_env, code=None)),
+        )
+        assert answers == (expected,) * 3

@@ -64,6 +64,13 @@ def is_generated(name: str) -> bool:
     return digits != name and len(digits) == 8 and not digits.strip("0123456789abcdef")
 
 
+def takes_on_work(words: list[str], is_subagent: bool, is_integrator: Callable[[], bool]) -> bool:
+    """Whether this taskfence command gives a conversation that has no name one of its own."""
+    if words[:1] == ["start"]:  # The integrator's `start` only prepares the task for another.
+        return is_subagent or not is_integrator()
+    return words[:1] == ["claim"] or words[:2] == ["skill", "select"]
+
+
 def name_for_claim(conversation: str, assignee: str, assignee_is_taken: bool) -> str:
     """What an unbound conversation is called once it claims a task."""
     return assignee if assignee and not assignee_is_taken else generated_name(conversation)

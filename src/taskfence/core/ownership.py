@@ -246,6 +246,27 @@ class Fence:
             for path in paths or ["."]
         ]
 
+    def verdict_on_removing_worktree(self) -> Violation | None:
+        """Why the site is another's as a whole, even if all its work is committed."""
+        return self.trespass() or self._keeper()
+
+    def verdict_on_moving_head(self) -> Violation | None:
+        """A new HEAD rewrites the site's files, so it is refused wherever they are another's."""
+        return self.verdict_on_removing_worktree() or self._stays_in()
+
+    def left_to_the_watch(
+        self, found: Collection[str], folder: str, stands_here: bool
+    ) -> list[str]:
+        """Others' files that a formatter may come across in `folder`, and is not refused for.
+
+        That holds in the actor's own worktree, where a formatter mostly leaves them as they are.
+        A folder that is wholly another's is not come across by chance.
+        """
+        if not (self._site and self._site.worktree) or self.trespass():
+            return []
+        foreign = list(filter(self.judge, found)) if self._host or stands_here else []
+        return foreign if not folder or len(foreign) < len(found) else []
+
     def is_free(self, path: str) -> bool:
         """Whether the actor may write the path, and not on the strength of a claim or a loan."""
         return not (self.judge(path) or self._board.claims_on(path) or self._board.borrower(path))
@@ -275,7 +296,7 @@ class Fence:
             for path, author in (suspected and holders(site.authors(suspected, True))).items()
         ]
 
-    def keeper(self, path: str = ".") -> Violation | None:
+    def _keeper(self, path: str = ".") -> Violation | None:
         """Why a conversation that stands elsewhere must keep out of this worktree with no task."""
         site, actor = self._site, self._actor
         if site is None or not (site.worktree and actor.conversation and self._board.holds):
@@ -285,7 +306,7 @@ class Fence:
         author = authorship.keeper(actor, site.residents())
         return Violation(path, WRONG_WORKTREE, author.name, author=author) if author else None
 
-    def stays_in(self) -> Violation | None:
+    def _stays_in(self) -> Violation | None:
         """Why the actor may not move this checkout's HEAD: its own worktree is elsewhere."""
         if self._homes and self._site and not self._site.worktree and self._board.holds:
             return Violation(".", WRONG_WORKTREE, self._homes[0].owner, self._homes[0].task)
@@ -294,7 +315,7 @@ class Fence:
     def _in_others_checkout(self, site: Site, writes: Mapping[str, str]) -> list[Violation]:
         paths = [path for path, act in writes.items() if act != acts.TAKE]
         if site.worktree:
-            found = list(filter(None, map(self.keeper, paths)))
+            found = list(filter(None, map(self._keeper, paths)))
         else:
             home = site.started_in()
             found = [

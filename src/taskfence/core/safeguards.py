@@ -40,6 +40,12 @@ def harms_repository(path: str, act: str) -> bool:
     return names[0] in _VITAL_FOLDERS + _VITAL_FILES
 
 
+def clears_a_lock_of_gits(path: str, act: str) -> bool:
+    """Anybody may do that once the lock is abandoned. Taskfence's own end with their process."""
+    is_gits = path.startswith(".git/") and not harms_repository(path, act)
+    return act == acts.REMOVE and is_gits and path.endswith(".lock")
+
+
 def may_pose_as(board: Board, actor: Actor, name: str) -> bool:
     """An agent may spell out its own name, and no other."""
     return actor.owns(name) or (actor.is_integrator and name == board.integrator)

@@ -49,11 +49,11 @@ class Denial:
         tasks = board.tasks_of(actor.name)
         first = board.holding(tasks[0]) if tasks else None
         in_the_way = filter(None, map(board.holding, {each.task for each in self._violations}))
-        lost = {
-            holding.task: holding.former[1]
-            for holding in in_the_way
-            if actor.owns(holding.former[0]) and not actor.owns(holding.owner)
-        }
+        lost = {}
+        for holding in in_the_way:
+            former_owner, how = holding.former
+            if actor.owns(former_owner) and not actor.owns(holding.owner):
+                lost[holding.task] = how
         return Verdict(self._violations, actor, tasks, first.paths if first else (), lost)
 
     def refusal(self, reason: PathsRefused, *hints: Hint | None) -> Refused:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.authorship import is_stranger
-from taskfence.core.ownership import Fence
+from taskfence.core import history as rules
 from taskfence.git import commits, objects, refs, working_tree
 from taskfence.git.checkout import checkout_at
 from taskfence.store.conversations import calls
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.core.authorship import Author
     from taskfence.core.hints import Hint
-    from taskfence.core.ownership import Violation
+    from taskfence.errors import Refused
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.conversations.calls import Call
 
@@ -53,7 +52,7 @@ def _unattributed(guarded: GuardedCheckout, made: list[str]) -> list[str]:
 
 
 class History:
-    """The history rules, for one conversation. Each `protect_` method raises `Refused`."""
+    """Gathers facts for `core.history`. Each `protect_` method raises `Refused`."""
 
     def __init__(self, guarded: GuardedCheckout, actor: Actor, here: str = "") -> None:
         self._guarded = guarded
@@ -71,16 +70,14 @@ class History:
 
     @property
     def has_others(self) -> bool:
-        """Whether any commit at all can be another's."""
-        strangers = (is_stranger(self._actor, maker) for maker in self.makers.values())
-        return self._guarded.board.has_claims or any(strangers)
+        return rules.may_be_anothers(self._guarded.board, self._actor, self.makers.values())
 
     def protect_from_amend(self, commit: str) -> None:
         from taskfence.core.hints import Hint
         from taskfence.core.text import BLANK
 
         hint = Hint("To make a commit of your own instead", self._git_argv("commit", "-m", BLANK))
-        self._protect("amend", [commit], hint, at_home=self._is_at_home())
+        self._protect_locally("amend", [commit], hint, is_current=True)
 
     def protect_from_drop(self, tip: str, holders: Collection[str], is_current: bool) -> None:
         """`holders` are the commits that branches will point to afterwards."""
@@ -92,61 +89,54 @@ class History:
         if dropped and not (is_squashed and is_merged(self._git, trunk, tip)):
             keep = self._git_argv("branch", f"kept/{tip[:8]}", tip[:12])
             hint = Hint("If it must leave this branch, first keep it on one of its own", keep)
-            self._protect("drop", dropped, hint, at_home=is_current and self._is_at_home())
+            self._protect_locally("drop", dropped, hint, is_current)
 
     def protect_from_push(self, remote: str, branch: str, old: str, new: str) -> None:
         """`new` is empty when the push deletes the branch."""
         from taskfence.core.hints import Hint
-        from taskfence.git.history import is_merged
 
-        is_trunk = branch == self._guarded.cache.branch
-        trunk = objects.commit_id(self._git, f"{refs.REMOTES}{remote}/{self._guarded.cache.branch}")
-        dropped = commits.only_in(self._git, old, [new] if new else [])
-        if dropped and trunk and not is_trunk:  # What has landed there is not at stake.
-            unmerged = (
-                [] if is_merged(self._git, trunk, old) else commits.only_in(self._git, old, [trunk])
-            )
-            dropped = [commit for commit in dropped if commit in unmerged]
+        push = self._forced_push(remote, branch, old, new)
+        board, borrows = self._guarded.board, self._borrows_its_name()
+        if not (objection := rules.objection_to_push(board, self._actor, push, borrows)):
+            return
+        if push.unseen:
+            fetch = Hint("To see it", self._git_argv("fetch", remote, branch))
+            raise self._refusal("push", objection, fetch, is_here=False)
         pull = self._git_argv("pull", "--no-rebase", "--no-edit", remote, branch)
         hint = Hint("To keep it, bring it in and push without force", pull) if new else None
-        own_only = is_trunk and not self._is_named_integrator()
-        self._protect("push" if new or is_trunk else "delete", dropped, hint, own_only=own_only)
+        raise self._refusal("push" if new or push.is_trunk else "delete", objection, hint)
 
-    def protect_unseen(self, remote: str, branch: str, old: str) -> None:
-        """A forced push over commits that this clone has never fetched."""
-        from taskfence.core.hints import Hint
+    def _forced_push(self, remote: str, branch: str, old: str, new: str) -> rules.ForcedPush:
+        from taskfence.git.history import is_merged
+
+        git, trunk_name = self._git, self._guarded.cache.branch
+        push = rules.ForcedPush(branch, is_trunk=branch == trunk_name)
+        if not objects.commit_id(git, old):
+            return push.replace(unseen=old)
+        dropped, landed = commits.only_in(git, old, [new] if new else []), set()
+        if dropped and (trunk := objects.commit_id(git, f"{refs.REMOTES}{remote}/{trunk_name}")):
+            unmerged = [] if is_merged(git, trunk, old) else commits.only_in(git, old, [trunk])
+            landed = set(dropped).difference(unmerged)
+        return push.replace(dropped=self._described(dropped), landed=landed)
+
+    def _protect_locally(self, how: str, ids: Sequence[str], hint: Hint, is_current: bool) -> None:
+        board, at_stake = self._guarded.board, self._described(ids)
+        worktree = self._guarded.checkout.name if is_current else ""
+        if objection := rules.objection_to_dropping(board, self._actor, at_stake, worktree):
+            raise self._refusal(how, objection, hint)
+
+    def _described(self, ids: Sequence[str]) -> list[rules.Commit]:
+        makers, changed = self._makers_of(ids), commits.paths_of(self._git, ids)
+        return [rules.Commit(each, changed.get(each, ()), makers.get(each)) for each in ids]
+
+    def _refusal(
+        self, how: str, objection: rules.Objection, hint: Hint | None, is_here: bool = True
+    ) -> Refused:
         from taskfence.core.reasons.writes import WouldDropCommit
         from taskfence.messages.refusals import refused
 
-        holding = self._guarded.board.branch_holder(branch)
-        is_anothers = holding and holding.holds and not self._actor.owns(holding.owner)
-        is_trunk = branch == self._guarded.cache.branch
-        if is_anothers or (is_trunk and not self._is_named_integrator()):
-            fetch = Hint("To see it", self._git_argv("fetch", remote, branch))
-            raise refused(WouldDropCommit("push", old, "", None), fetch)
-
-    def _protect(
-        self,
-        how: str,
-        at_stake: Sequence[str],
-        hint: Hint | None,
-        at_home: bool = False,
-        own_only: bool = False,
-    ) -> None:
-        board, makers = self._guarded.board, self._makers_of(at_stake)
-        fence = Fence(board, self._actor)
-        changed = commits.paths_of(self._git, at_stake)
-        for commit in at_stake:
-            maker = makers.get(commit)
-            # With no claim, or in its own worktree, a commit's paths do not make it another's.
-            paths = changed.get(commit, []) if maker or (board.has_claims and not at_home) else []
-            found: list[Violation] = fence.verdict_on_commit(maker, paths)
-            if found or (own_only and maker is None):
-                from taskfence.core.reasons.writes import WouldDropCommit
-                from taskfence.messages.refusals import refused
-
-                subject = commits.subject_of(self._git, commit)
-                raise refused(WouldDropCommit(how, commit, subject, next(iter(found), None)), hint)
+        subject = commits.subject_of(self._git, objection.commit) if is_here else ""
+        return refused(WouldDropCommit(how, objection.commit, subject, objection.violation), hint)
 
     def _makers_of(self, wanted: Sequence[str]) -> dict[str, Author]:
         """A commit stays its maker's when somebody rebases it."""
@@ -160,16 +150,10 @@ class History:
         }
         return self.makers | rebased
 
-    def _is_at_home(self) -> bool:
-        host = self._guarded.board.worktree_holder(self._guarded.checkout.name)
-        return host is not None and self._actor.owns(host.owner)
-
-    def _is_named_integrator(self) -> bool:
-        """By `TASKFENCE_OWNER` or by `grant`, and not merely for want of anybody else."""
+    def _borrows_its_name(self) -> bool:
         session = self._actor.conversation.partition("/")[0]
         record = self._guarded.conversations.get(session)
-        is_borrowed = record is not None and record.borrows_its_name
-        return self._actor.owns(self._guarded.board.integrator) and not is_borrowed
+        return record is not None and record.borrows_its_name
 
     def _git_argv(self, *arguments: str) -> tuple[str, ...]:
         from taskfence.git.suggestions import Suggestions

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.layout import is_inside
-from taskfence.shell.effects import DELETE
+from taskfence.core.safeguards import clears_a_lock_of_gits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,31 +23,22 @@ def to_judge(hook: HookCall, writes: list[Write]) -> list[Write]:
 
 
 def _foreign_at_home(hook: HookCall, folder: str, found: list[Write]) -> list[Write]:
-    """Others' files that a formatter comes across in one's own worktree, and mostly leaves as they
-    are. A folder that is wholly another's is not come across by chance."""
     guarded = hook.checkouts.around(folder)
     if not guarded or not guarded.checkout.name:
         return []
     checkout, fence = guarded.checkout, guarded.fence(hook.actor(guarded))
-    is_home = not fence.trespass() and (
-        guarded.board.worktree_holder(checkout.name) or guarded is hook.home
-    )
-    foreign = [
-        write
-        for write in found
-        if hook.checkouts.holding(write.path) is guarded
-        and fence.judge(checkout.relative(write.path))
-    ]
-    return foreign if is_home and (folder == checkout.root or foreign != found) else []
+    here = [write for write in found if hook.checkouts.holding(write.path) is guarded]
+    names = {checkout.relative(write.path) for write in here}
+    spared = set(fence.left_to_the_watch(names, checkout.relative(folder), guarded is hook.home))
+    return [write for write in here if checkout.relative(write.path) in spared]
 
 
 def _clears_abandoned_lock(hook: HookCall, write: Write) -> bool:
-    if write.kind != DELETE or write.tree or not write.path.endswith(".lock"):
+    if write.tree or not write.path.endswith(".lock"):
         return False
     from taskfence.git.lock_files import is_abandoned
 
     if not (guarded := hook.checkouts.holding(write.path)):
         return False
     name = guarded.checkout.relative(write.path)
-    is_gits = is_inside(name, ".git") and not is_inside(name, ".git/taskfence")
-    return is_gits and is_abandoned(guarded.checkout, write.path)
+    return clears_a_lock_of_gits(name, write.kind) and is_abandoned(guarded.checkout, write.path)

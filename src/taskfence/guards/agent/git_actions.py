@@ -44,10 +44,10 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
         if repository.root == guarded.checkout.root and _any_moves_head(actions, changes):
             _protect_head(hook, guarded)
             hook.moves_head = True
-        if any(change.kind != kinds.NEW_COMMIT for change in changes) and guarded.board.holds:
-            from taskfence.guards.agent.rewriting import RewritingGuard
+        if any(change.kind != kinds.NEW_COMMIT for change in changes):
+            from taskfence.guards.agent.rewriting import guard_history
 
-            RewritingGuard(hook, guarded).check(changes)
+            guard_history(hook, guarded, changes)
         if staging := [each for each in actions if each.kind in _ON_THE_INDEX]:
             from taskfence.guards.agent.staging import StagingGuard
 
@@ -57,7 +57,7 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
 
 
 def _any_moves_head(actions: list[GitAction], changes: list[RefChange]) -> bool:
-    """Other than by a commit, and surely in this checkout."""
+    """Commits do not count, nor do commands whose folder is unknown."""
     return any(_moves_head(action) for action in actions if not action.anywhere) or any(
         change.kind == kinds.ENTER
         or (change.kind == kinds.MOVE and not change.branch and change.to not in ("HEAD", "@"))
@@ -75,9 +75,7 @@ def _moves_head(action: GitAction) -> bool:
 
 
 def _protect_head(hook: HookCall, guarded: GuardedCheckout) -> None:
-    """Moving another's checkout to a new commit rewrites its files, even if all are committed."""
-    fence = guarded.fence(hook.actor(guarded))
-    if violation := fence.trespass() or fence.keeper() or fence.stays_in():
+    if violation := guarded.fence(hook.actor(guarded)).verdict_on_moving_head():
         from taskfence.core.reasons.writes import WouldMoveHead
 
         denial = hook.denial(guarded, [violation])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core import layout, safeguards
-from taskfence.core.actor import named
+from taskfence.core.actor import named, takes_on_work
 from taskfence.core.authorship import session_of
 from taskfence.core.text import BLANK, command, composed, owner_name
 from taskfence.errors import Refused
@@ -94,9 +94,7 @@ def _needs_a_name(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocat
     is_subagent = conversation != session_of(conversation)
     if presence.binding(guarded.checkout, conversation) if is_subagent else hook.name(guarded):
         return False
-    if invocation.verb == "start":  # The integrator's only prepares the task.
-        return is_subagent or not hook.actor(guarded).is_integrator
-    return invocation.verb == "claim" or invocation.words[:2] == ["skill", "select"]
+    return takes_on_work(invocation.words, is_subagent, lambda: hook.actor(guarded).is_integrator)
 
 
 def _name_claimant(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocation) -> None:
@@ -107,7 +105,7 @@ def _name_claimant(hook: HookCall, guarded: GuardedCheckout, invocation: _Invoca
         return  # Its parent's task, which it may already work on.
     name = identity.claimant_name(checkout, guarded.board, actor, assignee)
     if session_of(actor.conversation) != actor.conversation and invocation.verb != "skill":
-        stay_integrator(hook, guarded)  # Its parent, which will have to integrate the work.
+        stay_integrator(hook, guarded)  # Its parent keeps the rights to integrate this work.
     hook.new_names[checkout.common_dir] = name
 
 

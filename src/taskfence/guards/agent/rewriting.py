@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from taskfence.core.authorship import WORKING, is_stranger
+from taskfence.core.history import any_by_a_stranger, disturbed_by_switch, is_guarded
 from taskfence.errors import Refused
 from taskfence.git import commits, objects, operations
 from taskfence.git.checkout import head_of
 from taskfence.git.refs import HEADS, REMOTES
+from taskfence.guards.agent.unread import explained
 from taskfence.guards.history import History
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
@@ -20,7 +21,12 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import RefChange
 
 
-class RewritingGuard:
+def guard_history(hook: HookCall, guarded: GuardedCheckout, changes: Sequence[RefChange]) -> None:
+    if is_guarded(guarded.board, hook.actor(guarded)):
+        _Rewriting(hook, guarded).check(changes)
+
+
+class _Rewriting:
     """Follows what one command line does to one checkout's branches."""
 
     def __init__(self, hook: HookCall, guarded: GuardedCheckout) -> None:
@@ -53,8 +59,6 @@ class RewritingGuard:
             except Refused as refusal:
                 if not (change.is_unread and change.is_destructive):
                     raise
-                from taskfence.guards.agent.unread import explained
-
                 raise explained(refusal, change.anywhere) from None
 
     def _commit(self, _change: RefChange) -> None:
@@ -78,13 +82,13 @@ class RewritingGuard:
         self._moved[ref] = new
         if old and old != new:
             self._protect(old, new, is_current)
-        if change.to and not new:  # Wherever it has gone, it may still hold what it held.
+        if change.to and not new:  # The new tip is unknown, so later steps go by the old one.
             self._moved[ref] = new = old
         if is_current:
             self._head, self._new_commits = new, 0
 
     def _move_any(self, change: RefChange) -> None:
-        """Every branch that it could be is taken to be gone, all at once."""
+        """The branch's name is unknown, so judge the loss of all that it could be, together."""
         tips = self._branch_tips()
         doomed = {
             HEADS + name: tips[HEADS + name]
@@ -122,7 +126,7 @@ class RewritingGuard:
         self._head, self._new_commits = commit, 0
 
     def _rebase(self, change: RefChange) -> None:
-        """It replays the commits after `since`. Those up to there must be held by something."""
+        """It replays the commits after `since`. The earlier ones must stay on some branch."""
         if not (self._head and self._history.has_others):
             return
         since, onto = self._resolve(change.since), self._resolve(change.to or change.since)
@@ -148,7 +152,7 @@ class RewritingGuard:
             return
         made = commits.only_in(self._git, self._head, set(self._branch_tips().values()))
         makers = filter(None, map(self._history.makers.get, made))
-        if any(is_stranger(self._actor, maker) for maker in makers):
+        if any_by_a_stranger(self._actor, makers):
             self._protect(self._head, "", is_current=True)
 
     def _push(self, change: RefChange) -> None:
@@ -170,7 +174,7 @@ class RewritingGuard:
                     self._history.protect_from_push(remote, name, tips[REMOTES + tracking], new)
 
     def _may_appear(self, revision: str) -> bool:
-        """Whether one that names no commit now could do so by the time that git reads it."""
+        """Whether a revision that names no commit now could name one when git reads it."""
         remotes = {name.partition("/")[0] for name in self._names_below(REMOTES)}
         is_fetched = revision.partition("/")[0] in (*remotes, "refs", "origin", "FETCH_HEAD")
         return is_fetched or UNKNOWN in revision
@@ -185,15 +189,13 @@ class RewritingGuard:
 
     def _protect_turns(self, target: str) -> None:
         conversations, root = self._guarded.conversations, self._guarded.checkout.root
-        for record in conversations.listed():
-            other = conversations.as_author(record)
-            is_at_work = root in record.this_turn and other.state == WORKING
-            if is_at_work and is_stranger(self._actor, other):
-                from taskfence.core.reasons.writes import WouldSwitchUnder
-                from taskfence.messages.refusals import refused
+        active = (record for record in conversations.listed() if root in record.this_turn)
+        if other := disturbed_by_switch(self._actor, map(conversations.as_author, active)):
+            from taskfence.core.reasons.writes import WouldSwitchUnder
+            from taskfence.messages.refusals import refused
 
-                apart = self._hook.denial(self._guarded, []).own_worktree(start_of(target))
-                raise refused(WouldSwitchUnder(other), apart)
+            apart = self._hook.denial(self._guarded, []).own_worktree(start_of(target))
+            raise refused(WouldSwitchUnder(other), apart)
 
     def _branch_tips(self) -> dict[str, str]:
         if self._tips is None:
@@ -201,7 +203,7 @@ class RewritingGuard:
         return {ref: tip for ref, tip in (self._tips | self._moved).items() if tip}
 
     def _resolve(self, revision: str) -> str:
-        """The commit as the line has left things. One that it has made counts as the one below."""
+        """Its commit after the line's earlier steps. A commit yet to be made gives its parent."""
         if UNKNOWN in revision:
             return ""
         name = revision.partition("~")[0].partition("^")[0]

@@ -104,10 +104,8 @@ class StagingGuard:
         if not runner:
             return
         dirty = working_tree.dirty_paths(self._guarded.checkout.git, untracked=False)
-        partly_staged = [
-            path for path in committed if working_tree.is_unstaged(dirty.get(path, "  "))
-        ]
-        hidden = set(partly_staged).difference(added)
+        unstaged = {path for path, code in dirty.items() if working_tree.is_unstaged(code)}
+        hidden = unstaged.intersection(committed).difference(added)
         if runner in hook_runners.HIDING_ALL:
             hidden |= dirty.keys() - committed
         if held := self._fence.held(dict.fromkeys(sorted(hidden), acts.EDIT)):

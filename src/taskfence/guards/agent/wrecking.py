@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.shell.effects import GitAction
 
-_MADE_BY_THIS_LINE = ""
+_MADE_BY_THIS_LINE = ""  # Stands for the commit of a stash that does not exist yet.
 
 
 class WreckingGuard:
@@ -78,7 +78,7 @@ class WreckingGuard:
         dirty = self._dirty(action)
         self._doom(dirty, action)
         self._settings.check_discard(action, dirty)
-        if UNKNOWN in action.target:  # It may have any file that is untracked here.
+        if UNKNOWN in action.target:  # An unknown revision may overwrite any untracked file.
             self._doom(working_tree.untracked_paths(Git(action.cwd), action.paths, True), action)
         if action.target in ("", "HEAD") or UNKNOWN in action.target or action.anywhere:
             return
@@ -87,7 +87,7 @@ class WreckingGuard:
         if not action.paths:  # It overwrites the untracked files that the target has.
             self._doom(working_tree.uncommitted_of(self._repository, replaced), action)
         if not action.paths and self._repository.root == self._guarded.checkout.root:
-            return  # Its commits have a guard of their own, which a submodule's have not.
+            return  # `rewriting` judges the commits that a reset drops, except in a submodule.
         from taskfence.guards.git.changes import Restoration
 
         names = self._names(replaced)
@@ -183,7 +183,7 @@ class WreckingGuard:
         if not (guarded := self._hook.checkouts.around(root)):
             return
         fence = guarded.fence(self._actor)
-        kept = fence.trespass() or fence.keeper()
+        kept = fence.verdict_on_removing_worktree()
         dirty = {} if kept else working_tree.dirty_paths(guarded.checkout.git)
         dirty = working_tree.with_submodules(root, dirty)
         if foreign := [kept] if kept else fence.verdict_on(acts.DISCARD, dirty):
@@ -199,7 +199,7 @@ class WreckingGuard:
         self._writes.by_git |= dict.fromkeys(self._judge(paths, action, act), acts.DISCARD)
 
     def _judge(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> list[str]:
-        """Returns their names in the checkout."""
+        """Raises `Refused`, or returns the paths as named from the guarded checkout's root."""
         names = self._names(paths)
         if foreign := self._fence.verdict_on(act, names):
             from taskfence.core.reasons.writes import WouldDestroy
@@ -215,9 +215,6 @@ class WreckingGuard:
         return [checkout.relative(f"{self._repository.root}/{path}") for path in paths]
 
     def _dirty(self, action: GitAction) -> dict[str, str]:
-        git, root, recurses = (
-            Git(action.cwd),
-            self._repository.root,
-            action.nested or action.anywhere,
-        )
+        root, recurses = self._repository.root, action.nested or action.anywhere
+        git = Git(action.cwd)
         return working_tree.lost_by_reset(git, root, action.paths, action.untracked, recurses)

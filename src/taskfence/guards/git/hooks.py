@@ -57,7 +57,8 @@ def run(hook: str) -> int:
 
 
 def _warn_of_lapses(hook: str, checkout: Checkout) -> None:
-    """prepare-commit-msg seldom gets this far unless pre-commit is displaced, so it may ask git."""
+    """Finding displaced hooks costs a git process. prepare-commit-msg can afford it: its shim
+    starts Python only when pre-commit has not judged the commit."""
     if hook == "prepare-commit-msg" or installation.lost_settings(checkout):
         from taskfence.messages.notices import as_warnings
 
@@ -80,7 +81,7 @@ def _guard_clone(hook: str, checkout: Checkout) -> None:
         if not (guarded := GuardedCheckouts().of(checkout)):
             return
         callers = _callers(guarded)
-        actor = callers[0][0]
+        actor, _ = callers[0]
         if door == "push":
             from taskfence.guards.git.push import check_push
 

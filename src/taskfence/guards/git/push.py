@@ -6,9 +6,11 @@ import os
 import sys
 
 from taskfence.core.actor import Actor
+from taskfence.core.history import brings_new_work, is_guarded
 from taskfence.core.text import printable_lines
-from taskfence.errors import TaskfenceError
 from taskfence.git import commits, objects
+from taskfence.git.ref_updates import RefUpdate, being_pushed, being_received
+from taskfence.git.refs import HEADS
 from taskfence.store.sources import LEDGER_REF, Sources
 
 TYPE_CHECKING = False
@@ -21,45 +23,28 @@ if TYPE_CHECKING:
     from taskfence.guards.git.ranges import Branch, Judgement
     from taskfence.store.state import State
 
-_HEADS = "refs/heads/"
-
-
-class _Update:
-    """One ref of a push. `old` is empty if the push creates it, and `new` if it deletes it."""
-
-    __slots__ = ("branch", "new", "old", "ref", "source")
-
-    def __init__(self, ref: str, old: str, new: str, source: str = "") -> None:
-        self.ref = ref
-        self.old = old if old.strip("0") else ""
-        self.new = new if new.strip("0") else ""
-        self.source = source.removeprefix(_HEADS)
-        self.branch = ref.removeprefix(_HEADS) if self.new and ref.startswith(_HEADS) else ""
-
-    def local_branch(self, git: Git) -> str:
-        return objects.current_branch(git) if self.source == "HEAD" else self.source
-
 
 def check_push(guarded: GuardedCheckout, pusher: Actor, lines: Iterable[str]) -> None:
-    """Raises `Refused`. The integration branch passes, for it holds nothing beyond itself."""
-    rows = _rows(lines, "LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID")
-    updates = [_Update(ref, old, new, source) for source, new, ref, old in rows]
+    """Raises `Refused`."""
+    updates, cache = being_pushed(lines), guarded.cache
     _protect_ledger(guarded.checkout.git, updates)
-    cache = guarded.cache
-    if pusher.is_agent and guarded.board.holds:
+    if is_guarded(guarded.board, pusher):
         _protect_commits(guarded, pusher, updates)
-    if pusher.is_integrator:
-        updates = [update for update in updates if update.branch != cache.branch]
-    work = [each for each in updates if each.branch and each.new not in cache.trunk_tips]
+    work = [
+        each
+        for each in updates
+        if each.branch
+        and brings_new_work(pusher, each.branch == cache.branch, each.new in cache.trunk_tips)
+    ]
     if work:
         state = _check_branches(guarded.checkout, Sources(guarded.checkout), work, pusher)
-        if all(update.ref != LEDGER_REF for update in updates):  # It must not move meanwhile.
+        if all(update.ref != LEDGER_REF for update in updates):  # Announcing would move the ledger.
             _announce(state, work)
 
 
 def check_receive(checkout: Checkout, lines: Iterable[str]) -> None:
     """Raises `Refused`. Who may move the integration branch is for the server's own rules."""
-    updates = [_Update(ref, old, new) for old, new, ref in _rows(lines, "OLD_ID NEW_ID REF")]
+    updates = being_received(lines)
     _protect_ledger(checkout.git, updates)
     if not (tips := {update.branch: update.new for update in updates if update.branch}):
         return
@@ -71,50 +56,29 @@ def check_receive(checkout: Checkout, lines: Iterable[str]) -> None:
         _check_branches(checkout, sources, work, None)
 
 
-def _rows(lines: Iterable[str], form: str) -> list[list[str]]:
-    # Only the first field can hold a space, as in `HEAD@{1 day ago}`.
-    gaps = form.count(" ")
-    rows = [line.rsplit(" ", gaps) for line in lines]
-    if any(len(row) <= gaps for row in rows):
-        raise TaskfenceError(
-            f"this hook's input is not git's: each line should read {form}.",
-            "Pass git's standard input on to it unchanged.",
-        )
-    return rows
+def _protect_ledger(git: Git, updates: list[RefUpdate]) -> None:
+    if any(update.ref == LEDGER_REF and update.is_forced(git) for update in updates):
+        from taskfence.core.hints import Hint
+        from taskfence.core.reasons.writes import LedgerRewind
+        from taskfence.messages.refusals import refused
+
+        hint = Hint("To push branches without touching it", ("git", "push", "--all"))
+        raise refused(LedgerRewind(LEDGER_REF), hint)
 
 
-def _protect_ledger(git: Git, updates: list[_Update]) -> None:
-    for update in updates:
-        if update.ref == LEDGER_REF and update.old and not _is_fast_forward(git, update):
-            from taskfence.core.hints import Hint
-            from taskfence.core.reasons.writes import LedgerRewind
-            from taskfence.messages.refusals import refused
-
-            hint = Hint("To push branches without touching it", ("git", "push", "--all"))
-            raise refused(LedgerRewind(LEDGER_REF), hint)
-
-
-def _protect_commits(guarded: GuardedCheckout, pusher: Actor, updates: list[_Update]) -> None:
+def _protect_commits(guarded: GuardedCheckout, pusher: Actor, updates: list[RefUpdate]) -> None:
     git = guarded.checkout.git
     for update in updates:
-        if update.ref.startswith(_HEADS) and update.old and not _is_fast_forward(git, update):
+        if update.ref.startswith(HEADS) and update.is_forced(git):
             from taskfence.guards.history import History
 
-            history, branch = History(guarded, pusher), update.ref.removeprefix(_HEADS)
-            remote = commits.push_target(git, branch)[0]
-            if objects.commit_id(git, update.old):
-                history.protect_from_push(remote, branch, update.old, update.new)
-            else:
-                history.protect_unseen(remote, branch, update.old)
-
-
-def _is_fast_forward(git: Git, update: _Update) -> bool:
-    old = update.new and objects.commit_id(git, update.old)
-    return bool(old) and objects.is_ancestor(git, old, update.new)
+            branch = update.ref.removeprefix(HEADS)
+            remote, _ = commits.push_target(git, branch)
+            History(guarded, pusher).protect_from_push(remote, branch, update.old, update.new)
 
 
 def _check_branches(
-    checkout: Checkout, sources: Sources, updates: list[_Update], pusher: Actor | None
+    checkout: Checkout, sources: Sources, updates: list[RefUpdate], pusher: Actor | None
 ) -> State:
     from taskfence.guards.git.ranges import Branch
     from taskfence.guards.git.task_commits import task_of_branch
@@ -139,7 +103,7 @@ def _check_branches(
     return state
 
 
-def _announce(state: State, updates: list[_Update]) -> None:
+def _announce(state: State, updates: list[RefUpdate]) -> None:
     from taskfence.guards.git.pushed_tasks import Push, announce
 
     pushes = [

@@ -93,7 +93,7 @@ class Foundation:
         return objects.present_commits(git, tips - {""})
 
     def _holds_own_work(self, commit: str, other: Task) -> bool:
-        """The other branch has merged this one. Work must not pass for its own foundation."""
+        """Whether the commit has this task's work, as it does after `other` merged this branch."""
         state = self._state
         fork = objects.merge_base(state.git, commit, *state.sources.trunk_tips)
         own = claimed_by(state, self._task, objects.changed_paths(state.git, fork, commit))
