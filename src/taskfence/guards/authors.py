@@ -153,7 +153,9 @@ class Authors:
                 if writes[work.path] == acts.EDIT:
                     self.saver.save_found(work)
                 else:
-                    self.saver.save_doomed(work, author.label)
+                    is_own = {is_stranger(author, each) for each in self.live(work)} == {False}
+                    deliberate = is_own and writes[work.path] not in acts.DISCARDING
+                    self.saver.save_doomed(work, author.label, deliberate)
                 is_unclaimed = is_free(checkout.relative(work.path))
                 work.pending[conversation] = (
                     time.time(),
@@ -186,7 +188,7 @@ class Authors:
         writer = self.author(conversation)
         are_strangers = {is_stranger(writer, each) for each in self.live(work)}
         if not (act == acts.EDIT and are_strangers == {True} and self._is_back_as_left(work)):
-            self.credit(work, conversation, act, is_unclaimed)
+            self.credit(work, conversation, act, is_unclaimed, is_announced=True)
 
     def lapse(self, conversation: str, paths: Collection[str], for_good: bool) -> None:
         """The conversation has gone on with no word of the call that announced these.
@@ -200,7 +202,14 @@ class Authors:
                         work.pending[conversation] = (0, *pending[1:])
                     self.edit(work)
 
-    def credit(self, work: Work, conversation: str, act: str, is_unclaimed: bool) -> None:
+    def credit(
+        self,
+        work: Work,
+        conversation: str,
+        act: str,
+        is_unclaimed: bool,
+        is_announced: bool = False,
+    ) -> None:
         """The conversation has just done this to the file."""
         is_discarded = act in acts.DISCARDING
         if is_discarded and self._is_dirty(work):  # It was hidden, and brought back.
@@ -211,6 +220,8 @@ class Authors:
         author, earlier = self.author(conversation), self.live(work)
         others = [each for each in earlier if is_stranger(author, each)]
         self._tell_of_write(work, author, others, act)
+        if earlier and not is_announced and (is_discarded or not os.path.lexists(work.path)):
+            self.saver.note_replaced(work, f"a command of {author.label}", work.version)
         self.edit(work).saw(storage.signature(work.path), conversation)
         if is_discarded:
             work.is_clean = True  # Its authors and version stay, for a stash that comes back.

@@ -73,10 +73,10 @@ class Saver:
         if not (self._current(work) or work.is_clean):
             work.found = self._copy(work, FOUND, is_promised=is_promised)
 
-    def save_doomed(self, work: Work, by: str) -> None:
+    def save_doomed(self, work: Work, by: str, deliberate: bool = False) -> None:
         """The present version, which is about to be replaced."""
         if current := self._current(work):
-            self.note_replaced(work, by, current)
+            self.note_replaced(work, by, current, deliberate)
         elif not work.is_clean:
             work.found = self._copy(work, REPLACED, by=by)
 
@@ -85,10 +85,13 @@ class Saver:
         present = filter(os.path.lexists, paths)
         self.failures += [Notice(notices.NOT_SAVED, path, text=_TOO_MANY) for path in present]
 
-    def note_replaced(self, work: Work, by: str, version: Version | None) -> None:
+    def note_replaced(
+        self, work: Work, by: str, version: Version | None, deliberate: bool = False
+    ) -> None:
+        """`deliberate`: its own author removes or overwrites it, and not with a git discard."""
         try:
             if version and self.saves.has(version):
-                self._add(work, version, None, REPLACED, None, by)
+                self._add(work, version, None, REPLACED, None, by, deliberate)
         except NotSaved:
             pass  # The save itself is safe.
 
@@ -125,6 +128,7 @@ class Saver:
         event: str,
         author: Author | None,
         by: str,
+        deliberate: bool = False,
     ) -> None:
         self.saves.add(
             version,
@@ -137,6 +141,7 @@ class Saver:
             author=author.address if author else "",
             label=author.label if author else "",
             by=by,
+            **({"deliberate": True} if deliberate else {}),
         )
 
 

@@ -68,6 +68,7 @@ class Saves:
         self.folder = checkout.local(f"saves/{os.getuid()}")
         self.log = f"{self.folder}/log"
         self.bytes_added = 0
+        self._batch = os.urandom(4).hex()  # Tells the lines of one hook or command from the next.
 
     def copy_of(self, version: Version) -> str:
         return f"{self.folder}/copies/{version[0]}"
@@ -81,10 +82,11 @@ class Saves:
         self._require_private_folder()
         return storage.Lock(f"{self.folder}/lock", shared)
 
-    def add(self, version: Version, content: bytes | None, **facts: str) -> None:
+    def add(self, version: Version, content: bytes | None, **facts: str | bool) -> None:
         """Without `content`, it only logs once more a version that is saved already."""
         copy, mode, size = version
         entry = {"format": FORMAT, "at": time.time(), "mode": mode, "size": size, "copy": copy}
+        entry["batch"] = self._batch
         # The first newline ends a line that a full disk cut short.
         line = f"\n{quick_json.dumps(entry | facts)}\n".encode()
         try:
