@@ -121,6 +121,15 @@ def test_a_sparse_checkout_is_offered_with_them(repo, flags, wanted):
     assert (repo.path / (LOCAL if flags == "--local" else SETTINGS)).exists()
 
 
+def test_a_worktree_keeps_the_folder_that_makes_codex_read_its_hooks(repo, tmp_path):
+    repo.tf("init", "--agent=codex", "--local")
+    repo.git("worktree", "add", "-qd", tmp_path / "linked")
+    agent = Conversation(Repo(tmp_path / "linked"), "one")
+    for command in ("git clean -fdx", "git clean -fdX"):
+        agent.run(offered(agent.before(command), "git "))
+        assert (agent.cwd / ".codex").is_dir()
+
+
 def test_settings_may_be_edited_and_not_removed(repo):
     repo.commit({SETTINGS: "{}\n", ".claude/notes.md": "Notes\n"})
     repo.tf("init", "--agent=claude")

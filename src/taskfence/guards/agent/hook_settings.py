@@ -21,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+    from taskfence.clients.client import Client
     from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
@@ -32,8 +33,19 @@ _COMMIT_FIRST = "To commit the hooks, after which your command passes"
 
 def hook_settings(checkout: Checkout) -> list[str]:
     """The files through which clients call the guard in this checkout."""
-    names = (name for client in CLIENTS.values() for name in client.files)
-    return [name for name in names if _calls_the_guard(storage.read(f"{checkout.root}/{name}"))]
+    return [
+        name
+        for client in CLIENTS.values()
+        for name in client.files
+        if _calls_the_guard(storage.read(f"{_read_from(checkout, client)}/{name}"))
+    ]
+
+
+def _read_from(checkout: Checkout, client: Client) -> str:
+    """Some clients read the main checkout's settings, if the worktree has a folder for them."""
+    folder = os.path.dirname(f"{checkout.root}/{client.settings}")
+    borrows = checkout.name and client.worktree_needs == "folder" and os.path.isdir(folder)
+    return checkout.main_root if borrows else checkout.root
 
 
 def _calls_the_guard(settings: bytes | None) -> bool:
@@ -58,12 +70,14 @@ class HookSettings:
             folders=action.everything,
             repositories=action.nested,
         )
-        wanted = [*self._names, layout.PROJECT_FILE]
+        has_project = os.path.exists(f"{self._root}/{layout.PROJECT_FILE}")
+        wanted = [*self._names, *[layout.PROJECT_FILE] * has_project]
         lost = clean.removes(action.cwd, self._root, wanted) if self._names else []
         if lost:
             # The reader gives a pattern that it cannot read as one of these two.
             typed = tuple(BLANK if each in ("", "*") else each for each in clean.excluded)
-            rest = clean.replace(excluded=typed).sparing(lost).arguments
+            spared = [each for name in lost for each in self._to_spare(name)]
+            rest = clean.replace(excluded=typed).sparing(spared).arguments
             self._judge(lost, _THE_REST, self._git_argv(action, rest))
 
     def check_stash(self, action: GitAction, dirty: Mapping[str, str]) -> None:
@@ -95,6 +109,12 @@ class HookSettings:
         typed = (BLANK if UNKNOWN in word else word for word in action.excluded)
         wider = self._git_argv(action, ("sparse-checkout", "set", *typed, *more))
         self._judge(lost, "To narrow the checkout, and keep them", wider)
+
+    def _to_spare(self, name: str) -> list[str]:
+        """A linked worktree's settings come with a `.gitignore`, which may be all that is there."""
+        folder = os.path.dirname(name)
+        files = [name, f"{folder}/.gitignore"] if self._guarded.checkout.name else [name]
+        return [each for each in files if os.path.exists(f"{self._root}/{each}")] or [folder]
 
     def _unhooked_in_head(self, dirty: Mapping[str, str]) -> list[str]:
         """The settings whose hooks are among the uncommitted changes."""
