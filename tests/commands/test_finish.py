@@ -5,6 +5,8 @@ import pytest
 from support import Repo
 from task_support import branches, integrate, printed_commands, worktree_paths
 
+from taskfence.install.clients import named
+
 GIT = "git -c core.hooksPath=/dev/null"
 COMMIT = f"echo x > src/api/new.py && git add . && {GIT} commit -qm Work"
 RESET = "git reset -q --hard main"
@@ -68,6 +70,36 @@ def test_disposable_files_and_copied_settings_do_not_keep_a_worktree(shop):
 
     shop.commit({"docs/later.md": ""}, hooks=False)
     assert shop.json("start", "api", by="ana")["base"] == shop.rev("task/api") == shop.rev("main")
+
+
+def test_the_last_copy_of_an_included_file_is_kept(shop):
+    shop.commit({".gitignore": ".env\n", ".worktreeinclude": ".env\n"}, hooks=False)
+    shop.write({".env": "KEY=1"})
+    worktree = shop.start("api", by="ana")
+    for harm in ("rm .env", "touch .env", f"ln -sf {worktree.path}/.env .", "rm .env .worktreei*"):
+        shop.sh(harm)
+        assert shop.json("finish", "api", by="ana", code=1)["kept"] == {"ignored_files": [".env"]}
+    assert "The main checkout has no .env" in shop.tf("finish", "api", by="ana", code=1).text
+    shop.sh(f"cp {worktree.path}/.env .")
+    assert shop.json("finish", "api", by="ana")["status"] == "removed"
+
+
+def test_the_last_copy_of_a_clients_settings_is_kept(shop):
+    shop.tf("init", "--agent", "copilot")
+    settings = named("copilot").settings
+    assert (shop.start("api", by="ana").path / settings).exists()
+    shop.write({settings: None})
+    assert shop.json("finish", "api", by="ana", code=1)["kept"] == {"ignored_files": [settings]}
+
+
+def test_ignored_litter_does_not_keep_a_worktree(shop):
+    shop.commit({".gitignore": ".*\nThumbs.db\n"}, hooks=False)
+    worktree = shop.start("api", by="ana")
+    litter = (".DS_Store", "src/.DS_Store", "docs/Thumbs.db", "._README.md", ".ruff_cache/a/b")
+    worktree.write(dict.fromkeys((*litter, ".notes.swp"), "x"))
+    assert shop.json("finish", "api", by="ana", code=1)["kept"] == {"ignored_files": [".notes.swp"]}
+    worktree.write({".notes.swp": None})
+    assert shop.json("finish", "api", by="ana")["status"] == "removed"
 
 
 def test_a_released_or_integrated_task_gets_the_same_check(shop):

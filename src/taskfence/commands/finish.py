@@ -6,10 +6,10 @@ from taskfence.core.cleanup import reasons_to_keep
 from taskfence.core.hints import Hint
 from taskfence.core.reasons import tasks as why
 from taskfence.core.tasks import Task
-from taskfence.core.text import composed, paragraphs
+from taskfence.core.text import composed, listed, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects, worktrees
-from taskfence.git.checkout import Checkout, require_checkout
+from taskfence.git.checkout import Checkout, checkout_at, require_checkout
 from taskfence.git.worktree_contents import inventory, own_tips, stranded_tips
 from taskfence.guards.git.task_commits import follow_rename
 from taskfence.install.clients import CLIENTS
@@ -31,6 +31,7 @@ from taskfence.tasks.task_worktrees import (
 )
 
 _CLIENT_FOLDERS = {os.path.dirname(client.settings) for client in CLIENTS}
+_CLIENT_SETTINGS = {client.settings for client in CLIENTS}
 
 
 def finish(context: Context, task_id: str) -> Outcome:
@@ -87,7 +88,11 @@ def _remove(
             again = Hint("When it has ended", context.own_argv("finish", task.id))
             raise refused(why.WorktreeInUse(task.id, worktree.root, notes), again)
         if reasons := _reasons_to_keep(state, task, worktree):
-            kept = why.WorktreeKept(task.id, worktree.root, notes, reasons)
+            copied = {*included_files.copied_into(worktree), *_CLIENT_SETTINGS}
+            ignored = (path for path in reasons.get("ignored_files", ()) if path in copied)
+            last = [path for path in ignored if _main_lacks(state, path)]
+            cause = [f"The main checkout has no {listed(last)} any more."] if last else []
+            kept = why.WorktreeKept(task.id, worktree.root, [*notes, *cause], reasons)
             raise refused(kept, _way_to_finish(task, worktree, list(reasons)))
 
     if state.project.teardown:
@@ -116,13 +121,15 @@ def _tear_down(context: Context, state: State, task: Task, worktree: Checkout) -
 
 
 def _reasons_to_keep(state: State, task: Task, worktree: Checkout) -> dict[str, list[str]]:
-    copies = included_files.unchanged_copies(worktree, state.checkout)
+    copies = included_files.spare_copies(worktree, state.checkout)
 
     def is_spare(path: str) -> bool:
         # The cheap tests come first, since a node_modules asks this for each of its files.
         may_be_equipment = os.path.dirname(path) in _CLIENT_FOLDERS
         if path in copies or any(each.left_behind(worktree.root, path) for each in CLIENTS):
             return True
+        if path in _CLIENT_SETTINGS and _main_lacks(state, path):
+            return False  # The user's own settings are in it too.
         return may_be_equipment and is_equipment(worktree, path)
 
     branch_tip = objects.commit_id(state.git, f"refs/heads/{task.branch}")
@@ -131,6 +138,11 @@ def _reasons_to_keep(state: State, task: Task, worktree: Checkout) -> dict[str, 
     contents = inventory(worktree, unmerged, is_spare)
     disposable = [state.tree.compile(text) for text in state.project.disposable]
     return reasons_to_keep(contents, disposable, state.sources.fold_case)
+
+
+def _main_lacks(state: State, path: str) -> bool:
+    main = checkout_at(state.checkout.main_root)  # A bare repository has none.
+    return main is not None and not os.path.exists(f"{main.root}/{path}")
 
 
 def _record(context: Context, draft: Draft, task_id: str) -> None:

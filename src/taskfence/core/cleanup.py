@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.patterns.syntax import Pattern
 
+# What file managers and Python's tools leave unasked, and make again. An editor's swap file is not
+# among them, since it may hold unsaved work.
+_LITTER_FILES = (".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", ".directory", "icon\r")
+_LITTER_FOLDERS = (".pytest_cache", ".mypy_cache", ".ruff_cache")
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -32,6 +37,15 @@ def reasons_to_keep(
     found["ignored_files"] = [
         path
         for path in contents.ignored_files
-        if not any(pattern.matches(path_key(path, fold_case)) for pattern in disposable)
+        if not _is_litter(path)
+        and not any(pattern.matches(path_key(path, fold_case)) for pattern in disposable)
     ]
     return {reason: items for reason, items in found.items() if items}
+
+
+def _is_litter(path: str) -> bool:
+    *folders, name = path.lower().split("/")
+    is_apple_double = name.startswith("._")  # A file's attributes, on a disk that cannot hold them.
+    return (
+        is_apple_double or name in _LITTER_FILES or any(map(_LITTER_FOLDERS.__contains__, folders))
+    )

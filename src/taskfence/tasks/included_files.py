@@ -34,10 +34,20 @@ def copy_into(worktree: Checkout, here: Checkout) -> list[str]:
     return pending
 
 
-def unchanged_copies(worktree: Checkout, here: Checkout) -> set[str]:
-    """Ours that are as we made them, and a client's own that still equal their originals."""
-    known = _record(worktree) or {}
-    unchanged = {path for path in known if known[path] == _digest(f"{worktree.root}/{path}")}
+def copied_into(worktree: Checkout) -> list[str]:
+    return list(_record(worktree) or ())
+
+
+def spare_copies(worktree: Checkout, here: Checkout) -> set[str]:
+    """Our unchanged copies of originals that remain, and a client's that equal their originals."""
+    known, main = _record(worktree) or {}, checkout_at(here.main_root)
+    homes = [main] if main else [each for each in here.linked_worktrees() if not each.is_scratch]
+    unchanged = {
+        path
+        for path in known
+        if known[path] == _digest(f"{worktree.root}/{path}")
+        and any(_outlives(f"{home.root}/{path}", worktree, path) for home in homes)
+    }
     if not (home := _source(worktree, here)):
         return unchanged
     listed = untracked_matching(worktree.git, f"{home.root}/{LIST_FILE}")
@@ -45,7 +55,19 @@ def unchanged_copies(worktree: Checkout, here: Checkout) -> set[str]:
         path
         for path in set(listed) - unchanged
         if _digest(f"{worktree.root}/{path}") == _digest(f"{home.root}/{path}")
+        and _outlives(f"{home.root}/{path}", worktree, path)
     }
+
+
+def _outlives(original: str, worktree: Checkout, path: str) -> bool:
+    """It may have been edited since, but not emptied, or made a link to the worktree's copy."""
+    copy = f"{worktree.root}/{path}"
+    if is_inside(os.path.realpath(original), worktree.root):
+        return False
+    if os.path.islink(copy):
+        return os.path.lexists(original)
+    is_file = os.path.isfile(original) and os.path.isfile(copy)
+    return is_file and (os.path.getsize(original) > 0 or os.path.getsize(copy) == 0)
 
 
 def _source(worktree: Checkout, here: Checkout) -> Checkout | None:
