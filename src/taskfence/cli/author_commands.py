@@ -53,14 +53,15 @@ def saves(call: Invocation, paths: tuple[str, ...], save_id: str) -> Outcome:
 @click.argument("paths", nargs=-1, required=True, type=click.Path())
 @click.option("--from", "save_ids", metavar="ID", multiple=True, help="This version of its file.")
 @text_option("--into", metavar="DIR", help="Write below DIR, as when the worktree is gone.")
+@click.option("--dry-run", is_flag=True, help="Say what would be restored, and change nothing.")
 def restore(
-    call: Invocation, paths: tuple[str, ...], save_ids: tuple[str, ...], into: str
+    call: Invocation, paths: tuple[str, ...], save_ids: tuple[str, ...], into: str, dry_run: bool
 ) -> Outcome:
     """Put back work that was overwritten or deleted.
 
-    A file gets the newest saved version that differs from it. A folder stands for every file in it
-    that has lost its author's last version. What is replaced is saved.
+    A file gets the newest saved version that differs from it. A folder gets back what it last lost,
+    as in a reset; newer edits and deliberate removals stay. What is replaced is saved.
     """
     from taskfence.commands import restore
 
-    return restore.restore(call.context, paths, save_ids, into)
+    return restore.restore(call.context, paths, save_ids, into, dry_run)

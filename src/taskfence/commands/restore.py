@@ -3,19 +3,17 @@
 import os
 import stat
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from taskfence.core import acts
+from taskfence.core import acts, last_loss
 from taskfence.core.authorship import own_among
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
 from taskfence.core.text import listed, paragraphs
 from taskfence.errors import Refused, TaskfenceError
-from taskfence.git import commits, working_tree
-from taskfence.git.checkout import checkout_at
+from taskfence.git import working_tree
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
 from taskfence.guards.writes import by_checkout, real_path
@@ -24,14 +22,27 @@ from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
 from taskfence.store.saves import catalog, copies
 from taskfence.store.saves.catalog import Save
+from taskfence.store.saves.lost_versions import losses_among
 from taskfence.system import storage
 from taskfence.tasks.context import Context
 
 _DRAFT, _LONGEST_WRITE = ".taskfence-restore-", 60
+_MOST_IN_A_HINT = 20
+_NOT_YOURS = "not_yours"
+_LEFT_OUT = {
+    last_loss.CHANGED_SINCE: "Left alone, since they have newer changes",
+    last_loss.EARLIER_LOSS: "Left out, since they were lost earlier",
+    last_loss.ON_PURPOSE: "Left out, since their authors removed them",
+    _NOT_YOURS: "Left for others to restore",
+}
 
 
 def restore(
-    context: Context, typed_paths: Sequence[str], save_ids: Sequence[str], into: str
+    context: Context,
+    typed_paths: Sequence[str],
+    save_ids: Sequence[str],
+    into: str,
+    dry_run: bool = False,
 ) -> Outcome:
     plan = _Plan(context, into and os.path.realpath(os.path.join(context.here, into)))
     paths = [real_path(context.here, typed) for typed in typed_paths]
@@ -39,21 +50,59 @@ def restore(
         plan.add_version(save_id, paths)
     for path, typed in zip(paths, typed_paths, strict=True):
         if not any(is_inside(source, path) for source in plan.sources) and not plan.add(path):
-            raise refused(
-                NothingSaved(typed), Hint("To see what is saved", context.own_argv("saves"))
-            )
-    left_out = plan.judge()
-    plan.carry_out()
-    names = [os.path.relpath(file, context.here) for file in plan.files]
+            look = Hint("To see what is saved", context.own_argv("saves"))
+            raise refused(NothingSaved(typed), *_ways_to_get(context, plan.left_out()), look)
+    plan.judge()
+    plan.carry_out(dry_run)
+    return _outcome(context, plan.files, plan.left_out(), dry_run)
+
+
+def _outcome(
+    context: Context, files: dict[str, Save], left_out: dict[str, list[Save]], dry_run: bool
+) -> Outcome:
+    def described(save: Save, **more: str) -> dict[str, str]:
+        return {"id": save.id, "path": save.path, "checkout": save.checkout, **more}
+
+    names = [os.path.relpath(file, context.here) for file in files]
     text = paragraphs(
-        f"Restored {listed(names, 20)}. What was there is saved.",
-        f"Left for others to restore: {listed(left_out)}" if left_out else "",
+        f"Would restore {listed(names, len(names))}. Nothing was changed."
+        if dry_run
+        else f"Restored {listed(names, 20)}. What was there is saved.",
+        *(
+            f"{_LEFT_OUT[reason]}: {listed([_typed(context, save.file) for save in saves])}"
+            for reason, saves in left_out.items()
+        ),
     )
-    restored = [
-        {"id": save.id, "path": save.path, "checkout": save.checkout, "to": file}
-        for file, save in plan.files.items()
-    ]
-    return Outcome("restored", text, {"restored": restored})
+    data = {
+        "restored": [described(save, to=file) for file, save in files.items()],
+        "left_out": [described(save, reason=why) for why in left_out for save in left_out[why]],
+    }
+    return Outcome(
+        "dry_run" if dry_run else "restored", text, data, _ways_to_get(context, left_out)
+    )
+
+
+def _ways_to_get(context: Context, left_out: dict[str, list[Save]]) -> list[Hint]:
+    """Into a folder, where a file has newer changes or its worktree is gone."""
+    purposes = {
+        last_loss.CHANGED_SINCE: "To get the earlier versions of files that have newer changes",
+        last_loss.EARLIER_LOSS: "To bring back what was lost earlier",
+        last_loss.ON_PURPOSE: "To bring back what its authors removed",
+    }
+    hints = []
+    for reason in filter(purposes.__contains__, left_out):
+        saves = left_out[reason][:_MOST_IN_A_HINT]
+        words = [_typed(context, save.file) for save in saves]
+        words += [word for save in saves for word in ("--from", save.id)]
+        if reason == last_loss.CHANGED_SINCE or not os.path.isdir(saves[0].checkout):
+            words += ["--into", f"restored-{saves[0].id}"]
+        hints.append(Hint(purposes[reason], context.own_argv("restore", *words)))
+    return hints
+
+
+def _typed(context: Context, file: str) -> str:
+    name = os.path.relpath(file, context.here)
+    return f"./{name}" if name.startswith("-") else name
 
 
 class _Plan:
@@ -65,6 +114,7 @@ class _Plan:
         self._checkouts = GuardedCheckouts()
         self._from_folders: set[str] = set()
         self._acts: dict[str, str] = {}
+        self._reasons: dict[Save, str] = {}
         self.files: dict[str, Save] = {}
         self.sources: list[str] = []
 
@@ -91,15 +141,24 @@ class _Plan:
         if any(save.file == path for save in saves):
             chosen = [save for save in saves if save.file == path and self._differs(save)][:1]
         else:
-            chosen = self._lost(saves)
+            chosen = self._last_loss(saves)
             self._from_folders.update(self._destination(save, save.file) for save in chosen)
         for save in chosen:
             self._choose(save, save.file)
         return bool(chosen)
 
-    def judge(self) -> list[str]:
-        """Returns the files of a folder that are not the asker's to write, and leaves them out."""
-        left_out, refusal = [], None
+    def left_out(self) -> dict[str, list[Save]]:
+        """The versions that a folder has lost and does not get back, by reason."""
+        found: dict[str, list[Save]] = {reason: [] for reason in _LEFT_OUT}
+        chosen = {save.file for save in self.files.values()}
+        for save, reason in reversed(self._reasons.items()):
+            if save.file not in chosen:
+                found[reason].append(save)
+        return {reason: saves for reason, saves in found.items() if saves}
+
+    def judge(self) -> None:
+        """Leaves out the files of a folder that are not the asker's to write."""
+        refusal = None
         for guarded, paths in by_checkout(self._checkouts, self.files).items():
             actor, authors = self._context.actor, guarded.authors.of(paths.values())
             for path in paths.values():
@@ -111,27 +170,31 @@ class _Plan:
                 refusal = denial.refusal(RestoreRefused(denial.verdict), self._beside(denial))
                 if not self._from_folders.issuperset(paths[name] for name in denial.paths):
                     raise refusal
-                left_out += denial.paths
-                self.files = {
-                    f: s for f, s in self.files.items() if f not in map(paths.get, denial.paths)
-                }
+                for file in {paths[name] for name in denial.paths}:
+                    self._reasons[self.files.pop(file)] = _NOT_YOURS
         if isinstance(refusal, Refused) and not self.files:
             raise refusal
-        return left_out
 
-    def carry_out(self) -> None:
+    def carry_out(self, dry_run: bool) -> None:
+        """A dry run stops when it has found every copy whole."""
         context = self._context
         contents = {
             file: catalog.content_of(context.checkout, save) for file, save in self.files.items()
         }
+        if dry_run:
+            return
         inside = by_checkout(self._checkouts, self.files)
         for guarded, paths in inside.items():
             self._save_present_versions(guarded, list(paths.values()))
         self._require_nothing_at_stake()
         for folder in set(map(os.path.dirname, self.files)):
             _remove_abandoned_drafts(folder)
+        returning = [
+            save for file, save in self.files.items() if file == save.file and self._differs(save)
+        ]
         for file, save in self.files.items():
-            _write(file, contents[file], save.version[1])
+            _write(file, contents[file], save.mode)
+        catalog.note_restored(context.checkout, returning)
         for guarded, paths in inside.items() if context.actor.conversation else ():
             guarded.authors.finish(context.actor.conversation, paths.values())
 
@@ -147,8 +210,7 @@ class _Plan:
         violations = denial.verdict.violations
         if self._into or self._from_folders or not all(each.author for each in violations):
             return None
-        names = [os.path.relpath(file, self._context.here) for file in self.files]
-        typed = [f"./{name}" if name.startswith("-") else name for name in names]
+        typed = [_typed(self._context, file) for file in self.files]
         return restore_beside(typed, [save.id for save in self.files.values()])
 
     def _choose(self, save: Save, source: str) -> None:
@@ -165,30 +227,19 @@ class _Plan:
     def _differs(self, save: Save) -> bool:
         return catalog.version_in(self._destination(save, save.file)) != save.version
 
-    def _lost(self, saves: list[Save]) -> list[Save]:
-        """Each file's last version that was somebody's, if that is neither there nor committed."""
-        last = {}
-        for save in reversed(saves):
-            if save.author or save.replaced_by is not None:
-                last[save.file] = save
-        missing = [save for save in last.values() if self._differs(save)]
-        dirty = working_tree.uncommitted_among(save.file for save in missing)
-        by_start = defaultdict(list)
-        for save in missing:
-            is_edited = save.file in dirty and os.path.lexists(save.file)
-            if self._into or save.replaced_by is not None or not is_edited:
-                by_start[save.checkout, save.head].append(save)
-        lost, store = [], copies.Saves(self._context.checkout)
-        for (root, head), group in by_start.items():
-            checkout = checkout_at(root)
-            git = (checkout or self._context.checkout).git
-            files = {
-                save.path: store.copy_of(save.version) for save in group if store.has(save.version)
-            }
-            committed = commits.holding(git, head, files)
-            committed |= commits.paths_since(git, head) if checkout else set()
-            lost += [save for save in group if save.path not in committed]
-        return lost
+    def _last_loss(self, saves: list[Save]) -> list[Save]:
+        """The versions to put back. Those that are left out get their reason."""
+        actor = self._context.actor
+        asker = (actor.name or actor.conversation) if actor.conversation else ""
+        losses = losses_among(self._context.checkout, saves, asker)
+        reasons, chosen = last_loss.sort_out(losses, time.time()), []
+        for save in (save for save in reversed(saves) if save.id in reasons):
+            reason = reasons[save.id]
+            if reason and not (self._into and reason == last_loss.CHANGED_SINCE):
+                self._reasons[save] = reason
+            elif self._differs(save):
+                chosen.append(save)
+        return chosen
 
     def _save_present_versions(self, guarded: GuardedCheckout, paths: list[str]) -> None:
         actor = self._context.actor

@@ -25,7 +25,7 @@ _CHANGING_FILES = ("finish", "integrate", "start")
 SWITCHES = (
     *("--all", "--draft", "--end", "--external", "--help", "--json", "--keep", "--restore"),
     *("--confine", "--show", "--take-over", "--tree", "--version", "--watch", "--withdraw"),
-    *("--local", "--no-local", "--purge", "--yes"),
+    *("--local", "--no-local", "--purge", "--yes", "--dry-run"),
 )
 
 

@@ -1,24 +1,33 @@
-"""Reading the log of saves, and pruning it."""
+"""The saves that the log describes, and pruning them."""
 
-import json
 import os
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
+from taskfence.core import retention
+from taskfence.core.authorship import LONGEST_CALL
 from taskfence.core.hints import Hint, taskfence
+from taskfence.core.retention import Candidate, Standing
 from taskfence.errors import TaskfenceError
 from taskfence.git import commits, objects, working_tree
 from taskfence.git.checkout import Checkout
-from taskfence.store.saves import copies
-from taskfence.store.saves.copies import FORMAT, REPLACED, Saves, Version
+from taskfence.store.saves import copies, log
+from taskfence.store.saves.copies import FOUND, REPLACED, Saves, Version
 from taskfence.system import storage
 
-_NUMBERS = ("format", "at", "mode", "size")
-_TEXTS = ("copy", "event", "checkout", "worktree", "path", "head", "author", "label", "by")
+
+@dataclass(frozen=True)
+class Replacement:
+    """A `replaced` line. `seen_at` is when the file was last logged as holding the version."""
+
+    at: float
+    seen_at: float
+    by: str
+    batch: str
+    is_deliberate: bool
 
 
 @dataclass(frozen=True)
@@ -29,22 +38,41 @@ class Save:
     checkout: str
     worktree: str
     path: str
-    version: Version
+    copy: str
+    mode: int
+    size: int
     head: str
     author: str
     label: str
     at: float
+    batch: str
     kept_from: float  # A version is kept for `keep_saves` from when it was replaced.
-    replaced_by: str | None
+    replacement: Replacement | None = None
+    undone: Replacement | None = None  # One from which it has come back.
 
     @property
     def file(self) -> str:
         return f"{self.checkout}/{self.path}"
 
+    @property
+    def version(self) -> Version:
+        return self.copy, self.mode, self.size
+
+    @property
+    def replaced_by(self) -> str | None:
+        return self.replacement.by if self.replacement else None
+
 
 def read(checkout: Checkout) -> list[Save]:
     """Newest first."""
-    return _saves(checkout, _entries(Saves(checkout)))
+    return _saves(checkout, log.read(Saves(checkout)).entries)
+
+
+def by_file(saves: Iterable[Save]) -> dict[str, list[Save]]:
+    histories = defaultdict(list)
+    for save in saves:
+        histories[save.file].append(save)
+    return histories
 
 
 def find(saves: list[Save], save_id: str) -> Save:
@@ -71,14 +99,15 @@ def that_git_lacks(checkout: Checkout, saves: list[Save]) -> list[Save]:
 def version_in(file: str) -> Version | None:
     with suppress(copies.NotSaved):
         if found := copies.read_version(file):
-            return found[0]
+            version, _ = found
+            return version
     return None
 
 
 def content_of(checkout: Checkout, save: Save) -> bytes:
     copy = Saves(checkout).copy_of(save.version)
     content = storage.read(copy)
-    if content is None or copies.name_of(content) != save.version[0]:
+    if content is None or copies.name_of(content) != save.copy:
         raise TaskfenceError(
             f"save {save.id} of {save.path} is missing or damaged: {copy}",
             "The file is unchanged. Choose another version.",
@@ -86,117 +115,164 @@ def content_of(checkout: Checkout, save: Save) -> bytes:
     return content
 
 
+def note_restored(checkout: Checkout, saves: Iterable[Save]) -> None:
+    """Logs that their files have these versions again, and first any loss that no hook saw."""
+    store = Saves(checkout)
+    with suppress(copies.NotSaved):  # The next pruning logs it.
+        for save in saves:
+            for event in (FOUND,) if save.replacement else (REPLACED, FOUND):
+                store.add(save.version, None, **_facts(save, event))
+
+
+def scrub(checkout: Checkout) -> None:
+    """Removes from the log what its labels quote of prompts, beyond their `first_words`."""
+    store = Saves(checkout)
+    if os.path.exists(store.log):
+        with store.lock(shared=False):
+            if (found := log.read(store)).needs_scrubbing:
+                log.rewrite(store, found.entries)
+
+
 def prune(checkout: Checkout, keep_for: float) -> None:
-    """The oldest go first, and never the last version of a path that is still uncommitted."""
+    """Logs what has happened to the saved files unseen, and drops what `retention` chooses."""
     store = Saves(checkout)
     if not os.path.exists(store.log):
         return
     with store.lock(shared=False):
-        entries = _entries(store)
+        found, oldest = log.read(store), time.time() - keep_for
+        saves = _saves(checkout, found.entries)
+        on_disk = _on_disk(saves)
+        entries = [*found.entries, *_unseen_events(checkout, saves, on_disk)]
         saves = _saves(checkout, entries)
-        if dropped := _to_drop(checkout, saves, time.time() - keep_for):
-            kept = (entry for entry in entries if _id_of(entry) not in dropped)
-            storage.replace(store.log, "".join(f"{json.dumps(each)}\n" for each in kept).encode())
-        needed = {save.version[0] for save in saves if save.id not in dropped}
+        dropped = _to_drop(checkout, saves, on_disk, oldest)
+        if dropped or found.needs_scrubbing or entries != found.entries:
+            try:
+                log.rewrite(store, [each for each in entries if log.id_of(each) not in dropped])
+            except OSError:
+                return  # On a full disk the saves must still be listed.
+        needed = {save.copy for save in saves if save.id not in dropped}
+        released = {save.copy for save in saves if save.id in dropped}
         for name in set(storage.names_in(f"{store.folder}/copies")) - needed:
             # A copy that no line names may be all that a damaged log has left.
             path = f"{store.folder}/copies/{name}"
-            is_old = storage.changed_at(path) / 1e9 < time.time() - keep_for
-            if is_old or name in dropped.values():
+            if name in released or storage.changed_at(path) / 1e9 < oldest:
                 storage.remove(path)
 
 
-def _to_drop(checkout: Checkout, saves: list[Save], oldest: float) -> dict[str, str]:
-    """The copy of each save that must go, by the save's id."""
-    users = Counter(save.version[0] for save in saves)
-    total = sum({save.version[0]: save.version[2] for save in saves}.values())
-    if total <= copies.MOST_BYTES and all(save.kept_from >= oldest for save in saves):
-        return {}
-    needed, dropped = _last_versions_of_dirty_paths(checkout, saves), {}
-    for save in sorted(saves, key=lambda save: save.kept_from):
-        if save.id not in needed and (save.kept_from < oldest or total > copies.MOST_BYTES):
-            name, _, size = save.version
-            dropped[save.id] = name
-            users[name] -= 1
-            total -= 0 if users[name] else size
-    return dropped
+def _on_disk(saves: list[Save]) -> set[str]:
+    """The ids of those that their files hold, less any that a running call is about to replace."""
+    present = {file: version_in(file) for file in by_file(saves)}
+    return {
+        save.id
+        for save in saves
+        if present[save.file] == save.version
+        and not (save.replacement and time.time() - save.replacement.at < LONGEST_CALL)
+    }
 
 
-def _last_versions_of_dirty_paths(checkout: Checkout, saves: list[Save]) -> set[str]:
-    """The newest of each, and the newest that an author left, which a script may have replaced."""
-    by_file = defaultdict(list)
-    for save in saves:
-        by_file[save.file].append(save)
-    needed = set()
-    for file in working_tree.uncommitted_among(by_file):
-        authored = [save for save in by_file[file] if save.author]
-        needed |= {save.id for save in (*by_file[file][:1], *authored[:1])}
-    return needed
+def _unseen_events(checkout: Checkout, saves: list[Save], on_disk: set[str]) -> list[log.Entry]:
+    """Lines for the versions that have gone, or come back, while no hook was looking."""
+    newest = {save.id for save, *_ in by_file(saves).values()}
+    absent = newest - on_disk
+    gone = [save for save in saves if save.id in absent and not save.replacement]
+    committed = _in_git(checkout, gone)
+    events = [(save, REPLACED) for save in gone if save.id not in committed]
+    events += [
+        (save, FOUND)
+        for save in saves
+        if save.id in on_disk and (save.replacement or save.id not in newest)
+    ]
+    return [
+        {"format": copies.FORMAT, "at": time.time(), "mode": save.mode, "size": save.size}
+        | {"copy": save.copy, **_facts(save, event)}
+        for save, event in events
+    ]
 
 
-def _saves(checkout: Checkout, entries: Iterable[dict[str, Any]]) -> list[Save]:
+def _to_drop(checkout: Checkout, saves: list[Save], on_disk: set[str], oldest: float) -> set[str]:
+    is_full = sum({save.copy: save.size for save in saves}.values()) > copies.MOST_BYTES
+    doubtful = [save for save in saves if is_full or save.kept_from < oldest]
+    dirty = working_tree.uncommitted_among(save.file for save in doubtful if save.id in on_disk)
+    committed = _in_git(checkout, [save for save in saves if is_full and save.id not in on_disk])
+
+    def standing_of(save: Save, successor: Save | None) -> Standing:
+        if save.id in on_disk:
+            return Standing.ON_DISK if save.file in dirty else Standing.IN_GIT
+        if save.id in committed:
+            return Standing.IN_GIT
+        if not save.replacement:
+            return Standing.DRAFT
+        is_rewritten = save.replacement.is_deliberate and successor
+        return Standing.DRAFT if is_rewritten else Standing.LOST
+
+    candidates = [
+        Candidate(
+            id=save.id,
+            copy=save.copy,
+            size=save.size,
+            folder=os.path.dirname(save.file),
+            kept_from=save.kept_from,
+            standing=standing_of(save, successor),
+        )
+        for history in by_file(saves).values()
+        for save, successor in zip(history, [None, *history], strict=False)
+    ]
+    return retention.to_drop(candidates, oldest, copies.MOST_BYTES)
+
+
+def _in_git(checkout: Checkout, saves: Collection[Save]) -> set[str]:
+    """The ids of those whose content a commit has."""
+    store = Saves(checkout)
+    if not (saves := [save for save in saves if store.has(save.version)]):
+        return set()
+    held = commits.objects_since(checkout.git, min(save.at for save in saves) - 1)
+    blobs = commits.blob_ids(checkout.git, [store.copy_of(save.version) for save in saves])
+    rest = [save for save, blob in zip(saves, blobs, strict=True) if blob not in held]
+    return {save.id for save in saves} - {save.id for save in that_git_lacks(checkout, rest)}
+
+
+def _facts(save: Save, event: str) -> dict[str, str]:
+    where = {"checkout": save.checkout, "worktree": save.worktree, "path": save.path}
+    return {"event": event, **where, "head": save.head, "author": "", "label": "", "by": ""}
+
+
+def _saves(checkout: Checkout, entries: Iterable[log.Entry]) -> list[Save]:
     found: dict[str, Save] = {}
-    main_root = checkout.main_root
+    newest: dict[tuple[str, str], str] = {}
+    roots = {"": checkout.main_root}
     for entry in entries:
-        is_replaced, save_id = entry["event"] == REPLACED, _id_of(entry)
-        earlier = found.get(save_id)
-        by = entry["by"] if is_replaced else None
-        if earlier and is_replaced:
-            found[save_id] = replace(earlier, kept_from=entry["at"], replaced_by=by)
+        save_id, worktree, at = log.id_of(entry), entry["worktree"], entry["at"]
+        earlier, batch = found.get(save_id), str(entry.get("batch", ""))
+        replacement = None
+        if entry["event"] == REPLACED:
+            seen_at, is_deliberate = earlier.at if earlier else at, bool(entry.get("deliberate"))
+            replacement = Replacement(at, seen_at, entry["by"], batch, is_deliberate)
+        if earlier and replacement:
+            found[save_id] = replace(earlier, kept_from=at, replacement=replacement)
             continue
-        # The project or the worktree may have moved since.
-        worktree = entry["worktree"]
-        root = (checkout.worktree_root(worktree) or entry["checkout"]) if worktree else main_root
+        previous = found.get(newest.get((worktree, entry["path"]), ""))
+        if previous and not previous.replacement:  # It may have been in the file until now.
+            found[previous.id] = replace(previous, kept_from=at)
+        newest[worktree, entry["path"]] = save_id
+        if worktree not in roots:  # The project or the worktree may have moved since.
+            roots[worktree] = checkout.worktree_root(worktree)
         whose = earlier if earlier and not entry["author"] else None
         found.pop(save_id, None)
         found[save_id] = Save(
             id=save_id,
-            checkout=root,
+            checkout=roots[worktree] or entry["checkout"],
             worktree=worktree,
             path=entry["path"],
-            version=_version_of(entry),
+            copy=entry["copy"],
+            mode=entry["mode"],
+            size=entry["size"],
             head=entry["head"],
             author=whose.author if whose else entry["author"],
             label=whose.label if whose else entry["label"],
-            at=entry["at"],
-            kept_from=entry["at"],
-            replaced_by=by,
+            at=at,
+            batch=batch,
+            kept_from=at,
+            replacement=replacement,
+            undone=(earlier.replacement or earlier.undone) if earlier else None,
         )
     return list(reversed(found.values()))
-
-
-def _entries(store: Saves) -> list[dict[str, Any]]:
-    """Oldest first. A line that a kill or a full disk cut short is passed over."""
-    try:
-        with open(store.log, "rb") as log:
-            lines = log.readlines()
-    except FileNotFoundError:
-        return []
-    entries = []
-    for line in filter(bytes.strip, lines):
-        try:
-            entry = json.loads(line)
-        except ValueError:
-            continue
-        if isinstance(entry, dict) and _is_whole(entry):
-            entries.append(entry)
-    return entries
-
-
-def _is_whole(entry: dict[str, Any]) -> bool:
-    if isinstance(entry.get("format"), int) and entry["format"] > FORMAT:
-        raise TaskfenceError(
-            f"the saves have format {entry['format']}, and this taskfence reads format {FORMAT}.",
-            "Please upgrade taskfence. The saves are unchanged.",
-        )
-    return all(isinstance(entry.get(key), int | float) for key in _NUMBERS) and all(
-        isinstance(entry.get(key), str) for key in _TEXTS
-    )
-
-
-def _version_of(entry: dict[str, Any]) -> Version:
-    return entry["copy"], entry["mode"], entry["size"]
-
-
-def _id_of(entry: dict[str, Any]) -> str:
-    return copies.save_id(entry["worktree"], entry["path"], _version_of(entry))
