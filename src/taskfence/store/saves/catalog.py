@@ -193,7 +193,11 @@ def _to_drop(checkout: Checkout, saves: list[Save], on_disk: set[str], oldest: f
     is_full = sum({save.copy: save.size for save in saves}.values()) > copies.MOST_BYTES
     doubtful = [save for save in saves if is_full or save.kept_from < oldest]
     dirty = working_tree.uncommitted_among(save.file for save in doubtful if save.id in on_disk)
-    committed = _in_git(checkout, [save for save in saves if is_full and save.id not in on_disk])
+    # Hashing every draft would take a hook seconds. A commit takes the last version on its parent.
+    last_on_head = {(save.file, save.head): save for save in reversed(saves)}.values()
+    swept = (save for save in saves if save.replacement and not save.replacement.is_deliberate)
+    asked = [save for save in {*last_on_head, *swept} if save.id not in on_disk] if is_full else []
+    committed = _in_git(checkout, asked)
 
     def standing_of(save: Save, successor: Save | None) -> Standing:
         if save.id in on_disk:
