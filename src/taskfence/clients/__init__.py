@@ -17,11 +17,13 @@ if TYPE_CHECKING:
 
 __all__ = ["AFTER", "BEFORE", "END", "PROMPT", "START", "STOP", "Client", "Json"]
 
+_NOT_CLIENTS = ("__init__", "payloads", "gemini_paths")
+
 
 def _discover() -> dict[str, Client]:
     for file in sorted(os.listdir(__path__[0])):
         module, _, extension = file.partition(".")
-        if extension == "py" and module not in ("__init__", "payloads"):
+        if extension == "py" and module not in _NOT_CLIENTS:
             __import__(f"{__name__}.{module}")
     return {kind.name: kind() for kind in Client.__subclasses__()}
 

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
-from taskfence.clients.client import EDIT, REPLACE, Client
+import os
+
+from taskfence.clients.client import EDIT, REPLACE, Client, nested
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -8,7 +10,7 @@ if TYPE_CHECKING:
 
 # Cursor and Copilot CLI run these hooks too. The first translates an MCP matcher only if it has all
 # three parts, and the second names such a tool SERVER-TOOL.
-_UNREAD = "PowerShell|mcp__.*__.*|.+-.+"
+_OTHER_TOOLS = "ExitWorktree|PowerShell|mcp__.*__.*|.+-.+"
 
 
 class Claude(Client):
@@ -17,8 +19,10 @@ class Claude(Client):
 
     file_tools = {"Write": REPLACE, "Edit": EDIT, "MultiEdit": EDIT, "NotebookEdit": EDIT}
     shell_tools = ("Bash",)
+    command_tools = ("ExitWorktree",)
     unread_tools = ("mcp__",)
     own_prompts = ("<task-notification>",)
+    expands_home = True
 
     session_variable = "CLAUDE_CODE_SESSION_ID"
     variables = (session_variable, "CLAUDECODE")
@@ -48,14 +52,34 @@ class Claude(Client):
         ("Stop", ""),
         ("SubagentStop", ""),
         ("SessionEnd", ""),
-        ("PreToolUse", _UNREAD),
-        ("PostToolUse", _UNREAD),
-        ("PostToolUseFailure", _UNREAD),
+        ("PreToolUse", _OTHER_TOOLS),
+        ("PostToolUse", f"Monitor|{_OTHER_TOOLS}"),
+        ("PostToolUseFailure", f"Monitor|{_OTHER_TOOLS}"),
     )
     trust = "trust this folder when it asks, and restart conversations that are running"
     hears_before_a_call = lends_its_hooks = True
     start_folder = "${CLAUDE_PROJECT_DIR:-.}"
 
-    def left_running(self, arguments: Json, payload: Json) -> bool:
-        response = payload.get("tool_response")
-        return isinstance(response, dict) and bool(response.get("backgroundTaskId"))
+    def in_common_terms(self, payload: Json) -> Json:
+        # Before it runs, `Monitor` reaches the hook for `Bash` under that name. Afterwards, not.
+        if payload.get("tool_name") == "Monitor" and nested(payload, "tool_input", "command"):
+            return payload | {"tool_name": "Bash"}
+        return payload
+
+    def equivalent_command(self, tool: str, arguments: Json, cwd: str) -> str:
+        """`ExitWorktree` removes the worktree that the conversation stands in, and its branch."""
+        if arguments.get("action") != "remove":
+            return ""
+        from taskfence.core.text import command
+        from taskfence.git.checkout import checkouts_around
+
+        worktree = next((each for each in checkouts_around(cwd) if each.name), None)
+        if worktree is None:  # It is gone after the call, which must still read as a command.
+            return "true"
+        git = ("git", "-C", worktree.main_root)
+        branch = f"worktree-{os.path.basename(worktree.root)}"
+        removal = command(*git, "worktree", "remove", "--force", worktree.root)
+        return f"{removal}; {command(*git, 'branch', '-D', branch)}"
+
+    def left_running(self, payload: Json) -> bool:
+        return any(nested(payload, "tool_response", key) for key in ("backgroundTaskId", "taskId"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -13,6 +15,17 @@ START, PROMPT, BEFORE, AFTER, STOP, END = "start", "prompt", "before", "after", 
 SUBAGENT_END = "subagent end"  # A `ToolCall` gives it as the END of the subagent's conversation.
 EDIT, REPLACE, REMOVE = "edit", "replace", "remove"
 TIMEOUT_SECONDS = 20
+# With these, `bash -c` reads no start-up file. It reads `.bashrc` if it is the outermost shell and
+# its input is a socket, as Node's pipes are.
+QUIET_BASH = {"BASH_ENV": "", "SHLVL": "1"}
+
+
+def nested(payload: Json, *keys: str) -> object:
+    """The value at a path of keys, or None."""
+    value: object = payload
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 class Client:
@@ -33,9 +46,12 @@ class Client:
     }
     file_tools: dict[str, str]  # What each does to the files that it names.
     shell_tools: tuple[str, ...]
+    command_tools: tuple[str, ...] = ()  # Those that are judged as an `equivalent_command`.
     unread_tools: tuple[str, ...] = ()  # Parts of the names of others that may write: MCP's.
     own_prompts: tuple[str, ...] = ()  # How the prompts begin that it sends and no person typed.
     hides_its_cd = False  # Its shell keeps the folder of a `cd`, and its payloads do not say so.
+    expands_home = False  # Its file tools read a leading `~` as the home folder.
+    start_up_files: tuple[str, ...] = ()  # What its shell reads before a hook, beside BASH_ENV.
     workspace_variable = ""  # Tells a hook, also another client's, where its own settings are.
 
     def signed(self, payload: Json) -> bool:
@@ -50,7 +66,17 @@ class Client:
         """What one call of a file tool does; nothing if it only reads."""
         return usual
 
-    def left_running(self, arguments: Json, payload: Json) -> bool:
+    def files_meant(self, name: str, cwd: str, payload: Json) -> list[str]:
+        """The file that a tool writes when it is given `name`; several, if that is in doubt."""
+        name = os.path.expanduser(name) if self.expands_home else name
+        # In a relative path, the clients take `link/..` out before the system can follow the link.
+        return [name if os.path.isabs(name) else os.path.normpath(os.path.join(cwd, name))]
+
+    def equivalent_command(self, tool: str, arguments: Json, cwd: str) -> str:
+        """For one of `command_tools`: a shell line that does the same, if it changes files."""
+        return ""
+
+    def left_running(self, payload: Json) -> bool:
         """Whether the command of a shell call that has returned is still running."""
         return False
 
@@ -64,6 +90,11 @@ class Client:
     def denial(self, reason: str) -> Json:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+    def shell_may_print(self, environ: Mapping[str, str]) -> bool:
+        """Whether the shell that it runs a hook in has a start-up file, which might print."""
+        files = map(os.path.expanduser, self.start_up_files)
+        return bool(environ.get("BASH_ENV")) or any(map(os.path.exists, files))
 
     # Its agent's shell.
 

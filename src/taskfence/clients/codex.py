@@ -19,6 +19,7 @@ class Codex(Client):
     file_tools = {"apply_patch": EDIT}
     shell_tools = ("Bash", "shell", "exec_command")
     unread_tools = ("mcp__",)
+    start_up_files = ("~/.zshenv", "~/.config/fish", "~/.tcshrc", "~/.cshrc")
 
     session_variable = "CODEX_SESSION_ID"
     variables = (session_variable, _THREAD_VARIABLE, "CODEX_CI")

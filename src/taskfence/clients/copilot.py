@@ -14,6 +14,7 @@ from taskfence.clients.client import (
     SUBAGENT_END,
     TIMEOUT_SECONDS,
     Client,
+    nested,
 )
 
 TYPE_CHECKING = False
@@ -54,6 +55,7 @@ class Copilot(Client):
     shell_tools = ("bash",)
     # An MCP tool is SERVER-TOOL. The others type into a shell that is running.
     unread_tools = ("-", "write_bash", "write_powershell")
+    own_prompts = ("<system_notification>",)
 
     session_variable = "COPILOT_AGENT_SESSION_ID"
     variables = (session_variable, "COPILOT_CLI")
@@ -105,9 +107,13 @@ class Copilot(Client):
     def write_kind(self, usual: str, arguments: Json) -> str:
         return {"view": "", "create": REPLACE}.get(str(arguments.get("command")), usual)
 
-    def left_running(self, arguments: Json, payload: Json) -> bool:
-        is_async = arguments.get("mode") == "async" or arguments.get("detach") is True
-        return is_async or "is still running" in str(payload.get("toolResult"))
+    def left_running(self, payload: Json) -> bool:
+        result = nested(payload, "toolResult", "textResultForLlm")
+        result = result or nested(payload, "tool_result", "text_result_for_llm")
+        status = str(result).rstrip().rpartition("\n")[2]  # It follows the command's own output.
+        return status.startswith("<command started in ") or (
+            status.startswith("<command with shellId: ") and " is still running" in status
+        )
 
     def context(self, event: str, text: str) -> Json:
         return {"additionalContext": text}

@@ -38,7 +38,7 @@ class Cursor(Client):
     file_tools = {"Write": REPLACE, "StrReplace": EDIT, "Delete": REMOVE, "EditNotebook": EDIT}
     shell_tools = ("Shell",)
     unread_tools = ("MCP:", "FetchMcpResource", "WriteShellStdin")
-    hides_its_cd = True
+    hides_its_cd = expands_home = True
     workspace_variable = "CURSOR_PROJECT_DIR"
 
     session_variable = "CURSOR_CONVERSATION_ID"

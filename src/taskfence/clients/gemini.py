@@ -11,10 +11,13 @@ from taskfence.clients.client import (
     STOP,
     TIMEOUT_SECONDS,
     Client,
+    nested,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from taskfence.clients.client import Json
 
 
@@ -33,6 +36,7 @@ class Gemini(Client):
     file_tools = {"write_file": REPLACE, "replace": EDIT}
     shell_tools = ("run_shell_command",)
     unread_tools = ("mcp_", "discovered_tool_")
+    start_up_files = ("~/.bashrc",)
 
     variables = ("GEMINI_CLI",)
     variable_prefix = "GEMINI_"
@@ -65,16 +69,30 @@ class Gemini(Client):
             return payload | {"prompt": prompt.partition("</hook_context>")[2].lstrip()}
         return payload
 
-    def left_running(self, arguments: Json, payload: Json) -> bool:
-        return arguments.get("is_background") is True
+    def files_meant(self, name: str, cwd: str, payload: Json) -> list[str]:
+        from taskfence.clients.gemini_paths import corrected
+
+        if isinstance(
+            written := nested(payload, "tool_response", "returnDisplay", "filePath"), str
+        ):
+            return [written]
+        is_an_edit = bool(nested(payload, "tool_input", "old_string"))
+        return corrected(cwd, name, may_search=is_an_edit and not name.startswith("/"))
+
+    def left_running(self, payload: Json) -> bool:
+        result = str(nested(payload, "tool_response", "llmContent"))
+        return "Command moved to background (PID: " in result or "\nBackground PIDs: " in result
+
+    def shell_may_print(self, environ: Mapping[str, str]) -> bool:
+        # It fails the hook aloud for an exit code, so a shell that `hook` has silenced gets none.
+        return environ.get("BASH_ENV") != "" and super().shell_may_print(environ)
 
     def shows_context(self, event: str, payload: Json) -> bool:
-        response = payload.get("tool_response")
-        return event != "BeforeTool" and not (isinstance(response, dict) and response.get("error"))
+        return event != "BeforeTool" and not nested(payload, "tool_response", "error")
 
     def denial(self, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
     def hook(self, event: str, command: str) -> Json:
-        milliseconds = TIMEOUT_SECONDS * 1000
-        return {"type": "command", "command": command, "name": "taskfence", "timeout": milliseconds}
+        own = {"name": "taskfence", "timeout": TIMEOUT_SECONDS * 1000}
+        return super().hook(event, command) | own

@@ -77,23 +77,27 @@ class ToolCall:
         self.files: list[str] = []
         self.is_left_running = False
         self._edits: list[Json] = []
+        names: list[str] = []
         self._id = self._text(fields, "tool_use_id")
         self.is_shell = self.tool in _SHELL_TOOLS or self.tool.lower() == "powershell"
         self.is_where_its_shell_is = client.hides_its_cd and not cwd
         if not self.tool:
             self._fault("it names no tool")
         elif self.is_shell:
-            arguments = self._arguments(fields)
-            self._read_shell(arguments)
-            self.is_left_running = self.event == AFTER and client.left_running(arguments, fields)
+            self._read_shell(self._arguments(fields))
+            self.is_left_running = self.event == AFTER and client.left_running(fields)
         elif kind := client.file_tools.get(self.tool) or _FILE_TOOLS.get(self.tool):
             arguments = self._arguments(fields)
             if kind := client.write_kind(kind, arguments):
-                self._read_files(arguments, kind)
+                names = self._read_files(arguments, kind)
+                meant = (client.files_meant(name, self.cwd, fields) for name in names)
+                self.files = [file for files in meant for file in files]
+        elif self.tool in client.command_tools:
+            self.command = client.equivalent_command(self.tool, self._arguments(fields), self.cwd)
         elif any(part in self.tool for part in client.unread_tools):
             self._stand_in_for(fields.get("tool_input"))
         # The same before and after the call, also for a client that numbers none.
-        own = self._id or self.command or self.patch or "\0".join(self.files)
+        own = self._id or self.command or self.patch or "\0".join(names)
         self.id = f"{self.conversation}\0{own}"
 
     @property
@@ -105,8 +109,8 @@ class ToolCall:
 
     @property
     def replacements(self) -> list[Replacement]:
-        """In the call's one file, in their order. None, unless the tool quotes every one."""
-        if self.write_kind != EDIT or len(set(self.files)) != 1:
+        """In the call's one file, in their order. Empty, unless the tool quotes every one."""
+        if self.write_kind != EDIT or len(self.files) != 1:
             return []
         found = []
         for edit in self._edits[1:] or self._edits:
@@ -134,7 +138,7 @@ class ToolCall:
             self.command = powershell.stand_in(self.command)
         folders = (self._text(arguments, key) for key in _FOLDER_KEYS)
         if folder := next(filter(None, folders), ""):
-            self.folder = os.path.realpath(os.path.join(self.cwd, folder))
+            self.folder = os.path.realpath(os.path.normpath(os.path.join(self.cwd, folder)))
             self.is_where_its_shell_is = False
 
     def _stand_in_for(self, arguments: object) -> None:
@@ -145,22 +149,20 @@ class ToolCall:
         given = arguments if isinstance(arguments, dict) else {}
         self.command = mcp.stand_in(self.tool, given, self.cwd)
 
-    def _read_files(self, arguments: Json, kind: str) -> None:
+    def _read_files(self, arguments: Json, kind: str) -> list[str]:
+        """Returns the files' names as the tool was given them."""
         edits = arguments.get("edits")
         listed = edits if isinstance(edits, list) else ()
         self._edits = [arguments, *(edit for edit in listed if isinstance(edit, dict))]
-        for edit in self._edits:
-            names = (self._text(edit, key) for key in _PATH_KEYS)
-            self.files += [
-                os.path.join(self.cwd, os.path.expanduser(name)) for name in names if name
-            ]
-        if self.files:
+        given = (self._text(edit, key) for edit in self._edits for key in _PATH_KEYS)
+        if names := list(dict.fromkeys(filter(None, given))):
             self.write_kind = kind
-            return
+            return names
         texts = (value for value in arguments.values() if isinstance(value, str))
         self.patch = next((text for text in texts if _PATCH_START in text), "")
         if not self.patch:
             self._fault(f"the {self.tool} call names no file")
+        return []
 
     def _arguments(self, fields: Json) -> Json:
         arguments = _decoded(fields.get("tool_input"))

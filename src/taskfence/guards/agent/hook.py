@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
+import os
 import sys
 
 from taskfence.clients import AFTER, BEFORE, CLIENTS, END, PROMPT, START, STOP, sender_of
@@ -30,6 +31,14 @@ class _Overdue(BaseException):
     """No `Exception`, so that code which survives its own failures cannot swallow it."""
 
 
+class _Denial(dict[str, object]):
+    """A reply that says no."""
+
+    def __init__(self, reply: Json, reason: str) -> None:
+        super().__init__(reply)
+        self.reason = reason
+
+
 def run(client_name: str, brief: Brief) -> int:
     _signal.signal(_signal.SIGALRM, _give_up)
     _signal.alarm(DEADLINE_SECONDS)
@@ -37,6 +46,10 @@ def run(client_name: str, brief: Brief) -> int:
     _signal.alarm(0)
     if reply:
         print(quick_json.dumps(reply))
+    if isinstance(reply, _Denial) and CLIENTS[client_name].shell_may_print(os.environ):
+        # A reply that follows other output is not read. This exit code denies all the same.
+        print(reply.reason, file=sys.stderr)
+        return 2
     return 0
 
 
@@ -70,7 +83,7 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
         if hook is None or (is_before and (hook.must_be_judged or isinstance(error, Refused))):
             notices = _notices(hook) if hook and isinstance(error, Refused) else []
             reason = printable_lines(paragraphs(*notices, f"taskfence: {_why_denied(error)}"))
-            return named.denial(reason) | sender.denial(reason)
+            return _Denial(named.denial(reason) | sender.denial(reason), reason)
         is_start = hook.call.event == START
         if not (is_start or hook.must_be_judged or hook.has_opened_a_call):
             _update_marks(hook.call, needs_after=True)
