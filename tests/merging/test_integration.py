@@ -127,6 +127,33 @@ def test_a_command_starts_from_both_sides_and_only_its_own_files_are_kept(repo):
     assert not (repo.path / "stray").exists()
 
 
+def test_a_pin_beside_the_trunks_change_is_kept(repo):
+    files = ({"lock": text} for text in ("a 1\nb 1\n", "a 2\nb 1\n", "a 1\nb 2\n"))
+    two_deliveries(repo, {"lock": {"run": "true"}}, *files)
+
+    integrate(repo, "api", "ui")
+
+    assert repo.read("lock") == "a 2\nb 2\n"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "command"),
+    [
+        ("a 2\nb 1\nsum 0\n", "a 3\nb 1\nsum 0\n", "true"),
+        ("a 1\nb 1\nsum 1\n", "a 1\nb 2\nsum 2\n", "printf 'a 1\\nb 1\\nsum 3\\n' > lock"),
+        ("a 1\nb 1\nc 1\nsum 0\n", "a 1\nb 1\nd 1\nsum 0\n", "true"),
+    ],
+)
+def test_a_pin_that_the_command_would_drop_is_a_conflict(repo, ours, theirs, command):
+    files = ({"lock": text} for text in ("a 1\nb 1\nsum 0\n", ours, theirs))
+    two_deliveries(repo, {"lock": {"run": command}}, *files)
+
+    answer = refused_integration(repo, "api", "ui")
+
+    assert (*verdict(answer), answer["paths"]) == ("state_conflict", "merge_conflict", ["lock"])
+    assert "would drop the task's change" in answer["message"]
+
+
 def test_a_file_that_a_rebase_left_out_of_date_is_made_again(repo):
     rules = {"p.json": "keys", "lock": {"run": "cp p.json lock"}}
     files = (dict.fromkeys(rules, text) for text in ("{}", '{"a": 1}', '{"b": 2}'))

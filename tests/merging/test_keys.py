@@ -6,6 +6,7 @@ import pytest
 
 from taskfence.merging import keys
 from taskfence.merging.keys import json_file, values
+from taskfence.merging.versions import NotJoined
 
 PACKAGE = """\
 {
@@ -101,9 +102,18 @@ def test_toml_keeps_its_layout_and_both_sides_comments():
     [
         (["a>=2", "b"], ["a>=1", "b"], ["a>=1", "b", "c"], ["a>=2", "b", "c"]),
         (["z", "a", "m"], ["z", "a"], ["z", "y", "a", "n"], ["z", "y", "a", "m", "n"]),
-        (["b", "a", "x"], ["b", "a"], ["a", "b"], ["a", "x", "b"]),
+        (["b@1", "a@1", "x@1"], ["b@1", "a@1"], ["a@1", "b@1"], ["a@1", "b@1", "x@1"]),
+        (["-q", "--max", "2"], ["-q"], ["-q", "--re", "2"], ["-q", "--max", "2", "--re", "2"]),
+        (["--a", "x"], [], ["--b", "x"], ["--a", "x", "--b", "x"]),
+        (["-p", 2, "-h", "a"], ["-p", 1, "-h", "a"], ["-p", 1, "-h", "b"], ["-p", 2, "-h", "b"]),
+        (["a", "c"], [], ["b"], ["a", "c", "b"]),
+        (["a", "b"], [], ["b"], ["a", "b"]),
+        (["a>=1", "c>=1"], [], ["b>=1"], ["a>=1", "b>=1", "c>=1"]),
+        (["b>=1"], ["a>=1", "b>=1"], ["a>=1", "ab>=1", "b>=1"], ["ab>=1", "b>=1"]),
         (["a<2; x=='1'"], [], ["a>=2; x=='2'"], ["a<2; x=='1'", "a>=2; x=='2'"]),
-        (["a", "same"], [], ["b", "same"], ["a", "b", "same"]),
+        ({"requires": ["a", "s"]}, {}, {"requires": ["b", "s"]}, {"requires": ["a", "b", "s"]}),
+        ({"bin": [{"a": 1}]}, {}, {"bin": [{"b": 1}]}, {"bin": [{"a": 1}, {"b": 1}]}),
+        ({"b": 1, "a": 1}, {"a": 1, "b": 1}, {"a": 2, "b": 1}, {"b": 1, "a": 2}),
         ([1], [], [True], [1, True]),
         (["https://a", "node:fs"], [], ["https://b"], ["https://a", "node:fs", "https://b"]),
         (
@@ -114,7 +124,7 @@ def test_toml_keeps_its_layout_and_both_sides_comments():
         ),
     ],
 )
-def test_lists_are_sets(ours, base, theirs, expected):
+def test_additions_are_joined_whole(ours, base, theirs, expected):
     assert json.dumps(values.join(ours, base, theirs)) == json.dumps(expected)
 
 
@@ -128,6 +138,22 @@ def test_lists_are_sets(ours, base, theirs, expected):
         (["org.x:y:1.0"], [], ["org.x:y:2.0"]),
         ([{"if": 1}], [{"if": 0}], [{"if": 2}]),
         (["-p", "a", "-p", "b"], ["-p", "a"], ["-p", "a", "-p", "c"]),
+        (["--port", "4000"], ["--port", "3000"], ["--port", "5000"]),
+        (["--port", "4000"], [], ["--port", "5000"]),
+        (["--port=4000"], [], ["--port=5000"]),
+        (["--port", "4000"], [], ["--port"]),
+        (["--socket", "3000"], ["--port", "3000"], ["--port", "5000"]),
+        ([], ["--only", "a"], ["--only", "a", "b"]),
+        (["httpx>=1"], ["requests>=2"], ["aiohttp>=3"]),
+        ([], ["a>=1"], ["a>=1; os_name=='nt'"]),
+        ([], [{"if": 0}], [{"if": 1}]),
+        ([], [{"name": "n", "a": 0}], [{"name": "n", "a": 1}]),
+        (["x"], ["x", ["a", 0]], ["x", ["a", 1]]),
+        (["b", "c"], ["a", "b", "c"], ["b", "c", "a"]),
+        (["a", "m", "s"], ["m"], ["s", "m"]),
+        ({"run": ["node", "a.js"]}, {}, {"run": ["python", "b.py"]}),
+        (dict.fromkeys("bac"), dict.fromkeys("abc"), dict.fromkeys("acb")),
+        tuple({"exports": dict.fromkeys(order)} for order in ("ba", "ab", "axb")),
         ({"a": 1}, {}, {"a": True}),
         ({}, {"a": {"b": 1}}, {"a": {"b": 1, "c": 2}}),
         ({"a": [1]}, {}, {"a": {"b": 1}}),
@@ -149,19 +175,19 @@ def test_two_values_for_one_thing_are_never_a_guess(ours, base, theirs):
     ],
 )
 def test_a_conflict_says_why(theirs, cause):
-    with pytest.raises(keys.NotJoined, match=cause):
+    with pytest.raises(NotJoined, match=cause):
         join("package.json", PACKAGE, {'"left"': '"a": "1",\n"left"'}, theirs)
 
 
 def test_a_comment_is_never_dropped_for_the_other_sides():
-    with pytest.raises(keys.NotJoined, match="comments"):
+    with pytest.raises(NotJoined, match="comments"):
         join("Pipfile", PYPROJECT, {"on the index": "ana's"}, {"on the index": "bob's"})
 
 
 def test_tomls_other_values():
     base = 'list = ["m"]\nat = 1979-05-27T07:32:00Z\nlimit = nan\n'
-    ours, theirs = {'"m"': '"a"'}, {'"m"': '"b"', "-27": "-28"}
-    assert join("a.toml", base, ours, theirs) == edited(base, theirs | {'"m"': '"a", "b"'})
+    ours, theirs = {'"m"': '"m", "a"'}, {'"m"': '"m", "b"', "-27": "-28"}
+    assert join("a.toml", base, ours, theirs) == edited(base, theirs | {'"m"': '"m", "a", "b"'})
 
 
 def test_a_file_that_both_sides_add():

@@ -25,10 +25,12 @@ def diverge(repo, base, ours, theirs):
 @pytest.mark.parametrize("verb", ["merge", "rebase"])
 def test_the_rules_serve_as_soon_as_they_are_committed(shop, verb):
     def side(name):
-        texts = dict.fromkeys(["CHANGELOG.md", "app/[id] éß/a b.txt", "lock"], f"{name}\n")
+        texts = dict.fromkeys(["CHANGELOG.md", "app/[id] éß/a b.txt"], f"{name}\n")
+        texts["lock"] = "a 1\nb 1\n".replace(f"{name} 1", f"{name} 2")
         return texts | {"web/p.json": f'{{"{name}": 1}}\n', "p.toml": f'list = ["{name}"]\n'}
 
-    diverge(shop, side("base") | {"web/p.json": "{}\n"}, side("a"), side("b"))
+    base = side("base") | {"web/p.json": "{}\n", "p.toml": "list = []\n"}
+    diverge(shop, base, side("a"), side("b"))
     shop.git("switch", "-q", "main")
     shop.set_contracts({"merge": RULES})
     shop.git("reset", "-q", "--soft", "HEAD^")
@@ -38,12 +40,28 @@ def test_the_rules_serve_as_soon_as_they_are_committed(shop, verb):
     result = shop.git(verb, "theirs", by="lead", cwd="src")
 
     assert "both sides changed lock" in result.err and "\n  make lock\n" in result.err
-    assert shop.read("lock") in ("a\n", "b\n")
+    assert shop.read("lock") == "a 2\nb 2\n"
     assert shop.read("web/p.json") == '{"a": 1, "b": 1}\n'
     assert shop.read("p.toml") == 'list = ["a", "b"]\n'
     for path in ("CHANGELOG.md", "app/[id] éß/a b.txt"):
         assert sorted(shop.read(path).split()) == ["a", "b"]
     assert shop.git("status", "--porcelain").out == ""
+
+
+@pytest.mark.parametrize("verb", ["merge", "rebase", "cherry-pick"])
+def test_a_pin_is_kept_or_git_stops(shop, verb):
+    shop.set_contracts({"merge": RULES})
+    shop.tf("brief")
+    diverge(shop, *({"lock": text} for text in ("a 1\nb 1\n", "a 2\nb 1\n", "a 1\nb 2\n")))
+    on_branch(shop, "rival", {"lock": "a 3\nb 1\n"})
+
+    stopped = shop.git(verb, "ours", by="lead", code=1)
+
+    assert "lock was not joined" in stopped.err and "\n  make lock\n" in stopped.err
+    assert {"a 2", "a 3"} <= set(shop.read("lock").splitlines())
+    shop.git(verb, "--abort")
+    shop.git(verb, "theirs", by="lead")
+    assert shop.read("lock") == "a 3\nb 2\n"
 
 
 def test_what_no_rule_joins_is_an_ordinary_conflict(shop):

@@ -95,10 +95,6 @@ def merge_texts(git: Git, *texts: bytes, with_base: bool = False) -> list[bytes 
     return [*pieces, marked[position:]]
 
 
-def with_both_sides(git: Git, *texts: bytes) -> bytes:
-    return _merge_file(git, tuple(map(with_last_line_ended, texts)), "--union", "--no-diff3")
-
-
 def with_markers(git: Git, ours: bytes, base: bytes, theirs: bytes, size: str) -> bytes:
     """As a stopped merge leaves the file."""
     return _merge_file(git, (ours, base, theirs), f"--marker-size={size}")

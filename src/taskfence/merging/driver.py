@@ -9,7 +9,8 @@ from taskfence.core.text import printable_lines
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import require_checkout
 from taskfence.git.merge_driver import IN_CONFLICT, JOINED, NO_RULE
-from taskfence.merging import files
+from taskfence.merging import joining
+from taskfence.merging.versions import NotJoined, Versions
 from taskfence.messages import merges as words
 from taskfence.store.cache.board import open_board
 
@@ -22,12 +23,12 @@ def merge_file(ours: str, base: str, theirs: str, marker_size: str, path: str) -
         rule = cache.board.merge_rule(path) if cache else None
         if rule is None or rule.kind not in DRIVEN_KINDS:
             return NO_RULE
-        versions = files.Versions(*(Path(file).read_bytes() for file in (ours, base, theirs)))
+        versions = Versions(*(Path(file).read_bytes() for file in (ours, base, theirs)))
         try:
-            Path(ours).write_bytes(files.join(checkout.git, rule.kind, path, versions))
-        except files.NotJoined as cause:
-            Path(ours).write_bytes(files.with_markers(checkout.git, versions, marker_size))
-            _say(words.not_joined(path, str(cause)))
+            Path(ours).write_bytes(joining.join(checkout.git, rule.kind, path, versions))
+        except NotJoined as cause:
+            Path(ours).write_bytes(joining.with_markers(checkout.git, versions, marker_size))
+            _say(words.not_joined(path, str(cause), rule.command))
             return IN_CONFLICT
     except (TaskfenceError, OSError) as error:
         _say(words.not_joined(path, str(error)))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from taskfence.core.board import Board
 from taskfence.core.layout import is_inside
 from taskfence.git.checkout import Checkout
-from taskfence.merging import files, watch
+from taskfence.merging import joining, watch
 from taskfence.merging.conflicts import WORKERS, Comparison, Footprint, Work, comparison
 from taskfence.merging.trees import Clash
 from taskfence.merging.watch import CheckoutChanges, TrunkChanges
@@ -74,5 +74,5 @@ def _untold(
 
 def _described(compared: Comparison, side: str, path: str, clash: Clash) -> NewConflict:
     git = compared.git
-    lines = files.lines_in_conflict(git, compared.merger.read(clash.blobs)) if clash.blobs else []
+    lines = joining.lines_in_conflict(git, compared.merger.read(clash.blobs)) if clash.blobs else []
     return NewConflict(path, side, lines, clash.cause, clash.same_number_as)

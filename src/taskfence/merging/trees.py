@@ -9,8 +9,8 @@ from taskfence.core.merge_rules import DRIVEN_KINDS, NUMBERED, RUN, MergeRule
 from taskfence.git import objects, three_way
 from taskfence.git.process import Git
 from taskfence.git.three_way import BASE, OURS, THEIRS, TreeMerge
-from taskfence.merging import files, numbers
-from taskfence.merging.files import NotJoined, Versions
+from taskfence.merging import joining, numbers
+from taskfence.merging.versions import NotJoined, Versions
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Merger:
             joined.to_remake[path] = versions
             return
         try:
-            content = files.join(self._git, rule.kind, path, versions, self._any_layout)
+            content = joining.join(self._git, rule.kind, path, versions, self._any_layout)
             joined.contents[path] = content
         except NotJoined as cause:
             joined.conflicts[path] = Clash(str(cause), blobs)

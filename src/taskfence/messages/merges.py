@@ -21,8 +21,15 @@ class NewConflict:
     same_number_as: str
 
 
-def not_joined(path: str, cause: str) -> str:
-    return f"{printable(path)} was not joined by its rule: {cause}"
+def not_joined(path: str, cause: str, command: str = "") -> str:
+    """`command` is that of a `run` rule."""
+    text = f"{printable(path)} was not joined by its rule: {cause}"
+    if not command:
+        return text
+    return (
+        f"{text}. Settle which versions it should keep, make it again from the repository's root, "
+        f"and add it:\n  {command}"
+    )
 
 
 def remake(path: str, command: str) -> str:

@@ -74,7 +74,11 @@ class Assembly:
         tree = self._builder.with_contents(joined.tree, joined.contents | remaker.drafts(joined))
         if paths := self._carried_out_of_bounds(task, tree):
             raise refused(why.MergeConflict(task.id, paths, {}), *self._way_through(task))
-        return remaker.remade(tree, self.commit, joined)
+        tree = remaker.remade(tree, self.commit, joined)
+        if paths := remaker.losses(tree):
+            causes = dict.fromkeys(paths, "making it again would drop the task's change")
+            raise refused(why.MergeConflict(task.id, paths, causes), *self._way_through(task))
+        return tree
 
     def _carried_out_of_bounds(self, task: Task, tree: str) -> list[str]:
         """A merge follows renames, which can take an edit into somebody else's paths."""

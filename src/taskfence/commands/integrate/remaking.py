@@ -8,7 +8,8 @@ from taskfence.core.reasons import deliveries as why
 from taskfence.core.tasks import Task
 from taskfence.git import history, objects, snapshots, working_tree, worktrees
 from taskfence.git.checkout import Checkout
-from taskfence.merging import files, trees
+from taskfence.merging import joining, trees
+from taskfence.merging.versions import NotJoined, Versions
 from taskfence.messages.outcome import Progress
 from taskfence.messages.refusals import refused
 from taskfence.store.state import State
@@ -21,13 +22,27 @@ class Remaker:
 
     def __init__(self, state: State, task: Task, progress: Progress) -> None:
         self._state, self._git, self._task, self._progress = state, state.git, task, progress
+        self._unjoined: dict[str, Versions] = {}
 
     def drafts(self, joined: trees.Joined) -> dict[str, bytes]:
         """What the commands start from, in place of a file with conflict markers."""
-        return {
-            path: files.join(self._git, RUN, path, versions)
-            for path, versions in joined.to_remake.items()
-        }
+        drafts = {}
+        for path, versions in joined.to_remake.items():
+            try:
+                drafts[path] = joining.join(self._git, RUN, path, versions)
+            except NotJoined:
+                drafts[path], self._unjoined[path] = versions.ours, versions
+        return drafts
+
+    def losses(self, remade: str) -> list[str]:
+        """The files that started without the task's change, and that the command left so."""
+        ids = {path: objects.object_id(self._git, f"{remade}:{path}") for path in self._unjoined}
+        made = objects.read_blobs(self._git, set(filter(None, ids.values())))
+        return [
+            path
+            for path, versions in self._unjoined.items()
+            if joining.drops_their_change(made.get(ids[path], b""), versions)
+        ]
 
     def remade(self, tree: str, onto: str, joined: trees.Joined) -> str:
         """`tree` with each such file as its command leaves it. Their other writes are dropped."""

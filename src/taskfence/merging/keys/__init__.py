@@ -5,37 +5,48 @@ that they differ only in layout and comments, and those are joined line by line.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from difflib import SequenceMatcher
 from functools import cache, partial
 from types import ModuleType
 from typing import Any
 
-from taskfence.merging.keys import json_file, toml_file, values
+from taskfence.merging.edits import applied, line_edits
+from taskfence.merging.keys import identity, json_file, toml_file, values
+from taskfence.merging.versions import NotJoined, Versions
 
-_BYTE_ORDER_MARK = "\ufeff"
 _FORMATS = {"json": json_file, "jsonc": json_file, "toml": toml_file}
+_UNREADABLE = (ValueError, RecursionError)
 
 
-class NotJoined(Exception):
-    """Its text says why."""
+def is_sound(path: str, merged: bytes, versions: Versions) -> bool:
+    """Whether it parses, and has no key twice, nor a name more often than a side has."""
+
+    def repeats(data: bytes) -> Counter[Hashable]:
+        text = data.decode("utf-8-sig")
+        return identity.repeated_names(_format_of(path, text).load(text))
+
+    try:
+        found = repeats(merged)
+        return not found or found <= repeats(versions.ours) | repeats(versions.theirs)
+    except _UNREADABLE:
+        return False
 
 
 def join(path: str, ours: bytes, base: bytes, theirs: bytes, any_layout: bool = False) -> bytes:
     """`base` is empty if both sides added the file. `any_layout` is for a caller who only asks
     whether they join: the answer is the same, and comes much sooner."""
+
+    def join_plain(versions: Versions) -> bytes:
+        form = _format_of(path, versions.ours.decode())
+        return _join_texts(form, any_layout, *(data.decode() for data in versions)).encode()
+
     try:
-        texts = [data.decode() for data in (ours, base, theirs)]
-        plain = [text.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n") for text in texts]
-        joined = _join_texts(_format_of(path, plain[0]), any_layout, *plain)
+        return Versions(ours, base, theirs).joined_by(join_plain)
     except values.TwoValues as clash:
         raise NotJoined(f"two values for {'.'.join(clash.keys) or 'the whole file'}") from None
-    except (ValueError, RecursionError) as error:
+    except _UNREADABLE as error:
         raise NotJoined(f"a version of it does not parse: {error}") from None
-    if "\r\n" in texts[0]:
-        joined = joined.replace("\n", "\r\n")
-    return (_BYTE_ORDER_MARK * texts[0].startswith(_BYTE_ORDER_MARK) + joined).encode()
 
 
 def _format_of(path: str, text: str) -> ModuleType:
@@ -50,16 +61,24 @@ def _format_of(path: str, text: str) -> ModuleType:
 
 def _join_texts(form: ModuleType, any_layout: bool, ours: str, base: str, theirs: str) -> str:
     mine, yours = form.load(ours), form.load(theirs)
-    wanted = values.join(mine, form.load(base) if base.strip() else type(mine)(), yours)
-    old, *new = (Counter(form.comments(text)) for text in (base, ours, theirs))
-    added_comments = (new[0] - old) | (new[1] - old)
+    wanted = values.join(mine, form.load(base) if base.strip() else values.ABSENT, yours)
+    comments = [Counter(form.comments(text)) for text in (ours, base, theirs)]
     for layout in _layouts(form, wanted, any_layout, ours, base, theirs):
         with suppress(ValueError):
             text = layout()
-            keeps_comments = added_comments <= Counter(form.comments(text))
-            if keeps_comments and values.is_same(form.load(text), wanted):
+            keeps_comments = _has_both_sides(Counter(form.comments(text)), *comments)
+            if keeps_comments and values.agrees(form.load(text), wanted, mine, yours):
                 return text
     raise NotJoined("its keys agree, but not its comments or its layout")
+
+
+def _has_both_sides(
+    found: Counter[str], ours: Counter[str], base: Counter[str], theirs: Counter[str]
+) -> bool:
+    """A comment that both sides added, or removed, may be one comment or two."""
+    fewest = base - (base - ours) - (base - theirs) + ((ours - base) | (theirs - base))
+    most = (base & ours & theirs) + (ours - base) + (theirs - base)
+    return fewest <= found <= most
 
 
 def _layouts(
@@ -82,23 +101,10 @@ def _layouts(
 def _join_lines(ours: str, base: str, theirs: str) -> str:
     """Unlike git's merge, it takes changes to neighbouring lines. Where two overlap, ours wins."""
     old = base.splitlines(keepends=True)
-    mine = list(_edits(old, ours))
+    mine = list(line_edits(old, ours.splitlines(keepends=True)))
     yours = [
         edit
-        for edit in _edits(old, theirs)
-        if edit not in mine and not any(edit[0] < end and start < edit[1] for start, end, _ in mine)
+        for edit in line_edits(old, theirs.splitlines(keepends=True))
+        if edit not in mine and not any(map(edit.overlaps, mine))
     ]
-    lines, position = [], 0
-    for start, end, new in sorted(mine + yours, key=lambda edit: edit[:2]):
-        lines += old[position:start] + new
-        position = end
-    return "".join(lines + old[position:])
-
-
-def _edits(old: list[str], text: str) -> Iterator[tuple[int, int, list[str]]]:
-    new = text.splitlines(keepends=True)
-    for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
-        if kind == "replace" and end - start == last - first:
-            yield from ((start + n, start + n + 1, [new[first + n]]) for n in range(end - start))
-        elif kind != "equal":
-            yield start, end, new[first:last]
+    return "".join(applied(old, mine + yours))

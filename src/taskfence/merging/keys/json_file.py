@@ -6,9 +6,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from taskfence.merging.keys.values import VERSIONS_KEPT, by_identity, is_same
+from taskfence.merging.keys.identity import is_same, places_in
+from taskfence.merging.keys.values import VERSIONS_KEPT
 
 _COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
 _GAP = re.compile(rf"(?:\s+|{_COMMENT})*+")
@@ -39,9 +40,15 @@ class _Node:
     tail: str = ""  # What stands before the closing bracket.
 
 
+class _Document(NamedTuple):
+    head: str
+    root: _Node
+    tail: str
+
+
 def load(text: str) -> Any:
     """Raises `ValueError`."""
-    return _document(text)[1].value
+    return _document(text).root.value
 
 
 def comments(text: str) -> list[str]:
@@ -50,13 +57,13 @@ def comments(text: str) -> list[str]:
 
 def rewrite(text: str, wanted: Any, sources: Sequence[str]) -> str:
     """`text` changed to hold `wanted`. What it lacks is copied as one of the `sources` has it."""
-    head, node, tail = _document(text)
-    others = [_document(source)[1] for source in sources]
-    return head + _rewritten(node, wanted, others) + tail
+    document = _document(text)
+    others = [_document(source).root for source in sources]
+    return document.head + _rewritten(document.root, wanted, others) + document.tail
 
 
 @lru_cache(VERSIONS_KEPT)
-def _document(text: str) -> tuple[str, _Node, str]:
+def _document(text: str) -> _Document:
     return _Parser(text).document()
 
 
@@ -66,24 +73,25 @@ def _rewritten(node: _Node, wanted: Any, others: list[_Node]) -> str:
     if type(node.value) is not type(wanted) or not isinstance(wanted, dict | list):
         return next(other.text for other in others if is_same(other.value, wanted))
     others = [other for other in others if type(other.value) is type(wanted)]
-    values, own, *theirs = _tables(wanted, [node, *others])
+    tables = _members_by_key(wanted, [node, *others])
     members = []
-    for key, value in values.items():
-        first, *rest = (table[key] for table in (own, *theirs) if key in table)
+    for key, value in wanted.items() if isinstance(wanted, dict) else enumerate(wanted):
+        first, *rest = (table[key] for table in tables if key in table)
         text = _rewritten(first.node, value, [each.node for each in rest])
         members.append(replace(first, node=_Node(value, text)))
     model = next((each for each in (node, *others) if bool(each.members) == bool(members)), node)
     return node.text[0] + _laid_out(members, model) + model.tail + node.text[-1]
 
 
-def _tables(wanted: Any, nodes: list[_Node]) -> list[dict[Hashable, Any]]:
-    """The wanted values, then each node's members, under the same keys."""
-    tables = [wanted, *(node.value for node in nodes)]
-    values, *keyed = tables if isinstance(wanted, dict) else by_identity(*tables)
-    members = (
-        zip(keys, node.members, strict=True) for keys, node in zip(keyed, nodes, strict=True)
-    )
-    return [values, *map(dict, members)]
+def _members_by_key(wanted: Any, nodes: list[_Node]) -> list[dict[Hashable, _Member]]:
+    """For each node. In a list, a member's key is the position that `wanted` has it at."""
+    if isinstance(wanted, dict):
+        return [{member.key: member for member in node.members} for node in nodes]
+    places = places_in(wanted, *(node.value for node in nodes))
+    return [
+        {position: node.members[at] for position, at in own.items()}
+        for node, own in zip(nodes, places, strict=True)
+    ]
 
 
 def _laid_out(members: list[_Member], model: _Node) -> str:
@@ -112,11 +120,11 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self._text, self._at = text, 0
 
-    def document(self) -> tuple[str, _Node, str]:
-        parts = self._take(_GAP), self._node(), self._take(_GAP)
+    def document(self) -> _Document:
+        document = _Document(self._take(_GAP), self._node(), self._take(_GAP))
         if self._at < len(self._text):
             raise self._error("Extra data")
-        return parts
+        return document
 
     def _node(self) -> _Node:
         start = self._at

@@ -7,7 +7,8 @@ from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
-from taskfence.merging.keys.values import VERSIONS_KEPT, by_identity, is_same
+from taskfence.merging.keys.identity import is_same, places_in
+from taskfence.merging.keys.values import VERSIONS_KEPT
 from taskfence.system.site_packages import make_importable
 
 _STRING_OR_COMMENT = re.compile(
@@ -65,24 +66,27 @@ def _change(node: Any, wanted: Any, others: list[Any]) -> None:
 
 
 def _change_list(node: Any, wanted: list[Any], others: list[Any]) -> None:
-    values, own, *tables = by_identity(wanted, *map(_plain, (node, *others)))
-    theirs = [dict(zip(*pair, strict=True)) for pair in zip(tables, others, strict=True)]
-    keys = list(own)
-    for position in reversed([at for at, key in enumerate(keys) if key not in values]):
-        del node[position], keys[position]
-    was_short = len(keys) < 2 and "\n" not in node.as_string()
-    for position, (key, value) in enumerate(values.items()):
-        versions = [table[key] for table in theirs if key in table]
-        if key not in keys:
+    own, *theirs = places_in(wanted, *map(_plain, (node, *others)))
+    for unwanted in sorted(set(range(len(node))) - set(own.values()), reverse=True):
+        del node[unwanted]
+    goals = sorted(own, key=own.__getitem__)  # For each item of `node`, where it belongs.
+    was_short = len(goals) < 2 and "\n" not in node.as_string()
+    for position, value in enumerate(wanted):
+        versions = [
+            other[places[position]]
+            for other, places in zip(others, theirs, strict=True)
+            if position in places
+        ]
+        if position not in own:
             node.insert(position, _copy(value, versions))
-        elif (was_at := keys.index(key)) != position:
+        elif (was_at := goals.index(position)) != position:
             moved = _copy(value, [node[was_at], *versions])
-            del node[was_at], keys[was_at]
+            del node[was_at], goals[was_at]
             node.insert(position, moved)
         else:
             _change_member(node, position, value, versions)
             continue
-        keys.insert(position, key)
+        goals.insert(position, position)
     if was_short:  # With no gap to copy, tomlkit leaves none after a comma, unless it appends.
         items = list(node)
         node.clear()

@@ -1,20 +1,28 @@
-"""Joining two changes to one JSON or TOML value: tables key by key, and lists as sets."""
+"""Joining two changes to one JSON or TOML value: tables key by key, and lists as sequences."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterable
+from itertools import product
 from typing import Any
 
-Keys = tuple[str, ...]
+from taskfence.merging.edits import Edit, applied, edits, without_repeats
+from taskfence.merging.keys.identity import (
+    has_version,
+    identities,
+    is_option,
+    is_same,
+    places_in,
+    repeated_in,
+)
 
+Keys = tuple[str, ...]
+Table = dict[Any, Any]
+
+ABSENT: Any = object()
 VERSIONS_KEPT = 128  # Once parsed, since each checkout's is joined with every other's.
 
-_ABSENT: Any = object()
-# "requests[socks]>=2; os_name == 'nt'", "@scope/name@1.2", "NAME=value" or "group:name:1.2".
-_NAME_AND_VERSION = re.compile(
-    r"(@?[\w./-]+(?::[\w.-]+(?=:\d))?)\s*(?:\[[^\]]*\])?\s*(?:(?:[<>=!~^@(]|:\d)[^;]*)?(;.*)?"
-)
-_NAMING_KEYS = ("name", "id")
+_OF_DEPENDENCIES = ("depend", "require")  # In a key, as in dev-dependencies or requires.
+_FIRST_MATCH_WINS = {"exports", "imports"}  # In package.json.
 
 
 class TwoValues(Exception):
@@ -30,105 +38,166 @@ def join(ours: Any, base: Any, theirs: Any, keys: Keys = ()) -> Any:
     if is_same(base, ours):
         return theirs
     kind = type(ours)
-    if kind not in (dict, list) or type(theirs) is not kind:
+    if type(theirs) is not kind or (base is not ABSENT and type(base) is not kind):
         raise TwoValues(keys)
-    if base is _ABSENT:
-        base = kind()
-    if type(base) is not kind:
+    if kind is list:
+        return _join_lists(ours, base, theirs, keys)
+    if kind is not dict:
         raise TwoValues(keys)
-    joiner: Callable[..., Any] = _join_tables if kind is dict else _join_lists
-    return joiner(ours, base, theirs, keys)
+    order_matters = not _FIRST_MATCH_WINS.isdisjoint(keys)
+    return _join_tables(ours, {} if base is ABSENT else base, theirs, keys, order_matters)
 
 
-def is_same(first: Any, second: Any) -> bool:
-    return exact(first) == exact(second)
+def agrees(found: Any, wanted: Any, ours: Any, theirs: Any) -> bool:
+    """Whether it is the wanted data. Only a key that one side lacks may stand elsewhere, since
+    TOML cannot spell every order."""
+    if is_same(found, wanted):
+        return True
+    if isinstance(found, list) and isinstance(wanted, list):
+        sides = [_items_as_placed(wanted, side) for side in (ours, theirs)]
+        return len(found) == len(wanted) and all(map(agrees, found, wanted, *sides))
+    if not isinstance(found, dict) or not isinstance(wanted, dict):
+        return False
+    ours, theirs = (side if isinstance(side, dict) else {} for side in (ours, theirs))
+    shared = ours.keys() & theirs.keys()
+    return (
+        found.keys() == wanted.keys()
+        and _among(found, shared) == _among(wanted, shared)
+        and all(agrees(found[key], wanted[key], ours.get(key), theirs.get(key)) for key in wanted)
+    )
 
 
-def exact(value: Any) -> Hashable:
-    """Equal only for the same data. Python itself takes 1, 1.0 and true for one value."""
-    if isinstance(value, dict):
-        return frozenset((key, exact(each)) for key, each in value.items())
-    return tuple(map(exact, value)) if isinstance(value, list) else f"{type(value)} {value}"
+def _items_as_placed(wanted: list[Any], side: Any) -> list[Any]:
+    """The side's version of each wanted item, or None."""
+    (places,) = places_in(wanted, side if isinstance(side, list) else [])
+    return [side[places[at]] if at in places else None for at in range(len(wanted))]
 
 
-def by_identity(*lists: Sequence[Any]) -> list[dict[Hashable, Any]]:
-    """Each version of a list as a table, in which one thing has one key in all versions.
-
-    An item goes by its name, so that two versions of a dependency are two values for one key.
-    One with no name, or whose name some version repeats, goes by its whole value.
-    """
-    names = [list(map(_name_of, items)) for items in lists]
-    repeated = {name for each in names for name, count in Counter(each).items() if count > 1}
-    tables = []
-    for items, their_names in zip(lists, names, strict=True):
-        table: dict[Hashable, Any] = {}
-        seen: Counter[Hashable] = Counter()
-        for item, name in zip(items, their_names, strict=True):
-            value = exact(item)
-            table[name if name and name not in repeated else (value, seen[value])] = item
-            seen[value] += 1
-        tables.append(table)
-    return tables
+def _join_members(ours: Table, base: Table, theirs: Table, key: Any, keys: Keys) -> Any:
+    mine, old, yours = (table.get(key, ABSENT) for table in (ours, base, theirs))
+    return join(mine, old, yours, (*keys, key) if isinstance(key, str) else keys)
 
 
-def _name_of(item: Any) -> str:
-    if isinstance(item, dict):
-        return next((item[key] for key in _NAMING_KEYS if isinstance(item.get(key), str)), "")
-    if isinstance(item, str) and (found := _NAME_AND_VERSION.fullmatch(item.strip())):
-        condition = "".join((found[2] or "").replace('"', "'").split())
-        return re.sub(r"(?<=\w)[-_.](?=\w)", "-", found[1]).lower() + condition
-    return ""
-
-
-def _join_tables(
-    ours: dict[Any, Any], base: dict[Any, Any], theirs: dict[Any, Any], keys: Keys
-) -> dict[Any, Any]:
+def _join_tables(ours: Table, base: Table, theirs: Table, keys: Keys, order_matters: bool) -> Table:
     joined = {
-        key: join(
-            ours.get(key, _ABSENT),
-            base.get(key, _ABSENT),
-            theirs.get(key, _ABSENT),
-            (*keys, str(key)),
-        )
-        for key in _order(list(ours), list(base), list(theirs))
+        key: value
+        for key in _order(list(ours), list(base), list(theirs), keys, may_sort=not order_matters)
+        if (value := _join_members(ours, base, theirs, key, keys)) is not ABSENT
     }
-    return {key: value for key, value in joined.items() if value is not _ABSENT}
+    for side in (ours, theirs) if order_matters else ():
+        has_placed_keys = list(side) != _among(base, side)
+        if has_placed_keys and _among(side, joined) != _among(joined, side):
+            raise TwoValues(keys)
+    return joined
 
 
-def _join_lists(ours: list[Any], base: list[Any], theirs: list[Any], keys: Keys) -> list[Any]:
-    mine, old, yours = by_identity(ours, base, theirs)
-    gone_from_both = old.keys() - mine.keys() - yours.keys()
-    # Both have probably edited it, and keeping both edits would make two of one thing.
-    is_rewritten = any(isinstance(old[key], dict | list) for key in gone_from_both)
-    added = [each.keys() - old.keys() for each in (mine, yours)]
-    if is_rewritten and added[0] - added[1] and added[1] - added[0]:
-        raise TwoValues(keys)
-    # A list that gains or loses a repeated item, as a command's arguments may, is no set.
-    changed = (mine.keys() ^ old.keys()) | (yours.keys() ^ old.keys())
-    if any(isinstance(key, tuple) and key[1] for key in changed):
-        raise TwoValues(keys)
-    return list(_join_tables(mine, old, yours, keys).values())
-
-
-def _order(ours: list[Any], base: list[Any], theirs: list[Any]) -> list[Any]:
-    """Sorted if both sides are. Else each new key follows the one that it follows on its side."""
-    if all(map(_is_sorted, (ours, theirs))):
+def _order(
+    ours: list[Any], base: list[Any], theirs: list[Any], keys: Keys, may_sort: bool
+) -> list[Any]:
+    """Sorted if both sides are. Else each new key follows those that it follows on its side."""
+    if may_sort and _is_sorted(ours) and _is_sorted(theirs):
         return sorted(dict.fromkeys(ours + theirs), key=str.casefold)
-    old, common = set(base), set(base).intersection(ours, theirs)
-    mine, was, yours = ([key for key in each if key in common] for each in (ours, base, theirs))
-    if mine == was != yours:
+    common = set(base).intersection(ours, theirs)
+    mine, was, yours = (_among(each, common) for each in (ours, base, theirs))
+    if was != yours != mine:
+        if mine != was:
+            raise TwoValues(keys)
         ours, theirs = theirs, ours
     order, placed, position = list(ours), set(ours), 0
-    ours_alone = placed - old - set(theirs)
+    ours_alone = placed - set(base) - set(theirs)
     for key in theirs:
         if key in placed:
-            position = order.index(key) + 1
+            position = max(position, order.index(key) + 1)
             continue
         while position < len(order) and order[position] in ours_alone:
             position += 1
         order.insert(position, key)
         position += 1
     return order
+
+
+def _join_lists(ours: list[Any], base: Any, theirs: list[Any], keys: Keys) -> list[Any]:
+    lists = (ours, [] if base is ABSENT else base, theirs)
+    items = [item for each in lists for item in each]
+    sequences = identities(*lists)
+    tables = [dict(zip(*pair, strict=True)) for pair in zip(sequences, lists, strict=True)]
+    has_repeats = sum(map(len, tables)) < len(items)
+    are_tables = all(isinstance(item, dict) for item in items)
+    are_dependencies = _are_dependencies(items, keys)
+    if (are_tables or are_dependencies) and not has_repeats:
+        joined = _join_entries(*tables, keys=keys, order_matters=not are_dependencies)
+    elif base is ABSENT:  # Two whole lists, such as two commands, and not two additions.
+        raise TwoValues(keys)
+    else:
+        joined = _join_sequences(sequences, tables, keys)
+    if not repeated_in(joined) <= repeated_in(ours) | repeated_in(theirs):
+        raise TwoValues(keys)
+    return joined
+
+
+def _are_dependencies(items: list[Any], keys: Keys) -> bool:
+    is_so_named = any(word in key.lower() for key in keys for word in _OF_DEPENDENCIES)
+    return (is_so_named or all(map(has_version, items))) and not any(map(is_option, items))
+
+
+def _join_entries(*tables: Table, keys: Keys, order_matters: bool) -> list[Any]:
+    """For items that each stand alone. `tables` have them by identity."""
+    ours, base, theirs = tables
+    # What is gone from both may have been edited by one, into something with another identity.
+    is_gone_from_both = bool(base.keys() - ours.keys() - theirs.keys())
+    if is_gone_from_both and ours.keys() - base.keys() != theirs.keys() - base.keys():
+        raise TwoValues(keys)
+    return list(_join_tables(ours, base, theirs, keys, order_matters).values())
+
+
+def _join_sequences(sequences: list[list[Hashable]], tables: list[Table], keys: Keys) -> list[Any]:
+    """For items that may lean on their neighbours, as an option's value does."""
+    ours, base, theirs = sequences
+    mine, old, yours = tables
+    items = old | yours | mine
+    names = (each for each in items if isinstance(each, str))
+    joined = items | {name: _join_members(mine, old, yours, name, keys) for name in names}
+    our_edits, their_edits = edits(base, ours), edits(base, theirs)
+    if ours != base != theirs != ours and (_reorders(ours, base) or _reorders(theirs, base)):
+        raise TwoValues(keys)
+    if any(_are_at_odds(*pair, base, items) for pair in product(our_edits, their_edits)):
+        raise TwoValues(keys)
+    first, second = without_repeats(our_edits, their_edits)
+    orders = [applied(base, first + second), applied(base, second + first)]
+    return [joined[each] for each in next(filter(_is_sorted, orders), orders[0])]
+
+
+def _reorders(side: list[Hashable], base: list[Hashable]) -> bool:
+    """Then nothing says where the other side's change belongs."""
+    now, before = Counter(side), Counter(base)
+    single = {each for each in base if now[each] == before[each] == 1}
+    return _among(side, single) != _among(base, single)
+
+
+def _are_at_odds(
+    ours: Edit[Hashable], theirs: Edit[Hashable], base: list[Hashable], items: Table
+) -> bool:
+    if ours == theirs:
+        return False
+    if ours.only_adds and (ours.includes(theirs) or theirs.includes(ours)):
+        return any(is_option(items[each]) for each in ours.new + theirs.new)
+    if ours.touches(theirs) and not (ours.only_adds and theirs.only_adds):
+        return True
+
+    def subjects(edit: Edit[Hashable]) -> set[Hashable]:
+        """All that it adds or removes, but for values that follow something, as "2" may."""
+        later = (each for each in edit.new[1:] if isinstance(each, str) or _stands_out(items[each]))
+        return {*base[edit.start : edit.end], *edit.new[:1], *later}
+
+    return not subjects(ours).isdisjoint(subjects(theirs))
+
+
+def _stands_out(item: Any) -> bool:
+    return is_option(item) or isinstance(item, dict | list)
+
+
+def _among(keys: Iterable[Any], others: Table | set[Any]) -> list[Any]:
+    return [key for key in keys if key in others]
 
 
 def _is_sorted(keys: list[Any]) -> bool:
