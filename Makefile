@@ -25,10 +25,10 @@ test-packages: .venv/has-test
 	$(BIN)/pip install --quiet uv
 	$(BIN)/pytest -m packages tests/merging
 
-# Lefthook's own script would install its hooks in this repository.
+# Needs git-lfs on PATH. Lefthook's own script would install its hooks in this repository.
 test-managers: .venv/has-test
 	npm install --ignore-scripts --prefix .venv/managers husky lefthook
-	$(BIN)/pip install --quiet prek
+	$(BIN)/pip install --quiet prek uv pipx
 	PATH="$(CURDIR)/.venv/managers/node_modules/.bin:$$PATH" $(BIN)/pytest -q -m managers tests/install
 
 test-day: .venv/has-test

@@ -31,7 +31,7 @@ def main() -> None:
         _exit_now(int(end.code or 0))
 
 
-def hook(bytecode_file: str = "") -> None:
+def hook(bytecode_file: str) -> None:
     """What installed launchers call, under `python -S`. They rely on this signature."""
     bytecode.import_from(bytecode_file)
     _exit_now(run_hook(sys.argv[1]))
@@ -65,7 +65,19 @@ def _run_other_hook(name: str) -> int:
         return driver.merge_file(*sys.argv[-5:]) if name == "merge-file" else driver.follow_rules()
     from taskfence.guards.git import hooks
 
+    if name in ("pre-commit", "prepare-commit-msg"):
+        _reinstate_git_hooks()
     return hooks.run(name)
+
+
+def _reinstate_git_hooks() -> None:
+    from taskfence.git.checkout import checkout_at
+    from taskfence.git.hook_files import overwritten_folder
+
+    if (checkout := checkout_at(os.getcwd())) and (folder := overwritten_folder(checkout)):
+        from taskfence.install.git_hooks import reinstate
+
+        reinstate(checkout, folder)
 
 
 def _greet(client: str, folder: str, conversation: str) -> str:

@@ -157,15 +157,3 @@ def test_init_refreshes_an_unchanged_copy(repo, started):
 
 def working_files(repo):
     return {name: file for name, file in files_below(repo.path).items() if name[:5] != ".git/"}
-
-
-def test_a_lost_python_refuses_calls_but_lets_an_agent_stop(shop):
-    launcher = shop.path / ".git/taskfence-launcher"
-    launcher.write_text(launcher.read_text().replace(sys.executable, "/gone/python"))
-    for payload, code in [
-        ({"tool_name": "Write"}, 2),
-        ({"toolName": "create"}, 2),
-        ({"hook_event_name": "Stop", "last_assistant_message": 'a "tool_name"'}, 1),
-    ]:
-        done = shop.run(launcher, "claude", stdin=json.dumps(payload), env=NO_TASKFENCE, code=code)
-        assert "taskfence init" in done.err

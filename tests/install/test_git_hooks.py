@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -33,13 +32,6 @@ def test_hooks_work_without_taskfence_on_path_in_an_odd_folder(tmp_path):
     assert_guarded(repo, env=NO_TASKFENCE | {"PYTHONPATH": "."})
     repo.git("worktree", "add", "-qd", tmp_path / "linked one", "HEAD~")
     assert_guarded(Repo(tmp_path / "linked one"), env=NO_TASKFENCE)
-
-
-def test_a_lost_python_falls_back_to_path_and_else_fails_closed(shop):
-    launcher = shop.path / ".git/taskfence-launcher"
-    launcher.write_text(launcher.read_text().replace(sys.executable, "/gone/python"))
-    assert_guarded(shop)
-    assert "taskfence init" in shop.commit({"a": "1"}, env=NO_TASKFENCE, code=1).err
 
 
 @pytest.mark.parametrize("flags", [[], ["-a"], ["src/api"]])
@@ -121,8 +113,7 @@ def test_no_version_of_a_hook_is_ever_lost(repo):
     script(hooks / "pre-commit", "# first")
     repo.tf("init")
     script(hooks / "pre-commit", "# second")
-    with (hooks / "pre-push").open("a") as shim:
-        shim.write("# third\n")
+    (hooks / "pre-push").write_text(repo.read(".git/hooks/pre-push").replace("hook=", "third=", 1))
     assert len(repo.json("init")["warnings"]) == 2
     repo.tf("uninstall")
     assert "second" in repo.read(".git/hooks/pre-commit")

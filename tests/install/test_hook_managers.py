@@ -4,15 +4,13 @@ Each has a stand-in that moves files as it does. `make test-managers` runs the r
 """
 
 import json
-import os
-import shutil
 from pathlib import Path
 
 import pytest
 from conversations import Conversation
 from install.installing import files_below, script, set_up
 
-from taskfence.git import config, hook_files, hook_runners
+from taskfence.git import hook_files, hook_runners
 from taskfence.git.checkout import require_checkout
 
 RAN = "touch .git/theirs-ran"
@@ -68,34 +66,6 @@ def hider(repo):
     return hook_runners.that_hides_edits(hooks)
 
 
-def is_recent(version):
-    return config.is_at_least(version, hook_files.FIRST_WITH_CONFIGURED_HOOKS)
-
-
-@pytest.fixture
-def gits(tmp_path, monkeypatch):
-    """Leaves on PATH only the gits of these ages, in this order."""
-    folders = os.get_exec_path()
-    monkeypatch.setenv("PATH", os.pathsep.join([os.environ.get("RECENT_GIT_BIN", ""), *folders]))
-    known = {is_recent(version): Path(git) for git, version in config.versions_on_path().items()}
-    others = tmp_path / "programs"
-    others.mkdir()
-    with_git = [folder for folder in folders if shutil.which("git", path=folder)]
-    for program in (each for folder in with_git for each in Path(folder).iterdir()):
-        if program.name != "git" and not (others / program.name).is_symlink():
-            (others / program.name).symlink_to(program)
-
-    def use(*ages):
-        if any((age == "recent") not in known for age in ages):
-            pytest.skip(f"needs these gits: {ages}. RECENT_GIT_BIN may name a folder with one.")
-        for age in ages:
-            script(tmp_path / age / "git", f'exec {known[age == "recent"]} "$@"')
-        rest = [str(others) if folder in with_git else folder for folder in folders]
-        monkeypatch.setenv("PATH", os.pathsep.join([*(str(tmp_path / age) for age in ages), *rest]))
-
-    return use
-
-
 def assert_both_run(repo):
     ran = repo.path / ".git/theirs-ran"
     ran.unlink(missing_ok=True)
@@ -140,12 +110,12 @@ def test_both_run_or_everybody_is_told(repo, gits, manager, first, age):
     assert (repo.path / ".git/theirs-ran").exists()
 
 
-def test_with_only_a_recent_git_nothing_of_the_users_is_moved(repo, gits):
+def test_with_only_a_recent_git_every_hook_file_is_left_to_others(repo, gits):
     gits("recent")
-    hook = script(repo.path / ".git/hooks/pre-commit", RAN).read_text()
+    script(repo.path / ".git/hooks/pre-commit", RAN)
     before = files_below(repo.path / ".git/hooks"), repo.read(".git/config")
     worktree = set_up(repo).start("api", by="ana")
-    assert repo.read(".git/hooks/pre-commit") == hook
+    assert files_below(repo.path / ".git/hooks") == before[0]
     assert "owned_by_other" in worktree.commit({"src/ui/app.js": "x"}, code=1).err
     repo.tf("uninstall", "--purge")
     assert (files_below(repo.path / ".git/hooks"), repo.read(".git/config")) == before
@@ -183,11 +153,49 @@ def test_a_manager_that_installs_into_the_forwarding_folder_keeps_running(repo, 
     assert_both_run(repo)
 
 
-def test_a_person_hears_of_displaced_hooks_at_a_commit_and_on_the_board(repo, gits):
+def test_a_commit_puts_overwritten_hooks_back(repo, gits):
     gits("old")
-    set_up(repo).sh(STAND_INS["lefthook"])
-    assert "taskfence init" in repo.commit({"src/api/routes.py": "x"}, by="ana").err
+    set_up(repo).git("init", "-q", "--bare", "../hub")
+    repo.git("switch", "-qc", "work")
+    repo.sh(STAND_INS["lefthook"])
     assert "no longer runs" in repo.tf("status").out
+    assert_both_run(repo)
+    assert repo.json("status")["lapses"] == []
+
+
+@pytest.mark.parametrize("folder", ["", ".githooks"])
+def test_lines_that_a_tool_appends_run_and_outlast_taskfence(repo, gits, folder):
+    gits("old")
+    if folder:
+        repo.git("config", "core.hooksPath", folder)
+    set_up(repo).git("init", "-q", "--bare", "../hub")
+    repo.git("switch", "-qc", "work")
+    lines = {"pre-commit": f"exec {RAN}", "pre-push": 'echo "$1" $(cat) > .git/pushed'}
+    for hook, line in lines.items():
+        repo.sh(f"echo '{line}' >> $(git rev-parse --git-path hooks)/{hook}")
+    assert_both_run(repo)
+    assert repo.read(".git/pushed").startswith("../hub HEAD ")
+    assert repo.json("init")["warnings"] == []
+    assert_both_run(repo)
+    assert repo.json("uninstall")["warnings"] == []
+    assert repo.read(f"{folder or '.git/hooks'}/pre-commit") == f"#!/bin/sh\nexec {RAN}\n"
+
+
+@pytest.mark.parametrize("name", ["pre-commit", pytest.param("prek", marks=pytest.mark.managers)])
+def test_a_framework_can_take_the_hooks_that_yield_to_lfs(repo, gits, name):
+    gits("old")
+    stages = {"stages": ["pre-push", "post-checkout"], "always_run": True, "pass_filenames": False}
+    config = {"repos": [{"repo": "local", "hooks": [HOOK | stages]}]}
+    repo.commit({".pre-commit-config.yaml": json.dumps(config)})
+    set_up(repo).git("init", "-q", "--bare", "../hub")
+    repo.run(name, "install", "-t", "pre-push", "-t", "post-checkout")
+    repo.git("switch", "-qc", "work")
+    (repo.path / ".git/theirs-ran").unlink()
+    repo.commit({"src/ui/app.js": "foreign"}, hooks=False)
+    assert "owned_by_other" in repo.git("push", "../hub", "HEAD", by="ana", code=1).text
+    repo.commit({"src/api/routes.py": "own"}, by="ana")
+    assert hook_files.is_shim(repo.path / ".git/hooks/post-checkout.legacy")
+    repo.git("switch", "-q", "main")
 
 
 @pytest.mark.parametrize(

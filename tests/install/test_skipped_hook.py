@@ -67,7 +67,8 @@ def test_without_its_marks_every_call_is_followed(plain):
 
 def test_a_hook_that_codex_has_approved_is_left_as_it_is(plain):
     plain.tf("init", "--agent", "codex")
-    settings = json.loads(plain.read(SETTINGS["codex"]).replace("codex after", "codex"))
+    settings = json.loads(plain.read(SETTINGS["codex"]))
+    settings["hooks"]["PostToolUse"].insert(1, {"hooks": [{"type": "command", "command": "mine"}]})
     del settings["hooks"]["Stop"]
     plain.write({SETTINGS["codex"]: json.dumps(settings)})
     plain.tf("init")

@@ -1,14 +1,16 @@
 """A project that the release set up goes on when the package is replaced under it."""
 
 import json
+import re
 
 import pytest
+from conversations import Conversation
 from install.installing import NO_TASKFENCE, PROJECT, Site, files_below
 from support import Repo, claim_flags
 
 from taskfence.clients import CLIENTS
 
-RELEASE = "7c3b257"
+RELEASES = ("7c3b257", "55c116a")
 RELEASED_CLIENTS = ("claude", "codex", "copilot", "cursor", "gemini")
 QUERIES = [
     ("status", "--all"),
@@ -20,12 +22,13 @@ QUERIES = [
 THEIR_SETTINGS = '{"model":"x",  "hooks": {"Stop": [], "PostToolUse": [{"hooks": []}]}}'
 
 
-@pytest.fixture
-def site(tmp_path):
-    """Holds the release."""
+@pytest.fixture(params=RELEASES)
+def site(tmp_path, request):
+    """Holds a release."""
+    release = request.param
     archive, source = tmp_path / "release.tar", tmp_path / "release"
-    if Repo(PROJECT).git("archive", "-o", archive, RELEASE, "src", "hooks", code=None).code:
-        pytest.skip(f"this copy's history lacks the release, {RELEASE}")
+    if Repo(PROJECT).git("archive", "-o", archive, release, "src", "hooks", code=None).code:
+        pytest.skip(f"this copy's history lacks the release, {release}")
     source.mkdir()
     Repo(source).run("tar", "-xf", archive)
     return Site(tmp_path / "site").install(source)
@@ -56,6 +59,7 @@ def take_a_task_to_delivery(run, repo, task, by):
     return worktree, [*answers, run(worktree, "deliver", task, by=by)]
 
 
+@pytest.mark.parametrize("site", RELEASES[:1], indirect=True)
 def test_work_goes_on_with_the_old_launcher_caches_and_settings(repo, site):
     site.json(repo, "init", "--integrator=lead", "--agent=claude")
     repo.git("add", ".")
@@ -87,31 +91,35 @@ def test_work_goes_on_with_the_old_launcher_caches_and_settings(repo, site):
     assert repo.read(".git/taskfence-launcher") == installed
 
 
-@pytest.mark.parametrize("mended", [False, True])
-def test_old_settings_are_a_warning_and_come_off_exactly(repo, site, mended):
-    def settings():
-        return [json.loads(repo.read(CLIENTS[name].settings))["hooks"] for name in RELEASED_CLIENTS]
-
-    def working_files():
-        return {name: file for name, file in files_below(repo.path).items() if name[:5] != ".git/"}
-
-    def warned():
-        checks = repo.json("doctor")["checks"]
-        return {check["name"]: check["fix"] for check in checks if check["status"] == "warning"}
+def test_an_old_installation_is_named_upgraded_and_removed_exactly(repo, site):
+    def files():
+        found = files_below(repo.path).items()
+        return {name: file for name, file in found if not re.match(r"\.git/(?!hooks)", name)}
 
     repo.write({".taskfence/project.toml": 'integrator = "lead"'})
     repo.commit({".claude/settings.json": THEIR_SETTINGS})
-    original = working_files()
+    original = files()
     site.json(repo, "init", *(f"--agent={name}" for name in RELEASED_CLIENTS))
-    released = settings()
     site.install()
 
-    if mended:
-        assert warned() == {name: f"taskfence init --agent {name}" for name in RELEASED_CLIENTS}
-        assert repo.json("init")["warnings"] == []
-        assert warned() == {}
-        # Claude Code, which comes first, asks nobody to approve a hook that has changed.
-        for old, new in zip(released[1:], settings()[1:], strict=True):
-            assert all(new[event][: len(entries)] == entries for event, entries in old.items())
+    assert "another version of taskfence wrote" in repo.json("status")["lapses"][0]
+    assert "taskfence init" in Conversation(repo, "one").prompt()
+    checks = repo.json("doctor", code=1)["checks"]
+    assert {check["name"]: check["fix"] for check in checks}["launcher"] == "taskfence init"
+
+    assert repo.json("init")["warnings"] == []
+    assert repo.json("status")["lapses"] == []
+    assert not [check for check in repo.json("doctor")["checks"] if check["status"] == "warning"]
     assert repo.json("uninstall")["warnings"] == []
-    assert working_files() == original
+    assert files() == original
+
+
+@pytest.mark.parametrize("client", ["codex", "opencode"])
+def test_settings_that_another_version_wrote_are_named(plain, one, client):
+    name = CLIENTS[client].settings
+    plain.tf("init", "--agent", client)
+    assert one.prompt() == ""
+    plain.write({name: plain.read(name).replace("tf_dir", "folder")})
+    assert name in plain.tf("status").out and name in plain.tf("doctor", code=1).text
+    one.follow(told := one.prompt(), "taskfence init")
+    assert name in told and plain.json("status")["lapses"] == []

@@ -13,8 +13,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.install import files
-from taskfence.install.plugin import Plugin
-from taskfence.install.settings import Settings, read_settings, settings_in
+from taskfence.install.settings import Plugin, Settings, read_settings, settings_in
 from taskfence.store import installation
 from taskfence.system import storage
 

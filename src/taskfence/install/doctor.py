@@ -13,7 +13,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.git.hook_files import GUARDED
-from taskfence.install import clients, files, git_hooks, launcher, sharing, worktree
+from taskfence.install import clients, files, git_hooks, launcher, sharing, switches, worktree
 from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal, rehearsal
 from taskfence.install.settings import read_settings
@@ -21,7 +21,7 @@ from taskfence.messages.outcome import Outcome
 from taskfence.messages.patterns import matches_only_at_depth
 from taskfence.messages.refusals import refused
 from taskfence.messages.setup import SPARE_IN_FORCE, report
-from taskfence.store import drift
+from taskfence.store import drift, installation
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.shallow_patterns import shallow_patterns
@@ -124,8 +124,8 @@ def _check_sharing(checkout: Checkout) -> Iterator[Check]:
 
 
 def _check_git_hooks(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
-    if not launcher.path(checkout).is_file():
-        yield Check("launcher", "problem", f"{launcher.path(checkout)} is missing.", _INIT)
+    if fault := installation.launcher_fault(checkout):
+        yield Check("launcher", "problem", f"{launcher.path(checkout)} {fault}.", _INIT)
     folder = hook_files.active_folder(checkout)
     is_forwarding = folder == hook_files.forwarding_folder(checkout)
     configured = [hook for hook in GUARDED if hook_files.runs_from_config(checkout, hook)]
@@ -173,7 +173,7 @@ def _check_clients(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
         for linked in checkout.linked_worktrees():
             if not worktree.is_equipped(client, linked):
                 yield _unequipped(client, home, linked, is_current=linked.root == checkout.root)
-        yield Check(f"{client.name} trust", "note", f"in {client.title}, {client.trust}.")
+        yield switches.check(client, Path(home.root))
     detected = clients.detected(Path(home.root))
     if not installed and not detected:
         names = listed([client.name for client in clients.CLIENTS], len(clients.CLIENTS))
@@ -187,32 +187,19 @@ def _check_clients(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
 
 def _check_client(client: Client, home: Checkout, here: Checkout, scratch: Rehearsal) -> Check:
     init = clients.init_command(client)
-    untracked: list[str] = []
     is_local = config.is_true(home.git, LOCAL_KEY)
     for name in [clients.deciding_file(client)] if is_local else client.files:
         try:
             settings = read_settings(client, Path(home.root, name))
         except TaskfenceError as error:
             return Check(client.name, "problem", str(error))
-        if switch := settings.off_switch:
-            detail = f"{switch} in {name} turns every hook off. Remove that key."
-            return Check(client.name, "problem", detail)
-        if events := settings.missing_events(client.guard_hooks):
+        if events := settings.missing_events():
             detail = f"{name} lacks taskfence's current hook for {listed(events)}."
             return Check(client.name, "problem", detail, init)
-        untracked = untracked or settings.missing_events(client.tracking_hooks)
     # By now the settings are known to hold this very command, and nothing else of theirs is run.
     if fault := scratch.probe_client(client, here.root):
         return Check(client.name, "problem", f"its hook {fault}", init)
-    works = "its hook refuses a foreign write, by file tool and by shell"
-    if untracked:
-        detail = (
-            f"{works}, but its settings lack newer hooks for {listed(untracked, 9)}. "
-            "Without them a conversation holds its files for longer than it needs to, "
-            "and MCP tools are not watched."
-        )
-        return Check(client.name, "warning", detail, init)
-    return Check(client.name, "ok", works)
+    return Check(client.name, "ok", "its hook refuses a foreign write, by file tool and by shell")
 
 
 def _unequipped(client: Client, home: Checkout, linked: Checkout, is_current: bool) -> Check:

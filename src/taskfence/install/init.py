@@ -37,6 +37,7 @@ def init(
 ) -> Outcome:
     """Without `local`, the clone stays as local as it was: every repair is another `init`."""
     checkout = require_checkout(folder)
+    launcher.require_lasting_place(checkout)
     home = clients.home_of(checkout)
     was_local = config.is_true(checkout.git, LOCAL_KEY)
     is_local = was_local if local is None else local

@@ -1,40 +1,72 @@
-"""The scripts of `hooks/`: the launcher, and the shims and client commands that lead to it.
-
-The launcher is the one installed file that holds this machine's paths.
-"""
+"""The launcher: the one installed file that holds this machine's paths. Every hook leads to it."""
 
 import __future__
 
+import json
 import os
-import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import taskfence
-from taskfence.clients import Client
+from taskfence.clients import CLIENTS, Client
+from taskfence.clients.client import END, STOP, SUBAGENT_END
+from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.install import files
+from taskfence.store import hook_scripts
 from taskfence.system import bytecode
 
-_PACKAGE = Path(taskfence.__file__).parent
+CACHE_TAG = "CACHEDIR.TAG"
+
+_PACKAGE = Path(hook_scripts.PACKAGE)
 _ABOVE_THE_GUARDS = ("__main__", "api", "cli", "commands", "install", "tasks")
+_GONE = (
+    "taskfence: this repository is not guarded, since taskfence is no longer installed. "
+    "Change no file until it is installed again and `taskfence init` has run here."
+)
 
 
 def path(checkout: Checkout) -> Path:
     return Path(checkout.common_dir, LAUNCHER)
 
 
+def require_lasting_place(checkout: Checkout) -> None:
+    """`uvx` and `pipx run` keep a program in a cache, which they empty at will.
+
+    That will do only for a repository that is in a cache itself, as the demo's is.
+    """
+    found = _cache_around(Path(sys.prefix)) or _cache_around(_PACKAGE)
+    if found and not _cache_around(Path(checkout.common_dir)):
+        raise TaskfenceError(
+            f"this taskfence runs from the cache {found}, so its hooks would stop working when "
+            "that is emptied.",
+            "Nothing was changed. Install it with `uv tool install` or `pipx install`, then run "
+            "`taskfence init`.",
+        )
+
+
 def install(checkout: Checkout) -> None:
     files.write(_bytecode_path(checkout), _packed_bytecode())
-    script = _render(
+    needs = [sys.executable, f"{_PACKAGE}/launch.py"]
+    clients = CLIENTS.values()
+    endings = (
+        event
+        for client in clients
+        for event, kind in client.events.items()
+        if kind in (STOP, END, SUBAGENT_END)
+    )
+    script = hook_scripts.render(
         "launcher",
+        facts=json.dumps({"edition": hook_scripts.edition(), "needs": needs}),
         python=shlex.quote(sys.executable),
         packages=shlex.quote(str(_PACKAGE.parent)),
         bytecode=shlex.quote(str(_bytecode_path(checkout))),
+        writers=" | ".join(sorted({tool for client in clients for tool in client.file_tools})),
+        endings=" | ".join(sorted(set(endings))),
+        warnings="\n".join(map(_warning_that_it_is_gone, clients)),
     )
     files.write(path(checkout), os.fsencode(script), executable=True)
 
@@ -44,33 +76,18 @@ def uninstall(checkout: Checkout) -> None:
         file.unlink(missing_ok=True)
 
 
-def shim(hook: str, guarded: Iterable[str], sequel: str = "") -> bytes:
-    """`sequel` names a script that runs before the launcher, and may make that needless."""
-    names, follow = shlex.quote(" ".join(guarded)), sequel and _render(sequel)
-    return _render("git-hook", hook=hook, guarded=names, follow=follow).encode()
+def _cache_around(place: Path) -> Path | None:
+    """uv also tags each virtual environment, only so that backups leave it out."""
+    tagged = (folder for folder in place.resolve().parents if (folder / CACHE_TAG).exists())
+    return next((folder for folder in tagged if not (folder / "pyvenv.cfg").exists()), None)
 
 
-def client_command(client: Client, may_be_skipped: bool = False) -> str:
-    command = plain_command(client, " after" if may_be_skipped else "")
-    # Cursor appends a here-document, which would go to the last statement alone.
-    return f"{{ {command}; }}" if client.lends_its_hooks else command
-
-
-@cache
-def plain_command(client: Client, moment: str = "") -> str:
-    """With no `moment`, it is what the first release installed, which still serves."""
-    script = _render("client-command", client=client.name, moment=moment, start=client.start_folder)
-    lines = (line.strip() for line in script.splitlines())
-    joined = " ".join(line for line in lines if not line.startswith("#"))
-    return f"exec sh -c {shlex.quote(joined)}" if client.uses_any_shell else joined
-
-
-def _render(name: str, **values: str) -> str:
-    """A script, with its `@PLACEHOLDERS@` filled in."""
-    shipped = _PACKAGE / "hooks"
-    folder = shipped if shipped.is_dir() else _PACKAGE.parents[1] / "hooks"  # An editable install.
-    text = (folder / name).read_text(encoding="utf-8")
-    return re.sub(r"@([A-Z]+)@", lambda found: values[found[1].lower()], text)
+def _warning_that_it_is_gone(client: Client) -> str:
+    """A branch of the launcher's `case`, which replies to the model and, if it can, the person."""
+    reply = client.context("%s", _GONE)
+    if "hookSpecificOutput" in reply:
+        reply["systemMessage"] = _GONE
+    return f'    {client.name}) printf {shlex.quote(json.dumps(reply))} "$taskfence_event" ;;'
 
 
 def _bytecode_path(checkout: Checkout) -> Path:

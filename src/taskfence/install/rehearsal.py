@@ -12,8 +12,8 @@ from taskfence.core import layout
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.git.scratch_repository import ScratchRepository
-from taskfence.install import launcher
 from taskfence.install.scratch_home import scratch_environment
+from taskfence.store import hook_scripts
 
 _THEIRS = "theirs.txt"
 _REFUSAL_CODE = "owned_by_other"
@@ -60,7 +60,7 @@ class Rehearsal:
 
     def probe_client(self, client: Client, root: str) -> str:
         """The command runs in the real checkout, so it must find the real launcher."""
-        argv = ["sh", "-c", launcher.client_command(client)]
+        argv = ["sh", "-c", hook_scripts.client_command(client)]
         by_shell = client.shell_tools[0], {"command": f"rm {_THEIRS}"}
         for tool, arguments in (client.sample_write(_THEIRS), by_shell):
             payload = client.sample_payload("doctor", str(self._root), tool, arguments)

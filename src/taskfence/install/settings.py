@@ -1,17 +1,20 @@
-"""A client's settings file, with and without taskfence's entries."""
+"""A client's settings file, with and without taskfence's hooks."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from taskfence.clients import AFTER, Client
+from taskfence.clients import Client
 from taskfence.errors import TaskfenceError
 from taskfence.git.hook_files import LAUNCHER
-from taskfence.install import files, json_text, launcher
-from taskfence.install.plugin import Plugin
+from taskfence.install import files
+from taskfence.merging.keys import json_file
+from taskfence.store import hook_scripts
 
 Json = dict[str, Any]
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 class Settings:
@@ -19,10 +22,13 @@ class Settings:
 
     def __init__(self, client: Client, path: Path, data: bytes | None) -> None:
         self.client, self.path, self.data = client, path, data
+        self._entries = hook_scripts.entries(client)
         try:
-            self._text = data.decode() if data and data.strip() else "{}\n"
-            bare = json_text.without_comments(self._text) if client.allows_comments else self._text
-            self.values: Json = json.loads(bare.removeprefix("\ufeff"))
+            self._as_saved = data.decode() if data and data.strip() else "{}\n"
+            self._text = self._as_saved.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n")
+            if not client.allows_comments:
+                json.loads(self._text)
+            self.values: Json = json_file.load(self._text)
         except (ValueError, RecursionError) as error:
             raise self._unusable(f"it is not JSON ({error})") from None
         if not isinstance(self.values, dict):
@@ -30,68 +36,40 @@ class Settings:
         self.hooks: dict[str, list[Any]] = self.values.get("hooks") or {}
         if not isinstance(self.hooks, dict):
             raise self._unusable('"hooks" is not an object')
-        for event, _ in client.guard_hooks + client.tracking_hooks:
+        for event in self._entries:
             if not isinstance(self.hooks.get(event, []), list):
                 raise self._unusable(f'"hooks.{event}" is not a list')
 
     @property
     def has_ours(self) -> bool:
-        return _holds_ours(list(self.hooks.values()))
+        return _holds_ours(self.hooks)
 
-    @property
-    def off_switch(self) -> str:
-        """The setting in this file that turns all hooks off, if there is one."""
-        for switch, off in self.client.off_switches.items():
-            value: Any = self.values
-            for key in switch.split("."):
-                value = value.get(key) if isinstance(value, dict) else None
-            if value is off or (isinstance(value, list) and off in value):
-                return switch
-        return ""
-
-    def missing_events(self, hooks: Iterable[tuple[str, str]]) -> list[str]:
+    def missing_events(self) -> list[str]:
         """Those whose entry is absent, or is not as this taskfence writes it."""
-        return list(dict.fromkeys(hook[0] for hook in hooks if not self._present(*hook)))
+        return hook_scripts.missing_events(self.client, self.hooks)
 
     def with_ours(self) -> bytes:
         """Entries that are right stay in their places, by which a client may have approved them."""
-        client = self.client
-        if self.data and not self.missing_events(client.guard_hooks + client.tracking_hooks):
-            return self.data
-        wanted = self._entries(client.guard_hooks + client.tracking_hooks)
-        hooks = self._hooks_without_ours(keeping=wanted)
-        for event, entries in wanted.items():
+        hooks = self._hooks_without_ours(keeping=self._entries)
+        for event, entries in self._entries.items():
             present = hooks.get(event, [])
             hooks[event] = present + [entry for entry in entries if entry not in present]
-        keys = {key: value for key, value in client.settings_keys.items() if key not in self.values}
-        return self._with(keys | {"hooks": hooks})
+        if self.data and hooks == self.hooks:
+            return self.data
+        needed = self.client.settings_keys.items()
+        keys = {key: value for key, value in needed if key not in self.values}
+        return self._holding(self.values | keys | {"hooks": hooks})
 
     def without_ours(self) -> bytes:
         hooks = self._hooks_without_ours(keeping={})
-        return self._with({"hooks": hooks if hooks or self.client.settings_keys else None})
+        if hooks or self.client.settings_keys:
+            return self._holding(self.values | {"hooks": hooks})
+        return self._holding({key: each for key, each in self.values.items() if key != "hooks"})
 
-    def users_part(self) -> tuple[bytes, Json]:
-        """What is the same whichever version of taskfence added its entries."""
-        hooks = self._hooks_without_ours(keeping={})
-        return self._with({"hooks": None}), {key: each for key, each in hooks.items() if each}
-
-    def _entries(self, hooks: Iterable[tuple[str, str]]) -> dict[str, list[Json]]:
-        entries: dict[str, list[Json]] = {}
-        for event, matcher in hooks:
-            approved = self._present(event, matcher) if self.client.asks_for_approval else []
-            entries.setdefault(event, []).append((approved or self._forms(event, matcher))[0])
-        return entries
-
-    def _present(self, event: str, matcher: str) -> list[Json]:
-        entries = self.hooks.get(event, [])
-        return [form for form in self._forms(event, matcher) if form in entries]
-
-    def _forms(self, event: str, matcher: str) -> list[Json]:
-        """The entries that serve, best first."""
-        client = self.client
-        may_skip = client.hears_before_a_call and client.events[event] == AFTER
-        commands = (launcher.client_command(client, may_skip), launcher.plain_command(client))
-        return [client.entry(event, matcher, command) for command in commands]
+    def users_part(self) -> tuple[Json, list[str]]:
+        """The values and comments that are the same whichever taskfence added its entries."""
+        hooks = {key: each for key, each in self._hooks_without_ours(keeping={}).items() if each}
+        return self.values | {"hooks": hooks}, json_file.comments(self._text)
 
     def _hooks_without_ours(self, keeping: dict[str, list[Json]]) -> dict[str, list[Any]]:
         hooks = {}
@@ -102,19 +80,46 @@ class Settings:
                 hooks[event] = others
         return hooks
 
-    def _with(self, changes: Json) -> bytes:
-        text = self._text
-        try:
-            for key, value in changes.items():
-                text = json_text.with_key(text, key, value)
-            return text.encode()
-        except ValueError as error:
-            raise self._unusable(str(error)) from None
+    def _holding(self, values: Json) -> bytes:
+        """The file with these values, and all else as its author wrote it."""
+        indent = found[0] if (found := re.search(r'(?m)^[ \t]+(?=")', self._text)) else "  "
+        model = json.dumps(values, indent=indent, ensure_ascii=False, default=float)
+        text = json_file.rewrite(self._text, values, [model])
+        if lost := Counter(json_file.comments(self._text)) - Counter(json_file.comments(text)):
+            raise self._unusable(f"the comment {min(lost)} would be lost; move it to the top")
+        if "\r\n" in self._as_saved:
+            text = text.replace("\n", "\r\n")
+        return (_BYTE_ORDER_MARK * self._as_saved.startswith(_BYTE_ORDER_MARK) + text).encode()
 
     def _unusable(self, cause: str) -> TaskfenceError:
         return TaskfenceError(
             f"cannot use {self.path}: {cause}.", "Correct that file, then run this again."
         )
+
+
+class Plugin:
+    """The file of a client that has plugins in place of hooks. All of it is taskfence's."""
+
+    def __init__(self, client: Client, path: Path, data: bytes | None) -> None:
+        self.client, self.path, self.data = client, path, data
+        self.has_ours = LAUNCHER.encode() in (data or b"")
+
+    def missing_events(self) -> list[str]:
+        return [] if self.data == self.with_ours() else [self.client.before_event]
+
+    def with_ours(self) -> bytes:
+        if self.data and not self.has_ours:
+            raise TaskfenceError(
+                f"cannot use {self.path}: it is not taskfence's plugin.",
+                "Give that file another name, then run this again.",
+            )
+        return hook_scripts.plugin(self.client)
+
+    def without_ours(self) -> bytes:
+        return b""
+
+    def users_part(self) -> None:
+        return None
 
 
 def settings_in(client: Client, path: Path, data: bytes | None) -> Settings | Plugin:
@@ -126,7 +131,7 @@ def read_settings(client: Client, path: Path) -> Settings | Plugin:
 
 
 def _holds_ours(entries: object) -> bool:
-    return LAUNCHER in json.dumps(entries)
+    return LAUNCHER in repr(entries)
 
 
 def _without_ours(entries: list[Any], keeping: list[Json]) -> list[Any]:

@@ -12,7 +12,7 @@ _NOT_SHARED = ("", "umask", "false", "no", "off", "0")
 
 
 def share_own_files(checkout: Checkout) -> None:
-    """Those from before the repository was shared, or from an earlier release."""
+    """Those from before the repository was shared."""
     for path in _local_files(checkout):
         storage.share_like_its_folder(path)
 

@@ -6,15 +6,18 @@ import os
 
 from taskfence.core import notices
 from taskfence.core.notices import Notice
-from taskfence.system import storage
+from taskfence.git.hook_files import LAUNCHER, hooks_displaced
+from taskfence.system import quick_json, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from taskfence.clients.client import Client, Json
     from taskfence.git.checkout import Checkout
 
 # Both lie beside the launcher, and not among the files that can be made again.
 OFF = "taskfence.off"
 SETTINGS_LIST = "taskfence-settings"  # For each client, its `worktree_needs` and its settings.
+_BEFORE_THE_FACTS = b"\n# For `status` and `doctor`: "  # In the launcher.
 
 
 def is_switched_off(checkout: Checkout) -> bool:
@@ -29,18 +32,66 @@ def listed_settings(checkout: Checkout) -> list[str]:
 
 def lost_settings(checkout: Checkout) -> list[str]:
     """Those whose hooks a clean, a stash or a switch has taken out of the main checkout."""
-    if not (names := listed_settings(checkout)):
-        return []
-    from taskfence.git.hook_files import LAUNCHER
-
-    main = checkout.main_root
-    root = main if os.path.exists(f"{main}/.git") else checkout.root
-    return [n for n in names if LAUNCHER.encode() not in (storage.read(f"{root}/{n}") or b"")]
+    return [name for name, data in _settings(checkout).items() if LAUNCHER.encode() not in data]
 
 
 def lapses(checkout: Checkout) -> list[Notice]:
-    """The guards that `init` installed, and that no longer fire."""
-    from taskfence.git.hook_files import hooks_displaced
+    """The guards that `init` installed, and that no longer fire or that it must write again."""
+    return [
+        *([Notice(notices.HOOKS_DISPLACED)] if hooks_displaced(checkout) else []),
+        *(Notice(notices.SETTINGS_LOST, name) for name in lost_settings(checkout)),
+        *(Notice(notices.OUTDATED, name) for name in _outdated(checkout)),
+    ]
 
-    displaced = [Notice(notices.HOOKS_DISPLACED)] if hooks_displaced(checkout) else []
-    return displaced + [Notice(notices.SETTINGS_LOST, name) for name in lost_settings(checkout)]
+
+def launcher_fault(checkout: Checkout) -> str:
+    """Why the launcher, and the git hooks written with it, need `init`. Nothing if they do not."""
+    from taskfence.store import hook_scripts
+
+    if (script := storage.read(f"{checkout.common_dir}/{LAUNCHER}")) is None:
+        return "is missing"
+    facts = _object_in(script.partition(_BEFORE_THE_FACTS)[2].partition(b"\n")[0])
+    if facts.get("edition") != hook_scripts.edition():
+        return "is not as this version of taskfence writes it"
+    gone = [path for path in facts["needs"] if not os.path.exists(path)]
+    return f"needs {gone[0]}, which is gone" if gone else ""
+
+
+def _outdated(checkout: Checkout) -> list[str]:
+    from taskfence.clients import CLIENTS
+
+    if not os.path.exists(f"{checkout.common_dir}/{LAUNCHER}"):
+        return []
+    clients = {name: client for client in CLIENTS.values() for name in client.files}
+    return ["the git hooks"] * bool(launcher_fault(checkout)) + [
+        name
+        for name, data in _settings(checkout).items()
+        if name in clients and LAUNCHER.encode() in data and _lacks_a_hook(clients[name], data)
+    ]
+
+
+def _lacks_a_hook(client: Client, data: bytes) -> bool:
+    """A file with comments is left to `doctor`. After an upgrade, the launcher tells for it."""
+    from taskfence.store import hook_scripts
+
+    if client.plugin:
+        return data.replace(b"\r\n", b"\n") != hook_scripts.plugin(client)
+    hooks = _object_in(data).get("hooks")
+    return isinstance(hooks, dict) and bool(hook_scripts.missing_events(client, hooks))
+
+
+def _settings(checkout: Checkout) -> dict[str, bytes]:
+    """What each listed file holds in the main checkout."""
+    if not (names := listed_settings(checkout)):
+        return {}
+    main = checkout.main_root
+    root = main if os.path.exists(f"{main}/.git") else checkout.root
+    return {name: storage.read(f"{root}/{name}") or b"" for name in names}
+
+
+def _object_in(data: bytes) -> Json:
+    try:
+        value = quick_json.loads(data.decode())
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

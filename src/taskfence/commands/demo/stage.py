@@ -17,6 +17,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.install import launcher
 from taskfence.install.scratch_home import scratch_environment
 from taskfence.messages.outcome import Progress
+from taskfence.store import hook_scripts
 
 _GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.org\n[init]\ndefaultBranch = main\n"
 _REFUSED = 1
@@ -36,6 +37,7 @@ class Stage:
         _write(
             folder,
             {
+                launcher.CACHE_TAG: "",  # So that `init` goes ahead under `uvx`.
                 ".gitconfig": _GIT_CONFIG,
                 "bin/python": f'{python} "$@"\n',
                 "bin/taskfence": f'{python} -m taskfence "$@"\n',
@@ -107,7 +109,7 @@ class Stage:
     def _ask_hook(self, agent: Agent, event: str, **fields: object) -> dict[str, str]:
         """Runs the command that `init` put into the client's settings."""
         payload = {"hook_event_name": event, "session_id": agent.name, "cwd": str(self.shop)}
-        command = launcher.client_command(CLIENTS[agent.client], event == "PostToolUse")
+        command = hook_scripts.client_command(CLIENTS[agent.client], event == "PostToolUse")
         code, reply = self._run(
             command, {OWNER_VARIABLE: agent.owner}, json.dumps(payload | fields)
         )
