@@ -65,8 +65,7 @@ def _run_other_hook(name: str) -> int:
         return driver.merge_file(*sys.argv[-5:]) if name == "merge-file" else driver.follow_rules()
     from taskfence.guards.git import hooks
 
-    if name in ("pre-commit", "prepare-commit-msg"):
-        _reinstate_git_hooks()
+    _reinstate_git_hooks()
     return hooks.run(name)
 
 

@@ -6,7 +6,7 @@ import pytest
 from install.installing import files_below
 from support import Repo
 
-from taskfence.install.tooling import proposed_tooling
+from taskfence.install.proposals import proposed_tooling
 
 PROJECT = ".taskfence/project.toml"
 

@@ -102,7 +102,7 @@ def _files_of(client: Client, home: Checkout, is_local: bool) -> tuple[str, ...]
 
 
 def deciding_file(client: Client) -> str:
-    """The one that is enough to guard it."""
+    """The one settings file that is enough to guard the client."""
     return client.local_settings or client.settings
 
 
@@ -120,7 +120,7 @@ def make_visible(home: Checkout) -> None:
 
 
 def installed(home: Checkout) -> list[Client]:
-    """Also those whose settings no longer parse, or have lost what `init` put there."""
+    """The clients that `init` has guarded, even if their settings are broken or gone since."""
     changed = {*_originals(home), *installation.listed_settings(home)}
     return [
         client

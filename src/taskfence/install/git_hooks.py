@@ -61,7 +61,7 @@ def install(checkout: Checkout) -> list[str]:
 
 
 def reinstate(checkout: Checkout, folder: str) -> None:
-    """Put shims back in front of the hooks that replaced them. Any commit does this."""
+    """Put shims back in front of the hooks that replaced them. Each git guard does this."""
     is_forwarding = folder == hook_files.forwarding_folder(checkout)
     try:
         with open(f"{checkout.common_dir}/{hook_files.LAUNCHER}", "rb") as lock:
@@ -219,8 +219,11 @@ def _remove_shims(checkout: Checkout, folder: Path, hook: str, heir: Path) -> li
 
 
 def _write_override(checkout: Checkout) -> None:
-    """Linked worktrees need an absolute path. It yields to a relative one if the repository is
-    moved or copied, which would otherwise lose all its hooks, the user's too, without a word."""
+    """Point `core.hooksPath` at the forwarding folder.
+
+    Linked worktrees need an absolute path. In a moved or copied repository that path would be
+    wrong and no hook would run, so it applies only here, and a relative one anywhere else.
+    """
     absolute = hook_files.forwarding_folder(checkout)
     relative = os.path.join(".", os.path.relpath(absolute, checkout.main_root))
     here = re.sub(r"[\\*?\[]", r"\\\g<0>", checkout.common_dir)

@@ -43,7 +43,7 @@ def init(
     is_local = was_local if local is None else local
     chosen = list(dict.fromkeys(map(clients.named, agents))) or _usual_clients(home)
     found = find_or_draft(checkout, home.root, integrator, shared)
-    clients.Plan(home, chosen, is_local)  # For its faults. What it must write may yet change.
+    clients.Plan(home, chosen, is_local)  # Only to fail early: it is made again below.
     contracts = {layout.PROJECT_FILE: found.new_text} if found.new_text else found.vanished
     files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
 
@@ -88,7 +88,7 @@ def init(
 
 
 def _usual_clients(home: Checkout) -> list[Client]:
-    """Also those whose settings a `git clean` took, with their only trace."""
+    """Also those installed before: a `git clean` may have taken every trace of them."""
     wanted = {*clients.detected(Path(home.root)), *clients.installed(home)}
     return [client for client in CLIENTS if client in wanted]
 
@@ -116,7 +116,7 @@ def _install_project(
 
 
 def _left_to_commit(home: Checkout, found: Found) -> list[str]:
-    """What earlier runs wrote, too."""
+    """All of the set-up that is uncommitted, also from an earlier run."""
     names = [*(client.settings for client in clients.installed(home)), ".gitignore"]
     dirty = working_tree.dirty_paths(home.git, names)
     return [name for name in names if name in dirty] + [layout.FOLDER] * (not found.is_committed)

@@ -15,9 +15,7 @@ from taskfence.errors import TaskfenceError, broken_contracts
 from taskfence.git import config, objects, refs, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
-from taskfence.install.merge_rules import proposed_rules
-from taskfence.install.people import integrator_addresses
-from taskfence.install.tooling import proposed_tooling
+from taskfence.install.proposals import integrator_addresses, proposed_rules, proposed_tooling
 from taskfence.store import spare_contracts
 from taskfence.store.contracts.reader import ContractReader, File
 from taskfence.store.sources import Sources

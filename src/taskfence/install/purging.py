@@ -57,7 +57,7 @@ class Purge:
         return remarks
 
     def _remove_local_files(self) -> list[str]:
-        """But for other users' saves, of which this user cannot be told."""
+        """Other users' saves stay, since this user cannot see what they hold."""
         local = Path(self.checkout.local(""))
         others = set(local.glob("saves/*")) - {Path(copies.Saves(self.checkout).folder)}
         kept = {*others, *(each.parent for each in others)}

@@ -76,7 +76,7 @@ def after_a_switch(folder: str) -> int:
             equip_old_branch(checkout)
             lost = (Notice(SETTINGS_LOST, name) for name in installation.lost_settings(checkout))
             sys.stderr.write(as_warnings(lost))
-        elif not os.path.exists(f"{checkout.git_dir}/locked"):  # Else its maker equips it.
+        elif not os.path.exists(f"{checkout.git_dir}/locked"):  # If it is, `start` equips it.
             for warning in equip(checkout, checkout):
                 print(f"taskfence: {warning}", file=sys.stderr)
     except (TaskfenceError, OSError) as error:
