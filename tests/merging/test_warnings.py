@@ -109,7 +109,34 @@ def test_a_file_that_nobody_else_changed_needs_no_git(project):
     assert_needs_no_git(api, dict.fromkeys(files, "again\n"))
 
 
-def test_nor_any_heavy_import(trees):
+def test_only_the_checkout_that_touched_the_file_is_asked_again(project, trees, tmp_path):
+    api, ui = trees
+    for number in range(4):
+        project.git("worktree", "add", "-q", "--detach", tmp_path / f"bystander{number}")
+    told(api, {"src/api/a.py": ""})
+    commit(project, {"docs/guide.md": "the trunk moves\n"})
+    ui.write({"list.txt": "bob\n"})
+
+    with mock.patch.object(os, "posix_spawnp", wraps=os.posix_spawnp) as spawn:
+        assert "with task ui" in told(api, {"list.txt": "ana\n"})
+
+    started = [str(call.args[1]) for call in spawn.call_args_list]
+    assert any(str(ui.path) in each for each in started)
+    assert not any("bystander" in each for each in started)
+
+
+def test_the_deletion_of_a_file_that_arrived_later_is_noticed(project, trees):
+    api, ui = trees
+    told(api, {"src/api/a.py": ""})
+    commit(project, {"docs/late.md": "lead\n"})
+    for tree in trees:
+        tree.git("merge", "-q", "main")
+    ui.write({"docs/late.md": None})
+
+    assert "modify/delete" in told(api, {"docs/late.md": "ana\n"})
+
+
+def test_a_file_that_nobody_else_changed_needs_no_heavy_import(trees):
     api, _ = trees
     told(api, {"src/api/a.py": ""})
     script = (
@@ -125,7 +152,7 @@ def test_nor_any_heavy_import(trees):
 
     loaded = Repo(api.path).run(sys.executable, "-S", "-c", script, env=env).out.split()
 
-    assert "taskfence.merging.watch" in loaded
+    assert "taskfence.merging.sides" in loaded
     assert [name for name in loaded if not name.startswith("taskfence.")] == []
 
 

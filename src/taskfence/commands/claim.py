@@ -10,7 +10,7 @@ from taskfence.core.records import Request
 from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
-from taskfence.merging.checkouts import all_checkouts
+from taskfence.merging.sides import all_checkouts
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.tasks import why_not_claimable
 from taskfence.store.ledger.transactions import Draft, transact

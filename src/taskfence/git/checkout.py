@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from taskfence.git.process import Git
 
+_REFLOG_TAIL = 16384  # In bytes: about a hundred entries.
+
 
 class Checkout:
     """One working tree of a repository. All paths are absolute and free of symlinks."""
@@ -161,3 +163,15 @@ def head_of(checkout: Checkout) -> tuple[str, str]:
         before, found, _ = packed.partition(f" {ref}\n")
         commit = before.rpartition("\n")[2] if found else ""
     return ref.removeprefix("refs/heads/"), commit
+
+
+def only_commits_led(checkout: Checkout, commit: str, head: str) -> bool:
+    """Whether `head` is `commit`, or the reflog shows that plain commits alone led there."""
+    log = storage.read(f"{checkout.git_dir}/logs/HEAD", _REFLOG_TAIL) or b""
+    for line in reversed(log.splitlines()):
+        ids, _, message = os.fsdecode(line).partition("\t")
+        old, _, new = ids.partition(" ")
+        if head == commit or not new.startswith(f"{head} ") or not message.startswith("commit: "):
+            break
+        head = old
+    return head == commit

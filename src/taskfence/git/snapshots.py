@@ -65,6 +65,6 @@ def changes(git: Git, old: str, new: str) -> list[str]:
     return [path for (_, new_mode, *_), path in rows if new_mode != "040000"]
 
 
-def tracked_names(git: Git) -> bytes:
-    """Each file of the index, between two NULs."""
-    return b"\0" + git.run("ls-files", "-z").output
+def paths_in(git: Git, commit: str) -> bytes:
+    """Its files and folders, each ended by a NUL."""
+    return git.run("ls-tree", "-r", "-t", "-z", "--name-only", "--full-tree", commit).output

@@ -1,18 +1,22 @@
 """Which checkouts' work would not merge, with each other's or with the integration branch."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 
 from taskfence.core.board import Board
+from taskfence.core.layout import is_inside
 from taskfence.core.patterns.shapes import anchors_above
 from taskfence.core.value import Value
 from taskfence.git import commits, objects, operations, snapshots, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.snapshots import ScratchObjects
-from taskfence.merging import numbers, trees
+from taskfence.merging import joining, numbers, trees
+from taskfence.merging.sides import KnownChanges
 from taskfence.merging.trees import Clash
+from taskfence.messages.merges import TRUNK, NewConflict
 from taskfence.system import storage
 
 WORKERS = 4
@@ -33,6 +37,35 @@ class Footprint(Value):
 
     def meets(self, other: "Footprint") -> bool:
         return bool(self.marks & (other.marks | other.folders) or other.marks & self.folders)
+
+
+def conflicts_of_write(
+    known: KnownChanges, others: list[Checkout], paths: Collection[str]
+) -> list[NewConflict]:
+    """Those in `paths`, with the trunk and with `others`. It brings `known` up to date."""
+    written = Footprint.of(known.board, paths)
+    with comparison(known.here, known.board, known.trunk) as compared:
+        own = Contribution(compared, known.here)
+        known.renew_trunk(own.head, own.trunk_changes)
+
+        def conflicts_with(other: Checkout) -> dict[str, Clash]:
+            asked_at, theirs = known.forget(other), Contribution(compared, other)
+            known.renew(other, asked_at, theirs.changes)
+            is_near = written.meets(Footprint.of(known.board, theirs.changes))
+            return compared.between(theirs, own) if is_near else {}
+
+        found = {TRUNK: own.against_trunk}
+        with ThreadPoolExecutor(WORKERS) as pool:
+            roots = (other.root for other in others)
+            found.update(zip(roots, pool.map(conflicts_with, others), strict=True))
+        if others:
+            known.list_trunk()  # Now, so that a later write of a new file starts no process.
+        return [
+            NewConflict(path, side, compared.lines_of(clash), clash.cause, clash.same_number_as)
+            for side, clashes in found.items()
+            for path, clash in sorted(clashes.items())
+            if any(is_inside(each, path) for each in paths)
+        ]
 
 
 @contextmanager
@@ -57,7 +90,13 @@ class Comparison:
             )
         return self._trunk_changes[fork]
 
-    def between(self, first: "Work", second: "Work") -> dict[str, Clash]:
+    def lines_of(self, clash: Clash) -> list[joining.LineRange]:
+        """In their side's version of the file."""
+        if not clash.blobs:
+            return []
+        return joining.lines_in_conflict(self.git, self.merger.read(clash.blobs))
+
+    def between(self, first: "Contribution", second: "Contribution") -> dict[str, Clash]:
         """With `second` as their side. Those that share no path are not merged."""
         if not first.footprint.meets(second.footprint):
             return {}
@@ -74,19 +113,19 @@ class Comparison:
         return found
 
 
-class Work:
+class Contribution:
     """A checkout's commits, uncommitted edits and new files. Git is asked only when it must be."""
 
     def __init__(self, comparison: Comparison, checkout: Checkout) -> None:
         self._comparison, self._git, self.checkout = comparison, comparison.git, checkout
-        head = objects.commit_id(checkout.git, "HEAD")
+        self.head = head = objects.commit_id(checkout.git, "HEAD")
         merging = operations.being_merged(checkout)
         self._parents = [head, *merging] if head else []
         self._dirty = working_tree.dirty_paths(checkout.git) if head else {}
 
     @cached_property
     def version(self) -> int:
-        """Differs whenever the work does."""
+        """A checksum that changes with HEAD, and with any uncommitted file."""
         files = [storage.signature(os.path.join(self.checkout.root, path)) for path in self._dirty]
         return storage.digest(ascii((self._parents, self._dirty, files)).encode())
 
@@ -99,7 +138,7 @@ class Work:
 
     @cached_property
     def fork(self) -> str:
-        """Nothing for a history of its own, such as a site's pages, which will never be merged."""
+        """Where it left the trunk. Empty for an unrelated history, such as that of gh-pages."""
         trunk = self._comparison.trunk
         if not self._parents or self._parents == [trunk]:
             return "".join(self._parents)
@@ -110,8 +149,8 @@ class Work:
         """A file that it changed and changed back counts: another branch may hold that change."""
         if not self.fork:
             return set()
-        head, paths = self._parents[0], set(self._dirty)
-        # A commit of it all is slow to make, and only that shows which folders are gone.
+        head, paths = self.head, set(self._dirty)
+        # `commit` is slow to make, but only its tree shows which folders were deleted.
         has_deletions = any("D" in code for code in self._dirty.values())
         if (tip := self.commit if has_deletions else head) != self.fork:
             paths.update(snapshots.changes(self._git, self.fork, tip))
@@ -129,7 +168,7 @@ class Work:
 
     @cached_property
     def footprint(self) -> Footprint:
-        """With the names that its files have after a merge, if the trunk has renamed them."""
+        """It includes the new names of changed files that the trunk has renamed."""
         comparison, merged = self._comparison, self._on_trunk
         moved = snapshots.changes(self._git, comparison.trunk, merged.tree) if merged else []
         return Footprint.of(comparison.board, [*self.changes, *moved])

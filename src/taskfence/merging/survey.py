@@ -1,16 +1,20 @@
 """Every conflict in a clone, for `conflicts` and for the board."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, TypeVar
 
 from taskfence.core.board import Board
 from taskfence.core.value import Value
 from taskfence.git.checkout import Checkout
-from taskfence.merging.checkouts import all_checkouts
-from taskfence.merging.conflicts import WORKERS, Comparison, Footprint, Work, comparison
+from taskfence.merging.conflicts import WORKERS, Comparison, Contribution, Footprint, comparison
+from taskfence.merging.sides import all_checkouts
 from taskfence.store import code_key
+
+T = TypeVar("T")
 
 
 class Conflict(Value):
@@ -49,7 +53,7 @@ def quick_survey(here: Checkout, board: Board, branch: str, trunk: str, seconds:
 
 
 class _Surveyor:
-    """An answer is filed under the folder and version of each work that it is about."""
+    """An answer is filed under the folder and version of each contribution that it is about."""
 
     def __init__(
         self, compared: Comparison, branch: str, known: dict[Any, Any], deadline: float
@@ -62,19 +66,20 @@ class _Surveyor:
     def run(self, here: Checkout) -> Survey:
         checkouts = all_checkouts(here)
         with ThreadPoolExecutor(WORKERS) as pool:
-            works = list(pool.map(lambda each: Work(self._compared, each), checkouts))
-            alone = dict(zip(works, pool.map(self._answer, works), strict=True))
-            footprints = {work: Footprint(*each[1:]) for work, each in alone.items() if each}
+            sides = list(pool.map(partial(Contribution, self._compared), checkouts))
+            answers = pool.map(partial(self._answer, _about_one), sides)
+            alone = {side: answer for side, answer in zip(sides, answers, strict=True) if answer}
+            footprints = {side: Footprint(**answer["footprint"]) for side, answer in alone.items()}
             pairs = [
                 (first, second)
                 for first, second in combinations(footprints, 2)
                 if footprints[first].meets(footprints[second])
             ]
-            paired = list(pool.map(lambda pair: self._answer(*pair), pairs))
+            paired = list(pool.map(lambda pair: self._answer(self._about_two, *pair), pairs))
         conflicts = [
-            Conflict((work.checkout.root, self._branch), each[0])
-            for work, each in alone.items()
-            if each and each[0]
+            Conflict((side.checkout.root, self._branch), answer["against_trunk"])
+            for side, answer in alone.items()
+            if answer["against_trunk"]
         ]
         conflicts += [
             Conflict((first.checkout.root, second.checkout.root), paths)
@@ -83,16 +88,21 @@ class _Surveyor:
         ]
         return Survey([each.root for each in checkouts], conflicts, self._is_complete)
 
-    def _answer(self, work: Work, *other: Work) -> Any:
-        """For two, their conflicts. For one, those with the trunk, and its footprint."""
-        key = tuple((each.checkout.root, each.version) for each in (work, *other))
+    def _answer(self, question: Callable[..., T], *sides: Contribution) -> T | None:
+        """None if it is not known yet, and the time is up."""
+        key = tuple((each.checkout.root, each.version) for each in sides)
         if key in self._known:
             self.answers[key] = self._known[key]
         elif time.monotonic() > self._deadline:
             self._is_complete = False
-        elif other:
-            self.answers[key] = sorted(self._compared.between(work, *other))
         else:
-            footprint = work.footprint
-            self.answers[key] = sorted(work.against_trunk), footprint.marks, footprint.folders
+            self.answers[key] = question(*sides)
         return self.answers.get(key)
+
+    def _about_two(self, first: Contribution, second: Contribution) -> list[str]:
+        return sorted(self._compared.between(first, second))
+
+
+def _about_one(side: Contribution) -> dict[str, Any]:
+    """In plain values, which the cache can hold."""
+    return {"footprint": side.footprint.fields(), "against_trunk": sorted(side.against_trunk)}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from taskfence.core.board import Board
 from taskfence.core.merge_rules import DRIVEN_KINDS, NUMBERED, RUN, MergeRule
@@ -13,12 +14,20 @@ from taskfence.merging import joining, numbers
 from taskfence.merging.versions import NotJoined, Versions
 
 
+class BlobIds(NamedTuple):
+    """An id is empty where that commit has no such file."""
+
+    ours: str
+    base: str
+    theirs: str
+
+
 @dataclass(frozen=True)
 class Clash:
     """Why a path is in conflict. With no `cause`, both sides changed the same lines."""
 
     cause: str = ""
-    blobs: tuple[str, ...] = ()  # Ours, the base's and theirs, if it is about content.
+    blobs: BlobIds | None = None  # If it is about content.
     same_number_as: str = ""
 
 
@@ -65,12 +74,12 @@ class Merger:
                 joined.conflicts.setdefault(path, Clash(same_number_as=rival))
         return joined
 
-    def read(self, blobs: tuple[str, ...]) -> Versions:
+    def read(self, blobs: BlobIds) -> Versions:
         unread = {blob for blob in blobs if blob not in self._contents}
         self._contents |= objects.read_blobs(self._git, unread)
         return Versions(*(self._contents[blob] for blob in blobs))
 
-    def _apply(self, rule: MergeRule, path: str, blobs: tuple[str, ...], joined: Joined) -> None:
+    def _apply(self, rule: MergeRule, path: str, blobs: BlobIds, joined: Joined) -> None:
         joined.conflicts.pop(path, None)
         versions = self.read(blobs)
         if rule.kind == RUN:
@@ -82,16 +91,14 @@ class Merger:
         except NotJoined as cause:
             joined.conflicts[path] = Clash(str(cause), blobs)
 
-    def _blobs_of(
-        self, paths: Iterable[str], commits: tuple[str, ...]
-    ) -> dict[str, tuple[str, ...]]:
+    def _blobs_of(self, paths: Iterable[str], commits: tuple[str, ...]) -> dict[str, BlobIds]:
         """For each that both sides have under that name. A renamed one stays as git merged it."""
         names = {path: [f"{each}:{path}" for each in commits] for path in paths if "\n" not in path}
         unknown = [name for each in names.values() for name in each if name not in self._ids]
         found = objects.find_blobs(self._git, unknown)
         self._ids |= {name: found[name].id if name in found else "" for name in unknown}
-        blobs = {path: tuple(self._ids[name] for name in each) for path, each in names.items()}
-        return {path: each for path, each in blobs.items() if each[0] and each[-1]}
+        blobs = {path: BlobIds(*map(self._ids.__getitem__, each)) for path, each in names.items()}
+        return {path: each for path, each in blobs.items() if each.ours and each.theirs}
 
 
 def _clash(by_git: TreeMerge, path: str) -> Clash:
@@ -101,9 +108,8 @@ def _clash(by_git: TreeMerge, path: str) -> Clash:
     are_files = all(entry.mode.startswith("100") for entry in stages.values())
     if not are_files or (BASE not in stages and stages[OURS].mode != stages[THEIRS].mode):
         return Clash("two kinds of file, or two targets")
-    return Clash(
-        "", tuple(stages[each].id if each in stages else "" for each in (OURS, BASE, THEIRS))
-    )
+    base = stages[BASE].id if BASE in stages else ""
+    return Clash(blobs=BlobIds(stages[OURS].id, base, stages[THEIRS].id))
 
 
 def _number_clashes(git: Git, board: Board, base: str, ours: str, tree: str) -> dict[str, str]:

@@ -7,6 +7,8 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.text import listed, paragraphs, printable
 from taskfence.messages.hints import with_hints
 
+TRUNK = ""  # As a conflict's side, in place of the other checkout's folder.
+
 _MOST_CONFLICTS = 6
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from taskfence.merging.checkouts import all_checkouts
-from taskfence.merging.watch import CheckoutChanges, TrunkChanges
+import os
+
+from taskfence.core.layout import is_inside
+from taskfence.merging.sides import KnownChanges
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +15,9 @@ if TYPE_CHECKING:
     from taskfence.core.board import Board
     from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.messages.merges import NewConflict
+
+_TOLD = "conflict: "  # Starts a key of the conversation's `told`.
 
 
 def new_conflicts(guarded: GuardedCheckout, paths: Collection[str], conversation: str) -> str:
@@ -19,22 +25,53 @@ def new_conflicts(guarded: GuardedCheckout, paths: Collection[str], conversation
     here, board, trunk = guarded.checkout, guarded.board, guarded.cache.trunk
     if not paths or not trunk:
         return ""
-    others = [
-        changes
-        for other in all_checkouts(here)
-        if other.root != here.root
-        and (changes := CheckoutChanges(other)).may_include(board, paths)
-        and not _are_rivals(board, here, other)
-    ]
-    if not others and not TrunkChanges(here, trunk).may_include(board, paths):
-        return ""
-    from taskfence.merging import news
-    from taskfence.messages.merges import warning
+    known = KnownChanges(here, board, trunk)
+    suspects = known.suspects(paths, lambda *question: _was_touched(known, *question))
+    others = [other for other in suspects if not _are_rivals(board, here, other)]
+    found = []
+    if others or known.trunk_is_suspect(paths):
+        from taskfence.merging.conflicts import conflicts_of_write
 
-    found = news.find(here, board, trunk, others, paths, conversation)
-    sides = {each.checkout.root: _name(board, each.checkout) for each in others}
-    sides[news.TRUNK] = f"the branch {guarded.cache.branch}"
-    return warning(found, sides) if found else ""
+        found = conflicts_of_write(known, others, paths)
+    if not (untold := _untold(guarded, conversation, paths, found)):
+        return ""
+    from taskfence.messages.merges import TRUNK, warning
+
+    sides = {other.root: _name(board, other) for other in others}
+    return warning(untold, sides | {TRUNK: f"the branch {guarded.cache.branch}"})
+
+
+def _was_touched(known: KnownChanges, other: Checkout, path: str, since: int) -> bool:
+    """By the file's time, which also shows an edit that no hook saw, and one since committed."""
+    if changed_at := storage.changed_at(f"{other.root}/{path}"):
+        return changed_at >= since
+    missing = path
+    while (above := os.path.dirname(missing)) and not os.path.lexists(f"{other.root}/{above}"):
+        missing = above
+    if storage.changed_at(f"{other.root}/{above}") < since:
+        return False
+    # A file stands where a folder should, or something was removed that may have been this.
+    return not os.path.isdir(f"{other.root}/{above}") or known.trunk_has(missing)
+
+
+def _untold(
+    guarded: GuardedCheckout, conversation: str, paths: Collection[str], found: list[NewConflict]
+) -> list[NewConflict]:
+    """Notes them as told. One that has been settled is forgotten, so that it can be news again."""
+    prefix = f"{_TOLD}{guarded.checkout.root}\0"
+    current = {f"{prefix}{each.side}\0{each.path}": each for each in found}
+
+    def is_about_this_write(key: str) -> bool:
+        subject = key.rpartition("\0")[2]
+        return key.startswith(prefix) and any(is_inside(path, subject) for path in paths)
+
+    me = guarded.conversations.get(conversation)
+    told = set(filter(is_about_this_write, me.told if me else ()))
+    if told != current.keys():
+        with guarded.conversations as conversations:
+            me = conversations.edit(conversation)
+            me.told = (*(key for key in me.told if not is_about_this_write(key)), *current)
+    return [conflict for key, conflict in current.items() if key not in told]
 
 
 def _are_rivals(board: Board, first: Checkout, second: Checkout) -> bool:

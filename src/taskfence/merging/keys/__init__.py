@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from taskfence.merging.edits import applied, line_edits
-from taskfence.merging.keys import identity, json_file, toml_file, values
+from taskfence.merging.keys import json_file, list_items, toml_file, values
 from taskfence.merging.versions import NotJoined, Versions
 
 _FORMATS = {"json": json_file, "jsonc": json_file, "toml": toml_file}
@@ -24,7 +24,7 @@ def is_sound(path: str, merged: bytes, versions: Versions) -> bool:
 
     def repeats(data: bytes) -> Counter[Hashable]:
         text = data.decode("utf-8-sig")
-        return identity.repeated_names(_format_of(path, text).load(text))
+        return list_items.repeated_names(_format_of(path, text).load(text))
 
     try:
         found = repeats(merged)

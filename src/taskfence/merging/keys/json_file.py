@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from taskfence.merging.keys.identity import is_same, places_in
+from taskfence.merging.keys.list_items import is_same, places_in
 from taskfence.merging.keys.values import VERSIONS_KEPT
 
 _COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"

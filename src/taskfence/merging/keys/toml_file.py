@@ -7,7 +7,7 @@ from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
-from taskfence.merging.keys.identity import is_same, places_in
+from taskfence.merging.keys.list_items import is_same, places_in
 from taskfence.merging.keys.values import VERSIONS_KEPT
 from taskfence.system.site_packages import make_importable
 

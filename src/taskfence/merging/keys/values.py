@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from taskfence.merging.edits import Edit, applied, edits, without_repeats
-from taskfence.merging.keys.identity import (
+from taskfence.merging.keys.list_items import (
     has_version,
     identities,
     is_option,
