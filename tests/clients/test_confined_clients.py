@@ -1,7 +1,6 @@
 """The real clients inside `run --confine`, with their own sandboxes on, and their shells' ports."""
 
 import json
-import os
 import shutil
 import sys
 import tempfile
@@ -9,12 +8,11 @@ from pathlib import Path
 
 import pytest
 from confining import needs_namespaces
-from harness import run_client
+from harness import PREFIX, run_client
 from support import Repo
 
 pytestmark = pytest.mark.clients
 
-PREFIX = Path(__file__).parents[2] / os.environ.get("CLIENTS_PREFIX", ".clients")
 CONFINED = ("taskfence", "run", "--confine", "api", "--")
 
 

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import pytest
 from conversations import offered
-from harness import run_client
+from harness import PREFIX, run_client
 
 from taskfence.store.saves import copies
 
 pytestmark = pytest.mark.clients
 
-PREFIX = Path(__file__).parents[2] / os.environ.get("CLIENTS_PREFIX", ".clients")
 CLIENTS = ["claude", "codex", "gemini"]
 PAIRS = list(zip(CLIENTS, CLIENTS[1:] + CLIENTS[:1], strict=True))
 NOTES = "notes.txt"

@@ -1,14 +1,12 @@
 """The clients themselves, offline, driven by a scripted mock model."""
 
 import json
-import os
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 from conversations import Conversation
-from harness import run_client
+from harness import PREFIX, run_client
 from support import Repo, claim_flags
 
 from taskfence import clients
@@ -17,7 +15,6 @@ from taskfence.core.text import command
 
 pytestmark = pytest.mark.clients
 
-PREFIX = Path(__file__).parents[2] / os.environ.get("CLIENTS_PREFIX", ".clients")
 CLIENTS = ["claude", "codex", "gemini", "copilot", "opencode"]
 WITH_SUBAGENTS = ["claude", "copilot", "opencode"]
 THEIRS = "src/ui/app.js"
@@ -252,3 +249,42 @@ def test_in_codexs_sandbox_reading_works_and_a_claim_explains_the_options(client
     assert "--add-dir" in claim
     assert "owned_by_other" in foreign
     assert project.task("api")["state"] == "open"
+
+
+def test_a_start_up_file_that_prints_does_not_undo_a_denial(client, project, tmp_path):
+    (home := tmp_path / "noisy").mkdir()
+    for name in (".bashrc", ".profile"):
+        (home / name).write_text("echo Welcome\n")
+    original, noisy = project.read(THEIRS), [f"--home={home}", f"--env=BASH_ENV={home}/.bashrc"]
+    [answer] = converse(client, project, f"rm {THEIRS}", options=noisy)
+    assert "owned_by_other" in answer
+    assert project.read(THEIRS) == original
+
+
+@pytest.mark.parametrize("client", ["gemini"])
+def test_a_path_that_the_client_corrects_is_judged_as_corrected(client, project):
+    original = project.read(THEIRS)
+    edit = {"instruction": "x", "old_string": original.strip(), "new_string": "changed"}
+    answers = converse(
+        client,
+        project,
+        {"tool": "replace", "input": edit | {"file_path": "app.js"}},
+        {"tool": "write_file", "input": {"file_path": f"@{THEIRS}", "content": "x"}},
+        {"tool": "write_file", "input": {"file_path": "src/u%69/app.js", "content": "x"}},
+    )
+    assert all("owned_by_other" in answer for answer in answers)
+    assert project.read(THEIRS) == original
+
+
+@pytest.mark.parametrize("client", ["claude"])
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_leaving_a_worktree_discards_only_ones_own_work(client, project, is_shared):
+    folder = project.path / ".claude/worktrees/w"
+    calls = [{"tool": "EnterWorktree", "input": {"name": "w"}}, write(folder / "mine.txt")]
+    if is_shared:
+        project.git("worktree", "add", "-q", "-b", "worktree-w", str(folder))
+        assert Conversation(Repo(folder), "other").write("draft.txt") == ""
+    leave = {"tool": "ExitWorktree", "input": {"action": "remove", "discard_changes": True}}
+    flags = ["--flag=--permission-mode=acceptEdits", "--flag=--allowedTools=ExitWorktree"]
+    *_, answer = converse(client, project, *calls, leave, options=flags)
+    assert ("taskfence: refused" in answer) == folder.exists() == is_shared, answer

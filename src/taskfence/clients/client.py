@@ -103,6 +103,8 @@ class Client:
     variable_prefix = ""  # Of all its variables, which a scratch environment leaves out.
     shell_names_subagents = False
     script_variable = ""  # Names, to the start hook, a script that runs before each command.
+    # With these, it runs a conversation in its own process and not in a daemon that others share.
+    standalone_variables: dict[str, str] = {}
 
     def conversation_in(self, environ: Mapping[str, str]) -> str:
         return environ.get(self.session_variable, "")

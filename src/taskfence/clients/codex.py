@@ -25,6 +25,9 @@ class Codex(Client):
     variables = (session_variable, _THREAD_VARIABLE, "CODEX_CI")
     variable_prefix = "CODEX_"
     shell_names_subagents = True
+    # Setting this rules the daemon out, and an empty value still runs commands on this machine.
+    # Unlike `--no-daemon`, it gets through any wrapper.
+    standalone_variables = {"CODEX_EXEC_SERVER_URL": ""}
 
     git_dir_option = "--add-dir"
     settings = ".codex/hooks.json"

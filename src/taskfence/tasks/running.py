@@ -44,6 +44,9 @@ def for_owner(
     """For a command, often an agent, that acts as `owner`."""
     runner = unconfined(worktree, state.board)
     runner.env[OWNER_VARIABLE] = owner
+    # A client's daemon gives every conversation the owner, ports and mounts of the first one.
+    for client in CLIENTS.values():
+        runner.env.update(client.standalone_variables | runner.env)
     if must_confine or state.project.confine:
         for folder in _client_folders(worktree.main_root):
             # Afterwards the client could not make it. One that is not in use lacks the parent.

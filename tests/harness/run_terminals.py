@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+"""Open interactive Codex in several terminals of one user, offline, against the mock model.
+
+    run_terminals.py --clients DIR --cwd REPO --terminal 'codex' '[{"shell": "pwd"}]'
+
+Each terminal is a shell line that starts Codex, and the calls that its model then makes, as for
+run_client.py. The next one opens when those are done, and all stay open, so they share Codex's
+daemon as a person's would. Prints a JSON list of each one's results.
+
+Needs tmux, beside what run_client.py needs.
+"""
+
+import argparse
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from run_client import Json, bare_environment, configure, isolate, prompt_for, start_model
+
+NO_QUESTIONS = """
+check_for_update_on_startup = false
+approval_policy = "never"
+sandbox_mode = "danger-full-access"
+notice.model_migrations."gpt-5.5" = "gpt-6-sol"
+"""
+
+
+def approvals(cwd: Path, env: Json) -> str:
+    """What a person's `/hooks` would add to the settings. The flag for it rules the daemon out."""
+    requests = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "t", "version": "1"}}},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(cwd)]}},
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["codex", "app-server"], env=env, text=True, **pipes) as server:
+        print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
+        listing = next(each for each in map(json.loads, server.stdout) if each.get("id") == 2)
+    return "".join(
+        f'[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"\n'
+        for hook in listing["result"]["data"][0]["hooks"]
+    )
+
+
+def run(options: argparse.Namespace, home: Path) -> int:
+    by_prompt: dict[str, list[str]] = {}
+    url = start_model("codex", options.cwd, None, by_prompt)
+    env = configure("codex", home, options.cwd, url, {})[-1] | bare_environment(str(home))
+    env["PATH"] = f"{options.clients}/node_modules/.bin:{env['PATH']}"
+    settings = home / ".codex/config.toml"
+    settings.write_text(NO_QUESTIONS + settings.read_text() + approvals(options.cwd, env))
+
+    def tmux(*words: str) -> None:
+        command = ["tmux", "-S", str(home / "tmux"), *words]
+        subprocess.run(command, cwd=options.cwd, env=env, stdout=sys.stderr, check=True)
+
+    results = []
+    for number, (line, given) in enumerate(options.terminal):
+        calls = [call | {"terminal": number} for call in json.loads(given)]
+        prompt, deadline = prompt_for(calls), time.monotonic() + options.timeout
+        tmux("new-session", "-d", "-s", f"t{number}", f"{line} {shlex.quote(prompt)}; sleep 999")
+        while len(by_prompt.get(prompt, ())) < len(calls):
+            if time.monotonic() > deadline:
+                tmux("capture-pane", "-p", "-t", f"t{number}")
+                return 1
+            time.sleep(0.2)
+        results.append(by_prompt[prompt])
+    print(json.dumps(results, indent=2))
+    return 0
+
+
+def main() -> int:
+    formatter = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    add = parser.add_argument
+    add("--clients", type=lambda text: Path(text).resolve(), required=True, metavar="DIR")
+    add("--cwd", type=lambda text: Path(text).resolve(), required=True, metavar="REPO")
+    add("--terminal", action="append", nargs=2, required=True, metavar=("LINE", "CALLS"))
+    add("--timeout", type=float, default=60, metavar="SECONDS", help="for each terminal")
+    add("--isolated", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    isolate("--pid", "--mount-proc", "--kill-child")  # The daemon and tmux end with this program.
+    # Codex does not install its daemon below the temporary folder.
+    with tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True) as home:
+        return run(options, Path(home))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
