@@ -105,15 +105,6 @@ def test_claudes_settings_alone_guard_it(repo):
     assert denial == same and denial["permission"] == "deny"
 
 
-def test_the_released_command_loses_the_heredoc_and_it_is_told_the_remedy(repo):
-    set_up(repo, "claude")
-    for name in CLAUDES:
-        repo.write({name: repo.read(name).replace('"{ set', '"set').replace('0; }"', '0"')})
-    reply, _same = replies(repo, shell(repo, "touch src/api/x"), by_heredoc=True)
-    assert list(reply) == ["additional_context"]
-    assert "taskfence init --agent cursor" in reply["additional_context"]
-
-
 def test_each_tool_that_may_write_matches_one_hook():
     cursor = CLIENTS["cursor"]
     for event in ("preToolUse", "postToolUse", "postToolUseFailure"):

@@ -52,7 +52,6 @@ class Client:
     hides_its_cd = False  # Its shell keeps the folder of a `cd`, and its payloads do not say so.
     expands_home = False  # Its file tools read a leading `~` as the home folder.
     start_up_files: tuple[str, ...] = ()  # What its shell reads before a hook, beside BASH_ENV.
-    workspace_variable = ""  # Tells a hook, also another client's, where its own settings are.
 
     def signed(self, payload: Json) -> bool:
         """Whether the payload bears a mark that no other client makes."""

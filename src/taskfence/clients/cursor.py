@@ -39,7 +39,6 @@ class Cursor(Client):
     shell_tools = ("Shell",)
     unread_tools = ("MCP:", "FetchMcpResource", "WriteShellStdin")
     hides_its_cd = expands_home = True
-    workspace_variable = "CURSOR_PROJECT_DIR"
 
     session_variable = "CURSOR_CONVERSATION_ID"
     variables = (session_variable, "CURSOR_AGENT")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients import CLIENTS, START
+from taskfence.clients import START
 from taskfence.git.checkout import checkouts_around
 from taskfence.store.conversations import calls
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from taskfence.clients import Client, Json
+    from taskfence.clients import Client
     from taskfence.clients.payloads import ToolCall
 
 
@@ -25,22 +25,6 @@ def is_answered_elsewhere(call: ToolCall, sender: Client, payload: bytes) -> boo
         return True
     # Only the brief would be said twice. A notice is given out once, and no verdict is skipped.
     return call.event == START and home is not None and calls.was_seen(home, payload)
-
-
-def without_input(named: Client) -> Json | None:
-    """The reply, if the input went astray because another client ran this hook."""
-    for client in CLIENTS.values():
-        if client is not named and (root := os.environ.get(client.workspace_variable)):
-            if _own_settings(client, root):
-                return {}
-            from taskfence.core.hints import Hint, taskfence
-            from taskfence.messages.hints import with_hints
-
-            # A denial would stop every call, the one that mends this included.
-            text = f"taskfence: {client.title}'s tool calls are not guarded here, only its commits."
-            mend = Hint("To guard them", taskfence("init", "--agent", client.name))
-            return client.context("", with_hints(text, [mend]))
-    return None
 
 
 def _own_settings(client: Client, root: str) -> str:

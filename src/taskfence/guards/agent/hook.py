@@ -59,11 +59,6 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
     hook = None
     try:
         data = read_input()
-        if not data:
-            from taskfence.guards.agent.borrowed_hooks import without_input
-
-            if (reply := without_input(named)) is not None:
-                return reply
         payload = read_payload(data)
         sender = sender_of(payload, named)
         call = ToolCall(payload, sender)
