@@ -36,4 +36,6 @@ def test_reports_what_the_command_changed(case, effects_of, root):
     if case["static"] or not effects.opaque:
         assert reported == changed
     else:
-        assert reported <= changed
+        assert reported - changed == set(case.get("also_judged", ()))
+    if case["static"] and not changed:
+        assert not effects.opaque

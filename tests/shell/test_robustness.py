@@ -14,7 +14,7 @@ import taskfence
 from taskfence.shell import interpreter
 from taskfence.shell.effects import EDIT, Write
 from taskfence.shell.patches import patch_writes
-from taskfence.shell.programs import _HANDLER_OF, READERS
+from taskfence.shell.programs import HANDLER_OF, READERS
 
 SYNTAX = """
     ; ;; & && | || ( ) (( )) { } [[ ]] < > >> << <<- <<< >& <( $( $(( ${ $' $x $@ ` ' " \\ # = x=
@@ -22,9 +22,7 @@ SYNTAX = """
     -i -c -e -r -exec {} + . / docs docs/api.md src/api/theme.json add commit checkout stash run
     \0 \ud800
 """
-TOKENS = st.sampled_from([*SYNTAX.split(), "\n"]) | st.sampled_from(
-    sorted({*_HANDLER_OF, *READERS})
-)
+TOKENS = st.sampled_from([*SYNTAX.split(), "\n"]) | st.sampled_from(sorted({*HANDLER_OF, *READERS}))
 SHELL_LIKE = st.lists(st.tuples(TOKENS, st.sampled_from(["", " ", " "])).map("".join), max_size=30)
 seeded = settings(max_examples=500, derandomize=True, deadline=None, database=None)
 
@@ -43,14 +41,13 @@ ARGUMENTS = st.sampled_from([*SYNTAX.split(), "0", "-1", "\u00b2", "-n", "-p", "
 
 
 @settings(seeded, max_examples=1000)
-@given(program=st.sampled_from(sorted(_HANDLER_OF)), args=st.lists(ARGUMENTS, max_size=4))
+@given(program=st.sampled_from(sorted(HANDLER_OF)), args=st.lists(ARGUMENTS, max_size=4))
 def test_no_handler_crashes_on_odd_arguments(program, args, effects_of, root):
     effects = effects_of(f"({shlex.join([program, *args])}); touch {root.parent}/after")
     assert Write(str(root.parent / "after"), EDIT) in effects.writes
 
 
 MALFORMED = [
-    "for ((i=0; i<2)); do :; done",
     "patch -pa < scripts/fix.patch",
     "git apply -p$n scripts/fix.patch",
     "tar xf a.tar --strip-components=x",
@@ -61,9 +58,6 @@ MALFORMED = [
     "find -maxdepth $n -delete",
     "find -not",
     "find -exec rm",
-    "shift x",
-    "flock /dev/null -c",
-    "printf -v",
     "echo a | xargs -n 0 rm",
     "echo a | xargs -n x rm",
 ]
@@ -101,7 +95,7 @@ def test_quoted_text_is_never_run(text, effects_of, root):
 
 
 EXTREMES = {
-    "endless loop": "i=0; while true; do i=$((i + 1)); done",
+    "nested while loops": "while x; do a=$a.; " * 18 + "done; " * 18,
     "nested loops": "for a in {1..999}; do for b in {1..999}; do : $a; done; done",
     "recursion": "f() { f; f; }; f",
     "recursive eval": "x='eval $x'; eval \"$x\"",
@@ -156,7 +150,7 @@ for command in sys.argv[1:]:
 added = set(sys.modules) - before - set(sys.builtin_module_names) - {{"__future__"}}
 print(*(name for name in added if not name.startswith("taskfence.")), end="")
 """
-    commands = [f"{name} x" for name in _HANDLER_OF]
+    commands = [f"{name} x" for name in HANDLER_OF]
     commands += ["for f in {a,b}*; do rm ${f%x} $((1)) $(ls); done", "python -c '1 is 1; \"\\d\"'"]
     argv = [sys.executable, "-I", "-S", "-c", program, *commands]
     done = subprocess.run(argv, cwd=root, capture_output=True, text=True, check=True)

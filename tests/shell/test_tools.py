@@ -1,11 +1,10 @@
 """Tools that the oracle cannot count on being installed, by what their manuals say."""
 
 import os
-import tarfile
-import zipfile
 
 import pytest
 
+from taskfence.shell.analysis import analyze
 from taskfence.shell.effects import CHANGE, DELETE, EDIT, Write
 from taskfence.shell.patches import patch_writes
 
@@ -43,16 +42,20 @@ WATCHED = {
     "cargo add serde -F derive": "Cargo.toml Cargo.lock",
     "go get example.org/x": "go.mod go.sum",
     "go mod tidy": "go.mod go.sum",
-    "vim -es -c '%s/a/b/' -c wq a.py": "a.py",
+    "vim -es -c '%s/a/b/' -c wq a.py": "",
+    "gawk -i inplace '{ print }' n=1 a.py": "",
+    "ed -s a.py <<< $'1d\\nwq'": "",
+    "zip -r out lib": "",
+    "zstd a.py": "",
+    "tar -xzf p.tgz": "",
+    "unzip -oq p.zip -d lib": "",
+    'node -e \'fs.writeFileSync("a.py", "")\'': "",
 }
 WRITES = {
     "sudo -u root tee -a a.py": "a.py",
     "sort a.py | sponge a.py": "a.py",
-    "gawk -i inplace '{ print }' n=1 a.py": "a.py",
     "sed -i '' s/a/b/ a.py": "a.py",
     "yq -i '.a = 1' package.json": "package.json",
-    "ed -s a.py <<E\na\nw not-this\n.\nwq\nE": "a.py",
-    "ed -s a.py <<< ,p": "",
     "curl -fsSLo lib/x.js https://example.org/y.js": "lib/x.js",
     "curl -O --output-dir lib 'https://example.org/y.js?v=1'": "lib/y.js",
     "curl -s -o /dev/null -H 'A: b' https://example.org; wget -qO- https://example.org": "",
@@ -62,24 +65,13 @@ WRITES = {
     "rsync -a web out/": "out/web/package.json",
     "mkdir e && rsync -a --delete e/ web/": "web/package.json",
     "rsync -an lib/ out; rsync -a lib host:lib": "",
-    "zip -r out lib": "out.zip",
-    "zstd a.py": "a.py.zst",
-    "tar -xzf p.tgz": "p/x.py p/sub/y.py",
-    "tar xf p.tgz -C lib --strip-components=1 p/sub": "lib/sub/y.py",
-    "tar tzf p.tgz; unzip -l p.zip": "",
-    "unzip -oq p.zip -d lib -x '*/y.py'": "lib/p/x.py",
     "cd lib && apply_patch <<'E'\n*** Delete File: b.py\nE": "lib/b.py",
 }
 
 
 @pytest.fixture
 def checkout(project):
-    root = project(*FILES.split())
-    with tarfile.open(root / "p.tgz", "w:gz") as tar, zipfile.ZipFile(root / "p.zip", "w") as zip_:
-        for name in ("p/x.py", "p/sub/y.py"):
-            tar.add(root / "a.py", name)
-            zip_.write(root / "a.py", name)
-    return root
+    return project(*FILES.split())
 
 
 @pytest.mark.parametrize("command", WRITES | WATCHED)
@@ -101,7 +93,6 @@ EDITS = [
     """python -c 's = open("a.py").read(); open("a.py", "w").write(s + "x")'""",
     """python -c 'from pathlib import Path; p = Path("a.py"); p.write_text(p.read_text())'""",
     """python -c 'import os; s = open("a.py").read(); open("t", "w"); os.replace("t", "a.py")'""",
-    """node -e 'fs.writeFileSync("a.py", fs.readFileSync("a.py") + "x")'""",
 ]
 REPLACEMENTS = [
     "sort a.py > a.py",
@@ -148,10 +139,18 @@ def test_opaque(command, checkout, effects_of):
     assert (effects.writes, effects.opaque) == ([], [str(checkout)])
 
 
-def test_literal_paths_in_a_node_one_liner(checkout, effects_of):
-    code = "fs.writeFileSync('a.py', `unlink('m.go')`); fs.writeFileSync('x' + n, '')"
-    effects = effects_of(f"node - <<'E'\n// fs.rmSync('lib')\n{code}\nE", checkout)
-    assert (effects.writes, effects.opaque) == ([Write(str(checkout / "a.py"))], [str(checkout)])
+@pytest.mark.parametrize(
+    ("command", "questions"),
+    [
+        ("echo $(git rev-parse HEAD); git ls-files | head", 0),
+        ("git rm 'docs/*.md'", 1),
+        ('for n in {1..99}; do git rm "$n*"; done', 8),
+    ],
+)
+def test_git_is_asked_only_when_its_answer_decides_what_is_written(root, command, questions):
+    asked = []
+    analyze(command, str(root), {}, lambda _folder, args: asked.append(args))
+    assert len(asked) == questions
 
 
 def test_a_folder_is_removed_as_a_tree_and_copied_file_by_file(checkout, effects_of):

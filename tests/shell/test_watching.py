@@ -24,6 +24,7 @@ NOT_ONLY_TESTS = """
     npm run test:update
     npm install && npm test
     go test ./... -update
+    npm run check
     make fmt test
     make
     tox -e format

@@ -6,8 +6,8 @@ import os
 
 from .disk import FOLDER
 from .effects import DELETE, EDIT, Effects, Write
-from .interpreter import run_script
-from .state import Shell, World
+from .interpreter import Interpreter
+from .state import World
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,13 +36,13 @@ def analyze(
 
 
 def _simulate(world: World, command: str, cwd: str) -> World:
-    first = Shell(world, os.path.abspath(cwd))
+    first = Interpreter(world, os.path.abspath(cwd))
     if os.path.basename(world.inherited.get("SHELL", "")).startswith("zsh"):
         first.options = frozenset(["zsh"])
-    run_script(first, command)
+    first.run_script(command)
     for shell, handler in list(world.traps):
         shell.leaving = ""
-        run_script(shell, handler)
+        shell.run_script(handler)
     world.effects.only_tests = world.ran_tests and not world.ran_unknown
     world.effects.leaves_running |= bool(world.jobs)
     # A file that is replaced by something made from it, as in `jq . f | sponge f`, is edited.

@@ -27,13 +27,23 @@ def number(text: str) -> int:
 class Command:
     """What a program's handler is given. `prints` is its output, unknown unless it says."""
 
-    __slots__ = ("args", "name", "prints", "shell")
+    __slots__ = ("args", "name", "prints", "program", "shell")
 
-    def __init__(self, shell: Shell, name: str, args: list[str]) -> None:
+    def __init__(self, shell: Shell, name: str, argv: list[str]) -> None:
         self.shell = shell
-        self.name = name
-        self.args = args
+        self.name = name  # as the tables have it; `program` is as it was typed
+        self.program, *self.args = argv
         self.prints: str | Callable[[], str] = UNKNOWN
+
+    def options(self, spec: str, watched: str = "", abbreviate: bool = False) -> Options:
+        """An option that `spec` lacks may write a file or run a command, so the call is watched.
+
+        So it is with those of `spec` that `watched` names.
+        """
+        options = Options(self.args, spec, abbreviate=abbreviate)
+        if options.unknown or options.has(watched):
+            self.shell.opaque_where_named()
+        return options
 
 
 class Options:
@@ -41,11 +51,11 @@ class Options:
 
     `spec` lists the options that need describing: `t|target-directory=` takes a value,
     `i|in-place?` takes one only when it is attached, and `r|R|recursive` is a flag with three
-    spellings. An option is looked up by its first spelling; any other is a flag as it is typed.
+    spellings. An option is looked up by its first spelling; any other is an `unknown` flag.
     With `abbreviate`, as in git, any start of a long name will do, and `--no-x` takes back `--x`.
     """
 
-    __slots__ = ("given", "operands", "separator")
+    __slots__ = ("given", "operands", "separator", "unknown")
 
     def __init__(
         self, args: list[str], spec: str = "", permute: bool = True, abbreviate: bool = False
@@ -84,6 +94,7 @@ class Options:
                     break
                 self._add(name, "")
         self.operands += reversed(pending)
+        self.unknown = [name for name in self.given if name not in known]
 
     def has(self, names: str) -> bool:
         """Whether any of the space-separated options was given."""

@@ -1,215 +1,107 @@
-"""Branches, loops and functions. A branch that may be taken is treated as taken."""
+"""Branches and loops. No condition is evaluated, so each branch is one that may run."""
 
 from __future__ import annotations
 
 from . import parser
-from .command import Unreadable
 from .effects import UNKNOWN
-from .expansion import expand_field, expand_text, expand_words
-from .interpreter import call, execute, run_perhaps
+from .expansion import expand_text, expand_words
 from .lexer import bare_text
+from .parser import Node
+from .state import UNDECIDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
-    from .parser import Node
     from .state import Shell, Status
 
 _MAX_ROUNDS = 2000
-_MAX_OPEN_ROUNDS = 200  # for loops that only a condition ends
 
 
-def merge(shell: Shell, outcomes: list[Shell]) -> None:
-    """Continue from one of several states: whatever they disagree on is unknown."""
-    for name in {name for outcome in outcomes for name in outcome.variables}:
-        values = [outcome.lookup(name) for outcome in outcomes]
-        shell.variables[name] = values[0] if values.count(values[0]) == len(values) else UNKNOWN
-    folders = {outcome.cwd for outcome in outcomes}
-    if folders != {shell.cwd}:
-        shell.enter(folders.pop() if len(folders) == 1 else UNKNOWN)
-    for outcome in outcomes:
-        shell.exported |= outcome.exported
-        shell.functions = shell.functions | outcome.functions
-        shell.doubtful |= outcome.doubtful
-
-
-def call_function(shell: Shell, argv: list[str]) -> Status:
-    outer, shell.shadowed = shell.shadowed, {"@": shell.variables["@"]}
-    shell.variables["@"] = argv[1:]
-    status = call(shell, shell.functions[argv[0]])
-    shell.variables.update(shell.shadowed)
-    shell.shadowed = outer
-    if shell.leaving == "return":
-        shell.leaving = ""
-    return None if status else status  # an earlier `return 1` may have been taken
-
-
-def _define(shell: Shell, node: Node) -> Status:
-    shell.functions = shell.functions | {bare_text(node.words[0]): node.children[0]}
-    return True
-
-
-def _choose(shell: Shell, branches: Iterator[tuple[Status, Node]]) -> Status:
-    """Run the first branch whose condition holds, and all before it whose condition may."""
-    outcomes: list[Shell] = []
-    filtering = False
-    for holds, body in branches:
-        if holds and not outcomes:
-            return execute(shell, body)
-        if holds is not False:
-            shell.world.filtering = filtering = filtering or shell.world.filtering
-            outcomes.append(shell.branch())
-            run_perhaps(outcomes[-1], body)
-        if holds:
-            break
-    else:
-        outcomes.append(shell.fork())
-    merge(shell, outcomes)
-    return None
+def _condition(shell: Shell, node: Node) -> Status:
+    """`[[ ]]`, `(( ))` and `case`, whose words matter only for the commands in them."""
+    for word in node.words:
+        expand_text(shell, word)
+    perhaps(shell, node.children)
+    return UNDECIDED
 
 
 def _if(shell: Shell, node: Node) -> Status:
-    def branches() -> Iterator[tuple[Status, Node]]:
-        for condition, body in zip(node.children[::2], node.children[1::2], strict=False):
-            yield execute(shell, condition), body
-        if len(node.children) % 2:
-            yield True, node.children[-1]
-
-    return _choose(shell, branches())
-
-
-def _case(shell: Shell, node: Node) -> Status:
-    from .globs import MAX_SUBJECT, matches, pattern_of
-
-    subject = expand_text(shell, node.words[0])
-    if len(subject) > MAX_SUBJECT:
-        subject = UNKNOWN
-
-    def branches() -> Iterator[tuple[Status, Node]]:
-        for index, branch in enumerate(node.children):
-            patterns = [pattern_of(expand_field(shell, word)) for word in branch.words]
-            last = index
-            while node.children[last].operator == ";&" and last + 1 < len(node.children):
-                last += 1
-            body = parser.Node(parser.SEQUENCE, node.children[index : last + 1])
-            if "*" not in patterns and UNKNOWN in subject + "".join(patterns):
-                shell.world.filtering = True
-                yield None, body
-            elif any(matches(pattern, subject) for pattern in patterns):
-                yield (None if branch.operator == ";;&" else True), body
-
-    return _choose(shell, branches())
-
-
-def _loop(shell: Shell, body: Node, proceed: Callable[[], Status], limit: int) -> Status:
-    """Run `body` for as long as `proceed` holds. A round that may not happen is the last."""
-    in_loop, doubtful = shell.in_loop, shell.doubtful
-    shell.in_loop = True
-    for round_number in range(limit + 1):
-        before = dict(shell.variables)
-        if (going := proceed()) is False:
-            break
-        if round_number == limit or not shell.world.afford():
-            shell.opaque()
-            break
-        execute(shell, body)
-        shell.doubtful = doubtful
-        leaving = shell.leaving
-        if leaving in ("break", "continue"):
-            shell.leaving = ""
-        if leaving not in ("", "continue"):
-            break
-        if going is None:
-            # One more round, with all that varies unknown, stands for all the later ones.
-            for name, value in shell.variables.items():
-                if value != before.get(name, value):
-                    shell.variables[name] = UNKNOWN
-            shell.world.filtering = False
-            if shell.variables != before:
-                run_perhaps(shell, body)
-            break
-    shell.in_loop, shell.doubtful = in_loop, doubtful
+    condition, body, *otherwise = node.children
+    status = shell.execute(condition)
+    if status is True:
+        return shell.execute(body)
+    perhaps(shell, otherwise if status is False else [body, *otherwise])
     return None
 
 
 def _for(shell: Shell, node: Node) -> Status:
-    items = expand_words(shell, node.words[1:])[::-1]
-
-    def proceed() -> Status:
-        if not items:
-            return False
-        shell.assign(bare_text(node.words[0]), items.pop())
-        return True
-
-    return _loop(shell, node.children[0], proceed, _MAX_ROUNDS)
-
-
-def _counted_for(shell: Shell, node: Node) -> Status:
-    from .arithmetic import calculate
-
-    clauses = expand_text(shell, node.words[0]).split(";")
-    if len(clauses) != 3:
-        raise Unreadable
-    start, condition, step = clauses
-    updates = [start]
-
-    def proceed() -> Status:
-        calculate(shell, updates.pop() if updates else step)
-        holds = calculate(shell, condition.strip() or "1")
-        if holds is None:
-            shell.assign(start.partition("=")[0].strip(), UNKNOWN)
-        return None if holds is None else bool(holds)
-
-    return _loop(shell, node.children[0], proceed, _MAX_ROUNDS)
+    variable, *words = node.words
+    items = expand_words(shell, words)
+    in_loop, found, behind_condition = shell.in_loop, shell.found_items, shell.behind_condition
+    shell.in_loop, before, may_skip = True, dict(shell.variables), False
+    are_found = items != ["".join(part.text for part in word) for word in words]
+    for round_number, item in enumerate(items):
+        if round_number == _MAX_ROUNDS or not shell.world.afford():
+            shell.opaque()
+            break
+        shell.assign(bare_text(variable), item)
+        shell.found_items = (*found, item) if are_found else found
+        shell.execute(node.children[0])
+        may_skip |= shell.behind_condition != behind_condition
+        leaving, shell.behind_condition = shell.leaving, behind_condition
+        if leaving in ("break", "continue"):
+            shell.leaving = ""
+        if leaving not in ("", "continue"):
+            break
+    if may_skip:
+        shell.forget_changes(before)
+    shell.in_loop, shell.found_items = in_loop, found
+    return None
 
 
 def _while(shell: Shell, node: Node) -> Status:
     condition, body = node.children
-    seen: list[object] = []
-
-    def proceed() -> Status:
-        status = execute(shell, condition)
-        state = (dict(shell.variables), list(shell.stdin.pieces))
-        if status is None or seen == [state]:  # `while true` with nothing changing
-            return None
-        seen[:] = [state]
-        return status == (node.kind == parser.WHILE)
-
-    reads = any(bare_text(word) == "read" for each in condition.children for word in each.words)
-    return _loop(shell, body, proceed, _MAX_ROUNDS if reads else _MAX_OPEN_ROUNDS)
-
-
-def _condition(shell: Shell, node: Node) -> Status:
-    from .globs import pattern_of
-    from .programs.conditions import evaluate
-
-    operands: list[str] = []
-    for word in node.words:
-        is_pattern = operands[-1:] in (["="], ["=="], ["!="])
-        operands.append(
-            pattern_of(expand_field(shell, word)) if is_pattern else expand_text(shell, word)
-        )
-    shell.world.filtering = True
-    return evaluate(shell, operands, patterns=True)
+    in_loop, behind_condition = shell.in_loop, shell.behind_condition
+    shell.in_loop = True
+    shell.execute(condition)
+    shell.variables["_"] = UNKNOWN
+    before = dict(shell.variables)
+    perhaps(shell, [body])
+    # What one round changes is unknown now, so a second round stands for all the later ones.
+    if shell.variables != before and shell.world.afford(20):
+        perhaps(shell, [Node(parser.SEQUENCE, node.children)])
+    elif shell.variables != before:
+        shell.opaque()
+    shell.in_loop, shell.behind_condition = in_loop, behind_condition
+    return None
 
 
-def _calculation(shell: Shell, node: Node) -> Status:
-    from .arithmetic import calculate
-
-    value = calculate(shell, expand_text(shell, node.words[0]))
-    shell.world.filtering = True
-    return None if value is None else bool(value)
+def perhaps(shell: Shell, bodies: list[Node]) -> None:
+    """Go through each of these, of which one or none will run. What one changes becomes unknown."""
+    branches = [shell.branch() for _ in bodies]
+    for branch, body in zip(branches, bodies, strict=True):
+        branch.behind_condition = shell.stdout.is_unsure = True
+        branch.execute(body)
+        # After `[ -f x ] && exit`, the same condition decides whether the rest is reached.
+        shell.behind_condition |= bool(branch.leaving)
+    outcomes = [shell, *(branch for branch in branches if branch.leaving != "exit")]
+    for name in {name for outcome in outcomes for name in outcome.variables}:
+        if any(outcome.lookup(name) != shell.lookup(name) for outcome in outcomes):
+            shell.variables[name] = UNKNOWN
+    folders = {each for outcome in outcomes for each in outcome.possible_folders or [outcome.cwd]}
+    if len(folders) > 1:
+        shell.enter(UNKNOWN)
+        shell.possible_folders = tuple(sorted(folders))
+    for outcome in outcomes:
+        shell.exported |= outcome.exported
+        shell.functions = shell.functions | outcome.functions
+        shell.options |= outcome.options
 
 
 RUNNERS: dict[str, Callable[[Shell, Node], Status]] = {
-    parser.IF: _if,
-    parser.CASE: _case,
-    parser.FOR: _for,
-    parser.COUNTED_FOR: _counted_for,
-    parser.WHILE: _while,
-    parser.UNTIL: _while,
-    parser.FUNCTION: _define,
     parser.CONDITION: _condition,
-    parser.CALCULATION: _calculation,
+    parser.IF: _if,
+    parser.FOR: _for,
+    parser.WHILE: _while,
 }

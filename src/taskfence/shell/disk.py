@@ -29,20 +29,33 @@ class Stream:
     `origins` are the files, as they were before the line, that it is made from.
     """
 
-    __slots__ = ("origins", "pieces")
+    __slots__ = ("is_unsure", "origins", "pieces")
 
     def __init__(
         self, *pieces: str | Callable[[], str], origins: frozenset[str] = frozenset()
     ) -> None:
         self.pieces = list(pieces)
         self.origins = origins
+        self.is_unsure = False  # A condition decides which of the pieces are printed.
 
     def text(self) -> str:
-        pieces, self.pieces = self.pieces, [UNKNOWN]  # all that `cat f > f` gets to see of itself
+        if self.is_unsure:
+            return UNKNOWN
+        pieces, self.pieces = self.pieces, [UNKNOWN]  # for a piece that reads this very stream
         texts = [piece if isinstance(piece, str) else piece() for piece in pieces]
         text = "".join(texts) if sum(map(len, texts)) <= MAX_TEXT else UNKNOWN
         self.pieces = [text]
         return text
+
+
+class Entry:
+    """What a path has become. The `content` of a link is its target."""
+
+    __slots__ = ("content", "kind")
+
+    def __init__(self, kind: str, content: Stream) -> None:
+        self.kind = kind
+        self.content = content
 
 
 class Disk:
@@ -51,8 +64,7 @@ class Disk:
     __slots__ = ("_changes", "_emptied", "_real_kinds", "unsure")
 
     def __init__(self) -> None:
-        # folder -> name -> (kind, a file's content or a link's target)
-        self._changes: dict[str, dict[str, tuple[str, Stream]]] = {}
+        self._changes: dict[str, dict[str, Entry]] = {}  # by folder, then by name
         self._emptied: tuple[str, ...] = ()
         self._real_kinds: dict[str, str] = {}
         # Something has run that may have made files which are missing now.
@@ -84,7 +96,7 @@ class Disk:
 
     def kind(self, path: str) -> str:
         if change := self._change(path):
-            return change[0]
+            return change.kind
         return MISSING if path.startswith(self._emptied) else self.real_kind(path)
 
     def real_kind(self, path: str) -> str:
@@ -97,25 +109,25 @@ class Disk:
 
     def link_target(self, path: str) -> str:
         change = self._change(path)
-        return change[1].text() if change else os.readlink(path)
+        return change.content.text() if change else os.readlink(path)
 
     def written(self, path: str) -> Stream | None:
         """The content of a file that this command line wrote."""
         change = self._change(path)
-        return change[1] if change and change[0] == FILE else None
+        return change.content if change and change.kind == FILE else None
 
     def names(self, folder: str) -> list[str]:
         try:
             names = set() if f"{folder}/".startswith(self._emptied) else set(os.listdir(folder))
         except (OSError, ValueError):
             names = set()
-        for name, (kind, _) in self._changes.get(folder, {}).items():
-            (names.add if kind else names.discard)(name)
+        for name, entry in self._changes.get(folder, {}).items():
+            (names.add if entry.kind else names.discard)(name)
         return sorted(names)
 
     def put(self, path: str, kind: str, content: Stream | None = None) -> None:
         folder, name = os.path.split(path)
-        self._changes.setdefault(folder, {})[name] = (kind, content or Stream(UNKNOWN))
+        self._changes.setdefault(folder, {})[name] = Entry(kind, content or Stream(UNKNOWN))
 
     def make_folders(self, path: str) -> None:
         while path.startswith("/") and not self.kind(path):
@@ -130,7 +142,7 @@ class Disk:
                 del self._changes[folder]
         self.put(path, MISSING)
 
-    def _change(self, path: str) -> tuple[str, Stream] | None:
+    def _change(self, path: str) -> Entry | None:
         folder, _, name = path.rpartition("/")
         changes = self._changes.get(folder or "/")
         return changes.get(name) if changes else None

@@ -55,9 +55,13 @@ def could_be(typed: str, name: str) -> bool:
     """Whether text that may be partly unknown can turn out to be `name`."""
     if UNKNOWN not in typed:
         return typed == name
-    from .globs import matches, pattern_of
-
-    return matches(pattern_of([(typed, True)]).replace(UNKNOWN, "*"), name)
+    start, *middle, end = typed.split(UNKNOWN)
+    rest = name.removeprefix(start)
+    for piece in middle:
+        if piece not in rest:
+            return False
+        rest = rest[rest.index(piece) + len(piece) :]
+    return name.startswith(start) and rest.endswith(end)
 
 
 def start_of(revision: str) -> str:

@@ -4,16 +4,34 @@ from __future__ import annotations
 
 from .disk import FILE, MAX_TEXT, Stream
 from .effects import UNKNOWN
-from .lexer import ARITHMETIC, ARRAY, PARAMETER, PROCESS, TEXT, VARIABLE, Part, Word, bare_text
+from .lexer import (
+    ARITHMETIC,
+    ARRAY,
+    NAME_CHARACTERS,
+    PARAMETER,
+    PROCESS,
+    TEXT,
+    VARIABLE,
+    Part,
+    Word,
+    bare_text,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .state import Shell, Value
 
-# An argument before globbing: runs of text, each with whether it was quoted.
-Field = list[tuple[str, bool]]
-
 _MAX_FIELDS = 20_000
+
+
+class Assignment:
+    """`target` is what precedes the `=`: `NAME`, `NAME+` or `NAME[i]`."""
+
+    __slots__ = ("target", "value")
+
+    def __init__(self, target: str, value: Word) -> None:
+        self.target = target
+        self.value = value
 
 
 def expand_words(shell: Shell, words: list[Word]) -> list[str]:
@@ -29,29 +47,32 @@ def expand_words(shell: Shell, words: list[Word]) -> list[str]:
 
 def expand_text(shell: Shell, word: Word) -> str:
     """Expand without splitting or globbing, as in an assignment or a here-document."""
-    return "".join(text for text, _ in expand_field(shell, word))
-
-
-def expand_field(shell: Shell, word: Word) -> Field:
-    field: Field = []
+    texts: list[str] = []
     room = MAX_TEXT
     for part in _with_home(shell, word):
         value = _value(shell, part)
         text = value if isinstance(value, str) else " ".join(value)
         room -= len(text)
-        field.append((text if room >= 0 else UNKNOWN, part.quoted))
-    return field
+        texts.append(text if room >= 0 else UNKNOWN)
+    return "".join(texts)
 
 
-def split_assignment(word: Word) -> tuple[str, Word] | None:
-    """`NAME=value`, `NAME+=value` or `NAME[i]=value` as what precedes `=`, and the value."""
+def split_assignment(word: Word) -> Assignment | None:
     target, equals, rest = bare_text(word).partition("=")
     if not equals or not target.removesuffix("+").partition("[")[0].isidentifier():
         return None
-    return target, [Part(TEXT, rest), *word[1:]] if rest else word[1:]
+    return Assignment(target, [Part(TEXT, rest), *word[1:]] if rest else word[1:])
 
 
-def assign(shell: Shell, target: str, word: Word, export: bool = False) -> None:
+def forget_names_in(shell: Shell, text: str) -> None:
+    """The variables that it mentions may be given values which are not worked out here."""
+    for name in "".join(char if char in NAME_CHARACTERS else " " for char in text).split():
+        if name.isidentifier():
+            shell.assign(name, UNKNOWN)
+
+
+def assign(shell: Shell, assignment: Assignment, export: bool = False) -> None:
+    target, word = assignment.target, assignment.value
     name, indexed, _ = target.removesuffix("+").partition("[")
     value: Value
     if word and word[0].kind == ARRAY:
@@ -91,8 +112,9 @@ def _with_home(shell: Shell, word: Word) -> Word:
     return [Part(TEXT, home, quoted=True), Part(TEXT, slash + rest), *word[1:]]
 
 
-def _fields(shell: Shell, word: Word) -> list[Field]:
-    fields: list[Field] = [[]]
+def _fields(shell: Shell, word: Word) -> list[Word]:
+    """The arguments before globbing, each as runs of quoted and unquoted text."""
+    fields: list[Word] = [[]]
     room = MAX_TEXT
     for part in _with_home(shell, word):
         value = _value(shell, part)
@@ -110,7 +132,7 @@ def _fields(shell: Shell, word: Word) -> list[Field]:
             if index:
                 fields.append([])
             if item or part.quoted:
-                fields[-1].append((item, part.quoted))
+                fields[-1].append(Part(TEXT, item, part.quoted))
     return [field for field in fields if field]
 
 
@@ -121,9 +143,9 @@ def _split(shell: Shell, text: str) -> list[str]:
     return text.split(separators[0], _MAX_FIELDS) if separators else [text]
 
 
-def _glob(shell: Shell, field: Field) -> list[str]:
-    text = "".join(piece for piece, _ in field)
-    bare = "".join(piece for piece, quoted in field if not quoted)
+def _glob(shell: Shell, field: Word) -> list[str]:
+    text = "".join(part.text for part in field)
+    bare = "".join(part.text for part in field if not part.quoted)
     wild = "*" in bare or "?" in bare or "(" in bare or ("[" in bare and "]" in bare)
     if not wild or UNKNOWN in text or "noglob" in shell.options:
         return [text]
@@ -136,34 +158,53 @@ def _value(shell: Shell, part: Part) -> str | list[str]:
     if part.kind == TEXT:
         return part.text
     if part.kind == VARIABLE:
-        if part.text in ("@", "*"):
-            arguments = list(shell.lookup("@") or [])
-            return " ".join(arguments) if part.quoted and part.text == "*" else arguments
-        if "zsh" in shell.options and isinstance(array := shell.lookup(part.text), list):
-            return " ".join(array) if part.quoted else array
-        return shell.text_of(part.text)
+        return _variable(shell, part.text, part.quoted)
     if part.kind == PARAMETER:
-        from .parameters import expand_parameter
-
-        return expand_parameter(shell, part.words[0])
+        return _parameter(shell, part.words[0], part.quoted)
     if part.kind == ARITHMETIC:
-        from .arithmetic import calculate
-
-        number = calculate(shell, expand_text(shell, part.words[0]))
-        return UNKNOWN if number is None else str(number)
+        expression = expand_text(shell, part.words[0])
+        if any(assigning in expression for assigning in ("=", "++", "--")):
+            forget_names_in(shell, expression)
+        return UNKNOWN
     return _substitute(shell, part)
 
 
-def _substitute(shell: Shell, part: Part) -> str:
-    from .interpreter import execute  # expansion and execution are mutually recursive
+def _variable(shell: Shell, name: str, quoted: bool) -> str | list[str]:
+    if name in ("@", "*"):
+        arguments = list(shell.lookup("@") or [])
+        return " ".join(arguments) if quoted and name == "*" else arguments
+    if "zsh" in shell.options and isinstance(array := shell.lookup(name), list):
+        return " ".join(array) if quoted else array
+    return shell.text_of(name)
 
+
+def _parameter(shell: Shell, word: Word, quoted: bool) -> str | list[str]:
+    """`${name}`, `${name[@]}`, `${name:?message}` and `${name:-default}`. Any other is unknown."""
+    text = expand_text(shell, word)
+    rest = text.lstrip("".join(NAME_CHARACTERS)) if text[:1] in NAME_CHARACTERS else text[1:]
+    name = text.removesuffix(rest)
+    if rest == "[@]":
+        return shell.lookup(name) or []
+    if rest.startswith(":-"):
+        # With a default, a variable that this process lacks is taken to be unset.
+        is_set = name in shell.variables or name in shell.world.inherited or not name.isidentifier()
+        if not (is_set and shell.lookup(name)):
+            return UNKNOWN if rest.startswith(":-~") else rest[2:]
+    if not rest or rest.startswith((":?", ":-")):
+        return _variable(shell, name, quoted)
+    if rest.startswith(("=", ":=")):
+        shell.assign(name, UNKNOWN)
+    return UNKNOWN
+
+
+def _substitute(shell: Shell, part: Part) -> str:
     if part.body is None:
         return UNKNOWN
     child = shell.fork()
     child.stdout = Stream()
     if part.text == ">":
         child.stdin = Stream(UNKNOWN)
-    execute(child, part.body)
+    child.execute(part.body)
     shell.has_read |= child.stdout.origins
     if part.kind != PROCESS:
         return child.stdout.text().rstrip("\n")

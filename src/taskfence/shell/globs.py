@@ -9,10 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .expansion import Field
+    from .lexer import Word
     from .state import Shell
 
-MAX_SUBJECT = 1000  # longer text is not worth matching
 _MAX_PATTERN = 1000
 _MAX_WALK = 10_000
 _EXTENDED = ("!(", "@(", "?(", "*(", "+(")
@@ -26,10 +25,10 @@ _CLASSES: dict[str, Callable[[str], bool]] = {
 }
 
 
-def pattern_of(field: Field) -> str:
+def pattern_of(field: Word) -> str:
     """A pattern in which the quoted characters match only themselves."""
     escapes = {ord(char): "\\" + char for char in "\\*?[]()|"}
-    return "".join(text.translate(escapes) if quoted else text for text, quoted in field)
+    return "".join(part.text.translate(escapes) if part.quoted else part.text for part in field)
 
 
 def is_wild(pattern: str) -> bool:
@@ -37,10 +36,10 @@ def is_wild(pattern: str) -> bool:
 
 
 def matches(pattern: str, text: str) -> bool:
-    return len(text) in match_ends(pattern, text, {0})
+    return len(text) in _match_ends(pattern, text, {0})
 
 
-def match_ends(pattern: str, text: str, starts: set[int], depth: int = 0) -> set[int]:
+def _match_ends(pattern: str, text: str, starts: set[int], depth: int = 0) -> set[int]:
     """Every offset at which a match from one of `starts` can end. Sets need no backtracking."""
     at, ends = 0, starts if len(pattern) <= _MAX_PATTERN else set()
     while at < len(pattern) and ends:
@@ -65,7 +64,7 @@ def match_ends(pattern: str, text: str, starts: set[int], depth: int = 0) -> set
 
 def _extended_ends(operator: str, choices: list[str], text: str, starts: set[int]) -> set[int]:
     def once(origins: set[int]) -> set[int]:
-        return {end for choice in choices for end in match_ends(choice, text, origins, 1)}
+        return {end for choice in choices for end in _match_ends(choice, text, origins, 1)}
 
     if operator == "!":
         return {end for at in starts for end in set(range(at, len(text) + 1)) - once({at})}

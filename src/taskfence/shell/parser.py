@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .lexer import TEXT, WORD_ENDS, Lexer, Part, TooDeep, Word, bare_text
+from .lexer import ARITHMETIC, WORD_ENDS, Lexer, Part, TooDeep, Word
 
 SIMPLE = "simple"  # words
 SEQUENCE = "sequence"  # children
@@ -11,22 +11,29 @@ PIPELINE = "pipeline"  # children
 NOT = "!"  # one child
 SUBSHELL = "subshell"  # one child
 BACKGROUND = "&"  # one child
-IF = "if"  # children: condition, branch, condition, branch..., perhaps an else branch
-WHILE = "while"  # children: condition, body
-UNTIL = "until"
+IF = "if"  # children: condition, branch, perhaps an else branch
+WHILE = "while"  # children: condition, body; also `until` and `for ((...))`
 FOR = "for"  # words: the variable, then the items; one child
-COUNTED_FOR = "for (("  # one word: the three expressions; one child
-CASE = "case"  # one word; children, each with its patterns as words
 FUNCTION = "function"  # one word: the name; one child
-CONDITION = "[["  # words
-CALCULATION = "(("  # one word
+CONDITION = "condition"  # `[[`, `((` or `case`: words; children: the branches of a `case`
 
 _CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 _LONGEST_KEYWORD = len("function")
 
 
+class Redirection:
+    """The `target` of a here-document is its text."""
+
+    __slots__ = ("descriptor", "operator", "target")
+
+    def __init__(self, descriptor: str, operator: str, target: Word) -> None:
+        self.descriptor = descriptor
+        self.operator = operator
+        self.target = target
+
+
 class Node:
-    """A command. Each redirection is (descriptor, operator, target or document)."""
+    """A command."""
 
     __slots__ = ("children", "kind", "operator", "redirections", "words")
 
@@ -36,7 +43,7 @@ class Node:
         self.kind = kind
         self.children = children or []
         self.words = words or []
-        self.redirections: list[tuple[str, str, Word]] = []
+        self.redirections: list[Redirection] = []
         self.operator = ""
 
 
@@ -144,7 +151,7 @@ class Parser(Lexer):
             self.skip_blanks()
             node = _COMPOUNDS[keyword](self)
         elif (expression := self.arithmetic("((")) is not None:
-            node = Node(CALCULATION, words=[expression])
+            node = _calculation(expression)
         elif self.take("("):
             node = Node(SUBSHELL, [self.parenthesized()])
         else:
@@ -182,7 +189,7 @@ class Parser(Lexer):
         if operator in ("<<", "<<-"):
             self.awaited_heredocs.append((target, operator == "<<-"))
             operator = "<<"
-        node.redirections.append((text[start:end], operator, target))
+        node.redirections.append(Redirection(text[start:end], operator, target))
         return True
 
     def words(self) -> list[Word]:
@@ -198,8 +205,8 @@ class Parser(Lexer):
 
     def _if(self) -> Node:
         children = [self._commands("then"), self._commands()]
-        while self._take_keyword("elif"):
-            children += [self._commands("then"), self._commands()]
+        if self._take_keyword("elif"):
+            return Node(IF, [*children, self._if()])
         if self._take_keyword("else"):
             children.append(self._commands())
         self.damaged |= not self._take_keyword("fi")
@@ -208,12 +215,9 @@ class Parser(Lexer):
     def _while(self) -> Node:
         return Node(WHILE, [self._commands("do"), self._commands("done")])
 
-    def _until(self) -> Node:
-        return Node(UNTIL, self._while().children)
-
     def _for(self) -> Node:
         if (expressions := self.arithmetic("((")) is not None:
-            node = Node(COUNTED_FOR, words=[expressions])
+            node = Node(WHILE, [_calculation(expressions)])
         else:
             node = Node(FOR, words=[self.word()])
             if self._take_keyword("in") or self.take("("):  # zsh also has `for f (a b)`
@@ -231,20 +235,19 @@ class Parser(Lexer):
         return node
 
     def _case(self) -> Node:
-        node = Node(CASE, words=[self.word()])
+        node = Node(CONDITION, words=[self.word()])
         self.damaged |= not self._take_keyword("in")
         while not self._take_keyword("esac"):
             self.take("(")
-            patterns = self.words()
+            node.words += self.words()
             while self.take("|"):
-                patterns += self.words()
+                node.words += self.words()
             if not self.take(")"):
                 self.damaged = True
                 break
-            branch = self._commands()
-            branch.words = patterns
-            branch.operator = next((end for end in (";;&", ";;", ";&") if self.take(end)), ";;")
-            node.children.append(branch)
+            node.children.append(self._commands())
+            while self.peek() in (";", "&"):
+                self.at += 1
         return node
 
     def _function(self) -> Node:
@@ -261,23 +264,25 @@ class Parser(Lexer):
         return Node(FUNCTION, [body], [name])
 
     def _condition(self) -> Node:
-        """Inside `[[ ]]`, `<`, `>`, `&&` and parentheses are operands like any other."""
+        """Inside `[[ ]]`, `<`, `>`, `&&` and parentheses are no operators of the shell."""
         node = Node(CONDITION)
         while self.peek() and not self._take_keyword("]]"):
-            word = self.word()
-            if not word:
-                token = self.text[self.at : self.at + 2]
-                word = [Part(TEXT, token if token in ("&&", "||") else token[:1])]
-                self.at += len(bare_text(word))
-            node.words.append(word)
+            if word := self.word():
+                node.words.append(word)
+            else:
+                self.at += 1
         return node
+
+
+def _calculation(expression: Word) -> Node:
+    return Node(CONDITION, words=[[Part(ARITHMETIC, words=[expression])]])
 
 
 _COMPOUNDS = {
     "{": Parser._group,
     "if": Parser._if,
     "while": Parser._while,
-    "until": Parser._until,
+    "until": Parser._while,
     "for": Parser._for,
     "case": Parser._case,
     "function": Parser._function,

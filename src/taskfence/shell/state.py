@@ -8,7 +8,7 @@ import time
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 
 from .disk import FILE, FOLDER, LINK, Disk, Stream, read_file
-from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Bypass, Effects, GitAction, Write
+from .effects import CHANGE, DELETE, EDIT, RESTORE, UNKNOWN, Bypass, Effects, GitAction, Write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     # Runs git in a folder, and gives what it prints, split at each NUL, or None if it fails.
     AskGit = Callable[[str, tuple[str, ...]], list[str] | None]
 
-# An exit status: success, failure, or None when it cannot be known.
-Status = bool | None
+# An exit status: success, failure, None when it is unknown but success is usual, or UNDECIDED.
+Status = bool | str | None
+UNDECIDED = "undecided"  # of a condition such as `[ -f x ]`, which is not evaluated
 # A variable: text, an array, or None once it is unset.
 Value = str | list[str] | None
 
@@ -30,7 +31,6 @@ _MAX_STEPS = 40_000  # for each top-level command, so that one cannot starve tho
 _MAX_QUESTIONS = 8  # to git, so that a loop cannot start a process for each file
 _MAX_NAMED = 200
 _MAX_SEARCHED = 32 << 10  # how much inline code is searched for paths
-_MAX_STORED_SCRIPT = 4096
 _MAX_SECONDS = 3.0  # for the whole line; only a pathological one gets near
 
 
@@ -48,7 +48,7 @@ class World:
         self._answers: dict[object, list[str] | None] = first_try._answers if first_try else {}
         self.asks_for_output = first_try is not None
         self.questions = 0
-        self.found: set[str] = set()  # files that a search turned up, and the line did not name
+        self.found: set[str] = set()  # files that `find` turned up, and the line did not name
         self.effects = Effects()
         self.disk = Disk()
         self.depth = 0
@@ -58,8 +58,6 @@ class World:
         self.watched_runs = 0
         self.jobs: list[Shell] = []  # for each that may write in the background, who started it
         self.deadline: float = first_try.deadline if first_try else time.monotonic() + _MAX_SECONDS
-        # The last command was a test such as `grep -q`, whose answer is not a foregone success.
-        self.filtering = False
         self.traps: list[tuple[Shell, str]] = []
         self.git_settings: list[tuple[str, str]] = []  # those that `git config` has made
         self.staged_apart: list[GitAction] = []  # in an index that is not the checkout's
@@ -84,7 +82,7 @@ class World:
 
 
 class Shell:
-    """One shell process."""
+    """One shell process. `interpreter` supplies the three methods that run commands."""
 
     def __init__(self, world: World, cwd: str) -> None:
         self.world = world
@@ -105,12 +103,28 @@ class Shell:
         self.leaving = ""  # "exit", "return", "break" or "continue", while it takes effect
         self.in_loop = False
         self.tentative = False  # in a branch that may well not be taken
-        self.doubtful = False  # a test that cannot be evaluated picks which files are written
-        # Nobody can reword a script on disk, so only what it is sure to do is held against it.
-        self.in_stored_script = False
+        self.behind_condition = False  # an UNDECIDED condition says whether this part runs
+        # This round's item, in each loop over files that the line finds and does not name.
+        self.found_items: tuple[str, ...] = ()
+        # Where it may stand after a `cd` behind a condition. UNKNOWN means anywhere else too.
+        self.possible_folders: tuple[str, ...] = ()
+
+    def run_script(self, text: str) -> Status:
+        raise NotImplementedError
+
+    def execute(self, node: Node) -> Status:
+        raise NotImplementedError
+
+    def run_program(self, argv: list[str]) -> Status:
+        raise NotImplementedError
+
+    def is_doubtful(self, path: str) -> bool:
+        """Whether it is one of the found files among which a condition picks."""
+        names = (os.path.basename(item.rstrip("/")) for item in self.found_items)
+        return self.behind_condition and any(name in path.removeprefix(self.cwd) for name in names)
 
     def fork(self) -> Shell:
-        child = Shell.__new__(Shell)
+        child = object.__new__(type(self))
         child.__dict__.update(self.__dict__, variables=dict(self.variables), shadowed={})
         return child
 
@@ -125,10 +139,11 @@ class Shell:
             return self.variables[name]
         if name == "#" or name.isdigit():
             arguments = self.variables["@"] or []
-            if name == "#":
-                return UNKNOWN if UNKNOWN in "".join(arguments) else str(len(arguments))
-            position = int(name[:9])
-            return arguments[position - 1] if 0 < position <= len(arguments) else None
+            if name != "#" and 0 < (position := int(name[:9])) <= len(arguments):
+                return arguments[position - 1]
+            if UNKNOWN in "".join(arguments):  # It may stand for any number of them.
+                return UNKNOWN
+            return str(len(arguments)) if name == "#" else None
         return self.variables["@"] if name == "*" else self.world.inherited.get(name, UNKNOWN)
 
     def text_of(self, name: str) -> str:
@@ -146,6 +161,14 @@ class Shell:
         if value and name in (OWNER_VARIABLE, OVERRIDE_VARIABLE):
             self.bypass(name, self.text_of(name) if name == OWNER_VARIABLE else "")
 
+    def forget_changes(self, before: dict[str, Value]) -> None:
+        """A condition may have skipped whatever changed the variables since then."""
+        if self.variables.get("PWD") != before.get("PWD"):
+            self.enter(UNKNOWN)
+        for name, value in self.variables.items():
+            if value != before.get(name):
+                self.variables[name] = UNKNOWN
+
     def path(self, word: str, follow: bool = True) -> str:
         """Where a path as typed lands, or UNKNOWN."""
         path = word if word.startswith("/") else f"{self.cwd}/{word}"
@@ -160,7 +183,9 @@ class Shell:
         if (path := self.path(word)) != self.cwd:
             self.cwd = self.variables["PWD"] = path
         if self.cwd != UNKNOWN:
-            self.last_known_cwd = self.cwd
+            self.last_known_cwd, self.possible_folders = self.cwd, ()
+        elif word != "." and UNKNOWN not in self.possible_folders:
+            self.possible_folders += (UNKNOWN,)
 
     def inside(self, word: str) -> Shell:
         """A subshell in another folder, for options such as `git -C`."""
@@ -176,41 +201,70 @@ class Shell:
         world.questions += 1
         return world.answer(self.cwd, args) if world.asks_for_output else None
 
-    def opaque(self) -> None:
-        """Something runs here whose writes cannot be told."""
-        self.watch()
-        self.world.ran_unknown = True
-        if self.argv:
-            self._note_named_paths()
-            self.argv = []
-
-    def _note_named_paths(self) -> None:
-        named = self.world.effects.named
-        code = [piece for piece in self.stdin.pieces if isinstance(piece, str)]
-        for word in _possible_paths(self.argv[1:], code)[: _MAX_NAMED - len(named)]:
-            if _is_nameable(path := self.path(word)):
-                named.add(path)
-
-    def watch(self) -> None:
-        """Have this folder compared before and after the line."""
+    def watch(self, folder: str = "") -> None:
+        """Have the checkout around a folder, or the shell's own, compared after the line."""
         self.disk.unsure = True
         self.world.watched_runs += 1
-        if self.last_known_cwd not in self.world.effects.opaque:
-            self.world.effects.opaque.append(self.last_known_cwd)
+        watched = self.world.effects.opaque
+        for each in [folder] if folder else [self.last_known_cwd, *self.possible_folders]:
+            if each != UNKNOWN and each not in watched:
+                watched.append(each)
+
+    def opaque(self) -> list[str]:
+        """Something runs here whose writes cannot be told. Gives the paths that it names."""
+        self.watch()
+        self.world.ran_unknown = True
+        code = [piece for piece in self.stdin.pieces if isinstance(piece, str)]
+        words = _possible_paths(self.argv[1:], code) if self.argv else []
+        self.argv = []  # One program may come here for each of its files.
+        paths = list(filter(_is_nameable, map(self.path, words[:_MAX_NAMED])))
+        named = self.world.effects.named
+        named.update(paths[: max(_MAX_NAMED - len(named), 0)])
+        return paths
+
+    def opaque_where_named(self) -> None:
+        """For a program that writes where its arguments say, which may be another checkout."""
+        for path in self.opaque():
+            self.opaque_at(path)
+
+    def opaque_at(self, word: str) -> None:
+        """A path may be written, of which at least the start may be known."""
+        self.opaque()
+        path = self.path(word.partition(UNKNOWN)[0] or ".")
+        if _is_nameable(path):
+            if UNKNOWN not in word and len(self.world.effects.named) < _MAX_NAMED:
+                self.world.effects.named.add(path)
+            if (root := self.nearest(path, ".git")) not in ("", self.nearest(self.cwd, ".git")):
+                self.watch(root)
+
+    def nearest(self, folder: str, name: str) -> str:
+        """The first folder from this one up to its checkout's root that holds `name`, or ""."""
+        while folder.startswith("/") and folder != "/":
+            if self.disk.kind(f"{folder}/{name}"):
+                return folder
+            if self.disk.kind(f"{folder}/.git"):
+                break
+            folder = os.path.dirname(folder)
+        return ""
 
     def bypass(self, what: str, name: str = "") -> None:
         bypass = Bypass(what, self.last_known_cwd, UNKNOWN if UNKNOWN in name else name)
-        is_doubtful = self.in_stored_script and self.doubtful
-        if not is_doubtful and bypass not in self.world.effects.bypasses[-20:]:
+        if bypass not in self.world.effects.bypasses[-20:]:
             self.world.effects.bypasses.append(bypass)
 
     def record(self, path: str, kind: str = CHANGE, tree: bool = False, **more: str) -> bool:
-        """Report a write to a resolved path; say whether it is a definite one."""
-        if not _is_nameable(path) or self.doubtful:
-            self.opaque()
-            return False
+        """Report a write to a resolved path, unless it can only be watched; say which.
+
+        `[ -f x ] || echo > x` is fair whoever wrote `x`, so behind a condition only a removal, a
+        discard or a write to a policy file is reported.
+        """
         if _is_device(path):
             return False
+        if self.behind_condition or not _is_nameable(path):
+            self.opaque_at(path)
+            is_judged = kind in (DELETE, RESTORE) or _is_policy(path)
+            if not is_judged or self.is_doubtful(path) or not _is_nameable(path):
+                return False
         if TEMPORARY not in path:
             self.world.effects.writes.append(Write(path, kind, tree, **more))
         return True
@@ -222,7 +276,9 @@ class Shell:
         path = self.path(word, follow)
         if not word or self.disk.kind(path) == FOLDER:
             return
-        if self.record(path, EDIT if in_place else CHANGE):
+        if path == UNKNOWN:
+            self.opaque_at(word)
+        elif self.record(path, EDIT if in_place else CHANGE):
             content = content or Stream(UNKNOWN)
             if in_place:
                 content.origins |= self.origins(word)
@@ -249,26 +305,16 @@ class Shell:
         path = self.path(word, follow=False)
         kind = self.disk.kind(path)
         if path == UNKNOWN and word:
-            self.opaque()
+            self.opaque_at(word)
         elif kind and (recursive or kind != FOLDER):
             recorded = self.record(path, DELETE, tree=kind == FOLDER)
             if recorded and not self.tentative:
                 self.disk.remove(path)
 
     def script(self, word: str) -> str:
-        """The text of a script that this shell goes on to run, if the line wrote it or it is a
-        small one in a checkout. The latter is watched too, as only its sure writes count."""
-        path = self.path(word)
-        if written := self.disk.written(path):
-            return written.text()
-        self.opaque()
-        if self.disk.kind(path) != FILE or os.path.getsize(path) > _MAX_STORED_SCRIPT:
-            return UNKNOWN
-        from taskfence.git.checkout import checkouts_around
-
-        self.in_stored_script = True
-        text = read_file(path) if any(checkouts_around(os.path.dirname(path))) else UNKNOWN
-        return UNKNOWN if UNKNOWN in text else text
+        """The text of a script if this very line wrote it. Any other is watched, not read."""
+        written = self.disk.written(self.path(word))
+        return written.text() if written else UNKNOWN
 
     def read(self, word: str) -> str:
         return self.later(word)()
@@ -291,6 +337,14 @@ def _possible_paths(arguments: list[str], code: list[str]) -> list[str]:
     text = "\n".join(words + code)[:_MAX_SEARCHED]
     words += [piece.strip() for piece in text.replace('"', "'").split("'")[1:-1]]
     return [word for word in dict.fromkeys(words) if word and not set(word) & set("\n;,={}'\"")]
+
+
+def _is_policy(path: str) -> bool:
+    """Git does not list these as changed, or their change turns the guard off."""
+    from taskfence.clients import policy_files
+    from taskfence.core.layout import POLICY_PATHS
+
+    return any(f"/{name}/" in f"{path}/" for name in (*POLICY_PATHS, *policy_files()))
 
 
 def _is_nameable(path: str) -> bool:

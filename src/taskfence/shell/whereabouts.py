@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .effects import UNKNOWN
-from .interpreter import run_script
-from .state import Shell, World
+from .interpreter import Interpreter
+from .state import World
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,5 +13,6 @@ if TYPE_CHECKING:
 
 def folder_after(command: str, cwd: str, env: Mapping[str, str]) -> str:
     """Nothing, if that cannot be known."""
-    run_script(shell := Shell(World(env), cwd), command)
+    shell = Interpreter(World(env), cwd)
+    shell.run_script(command)
     return "" if UNKNOWN in shell.cwd else shell.cwd

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .effects import UNKNOWN
-from .lexer import PARAMETER, TEXT, VARIABLE, WORD_ENDS, Part, Word, bare_text
+from .lexer import TEXT, VARIABLE, WORD_ENDS, Part, Word, bare_text
 from .parser import Parser
 
 _MODIFIERS = tuple(f":{letter}" for letter in "aAcehlPqQrstu")
@@ -31,16 +31,12 @@ class ZshParser(Parser):
         return True
 
     def _expansion(self, quoted: bool) -> Part:
-        """A subscript or a modifier needs no braces."""
+        """A subscript or a modifier needs no braces, and makes the value unknown."""
         part, start = super()._expansion(quoted), self.at
         if part.kind == VARIABLE:
             if self.peek() == "[":
                 self.at = min(self._find("]") + 1, len(self.text))
             while self.text.startswith(_MODIFIERS, self.at):
                 self.at += 2
-        elif part.kind == TEXT and self.peek() in ("=", "~", "^"):
-            return Part(TEXT, UNKNOWN)
-        if self.at == start:
-            return part
-        whole = Part(TEXT, part.text + self.text[start : self.at])
-        return Part(PARAMETER, quoted=quoted, words=[[whole]])
+        has_flag = part.kind == TEXT and self.peek() in ("=", "~", "^")
+        return Part(TEXT, UNKNOWN) if has_flag or self.at > start else part

@@ -7,8 +7,6 @@ import os
 from ..command import Command, Options
 from ..disk import FOLDER
 from ..effects import UNKNOWN
-from ..interpreter import run_script
-from . import run_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +97,7 @@ def set_options(command: Command) -> Status:
 def evaluate(command: Command) -> Status:
     command.prints = ""
     if command.name == "eval":
-        return run_script(command.shell, " ".join(command.args))
+        return command.shell.run_script(" ".join(command.args))
     if len(command.args) > 1 and not command.args[0].startswith("-"):
         command.shell.world.traps.append((command.shell, command.args[0]))
     return True
@@ -108,7 +106,7 @@ def evaluate(command: Command) -> Status:
 def source(command: Command) -> Status:
     shell, script = command.shell, "".join(command.args[:1])
     if written := shell.disk.written(shell.path(script)):
-        status = run_script(shell, written.text())
+        status = shell.run_script(written.text())
         shell.leaving = "" if shell.leaving == "return" else shell.leaving
         return status
     if not script.endswith("bin/activate"):
@@ -121,6 +119,6 @@ def execute(command: Command) -> Status:
     options = Options(command.args, "a=", permute=False)
     if not options.operands:
         return True
-    status = run_program(command.shell, options.operands)
+    status = command.shell.run_program(options.operands)
     command.shell.leaving = "exit"
     return status

@@ -14,17 +14,29 @@ if TYPE_CHECKING:
 
     from ..state import Shell, Status
 
-_COMMON = "t|target-directory= T|no-target-directory S|suffix= b backup? n|no-clobber f|force"
+_COMMON = (
+    "t|target-directory= T|no-target-directory S|suffix= b backup? n|no-clobber f|force "
+    "i|interactive v|verbose u update? strip-trailing-slashes"
+)
+_CP = (
+    f"{_COMMON} r|R|recursive a|archive s|symbolic-link P|d|no-dereference L|dereference H l|link "
+    "p preserve? no-preserve= parents remove-destination reflink? sparse= x|one-file-system c X"
+)
+_LN = f"{_COMMON} n|h|no-dereference s|symbolic r|relative L P w"
+_INSTALL = f"{_COMMON} d|directory m|mode= o|owner= g|group= D c C|compare p|preserve-timestamps"
+_DITTO = "v V X rsrc norsrc extattr noextattr qtn noqtn acl noacl nocache clone noclone"
 _RSYNC = (
     "r|recursive a|archive n|dry-run|list-only e|rsh= exclude= include= f|filter= exclude-from= "
-    "include-from= files-from= chmod= chown= port= timeout= bwlimit= R|relative"
+    "include-from= files-from= chmod= chown= port= timeout= bwlimit= R|relative log-file= "
+    "v|verbose q|quiet z|compress h|human-readable P progress partial stats info= c|checksum "
+    "u|update i|itemize-changes l|links p|perms t|times o|owner g|group D H A X E x S W "
+    "ignore-existing remove-source-files del|delete|delete-before|delete-during|delete-after"
 )
 
 
 def copy(command: Command) -> Status:
     shell = command.shell
-    spec = " r|R|recursive a|archive s|symbolic-link P|d|no-dereference L|dereference"
-    options = Options(command.args, _COMMON + spec)
+    options = command.options(_CP)
     recursive = options.has("r a")
     keep_links = options.has("r a P") and not options.has("L")
     for source, target in _pairs(shell, options):
@@ -37,7 +49,7 @@ def copy(command: Command) -> Status:
 
 
 def move(command: Command) -> Status:
-    move_files(command.shell, Options(command.args, _COMMON))
+    move_files(command.shell, command.options(f"{_COMMON} h"))
     return None
 
 
@@ -57,7 +69,7 @@ def rename(shell: Shell, source: str, target: str) -> None:
 
 def link(command: Command) -> Status:
     shell = command.shell
-    options = Options(command.args, _COMMON + " n|h|no-dereference s|symbolic r|relative")
+    options = command.options(_LN)
     if len(options.operands) == 1 and not options.has("t"):
         options.operands.append(".")
     if options.has("n") and shell.kind("".join(options.operands[-1:]), follow=False) == LINK:
@@ -72,7 +84,7 @@ def link(command: Command) -> Status:
 
 def install(command: Command) -> Status:
     shell = command.shell
-    options = Options(command.args, _COMMON + " d|directory m|mode= o|owner= g|group=")
+    options = command.options(_INSTALL)
     if options.has("d"):
         for name in options.operands:
             shell.disk.make_folders(shell.path(name))
@@ -84,17 +96,31 @@ def install(command: Command) -> Status:
     return None
 
 
+def ditto(command: Command) -> Status:
+    """It merges a folder's contents into the destination. Its archives are only watched."""
+    shell, options = command.shell, command.options(_DITTO)
+    *sources, destination = options.operands or [""]
+    for source in () if options.unknown else sources:
+        is_into = shell.kind(source) != FOLDER and shell.kind(destination) == FOLDER
+        target = f"{destination}/{os.path.basename(source)}" if is_into else destination
+        transfer(shell, source, target, replace=True)
+    return None
+
+
 def rsync(command: Command) -> Status:
     from ..globs import matches, walk
 
-    shell, options = command.shell, Options(command.args, _RSYNC)
+    shell, options = command.shell, command.options(_RSYNC, watched="e")
+    shell.write(options.value("log-file"), in_place=True)
     if options.has("n") or len(options.operands) < 2:
+        if UNKNOWN in "".join(options.operands):
+            shell.opaque()
         return None
     *sources, destination = options.operands
     remote = [":" in name.partition("/")[0] for name in options.operands]
     if any(remote) or options.has("include f exclude-from include-from files-from R"):
         if not remote[-1] or options.has("remove-source-files"):
-            shell.opaque()
+            shell.opaque_where_named()
         return None
 
     def excluded(name: str, path: str) -> bool:
@@ -146,6 +172,8 @@ def transfer(
         return
     elif kind == LINK:
         shell.link(target, shell.disk.link_target(origin))
+    elif origin == UNKNOWN and shell.kind(target) == FOLDER:
+        shell.opaque_at(target)
     elif kind or not ("*" in source or "?" in source):
         shell.write(target, not replace, Stream(shell.later(source), origins=shell.origins(source)))
     elif shell.disk.unsure:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from taskfence.core.value import Value
+
 from ..command import Command, Options, number
 from ..effects import DELETE, EDIT, UNKNOWN
 
@@ -11,10 +13,23 @@ if TYPE_CHECKING:
 
 _PATCH = (
     "p|strip= d|directory= i|input= o|output= R|reverse b|backup z|suffix= dry-run|C|check "
-    "r|reject-file= F|fuzz= B= D= V= Y="
+    "r|reject-file= F|fuzz= B= D= V= Y= N|forward f|force t|batch s|silent|quiet u|unified "
+    "l|ignore-whitespace E|remove-empty-files binary verbose no-backup-if-mismatch"
 )
-_GIT_APPLY = "p= C= directory= include= exclude= R|reverse whitespace="
+_GIT_APPLY = (
+    "p= C= directory= include= exclude= R|reverse whitespace= cached check stat numstat summary "
+    "apply index 3|3way v|verbose q|quiet recount unidiff-zero ignore-whitespace "
+    "ignore-space-change allow-empty N|intent-to-add"
+)
 _NOTHING = "/dev/null"
+
+
+class FileChange(Value):
+    """A file's names before and after a patch."""
+
+    old: str
+    new: str
+    renamed: bool = False
 
 
 def apply_patch(command: Command) -> Status:
@@ -33,7 +48,7 @@ def apply_patch(command: Command) -> Status:
 
 
 def patch(command: Command) -> Status:
-    options = Options(command.args, _PATCH)
+    options = command.options(_PATCH, watched="r B V Y")
     shell = command.shell.inside(options.value("d"))
     if options.has("dry-run"):
         return None
@@ -41,14 +56,14 @@ def patch(command: Command) -> Status:
         shell.write(options.value("o").removeprefix("-"))
         return None
     if options.operands:
-        changes = [(options.operands[0], options.operands[0])]
+        changes = [FileChange(options.operands[0], options.operands[0])]
     else:
         strip = number(options.value("p")) if options.has("p") else None
         changes = _changes(shell, shell.read(options.value("i", "-")), strip, options.has("R"))
-    for old, new in changes:
-        if options.has("b") and shell.kind(old):
-            shell.write(old + options.value("z", ".orig"))
-        _apply(shell, old, new)
+    for change in changes:
+        if options.has("b") and shell.kind(change.old):
+            shell.write(change.old + options.value("z", ".orig"))
+        _apply(shell, change.old, change.new)
     return None
 
 
@@ -56,6 +71,8 @@ def git_apply(shell: Shell, args: list[str]) -> None:
     from ..globs import matches
 
     options = Options(args, _GIT_APPLY)
+    if options.unknown:
+        shell.opaque()
     if options.has("cached") or (
         options.has("check stat numstat summary") and not options.has("apply")
     ):
@@ -65,10 +82,9 @@ def git_apply(shell: Shell, args: list[str]) -> None:
         text = shell.read(source)
         base = shell
         if "diff --git " in text:  # such a patch names files from the top of the checkout
-            from .git_repository import top_level
-
-            base = shell.inside(top_level(shell))
-        for old, new in _changes(shell, text, number(options.value("p", "1")), options.has("R")):
+            base = shell.inside(shell.nearest(shell.cwd, ".git"))
+        for change in _changes(shell, text, number(options.value("p", "1")), options.has("R")):
+            old, new = change.old, change.new
             name = new or old
             included = any(matches(each, name) for each in options.values("include") or ["*"])
             excluded = any(matches(each, name) for each in options.values("exclude"))
@@ -83,22 +99,23 @@ def _apply(shell: Shell, old: str, new: str) -> None:
         shell.remove(old)
 
 
-def _changes(shell: Shell, text: str, strip: int | None, reverse: bool) -> list[tuple[str, str]]:
-    """Each file's name before and after, "" where it does not exist."""
+def _changes(shell: Shell, text: str, strip: int | None, reverse: bool) -> list[FileChange]:
+    """A name is "" where the file does not exist."""
     changes = []
-    for names, renamed in _headers(text):
+    for header in _headers(text):
+        names = [header.old, header.new]
         old, new = (_stripped(name, strip) for name in (names[::-1] if reverse else names))
-        if old and new and not renamed:  # `diff f.orig f` patches whichever of them is there
+        if old and new and not header.renamed:  # `diff f.orig f` patches whichever of them is there
             old = new = old if shell.kind(old) and not shell.kind(new) else new
-        changes.append((old, new))
+        changes.append(FileChange(old, new))
     if not changes or UNKNOWN in text:
         shell.opaque()
     return changes
 
 
-def _headers(text: str) -> list[tuple[list[str], bool]]:
-    """The two names of each file in a unified or git diff, and whether it is a rename."""
-    files: list[tuple[list[str], bool]] = []
+def _headers(text: str) -> list[FileChange]:
+    """The files of a unified or git diff, as it spells them."""
+    files: list[FileChange] = []
     lines = text.split("\n")
     in_git_header = False
     old_lines_left = 0
@@ -106,36 +123,34 @@ def _headers(text: str) -> list[tuple[list[str], bool]]:
         if line.startswith("diff --git "):
             names = line.removeprefix("diff --git ").rstrip("\r")
             middle = len(names) // 2  # the two are equally long unless a later line names them
-            files.append(([_name(names[:middle]), _name(names[middle + 1 :])], False))
+            files.append(FileChange(_name(names[:middle]), _name(names[middle + 1 :])))
             in_git_header, old_lines_left = True, 0
         elif line.startswith("@@ -"):
             count = line[4:].partition(" ")[0].partition(",")[2]
             in_git_header, old_lines_left = False, number(count) if count.isdecimal() else 1
         elif line.startswith("--- ") and following.startswith("+++ ") and old_lines_left != 1:
+            named = FileChange(_name(line[4:]), _name(following[4:]))
             if not in_git_header:
-                files.append(([_name(line[4:]), _name(following[4:])], False))
-            elif (
-                _NOTHING in (line[4:].strip(), following[4:].strip()) or len(set(files[-1][0])) < 2
-            ):
-                files[-1] = ([_name(line[4:]), _name(following[4:])], False)
+                files.append(named)
+            elif _NOTHING in (named.old, named.new) or files[-1].old == files[-1].new:
+                files[-1] = named
             old_lines_left = 0
         elif in_git_header:
-            files[-1] = _with_extended_header(*files[-1], line)
+            files[-1] = _with_extended_header(files[-1], line)
         elif not line.startswith(("+", "\\")):
             old_lines_left -= 1
     return files
 
 
-def _with_extended_header(names: list[str], renamed: bool, line: str) -> tuple[list[str], bool]:
-    old, new = names
+def _with_extended_header(file: FileChange, line: str) -> FileChange:
     name = "a/" + _name(line.split(" ", 2)[-1])
     if line.startswith("rename from "):
-        return [name, new], True
+        return FileChange(name, file.new, renamed=True)
     if line.startswith(("rename to ", "copy to ")):
-        return [old if renamed else _NOTHING, name], renamed
-    if line.startswith(("new file ", "deleted file ")):
-        return [_NOTHING, new] if line.startswith("new") else [old, _NOTHING], False
-    return names, renamed
+        return file.replace(old=file.old if file.renamed else _NOTHING, new=name)
+    if line.startswith("new file "):
+        return FileChange(_NOTHING, file.new)
+    return FileChange(file.old, _NOTHING) if line.startswith("deleted file ") else file
 
 
 def _name(field: str) -> str:

@@ -1,9 +1,9 @@
-"""Programs that create or remove the files they are given."""
+"""Programs that create, remove or change the mode of the files they are given."""
 
 from __future__ import annotations
 
-from ..command import Command, Options
-from ..disk import FILE, FOLDER, Stream
+from ..command import Command
+from ..disk import FILE, FOLDER, LINK, Stream
 from ..effects import EDIT, UNKNOWN
 from ..state import TEMPORARY
 
@@ -11,10 +11,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..state import Status
 
+_RM = (
+    "r|R|recursive f|force d|dir v|verbose i I interactive? one-file-system preserve-root? "
+    "no-preserve-root P x"
+)
+_CHMOD = "R|recursive h|no-dereference reference= from= c|changes f|silent|quiet v|verbose H L P"
+
 
 def remove(command: Command) -> Status:
     shell = command.shell
-    options = Options(command.args, "r|R|recursive", abbreviate=True)
+    options = command.options(_RM, abbreviate=True)
     recursive = options.has("r") or command.name.startswith("trash")
     for name in options.operands:
         if name.rstrip("/").rpartition("/")[2] not in (".", ".."):  # rm refuses these
@@ -24,14 +30,15 @@ def remove(command: Command) -> Status:
 
 def remove_folder(command: Command) -> Status:
     shell = command.shell
-    for path in map(shell.path, Options(command.args).operands):
+    options = command.options("p|parents v|verbose ignore-fail-on-non-empty")
+    for path in map(shell.path, options.operands):
         if shell.disk.kind(path) == FOLDER and not shell.disk.names(path):
             shell.disk.remove(path)
     return None
 
 
 def make_folder(command: Command) -> Status:
-    for name in Options(command.args, "m|mode=").operands:
+    for name in command.options("m|mode= p|parents v|verbose").operands:
         command.shell.disk.make_folders(command.shell.path(name))
     command.prints = ""
     return None
@@ -39,7 +46,7 @@ def make_folder(command: Command) -> Status:
 
 def make_temporary(command: Command) -> Status:
     shell = command.shell
-    options = Options(command.args, "d|directory p= tmpdir? suffix= u|dry-run")
+    options = command.options("d|directory p= tmpdir? suffix= u|dry-run t q|quiet")
     folder = options.value("p") or options.value("tmpdir") or shell.text_of("TMPDIR")
     if options.operands and not options.has("p tmpdir t"):
         folder = options.operands[0].rpartition("/")[0] or "."
@@ -55,7 +62,7 @@ def make_temporary(command: Command) -> Status:
 def touch(command: Command) -> Status:
     """A named file is a write, though git does not see the time of an old one."""
     shell = command.shell
-    options = Options(command.args, "c|no-create d|date= r|reference= t= time=")
+    options = command.options("c|no-create d|date= r|reference= t= time= A= a f h m")
     for name in options.operands:
         if shell.kind(name) == FILE:
             shell.record(shell.path(name), EDIT)
@@ -66,12 +73,36 @@ def touch(command: Command) -> Status:
 
 def tee(command: Command) -> Status:
     shell = command.shell
-    options = Options(command.args, "a|append")
+    options = command.options("a|append i|ignore-interrupts p output-error?")
     for name in options.operands:
         content = Stream(shell.later(name) if options.has("a") else "", shell.stdin.text)
         content.origins = shell.stdin.origins
         shell.write(name, content=content, in_place=options.has("a"))
     command.prints = shell.stdin.text
+    return None
+
+
+def change_mode(command: Command) -> Status:
+    """A named file is a write, even if it has that mode already."""
+    shell = command.shell
+    # `chmod -x` gives a mode, not an option.
+    command.args = [f"a{arg}" if arg[:2] in ("-r", "-w", "-x") else arg for arg in command.args]
+    options = command.options(_CHMOD)
+    for name in options.operands if options.has("reference") else options.operands[1:]:
+        path = shell.path(name, follow=not options.has("h"))
+        kind = shell.disk.kind(path)
+        if kind == FOLDER and options.has("R"):
+            shell.record(path, EDIT, tree=True)
+        elif kind in (FILE, LINK) or path == UNKNOWN:
+            shell.record(path, EDIT)
+        elif not kind:
+            shell.edit(name)
+    return None
+
+
+def unread_writer(command: Command) -> Status:
+    """Archivers, editors and interpreters, whose writes are not predicted."""
+    command.shell.opaque_where_named()
     return None
 
 

@@ -7,7 +7,8 @@ import os
 from ..command import Unreadable, number
 from ..disk import FILE, FOLDER, LINK
 from ..effects import UNKNOWN
-from . import READERS, program_name, run_program
+from ..state import UNDECIDED
+from . import only_reads, program_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,10 @@ _NO_ARGUMENT = (
     *("-delete", "-empty", "-quit", "-readable", "-writable", "-executable", "-follow", "-nouser"),
 )
 _DEPTHS = ("-mindepth", "-maxdepth")
-_NEED_AN_ARGUMENT = (*_DEPTHS, *_SAVES)
+_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
+_NEED_AN_ARGUMENT = (*_DEPTHS, *_SAVES, *_NAME_TESTS)
+_NEVER_AN_ARGUMENT = ("(", ")", "!", "-o", "-or", "-not", *_NO_ARGUMENT, *_RUNS, *_NEED_AN_ARGUMENT)
+_LEADING_FLAGS = "DEHLOPXdfsx0123"
 _TYPES = {"f": FILE, "d": FOLDER, "l": LINK}
 
 
@@ -45,6 +49,8 @@ def find(command: Command) -> Status:
         if term.name in _SAVES:
             command.shell.write(term.args[0])
     if any(_may_write(term) for term in search.primaries):
+        if search.follows_links:  # The walk here does not.
+            command.shell.opaque()
         command.prints = search.run()
     else:
         command.prints = search.run  # most searches are never read by a writer
@@ -53,15 +59,16 @@ def find(command: Command) -> Status:
 
 def _may_write(term: Term) -> bool:
     return term.name == "-delete" or (
-        term.name in _RUNS and program_name(term.args[0]) not in READERS
+        term.name in _RUNS and not only_reads(program_name(term.args[0]), term.args[1:])
     )
 
 
 class Search:
     def __init__(self, shell: Shell, args: list[str]) -> None:
         self.shell = shell
-        self.pending = [arg for arg in reversed(args) if arg not in ("-H", "-L", "-P")]
-        self.roots = []
+        self.pending = args[::-1]
+        self.roots: list[str] = []
+        flags = self._leading_flags()
         while self.pending and not self.pending[-1].startswith(("-", "(", "!")):
             self.roots.append(self.pending.pop())
         self.primaries: list[Term] = []
@@ -73,7 +80,8 @@ class Search:
             term.name: number(term.args[0]) for term in self.primaries if term.name in _DEPTHS
         }
         self.depths = range(limits.get("-mindepth", 0), limits.get("-maxdepth", 99) + 1)
-        self.children_first = bool(names & {"-delete", "-depth", "-d"})
+        self.children_first = "d" in flags or bool(names & {"-delete", "-depth", "-d"})
+        self.follows_links = "H" in flags or "L" in flags or "-follow" in names
         self.printed: list[str] = []
         self.pruned = self.stopped = False
 
@@ -85,8 +93,19 @@ class Search:
                 self._visit(root, self.shell.path(root, follow=False), 0)
         for term in self.primaries:
             if term.batch:
-                run_program(self.shell.fork(), term.args[:-2] + term.batch)
+                self.shell.fork().run_program(term.args[:-2] + term.batch)
         return "".join(self.printed)
+
+    def _leading_flags(self) -> str:
+        """Those that come before the folders, GNU's and BSD's. BSD's `-f` gives a folder."""
+        flags = ""
+        while self.pending and self.pending[-1].rstrip(_LEADING_FLAGS) == "-":
+            flags += self.pending.pop()
+            if flags.endswith("f"):
+                self.roots.append(self._next())
+            elif flags.endswith("D"):
+                self._next()
+        return flags
 
     def _alternatives(self) -> Term:
         choices = [Term("-a", [])]
@@ -106,10 +125,16 @@ class Search:
         if word in _RUNS:
             while args[-1:] != [";"] and args[-2:] != ["{}", "+"]:
                 args.append(self._next())
-        elif word not in _NO_ARGUMENT and (self.pending or word in _NEED_AN_ARGUMENT):
+        elif word == "-depth" and "".join(self.pending[-1:]).lstrip("+-").isdigit():
+            word, args = "-depth N", [self._next()]  # BSD's test, unlike GNU's option
+        elif word in _NEED_AN_ARGUMENT or (word not in _NO_ARGUMENT and self._may_be_argument()):
             args = [self._next() for _ in range(2 if word == "-fprintf" else 1)]
         self.primaries.append(Term(word, [], args))
         return self.primaries[-1]
+
+    def _may_be_argument(self) -> bool:
+        """A test that is not known here must not swallow the action after it."""
+        return bool(self.pending) and self.pending[-1] not in _NEVER_AN_ARGUMENT
 
     def _next(self) -> str:
         if not self.pending:
@@ -137,9 +162,9 @@ class Search:
     def _give_up(self) -> None:
         self.printed.append(UNKNOWN + "\n")
         if any(map(_may_write, self.primaries)):
-            self.shell.opaque()
+            self.shell.opaque_where_named()
 
-    def _holds(self, term: Term, name: str, path: str, reached: bool) -> Status:
+    def _holds(self, term: Term, name: str, path: str, reached: bool) -> bool | None:
         """Evaluate a term for one file. `reached` is false if an undecided test came before."""
         if term.name in ("-a", "-o"):
             decisive, undecided = term.name == "-o", False
@@ -161,7 +186,7 @@ class Search:
             return None
         return self._act(term, name, path)
 
-    def _test(self, term: Term, name: str, path: str) -> Status:
+    def _test(self, term: Term, name: str, path: str) -> bool | None:
         from ..globs import matches
 
         disk, argument = self.shell.disk, "".join(term.args)
@@ -169,12 +194,10 @@ class Search:
             return term.name != "-false"
         if UNKNOWN in argument:
             return None
-        if term.name in ("-name", "-iname", "-path", "-ipath", "-wholename"):
+        if term.name in _NAME_TESTS:
             text = os.path.basename(name.rstrip("/")) if term.name in ("-name", "-iname") else name
             fold = str.lower if term.name.startswith("-i") else str
             return matches(fold(argument), fold(text))
-        if term.name == "-regex" and all(each.name != "-regextype" for each in self.primaries):
-            return self._matches_regex(argument, name)
         if term.name == "-type":
             return disk.kind(path) in [_TYPES.get(letter) for letter in argument.split(",")]
         if term.name == "-empty":
@@ -182,15 +205,7 @@ class Search:
             return not (disk.names(path) if is_folder else self.shell.read(path))
         return None
 
-    def _matches_regex(self, regex: str, name: str) -> Status:
-        from ..regexes import EMACS, search
-
-        try:
-            return search(regex, EMACS, name, whole=True)
-        except ValueError:
-            return None
-
-    def _act(self, term: Term, name: str, path: str) -> Status:
+    def _act(self, term: Term, name: str, path: str) -> bool | None:
         shell = self.shell
         shell.world.found.add(path)
         if term.name == "-delete":
@@ -212,15 +227,15 @@ class Search:
             return self._execute(term, name, path)
         return True
 
-    def _execute(self, term: Term, name: str, path: str) -> Status:
+    def _execute(self, term: Term, name: str, path: str) -> bool | None:
         self.printed.append(UNKNOWN)
         if term.args[-1] == "+" and term.name == "-exec":
             term.batch.append(name)
             return True
         shell = self.shell.fork()
-        shell.in_loop = True
+        shell.found_items += (name,)
         if term.name.endswith("dir"):
             shell.enter(os.path.dirname(path))
             name = "./" + os.path.basename(path)
-        status = run_program(shell, [arg.replace("{}", name) for arg in term.args[:-1]])
-        return status if shell.world.filtering else True
+        status = shell.run_program([arg.replace("{}", name) for arg in term.args[:-1]])
+        return None if status == UNDECIDED else True

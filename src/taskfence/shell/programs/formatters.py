@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..command import Command, Options
 from ..disk import FILE, FOLDER
 from ..effects import EDIT, UNKNOWN
-from . import sounds_like_formatting, watch_tests
+from . import sounds_like_formatting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ class Formatter:
     Without operands it works on `default`. Some names in `options` have a meaning: `exclude`
     lists what it leaves out, `report` is a file that it writes anyway, and `regex` and `scope`
     choose files in ways that only the tool can tell.
-
     """
 
     __slots__ = ("default", "extensions", "needs", "options", "unless")
@@ -111,8 +110,6 @@ def formatter(command: Command) -> Status:
     Each is watched, since its configuration or a plug-in can make it write more than its flags say.
     """
     shell, name = command.shell, command.name
-    if watch_tests(shell, name, command.args):
-        return None
     spec = _RUFF if name == "ruff" else "chdir="
     verb = "".join(Options(command.args, spec, permute=False).operands[:1])
     if tool := _FORMATTERS.get(f"{name} {verb}"):
@@ -184,9 +181,8 @@ def _worktrees(folder: str) -> list[str]:
 def _is_hidden(shell: Shell, tool: str, worktree: str) -> bool:
     """Formatters read .gitignore, or a file of their own, and not git's `info/exclude`."""
     from ..globs import matches
-    from .git_repository import top_level
 
-    top = top_level(shell)
+    top = shell.nearest(shell.cwd, ".git")
     rules = "\n".join(shell.read(f"{top}/.{name}ignore") for name in ("git", tool)).split("\n")
     patterns = filter(None, (rule.strip().removeprefix("**/").strip("/") for rule in rules))
     inside = worktree.removeprefix(top) + "/file"

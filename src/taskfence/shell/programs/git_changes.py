@@ -7,14 +7,14 @@ from ..command import Options
 from ..disk import FILE, FOLDER
 from ..effects import UNKNOWN
 from . import git_history, guard
-from .git import is_true
+from .git_repository import is_path, is_true, top_level, tracked_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ..state import Shell
-    from .git import GitRun
+    from .git_repository import GitRun
 
 # These change the repository's own records, and no file of the working tree.
 _BOOKKEEPING = """
@@ -73,10 +73,8 @@ def _record(git: GitRun, subcommand: str, options: Options) -> None:
     git.act(effects.RECORD, target=subcommand)
     git.shell.disk.unsure |= subcommand != "push"
     if subcommand == "rebase":
-        from . import run_program
-
         for script in options.values("x"):
-            run_program(git.shell, ["sh", "-c", script])
+            git.shell.run_program(["sh", "-c", script])
     if subcommand in _APPLYING or (subcommand == "rebase" and options.has("x")):
         git.shell.opaque()
 
@@ -94,8 +92,6 @@ def _stashes_first(git: GitRun, subcommand: str, options: Options) -> bool:
 
 
 def _recurses(git: GitRun, options: Options) -> bool:
-    from .git_repository import top_level
-
     if options.has("recurse-submodules no-recurse-submodules"):
         return options.has("recurse-submodules")
     has_any = git.shell.kind(f"{top_level(git.shell)}/.gitmodules")
@@ -126,8 +122,6 @@ def _typed_pathspecs(shell: Shell, options: Options, skipped: int) -> list[str]:
 
 
 def _revision_and_paths(shell: Shell, options: Options) -> tuple[str, list[str]]:
-    from .git_repository import is_path
-
     count = options.separator
     if count is None:
         count = int(bool(options.operands) and not is_path(shell, options.operands[0]))
@@ -168,8 +162,6 @@ def _restore(git: GitRun, options: Options) -> None:
 
 
 def _put_back(git: GitRun, options: Options, revision: str, paths: list[str]) -> None:
-    from .git_repository import tracked_kind
-
     shell, is_undo = git.shell, revision in ("", "HEAD", "@")
     write = effects.RESTORE if is_undo else effects.CHANGE
     source = "" if is_undo or UNKNOWN in revision else revision
@@ -177,7 +169,9 @@ def _put_back(git: GitRun, options: Options, revision: str, paths: list[str]) ->
     for name in paths:
         path, kind = shell.path(name, follow=False), tracked_kind(shell, name)
         is_many = kind == FOLDER or name.endswith("/") or (effects.is_pattern(name) and not kind)
-        if is_many or path == UNKNOWN or shell.doubtful:
+        # Behind a condition, `record` would only watch these.
+        is_unsure = shell.is_doubtful(path) or (shell.behind_condition and not is_undo)
+        if is_many or is_unsure or path == UNKNOWN:
             sweeping.append(name)
         elif shell.record(path, write, source=source):
             shell.disk.put(path, FILE)
@@ -284,8 +278,6 @@ def _move(git: GitRun, options: Options) -> None:
 
 
 def _remove(git: GitRun, options: Options) -> None:
-    from .git_repository import top_level
-
     shell = git.shell
     paths = _pathspecs(shell, options)
     if options.has("n") or not paths:
@@ -293,7 +285,8 @@ def _remove(git: GitRun, options: Options) -> None:
     if options.has("cached"):
         git.act(effects.UNTRACK, paths)
         return
-    if options.has("f") and (shell.doubtful or UNKNOWN in shell.cwd + "".join(paths)):
+    is_unsure = UNKNOWN in shell.cwd + "".join(paths) or any(map(shell.is_doubtful, paths))
+    if options.has("f") and is_unsure:
         git.act(effects.DISCARD, paths, nested=True)
     if any(effects.is_pattern(name) and not shell.kind(name, follow=False) for name in paths):
         tracked = shell.ask_git("ls-files", "-z", "--", *paths)

@@ -8,7 +8,7 @@ from ..effects import ENTER, MOVE, PUSH, REBASE, RENAME, TAKE_STASH, UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .git import GitRun
+    from .git_repository import GitRun
 
 _HEADS = "refs/heads/"
 _BRANCH = (

@@ -12,9 +12,7 @@ from .. import effects
 from ..command import Options
 from ..effects import UNKNOWN
 from ..globs import matches
-from . import run_program
-from .git import GitRun
-from .git_repository import top_level
+from .git_repository import GitRun, top_level
 
 _SUBMODULE = "f|force recursive all j|jobs= depth= reference= filter= b|branch="
 
@@ -47,7 +45,7 @@ def _for_each(git: GitRun, options: Options) -> None:
         for name in ("name", "path", "sm_path", "displaypath"):
             inner.assign(name, folder.removeprefix(top + "/"), export=True)
         inner.assign("toplevel", top or UNKNOWN, export=True)
-        run_program(inner, ["sh", "-c", script + (' "$@"' if args else ""), "sh", *args])
+        inner.run_program(["sh", "-c", script + (' "$@"' if args else ""), "sh", *args])
         if top and options.has("recursive"):
             _for_each(GitRun(inner), options)
 

@@ -9,7 +9,7 @@ from ..effects import UNKNOWN
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..state import Status
-    from .git import GitRun
+    from .git_repository import GitRun
 
 _OPTIONS = (
     "R|repo= b|body|branch= t|subject= F|body-file= A|author-email= match-head-commit= comment= "
@@ -29,9 +29,10 @@ def gh(command: Command) -> Status:
     group, verb, subject = [*words, "", "", ""][:3]
     deletes = group == "pr" and verb in ("merge", "close") and options.has("d")
     makes_clone = group == "repo" and verb in ("create", "new")
-    if group in _ON_THE_SERVER.split() and not (verb in _WRITING_HERE or deletes or makes_clone):
+    writes_here = verb in _WRITING_HERE or deletes or makes_clone or options.has("o output editor")
+    if group in _ON_THE_SERVER.split() and not writes_here:
         return None
-    from .git import GitRun
+    from .git_repository import GitRun
 
     git = GitRun(command.shell)
     command.shell.opaque()

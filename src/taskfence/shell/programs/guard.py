@@ -6,7 +6,7 @@ from taskfence.clients import AGENT_VARIABLES
 from taskfence.core.variables import OWNER_VARIABLE
 
 from ..command import Command, Options
-from ..effects import UNKNOWN, Call
+from ..effects import UNKNOWN, Call, Effects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,13 +52,10 @@ def taskfence(command: Command) -> Status:
 
 def _check_run(shell: Shell, argv: list[str]) -> None:
     """`taskfence run` works in the task's own worktree, so only its bypasses matter here."""
-    from ..effects import Effects
-    from . import run_program
-
     world, child = shell.world, shell.inside(UNKNOWN)
     effects, world.effects = world.effects, Effects()
     try:
-        run_program(child, argv)
+        child.run_program(argv)
         effects.bypasses += world.effects.bypasses
         effects.calls += world.effects.calls
     finally:
@@ -135,7 +132,7 @@ def _check_setting(shell: Shell, key: str) -> None:
     ):
         shell.bypass("git config hook.*")
     elif key == "taskfence.owner":
-        shell.bypass("git config taskfence.owner")  # It names the person, so no name is fair.
+        shell.bypass("git config taskfence.owner")  # It is the person's own setting.
     elif key.startswith("taskfence."):
         shell.bypass("git config taskfence.*")
 

@@ -2,49 +2,75 @@
 
 from __future__ import annotations
 
-from ..command import Command, Options, number
+from taskfence.core.value import Value
+
+from ..command import Command, number
 from ..effects import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..state import Status
 
-_NONE, _SECOND, _ALL, _AFTER_FIRST = slice(0), slice(1, 2), slice(None), slice(1, None)
-# name: (its options, of which `output` names a file; the operands written; an option they need)
+
+class Writer(Value):
+    """It writes the file of its option `output`, and its `operands` if option `needs` is given."""
+
+    options: str
+    operands: slice = slice(0)
+    needs: str = ""
+
+
+_ALL, _SECOND = slice(None), slice(1, 2)
+_LINE_ENDS = Writer("c= f|force k|keepdate o|oldfile q|quiet", _ALL)
 _WRITERS = {
-    "base64": ("output|o= i= w|wrap=", _NONE, ""),
-    "dos2unix": ("c=", _ALL, ""),
-    "fallocate": ("l|length= o|offset=", _ALL, ""),
-    "iconv": ("output|o= f|from-code= t|to-code=", _NONE, ""),
-    "shred": ("n|iterations= s|size=", _ALL, ""),
-    "shuf": ("output|o= n= i=", _NONE, ""),
-    "sort": ("output|o= k|key= t|field-separator= S= T=", _NONE, ""),
-    "tree": ("output|o= I= L= P=", _NONE, ""),
-    "truncate": ("s|size= r|reference= no-create|c", _ALL, ""),
-    "uniq": ("f|skip-fields= s|skip-chars= w|check-chars=", _SECOND, ""),
-    "unix2dos": ("c=", _ALL, ""),
-    "xxd": ("c|cols= g= l|len= o= s= n= ps", _SECOND, ""),
-    "yq": ("i|inplace|in-place o|output-format= p|input-format= I|indent=", _AFTER_FIRST, "i"),
+    "base64": Writer("output|o= i= w|wrap= b|break= d|D|decode"),
+    "dos2unix": _LINE_ENDS,
+    "fallocate": Writer("l|length= o|offset=", _ALL),
+    "iconv": Writer("output|o= f|from-code= t|to-code= c l|list s|silent"),
+    "shred": Writer("n|iterations= s|size= f|force u v|verbose z|zero", _ALL),
+    "shuf": Writer("output|o= n|head-count= i|input-range= e|echo r|repeat z"),
+    "sort": Writer(
+        "output|o= k|key= t|field-separator= S= T= u|unique r|reverse n|numeric-sort s|stable "
+        "h|human-numeric-sort V|version-sort f|ignore-case z|zero-terminated b c C d g i m M R"
+    ),
+    "tree": Writer(
+        "output|o= I= L= P= a C d D f F h i J l n p r s t u dirsfirst du gitignore noreport prune "
+        "charset= filelimit="
+    ),
+    "truncate": Writer("s|size= r|reference= no-create|c", _ALL),
+    "uniq": Writer(
+        "f|skip-fields= s|skip-chars= w|check-chars= c|count d|repeated u|unique i|ignore-case D z",
+        _SECOND,
+    ),
+    "unix2dos": _LINE_ENDS,
+    "xxd": Writer("c|cols= g= l|len= o= s= n= ps a b e i p r u", _SECOND),
+    "yq": Writer(
+        "i|inplace|in-place o|output-format= p|input-format= I|indent= c e M n N P r y",
+        slice(1, None),
+        needs="i",
+    ),
 }
 _CURL = (
     "output|o= log|D|dump-header|c|cookie-jar|trace|trace-ascii|stderr|etag-save|libcurl= "
     "folder|output-dir= J|remote-header-name A|user-agent= b|cookie= C= d|data|data-raw|json= "
     "data-binary= data-urlencode= e= E= F|form= H|header= K|config= m|max-time= connect-timeout= "
-    "r= retry= T= u|user= w|write-out= x|proxy= X|request= O|remote-name url="
+    "r= retry= retry-delay= T= u|user= w|write-out= x|proxy= noproxy= X|request= O|remote-name "
+    "url= s|silent S|show-error f|fail fail-with-body L|location i|include I|head v|verbose "
+    "k|insecure G|get g|globoff N|no-buffer compressed create-dirs retry-connrefused 4 6"
 )
 _WGET = (
     "output|O|output-document= log|o|output-file|a|append-output= folder|P|directory-prefix= "
-    "J|content-disposition|r|recursive|m|mirror i= e= t|tries= T|timeout= U|user-agent= header="
+    "J|content-disposition|r|recursive|m|mirror i|input-file= e|execute= t|tries= T|timeout= "
+    "U|user-agent= header= q|quiet nv|no-verbose S|server-response spider no-check-certificate"
 )
 
 
 def writer(command: Command) -> Status:
-    shell = command.shell
-    spec, written, needed = _WRITERS[command.name]
-    options = Options(command.args, spec)
+    shell, tool = command.shell, _WRITERS[command.name]
+    options = command.options(tool.options)
     if command.name == "yq" and options.operands[:1] in (["e"], ["eval"]):
         del options.operands[0]
-    operands = options.operands[written] if not needed or options.has(needed) else []
+    operands = options.operands[tool.operands] if not tool.needs or options.has(tool.needs) else []
     if command.name == "sort" and not options.given.keys() - {"u"}:
         sources = [shell.later(name) for name in options.operands or ["-"]]
         command.prints = lambda: _sorted("".join(read() for read in sources), options.has("u"))
@@ -55,7 +81,7 @@ def writer(command: Command) -> Status:
 
 
 def _sorted(text: str, unique: bool) -> str:
-    """Only the first and last lines depend on the locale, and those matter only to `head`."""
+    """Unknown where the order would depend on whether the locale folds case."""
     rows = text.splitlines()
     if UNKNOWN in text or sorted(rows) != sorted(rows, key=str.casefold):
         return UNKNOWN
@@ -64,8 +90,8 @@ def _sorted(text: str, unique: bool) -> str:
 
 def download(command: Command) -> Status:
     shell, is_curl = command.shell, command.name == "curl"
-    options = Options(command.args, _CURL if is_curl else _WGET)
-    if options.has("K remote-name-all" if is_curl else "i input-file"):
+    options = command.options(_CURL, "K") if is_curl else command.options(_WGET, "e i")
+    if "%output{" in options.value("w"):
         shell.opaque()
     folder, names = options.value("folder", "."), options.values("output")
     if options.has("O") if is_curl else not options.has("output spider"):
@@ -92,7 +118,7 @@ def split(command: Command) -> Status:
     spec = (
         "l|lines= b|bytes= n|number= C= t= a|suffix-length= d|numeric-suffixes additional-suffix="
     )
-    options = Options(command.args, spec)
+    options = command.options(spec)
     source, prefix = [*options.operands, *["-", "x"][len(options.operands) :]][:2]
     text = shell.read(source)
     size = options.value("n") or options.value("b") or options.value("l", "1000")

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from ..command import Command, Options
 from ..effects import UNKNOWN
-from . import sounds_like_formatting, watch_tests
-from .git_repository import nearest
-from .wrappers import UV_RUN, run_wrapped
+from . import sounds_like_formatting
+from .wrappers import UV_RUN, options_before_command, run_wrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,11 +83,9 @@ _INSTALLED_TOOLS = ("prettier", "eslint", "biome", "jest", "vitest", "taskfence"
 def manager(command: Command) -> Status:
     """It is always watched: it may bring a lock file up to date, or run a package's scripts."""
     shell = command.shell
-    if watch_tests(shell, command.name, command.args):
-        return None
     before = shell.world.watched_runs
     status = _follow(command, _MANAGERS[command.name])
-    if shell.world.watched_runs > before:  # What it ran says whether that is only tests.
+    if shell.world.watched_runs > before:  # `uv run pytest` is as much a test run as `pytest`.
         shell.watch()
     else:
         shell.opaque()
@@ -108,7 +105,7 @@ def _follow(command: Command, tool: Manager) -> Status:
     if (command.name, verb, rest[:1]) == ("uv", "tool", ["run"]):
         verb, *rest = rest
     if verb in tool.runs:
-        return _run(command, leading, Options(rest, tool.options, permute=False))
+        return _run(command, leading, options_before_command(command, rest, tool.options))
 
     options = Options(args, tool.options)
     shell = command.shell.inside(options.value("chdir") or options.value("project"))
@@ -123,10 +120,9 @@ def _follow(command: Command, tool: Manager) -> Status:
         from .formatters import formatter
 
         if command.name == "cargo":  # it formats the whole package, wherever in it one stands
-            shell.enter(nearest(shell, shell.cwd, [tool.manifest]) or ".")
-        return formatter(
-            Command(shell, command.name, [verb, *(arg for arg in rest if arg != "--")])
-        )
+            shell.enter(shell.nearest(shell.cwd, tool.manifest) or ".")
+        argv = [command.program, verb, *(arg for arg in rest if arg != "--")]
+        return formatter(Command(shell, command.name, argv))
     elif command.name in _RUN_BY_DEFAULT and verb in _INSTALLED_TOOLS:
         return run_wrapped(command, shell, [verb, *rest])
     return None
@@ -160,10 +156,10 @@ def _save(shell: Shell, tool: Manager, options: Options, edits: bool) -> None:
     if options.has("script"):
         shell.write(options.value("script"), in_place=True)
         return
-    project = nearest(shell, shell.cwd, [tool.manifest]) or shell.cwd
+    project = shell.nearest(shell.cwd, tool.manifest) or shell.cwd
     if edits:
         member_unknown = options.has("scope") or (tool.lock == "uv.lock" and options.has("package"))
         shell.write(UNKNOWN if member_unknown else f"{project}/{tool.manifest}", in_place=True)
     if not options.has(_KEEPS_LOCK):
         # The members of a workspace share the lock file at its root.
-        shell.write(f"{nearest(shell, project, [tool.lock]) or project}/{tool.lock}", in_place=True)
+        shell.write(f"{shell.nearest(project, tool.lock) or project}/{tool.lock}", in_place=True)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.value import Value
+
 from ..command import Command, Options
 from ..disk import FOLDER, LINK, MAX_TEXT
 from ..effects import UNKNOWN
@@ -13,18 +15,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from ..state import Status
-
 _MAX_LINES = 10_000
 
 
 def output_of(command: Command) -> str:
-    spec, understood, printer = _PRINTERS[command.name]
-    options = Options(command.args if spec is not None else ["--", *command.args], spec or "")
-    if not options.has_only(understood) or not command.shell.world.afford():
+    printer = _PRINTERS[command.name]
+    options = Options([] if printer.options is None else command.args, printer.options or "")
+    if options.unknown or not command.shell.world.afford():
         return UNKNOWN
     try:
-        return printer(command, options)
+        return printer.output(command, options)
     except (IndexError, ValueError):
         return UNKNOWN
 
@@ -125,82 +125,32 @@ def _seq(_: Command, options: Options) -> str:
     return UNKNOWN if numbers[_MAX_LINES:] else lines(map(str, numbers))
 
 
-def _grep(command: Command, _: Options) -> str:
-    """The lines of a list that match, or with `-l` the files that do."""
-    from ..regexes import BASIC, EXTENDED, search
-    from .searches import grep_listing
-
-    shell, options = command.shell, Options(command.args, _GREP)
-    if options.has("l"):
-        return grep_listing(command)
-    patterns = options.values("e") or [options.operands.pop(0)]
-    if not options.has_only("e E F v s") or options.operands[1:] or "\n" in "".join(patterns):
-        return UNKNOWN
-    text, *patterns = _known([shell.read("".join(options.operands) or "-"), *patterns])
-    dialect = EXTENDED if options.has("E") else BASIC
-
-    def is_match(pattern: str, row: str) -> bool:
-        if not shell.world.afford():
-            raise ValueError
-        return pattern in row if _is_fixed(pattern, options) else search(pattern, dialect, row)
-
-    return (
-        lines(
-            row
-            for row in text.splitlines()
-            if any(is_match(pattern, row) for pattern in patterns) != options.has("v")
-        )
-        or UNKNOWN
-    )
-
-
-def _ripgrep(command: Command, _: Options) -> str:
-    from .searches import ripgrep_listing
-
-    return ripgrep_listing(command)
-
-
-def quiet_grep(command: Command) -> Status:
-    """Whether `grep -q` finds fixed text, in files that nothing unknown may have changed."""
-    shell, options = command.shell, Options(command.args, "q|quiet")
-    wanted, *names = options.operands or [UNKNOWN]
-    plain = options.has_only("q s F") and _is_fixed(wanted, options)
-    if not plain or UNKNOWN in wanted or shell.disk.unsure or not shell.world.afford(10):
-        return None
-    texts = [shell.read(name) for name in names or ["-"]]
-    if any(wanted in text for text in texts):
-        return True
-    return None if any(UNKNOWN in text for text in texts) else False
-
-
-def _is_fixed(pattern: str, options: Options) -> bool:
-    operators = "\\.*[]^$" + ("+?(){}|" if options.has("E") else "")
-    return "\n" not in pattern and (options.has("F") or not set(pattern) & set(operators))
-
-
 def _known(texts: list[str]) -> list[str]:
     if any(UNKNOWN in text for text in texts):
         raise ValueError
     return texts
 
 
-_COUNTS = "n 0 1 2 3 4 5 6 7 8 9"
-_GREP = "e|regexp= l|files-with-matches E|extended-regexp F|fixed-strings v|invert-match"
-# name: (its options, or None if it has its own way with them; those understood here; printer)
-_PRINTERS: dict[str, tuple[str | None, str, Callable[[Command, Options], str]]] = {
-    "basename": ("s=", "s", _basename),
-    "cat": ("", "", _cat),
-    "dirname": ("", "", _dirname),
-    "echo": (None, "", _echo),
-    "grep": (None, "", _grep),
-    "head": ("n|lines=", _COUNTS, _head_or_tail),
-    "ls": ("", "1 d", _ls),
-    "printf": (None, "", _printf),
-    "pwd": ("", "L P", _pwd),
-    "readlink": ("", "e f m", _realpath),
-    "realpath": ("", "e m", _realpath),
-    "rg": (None, "", _ripgrep),
-    "seq": ("", "", _seq),
-    "tail": ("n|lines=", _COUNTS, _head_or_tail),
-    "tr": ("", "", _tr),
+class Printer(Value):
+    """With an option that `options` lacks, its output is unknown. None means it reads its own."""
+
+    output: Callable[[Command, Options], str]
+    options: str | None = ""
+
+
+_COUNTS = "n|lines= 0 1 2 3 4 5 6 7 8 9"
+_PRINTERS = {
+    "basename": Printer(_basename, "s="),
+    "cat": Printer(_cat),
+    "dirname": Printer(_dirname),
+    "echo": Printer(_echo, None),
+    "head": Printer(_head_or_tail, _COUNTS),
+    "ls": Printer(_ls, "1 d"),
+    "printf": Printer(_printf, None),
+    "pwd": Printer(_pwd, "L P"),
+    "readlink": Printer(_realpath, "e f m"),
+    "realpath": Printer(_realpath, "e m"),
+    "seq": Printer(_seq),
+    "tail": Printer(_head_or_tail, _COUNTS),
+    "tr": Printer(_tr),
 }

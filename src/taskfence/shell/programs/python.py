@@ -1,11 +1,11 @@
-"""The python command: where its code comes from. `python_code` reads that code."""
+"""The python command: where its code comes from. `python_code` reads inline code."""
 
 from __future__ import annotations
 
 from ..command import Command, Options
 from ..disk import MAX_CODE
 from ..effects import UNKNOWN
-from . import run_program, watch_tests
+from .testing import runs_tests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,26 +24,23 @@ def python(command: Command) -> Status:
     operands = options.operands + args[end:]
     if options.has("V h"):
         return None
-    if options.value("m") in _TOOLS:
+    module = options.value("m")
+    if module in _TOOLS or runs_tests(module, operands):
         command.prints = ""
-        return run_program(shell, [options.value("m"), *operands])
-    if watch_tests(shell, options.value("m"), operands):
-        return None
-    if options.value("m") == "json.tool":
+        return shell.run_program([module, *operands])
+    if module == "json.tool":
         shell.write("".join(Options(operands, "indent=").operands[1:2]))
         return None
 
-    shell = shell.fork()
     if options.has("c m"):
-        code, argv = options.value("c", UNKNOWN), ["-c", *operands]
-    elif operands[:1] in ([], ["-"]):
-        code, argv = shell.read("-"), operands or [""]
+        code = options.value("c", UNKNOWN)
     else:
-        code, argv = shell.script(operands[0]), operands
+        code = shell.read("-") if operands[:1] in ([], ["-"]) else shell.script(operands[0])
     if code == UNKNOWN or len(code) > MAX_CODE:
         shell.opaque()
-    else:
-        from .python_code import scan
+        return None
+    from .python_code import scan
 
-        scan(shell, code, argv)
+    shell.opaque_where_named()
+    scan(shell.fork(), code)
     return None

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..command import Command, Options, Unreadable, number
+from ..command import Command, Options
 from ..effects import UNKNOWN
-from ..expansion import assign, expand_words, split_assignment
+from ..expansion import Assignment, assign, expand_words, forget_names_in, split_assignment
 from ..lexer import TEXT, Part, Word
 
 TYPE_CHECKING = False
@@ -17,7 +17,8 @@ def declare(shell: Shell, builtin: str, words: list[Word]) -> Status:
     flags = ""
     for word in words:
         assignment = split_assignment(word)
-        for target, value in [assignment] if assignment else _declared(shell, word):
+        for declared in [assignment] if assignment else _declared(shell, word):
+            target = declared if isinstance(declared, str) else declared.target
             if target.startswith("-"):
                 flags += target
                 continue
@@ -28,8 +29,8 @@ def declare(shell: Shell, builtin: str, words: list[Word]) -> Status:
                 shell.assign(target, None)
             elif "A" in flags or "n" in flags:
                 shell.assign(target, UNKNOWN)
-            elif value is not None:
-                assign(shell, target, value, export)
+            elif isinstance(declared, Assignment):
+                assign(shell, declared, export)
             elif export:
                 shell.exported |= {target}
             elif not {"f", "F", "p"} & set(flags) and builtin != "readonly":
@@ -37,10 +38,13 @@ def declare(shell: Shell, builtin: str, words: list[Word]) -> Status:
     return True
 
 
-def _declared(shell: Shell, word: Word) -> list[tuple[str, Word | None]]:
+def _declared(shell: Shell, word: Word) -> list[Assignment | str]:
     """Names, options, and assignments that only look like one once they are expanded."""
     parted = (argument.partition("=") for argument in expand_words(shell, [word]))
-    return [(name, [Part(TEXT, value, True)] if equals else None) for name, equals, value in parted]
+    return [
+        Assignment(name, [Part(TEXT, value, True)]) if equals else name
+        for name, equals, value in parted
+    ]
 
 
 def unset(command: Command) -> Status:
@@ -54,63 +58,18 @@ def unset(command: Command) -> Status:
     return True
 
 
-def shift(command: Command) -> Status:
-    arguments = list(command.shell.lookup("@") or [])
-    count = number(command.args[0]) if command.args else 1
-    command.shell.variables["@"] = arguments[count:]
+def set_unknown(command: Command) -> Status:
+    """`read`, `let`, `shift` and their kin: what they set is not worked out."""
+    shell, args = command.shell, command.args
     command.prints = ""
-    return count <= len(arguments)
-
-
-def let(command: Command) -> Status:
-    from ..arithmetic import calculate
-
-    for expression in command.args:
-        calculate(command.shell, expression)
+    if command.name == "shift":
+        shell.variables["@"] = [UNKNOWN]
+        return None
+    if command.name in ("mapfile", "read", "readarray"):
+        shell.stdin.pieces = [UNKNOWN]
+        options = Options(args, "C= d= i= p= u=")
+        args = options.operands or ["REPLY", "MAPFILE"]
+        if options.has("C"):
+            shell.opaque()
+    forget_names_in(shell, " ".join(args[1:2] if command.name == "printf" else args))
     return None
-
-
-def print_to_variable(command: Command) -> Status:
-    from .printers import output_of
-
-    if len(command.args) < 2:
-        raise Unreadable
-    text = output_of(Command(command.shell, "printf", command.args[2:]))
-    command.shell.assign(command.args[1], text)
-    command.prints = ""
-    return True
-
-
-def read(command: Command) -> Status:
-    from ..escapes import NUL
-
-    shell = command.shell
-    options = Options(command.args, "a= d= i= n= N= p= t= u=")
-    command.prints = ""
-    text = UNKNOWN if options.has("n N u") else shell.stdin.text()
-    line, delimiter, rest = text.partition(options.value("d", "\n")[:1] or NUL)
-    shell.stdin.pieces = [rest]
-    shell.world.afford(len(rest) >> 14)
-    known = UNKNOWN not in line
-    separators = shell.text_of("IFS")
-    blanks = "".join(char for char in separators if char.isspace())
-    names = options.operands or ["REPLY"]
-    if options.has("a"):
-        fields = "".join("\n" if char in separators else char for char in line).split("\n")
-        shell.assign(options.value("a"), [field for field in fields if field])
-    line = line.strip(blanks)
-    for name in names[:-1]:
-        end = min((line.find(char) for char in separators if char in line), default=len(line))
-        shell.assign(name, line[:end] if known else UNKNOWN)
-        line = line[end + 1 :].lstrip(blanks)
-    shell.assign(names[-1], line if known else UNKNOWN)
-    return bool(delimiter) if known or delimiter else None
-
-
-def read_lines(command: Command) -> Status:
-    options = Options(command.args, "d= n= O= s= u= C= c=")
-    plain = set(options.given) == {"t"}
-    lines = command.shell.stdin.text().splitlines() if plain else [UNKNOWN]
-    command.shell.assign((options.operands or ["MAPFILE"])[0], lines)
-    command.prints = ""
-    return True
