@@ -1,6 +1,6 @@
 """The coding agents' clients. To add one, add a module here that subclasses `Client`.
 
-Every hook call loads all of them, so they import nothing but `client`.
+Every hook call loads all of them, so at their top they import only `client` and `os`.
 """
 
 from __future__ import annotations

@@ -30,7 +30,7 @@ def nested(payload: Json, *keys: str) -> object:
 
 class Client:
     name: str  # As in `taskfence hook NAME`.
-    title: str
+    title: str  # As its makers write it.
 
     # What it sends to a hook, and how it is answered.
 
@@ -47,7 +47,7 @@ class Client:
     file_tools: dict[str, str]  # What each does to the files that it names.
     shell_tools: tuple[str, ...]
     command_tools: tuple[str, ...] = ()  # Those that are judged as an `equivalent_command`.
-    unread_tools: tuple[str, ...] = ()  # Parts of the names of others that may write: MCP's.
+    unread_tools: tuple[str, ...] = ()  # Parts of the names of other tools that may write.
     own_prompts: tuple[str, ...] = ()  # How the prompts begin that it sends and no person typed.
     hides_its_cd = False  # Its shell keeps the folder of a `cd`, and its payloads do not say so.
     expands_home = False  # Its file tools read a leading `~` as the home folder.
@@ -97,11 +97,11 @@ class Client:
 
     # Its agent's shell.
 
-    variables: tuple[str, ...] = ()  # Any of these marks it.
-    session_variable = ""  # The one that holds the payloads' session id.
+    variables: tuple[str, ...] = ()  # Any of these, if set, shows that a shell is its agent's.
+    session_variable = ""  # Holds the session id that the payloads have.
     variable_prefix = ""  # Of all its variables, which a scratch environment leaves out.
     shell_names_subagents = False
-    script_variable = ""  # Names, to the start hook, a script that runs before each command.
+    script_variable = ""  # In the start hook: the path of a script that each command sources.
     # With these, it runs a conversation in its own process and not in a daemon that others share.
     standalone_variables: dict[str, str] = {}
 
@@ -115,13 +115,15 @@ class Client:
 
     git_dir_option = ""  # Opens the git directory, which its default sandbox makes read-only.
     own_worktrees = ""  # The folder of the main checkout in which it makes worktrees.
-    settings: str  # The one to commit.
-    plugin = ""  # If that is a program and no JSON: its template, in this folder.
-    local_settings = ""  # A second one, for this clone alone.
-    settings_keys: Json = {}  # What they need beside "hooks".
+    settings: str  # The settings file to commit.
+    plugin = ""  # If the settings file is a program: its template, in this folder.
+    local_settings = ""  # A second settings file, for this clone alone.
+    settings_keys: Json = {}  # What a settings file needs beside "hooks".
     allows_comments = False
     off_switches: Json = {}  # Dotted keys, and the value or list item that turns our hooks off.
-    worktree_needs = "file"  # To run hooks in a linked worktree; or its "folder", or "nothing".
+    # What a linked worktree must have for hooks to run: the settings "file", only that file's
+    # "folder", or "nothing".
+    worktree_needs = "file"
     traces: tuple[str, ...] = ()  # What a repository that it works on tends to hold.
     home_traces: tuple[str, ...] = ()  # The same, in the home folder of somebody who has run it.
     skill_folders: tuple[str, ...] = ()
@@ -138,8 +140,8 @@ class Client:
         """Whether it made this file of a checkout by itself, and would make it again."""
         return False
 
-    # Its hooks, each an event and a matcher. Add to these and change none: installed settings are
-    # compared with them, and a client may ask its user to approve a changed hook again.
+    # Its hooks, each an event and a matcher. After a change here, users must run `init` again, and
+    # approve the hook again where the client `asks_for_approval`.
 
     guard_hooks: tuple[tuple[str, str], ...]  # Without these, writes are not guarded.
     # These follow conversations and authors, and the tools whose writes cannot be read.

@@ -64,7 +64,7 @@ class Codex(Client):
         return super().may_have_run(conversation, environ)
 
     def hook(self, event: str, command: str) -> Json:
-        # It warns at every start if these are given longer.
+        # It warns at every start if the hook of either event may take over 3 seconds.
         is_hurried = event in ("SessionEnd", "Interrupt")
         return super().hook(event, command) | ({"timeout": 3} if is_hurried else {})
 

@@ -8,6 +8,7 @@ from taskfence.clients.client import (
     EDIT,
     END,
     PROMPT,
+    QUIET_BASH,
     REPLACE,
     START,
     STOP,
@@ -53,7 +54,7 @@ class Copilot(Client):
     }
     file_tools = {"create": REPLACE, "edit": EDIT, "str_replace_editor": EDIT, "apply_patch": EDIT}
     shell_tools = ("bash",)
-    # An MCP tool is SERVER-TOOL. The others type into a shell that is running.
+    # An MCP tool is named SERVER-TOOL. The `write_` tools type into a shell that is running.
     unread_tools = ("-", "write_bash", "write_powershell")
     own_prompts = ("<system_notification>",)
 
@@ -126,7 +127,12 @@ class Copilot(Client):
         return "/" in conversation or super().may_have_run(conversation, environ)
 
     def entry(self, event: str, matcher: str, command: str) -> Json:
-        return {"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS}
+        return {
+            "type": "command",
+            "bash": command,
+            "timeoutSec": TIMEOUT_SECONDS,
+            "env": QUIET_BASH,
+        }
 
     def sample_payload(self, session: str, cwd: str, tool: str, arguments: Json) -> Json:
         return {"sessionId": session, "cwd": cwd, "toolName": tool, "toolArgs": arguments}

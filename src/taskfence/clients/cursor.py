@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.clients.client import Json
 
-# A matcher may match anywhere in a name, so the others already cover some MCP tools.
+# A matcher may match anywhere in a name, so leave out the MCP tools that the others match.
 _UNREAD = "^(MCP:|FetchMcpResource)(?!.*(Write|StrReplace|Delete|EditNotebook|Shell))"
 
 

@@ -6,6 +6,7 @@ from taskfence.clients.client import (
     EDIT,
     END,
     PROMPT,
+    QUIET_BASH,
     REPLACE,
     START,
     STOP,
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from taskfence.clients.client import Json
+
+_STILL_RUNNING = (
+    "Command moved to background (PID: ",
+    "Command is running in background. PID: ",
+    "\nBackground PIDs: ",
+)
 
 
 class Gemini(Client):
@@ -65,7 +72,8 @@ class Gemini(Client):
 
     def in_common_terms(self, payload: Json) -> Json:
         prompt = payload.get("prompt")
-        if isinstance(prompt, str) and prompt.startswith("<hook_context>"):  # The start's reply.
+        # It puts our reply to the start event before the first prompt.
+        if isinstance(prompt, str) and prompt.startswith("<hook_context>"):
             return payload | {"prompt": prompt.partition("</hook_context>")[2].lstrip()}
         return payload
 
@@ -81,10 +89,10 @@ class Gemini(Client):
 
     def left_running(self, payload: Json) -> bool:
         result = str(nested(payload, "tool_response", "llmContent"))
-        return "Command moved to background (PID: " in result or "\nBackground PIDs: " in result
+        return any(sign in result for sign in _STILL_RUNNING)
 
     def shell_may_print(self, environ: Mapping[str, str]) -> bool:
-        # It fails the hook aloud for an exit code, so a shell that `hook` has silenced gets none.
+        # It shows an exit code as a failed hook, so avoid one where `QUIET_BASH` is in force.
         return environ.get("BASH_ENV") != "" and super().shell_may_print(environ)
 
     def shows_context(self, event: str, payload: Json) -> bool:
@@ -94,5 +102,5 @@ class Gemini(Client):
         return {"decision": "deny", "reason": reason}
 
     def hook(self, event: str, command: str) -> Json:
-        own = {"name": "taskfence", "timeout": TIMEOUT_SECONDS * 1000}
+        own = {"name": "taskfence", "timeout": TIMEOUT_SECONDS * 1000, "env": QUIET_BASH}
         return super().hook(event, command) | own

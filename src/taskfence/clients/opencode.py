@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from taskfence.clients.client import Json
 
-# At each start it installs the plugins' types in `.opencode`.
+# What it puts in `.opencode` at each start, when it installs the plugins' types.
 _INSTALLED = (".gitignore", "node_modules", "package-lock.json", "bun.lock")
 
 
@@ -49,7 +49,7 @@ class OpenCode(Client):
             return False
         if below != "package.json":
             return below.partition("/")[0] in _INSTALLED
-        with open(f"{root}/{path}", "rb") as file:  # A person may have added to this one.
+        with open(f"{root}/{path}", "rb") as file:  # A person may have added dependencies.
             return file.read().count(b":") <= len(("dependencies", "@opencode-ai/plugin"))
 
     def sample_write(self, path: str) -> tuple[str, Json]:

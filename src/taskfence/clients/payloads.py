@@ -96,7 +96,7 @@ class ToolCall:
             self.command = client.equivalent_command(self.tool, self._arguments(fields), self.cwd)
         elif any(part in self.tool for part in client.unread_tools):
             self._stand_in_for(fields.get("tool_input"))
-        # The same before and after the call, also for a client that numbers none.
+        # The same before and after the call, even if the client gives its calls no id.
         own = self._id or self.command or self.patch or "\0".join(names)
         self.id = f"{self.conversation}\0{own}"
 

@@ -49,7 +49,7 @@ def for_owner(
         runner.env.update(client.standalone_variables | runner.env)
     if must_confine or state.project.confine:
         for folder in _client_folders(worktree.main_root):
-            # Afterwards the client could not make it. One that is not in use lacks the parent.
+            # A confined client could not make it. This fails if the client has no folder here.
             with suppress(OSError):
                 os.mkdir(folder)
     if must_confine:
@@ -82,7 +82,7 @@ def _confined(state: State, own: Checkout, runner: Runner) -> Runner:
     folder = worktrees_folder(state)
     names = storage.names_in(folder)
     if names and all(f"{folder}/{name}" in linked for name in names):
-        read_only.add(folder)  # So are the worktrees that are made later.
+        read_only.add(folder)  # This covers the worktrees that are made later.
     # Scratch worktrees are made in the temporary folder, wherever that is.
     needed = map(os.path.realpath, (tempfile.gettempdir(), *_client_folders(main)))
     writable = [own.root, own.common_dir, *filter(os.path.isdir, needed)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from taskfence.clients.unread import UNKNOWN_PROGRAM
 from taskfence.core.text import command
+from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,18 +31,23 @@ _SEPARATORS = ";\n|&"
 _COMPUTES = "$`(){}@<"
 
 
+class _Statement(Value):
+    words: list[str]
+    redirections: list[str]
+
+
 def stand_in(script: str) -> str:
     return "\n".join((*filter(None, map(_translated, _statements(script))), UNKNOWN_PROGRAM))
 
 
-def _statements(script: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each one's words and redirections, up to the first whose meaning has to be computed."""
+def _statements(script: str) -> Iterator[_Statement]:
+    """Up to the first whose meaning has to be computed."""
     words: list[str] = []
     redirections: list[str] = []
     word = quote = arrow = ""
     for char in f"{script}\n":
         if quote == '"' and char in "$`":
-            word += "$"  # Text is all the same to a file's owner, and a path is dropped below.
+            word += "$"  # Marks the word as unknown, which matters only if it is a path.
         elif quote:
             word, quote = (word, "") if char == quote else (word + char, quote)
         elif char in "'\"":
@@ -58,14 +64,14 @@ def _statements(script: str) -> Iterator[tuple[list[str], list[str]]]:
                 words.append(word)
             word, arrow = "", "" if word or char in _SEPARATORS else arrow
             if char in _SEPARATORS:
-                yield words, redirections
+                yield _Statement(words, redirections)
                 words, redirections = [], []
         else:
             word += char
 
 
-def _translated(statement: tuple[list[str], list[str]]) -> str:
-    words, redirections = statement
+def _translated(statement: _Statement) -> str:
+    words = statement.words
     name = words[0].lower() if words else ""
     if name in _CMDLETS:
         line = _cmdlet(_CMDLETS[name], words[1:])
@@ -73,7 +79,7 @@ def _translated(statement: tuple[list[str], list[str]]) -> str:
         line = " ".join(map(_as_word if name in ("git", "taskfence") else _as_path, words))
     else:
         line = "popd" if name == "pop-location" else ""
-    return " ".join(filter(None, (line, *redirections)))
+    return " ".join(filter(None, (line, *statement.redirections)))
 
 
 def _cmdlet(program: str, arguments: list[str]) -> str:

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 
 def is_answered_elsewhere(call: ToolCall, sender: Client, payload: bytes) -> bool:
-    """By a hook in the sender's own settings, or by this one's twin in a second file."""
+    """By a hook in the sender's own settings, or by the same hook in a second settings file."""
     home = next(iter(checkouts_around(call.cwd)), None)
     root = call.workspace or (home.root if home else "")
     text = _own_settings(sender, root) if root else ""
     kind = sender.events.get(call.event_name)
     if any(f'"{name}"' in text for name, each in sender.events.items() if each == kind):
         return True
-    # Only the brief would be said twice. A notice is given out once, and no verdict is skipped.
+    # Two hooks would repeat only the brief, since a notice is given out once anyway.
     return call.event == START and home is not None and calls.was_seen(home, payload)
 
 

@@ -1,4 +1,4 @@
-"""A tool call is judged as what the client really does with it."""
+"""Where a client does something else than a call or a command seems to say."""
 
 import json
 import os
@@ -106,3 +106,10 @@ def test_where_a_shell_may_print_the_exit_code_denies_too(shop, client, start_up
     denied = write("src/ui/app.js", code=2)
     assert "owned_by_other" in denied.err and '"deny"' in denied.out
     assert write("src/api/new.py", code=0).text == ""
+
+
+def test_run_keeps_codex_out_of_its_daemon_and_respects_a_chosen_server(shop):
+    shop.start("api", by="ana")
+    show = ("taskfence", "run", "api", "--", "printenv", "CODEX_EXEC_SERVER_URL")
+    assert shop.run(*show, by="ana").out == "\n"
+    assert shop.run(*show, by="ana", env={"CODEX_EXEC_SERVER_URL": "none"}).out == "none\n"
