@@ -98,7 +98,7 @@ def test_a_value_that_is_not_worked_out_is_watched_and_not_guessed(command, effe
     ],
 )
 def test_what_no_condition_decides_is_still_predicted(command, effects_of, root):
-    assert effects_of(command).writes == [Write(str(root / "docs/api.md"))]
+    assert effects_of(command).writes == [Write(str(root / "docs/api.md"), text="\n")]
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_any_name_in_a_codex_patch(name, root):
 def test_quoted_text_is_never_run(text, effects_of, root):
     quoted = "'" + text.replace("'", "'\\''") + "'"
     effects = effects_of(f"echo {quoted}; cat > out <<'THE END'\n{text}\nTHE END")
-    assert (effects.writes, effects.opaque) == ([Write(str(root / "out"))], [])
+    assert ([write.path for write in effects.writes], effects.opaque) == ([str(root / "out")], [])
 
 
 EXTREMES = {
@@ -122,7 +122,7 @@ def test_writes_around_an_exhausted_part_are_reported(extreme, effects_of, root)
 def test_a_large_heredoc(delimiter, effects_of, root):
     body = "rm docs/api.md # not EOF, nor is this $HOME\n" * 50_000
     effects = effects_of(f"cat > big <<{delimiter}\n{body}EOF\ntouch after")
-    assert effects.writes == [Write(str(root / "big")), Write(str(root / "after"), EDIT)]
+    assert [write.path for write in effects.writes] == [str(root / "big"), str(root / "after")]
 
 
 @pytest.mark.parametrize("start", ["python3 - <<'EOF'", "python3 - <<EOF", "node <<'EOF'"])

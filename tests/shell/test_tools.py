@@ -156,7 +156,7 @@ def test_git_is_asked_only_when_its_answer_decides_what_is_written(root, command
 def test_a_folder_is_removed_as_a_tree_and_copied_file_by_file(checkout, effects_of):
     assert effects_of("mv web site", checkout).writes == [
         Write(str(checkout / "site/package.json")),
-        Write(str(checkout / "web"), DELETE, tree=True),
+        Write(str(checkout / "web"), DELETE, tree=True, is_moved=True),
     ]
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from .disk import FOLDER
-from .effects import DELETE, EDIT, Effects, Write
+from .disk import FOLDER, LINK, Stream
+from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Effects, Write
 from .interpreter import Interpreter
-from .state import World
+from .state import TEMPORARY, World
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,13 +45,49 @@ def _simulate(world: World, command: str, cwd: str) -> World:
         shell.run_script(handler)
     world.effects.only_tests = world.ran_tests and not world.ran_unknown
     world.effects.leaves_running |= bool(world.jobs)
-    # A file that is replaced by something made from it, as in `jq . f | sponge f`, is edited.
-    edits = {id(write) for write, content in world.contents if write.path in content.origins}
-    writes = dict.fromkeys(
-        Write(write.path, EDIT) if id(write) in edits else write for write in world.effects.writes
-    )
-    world.effects.writes = [write for write in writes if _lasts(world, write)]
+    world.effects.writes = [write for write in _described(world) if _lasts(world, write)]
     return world
+
+
+def _described(world: World) -> list[Write]:
+    """Each write once, with what can be said of it only when the whole line is known."""
+    writes = world.effects.writes
+    by_path: dict[str, list[Write]] = {}
+    for write in writes:
+        by_path.setdefault(write.path, []).append(write)
+    trees = tuple(write.path + "/" for write in writes if write.tree)
+    mixed = {
+        path
+        for path, group in by_path.items()
+        if len({(each.only_adds, each.is_layout) for each in group}) > 1 or path.startswith(trees)
+    }
+    for write in writes:
+        if write.path in mixed:
+            write.only_adds = write.is_layout = False
+    for write, content in world.contents:
+        if write.kind == CHANGE and write.path in content.origins:
+            write.kind = EDIT  # It is replaced by something made from it: `jq . f | sponge f`.
+        elif write.kind == CHANGE or write.only_adds:
+            is_alone = len(by_path[write.path]) == 1 and write.path not in mixed
+            write.text = _text(content) if is_alone else None
+    for write, target in world.moves:
+        write.is_moved = _has_arrived(world, write.path, target)
+    return list(dict.fromkeys(writes))
+
+
+def _text(content: Stream) -> str | None:
+    if not content.sources:
+        return None
+    from .programs.printers import plain_text
+
+    text = plain_text(content)
+    return None if UNKNOWN in text or TEMPORARY in text else text
+
+
+def _has_arrived(world: World, source: str, target: str) -> bool:
+    """False once the line has removed or replaced the target, as in `mv a b; rm b`."""
+    content = world.disk.written(target)
+    return source in content.origins if content else world.disk.kind(target) in (FOLDER, LINK)
 
 
 def _lasts(world: World, write: Write) -> bool:

@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from .command import Command
+
 FILE = "file"
 FOLDER = "folder"
 LINK = "link"
@@ -26,16 +28,18 @@ _KINDS = {0o100000: FILE, 0o040000: FOLDER, 0o120000: LINK}
 class Stream:
     """Text in a pipe or a file. Most is never looked at, so a piece may be a function.
 
-    `origins` are the files, as they were before the line, that it is made from.
+    `origins` are the files, as they were before the line, that it is made from. `sources` are the
+    commands that have printed into it, or the text of the here-document that it is.
     """
 
-    __slots__ = ("is_unsure", "origins", "pieces")
+    __slots__ = ("is_unsure", "origins", "pieces", "sources")
 
     def __init__(
         self, *pieces: str | Callable[[], str], origins: frozenset[str] = frozenset()
     ) -> None:
         self.pieces = list(pieces)
         self.origins = origins
+        self.sources: list[Command | str] = []
         self.is_unsure = False  # A condition decides which of the pieces are printed.
 
     def text(self) -> str:

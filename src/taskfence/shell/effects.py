@@ -74,6 +74,10 @@ class Write(Value):
 
     `source` is the revision that git takes the file from, unless that is HEAD. `found_in` is the
     folder in which a formatter would come across a file that the line does not name.
+
+    `only_adds` says that the line does nothing to the file but append, and `is_layout` nothing but
+    run a pure formatter. `is_moved` marks the source of a move whose content outlasts the line.
+    `text` is all the new text, or with `only_adds` the added text, if the line plainly holds it.
     """
 
     path: str
@@ -81,6 +85,17 @@ class Write(Value):
     tree: bool = False
     source: str = ""
     found_in: str = ""
+    only_adds: bool = False
+    is_layout: bool = False
+    is_moved: bool = False
+    text: str | None = None
+
+
+class Patch(Value):
+    """What `apply_patch` is given, and the folder where it runs. Its files are among the writes."""
+
+    text: str
+    cwd: str
 
 
 class GitAction(Value):
@@ -159,6 +174,7 @@ class Effects(Value):
     """
 
     writes: list[Write]
+    patches: list[Patch]
     opaque: list[str]
     git: list[GitAction]
     refs: list[RefChange]
@@ -169,4 +185,6 @@ class Effects(Value):
     leaves_running: bool = False
 
     def __init__(self) -> None:
-        super().__init__(writes=[], opaque=[], git=[], refs=[], calls=[], bypasses=[], named=set())
+        super().__init__(
+            writes=[], patches=[], opaque=[], git=[], refs=[], calls=[], bypasses=[], named=set()
+        )

@@ -76,6 +76,7 @@ class Interpreter(Shell):
             self.world.depth -= 1
             self.argv = []
         output.pieces.append(command.prints)
+        output.sources.append(command)
         return status
 
 
@@ -190,7 +191,9 @@ def _redirect(shell: Shell, node: Node) -> None:
         if operator in ("<<", "<<<"):
             text = expand_text(shell, redirection.target)
             if descriptor in ("", "0"):
-                shell.stdin = Stream(text, "\n" if operator == "<<<" else "")
+                text += "\n" if operator == "<<<" else ""
+                shell.stdin = Stream(text)
+                shell.stdin.sources.append(text if node.kind == parser.SIMPLE else UNKNOWN)
             continue
         targets = expand_words(shell, [redirection.target])
         target = targets[0] if len(targets) == 1 else ""  # bash refuses an ambiguous one
@@ -199,12 +202,13 @@ def _redirect(shell: Shell, node: Node) -> None:
                 source = shell.later(target) if operator == "<" else UNKNOWN
                 shell.stdin = Stream(source, origins=shell.origins(target))
             continue
-        content = Stream(shell.later(target)) if operator.endswith(">>") else Stream()
+        appends = operator.endswith(">>")
+        content = Stream(shell.later(target)) if appends else Stream()
         is_output = descriptor in ("", "1") and operator != "<>"
         if operator != ">&" or not (target.rstrip("-").isdigit() or target == "-"):
-            in_place = operator.endswith((">>", "<>"))
+            given, in_place = content if is_output else None, appends or operator == "<>"
             for name in targets if "zsh" in shell.options else [target]:
-                shell.write(name, content=content if is_output else None, in_place=in_place)
+                shell.write(name, content=given, in_place=in_place, only_adds=appends)
         if is_output and target != "/dev/stdout":
             shell.stdout = content
 

@@ -13,6 +13,7 @@ from .effects import CHANGE, DELETE, EDIT, RESTORE, UNKNOWN, Bypass, Effects, Gi
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from typing import Any
 
     from .parser import Node
 
@@ -61,7 +62,8 @@ class World:
         self.traps: list[tuple[Shell, str]] = []
         self.git_settings: list[tuple[str, str]] = []  # those that `git config` has made
         self.staged_apart: list[GitAction] = []  # in an index that is not the checkout's
-        self.contents: list[tuple[Write, Stream]] = []  # what each replaced file is given
+        self.contents: list[tuple[Write, Stream]] = []  # what each written file is given
+        self.moves: list[tuple[Write, str]] = []  # each source's removal, and where it goes
 
     def answer(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
         if self._ask_git and (folder, args) not in self._answers:
@@ -252,7 +254,7 @@ class Shell:
         if bypass not in self.world.effects.bypasses[-20:]:
             self.world.effects.bypasses.append(bypass)
 
-    def record(self, path: str, kind: str = CHANGE, tree: bool = False, **more: str) -> bool:
+    def record(self, path: str, kind: str = CHANGE, tree: bool = False, **more: Any) -> bool:
         """Report a write to a resolved path, unless it can only be watched; say which.
 
         `[ -f x ] || echo > x` is fair whoever wrote `x`, so behind a condition only a removal, a
@@ -270,7 +272,12 @@ class Shell:
         return True
 
     def write(
-        self, word: str, follow: bool = True, content: Stream | None = None, in_place: bool = False
+        self,
+        word: str,
+        follow: bool = True,
+        content: Stream | None = None,
+        in_place: bool = False,
+        **more: bool,
     ) -> None:
         """Create or overwrite a file. Without `follow`, a symlink there is replaced."""
         path = self.path(word, follow)
@@ -278,11 +285,11 @@ class Shell:
             return
         if path == UNKNOWN:
             self.opaque_at(word)
-        elif self.record(path, EDIT if in_place else CHANGE):
+        elif self.record(path, EDIT if in_place else CHANGE, **more):
             content = content or Stream(UNKNOWN)
             if in_place:
                 content.origins |= self.origins(word)
-            elif TEMPORARY not in path:
+            if TEMPORARY not in path:
                 self.world.contents.append((self.world.effects.writes[-1], content))
             self.disk.put(path, FILE, content)
 
@@ -301,13 +308,15 @@ class Shell:
         if self.record(path):
             self.disk.put(path, LINK, Stream(target))
 
-    def remove(self, word: str, recursive: bool = False) -> None:
+    def remove(self, word: str, recursive: bool = False, moved_to: str = "") -> None:
         path = self.path(word, follow=False)
         kind = self.disk.kind(path)
         if path == UNKNOWN and word:
             self.opaque_at(word)
         elif kind and (recursive or kind != FOLDER):
             recorded = self.record(path, DELETE, tree=kind == FOLDER)
+            if recorded and moved_to and TEMPORARY not in path:
+                self.world.moves.append((self.world.effects.writes[-1], moved_to))
             if recorded and not self.tentative:
                 self.disk.remove(path)
 

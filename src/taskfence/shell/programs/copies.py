@@ -62,7 +62,7 @@ def move_files(shell: Shell, options: Options) -> None:
 def rename(shell: Shell, source: str, target: str) -> None:
     if shell.path(source, follow=False) != shell.path(target, follow=False):
         transfer(shell, source, target, keep_links=True, replace=True)
-        shell.remove(source, recursive=True)
+        shell.remove(source, recursive=True, moved_to=shell.path(target, follow=False))
     elif shell.path(source) == UNKNOWN:
         shell.opaque()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from taskfence.core.value import Value
 
 from ..command import Command, Options, number
-from ..effects import DELETE, EDIT, UNKNOWN
+from ..effects import DELETE, EDIT, UNKNOWN, Patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ def apply_patch(command: Command) -> Status:
     text = command.args[0] if command.args else shell.read("-")
     if text.startswith(UNKNOWN):
         shell.opaque()
+    elif UNKNOWN not in text + shell.cwd:
+        shell.world.effects.patches.append(Patch(text, shell.cwd))
     for name, kind in patched_names(text):
         if kind == DELETE:
             shell.remove(name)

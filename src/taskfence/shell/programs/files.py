@@ -74,10 +74,13 @@ def touch(command: Command) -> Status:
 def tee(command: Command) -> Status:
     shell = command.shell
     options = command.options("a|append i|ignore-interrupts p output-error?")
+    appends = options.has("a")
     for name in options.operands:
-        content = Stream(shell.later(name) if options.has("a") else "", shell.stdin.text)
+        content = Stream(shell.later(name) if appends else "", shell.stdin.text)
         content.origins = shell.stdin.origins
-        shell.write(name, content=content, in_place=options.has("a"))
+        if not (shell.in_loop or shell.stdin.is_unsure):
+            content.sources = shell.stdin.sources
+        shell.write(name, content=content, in_place=appends, only_adds=appends)
     command.prints = shell.stdin.text
     return None
 

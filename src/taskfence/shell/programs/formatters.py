@@ -97,6 +97,11 @@ _FORMATTERS = {
     ),
     "yapf": Formatter(_PY, "i|in-place style= exclude|e= l|lines=", "i"),
 }
+# These change how code is laid out, and nothing that it says.
+_LAYOUT_ONLY = (
+    *("biome format", "black", "cargo fmt", "clang-format", "deno fmt", "go fmt", "gofmt"),
+    *("gofumpt", "prettier", "ruff format", "rustfmt", "shfmt", "terraform fmt", "yapf"),
+)
 # Parts of the names of options that pick among a folder's files.
 _CHOOSING = ("changed", "exclude", "filter", "include", "since", "skip", "staged")
 _STAY_OUT_OF_WORKTREES = ("cargo", "go", "ruff", "terraform")
@@ -115,9 +120,9 @@ def formatter(command: Command) -> Status:
     if tool := _FORMATTERS.get(f"{name} {verb}"):
         args = list(command.args)
         args.remove(verb)
-        _format(shell, name, tool, args)
+        _format(shell, f"{name} {verb}", args)
     elif tool := _FORMATTERS.get(name):
-        _format(shell, name, tool, command.args)
+        _format(shell, name, command.args)
     elif {"git", "gh"}.intersection(" ".join(command.args).split()):
         from .wrappers import git_behind
 
@@ -134,8 +139,10 @@ def watch_worktrees(command: Command) -> None:
         command.shell.inside(root).opaque()
 
 
-def _format(shell: Shell, name: str, tool: Formatter, args: list[str]) -> None:
+def _format(shell: Shell, invocation: str, args: list[str]) -> None:
+    name, tool = invocation.partition(" ")[0], _FORMATTERS[invocation]
     options = Options(args, tool.options)
+    is_layout = invocation in _LAYOUT_ONLY and not (tool is _GOFMT and options.has("r s"))
     shell = shell.inside(options.value("chdir"))
     shell.write(options.value("report"))
     only_looks = options.has(f"{tool.unless} h help version scope")
@@ -154,19 +161,20 @@ def _format(shell: Shell, name: str, tool: Formatter, args: list[str]) -> None:
         if operand == "-" or operand.startswith("!"):
             continue
         if shell.kind(operand) == FILE or (path := shell.path(operand)) == UNKNOWN:
-            shell.write(operand, in_place=True)
+            shell.write(operand, in_place=True, is_layout=is_layout)
         elif not is_choosy:
             worktrees = [] if name in _STAY_OUT_OF_WORKTREES else _worktrees(path)
             for each in [
                 operand,
                 *(root for root in worktrees if not _is_hidden(shell, name, root)),
             ]:
-                _sweep(shell, _files_under(shell, each, tool, options), path.partition("/*")[0])
+                names = _files_under(shell, each, tool, options)
+                _sweep(shell, names, found_in=path.partition("/*")[0], is_layout=is_layout)
 
 
-def _sweep(shell: Shell, names: list[str], folder: str) -> None:
+def _sweep(shell: Shell, names: list[str], **more: str | bool) -> None:
     for path in map(shell.path, names):
-        if shell.disk.kind(path) != FOLDER and shell.record(path, EDIT, found_in=folder):
+        if shell.disk.kind(path) != FOLDER and shell.record(path, EDIT, False, **more):
             shell.disk.put(path, FILE)
 
 

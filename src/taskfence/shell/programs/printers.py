@@ -7,7 +7,7 @@ import os
 from taskfence.core.value import Value
 
 from ..command import Command, Options
-from ..disk import FOLDER, LINK, MAX_TEXT
+from ..disk import FOLDER, LINK, MAX_TEXT, Stream
 from ..effects import UNKNOWN
 from ..escapes import unescape
 
@@ -27,6 +27,25 @@ def output_of(command: Command) -> str:
         return printer.output(command, options)
     except (IndexError, ValueError):
         return UNKNOWN
+
+
+def plain_text(stream: Stream) -> str:
+    """All that went into it, if that is one here-document, `echo` or `printf`, or else UNKNOWN."""
+    if stream.is_unsure or len(stream.sources) != 1:
+        return UNKNOWN
+    if isinstance(source := stream.sources[0], str):
+        return source
+    if source.shell.in_loop or source.shell.has_read:
+        return UNKNOWN
+    if source.name == "cat" and not source.args:
+        stdin = source.shell.stdin
+        return plain_text(stdin) if all(isinstance(s, str) for s in stdin.sources) else UNKNOWN
+    words = " ".join(source.args)
+    # Shells differ over a backslash in `echo`, and the rarer parts of `printf` are not imitated.
+    for exact in ("\\n", "\\t", "%s") if source.name == "printf" else ():
+        words = words.replace(exact, "")
+    doubtful = {"echo": "\\", "printf": "\\%"}.get(source.name)
+    return output_of(source) if doubtful and not set(doubtful) & set(words) else UNKNOWN
 
 
 def lines(items: Iterable[str], end: str = "\n") -> str:
