@@ -78,10 +78,10 @@ bytecode.import_from(".git/taskfence-launcher.bytecode")
 before = set(sys.modules)
 run_hook("claude")
 ours = (sys.modules[name] for name in set(sys.modules) - before if name.startswith("taskfence"))
-print({each.__spec__ is None for each in ours})
+print([each.__name__ for each in ours if each.__spec__], len(set(sys.modules) - before) > 20)
 """
-    shop.tf("check")
+    shop.tf("status")
     command = "sed -i s/a/b/ src/api/routes.py && git commit -am x"
     payload = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": command}}
     done = shop.run(sys.executable, "-c", program, stdin=json.dumps(payload), by="ana")
-    assert done.out == "{True}\n"
+    assert done.out == "[] True\n"

@@ -62,9 +62,10 @@ class _Importer:
         level: int = 0,
     ) -> "ModuleType":
         whole_name = name
-        if globals and level == 1:
-            whole_name = f"{globals['__package__']}.{name}".removesuffix(".")
-        if level < 2 and whole_name in self._index:
+        if globals and level:
+            package = str(globals["__package__"]).rsplit(".", level - 1)[0]
+            whole_name = f"{package}.{name}".removesuffix(".")
+        if whole_name in self._index:
             module = sys.modules.get(whole_name) or self._module(whole_name)
             if fromlist and "__path__" not in module.__dict__:
                 return module
