@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import sqlite3
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -132,6 +133,11 @@ class Repo:
 
     def rev(self, name="HEAD"):
         return self.git("rev-parse", name).out.strip()
+
+    def rows(self, table, where="1"):
+        """How many the record has."""
+        with contextlib.closing(sqlite3.connect(self.path / ".git/taskfence/record.db")) as record:
+            return record.execute(f"SELECT count(*) FROM {table} WHERE {where}").fetchone()[0]
 
     def task(self, name):
         return next(task for task in self.json("status", "--all")["tasks"] if task["id"] == name)

@@ -25,8 +25,8 @@ from taskfence.errors import Refused, TaskfenceError, broken_contracts
 from taskfence.git import worktrees
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.messages.refusals import refused
-from taskfence.store import journal
-from taskfence.store.conversations import presence
+from taskfence.store.record import journal
+from taskfence.store.record.database import Record
 from taskfence.store.state import State
 from taskfence.tasks import running
 from taskfence.tasks.context import Context
@@ -83,7 +83,7 @@ class Workspace:
         if violations := guarded.fence(actor).verdict_on(acts.REPLACE, [path]):
             denial = guarded.denial(actor, violations)
             refusal = denial.refusal(EditRefused(denial.verdict))
-            journal.record(checkout, "refused", self.owner, refusal, door="api")
+            journal.add(Record(checkout), "refused", self.owner, refusal, door="api")
             raise refusal
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
@@ -123,7 +123,7 @@ class Workspace:
             raise self._task_lost(holding)
         if guarded.checkout.name != holding.worktree:
             raise self._worktree_lost()
-        presence.beat(guarded.checkout, self.owner)
+        guarded.conversations.beat(self.owner)
         return guarded
 
     def _resolve(self, name: StrPath) -> Path:

@@ -28,10 +28,10 @@ def saved(repo):
 def was_killed_in(action, step):
     """Runs `action` in a child that gets SIGKILL just before its `step`th change to a file."""
     if not (child := os.fork()):
-        steps = itertools.count()
+        steps, changes = itertools.count(), ("write", "replace", "fchmod", "execute")
 
         def watch(_frame, event, function):
-            is_change = event == "c_call" and function.__name__ in ("write", "replace", "fchmod")
+            is_change = event == "c_call" and function.__name__ in changes
             is_on_disk = is_change and not isinstance(function.__self__, str | bytes)
             if is_on_disk and next(steps) == step:
                 os.kill(os.getpid(), signal.SIGKILL)

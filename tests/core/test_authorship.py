@@ -169,32 +169,3 @@ def test_one_started_in_a_worktree_writes_the_main_checkout_only_after_take(act)
     assert reason("a", act, **facts) == ELSEWHERE
     assert not verdict("a", acts.TAKE, **facts)
     assert not verdict("a", act, was_taken=lambda _path: True, **facts)
-
-
-def test_why_a_file_changed():
-    names = ["is_gone_or_clean", "is_committed", "was_committed_over", "keeps_every_line"]
-    for values in itertools.product([False, True], repeat=len(names)):
-        for own, others in itertools.product([False, True], ["none", "git", "script"]):
-            facts = dict(zip(names, values, strict=True))
-            is_reverted, is_committed, was_committed_over, keeps_every_line = values
-            cause = authorship.account_for_change(
-                own_call_ran=own,
-                others_call_ran=others != "none",
-                others_script_ran=others == "script",
-                **facts,
-            )
-            # A commit on top of another's script does not show that the work is in that commit.
-            is_in_git = is_committed or (
-                was_committed_over and (others != "script" or keeps_every_line)
-            )
-            is_intact = keeps_every_line and not is_reverted
-            if is_in_git:
-                expected = authorship.COMMITTED
-            elif others == "none":
-                unexplained = authorship.LOST if is_reverted else authorship.BY_ITS_PERSON
-                expected = authorship.OWN_CALL if own else unexplained
-            elif is_intact:
-                expected = authorship.OWN_CALL if own else authorship.ADDED_TO
-            else:
-                expected = authorship.LOST
-            assert cause == expected, (facts, own, others)

@@ -107,12 +107,13 @@ def test_old_conversations_leave_no_file(plain):
 
     converse("old-one"), converse("old-two")
     plain.write({".git/taskfence/snapshot.old-1.tmp": "", ".git/taskfence/index-old-": ""})
-    plain.write({".git/taskfence/conversations.current/old-damaged": "x"})
     for days in (40, 80):  # One visit finds that they have ended, and the next forgets them.
         with later(days * 86400):
             Conversation(plain, "new").start()
     kept = [str(path.relative_to(plain.path / ".git/taskfence")) for path in local_files()]
-    assert not [name for name in kept if "old-" in name or name.startswith(("work/", "calls/"))]
+    assert not [name for name in kept if "old-" in name]
+    assert (plain.rows("conversations"), plain.rows("memory", "conversation != 'new'")) == (1, 0)
+    assert not any(map(plain.rows, ("beats", "calls", "changes", "files", "shares")))
     assert not [name for name in kept if "/copies/" in name]
 
 
@@ -159,7 +160,7 @@ def test_two_users_work_in_one_clone():
             "src/api/new" not in (saves := run(60002, "taskfence", "saves")) and "ui/new" in saves
         )
         run(60002, "ls", ".git/taskfence/saves/60001", code=2)
-        run(60001, "chmod", "g-w", ".git/taskfence/conversations")
+        run(60001, "chmod", "g-w", ".git/taskfence/record.db")
         assert "cannot write" in run(60002, "taskfence", "doctor", code=1)
         run(60001, "taskfence", "init")
         run(60002, "taskfence", "doctor")

@@ -18,7 +18,6 @@ from taskfence.system import storage
 
 HEAVY = {
     "click",
-    "collections",
     "pydantic",
     "rich",
     "typing",

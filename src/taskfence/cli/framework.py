@@ -19,7 +19,7 @@ from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
-from taskfence.store import journal
+from taskfence.store.record import journal
 from taskfence.tasks.context import Context
 
 DONE, REFUSED, UNDECIDED = 0, 1, 2
@@ -80,8 +80,8 @@ class Invocation:
             name, details = context.name, {"door": self.door}
             if conversation := context.actor.conversation:
                 name = context.actor.name
-                details["label"] = context.guarded.authors.author(conversation).label
-            journal.record(context.checkout, "refused", name, error, **details)
+                details["label"] = context.guarded.conversations.author(conversation).label
+            journal.add(context.guarded.record, "refused", name, error, **details)
 
 
 class Command(click.Command):

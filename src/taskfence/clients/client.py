@@ -49,6 +49,7 @@ class Client:
     command_tools: tuple[str, ...] = ()  # Those that are judged as an `equivalent_command`.
     unread_tools: tuple[str, ...] = ()  # Parts of the names of other tools that may write.
     own_prompts: tuple[str, ...] = ()  # How the prompts begin that it sends and no person typed.
+    leaves_commands_unreported = False  # It hands a running command back with no event.
     hides_its_cd = False  # Its shell keeps the folder of a `cd`, and its payloads do not say so.
     expands_home = False  # Its file tools read a leading `~` as the home folder.
     start_up_files: tuple[str, ...] = ()  # What its shell reads before a hook, beside BASH_ENV.

@@ -52,6 +52,7 @@ class Codex(Client):
         ("Interrupt", ""),
     )
     trust = "trust this project, then approve each hook with /hooks, or it skips them silently"
+    leaves_commands_unreported = True
     asks_for_approval = hears_before_a_call = uses_any_shell = True
 
     def conversation_in(self, environ: Mapping[str, str]) -> str:

@@ -13,7 +13,7 @@ from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
-from taskfence.store.conversations import presence
+from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State
 from taskfence.tasks.context import decide_argv
 from taskfence.tasks.deliveries import merge_trunk_argv
@@ -221,9 +221,8 @@ def _is_on_offer(state: State, actor: Actor, task: Task) -> bool:
     if actor.name or not assignee:
         return actor.owns(assignee) and not actor.owns(task.owner)
     # A conversation with no name yet may step into a role that no other is filling.
-    return actor.is_agent and not presence.is_taken(
-        state.checkout, assignee, actor.conversation, state.project.stale_after
-    )
+    conversations = Conversations.of(state.checkout, state.project.stale_after)
+    return actor.is_agent and not conversations.is_taken(assignee, actor.conversation)
 
 
 def _is_waiting(state: State, task: Task) -> bool:

@@ -20,6 +20,7 @@ from taskfence.guards.writes import by_checkout, real_path
 from taskfence.messages.notices import restore_beside
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
+from taskfence.store.record.calls import Call
 from taskfence.store.saves import catalog, copies
 from taskfence.store.saves.catalog import Save
 from taskfence.store.saves.lost_versions import losses_among
@@ -184,8 +185,17 @@ class _Plan:
         if dry_run:
             return
         inside = by_checkout(self._checkouts, self.files)
+        call = Call(f"restore {os.getpid()}", context.actor.conversation, time.time())
         for guarded, paths in inside.items():
-            self._save_present_versions(guarded, list(paths.values()))
+            self._announce(guarded, call, list(paths.values()))
+        try:
+            self._write_all(contents)
+        finally:
+            for guarded in inside:
+                guarded.authors.look_after(call)
+                guarded.calls.end(call.id)
+
+    def _write_all(self, contents: dict[str, bytes]) -> None:
         self._require_nothing_at_stake()
         for folder in set(map(os.path.dirname, self.files)):
             _remove_abandoned_drafts(folder)
@@ -194,16 +204,13 @@ class _Plan:
         ]
         for file, save in self.files.items():
             _write(file, contents[file], save.mode)
-        catalog.note_restored(context.checkout, returning)
-        for guarded, paths in inside.items() if context.actor.conversation else ():
-            guarded.authors.finish(context.actor.conversation, paths.values())
+        catalog.note_restored(self._context.checkout, returning)
 
     def _act_on_own(self, guarded: GuardedCheckout, path: str) -> str:
         authors, save = guarded.authors, self.files[path]
-        me, work = authors.author(self._context.actor.conversation), authors.known(path)
-        if authors.is_written_over(me, path, save.id, save.at):
+        if authors.is_written_over(self._context.actor.conversation, path, save.kept_from):
             return acts.REPLACE
-        return acts.PUT_BACK if work and work.version == save.version else acts.EDIT
+        return acts.PUT_BACK if authors.was_lost(path, save.version) else acts.EDIT
 
     def _beside(self, denial: Denial) -> Hint | None:
         """The way to have both versions, where another conversation's work is in the way."""
@@ -241,20 +248,20 @@ class _Plan:
                 chosen.append(save)
         return chosen
 
-    def _save_present_versions(self, guarded: GuardedCheckout, paths: list[str]) -> None:
-        actor = self._context.actor
-        with guarded.authors as authors:
-            authors.catch_up(paths)
-            for work in authors.tracked(guarded.checkout, paths, ask=False):
-                authors.look_at(work)
-                authors.saver.save_doomed(work, "a restore")
+    def _announce(self, guarded: GuardedCheckout, call: Call, paths: list[str]) -> None:
+        """Saves what is there now."""
+        authors, actor = guarded.authors, self._context.actor
+        with guarded.record:
+            files = authors.save_before(guarded.checkout, paths, ignored_too=True)
+            for file in files.values():
+                authors.observer.saver.note_replaced(file, "a restore")
             if actor.conversation:
                 # Other authors are told of an overwrite only where their work is replaced.
-                replaced = [path for path in paths if self._acts[path] == acts.REPLACE]
-                writes = dict.fromkeys(paths, acts.EDIT) | dict.fromkeys(replaced, acts.REPLACE)
-                authors.announce(
-                    guarded.checkout, actor.conversation, writes, guarded.fence(actor).is_free
-                )
+                writes = {
+                    p: acts.REPLACE if self._acts[p] == acts.REPLACE else acts.EDIT for p in paths
+                }
+                promise = lambda path: self.files[path].copy  # noqa: E731
+                authors.announce(call, files, writes, guarded.fence(actor).is_free, promise)
 
     def _require_nothing_at_stake(self) -> None:
         """Whatever is there now must be saved, or be in git."""

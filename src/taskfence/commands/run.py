@@ -11,7 +11,6 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.messages.refusals import refused
-from taskfence.store.conversations import presence
 from taskfence.store.state import State
 from taskfence.tasks import running
 from taskfence.tasks.context import Context
@@ -33,7 +32,7 @@ def run(context: Context, task_id: str, argv: Sequence[str], confine: bool) -> N
         context.progress(repair)
     _require_program(worktree, argv[0])
     runner = running.for_owner(state, worktree, task.owner, context.progress, confine)
-    presence.beat(worktree, task.owner)
+    context.guarded.conversations.beat(task.owner)
     runner.env.update(worktrees.Usage(worktree, worktree.name).mark_for_process())
     _become(argv, runner)
 

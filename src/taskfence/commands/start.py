@@ -16,7 +16,6 @@ from taskfence.guards.git.task_commits import follow_rename
 from taskfence.install.worktree import equip, exclude_worktrees
 from taskfence.messages.outcome import Outcome
 from taskfence.store import slots
-from taskfence.store.conversations import presence
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
@@ -89,9 +88,9 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
 
 def _keep_name(context: Context) -> None:
     """Of several tasks, one that fails does not take back the name under which this one is held."""
-    if (call := context.call) and call.newly_bound:
-        presence.bind(context.checkout, call.conversation, context.actor.name)
-        call.newly_bound = False
+    if (call := context.call) and call.is_newly_bound:
+        context.guarded.conversations.bind(call.conversation, context.actor.name)
+        call.is_newly_bound = False
 
 
 def _claim_for(context: Context, state: State, task: Task, stack: Stack | None) -> Claim | None:

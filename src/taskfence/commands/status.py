@@ -8,12 +8,13 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.git import log, working_tree, worktrees
 from taskfence.git.process import GitError
-from taskfence.merging.checkouts import is_alone
+from taskfence.merging.sides import is_alone
 from taskfence.messages.notices import remarks
 from taskfence.messages.setup import SPARE_IN_FORCE
-from taskfence.store import installation, journal, slots
+from taskfence.store import installation, slots
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
+from taskfence.store.record import journal
 from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
@@ -33,12 +34,8 @@ def board(context: Context) -> dict[str, Any]:
     staleness = Staleness(state)
     found = _worktrees(state)
     synced = remote.last_contact(state.checkout)
-    events = journal.read(state.checkout, last_bytes=64 << 10)
-    refusals = [
-        each
-        for each in events
-        if each["action"] != "grant" and time.time() - each["at"] < _RECENT_SECONDS
-    ]
+    events = journal.read(context.guarded.record, since=time.time() - _RECENT_SECONDS)
+    refusals = [each for each in events if each["action"] != "grant"]
     return {
         "actor": context.name or None,
         "branch": state.sources.branch,

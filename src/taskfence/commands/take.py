@@ -9,6 +9,8 @@ from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
 from taskfence.tasks.context import Context
 
+_MOST_NAMED = 20
+
 
 def take(context: Context, typed_paths: Sequence[str]) -> Outcome:
     context.require_conversation("is an author")
@@ -16,10 +18,10 @@ def take(context: Context, typed_paths: Sequence[str]) -> Outcome:
     checkouts, unsaved = GuardedCheckouts(), []
     for path in (real_path(context.here, typed) for typed in typed_paths):
         guarded = checkouts.containing(path) or context.guarded
-        taking.take(guarded, context.actor, [path], context.here)
-        unsaved = guarded.authors.saver.failures
+        taken = taking.take(guarded, context.actor, [path], context.here)
+        unsaved += [file for file in taken if file.unsaved]
     text = paragraphs(
         f"You have taken {listed(typed_paths)}. Any former author is told.",
-        *(f"No copy of {notice.subject} was saved: {notice.text}." for notice in unsaved),
+        *(f"No copy of {file.path} was saved: {file.unsaved}." for file in unsaved[:_MOST_NAMED]),
     )
     return Outcome("taken", text, {"paths": names})

@@ -15,6 +15,7 @@ from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.writes import by_checkout, everything_below
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
+from taskfence.store.record.calls import Call
 from taskfence.tasks.context import Context
 
 _PAUSE = 0.3
@@ -37,9 +38,7 @@ def for_notice(context: Context, timeout: float) -> Outcome:
     with _waiting(context):
         for _ in _attempts(timeout):
             guarded = GuardedCheckouts().require(context.here)
-            with guarded.authors as authors:
-                record = authors.conversations.get(conversation)
-                authors.catch_up(record.files if record else ())
+            guarded.authors.observer.look_at_known(guarded.files.stamps_of_work(conversation))
             if found := news.collect(guarded, conversation, lambda: context.actor.is_integrator):
                 remarks = news.in_words(guarded, found, context.here)
                 texts = [text for text, _ in remarks]
@@ -75,18 +74,14 @@ def _attempts(timeout: float) -> Iterator[None]:
 @contextmanager
 def _waiting(context: Context) -> Iterator[None]:
     """The tool hook has noted this too, unless the command is in a script."""
-    conversations, conversation = context.guarded.conversations, context.actor.conversation
-    if not conversations.get(conversation):
+    calls, conversation = context.guarded.calls, context.actor.conversation
+    if not context.guarded.conversations.get(conversation):
         yield
         return
-    key = f"wait {os.getpid()}"
-    with conversations:
-        conversations.edit(conversation).calls[key] = (time.time(), (), True, True)
+    call = Call(f"wait {os.getpid()}", conversation, time.time(), is_shell=True, waits=True)
+    calls.put(call)
     try:
         yield
     finally:
-        with conversations:
-            calls = conversations.edit(conversation).calls
-            calls.pop(key, None)
-            # What follows on the same command line is not waiting.
-            calls |= {name: (*call[:2], False, call[3]) for name, call in calls.items()}
+        calls.end(call.id)
+        calls.stop_waiting(conversation)  # What follows on the same command line is not waiting.

@@ -20,13 +20,10 @@ WORKING, IDLE, ENDED = "working", "idle", "ended"
 _LABEL_LENGTH = 40
 IDLE_AFTER = 5 * 60
 LONGEST_CALL = 10 * 60  # Clients end a call by then, so an older one never ran.
+BACKGROUND_COUNTS_FOR = 10 * 60  # Or a dev server would be the author of its person's day.
 
 # What an author is to the actor.
 SELF, PARENT, SUBAGENT, OTHER = "self", "parent", "subagent", "other"
-
-# Why a file no longer holds what its author left.
-COMMITTED, OWN_CALL, LOST, BY_ITS_PERSON = "committed", "own call", "lost", "by its person"
-ADDED_TO = "added to"
 
 
 class Author(Value):
@@ -37,12 +34,13 @@ class Author(Value):
     state: str = WORKING
     client: str = ""
     prompt: str = ""
+    handle: str = ""
     is_waiting: bool = False
-    may_have_finished: bool = False  # A subagent whose client's settings would not report that.
     wrote_ago: float = float("inf")
     is_pending: bool = False  # Its write was allowed, and has not happened yet.
     wrote_before_claim: bool = False
     wrote_alone: bool = False  # Nobody else has changed the file, not even a person.
+    is_unsure: bool = False  # Its command is only one thing that may have made the change.
 
     @property
     def address(self) -> str:
@@ -94,8 +92,10 @@ def holder(act: str, actor: Actor, authors: Sequence[Author], hold_for: float) -
     is_author = bool(own_among(actor, authors))
     if act == acts.PUT_BACK and is_author:
         return None
-    for author in sorted(authors, key=lambda each: not is_fresh(each, hold_for)):
-        if not _is_apart(act, actor, author):
+    # An unsure change is held only if it would be whichever of them made it.
+    is_anothers = all(_is_apart(act, actor, each) for each in authors if each.is_unsure)
+    for author in sorted(authors, key=lambda each: (each.is_unsure, not is_fresh(each, hold_for))):
+        if not _is_apart(act, actor, author) or (author.is_unsure and not is_anothers):
             continue
         if act in acts.RECORDING:
             is_held = not is_author and not author.is_pending
@@ -126,32 +126,6 @@ def is_stranger(actor: Actor | Author, author: Author) -> bool:
     return author.state != ENDED and kinship(actor, author) == OTHER
 
 
-def account_for_change(
-    *,
-    is_gone_or_clean: bool,
-    is_committed: bool,
-    was_committed_over: bool,
-    own_call_ran: bool,
-    others_call_ran: bool,
-    others_script_ran: bool,
-    keeps_every_line: bool,
-) -> str:
-    """Why a file changed under its author, when no call had announced that write.
-
-    `is_committed` is about the author's very version, `was_committed_over` about any later one.
-    """
-    if is_committed or (was_committed_over and (keeps_every_line or not others_script_ran)):
-        return COMMITTED
-    # A file that is back at HEAD has every line too, if the work was to delete some.
-    if others_call_ran and (is_gone_or_clean or not keeps_every_line):
-        return LOST
-    if own_call_ran:
-        return OWN_CALL
-    if others_call_ran:
-        return ADDED_TO
-    return LOST if is_gone_or_clean else BY_ITS_PERSON
-
-
 def _is_apart(act: str, actor: Actor, author: Author) -> bool:
     kin = kinship(actor, author)
     if author.state == ENDED or kin == SELF:
@@ -159,5 +133,5 @@ def _is_apart(act: str, actor: Actor, author: Author) -> bool:
     if kin == PARENT:
         return act in acts.DISCARDING
     if kin == SUBAGENT:
-        return author.state == WORKING and (author.is_pending or not author.may_have_finished)
+        return author.state == WORKING
     return True

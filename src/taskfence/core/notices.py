@@ -14,19 +14,24 @@ EDITED = "edited"
 REACHED = "reached"
 JOINED = "joined"
 TAKEN = "taken"
+COMMITTED = "committed"
 OVERWRITTEN = "overwritten"
 LOST_IN_CALL = "lost in call"
 LOST_IN_TWO_CALLS = "lost in two calls"
 LOST = "lost"
 ADDED_TO = "added to"
 CHANGED_IN_YOUR_CALL = "changed in your call"
+PERHAPS_LOST = "perhaps lost"
+FOREIGN_WRITE = "foreign write"
 NOT_SAVED = "not saved"
+WAS_NOT_SAVED = "was not saved"
 TRUNK_CHANGED = "trunk changed"
 # About a checkout.
 HEAD_MOVED = "head moved"
 HOOKS_DISPLACED = "hooks displaced"
 SETTINGS_LOST = "settings lost"
 OUTDATED = "outdated"
+RECORD_LOST = "record lost"
 NOT_CHECKED = "not checked"
 # About a task.
 SUPERSEDED = "superseded"
@@ -43,6 +48,7 @@ class Notice(Value):
     text: str = ""
     save: str = ""  # The id of the version to restore.
     is_written_over: bool = False  # Restoring it in place would undo another's later work.
+    at: float = 0
 
 
 def of_event(

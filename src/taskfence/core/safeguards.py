@@ -58,3 +58,11 @@ def may_skip_hooks(board: Board, how: str, is_on_judged_commits: bool) -> bool:
     """
     is_plain_project = not (board.has_claims or board.problems)
     return how in _SKIPPING_HOOKS and is_on_judged_commits and is_plain_project
+
+
+def may_sweep_unsaved(board: Board, is_own: bool, is_beyond_bounds: bool) -> bool:
+    """Whether a command that does not name a file may destroy it, though there is no copy.
+
+    An agent may clear away its own output, however large. On a full disk it must name the file.
+    """
+    return not board.holds or (is_own and is_beyond_bounds)

@@ -61,7 +61,12 @@ def holding(git: Git, base: str, files: Mapping[str, str]) -> set[str]:
     names = [f"{base}:{path}" for path in files if base and "\n" not in path]
     for name, entry in objects.find_blobs(git, names).items():
         versions.add((name.partition(":")[2], entry.id))
-    return {path for path, blob in zip(files, blobs, strict=True) if (path, blob) in versions}
+    found = {path for path, blob in zip(files, blobs, strict=True) if (path, blob) in versions}
+    # A commit holds a file as git's filters and line endings have made it, which takes its path.
+    for path in set(rows[1::2]).intersection(files) - found:
+        if (path, git.run("hash-object", f"--path={path}", "--", files[path]).text) in versions:
+            found.add(path)
+    return found
 
 
 def blob_ids(git: Git, files: Sequence[str]) -> list[str]:

@@ -8,24 +8,23 @@ from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
-from taskfence.system import processes
+from taskfence.system import running
 
 _PATIENCE = 2.0
-# How old an abandoned lock is at least, where processes can be seen and where they cannot.
-_SECONDS_SEEN, _SECONDS_UNSEEN = 5, 600
-_HOLD_NO_LOCK = {b"cat-file", b"credential-cache--daemon", b"fsmonitor--daemon"}
+_ABANDONED_AFTER = 5
+_HOLD_NO_LOCK = {"cat-file", "credential-cache--daemon", "fsmonitor--daemon"}
 
 
 def is_abandoned(checkout: Checkout, lock: str) -> bool:
     """Git closes a lock's file while an editor or a hook runs, so any git there may hold it."""
-    running = processes.all_running()
     roots = [checkout.main_root, *(each.root for each in checkout.linked_worktrees())]
-    for argv, folder, files in running:
-        is_git = os.path.basename(argv[0]) == b"git" and _HOLD_NO_LOCK.isdisjoint(argv)
-        if lock in files or (is_git and any(is_inside(folder, root) for root in roots)):
+    for process in running.everything():
+        is_git = os.path.basename(process.argv[0]) == "git"
+        may_lock = is_git and _HOLD_NO_LOCK.isdisjoint(process.argv)
+        is_here = any(is_inside(process.folder, root) for root in roots)
+        if lock in process.open_files or (may_lock and is_here):
             return False
-    least_age = _SECONDS_SEEN if running else _SECONDS_UNSEEN
-    return not os.path.exists(lock) or time.time() - os.path.getmtime(lock) > least_age
+    return not os.path.exists(lock) or time.time() - os.path.getmtime(lock) > _ABANDONED_AFTER
 
 
 def require_absent(locks: Collection[str]) -> None:

@@ -124,15 +124,6 @@ class Git:
         code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         return Result(code, stdout, stderr.decode(errors="replace").strip())
 
-    def start(self, *args: str, into: str) -> int:
-        """Start git with its output going to the file `into`, and return its process id."""
-        null = os.open(os.devnull, os.O_RDWR)
-        output = os.open(into, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-        try:
-            return self._spawn(args, (null, output, null), own_session=False)
-        finally:
-            _close(null, output)
-
     def _spawn(self, args: Sequence[str], streams: Sequence[int], own_session: bool) -> int:
         # Without optional locks, a command that only reads never rewrites the index.
         env = {**clean_environment(), "GIT_OPTIONAL_LOCKS": "0", **self._env}

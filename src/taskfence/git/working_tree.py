@@ -71,7 +71,9 @@ def uncommitted_among(files: Iterable[str]) -> set[str]:
     for root, group in by_root.items():
         few = group if len(group) <= _MOST_PATHSPECS else ()
         pathspecs = [f":(literal){file[len(root) + 1 :]}" for file in few]
-        dirty = dirty_paths(Git(root), pathspecs) if root else {}
+        dirty = set(dirty_paths(Git(root), pathspecs) if root else ())
+        if root and any(file[len(root) + 1 :] not in dirty for file in group):
+            dirty.update(hidden_edits(Git(root), root, pathspecs))
         found.update(file for file in group if file[len(root) + 1 :] in dirty)
     return found
 
@@ -106,6 +108,7 @@ def lost_by_reset(
     """As `dirty_paths`. What is inside a submodule counts only for a command that goes there."""
     shown = f"--ignore-submodules={'none' if recurse else 'all'}"
     dirty = dirty_paths(git, pathspecs, shown, untracked=untracked)
+    dirty |= dict.fromkeys(hidden_edits(git, root, pathspecs or [":/"]), " M")
     found = with_submodules(root, dirty) if recurse else dirty
     return {
         path: code
@@ -167,35 +170,43 @@ def untracked_except(git: Git, patterns: Sequence[str]) -> set[str]:
     return {path.rstrip("/") for path in listing.fields}
 
 
-def start_recording_status(checkout: Checkout, file: str, is_large: bool) -> int:
-    """Start writing what `recorded_status` reads, and return git's process id."""
-    # `--branch` prints a line even when nothing is dirty, which shows that git got that far.
-    status, copy = (*_STATUS, "--branch", "--no-ahead-behind"), IndexCopy(checkout)
-    if is_large and copy.is_usable():
-        return copy.git.start(*index_copy.FLAGS, *status, into=file)
-    if is_large and copy.make():
-        # Writing the copy must run no hook, and lock no submodule's index.
-        alone = ("-c", "core.hooksPath=/dev/null", *status, "--ignore-submodules=dirty")
-        return copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*index_copy.FLAGS, *alone, into=file)
-    return checkout.git.start(*status, into=file)
-
-
-def all_dirty_paths(checkout: Checkout) -> dict[str, str]:
-    """`dirty_paths`, and quicker after `start_recording_status` in a large checkout."""
-    if (copy := IndexCopy(checkout)).is_usable():
+def dirty_paths_by_copy(checkout: Checkout) -> dict[str, str]:
+    """`dirty_paths`, and from the second time on quicker in a large checkout."""
+    copy = IndexCopy(checkout)
+    if copy.is_usable():
         done = copy.git.attempt(*index_copy.FLAGS, *_STATUS)
         if done.code:
             copy.discard()
         elif copy.is_usable():  # To git, a copy that has gone is an empty index.
             return _parse_status(done.output)
+    elif copy.make():
+        # Writing the copy must run no hook, and lock no submodule's index.
+        alone = ("-c", "core.hooksPath=/dev/null", *_STATUS, "--ignore-submodules=dirty")
+        done = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").attempt(*index_copy.FLAGS, *alone)
+        has_submodules = os.path.exists(f"{checkout.root}/.gitmodules")
+        if not done.code and copy.is_usable() and not has_submodules:
+            return _parse_status(done.output)
     return dirty_paths(checkout.git)
 
 
-def recorded_status(file: str) -> dict[str, str] | None:
-    """As `dirty_paths` gives it, or None if git has failed or not finished."""
-    output = storage.read(file) or b""
-    is_whole = output.startswith(b"## ") and output.endswith(b"\0")
-    return _parse_status(output.partition(b"\0")[2]) if is_whole else None
+def flagged_files(git: Git, pathspecs: Sequence[str] = ()) -> dict[str, str]:
+    """The blob of each file that is assume-unchanged or skip-worktree, which `status` omits."""
+    listing = git.run("ls-files", "-z", "-v", "--stage", "--full-name", "--", *pathspecs).output
+    if listing.count(b"\0") == (b"\0" + listing).count(b"\0H "):  # None is flagged.
+        return {}
+    rows = (row.partition("\t") for row in os.fsdecode(listing).split("\0")[:-1])
+    return {path: info.split()[2] for info, _, path in rows if info[0] not in "HM"}
+
+
+def hidden_edits(git: Git, root: str, pathspecs: Sequence[str]) -> list[str]:
+    """The flagged files that are there, and differ from the index."""
+    flagged = flagged_files(git, pathspecs)
+    names = [name for name in flagged if "\n" not in name and os.path.isfile(f"{root}/{name}")]
+    if not names:
+        return []
+    request = os.fsencode("".join(f"{name}\n" for name in names))
+    blobs = Git(root).run("hash-object", "--stdin-paths", stdin=request).text.split()
+    return [name for name, blob in zip(names, blobs, strict=True) if blob != flagged[name]]
 
 
 def _parse_status(output: bytes) -> dict[str, str]:

@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 
 from taskfence.clients import conversation_in, may_have_run
+from taskfence.core.changes import GIT
 from taskfence.guards import identity
 from taskfence.shell.effects import UNKNOWN
-from taskfence.store.conversations import calls
 from taskfence.system.processes import ancestors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from taskfence.core.actor import Actor
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.store.conversations.calls import Call
+    from taskfence.store.record.calls import Call
 
 
 def possible_callers(
-    guarded: GuardedCheckout, command: tuple[str, ...], as_name: str = "", unmarked: bool = False
+    guarded: GuardedCheckout, command: Sequence[str], as_name: str = "", unmarked: bool = False
 ) -> list[tuple[Actor, Call | None]]:
     """The likeliest first. There are several only when agents announced `command` at once.
 
@@ -33,18 +35,19 @@ def possible_callers(
     return [(identity.person_actor(guarded, as_name), None)]
 
 
-def _announcers(guarded: GuardedCheckout, command: tuple[str, ...], is_agent: bool) -> list[Call]:
+def _announcers(guarded: GuardedCheckout, command: Sequence[str], is_agent: bool) -> list[Call]:
     candidates = _calls_of_this_shell(guarded)
     announced = [call for call in candidates if any(_same(seen, command) for seen in call.commands)]
-    fresh = [call for call in announced if not calls.is_used(guarded.checkout, call)]
+    fresh = [call for call in announced if not call.is_used]
     if fresh or not is_agent:
         return fresh
     # A script may run anything, and a loop may run an announced command again.
-    return [call for call in candidates if call in announced or call.watched][:1]
+    return [call for call in candidates if call in announced or call.reach not in ("", GIT)][:1]
 
 
 def _calls_of_this_shell(guarded: GuardedCheckout) -> list[Call]:
-    in_flight = calls.in_flight(guarded.checkout)
+    # A command in the background comes last: any call in flight is likelier.
+    in_flight = sorted(guarded.calls.in_shells(), key=lambda call: bool(call.left_at))
     found = [call for call in in_flight if may_have_run(call.conversation, os.environ)]
     if len(found) > 1:
         for pid in ancestors():
@@ -53,7 +56,7 @@ def _calls_of_this_shell(guarded: GuardedCheckout) -> list[Call]:
     return found
 
 
-def _same(announced: tuple[str, ...], command: tuple[str, ...]) -> bool:
+def _same(announced: Sequence[str], command: Sequence[str]) -> bool:
     return len(announced) == len(command) and all(
         seen in (UNKNOWN, word) for seen, word in zip(announced, command, strict=True)
     )

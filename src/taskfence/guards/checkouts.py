@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 
 from taskfence.core.layout import is_inside
-from taskfence.git.checkout import checkouts_around, require_checkout
+from taskfence.git.checkout import checkout_at, checkouts_around, require_checkout
 from taskfence.store.cache.board import open_board
-from taskfence.store.conversations.records import Conversations
 from taskfence.store.installation import is_switched_off
+from taskfence.store.record.calls import Calls
+from taskfence.store.record.conversations import Conversations
+from taskfence.store.record.database import WRITERS_PATIENCE, Record
+from taskfence.store.record.files import Files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,11 +26,12 @@ if TYPE_CHECKING:
 
 
 class Clone:
-    """What all checkouts of a repository share, its one lock included."""
+    """What all checkouts of a repository share."""
 
-    def __init__(self, checkout: Checkout, cache: CachedBoard) -> None:
+    def __init__(self, checkout: Checkout, cache: CachedBoard, patience: float) -> None:
         self.cache = cache
-        self.conversations = Conversations(checkout, cache.board.stale_after)
+        self.record = Record(checkout, patience)
+        self.conversations = Conversations(self.record, cache.board.stale_after)
         self.authors: Authors | None = None  # A call that only reads has no need of them.
 
 
@@ -35,17 +39,27 @@ class GuardedCheckout:
     def __init__(self, checkout: Checkout, clone: Clone) -> None:
         self.checkout = checkout
         self.clone = clone
-        self.cache = clone.cache
-        self.board = clone.cache.board
-        self.conversations = clone.conversations
+        self.cache, self.board = clone.cache, clone.cache.board
+        self.record, self.conversations = clone.record, clone.conversations
+        self.calls, self.files = Calls(clone.record), Files(clone.record)
 
     @property
     def authors(self) -> Authors:
         if self.clone.authors is None:
             from taskfence.guards.authors import Authors
 
-            self.clone.authors = Authors(self.checkout, self.board, self.conversations)
+            self.clone.authors = Authors(self)
         return self.clone.authors
+
+    def at(self, root: str) -> GuardedCheckout | None:
+        """Another checkout of the same clone, unless it is gone."""
+        if root == self.checkout.root:
+            return self
+        checkout = checkout_at(root)
+        return GuardedCheckout(checkout, self.clone) if checkout else None
+
+    def is_of_its_clone(self, other: GuardedCheckout) -> bool:
+        return other.clone is self.clone
 
     def fence(self, actor: Actor) -> Fence:
         from taskfence.core.ownership import Fence
@@ -63,6 +77,7 @@ class GuardedCheckouts:
     """Finds the guarded checkout around any folder, opening each repository once."""
 
     def __init__(self, heeds_uninstall: bool = False) -> None:
+        self._patience = WRITERS_PATIENCE
         self._heeds_uninstall = heeds_uninstall
         self._by_folder: dict[str, GuardedCheckout | None] = {}
         self._by_root: dict[str, GuardedCheckout] = {}
@@ -76,6 +91,12 @@ class GuardedCheckouts:
     def repositories(self) -> list[GuardedCheckout]:
         """One known checkout for each repository."""
         return list({guarded.checkout.common_dir: guarded for guarded in self.known}.values())
+
+    def wait_at_most(self, seconds: float) -> None:
+        """For another process that has a record locked."""
+        self._patience = seconds
+        for clone in filter(None, self._clones.values()):
+            clone.record.wait_at_most(seconds)
 
     def open(self, folders: Iterable[str]) -> list[GuardedCheckout]:
         """Those around these folders, each once."""
@@ -92,7 +113,9 @@ class GuardedCheckouts:
         if checkout.common_dir not in self._clones:
             is_off = self._heeds_uninstall and is_switched_off(checkout)
             cache = None if is_off else open_board(checkout)
-            self._clones[checkout.common_dir] = Clone(checkout, cache) if cache else None
+            self._clones[checkout.common_dir] = (
+                Clone(checkout, cache, self._patience) if cache else None
+            )
         if (clone := self._clones[checkout.common_dir]) is None:
             return None
         return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, clone))

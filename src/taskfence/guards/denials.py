@@ -22,7 +22,7 @@ from taskfence.errors import Refused, broken_contracts
 from taskfence.git.checkout import Checkout
 from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
 from taskfence.messages.refusals import refused
-from taskfence.store.conversations import presence
+from taskfence.store.record.conversations import Conversations
 
 
 class Denial:
@@ -121,7 +121,8 @@ class Denial:
             return [apart]
         whom = violation.owner or self._board.integrator
         request = Hint(f"To ask {whom} for this change", taskfence("request", path, "--why", BLANK))
-        if violation.task and presence.has_left(self._checkout, whom, self._board.stale_after):
+        conversations = Conversations.of(self._checkout, self._board.stale_after)
+        if violation.task and conversations.has_left(whom):
             purpose = "The conversation that claimed it has ended. To go on with its task"
             return [Hint(purpose, taskfence("claim", violation.task, "--take-over"))]
         if reason == ownership.SHARED_ARTIFACT and not violation.task:

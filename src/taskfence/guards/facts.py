@@ -7,6 +7,7 @@ import os
 from taskfence.core.authorship import session_of
 from taskfence.core.layout import is_inside
 from taskfence.core.ownership import Site
+from taskfence.store.record.conversations import TAKEN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.core.authorship import Author
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.store.conversations.records import Conversation
+    from taskfence.store.record.conversations import Conversation
 
 
 class CheckoutFacts(Site):
@@ -23,6 +24,7 @@ class CheckoutFacts(Site):
         self._guarded = guarded
         self._checkout = guarded.checkout
         self._conversation = actor.conversation
+        self._checkouts_of = guarded.conversations.checkouts_of
         self.worktree = guarded.checkout.name
 
     def worktree_exists(self, name: str) -> bool:
@@ -32,6 +34,12 @@ class CheckoutFacts(Site):
         from taskfence.git import working_tree
 
         return working_tree.ignored_among(self._checkout, paths)
+
+    def hook_settings(self, settings: Collection[str]) -> Collection[str]:
+        from taskfence.store.hook_settings import hook_settings
+
+        hooked = hook_settings(self._checkout)
+        return [each for each in settings if any(is_inside(name, each) for name in hooked)]
 
     def untracked(self, paths: Collection[str]) -> Collection[str]:
         from taskfence.git import working_tree
@@ -50,14 +58,18 @@ class CheckoutFacts(Site):
     def authors(
         self, paths: Collection[str], verified: bool = False
     ) -> Mapping[str, Sequence[Author]]:
-        found = self._guarded.authors.of(map(self._absolute, paths), verified)
+        authors, files = self._guarded.authors, list(map(self._absolute, paths))
+        with self._guarded.record:
+            authors.look_for_new(self._checkout, files)
+            found = authors.of(files, verified)
         return {self._checkout.relative(path): authors for path, authors in found.items()}
 
     def is_own_stray(self, path: str) -> bool:
         return self._guarded.authors.is_stray_of(self._conversation, self._absolute(path))
 
     def was_taken(self, path: str) -> bool:
-        taken = (top for record in self._own_records() for top in record.taken)
+        recall = self._guarded.conversations.recall
+        taken = (top for record in self._own_records() for top in recall(record.id, TAKEN))
         return any(is_inside(os.path.normpath(self._absolute(path)), top) for top in taken)
 
     def stands_here(self) -> bool:
@@ -72,12 +84,14 @@ class CheckoutFacts(Site):
         records = self._own_records() if self.worktree and self._conversation else []
         if any(record.id == session and record.started_in == root for record in records):
             return False
-        return any(root in record.worked_in for record in records)
+        return any(root in self._checkouts_of(record) for record in records)
 
     def residents(self) -> Sequence[Author]:
         conversations, root = self._guarded.conversations, self._checkout.root
-        own = [record for record in self._own_records() if root in record.worked_in]
-        here = own or [record for record in conversations.live() if root in record.worked_in]
+        own = [record for record in self._own_records() if root in self._checkouts_of(record)]
+        here = own or [
+            record for record in conversations.live() if root in self._checkouts_of(record)
+        ]
         return [conversations.as_author(record) for record in here]
 
     def _own_records(self) -> list[Conversation]:

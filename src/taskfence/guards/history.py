@@ -5,7 +5,8 @@ from __future__ import annotations
 from taskfence.core import history as rules
 from taskfence.git import commits, objects, refs, working_tree
 from taskfence.git.checkout import checkout_at
-from taskfence.store.conversations import calls
+from taskfence.store.record.calls import COMMIT
+from taskfence.store.record.conversations import MADE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,15 +17,17 @@ if TYPE_CHECKING:
     from taskfence.core.hints import Hint
     from taskfence.errors import Refused
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.store.conversations.calls import Call
+    from taskfence.store.record.calls import Call
 
 
 def made_during(guarded: GuardedCheckout, call: Call) -> list[str]:
     """The commits and stashes that a call has made so far."""
     checkout, made = guarded.checkout, []
-    if calls.COMMIT in call.commands or calls.is_used(checkout, call):
-        for root, (bookmark, *_) in call.starts.items():
-            made += commits.made_since(place, bookmark) if (place := checkout_at(root)) else []
+    if COMMIT in call.commands or call.is_used:
+        for root, start in call.starts.items():
+            made += (
+                commits.made_since(place, start.bookmark) if (place := checkout_at(root)) else []
+            )
     if made:
         made = _own_among(guarded, call, made)
     if call.stashes is not None:
@@ -40,14 +43,15 @@ def _own_among(guarded: GuardedCheckout, call: Call, made: list[str]) -> list[st
     if matching := [each for each in made if expected.intersection(changed.get(each, ()))]:
         return matching
     rivals = (
-        other.id != call.id and calls.COMMIT in other.commands and other.starts.keys() & call.starts
-        for other in calls.in_flight(guarded.checkout)
+        other.id != call.id and COMMIT in other.commands and other.starts.keys() & call.starts
+        for other in guarded.calls.in_shells()
     )
     return [] if any(rivals) else made
 
 
 def _unattributed(guarded: GuardedCheckout, made: list[str]) -> list[str]:
-    known = {each for record in guarded.conversations.listed() for each in record.commits}
+    conversations = guarded.conversations
+    known = set().union(*(conversations.recall(each.id, MADE) for each in conversations.recent()))
     return [each for each in made if each not in known]
 
 
@@ -62,9 +66,11 @@ class History:
         conversations = guarded.conversations
         live = {record.id: conversations.as_author(record) for record in conversations.live()}
         self.makers: dict[str, Author] = {
-            commit: live[record.id] for record in conversations.live() for commit in record.commits
+            commit: maker
+            for each, maker in live.items()
+            for commit in conversations.recall(each, MADE)
         }
-        for call in calls.in_flight(guarded.checkout):
+        for call in guarded.calls.in_shells():
             if call.conversation in live:
                 self.makers |= dict.fromkeys(made_during(guarded, call), live[call.conversation])
 

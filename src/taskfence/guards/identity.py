@@ -9,14 +9,11 @@ from taskfence.core.actor import name_for_claim, resolve_actor
 from taskfence.core.authorship import session_of
 from taskfence.core.text import owner_name
 from taskfence.core.variables import OWNER_VARIABLE
-from taskfence.store.conversations import presence
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
-    from taskfence.core.board import Board
-    from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
 
 
@@ -45,7 +42,7 @@ def agent_named(guarded: GuardedCheckout, conversation: str, name: str) -> Actor
 
 
 def agent_name(guarded: GuardedCheckout, conversation: str) -> str:
-    """The name of a conversation that stands in this scene."""
+    """The name of a conversation that stands in this checkout."""
     return given_name(guarded, conversation) or _name_by_worktree(guarded, conversation)
 
 
@@ -54,18 +51,18 @@ def given_name(guarded: GuardedCheckout, conversation: str) -> str:
     launched_as = launch_name()
     if not conversation:
         return launched_as
-    own = presence.binding(guarded.checkout, conversation) or ""
+    own = guarded.conversations.binding(conversation) or ""
     session = session_of(conversation)
     if session == conversation:
         return launched_as or own
     # A subagent that claimed a task is an owner apart, whatever its parent was launched as.
-    return own or launched_as or presence.binding(guarded.checkout, session) or ""
+    return own or launched_as or guarded.conversations.binding(session) or ""
 
 
-def claimant_name(checkout: Checkout, board: Board, actor: Actor, assignee: str) -> str:
+def claimant_name(guarded: GuardedCheckout, actor: Actor, assignee: str) -> str:
     """The name that a conversation takes when it claims a task meant for `assignee`."""
-    taken = not actor.owns(assignee) and presence.is_taken(
-        checkout, assignee, actor.conversation, board.stale_after
+    taken = not actor.owns(assignee) and guarded.conversations.is_taken(
+        assignee, actor.conversation
     )
     return name_for_claim(actor.conversation, assignee, taken)
 
@@ -78,15 +75,14 @@ def person(guarded: GuardedCheckout, conversation: str = "") -> str:
 
 def _remembered(guarded: GuardedCheckout, conversation: str) -> tuple[str, str]:
     conversations = guarded.conversations
-    record = conversations.get(conversation)
-    version = storage.signature(f"{guarded.checkout.common_dir}/config")
-    if record and record.person and record.person[0] == version:
-        return record.person[1:]
-    found = _configured(guarded)
-    if record:
-        with conversations:
-            conversations.edit(conversation).person = (version, *found)
-    return found
+    me = conversations.get(conversation)
+    stamp = storage.stamp(f"{guarded.checkout.common_dir}/config")
+    if me and me.person and me.person["stamp"] == stamp:
+        return me.person["name"], me.person["email"]
+    name, email = _configured(guarded)
+    if me:
+        conversations.update(conversation, person={"stamp": stamp, "name": name, "email": email})
+    return name, email
 
 
 def _configured(guarded: GuardedCheckout) -> tuple[str, str]:
@@ -101,9 +97,7 @@ def _name_by_worktree(guarded: GuardedCheckout, conversation: str) -> str:
     host = guarded.board.worktree_holder(guarded.checkout.name)
     if host is None:
         return ""
-    walked_in = conversation and presence.binding(guarded.checkout, conversation) is not None
-    if walked_in and presence.is_taken(
-        guarded.checkout, host.owner, conversation, guarded.board.stale_after
-    ):
+    walked_in = conversation and guarded.conversations.binding(conversation) is not None
+    if walked_in and guarded.conversations.is_taken(host.owner, conversation):
         return ""
     return host.owner

@@ -4,146 +4,105 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core import notices
-from taskfence.core.notices import Notice
-from taskfence.git.checkout import checkout_at, head_of
+from taskfence.git.checkout import checkout_at, checkouts_around, head_of
 from taskfence.store.saves import copies
-from taskfence.store.saves.copies import FOUND, LEFT, REPLACED, NotSaved, Saves
+from taskfence.store.saves.copies import REPLACED, NotSaved, Saves
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.authorship import Author
     from taskfence.git.checkout import Checkout
-    from taskfence.store.conversations.work import Work
+    from taskfence.store.record.files import File
     from taskfence.store.saves.copies import Version
-
-_TOO_MANY = f"one call saves at most {copies.MOST_FILES_A_CALL:,} files"
 
 
 class Saver:
-    """What could not be saved is in `failures`, for the caller to pass on."""
+    """`read` and `add` raise `NotSaved`."""
 
     def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
         self.saves = Saves(checkout)
-        self.failures: list[Notice] = []
-        self._copies_left = copies.MOST_FILES_A_CALL
+        self._files_left = copies.MOST_FILES_A_CALL
+        self._bytes_left = copies.MOST_BYTES_A_CALL
+        self._bystanders_bytes_left = copies.MOST_BYTES_OF_BYSTANDERS
+        self._paid_for: set[str] = set()
+        self._repositories: dict[str, str] = {}
         self._heads: dict[str, str] = {}
 
-    def head(self, work: Work) -> str:
-        if work.repository not in self._heads:
-            repository = checkout_at(work.repository)
-            self._heads[work.repository] = head_of(repository)[1] if repository else ""
-        return self._heads[work.repository]
+    def read(self, path: str, is_bystander: bool = False) -> tuple[Version, bytes] | None:
+        """A bystander's file is one that no call has changed, or is about to."""
+        if path not in self._paid_for and (size := storage.size_of(path)) >= 0:
+            if not self._files_left:
+                raise NotSaved(copies.TOO_MANY)
+            if size <= copies.LARGEST_FILE:
+                if size > self._bytes_left or (is_bystander and size > self._bystanders_bytes_left):
+                    raise NotSaved(copies.TOO_MUCH)
+                self._files_left -= 1
+                self._bytes_left -= size
+                self._bystanders_bytes_left -= size if is_bystander else 0
+                self._paid_for.add(path)
+        return copies.read_version(path)
+
+    def add(self, file: File, content: bytes | None, event: str, author: Author | None) -> None:
+        self._log(file, content, event=event, author=author)
+
+    def note_replaced(self, file: File, by: str, deliberate: bool = False) -> None:
+        """`deliberate`: its own author removes or overwrites it, and not with a git discard."""
+        try:
+            if self.has(file):
+                more = {"deliberate": True} if deliberate else {}
+                self._log(file, None, None, by, event=REPLACED, **more)
+        except NotSaved:
+            pass  # Only the line is missing. The save itself is safe.
+
+    def has(self, file: File) -> bool:
+        return file.version is not None and not file.unsaved and self.saves.has(file.version)
+
+    def id_of(self, file: File) -> str:
+        """Of its version's save, which may be another Unix user's. Nothing if there is none."""
+        if file.version is None or file.unsaved:
+            return ""
+        return copies.save_id(file.worktree, _name(file), file.version)
+
+    def repository_of(self, file: File) -> str:
+        """Its checkout, or the submodule there that has it."""
+        if (folder := os.path.dirname(file.path)) not in self._repositories:
+            inner = next((each.root for each in checkouts_around(folder)), "")
+            self._repositories[folder] = max(inner, file.root, key=len)
+        return self._repositories[folder]
+
+    def head_of(self, file: File) -> str:
+        if (root := self.repository_of(file)) not in self._heads:
+            repository = checkout_at(root)
+            self._heads[root] = head_of(repository)[1] if repository else ""
+        return self._heads[root]
 
     def forget_heads(self) -> None:
         self._heads.clear()
 
-    def id_of(self, work: Work) -> str:
-        """Of the version that its authors left, if that is saved."""
-        if work.version is None or not self.saves.has(work.version):
-            return ""
-        return copies.save_id(work.worktree, _name(work), work.version)
-
-    def holds_its_version(self, work: Work) -> bool:
-        return self.holds(work, work.version)
-
-    def holds(self, work: Work, version: Version | None) -> bool:
-        try:
-            found = copies.read_version(work.path)
-        except NotSaved:
-            return False
-        return found is not None and found[0] == version
-
-    def keeps_every_line(self, work: Work) -> bool:
-        """Whether the file has only gained lines since its authors' version."""
-        saved = storage.read(self.saves.copy_of(work.version)) if work.version else None
-        now = storage.read(work.path, copies.LARGEST_FILE) if os.path.isfile(work.path) else None
-        remaining = iter((now or b"").splitlines())
-        return None not in (saved, now) and all(
-            line in remaining for line in (saved or b"").splitlines()
-        )
-
-    def save_left(self, work: Work, author: Author) -> None:
-        work.version = self._copy(work, LEFT, author)
-        work.head = self.head(work)
-
-    def save_found(self, work: Work, is_promised: bool = False) -> None:
-        """A version that no call is known to have written."""
-        if not (self._current(work) or work.is_clean):
-            work.found = self._copy(work, FOUND, is_promised=is_promised)
-
-    def save_doomed(self, work: Work, by: str, deliberate: bool = False) -> None:
-        """The present version, which is about to be replaced."""
-        if current := self._current(work):
-            self.note_replaced(work, by, current, deliberate)
-        elif not work.is_clean:
-            work.found = self._copy(work, REPLACED, by=by)
-
-    def skip(self, paths: list[str]) -> None:
-        """These are beyond what one call saves."""
-        present = filter(os.path.lexists, paths)
-        self.failures += [Notice(notices.NOT_SAVED, path, text=_TOO_MANY) for path in present]
-
-    def note_replaced(
-        self, work: Work, by: str, version: Version | None, deliberate: bool = False
-    ) -> None:
-        """`deliberate`: its own author removes or overwrites it, and not with a git discard."""
-        try:
-            if version and self.saves.has(version):
-                self._add(work, version, None, REPLACED, None, by, deliberate)
-        except NotSaved:
-            pass  # The save itself is safe.
-
-    def _current(self, work: Work) -> Version | None:
-        version = work.version if work.written_by and not work.is_clean else work.found
-        return version if version and self.saves.has(version) else None
-
-    def _copy(
+    def _log(
         self,
-        work: Work,
-        event: str,
-        author: Author | None = None,
-        by: str = "",
-        is_promised: bool = True,
-    ) -> Version | None:
-        try:
-            if not self._copies_left and os.path.lexists(work.path):
-                raise NotSaved(_TOO_MANY)
-            if not (found := copies.read_version(work.path)):
-                return None
-            self._copies_left -= 1
-            self._add(work, *found, event, author, by)
-            return found[0]
-        except NotSaved as failure:
-            if is_promised:
-                self.failures.append(Notice(notices.NOT_SAVED, work.path, text=str(failure)))
-            return None
-
-    def _add(
-        self,
-        work: Work,
-        version: Version,
+        file: File,
         content: bytes | None,
-        event: str,
         author: Author | None,
-        by: str,
-        deliberate: bool = False,
+        by: str = "",
+        **facts: str | bool,
     ) -> None:
+        assert file.version is not None
         self.saves.add(
-            version,
+            file.version,
             content,
-            event=event,
-            checkout=work.root,
-            worktree=work.worktree,
-            path=_name(work),
-            head=self.head(work),
+            checkout=file.root,
+            worktree=file.worktree,
+            path=_name(file),
+            head=self.head_of(file),
             author=author.address if author else "",
             label=author.label if author else "",
             by=by,
-            **({"deliberate": True} if deliberate else {}),
+            **facts,
         )
 
 
-def _name(work: Work) -> str:
-    return work.path[len(work.root) + 1 :]
+def _name(file: File) -> str:
+    return file.path[len(file.root) + 1 :]

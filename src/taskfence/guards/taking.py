@@ -9,19 +9,16 @@ from collections.abc import Sequence
 
 from taskfence.core import acts
 from taskfence.core.actor import Actor
-from taskfence.core.authorship import Author
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons.writes import TakeRefused
 from taskfence.git import working_tree
 from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.store.record.conversations import TAKEN
+from taskfence.store.record.files import File
 
-_MOST_REMEMBERED = 1000
 
-
-def take(
-    guarded: GuardedCheckout, actor: Actor, paths: Sequence[str], here: str
-) -> tuple[list[str], list[Author]]:
-    """The uncommitted files at or below these paths, and who had them. Raises `Refused`."""
+def take(guarded: GuardedCheckout, actor: Actor, paths: Sequence[str], here: str) -> list[File]:
+    """The uncommitted files at or below these paths. Raises `Refused`."""
     checkout = guarded.checkout
     dirty = working_tree.with_submodules(checkout.root, working_tree.dirty_paths(checkout.git))
     files = [
@@ -29,12 +26,11 @@ def take(
         for file in (f"{checkout.root}/{name}" for name in dirty)
         if any(is_inside(file, path) for path in paths) and not os.path.isdir(file)
     ]
-    with guarded.authors as authors:
+    with guarded.record:
+        guarded.record.require_unlocked()
         names = dict.fromkeys(map(checkout.relative, (*files, *paths)), acts.TAKE)
         if violations := guarded.fence(actor).held(names):
             denial = guarded.denial(actor, violations, here)
             raise denial.refusal(TakeRefused(denial.verdict))
-        former = authors.take(checkout, actor.conversation, files)
-        me = authors.conversations.edit(actor.conversation)
-        me.taken = tuple(dict.fromkeys((*me.taken, *paths)))[-_MOST_REMEMBERED:]
-    return files, former
+        guarded.conversations.remember(actor.conversation, TAKEN, paths)
+        return guarded.authors.take(checkout, actor.conversation, files)

@@ -1,7 +1,6 @@
 """The launcher: the one installed file that holds this machine's paths. Every hook leads to it."""
 
-import __future__
-
+import importlib
 import json
 import os
 import shlex
@@ -22,6 +21,16 @@ from taskfence.system import bytecode
 CACHE_TAG = "CACHEDIR.TAG"
 
 _PACKAGE = Path(hook_scripts.PACKAGE)
+# Those that a hook would read from disk. SQLite's module imports all but the first.
+_LIBRARY_MODULES = (
+    "__future__",
+    "collections",
+    "functools",
+    "keyword",
+    "operator",
+    "reprlib",
+    "types",
+)
 _ABOVE_THE_GUARDS = ("__main__", "api", "cli", "commands", "install", "tasks")
 _GONE = (
     "taskfence: this repository is not guarded, since taskfence is no longer installed. "
@@ -100,7 +109,9 @@ def _packed_bytecode() -> bytes:
 
 
 def _hook_modules() -> Iterator[tuple[str, str]]:
-    yield "__future__", __future__.__file__  # The one library module that a hook reads from disk.
+    for name in _LIBRARY_MODULES:
+        if source := getattr(importlib.import_module(name), "__file__", None):
+            yield name, source
     for source in sorted(map(str, _PACKAGE.rglob("*.py"))):
         parts = source.removeprefix(f"{_PACKAGE.parent}/").removesuffix(".py").split("/")
         if parts[1] not in _ABOVE_THE_GUARDS:

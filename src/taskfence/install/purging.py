@@ -77,9 +77,7 @@ def _last_copies(checkout: Checkout, saves: list[catalog.Save]) -> tuple[LastCop
     store = copies.Saves(checkout)
     newest = {(save.file, save.author): save for save in reversed(saves)}.values()
     gone = [
-        save
-        for save in newest
-        if store.has(save.version) and _name_now(save.file) != save.version[0]
+        save for save in newest if store.has(save.version) and _name_now(save.file) != save.copy
     ]
     if not gone:
         return ()
@@ -97,4 +95,4 @@ def _name_now(file: str) -> str:
         found = copies.read_version(file)
     except copies.NotSaved:
         return ""
-    return found[0][0] if found else ""
+    return found[0].copy if found else ""

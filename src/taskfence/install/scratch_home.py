@@ -15,6 +15,6 @@ def scratch_environment(home: str) -> dict[str, str]:
         name: value
         for name, value in os.environ.items()
         if not name.startswith(_DROPPED_PREFIXES)
-        and name not in (*AGENT_VARIABLES, "SKIP", "EMAIL")
+        and name not in (*AGENT_VARIABLES, "SKIP", "EMAIL", "BASH_ENV")
     }
     return kept | {"HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}

@@ -17,6 +17,7 @@ _SENTENCES = {
     notices.REACHED: "{subjects}, in your worktree, changed while {who} ran a command outside it.",
     notices.JOINED: "{subjects} also holds uncommitted work of {who}. Keep that intact.",
     notices.TAKEN: "{who} took {subjects} over from you. Leave it to them.",
+    notices.COMMITTED: "{who} committed your work in {subjects}, as {text}.",
     notices.OVERWRITTEN: "{who} overwrote or removed your uncommitted work in {subjects}.",
     notices.LOST_IN_CALL: "your uncommitted work in {subjects} changed while {who} ran a command.",
     notices.LOST_IN_TWO_CALLS: (
@@ -32,6 +33,19 @@ _SENTENCES = {
     notices.CHANGED_IN_YOUR_CALL: (
         "{subjects} changed while your command ran, and holds uncommitted work of {who}, who has "
         "been told. Leave it to them, and if your command did it, keep it off that file."
+    ),
+    notices.PERHAPS_LOST: (
+        "{who} overwrote or removed {subjects}, which a command of yours may have written."
+    ),
+    notices.FOREIGN_WRITE: "{subjects} changed while your command ran, and is not yours to write.",
+    notices.WAS_NOT_SAVED: (
+        "{subjects} changed while your command ran, and no copy of the uncommitted work that it "
+        "held was saved: {text}. Tell your person."
+    ),
+    notices.RECORD_LOST: (
+        "the record of who wrote what was damaged or missing, and has been begun again. Earlier "
+        "uncommitted work has no author now, and its saves are all there. If you held a task and "
+        "are refused its files, claim it again."
     ),
     notices.NOT_SAVED: "no copy of {subjects} was saved: {text}.",
     notices.TRUNK_CHANGED: "{text} has changed your task's {subjects}.",
@@ -56,6 +70,7 @@ _SENTENCES = {
     "claim": "{who} holds task {subjects} now, and you no longer do.",
     "release": "{who} released your task {subjects}.",
 }
+_LOSSES = (notices.OVERWRITTEN, notices.LOST_IN_CALL, notices.LOST_IN_TWO_CALLS, notices.LOST)
 _TO_RESTORE = {
     notices.ADDED_TO: "They may be your person's. Only if they must go",
     notices.LOST: "Otherwise, to bring it back",
@@ -101,7 +116,7 @@ def as_warnings(told: Iterable[Notice]) -> str:
 
 
 def _is_loss(notice: Notice) -> bool:
-    return bool(notice.save) and notice.kind != notices.ADDED_TO
+    return notice.kind in _LOSSES
 
 
 def _remark(group: dict[str, Notice]) -> Remark:
@@ -110,6 +125,8 @@ def _remark(group: dict[str, Notice]) -> Remark:
     sentence = _SENTENCES[notice.kind].format(
         who=notice.who or "somebody", subjects=listed(list(group)), text=notice.text, quote=quote
     )
+    if notice.text and notice.kind in _LOSSES:
+        sentence += f" No copy of it was saved: {notice.text}."
     saved = {path: each for path, each in group.items() if each.save}
     hint = (
         _restore(notice.kind, saved, list(group.values()))
@@ -146,6 +163,8 @@ def _next(notice: Notice, subject: str) -> Hint | None:
             return Hint("To answer", taskfence("decide", subject, "--note", BLANK))
         case "handover":
             return Hint("To take it", taskfence("claim", subject))
+        case notices.PERHAPS_LOST:
+            return Hint("If you need it, to see its saved versions", taskfence("saves", subject))
         case notices.TRUNK_CHANGED:
             return Hint("To bring that in", ("git", "merge", "--no-edit", notice.text))
         case notices.SETTINGS_LOST:

@@ -67,6 +67,12 @@ def words(reason: why.WriteReason) -> str:
                 if how == "delete"
                 else "",
             )
+        case why.WouldLoseUnsaved(paths, cause):
+            return (
+                f"refused this command: it would destroy uncommitted work in {listed(paths)}, of "
+                f"which no copy can be saved: {printable(cause)}.\n"
+                "If your person wants those files gone for good, name each in the command."
+            )
         case why.WouldSwitchUnder(other):
             return printable(
                 f"refused this command: it would switch the branch under {other.label}, which "
@@ -200,6 +206,8 @@ def _held(violation: Violation) -> str:
         return f"It is in a worktree that {author.label} works in."
     if author.is_pending:
         return f"{author.label} is about to write it."
+    if author.is_unsure:
+        return f"It changed while {author.label} ran a command, and is uncommitted."
     when = f" and wrote it {duration(author.wrote_ago)} ago" if violation.must_wait else ""
     return f"It holds uncommitted work of {author.label}, which is {author.state}{when}."
 

@@ -1,64 +1,88 @@
-"""Keeping this clone's local files within their bounds. There is no daemon, so hooks do it."""
+"""Keeping this clone's record, saves and local files within their bounds. Hooks do it."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from taskfence.store.conversations import marks, records, work
+from taskfence.store import marks
 from taskfence.store.saves.copies import MOST_BYTES
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.board import Board
-    from taskfence.git.checkout import Checkout
+    from taskfence.store.record.database import Record
 
 _EVERY = 3600
-_RECORDS_KEPT_FOR = 30 * 86400
-_LEFTOVERS = ("calls", "looks", "pathspecs", "sources")
+_CONVERSATIONS_KEPT_FOR = 30 * 86400
+_CALLS_KEPT_FOR = 6 * 3600
+_MOST_EVENTS = 20_000  # Of refusals, and as many of decisions.
+_LEFTOVERS = ("pathspecs", "sources")
 
 
-def run_if_due(checkout: Checkout, board: Board, bytes_saved: int = 0) -> None:
-    """Once an hour, and sooner when saves have grown by an eighth of their bound."""
-    marker = checkout.local(f"housekeeping-{os.getuid()}")
-    last, grown = storage.recall(marker) or (0, 0)
-    is_due = last and (time.time() - last > _EVERY or grown + bytes_saved > MOST_BYTES // 8)
-    if is_due or not last:
-        storage.keep(marker, (time.time(), 0))
-    elif bytes_saved:
-        storage.keep(marker, (last, grown + bytes_saved))
+def run_if_due(record: Record, board: Board, bytes_saved: int = 0) -> None:
+    """Hourly for each Unix user, and sooner when saves have grown by an eighth of their bound."""
+    now, user = time.time(), os.getuid()
+    with record:
+        found = record.read("SELECT at, bytes_saved FROM prunings WHERE user = ?", user)
+        last, grown = found[0] if found else (now, 0)
+        is_due = now - last > _EVERY or grown + bytes_saved > MOST_BYTES // 8
+        state = (now, 0) if is_due else (last, grown + bytes_saved)
+        record.write("REPLACE INTO prunings VALUES (?, ?, ?)", user, *state)
     if is_due:
-        run(checkout, board)
+        run(record, board)
 
 
-def run(checkout: Checkout, board: Board) -> None:
+def run(record: Record, board: Board) -> None:
     from taskfence.store.saves import catalog
 
-    with records.Conversations(checkout, board.stale_after) as conversations:
-        live = conversations.live()
-        for record in conversations.listed():
-            if record not in live and time.time() - record.last_seen >= board.stale_after:
-                conversations.edit(record.id).has_ended = True
-    oldest = time.time() - max(_RECORDS_KEPT_FOR, board.stale_after)
-    kept = {storage.file_name(record.id) for record in conversations.listed()}
-    kept |= {work.file_name(path) for record in live for path in record.files}
-    tops = ("beats", marks.FOLDER)
-    nested = (f"{top}/{name}" for top in tops for name in storage.names_in(checkout.local(top)))
-    for folder in (f"conversations.{records.PAST}", work.FOLDER, *_LEFTOVERS, *nested):
-        _remove_older(checkout.local(folder), oldest, kept)
-    kept.update(storage.names_in(checkout.local(f"conversations.{records.PAST}")))
-    _remove_older(checkout.local("conversations"), oldest, kept)
-    _remove_older(checkout.local(f"conversations.{records.CURRENT}"), oldest, kept)  # Damaged.
-    for name in storage.names_in(checkout.local("")):  # What a kill left half done.
-        is_draft = name.endswith(".tmp") or name.startswith("index-")
-        if is_draft and storage.changed_at(checkout.local(name)) / 1e9 < oldest:
-            storage.remove(checkout.local(name))
+    checkout, oldest = (
+        record.checkout,
+        time.time() - max(_CONVERSATIONS_KEPT_FOR, board.stale_after),
+    )
+    _prune_record(record, oldest, time.time() - board.keep_saves)
+    marked = (f"{marks.FOLDER}/{name}" for name in storage.names_in(checkout.local(marks.FOLDER)))
+    for folder in map(checkout.local, (*_LEFTOVERS, *marked)):
+        _remove_older(folder, storage.names_in(folder), oldest)
+        storage.remove_folder(folder)
+    names = storage.names_in(top := checkout.local(""))
+    left_by_a_kill = [
+        n for n in names if n.endswith((".tmp", ".damaged")) or n.startswith("index-")
+    ]
+    _remove_older(top, left_by_a_kill, oldest)
     catalog.prune(checkout, board.keep_saves)
 
 
-def _remove_older(folder: str, oldest: float, kept: set[str]) -> None:
-    for name in set(storage.names_in(folder)) - kept:
+def _prune_record(record: Record, oldest_conversation: float, oldest_change: float) -> None:
+    from taskfence.store.record.conversations import FORCED
+    from taskfence.store.record.files import CLEAN
+
+    forgotten = "conversation != '' AND conversation NOT IN (SELECT id FROM conversations)"
+    with record:
+        write = record.write
+        write("DELETE FROM conversations WHERE max(last_seen, bound_at) < ?", oldest_conversation)
+        write("DELETE FROM calls WHERE began < ?", time.time() - _CALLS_KEPT_FOR)
+        write("DELETE FROM announcements WHERE call NOT IN (SELECT id FROM calls)")
+        write(f"DELETE FROM shares WHERE {forgotten}")
+        write(f"DELETE FROM notices WHERE {forgotten} OR at < ?", oldest_change)
+        write("DELETE FROM beats WHERE at < ?", oldest_conversation)
+        write(f"DELETE FROM memory WHERE {forgotten}")
+        write("DELETE FROM memory WHERE at < ? AND kind != ?", oldest_conversation, FORCED)
+        write("DELETE FROM changes WHERE at < ?", oldest_change)
+        # A file that is clean, or gone, and that nobody has a part in, need not be known.
+        unshared = "path NOT IN (SELECT path FROM shares UNION SELECT path FROM announcements)"
+        write(f"DELETE FROM files WHERE status = ? AND NOT is_flagged AND {unshared}", CLEAN)
+        for root in record.column("SELECT DISTINCT root FROM files"):
+            if not os.path.isdir(root):
+                write(f"DELETE FROM files WHERE root = ? AND {unshared}", root)
+        for is_decision in (False, True):
+            latest = "SELECT rowid FROM events WHERE is_decision = ? ORDER BY rowid DESC LIMIT ?"
+            statement = f"DELETE FROM events WHERE is_decision = ? AND rowid NOT IN ({latest})"
+            write(statement, is_decision, is_decision, _MOST_EVENTS)
+
+
+def _remove_older(folder: str, names: list[str], oldest: float) -> None:
+    for name in names:
         if storage.changed_at(f"{folder}/{name}") / 1e9 < oldest:
             storage.remove(f"{folder}/{name}")
-    storage.remove_folder(folder)

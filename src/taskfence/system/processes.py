@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.value import Value
 from taskfence.system import storage
-
-# A process for as long as it lives: host, boot, pid namespace, pid and start time.
-Process = tuple[str, str, str, int, int]
 
 _WRAPPERS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"env", b"timeout")
 _STATE, _PARENT, _STARTED = 0, 1, 19
+
+
+class Process(Value):
+    """A process for as long as it lives. Without /proc, only `namespace` and `pid` are known."""
+
+    machine: str
+    boot: str
+    namespace: str  # Where its id means this process.
+    pid: int
+    started: int
 
 
 def ancestors() -> list[int]:
@@ -27,43 +35,38 @@ def caller() -> Process:
     name, fields = _stat(pid)
     while name in _WRAPPERS and int(fields[_PARENT]) > 1:
         name, fields = _stat(pid := int(fields[_PARENT]))
-    return (*_place(), pid, int(fields[_STARTED]) if fields else 0)
+    return Process(_machine(), _boot(), _namespace(), pid, int(fields[_STARTED]) if fields else 0)
 
 
 def is_gone(process: Process) -> bool:
     """A process that cannot be seen from here, as in another container, is not gone."""
-    host, boot, namespace, pid, started = process
-    here = _place()
-    if here != (host, boot, namespace):
-        return here[0] == host and bool(boot and here[1]) and here[1] != boot
+    if process.boot != _boot():
+        return bool(process.boot and _boot()) and process.machine == _machine()
+    if process.namespace != _namespace():
+        return False
     try:
-        os.kill(pid, 0)
+        os.kill(process.pid, 0)
     except OSError as error:
         return isinstance(error, ProcessLookupError)
-    fields = _stat(pid)[1]
-    return bool(fields) and (fields[_STATE] == b"Z" or int(fields[_STARTED]) != started)
+    fields = _stat(process.pid)[1]
+    return bool(fields) and (fields[_STATE] == b"Z" or int(fields[_STARTED]) != process.started)
 
 
-def all_running() -> list[tuple[list[bytes], str, list[str]]]:
-    """Each one's arguments, folder and open files, as far as they show. Without /proc, none."""
-    found = []
-    for place in (f"/proc/{name}" for name in storage.names_in("/proc") if name.isdigit()):
-        files = [_link(f"{place}/fd/{name}") for name in storage.names_in(f"{place}/fd")]
-        argv = (storage.read(f"{place}/cmdline") or b"").split(b"\0")
-        found.append((argv, _link(f"{place}/cwd"), files))
-    return found
+def _machine() -> str:
+    """Tells a restart from another machine. A host's name may change, so it comes second."""
+    return storage.read_line("/etc/machine-id") or os.uname().nodename
 
 
-def _link(path: str) -> str:
+def _boot() -> str:
+    return storage.read_line("/proc/sys/kernel/random/boot_id")
+
+
+def _namespace() -> str:
+    """Without /proc, the home folder's inode tells apart the machines that share a checkout."""
     try:
-        return os.readlink(path)
+        return os.readlink("/proc/self/ns/pid")
     except OSError:
-        return ""
-
-
-def _place() -> tuple[str, str, str]:
-    namespace = _link("/proc/self/ns/pid")
-    return os.uname().nodename, storage.read_line("/proc/sys/kernel/random/boot_id"), namespace
+        return str((storage.signature(os.path.expanduser("~")) or (0, 0))[1])
 
 
 def _stat(pid: int) -> tuple[bytes, list[bytes]]:

@@ -6,6 +6,7 @@ import _json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -29,12 +30,12 @@ def loads(text: str) -> Any:
     return json.loads(text)  # For its account of what is wrong.
 
 
-def dumps(value: object) -> str:
-    """As `json.dumps` with no options."""
-    as_ascii = _json.encode_basestring_ascii
-    encode = _json.make_encoder(None, _refuse, as_ascii, None, ": ", ", ", False, False, True)
-    return "".join(encode(value, 0))
-
-
 def _refuse(value: object) -> None:
     raise TypeError(f"{type(value).__name__} is not JSON")
+
+
+def dumps(value: object, default: Callable[[Any], object] = _refuse) -> str:
+    """As `json.dumps` with no other option."""
+    as_ascii = _json.encode_basestring_ascii
+    encode = _json.make_encoder(None, default, as_ascii, None, ": ", ", ", False, False, True)
+    return "".join(encode(value, 0))

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 
 _PRIME = 0xFFFFFFFFFFFFFFC5
 _SEAL_SIZE = 8
-_PAGE = 4096
-_END = b"$"  # Of a kept value, before its padding.
 
 
 def digest(data: bytes) -> int:
@@ -78,19 +76,37 @@ def signature(path: str) -> tuple[int, int, int] | None:
     return stat.st_ctime_ns, stat.st_ino, stat.st_size
 
 
+def stamp(path: str) -> str:
+    """As `signature`, in text. Nothing unless there is a file or a symlink."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return ""
+    is_file = stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)
+    return f"{found.st_ctime_ns} {found.st_ino} {found.st_size}" if is_file else ""
+
+
+def size_of(path: str) -> int:
+    """-1 for a file that is missing."""
+    try:
+        return os.lstat(path).st_size
+    except OSError:
+        return -1
+
+
 def changed_at(path: str) -> int:
     """In nanoseconds, by the file system's clock; 0 for a file that is missing."""
     found = signature(path)
     return found[0] if found else 0
 
 
-def open_in_folder(path: str, flags: int) -> int:
+def open_in_folder(path: str, flags: int, mode: int = 0o666) -> int:
     """Open or create a file, and the folders above it."""
     try:
-        descriptor = os.open(path, flags | os.O_CREAT, 0o666)
+        descriptor = os.open(path, flags | os.O_CREAT, mode)
     except FileNotFoundError:
         make_folder(os.path.dirname(path))
-        descriptor = os.open(path, flags | os.O_CREAT, 0o666)
+        descriptor = os.open(path, flags | os.O_CREAT, mode)
     share_like_its_folder(path)
     return descriptor
 
@@ -118,8 +134,8 @@ def share_like_its_folder(path: str) -> None:
         pass
 
 
-def put(path: str, data: bytes, flags: int = os.O_TRUNC) -> None:
-    with open(open_in_folder(path, os.O_WRONLY | flags), "wb") as file:
+def put(path: str, data: bytes, flags: int = os.O_TRUNC, mode: int = 0o666) -> None:
+    with open(open_in_folder(path, os.O_WRONLY | flags, mode), "wb") as file:
         file.write(data)
 
 
@@ -134,10 +150,10 @@ def replace(path: str, data: bytes) -> None:
         raise
 
 
-def write(path: str, data: bytes, flags: int = os.O_TRUNC) -> bool:
+def write(path: str, data: bytes, flags: int = os.O_TRUNC, mode: int = 0o666) -> bool:
     """`put`, where failing is an answer."""
     try:
-        put(path, data, flags)
+        put(path, data, flags, mode)
     except OSError:
         return False
     return True
@@ -150,47 +166,6 @@ def publish(path: str, data: bytes) -> bool:
     except OSError:
         return False
     return True
-
-
-def keep(path: str, value: Any) -> bool:
-    """`publish` a value that changes at every call, for `recall`.
-
-    A small one is overwritten in place, which costs a tenth of a rename. It fills one page, so
-    that neither a kill nor a full disk can cut the write short.
-    """
-    import fcntl
-
-    data = (seal(value) + _END).ljust(_PAGE, b"\0")
-    try:
-        with open(path, "r+b", buffering=0) as file:
-            if len(data) == os.fstat(file.fileno()).st_size == _PAGE:
-                fcntl.flock(file, fcntl.LOCK_EX)
-                return file.write(data) == _PAGE
-    except OSError:
-        pass
-    return publish(path, data)
-
-
-def recall(path: str) -> Any:
-    """The value that was kept, or None if it is missing or damaged."""
-
-    def attempt() -> Any:
-        return unseal((read(path) or b"").rpartition(_END)[0])
-
-    if (value := attempt()) is None and os.path.exists(path):
-        with Lock(path, shared=True):  # It may have been read in the middle of a write.
-            return attempt()
-    return value
-
-
-def append(path: str, line: bytes, limit: int) -> bool:
-    """Add a line to a log. Past `limit` bytes, the log becomes `PATH.old` and starts again."""
-    try:
-        if os.stat(path).st_size > limit:
-            os.replace(path, f"{path}.old")
-    except OSError:
-        pass
-    return write(path, line + b"\n", os.O_APPEND)
 
 
 def remove(path: str) -> None:

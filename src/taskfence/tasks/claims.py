@@ -21,7 +21,6 @@ from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.identity import claimant_name
 from taskfence.messages.refusals import refused
-from taskfence.store.conversations import presence
 from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
 from taskfence.tasks import record_changes, stacks
@@ -171,8 +170,8 @@ class Claim:
         """The tool hook has done this, unless it never saw the command."""
         actor = self._context.actor
         if actor.conversation and not actor.name:
-            presence.bind(self.state.checkout, actor.conversation, self.owner)
-        presence.beat(self.state.checkout, self.owner, actor.conversation)
+            self._context.guarded.conversations.bind(actor.conversation, self.owner)
+        self._context.guarded.conversations.beat(self.owner, actor.conversation)
 
     def _is_recorded(self, draft: Draft) -> bool:
         task, known = self.task, self.state.tasks.get(self.task.id)
@@ -189,7 +188,7 @@ class Claim:
             return self._context.name
         holding = board.holding(self.task.id)
         assignee = holding.assignee if holding and not self._flags.take_over else ""
-        return claimant_name(self.state.checkout, board, actor, assignee)
+        return claimant_name(self._context.guarded, actor, assignee)
 
     def _way_to_take(self) -> lifecycle.Action:
         task, asker = self.task, self._context.asker._replace(name=self.owner)
@@ -285,7 +284,7 @@ def naming_undone_on_failure(context: Context) -> Iterator[None]:
         yield
     except (Refused, TaskfenceError):
         call = context.call
-        if call and call.newly_bound and len(call.commands) == 1:
-            presence.bind(context.checkout, call.conversation, "")
-            presence.leave(context.checkout, context.actor.name, call.conversation)
+        if call and call.is_newly_bound and len(call.commands) == 1:
+            context.guarded.conversations.bind(call.conversation, "")
+            context.guarded.conversations.leave(context.actor.name, call.conversation)
         raise

@@ -17,13 +17,15 @@ from taskfence.guards.callers import possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Progress
-from taskfence.store.conversations import calls
+from taskfence.store.record.calls import Call
+from taskfence.store.record.database import READERS_PATIENCE
 
 if TYPE_CHECKING:
     from taskfence.store.state import State
 
 # These mean nothing without their conversation, so they find it even in a shell with no marks.
 _NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore")
+_ONLY_READ = ("status", "who", "log", "saves", "brief", "check", "conflicts")
 
 
 class Context(Value):
@@ -34,20 +36,22 @@ class Context(Value):
     actor: Actor
     here: str
     progress: Progress = staticmethod(lambda _line: None)
-    call: calls.Call | None = None
+    call: Call | None = None
     as_name: str = ""
 
     @classmethod
     def of_process(cls, argv: tuple[str, ...], as_name: str, progress: Progress) -> "Context":
         here = os.getcwd()
         guarded = GuardedCheckouts().require(here)
+        if "".join(argv[:1]) in _ONLY_READ:
+            guarded.record.wait_at_most(READERS_PATIENCE)
         callers = possible_callers(
             guarded, argv, as_name, unmarked="".join(argv[:1]) in _NEED_THEIR_CALLER
         )
         unused = (
             each
             for each in callers
-            if each[1] and argv in each[1].commands and calls.use(guarded.checkout, each[1])
+            if each[1] and list(argv) in each[1].commands and guarded.calls.use(each[1])
         )
         actor, call = next(unused, callers[0])
         return cls(guarded, actor, here, progress, call, as_name)

@@ -21,8 +21,8 @@ from taskfence.guards.git.task_commits import (
     recorded_tips,
 )
 from taskfence.messages.hints import with_hints
-from taskfence.store.conversations.records import Conversations
 from taskfence.store.ledger.transactions import Draft, remote_of, transact
+from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State
 from taskfence.tasks import branches, record_changes
 from taskfence.tasks.context import Context
@@ -160,7 +160,7 @@ def _may_have_landed(state: State, task: Task) -> bool:
 
 
 def _is_worked_on(state: State, task: Task) -> bool:
-    if Conversations(state.checkout, state.project.stale_after).is_working(task.owner):
+    if Conversations.of(state.checkout, state.project.stale_after).is_working(task.owner):
         return True
     worktree = state.worktree_of(task)
     if worktree and working_tree.operation_in_progress(worktree):

@@ -13,8 +13,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.board import Board
 from taskfence.git import objects, working_tree, worktree_contents
 from taskfence.git.checkout import Checkout
-from taskfence.guards.authors import Authors
-from taskfence.store.conversations.records import Conversations
+from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.system import confinement, storage
 
 _DRAFT = ".taskfence-moving"
@@ -35,8 +34,10 @@ def move(
     is_busy = any(map(working_tree.operation_in_progress, (source, worktree)))
     if not paths or is_busy or confinement.is_read_only(source.root):
         return []
-    # While this is held, no other conversation is allowed a write.
-    with Authors(source, board, Conversations(source, board.stale_after)) as authors:
+    guarded = GuardedCheckouts().require(source.root)
+    authors = guarded.authors
+    with guarded.record:  # Until this ends, no other conversation is allowed a write.
+        guarded.record.require_unlocked()
         sole_work = set(authors.sole_work_of(actor))
         own = [path for path in paths if f"{source.root}/{path}" in sole_work]
         copied = [

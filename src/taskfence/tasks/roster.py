@@ -31,16 +31,14 @@ def roster(
     guarded: GuardedCheckout, is_wanted: Callable[[str], bool] = lambda _file: True
 ) -> list[Entry]:
     """Git is asked only about the files that are wanted, and the others are left out."""
-    authors = guarded.authors
     files: dict[str, list[str]] = defaultdict(list)
-    records = authors.conversations.live()
-    written = sorted({path for record in records for path in record.files if is_wanted(path)})
-    for path, found in authors.of(written, verified=True).items():
+    written = sorted(filter(is_wanted, guarded.files.stamps_of_work()))
+    for path, found in guarded.authors.of(written, verified=True).items() if written else ():
         for author in found:
             files[author.conversation] += [] if author.is_pending else [path]
     return [
-        Entry(authors.conversations.as_author(record), record.stands_in, files[record.id])
-        for record in records
+        Entry(guarded.conversations.as_author(each), each.stands_in, files[each.id])
+        for each in guarded.conversations.live()
     ]
 
 

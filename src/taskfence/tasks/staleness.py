@@ -6,7 +6,7 @@ from functools import cached_property
 from taskfence.core import layout
 from taskfence.core.tasks import Task
 from taskfence.git import commits, refs
-from taskfence.store.conversations import presence
+from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State
 from taskfence.system import storage
 
@@ -14,7 +14,8 @@ from taskfence.system import storage
 class Staleness:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._beats = presence.last_beats(state.checkout)
+        self._conversations = Conversations.of(state.checkout, state.project.stale_after)
+        self._beats = self._conversations.last_beats()
         self._last_seen: dict[str, float] = {}
         self._silent_since = time.time() - state.project.stale_after
 
@@ -25,7 +26,7 @@ class Staleness:
         return self.last_seen(task) < self._silent_since or (
             task.record.get("clone") == state.sources.clone
             and self._last_beat(task) > 0
-            and presence.has_left(state.checkout, task.owner, state.project.stale_after)
+            and self._conversations.has_left(task.owner)
         )
 
     def is_abandoned(self, task: Task) -> bool:
@@ -49,7 +50,7 @@ class Staleness:
         return self._last_seen[task.id]
 
     def _last_beat(self, task: Task) -> float:
-        return self._beats.get(storage.file_name(task.owner), 0)
+        return self._beats.get(task.owner, 0)
 
     def _contract_time(self, task: Task) -> float:
         path = self._state.contracts.paths.get(task.id)

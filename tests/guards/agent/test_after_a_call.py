@@ -1,12 +1,11 @@
 """What could not be known beforehand is checked once the call has run."""
 
-import os
+from unittest import mock
 
-import pytest
 from conversations import Conversation, let_the_file_clock_tick, offered, script
 
 from taskfence.git import working_tree
-from taskfence.guards.agent import watch
+from taskfence.guards.agent import open_calls
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
 
@@ -96,7 +95,7 @@ def test_a_call_that_starts_or_ends_outside_the_project(shop, ana, scratch_home)
     assert UI in ana.sh(f"cd {scratch_home} && {job}")[1]
     ana.cwd = scratch_home
     assert UI in ana.sh(f"cd {shop.path} && {job}")[1]
-    assert os.listdir(shop.path / ".git/taskfence/calls") == []
+    assert shop.rows("calls") == 0
 
 
 def test_two_hooks_for_one_call_tell_it_once(shop, ana):
@@ -112,28 +111,18 @@ def test_a_check_that_fails_says_so(shop, ana):
     assert "could not check what your command changed" in ana.after("make")
 
 
-@pytest.mark.parametrize("baseline", ["first", "after the writes", "never"])
-def test_a_large_repository_takes_its_baseline_beside_the_call(shop, ana, monkeypatch, baseline):
+def test_a_large_checkout_is_listed_before_only_the_first_script_of_a_turn(shop, ana, monkeypatch):
     shop.commit({"src/ui/old/gone.js": "", "src/ui/earlier.js": ""}, hooks=False)
     shop.write({"src/ui/earlier.js": "bob's work"})
-    record, waiting = working_tree.start_recording_status, []
-
-    def postpone(checkout, file, is_large):
-        open(file, "w").close()
-        waiting.append(lambda: os.waitpid(record(checkout, file, is_large), 0))
-
-    monkeypatch.setattr(watch, "LARGEST_INDEX_TO_WAIT_FOR", 0)
-    monkeypatch.setattr(working_tree, "start_recording_status", postpone)
-    assert ana.before("make") == ""
-    if baseline == "first":
-        waiting[0]()
-    shop.sh(f"echo x >> {UI}; rm -r src/ui/old")
-    if baseline == "after the writes":
-        waiting[0]()
-    news = ana.after("make")
-    assert UI in news and "earlier.js" not in news
-    assert ("gone.js" in news) == (baseline != "never")
-    assert ana.may_run(f"git restore {UI}") == (baseline == "first")
+    monkeypatch.setattr(open_calls, "LARGEST_INDEX_TO_LIST_OFTEN", 0)
+    listing = mock.Mock(wraps=working_tree.dirty_paths_by_copy)
+    monkeypatch.setattr(working_tree, "dirty_paths_by_copy", listing)
+    assert ana.run(script("true")) == "" and listing.call_count == 2
+    news = ana.run(script(f"echo x >> {UI}; rm -r src/ui/old"))
+    assert listing.call_count == 3
+    assert UI in news and "gone.js" in news and "earlier.js" not in news
+    assert ana.may_run(f"git restore {UI}")
+    assert "Do not restore src/ui/earlier.js" in ana.run(script("date > src/ui/earlier.js"))
 
 
 def test_a_start_that_fails_says_so(one, monkeypatch):
@@ -143,7 +132,7 @@ def test_a_start_that_fails_says_so(one, monkeypatch):
 
 def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_writers(plain, one):
     assert one.before("git commit -m x", "bare") == ""
-    assert not list((plain.path / ".git/taskfence/calls").glob("*.0"))
+    assert plain.rows("calls", "reach != ''") == 0
     one.after("git commit -m x", "bare")
     hook = plain.path / ".git/hooks.before-taskfence/pre-commit"
     plain.write({hook: "#!/bin/sh\necho formatted > README.md; touch docs/guide.md\n"})
@@ -156,15 +145,13 @@ def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_
 
 
 def test_a_script_that_cannot_be_watched_runs_and_is_told_so(ana, monkeypatch):
-    monkeypatch.setattr(working_tree, "start_recording_status", lambda *_: 1 / 0)
+    monkeypatch.setattr(working_tree, "dirty_paths", lambda *_: 1 / 0)
     assert ana.before("make").startswith("taskfence: could not check what your command changed")
 
 
-@pytest.mark.parametrize("harm", ["git clean -fdq", None])
-def test_a_bound_on_a_calls_files_cuts_into_the_crowded_folder(plain, one, monkeypatch, harm):
-    for module in ("authors", "agent.watch"):
-        monkeypatch.setattr(f"taskfence.guards.{module}.MOST_FILES_A_CALL", 3)
+def test_a_bound_on_a_calls_files_cuts_into_the_crowded_folder(plain, one, monkeypatch):
+    monkeypatch.setattr("taskfence.store.saves.copies.MOST_FILES_A_CALL", 3)
     plain.write({f"app/modules/{n}": "" for n in range(9)} | {"app/src/deep/new": "a person's"})
-    one.run(harm or script("rm -r app"))
+    one.run(script("rm -r app"))
     assert len(plain.json("saves")["saves"]) < 9
     plain.tf("restore", "app/src/deep/new")

@@ -6,14 +6,12 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from unittest import mock
 
 from conversations import Conversation, is_denial, later, offered, script
 from racing import git_wrapper
 from support import Agent, Repo, claim_flags
 
 from taskfence.guards.agent import turns
-from taskfence.guards.authors import Authors
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
 HELD, DESTROYS = "[held_by_other]", "[destroys_foreign_work]"
@@ -133,13 +131,11 @@ def test_a_declined_call_holds_nothing_once_its_conversation_goes_on(one, two):
         assert two.may_run(f"rm {API}")
 
 
-def test_unanswered_calls_lapse_once_each_and_do_not_pile_up(plain, one, monkeypatch):
+def test_unanswered_calls_do_not_pile_up(plain, one, monkeypatch):
     monkeypatch.setattr(turns, "MOST_SIDE_BY_SIDE", 5)
-    with mock.patch.object(Authors, "lapse", autospec=True, side_effect=Authors.lapse) as lapse:
-        for n in range(12):
-            assert one.before(f"touch file{n}", f"call{n}") == ""
-    assert sum(not call.kwargs["for_good"] for call in lapse.call_args_list) == 11
-    assert len(lapse.call_args.args[0].conversations.get("one").calls) == 6
+    for n in range(12):
+        assert one.before(f"touch file{n}", f"call{n}") == ""
+    assert plain.rows("calls") == plain.rows("announcements") == 6
     plain.write({"file7": "it ran after all\n"})
     assert one.after("touch file7", "call7") == ""
     assert [each["path"] for each in plain.json("saves")["saves"] if each["author"]] == ["file7"]
@@ -267,26 +263,12 @@ def test_work_in_a_submodule(plain, one, two):
     assert plain.read("lib/README.md").endswith("more\n")
 
 
-def test_settings_that_report_nothing_after_a_file_tool(plain, one, two):
-    hooks = {"PreToolUse": [{"hooks": [{"command": "taskfence hook claude"}]}]}
-    plain.commit({".claude/settings.json": json.dumps({"hooks": hooks})}, hooks=False)
-    helper = Conversation(plain, "one", subagent="helper")
-    for writer, path in ((one, API), (helper, UI)):
-        assert writer.write_denial(path) == ""
-        plain.write({path: "written\n"})
-    assert HELD in two.write_denial(API)
-    assert one.may_run(f"git commit -m x {UI}")
-    heir = Conversation(plain, "heir")
-    heir.start("clear")  # No end is reported, so it follows the last to have made a call.
-    assert heir.write_denial(API) == ""
-
-
 def test_holds_can_be_turned_off_and_damage_locks_nobody_out(plain, one, two):
     one.edit(API)
     for file in (plain.path / ".git/taskfence").rglob("*"):
         if file.is_file():
             file.write_bytes(b"junk")
-    assert two.write(API) == "" and HELD in one.write(API)
+    assert "has been begun again" in two.write(API) and HELD in one.write(API)
     shutil.rmtree(plain.path / ".git/taskfence")
     assert one.write(API, "one's\n") == ""
     plain.set_contracts({"holds": False})

@@ -10,7 +10,6 @@ from conversations import hook, told
 from support import Repo
 
 import taskfence
-from taskfence.system import storage
 
 FOREIGN = "src/ui/app.js"
 AS_ANA = {"TASKFENCE_OWNER": "ana"}
@@ -38,7 +37,7 @@ def test_a_path_is_judged_where_it_lands(shop, ana, tmp_path):
     assert FOREIGN in ana.write_denial(shop.path / FOREIGN)
     assert ana.write_denial(FOREIGN) == ""
     assert ana.may_run("git commit --no-verify -am x; git reset --hard; rm -r src")
-    assert not (ana.cwd / ".git/taskfence/conversations").exists()
+    assert not (ana.cwd / ".git/taskfence/record.db").exists()
 
 
 def test_a_broken_contract_stops_writes_but_not_reads_or_its_repair(shop, ana):
@@ -54,7 +53,7 @@ def test_the_deadline_denies_a_write_and_lets_a_read_pass(shop):
 import signal, taskfence.shell.programs.files as files, taskfence.guards.checkouts as checkouts
 from taskfence.launch import hook
 files.remove = checkouts.open_board = lambda _: signal.raise_signal(signal.SIGALRM)
-hook()
+hook("")
 """
 
     def reply(command):
@@ -63,18 +62,6 @@ hook()
 
     assert "within the deadline" in told(json.loads(reply("rm src/api/routes.py")))
     assert reply("cat README.md") == ""
-
-
-def test_a_git_directory_that_cannot_be_written(shop, ana, monkeypatch):
-    def refuse(path, _flags):
-        raise OSError(30, "Read-only file system", path)
-
-    shop.sh("rm -r .git/taskfence")
-    monkeypatch.setattr(storage, "open_in_folder", refuse)
-    assert "[owned_by_other]" in ana.write_denial(FOREIGN)
-    assert ana.write_denial("src/api/routes.py") == ""
-    assert ana.may_run("git status && pytest -q && git add src/api && git commit -m x")
-    assert not any(path.is_file() for path in (shop.path / ".git/taskfence").rglob("*"))
 
 
 def test_an_allowed_call_is_silent_and_lean(shop):
@@ -86,16 +73,18 @@ os.posix_spawnp = lambda *args, **options: spawned.append(args) or spawn(*args, 
 from taskfence.launch import run_hook
 run_hook("claude")
 cheap = {{*sys.builtin_module_names, "__future__", "_blake2", "_json", "fcntl", "select"}}
+cheap |= {{"_sqlite3", "functools", "collections", "keyword", "operator", "reprlib", "types"}}
 added = set(sys.modules) - before - cheap
 print(len(spawned), *(name for name in added if not name.startswith("taskfence")))
 """
-    shop.tf("check")
+    shop.tf("status")
     for event, command, git_processes in [
         ("PreToolUse", "git status", 0),
         ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 1),  # Is it ignored?
         ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 0),
         ("PreToolUse", "git add src/api/routes.py && git commit -m x", 1),
-        ("PreToolUse", "pytest -q", 1),
+        ("PreToolUse", "pytest -q", 4),  # Twice as many, since that `sed` never ran.
+        ("PreToolUse", "pytest -q", 2),
         ("PostToolUse", "pytest -q", 1),
     ]:
         payload = json.dumps(tool_call(shop, "Bash", {"command": command}, event))

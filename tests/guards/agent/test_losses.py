@@ -31,9 +31,9 @@ def test_anothers_script(plain, one, two, harm):
 
 def test_while_the_victim_runs_a_script_or_after_a_declined_one(plain, one, two):
     one.write(API, WORK)
-    assert one.before("pytest") == ""
+    assert one.before("make") == ""
     assert API in two.run(script(f"date > {API}"))
-    told = one.after("pytest")
+    told = one.after("make")
     assert "both you and" in told and restores(one, told, plain)
     assert one.before("make") == one.write_denial(API) == ""  # Both are declined.
     two.run(script(f"date > {API}"))
@@ -203,5 +203,5 @@ def test_a_full_disk_is_said(plain, one, monkeypatch):
 
     one.news()
     monkeypatch.setattr(storage, "put", refuse)
-    assert "could not check what your command changed" in one.run(script(f"date > {API}"))
+    assert f"no copy of {API} was saved: No space left" in one.run(script(f"date > {API}"))
     assert f"no copy of {API} was saved: No space left" in one.write(API)

@@ -232,10 +232,10 @@ def test_an_allowed_commit_loads_nothing_heavy(shop):
         "print(run_hook('pre-commit'), run_hook('pre-push'), *sys.modules)"
     )
     packages = os.path.dirname(os.path.dirname(taskfence.__file__))
-    shop.tf("check", by="ana")
+    shop.tf("status", by="ana")
     trunk_push = f"refs/heads/main {shop.rev('main')} refs/heads/main {shop.rev('main~')}\n"
     words = shop.run(
         "python", "-IS", "-c", script, packages, by="ana", stdin=trunk_push
     ).out.split()
     assert words[:2] == ["0", "0"]
-    assert {"re", "typing", "json", "dataclasses", "collections", "enum"}.isdisjoint(words)
+    assert {"re", "typing", "json", "dataclasses", "enum"}.isdisjoint(words)

@@ -16,7 +16,6 @@ from taskfence.core.text import did_you_mean, listed, owner_name, paragraphs
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
-from taskfence.store.conversations import presence
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
 from taskfence.tasks.claims import naming_undone_on_failure
@@ -68,7 +67,7 @@ def select(context: Context, skill_id: str, job: skills.Job) -> Outcome:
 
         transact(context.checkout, decide)
     if context.actor.conversation and not context.actor.name:
-        presence.bind(context.checkout, context.actor.conversation, holder)
+        context.guarded.conversations.bind(context.actor.conversation, holder)
     limit = ", and may write nothing" if effect == READ_ONLY_EFFECT else ""
     text = f"{holder} has selected skill {skill_id}{limit}."
     data = {key: value for key, value in asdict(verdict).items() if key != "status"}
@@ -133,7 +132,7 @@ def done(context: Context) -> Outcome:
     conversation = context.actor.conversation
     is_generated = conversation and holder == generated_name(conversation)
     if skill and is_generated and not context.guarded.board.tasks_of(holder):
-        presence.bind(context.checkout, conversation, "")
+        context.guarded.conversations.bind(conversation, "")
     return Outcome("done", f"{holder} has no skill selected now.", {"skill": skill})
 
 

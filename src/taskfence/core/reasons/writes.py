@@ -119,6 +119,12 @@ class WouldDropCommit(WriteReason):
     violation: Violation | None
 
 
+class WouldLoseUnsaved(WriteReason):
+    code = DESTROYS_FOREIGN_WORK
+    paths: Sequence[str]
+    why: str
+
+
 class WouldSwitchUnder(WriteReason):
     code = DESTROYS_FOREIGN_WORK
     other: Author

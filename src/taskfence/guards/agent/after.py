@@ -1,4 +1,4 @@
-"""After a call: crediting and saving what it wrote, and closing its records."""
+"""After a call: looking at what it changed, and noting the commits that it made."""
 
 from __future__ import annotations
 
@@ -9,16 +9,15 @@ from taskfence.core.authorship import is_stranger
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
 from taskfence.git.checkout import head_of
+from taskfence.guards.agent.promises import text_after
 from taskfence.guards.writes import by_checkout
-from taskfence.store.conversations import calls
+from taskfence.store.record.conversations import MADE, WORKED_IN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.store.conversations.calls import Call
-
-_MOST_COMMITS_REMEMBERED = 200
+    from taskfence.store.record.calls import Call
 
 
 def review(hook: HookCall) -> list[str]:
@@ -26,15 +25,13 @@ def review(hook: HookCall) -> list[str]:
     _open_checkouts(hook)
     reports = []
     for guarded in hook.checkouts.repositories:
-        changed = _finish_writes(hook, guarded)
-        if hook.call.command and (call := calls.find(guarded.checkout, hook.call.id)):
-            try:
-                reports += _review_shell_call(hook, guarded, call, changed)
-            finally:
-                calls.end(guarded.checkout, call)
+        changed = []
+        if call := guarded.calls.get(hook.call.id):
+            hook.must_be_judged = True
+            changed = _close(hook, guarded, call)
         hook.follow(guarded)
-        if guarded.conversations.cannot_be_written and _may_have_written(hook):
-            hook.note_unwritable(guarded)
+        if guarded.record.trouble and _may_have_written(hook):
+            hook.notices.append(Notice(notices.NOT_CHECKED, text=guarded.record.trouble))
         reports += _conflict_warnings(hook, changed)
     return list(filter(None, reports))
 
@@ -50,75 +47,54 @@ def _open_checkouts(hook: HookCall) -> None:
         hook.checkouts.open(effects.opaque + folders)
 
 
-def _finish_writes(hook: HookCall, guarded: GuardedCheckout) -> list[str]:
-    """Returns the announced paths that the call has changed."""
-    conversation = hook.call.conversation
-    record = guarded.conversations.get(conversation)
-    if record is None or hook.call.id not in record.calls:
-        return []
-    hook.must_be_judged = True
-    with guarded.authors as authors:
-        me = authors.conversations.edit(conversation)
-        me.confirms_edits |= not hook.call.command
-        opened = me.calls.pop(hook.call.id, None)
-        changed = authors.finish(conversation, opened[1] if opened else ())
-        hook.follow(guarded)
-    return changed
+def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
+    """Returns the paths that the call has changed."""
+    guarded.authors.look_after(call, lambda path, before: text_after(hook.call, path, before))
+    if call.conversation and (call.starts or call.stashes is not None):
+        _note_history(guarded, call)
+    if call.roots:
+        from taskfence.guards.agent.open_calls import close
+
+        close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
+    else:
+        guarded.calls.end(call.id)
+    return guarded.files.changed_by(call.id, call.began)
 
 
-def _review_shell_call(
-    hook: HookCall, home: GuardedCheckout, call: Call, changed: list[str]
-) -> list[str]:
-    """Adds to `changed` what its scripts wrote."""
-    reports = []
-    for root in call.watched:
-        has_baseline = os.path.exists(calls.baseline_of(home.checkout, call, root))
-        if has_baseline and (guarded := hook.checkouts.around(root)):
-            from taskfence.guards.agent.script_check import ScriptCheck
-
-            hook.must_be_judged = True
-            check = ScriptCheck(hook, guarded, call)
-            reports.append(check.report())
-            changed += check.credited
-    if call.conversation and (call.stashes is not None or _moved(hook, call)):
-        _note_history(hook, home, call)
-    return reports
-
-
-def _moved(hook: HookCall, call: Call) -> list[GuardedCheckout]:
-    """The checkouts whose HEAD is not where the call found it."""
-    found = hook.checkouts.open(root for root in call.starts if os.path.isdir(root))
-    starts = {each: call.starts.get(each.checkout.root) for each in found}
-    return [each for each, start in starts.items() if start and head_of(each.checkout) != start[2:]]
-
-
-def _note_history(hook: HookCall, home: GuardedCheckout, call: Call) -> None:
+def _note_history(home: GuardedCheckout, call: Call) -> None:
+    moved = [
+        guarded
+        for root, start in call.starts.items()
+        if (guarded := home.at(root)) and head_of(guarded.checkout) != (start.branch, start.commit)
+    ]
+    if not moved and call.stashes is None:
+        return
     from taskfence.guards.history import made_during
 
-    with home.authors as authors:
-        me, moved = authors.conversations.edit(call.conversation), _moved(hook, call)
-        if made := made_during(home, call):
-            me.commits = (*me.commits, *made)[-_MOST_COMMITS_REMEMBERED:]
+    conversations, me = home.conversations, call.conversation
+    with home.record:
+        conversations.remember(me, MADE, made := made_during(home, call))
         if made and moved:
-            me.note_work_in(*(each.checkout.root for each in moved))
-            authors.verify(authors.catch_up(me.files))
-            authors.reindex(me, list(me.files))
+            conversations.remember(me, WORKED_IN, [each.checkout.root for each in moved])
+            home.authors.observer.verify(home.files.stamps_of_work(me))
         for guarded in moved if call.moves_head else ():
             _tell_of_moved_head(guarded, call)
 
 
 def _tell_of_moved_head(guarded: GuardedCheckout, call: Call) -> None:
-    authors, root = guarded.authors, guarded.checkout.root
-    mover, (branch, commit) = authors.author(call.conversation), head_of(guarded.checkout)
-    has_switched = branch != call.starts[root][2]
+    conversations, root = guarded.conversations, guarded.checkout.root
+    mover, (branch, commit) = conversations.author(call.conversation), head_of(guarded.checkout)
+    has_switched = branch != call.starts[root].branch
     where = f"{branch} at {commit[:12]}" if branch else commit[:12]
-    for record in authors.conversations.live():
-        has_work = root in record.worked_in and any(is_inside(path, root) for path in record.files)
-        is_concerned = has_work or (has_switched and root in (record.stands_in, *record.this_turn))
-        if is_concerned and is_stranger(mover, authors.author(record.id)):
-            authors.conversations.post(
-                record.id, Notice(notices.HEAD_MOVED, root, mover.label, where)
-            )
+    for each in conversations.live():
+        has_work = root in conversations.checkouts_of(each) and any(
+            is_inside(path, root) for path in guarded.files.stamps_of_work(each.id)
+        )
+        is_here = root in (each.stands_in, *conversations.this_turn(each))
+        if (has_work or (has_switched and is_here)) and is_stranger(
+            mover, conversations.as_author(each)
+        ):
+            conversations.post(each.id, Notice(notices.HEAD_MOVED, root, mover.label, where))
 
 
 def _may_have_written(hook: HookCall) -> bool:

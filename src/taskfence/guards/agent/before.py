@@ -39,6 +39,7 @@ def _guard_file_tool(hook: HookCall) -> None:
     elif call.write_kind == acts.REMOVE:
         paths = (path for name in call.files for path in _deleted_with(hook, name))
         writes = dict.fromkeys(paths, acts.REMOVE)
+        hook.swept.update(writes.keys() - {real_path(call.cwd, name) for name in call.files})
     else:
         writes = dict.fromkeys(map(os.path.realpath, call.files), call.write_kind)
     for in_one_checkout in tool_writes.gather(hook, writes).values():
@@ -53,12 +54,12 @@ def _deleted_with(hook: HookCall, name: str) -> list[str]:
 
 
 def _log(hook: HookCall, refusal: Refused) -> None:
-    from taskfence.store import journal
+    from taskfence.store.record import journal
 
     hook.new_names.clear()  # The claim that would have given them does not run.
     hook.check_in(writes=False)
     for guarded in hook.checkouts.known[:1]:
         conversation = hook.call.conversation
-        label = guarded.authors.author(conversation).label if conversation else None
+        label = guarded.conversations.author(conversation).label if conversation else None
         details = {"door": "tool", "conversation": conversation, "label": label}
-        journal.record(guarded.checkout, "refused", hook.name(guarded), refusal, **details)
+        journal.add(guarded.record, "refused", hook.name(guarded), refusal, **details)

@@ -6,13 +6,14 @@ import os
 
 from taskfence.clients import START
 from taskfence.git.checkout import checkouts_around
-from taskfence.store.conversations import calls
+from taskfence.store.record.conversations import GREETED, THE_CLONE, Conversations
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.clients import Client
     from taskfence.clients.payloads import ToolCall
+    from taskfence.git.checkout import Checkout
 
 
 def is_answered_elsewhere(call: ToolCall, sender: Client, payload: bytes) -> bool:
@@ -24,7 +25,18 @@ def is_answered_elsewhere(call: ToolCall, sender: Client, payload: bytes) -> boo
     if any(f'"{name}"' in text for name, each in sender.events.items() if each == kind):
         return True
     # Two hooks would repeat only the brief, since a notice is given out once anyway.
-    return call.event == START and home is not None and calls.was_seen(home, payload)
+    return call.event == START and home is not None and _was_greeted(home, payload)
+
+
+def _was_greeted(checkout: Checkout, payload: bytes) -> bool:
+    """False for the first hook to ask about this very event."""
+    if not os.path.isdir(checkout.local("")):
+        return False
+    memory, event = Conversations.of(checkout), f"{storage.digest(payload):x}"
+    with memory.record:
+        was_greeted = event in memory.recall(THE_CLONE, GREETED)
+        memory.remember(THE_CLONE, GREETED, [event])
+    return was_greeted
 
 
 def _own_settings(client: Client, root: str) -> str:

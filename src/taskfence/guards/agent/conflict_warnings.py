@@ -6,6 +6,7 @@ import os
 
 from taskfence.core.layout import is_inside
 from taskfence.merging.sides import KnownChanges
+from taskfence.store.record.conversations import TOLD
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.messages.merges import NewConflict
 
-_TOLD = "conflict: "  # Starts a key of the conversation's `told`.
+_TOLD = "conflict: "  # Starts the key under which it is remembered as told.
 
 
 def new_conflicts(guarded: GuardedCheckout, paths: Collection[str], conversation: str) -> str:
@@ -65,12 +66,11 @@ def _untold(
         subject = key.rpartition("\0")[2]
         return key.startswith(prefix) and any(is_inside(path, subject) for path in paths)
 
-    me = guarded.conversations.get(conversation)
-    told = set(filter(is_about_this_write, me.told if me else ()))
+    conversations = guarded.conversations
+    told = set(filter(is_about_this_write, conversations.recall(conversation, TOLD)))
     if told != current.keys():
-        with guarded.conversations as conversations:
-            me = conversations.edit(conversation)
-            me.told = (*(key for key in me.told if not is_about_this_write(key)), *current)
+        conversations.forget(conversation, TOLD, told - current.keys())
+        conversations.remember(conversation, TOLD, current)
     return [conflict for key, conflict in current.items() if key not in told]
 
 

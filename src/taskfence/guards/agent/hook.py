@@ -12,7 +12,7 @@ from taskfence.core.text import paragraphs, printable_lines
 from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
-from taskfence.store.conversations import marks
+from taskfence.store import marks
 from taskfence.system import quick_json
 
 TYPE_CHECKING = False

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import time
 
 from taskfence.clients import START, STOP
-from taskfence.core.notices import NOT_CHECKED, Notice
+from taskfence.core.notices import FOREIGN_WRITE, Notice
 from taskfence.guards import identity
 from taskfence.guards.agent import news, turns
 from taskfence.guards.checkouts import GuardedCheckouts
-from taskfence.store.conversations import presence
+from taskfence.store.record.calls import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from taskfence.core.ownership import Violation
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.denials import Denial
-    from taskfence.shell.effects import Effects
+    from taskfence.shell.effects import Effects, Write
 
 
 class HookCall:
@@ -30,12 +31,14 @@ class HookCall:
         self.has_opened_a_call = False
         self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.
         self.notices: list[Notice] = []  # For this reply alone.
-        self.blamed: set[str] = set()
-        # What the guards have found out about a shell command, for its record.
+        # What the guards have found out about the call, for its record.
+        self.swept: set[str] = set()  # The files that it would destroy without naming them.
+        self.shell_writes: dict[str, Write] = {}  # If they are all that its line does.
         self.committing: list[str] = []
         self.changes_files_in: list[str] = []
         self.moves_head = False
         self.waits = False
+        self._began = time.time()
         self._followed: set[str] = set()
         self._actors: dict[tuple[str, str], Actor] = {}
 
@@ -76,31 +79,36 @@ class HookCall:
             self._followed.add(guarded.checkout.common_dir)
             turns.follow(self, guarded)
 
+    def opened(self, guarded: GuardedCheckout) -> Call:
+        """The call, for this repository's record. The hook after it will be needed."""
+        self.has_opened_a_call = True
+        return Call(self.call.id, self.call.conversation, self._began, bool(self.call.command))
+
     def check_in(self, writes: bool) -> None:
-        """Make the conversation's bindings, and count the call as a heartbeat."""
+        """Make the conversation's bindings, and count the call as a heartbeat of its name."""
         self.checkouts.around(self.call.cwd)
         for guarded in self.checkouts.repositories:
-            name = self.name(guarded)
+            name, me = self.name(guarded), guarded.conversations.get(self.call.conversation)
             if self.call.conversation:
                 self._bind(guarded, name, writes)
-            if name:
-                presence.beat(guarded.checkout, name, self.call.conversation)
-
-    def note_unwritable(self, guarded: GuardedCheckout) -> None:
-        cause = f"{guarded.checkout.local('')} cannot be written; is the disk full?"
-        self.notices.append(Notice(NOT_CHECKED, text=cause))
+            if name and not (me and me.name == name):  # Else `follow` has done it.
+                guarded.conversations.beat(name, self.call.conversation)
 
     def take_notices(self) -> list[str]:
         """All that the conversation has yet to be told, in words."""
         told = []
         for guarded in self.checkouts.repositories:
-            found = self._own_notices(guarded) + news.collect(
+            found, self.notices = self.notices, []
+            found += news.collect(
                 guarded,
                 self.call.conversation,
                 lambda: self.actor(guarded).is_integrator,  # noqa: B023
             )
-            # A path that it is blamed for needs no second mention.
-            if found := [each for each in found if each.subject not in self.blamed or each.save]:
+            if strays := {each.subject for each in found if each.kind == FOREIGN_WRITE}:
+                told += self._blamed_for(strays)
+                # A path that it is blamed for needs no second mention.
+                found = [each for each in found if each.subject not in strays or each.save]
+            if found:
                 from taskfence.messages.hints import with_hints
 
                 remarks = news.in_words(self.home or guarded, found, self.call.cwd)
@@ -110,22 +118,24 @@ class HookCall:
     def tidy_up(self) -> None:
         """Keep what this reply could not show for the next, and keep local files in bounds."""
         for guarded in self.checkouts.repositories:
-            if self.call.conversation and (unshown := self._own_notices(guarded)):
-                with guarded.conversations as conversations:
-                    for notice in unshown:
-                        conversations.post(self.call.conversation, notice)
+            while self.notices and self.call.conversation:
+                guarded.conversations.post(self.call.conversation, self.notices.pop(0))
             authors = guarded.clone.authors
-            saved = authors.saver.saves.bytes_added if authors else 0
+            saved = authors.observer.saver.saves.bytes_added if authors else 0
             if saved or self.call.event in (START, STOP):
                 from taskfence.store import housekeeping
 
-                housekeeping.run_if_due(guarded.checkout, guarded.board, saved)
+                housekeeping.run_if_due(guarded.record, guarded.board, saved)
 
-    def _own_notices(self, guarded: GuardedCheckout) -> list[Notice]:
-        found, self.notices = self.notices, []
-        if authors := guarded.clone.authors:
-            found, authors.saver.failures = found + authors.saver.failures, []
-        return found
+    def _blamed_for(self, paths: set[str]) -> list[str]:
+        from taskfence.guards.agent.strays import blame
+        from taskfence.guards.writes import by_checkout
+
+        written = by_checkout(self.checkouts, paths).items()
+        told = (
+            blame(each, self.actor(each), list(names), self.call.cwd) for each, names in written
+        )
+        return list(filter(None, told))
 
     def _ask_git(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
         from taskfence.git.working_tree import listed_by
@@ -133,19 +143,14 @@ class HookCall:
         return listed_by(folder, args) if self.checkouts.around(folder) else None
 
     def _bind(self, guarded: GuardedCheckout, name: str, writes: bool) -> None:
-        checkout, conversation = guarded.checkout, self.call.conversation
-        if checkout.common_dir in self.new_names:
-            presence.bind(checkout, conversation, name)
-            with guarded.conversations as conversations:
-                conversations.edit(conversation).name = name
-            return
-        bound = presence.binding(checkout, conversation)
-        if bound:
-            return
-        is_new = bound is None
-        # A name that comes from the worktree sticks, unless the conversation only looked in.
-        by_worktree = name and not identity.given_name(guarded, conversation)
-        if by_worktree and (is_new or writes):
-            presence.bind(checkout, conversation, name)
-        elif is_new:
-            presence.bind(checkout, conversation, "")
+        conversations, conversation = guarded.conversations, self.call.conversation
+        if guarded.checkout.common_dir in self.new_names:
+            conversations.bind(conversation, name)
+            conversations.update(conversation, name=name)
+        elif not (bound := conversations.binding(conversation)):
+            # A name that comes from the worktree sticks, unless the conversation only looked in.
+            by_worktree = name and not identity.given_name(guarded, conversation)
+            if by_worktree and (bound is None or writes):
+                conversations.bind(conversation, name)
+            elif bound is None:
+                conversations.bind(conversation, "")

@@ -7,21 +7,18 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients import CLIENTS
 from taskfence.core import acts, layout
 from taskfence.core.text import BLANK
 from taskfence.git import objects, working_tree
 from taskfence.git.cleaning import Clean, stash_sparing
-from taskfence.git.hook_files import LAUNCHER
 from taskfence.git.process import Git
 from taskfence.shell.effects import UNKNOWN
-from taskfence.system import storage
+from taskfence.store.hook_settings import calls_the_guard, hook_settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from taskfence.clients.client import Client
     from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
@@ -29,27 +26,6 @@ if TYPE_CHECKING:
 
 _THE_REST = "To do the same to everything else"
 _COMMIT_FIRST = "To commit the hooks, after which your command passes"
-
-
-def hook_settings(checkout: Checkout) -> list[str]:
-    """The files through which clients call the guard in this checkout."""
-    return [
-        name
-        for client in CLIENTS.values()
-        for name in client.files
-        if _calls_the_guard(storage.read(f"{_read_from(checkout, client)}/{name}"))
-    ]
-
-
-def _read_from(checkout: Checkout, client: Client) -> str:
-    """Some clients read the main checkout's settings, if the worktree has a folder for them."""
-    folder = os.path.dirname(f"{checkout.root}/{client.settings}")
-    borrows = checkout.name and client.worktree_needs == "folder" and os.path.isdir(folder)
-    return checkout.main_root if borrows else checkout.root
-
-
-def _calls_the_guard(settings: bytes | None) -> bool:
-    return LAUNCHER.encode() in (settings or b"")
 
 
 class HookSettings:
@@ -123,7 +99,7 @@ class HookSettings:
         git = self._guarded.checkout.git
         entries = objects.find_blobs(git, [f"HEAD:{name}" for name in changed])
         texts = objects.read_blobs(git, [entry.id for entry in entries.values()])
-        hooked = [name for name, entry in entries.items() if _calls_the_guard(texts[entry.id])]
+        hooked = [name for name, entry in entries.items() if calls_the_guard(texts[entry.id])]
         return [name for name in changed if f"HEAD:{name}" not in hooked]
 
     def _commit_argv(self, names: Sequence[str]) -> tuple[str, ...]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from taskfence.core import notices
 from taskfence.core.actor import generated_name
 from taskfence.core.notices import Notice
-from taskfence.store.conversations import presence
 from taskfence.store.installation import lapses
+from taskfence.store.record.conversations import TOLD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,9 +15,8 @@ if TYPE_CHECKING:
 
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.messages.notices import Remark
-    from taskfence.store.conversations.records import Conversation
+    from taskfence.store.record.conversations import Conversation
 
-_MOST_REMEMBERED = 300
 _LAPSE = "lapse: "
 
 
@@ -26,28 +25,33 @@ def collect(
 ) -> list[Notice]:
     conversations = guarded.conversations
     me = conversations.get(conversation)
-    if me is None or not (me.inbox or _untold(guarded, me) or _trunk_has_moved(guarded, me)):
+    if me is None or not (
+        conversations.has_notices(me.id) or _untold(guarded, me) or _trunk_has_moved(guarded, me)
+    ):
         return []
-    with guarded.authors:
-        me = conversations.edit(conversation)
-        found = _with_losses_reviewed(guarded, me, [Notice(**fields) for fields in me.inbox])
+    with guarded.record:
+        me = conversations.get(conversation) or me
+        found = _still_true(guarded, me)
         for name, key, fields in _untold(guarded, me):
-            me.told = (*me.told[-_MOST_REMEMBERED:], key)
+            conversations.remember(me.id, TOLD, [key])
             if name != guarded.board.integrator or is_integrator():
                 found.append(Notice(**fields))
         old_trunk = me.trunk if _trunk_has_moved(guarded, me) else ""
-        me.inbox, me.trunk = (), guarded.cache.trunk
+        conversations.empty_inbox(me.id)
+        conversations.update(me.id, trunk=guarded.cache.trunk)
     return found + (_changed_on_trunk(guarded, me.name, old_trunk) if old_trunk else [])
 
 
 def check_installation(guarded: GuardedCheckout, conversation: str) -> None:
     """Tell it once of each lapse, and again if that is mended and comes back."""
     found = {f"{_LAPSE}{each.kind} {each.subject}": each for each in lapses(guarded.checkout)}
-    with guarded.conversations as conversations:
-        me = conversations.edit(conversation)
-        for key in found.keys() - me.told:
+    conversations = guarded.conversations
+    with guarded.record:
+        told = {key for key in conversations.recall(conversation, TOLD) if key.startswith(_LAPSE)}
+        for key in found.keys() - told:
             conversations.post(conversation, found[key])
-        me.told = (*(told for told in me.told if not told.startswith(_LAPSE)), *found)
+        conversations.remember(conversation, TOLD, found.keys() - told)
+        conversations.forget(conversation, TOLD, told - found.keys())
 
 
 def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> list[Remark]:
@@ -71,20 +75,21 @@ def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> 
     return remarks(map(placed, found), spell)
 
 
-def _with_losses_reviewed(
-    guarded: GuardedCheckout, me: Conversation, inbox: list[Notice]
-) -> list[Notice]:
+def _still_true(guarded: GuardedCheckout, me: Conversation) -> list[Notice]:
     """Only a file's first loss took the reader's work. It may be back, or written over, since."""
-    authors, reviewed, lost = guarded.authors, [], set()
+    inbox = guarded.conversations.inbox(me.id)
+    if with_saves := {notice.subject for notice in inbox if notice.save}:
+        guarded.authors.observer.look_at_known(with_saves)  # This withdraws those that are back.
+        inbox = guarded.conversations.inbox(me.id)
+    reviewed, lost = [], set()
     for notice in inbox:
         if notice.save and notice.subject in lost:
             continue
         if notice.save and notice.kind != notices.ADDED_TO:
-            if authors.holds_save(notice.subject, notice.save):
-                continue
             lost.add(notice.subject)
-            if authors.is_written_over(authors.author(me.id), notice.subject, notice.save):
-                notice = notice.replace(is_written_over=True)
+            notice.is_written_over = guarded.authors.is_written_over(
+                me.id, notice.subject, notice.at
+            )
         reviewed.append(notice)
     return reviewed
 
@@ -96,10 +101,12 @@ def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, 
         (name, key, fields)
         for name in names
         for key, at, fields in guarded.cache.news(name)
-        if at >= me.first_seen and key not in me.told
+        if at >= me.first_seen
     ]
+    told = guarded.conversations.recall(me.id, TOLD) if found else ()
+    found = [news for news in found if news[1] not in told]
     # A subagent that only goes by its parent's name leaves the parent's news alone.
-    if found and "/" in me.id and not presence.binding(guarded.checkout, me.id):
+    if found and "/" in me.id and not me.binding:
         return [news for news in found if news[0] == generated_name(me.id)]
     return found
 

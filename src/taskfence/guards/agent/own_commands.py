@@ -12,7 +12,6 @@ from taskfence.errors import Refused
 from taskfence.guards import identity
 from taskfence.guards.agent.tool_writes import refuse_writes, stay_integrator
 from taskfence.shell.effects import COMMIT, UNKNOWN
-from taskfence.store.conversations import presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,7 +91,7 @@ def _needs_a_name(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocat
     if not conversation or guarded.checkout.common_dir in hook.new_names:
         return False
     is_subagent = conversation != session_of(conversation)
-    if presence.binding(guarded.checkout, conversation) if is_subagent else hook.name(guarded):
+    if guarded.conversations.binding(conversation) if is_subagent else hook.name(guarded):
         return False
     return takes_on_work(invocation.words, is_subagent, lambda: hook.actor(guarded).is_integrator)
 
@@ -103,7 +102,7 @@ def _name_claimant(hook: HookCall, guarded: GuardedCheckout, invocation: _Invoca
     assignee = holding.assignee if holding and "--take-over" not in invocation.options else ""
     if holding and actor.owns(holding.owner) and not assignee:
         return  # Its parent's task, which it may already work on.
-    name = identity.claimant_name(checkout, guarded.board, actor, assignee)
+    name = identity.claimant_name(guarded, actor, assignee)
     if session_of(actor.conversation) != actor.conversation and invocation.verb != "skill":
         stay_integrator(hook, guarded)  # Its parent keeps the rights to integrate this work.
     hook.new_names[checkout.common_dir] = name
@@ -136,6 +135,8 @@ def _follow_run(
         effects.git += inner.git
         effects.refs += inner.refs
         effects.opaque += inner.opaque
+        effects.named |= inner.named
+        effects.leaves_running |= inner.leaves_running
         return
     # `run` checks who may start it. In the worktree it then acts as the task's owner.
     inside = [write for write in inner.writes if layout.is_inside(write.path, worktree.root)]

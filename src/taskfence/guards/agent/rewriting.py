@@ -189,7 +189,9 @@ class _Rewriting:
 
     def _protect_turns(self, target: str) -> None:
         conversations, root = self._guarded.conversations, self._guarded.checkout.root
-        active = (record for record in conversations.listed() if root in record.this_turn)
+        active = (
+            record for record in conversations.live() if root in conversations.this_turn(record)
+        )
         if other := disturbed_by_switch(self._actor, map(conversations.as_author, active)):
             from taskfence.core.reasons.writes import WouldSwitchUnder
             from taskfence.messages.refusals import refused

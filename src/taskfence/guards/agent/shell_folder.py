@@ -41,8 +41,7 @@ def _follow_in(workspace: GuardedCheckout, hook: HookCall) -> None:
     elif call.event == AFTER and call.is_shell:
         stands = _left_in(call.command, call.folder)
     if stands != stood:
-        with conversations:
-            conversations.edit(call.conversation).shell_in = stands
+        conversations.update(call.conversation, shell_in=stands)
 
 
 def _left_in(command: str, folder: str) -> str:

@@ -6,6 +6,7 @@ from taskfence.core import acts
 from taskfence.guards.agent import tool_writes
 from taskfence.guards.writes import everything_below
 from taskfence.shell import effects as kinds
+from taskfence.store.record.database import READERS_PATIENCE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
 def guard_shell(hook: HookCall) -> None:
     hook.must_be_judged = True
     effects = hook.effects_of(hook.call.command, hook.call.folder)
+    as_read = list(effects.opaque)  # The guards may find more to watch.
     hook.must_be_judged = _needs_a_verdict(effects)
+    if not (hook.must_be_judged or effects.opaque or effects.git or effects.calls):
+        hook.checkouts.wait_at_most(READERS_PATIENCE)
     hook.follow(hook.home)
     if effects.calls or effects.bypasses:
         from taskfence.guards.agent.own_commands import guard_own_commands
@@ -27,6 +31,8 @@ def guard_shell(hook: HookCall) -> None:
         from taskfence.guards.agent.fair_writes import to_judge
 
         effects.writes = to_judge(hook, effects.writes)
+    if not (effects.opaque or effects.git):
+        hook.shell_writes = {write.path: write for write in effects.writes}
     otherwise_written = {write.path for write in effects.writes if not write.source}
     sources = {w.path: w.source for w in effects.writes if w.path not in otherwise_written}
     written = tool_writes.gather(hook, _acts(hook, effects), sources)
@@ -40,9 +46,9 @@ def guard_shell(hook: HookCall) -> None:
         writes.allow()
     effects.opaque += [guarded.checkout.root for guarded in written if written[guarded].are_many]
     if effects.opaque or effects.git or effects.refs or effects.calls:
-        from taskfence.guards.agent.watch import announce
+        from taskfence.guards.agent.open_calls import open_command
 
-        announce(hook, effects)
+        open_command(hook, effects, effects.only_tests and effects.opaque == as_read)
     hook.check_in(writes=bool(effects.writes or effects.git))
 
 
@@ -60,6 +66,7 @@ def _acts(hook: HookCall, effects: Effects) -> dict[str, str]:
         if write.tree:
             hook.checkouts.around(hook.call.folder)  # The folder may lie above this checkout.
             paths = everything_below(hook.checkouts, write.path)
+            hook.swept.update(paths if write.kind == acts.REMOVE and not write.is_moved else ())
         for path in paths:
             found[path] = write.kind if found.get(path, write.kind) == write.kind else acts.REPLACE
     return found

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import time
-
 from taskfence.core import layout
+from taskfence.core.acts import EDIT
 from taskfence.core.authorship import session_of
+from taskfence.core.changes import ONLY_ADDS
+from taskfence.guards.agent.promises import text_after
 from taskfence.guards.writes import by_checkout
-from taskfence.store.conversations import presence
+from taskfence.store.saves import copies
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,13 +56,33 @@ class Writes:
             from taskfence.git.working_tree import uncommitted_among
 
             writes = {path: writes[path] for path in uncommitted_among(writes)}
-        with guarded.authors as authors:
+        with guarded.record:
+            guarded.record.require_unlocked()
             self.judge()
             if hook.call.conversation:
-                fence = guarded.fence(hook.actor(guarded))
-                recorded = authors.announce(checkout, hook.call.conversation, writes, fence.is_free)
-                open_call(hook, guarded, recorded)
+                files = guarded.authors.save_before(checkout, writes)
+                if unsaved := [file for file in files.values() if file.unsaved]:
+                    from taskfence.guards.agent.unsaved import refuse_or_tell
+
+                    refuse_or_tell(hook, guarded, [f for f in unsaved if writes[f.path] != EDIT])
+                guarded.authors.doom(hook.call.conversation, files.values(), writes)
+                is_free = guarded.fence(hook.actor(guarded)).is_free
+                guarded.authors.announce(
+                    hook.opened(guarded), files, writes, is_free, self._promise
+                )
         keep_borrowed_rights(hook, guarded, self.acts)
+
+    def _promise(self, path: str) -> str:
+        if self._hook.call.command:
+            write = self._hook.shell_writes.get(path)
+            return ONLY_ADDS if write and write.only_adds else ""
+        text = text_after(self._hook.call, path, lambda: _content_of(path))
+        return "" if text is None else copies.name_of(text)
+
+
+def _content_of(path: str) -> bytes | None:
+    is_saveable = storage.stamp(path) and storage.size_of(path) <= copies.LARGEST_FILE
+    return storage.read(path) if is_saveable else None
 
 
 def gather(
@@ -76,17 +98,6 @@ def gather(
             if sources and path in sources:
                 writes.sources[name] = sources[path]
     return gathered
-
-
-def open_call(
-    hook: HookCall, guarded: GuardedCheckout, paths: Collection[str] = (), waits: bool = False
-) -> None:
-    hook.has_opened_a_call = True
-    with guarded.conversations as conversations:
-        calls = conversations.edit(hook.call.conversation).calls
-        earlier = calls[hook.call.id][1] if hook.call.id in calls else ()
-        written = tuple(dict.fromkeys((*earlier, *paths)))
-        calls[hook.call.id] = (time.time(), written, waits, bool(hook.call.command))
 
 
 def refuse_writes(hook: HookCall, guarded: GuardedCheckout, violations: list[Violation]) -> Refused:
@@ -106,6 +117,5 @@ def stay_integrator(hook: HookCall, guarded: GuardedCheckout) -> None:
     actor, integrator = hook.actor(guarded), guarded.board.integrator
     if actor.is_integrator and actor.name != integrator and actor.conversation:
         holder = actor.conversation if actor.name else session_of(actor.conversation)
-        presence.bind(guarded.checkout, holder, integrator)
-        with guarded.conversations as conversations:
-            conversations.edit(holder).borrows_its_name = True
+        guarded.conversations.bind(holder, integrator)
+        guarded.conversations.update(holder, borrows_its_name=True)

@@ -193,10 +193,15 @@ class WreckingGuard:
             raise denial.refusal(WouldRemoveWorktree(denial.verdict, root))
         doomed = Writes(self._hook, guarded)
         doomed.by_git = dict.fromkeys(dirty, acts.DISCARD)
+        self._hook.swept |= {f"{root}/{name}" for name in dirty}
         doomed.allow()
 
     def _doom(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> None:
-        self._writes.by_git |= dict.fromkeys(self._judge(paths, action, act), acts.DISCARD)
+        names, root = self._judge(paths, action, act), self._guarded.checkout.root
+        self._writes.by_git |= dict.fromkeys(names, acts.DISCARD)
+        if action.kind != kinds.STASH:  # Git keeps what that takes.
+            named = {os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths}
+            self._hook.swept |= {f"{root}/{name}" for name in names} - named
 
     def _judge(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> list[str]:
         """Raises `Refused`, or returns the paths as named from the guarded checkout's root."""

@@ -17,14 +17,15 @@ from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.git.commit import pending_in_hook
 from taskfence.merging import trunk_hold
 from taskfence.store import installation
-from taskfence.store.conversations import presence
+from taskfence.store.record.conversations import Conversations
+from taskfence.store.record.database import READERS_PATIENCE, Record
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.store.conversations.calls import Call
+    from taskfence.store.record.calls import Call
 
     Callers = list[tuple[Actor, Call | None]]
 
@@ -100,7 +101,7 @@ def _callers(guarded: GuardedCheckout) -> Callers:
     if not identity.in_agent_shell():
         return [(identity.person_actor(guarded), None)]
     from taskfence.guards.callers import possible_callers
-    from taskfence.store.conversations.calls import COMMIT
+    from taskfence.store.record.calls import COMMIT
 
     return possible_callers(guarded, COMMIT)
 
@@ -119,20 +120,19 @@ def _guard_commit(hook: str, guarded: GuardedCheckout, callers: Callers) -> None
     refusals = []
     for actor, call in callers:
         if not (violations := pending.judge(actor)):
-            _note_commit(guarded.checkout, actor, call)
+            _note_commit(guarded, actor, call)
             return
         refusals.append((actor, violations))
     here = os.path.join(guarded.checkout.root, os.environ.get("GIT_PREFIX", ""))
     raise pending.refusal(*refusals[0], here)
 
 
-def _note_commit(checkout: Checkout, actor: Actor, call: Call | None) -> None:
+def _note_commit(guarded: GuardedCheckout, actor: Actor, call: Call | None) -> None:
+    guarded.record.wait_at_most(READERS_PATIENCE)  # A commit is not kept waiting for this.
     if actor.name:
-        presence.beat(checkout, actor.name, actor.conversation)
+        guarded.conversations.beat(actor.name, actor.conversation)
     if call:
-        from taskfence.store.conversations import calls
-
-        calls.use(checkout, call)
+        guarded.calls.use(call)
 
 
 def _guard_and_pin(hook: str, checkout: Checkout, index: str) -> None:
@@ -177,16 +177,13 @@ def _override_or_raise(
     checkout: Checkout, door: str, actor: Actor | None, error: Refused | TaskfenceError
 ) -> None:
     """A person may force one commit or push. The log says so, as it does of a refusal."""
-    from taskfence.store import journal
+    from taskfence.store.record import journal
 
     why = os.environ.get(OVERRIDE_VARIABLE, "").strip()
-    name = actor.name if actor else ""
+    name, record = actor.name if actor else "", Record(checkout)
     if why and not identity.in_agent_shell():
-        if not journal.record(checkout, "override", name, error, door=door, why=why):
-            raise TaskfenceError(
-                f"an override must be logged, and {checkout.local('')} cannot be written.",
-                "Make it writable, then try again.",
-            )
+        journal.add(record, "override", name, error, door=door, why=why)
+        record.require_written("an override must be logged")
         if door == "commit" and isinstance(error, Refused):
             _allow_its_push(checkout, error)
         print(f"taskfence: this {door} is forced; `taskfence log` shows it.", file=sys.stderr)
@@ -196,7 +193,7 @@ def _override_or_raise(
         raise TaskfenceError(str(error), remark) if remark else error
     from taskfence.messages.refusals import refused
 
-    journal.record(checkout, "refused", name, error, door=door)
+    journal.add(record, "refused", name, error, door=door)
     if not identity.in_agent_shell():
         how = f'run it again with {OVERRIDE_VARIABLE}="the reason"'
         remark = f"To force this one {door}, on the record, {how}."
@@ -205,9 +202,9 @@ def _override_or_raise(
 
 def _allow_its_push(checkout: Checkout, refusal: Refused) -> None:
     from taskfence.git import history
-    from taskfence.store import forced
+    from taskfence.store.record import forced
 
     index = operations.index_in_hook()
     git = checkout.git.with_env(GIT_INDEX_FILE=index) if index else checkout.git
     paths = [each["path"] for each in refusal.details.get("violations", [])]
-    forced.remember(checkout, paths, history.staged_files(git))
+    forced.remember(Conversations.of(checkout), paths, history.staged_files(git))

@@ -22,7 +22,8 @@ from taskfence.guards.denials import Denial
 from taskfence.guards.git.changes import Change
 from taskfence.guards.git.contract_check import judge_contracts
 from taskfence.guards.git.task_commits import Foundation, branch_refs, task_of_branch
-from taskfence.store import forced
+from taskfence.store.record import forced
+from taskfence.store.record.conversations import Conversations
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
 
@@ -135,7 +136,9 @@ class Branch:
             return judgement
         files = history.files_at(self._state.git, self._change.new)
         paths = {each.path for each in judgement.violations}
-        return judgement.only(paths - forced.among(self._state.checkout, paths, files))
+        return judgement.only(
+            paths - forced.among(Conversations.of(self._state.checkout), paths, files)
+        )
 
     def refusal(self, judgement: Judgement, action: str, here: str = "") -> Refused:
         """`here` is the folder in which the reader will paste the commands."""

@@ -56,7 +56,7 @@ class Save:
 
     @property
     def version(self) -> Version:
-        return self.copy, self.mode, self.size
+        return Version(self.copy, self.mode, self.size)
 
     @property
     def replaced_by(self) -> str | None:

@@ -9,21 +9,33 @@ import os
 import stat
 import time
 
+from taskfence.core.value import Value
 from taskfence.system import quick_json, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
 
-Version = tuple[str, int, int]  # A copy's name, the file's mode, and its size.
-
 FORMAT = 1
 LARGEST_FILE = 5 << 20
 MOST_FILES_A_CALL = 1000
 MOST_BYTES = 256 << 20
+MOST_BYTES_A_CALL = 128 << 20
+MOST_BYTES_OF_BYSTANDERS = 16 << 20  # Of those, for the files that no call has to do with.
+
+TOO_LARGE = f"a save holds at most {LARGEST_FILE >> 20} MiB"
+TOO_MANY = f"one call saves at most {MOST_FILES_A_CALL:,} files"
+TOO_MUCH = "it is more than one call saves"
+BOUNDS = (TOO_LARGE, TOO_MANY, TOO_MUCH)
 
 # Why a version is in the log: a call left it, it was found with no author, or it is being lost.
 LEFT, FOUND, REPLACED = "left", "found", "replaced"
+
+
+class Version(Value):
+    copy: str  # The name of its content.
+    mode: int
+    size: int
 
 
 class NotSaved(Exception):
@@ -38,7 +50,7 @@ def name_of(content: bytes) -> str:
 
 def save_id(worktree: str, path: str, version: Version) -> str:
     """The same for one version of one file, however often it is logged."""
-    return name_of(os.fsencode(f"{worktree}\0{path}\0{version[0]}\0{version[1]}"))[:10]
+    return name_of(os.fsencode(f"{worktree}\0{path}\0{version.copy}\0{version.mode}"))[:10]
 
 
 def read_version(path: str) -> tuple[Version, bytes] | None:
@@ -50,7 +62,7 @@ def read_version(path: str) -> tuple[Version, bytes] | None:
         elif not stat.S_ISREG(found.st_mode):
             return None
         elif found.st_size > LARGEST_FILE:
-            raise NotSaved(f"a save holds at most {LARGEST_FILE >> 20} MiB")
+            raise NotSaved(TOO_LARGE)
         else:
             with open(path, "rb", buffering=0) as file:
                 content = file.readall()
@@ -58,7 +70,7 @@ def read_version(path: str) -> tuple[Version, bytes] | None:
         return None
     except OSError as error:
         raise NotSaved(error.strerror) from None
-    return (name_of(content), found.st_mode, len(content)), content
+    return Version(name_of(content), found.st_mode, len(content)), content
 
 
 class Saves:
@@ -71,11 +83,10 @@ class Saves:
         self._batch = os.urandom(4).hex()  # Tells the lines of one hook or command from the next.
 
     def copy_of(self, version: Version) -> str:
-        return f"{self.folder}/copies/{version[0]}"
+        return f"{self.folder}/copies/{version.copy}"
 
     def has(self, version: Version) -> bool:
-        found = storage.signature(self.copy_of(version))
-        return found is not None and found[2] == version[2]
+        return storage.size_of(self.copy_of(version)) == version.size
 
     def lock(self, shared: bool) -> storage.Lock:
         """Saving shares it and pruning does not, so that no new line names a pruned copy."""
@@ -84,16 +95,14 @@ class Saves:
 
     def add(self, version: Version, content: bytes | None, **facts: str | bool) -> None:
         """Without `content`, it only logs once more a version that is saved already."""
-        copy, mode, size = version
-        entry = {"format": FORMAT, "at": time.time(), "mode": mode, "size": size, "copy": copy}
-        entry["batch"] = self._batch
+        entry = {"format": FORMAT, "at": time.time(), **version.fields(), "batch": self._batch}
         # The first newline ends a line that a full disk cut short.
         line = f"\n{quick_json.dumps(entry | facts)}\n".encode()
         try:
             with self.lock(shared=True):
                 if content is not None and not self.has(version):
                     storage.replace(self.copy_of(version), content)
-                    self.bytes_added += size
+                    self.bytes_added += version.size
                 storage.put(self.log, line, os.O_APPEND)
         except OSError as error:
             raise NotSaved(error.strerror) from None

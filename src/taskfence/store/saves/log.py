@@ -53,7 +53,7 @@ def rewrite(store: Saves, entries: list[Entry]) -> None:
 
 
 def version_of(entry: Entry) -> Version:
-    return entry["copy"], entry["mode"], entry["size"]
+    return Version(entry["copy"], entry["mode"], entry["size"])
 
 
 def id_of(entry: Entry) -> str:

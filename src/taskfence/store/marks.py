@@ -17,7 +17,7 @@ _VARIABLE = "TASKFENCE_MARKS"
 def before(conversation: str, call_id: str, needs_after: bool) -> None:
     if not (folder := os.environ.get(_VARIABLE)):
         return
-    if not os.path.isdir(folder) and processes.caller()[3] != os.getppid():
+    if not os.path.isdir(folder) and processes.caller().pid != os.getppid():
         return  # A shell between the client and its hooks is another process each time.
     try:
         storage.make_folder(folder)

@@ -1,0 +1,382 @@
+"""Whose a change to a file is, and who must hear of it. `account_for` is the only judge of that.
+
+As a call announced it                            That conversation's
+While one conversation's command ran              That conversation's
+While several conversations' commands ran         The one's that names the path, else unsure
+While only tests or background commands ran       Unsure
+While none ran                                    The person's
+"""
+
+from __future__ import annotations
+
+from taskfence.core import acts, notices
+from taskfence.core.authorship import ENDED, OTHER, Author, kinship
+from taskfence.core.notices import Notice
+from taskfence.core.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+# Causes.
+ANNOUNCED, COMMAND, UNSURE, PERSON = "announced", "command", "unsure", "person"
+
+# Kinds of command. A script may write anywhere, and the others only in their own checkout.
+SCRIPT, GIT, TESTS, BACKGROUND = "script", "git", "tests", "background"
+
+ONLY_ADDS = "only adds"
+_MOST_NAMED = 2
+
+
+class Announced(Value):
+    """A write that a call was allowed to make to the file."""
+
+    by: Author
+    act: str
+    promise: str = ""  # The digest of the text that it gave, or `ONLY_ADDS`, or nothing.
+    is_unclaimed: bool = False
+    is_shell: bool = False
+    has_lapsed: bool = False  # Its conversation has gone on, so it was perhaps declined.
+    has_returned: bool = False
+    call: str = ""
+
+
+class Command(Value):
+    """One that was running when the file changed."""
+
+    by: Author
+    kind: str = SCRIPT
+    is_near: bool = True  # It ran in the file's checkout.
+    names_it: bool = False
+    may_write: bool = True  # As far as contracts go.
+    is_unclaimed: bool = False
+    call: str = ""
+
+
+class Versions:
+    """Facts about the version before and the one after. Some cost a git process, so each is asked
+    only when the account depends on it. As they stand here, a file was rewritten."""
+
+    digest = ""  # Of the version after.
+    is_missing = False
+
+    def is_clean(self) -> bool:
+        """Whether the version after is HEAD's."""
+        return False
+
+    def keeps_every_line(self) -> bool:
+        return False
+
+    def differs_only_in_spacing(self) -> bool:
+        return False
+
+    def was_committed(self) -> bool:
+        """Whether some branch has the version before."""
+        return False
+
+    def was_committed_over(self) -> bool:
+        """Whether HEAD has changed the file since the version before."""
+        return False
+
+
+class Sighting(Value):
+    """A file that is not as it was last seen."""
+
+    path: str
+    versions: Versions
+    authors: Sequence[Author] = ()  # Of the version before, ended ones too.
+    save: str = ""  # That version's id, if it is saved.
+    unsaved: str = ""  # If it is not, why.
+    last_writer: str = ""
+    was_clean: bool = False
+    was_uncommitted: bool = False  # With neither, git was never asked.
+    was_lost: bool = False  # Its authors' lines had gone already.
+    was_one_authors: bool = False
+    announced: Sequence[Announced] = ()  # Newest first.
+    commands: Sequence[Command] = ()
+    victims: Sequence[Author] = ()  # Those who had lost the version that is now back.
+    quitters: Sequence[Author] = ()  # Those who had discarded it themselves.
+
+    @property
+    def about_to_write(self) -> list[Author]:
+        return [each.by for each in self.announced if each.has_returned or not each.has_lapsed]
+
+
+class Account(Value):
+    cause: str
+    makers: Sequence[Author] = ()  # Several if it is unsure, and none if it is the person's.
+    call: str = ""
+    authors: Sequence[Author] = ()  # From now on. A maker among them wrote 0 seconds ago.
+    displaced: Sequence[Author] = ()  # Those whose lines it took out.
+    is_loss: bool = False  # Somebody else took them out.
+    is_lost: bool = False  # The remaining authors' lines are not in the file.
+    is_one_authors: bool = False
+    replaces_work: bool = False  # Only a save has the version before now.
+    stray_of: str = ""  # Whose script surely wrote it without the right to, over nothing.
+    notices: Sequence[tuple[str, Notice]] = ()  # Each with the conversation to tell.
+
+
+def account_for(seen: Sighting) -> Account:
+    if announced := _announcement_behind(seen):
+        account = _of_announced(seen, announced)
+    else:
+        account = _of_unannounced(seen)
+    returning = [*seen.victims, *(() if announced else seen.quitters)]
+    if not returning:
+        return account
+    # A version that comes back is no new loss, and has all its authors again.
+    kept = [(to, each) for to, each in account.notices if each.kind == notices.OVERWRITTEN]
+    authors = _joined(returning, account.authors)
+    return account.replace(authors=authors, is_lost=False, is_one_authors=False, notices=kept)
+
+
+def may_interfere(commands: Sequence[Command], writer: Author) -> bool:
+    """Whether another's command could be behind what differs from an announced write."""
+    return any(_are_strangers(each.by, writer) for each in _likeliest(commands))
+
+
+def _announcement_behind(seen: Sighting) -> Announced | None:
+    versions = seen.versions
+    for each in seen.announced:
+        if each.promise == versions.digest != "":
+            return each
+    for each in sorted(seen.announced, key=lambda each: (not each.has_returned, each.has_lapsed)):
+        is_doubtful = each.promise or _likeliest(seen.commands)
+        if each.has_lapsed and not each.has_returned and is_doubtful:
+            continue
+        if not may_interfere(seen.commands, each.by):
+            return each
+        # Another's command ran too, so the change must fit what the call said.
+        if each.promise in ("", ONLY_ADDS):
+            is_trusted = not each.promise and (each.is_shell or each.has_returned)
+            if is_trusted or versions.keeps_every_line():
+                return each
+    return None
+
+
+def _of_announced(seen: Sighting, write: Announced) -> Account:
+    me, versions = write.by, seen.versions
+    others = [each for each in seen.authors if _are_strangers(me, each)]
+    is_discard = write.act in acts.DISCARDING
+    is_given_up = is_discard and versions.is_clean()
+    replaces = bool(others) and write.act != acts.EDIT
+    replaces = replaces and (is_given_up or not versions.keeps_every_line())
+    told = []
+    for other in others:
+        if replaces and not seen.was_lost:
+            told.append(_loss(seen, other, notices.OVERWRITTEN, me.label))
+        elif not (replaces or is_discard) and _is_at_work(other):
+            told += _of_a_joint_edit(seen, me, other)
+    account = Account(ANNOUNCED, [me], write.call, is_loss=replaces, notices=told)
+    if is_given_up:
+        return account.replace(displaced=seen.authors)
+    staying = [each for each in seen.authors if not replaces or _is_at_work(each)]
+    if not is_discard:  # What a discard leaves, such as a staged version, is not its work.
+        staying = _with_maker(staying, me, write.is_unclaimed)
+    is_alone = _is_alone(seen, me) and not is_discard
+    displaced = others if replaces else ()
+    return account.replace(authors=staying, displaced=displaced, is_one_authors=is_alone)
+
+
+def _of_a_joint_edit(seen: Sighting, writer: Author, other: Author) -> list[tuple[str, Notice]]:
+    if seen.last_writer == writer.conversation:
+        return []
+    told = [(other.conversation, Notice(notices.EDITED, seen.path, writer.label))]
+    if all(each.conversation != writer.conversation for each in seen.authors):
+        told.append((writer.conversation, Notice(notices.JOINED, seen.path, other.label)))
+    return told
+
+
+def _of_unannounced(seen: Sighting) -> Account:
+    versions = seen.versions
+    suspects = _suspects(seen)
+    if seen.authors and not _is_own_doing(suspects, seen.authors) and _is_in_git(seen, suspects):
+        seen = seen.replace(authors=(), was_uncommitted=False, was_lost=False)
+        suspects = _suspects(seen)
+    makers = _joined([each.by for each in suspects])
+    is_sure = len(makers) == 1 and suspects[0].kind in (SCRIPT, GIT)
+    cause = COMMAND if is_sure else UNSURE if makers else PERSON
+    account = Account(cause, makers, suspects[0].call if is_sure else "")
+    if not (suspects or seen.authors):
+        return account
+    is_clean = versions.is_clean()
+    if seen.authors and not is_clean and versions.differs_only_in_spacing():
+        is_alone = is_sure and _is_alone(seen, makers[0])
+        return account.replace(authors=seen.authors, is_lost=seen.was_lost, is_one_authors=is_alone)
+
+    is_wiped = is_clean or versions.is_missing
+    had_work = bool(seen.authors) or seen.was_uncommitted
+    drops_lines = had_work and (is_wiped or not versions.keeps_every_line())
+    victims = [
+        each
+        for each in seen.authors
+        if drops_lines and _is_victim(each, seen, suspects, cause, is_wiped)
+    ]
+    told = _to_authors(seen, suspects, victims) + _to_runners(seen, suspects, victims)
+    if drops_lines and seen.unsaved and not seen.authors and not _is_in_git(seen, ()):
+        gone = Notice(notices.WAS_NOT_SAVED, seen.path, text=seen.unsaved)
+        told += [(each.by.conversation, gone) for each in suspects if each.kind != BACKGROUND]
+    strays = _strays(seen) if not is_clean or (had_work and not _is_in_git(seen, ())) else []
+    told += [(each.by.conversation, Notice(notices.FOREIGN_WRITE, seen.path)) for each in strays]
+    is_undoable = len(seen.commands) == 1 and seen.was_clean
+
+    authors = () if is_clean else _authors_after(seen, suspects, cause, drops_lines)
+    has_written = any(not _are_strangers(each.by, one) for each in suspects for one in authors)
+    return account.replace(
+        authors=authors,
+        displaced=seen.authors if victims or is_clean else (),
+        is_loss=bool(victims),
+        is_lost=bool(authors and not has_written and (victims or seen.was_lost)),
+        is_one_authors=is_sure and _is_alone(seen, makers[0]),
+        replaces_work=drops_lines and bool(victims or is_wiped or (suspects and not seen.authors)),
+        stray_of=strays[0].by.conversation if strays and is_undoable else "",
+        notices=told,
+    )
+
+
+def _suspects(seen: Sighting) -> list[Command]:
+    """A script that ran elsewhere is suspected only of harming somebody's work."""
+    has_work = bool(seen.about_to_write) or any(not each.is_unsure for each in seen.authors)
+    commands = _likeliest([each for each in seen.commands if each.is_near or has_work])
+    naming = [each for each in commands if each.names_it]
+    return naming if len({each.by.conversation for each in naming}) == 1 else commands
+
+
+def _likeliest(commands: Sequence[Command]) -> list[Command]:
+    writers = [c for c in commands if c.kind == SCRIPT or (c.kind == GIT and c.is_near)]
+    return writers or [each for each in commands if each.is_near]
+
+
+def _is_own_doing(suspects: Sequence[Command], authors: Sequence[Author]) -> bool:
+    scripts = [each for each in suspects if each.kind == SCRIPT]
+    pairs = ((each.by, author) for each in suspects for author in authors)
+    return bool(scripts) and not any(_are_strangers(*pair) for pair in pairs)
+
+
+def _is_in_git(seen: Sighting, suspects: Sequence[Command]) -> bool:
+    """A commit on top of another's script does not show that the work is in that commit."""
+    versions = seen.versions
+    if versions.was_committed() and not seen.was_lost:
+        return True
+    scripts = [each.by for each in suspects if each.kind == SCRIPT]
+    is_doubtful = any(_are_strangers(each, author) for each in scripts for author in seen.authors)
+    return versions.was_committed_over() and (not is_doubtful or versions.keeps_every_line())
+
+
+def _is_victim(
+    author: Author, seen: Sighting, suspects: Sequence[Command], cause: str, is_wiped: bool
+) -> bool:
+    """Of a change that took lines out. A person's editor does that all day, and is no news."""
+    strangers = [each for each in suspects if _are_strangers(each.by, author)]
+    if author.is_unsure:
+        # Those who may have made a file may also make it again.
+        fellows = {each.conversation for each in seen.authors}
+        is_remade = not is_wiped and any(each.by.conversation in fellows for each in suspects)
+        is_by_writers = bool(strangers) and strangers[0].kind in (SCRIPT, GIT)
+        return is_by_writers and strangers == suspects and not is_remade
+    if seen.was_lost and len(strangers) == len(suspects):
+        return False
+    is_own = any(each.kind in (SCRIPT, GIT) for each in suspects)
+    return bool(strangers) or (is_wiped and not is_own)
+
+
+def _to_authors(
+    seen: Sighting, suspects: Sequence[Command], victims: Sequence[Author]
+) -> list[tuple[str, Notice]]:
+    told = []
+    for author in seen.authors:
+        strangers = [each for each in suspects if _are_strangers(each.by, author)]
+        are_all_strangers = len(strangers) == len(suspects)
+        who = names_of([each.by for each in strangers])
+        if author in victims:
+            kind = notices.LOST_IN_CALL if are_all_strangers else notices.LOST_IN_TWO_CALLS
+            told.append(_loss(seen, author, kind if strangers else notices.LOST, who))
+        elif strangers and are_all_strangers and _is_at_work(author) and not seen.was_lost:
+            added = Notice(notices.ADDED_TO, seen.path, who, save=seen.save)
+            told.append((author.conversation, added))
+    return told
+
+
+def _to_runners(
+    seen: Sighting, suspects: Sequence[Command], victims: Sequence[Author]
+) -> list[tuple[str, Notice]]:
+    """Somebody is always running a script in a worktree of their own. A crowd is not told."""
+    told = {}
+    for command in suspects:
+        harmed = (each for each in victims if _are_strangers(command.by, each))
+        victim = next(filter(_is_at_work, harmed), None)
+        if victim and (command.is_near or len(suspects) <= _MOST_NAMED):
+            notice = Notice(notices.CHANGED_IN_YOUR_CALL, seen.path, victim.label)
+            told[command.by.conversation] = notice
+    return list(told.items())
+
+
+def _strays(seen: Sighting) -> list[Command]:
+    """The scripts that may have made a change which the contracts allow none of them."""
+    near = [each for each in seen.commands if each.is_near]
+    if seen.about_to_write or any(each.may_write or _has_share(each.by, seen) for each in near):
+        return []
+    return [each for each in _likeliest(near) if each.kind in (SCRIPT, TESTS)]
+
+
+def _authors_after(
+    seen: Sighting, suspects: Sequence[Command], cause: str, drops_lines: bool
+) -> list[Author]:
+    """A script's change to another's file gives no share, which would keep the victim out."""
+    is_replaced = drops_lines and cause == COMMAND
+    authors = [each for each in seen.authors if not is_replaced or _is_at_work(each)]
+    holders = [*filter(_is_at_work, seen.authors), *seen.about_to_write]
+    for command in suspects:
+        is_kept_out = any(_are_strangers(command.by, each) for each in holders)
+        is_entitled = command.is_near and command.may_write and not is_kept_out
+        if cause == COMMAND and (is_entitled or _has_share(command.by, seen)):
+            authors = _with_maker(authors, command.by, command.is_unclaimed)
+        elif is_entitled and not holders:
+            doubtful = command.by.replace(wrote_before_claim=command.is_unclaimed, is_unsure=True)
+            authors = _joined(authors, [doubtful.replace(wrote_ago=0)])
+    return authors
+
+
+def _with_maker(authors: Sequence[Author], maker: Author, is_unclaimed: bool) -> list[Author]:
+    own = [each for each in authors if not _are_strangers(maker, each)]
+    is_unclaimed = is_unclaimed or any(each.wrote_before_claim for each in own)
+    # Once one of those who may have made a file works on it, the doubt is settled.
+    is_settled = any(each.is_unsure for each in own)
+    staying = [each for each in authors if not (is_settled and each.is_unsure)]
+    return _joined(staying, [maker.replace(wrote_ago=0, wrote_before_claim=is_unclaimed)])
+
+
+def _is_alone(seen: Sighting, maker: Author) -> bool:
+    if not seen.authors:
+        return not seen.was_uncommitted
+    return seen.was_one_authors and not any(_are_strangers(maker, each) for each in seen.authors)
+
+
+def _loss(seen: Sighting, victim: Author, kind: str, who: str) -> tuple[str, Notice]:
+    if victim.is_unsure:  # A printed restore could undo the work of whoever really made it.
+        return victim.conversation, Notice(notices.PERHAPS_LOST, seen.path, who)
+    return victim.conversation, Notice(kind, seen.path, who, seen.unsaved, seen.save)
+
+
+def names_of(authors: Sequence[Author]) -> str:
+    labels = [each.label for each in _joined(authors)]
+    return (
+        " or ".join(labels) if len(labels) <= _MOST_NAMED else f"{len(labels)} other conversations"
+    )
+
+
+def _has_share(conversation: Author, seen: Sighting) -> bool:
+    return any(not _are_strangers(conversation, each) for each in seen.authors)
+
+
+def _is_at_work(author: Author) -> bool:
+    return author.state != ENDED and not author.is_unsure
+
+
+def _are_strangers(one: Author, other: Author) -> bool:
+    return kinship(one, other) == OTHER
+
+
+def _joined(*groups: Iterable[Author]) -> list[Author]:
+    """Each conversation once, as the last group has it."""
+    return list({each.conversation: each for group in groups for each in group}.values())

@@ -1,0 +1,156 @@
+"""A call's stay in the record: from when it is allowed until all that it changed has been seen."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from taskfence.core import changes
+from taskfence.git import commits, working_tree
+from taskfence.git.checkout import head_of
+from taskfence.shell import effects as kinds
+from taskfence.store.record.calls import COMMIT, Start
+from taskfence.store.record.conversations import LOOKED_AT
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.shell.effects import Effects
+    from taskfence.store.record.calls import Call
+
+# About 2,500 files. Above that `git status` is too slow to run before every script, so only the
+# first look of a turn and the look after each script list the checkout.
+LARGEST_INDEX_TO_LIST_OFTEN = 256 << 10
+_ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK)
+
+
+def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
+    """Note what a shell call may do beyond the writes that it announced."""
+    commands = [list(call.argv) for call in effects.calls]
+    if any(action.kind in (kinds.COMMIT, kinds.RECORD) for action in effects.git):
+        commands.append(COMMIT)
+    scripted = hook.checkouts.open(effects.opaque)
+    if effects.opaque and not scripted:  # A script in /tmp can still be about this project.
+        scripted = hook.checkouts.open([hook.call.cwd])
+    by_git = hook.checkouts.open([*hook.changes_files_in, *_where_git_changes_files(effects)])
+    committed_in = hook.checkouts.open(a.cwd for a in effects.git if a.kind == kinds.COMMIT)
+    if not (commands or scripted or by_git):
+        return
+    hook.has_opened_a_call = True  # From here on, a failure is told.
+    hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
+    only_tests = only_tests and not by_git
+    reach = changes.GIT if not scripted else changes.TESTS if only_tests else changes.SCRIPT
+    stashes = any(action.kind == kinds.STASH for action in effects.git)
+    for guarded in hook.checkouts.repositories:
+        hook.follow(guarded)
+        for each in filter(guarded.is_of_its_clone, scripted):
+            _look_before_a_script(each, hook.call.conversation)
+        reached = list(filter(guarded.is_of_its_clone, (*scripted, *by_git)))
+        moving = [*reached, *filter(guarded.is_of_its_clone, committed_in)]
+        actor = hook.actor(guarded)
+        call = hook.opened(guarded).replace(
+            began_on_disk=guarded.record.file_clock(),
+            reach=reach if reached else "",
+            roots=list({each.checkout.root for each in reached}),
+            named=sorted(effects.named),
+            goes_on=effects.leaves_running,
+            waits=hook.waits,
+            name=actor.name,
+            is_integrator=actor.is_integrator,
+            commands=commands,
+            is_newly_bound=guarded.checkout.common_dir in hook.new_names,
+            client_pid=os.getppid(),
+            starts={each.checkout.root: _start(each) for each in moving},
+            committing=hook.committing,
+            moves_head=hook.moves_head,
+            stashes=working_tree.stashes(guarded.checkout.git) if stashes else None,
+        )
+        guarded.calls.put(call)
+
+
+def look_around(guarded: GuardedCheckout, conversation: str) -> None:
+    """At a whole checkout, so that what its person has done is known before any call."""
+    checkout, observer = guarded.checkout, guarded.authors.observer
+    flagged = (f"{checkout.root}/{name}" for name in working_tree.flagged_files(checkout.git))
+    present, listed = set(filter(os.path.lexists, flagged)), _listed(guarded)
+    with guarded.record:
+        observer.note_flagged(checkout, present)
+        observer.look_at_checkout(checkout, listed)
+        guarded.conversations.remember(conversation, LOOKED_AT, [checkout.root])
+
+
+def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
+    """Look at all that a call may have changed. With `goes_on`, a command of it still runs."""
+    places = [each for root in call.roots if (each := home.at(root))]
+    listed = {each: {*_listed(each), *_committed_unseen(each, call)} for each in places}
+    with home.record:
+        observer = home.authors.observer
+        observer.look_at_known(each.path for each in home.files.announced_by(call.id))
+        for guarded, paths in listed.items():
+            observer.look_at_checkout(guarded.checkout, paths)
+        if call.reach == changes.SCRIPT:  # It may have reached into any other checkout.
+            observer.look_at_known(_changed(home.files.stamps_of_work().items()))
+        home.calls.end(call.id)
+        if goes_on and call.roots:
+            left = call.replace(reach=changes.BACKGROUND, left_at=call.left_at or time.time())
+            home.calls.put(left.replace(starts={}, stashes=None))
+
+
+def _look_before_a_script(guarded: GuardedCheckout, conversation: str) -> None:
+    root, me = guarded.checkout.root, guarded.conversations.get(conversation)
+    has_looked = me and root in guarded.conversations.recall(me.id, LOOKED_AT, me.turn_began)
+    if not (has_looked and _is_large(guarded)):
+        look_around(guarded, conversation)
+    elif changed := _changed(guarded.files.stamps_in(root).items()):
+        guarded.authors.observer.look_at_known(changed)
+
+
+def _changed(stamps: Iterable[tuple[str, str]]) -> list[str]:
+    return [path for path, stamp in stamps if storage.stamp(path) != stamp]
+
+
+def _is_large(guarded: GuardedCheckout) -> bool:
+    return storage.size_of(f"{guarded.checkout.git_dir}/index") > LARGEST_INDEX_TO_LIST_OFTEN
+
+
+def _listed(guarded: GuardedCheckout) -> set[str]:
+    """The uncommitted files, less those that a stopped merge has brought in."""
+    checkout = guarded.checkout
+    if _is_large(guarded):
+        dirty = working_tree.dirty_paths_by_copy(checkout)
+    else:
+        dirty = working_tree.dirty_paths(checkout.git)
+    dirty = working_tree.with_submodules(checkout.root, dirty)
+    brought_in = working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else ()
+    return {f"{checkout.root}/{name}" for name in dirty if name not in brought_in}
+
+
+def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:
+    """What a script wrote and committed at once, less what only caught up with the trunk."""
+    checkout = guarded.checkout
+    if call.reach == changes.GIT or not (start := call.starts.get(checkout.root)):
+        return set()
+    made = commits.made_since(checkout, start.bookmark)
+    names = set().union(*commits.paths_of(checkout.git, made).values())
+    if names and guarded.cache.trunk not in ("", head_of(checkout)[1]):
+        from taskfence.guards.git.changes import unlike_trunk
+
+        names &= unlike_trunk(guarded, "HEAD")
+    seen = {path: guarded.files.get(path) for path in (f"{checkout.root}/{n}" for n in names)}
+    return {path for path, file in seen.items() if not file or file.stamp != storage.stamp(path)}
+
+
+def _where_git_changes_files(effects: Effects) -> list[str]:
+    actions = (each for each in effects.git if each.kind not in (*_ON_THE_INDEX, kinds.COMMIT))
+    folders = [each.cwd for each in actions if (each.kind, each.target) != (kinds.RECORD, "push")]
+    on_head = (each for each in effects.refs if each.kind == kinds.ENTER or not each.branch)
+    leave_files = (kinds.PUSH, kinds.NEW_COMMIT, kinds.AMEND)
+    return folders + [each.cwd for each in on_head if each.kind not in leave_files]
+
+
+def _start(guarded: GuardedCheckout) -> Start:
+    return Start(commits.reflog_end(guarded.checkout), *head_of(guarded.checkout))

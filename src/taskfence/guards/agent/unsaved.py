@@ -1,0 +1,48 @@
+"""A call is about to destroy files of which no copy could be saved."""
+
+import os
+from collections.abc import Sequence
+
+from taskfence.core import notices, safeguards
+from taskfence.core.authorship import own_among
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.notices import Notice
+from taskfence.core.reasons.writes import WouldLoseUnsaved
+from taskfence.errors import Refused
+from taskfence.git import working_tree
+from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
+from taskfence.guards.agent.hook_call import HookCall
+from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.facts import CheckoutFacts
+from taskfence.messages.refusals import refused
+from taskfence.store.record.files import File
+from taskfence.store.saves.copies import BOUNDS
+
+
+def refuse_or_tell(hook: HookCall, guarded: GuardedCheckout, files: Sequence[File]) -> None:
+    uncommitted = working_tree.uncommitted_among(file.path for file in files)
+    at_stake = [file for file in files if file.path in uncommitted]
+    actor = hook.actor(guarded)
+    facts, authors = CheckoutFacts(guarded, actor), guarded.authors.of(uncommitted)
+
+    def may_go(file: File) -> bool:
+        writers = authors.get(file.path, [])
+        is_own = bool(writers) and own_among(actor, writers) == writers and file.is_one_authors
+        is_own = is_own or facts.was_taken(guarded.checkout.relative(file.path))
+        return safeguards.may_sweep_unsaved(guarded.board, is_own, file.unsaved in BOUNDS)
+
+    if swept := [file for file in at_stake if file.path in hook.swept and not may_go(file)]:
+        raise _refusal(guarded, swept, hook.call.cwd)
+    hook.notices += [Notice(notices.NOT_SAVED, file.path, text=file.unsaved) for file in at_stake]
+
+
+def _refusal(guarded: GuardedCheckout, files: Sequence[File], here: str) -> Refused:
+    suggest = Suggestions(guarded.checkout, here)
+    names = [guarded.checkout.relative(file.path) for file in files]
+    folder = os.path.commonpath(names) or "."
+    are_many = len(names) > MOST_ARGUMENTS
+    typed = [suggest.path(name) for name in ([folder] if are_many else names)]
+    stash = ("git", "--literal-pathspecs", "stash", "push", "--include-untracked", "--", *typed)
+    keep = Hint("To put them safely into a stash, after which your command passes", stash)
+    take = Hint("If they are too many to name, and must go for good", taskfence("take", *typed))
+    return refused(WouldLoseUnsaved(names, files[0].unsaved), keep, take if are_many else None)

@@ -1,0 +1,103 @@
+"""The open calls that may be behind the changes of one look, as the core wants to know them."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from taskfence.core import acts
+from taskfence.core.actor import Actor
+from taskfence.core.changes import Announced, Command
+from taskfence.core.layout import is_inside
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.record.calls import Call
+    from taskfence.store.record.files import Announcement, File
+
+
+class Suspects:
+    """`returning` is the call whose end is being looked at."""
+
+    def __init__(self, home: GuardedCheckout, files: Sequence[File], returning: str) -> None:
+        self._home, self._files, self._returning = home, files, returning
+        self._author = home.conversations.author
+        self._commands = home.calls.commands()
+        self._forbidden: dict[tuple[str, str], set[str]] = {}
+
+    def announced(self, announcements: Sequence[Announcement]) -> list[Announced]:
+        calls = filter(None, (self._home.calls.get(each.call) for each in announcements))
+        by_call = {each.call: each for each in announcements}
+        return [
+            Announced(
+                self._author(call.conversation),
+                by_call[call.id].act,
+                by_call[call.id].promise,
+                by_call[call.id].is_unclaimed,
+                is_shell=call.is_shell,
+                has_lapsed=call.has_lapsed,
+                has_returned=call.id == self._returning,
+                call=call.id,
+            )
+            for call in sorted(calls, key=lambda call: -call.began)
+        ]
+
+    def commands(self, file: File, announcements: Sequence[Announcement]) -> list[Command]:
+        running = [self._command(call, file) for call in self.running_at_change(file.path)]
+        # A write that waited for its approval hides when another's command changed the file.
+        rivals = {each.rival for each in announcements if each.call == self._returning} - {""}
+        return running + [Command(self._author(each), is_near=False) for each in rivals]
+
+    def running_at_change(self, path: str) -> list[Call]:
+        if not self._commands:
+            return []
+        on_disk = changed_at(path)
+        moment = time.time() - (time.time_ns() - on_disk) / 1e9
+        return [
+            call
+            for call in self._commands
+            if call.began_on_disk <= on_disk
+            and (call.id == self._returning or moment < call.counts_until)
+        ]
+
+    def _command(self, call: Call, file: File) -> Command:
+        folders = (each for each in call.named if not is_inside(file.root, each))
+        command = Command(
+            self._author(call.conversation),
+            call.reach,
+            is_near=file.root in call.roots,
+            names_it=any(is_inside(file.path, each) for each in folders),
+            call=call.id,
+        )
+        if not command.is_near or not (there := self._home.at(file.root)):
+            return command
+        name, actor = there.checkout.relative(file.path), Actor(call.name, call.is_integrator)
+        if (call.id, file.root) not in self._forbidden:
+            self._forbidden[call.id, file.root] = self._forbidden_to(call, there)
+        return command.replace(
+            may_write=name not in self._forbidden[call.id, file.root],
+            is_unclaimed=there.fence(actor).is_free(name),
+        )
+
+    def _forbidden_to(self, call: Call, there: GuardedCheckout) -> set[str]:
+        """By the contracts. The call may have claimed a task since it began, which counts too."""
+        checkout, name = there.checkout, self._author(call.conversation).name
+        paths = {checkout.relative(f.path) for f in self._files if f.root == checkout.root}
+        for actor in (
+            Actor(call.name, call.is_integrator),
+            Actor(name, name == there.board.integrator),
+        ):
+            if paths:
+                paths = {each.path for each in there.fence(actor).verdict_on(acts.STAGE, paths)}
+        return paths
+
+
+def changed_at(path: str) -> int:
+    """For a file that is gone, when its folder last changed."""
+    while not (moment := storage.changed_at(path)):
+        path = os.path.dirname(path)
+    return moment

@@ -1,0 +1,119 @@
+"""What the core may ask about a file's two versions. Git is asked once for all files of a look."""
+
+from __future__ import annotations
+
+from taskfence.core.changes import Versions
+from taskfence.git.checkout import checkout_at
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from taskfence.guards.saving import Saver
+    from taskfence.store.record.files import File
+
+
+class GitAnswers:
+    """About the files that one look has found changed, as they were last seen."""
+
+    def __init__(self, saver: Saver, files: Sequence[File], listed: Collection[str]) -> None:
+        self._saver = saver
+        self._files = files
+        self._listed = listed  # Git has just said that these are uncommitted.
+        self._uncommitted: set[str] | None = None
+        self._committed: set[str] | None = None
+        self._committed_over: set[str] = set()
+
+    def lists(self, path: str) -> bool:
+        return path in self._listed
+
+    def has_answered(self, path: str) -> bool:
+        return path in self._listed or self._uncommitted is not None
+
+    def is_clean(self, path: str) -> bool:
+        if path in self._listed:
+            return False
+        if self._uncommitted is None:
+            from taskfence.git.working_tree import uncommitted_among
+
+            paths = [file.path for file in self._files if file.path not in self._listed]
+            self._uncommitted = uncommitted_among(paths)
+        return path not in self._uncommitted
+
+    def was_committed(self, path: str) -> bool:
+        return path in self._read_commits()
+
+    def was_committed_over(self, path: str) -> bool:
+        self._read_commits()
+        return path in self._committed_over
+
+    def _read_commits(self) -> set[str]:
+        if self._committed is not None:
+            return self._committed
+        from taskfence.git import commits
+
+        saver, committed = self._saver, set()
+        by_start: dict[tuple[str, str], list[File]] = {}
+        for file in self._files:
+            if file.stamp is not None:
+                by_start.setdefault((saver.repository_of(file), file.head), []).append(file)
+        for (root, head), files in by_start.items():
+            copies = {
+                file.path[len(root) + 1 :]: saver.saves.copy_of(file.version)
+                for file in files
+                if file.version and saver.saves.has(file.version)
+            }
+            # The branches outlive a worktree that has been removed.
+            git = (checkout_at(root) or saver.checkout).git
+            committed |= {f"{root}/{name}" for name in commits.holding(git, head, copies)}
+            if saver.head_of(files[0]) not in ("", head):
+                self._committed_over |= {f"{root}/{n}" for n in commits.paths_since(git, head)}
+        self._committed = committed
+        return committed
+
+
+class FileVersions(Versions):
+    """`before` is the file as last seen, and `content` what it holds now, if that could be read."""
+
+    def __init__(
+        self,
+        before: File,
+        after: File,
+        content: bytes | None,
+        saver: Saver,
+        git: GitAnswers,
+    ) -> None:
+        self.digest = after.version.copy if after.version else ""
+        self.is_missing = not after.stamp
+        self._before, self._content = before, content
+        self._saver, self._git = saver, git
+
+    def is_clean(self) -> bool:
+        return self._git.is_clean(self._before.path)
+
+    def was_committed(self) -> bool:
+        return self._git.was_committed(self._before.path)
+
+    def was_committed_over(self) -> bool:
+        return self._git.was_committed_over(self._before.path)
+
+    def keeps_every_line(self) -> bool:
+        """In their order, however they are spaced."""
+        if (old := self._old_content()) is None or self._content is None:
+            return False
+        remaining = map(_unspaced, self._content.splitlines())
+        return all(line in remaining for line in map(_unspaced, old.splitlines()) if line)
+
+    def differs_only_in_spacing(self) -> bool:
+        old, new = self._old_content(), self._content
+        return old is not None and new is not None and _unspaced(old) == _unspaced(new)
+
+    def _old_content(self) -> bytes | None:
+        if version := self._before.version:
+            return storage.read(self._saver.saves.copy_of(version))
+        return None if self._before.stamp else b""
+
+
+def _unspaced(text: bytes) -> bytes:
+    return b"".join(text.split())

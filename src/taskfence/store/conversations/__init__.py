@@ -1,1 +1,0 @@
-"""What this clone knows of the agents' conversations."""

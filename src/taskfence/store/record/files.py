@@ -1,0 +1,153 @@
+"""What is known of each file: its last version seen, its authors, and every change to it."""
+
+from __future__ import annotations
+
+from taskfence.store.record.database import Row
+from taskfence.store.saves.copies import Version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from taskfence.store.record.database import Record
+
+# What git last said of a file's present version.
+UNASKED, CLEAN, UNCOMMITTED = "", "clean", "uncommitted"
+
+
+def _version(fields: dict[str, object]) -> Version:
+    return Version(**fields)  # type: ignore[arg-type]
+
+
+class File(Row):
+    """All that follows `stamp` is true of the file for as long as it has that stamp."""
+
+    table = "files"
+    decoders = {"version": _version}
+
+    path: str  # Absolute, and spelled as the file system does.
+    root: str  # Its checkout.
+    worktree: str  # That checkout's name, which is empty for the main one.
+    stamp: str | None = None  # Empty for a missing file, and None for one never looked at.
+    version: Version | None = None  # None if it is missing, or was not read.
+    unsaved: str = ""  # Why there is no copy of it.
+    head: str = ""  # The commit that it was written on.
+    status: str = UNASKED
+    is_flagged: bool = False  # As assume-unchanged or skip-worktree, so `git status` omits it.
+    passed_rules: str | None = None  # The root .gitignore's stamp when git did not ignore it.
+    is_lost: bool = False  # Its authors' lines are no longer in it.
+    is_one_authors: bool = False
+    written_by: str = ""
+    stray_of: str = ""  # Whose script, and nobody else's, changed it without the right to.
+
+
+class Share(Row):
+    """A conversation's part in a file's uncommitted work."""
+
+    table = "shares"
+
+    path: str
+    conversation: str
+    wrote_at: float
+    before_claim: bool = False
+    is_unsure: bool = False
+
+
+class Announcement(Row):
+    """A write that a call was allowed to make."""
+
+    table = "announcements"
+    decoders = {"before": _version}
+
+    path: str
+    call: str
+    act: str
+    promise: str = ""  # As in `core.changes.Announced`.
+    before: Version | None = None
+    is_unclaimed: bool = False
+    rival: str = ""  # A conversation whose command was seen to change the file meanwhile.
+
+
+class Change(Row):
+    """`displaced` are the shares whose lines it took out, for the day that `before` comes back."""
+
+    table = "changes"
+    decoders = {
+        "makers": list,
+        "before": _version,
+        "after": _version,
+        "displaced": lambda shares: [Share(**fields) for fields in shares],
+    }
+
+    path: str
+    at: float
+    cause: str
+    makers: Sequence[str]  # Several if it is unsure, and none if it is the person's.
+    call: str  # If it is one call's work.
+    before: Version | None
+    after: Version | None
+    displaced: Sequence[Share] = ()
+    is_loss: bool = False  # Else they gave it up themselves.
+
+
+class Files:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def get(self, path: str) -> File | None:
+        return next(iter(self._record.select(File, "WHERE path = ?", path)), None)
+
+    def forget(self, path: str) -> None:
+        for table in ("files", "shares"):
+            self._record.write(f"DELETE FROM {table} WHERE path = ?", path)
+
+    def stamps_in(self, root: str) -> dict[str, str]:
+        """Of a checkout's files that may be uncommitted."""
+        query = "SELECT path, stamp FROM files WHERE root = ? AND status IN (?, ?)"
+        return dict(self._record.read(query, root, UNASKED, UNCOMMITTED))
+
+    def stamps_of_work(self, conversation: str | None = None) -> dict[str, str]:
+        """Of the files that this conversation, or any, has a part in or is about to write."""
+        whose, values = (
+            ("", ()) if conversation is None else ("WHERE conversation = ?1", [conversation])
+        )
+        shared = f"SELECT path FROM shares {whose}"
+        announced = f"SELECT path FROM announcements WHERE call IN (SELECT id FROM calls {whose})"
+        query = f"SELECT path, stamp FROM files WHERE path IN ({shared} UNION {announced})"
+        return dict(self._record.read(query, *values))
+
+    def confirm_uncommitted(self, root: str) -> None:
+        statement = "UPDATE files SET status = ? WHERE root = ? AND status = ?"
+        self._record.write(statement, UNCOMMITTED, root, UNASKED)
+
+    def flagged_in(self, root: str) -> dict[str, str]:
+        query = "SELECT path, stamp FROM files WHERE root = ? AND is_flagged"
+        return dict(self._record.read(query, root))
+
+    def shares(self, path: str) -> list[Share]:
+        return self._record.select(Share, "WHERE path = ? ORDER BY wrote_at", path)
+
+    def set_shares(self, path: str, shares: Iterable[Share]) -> None:
+        self._record.write("DELETE FROM shares WHERE path = ?", path)
+        for share in shares:
+            self._record.put(share)
+
+    def announcements(self, path: str) -> list[Announcement]:
+        return self._record.select(Announcement, "WHERE path = ?", path)
+
+    def announced_by(self, call: str) -> list[Announcement]:
+        return self._record.select(Announcement, "WHERE call = ?", call)
+
+    def changed_by(self, call: str, since: float) -> list[str]:
+        query = "SELECT DISTINCT path FROM changes WHERE call = ? AND at >= ?"
+        return self._record.column(query, call, since)
+
+    def displacing(self, path: str, version: Version) -> Change | None:
+        """The change that took this version away from its authors, unless it has come back."""
+        clause = "WHERE path = ? AND ? IN (before, after) ORDER BY rowid DESC LIMIT 1"
+        found = self._record.select(Change, clause, path, version)
+        return found[0] if found and found[0].displaced and found[0].before == version else None
+
+    def was_lost(self, path: str, version: Version) -> bool:
+        query = "SELECT 1 FROM changes WHERE path = ? AND before = ? AND is_loss"
+        return bool(self._record.read(query, path, version))
