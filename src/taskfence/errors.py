@@ -17,7 +17,7 @@ class TaskfenceError(Exception):
     """Could not decide. What follows the `cause` is the next step: sentences, and hints."""
 
     def __init__(self, cause: str, hint: str | Hint = "", *more: str | Hint) -> None:
-        from taskfence.messages.hints import with_hints
+        from taskfence.core.hints import with_hints
 
         self.cause = cause
         self.hint = with_hints("", (hint, *more))
@@ -28,7 +28,7 @@ class TaskfenceError(Exception):
 class Refused(Exception):
     """A rule said no. `reasons` holds its codes; `details` joins them in JSON output.
 
-    `messages.refusals.refused` makes each one.
+    `refused` makes each one.
     """
 
     def __init__(self, message: str, reason: Reason, hints: list[Hint]) -> None:
@@ -37,10 +37,22 @@ class Refused(Exception):
         self.hints = hints
         self.reasons = list(reason.codes)
         self.status = reason.status
-        self.details: dict[str, Any] = reason.details()
+        self.details: dict[str, Any] = dict(reason.details)
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+def refused(reason: Reason, *hints: Hint | None, remark: str = "") -> Refused:
+    """A hint that is None is left out, so that a caller can offer one on a condition.
+
+    `remark` is a door's own last sentence.
+    """
+    from taskfence.core.hints import with_hints
+
+    offered = list(dict.fromkeys(filter(None, hints)))
+    codes = f"[{', '.join(reason.codes)}]" if reason.shows_codes else ""
+    return Refused(with_hints(reason.text, [*offered, remark, codes]), reason, offered)
 
 
 def broken_installation(error: BaseException) -> TaskfenceError | None:

@@ -11,7 +11,6 @@ from taskfence.core.lifecycle import Action, Asker, next_state, write_transition
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import State
 from taskfence.core.tasks import Task, resolve_tasks
-from taskfence.messages.refusals import words
 
 PROJECT = Project(integrator="lead", decision_owner="pat")
 ACTIONS, STATES = get_args(Action), get_args(State)
@@ -101,7 +100,7 @@ def test_every_question_has_one_answer_that_can_be_put_into_words():
     assert {action for action, _ in cells} == set(ACTIONS)
     for state, action, name in itertools.product(STATES, ACTIONS, ASKERS):
         given = answer(task_in(state), action, name)
-        assert given in STATES or "_" not in words(given)
+        assert given in STATES or "_" not in given.text
 
 
 def test_only_reopening_leads_out_of_an_ended_state():

@@ -18,10 +18,10 @@ from taskfence.cli.plain_views import incident, merge, owner, who_acted
 from taskfence.commands.status import ENDED, next_steps
 from taskfence.commands.who import Node
 from taskfence.core.authorship import WORKING, Author
+from taskfence.core.hints import with_hints
 from taskfence.core.text import counted, duration, listed, printable, printable_lines, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.merging.survey import Survey
-from taskfence.messages.hints import with_hints
 from taskfence.messages.patterns import matches_only_at_depth
 
 Facts = dict[str, Any]

@@ -6,13 +6,13 @@ from taskfence.core.authorship import is_stranger
 from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint
 from taskfence.core.patterns.shapes import path_key
+from taskfence.core.reasons.tasks import why_not_claimable
 from taskfence.core.records import Request
 from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.merging.sides import all_checkouts
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.tasks import why_not_claimable
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.tasks import record_changes
 from taskfence.tasks.claims import (

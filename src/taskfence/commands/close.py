@@ -1,14 +1,13 @@
 """`close`: ending a task whose work reached the integration branch some other way."""
 
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.deliveries import WorkNotMerged
+from taskfence.core.reasons import Reason
 from taskfence.core.records import Integration
 from taskfence.core.tasks import Task
-from taskfence.core.text import paragraphs
-from taskfence.errors import Refused
+from taskfence.core.text import listed, paragraphs
+from taskfence.errors import Refused, refused
 from taskfence.git import objects
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, remote_of, transact
 from taskfence.store.state import State
 from taskfence.tasks import branches, landings, record_changes
@@ -46,7 +45,7 @@ def _require_right(context: Context, state: State, task: Task) -> None:
     try:
         context.require(state, task, "close")
     except Refused as refusal:
-        if refusal.reason and task.holds and landings.landed_work(state, task):
+        if task.holds and landings.landed_work(state, task):
             sync = Hint("Its work has landed, so anyone closes it with", taskfence("sync"))
             raise refused(refusal.reason, sync) from None
         raise
@@ -66,8 +65,15 @@ def _proof(state: State, task: Task) -> Integration:
 
 
 def _not_merged(state: State, task: Task, commits: list[str]) -> Refused:
+    """`commits` is empty for a task that has none of its own to look for."""
+    lack = (
+        f"lacks the work of {listed(commits, 3)}"
+        if commits
+        else "shows no work in the task's paths"
+    )
+    text = f"task {task.id} stays as it is: {state.sources.branch} {lack}."
     again = taskfence("close", task.id)
     return refused(
-        WorkNotMerged(task.id, state.sources.branch, commits),
+        Reason("work_not_merged", text, "needs_rework", {"task": task.id}),
         Hint("If it was merged elsewhere, fetch that first", ("git", "fetch"), again),
     )

@@ -1,9 +1,9 @@
 """`decide`: answering an escalation."""
 
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.tasks import NoEscalation
+from taskfence.core.reasons import Reason
+from taskfence.errors import refused
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.tasks import record_changes
 from taskfence.tasks.context import Context, required_text
@@ -16,7 +16,8 @@ def decide(context: Context, task_id: str, note: str) -> Outcome:
         task = draft.state.task(task_id)
         context.require(draft.state, task, "decide")
         if "escalation" not in task.record:
-            raise refused(NoEscalation(task.id), Hint("To see what does", taskfence("status")))
+            reason = Reason("no_open_escalation", f"task {task.id} waits for no decision.")
+            raise refused(reason, Hint("To see what does", taskfence("status")))
         record = record_changes.record_of(draft, task)
         del record["escalation"]
         record_changes.add_note(record, context.name, f"decided: {note}")

@@ -6,22 +6,20 @@ from dataclasses import dataclass
 from taskfence.core.contracts import contract_version
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.lifecycle import Action
-from taskfence.core.reasons.deliveries import AcceptanceFailed
+from taskfence.core.reasons import Reason
 from taskfence.core.records import CheckResult, Package
 from taskfence.core.tasks import Task, goes_after
-from taskfence.core.text import counted, paragraphs
-from taskfence.errors import Refused
+from taskfence.core.text import counted, listed, paragraphs
+from taskfence.errors import Refused, refused
 from taskfence.guards.git.ranges import Branch
-from taskfence.messages.deliveries import left_out
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
 from taskfence.tasks import branches, checks, record_changes, stacks
 from taskfence.tasks.branches import Work
 from taskfence.tasks.context import Context
-from taskfence.tasks.deliveries import branch_refusal, ended_refusal, with_status
+from taskfence.tasks.deliveries import branch_refusal, ended_refusal
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def _hand_in(context: Context, state: State, task: Task, options: Options) -> Pa
         remote.push_branch(work.branch, work.tip)
     transact(context.checkout, lambda draft: _record_hand_in(context, draft, package, work))
     if refusal:
-        raise with_status(refusal, "blocked", package=package)
+        raise _blocked(refusal, package)
     return package
 
 
@@ -86,7 +84,7 @@ def _check_again(context: Context, state: State, task: Task, options: Options) -
             package[key] = package[key] or earlier[key]
     if refusal := _acceptance_refusal(context, state, task, results):
         package["status"] = "blocked"
-        raise with_status(refusal, "blocked", package=package)
+        raise _blocked(refusal, package)
     transact(context.checkout, lambda draft: _record(context, draft, package))
     return package
 
@@ -149,12 +147,26 @@ def _acceptance_refusal(
     failure = checks.first_failure(results)
     if failure is None:
         return None
+    text = paragraphs(
+        f"task {task.id} is not delivered: {checks.describe_failure(failure)}",
+        checks.FRESH_CHECKOUT,
+        _left_out(state, task),
+    )
     return refused(
-        AcceptanceFailed(task.id, failure, branches.uncommitted_work(state, task)),
+        Reason("acceptance_failed", text),
         Hint(
             "Only committed work counts. Commit a fix, then", context.own_argv("deliver", task.id)
         ),
     )
+
+
+def _blocked(refusal: Refused, package: Package) -> Refused:
+    return refused(refusal.reason.restated("blocked", package=package), *refusal.hints)
+
+
+def _left_out(state: State, task: Task) -> str:
+    uncommitted = branches.uncommitted_work(state, task)
+    return f"Uncommitted, and so not part of it: {listed(uncommitted)}" if uncommitted else ""
 
 
 def _summary(state: State, task: Task, package: Package) -> str:
@@ -163,5 +175,5 @@ def _summary(state: State, task: Task, package: Package) -> str:
     return paragraphs(
         f"Recorded {what} {task.id} at {package['tip'][:12]}: {size}.",
         *(f"- {each['result'].replace('_', ' ')}: {each['command']}" for each in package["checks"]),
-        left_out(branches.uncommitted_work(state, task)),
+        _left_out(state, task),
     )

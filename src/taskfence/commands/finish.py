@@ -4,10 +4,10 @@ import os
 
 from taskfence.core.cleanup import reasons_to_keep
 from taskfence.core.hints import Hint
-from taskfence.core.reasons import tasks as why
+from taskfence.core.reasons import Reason
 from taskfence.core.tasks import Task
 from taskfence.core.text import composed, listed, paragraphs
-from taskfence.errors import TaskfenceError
+from taskfence.errors import TaskfenceError, refused
 from taskfence.git import objects, worktrees
 from taskfence.git.checkout import Checkout, checkout_at, require_checkout
 from taskfence.git.worktree_contents import inventory, own_tips, stranded_tips
@@ -15,7 +15,6 @@ from taskfence.guards.git.task_commits import follow_rename
 from taskfence.install.clients import CLIENTS
 from taskfence.install.worktree import is_equipment
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
@@ -32,6 +31,17 @@ from taskfence.tasks.task_worktrees import (
 
 _CLIENT_FOLDERS = {os.path.dirname(client.settings) for client in CLIENTS}
 _CLIENT_SETTINGS = {client.settings for client in CLIENTS}
+_MOST_KEPT_ITEMS = 200
+_KEPT = {
+    "modified_files": "modified or staged",
+    "untracked_files": "untracked",
+    "ignored_files": "ignored, and not `disposable` in project.toml",
+    "hidden_edits": "edited behind assume-unchanged or skip-worktree",
+    "unmerged_commits": "commits that the integration branch lacks",
+    "operation_in_progress": "paused",
+    "nested_repository": "a repository of its own",
+    "worktree_locked": "locked with `git worktree lock`",
+}
 
 
 def finish(context: Context, task_id: str) -> Outcome:
@@ -86,13 +96,15 @@ def _remove(
     def require_removable() -> None:
         if usage.is_marked():
             again = Hint("When it has ended", context.own_argv("finish", task.id))
-            raise refused(why.WorktreeInUse(task.id, worktree.root, notes), again)
+            text = paragraphs(f"a command is running in {worktree.root}.", *notes)
+            details = {"task": task.id, "path": worktree.root, "notes": notes}
+            raise refused(Reason("in_use", text, "in_use", details), again)
         if reasons := _reasons_to_keep(state, task, worktree):
             copied = {*included_files.copied_into(worktree), *_CLIENT_SETTINGS}
             ignored = (path for path in reasons.get("ignored_files", ()) if path in copied)
             last = [path for path in ignored if _main_lacks(state, path)]
             cause = [f"The main checkout has no {listed(last)} any more."] if last else []
-            kept = why.WorktreeKept(task.id, worktree.root, [*notes, *cause], reasons)
+            kept = _kept(task.id, worktree.root, [*notes, *cause], reasons)
             raise refused(kept, _way_to_finish(task, worktree, list(reasons)))
 
     if state.project.teardown:
@@ -160,3 +172,12 @@ def _way_to_finish(task: Task, worktree: Checkout, reasons: list[str]) -> Hint:
         return Hint(f"Finish {task.id} once those are merged, or reset away. To see them", log)
     look = (*git, "status", "--ignored", "--untracked-files=normal")
     return Hint("Integrate, move or delete that, then finish again. To see it", look)
+
+
+def _kept(task_id: str, root: str, notes: list[str], kept: dict[str, list[str]]) -> Reason:
+    """`kept` is what removal would lose, by code. `notes` say what was repaired on the way."""
+    rows = (f"- {_KEPT[code]}: {listed(items)}" for code, items in kept.items())
+    text = paragraphs(f"kept {root}: it holds what exists nowhere else.", *notes, *rows)
+    shown = {code: items[:_MOST_KEPT_ITEMS] for code, items in kept.items()}
+    details = {"task": task_id, "path": root, "notes": notes, "kept": shown}
+    return Reason(list(kept), text, "kept", details)

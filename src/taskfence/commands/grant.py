@@ -1,7 +1,7 @@
 """`grant`: a person tells taskfence who a running conversation is."""
 
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.tasks import PersonRequired
+from taskfence.core.reasons import Reason
 from taskfence.core.text import did_you_mean, owner_name
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.refusals import refused
@@ -13,7 +13,10 @@ def grant(context: Context, conversation: str, name: str) -> Outcome:
     conversations, record = context.guarded.conversations, context.guarded.record
     if context.actor.is_agent:
         purpose = "Ask the user to run this in a terminal of their own"
-        raise refused(PersonRequired(), Hint(purpose, taskfence("grant", conversation, name)))
+        text = "only a person may grant a name, and this is an agent's shell."
+        raise refused(
+            Reason("guard_bypass", text), Hint(purpose, taskfence("grant", conversation, name))
+        )
     name = required_text(owner_name(name), "NAME")
     known = conversations.bindings()
     note = ""

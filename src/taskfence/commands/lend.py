@@ -5,10 +5,10 @@ import os
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.patterns.overlap import witness
 from taskfence.core.patterns.syntax import has_syntax
-from taskfence.core.reasons import tasks as why
+from taskfence.core.reasons import Reason
 from taskfence.core.records import Loan
+from taskfence.errors import refused
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
@@ -30,7 +30,8 @@ def _start_loan(context: Context, draft: Draft, path: str, task_id: str) -> Outc
     is_shared = state.isolation_gate().is_shared(state.tree.literal(path))
     if not is_shared and not state.board.shared_pattern(path):
         look = Hint("To see whose it is", taskfence("who", context.as_typed(path)))
-        raise refused(why.NotShared(path), look)
+        reason = Reason("shared_artifact_not_declared", f"{path} is not a shared artifact.")
+        raise refused(reason, look)
     _require_not_lent(context, state, path, but_to=task.id)
     loan = Loan(task=task.id, literal=True) if has_syntax(path) else Loan(task=task.id)
     state.records["loans"][path] = loan
@@ -61,4 +62,5 @@ def _require_not_lent(context: Context, state: State, path: str, but_to: str = "
         covered = tree.literal(lent) if loan.get("literal") else tree.compile(lent)
         if lent == path or witness(covered, tree.literal(path)):
             end = context.own_argv("lend", context.as_typed(lent), "--end")
-            raise refused(why.AlreadyLent(lent, borrower.id), Hint("To end that loan", end))
+            reason = Reason("already_lent", f"{lent} is lent to task {borrower.id}.")
+            raise refused(reason, Hint("To end that loan", end))

@@ -5,15 +5,15 @@ from dataclasses import asdict
 
 from taskfence.core.gates import recovery
 from taskfence.core.hints import Hint
-from taskfence.core.reasons.deliveries import CannotRecover, LeftBehind
+from taskfence.core.reasons import Reason
+from taskfence.core.records import Note
 from taskfence.core.tasks import Task
-from taskfence.core.text import composed, paragraphs
-from taskfence.errors import TaskfenceError
+from taskfence.core.text import composed, listed, paragraphs, printable
+from taskfence.core.value import Value
+from taskfence.errors import TaskfenceError, refused
 from taskfence.git import working_tree
 from taskfence.git.worktree_contents import own_tips
-from taskfence.messages.deliveries import describe_left
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.contracts.saved_text import decode
 from taskfence.store.ledger.transactions import latest
 from taskfence.store.state import State
@@ -24,6 +24,30 @@ from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import gather_facts, repair_of_conflict, repairs_of_unmet
 from taskfence.tasks.staleness import Staleness
 from taskfence.tasks.task_worktrees import last_known_path
+
+
+class LeftBehind(Value):
+    """What a task's last owner left."""
+
+    worktree: str | None
+    lost_worktree: str | None
+    paused: str | None
+    uncommitted: list[str]
+    unmerged_commits: list[str]
+    notes: list[Note]
+
+    def describe(self) -> str:
+        facts = {
+            "Worktree": self.worktree,
+            "Worktree moved or deleted by hand": self.lost_worktree,
+            "Paused": self.paused,
+            "Uncommitted": listed(self.uncommitted, 20),
+            "Unmerged commits": listed(self.unmerged_commits, 10),
+        }
+        return paragraphs(
+            *(f"{label}: {value}" for label, value in facts.items() if value),
+            *(printable(f"Note from {note['by']}: {note['text']}") for note in self.notes),
+        )
 
 
 def recover(context: Context, task_id: str, history_file: str) -> Outcome:
@@ -39,10 +63,11 @@ def recover(context: Context, task_id: str, history_file: str) -> Outcome:
     }
     if verdict.state != "ready":
         repairs = list(repairs_of_unmet(state, facts)) if verdict.missing else []
-        reason = CannotRecover(verdict.phase, verdict.state, task.id, data, left)
+        text = paragraphs(f"work on {task.id} may not go on ({verdict.phase}).", left.describe())
+        reason = Reason(verdict.phase, text, verdict.state, data)
         raise refused(reason, *repairs or [repair_of_conflict(state, task, facts)])
     remark, hints = _way_on(context, state, task, left)
-    text = paragraphs(f"The records agree on task {task.id}.", describe_left(left), remark)
+    text = paragraphs(f"The records agree on task {task.id}.", left.describe(), remark)
     return Outcome(verdict.state, text, data, hints)
 
 

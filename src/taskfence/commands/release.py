@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from taskfence.core.hints import Hint
 from taskfence.core.lifecycle import Action
 from taskfence.core.patterns.overlap import lies_within, witness
-from taskfence.core.reasons import tasks as why
+from taskfence.core.reasons import Reason
 from taskfence.core.tasks import Task, as_flags
 from taskfence.core.text import BLANK, listed, paragraphs
+from taskfence.errors import refused
 from taskfence.git import objects
 from taskfence.guards.git.task_commits import claimed_by
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
 from taskfence.tasks import branches, record_changes
@@ -48,13 +48,15 @@ def narrow(context: Context, task_id: str, typed: Sequence[str]) -> Outcome:
             contract = state.contracts.paths[task.id]
             ask = context.own_argv("request", context.as_typed(contract), "--why", BLANK)
             hint = Hint(f"To ask {state.project.integrator} to change it", ask)
-            raise refused(why.PathsInContract(task.id, contract), hint)
+            reason = Reason("policy_file", f"the paths of task {task.id} are those in {contract}.")
+            raise refused(reason, hint)
         named = {each for text in patterns for each in _held_within(context, state, task, text)}
         given_up = [text for text in task.terms.exclusive_paths if text in named]
         kept = [text for text in task.terms.exclusive_paths if text not in named]
         if not kept:
             whole = Hint("To give up the whole task", context.own_argv("release", task.id))
-            raise refused(why.NoPathLeft(task.id), whole)
+            reason = Reason("exclusive_paths_missing", f"that would leave task {task.id} no path.")
+            raise refused(reason, whole)
         narrower = _with_paths(task, kept)
         record_changes.record_of(draft, task)["terms"] = as_flags(narrower.terms)
         draft.record("narrow", context.name, task.id, paths=given_up)
@@ -78,7 +80,11 @@ def _held_within(context: Context, state: State, task: Task, text: str) -> list[
     wider = [each.text for each in overlapping if not lies_within(each, [pattern])]
     if overlapping and not wider:
         return [each.text for each in overlapping]
-    reason = why.NotAPathOfTask(task.id, text, list(task.terms.exclusive_paths))
+    reason = Reason(
+        "path_not_claimed",
+        f"{listed([text])} is none of task {task.id}'s paths, "
+        f"which are {listed(task.terms.exclusive_paths)}.",
+    )
     if not wider:
         raise refused(reason, Hint("To see who holds what", context.own_argv("status")))
     raise refused(

@@ -7,17 +7,16 @@ import time
 from taskfence.core.actor import Actor, generated_name
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.ownership import Fence
-from taskfence.core.reasons import tasks as why
+from taskfence.core.reasons import Reason
 from taskfence.core.records import Request
 from taskfence.core.tasks import Task
 from taskfence.core.text import BLANK, listed, paragraphs, printable, quotation
-from taskfence.errors import TaskfenceError
+from taskfence.errors import TaskfenceError, refused
 from taskfence.git import objects
 from taskfence.git.process import GitError
 from taskfence.git.tree_builder import other_paths_in
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
 from taskfence.system.encoding import decode
@@ -87,7 +86,7 @@ def show(context: Context, typed_path: str, task_id: str) -> Outcome:
     path = context.path_from_root(typed_path)
     found = list(requests_for(State(context.checkout), path, task_id).values())
     if not found:
-        raise refused(why.NoSuchRequest(path), _SEE_REQUESTS)
+        raise refused(Reason("no_such_request", f"there is no request for {path}."), _SEE_REQUESTS)
     return Outcome("open", paragraphs(*map(_shown, found)), {"path": path, "requests": found})
 
 
@@ -111,7 +110,9 @@ def withdraw(context: Context, typed_path: str, task_id: str) -> Outcome:
         if not keys and (actor.is_integrator or is_asked):
             keys = list(found)
         if not keys:
-            raise refused(why.NoSuchRequest(path, of_asker=True), _SEE_REQUESTS)
+            raise refused(
+                Reason("no_such_request", f"you have no request for {path}."), _SEE_REQUESTS
+            )
         for key in keys:
             del state.records["requests"][key]
         askers = [found[key]["by"] for key in keys]

@@ -13,15 +13,14 @@ from taskfence.core import layout
 from taskfence.core.contracts import contract_version
 from taskfence.core.gates import handoff
 from taskfence.core.gates.isolation import Candidate
-from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.deliveries import CannotResume
+from taskfence.core.hints import Hint, taskfence, with_hints
+from taskfence.core.reasons import Reason
 from taskfence.core.records import Package
 from taskfence.core.tasks import Task
-from taskfence.core.text import listed, paragraphs
+from taskfence.core.text import listed, paragraphs, printable
+from taskfence.errors import refused
 from taskfence.git import history
-from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks import branches, checks
 from taskfence.tasks.context import Context, decide_argv
@@ -40,9 +39,9 @@ def resume(context: Context, task_id: str, tool: str, next_id: str, external: bo
     if verdict.status != "ready_to_resume":
         hint = _HINTS[verdict.code](question)
         data["advice"] = with_hints("", [hint])
-        raise refused(
-            CannotResume(verdict.code, verdict.status, question.task.id, data, tool), hint
-        )
+        cause = f"{printable(tool)} may not go on from {question.task.id}."
+        text = f"{verdict.status} ({verdict.code}): {cause}"
+        raise refused(Reason(verdict.code, text, verdict.status, data), hint)
     text, read, claim = _introduction(question)
     data |= {"advice": with_hints(text, [claim]), "read": read}
     return Outcome(verdict.status, f"{verdict.status} ({verdict.code}): {text}", data, [claim])

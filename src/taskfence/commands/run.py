@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from taskfence.core.hints import Hint
-from taskfence.core.reasons.tasks import NoWorktree
+from taskfence.core.reasons import Reason
 from taskfence.errors import TaskfenceError
 from taskfence.git import worktrees
 from taskfence.git.checkout import Checkout
@@ -27,7 +27,8 @@ def run(context: Context, task_id: str, argv: Sequence[str], confine: bool) -> N
     context.require(state, task, "run")
     worktree, repairs = find_and_repair(state, task, context.checkout)
     if worktree is None:
-        raise refused(NoWorktree(task.id), Hint("To make one", context.own_argv("start", task.id)))
+        reason = Reason("no_worktree", f"task {task.id} has no worktree on this machine.")
+        raise refused(reason, Hint("To make one", context.own_argv("start", task.id)))
     for repair in repairs:
         context.progress(repair)
     _require_program(worktree, argv[0])

@@ -7,11 +7,11 @@ import time
 from taskfence.core.records import CheckResult, ToolProfile
 from taskfence.core.text import command, duration, paragraphs
 from taskfence.errors import TaskfenceError
-from taskfence.messages.deliveries import describe_failure
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.tasks import checks, running
+from taskfence.tasks.checks import describe_failure
 from taskfence.tasks.context import Context
 
 _PROBE_TIMEOUT = 60

@@ -1,9 +1,10 @@
 """`validate`: evidence that one commit of the whole repository passes its checks."""
 
+from taskfence.core import layout
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.deliveries import NoValidateCommands, ValidationFailed
+from taskfence.core.reasons import Reason
+from taskfence.errors import refused
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.tasks import checks
@@ -16,8 +17,13 @@ def validate(context: Context) -> Outcome:
     branch, commit = state.sources.branch, state.require_trunk()
     evidence = checks.validate(state, commit, context.progress)
     if evidence is None:
+        text = (
+            "the project has no `validate` commands.\n"
+            f'They go in {layout.PROJECT_FILE}, as in validate = ["pytest -q"].'
+        )
         raise refused(
-            NoValidateCommands(), Hint("Add them and commit, then", taskfence("validate"))
+            Reason("no_validate_commands", text, "repository_validation_required"),
+            Hint("Add them and commit, then", taskfence("validate")),
         )
 
     def decide(draft: Draft) -> None:
@@ -27,5 +33,5 @@ def validate(context: Context) -> Outcome:
     transact(context.checkout, decide)
     if failure := checks.first_failure(evidence["checks"]):
         mend = Hint(f"Mend {branch}, then", taskfence("validate"))
-        raise refused(ValidationFailed(evidence, failure, []), mend)
+        raise refused(checks.ValidationFailed(evidence, failure, []), mend)
     return Outcome("validated", f"{branch} passes at {commit[:12]}.", {"evidence": evidence})

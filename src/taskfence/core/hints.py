@@ -1,6 +1,8 @@
-"""Next steps, as data: what each is for, and the commands that do it."""
+"""Next steps: what each is for, the commands that do it, and how a message shows them."""
 
 from collections.abc import Iterable
+
+from taskfence.core.text import command, paragraphs
 
 
 class Hint:
@@ -28,3 +30,11 @@ def hints_as_json(hints: Iterable[Hint]) -> list[dict[str, object]]:
     return [
         {"purpose": hint.purpose, "argv": list(argv)} for hint in hints for argv in hint.commands
     ]
+
+
+def with_hints(text: str, hints: Iterable[Hint | str]) -> str:
+    return paragraphs(text, *(hint if isinstance(hint, str) else _step(hint) for hint in hints))
+
+
+def _step(hint: Hint) -> str:
+    return "\n  ".join([f"{hint.purpose}:", *(command(*argv) for argv in hint.commands)])

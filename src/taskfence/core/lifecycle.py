@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from taskfence.core.contracts import Project
+from taskfence.core.reasons import Reason
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Former, State, TaskRecord
 from taskfence.core.tasks import Task
@@ -118,9 +119,7 @@ class Asker(NamedTuple):
     finds_it_abandoned: bool = False
 
 
-def next_state(
-    task: Task, action: Action, asker: Asker, project: Project
-) -> State | why.TaskReason:
+def next_state(task: Task, action: Action, asker: Asker, project: Project) -> State | Reason:
     """The task's state after the action, or why not. A wrong state wins over a wrong asker."""
     rule = _RULES.get((action, task.state))
     if rule is None:
@@ -169,7 +168,7 @@ def _roles(task: Task, asker: Asker, project: Project) -> set[Role]:
     return {role for role, holds in applies.items() if holds}
 
 
-def _wrong_state(task: Task, action: Action) -> why.TaskReason:
+def _wrong_state(task: Task, action: Action) -> Reason:
     if task.ended:
         return why.TaskEnded(task.id, task.state)
     if not task.holds:
@@ -177,7 +176,7 @@ def _wrong_state(task: Task, action: Action) -> why.TaskReason:
     return why.WrongState(task.id, task.state, action)
 
 
-def _wrong_asker(task: Task, rule: Rule, asker: Asker, project: Project) -> why.TaskReason:
+def _wrong_asker(task: Task, rule: Rule, asker: Asker, project: Project) -> Reason:
     if rule.by == ("integrator",):
         return why.IntegratorRequired(asker.name, project.integrator, rule.action)
     if rule.by == ("decider",):

@@ -5,13 +5,12 @@ from collections.abc import Collection
 
 from taskfence.core.hints import Hint
 from taskfence.core.patterns.shapes import anchors_above
-from taskfence.core.reasons.deliveries import CheckoutCollision
+from taskfence.core.reasons import Reason
 from taskfence.core.text import listed
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import history, lock_files, objects, working_tree, worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import GitError, Result, nul_joined
-from taskfence.messages.refusals import refused
 from taskfence.system import storage
 
 # One worker, so that a kill tears at most one file. Each flag after `--ff-only` overrides a
@@ -83,8 +82,14 @@ class LocalBranch:
 
     def _collision(self, holder: Checkout, paths: list[str], operation: str = "") -> Refused:
         look = ("git", "-C", holder.root, "status")
+        cause = (
+            f"a {operation} is in progress there"
+            if operation
+            else f"uncommitted work there is in the way: {listed(paths)}"
+        )
+        text = f"{self._branch} is checked out in {holder.root}, and {cause}. Nothing was changed."
         return refused(
-            CheckoutCollision(self._branch, holder.root, paths, operation),
+            Reason("checkout_collision", text, "state_conflict", {"paths": paths}),
             Hint("Commit that or move it aside, then integrate again. To see it", look),
         )
 

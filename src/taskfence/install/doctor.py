@@ -7,9 +7,9 @@ from pathlib import Path
 from taskfence.clients import Client
 from taskfence.core import layout
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.setup import Check, GuardsNotWorking
+from taskfence.core.reasons.setup import Check, GuardsNotWorking, report
 from taskfence.core.text import counted, listed, paragraphs
-from taskfence.errors import TaskfenceError
+from taskfence.errors import TaskfenceError, refused
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.git.hook_files import GUARDED
@@ -19,8 +19,7 @@ from taskfence.install.rehearsal import Rehearsal, rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
 from taskfence.messages.patterns import matches_only_at_depth
-from taskfence.messages.refusals import refused
-from taskfence.messages.setup import SPARE_IN_FORCE, report
+from taskfence.messages.setup import SPARE_IN_FORCE
 from taskfence.store import drift, installation
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref

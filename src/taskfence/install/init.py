@@ -6,7 +6,7 @@ from pathlib import Path
 
 from taskfence.clients import Client
 from taskfence.core import layout
-from taskfence.core.hints import Hint, taskfence
+from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.text import command, listed, owner_name, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import config, merge_driver, working_tree
@@ -14,7 +14,6 @@ from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files, git_hooks, launcher, sharing, worktree
 from taskfence.install.clients import CLIENTS
 from taskfence.install.project import Found, find_or_draft
-from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
 from taskfence.store import installation
 from taskfence.store.cache.rebuild import rebuild

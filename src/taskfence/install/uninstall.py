@@ -4,16 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.setup import AgentUninstalls, WouldLoseSaves
+from taskfence.core.reasons.setup import AgentUninstalls, WouldLoseSaves, last_copies
 from taskfence.core.text import BLANK, counted, paragraphs
+from taskfence.errors import refused
 from taskfence.git import merge_driver
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.guards import identity
 from taskfence.install import clients, files, git_hooks, launcher, worktree
 from taskfence.install.purging import Purge
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
-from taskfence.messages.setup import last_copies
 from taskfence.store import installation
 
 

@@ -6,14 +6,13 @@ import sys
 from pathlib import Path
 
 from taskfence.clients import Client
-from taskfence.core.hints import Hint
+from taskfence.core.hints import Hint, with_hints
 from taskfence.core.notices import SETTINGS_LOST, Notice
 from taskfence.errors import TaskfenceError
 from taskfence.git import hook_files, objects
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files
 from taskfence.install.clients import CLIENTS
-from taskfence.messages.hints import with_hints
 from taskfence.messages.notices import as_warnings
 from taskfence.store import installation
 from taskfence.store.cache.board import open_board

@@ -31,8 +31,8 @@ def wait_for_turn() -> None:
     if not checkout or not os.path.exists(file := checkout.local(_FILE)) or not _is_held(file):
         return
     from taskfence.core.reasons.deliveries import IntegrationGoesFirst
+    from taskfence.errors import refused
     from taskfence.git import objects, operations
-    from taskfence.messages.refusals import refused
 
     branch = storage.read_line(file)
     if objects.current_branch(checkout.git) != branch:

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from taskfence.core.hints import Hint, taskfence
+from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.text import listed, paragraphs, printable
-from taskfence.messages.hints import with_hints
 
 TRUNK = ""  # As a conflict's side, in place of the other checkout's folder.
 

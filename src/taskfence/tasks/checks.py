@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
+from taskfence.core import layout
 from taskfence.core.contracts import MANUAL_PREFIX
+from taskfence.core.reasons import Reason
 from taskfence.core.records import CheckResult, Evidence
-from taskfence.core.text import duration
+from taskfence.core.text import duration, listed, paragraphs
 from taskfence.git import worktrees
-from taskfence.messages.deliveries import describe_failure as describe_failure
 from taskfence.messages.outcome import Progress
 from taskfence.store.state import State
 from taskfence.system.encoding import decode
@@ -25,6 +26,25 @@ VALIDATION_SCOPE = "repository"
 _TAIL_BYTES = 4000
 _TAIL_LINES = 30
 _STILL_RUNNING_EVERY = 15
+
+FRESH_CHECKOUT = (
+    "It ran in a fresh checkout, which lacks ignored files such as installed packages. If it "
+    f"passes where you work, `setup` in {layout.PROJECT_FILE} must make what is missing, or "
+    ".worktreeinclude must list it."
+)
+
+
+class ValidationFailed(Reason):
+    """`tasks` are those that the validated commit would have integrated."""
+
+    def __init__(self, evidence: Evidence, check: CheckResult, tasks: list[str]) -> None:
+        result = f" with {listed(tasks)}, so nothing was integrated" if tasks else ""
+        super().__init__(
+            "repository_validation_failed",
+            paragraphs(f"validation failed{result}: {describe_failure(check)}", FRESH_CHECKOUT),
+            "repository_validation_required",
+            {"evidence": evidence},
+        )
 
 
 def run_check(
@@ -164,3 +184,10 @@ def _tail(output: IO[bytes]) -> str:
     size = output.seek(0, os.SEEK_END)
     output.seek(max(size - _TAIL_BYTES, 0))
     return "\n".join(decode(output.read(), "replace").splitlines()[-_TAIL_LINES:])
+
+
+def describe_failure(check: CheckResult) -> str:
+    code = check["exit_code"]
+    how = "ran past check_timeout" if code is None else f"exited {code}"
+    tail = "".join(f"\n  | {line.expandtabs()}" for line in check["output"].splitlines())
+    return f"`{check['command']}` {how}." + tail

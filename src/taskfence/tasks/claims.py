@@ -13,10 +13,11 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.patterns import syntax
 from taskfence.core.patterns.overlap import lies_within
+from taskfence.core.reasons import Reason
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Request, Stack
 from taskfence.core.tasks import Task, as_flags
-from taskfence.core.text import BLANK, composed
+from taskfence.core.text import BLANK, composed, duration
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
 from taskfence.guards.identity import claimant_name
@@ -209,14 +210,20 @@ class Claim:
         rival = Candidate.of(task.id, task.owner, task.terms)
         verdict = Verdict("blocked", reasons=["exclusive_path_already_claimed"], rival=rival)
         is_stale = Staleness(self.state).is_stale(task)
-        reason = why.HeldByOther(
-            task.id, verdict, task.owner, task.state, is_stale, project.stale_after, may_take
-        )
+        cause = f"task {task.id} belongs to {task.owner}{', and is stale' if is_stale else ''}."
         if may_take:
-            return refused(reason, take_over_hint(self._context, task))
+            return refused(why.NotIsolated(cause, verdict), take_over_hint(self._context, task))
+        if is_stale:
+            standing = "may be alive on another machine"
+        elif task.state == "delivered":
+            standing = "is delivered"
+        else:
+            standing = f"has not been silent for {duration(project.stale_after)}"
+        text = f"{cause}\nThat claim {standing}, so only the integrator can take it over."
         offer = taskfence("handover", task.id, "--to", self.owner)
         return refused(
-            reason, Hint(f"{task.owner} or {project.integrator} can offer it to you", offer)
+            why.NotIsolated(text, verdict),
+            Hint(f"{task.owner} or {project.integrator} can offer it to you", offer),
         )
 
     def _isolation(self) -> Verdict:
@@ -228,6 +235,7 @@ class Claim:
 
     def _not_isolated(self, verdict: Verdict) -> Refused:
         context, task = self._context, self.task
+        text = f"cannot claim {task.id}. {why.why_not_claimable(verdict)}"
         if not self.owner:
             name = ("git", "config", "taskfence.owner", BLANK)
             hint = Hint("Say who you are (or set TASKFENCE_OWNER), then try again", name)
@@ -236,11 +244,11 @@ class Claim:
             ask = context.own_argv("request", context.as_typed(verdict.path), "--why", BLANK)
             hint = Hint(f"Claim other paths, or ask {whom} for the change", ask)
         elif task.committed:
-            contract = self.state.contracts.paths[task.id]
-            return refused(why.IncompleteContract(task.id, verdict, contract))
+            text += f"\nThe integrator can add that to {self.state.contracts.paths[task.id]}."
+            hint = None
         else:
             hint = Hint("For example", _complete_claim_argv(context, self.state.project, task))
-        return refused(why.NotIsolated(task.id, verdict), hint)
+        return refused(why.NotIsolated(text, verdict), hint)
 
     def _require_right_to_paths(self) -> None:
         tree = self.state.tree
@@ -252,7 +260,7 @@ class Claim:
 
 
 def _may(state: State, task: Task, action: lifecycle.Action, asker: lifecycle.Asker) -> bool:
-    return not isinstance(lifecycle.next_state(task, action, asker, state.project), why.TaskReason)
+    return not isinstance(lifecycle.next_state(task, action, asker, state.project), Reason)
 
 
 def may_take_over(context: Context, state: State, task: Task) -> bool:

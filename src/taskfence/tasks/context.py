@@ -7,11 +7,12 @@ from taskfence.core import lifecycle
 from taskfence.core.actor import Actor
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
+from taskfence.core.reasons import Reason
 from taskfence.core.reasons import tasks as why
 from taskfence.core.tasks import Task
 from taskfence.core.text import BLANK
 from taskfence.core.value import Value
-from taskfence.errors import Refused, TaskfenceError, broken_contracts
+from taskfence.errors import Refused, TaskfenceError, broken_contracts, refused
 from taskfence.git.checkout import Checkout
 from taskfence.guards.callers import possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
@@ -97,7 +98,7 @@ class Context(Value):
     def require(self, state: "State", task: Task, action: lifecycle.Action) -> None:
         """Refuses unless the lifecycle lets the asker do this to the task now."""
         answer = lifecycle.next_state(task, action, self.asker, state.project)
-        if isinstance(answer, why.TaskReason):
+        if isinstance(answer, Reason):
             raise self.refusal(answer)
 
     def require_conversation(self, what: str) -> str:
@@ -116,17 +117,16 @@ class Context(Value):
                 raise broken_contracts(board.problems)
             raise self.refusal(why.IntegratorRequired(self.name, board.integrator, action))
 
-    def refusal(self, reason: why.TaskReason) -> Refused:
+    def refusal(self, reason: Reason) -> Refused:
         """One of the lifecycle's reasons, with its way out."""
         from taskfence.guards.denials import grant_hint
-        from taskfence.messages.refusals import refused
 
         match reason:
             case why.WrongAsker(entitled=name) if self.actor.conversation:
                 hint = grant_hint(self.actor, name)
             case why.WrongAsker(entitled=name):
                 hint = Hint(f"Ask {name}. To see who holds what", taskfence("status"))
-            case why.NotClaimed(task):
+            case why.NotClaimed(task=task):
                 hint = Hint("To take it", self.own_argv("claim", task))
             case _:
                 hint = Hint("To see the tasks that are open", taskfence("status"))

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from taskfence.core.contracts import contract_version
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons import deliveries as why
+from taskfence.core.reasons import Reason
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed
-from taskfence.errors import Refused
+from taskfence.errors import Refused, refused
 from taskfence.guards.git.ranges import Branch
-from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks import branches
 from taskfence.tasks.context import Context
@@ -24,21 +23,19 @@ def branch_refusal(
     if judgement.violations:
         return branch.refusal(judgement, f"{verb} task {task.id}", here)
     if paths := branches.reverted_work(state, task, branch.fork):
-        reason = why.WorkReverted(task.id, state.sources.branch, paths)
+        text = (
+            f"{state.sources.branch} merged and then reverted task {task.id}'s earlier work in "
+            f"{listed(paths)}, so git would leave that work out of a new merge."
+        )
+        reason = Reason("work_reverted", text, details={"paths": paths})
         return refused(reason, _bring_back(state, task, branch.fork, paths))
     return None
 
 
 def ended_refusal(state: State, task: Task) -> Refused:
     look = Hint("To see why, and how to open it again", taskfence("recover", task.id))
-    return refused(why.EndedWithoutItsWork(task.id, state.sources.branch), look)
-
-
-def with_status(refusal: Refused, status: str, **details: object) -> Refused:
-    """One reason has different statuses: it blocks `deliver`, and is rework for `integrate`."""
-    refusal.status = status
-    refusal.details |= details
-    return refusal
+    text = f"task {task.id} has ended, and {state.sources.branch} lacks its work."
+    return refused(Reason("task_ended", text, "blocked"), look)
 
 
 def merge_trunk_argv(state: State, task: Task) -> tuple[str, ...]:

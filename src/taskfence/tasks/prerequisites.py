@@ -9,7 +9,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons.deliveries import PrerequisitesUnmet
 from taskfence.core.tasks import Task, stack_below
 from taskfence.core.text import listed
-from taskfence.messages.refusals import refused
+from taskfence.errors import refused
 from taskfence.store.state import State
 from taskfence.tasks import branches
 

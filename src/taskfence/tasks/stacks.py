@@ -1,14 +1,14 @@
 """A task that is started on another's branch, and goes into the integration branch after it."""
 
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.deliveries import PrerequisiteFirst
+from taskfence.core.reasons import Reason
+from taskfence.core.reasons.deliveries import MustWait
 from taskfence.core.records import Stack, TaskRecord
 from taskfence.core.tasks import Task, goes_after, stack_below
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import history, objects, refs
 from taskfence.git.checkout import Checkout
 from taskfence.guards.git.task_commits import Foundation, task_of_branch
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, remote_of
 from taskfence.store.state import State
 from taskfence.tasks import branches, record_changes
@@ -99,11 +99,7 @@ def order_refusal(state: State, task: Task, together: list[Task]) -> Refused | N
     for below in goes_after(state.tasks, task):
         is_needed = below.id in foundation.by_task or below.id in stacked
         if is_needed and below.id not in given and not _is_in(state, below):
-            reason = PrerequisiteFirst(task.id, below.id, below.state)
-            if below.holds:
-                both = taskfence("integrate", below.id, *given)
-                return refused(reason, Hint(f"Once {below.id} is delivered", both))
-            return refused(reason, _unstack(state, task, foundation.by_task[below.id][0]))
+            return _goes_first(state, task, below, given, foundation)
     return None
 
 
@@ -134,3 +130,15 @@ def _unstack(state: State, task: Task, commit: str) -> Hint:
         (*branches.git_in_worktree(state, task), *rebase),
         taskfence("deliver", task.id),
     )
+
+
+def _goes_first(
+    state: State, task: Task, below: Task, given: list[str], foundation: Foundation
+) -> Refused:
+    text = f"task {task.id} is stacked on {below.id}, which is {below.state} and must go in first."
+    details = {"task": task.id, "missing": [below.id]}
+    if below.holds:
+        both = Hint(f"Once {below.id} is delivered", taskfence("integrate", below.id, *given))
+        return refused(MustWait("missing_prerequisite", text, "blocked", details), both)
+    unstack = _unstack(state, task, foundation.by_task[below.id][0])
+    return refused(Reason("missing_prerequisite", text, "blocked", details), unstack)

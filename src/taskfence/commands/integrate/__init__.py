@@ -11,18 +11,18 @@ from taskfence.commands.integrate.assembly import Assembly
 from taskfence.core import lifecycle
 from taskfence.core.gates.handoff import INTEGRATED
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons import deliveries as why
+from taskfence.core.reasons import Reason
+from taskfence.core.reasons.deliveries import MustWait
 from taskfence.core.records import Evidence, Integration, SentBack
 from taskfence.core.tasks import Task
-from taskfence.core.text import listed, paragraphs
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.core.text import listed, paragraphs, printable
+from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import objects
 from taskfence.git.fast_forward import LocalBranch, Moved
 from taskfence.git.tree_builder import tree_builder
 from taskfence.guards.git.ranges import Branch
 from taskfence.merging import trunk_hold
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused, words
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.remote import BranchDeclined, Remote
 from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
@@ -35,7 +35,6 @@ from taskfence.tasks.deliveries import (
     describe_superseded,
     ended_refusal,
     loose_ends,
-    with_status,
 )
 from taskfence.tasks.requests import requested_patches
 
@@ -152,16 +151,15 @@ class _Attempt:
         ):
             again = [taskfence("deliver", task.id) for task in self._to_merge]
             raise refused(
-                why.ValidationFailed(evidence, failure, [task.id for task in self._tasks]),
+                checks.ValidationFailed(evidence, failure, [task.id for task in self._tasks]),
                 Hint("Its owner mends the work, then", *again) if again else None,
                 Hint(f"To see whether {state.sources.branch} fails alone", taskfence("validate")),
             )
 
     def _send_back(self, refusal: Refused) -> None:
         """Records a refusal that owners must act on, so that their briefs show it."""
-        assert refusal.reason is not None
         tasks = [task for task in self._to_merge if _is_for_the_owner(refusal, task)]
-        by, reason, text = self._context.name, refusal.reasons[0], words(refusal.reason)
+        by, reason, text = self._context.name, refusal.reasons[0], refusal.reason.text
 
         def decide(draft: Draft) -> None:
             for task in tasks:
@@ -223,8 +221,9 @@ class _Attempt:
             raise Moved
         root, switch = branches.trunk_checkout(state)
         pull = ("git", "-C", root, "pull", "--no-rebase", "--no-edit", remote.name, branch)
+        text = f"{branch} here and on {remote.name} have diverged."
         raise refused(
-            why.TrunkDiverged(branch, remote.name),
+            Reason("trunk_diverged", text, "state_conflict"),
             Hint("Join them, then integrate again", *switch, pull),
         )
 
@@ -283,14 +282,18 @@ def _require_ready(state: State, tasks: list[Task], here: str) -> None:
     for task in tasks:
         if escalation := task.record.get("escalation"):
             answer = Hint(f"{state.project.decider} answers with", decide_argv(task.id))
-            raise refused(why.EscalationOpen(task.id, escalation["text"]), answer)
+            text = f"task {task.id} waits for a decision: {printable(escalation['text'])}"
+            reason = MustWait("escalation_open", text, "human_decision_required", {"task": task.id})
+            raise refused(reason, answer)
         group = task.terms.experiment
         rivals = [each.id for each in tasks if group and each.terms.experiment == group]
         if len(rivals) > 1:
             choose = Hint("Choose one, such as", taskfence("integrate", task.id))
-            raise refused(why.RivalExperiments(task.id, rivals, group), choose)
+            text = f"{listed(rivals)} are rivals in the experiment {group}."
+            reason = MustWait("rival_experiments", text, "state_conflict", {"task": task.id})
+            raise refused(reason, choose)
         if refusal := _rework_refusal(state, task, here):
-            raise with_status(refusal, "needs_rework", task=task.id)
+            raise refused(refusal.reason.restated("needs_rework", task=task.id), *refusal.hints)
         if refusal := stacks.order_refusal(state, task, tasks):
             raise refusal
 
@@ -301,12 +304,17 @@ def _rework_refusal(state: State, task: Task, here: str) -> Refused | None:
     owner = task.owner or "Whoever claims it"
     deliver = Hint(f"{owner} delivers with", taskfence("deliver", task.id))
     if not lifecycle.is_possible(task, "integrate"):
-        return refused(why.NotDelivered(task.id), deliver)
+        return refused(Reason("not_delivered", f"task {task.id} is not delivered."), deliver)
     delivered = branches.delivered_tip(state, task)
     if not delivered:
-        return refused(why.DeliveredCommitMissing(task.id), deliver)
+        text = (
+            f"task {task.id} was delivered at a commit that this clone lacks. "
+            "It must be pushed, or delivered again."
+        )
+        return refused(Reason("moved_since_delivery", text), deliver)
     if _has_moved(state, task, delivered):
-        return refused(why.MovedSinceDelivery(task.id), deliver)
+        text = f"task {task.id} has moved since its delivery."
+        return refused(Reason("moved_since_delivery", text), deliver)
     return branch_refusal(state, task, Branch(state, state.trunk, delivered), "integrate", here)
 
 
@@ -319,13 +327,10 @@ def _has_moved(state: State, task: Task, delivered: str) -> bool:
 
 def _is_for_the_owner(refusal: Refused, task: Task) -> bool:
     """Whether this task's delivery is at fault, and not the integrator's checkout or choice."""
-    match refusal.reason:
-        case why.ValidationFailed():
-            return True
-        case why.EscalationOpen() | why.RivalExperiments() | why.PatchedFileIsLent():
-            return False
-        case why.PrerequisiteFirst(state="claimed" | "delivered"):
-            return False
+    if isinstance(refusal.reason, checks.ValidationFailed):
+        return True
+    if isinstance(refusal.reason, MustWait):
+        return False
     return task.state == "delivered" and refusal.details.get("task") == task.id
 
 

@@ -11,15 +11,15 @@ from taskfence.core import layout
 from taskfence.core.actor import named
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.ownership import Fence
+from taskfence.core.reasons import Reason
 from taskfence.core.reasons import deliveries as why
 from taskfence.core.records import Request
 from taskfence.core.tasks import INTEGRATION_SUBJECT, Task
-from taskfence.core.text import quotation
-from taskfence.errors import Refused
+from taskfence.core.text import listed, quotation
+from taskfence.errors import Refused, refused
 from taskfence.git import history, objects
 from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
 from taskfence.merging import numbers, trees
-from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks import branches, stacks
 from taskfence.tasks.context import Context
@@ -106,7 +106,10 @@ class Assembly:
             (*git, "commit", "-m", "Take a free number"),
             taskfence("deliver", task.id),
         )
-        return refused(why.NumberTaken(task.id, list(conflicts), own), renumber)
+        pairs = listed([f"{path}, like {rival}" for path, rival in own.items()])
+        text = f"task {task.id} uses a number that is taken: {pairs}. Nothing was integrated."
+        details = {"task": task.id, "paths": list(conflicts)}
+        return refused(Reason(why.MergeConflict.code, text, "state_conflict", details), renumber)
 
     def _way_through(self, task: Task) -> Iterator[Hint]:
         if self._merged:
@@ -142,7 +145,7 @@ class Assembly:
         )
         borrower = self._state.board.borrower(path)
         if borrower and borrower.task not in (task.id, *self._merged):
-            raise refused(why.PatchedFileIsLent(task.id, path, [path], borrower.task), withdraw)
+            raise refused(why.PatchedFileIsLent(task.id, path, borrower.task), withdraw)
         bases = self._likely_bases(task, request)
         try:
             return self._builder.with_patch(tree, path, patch_bytes(request), bases)
@@ -150,7 +153,7 @@ class Assembly:
             reason = why.PatchTouchesOtherPaths(task.id, path, stray.paths)
             raise refused(reason, withdraw) from None
         except PatchConflict:
-            raise refused(why.PatchDoesNotFit(task.id, path, [path]), withdraw) from None
+            raise refused(why.PatchDoesNotFit(task.id, path), withdraw) from None
 
     def _likely_bases(self, task: Task, request: Request) -> list[str]:
         """The commits that a patch may have been written against."""

@@ -4,14 +4,15 @@ from collections import defaultdict
 
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.merge_rules import KEYS, RUN
-from taskfence.core.reasons import deliveries as why
+from taskfence.core.reasons import Reason
 from taskfence.core.tasks import Task
+from taskfence.core.text import listed
+from taskfence.errors import refused
 from taskfence.git import history, objects, snapshots, working_tree, worktrees
 from taskfence.git.checkout import Checkout
 from taskfence.merging import joining, trees
 from taskfence.merging.versions import NotJoined, Versions
 from taskfence.messages.outcome import Progress
-from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks import checks, included_files, running
 from taskfence.tasks.deliveries import merge_trunk_argv
@@ -68,8 +69,13 @@ class Remaker:
         runner = running.for_checks(state, scratch, self._progress, task.id)
         check = checks.run_check(command, runner, timeout, self._progress, paths)
         if checks.first_failure([check]):
+            text = (
+                f"{listed(paths)} could not be made again with task {task.id}, so nothing was "
+                f"integrated: {checks.describe_failure(check)}"
+            )
+            details = {"task": task.id, "paths": paths, "check": check}
             raise refused(
-                why.RemakeFailed(task.id, paths, check),
+                Reason("merge_command_failed", text, "state_conflict", details),
                 Hint(
                     f"If the task is the cause, {task.owner} merges, mends that and delivers again",
                     merge_trunk_argv(state, task),

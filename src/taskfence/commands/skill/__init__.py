@@ -10,7 +10,7 @@ from taskfence.core.actor import generated_name
 from taskfence.core.contracts import READ_ONLY_EFFECT, Skill
 from taskfence.core.gates import skills
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.tasks import SkillNotSelected
+from taskfence.core.reasons import Reason
 from taskfence.core.records import Approval, Selection
 from taskfence.core.text import did_you_mean, listed, owner_name, paragraphs
 from taskfence.errors import Refused, TaskfenceError
@@ -174,4 +174,22 @@ def _not_selected(state: State, verdict: skills.Verdict, holder: str) -> Refused
         hint = Hint(f"For more, {state.project.integrator} runs", approval)
     else:
         hint = Hint("To see every skill's contract", taskfence("skill", "list"))
-    return refused(SkillNotSelected(verdict, state.contracts.skills[skill_id]), hint)
+    misfit = _misfit(state.contracts.skills[skill_id], verdict)
+    text = f"skill {skill_id} is not selected ({verdict.phase}). {misfit}"
+    details = {key: value for key, value in vars(verdict).items() if key != "status"}
+    return refused(Reason(verdict.phase, text, verdict.status, details), hint)
+
+
+def _misfit(skill: Skill, verdict: skills.Verdict) -> str:
+    missing = listed(verdict.missing)
+    return {
+        "scope_not_supported": (
+            f"It is for the kind {skill.task_kind}, in the scopes {listed(skill.allowed_scopes)}."
+        ),
+        "effect_outside_default_boundary": f"Its effects are {listed(skill.allowed_effects)}.",
+        "missing_required_inputs": f"Give --input KEY=VALUE for {missing}.",
+        "missing_preconditions": f"These preconditions do not hold: {missing}.",
+        "missing_selection_evidence": (
+            f"It requires evidence that selection does not gather: {missing}."
+        ),
+    }[verdict.phase]

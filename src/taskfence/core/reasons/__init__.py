@@ -1,24 +1,40 @@
-"""Why a rule says no. Each reason is a type, and its fields are the facts behind it.
+"""Why a rule says no.
 
-`messages/` has a module of the same name for each module here, which puts them into words.
+A refusal that one place makes is a plain `Reason`, written where it is raised. It gets a subclass,
+whose constructor words it, when the core returns it, several places make it, or code asks which
+it is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 
-from taskfence.core.value import Value
 
+class Reason:
+    """`text` is for people. The rest is for programs: `details` are keys of the refusal's JSON."""
 
-class Reason(Value):
-    """A subclass sets what programs see: `code`, `status`, and which facts are `public`."""
+    shows_codes = False  # Whether the message ends with the codes, for a reader who gets no JSON.
 
-    code = ""
-    status = "refused"
-    public = ""  # Field names, separated by spaces.
+    def __init__(
+        self,
+        code: str | Sequence[str],
+        text: str,
+        status: str = "refused",
+        details: Mapping[str, object] | None = None,
+    ) -> None:
+        self.codes = [code] if isinstance(code, str) else list(code)
+        self.text = text
+        self.status = status
+        self.details = dict(details or {})
 
-    @property
-    def codes(self) -> Sequence[str]:
-        return [self.code]
+    def restated(self, status: str, **details: object) -> "Reason":
+        """A copy with another status and more details. The same fault in a branch blocks
+        `deliver`, and is rework for `integrate`."""
+        other = copy(self)
+        other.status, other.details = status, self.details | details
+        return other
 
-    def details(self) -> dict[str, object]:
-        """The keys that this reason adds to a refusal's JSON."""
-        return {name: getattr(self, name) for name in self.public.split()}
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.codes!r}, {self.text!r})"

@@ -1,12 +1,12 @@
-"""Why installing, checking or removing the guards is refused."""
+"""Why checking or removing the guards is refused, and the findings behind that."""
+
+from collections.abc import Iterable, Sequence
 
 from taskfence.core.reasons import Reason
-from taskfence.core.text import command
+from taskfence.core.text import command, counted, paragraphs, printable
 from taskfence.core.value import Value
 
-
-class SetupReason(Reason):
-    pass
+_STATUS_WIDTH = 9
 
 
 class Check(Value):
@@ -22,14 +22,17 @@ class Check(Value):
         return self.fields() | {"fix": command(*self.fix)}
 
 
-class GuardsNotWorking(SetupReason):
-    code = "guard_not_working"
-    status = "problems"
+def report(checks: Iterable[Check]) -> str:
+    rows = (f"{check.status:<{_STATUS_WIDTH}}{check.name}: {check.detail}" for check in checks)
+    return paragraphs(*(row.replace("\n", "\n" + " " * _STATUS_WIDTH) for row in rows))
 
-    checks: tuple[Check, ...]
 
-    def details(self) -> dict[str, object]:
-        return {"checks": [check.as_json() for check in self.checks]}
+class GuardsNotWorking(Reason):
+    def __init__(self, checks: Sequence[Check]) -> None:
+        problems = sum(check.status == "problem" for check in checks)
+        text = paragraphs(f"found {counted(problems, 'problem')}.", report(checks))
+        details = {"checks": [check.as_json() for check in checks]}
+        super().__init__("guard_not_working", text, "problems", details)
 
 
 class LastCopy(Value):
@@ -37,14 +40,22 @@ class LastCopy(Value):
     path: str
 
 
-class WouldLoseSaves(SetupReason):
-    code = "would_lose_saves"
-
-    last_copies: tuple[LastCopy, ...]
-
-    def details(self) -> dict[str, object]:
-        return {"last_copies": [each.fields() for each in self.last_copies]}
+def last_copies(copies: Iterable[LastCopy], verb: str = "are") -> str:
+    rows = (f"  {each.id}  {printable(each.path)}" for each in copies)
+    return paragraphs(f"These saves {verb} the last copy of their work:", *rows)
 
 
-class AgentUninstalls(SetupReason):
-    code = "guard_bypass"
+class WouldLoseSaves(Reason):
+    def __init__(self, copies: Sequence[LastCopy]) -> None:
+        text = paragraphs(
+            "refused to purge; nothing was changed.",
+            last_copies(copies),
+            "With --yes, the purge goes ahead and they are lost.",
+        )
+        details = {"last_copies": [each.fields() for each in copies]}
+        super().__init__("would_lose_saves", text, details=details)
+
+
+class AgentUninstalls(Reason):
+    def __init__(self) -> None:
+        super().__init__("guard_bypass", "refused to remove the guard: an agent may not.")

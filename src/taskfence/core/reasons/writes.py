@@ -1,6 +1,7 @@
 """Why a write, a commit, a push or a shell command is refused."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from taskfence.core.actor import Actor
 from taskfence.core.authorship import Author
@@ -9,8 +10,15 @@ from taskfence.core.reasons import Reason
 from taskfence.core.value import Value
 
 
-class WriteReason(Reason):
-    pass
+class WriteReason(Value, Reason):
+    code = ""
+    status = "refused"
+    shows_codes = True
+    details = {}
+
+    @property
+    def codes(self) -> Sequence[str]:  # type: ignore[override]
+        return [self.code]
 
 
 class Verdict(Value):
@@ -31,12 +39,13 @@ class PathsRefused(WriteReason):
         return [violation.path for violation in self.verdict.violations]
 
     @property
-    def codes(self) -> Sequence[str]:
+    def codes(self) -> Sequence[str]:  # type: ignore[override]
         own = list(dict.fromkeys(violation.reason for violation in self.verdict.violations))
         # The holder of a read-only skill is stopped by that, whatever the command.
         return [self.code] if self.code and own[0] != SKILL_READ_ONLY else own
 
-    def details(self) -> dict[str, object]:
+    @cached_property
+    def details(self) -> dict[str, object]:  # type: ignore[override]
         violations = [violation.as_json() for violation in self.verdict.violations]
         return {"actor": self.verdict.actor.name or None, "violations": violations}
 

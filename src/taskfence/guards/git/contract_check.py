@@ -7,9 +7,9 @@ from taskfence.core import layout
 from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint
 from taskfence.core.ownership import Violation
+from taskfence.core.reasons.tasks import why_not_claimable
 from taskfence.errors import TaskfenceError
 from taskfence.guards.git.changes import Change
-from taskfence.messages.tasks import why_not_claimable
 from taskfence.store.contracts.reader import File, files_in_git, files_on_disk, kind_of
 from taskfence.store.state import State
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
+from taskfence.core.hints import with_hints
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.git.remote import Move
-from taskfence.messages.hints import with_hints
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
