@@ -28,8 +28,7 @@ def shell(command, meanwhile=lambda _workload: None):
 
 def commit_hooks(workload):
     env = os.environ | {"GIT_INDEX_FILE": ".git/index", "TASKFENCE_OWNER": OWNER}
-    calls = ([".git/hooks/pre-commit"], [".git/hooks/prepare-commit-msg", "MESSAGE", "message"])
-    return sum(workload.timed(argv, env=env) for argv in calls)
+    return workload.timed([".git/hooks/prepare-commit-msg", "MESSAGE", "message"], env=env)
 
 
 def denial(workload):

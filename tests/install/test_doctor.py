@@ -12,7 +12,7 @@ def findings(repo, status, code):
 
 
 def test_a_sound_install_passes_and_nothing_changes(repo):
-    script(repo.path / ".git/hooks/pre-commit", "touch ran")
+    script(repo.path / ".git/hooks/prepare-commit-msg", "touch ran")
     set_up(repo, *CLIENTS).tf("status")
     before = files_below(repo.path)
     report = repo.tf("doctor").out
@@ -24,7 +24,7 @@ def test_a_sound_install_passes_and_nothing_changes(repo):
 @pytest.mark.parametrize(
     ("damage", "name"),
     [
-        ("chmod -x .git/hooks/pre-commit", "git pre-commit"),
+        ("chmod -x .git/hooks/pre-push", "git pre-push"),
         ("echo 'exit 0' > .git/taskfence-launcher", "codex"),
         ("git config core.hooksPath .husky", "git hooks"),
         ("echo '{}' > .codex/hooks.json", "codex"),

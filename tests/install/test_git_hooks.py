@@ -38,21 +38,19 @@ def test_hooks_work_without_taskfence_on_path_in_an_odd_folder(tmp_path):
 def test_an_ordinary_commit_is_judged_once(shop, flags):
     note_launches(shop)
     shop.commit(OWN, *flags, by="ana")
-    assert calls() == ["pre-commit"]
+    assert calls() == ["prepare-commit-msg"]
 
 
-def test_a_commit_whose_index_changed_is_judged_again(repo):
+def test_what_an_earlier_hook_stages_is_judged(repo):
     script(repo.path / ".git/hooks/prepare-commit-msg", "git add src/ui")
-    note_launches(set_up(repo))
-    repo.write(FOREIGN)
+    set_up(repo).write(FOREIGN)
     repo.commit(OWN, by="ana", code=1)
-    assert calls() == ["pre-commit", "prepare-commit-msg"]
 
 
 def test_an_earlier_verdict_does_not_serve_another_git_process(shop):
     shop.write(FOREIGN)
     shop.git("add", ".")
-    shop.run(".git/hooks/pre-commit", by="bob", env={"GIT_INDEX_FILE": ".git/index"})
+    shop.run("taskfence", "hook", "pre-commit", by="bob", env={"GIT_INDEX_FILE": ".git/index"})
     shop.git("commit", "--no-verify", "-m", "Work", by="ana", code=1)
 
 
@@ -62,11 +60,11 @@ def note_launches(repo):
 
 
 def test_an_earlier_hook_runs_first_and_can_veto(repo):
-    script(repo.path / ".git/hooks/pre-commit", "echo mine >&2; exit 7")
+    script(repo.path / ".git/hooks/prepare-commit-msg", "echo mine >&2; exit 7")
     set_up(repo).tf("init")
     repo.write(FOREIGN)
     repo.git("add", ".")
-    assert repo.run(".git/hooks/pre-commit", by="ana", code=7).err == "mine\n"
+    assert repo.run(".git/hooks/prepare-commit-msg", by="ana", code=7).err == "mine\n"
 
 
 @pytest.mark.parametrize("kind", ["neighbour", "link_out", "link_beside", "linked_to"])
@@ -74,16 +72,18 @@ def test_an_earlier_hook_keeps_its_name_and_neighbours(repo, kind):
     hooks = repo.path / ".git/hooks"
     script(hooks / "helper", NOTE_CALL)
     if kind == "neighbour":
-        script(hooks / "pre-commit", '. "$(dirname "$0")/helper"; ls "$(dirname "$0")/../../src"')
+        body = '. "$(dirname "$0")/helper"; ls "$(dirname "$0")/../../src"'
+        script(hooks / "prepare-commit-msg", body)
     elif kind == "linked_to":
-        script(hooks / "pre-commit", NOTE_CALL)
-        (hooks / "post-commit").symlink_to("pre-commit")
+        script(hooks / "prepare-commit-msg", NOTE_CALL)
+        (hooks / "post-commit").symlink_to("prepare-commit-msg")
     else:
         script(repo.path / "helper", NOTE_CALL)
-        (hooks / "pre-commit").symlink_to("helper" if kind == "link_beside" else "../../helper")
+        target = "helper" if kind == "link_beside" else "../../helper"
+        (hooks / "prepare-commit-msg").symlink_to(target)
     before = files_below(hooks)
     assert_guarded(set_up(repo))
-    assert calls().count("pre-commit ") == 2
+    assert calls().count("prepare-commit-msg .git/COMMIT_EDITMSG message") == 2
     assert calls().count("post-commit ") == (kind == "linked_to")
     repo.tf("uninstall")
     assert files_below(hooks) == before
@@ -91,7 +91,7 @@ def test_an_earlier_hook_keeps_its_name_and_neighbours(repo, kind):
 
 
 def test_a_hook_that_was_off_stays_off(repo):
-    script(repo.path / ".git/hooks/pre-commit", "exit 1").chmod(0o644)
+    script(repo.path / ".git/hooks/prepare-commit-msg", "exit 1").chmod(0o644)
     assert_guarded(set_up(repo))
 
 
@@ -110,14 +110,14 @@ def test_an_earlier_pre_push_gets_arguments_and_input_and_so_does_the_guard(repo
 
 def test_no_version_of_a_hook_is_ever_lost(repo):
     hooks = repo.path / ".git/hooks"
-    script(hooks / "pre-commit", "# first")
+    script(hooks / "prepare-commit-msg", "# first")
     repo.tf("init")
-    script(hooks / "pre-commit", "# second")
+    script(hooks / "prepare-commit-msg", "# second")
     (hooks / "pre-push").write_text(repo.read(".git/hooks/pre-push").replace("hook=", "third=", 1))
     assert len(repo.json("init")["warnings"]) == 2
     repo.tf("uninstall")
-    assert "second" in repo.read(".git/hooks/pre-commit")
-    assert "first" in repo.read(".git/hooks/pre-commit.saved-1")
+    assert "second" in repo.read(".git/hooks/prepare-commit-msg")
+    assert "first" in repo.read(".git/hooks/prepare-commit-msg.saved-1")
     assert "third" in repo.read(".git/hooks/pre-push.saved-1")
 
 
@@ -163,8 +163,8 @@ def test_a_moved_repository_keeps_its_guard_and_its_own_hooks(repo, tmp_path):
 def test_the_override_in_geminis_shell_does_not_mislead_init(repo):
     override = {"COUNT": "1", "KEY_0": "core.hooksPath", "VALUE_0": ""}
     repo.tf("init", env={f"GIT_CONFIG_{name}": value for name, value in override.items()})
-    assert os.access(repo.path / ".git/hooks/pre-commit", os.X_OK)
-    assert not (repo.path / "pre-commit").exists()
+    assert os.access(repo.path / ".git/hooks/pre-push", os.X_OK)
+    assert not (repo.path / "pre-push").exists()
 
 
 def test_displaced_hooks_are_noticed(repo):
@@ -175,10 +175,10 @@ def test_displaced_hooks_are_noticed(repo):
     assert not after("true")
     repo.tf("init")
     assert not after("true")
-    assert after("chmod -x .git/hooks/pre-commit")
-    assert not after("chmod +x .git/hooks/pre-commit")
-    assert after("cd .git/hooks && cp -p pre-commit pre-commit.legacy && echo true > pre-commit")
-    assert not after("echo '# File generated by prek' > .git/hooks/pre-commit")
+    assert after("chmod -x .git/hooks/pre-push")
+    assert not after("chmod +x .git/hooks/pre-push")
+    assert after("cd .git/hooks && cp -p pre-push pre-push.legacy && echo true > pre-push")
+    assert not after("echo '# File generated by prek' > .git/hooks/pre-push")
     assert after("git config core.hooksPath .husky")
     repo.tf("init")
     assert not after("git config core.hooksPath .other")

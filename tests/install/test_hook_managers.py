@@ -112,7 +112,7 @@ def test_both_run_or_everybody_is_told(repo, gits, manager, first, age):
 
 def test_with_only_a_recent_git_every_hook_file_is_left_to_others(repo, gits):
     gits("recent")
-    script(repo.path / ".git/hooks/pre-commit", RAN)
+    script(repo.path / ".git/hooks/pre-commit", "true")
     before = files_below(repo.path / ".git/hooks"), repo.read(".git/config")
     worktree = set_up(repo).start("api", by="ana")
     assert files_below(repo.path / ".git/hooks") == before[0]
@@ -129,10 +129,10 @@ def test_a_user_with_two_gits_is_guarded_in_both_and_judged_once(repo, gits):
     for age in ("old", "recent"):
         gits(age)
         repo.commit({"src/api/routes.py": age}, by="ana")
-    assert (Path.home() / "calls").read_text() == "pre-commit\n" * 2
+    assert (Path.home() / "calls").read_text() == "prepare-commit-msg\n" * 2
     gits("recent", "old")
     repo.sh(STAND_INS["husky"])
-    assert "too old to run pre-commit" in repo.tf("doctor").out
+    assert "too old to run prepare-commit-msg" in repo.tf("doctor").out
 
 
 def test_husky_that_is_yet_to_be_installed_displaces_nothing(repo, gits):
@@ -153,6 +153,15 @@ def test_a_manager_that_installs_into_the_forwarding_folder_keeps_running(repo, 
     assert_both_run(repo)
 
 
+def test_a_tool_that_stops_at_an_existing_pre_commit_hook_installs(repo, gits):
+    gits("old")
+    script(repo.path / "check", RAN)
+    set_up(repo).git("init", "-q", "--bare", "../hub")
+    repo.git("switch", "-qc", "work")
+    repo.sh("ln -s ../../check .git/hooks/pre-commit")
+    assert_both_run(repo)
+
+
 def test_a_commit_puts_overwritten_hooks_back(repo, gits):
     gits("old")
     set_up(repo).git("init", "-q", "--bare", "../hub")
@@ -170,7 +179,7 @@ def test_lines_that_a_tool_appends_run_and_outlast_taskfence(repo, gits, folder)
         repo.git("config", "core.hooksPath", folder)
     set_up(repo).git("init", "-q", "--bare", "../hub")
     repo.git("switch", "-qc", "work")
-    lines = {"pre-commit": f"exec {RAN}", "pre-push": 'echo "$1" $(cat) > .git/pushed'}
+    lines = {"prepare-commit-msg": f"exec {RAN}", "pre-push": 'echo "$1" $(cat) > .git/pushed'}
     for hook, line in lines.items():
         repo.sh(f"echo '{line}' >> $(git rev-parse --git-path hooks)/{hook}")
     assert_both_run(repo)
@@ -178,7 +187,8 @@ def test_lines_that_a_tool_appends_run_and_outlast_taskfence(repo, gits, folder)
     assert repo.json("init")["warnings"] == []
     assert_both_run(repo)
     assert repo.json("uninstall")["warnings"] == []
-    assert repo.read(f"{folder or '.git/hooks'}/pre-commit") == f"#!/bin/sh\nexec {RAN}\n"
+    left = repo.read(f"{folder or '.git/hooks'}/prepare-commit-msg")
+    assert left == f"#!/bin/sh\nexec {RAN}\n"
 
 
 @pytest.mark.parametrize("name", ["pre-commit", pytest.param("prek", marks=pytest.mark.managers)])

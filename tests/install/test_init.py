@@ -151,7 +151,7 @@ def test_uninstall_keeps_the_records_and_needs_no_sound_contract(shop):
 
 def test_an_agent_cannot_uninstall(shop):
     assert shop.json("uninstall", env={"CLAUDECODE": "1"}, code=1)["reasons"] == ["guard_bypass"]
-    assert (shop.path / ".git/hooks/pre-commit").exists()
+    assert (shop.path / ".git/hooks/prepare-commit-msg").exists()
 
 
 def lasting_files(repo):

@@ -30,7 +30,8 @@ def test_one_commits_verdict_does_not_vouch_for_anothers_index(repo):
     )
     launcher.write_text(f"PATH={program.parent}:$PATH\n{launcher.read_text()}")
     repo.write({UI: "bob's\n"})
-    assert UI in repo.commit({API: "ana's\n"}, by="ana", code=1).err
+    repo.commit({API: "ana's\n"}, by="ana")
+    assert repo.git("show", "--format=", "--name-only").out == f"{API}\n"
     assert (Path.home() / "once").exists()
 
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from conversations import Conversation
-from install.installing import NO_TASKFENCE, PROJECT, Site, files_below
+from install.installing import NO_TASKFENCE, PROJECT, Site, files_below, script
 from support import Repo, claim_flags
 
 from taskfence.clients import CLIENTS
@@ -98,6 +98,7 @@ def test_an_old_installation_is_named_upgraded_and_removed_exactly(repo, site):
 
     repo.write({".taskfence/project.toml": 'integrator = "lead"'})
     repo.commit({".claude/settings.json": THEIR_SETTINGS})
+    script(repo.path / ".git/hooks/pre-commit", "# mine")
     original = files()
     site.json(repo, "init", *(f"--agent={name}" for name in RELEASED_CLIENTS))
     site.install()
@@ -108,6 +109,7 @@ def test_an_old_installation_is_named_upgraded_and_removed_exactly(repo, site):
     assert {check["name"]: check["fix"] for check in checks}["launcher"] == "taskfence init"
 
     assert repo.json("init")["warnings"] == []
+    assert repo.read(".git/hooks/pre-commit").endswith("# mine\n")
     assert repo.json("status")["lapses"] == []
     assert not [check for check in repo.json("doctor")["checks"] if check["status"] == "warning"]
     assert repo.json("uninstall")["warnings"] == []

@@ -23,7 +23,8 @@ LAUNCHER = "taskfence-launcher"
 FORWARDING = "taskfence-hooks"
 GATES = "taskfence-gates"
 HOOKS_PATH = "core.hooksPath"
-GUARDED = ("pre-commit", "prepare-commit-msg", "pre-applypatch", "pre-push")
+# Not pre-commit: most other tools want that name, and many install nothing if it is taken.
+GUARDED = ("prepare-commit-msg", "pre-applypatch", "pre-push")
 # These refuse nothing, so no hook of the user's is moved for them. Each has its script in `hooks/`.
 FOLLOWING = {
     **dict.fromkeys(("post-commit", "post-merge", "pre-rebase"), "follow-rules"),

@@ -26,7 +26,7 @@ from taskfence.install import files, shims
 from taskfence.system import storage
 
 _ALWAYS_FORWARDED = (
-    *GUARDED,
+    *(*GUARDED, "pre-commit"),
     *("applypatch-msg", "post-applypatch", "pre-merge-commit", "commit-msg", "post-commit"),
     *("pre-rebase", "post-checkout", "post-merge", "post-rewrite", "pre-auto-gc"),
 )
@@ -36,6 +36,7 @@ _FORWARDED_ON_DEMAND = (
     *("pre-receive", "update", "proc-receive", "post-receive", "post-update"),
     *("p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
 )
+_LEFT_TO_OTHERS = [hook for hook in _ALWAYS_FORWARDED if hook not in (*GUARDED, *FOLLOWING)]
 _CONFIG = f"{FORWARDING}.config"
 _ABSOLUTE_CONFIG = f"{FORWARDING}.absolute.config"
 _INCLUDE = f"[include]\n\tpath = {_CONFIG}\n".encode()
@@ -109,14 +110,15 @@ def _uninstall_gates(checkout: Checkout) -> list[str]:
     config.unset_local(checkout.git, "include.path", _GATES_CONFIG)
     Path(checkout.common_dir, _GATES_CONFIG).unlink(missing_ok=True)
     folder, warnings = Path(checkout.common_dir, GATES), []
-    for hook in (*GUARDED, *FOLLOWING):
+    for hook in _ALWAYS_FORWARDED:
         warnings += _remove_shims(checkout, folder, hook, heir=folder / hook)
     files.remove_if_empty(folder)
     return warnings
 
 
 def _install_in_place(checkout: Checkout) -> list[str]:
-    hooks, warnings = Path(hook_files.default_folder(checkout)), []
+    hooks = Path(hook_files.default_folder(checkout))
+    warnings = [warning for hook in _LEFT_TO_OTHERS for warning in _give_back(checkout, hook)]
     for hook in GUARDED:
         moved = _twin(hooks) / hook
         warnings += _clear_slot(hooks, hook, moved) + _fill_slot(checkout, hooks, hook, [moved])
@@ -155,23 +157,26 @@ def _fill_slot(checkout: Checkout, folder: Path, hook: str, behind: Iterable[Pat
 
 
 def _uninstall_in_place(checkout: Checkout) -> list[str]:
-    hooks = Path(hook_files.default_folder(checkout))
-    twin, warnings, homes = _twin(hooks), [], {}
-    for hook in (*GUARDED, *FOLLOWING):
-        homes[hook] = Path(hook_files.slot(str(hooks), hook))
-        is_moved = hook in GUARDED and (twin / hook).exists()
-        warnings += _remove_shims(checkout, hooks, hook, twin / hook if is_moved else homes[hook])
-    for name in storage.names_in(str(twin)):
-        moved, home = twin / name, homes.get(name, hooks / name)
-        if moved.is_symlink() and moved.readlink() == Path("../hooks", name):
-            moved.unlink()
-        elif os.path.lexists(home):
-            saved = files.set_aside(moved, hooks)
-            warnings.append(f"{home} is new, so the one from before is kept as {saved.name}.")
-        else:
-            hooks.mkdir(exist_ok=True)
-            moved.rename(home)
+    twin = _twin(Path(hook_files.default_folder(checkout)))
+    names = dict.fromkeys([*_ALWAYS_FORWARDED, *storage.names_in(str(twin))])
+    warnings = [warning for name in names for warning in _give_back(checkout, name)]
     files.remove_if_empty(twin)
+    return warnings
+
+
+def _give_back(checkout: Checkout, name: str) -> list[str]:
+    """Remove the shim of this name, and put back what was moved for it."""
+    hooks = Path(hook_files.default_folder(checkout))
+    moved, home = _twin(hooks) / name, Path(hook_files.slot(str(hooks), name))
+    if moved.is_symlink() and moved.readlink() == Path("../hooks", name):  # Only a neighbour.
+        moved.unlink()
+    warnings = _remove_shims(checkout, hooks, name, heir=moved if moved.exists() else home)
+    if os.path.lexists(moved) and os.path.lexists(home):
+        saved = files.set_aside(moved, hooks)
+        warnings.append(f"{home} is new, so the one from before is kept as {saved.name}.")
+    elif os.path.lexists(moved):
+        hooks.mkdir(exist_ok=True)
+        moved.rename(home)
     return warnings
 
 

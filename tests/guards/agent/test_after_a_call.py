@@ -134,7 +134,7 @@ def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_
     assert one.before("git commit -m x", "bare") == ""
     assert plain.rows("calls", "reach != ''") == 0
     one.after("git commit -m x", "bare")
-    hook = plain.path / ".git/hooks.before-taskfence/pre-commit"
+    hook = plain.path / ".git/hooks/pre-commit"
     plain.write({hook: "#!/bin/sh\necho formatted > README.md; touch docs/guide.md\n"})
     hook.chmod(0o755)
     plain.write({"README.md": "a person's\n", "docs/guide.md": "a person's\n"})

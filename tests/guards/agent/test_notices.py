@@ -52,7 +52,7 @@ def test_the_integration_branch_changes_an_owners_paths(shop):
 
 def test_displaced_git_hooks(plain, one):
     assert one.prompt() == ""
-    (plain.path / ".git/hooks/pre-commit").write_text("#!/bin/sh\n")
+    (plain.path / ".git/hooks/pre-push").write_text("#!/bin/sh\n")
     one.follow(told := one.prompt(), "taskfence init")
     assert "git no longer runs" in told and one.prompt() == ""
 

@@ -96,7 +96,6 @@ def test_a_commit_made_from_outside_with_git_dir_is_judged(shop, tmp_path):
 
 def test_a_file_staged_after_pre_commit_is_still_judged(shop):
     hook = shop.path / ".git/hooks/pre-commit"
-    hook.rename(hook.with_name("ours"))
     hook.write_text(f"#!/bin/sh\ntaskfence hook pre-commit && git add {FOREIGN}\n")
     hook.chmod(0o755)
     shop.write({FOREIGN: "foreign"})

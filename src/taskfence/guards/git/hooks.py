@@ -50,17 +50,16 @@ def run(hook: str) -> int:
                 _guard_and_pin(hook, checkout, index)
             else:
                 _guard_clone(hook, checkout)
-            _warn_of_lapses(hook, checkout)
+            _warn_of_lapses(checkout)
     except (Refused, TaskfenceError, OSError) as error:
         print(f"taskfence: {printable_lines(str(error))}", file=sys.stderr)
         return 1 if isinstance(error, Refused) else 2
     return 0
 
 
-def _warn_of_lapses(hook: str, checkout: Checkout) -> None:
-    """Finding displaced hooks costs a git process. prepare-commit-msg can afford it: its shim
-    starts Python only when pre-commit has not judged the commit."""
-    if hook == "prepare-commit-msg" or installation.lost_settings(checkout):
+def _warn_of_lapses(checkout: Checkout) -> None:
+    """Finding every lapse costs a git process, so only lost settings prompt the search."""
+    if installation.lost_settings(checkout):
         from taskfence.messages.notices import as_warnings
 
         sys.stderr.write(as_warnings(installation.lapses(checkout)))
