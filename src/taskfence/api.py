@@ -14,17 +14,11 @@ from taskfence.core import acts
 from taskfence.core.actor import Actor, named
 from taskfence.core.board import Holding
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.reasons.writes import (
-    EditRefused,
-    OutsideWorkspace,
-    WorkspaceGone,
-    WorkspaceTaskLost,
-)
+from taskfence.core.reasons.writes import EditRefused, WriteReason
 from taskfence.core.text import composed, owner_name
-from taskfence.errors import Refused, TaskfenceError, broken_contracts
+from taskfence.errors import Refused, TaskfenceError, broken_contracts, refused
 from taskfence.git import worktrees
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
-from taskfence.messages.refusals import refused
 from taskfence.store.record import journal
 from taskfence.store.record.database import Record
 from taskfence.store.state import State
@@ -130,15 +124,19 @@ class Workspace:
         file = Path(os.path.realpath(self.path / name))
         guarded = GuardedCheckouts().around(str(file.parent))
         if guarded is None or guarded.checkout.root != str(self.path):
-            raise refused(OutsideWorkspace(os.fspath(name), str(file), str(self.path)))
+            text = f"{os.fspath(name)} leads to {file}, outside the workspace {self.path}."
+            raise refused(WriteReason("wrong_worktree", text))
         return file
 
     def _task_lost(self, holding: Holding | None) -> Refused:
         holder = holding.owner if holding and holding.holds else ""
         former_owner, how = holding.former if holding else ("", "")
-        how = how if former_owner == self.owner else ""
-        return refused(WorkspaceTaskLost(self.task, self.owner, holder, how))
+        now = f"belongs to {holder}" if holder else "is held by nobody"
+        since = f" It was {how}." if how and former_owner == self.owner else ""
+        text = f"task {self.task} {now}, so {self.owner} cannot use its workspace.{since}"
+        return refused(WriteReason("owned_by_other", text))
 
     def _worktree_lost(self) -> Refused:
         again = Hint("To find it or make it again", taskfence("start", self.task))
-        return refused(WorkspaceGone(self.task, str(self.path)), again)
+        text = f"{self.path} is no longer task {self.task}'s worktree."
+        return refused(WriteReason("wrong_worktree", text), again)

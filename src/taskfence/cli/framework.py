@@ -13,11 +13,10 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
-from taskfence.core.hints import Hint, hints_as_json, taskfence
+from taskfence.core.hints import Hint, hints_as_json, taskfence, with_hints
 from taskfence.core.text import composed, printable, printable_lines
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_installation
-from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record import journal
 from taskfence.tasks.context import Context

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from taskfence.core.actor import Actor
 from taskfence.core.gates.isolation import Candidate
-from taskfence.core.hints import Hint, taskfence
+from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.reasons.deliveries import MergeConflict, PatchDoesNotFit, PatchTouchesOtherPaths
 from taskfence.core.tasks import Task, stack_below
 from taskfence.core.text import BLANK, command, listed, printable, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
-from taskfence.messages.hints import with_hints
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State

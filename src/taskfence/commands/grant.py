@@ -3,8 +3,8 @@
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons import Reason
 from taskfence.core.text import did_you_mean, owner_name
+from taskfence.errors import refused
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.record import journal
 from taskfence.tasks.context import Context, required_text
 

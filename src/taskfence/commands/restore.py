@@ -12,14 +12,13 @@ from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
 from taskfence.core.text import listed, paragraphs
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import working_tree
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
 from taskfence.guards.writes import by_checkout, real_path
 from taskfence.messages.notices import restore_beside
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.record.calls import Call
 from taskfence.store.saves import catalog, copies
 from taskfence.store.saves.catalog import Save

@@ -7,10 +7,9 @@ from typing import NoReturn
 
 from taskfence.core.hints import Hint
 from taskfence.core.reasons import Reason
-from taskfence.errors import TaskfenceError
+from taskfence.errors import TaskfenceError, refused
 from taskfence.git import worktrees
 from taskfence.git.checkout import Checkout
-from taskfence.messages.refusals import refused
 from taskfence.store.state import State
 from taskfence.tasks import running
 from taskfence.tasks.context import Context

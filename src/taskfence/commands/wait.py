@@ -9,12 +9,11 @@ from taskfence.core import acts
 from taskfence.core.hints import Hint
 from taskfence.core.reasons.writes import NoNotice, StillHeld
 from taskfence.core.text import listed, paragraphs
-from taskfence.errors import Refused
+from taskfence.errors import Refused, refused
 from taskfence.guards.agent import news
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.writes import by_checkout, everything_below
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.record.calls import Call
 from taskfence.tasks.context import Context
 

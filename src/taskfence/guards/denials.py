@@ -18,10 +18,9 @@ from taskfence.core.reasons.writes import (
     WouldTakeStash,
 )
 from taskfence.core.text import BLANK, printable
-from taskfence.errors import Refused, broken_contracts
+from taskfence.errors import Refused, broken_contracts, refused
 from taskfence.git.checkout import Checkout
 from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
-from taskfence.messages.refusals import refused
 from taskfence.store.record.conversations import Conversations
 
 

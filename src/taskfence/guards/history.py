@@ -139,7 +139,7 @@ class History:
         self, how: str, objection: rules.Objection, hint: Hint | None, is_here: bool = True
     ) -> Refused:
         from taskfence.core.reasons.writes import WouldDropCommit
-        from taskfence.messages.refusals import refused
+        from taskfence.errors import refused
 
         subject = commits.subject_of(self._git, objection.commit) if is_here else ""
         return refused(WouldDropCommit(how, objection.commit, subject, objection.violation), hint)

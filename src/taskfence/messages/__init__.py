@@ -1,1 +1,1 @@
-"""Verdicts and hints, put into words."""
+"""What is said when nothing is refused: results, notices and warnings."""

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from posixpath import commonpath, dirname
 
 from taskfence.core import notices
-from taskfence.core.hints import Hint, taskfence
+from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.notices import Notice
 from taskfence.core.text import BLANK, cut_short, listed, printable
-from taskfence.messages.hints import with_hints
 
 _MOST_TO_RESTORE_BY_NAME = 20
 _MOST_REMARKS = 10

@@ -19,9 +19,8 @@ from taskfence.core.records import Request, Stack
 from taskfence.core.tasks import Task, as_flags
 from taskfence.core.text import BLANK, composed, duration
 from taskfence.core.value import Value
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.guards.identity import claimant_name
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
 from taskfence.tasks import record_changes, stacks

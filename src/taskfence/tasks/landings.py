@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from taskfence.core import layout
-from taskfence.core.hints import Hint, taskfence
+from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.deliveries import PrerequisitesUnmet
 from taskfence.core.reasons.tasks import NotIsolated
@@ -20,7 +20,6 @@ from taskfence.guards.git.task_commits import (
     follow_rename,
     recorded_tips,
 )
-from taskfence.messages.hints import with_hints
 from taskfence.store.ledger.transactions import Draft, remote_of, transact
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State

@@ -8,7 +8,7 @@ from support import Repo
 
 from taskfence import Refused
 from taskfence.core.reasons.writes import LedgerRewind
-from taskfence.messages.refusals import refused
+from taskfence.errors import refused
 
 API = "src/api/routes.py"
 SETTINGS, LOCAL = ".claude/settings.json", ".claude/settings.local.json"

@@ -13,9 +13,8 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons import Reason
 from taskfence.core.records import Approval, Selection
 from taskfence.core.text import did_you_mean, listed, owner_name, paragraphs
-from taskfence.errors import Refused, TaskfenceError
+from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.refusals import refused
 from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
 from taskfence.tasks.claims import naming_undone_on_failure

@@ -109,7 +109,7 @@ class HookCall:
                 # A path that it is blamed for needs no second mention.
                 found = [each for each in found if each.subject not in strays or each.save]
             if found:
-                from taskfence.messages.hints import with_hints
+                from taskfence.core.hints import with_hints
 
                 remarks = news.in_words(self.home or guarded, found, self.call.cwd)
                 told += [with_hints(f"taskfence: {text}", hints) for text, hints in remarks]

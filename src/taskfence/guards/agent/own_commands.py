@@ -156,7 +156,7 @@ def _refuse_posing(hook: HookCall, guarded: GuardedCheckout, what: str, name: st
 def _bypass(hook: HookCall, guarded: GuardedCheckout, what: str) -> Refused:
     from taskfence.core.hints import Hint, taskfence
     from taskfence.core.reasons.writes import GuardBypass
-    from taskfence.messages.refusals import refused
+    from taskfence.errors import refused
 
     policy = os.path.relpath(f"{guarded.checkout.root}/{layout.FOLDER}", hook.call.cwd)
     ask = f"If a rule is in your way, ask {guarded.board.integrator}"

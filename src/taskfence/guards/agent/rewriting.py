@@ -194,7 +194,7 @@ class _Rewriting:
         )
         if other := disturbed_by_switch(self._actor, map(conversations.as_author, active)):
             from taskfence.core.reasons.writes import WouldSwitchUnder
-            from taskfence.messages.refusals import refused
+            from taskfence.errors import refused
 
             apart = self._hook.denial(self._guarded, []).own_worktree(start_of(target))
             raise refused(WouldSwitchUnder(other), apart)

@@ -53,7 +53,7 @@ def widened(action: GitAction) -> GitAction:
 
 def explained(refusal: Refused, is_folder: bool) -> Refused:
     from taskfence.core.reasons.writes import PathsRefused, TargetUnread, WriteReason
-    from taskfence.messages.refusals import refused
+    from taskfence.errors import refused
 
     if not isinstance(refusal.reason, WriteReason):
         return refusal

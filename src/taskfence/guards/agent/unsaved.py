@@ -8,13 +8,12 @@ from taskfence.core.authorship import own_among
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.notices import Notice
 from taskfence.core.reasons.writes import WouldLoseUnsaved
-from taskfence.errors import Refused
+from taskfence.errors import Refused, refused
 from taskfence.git import working_tree
 from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
 from taskfence.guards.agent.hook_call import HookCall
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.facts import CheckoutFacts
-from taskfence.messages.refusals import refused
 from taskfence.store.record.files import File
 from taskfence.store.saves.copies import BOUNDS
 

@@ -190,7 +190,7 @@ def _override_or_raise(
     remark = f"{OVERRIDE_VARIABLE} is for people; an agent cannot use it." if why else ""
     if not isinstance(error, Refused):
         raise TaskfenceError(str(error), remark) if remark else error
-    from taskfence.messages.refusals import refused
+    from taskfence.errors import refused
 
     journal.add(record, "refused", name, error, door=door)
     if not identity.in_agent_shell():

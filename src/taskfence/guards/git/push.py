@@ -60,7 +60,7 @@ def _protect_ledger(git: Git, updates: list[RefUpdate]) -> None:
     if any(update.ref == LEDGER_REF and update.is_forced(git) for update in updates):
         from taskfence.core.hints import Hint
         from taskfence.core.reasons.writes import LedgerRewind
-        from taskfence.messages.refusals import refused
+        from taskfence.errors import refused
 
         hint = Hint("To push branches without touching it", ("git", "push", "--all"))
         raise refused(LedgerRewind(LEDGER_REF), hint)

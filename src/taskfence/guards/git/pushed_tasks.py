@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from taskfence.core.actor import Actor
-from taskfence.core.hints import Hint
+from taskfence.core.hints import Hint, with_hints
 from taskfence.core.records import Pushed
 from taskfence.core.tasks import BRANCH_PREFIX, TASK_TRAILER, Task
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.guards.git.ranges import Branch
 from taskfence.guards.git.task_commits import follow_rename, task_of_branch
-from taskfence.messages.hints import with_hints
 from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
 
