@@ -10,7 +10,7 @@ from taskfence.git import log, working_tree, worktrees
 from taskfence.git.process import GitError
 from taskfence.merging.sides import is_alone
 from taskfence.messages.notices import remarks
-from taskfence.messages.setup import SPARE_IN_FORCE
+from taskfence.messages.warnings import SPARE_IN_FORCE
 from taskfence.store import installation, slots
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote

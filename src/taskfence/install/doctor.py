@@ -18,8 +18,7 @@ from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal, rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.patterns import matches_only_at_depth
-from taskfence.messages.setup import SPARE_IN_FORCE
+from taskfence.messages.warnings import SPARE_IN_FORCE, matches_only_at_depth
 from taskfence.store import drift, installation
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
