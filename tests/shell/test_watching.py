@@ -12,6 +12,8 @@ TESTS = """
     npm test; npm run test:unit; bun test
     go test ./...; cargo +nightly test --no-fail-fast
     make -j 4 -C src test check V=1; ./gradlew test
+    ./run_tests.sh -k update; scripts/test; sh test.sh; bash scripts/runtests.sh unit
+    make test-unit; just test
 """
 NOT_ONLY_TESTS = """
     ls
@@ -26,6 +28,11 @@ NOT_ONLY_TESTS = """
     go test ./... -update
     npm run check
     make fmt test
+    ./make_test_data.sh
+    sh test-setup.sh
+    ./test.sh update
+    ./test.sh --update-snapshots
+    echo ./generate > test.sh; sh test.sh
     make
     tox -e format
     uv run python generate.py

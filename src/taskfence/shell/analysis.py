@@ -46,6 +46,10 @@ def _simulate(world: World, command: str, cwd: str) -> World:
     world.effects.only_tests = world.ran_tests and not world.ran_unknown
     world.effects.leaves_running |= bool(world.jobs)
     world.effects.writes = [write for write in _described(world) if _lasts(world, write)]
+    if world.written_lists:
+        from .searches import writes_in_git_directories
+
+        world.effects.writes += writes_in_git_directories(world)
     return world
 
 

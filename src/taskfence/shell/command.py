@@ -27,10 +27,11 @@ def number(text: str) -> int:
 class Command:
     """What a program's handler is given. `prints` is its output, unknown unless it says."""
 
-    __slots__ = ("args", "name", "prints", "program", "shell")
+    __slots__ = ("args", "cwd", "name", "prints", "program", "shell", "stdin")
 
     def __init__(self, shell: Shell, name: str, argv: list[str]) -> None:
         self.shell = shell
+        self.cwd, self.stdin = shell.cwd, shell.stdin  # The shell's own may change later.
         self.name = name  # as the tables have it; `program` is as it was typed
         self.program, *self.args = argv
         self.prints: str | Callable[[], str] = UNKNOWN

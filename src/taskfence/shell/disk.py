@@ -29,7 +29,7 @@ class Stream:
     """Text in a pipe or a file. Most is never looked at, so a piece may be a function.
 
     `origins` are the files, as they were before the line, that it is made from. `sources` are the
-    commands that have printed into it, or the text of the here-document that it is.
+    commands that have printed into it, or the here-document or the written file that it reads.
     """
 
     __slots__ = ("is_unsure", "origins", "pieces", "sources")
@@ -39,7 +39,7 @@ class Stream:
     ) -> None:
         self.pieces = list(pieces)
         self.origins = origins
-        self.sources: list[Command | str] = []
+        self.sources: list[Command | Stream | str] = []
         self.is_unsure = False  # A condition decides which of the pieces are printed.
 
     def text(self) -> str:

@@ -207,6 +207,7 @@ def _substitute(shell: Shell, part: Part) -> str:
     child.execute(part.body)
     shell.has_read |= child.stdout.origins
     if part.kind != PROCESS:
+        shell.world.lists.append(child.stdout)
         return child.stdout.text().rstrip("\n")
     pipe = f"/dev/fd/{id(child.stdout)}"
     shell.disk.put(pipe, FILE, child.stdout)

@@ -101,11 +101,17 @@ def _dispatch(command: Command) -> Status:
 
 
 def _runs_tests(command: Command) -> bool:
-    if programs.HANDLER_OF.get(command.name) not in (None, "packages.manager"):
+    handler, (program, *args) = programs.HANDLER_OF.get(command.name), command.shell.argv
+    if handler == "wrappers.subshell" and args and not args[0].startswith(("-", "+")):
+        program, *args = args
+        program = program if "/" in program else f"./{program}"
+    elif handler not in (None, "packages.manager"):
         return False
+    if "/" in program and command.shell.script(program) != UNKNOWN:
+        return False  # The line wrote this script, so it is read.
     from .programs.testing import runs_tests
 
-    return runs_tests(command.program, command.args)
+    return runs_tests(program, args)
 
 
 def _printed_by(command: Command) -> str:
@@ -201,6 +207,8 @@ def _redirect(shell: Shell, node: Node) -> None:
             if descriptor in ("", "0"):
                 source = shell.later(target) if operator == "<" else UNKNOWN
                 shell.stdin = Stream(source, origins=shell.origins(target))
+                if written := shell.disk.written(shell.path(target)):
+                    shell.stdin.sources.append(written)
             continue
         appends = operator.endswith(">>")
         content = Stream(shell.later(target)) if appends else Stream()

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
 
+    from .command import Command
     from .parser import Node
 
     # Runs git in a folder, and gives what it prints, split at each NUL, or None if it fails.
@@ -64,6 +65,9 @@ class World:
         self.staged_apart: list[GitAction] = []  # in an index that is not the checkout's
         self.contents: list[tuple[Write, Stream]] = []  # what each written file is given
         self.moves: list[tuple[Write, str]] = []  # each source's removal, and where it goes
+        # Output that has become arguments, and that after which a file of unknown name is written.
+        self.lists: list[Stream] = []
+        self.written_lists: list[Stream | Command] = []
 
     def answer(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
         if self._ask_git and (folder, args) not in self._answers:
@@ -232,6 +236,9 @@ class Shell:
     def opaque_at(self, word: str) -> None:
         """A path may be written, of which at least the start may be known."""
         self.opaque()
+        if set(word.removeprefix("./")) == {UNKNOWN}:
+            self.world.written_lists += self.world.lists
+            self.world.lists = []
         path = self.path(word.partition(UNKNOWN)[0] or ".")
         if _is_nameable(path):
             if UNKNOWN not in word and len(self.world.effects.named) < _MAX_NAMED:

@@ -42,8 +42,7 @@ def test_every_other_write_is_stopped_or_reported(fixture):
     _, stranger = own_everything(fixture)
     for case in [case for case in CASES if case["changed"] and not case["static"]]:
         command = typed(case, fixture)
-        # That search also finds the guard's own note of the call in `.git`, and removes it.
-        if case["id"] != "search-110" and not stranger.before(command):
+        if not stranger.before(command):
             was_missing = fixture.sh(command, code=None).code == 127  # Not every machine has `ed`.
             told = stranger.after(command)
             assert "changed while your command ran" in told or was_missing, case["id"]

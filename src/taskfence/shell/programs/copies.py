@@ -64,7 +64,7 @@ def rename(shell: Shell, source: str, target: str) -> None:
         transfer(shell, source, target, keep_links=True, replace=True)
         shell.remove(source, recursive=True, moved_to=shell.path(target, follow=False))
     elif shell.path(source) == UNKNOWN:
-        shell.opaque()
+        shell.opaque_at(target)
 
 
 def link(command: Command) -> Status:

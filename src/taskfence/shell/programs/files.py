@@ -15,6 +15,7 @@ _RM = (
     "r|R|recursive f|force d|dir v|verbose i I interactive? one-file-system preserve-root? "
     "no-preserve-root P x"
 )
+_EDITORS = ("ed", "ex", "nvim", "vi", "vim")
 _CHMOD = "R|recursive h|no-dereference reference= from= c|changes f|silent|quiet v|verbose H L P"
 
 
@@ -106,6 +107,10 @@ def change_mode(command: Command) -> Status:
 def unread_writer(command: Command) -> Status:
     """Archivers, editors and interpreters, whose writes are not predicted."""
     command.shell.opaque_where_named()
+    flags = (arg for arg in command.args if arg.startswith("-"))
+    is_in_place = any(flag.lstrip("-0123456789alnpw").startswith("i") for flag in flags)
+    if any(set(arg) == {UNKNOWN} for arg in command.args) and (is_in_place or command.name in _EDITORS):
+        command.shell.opaque_at(UNKNOWN)
     return None
 
 

@@ -48,16 +48,18 @@ def find(command: Command) -> Status:
     for term in search.primaries:
         if term.name in _SAVES:
             command.shell.write(term.args[0])
-    if any(_may_write(term) for term in search.primaries):
+    if any(may_write(term) for term in search.primaries):
         if search.follows_links:  # The walk here does not.
             command.shell.opaque()
         command.prints = search.run()
+        if search.has_given_up:
+            command.shell.world.written_lists.append(command)
     else:
         command.prints = search.run  # most searches are never read by a writer
     return None
 
 
-def _may_write(term: Term) -> bool:
+def may_write(term: Term) -> bool:
     return term.name == "-delete" or (
         term.name in _RUNS and not only_reads(program_name(term.args[0]), term.args[1:])
     )
@@ -83,7 +85,7 @@ class Search:
         self.children_first = "d" in flags or bool(names & {"-delete", "-depth", "-d"})
         self.follows_links = "H" in flags or "L" in flags or "-follow" in names
         self.printed: list[str] = []
-        self.pruned = self.stopped = False
+        self.pruned = self.stopped = self.has_given_up = False
 
     def run(self) -> str:
         for root in self.roots or ["."]:
@@ -160,8 +162,9 @@ class Search:
             self._holds(self.expression, name, path, True)
 
     def _give_up(self) -> None:
+        self.has_given_up = True
         self.printed.append(UNKNOWN + "\n")
-        if any(map(_may_write, self.primaries)):
+        if any(map(may_write, self.primaries)):
             self.shell.opaque_where_named()
 
     def _holds(self, term: Term, name: str, path: str, reached: bool) -> bool | None:
@@ -179,12 +182,7 @@ class Search:
             return None if status is None else not status
         if term.name not in ("-delete", "-prune", "-quit", *_RUNS, *_PRINTS):
             return self._test(term, name, path)
-        if not reached:
-            self._give_up()
-            self.stopped |= term.name == "-quit"
-            self.pruned |= term.name == "-prune"
-            return None
-        return self._act(term, name, path)
+        return self._act(term, name, path, reached)
 
     def _test(self, term: Term, name: str, path: str) -> bool | None:
         from ..globs import matches
@@ -205,7 +203,12 @@ class Search:
             return not (disk.names(path) if is_folder else self.shell.read(path))
         return None
 
-    def _act(self, term: Term, name: str, path: str) -> bool | None:
+    def _act(self, term: Term, name: str, path: str, reached: bool) -> bool | None:
+        if not reached:
+            self._give_up()
+            self.stopped |= term.name == "-quit"
+            self.pruned |= term.name == "-prune"
+            return None
         shell = self.shell
         shell.world.found.add(path)
         if term.name == "-delete":

@@ -35,10 +35,10 @@ def plain_text(stream: Stream) -> str:
         return UNKNOWN
     if isinstance(source := stream.sources[0], str):
         return source
-    if source.shell.in_loop or source.shell.has_read:
+    if isinstance(source, Stream) or source.shell.in_loop or source.shell.has_read:
         return UNKNOWN
     if source.name == "cat" and not source.args:
-        stdin = source.shell.stdin
+        stdin = source.stdin
         return plain_text(stdin) if all(isinstance(s, str) for s in stdin.sources) else UNKNOWN
     words = " ".join(source.args)
     # Shells differ over a backslash in `echo`, and the rarer parts of `printf` are not imitated.

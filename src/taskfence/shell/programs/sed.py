@@ -78,14 +78,14 @@ def _texts_sought(script: str) -> list[str]:
         if script[0] != "s" or delimiter not in tuple("/|#,:@!%~") or UNKNOWN in script:
             return []
         middle = _skip_delimited(script, 2, delimiter)
-        texts.append(_plain_start(script[2 : middle - 1]))
+        texts.append(plain_start(script[2 : middle - 1]))
         script = script[_skip_delimited(script, middle, delimiter, brackets=False) :].lstrip("g")
         if script[:1] not in ("", ";", "\n"):
             return []
     return texts
 
 
-def _plain_start(pattern: str) -> str:
+def plain_start(pattern: str) -> str:
     """The plain text with which every match of a regular expression starts."""
     pattern = pattern.removeprefix("^").removeprefix("\\b").removeprefix("\\<")
     end = next((at for at, char in enumerate(pattern) if char in "\\.*+?[](){}^$"), len(pattern))

@@ -16,6 +16,7 @@ _BUILD_TOOLS = """
 _TAKING_SEVERAL_TARGETS = ("gmake", "gradle", "gradlew", "make", "mvn", "mvnw", "rake", "task")
 _BUILD_OPTIONS = "C|directory|prefix|dir|cwd= f|file= F|filter|workspace= j|jobs?"
 _TEST_TARGETS = ("nextest", "t", "test", "tests")
+_KINDS_OF_TEST = ("all", "ci", "e2e", "fast", "integration", "quick", "slow", "smoke", "unit")
 _REWRITING = (
     *("accept", "bless", "fix", "fmt", "format", "overwrite", "record", "regen", "rewrite"),
     *("snapshot", "update", "write"),
@@ -35,11 +36,19 @@ def runs_tests(program: str, args: list[str]) -> bool:
         chosen = Options(args, "e|s|session|sessions= m|t|tags=").values("e m")
     elif name in _TEST_RUNNERS.split():
         chosen = []
+    elif "/" in program and _is_named_for_tests(name):
+        chosen = args[:1]
     else:
         return False
     flags = [arg for arg in args if arg.startswith(("-", UNKNOWN))]
     flags = [flag if "snapshot" in flag else flag.partition("=")[0] for flag in flags]
     return "-u" not in flags and not any(map(_asks_to_rewrite, flags + chosen))
+
+
+def _is_named_for_tests(script: str) -> bool:
+    """Like `run_tests.sh` or `test-unit`, and unlike `make_test_data.sh` or `test-setup`."""
+    words = set(script.lower().partition(".")[0].replace("_", "-").removeprefix("run").split("-"))
+    return bool(words & {"test", "tests"}) and words <= {"", "test", "tests", *_KINDS_OF_TEST}
 
 
 def _targets(name: str, args: list[str]) -> list[str]:

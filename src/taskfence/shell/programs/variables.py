@@ -67,6 +67,7 @@ def set_unknown(command: Command) -> Status:
         return None
     if command.name in ("mapfile", "read", "readarray"):
         shell.stdin.pieces = [UNKNOWN]
+        shell.world.lists.append(shell.stdin)
         options = Options(args, "C= d= i= p= u=")
         args = options.operands or ["REPLY", "MAPFILE"]
         if options.has("C"):

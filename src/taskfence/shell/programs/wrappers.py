@@ -70,7 +70,7 @@ _ELSEWHERE = """
 """
 _ENV = "i|ignore-environment u|unset= C|chdir= S|split-string= a|argv0= P= L= U= 0|null v|debug"
 _SHELL = "o= O= rcfile= init-file= c s n a C e E f h i l|login m p u v x noprofile norc posix"
-_XARGS = (
+XARGS = (
     "0|null a|arg-file= d|delimiter= E= e|eof? I= i|replace? J= L= l|max-lines? n|max-args= "
     "P|max-procs= R= S= s|max-chars= process-slot-var= r|no-run-if-empty t|verbose x|exit o p"
 )
@@ -225,10 +225,11 @@ def script(command: Command) -> Status:
 
 
 def xargs(command: Command) -> Status:
-    options = options_before_command(command, command.args, _XARGS)
+    options = options_before_command(command, command.args, XARGS)
     argv = options.operands or ["echo"]
     if only_reads(program_name(argv[0]), argv[1:]):
         return None
+    command.shell.world.lists.append(command.stdin)
     placeholder = options.value("I") or (options.value("i") or "{}" if options.has("i") else "")
     items = _items(command.shell.read(options.value("a", "-")), options, bool(placeholder))
     most = next((count or "1" for count in options.values("n L l")), "")
