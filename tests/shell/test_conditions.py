@@ -36,8 +36,7 @@ def test_what_may_run_is_judged(around, effects_of, root):
     assert {action.kind for action in inside("git add -A").git} == {STAGE}
     assert inside("git commit --no-verify").bypasses
     assert inside("echo > .git/config").writes
-    overwrite = inside("echo > docs/api.md")
-    assert overwrite.writes or (overwrite.opaque and str(root / "docs/api.md") in overwrite.named)
+    assert inside("echo > docs/api.md").writes
 
 
 @pytest.mark.parametrize(
@@ -62,7 +61,7 @@ def test_reading_is_neither_judged_nor_watched(command, effects_of):
     "command",
     [
         "[ -f docs/api.md ] || cp CHANGELOG.md docs/api.md",
-        "grep -q API docs/api.md || echo API >> docs/api.md",
+        "if [[ ! -e docs/api.md ]]; then touch docs/api.md; fi",
         "[ -f docs/api.md ] && exit; echo > docs/api.md",
         "there() { [ -f $1 ] && return 0; return 1; }; there docs/api.md || echo > docs/api.md",
         "for f in docs/*; do [ -s $f ] || rm $f; done",
@@ -99,6 +98,18 @@ def test_a_value_that_is_not_worked_out_is_watched_and_not_guessed(command, effe
 )
 def test_what_no_condition_decides_is_still_predicted(command, effects_of, root):
     assert effects_of(command).writes == [Write(str(root / "docs/api.md"), text="\n")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "[ -f CHANGELOG.md ] && cp CHANGELOG.md docs/api.md",
+        "[ -f docs/api.md ] && sed -i s/a/b/ docs/api.md",
+        "grep -q API docs/api.md || echo API >> docs/api.md",
+    ],
+)
+def test_a_write_that_may_run_is_judged(command, effects_of, root):
+    assert [write.path for write in effects_of(command).writes] == [str(root / "docs/api.md")]
 
 
 @pytest.mark.parametrize(

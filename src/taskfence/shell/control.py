@@ -20,8 +20,7 @@ _MAX_ROUNDS = 2000
 
 def _condition(shell: Shell, node: Node) -> Status:
     """`[[ ]]`, `(( ))` and `case`, whose words matter only for the commands in them."""
-    for word in node.words:
-        expand_text(shell, word)
+    shell.note_test([expand_text(shell, word) for word in node.words])
     perhaps(shell, node.children)
     return UNDECIDED
 

@@ -86,6 +86,8 @@ def _dispatch(command: Command) -> Status:
         if command.name in programs.PRINTERS:
             command.shell = shell.fork()  # as it is now, should the output be needed later
             command.prints = lambda: _printed_by(command)
+        if command.name in ("[", "test"):
+            shell.note_test(command.args)
         return UNDECIDED if programs.is_condition(command) else None
     if shell.world.depth > _MAX_WRAPPERS:
         shell.opaque()

@@ -8,7 +8,7 @@ import time
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
 
 from .disk import FILE, FOLDER, LINK, Disk, Stream, read_file
-from .effects import CHANGE, DELETE, EDIT, RESTORE, UNKNOWN, Bypass, Effects, GitAction, Write
+from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Bypass, Effects, GitAction, Write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ class World:
         self.asks_for_output = first_try is not None
         self.questions = 0
         self.found: set[str] = set()  # files that `find` turned up, and the line did not name
+        self.tested: set[str] = set()  # files that `[ -f x ]` or its kin has asked about
         self.effects = Effects()
         self.disk = Disk()
         self.depth = 0
@@ -128,6 +129,17 @@ class Shell:
         """Whether it is one of the found files among which a condition picks."""
         names = (os.path.basename(item.rstrip("/")) for item in self.found_items)
         return self.behind_condition and any(name in path.removeprefix(self.cwd) for name in names)
+
+    def note_test(self, words: list[str]) -> None:
+        """Keep the files whose existence a condition asks about."""
+        for at, word in enumerate(words[:-1]):
+            if word in ("-e", "-f", "-r", "-s"):
+                self.world.tested.add(self.path(words[at + 1]))
+
+    def is_made_only_if_missing(self, path: str) -> bool:
+        """`[ -f x ] || echo > x` is fair whoever wrote `x`."""
+        is_tested = self.behind_condition and path in self.world.tested
+        return is_tested and self.disk.kind(path) == FILE and not is_policy(path)
 
     def fork(self) -> Shell:
         child = object.__new__(type(self))
@@ -262,17 +274,13 @@ class Shell:
             self.world.effects.bypasses.append(bypass)
 
     def record(self, path: str, kind: str = CHANGE, tree: bool = False, **more: Any) -> bool:
-        """Report a write to a resolved path, unless it can only be watched; say which.
-
-        `[ -f x ] || echo > x` is fair whoever wrote `x`, so behind a condition only a removal, a
-        discard or a write to a policy file is reported.
-        """
+        """Report a write to a resolved path, unless it can only be watched; say which."""
         if _is_device(path):
             return False
         if self.behind_condition or not _is_nameable(path):
             self.opaque_at(path)
-            is_judged = kind in (DELETE, RESTORE) or _is_policy(path)
-            if not is_judged or self.is_doubtful(path) or not _is_nameable(path):
+            is_left_alone = kind == CHANGE and self.is_made_only_if_missing(path)
+            if is_left_alone or self.is_doubtful(path) or not _is_nameable(path):
                 return False
         if TEMPORARY not in path:
             self.world.effects.writes.append(Write(path, kind, tree, **more))
@@ -294,6 +302,7 @@ class Shell:
             self.opaque_at(word)
         elif self.record(path, EDIT if in_place else CHANGE, **more):
             content = content or Stream(UNKNOWN)
+            content.is_unsure |= self.behind_condition
             if in_place:
                 content.origins |= self.origins(word)
             if TEMPORARY not in path:
@@ -355,7 +364,7 @@ def _possible_paths(arguments: list[str], code: list[str]) -> list[str]:
     return [word for word in dict.fromkeys(words) if word and not set(word) & set("\n;,={}'\"")]
 
 
-def _is_policy(path: str) -> bool:
+def is_policy(path: str) -> bool:
     """Git does not list these as changed, or their change turns the guard off."""
     from taskfence.clients import policy_files
     from taskfence.core.layout import POLICY_PATHS

@@ -65,7 +65,9 @@ def touch(command: Command) -> Status:
     shell = command.shell
     options = command.options("c|no-create d|date= r|reference= t= time= A= a f h m")
     for name in options.operands:
-        if shell.kind(name) == FILE:
+        if shell.is_made_only_if_missing(shell.path(name)):
+            shell.opaque_at(name)
+        elif shell.kind(name) == FILE:
             shell.record(shell.path(name), EDIT)
         elif not options.has("c") and not shell.kind(name):
             shell.write(name, content=Stream(), in_place=True)
@@ -109,7 +111,9 @@ def unread_writer(command: Command) -> Status:
     command.shell.opaque_where_named()
     flags = (arg for arg in command.args if arg.startswith("-"))
     is_in_place = any(flag.lstrip("-0123456789alnpw").startswith("i") for flag in flags)
-    if any(set(arg) == {UNKNOWN} for arg in command.args) and (is_in_place or command.name in _EDITORS):
+    if any(set(arg) == {UNKNOWN} for arg in command.args) and (
+        is_in_place or command.name in _EDITORS
+    ):
         command.shell.opaque_at(UNKNOWN)
     return None
 

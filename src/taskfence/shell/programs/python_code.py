@@ -9,6 +9,7 @@ import sys
 
 from ..disk import Stream
 from ..effects import UNKNOWN
+from ..state import is_policy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -143,11 +144,14 @@ class Scanner:
             shell.inside(_text(keywords.get("cwd", "."))).run_program(argv)
 
     def _open(self, path: str, mode: str) -> None:
-        if set(mode) & set("wax+"):
-            content = Stream(UNKNOWN, origins=self.has_read)
-            self.shell.write(path, content=content, in_place="w" not in mode)
+        shell = self.shell
+        if not set(mode) & set("wax+"):
+            self.has_read |= shell.origins(path)
+        elif shell.behind_condition and not is_policy(shell.path(path)):
+            shell.opaque_at(path)  # Code often writes a file only if it would change.
         else:
-            self.has_read |= self.shell.origins(path)
+            content = Stream(UNKNOWN, origins=self.has_read)
+            shell.write(path, content=content, in_place="w" not in mode)
 
 
 def _text(value: Literal) -> str:
