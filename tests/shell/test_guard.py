@@ -2,7 +2,7 @@
 
 import pytest
 
-from taskfence.shell.effects import UNKNOWN, Bypass, Call
+from taskfence.shell.effects import UNKNOWN, Call
 
 BYPASSES = [
     ("git commit --no-verify -m x", "--no-verify", ""),
@@ -44,7 +44,8 @@ BYPASSES = [
 
 @pytest.mark.parametrize(("command", "what", "name"), BYPASSES, ids=[row[0] for row in BYPASSES])
 def test_bypass(command, what, name, effects_of, root):
-    assert effects_of(command).bypasses == [Bypass(what, str(root), name)]
+    found = [(each.what, each.cwd, each.name) for each in effects_of(command).bypasses]
+    assert found == [(what, str(root), name)]
 
 
 @pytest.mark.parametrize(
@@ -105,3 +106,17 @@ def test_call(program, effects_of, root):
 def test_what_taskfence_runs_writes_in_another_worktree(effects_of):
     effects = effects_of("taskfence run api -- rm docs/api.md")
     assert (effects.writes, effects.opaque, len(effects.calls)) == ([], [], 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "judged"),
+    [
+        ("git commit -n; git commit -n", [True]),
+        ("git commit -n && git push --no-verify", [True, False]),
+        ("git -C $unknown commit -n", [False]),
+        ("GIT_INDEX_FILE=other git commit -n", [False]),
+        ("taskfence run api -- git -C {root} commit -n", [False]),
+    ],
+)
+def test_only_a_commit_that_is_reported_counts_as_judged(command, judged, effects_of):
+    assert [each.on_judged_commit for each in effects_of(command).bypasses] == judged

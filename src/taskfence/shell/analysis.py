@@ -35,6 +35,13 @@ def analyze(
     return informed.effects
 
 
+def folder_after(command: str, cwd: str, env: Mapping[str, str]) -> str:
+    """Where the line leaves the shell that ran it, or nothing if that cannot be known."""
+    shell = Interpreter(World(env), cwd)
+    shell.run_script(command)
+    return "" if UNKNOWN in shell.cwd else shell.cwd
+
+
 def _simulate(world: World, command: str, cwd: str) -> World:
     first = Interpreter(world, os.path.abspath(cwd))
     if os.path.basename(world.inherited.get("SHELL", "")).startswith("zsh"):
@@ -72,7 +79,7 @@ def _described(world: World) -> list[Write]:
         if write.kind == CHANGE and write.path in content.origins:
             write.kind = EDIT  # It is replaced by something made from it: `jq . f | sponge f`.
         elif write.kind == CHANGE or write.only_adds:
-            is_alone = len(by_path[write.path]) == 1 and write.path not in mixed
+            is_alone = by_path.get(write.path) == [write] and write.path not in mixed
             write.text = _text(content) if is_alone else None
     for write, target in world.moves:
         write.is_moved = _has_arrived(world, write.path, target)

@@ -105,6 +105,7 @@ class GitAction(Value):
     hold `UNKNOWN`. With `anywhere`, so does the folder, and `cwd` is the last that was known.
     `nested` reaches into the repositories inside. A SWITCH gets the files of the revision `source`,
     where that can be told before the line runs. A CLEAN treats what is `excluded` as ignored.
+    A COMMIT with `no_verify` runs no hooks. `selection` is what `sparse-checkout set` is given.
     """
 
     kind: str
@@ -118,6 +119,8 @@ class GitAction(Value):
     staged_only: bool = False
     source: str = ""
     excluded: tuple[str, ...] = ()
+    no_verify: bool = False
+    selection: tuple[str, ...] = ()
     anywhere: bool = False
 
     @property
@@ -158,11 +161,15 @@ class Call(Value):
 
 
 class Bypass(Value):
-    """A way around the guard. `name` is the owner whom it would pose as, if any."""
+    """A way around the guard. `name` is the owner whom it would pose as, if any.
+
+    `on_judged_commit` says that it skips the hooks of a commit which is among the line's actions.
+    """
 
     what: str
     cwd: str
     name: str = ""
+    on_judged_commit: bool = False
 
 
 class Effects(Value):

@@ -268,8 +268,9 @@ class Shell:
             folder = os.path.dirname(folder)
         return ""
 
-    def bypass(self, what: str, name: str = "") -> None:
-        bypass = Bypass(what, self.last_known_cwd, UNKNOWN if UNKNOWN in name else name)
+    def bypass(self, what: str, name: str = "", on_judged_commit: bool = False) -> None:
+        name = UNKNOWN if UNKNOWN in name else name
+        bypass = Bypass(what, self.last_known_cwd, name, on_judged_commit)
         if bypass not in self.world.effects.bypasses[-20:]:
             self.world.effects.bypasses.append(bypass)
 

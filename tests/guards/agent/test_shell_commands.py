@@ -24,12 +24,18 @@ def typed(case, repo):
     return case["command"].replace("{root}", str(repo.path))
 
 
+def finds_the_repository(command, repo):
+    """Such a line is refused to its owner too."""
+    search = command.partition(" | ")[0]
+    return search.startswith("grep ") and "./.git/" in repo.sh(search, code=None).out
+
+
 def test_every_static_write_is_its_owners_alone_and_every_read_is_anyones(fixture):
     owner, stranger = own_everything(fixture)
     wrong = {}
     for case in CASES:
         command = typed(case, fixture)
-        if denial := owner.before(command):
+        if (denial := owner.before(command)) and not finds_the_repository(command, fixture):
             wrong[case["id"]] = denial
         denial = stranger.before(command)
         if case["static"] and bool(denial) != bool(case["changed"]):

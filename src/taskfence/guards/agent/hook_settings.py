@@ -77,12 +77,12 @@ class HookSettings:
     def check_narrowing(self, action: GitAction) -> None:
         if not (lost := [name for name in self._names if f"{self._root}/{name}" in action.paths]):
             return
-        if "--no-cone" in action.excluded:
+        if "--no-cone" in action.selection:
             more = [f"/{name}" for name in lost]
         else:
             folders = (os.path.dirname(f"{self._root}/{name}") for name in lost)
             more = [os.path.relpath(folder, action.cwd) for folder in dict.fromkeys(folders)]
-        typed = (BLANK if UNKNOWN in word else word for word in action.excluded)
+        typed = (BLANK if UNKNOWN in word else word for word in action.selection)
         wider = self._git_argv(action, ("sparse-checkout", "set", *typed, *more))
         self._judge(lost, "To narrow the checkout, and keep them", wider)
 

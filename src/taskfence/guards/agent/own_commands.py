@@ -11,13 +11,13 @@ from taskfence.core.text import BLANK, command, composed, owner_name
 from taskfence.errors import Refused
 from taskfence.guards import identity
 from taskfence.guards.agent.tool_writes import refuse_writes, stay_integrator
-from taskfence.shell.effects import COMMIT, UNKNOWN
+from taskfence.shell.effects import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.shell.effects import Bypass, Effects
+    from taskfence.shell.effects import Effects
 
 _CHANGING_FILES = ("finish", "integrate", "start")
 # The command line's options that take no value. A test holds this list to the real commands.
@@ -72,17 +72,10 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
         if invocation.verb == "run":
             _follow_run(hook, guarded, invocation, effects)
     for bypass in dict.fromkeys(effects.bypasses):
-        if guarded := hook.checkouts.around(bypass.cwd):
-            is_judged = _is_on_judged_commits(bypass, effects)
-            if not safeguards.may_skip_hooks(guarded.board, bypass.what, is_judged):
-                _refuse_posing(hook, guarded, bypass.what, bypass.name)
-
-
-def _is_on_judged_commits(bypass: Bypass, effects: Effects) -> bool:
-    """Whether each use of it in the line is on a commit that the staging guard will see."""
-    uses = [each for each in effects.bypasses if each.what == bypass.what]
-    commits = [each for each in effects.git if each.kind == COMMIT and bypass.what in each.excluded]
-    return len(uses) == len(commits)
+        if not (guarded := hook.checkouts.around(bypass.cwd)):
+            continue
+        if not safeguards.may_skip_hooks(guarded.board, bypass.what, bypass.on_judged_commit):
+            _refuse_posing(hook, guarded, bypass.what, bypass.name)
 
 
 def _needs_a_name(hook: HookCall, guarded: GuardedCheckout, invocation: _Invocation) -> bool:

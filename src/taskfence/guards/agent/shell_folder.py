@@ -47,6 +47,6 @@ def _follow_in(workspace: GuardedCheckout, hook: HookCall) -> None:
 def _left_in(command: str, folder: str) -> str:
     if not any(word in command for word in ("cd", "pushd", "popd")):
         return folder
-    from taskfence.shell.whereabouts import folder_after
+    from taskfence.shell.analysis import folder_after
 
     return folder_after(command, folder, os.environ) or _ASTRAY

@@ -30,7 +30,8 @@ _CHECKING_OUT = " recurse-submodules? conflict= pathspec-from-file= pathspec-fil
 
 def change(git: GitRun, subcommand: str, args: list[str]) -> bool:
     """False for a subcommand that is not known here, which may be an alias."""
-    _note_bypasses(git, subcommand, args)
+    is_judged = subcommand == "commit" and git.is_plain
+    guard.check_git(git.shell, subcommand, args, is_judged)
     if subcommand in git_history.SUBCOMMANDS:
         git_history.SUBCOMMANDS[subcommand](git, args)
     if subcommand in _SUBCOMMANDS:
@@ -51,15 +52,6 @@ def change(git: GitRun, subcommand: str, args: list[str]) -> bool:
     else:
         return subcommand in git_history.SUBCOMMANDS or subcommand in _BOOKKEEPING.split()
     return True
-
-
-def _note_bypasses(git: GitRun, subcommand: str, args: list[str]) -> None:
-    """Each run of git reports its own, even those that an earlier one in the line had too."""
-    found = git.shell.world.effects
-    earlier, found.bypasses = found.bypasses, []
-    guard.check_git(git.shell, subcommand, args)
-    git.bypasses = tuple(each.what for each in found.bypasses)
-    found.bypasses = earlier + found.bypasses
 
 
 def _record(git: GitRun, subcommand: str, options: Options) -> None:
@@ -139,7 +131,8 @@ def _commit(git: GitRun, options: Options) -> None:
     if not options.has("dry-run short porcelain long"):
         target = effects.WITH_INDEX if options.has("i") else ""
         paths = _pathspecs(git.shell, options)
-        git.act(effects.COMMIT, paths, target, everything=options.has("a"), excluded=git.bypasses)
+        more = {"no_verify": True, "excluded": ("--no-verify",)} if options.has("n") else {}
+        git.act(effects.COMMIT, paths, target, everything=options.has("a"), **more)
         git.change(effects.AMEND if options.has("amend") else effects.NEW_COMMIT)
 
 

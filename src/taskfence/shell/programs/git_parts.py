@@ -72,7 +72,7 @@ def _submodules(git: GitRun, pathspecs: list[str]) -> list[str]:
 def sparse_checkout(git: GitRun, args: list[str]) -> None:
     """Narrowing removes the tracked files that are left out, and ignored ones in their folders.
 
-    The clients' settings among them are one action, whose `excluded` are the arguments of `set`.
+    The clients' settings among them are one action, which has the `selection`.
     """
     shell, options = git.shell, Options(args, "cone stdin", abbreviate=True)
     verb, *kept = options.operands or [""]
@@ -108,7 +108,7 @@ def sparse_checkout(git: GitRun, args: list[str]) -> None:
         ]
     if paths := [f"{top}/{name}" for name in settings if shell.kind(f"{top}/{name}")]:
         flags = [arg for arg in args if arg.startswith("--") and arg not in ("--", "--stdin")]
-        git.act(LEAVE_OUT, paths, excluded=(*flags, *kept))
+        git.act(LEAVE_OUT, paths, selection=(*flags, *kept))
 
 
 def _covers(pattern: str, name: str) -> bool:

@@ -25,11 +25,10 @@ _MAY_MAKE_FILES = (
 class GitRun:
     """One run of git. `shell` stands in its working tree, and `repository` is where HEAD is."""
 
-    __slots__ = ("bypasses", "repository", "shell")
+    __slots__ = ("repository", "shell")
 
     def __init__(self, shell: Shell, git_dir: str = "", work_tree: str = "") -> None:
         self.shell, self.repository = shell, shell.cwd
-        self.bypasses: tuple[str, ...] = ()  # A commit reports them as what it has `excluded`.
         if not (git_dir or work_tree):
             return
         top = _checkout_of(shell, git_dir) if git_dir else top_level(shell)
@@ -75,6 +74,11 @@ class GitRun:
     def has_other_index(self) -> bool:
         file = self.shell.exported_text("GIT_INDEX_FILE")
         return bool(file) and not f"/{file}".endswith("/.git/index")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `act` reports all that it does: its folders are known, and its index is usual."""
+        return UNKNOWN not in self.shell.cwd + self.repository and not self.has_other_index
 
     def act(
         self, kind: str, paths: list[str] | None = None, target: str = "", **more: object

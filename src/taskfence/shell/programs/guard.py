@@ -10,6 +10,8 @@ from ..effects import UNKNOWN, Call, Effects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ..state import Shell, Status
 
 _LEDGER = "refs/taskfence"
@@ -56,19 +58,22 @@ def _check_run(shell: Shell, argv: list[str]) -> None:
     effects, world.effects = world.effects, Effects()
     try:
         child.run_program(argv)
-        effects.bypasses += world.effects.bypasses
+        effects.bypasses += [
+            each.replace(on_judged_commit=False) for each in world.effects.bypasses
+        ]
         effects.calls += world.effects.calls
     finally:
         world.effects = effects
 
 
-def check_git(shell: Shell, subcommand: str, args: list[str]) -> None:
+def check_git(shell: Shell, subcommand: str, args: list[str], is_judged_commit: bool) -> None:
     """Report the bypasses in a git command that does more than read."""
     _check_environment(shell)
     for key, _ in shell.git_settings:
         _check_setting(shell, key)
     if subcommand in _HOOKED:
-        _check_hooks(shell, subcommand, args)
+        for what in _hooks_skipped_by(shell, subcommand, args):
+            shell.bypass(what, on_judged_commit=is_judged_commit)
     if subcommand == "config":
         _check_config(shell, Options(args, _CONFIG_OPTIONS))
     elif _moves_ledger(shell, subcommand, args):
@@ -94,17 +99,17 @@ def _check_environment(shell: Shell) -> None:
                 _check_setting(shell, setting.partition("=")[0])
 
 
-def _check_hooks(shell: Shell, subcommand: str, args: list[str]) -> None:
+def _hooks_skipped_by(shell: Shell, subcommand: str, args: list[str]) -> Iterator[str]:
     spec, skips_hooks = _HOOKED[subcommand]
     options = Options(args, spec, abbreviate=True)
     if options.has("dry-run"):
         return
     if options.has(skips_hooks):
-        shell.bypass("--no-verify")
+        yield "--no-verify"
     if "SKIP" in shell.exported and shell.text_of("SKIP"):
-        shell.bypass("SKIP=")
+        yield "SKIP="
     if "HUSKY" in shell.exported and shell.text_of("HUSKY") == "0":
-        shell.bypass("HUSKY=0")
+        yield "HUSKY=0"
 
 
 def _check_config(shell: Shell, options: Options) -> None:
