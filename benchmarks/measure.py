@@ -40,7 +40,6 @@ CALLS = {
     "`git status && ls src`": shell("git status && ls src"),
     "A file edit": Workload.edit,
     "`sed -i` on one's own file": shell(f"sed -i s/a/b/ {OWN_FILE}", Workload.change),
-    # Its first `git status` runs on beside the command, which takes longer than that.
     "`pytest -q`": shell("pytest -q", lambda _workload: time.sleep(0.1)),
     "`git commit -m x`": shell("git commit -m x"),
     "Every git hook of one commit": lambda workload: (commit_hooks(workload), 0),

@@ -259,8 +259,7 @@ class _Plan:
                 writes = {
                     p: acts.REPLACE if self._acts[p] == acts.REPLACE else acts.EDIT for p in paths
                 }
-                promise = lambda path: self.files[path].copy  # noqa: E731
-                authors.announce(call, files, writes, guarded.fence(actor).is_free, promise)
+                authors.announce(call, files, writes, guarded.fence(actor).is_free)
 
     def _require_nothing_at_stake(self) -> None:
         """Whatever is there now must be saved, or be in git."""

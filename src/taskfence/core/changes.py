@@ -57,8 +57,10 @@ class Versions:
     """Facts about the version before and the one after. Some cost a git process, so each is asked
     only when the account depends on it. As they stand here, a file was rewritten."""
 
-    digest = ""  # Of the version after.
     is_missing = False
+
+    def is_as_promised(self, promise: str) -> bool:
+        return False
 
     def is_clean(self) -> bool:
         """Whether the version after is HEAD's."""
@@ -138,7 +140,7 @@ def may_interfere(commands: Sequence[Command], writer: Author) -> bool:
 def _announcement_behind(seen: Sighting) -> Announced | None:
     versions = seen.versions
     for each in seen.announced:
-        if each.promise == versions.digest != "":
+        if each.promise not in ("", ONLY_ADDS) and versions.is_as_promised(each.promise):
             return each
     for each in sorted(seen.announced, key=lambda each: (not each.has_returned, each.has_lapsed)):
         is_doubtful = each.promise or _likeliest(seen.commands)

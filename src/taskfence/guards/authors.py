@@ -5,7 +5,6 @@ Paths here are absolute. Each method is one transaction, or a part of its caller
 
 from __future__ import annotations
 
-import os
 import time
 
 from taskfence.core import acts, authorship, changes, notices
@@ -13,6 +12,7 @@ from taskfence.core.authorship import ENDED, is_stranger
 from taskfence.core.notices import Notice
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR, Observer, most_precious_first
 from taskfence.guards.suspects import Suspects
+from taskfence.guards.versions import promise_of
 from taskfence.store.record.conversations import WORKED_IN
 from taskfence.store.record.files import Announcement, Share
 from taskfence.store.saves import copies
@@ -143,10 +143,10 @@ class Authors:
         commands = Suspects(self._home, [file], call.id).commands(file, [write])
         if not changes.may_interfere(commands, me):
             return
-        if write.promise in (file.version and file.version.copy, _digest_of(file.path)):
+        read = self._saver.saves.read
+        if write.promise in map(promise_of, (read(file.version), copies.content_of(file.path))):
             return
-        copy = write.before and self._saver.saves.copy_of(write.before)
-        if (content := text(file.path, lambda: storage.read(copy) if copy else None)) is not None:
+        if (content := text(file.path, lambda: read(write.before))) is not None:
             self._conversations.withdraw_losses(file.path, since=call.began)
             self.observer.look_as_if(file, content)
 
@@ -215,7 +215,3 @@ class Authors:
         if not sharers - {writer.conversation}:
             return False
         return writer.conversation not in sharers or file.head != self._saver.head_of(file)
-
-
-def _digest_of(path: str) -> str:
-    return copies.name_of(storage.read(path) or b"") if os.path.isfile(path) else ""

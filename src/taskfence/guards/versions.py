@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from taskfence.core.changes import Versions
 from taskfence.git.checkout import checkout_at
-from taskfence.system import storage
+from taskfence.store.saves.copies import name_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,10 +84,12 @@ class FileVersions(Versions):
         saver: Saver,
         git: GitAnswers,
     ) -> None:
-        self.digest = after.version.copy if after.version else ""
         self.is_missing = not after.stamp
         self._before, self._content = before, content
         self._saver, self._git = saver, git
+
+    def is_as_promised(self, promise: str) -> bool:
+        return promise == promise_of(self._content)
 
     def is_clean(self) -> bool:
         return self._git.is_clean(self._before.path)
@@ -111,8 +113,13 @@ class FileVersions(Versions):
 
     def _old_content(self) -> bytes | None:
         if version := self._before.version:
-            return storage.read(self._saver.saves.copy_of(version))
+            return self._saver.saves.read(version)
         return None if self._before.stamp else b""
+
+
+def promise_of(text: bytes | None) -> str:
+    """Spacing is left out, since clients change line endings and hooks format each edit."""
+    return "" if text is None else name_of(_unspaced(text))
 
 
 def _unspaced(text: bytes) -> bytes:

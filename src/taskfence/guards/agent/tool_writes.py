@@ -7,9 +7,9 @@ from taskfence.core.acts import EDIT
 from taskfence.core.authorship import session_of
 from taskfence.core.changes import ONLY_ADDS
 from taskfence.guards.agent.promises import text_after
+from taskfence.guards.versions import promise_of
 from taskfence.guards.writes import by_checkout
 from taskfence.store.saves import copies
-from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,13 +76,7 @@ class Writes:
         if self._hook.call.command:
             write = self._hook.shell_writes.get(path)
             return ONLY_ADDS if write and write.only_adds else ""
-        text = text_after(self._hook.call, path, lambda: _content_of(path))
-        return "" if text is None else copies.name_of(text)
-
-
-def _content_of(path: str) -> bytes | None:
-    is_saveable = storage.stamp(path) and storage.size_of(path) <= copies.LARGEST_FILE
-    return storage.read(path) if is_saveable else None
+        return promise_of(text_after(self._hook.call, path, lambda: copies.content_of(path)))
 
 
 def gather(

@@ -73,6 +73,14 @@ def read_version(path: str) -> tuple[Version, bytes] | None:
     return Version(name_of(content), found.st_mode, len(content)), content
 
 
+def content_of(path: str) -> bytes | None:
+    """None unless a save could hold it."""
+    try:
+        return found[1] if (found := read_version(path)) else None
+    except NotSaved:
+        return None
+
+
 class Saves:
     """This user's saves of one repository."""
 
@@ -84,6 +92,9 @@ class Saves:
 
     def copy_of(self, version: Version) -> str:
         return f"{self.folder}/copies/{version.copy}"
+
+    def read(self, version: Version | None) -> bytes | None:
+        return storage.read(self.copy_of(version)) if version else None
 
     def has(self, version: Version) -> bool:
         return storage.size_of(self.copy_of(version)) == version.size

@@ -1,0 +1,128 @@
+"""Whose a change is, against the table as the manual states it."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taskfence.core import acts, changes, notices
+from taskfence.core.authorship import ENDED, IDLE, WORKING, Author
+from taskfence.core.changes import Announced, Command, Sighting, account_for
+
+NAMES = ["a", "b", "c"]
+WRITERS, BYSTANDERS = (changes.SCRIPT, changes.GIT), (changes.TESTS, changes.BACKGROUND)
+LOSSES = (notices.LOST, notices.LOST_IN_CALL, notices.LOST_IN_TWO_CALLS, notices.OVERWRITTEN)
+
+
+class Versions(changes.Versions):
+    def __init__(self, outcome="rewritten", committed=False):
+        self.is_as_promised = "after".__eq__
+        self.is_missing = outcome == "removed"
+        self.is_clean = lambda: outcome == "reverted"
+        self.keeps_every_line = lambda: outcome in ("grown", "respaced")
+        self.differs_only_in_spacing = lambda: outcome == "respaced"
+        self.was_committed = lambda: committed
+
+
+outcomes = st.sampled_from(["rewritten", "removed", "reverted", "grown", "respaced"])
+harms = st.sampled_from(["rewritten", "removed", "reverted"])
+commands = st.lists(
+    st.builds(
+        Command,
+        st.sampled_from(NAMES).map(Author),
+        st.sampled_from(WRITERS + BYSTANDERS),
+        names_it=st.booleans(),
+    ),
+    max_size=4,
+)
+authors = st.lists(
+    st.builds(Author, st.sampled_from(NAMES), state=st.sampled_from([WORKING, IDLE, ENDED])),
+    unique_by=lambda each: each.conversation,
+)
+
+
+def account(outcome="rewritten", committed=False, **facts):
+    return account_for(Sighting("file", Versions(outcome, committed), save="id", **facts))
+
+
+def ids(some):
+    return {each.conversation for each in some}
+
+
+def told(found, *kinds):
+    return {to for to, notice in found.notices if notice.kind in kinds}
+
+
+@settings(max_examples=300)
+@given(commands, authors, outcomes)
+def test_the_table(running, earlier, outcome):
+    writing = [each for each in running if each.kind in WRITERS]
+    naming = ids(each.by for each in writing or running if each.names_it)
+    makers = naming if len(naming) == 1 else ids(each.by for each in writing or running)
+    cause = changes.COMMAND if writing and len(makers) == 1 else changes.UNSURE
+    found = account(outcome, commands=running, authors=earlier)
+    assert (found.cause, ids(found.makers)) == (cause if running else changes.PERSON, makers)
+
+
+@settings(max_examples=300)
+@given(commands, authors, harms)
+def test_an_author_is_told_of_each_loss_that_another_may_have_caused(running, earlier, harm):
+    found = account(harm, commands=running, authors=earlier)
+    for author in ids(earlier):
+        if ids(found.makers) - {author}:
+            assert author in told(found, *LOSSES)
+        elif found.cause == changes.COMMAND or harm == "rewritten":
+            assert author not in told(found, *LOSSES)
+    assert all(notice.save for _, notice in found.notices if notice.kind in LOSSES)
+
+
+@given(commands, authors, outcomes)
+def test_committed_or_respaced_work_is_no_loss(running, earlier, outcome):
+    assert not told(account(outcome, committed=True, commands=running, authors=earlier), *LOSSES)
+    respaced = account("respaced", commands=running, authors=earlier)
+    assert not respaced.notices and (not earlier or ids(respaced.authors) == ids(earlier))
+
+
+@given(commands, outcomes)
+def test_a_new_files_authors_are_its_makers(running, outcome):
+    found = account(outcome, commands=running)
+    assert ids(found.authors) == (set() if outcome == "reverted" else ids(found.makers))
+    assert all(each.is_unsure == (found.cause == changes.UNSURE) for each in found.authors)
+    assert not found.notices
+
+
+@given(commands, harms)
+def test_trampling_gives_no_share(running, harm):
+    assert ids(account(harm, commands=running, authors=[Author("z")]).authors) <= {"z"}
+
+
+@given(commands, st.sampled_from(["after", "other"]), st.booleans())
+def test_an_announced_change_is_its_callers_unless_it_differs_beside_anothers_command(
+    running, promise, has_returned
+):
+    write = Announced(Author("a"), acts.EDIT, promise, has_returned=has_returned)
+    likeliest = [each for each in running if each.kind in WRITERS] or running
+    is_its = promise == "after" or ids(each.by for each in likeliest) <= {"a"}
+    found = account(commands=running, announced=[write])
+    assert (found.cause == changes.ANNOUNCED) == is_its
+
+
+def test_a_script_in_another_checkout_is_suspected_only_of_harm():
+    far = [Command(Author("b"), is_near=False)]
+    assert account(commands=far).cause == changes.PERSON
+    assert told(account(commands=far, authors=[Author("a")]), *LOSSES) == {"a"}
+
+
+def test_a_forbidden_write_is_blamed_unless_somebody_with_the_right_ran_too():
+    stray, owner = Command(Author("a"), may_write=False), Command(Author("b"))
+    found = account(commands=[stray], was_clean=True)
+    assert (told(found, notices.FOREIGN_WRITE), found.stray_of) == (
+        {"a"},
+        "a",
+    ) and not found.authors
+    assert not account(commands=[stray], was_uncommitted=True).stray_of
+    assert not account(commands=[stray, owner]).notices
+    assert not account(commands=[stray.replace(kind=changes.BACKGROUND)]).notices
+
+
+def test_a_lost_version_that_comes_back_has_its_authors_again():
+    found = account(victims=[Author("a"), Author("b")])
+    assert ids(found.authors) == {"a", "b"} and not found.notices
