@@ -1,0 +1,63 @@
+"""Folding one change into a file's lines."""
+
+from __future__ import annotations
+
+from taskfence.core.lines import returning, text, undoing
+from taskfence.core.lines.editing import Edit
+from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, VOID
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+
+    from taskfence.core.lines.text import Text
+    from taskfence.core.lines.weave import AuthorOf, Stake, Weave
+
+# How a change was made, where that is known: by an edit that spells out its text, or by a program
+# that only formats.
+TYPED, FORMATTED = "typed", "formatted"
+
+
+def fold(
+    weave: Weave,
+    change: int,
+    after: Text | None,
+    author_of: AuthorOf,
+    manner: str = "",
+    since_last_seen: Container[int] = (),
+) -> Weave:
+    """`after` is None for a deleted file. If it is a version that the file has had before,
+    `since_last_seen` are the changes made since then."""
+    present = weave.present_lines()
+    new = text.split(after, like=present)
+    if new == present:
+        return weave
+    if new == weave.head_lines():
+        return _discarded(weave, change)
+    if since_last_seen and manner != TYPED:
+        earlier = undoing.undo(weave, change, since_last_seen, author_of).weave
+        if earlier.present_lines() == new:
+            return earlier
+    edit = Edit(weave, change, new, author_of)
+    edit, reversing = returning.with_losses_back(edit, is_typed=manner == TYPED)
+    return returning.with_lines_back(edit).applied(manner == FORMATTED, reversing)
+
+
+def at_stake(
+    weave: Weave, proposed: Text | None, writer: object, author_of: AuthorOf
+) -> list[Stake]:
+    """Others' lines that `writer` would change or drop, and their removals that it would undo."""
+
+    def author(change: int) -> object:
+        return writer if change == PROPOSED else author_of(change)
+
+    stakes = fold(weave, PROPOSED, proposed, author, TYPED).taken_out_by(PROPOSED)
+    return [stake for stake in stakes if author(stake.change) != writer]
+
+
+def _discarded(weave: Weave, change: int) -> Weave:
+    lines = []
+    for line in weave.lines:
+        state = PRESENT if line.in_head else VOID
+        lines.append(line if line.state in (state, *GONE) else line.marked(change, state))
+    return weave.having(lines)

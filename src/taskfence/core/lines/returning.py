@@ -1,0 +1,94 @@
+"""Lines that come back, as from a stash or a save, get the authors that they had."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from taskfence.core.lines import alignment, text
+from taskfence.core.lines.weave import GONE, PRESENT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.lines.editing import Edit
+    from taskfence.core.lines.weave import Line
+
+_MOST_TRIED = 12
+
+
+def with_losses_back(edit: Edit, is_typed: bool) -> tuple[Edit, set[int]]:
+    """Where the edit brings back all that one change took from one author. Also those changes.
+
+    Less would not do: a new function may share most of its lines with one that was dropped.
+    """
+    reversing, tried = set(), 0
+    arriving, leaving = _traffic(edit)
+    for change, places in _losses(edit, arriving, leaving):
+        lost = [edit.weave.lines[at] for at in places]
+        back = Counter(line.text for line in lost if line.former_state == PRESENT)
+        out = Counter(line.text for line in lost if line.state == PRESENT)
+        if telling := sum(n for each, n in (back + out).items() if text.words(each)):
+            back, out = (Counter(filter(text.words, each.elements())) for each in (back, out))
+        was_discarded = not all(line.remover for line in lost)
+        # Whoever types anew what was discarded is its author.
+        if not (back <= arriving and out <= leaving) or (
+            is_typed and (was_discarded or not telling)
+        ):
+            continue
+        lines = list(edit.weave.lines)
+        for at in places:
+            lines[at] = lines[at].marked(edit.change, lines[at].former_state)
+        rest = edit.on(lines)
+        if rest.size < edit.size or (was_discarded and telling > 1):
+            edit = rest
+            reversing.add(change)
+            arriving, leaving = _traffic(edit)
+        elif (tried := tried + 1) == _MOST_TRIED:
+            break
+    return edit, reversing
+
+
+def with_lines_back(edit: Edit) -> Edit:
+    """Where it puts removed lines back in place: its author's own, or any if it adds no more."""
+    lines = list(edit.weave.lines)
+    was_empty = not any(map(text.is_counted, edit.old))
+    for hunk in edit.hunks:
+        new = edit.new[hunk.new.start : hunk.new.stop]
+        removed = [at for at in edit.span(hunk) if lines[at].remover] if new else []
+        found = [removed[i] for i, _ in alignment.shared([lines[at].text for at in removed], new)]
+        is_all = was_empty or (len(found) == len(new) and any(map(text.words, new)))
+        for at in found:
+            line = lines[at]
+            if is_all or (edit.is_own(line.state) and (line.in_head or text.words(line.text))):
+                lines[at] = line.marked(edit.change, PRESENT)
+    return edit if lines == edit.weave.lines else edit.on(lines)
+
+
+def _traffic(edit: Edit) -> tuple[Counter[bytes], Counter[bytes]]:
+    arriving = Counter(edit.new[j] for hunk in edit.hunks for j in hunk.new)
+    return arriving, Counter(edit.old[i] for hunk in edit.hunks for i in hunk.old)
+
+
+def _losses(
+    edit: Edit, arriving: Counter[bytes], leaving: Counter[bytes]
+) -> list[tuple[int, list[int]]]:
+    """Newest first: a change that the edit may reverse, and where it undid one author's work."""
+    touched = [
+        (at, line)
+        for at, line in enumerate(edit.weave.lines)
+        if line.marks and (line.state or line.in_head or len(line.marks) > 1) and _is_loss(line)
+    ]
+    suspects = {
+        line.last_change
+        for _, line in touched
+        if line.text in (arriving if line.state else leaving)
+    }
+    groups: dict[tuple[int, object], list[int]] = {}
+    for at, line in touched:
+        if line.last_change in suspects:
+            owner = line.former_state or (line.state if line.in_head else line.added)
+            groups.setdefault((line.last_change, edit.author_of(owner)), []).append(at)
+    return sorted(((change, places) for (change, _), places in groups.items()), reverse=True)
+
+
+def _is_loss(line: Line) -> bool:
+    return bool(line.last_change) and line.former_state not in (*GONE, line.state)

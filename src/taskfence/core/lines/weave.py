@@ -1,0 +1,230 @@
+"""One file's lines, past and present, in one order, each with the changes that touched it."""
+
+from __future__ import annotations
+
+import zlib
+from itertools import groupby
+
+from taskfence.core.lines import text
+from taskfence.core.lines.text import Text
+from taskfence.core.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+
+    AuthorOf = Callable[[int], object]
+
+# Recorded changes count from 1. These two stand for what has no record.
+UNKNOWN, PROPOSED = -3, -4
+NO_CHANGE = 0
+
+# A line's state is one of these, or the change that removed it. The last two are nobody's work: the
+# line was undone or discarded, or it lives on in another layout.
+PRESENT, VOID, RELAID = 0, -1, -2
+GONE = (VOID, RELAID)
+
+_MOST_MARKS = 12
+
+
+class Line:
+    """Never changed once made. `marks` are its past: each a change, and the state that it left."""
+
+    __slots__ = ("added", "in_head", "marks", "state", "text")
+
+    def __init__(
+        self, text: bytes, added: int, in_head: bool, marks: tuple[tuple[int, int], ...] = ()
+    ) -> None:
+        self.text = text
+        self.added = added  # Kept after a commit, for the day that a reset takes that back.
+        self.in_head = in_head
+        self.marks = marks
+        self.state = marks[-1][1] if marks else PRESENT
+
+    def marked(self, change: int, state: int) -> Line:
+        marks = self.marks if len(self.marks) < _MOST_MARKS else self.marks[:1] + self.marks[3:]
+        return Line(self.text, self.added, self.in_head, (*marks, (change, state)))
+
+    def state_before(self, mark: int) -> int:
+        return self.marks[mark - 1][1] if mark else PRESENT if self.in_head else VOID
+
+    @property
+    def last_change(self) -> int:
+        return self.marks[-1][0] if self.marks else NO_CHANGE
+
+    @property
+    def former_state(self) -> int:
+        return self.state_before(max(len(self.marks) - 1, 0))
+
+    @property
+    def adder(self) -> int:
+        """The change whose work it is to have added it, if any."""
+        return NO_CHANGE if self.in_head or self.state in GONE else self.added
+
+    @property
+    def remover(self) -> int:
+        return NO_CHANGE if self.state in GONE else self.state
+
+
+class Stake(Value):
+    """A line of `change`'s work, and the change that took it out or relies on it."""
+
+    change: int
+    by: int
+    line: str
+    is_removal: bool = False  # Its work was to remove this line.
+
+
+class Count(Value):
+    added: int = 0
+    removed: int = 0
+
+
+class Weave:
+    """Never changed once made. Changes up to `horizon` can no longer be undone one by one."""
+
+    __slots__ = ("horizon", "lines")
+
+    def __init__(self, lines: Sequence[Line], horizon: int = 0) -> None:
+        self.lines = lines
+        self.horizon = horizon
+
+    @classmethod
+    def begin(cls, head: Text | None) -> Weave:
+        return cls([Line(each, NO_CHANGE, True) for each in text.split(head)])
+
+    def having(self, lines: Sequence[Line]) -> Weave:
+        return Weave(lines, self.horizon)
+
+    def present_lines(self) -> list[bytes]:
+        return [line.text for line in self.lines if not line.state]
+
+    def head_lines(self) -> list[bytes]:
+        return [line.text for line in self.lines if line.in_head]
+
+    def text(self) -> Text | None:
+        return self._joined([line for line in self.lines if not line.state])
+
+    def project(self, changes: Container[int]) -> Text | None:
+        """HEAD with these changes alone."""
+        return self._joined([self.lines[at] for at in self.chosen(changes)])
+
+    def chosen(self, changes: Container[int]) -> list[int]:
+        return [
+            at
+            for at, line in enumerate(self.lines)
+            if (line.in_head or line.adder in changes) and line.state not in changes
+        ]
+
+    def changes(self) -> set[int]:
+        """Those that still added or removed something."""
+        touched = [line for line in self.lines if line.marks]
+        return {change for line in touched for change in (line.adder, line.remover) if change}
+
+    def remembered(self) -> set[int]:
+        """Those that it knows anything of."""
+        marked = {number for line in self.lines for mark in line.marks for number in mark}
+        return (marked | {line.added for line in self.lines}) - {NO_CHANGE, *GONE}
+
+    def work(self, author_of: AuthorOf) -> dict[object, Count]:
+        """Each author who has any. A line that it added and removed again is none."""
+        counts: dict[object, Count] = {}
+        for line in self.lines:
+            if not line.marks or _is_spent(line, author_of):
+                continue
+            if line.adder:
+                counts.setdefault(author_of(line.adder), Count()).added += text.is_counted(
+                    line.text
+                )
+            if line.remover:
+                count = counts.setdefault(author_of(line.remover), Count())
+                count.removed += text.is_counted(line.text)
+        return counts
+
+    def builds_on(self, changes: Container[int], author_of: AuthorOf) -> list[Stake]:
+        """Other changes' lines that these changed or removed. A binary file ties all together."""
+        stakes = [
+            Stake(line.adder, line.state, text.shown(line.text))
+            for line in self.lines
+            if line.state in changes and line.adder and line.adder not in changes
+            if line.text not in text.ENDINGS
+        ]
+        whole = next((each for each in self.lines if _is_whole_work(each)), None)
+        if whole and not stakes:
+            lasting = [line for line in self.lines if not _is_spent(line, author_of)]
+            every = sorted(self.having(lasting).changes())
+            ours = [change for change in every if change in changes][:1]
+            others = [change for change in every if change not in changes]
+            return [Stake(other, by, text.shown(whole.text)) for by in ours for other in others]
+        return stakes
+
+    def taken_out_by(self, change: int) -> list[Stake]:
+        """The added lines that the latest change dropped, and the removed ones that it put back."""
+        stakes = []
+        for line in self.lines:
+            if not line.marks or line.marks[-1][0] != change or line.text in text.ENDINGS:
+                continue
+            before = line.former_state
+            if before == PRESENT and line.state not in (PRESENT, RELAID) and not line.in_head:
+                stakes.append(Stake(line.added, change, text.shown(line.text)))
+            elif before not in (PRESENT, *GONE) and line.state == PRESENT and line.in_head:
+                stakes.append(Stake(before, change, text.shown(line.text), is_removal=True))
+        return stakes
+
+    def trimmed(self, author_of: AuthorOf, most_lines: int, changes_kept: int) -> Weave:
+        """Without the oldest lines that are nobody's work, once there are too many."""
+        spent = [line for line in self.lines if line.state and _is_spent(line, author_of)]
+        if len(spent) <= most_lines:
+            return self
+        ages = sorted((line.last_change for line in spent), reverse=True)
+        latest = sorted(set(ages))[-changes_kept:]
+        horizon = min(ages[most_lines // 2], latest[0] - 1)
+        old = {line for line in spent if line.last_change <= horizon}
+        kept = [line for line in self.lines if line not in old]
+        return Weave(kept, max(horizon, self.horizon)) if old else self
+
+    def dump(self) -> bytes:
+        """The horizon, a row of numbers for each run of lines with one past, then the lines."""
+        rows = [
+            (len(list(run)), added, in_head, *(number for mark in marks for number in mark))
+            for (added, in_head, marks), run in groupby(
+                self.lines, lambda line: (line.added, line.in_head, line.marks)
+            )
+        ]
+        table = b",".join(b" ".join(b"%d" % n for n in row) for row in [(self.horizon,), *rows])
+        return zlib.compress(b"\n".join([table, *(line.text for line in self.lines)]), 1)
+
+    @classmethod
+    def load(cls, stored: bytes) -> Weave:
+        table, *texts = zlib.decompress(stored).split(b"\n")
+        horizon, *rows = table.split(b",")
+        lines: list[Line] = []
+        for row in rows:
+            length, added, in_head, *numbers = map(int, row.split())
+            marks = tuple(zip(numbers[::2], numbers[1::2], strict=True))
+            run = texts[len(lines) : len(lines) + length]
+            lines += [Line(each, added, bool(in_head), marks) for each in run]
+        return cls(lines, int(horizon))
+
+    def _joined(self, chosen: Sequence[Line]) -> Text | None:
+        """A file that is deleted, or was never made, is there only for the sake of added lines."""
+        if any(_modes(chosen)):
+            return text.join([line.text for line in chosen])
+        if any(not line.in_head and text.is_counted(line.text) for line in chosen):
+            mode = next(_modes(self.lines), text.REGULAR)
+            return text.join([line.text for line in chosen], mode)
+        return None
+
+
+def _modes(lines: Iterable[Line]) -> Iterator[int]:
+    return (text.mode_in(line.text) for line in lines if line.text.startswith(text.MODE))
+
+
+def _is_whole_work(line: Line) -> bool:
+    return bool(line.marks and (line.adder or line.remover)) and line.text.startswith(text.WHOLE)
+
+
+def _is_spent(line: Line, author_of: AuthorOf) -> bool:
+    if line.in_head or not line.state:
+        return False
+    return line.state in GONE or author_of(line.added) == author_of(line.state)

@@ -1,0 +1,283 @@
+"""Work by line. In these tests change 10 is author 1's, change 21 author 2's, and so on."""
+
+import random
+
+import pytest
+
+from taskfence.core.lines import alignment
+from taskfence.core.lines.folding import FORMATTED, TYPED, at_stake, fold
+from taskfence.core.lines.moving import move
+from taskfence.core.lines.text import EXECUTABLE, Text
+from taskfence.core.lines.undoing import undo
+from taskfence.core.lines.weave import UNKNOWN, Count, Weave
+
+A, B, C = ({*range(start, start + 10)} for start in (10, 20, 30))
+
+
+def author_of(change):
+    return change // 10
+
+
+def file(content):
+    return content if content is None or isinstance(content, Text) else Text(content.encode())
+
+
+def play(head, *steps, manner=""):
+    weave = Weave.begin(file(head))
+    for change, after in steps:
+        weave = fold(weave, change, file(after), author_of, manner)
+        assert weave.text() == file(after)
+    return weave
+
+
+def part(weave, changes):
+    text = weave.project(changes)
+    return text and text.content.decode()
+
+
+def function(name):
+    return f"\n\ndef {name}(x):\n    check(x)\n\n    return x\n"
+
+
+def braces(name):
+    return f"int {name}() {{\n  return 0;\n}}\n\n"
+
+
+def decorated(name):
+    return f"@command\ndef {name}():\n    pass\n\n"
+
+
+@pytest.mark.parametrize("block", [function, braces, decorated, "- {}\n".format])
+@pytest.mark.parametrize("order", ["hab", "hba", "abh", "bah", "ahb", "habi", "hbai"])
+def test_similar_blocks_side_by_side_stay_whole(block, order):
+    def only(names):
+        return "".join(block(name) for name in order if name in names)
+
+    weave = play(only("hi"), (10, only("hia")), (20, only("hiab")))
+
+    assert (part(weave, A), part(weave, B)) == (only("hia"), only("hib"))
+    assert not weave.builds_on(B, author_of)
+    for mine, theirs, left in ((A, B, "hib"), (B, A, "hia")):
+        assert undo(weave, 30, mine, author_of).weave.text() == file(only(left))
+        committed = move(weave, weave.project(mine), author_of)
+        assert committed.changes() <= theirs and part(committed, theirs) == only("hiab")
+    removed = fold(weave, 11, file(only("hib")), author_of)
+    assert set(removed.work(author_of)) == {2} and part(removed, B) == only("hib")
+
+
+def test_changing_anothers_line_builds_on_it_and_an_undo_keeps_that():
+    weave = play("x = 1\ny = 1\n", (10, "x = 2\ny = 2\n"), (20, "x = 3\ny = 2\n"))
+
+    assert [(s.change, s.line) for s in weave.builds_on(B, author_of)] == [(10, "x = 2")]
+    assert not weave.builds_on(A, author_of) and part(weave, A) == "x = 2\ny = 2\n"
+    undone = undo(weave, 30, A, author_of)
+    assert undone.weave.text() == file("x = 3\ny = 1\n")
+    assert [(s.by, s.line) for s in undone.kept] == [(20, "x = 2")]
+
+
+def test_an_undo_that_is_undone_gives_the_lines_their_authors_back():
+    weave = play("a\nb\n", (10, "a\nc\n"), (20, "top\na\nc\n"))
+    undone = undo(weave, 30, A, author_of).weave
+    later = fold(undone, 21, file("top\nmore\na\nb\n"), author_of)
+    redone = undo(later, 31, {30}, author_of).weave
+
+    assert set(undone.work(author_of)) == {2}
+    assert redone.work(author_of) == {1: Count(1, 1), 2: Count(2, 0)}
+    assert part(redone, A) == "a\nc\n"
+
+
+def test_a_missing_final_newline_ties_nobody_to_anybody():
+    weave = play("a", (10, "a\nb\n"), (20, "a\nb\nc\n"), (30, "A\nb\nc\n"))
+
+    assert [part(weave, each) for each in (A, B, C)] == ["a\nb\n", "a\nc\n", "A"]
+    assert not weave.builds_on(C, author_of)
+    undone = undo(weave, 40, A, author_of).weave
+    assert undone.text() == file("A\nc\n") and 1 not in undone.work(author_of)
+
+
+def test_line_endings_change_no_lines_author():
+    weave = play("a\nb\n", (10, "a\nb\nc\n"), (20, "a\r\nb\r\nc\r\n"), (30, "A\r\nb\r\nc\r\n"))
+
+    assert weave.work(author_of) == {1: Count(1, 0), 2: Count(0, 0), 3: Count(1, 1)}
+    assert [part(weave, each) for each in (A, B, C)] == ["a\nb\nc\n", "a\r\nb\r\n", "A\nb\n"]
+
+
+@pytest.mark.parametrize(
+    ("after", "manner"),
+    [
+        ("h = 1\n    f(one, 'two')\n", ""),
+        ("h = 1\nf(one,\n  'two')\n", ""),
+        ("h = 1\n\n\nf(one, 'two')\n", ""),
+        ('h = 1\nf(\n    one,\n    "two",\n)\n', FORMATTED),
+    ],
+)
+def test_a_new_layout_leaves_an_added_line_its_authors(after, manner):
+    before = play("h = 1\n", (10, "h = 1\nf(one, 'two')\n"))
+    weave = fold(before, 20, file(after), author_of, manner)
+
+    assert set(weave.work(author_of)) == {1} and part(weave, A) == after
+    assert undo(weave, 30, A, author_of).weave.text() == file("h = 1\n")
+    assert undo(weave, 30, {20}, author_of).weave.text() == before.text()
+
+
+def test_a_formatter_owns_what_it_does_to_heads_lines():
+    before = play("import c\nh='1'\n", (10, "import c\nimport a\nh='1'\nk='2'\n"))
+    after = 'import a\nimport c\nh = "1"\nk = "2"\n'
+    weave = fold(before, 20, file(after), author_of, FORMATTED)
+
+    assert sorted(part(weave, A).splitlines()) == ["h='1'", "import a", "import c", 'k = "2"']
+    assert part(weave, B) == 'import c\nh = "1"\n'
+
+
+def test_work_follows_a_stash_over_a_pull():
+    weave = play("a\nb\nc\n", (10, "a\nB\nc\n"), (20, "a\nB\nc\nd\n"), (30, "a\nb\nc\n"))
+    assert not weave.work(author_of)
+    pulled = file("new\na\nb\nc\n")
+    weave = move(fold(weave, 31, pulled, author_of), pulled, author_of)
+    weave = fold(weave, 32, file("new\na\nB\nc\nd\n"), author_of)
+
+    assert weave.work(author_of) == {1: Count(1, 1), 2: Count(1, 0)}
+
+
+def test_a_new_block_is_not_mistaken_for_one_that_was_dropped():
+    head = function("h")
+    weave = play(head, (10, "import os\n" + head + function("a")), (11, head))
+    weave = fold(weave, 20, file("import os\n" + head), author_of, TYPED)
+    weave = fold(weave, 21, file("import os\n" + head + function("b")), author_of)
+
+    assert set(weave.work(author_of)) == {2}
+
+
+def test_part_of_a_change_is_committed_and_then_reset():
+    weave = play("a\nb\nc\n", (10, "one\na\nc\ntwo\n"), (20, "one\na\nc\ntwo\nthree\n"))
+    committed = move(weave, file("one\na\nc\n"), author_of)
+
+    assert committed.work(author_of) == {1: Count(1, 0), 2: Count(1, 0)}
+    assert move(committed, file("a\nb\nc\n"), author_of).work(author_of) == weave.work(author_of)
+    assert UNKNOWN in move(committed, file("one\nc\n"), author_of).changes()
+
+
+def test_files_that_are_made_deleted_binary_or_executable():
+    made = play(None, (10, "a\n"), (20, "a\nb\n"))
+    assert (part(made, ()), part(made, B)) == (None, "b\n")
+    assert undo(made, 30, A | B, author_of).weave.text() is None
+    assert set(undo(made, 30, A, author_of).weave.work(author_of)) == {2}
+
+    assert part(play("a\nb\n", (10, "a\n"), (20, None)), B) is None
+    runnable = play("a\n", (10, Text(b"a\n", EXECUTABLE)), (20, Text(b"b\n", EXECUTABLE)))
+    assert (runnable.project(A), runnable.project(B)) == (Text(b"a\n", EXECUTABLE), file("b\n"))
+
+    binary = play("\0a\nb\n", (10, "\0A\nb\n"), (20, "\0A\nB\n"))
+    assert binary.builds_on(A, author_of) and binary.builds_on(B, author_of)
+
+
+def test_a_proposed_text_names_the_lines_at_stake():
+    weave = play("a\nold\nz\n", (10, "a\nz\nnew\n"), (20, "mine\na\nz\nnew\n"))
+
+    def stakes(proposed):
+        return [
+            (s.change, s.line, s.is_removal) for s in at_stake(weave, file(proposed), 2, author_of)
+        ]
+
+    assert stakes("A\nz\n  new\nmore\n") == []
+    assert stakes("mine\na\nz\nnewer\n") == [(10, "new", False)]
+    assert stakes("mine\na\nold\nz\n") == [(10, "old", True), (10, "new", False)]
+
+
+def test_spent_lines_do_not_pile_up():
+    weave = Weave.begin(file("a\n"))
+    for change in range(1, 200):
+        weave = fold(weave, change, file(f"a\nversion {change}\n"), bool).trimmed(bool, 20, 5)
+
+    assert len(weave.lines) < 25 and weave.horizon > 170
+    assert undo(weave, 200, {199}, bool).weave.text() == file("a\nversion 198\n")
+
+
+@pytest.mark.parametrize("kinds", [2, 5, 400])
+def test_hunks_turn_one_text_into_the_other(kinds):
+    dice = random.Random(kinds)
+    for length in [*range(30), 600]:
+        old, new = ([b"%d" % dice.randrange(kinds) for _ in range(length + n)] for n in (0, 2))
+        made = list(old)
+        for hunk in reversed(alignment.hunks(old, new)):
+            made[hunk.old.start : hunk.old.stop] = new[hunk.new.start : hunk.new.stop]
+        assert made == new
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_each_part_is_what_its_author_did(seed):
+    """A plain list of unique lines, each with its adder and remover, says what to expect."""
+    dice, names = random.Random(seed), (f"line{n}" for n in range(10_000))
+    model = [{"text": next(names), "by": 0, "gone": 0} for _ in range(12)]
+    authors = {}
+
+    def lines(*chosen):
+        shown = (m for m in model if m["by"] in (0, *chosen) and m["gone"] not in chosen)
+        return [each["text"] for each in shown]
+
+    def text(*chosen):
+        return file("".join(f"{each}\n" for each in lines(*chosen)))
+
+    weave = Weave.begin(text())
+    for change in range(1, 40):
+        who = authors[change] = dice.randint(1, 3)
+        own = {each for each in authors if authors[each] == who}
+        is_tied = any(m["gone"] and m["by"] and who in (m["by"], m["gone"]) for m in model)
+        if (roll := dice.random()) < 0.1 and not is_tied:
+            weave = move(weave, weave.project(own), authors.get)
+            model = [m | {"by": m["by"] * (m["by"] != who)} for m in model if m["gone"] != who]
+        elif roll < 0.2 and not is_tied:
+            weave = undo(weave, change, own & weave.changes(), authors.get).weave
+            model = [m | {"gone": m["gone"] * (m["gone"] != who)} for m in model if m["by"] != who]
+        else:
+            at = dice.randrange(len(model))
+            for each in model[at : at + dice.randint(0, 2)]:
+                each["gone"] = each["gone"] or who
+            model[at:at] = [{"text": next(names), "by": who, "gone": 0} for _ in range(change % 3)]
+            model = [m for m in model if not m["by"] == m["gone"] == who]
+            if text(1, 2, 3) == text():
+                model = [m | {"gone": 0} for m in model if not m["by"]]
+            weave = fold(weave, change, text(1, 2, 3), authors.get, TYPED)
+        weave = Weave.load(weave.dump())
+        assert weave.project(set(authors)) == weave.text()
+        for each in (1, 2, 3):
+            theirs = {change for change in authors if authors[change] == each}
+            assert sorted(part(weave, theirs).split()) == sorted(lines(each))
+            builds = any(m["gone"] == each and m["by"] for m in model)
+            assert bool(weave.builds_on(theirs, authors.get)) == builds
+        # The order of one's new lines and another's removed ones is free, so take the weave's.
+        order = {line.text.decode(): at for at, line in enumerate(weave.lines)}
+        model.sort(key=lambda each: order[each["text"]])
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_the_parts_add_up_whatever_happens(seed):
+    dice, authors = random.Random(seed), {UNKNOWN: 0}
+    pool = [b"\n", b"}\n", b"  }\n", b"return x\n", b"a b\n", b"a\n", b"b\r\n", b"end", b"\r"]
+
+    def edited(text):
+        lines = text.content.splitlines(keepends=True) if text else []
+        at = dice.randint(0, len(lines))
+        lines[at : at + dice.randint(0, 2)] = dice.choices(pool, k=dice.randint(0, 3))
+        return dice.choices(
+            [Text(b"".join(lines)), Text(b"".join(lines), EXECUTABLE), None, Text(b"\0%d" % at)],
+            [30, 2, 1, 1],
+        )[0]
+
+    head = edited(Text(b"".join(dice.choices(pool, k=8))))
+    weave, versions = Weave.begin(head), [head]
+    for change in range(1, 30):
+        who = authors[change] = dice.randint(1, 3)
+        own, before = {each for each in authors if authors[each] == who} - {change}, weave.text()
+        if (roll := dice.random()) < 0.15:
+            head = dice.choice([weave.project(own), edited(head), dice.choice(versions)])
+            weave = move(weave, head, authors.get)
+            assert weave.text() == before
+        elif roll < 0.3:
+            weave = undo(weave, change, own & weave.changes(), authors.get).weave
+        else:
+            after = dice.choice(versions) if roll < 0.4 else edited(before)
+            weave = fold(weave, change, after, authors.get, dice.choice(["", TYPED, FORMATTED]))
+            assert weave.text() == after
+        versions.append(weave.text())
+        assert weave.project(()) == head and weave.project(set(authors)) == weave.text()
