@@ -22,6 +22,7 @@ from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.store.record import journal
 from taskfence.store.record.database import Record
 from taskfence.store.state import State
+from taskfence.system.paths import resolved
 from taskfence.tasks import running
 from taskfence.tasks.context import Context
 
@@ -121,7 +122,7 @@ class Workspace:
         return guarded
 
     def _resolve(self, name: StrPath) -> Path:
-        file = Path(os.path.realpath(self.path / name))
+        file = Path(resolved(self.path / name))
         guarded = GuardedCheckouts().around(str(file.parent))
         if guarded is None or guarded.checkout.root != str(self.path):
             text = f"{os.fspath(name)} leads to {file}, outside the workspace {self.path}."

@@ -9,6 +9,7 @@ from taskfence.clients.client import AFTER, BEFORE, EDIT, END, PROMPT, REPLACE, 
 from taskfence.core.value import Value
 from taskfence.errors import TaskfenceError
 from taskfence.system import quick_json
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class ToolCall:
         self.continues_turn = prompt.lstrip().startswith(client.own_prompts)
         self.prompt = "" if self.continues_turn else prompt
         cwd, self.workspace = self._text(fields, "cwd"), self._text(fields, "workspace")
-        self.cwd = self.folder = os.path.realpath(cwd or self.workspace or ".")
+        self.cwd = self.folder = resolved(cwd or self.workspace or ".")
         self.tool = self._text(fields, "tool_name")
         self.command = self.patch = self.write_kind = ""
         self.files: list[str] = []
@@ -138,7 +139,7 @@ class ToolCall:
             self.command = powershell.stand_in(self.command)
         folders = (self._text(arguments, key) for key in _FOLDER_KEYS)
         if folder := next(filter(None, folders), ""):
-            self.folder = os.path.realpath(os.path.normpath(os.path.join(self.cwd, folder)))
+            self.folder = resolved(os.path.normpath(os.path.join(self.cwd, folder)))
             self.is_where_its_shell_is = False
 
     def _stand_in_for(self, arguments: object) -> None:

@@ -14,6 +14,7 @@ from taskfence.guards.git.commit import pending_in_hook
 from taskfence.guards.git.ranges import check_range
 from taskfence.guards.writes import by_checkout, everything_below
 from taskfence.messages.outcome import Outcome
+from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 
 
@@ -32,7 +33,7 @@ def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
     checkouts, paths = GuardedCheckouts(), []
     checkouts.around(context.here)
     for typed in typed_paths:
-        path = os.path.realpath(os.path.join(context.here, typed))
+        path = resolved(os.path.join(context.here, typed))
         below = everything_below(checkouts, path) if os.path.isdir(path) else []
         paths += below or [path]
     for guarded, names in by_checkout(checkouts, paths).items():

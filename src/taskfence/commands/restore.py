@@ -24,6 +24,7 @@ from taskfence.store.saves import catalog, copies
 from taskfence.store.saves.catalog import Save
 from taskfence.store.saves.lost_versions import losses_among
 from taskfence.system import storage
+from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 
 _DRAFT, _LONGEST_WRITE = ".taskfence-restore-", 60
@@ -44,7 +45,7 @@ def restore(
     into: str,
     dry_run: bool = False,
 ) -> Outcome:
-    plan = _Plan(context, into and os.path.realpath(os.path.join(context.here, into)))
+    plan = _Plan(context, into and resolved(os.path.join(context.here, into)))
     paths = [real_path(context.here, typed) for typed in typed_paths]
     for save_id in save_ids:
         plan.add_version(save_id, paths)

@@ -15,13 +15,14 @@ from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.writes import by_checkout, everything_below
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record.calls import Call
+from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 
 _PAUSE = 0.3
 
 
 def for_paths(context: Context, typed_paths: Sequence[str], timeout: float) -> Outcome:
-    paths = [os.path.realpath(os.path.join(context.here, typed)) for typed in typed_paths]
+    paths = [resolved(os.path.join(context.here, typed)) for typed in typed_paths]
     names = list(map(context.path_from_root, paths))
     with _waiting(context):
         for _ in _attempts(timeout):

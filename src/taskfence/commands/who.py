@@ -12,6 +12,7 @@ from taskfence.core.patterns.shapes import anchors_above
 from taskfence.core.value import Value
 from taskfence.errors import broken_contracts
 from taskfence.git import working_tree
+from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 from taskfence.tasks.roster import roster
 
@@ -51,7 +52,7 @@ UNOWNED = Ownership("unowned")
 def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Ownership]]:
     board, found = _sound_board(context), []
     for typed in typed_paths:
-        real = os.path.realpath(os.path.join(context.here, typed))
+        real = resolved(os.path.join(context.here, typed))
         path = context.path_from_root(real)
         whose = _ownership(board, path)
         if whose.owner is None and os.path.isdir(real):
@@ -63,7 +64,7 @@ def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Owne
 def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[list[Author]]:
     """For each path, those of a file's uncommitted work, or of any in a folder."""
     start = context.checkout.root if from_root else context.here
-    tops = [os.path.realpath(os.path.join(start, path)) for path in paths]
+    tops = [resolved(os.path.join(start, path)) for path in paths]
     asked = set(tops)
     entries = roster(context.guarded, lambda file: not asked.isdisjoint(anchors_above(file)))
     above = [{top for file in each.files for top in anchors_above(file)} for each in entries]

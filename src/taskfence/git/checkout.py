@@ -6,6 +6,7 @@ import os
 
 from taskfence.errors import TaskfenceError
 from taskfence.system import storage
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Checkout:
         """Where git believes that the linked worktree `name` is; nothing if it knows none."""
         admin = self.admin_folder(name)
         pointer = storage.read_line(f"{admin}/gitdir") if name else ""
-        return pointer and os.path.dirname(os.path.normpath(os.path.join(admin, pointer)))
+        return pointer and os.path.dirname(resolved(os.path.join(admin, pointer)))
 
     def worktree(self, name: str) -> Checkout | None:
         root = self.worktree_root(name)
@@ -101,9 +102,9 @@ class Checkout:
 def checkout_at(folder: str) -> Checkout | None:
     marker = os.path.join(folder, ".git")
     if os.path.isdir(marker):
-        git_dir = os.path.realpath(marker) if os.path.islink(marker) else marker
+        git_dir = resolved(marker) if os.path.islink(marker) else marker
     elif pointer := storage.read_line(marker).partition("gitdir: ")[2]:
-        git_dir = os.path.realpath(os.path.join(folder, pointer))
+        git_dir = resolved(os.path.join(folder, pointer))
         if not os.path.exists(git_dir):
             return _reconnected(folder)
     else:
@@ -134,7 +135,7 @@ def checkouts_around(folder: str) -> Iterator[Checkout]:
 
 
 def require_checkout(folder: str) -> Checkout:
-    for checkout in checkouts_around(os.path.realpath(folder)):
+    for checkout in checkouts_around(resolved(folder)):
         return checkout
     from taskfence.core.hints import Hint
 

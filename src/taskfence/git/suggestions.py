@@ -7,6 +7,7 @@ from taskfence.core.layout import is_inside
 from taskfence.core.text import BLANK
 from taskfence.git.checkout import Checkout, checkouts_around
 from taskfence.system import storage
+from taskfence.system.paths import resolved
 
 Argv = tuple[str, ...]
 MOST_ARGUMENTS = 30
@@ -17,7 +18,7 @@ class Suggestions:
 
     def __init__(self, checkout: Checkout, here: str) -> None:
         self._checkout = checkout
-        self._here = os.path.realpath(here)
+        self._here = resolved(here)
         standing_in = next(checkouts_around(self._here), checkout)
         self._is_near = standing_in.root == checkout.root and is_inside(self._here, checkout.root)
 

@@ -11,6 +11,7 @@ from taskfence.git.index_copy import IndexCopy
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
 from taskfence.git.process import Git, GitError, nul_joined
 from taskfence.system import storage
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -273,7 +274,7 @@ def checkout_on(checkout: Checkout, commit: str) -> Checkout | None:
     """The checkout whose HEAD is `commit`: this one, or else another of its repository."""
     fields = checkout.git.run("worktree", "list", "--porcelain", "-z").fields
     roots = [
-        os.path.realpath(fields[at - 1].removeprefix("worktree "))
+        resolved(fields[at - 1].removeprefix("worktree "))
         for at, field in enumerate(fields)
         if field == f"HEAD {commit}"
     ]

@@ -12,6 +12,7 @@ from taskfence.git import objects
 from taskfence.git.checkout import Checkout, checkout_at, head_of
 from taskfence.git.process import Git
 from taskfence.system import confinement, storage
+from taskfence.system.paths import resolved
 
 # A worktree is locked for this reason until it is whole, so that a killed command leaves a trace.
 _UNFINISHED = "taskfence is still making this worktree"
@@ -34,7 +35,7 @@ def add(checkout: Checkout, path: str, *target: str) -> Checkout:
     # deletes `path`, even when that has since become another worktree.
     flags = ("--quiet", "--no-checkout", "--lock", "--reason", _UNFINISHED)
     checkout.git.run("worktree", "add", *flags, *target[:-1], path, target[-1])
-    worktree = checkout_at(os.path.realpath(path))
+    worktree = checkout_at(resolved(path))
     if worktree is None:
         raise TaskfenceError(
             f"git made no worktree at {path}.",
@@ -114,7 +115,7 @@ def holder_of(checkout: Checkout, branch: str) -> Checkout | None:
         key, _, value = field.partition(" ")
         if key == "worktree":
             root = value if root else checkout.main_root  # The main checkout is listed first.
-        elif key in ("branch", "detached") and (found := checkout_at(os.path.realpath(root))):
+        elif key in ("branch", "detached") and (found := checkout_at(resolved(root))):
             rebasing = (
                 storage.read_line(f"{found.git_dir}/{kind}/head-name")
                 for kind in ("rebase-merge", "rebase-apply")
@@ -129,7 +130,7 @@ def scratch(checkout: Checkout, commit: str) -> Iterator[Checkout]:
     """A throwaway checkout of `commit`, outside the repository so that no edit there reaches it."""
     import tempfile
 
-    folder, name = os.path.realpath(tempfile.gettempdir()), _SCRATCH_PREFIX + os.urandom(6).hex()
+    folder, name = resolved(tempfile.gettempdir()), _SCRATCH_PREFIX + os.urandom(6).hex()
     root = os.path.join(folder, name)
     if confinement.is_read_only(checkout.admin_folder(name)):
         raise TaskfenceError(

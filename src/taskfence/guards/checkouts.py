@@ -12,6 +12,7 @@ from taskfence.store.record.calls import Calls
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.record.database import WRITERS_PATIENCE, Record
 from taskfence.store.record.files import Files
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ class GuardedCheckouts:
         return self.around(path if is_folder else os.path.dirname(path))
 
     def require(self, folder: str) -> GuardedCheckout:
-        if guarded := self.around(os.path.realpath(folder)):
+        if guarded := self.around(resolved(folder)):
             return guarded
         from taskfence.store.sources import Sources
         from taskfence.store.state import no_project

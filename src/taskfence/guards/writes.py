@@ -6,6 +6,7 @@ import os
 
 from taskfence.core import layout
 from taskfence.git.checkout import checkout_at, checkouts_around
+from taskfence.system.paths import Speller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,4 +123,4 @@ def _listed_by_git(repository: Checkout, folder: str) -> list[str]:
 def real_path(folder: str, typed: str) -> str:
     """The folders above are resolved. A symlink that is itself named stays what it is."""
     parent, name = os.path.split(os.path.abspath(os.path.join(folder, typed)))
-    return os.path.join(os.path.realpath(parent), name)
+    return Speller().path(os.path.join(os.path.realpath(parent), name))

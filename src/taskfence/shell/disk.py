@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from taskfence.system.paths import Speller
+
 from .effects import UNKNOWN
 
 TYPE_CHECKING = False
@@ -65,12 +67,13 @@ class Entry:
 class Disk:
     """Pending changes laid over the real files. All paths but `resolve`'s are resolved ones."""
 
-    __slots__ = ("_changes", "_emptied", "_real_kinds", "unsure")
+    __slots__ = ("_changes", "_emptied", "_real_kinds", "_speller", "unsure")
 
     def __init__(self) -> None:
         self._changes: dict[str, dict[str, Entry]] = {}  # by folder, then by name
         self._emptied: tuple[str, ...] = ()
         self._real_kinds: dict[str, str] = {}
+        self._speller = Speller()
         # Something has run that may have made files which are missing now.
         self.unsure = False
 
@@ -85,7 +88,7 @@ class Disk:
             if name == "..":
                 resolved = resolved.rpartition("/")[0]
             elif name not in ("", "."):
-                child = f"{resolved}/{name}"
+                child = f"{resolved}/{self._speller.name(resolved, name)}"
                 if (follow or pending) and links < _MAX_LINKS and self.kind(child) == LINK:
                     links += 1
                     target = self.link_target(child)

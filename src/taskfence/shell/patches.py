@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from taskfence.system.paths import Speller
+
 from .effects import CHANGE, DELETE, EDIT, UNKNOWN, Write
 
 _ADD = "*** Add File:"
@@ -15,14 +17,15 @@ _KINDS = {_ADD: CHANGE, _UPDATE: EDIT, _DELETE: DELETE, _MOVE: CHANGE}
 
 def patch_writes(text: str, cwd: str) -> list[Write]:
     """The writes that `apply_patch` would make, run in `cwd`."""
-    writes = []
+    writes, speller = [], Speller()
     for name, kind in patched_names(text):
         if UNKNOWN not in name:
-            path = os.path.join(cwd, name)
+            # Codex takes `link/..` out before the system can follow the link.
+            path = os.path.normpath(os.path.join(cwd, name))
             folder, last = os.path.split(path)
             # Deleting a symlink removes the link; writing goes through it.
             path = os.path.join(_real(folder), last) if kind == DELETE else _real(path)
-            writes.append(Write(path, kind))
+            writes.append(Write(speller.path(path), kind))
     return list(dict.fromkeys(writes))
 
 
@@ -35,7 +38,8 @@ def patched_names(text: str) -> list[tuple[str, str]]:
         header = line if updating else line.lstrip()
         if not header.startswith(tuple(_KINDS)):
             continue
-        if not (name := header.partition(":")[2].strip()):
+        # Any space after the first is a part of the name.
+        if not (name := header.partition(":")[2].rstrip().removeprefix(" ")):
             continue
         if header.startswith(_MOVE) and updating:
             names[-1] = (names[-1][0], DELETE)

@@ -8,6 +8,7 @@ from taskfence.git.hook_files import LAUNCHER
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.store import slots
 from taskfence.system import storage
+from taskfence.system.paths import resolved
 from taskfence.tasks import included_files
 
 # The client runs this before each command. It asks where the shell stands then, and again after a
@@ -43,7 +44,7 @@ _taskfence_follow
 
 def prepare(folder: str, script_file: str) -> str:
     """Returns what the model should know. `script_file` is the client's, if it offers one."""
-    guarded = GuardedCheckouts().around(os.path.realpath(folder))
+    guarded = GuardedCheckouts().around(resolved(folder))
     if guarded is None:
         return ""
     try:

@@ -23,6 +23,7 @@ from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.guards.identity import claimant_name
 from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
+from taskfence.system.paths import resolved
 from taskfence.tasks import record_changes, stacks
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import request_key
@@ -121,7 +122,7 @@ def _is_path_on_disk(context: Context, typed: str) -> bool:
 def _real(here: str, typed: str) -> str:
     """The folders above are resolved. A symlink that is itself claimed stays what it is."""
     folder, name = os.path.split(os.path.normpath(os.path.join(here, typed)))
-    return os.path.join(os.path.realpath(folder), name)
+    return os.path.join(resolved(folder), name)
 
 
 def _replaced(old: tuple[str, ...], new: Sequence[str]) -> tuple[str, ...]:

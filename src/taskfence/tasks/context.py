@@ -20,6 +20,7 @@ from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Progress
 from taskfence.store.record.calls import Call
 from taskfence.store.record.database import READERS_PATIENCE
+from taskfence.system.paths import resolved
 
 if TYPE_CHECKING:
     from taskfence.store.state import State
@@ -42,7 +43,7 @@ class Context(Value):
 
     @classmethod
     def of_process(cls, argv: tuple[str, ...], as_name: str, progress: Progress) -> "Context":
-        here = os.getcwd()
+        here = resolved(".")
         guarded = GuardedCheckouts().require(here)
         if "".join(argv[:1]) in _ONLY_READ:
             guarded.record.wait_at_most(READERS_PATIENCE)

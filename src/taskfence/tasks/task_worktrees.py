@@ -13,13 +13,14 @@ from taskfence.git.process import Git
 from taskfence.git.worktree_contents import commit_staged, stranded_tips
 from taskfence.store.state import State
 from taskfence.system import confinement, storage
+from taskfence.system.paths import resolved
 
 
 def worktrees_folder(state: State) -> str:
     top = state.checkout.main_root
     if top == state.checkout.common_dir:  # All that is inside a bare repository is a policy file.
         top = os.path.dirname(top)
-    return os.path.realpath(os.path.join(top, os.path.expanduser(state.project.worktrees)))
+    return resolved(os.path.join(top, os.path.expanduser(state.project.worktrees)))
 
 
 def usual_path(state: State, task: Task) -> str:
@@ -103,7 +104,7 @@ def _places_moved_to(state: State, task: Task, here: Checkout) -> Iterator[str]:
     parents = map(os.path.dirname, (last_known_path(state, task), usual, main))
     for folder in (here.root, main, *parents):
         for entry in ("", *storage.names_in(folder)):
-            found = checkout_at(os.path.realpath(f"{folder}/{entry}"))
+            found = checkout_at(resolved(f"{folder}/{entry}"))
             if found and found.git_dir == admin:
                 yield found.root
 

@@ -12,6 +12,7 @@ from taskfence.git.checkout import head_of
 from taskfence.guards.agent.promises import text_after
 from taskfence.guards.writes import by_checkout
 from taskfence.store.record.conversations import MADE, WORKED_IN
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def review(hook: HookCall) -> list[str]:
 
 def _open_checkouts(hook: HookCall) -> None:
     call = hook.call
-    folders = [os.path.dirname(os.path.realpath(file)) for file in call.files]
+    folders = [os.path.dirname(resolved(file)) for file in call.files]
     if not hook.checkouts.open([call.folder, call.cwd, *folders]) and call.command:
         # A conversation that stands outside every project may have walked into one.
         effects = hook.effects_of(call.command, call.folder)

@@ -8,6 +8,7 @@ from taskfence.core import acts
 from taskfence.errors import Refused
 from taskfence.guards.agent import tool_writes
 from taskfence.guards.writes import everything_below, real_path
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def _guard_file_tool(hook: HookCall) -> None:
         writes = dict.fromkeys(paths, acts.REMOVE)
         hook.swept.update(writes.keys() - {real_path(call.cwd, name) for name in call.files})
     else:
-        writes = dict.fromkeys(map(os.path.realpath, call.files), call.write_kind)
+        writes = dict.fromkeys(map(resolved, call.files), call.write_kind)
     for in_one_checkout in tool_writes.gather(hook, writes).values():
         in_one_checkout.allow()
     hook.check_in(writes=bool(writes))

@@ -14,6 +14,7 @@ from taskfence.git.cleaning import Clean, stash_sparing
 from taskfence.git.process import Git
 from taskfence.shell.effects import UNKNOWN
 from taskfence.store.hook_settings import calls_the_guard, hook_settings
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class HookSettings:
         return self._hook.denial(self._guarded, []).suggest.commit(names, "Add taskfence's hooks")
 
     def _git_argv(self, action: GitAction, arguments: Sequence[str]) -> tuple[str, ...]:
-        is_here = os.path.realpath(self._hook.call.cwd) == action.cwd
+        is_here = resolved(self._hook.call.cwd) == action.cwd
         return ("git", *(() if is_here else ("-C", action.cwd)), *arguments)
 
     def _judge(self, lost: Sequence[str], purpose: str, way_out: Sequence[str]) -> None:

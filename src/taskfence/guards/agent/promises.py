@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -22,12 +20,13 @@ def text_after(call: ToolCall, path: str, before: Callable[[], bytes | None]) ->
 
 def _patched(call: ToolCall, path: str, before: Callable[[], bytes | None]) -> bytes | None:
     from taskfence.clients.payloads import Replacement
+    from taskfence.shell.patches import patch_writes
 
     for section in call.patch.split("\n*** ")[1:]:
         header, *lines = section.split("\n")
-        verb, _, name = header.partition(":")
-        if os.path.realpath(os.path.join(call.cwd, name.strip())) != path:
+        if all(write.path != path for write in patch_writes(f"*** {header}", call.cwd)):
             continue
+        verb = header.partition(":")[0]
         if verb == "Add File":
             return _encoded(_side(lines, "+"))
         hunks = [hunk.split("\n")[1:] for hunk in "\n".join(["", *lines]).split("\n@@")]

@@ -13,6 +13,7 @@ from taskfence.guards.agent.hook_settings import HookSettings
 from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -172,7 +173,7 @@ class WreckingGuard:
 
     def _remove_worktree(self, action: GitAction) -> None:
         path = os.path.join(action.cwd, action.target)
-        named = os.path.normpath(path) if UNKNOWN in path else os.path.realpath(path)
+        named = os.path.normpath(path) if UNKNOWN in path else resolved(path)
         ending = os.path.join(UNKNOWN, action.target.rstrip("/"))
         for worktree in self._repository.linked_worktrees():
             # Git also takes the last parts of a worktree's path.

@@ -20,6 +20,7 @@ from taskfence.store import installation
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.record.database import READERS_PATIENCE, Record
 from taskfence.system import storage
+from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,8 +70,8 @@ def _hooked_checkout() -> Checkout:
     """The repository that runs the hook: it may be bare, or be named by `--git-dir`."""
     if not os.environ.get("GIT_DIR"):
         return require_checkout(os.getcwd())
-    git_dir = os.path.realpath(os.environ["GIT_DIR"])
-    here = checkout_at(os.getcwd())
+    git_dir = resolved(os.environ["GIT_DIR"])
+    here = checkout_at(resolved("."))
     return here if here and here.git_dir == git_dir else Checkout(git_dir, git_dir)
 
 
