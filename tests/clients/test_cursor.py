@@ -108,7 +108,7 @@ def test_claudes_settings_alone_guard_it(repo):
 def test_each_tool_that_may_write_matches_one_hook():
     cursor = CLIENTS["cursor"]
     for event in ("preToolUse", "postToolUse", "postToolUseFailure"):
-        matchers = [each for on, each in cursor.guard_hooks + cursor.tracking_hooks if on == event]
+        matchers = [each for on, each in cursor.guard_hooks if on == event]
         for tool in ("Write", "Shell", "MCP:write_file", "MCP:DeleteFile", "FetchMcpResource"):
             assert sum(bool(re.search(each, tool)) for each in matchers) == 1, (event, tool)
         assert not any(re.search(each, "Read") for each in matchers)

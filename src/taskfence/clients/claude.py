@@ -44,8 +44,6 @@ class Claude(Client):
         ("PreToolUse", "Write|Edit|MultiEdit|NotebookEdit|Bash"),
         ("PostToolUse", "Bash"),
         ("PostToolUseFailure", "Bash"),
-    )
-    tracking_hooks = (
         ("PostToolUse", "Write|Edit|MultiEdit|NotebookEdit"),
         ("PostToolUseFailure", "Write|Edit|MultiEdit|NotebookEdit"),
         ("UserPromptSubmit", ""),

@@ -144,9 +144,7 @@ class Client:
     # Its hooks, each an event and a matcher. After a change here, users must run `init` again, and
     # approve the hook again where the client `asks_for_approval`.
 
-    guard_hooks: tuple[tuple[str, str], ...]  # Without these, writes are not guarded.
-    # These follow conversations and authors, and the tools whose writes cannot be read.
-    tracking_hooks: tuple[tuple[str, str], ...] = ()
+    guard_hooks: tuple[tuple[str, str], ...]
     trust: str  # What its user must do before it runs them.
     asks_for_approval = False  # Of each hook, and again if it changes.
     # Its model reads notices before a call, so the hook after one that only reads may be skipped.

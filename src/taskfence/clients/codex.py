@@ -40,8 +40,6 @@ class Codex(Client):
         ("SessionStart", ""),
         ("PreToolUse", "apply_patch|Bash"),
         ("PostToolUse", "Bash"),
-    )
-    tracking_hooks = (
         ("PostToolUse", "apply_patch"),
         ("UserPromptSubmit", ""),
         ("Stop", ""),

@@ -70,8 +70,10 @@ class Copilot(Client):
     home_traces = (".copilot",)
     skill_folders = (".github/skills", ".copilot/skills")
 
-    guard_hooks = (("sessionStart", ""), ("preToolUse", ""), ("postToolUse", ""))
-    tracking_hooks = (
+    guard_hooks = (
+        ("sessionStart", ""),
+        ("preToolUse", ""),
+        ("postToolUse", ""),
         ("postToolUseFailure", ""),
         ("userPromptSubmitted", ""),
         ("agentStop", ""),

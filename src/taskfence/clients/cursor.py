@@ -55,8 +55,6 @@ class Cursor(Client):
         ("preToolUse", "Write|StrReplace|Delete|EditNotebook|Shell"),
         ("postToolUse", "Shell"),
         ("postToolUseFailure", "Shell"),
-    )
-    tracking_hooks = (
         ("postToolUse", "Write|StrReplace|Delete|EditNotebook"),
         ("postToolUseFailure", "Write|StrReplace|Delete|EditNotebook"),
         ("beforeSubmitPrompt", ""),

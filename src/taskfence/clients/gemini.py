@@ -59,8 +59,6 @@ class Gemini(Client):
         ("SessionStart", ""),
         ("BeforeTool", "write_file|replace|run_shell_command"),
         ("AfterTool", "run_shell_command"),
-    )
-    tracking_hooks = (
         ("AfterTool", "write_file|replace"),
         ("BeforeAgent", ""),
         ("AfterAgent", ""),

@@ -43,7 +43,7 @@ def entries(client: Client) -> dict[str, list[Json]]:
     """By event."""
     usual, after = client_command(client), client_command(client, client.hears_before_a_call)
     found: dict[str, list[Json]] = {}
-    for event, matcher in client.guard_hooks + client.tracking_hooks:
+    for event, matcher in client.guard_hooks:
         command = after if client.events[event] == AFTER else usual
         found.setdefault(event, []).append(client.entry(event, matcher, command))
     return found
