@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # What parses, checks and compiles. Every hook pays a `stat` for each file, hence the exceptions.
 _PACKAGES = ("clients", "core", "store", "system")
-_EXCEPT = ("core/gates/", "core/reasons/", "store/record/", "store/saves/")
+_EXCEPT = ("core/gates/", "core/lines/", "core/reasons/", "store/record/", "store/saves/")
 
 _ROOT = os.path.normpath(taskfence.__path__[0])
 _LOADED_AT = time.time_ns()

@@ -50,7 +50,7 @@ def test_the_guards_own_files_are_policy(ana):
     for command in (
         "printf '[taskfence]\\nowner = ana\\n' >> .git/config",
         "sed -i s/lead/ana/ .git/config",
-        "rm .git/hooks/pre-commit",
+        "rm .git/hooks/prepare-commit-msg",
         "rm -rf .git/taskfence",
         "rm -rf .taskfence",
     ):

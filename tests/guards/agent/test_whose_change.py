@@ -37,9 +37,9 @@ def test_a_generator_that_is_still_running_has_its_files_too(plain, one, two):
 
 
 def test_of_two_scripts_the_one_that_names_the_path_made_it(plain, one, two):
-    assert two.before("make") == one.before("./generate made.py") == ""
-    meanwhile(plain, {"made.py": "made\n", "other.py": "also\n"})
-    assert two.after("make") == one.after("./generate made.py") == ""
+    assert two.before("make") == ""
+    one.run(script('echo made > "$1"; echo also > other.py') + " made.py")
+    assert two.after("make") == ""
     assert authors(plain, "made.py") == ["one"]
     assert sorted(authors(plain, "other.py")) == ["one", "two"]
 

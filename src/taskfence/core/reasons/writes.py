@@ -27,7 +27,8 @@ _WHOSE = {
 _FOR_PEOPLE = {
     ownership.REPOSITORY: (
         "That is the repository itself, with everyone's commits and saves. Agents change it only "
-        "through git and taskfence. If it really must go or move, ask a person to do that."
+        "through git and taskfence. If it really must go or move, ask a person to do that. "
+        "A search that feeds a writer must leave it out: use `git grep -l` or `--exclude-dir=.git`."
     ),
     ownership.HOOK_SETTINGS: (
         "Without these settings new conversations would not be guarded. Only a person takes the "

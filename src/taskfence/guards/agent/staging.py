@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 
 from taskfence.core import acts, layout
-from taskfence.core.safeguards import NO_VERIFY
 from taskfence.git import hook_runners, working_tree
 from taskfence.git.process import Git
 from taskfence.git.working_tree import UNTRACKED
@@ -91,7 +90,7 @@ class StagingGuard:
                 pending.staged = paths
                 raise pending.refusal(self._actor, violations, self._hook.call.cwd)
         if hooks := hook_runners.before_a_commit(self._guarded.checkout):
-            if NO_VERIFY not in action.excluded:
+            if not action.no_verify:
                 self._protect_hidden_edits(hook_runners.that_hides_edits(hooks), paths, added)
             self.runs_scripts = True
         self._hook.committing += paths

@@ -131,8 +131,8 @@ def _commit(git: GitRun, options: Options) -> None:
     if not options.has("dry-run short porcelain long"):
         target = effects.WITH_INDEX if options.has("i") else ""
         paths = _pathspecs(git.shell, options)
-        more = {"no_verify": True, "excluded": ("--no-verify",)} if options.has("n") else {}
-        git.act(effects.COMMIT, paths, target, everything=options.has("a"), **more)
+        everything, no_verify = options.has("a"), options.has("n")
+        git.act(effects.COMMIT, paths, target, everything=everything, no_verify=no_verify)
         git.change(effects.AMEND if options.has("amend") else effects.NEW_COMMIT)
 
 

@@ -201,6 +201,9 @@ def subshell(command: Command) -> Status:
         text, arguments = command.shell.read("-"), operands
     else:
         text, name, arguments = shell.script(operands[0]), operands[0], operands[1:]
+        if text == UNKNOWN:
+            command.shell.opaque()
+            return None
     shell.variables["@"] = arguments
     shell.variables["0"] = name or UNKNOWN
     shell.options = (shell.options & {"empty environment"}) | set(options.values("O o"))
