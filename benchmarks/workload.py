@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from taskfence.git.checkout import require_checkout
-from taskfence.store.ledger.transactions import transact
 from taskfence.store.sources import LEDGER_REF
+from taskfence.store.transactions import transact
 from taskfence.tasks import record_changes
 
 FILES = 10_000

@@ -1,7 +1,10 @@
 """What import-linter cannot see."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import grimp
 
 import taskfence
 
@@ -27,3 +30,11 @@ def test_only_the_git_package_starts_git():
         if any(map(starts_git, ast.walk(ast.parse(source.read_text()))))
     }
     assert rooms == {"git"}
+
+
+def test_no_package_is_in_a_circle_with_its_own_modules():
+    """Its contracts compare siblings, which leaves out what an `__init__.py` imports."""
+    graph = grimp.build_graph("taskfence", exclude_type_checking_imports=True, cache_dir=None)
+    graph.remove_import(importer="taskfence", imported="taskfence.api")  # Only on first use.
+    imports = {each: graph.find_modules_directly_imported_by(each) for each in graph.modules}
+    assert set(TopologicalSorter(imports).static_order()) == graph.modules

@@ -14,8 +14,8 @@ from delivering import (
 from support import FILES, claim_flags
 
 from taskfence.git.checkout import require_checkout
-from taskfence.store.ledger.transactions import transact
 from taskfence.store.state import State
+from taskfence.store.transactions import transact
 
 CHANGELOG = FILES["CHANGELOG.md"]
 

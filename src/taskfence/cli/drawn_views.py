@@ -22,7 +22,7 @@ from taskfence.core.hints import with_hints
 from taskfence.core.text import counted, duration, listed, printable, printable_lines, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.merging.survey import Survey
-from taskfence.messages.warnings import matches_only_at_depth
+from taskfence.store.shallow_patterns import matches_only_at_depth
 
 Facts = dict[str, Any]
 

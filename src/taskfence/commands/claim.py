@@ -13,7 +13,7 @@ from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.merging.sides import all_checkouts
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, transact
+from taskfence.store.transactions import Draft, transact
 from taskfence.tasks import record_changes
 from taskfence.tasks.claims import (
     Claim,

@@ -8,8 +8,8 @@ from taskfence.core.text import listed, paragraphs
 from taskfence.errors import Refused, refused
 from taskfence.git import objects
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, remote_of, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, remote_of, transact
 from taskfence.tasks import branches, landings, record_changes
 from taskfence.tasks.context import Context
 from taskfence.tasks.deliveries import describe_superseded, loose_ends

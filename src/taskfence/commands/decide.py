@@ -4,7 +4,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons import Reason
 from taskfence.errors import refused
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, transact
+from taskfence.store.transactions import Draft, transact
 from taskfence.tasks import record_changes
 from taskfence.tasks.context import Context, required_text
 

@@ -14,8 +14,8 @@ from taskfence.errors import Refused, refused
 from taskfence.guards.git.ranges import Branch
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
-from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, latest, remote_of, transact
 from taskfence.tasks import branches, checks, record_changes, stacks
 from taskfence.tasks.branches import Work
 from taskfence.tasks.context import Context

@@ -5,7 +5,7 @@ import time
 from taskfence.core.hints import Hint
 from taskfence.core.records import Note
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, transact
+from taskfence.store.transactions import Draft, transact
 from taskfence.tasks import record_changes
 from taskfence.tasks.context import Context, decide_argv, required_text
 

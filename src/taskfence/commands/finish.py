@@ -16,8 +16,8 @@ from taskfence.install.clients import CLIENTS
 from taskfence.install.worktree import is_equipment
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
-from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, latest, transact
 from taskfence.tasks import branches, checks, included_files, record_changes, running
 from taskfence.tasks.context import Context
 from taskfence.tasks.task_worktrees import (

@@ -4,8 +4,8 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed, owner_name, paragraphs
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, latest, remote_of, transact
 from taskfence.tasks import branches, record_changes
 from taskfence.tasks.context import Context, required_text
 

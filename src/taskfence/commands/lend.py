@@ -9,8 +9,8 @@ from taskfence.core.reasons import Reason
 from taskfence.core.records import Loan
 from taskfence.errors import refused
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, transact
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import requests_for
 

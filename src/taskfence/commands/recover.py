@@ -15,8 +15,8 @@ from taskfence.git import working_tree
 from taskfence.git.worktree_contents import own_tips
 from taskfence.messages.outcome import Outcome
 from taskfence.store.contracts.saved_text import decode
-from taskfence.store.ledger.transactions import latest
 from taskfence.store.state import State
+from taskfence.store.transactions import latest
 from taskfence.tasks import branches
 from taskfence.tasks.branches import unmerged_work
 from taskfence.tasks.claims import may_take_over, take_over_hint

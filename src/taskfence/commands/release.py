@@ -12,8 +12,8 @@ from taskfence.errors import refused
 from taskfence.git import objects
 from taskfence.guards.git.task_commits import claimed_by
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, transact
 from taskfence.tasks import branches, record_changes
 from taskfence.tasks.claims import patterns_from
 from taskfence.tasks.context import Context, required_text

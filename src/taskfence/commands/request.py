@@ -17,8 +17,8 @@ from taskfence.git.process import GitError
 from taskfence.git.tree_builder import other_paths_in
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, transact
 from taskfence.system.encoding import decode
 from taskfence.tasks.context import Context, required_text
 from taskfence.tasks.requests import (

@@ -17,8 +17,8 @@ from taskfence.install.worktree import equip, exclude_worktrees
 from taskfence.messages.outcome import Outcome
 from taskfence.store import slots
 from taskfence.store.ledger import ledger_ref
-from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, latest, remote_of, transact
 from taskfence.tasks import (
     branches,
     checks,

@@ -10,12 +10,12 @@ from taskfence.git import log, working_tree, worktrees
 from taskfence.git.process import GitError
 from taskfence.merging.sides import is_alone
 from taskfence.messages.notices import remarks
-from taskfence.messages.warnings import SPARE_IN_FORCE
 from taskfence.store import installation, slots
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
 from taskfence.store.record import journal
 from taskfence.store.shallow_patterns import shallow_patterns
+from taskfence.store.spare_contracts import SPARE_IN_FORCE
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import open_requests

@@ -3,7 +3,7 @@
 from taskfence.core.text import paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger import transactions
+from taskfence.store import transactions
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.landings import Closed, close_landed

@@ -9,7 +9,7 @@ from taskfence.core.text import command, duration, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
-from taskfence.store.ledger.transactions import Draft, latest, transact
+from taskfence.store.transactions import Draft, latest, transact
 from taskfence.tasks import checks, running
 from taskfence.tasks.checks import describe_failure
 from taskfence.tasks.context import Context

@@ -6,7 +6,7 @@ from taskfence.core.reasons import Reason
 from taskfence.errors import refused
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
-from taskfence.store.ledger.transactions import Draft, latest, transact
+from taskfence.store.transactions import Draft, latest, transact
 from taskfence.tasks import checks
 from taskfence.tasks.context import Context
 

@@ -18,12 +18,12 @@ from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal, rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
-from taskfence.messages.warnings import SPARE_IN_FORCE, matches_only_at_depth
 from taskfence.store import drift, installation
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
-from taskfence.store.shallow_patterns import shallow_patterns
+from taskfence.store.shallow_patterns import matches_only_at_depth, shallow_patterns
 from taskfence.store.sources import LOCAL_KEY
+from taskfence.store.spare_contracts import SPARE_IN_FORCE
 from taskfence.store.state import State
 from taskfence.system import confinement
 

@@ -15,9 +15,8 @@ from taskfence.install import clients, files, git_hooks, launcher, sharing, work
 from taskfence.install.clients import CLIENTS
 from taskfence.install.project import Found, find_or_draft
 from taskfence.messages.outcome import Outcome
-from taskfence.store import installation
+from taskfence.store import installation, transactions
 from taskfence.store.cache.rebuild import rebuild
-from taskfence.store.ledger import transactions
 from taskfence.store.sources import LOCAL_KEY
 
 _PROTECTED = (

@@ -1,1 +1,1 @@
-"""What is said when nothing is refused: results, notices and warnings."""
+"""What is said when nothing is refused: results, notices and warnings of conflicts."""

@@ -1,10 +1,11 @@
 """Patterns that were written as in CODEOWNERS, where a bare name counts at any depth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from taskfence.core.patterns.shapes import ANY_DEPTH, path_key
 from taskfence.core.patterns.syntax import has_syntax
+from taskfence.core.text import printable
 from taskfence.store.state import State
 from taskfence.system import storage
 
@@ -19,6 +20,13 @@ def shallow_patterns(state: State) -> list[dict[str, str]]:
         for text in task.terms.exclusive_paths
         if "/" not in text.rstrip("/") and names.matches_only_at_depth(text)
     ]
+
+
+def matches_only_at_depth(found: Mapping[str, str]) -> str:
+    return printable(
+        f"Task {found['task']} claims {found['pattern']}, which matches no file: patterns start at "
+        f"the root. For any depth, write {found['suggestion']}"
+    )
 
 
 class _Names:

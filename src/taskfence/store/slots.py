@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.board import Board
     from taskfence.git.checkout import Checkout
-    from taskfence.store.cache.table import Table
+    from taskfence.store.table import Table
 
 # Above the ports that well-known servers use, and below those given to outgoing connections.
 _PORTS = range(20000, 32768)

@@ -9,6 +9,8 @@ from taskfence.git.hook_files import LAUNCHER
 from taskfence.store.sources import SPARE
 from taskfence.system import storage
 
+SPARE_IN_FORCE = f"{layout.PROJECT_FILE} is missing, so this clone's last copy of it is in force."
+
 
 def keep(checkout: Checkout, contracts: Mapping[str, bytes]) -> None:
     """Where `init` has run. `contracts` are by their paths from the root."""

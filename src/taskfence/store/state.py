@@ -19,12 +19,12 @@ from taskfence.errors import TaskfenceError, broken_contracts
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.store import code_key
-from taskfence.store.cache.table import Damaged, stored_table
 from taskfence.store.contracts import owner_history
 from taskfence.store.contracts.reader import ContractReader, File, files_in_tree, files_on_disk
 from taskfence.store.ledger import events
 from taskfence.store.ledger.version import Ledger
 from taskfence.store.sources import Sources
+from taskfence.store.table import Damaged, stored_table
 
 if TYPE_CHECKING:
     from taskfence.core.gates.isolation import Candidate, IsolationGate

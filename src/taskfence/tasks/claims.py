@@ -21,8 +21,8 @@ from taskfence.core.text import BLANK, composed, duration
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.guards.identity import claimant_name
-from taskfence.store.ledger.transactions import Draft
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft
 from taskfence.system.paths import resolved
 from taskfence.tasks import record_changes, stacks
 from taskfence.tasks.context import Context
@@ -168,7 +168,7 @@ class Claim:
         return True
 
     def bind_conversation(self) -> None:
-        """The tool hook has done this, unless it never saw the command."""
+        """Names the conversation, in case the tool hook never saw this command."""
         actor = self._context.actor
         if actor.conversation and not actor.name:
             self._context.guarded.conversations.bind(actor.conversation, self.owner)

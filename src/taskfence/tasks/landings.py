@@ -20,9 +20,9 @@ from taskfence.guards.git.task_commits import (
     follow_rename,
     recorded_tips,
 )
-from taskfence.store.ledger.transactions import Draft, remote_of, transact
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, remote_of, transact
 from taskfence.tasks import branches, record_changes
 from taskfence.tasks.context import Context
 from taskfence.tasks.deliveries import describe_superseded, loose_ends

@@ -9,8 +9,8 @@ from taskfence.core.text import BLANK
 from taskfence.errors import TaskfenceError
 from taskfence.git import history, objects, refs, worktrees
 from taskfence.guards.git.task_commits import task_of_branch
-from taskfence.store.ledger.transactions import Draft, remote_of, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, remote_of, transact
 from taskfence.tasks import branches, record_changes
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import requested_patches

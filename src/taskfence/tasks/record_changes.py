@@ -6,7 +6,7 @@ from taskfence.core import lifecycle
 from taskfence.core.records import Binding, Integration, Note, TaskRecord
 from taskfence.core.tasks import Task
 from taskfence.git.checkout import Checkout, head_of
-from taskfence.store.ledger.transactions import Draft
+from taskfence.store.transactions import Draft
 from taskfence.tasks.requests import merged_patches
 
 _MOST_NOTES = 20

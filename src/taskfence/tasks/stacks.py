@@ -9,8 +9,8 @@ from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import history, objects, refs
 from taskfence.git.checkout import Checkout
 from taskfence.guards.git.task_commits import Foundation, task_of_branch
-from taskfence.store.ledger.transactions import Draft, remote_of
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, remote_of
 from taskfence.tasks import branches, record_changes
 
 

@@ -1,6 +1,6 @@
 from taskfence.git.checkout import require_checkout
 from taskfence.store.ledger import events
-from taskfence.store.ledger.transactions import transact
+from taskfence.store.transactions import transact
 
 LEDGER = "refs/taskfence/ledger"
 

@@ -9,8 +9,8 @@ from racing import at_once, git_wrapper, killed_after
 from support import Repo, claim_flags
 
 from taskfence.git.checkout import require_checkout
-from taskfence.store.ledger import shapes
-from taskfence.store.ledger.transactions import transact
+from taskfence.store.ledger import record_types
+from taskfence.store.transactions import transact
 
 LEDGER = "refs/taskfence/ledger"
 
@@ -153,7 +153,7 @@ def test_a_malformed_record_is_never_written(shop):
         draft.state.records["loans"]["uv.lock"] = {"task": None}
         draft.record("lend", "lead")
 
-    with pytest.raises(shapes.Malformed):
+    with pytest.raises(record_types.MalformedRecord):
         transact(require_checkout(str(shop.path)), decide)
     assert shop.json("log")["events"] == []
 

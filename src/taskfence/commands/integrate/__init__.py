@@ -25,8 +25,8 @@ from taskfence.merging import trunk_hold
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.remote import BranchDeclined, Remote
-from taskfence.store.ledger.transactions import Draft, latest, remote_of, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, latest, remote_of, transact
 from taskfence.system import storage
 from taskfence.tasks import branches, checks, proposals, record_changes, stacks
 from taskfence.tasks.context import Context, decide_argv

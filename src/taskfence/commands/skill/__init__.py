@@ -15,8 +15,8 @@ from taskfence.core.records import Approval, Selection
 from taskfence.core.text import did_you_mean, listed, owner_name, paragraphs
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.messages.outcome import Outcome
-from taskfence.store.ledger.transactions import Draft, latest, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, latest, transact
 from taskfence.tasks.claims import naming_undone_on_failure
 from taskfence.tasks.context import Context, required_text
 

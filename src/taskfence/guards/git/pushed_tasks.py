@@ -12,8 +12,8 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.guards.git.ranges import Branch
 from taskfence.guards.git.task_commits import follow_rename, task_of_branch
-from taskfence.store.ledger.transactions import Draft, transact
 from taskfence.store.state import State
+from taskfence.store.transactions import Draft, transact
 
 
 class Push(NamedTuple):

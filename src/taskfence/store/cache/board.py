@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.board import Board
-from taskfence.store.cache.table import Damaged, Table, stored_table
+from taskfence.store.table import Damaged, Table, stored_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import os
 
 from taskfence.core import layout
 from taskfence.errors import TaskfenceError
-from taskfence.store.cache.table import Damaged, made_for, pack, store_table, stored_table
 from taskfence.store.sources import Sources
+from taskfence.store.table import Damaged, made_for, pack, store_table, stored_table
 from taskfence.system import storage
 
 TYPE_CHECKING = False

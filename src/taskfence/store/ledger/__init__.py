@@ -1,1 +1,1 @@
-"""The ledger: its stored form, and how it is moved, here and on a remote."""
+"""The ledger's stored form, and the refs that hold it here and on a remote."""

@@ -12,7 +12,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.store import code_key
-from taskfence.store.ledger import shapes
+from taskfence.store.ledger import record_types
 from taskfence.store.ledger.events import Event, commit_message
 from taskfence.store.sources import LEDGER_REF
 
@@ -75,8 +75,8 @@ class Ledger:
             section, records = _section_of(name), self._read(name)
             if self._files[name] != known.get(name):
                 try:
-                    shapes.check(section, records)
-                except shapes.Malformed as fault:
+                    record_types.check(section, records)
+                except record_types.MalformedRecord as fault:
                     raise damaged(f"in {name}, {fault}") from None
             self.sections[section] |= records
         if known_head != self.head:
@@ -110,7 +110,7 @@ class Ledger:
     def _write(self, name: str, content: dict[str, Any]) -> _File:
         text = json.dumps(content, indent=1, sort_keys=True) + "\n"
         if name != _HEADER_FILE:  # What fails here is our bug, and must not become stored damage.
-            shapes.check(_section_of(name), json.loads(text))
+            record_types.check(_section_of(name), json.loads(text))
         return ("100644", "blob", objects.write_blob(self._git, text.encode())), text.encode()
 
     def _read(self, name: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 import pytest
 
 from taskfence.core.records import no_records
-from taskfence.store.ledger import shapes
+from taskfence.store.ledger import record_types
 
 NOTE = {"by": "ana", "text": "slow", "at": 1}
 
@@ -17,18 +17,18 @@ NOTE = {"by": "ana", "text": "slow", "at": 1}
     ],
 )
 def test_a_fault_is_named_with_its_place(record, says):
-    with pytest.raises(shapes.Malformed) as fault:
-        shapes.check("tasks", {"api": record})
+    with pytest.raises(record_types.MalformedRecord) as fault:
+        record_types.check("tasks", {"api": record})
     assert str(fault.value).startswith(says)
 
 
 def test_a_later_releases_keys_and_words_pass_and_hide_no_fault():
     later = {"former": {"owner": "ana", "how": "retired", "when": 1}, "colour": None}
-    with pytest.raises(shapes.Malformed, match=r"^ui is int"):
-        shapes.check("tasks", {"api": later, "ui": 1})
+    with pytest.raises(record_types.MalformedRecord, match=r"^ui is int"):
+        record_types.check("tasks", {"api": later, "ui": 1})
 
 
 @pytest.mark.parametrize("section", no_records())
 def test_every_section_has_a_check(section):
-    with pytest.raises(shapes.Malformed, match=r"^x is int, not dict"):
-        shapes.check(section, {"x": 1})
+    with pytest.raises(record_types.MalformedRecord, match=r"^x is int, not dict"):
+        record_types.check(section, {"x": 1})

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typedd
 from taskfence.core.records import Records, State
 
 
-class Malformed(Exception):
+class MalformedRecord(Exception):
     """A record has the wrong shape. `place` lists the keys that lead to the fault."""
 
     def __init__(self, fault: str, *place: object) -> None:
@@ -20,7 +20,7 @@ _Check = Callable[[Any], None]
 
 
 def check(section: str, records: Mapping[str, object]) -> None:
-    """Raises `Malformed`. Keys that this release does not know pass."""
+    """Raises `MalformedRecord`. Keys that this release does not know pass."""
     _check_for(get_type_hints(Records)[section])(records)
 
 
@@ -46,7 +46,7 @@ def _record_check(shape: Any) -> _Check:
     def check(record: Any) -> None:
         require_object(record)
         if missing := shape.__required_keys__ - record.keys():
-            raise Malformed("is missing", min(missing))
+            raise MalformedRecord("is missing", min(missing))
         for key in checks.keys() & record.keys():
             _check_item(checks[key], key, record[key])
 
@@ -67,8 +67,8 @@ def _collection_check(kind: type, check_each: _Check) -> _Check:
 def _check_item(check: _Check, key: object, item: object) -> None:
     try:
         check(item)
-    except Malformed as inner:
-        raise Malformed(inner.fault, key, *inner.place) from None
+    except MalformedRecord as inner:
+        raise MalformedRecord(inner.fault, key, *inner.place) from None
 
 
 def _type_check(*kinds: type) -> _Check:
@@ -76,7 +76,7 @@ def _type_check(*kinds: type) -> _Check:
 
     def check(value: object) -> None:
         if not isinstance(value, accepted):
-            raise Malformed(f"is {type(value).__name__}, not {kinds[0].__name__}")
+            raise MalformedRecord(f"is {type(value).__name__}, not {kinds[0].__name__}")
 
     return check
 
@@ -84,6 +84,6 @@ def _type_check(*kinds: type) -> _Check:
 def _word_check(words: tuple[str, ...]) -> _Check:
     def check(value: object) -> None:
         if value not in words:
-            raise Malformed(f"is none of {', '.join(words)}")
+            raise MalformedRecord(f"is none of {', '.join(words)}")
 
     return check

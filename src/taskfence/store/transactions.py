@@ -14,8 +14,8 @@ from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
 from taskfence.store.ledger.remote import Remote
-from taskfence.store.ledger.syncing import Synced, catch_up
 from taskfence.store.state import State
+from taskfence.store.syncing import Synced, catch_up
 from taskfence.system import storage
 
 T = TypeVar("T")
