@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
+from taskfence.system import storage
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from taskfence.git.checkout import Checkout
     from taskfence.git.process import Git
 
 
@@ -13,6 +18,11 @@ def value(git: Git, key: str) -> str:
 
 def is_true(git: Git, key: str) -> bool:
     return git.run("config", "--type=bool", key, ok=(0, 1)).text == "true"
+
+
+def has_local_section(checkout: Checkout, section: str) -> bool:
+    """As git writes one. It starts no process."""
+    return f"[{section}]".encode() in (storage.read(f"{checkout.common_dir}/config") or b"")
 
 
 def set_local(git: Git, key: str, text: str) -> None:
@@ -58,8 +68,7 @@ def version(git: Git) -> str:
 
 
 def versions_on_path() -> dict[str, str]:
-    """Of every git that this user may run, by its path: an editor may use another than a shell."""
-    import os
+    """The version of each git on PATH, since an editor and a shell may run different ones."""
     import shutil
     import subprocess
 

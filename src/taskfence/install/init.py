@@ -16,7 +16,7 @@ from taskfence.install.clients import CLIENTS
 from taskfence.install.project import Found, find_or_draft
 from taskfence.messages.outcome import Outcome
 from taskfence.store import installation, transactions
-from taskfence.store.cache.rebuild import rebuild
+from taskfence.store.cache.upkeep import rebuild
 from taskfence.store.sources import LOCAL_KEY
 
 _PROTECTED = (

@@ -8,7 +8,7 @@ from taskfence.core import layout
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects, refs
 from taskfence.store import code_key
-from taskfence.store.witnesses import Witnesses, observe, unchanged
+from taskfence.store.table import Witnesses, observe, unchanged
 from taskfence.system import storage
 
 TYPE_CHECKING = False

@@ -7,12 +7,21 @@ from taskfence.core import layout
 from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.store.sources import SPARE
+from taskfence.store.state import State
 from taskfence.system import storage
 
 SPARE_IN_FORCE = f"{layout.PROJECT_FILE} is missing, so this clone's last copy of it is in force."
 
 
-def keep(checkout: Checkout, contracts: Mapping[str, bytes]) -> None:
+def follow(state: State) -> None:
+    """Brings the copy up to date with the contracts in force."""
+    if state.sources.contracts_tree:
+        _retire(state.checkout)
+    elif not state.sources.is_spare and not state.contracts.problems:
+        _keep(state.checkout, {path: each.data or b"" for path, each in state.files.items()})
+
+
+def _keep(checkout: Checkout, contracts: Mapping[str, bytes]) -> None:
     """Where `init` has run. `contracts` are by their paths from the root."""
     if not os.path.exists(f"{checkout.common_dir}/{LAUNCHER}"):
         return
@@ -24,7 +33,7 @@ def keep(checkout: Checkout, contracts: Mapping[str, bytes]) -> None:
             storage.publish(f"{root}/{path}", content)
 
 
-def retire(checkout: Checkout) -> None:
+def _retire(checkout: Checkout) -> None:
     """Once a project is committed, taking it out again ends it. The copy is only put aside, since
     a pull overwrites an ignored project file without a word."""
     file = f"{checkout.local(SPARE)}/{layout.PROJECT_FILE}"

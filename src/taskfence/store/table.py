@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import os
 
-from taskfence.store import code_key, witnesses
-from taskfence.system.storage import digest, publish, seal, unseal
+from taskfence.store import code_key
+from taskfence.system.storage import digest, publish, read, seal, signature, unseal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,9 @@ _FILE = "snapshot"
 _NUMBER = 4
 _SLOT = 2 * _NUMBER
 _KEYS_PER_BUCKET = 2
+
+# The refs and files that a table was built from, by path: what `observe` gave for each then.
+Witnesses = dict[str, tuple[bool, object]]
 
 
 class Damaged(Exception):
@@ -47,7 +50,7 @@ class Table:
             os.close(self._descriptor)
 
     def is_current(self) -> bool:
-        return witnesses.unchanged(self.header["witnesses"])
+        return unchanged(self.header["witnesses"])
 
     def get(self, key: str) -> Any:
         number = _bucket_of(key, self._bucket_count)
@@ -116,3 +119,17 @@ def _head(header: Any, bucket_count: int) -> bytes:
 
 def _bucket_of(key: str, count: int) -> int:
     return digest(key.encode("utf-8", "surrogatepass")) % 0xFFFFFFFB % count
+
+
+def observe(path: str, by_content: bool) -> tuple[bool, object]:
+    """Refs are compared by content, and larger files by their signature."""
+    if by_content:
+        return True, read(path)
+    return False, signature(os.path.realpath(path) if os.path.islink(path) else path)
+
+
+def unchanged(witnesses: Witnesses) -> bool:
+    return all(
+        observe(path, by_content) == (by_content, was)
+        for path, (by_content, was) in witnesses.items()
+    )

@@ -43,9 +43,9 @@ class CachedBoard:
         try:
             return self._source(key)
         except Damaged:
-            from taskfence.store.cache.rebuild import rebuild
+            from taskfence.store.cache.upkeep import rebuild
 
-            self._source = rebuild(self._checkout)
+            self._source = rebuild(self._checkout).look_up
             return self._source(key)
 
 
@@ -54,7 +54,7 @@ def open_board(checkout: Checkout) -> CachedBoard | None:
     table = stored_table(checkout)
     if table and table.is_current():
         return CachedBoard(checkout, table.header, table.get, table)
-    from taskfence.store.cache.rebuild import refresh
+    from taskfence.store.cache.upkeep import refresh
 
-    header, look_up = refresh(checkout)
-    return CachedBoard(checkout, header, look_up) if header else None
+    built = refresh(checkout)
+    return CachedBoard(checkout, built.header, built.look_up) if built else None
