@@ -131,9 +131,9 @@ class Workspace:
 
     def _task_lost(self, holding: Holding | None) -> Refused:
         holder = holding.owner if holding and holding.holds else ""
-        former_owner, how = holding.former if holding else ("", "")
+        how = holding.how_lost if holding and holding.former_owner == self.owner else ""
         now = f"belongs to {holder}" if holder else "is held by nobody"
-        since = f" It was {how}." if how and former_owner == self.owner else ""
+        since = f" It was {how}." if how else ""
         text = f"task {self.task} {now}, so {self.owner} cannot use its workspace.{since}"
         return refused(WriteReason("owned_by_other", text))
 

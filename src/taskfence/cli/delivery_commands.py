@@ -23,7 +23,9 @@ def deliver(
     """
     from taskfence.commands import deliver
 
-    return deliver.deliver(call.context, task, deliver.Options(next_task, note, tool, draft))
+    return deliver.deliver(
+        call.context, task, deliver.DeliveryOptions(next_task, note, tool, draft)
+    )
 
 
 @command("taskfence integrate api ui\ntaskfence integrate api --to integrate/api")

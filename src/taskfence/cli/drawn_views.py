@@ -41,7 +41,7 @@ _RULE_STYLES = {
 }
 _TITLES = ("TASK", "OWNER", "STATE", "SEEN", "PATHS", "WORKTREE")
 _NARROW = 64
-_MOST_ROWS = 100  # rich takes about a second for each thousand.
+_MOST_ROWS = 100  # rich takes about a second for a thousand rows.
 _MOST_PATHS = 3
 _MOST_CONFLICTS = 8
 _CELL_WIDTH = 4

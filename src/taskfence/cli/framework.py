@@ -83,7 +83,7 @@ class Invocation:
             journal.add(context.guarded.record, "refused", name, error, **details)
 
 
-class Command(click.Command):
+class CommandWithExample(click.Command):
     """Its `epilog` is an example, shown as typed."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -94,7 +94,7 @@ class Command(click.Command):
             formatter.write(f"  {head} \\\n    --{last_option}\n" if too_wide else f"  {line}\n")
 
 
-class Group(Command, click.Group):
+class Group(CommandWithExample, click.Group):
     """The program, or a family of its commands. `sections` orders its help."""
 
     def __init__(self, name: str, sections: dict[str, list[click.Command]], **options: Any) -> None:
@@ -128,13 +128,13 @@ class Group(Command, click.Group):
 
 def command(
     example: str, name: str | None = None, logs_refusals: bool = True, **settings: Any
-) -> Callable[[Handler], Command]:
+) -> Callable[[Handler], CommandWithExample]:
     """Makes a command of a function that takes an `Invocation`, then click's own parameters."""
 
-    def decorate(handler: Handler) -> Command:
+    def decorate(handler: Handler) -> CommandWithExample:
         @click.command(
             name or handler.__name__,
-            cls=Command,
+            cls=CommandWithExample,
             epilog=example,
             help=inspect.getdoc(handler),
             **settings,

@@ -22,7 +22,7 @@ _HINT = "docs/gates.md shows a request for each gate."
 class _IsolationRequest:
     task: isolation.Candidate | None = None
     claims: Sequence[isolation.Candidate] = ()
-    integration: isolation.Integration = isolation.Integration()  # noqa: RUF009
+    integration: isolation.IntegrationFacts = isolation.IntegrationFacts()  # noqa: RUF009
     files: Sequence[str] = ()
     ignore_case: bool = False
 

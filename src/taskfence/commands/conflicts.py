@@ -10,7 +10,7 @@ from taskfence.store.sources import Sources
 
 
 def conflicts(checkout: Checkout) -> tuple[str, Survey]:
-    """With the integration branch's name."""
+    """The integration branch's name, and what conflicts in the checkouts."""
     cache = open_board(checkout)
     if cache and cache.board.problems:
         raise broken_contracts(cache.board.problems)

@@ -17,20 +17,20 @@ from taskfence.store.ledger import ledger_ref
 from taskfence.store.state import State
 from taskfence.store.transactions import Draft, latest, remote_of, transact
 from taskfence.tasks import branches, checks, record_changes, stacks
-from taskfence.tasks.branches import Work
+from taskfence.tasks.branches import TaskTip
 from taskfence.tasks.context import Context
 from taskfence.tasks.deliveries import branch_refusal, ended_refusal
 
 
 @dataclass(frozen=True)
-class Options:
+class DeliveryOptions:
     next_task: str = ""
     note: str = ""
     tool: str = ""
     draft: bool = False
 
 
-def deliver(context: Context, task_id: str, options: Options) -> Outcome:
+def deliver(context: Context, task_id: str, options: DeliveryOptions) -> Outcome:
     ledger_ref.require_writable(context.checkout)
     state = latest(context.checkout)
     state.require_trunk()
@@ -46,7 +46,7 @@ def deliver(context: Context, task_id: str, options: Options) -> Outcome:
     return Outcome(package["status"], _summary(state, task, package), {"package": package}, hints)
 
 
-def _hand_in(context: Context, state: State, task: Task, options: Options) -> Package:
+def _hand_in(context: Context, state: State, task: Task, options: DeliveryOptions) -> Package:
     context.require(state, task, "deliver")
     if remote := remote_of(state):
         related = (task, *goes_after(state.tasks, task))
@@ -71,7 +71,7 @@ def _hand_in(context: Context, state: State, task: Task, options: Options) -> Pa
     return package
 
 
-def _check_again(context: Context, state: State, task: Task, options: Options) -> Package:
+def _check_again(context: Context, state: State, task: Task, options: DeliveryOptions) -> Package:
     """Checks an integrated task against today's contract. If that fails, it stays integrated."""
     context.require(state, task, "check_again")
     if not branches.trunk_contains(state, task):
@@ -98,7 +98,7 @@ def _acceptance(
 
 
 def _package(
-    state: State, task: Task, tip: str, results: list[CheckResult], options: Options
+    state: State, task: Task, tip: str, results: list[CheckResult], options: DeliveryOptions
 ) -> Package:
     """`changed_paths` are the task's own, since work on the integration branch has no fork."""
     base = branches.starting_point(state, task)
@@ -118,7 +118,7 @@ def _package(
     )
 
 
-def _record_hand_in(context: Context, draft: Draft, package: Package, work: Work) -> None:
+def _record_hand_in(context: Context, draft: Draft, package: Package, work: TaskTip) -> None:
     task = draft.state.task(package["task"])
     action: Action = "deliver" if package["status"] == "delivered" else "deliver_unfinished"
     context.require(draft.state, task, action)  # It may have changed hands while the checks ran.

@@ -141,7 +141,7 @@ def _reasons_to_keep(state: State, task: Task, worktree: Checkout) -> dict[str, 
         if path in copies or any(each.left_behind(worktree.root, path) for each in CLIENTS):
             return True
         if path in _CLIENT_SETTINGS and _main_lacks(state, path):
-            return False  # The user's own settings are in it too.
+            return False  # It may hold the only copy of the user's own settings.
         return may_be_equipment and is_equipment(worktree, path)
 
     branch_tip = objects.commit_id(state.git, f"refs/heads/{task.branch}")

@@ -158,7 +158,7 @@ def _fate_of_patch(
 
 
 def _authors_of(context: Context, typed_path: str) -> list[str]:
-    """By the names under which they hear of the ledger's events."""
+    """Who has uncommitted work in the file, by the names that the ledger's notices address."""
     file = real_path(context.here, typed_path)
     found = context.guarded.authors.of([file], verified=True).get(file, ())
     return [author.name or generated_name(author.conversation) for author in found]

@@ -103,7 +103,7 @@ class _Question:
         version = contract_version(self.state.project, self.task.terms)
         base = self.package["base"] if self.package else ""
         delivered_under = self.package["contract_version"] if self.package else ""
-        escalation = handoff.Conflict("blocking", "human_decision_required")
+        escalation = handoff.ConflictFacts("blocking", "human_decision_required")
         return handoff.Facts(
             shared_project_contract=self._project_contract(version),
             source_tool_profile=self._profile(self.source_tool, must_be_local=False),
@@ -171,19 +171,19 @@ class _Question:
             stop_conditions_defined=bool(terms.stop_conditions),
         )
 
-    def _profile(self, tool: str, must_be_local: bool) -> handoff.ToolProfile:
+    def _profile(self, tool: str, must_be_local: bool) -> handoff.ToolFacts:
         profile = self.state.records["tools"].get(tool)
         if profile is None:
-            return handoff.ToolProfile()
+            return handoff.ToolFacts()
         expires = min(profile["expires"], profile["at"] + self.state.project.profile_ttl)
         counts_here = not must_be_local or profile["clone"] == self.state.sources.clone
-        return handoff.ToolProfile(tool, profile["version"], counts_here and time.time() < expires)
+        return handoff.ToolFacts(tool, profile["version"], counts_here and time.time() < expires)
 
-    def _package(self) -> handoff.Package | None:
+    def _package(self) -> handoff.PackageFacts | None:
         if self.package is None:
             return None
         status = "superseded" if self.task.state == "superseded" else self.package["status"]
-        package = handoff.Package(
+        package = handoff.PackageFacts(
             status, self.package["task"], self.package["base"], self.package["contract_version"]
         )
         if not branches.trunk_contains(self.state, self.task):
@@ -192,12 +192,12 @@ class _Question:
             package, integration_status=handoff.INTEGRATED, integrated_snapshot_id=self.state.trunk
         )
 
-    def _evidence(self) -> handoff.Evidence:
+    def _evidence(self) -> handoff.EvidenceFacts:
         evidence = self.state.records["evidence"].get(checks.VALIDATION_SCOPE)
         if evidence is None or not checks.can_validate(self.state):
-            return handoff.Evidence()
+            return handoff.EvidenceFacts()
         current = evidence["commit"] == self.state.trunk
-        return handoff.Evidence(
+        return handoff.EvidenceFacts(
             evidence["passed"], current, checks.VALIDATION_SCOPE, evidence["commit"]
         )
 

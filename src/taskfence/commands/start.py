@@ -87,7 +87,7 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
 
 
 def _keep_name(context: Context) -> None:
-    """Of several tasks, one that fails does not take back the name under which this one is held."""
+    """Makes the conversation's new name last, even if a later task of this command fails."""
     if (call := context.call) and call.is_newly_bound:
         context.guarded.conversations.bind(call.conversation, context.actor.name)
         call.is_newly_bound = False
@@ -132,7 +132,7 @@ def _make_worktree(state: State, task: Task, from_commit: str, undo: ExitStack) 
     if remote := remote_of(state):
         remote.fetch(f"refs/heads/{task.branch}")
     with worktrees.registry_lock(checkout):
-        lock_files.require_absent([f"{checkout.common_dir}/refs/heads/{task.branch}.lock"])
+        lock_files.require_ref_unlocked(checkout, f"refs/heads/{task.branch}")
         if holder := worktrees.holder_of(checkout, task.branch):
             _require_adoptable(state, task, holder)
             return _ReadyWorktree(
@@ -247,7 +247,7 @@ def _record(context: Context, draft: Draft, task_id: str, ready: _ReadyWorktree)
 
 def _outcome(context: Context, task: Task, claim: Claim | None, ready: _ReadyWorktree) -> Outcome:
     root, owner = ready.worktree.root, claim.owner if claim else task.owner
-    branch = head_of(ready.worktree)[0] or task.branch
+    branch = head_of(ready.worktree).branch or task.branch
     if owner:
         launch = (*context.own_argv("run", task.id), "--", "claude")
         hints = [Hint("To work there", ("cd", root)), Hint("To launch an agent there", launch)]

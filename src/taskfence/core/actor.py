@@ -15,7 +15,7 @@ GENERATED_PREFIX = "agent-"
 
 
 class Actor(Value):
-    """`name` is empty when unknown, and so is an agent's `conversation`."""
+    """Who is acting. `name` and `conversation` are each empty when unknown."""
 
     name: str
     is_integrator: bool = False

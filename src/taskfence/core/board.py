@@ -28,7 +28,12 @@ class Holding(Value):
     experiment: str
     worktree: str
     assignee: str  # Whom a handover or the contract names to do it.
-    former: tuple[str, str]  # The last owner, and how they lost it.
+    former_owner: str
+    how_lost: str  # By the former owner.
+
+    @property
+    def former(self) -> tuple[str, str]:
+        return self.former_owner, self.how_lost
 
 
 class Board:
@@ -70,7 +75,7 @@ class Board:
         return self.holding(task) if task else None
 
     def task_bound_to(self, worktree: str) -> str:
-        """Whether or not anybody holds it."""
+        """The task of this worktree, whether or not anybody holds that task."""
         return self._look_up(f"bound:{worktree}") or ""
 
     def branch_holder(self, branch: str) -> Holding | None:

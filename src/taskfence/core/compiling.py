@@ -72,7 +72,7 @@ def _patterns_by_anchor(
     for text, loan in records["loans"].items():
         if loan["task"] not in held:
             continue
-        if loan.get("literal"):  # An anchor is never read as a pattern, so it alone selects.
+        if loan.get("literal"):  # Filed under its exact name, which is never read as a pattern.
             key = path_key(text, tree.fold_case)
             by_anchor[f"loan:{key}"].append(("", (ANY_DEPTH,), loan["task"], text))
         else:
@@ -107,5 +107,6 @@ def _holding_fields(task: Task, worktree: str) -> tuple[object, ...]:
         task.terms.experiment,
         worktree,
         (task.record.get("offered_to") or contract_owner) if task.holds else "",
-        (former["owner"], former["how"]) if former else ("", ""),
+        former["owner"] if former else "",
+        former["how"] if former else "",
     )

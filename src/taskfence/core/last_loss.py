@@ -53,7 +53,7 @@ def sort_out(losses: Sequence[Loss], now: float) -> dict[str, str]:
 
 
 def _last_of(losses: Sequence[Loss], now: float) -> Loss | None:
-    """One that has been undone counts, so that restoring twice does not reach further back.
+    """The latest loss. One that has been undone counts, so restoring twice goes no further back.
 
     So does a deliberate removal that has just happened, if nothing else was lost that day.
     """

@@ -46,7 +46,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def least_crowded_first(paths: list[str]) -> list[str]:
-    """So that a bound cuts into a folder of thousands, and spares what lies beside it."""
+    """Paths of small folders first, so that a limit drops only those of a folder of thousands."""
     folders = {path.rpartition("/")[0] for path in paths}
     above = {
         folder: [folder[:at] for at, char in enumerate(f"{folder}/") if char == "/"]

@@ -113,7 +113,7 @@ def checkout_at(folder: str) -> Checkout | None:
 
 
 def _reconnected(folder: str) -> Checkout | None:
-    """A worktree that moved with the project around it."""
+    """The worktree at `folder`, once its pointers are mended after the project moved."""
     from taskfence.git.moved import reconnect_worktrees
 
     above, name = os.path.split(folder)
@@ -145,25 +145,40 @@ def require_checkout(folder: str) -> Checkout:
     )
 
 
-def head_of(checkout: Checkout) -> tuple[str, str]:
-    """Its branch and its commit, either of which it may lack.
+class Head(tuple[str, str]):
+    """A checkout's branch and commit, either of which it may lack.
 
-    Git is run only with reftable, or for a branch that is another's alias.
+    It is written out because a hook cannot afford to import `NamedTuple`.
     """
+
+    def __new__(cls, branch: str, commit: str) -> Head:
+        return super().__new__(cls, (branch, commit))
+
+    @property
+    def branch(self) -> str:
+        return self[0]
+
+    @property
+    def commit(self) -> str:
+        return self[1]
+
+
+def head_of(checkout: Checkout) -> Head:
+    """Git is run only with reftable, or for a branch that is another's alias."""
     head = storage.read_line(f"{checkout.git_dir}/HEAD")
     ref = head.removeprefix("ref: ")
     if ref == head:
-        return "", head
+        return Head("", head)
     commit = storage.read_line(f"{checkout.common_dir}/{ref}")
     if ref == "refs/heads/.invalid" or commit.startswith("ref: "):
         from taskfence.git.objects import commit_id, current_branch
 
-        return current_branch(checkout.git), commit_id(checkout.git, "HEAD")
+        return Head(current_branch(checkout.git), commit_id(checkout.git, "HEAD"))
     if not commit:
         packed = os.fsdecode(storage.read(f"{checkout.common_dir}/packed-refs") or b"")
         before, found, _ = packed.partition(f" {ref}\n")
         commit = before.rpartition("\n")[2] if found else ""
-    return ref.removeprefix("refs/heads/"), commit
+    return Head(ref.removeprefix("refs/heads/"), commit)
 
 
 def only_commits_led(checkout: Checkout, commit: str, head: str) -> bool:

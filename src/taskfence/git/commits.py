@@ -77,7 +77,7 @@ def blob_ids(git: Git, files: Sequence[str]) -> list[str]:
 
 
 def objects_since(git: Git, moment: float) -> set[str]:
-    """Those in the commits since then that a ref holds. Any other may be collected."""
+    """The objects of the commits since `moment` that a ref holds, which `git gc` keeps."""
     query = ("rev-list", "--all", "--objects", "--no-object-names", f"--max-age={int(moment)}")
     return set(git.run(*query).text.split())
 
@@ -90,8 +90,7 @@ def reflog_end(checkout: Checkout) -> int:
     """A bookmark for `made_since`: the log's size, or with reftable its number of entries."""
     if _has_reftable(checkout):
         return len(_reftable_log(checkout))
-    signature = storage.signature(f"{checkout.git_dir}/logs/HEAD")
-    return signature[2] if signature else 0
+    return max(storage.size_of(f"{checkout.git_dir}/logs/HEAD"), 0)
 
 
 def made_since(checkout: Checkout, bookmark: int) -> list[str]:

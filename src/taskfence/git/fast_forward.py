@@ -17,7 +17,7 @@ from taskfence.system import storage
 # default or a setting that would lose or hide files.
 _MERGE = ("-c", "checkout.workers=1", "merge", "--quiet", "--ff-only")
 _HARMLESS = ("--no-overwrite-ignore", "--no-autostash", "--no-squash")
-_UNSIGNED = "--no-verify-signatures"  # The commit is our own, made a moment ago.
+_UNSIGNED = "--no-verify-signatures"  # We made the commit a moment ago, unsigned.
 # A write that is cut short ends on a multiple of this.
 _BLOCK = 512
 _FAILED = ".failed"
@@ -30,7 +30,7 @@ class Moved(Exception):
 
 class LocalBranch:
     def __init__(self, checkout: Checkout, branch: str, known_tips: Collection[str]) -> None:
-        """At any other than the `known_tips`, the branch has moved since the caller looked."""
+        """`known_tips` are where the caller saw the branch. Any other tip means that it moved."""
         self._known_tips = known_tips
         self._git = checkout.git
         self._branch = branch
@@ -75,7 +75,7 @@ class LocalBranch:
         move = _CheckoutMove(holder, new)
         if not (paths := move.collisions()):
             return move.touched
-        # After a commit there, the move would seem to undo it, and so to touch its files.
+        # A commit made there meanwhile looks like a collision, since the move would undo it.
         if objects.commit_id(self._git, self._ref) not in self._known_tips:
             raise Moved
         raise self._collision(holder, paths)
@@ -104,7 +104,7 @@ def _fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) ->
         raise TaskfenceError(f"cannot write {intent}.", _MAKE_ROOM)
     result = git.attempt(*_MERGE, *_HARMLESS, _UNSIGNED, new)
     if result.code > 0:
-        os.replace(intent, intent + _FAILED)  # It needs no room, and notes the time.
+        os.replace(intent, intent + _FAILED)  # Works on a full disk, and its ctime says when.
     _repair(holder)
     # A hook can veto the ref's move after the files have changed, so try to change them back.
     # Not if some were `half_done`: those may be the user's own. The next run completes them.
@@ -167,13 +167,13 @@ class _CheckoutMove:
         ]
 
     def put_back(self, paths: list[str]) -> None:
-        for path in paths:  # All first, which makes room for their old versions.
+        for path in paths:  # Remove all first, to free disk space for their old versions.
             storage.remove(f"{self._root}/{path}")
         if not (old := [path for path in paths if path in self._before]):
             return
         result = self._git.attempt("checkout-index", "-f", "-z", "--stdin", stdin=nul_joined(old))
         if result.code:
-            # A file that is missing is known for ours next time. One that is cut short is not.
+            # The next run restores a missing file, but would take a partial one for a user's edit.
             for path in old:
                 storage.remove(f"{self._root}/{path}")
             cause = f"git could not write {listed(old)} in {self._root}: {result.error}"

@@ -68,7 +68,7 @@ def newest_shared(git: Git, tip: str, others: Collection[str]) -> list[str]:
 
 
 def independent(git: Git, commits: Collection[str]) -> list[str]:
-    """Those that no other of them contains."""
+    """The commits that are not an ancestor of another of them."""
     if len(commits) < 2:
         return list(commits)
     return git.run("merge-base", "--independent", *commits).text.split()

@@ -35,7 +35,7 @@ class IndexCopy:
         return self._checkout.git.with_env(GIT_INDEX_FILE=self._file)
 
     def is_usable(self) -> bool:
-        """Git trusts only what is older than an index, so the copy gets the original's time."""
+        """Gives the copy the original's time: git trusts only entries older than their index."""
         try:
             written = os.stat(self._index).st_mtime_ns
             os.utime(self._file, ns=(written, written))

@@ -27,6 +27,20 @@ def is_abandoned(checkout: Checkout, lock: str) -> bool:
     return not os.path.exists(lock) or time.time() - os.path.getmtime(lock) > _ABANDONED_AFTER
 
 
+def require_ref_unlocked(checkout: Checkout, ref: str) -> None:
+    require_absent([f"{checkout.common_dir}/{ref}.lock"])
+
+
+def require_ref_movable(checkout: Checkout, ref: str) -> None:
+    """As `require_ref_unlocked`, and also the one lock that all refs share with reftable."""
+    names = (f"{ref}.lock", "reftable/tables.list.lock")
+    require_absent([f"{checkout.common_dir}/{name}" for name in names])
+
+
+def require_config_unlocked(checkout: Checkout) -> None:
+    require_absent([f"{checkout.common_dir}/config.lock"])
+
+
 def require_absent(locks: Collection[str]) -> None:
     deadline = time.monotonic() + _PATIENCE
     while present := [lock for lock in locks if os.path.exists(lock)]:

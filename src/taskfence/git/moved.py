@@ -12,7 +12,7 @@ from taskfence.system import storage
 
 
 def reconnect_worktrees(common_dir: str) -> None:
-    """Where taskfence is in use. Anybody else's repository is left as it is."""
+    """Mends the pointers, but only in a repository that uses taskfence."""
     if not os.path.isdir(f"{common_dir}/taskfence"):
         return
     for name in storage.names_in(f"{common_dir}/worktrees"):

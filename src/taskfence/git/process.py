@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from taskfence.errors import TaskfenceError
 
@@ -147,7 +148,6 @@ def _close(*descriptors: int) -> None:
 def _exchange(feed: int, data: bytes, sources: Sequence[int], timeout: float | None) -> list[bytes]:
     """Write `data` while reading each source to its end, and close them all."""
     import select
-    import time
 
     deadline = None if timeout is None else time.monotonic() + timeout
     chunks: dict[int, list[bytes]] = {source: [] for source in sources}

@@ -1,11 +1,15 @@
 """Asking a remote where its refs are, fetching their commits, and moving them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from taskfence.git.process import Git, GitError
 
-# A ref, the value that it must still have (nothing if it must be absent), and its new value.
-Move = tuple[str, str, str]
+
+class RefMove(NamedTuple):
+    ref: str
+    old: str  # The value that it must still have; nothing if it must be absent.
+    new: str
 
 
 def tips(git: Git, remote: str, refs: Sequence[str], timeout: float) -> dict[str, str]:
@@ -23,15 +27,17 @@ def fetch_commits(git: Git, remote: str, refs: Sequence[str], timeout: float) ->
     )
 
 
-def push(git: Git, remote: str, moves: Sequence[Move], timeout: float, hooks: bool = True) -> None:
+def push(
+    git: Git, remote: str, moves: Sequence[RefMove], timeout: float, hooks: bool = True
+) -> None:
     """Makes all the moves or none. A push that raises may have landed all the same."""
     flags = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"]
-    flags += [f"--force-with-lease={ref}:{old}" for ref, old, _ in moves]
+    flags += [f"--force-with-lease={move.ref}:{move.old}" for move in moves]
     if len(moves) > 1:
         flags.append("--atomic")
     if not hooks:
         flags.append("--no-verify")
-    refspecs = [f"{new}:{ref}" for ref, _, new in moves]
+    refspecs = [f"{move.new}:{move.ref}" for move in moves]
     result = _unprompted(git).attempt("push", *flags, remote, *refspecs, timeout=timeout)
     if result.code:
         raise PushFailed(["push"], result.error)

@@ -28,7 +28,8 @@ class ScratchObjects:
     def __init__(self, checkout: Checkout, folder: str) -> None:
         self._folder = folder
         os.mkdir(f"{folder}/objects")
-        real = json.dumps(f"{checkout.common_dir}/objects", ensure_ascii=False)  # It may hold ":".
+        # Quoted, since git would split the path at a colon.
+        real = json.dumps(f"{checkout.common_dir}/objects", ensure_ascii=False)
         self._env = {
             "GIT_OBJECT_DIRECTORY": f"{folder}/objects",
             "GIT_ALTERNATE_OBJECT_DIRECTORIES": real,
@@ -39,7 +40,8 @@ class ScratchObjects:
         """What `git add --all` and a commit would give, less any repository nested there."""
         index = f"{tempfile.mkdtemp(dir=self._folder)}/index"
         with suppress(FileNotFoundError):
-            shutil.copy2(f"{checkout.git_dir}/index", index)  # Git goes by its time too.
+            # With its time, by which git decides which entries to check again.
+            shutil.copy2(f"{checkout.git_dir}/index", index)
         git = checkout.git.with_env(**self._env, GIT_INDEX_FILE=index)
         nested = (path for path in untracked if os.path.lexists(f"{checkout.root}/{path}/.git"))
         pathspecs = nul_joined([".", *(f":(exclude,literal){path}" for path in nested)])

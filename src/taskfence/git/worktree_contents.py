@@ -103,7 +103,7 @@ def commit_staged(admin: Git) -> str:
 
 
 def _with_submodules(checkout: Checkout) -> Iterator[Checkout]:
-    """Not one that keeps its repository inside its own folder: that is a nested repository."""
+    """The checkout and its submodules. One with its own `.git` folder is a nested repository."""
     yield checkout
     for entry in _index_entries(checkout.git):
         is_submodule = entry.info.startswith(_SUBMODULE_MODE)
@@ -153,7 +153,7 @@ def _holds_unpushed_work(repository: str) -> bool:
         ours = ("--ignore-missing", "--stdin", "--all", *_left_detached(git))
         return bool(git.run("rev-list", "-1", *ours, "--not", "--remotes", stdin=revisions).text)
 
-    # No remote-tracking branch need hold a fetched tag, or a commit that was fetched by its id.
+    # A tag, or a commit fetched by its id, came from a remote yet is on no remote-tracking branch.
     fetched = _first_words(storage.read_line(f"{repository}/FETCH_HEAD"))
     if not has_more_than(fetched):
         return False

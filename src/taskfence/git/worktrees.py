@@ -17,7 +17,7 @@ from taskfence.system.paths import resolved
 # A worktree is locked for this reason until it is whole, so that a killed command leaves a trace.
 _UNFINISHED = "taskfence is still making this worktree"
 _SCRATCH_PREFIX = "taskfence-scratch-"
-_LOWEST_MARK_DESCRIPTOR = 100  # A shell script may redirect, and so close, the lower ones.
+_LOWEST_MARK_DESCRIPTOR = 100  # Shell scripts reuse low descriptors, which would drop the lock.
 _MARK_VARIABLE = "TASKFENCE_RUN"
 
 
@@ -61,7 +61,8 @@ def discard(checkout: Checkout, name: str, root: str) -> None:
 
 def remove(checkout: Checkout, worktree: Checkout) -> None:
     """Git overlooks much that this destroys, so take `worktree_contents.inventory` first."""
-    has_submodules = os.path.isdir(f"{worktree.git_dir}/modules")  # Git refuses even clean ones.
+    # Without --force, git refuses a worktree with submodules, even clean ones.
+    has_submodules = os.path.isdir(f"{worktree.git_dir}/modules")
     checkout.git.run("worktree", "remove", *(["--force"] if has_submodules else []), worktree.root)
 
 
@@ -87,7 +88,7 @@ def has_working_tree(git: Git) -> bool:
 
 
 def _check_out(worktree: Checkout) -> None:
-    _, head = head_of(worktree)
+    head = head_of(worktree).commit
     worktree.git.run("read-tree", "--reset", "-u", "--no-recurse-submodules", head)
     as_worktree_add_would = ("0" * len(head), head, "1")
     worktree.git.run(

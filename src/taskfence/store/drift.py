@@ -17,7 +17,7 @@ def edits_not_in_force(state: State) -> list[str]:
 
 def _unmerged(state: State) -> set[str]:
     git, trunk = state.git, state.trunk
-    _, head = head_of(state.checkout)
+    head = head_of(state.checkout).commit
     if head in ("", trunk) or not (fork := objects.merge_base(git, trunk, head)):
         return set()
     edited = set(filter(kind_of, objects.changed_paths(git, fork, head)))

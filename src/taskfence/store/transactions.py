@@ -9,7 +9,7 @@ from typing import TypeVar
 from taskfence.core.hints import with_hints
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
-from taskfence.git.remote import Move
+from taskfence.git.remote import RefMove
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
@@ -29,7 +29,7 @@ class Draft:
     def __init__(self, state: State) -> None:
         self.state = state
         self.events: list[Event] = []
-        self.pushes: list[Move] = []
+        self.pushes: list[RefMove] = []
 
     def record(self, action: str, actor: str, task: str = "", /, **details: object) -> None:
         self.events.append(Event(action, actor, task, details))

@@ -13,7 +13,7 @@ from taskfence.guards.git.task_commits import Foundation, branch_refs, claimed_b
 from taskfence.store.state import State
 
 
-class Work(Value):
+class TaskTip(Value):
     """A task's newest commit. Work done directly on the integration branch has no `branch`."""
 
     tip: str
@@ -45,22 +45,22 @@ def is_held_elsewhere(state: State, task: Task) -> bool:
     return task.record.get("clone", state.sources.clone) != state.sources.clone
 
 
-def work_of(state: State, task: Task) -> Work:
+def work_of(state: State, task: Task) -> TaskTip:
     """What the task has committed: on its branch, or on whichever branch its checkout is on."""
     task = follow_rename(state, task)
     worktree, tip = state.worktree_of(task), tip_of(state, task, acting_here=True)
     if tip and not worktree:
-        return Work(tip, task.branch)
+        return TaskTip(tip, task.branch)
     git = (worktree or state.checkout).git
     head, current = objects.require_commit(git, "HEAD"), objects.current_branch(git)
     on_trunk = current == state.sources.branch
     if tip and (on_trunk or current == task.branch or head == tip):
-        return Work(tip, task.branch)
+        return TaskTip(tip, task.branch)
     if on_trunk:
-        return Work(state.trunk)
+        return TaskTip(state.trunk)
     holder = state.board.branch_holder(current)
     if current and (holder is None or holder.task == task.id):
-        return Work(head, current)
+        return TaskTip(head, current)
     switch = ("git", "-C", git.folder, "switch", "-c", f"{task.id}-{head[:7]}")
     raise TaskfenceError(
         f"{git.folder} is not on a branch of task {task.id}.",

@@ -25,7 +25,7 @@ from taskfence.system.paths import resolved
 if TYPE_CHECKING:
     from taskfence.store.state import State
 
-# These mean nothing without their conversation, so they find it even in a shell with no marks.
+# These act for a conversation, so they look for one even where no variable marks an agent's shell.
 _NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore")
 _ONLY_READ = ("status", "who", "log", "saves", "brief", "check", "conflicts")
 
@@ -51,9 +51,9 @@ class Context(Value):
             guarded, argv, as_name, unmarked="".join(argv[:1]) in _NEED_THEIR_CALLER
         )
         unused = (
-            each
-            for each in callers
-            if each[1] and list(argv) in each[1].commands and guarded.calls.use(each[1])
+            (actor, call)
+            for actor, call in callers
+            if call and list(argv) in call.commands and guarded.calls.use(call)
         )
         actor, call = next(unused, callers[0])
         return cls(guarded, actor, here, progress, call, as_name)

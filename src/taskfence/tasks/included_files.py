@@ -39,7 +39,10 @@ def copied_into(worktree: Checkout) -> list[str]:
 
 
 def spare_copies(worktree: Checkout, here: Checkout) -> set[str]:
-    """Our unchanged copies of originals that remain, and a client's that equal their originals."""
+    """The included files that can go with the worktree, because their originals remain.
+
+    Those are our unchanged copies, and a client's copies that equal their originals.
+    """
     known, main = _record(worktree) or {}, checkout_at(here.main_root)
     homes = [main] if main else [each for each in here.linked_worktrees() if not each.is_scratch]
     unchanged = {
@@ -60,7 +63,7 @@ def spare_copies(worktree: Checkout, here: Checkout) -> set[str]:
 
 
 def _outlives(original: str, worktree: Checkout, path: str) -> bool:
-    """It may have been edited since, but not emptied, or made a link to the worktree's copy."""
+    """Whether the original survives the copy: it is not emptied, nor a link into the worktree."""
     copy = f"{worktree.root}/{path}"
     if is_inside(os.path.realpath(original), worktree.root):
         return False
@@ -71,7 +74,7 @@ def _outlives(original: str, worktree: Checkout, path: str) -> bool:
 
 
 def _source(worktree: Checkout, here: Checkout) -> Checkout | None:
-    """The main checkout, if it lists any files. A bare repository has none, so there `here`."""
+    """Where to copy from: the main checkout, or `here` in a bare repository, if it has a list."""
     home = checkout_at(here.main_root) or here
     is_listing = home.root != worktree.root and os.path.isfile(f"{home.root}/{LIST_FILE}")
     return home if is_listing else None

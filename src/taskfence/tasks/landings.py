@@ -40,7 +40,7 @@ class Closed(Value):
 
 
 def close_landed(context: Context, state: State, among: Iterable[Task]) -> Closed:
-    """Whoever runs this, since it only records what the integration branch already says."""
+    """Ends the tasks that have landed. Anybody may, since it only records what was merged."""
     found = [task.id for task in among if landed_work(state, task)]
 
     def decide(draft: Draft) -> Closed:
@@ -129,7 +129,7 @@ def _in_the_way(reason: Reason | None) -> list[str]:
 
 
 def _landed_proposal(state: State, task: Task) -> str:
-    """Its contract's move has ended the task. Its patches and rivals wait for the record."""
+    """The work of a merged proposal. That ended the task, but its record is still to complete."""
     proposal = task.record.get("proposal")
     if proposal is None:
         return ""
@@ -145,7 +145,7 @@ def _is_said_to_go_on(task: Task) -> bool:
 
 
 def _may_have_landed(state: State, task: Task) -> bool:
-    """What can be told without asking the remote."""
+    """A first test, which does not ask the remote."""
     if tip := objects.commit_id(state.git, branch_refs(state, task)[0]):
         package = task.record.get("package")
         if package and package["status"] == "draft" and package["tip"] == tip:
@@ -228,7 +228,7 @@ def _has_own_work(state: State, task: Task, tip: str) -> bool:
     if history.was_committed_to(git, branch_refs(state, task)[0], since=start):
         return bool(objects.changed_paths(git, start, tip))
     if not objects.is_ancestor(git, tip, state.trunk):
-        return False  # It is all its foundation.
+        return False  # Every commit is of the task that it is stacked on.
     was_its_own = tip in recorded_tips(task) or not history.is_on_first_parents(
         git, tip, state.trunk
     )
@@ -240,5 +240,5 @@ def _fork_of(state: State, task: Task, tip: str) -> str:
 
 
 def _came_through_a_remote(state: State) -> bool:
-    """Then the team merges there, and its integration branch may take no push."""
+    """Whether the integration tip was fetched. If so, that branch may be closed to our pushes."""
     return state.sources.branch in refs.branches_at(state.git, state.trunk, refs.REMOTES)

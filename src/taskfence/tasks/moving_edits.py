@@ -67,7 +67,7 @@ def _copy_all(source: Checkout, worktree: Checkout, paths: list[str]) -> list[st
             continue
         target = f"{worktree.root}/{path}"
         is_untouched = path not in there and (path in committed or not os.path.lexists(target))
-        with suppress(OSError):  # It stays where it is, and is named.
+        with suppress(OSError):  # An edit that cannot be copied stays, and is reported.
             if is_untouched:
                 _copy(f"{source.root}/{path}", target)
             copied.append(path)

@@ -29,7 +29,7 @@ def unmet_prerequisites(state: State, task: Task) -> list[str]:
 def gather_facts(state: State, task: Task, history: dict[str, str]) -> recovery.Facts:
     # Only an integrated task can name a prerequisite whose contract has since been deleted.
     named = [state.tasks[name] for name in task.terms.depends_on if name in state.tasks]
-    # What it is stacked on is in its own branch, and need not be integrated until it is itself.
+    # The work that a task is stacked on is in its branch already, so it need not wait for that.
     in_its_branch = {each.id for each in stack_below(state.tasks, task) if not each.ended}
     prerequisites = [each for each in named if each.id not in in_its_branch]
     records = {each.id: _records(state, each) for each in (*prerequisites, task)}

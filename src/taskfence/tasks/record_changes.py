@@ -13,7 +13,7 @@ _MOST_NOTES = 20
 
 
 def record_of(draft: Draft, task: Task) -> TaskRecord:
-    """The task's record, to change. Doing so is a sign of life."""
+    """The task's record, to change. A change counts as activity, which delays going stale."""
     record = draft.state.records["tasks"].setdefault(task.id, task.record)
     record["at"] = time.time()
     return record
@@ -50,7 +50,7 @@ def bind_worktree(draft: Draft, task: Task, worktree: Checkout, base: str) -> bo
     record.setdefault("worktrees", {})[draft.clone] = binding
     record["base"] = base
     has_only_moved = earlier and earlier["name"] == worktree.name
-    if not has_only_moved and (branch := head_of(worktree)[0]):
+    if not has_only_moved and (branch := head_of(worktree).branch):
         record["branch"] = branch
     return True
 

@@ -49,7 +49,7 @@ def for_owner(
         runner.env.update(client.standalone_variables | runner.env)
     if must_confine or state.project.confine:
         for folder in _client_folders(worktree.main_root):
-            # A confined client could not make it. This fails if the client has no folder here.
+            # Made now, since a confined client cannot. It fails if that client is not set up here.
             with suppress(OSError):
                 os.mkdir(folder)
     if must_confine:

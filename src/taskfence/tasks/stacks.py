@@ -67,7 +67,7 @@ def describe(state: State, task: Task, stack: Stack | None) -> list[str]:
 
 
 def keep_up(state: State, task: Task, record: TaskRecord, tip: str) -> None:
-    """Records how far it is built on the other branch, for clones that will never see that one."""
+    """Records the last commit taken from the task below, for clones that lack its branch."""
     if commits := Foundation(state, task, tip).by_task.get(task.stacked_on):
         record["stack"] = Stack(task=task.stacked_on, commit=commits[0])
 

@@ -10,7 +10,16 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from taskfence.clients import CLIENTS
-from taskfence.commands.demo.steps import YOU, Agent, Prompt, Quit, Shell, Step, Typed, Write
+from taskfence.commands.demo.steps import (
+    YOU,
+    Agent,
+    Prompt,
+    Quit,
+    ShellCall,
+    Step,
+    Typed,
+    WriteCall,
+)
 from taskfence.core.text import paragraphs
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.errors import TaskfenceError
@@ -48,7 +57,8 @@ class Stage:
         _write(self.shop, files)
         self._env = scratch_environment(str(folder))
         self._env["PATH"] = f"{programs}{os.pathsep}{self._env.get('PATH', os.defpath)}"
-        self._env.setdefault("PYTHONUSERBASE", site.getuserbase())  # It would move with HOME.
+        # The scratch HOME would hide packages that were installed with `pip --user`.
+        self._env.setdefault("PYTHONUSERBASE", site.getuserbase())
 
     def play(self, heading: str, steps: Iterable[Step]) -> None:
         self._heading = heading
@@ -60,9 +70,9 @@ class Stage:
                 case Prompt(agent, text):
                     self._show(f'\nyou, to {agent.name}: "{text}"')
                     self._ask_hook(agent, "UserPromptSubmit", prompt=text)
-                case Write():
+                case WriteCall():
                     self._call_file_tool(step)
-                case Shell():
+                case ShellCall():
                     self._call_shell(step)
                 case Quit(agent):
                     self._ask_hook(agent, "SessionEnd")
@@ -74,7 +84,7 @@ class Stage:
         result = self._run(step.command, named)
         self._check(step.who, step.command, result, step.exit_code, step.says)
 
-    def _call_file_tool(self, step: Write) -> None:
+    def _call_file_tool(self, step: WriteCall) -> None:
         def write() -> _Result:
             _write(self.shop, {step.path: step.text})
             return 0, ""
@@ -82,7 +92,7 @@ class Stage:
         tool, arguments = CLIENTS[step.agent.client].sample_write(str(self.shop / step.path))
         self._call(step, f"{tool}({step.path})", write, tool_name=tool, tool_input=arguments)
 
-    def _call_shell(self, step: Shell) -> None:
+    def _call_shell(self, step: ShellCall) -> None:
         agent, client = step.agent, CLIENTS[step.agent.client]
         command = step.command or self._last_told[agent].splitlines()[-1].strip()
         env = {client.session_variable: agent.name, OWNER_VARIABLE: agent.owner}
@@ -90,7 +100,7 @@ class Stage:
         self._call(step, command, lambda: self._run(command, env), **fields)
 
     def _call(
-        self, step: Write | Shell, shown: str, run: Callable[[], _Result], **fields: object
+        self, step: WriteCall | ShellCall, shown: str, run: Callable[[], _Result], **fields: object
     ) -> None:
         """As a client does: ask the hook, run the tool unless it was denied, and tell the hook."""
         agent = step.agent

@@ -33,7 +33,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Write:
+class WriteCall:
     """A call of the client's tool for whole files. The model must read `says` in answer."""
 
     agent: Agent
@@ -44,7 +44,7 @@ class Write:
 
 
 @dataclass(frozen=True)
-class Shell:
+class ShellCall:
     """A call of the client's shell. With no `command`, it runs what its last notice offered."""
 
     agent: Agent
@@ -58,4 +58,4 @@ class Quit:
     agent: Agent
 
 
-Step = Typed | Prompt | Write | Shell | Quit
+Step = Typed | Prompt | WriteCall | ShellCall | Quit

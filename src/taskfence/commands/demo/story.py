@@ -1,6 +1,15 @@
 """What the demo shows: headings, and the steps under them."""
 
-from taskfence.commands.demo.steps import YOU, Agent, Prompt, Quit, Shell, Step, Typed, Write
+from taskfence.commands.demo.steps import (
+    YOU,
+    Agent,
+    Prompt,
+    Quit,
+    ShellCall,
+    Step,
+    Typed,
+    WriteCall,
+)
 
 _ROUTES = "src/api/routes.py"
 
@@ -28,20 +37,20 @@ _WITH_NO_CONTRACT: dict[str, list[Step]] = {
         Prompt(_THIRD, "Regenerate the API"),
     ],
     "Each writes what it likes, and is then the author of that uncommitted work": [
-        Write(_FIRST, _ROUTES, 'ROUTES = ["cart"]\n'),
-        Write(_SECOND, "src/ui/search.js", "const results = [];\n"),
+        WriteCall(_FIRST, _ROUTES, 'ROUTES = ["cart"]\n'),
+        WriteCall(_SECOND, "src/ui/search.js", "const results = [];\n"),
     ],
     "Another agent may not overwrite it": [
-        Write(_SECOND, _ROUTES, 'ROUTES = ["search"]\n', "[held_by_other]", is_refused=True),
+        WriteCall(_SECOND, _ROUTES, 'ROUTES = ["search"]\n', "[held_by_other]", is_refused=True),
     ],
     "Nor may it throw that work away": [
-        Shell(_THIRD, "git reset --hard", "[destroys_foreign_work]", is_refused=True),
+        ShellCall(_THIRD, "git reset --hard", "[destroys_foreign_work]", is_refused=True),
     ],
     "No hook can foresee a script. So the author is told, and takes its work back": [
-        Shell(_THIRD, "sh generate.sh", "who has been told"),
-        Shell(_FIRST, f"cat {_ROUTES}", "taskfence restore"),
-        Shell(_FIRST, says="Restored"),
-        Shell(_FIRST, f"cat {_ROUTES}", '["cart"]'),
+        ShellCall(_THIRD, "sh generate.sh", "who has been told"),
+        ShellCall(_FIRST, f"cat {_ROUTES}", "taskfence restore"),
+        ShellCall(_FIRST, says="Restored"),
+        ShellCall(_FIRST, f"cat {_ROUTES}", '["cart"]'),
     ],
     "The board shows who is at work on what": [
         Typed(YOU, "taskfence status", "Add a search page"),
@@ -108,7 +117,7 @@ _WITH_CONTRACTS: dict[str, list[Step]] = {
     ],
     "An agent is stopped sooner: at the tool call, before anything is overwritten": [
         Prompt(_ANAS_AGENT, "Tidy up"),
-        Shell(_ANAS_AGENT, "cd src/ui && rm app.js", "[owned_by_other]", is_refused=True),
+        ShellCall(_ANAS_AGENT, "cd src/ui && rm app.js", "[owned_by_other]", is_refused=True),
         Quit(_ANAS_AGENT),
     ],
     "Two rivals try the same file, each in its own worktree": [

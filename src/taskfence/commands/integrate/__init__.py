@@ -19,6 +19,7 @@ from taskfence.core.text import listed, paragraphs, printable
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import objects
 from taskfence.git.fast_forward import LocalBranch, Moved
+from taskfence.git.remote import RefMove
 from taskfence.git.tree_builder import tree_builder
 from taskfence.guards.git.ranges import Branch
 from taskfence.merging import trunk_hold
@@ -211,12 +212,12 @@ class _Attempt:
             ledger_ref.require_unlocked(self._state.checkout)
             self._local_trunk().advance(self._commit)
 
-    def _push_of_trunk(self, remote: Remote) -> tuple[str, str, str]:
+    def _push_of_trunk(self, remote: Remote) -> RefMove:
         state, branch = self._state, self._state.sources.branch
         ref = f"refs/heads/{branch}"
         theirs = remote.fetch(ref).get(ref, "")
         if not theirs or objects.is_ancestor(state.git, theirs, self._commit):
-            return ref, theirs, self._commit
+            return RefMove(ref, theirs, self._commit)
         if State(state.checkout).trunk != state.trunk:
             raise Moved
         root, switch = branches.trunk_checkout(state)

@@ -23,7 +23,7 @@ class ProjectContract:
 
 
 @dataclass(frozen=True)
-class ToolProfile:
+class ToolFacts:
     tool: str = ""
     profile_version: str = ""
     current: bool = False
@@ -48,7 +48,7 @@ class TaskContract:
 
 
 @dataclass(frozen=True)
-class Package:
+class PackageFacts:
     status: str = ""
     task_ref: str = ""
     input_snapshot_id: str = ""
@@ -65,13 +65,13 @@ class Capability:
 
 
 @dataclass(frozen=True)
-class Conflict:
+class ConflictFacts:
     impact: str = ""
     resolution: str = ""
 
 
 @dataclass(frozen=True)
-class Evidence:
+class EvidenceFacts:
     passed: bool = False
     current: bool = False
     scope: str = ""
@@ -103,19 +103,19 @@ class ResumeRequest:
 @dataclass(frozen=True)
 class Facts:
     shared_project_contract: ProjectContract = ProjectContract()
-    source_tool_profile: ToolProfile = ToolProfile()
-    target_tool_profile: ToolProfile = ToolProfile()
+    source_tool_profile: ToolFacts = ToolFacts()
+    target_tool_profile: ToolFacts = ToolFacts()
     input_snapshot: InputSnapshot = InputSnapshot()
     task_contract: TaskContract = TaskContract()
-    handoff_package: Package | None = None
+    handoff_package: PackageFacts | None = None
     capability_differences: Sequence[Capability] | None = None
-    state_conflicts: Sequence[Conflict] | None = None
-    validation_evidence: Evidence = Evidence()
+    state_conflicts: Sequence[ConflictFacts] | None = None
+    validation_evidence: EvidenceFacts = EvidenceFacts()
     resume_request: ResumeRequest = ResumeRequest()
 
     @property
-    def package(self) -> Package:
-        return self.handoff_package or Package()
+    def package(self) -> PackageFacts:
+        return self.handoff_package or PackageFacts()
 
 
 @dataclass(frozen=True)

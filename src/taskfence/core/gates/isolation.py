@@ -37,7 +37,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Integration:
+class IntegrationFacts:
     owner: str = ""
     shared_artifacts: Sequence[str] = ()
 
@@ -81,7 +81,7 @@ class IsolationGate:
     def __init__(
         self,
         claims: Iterable[Candidate],
-        integration: Integration,
+        integration: IntegrationFacts,
         tree: Tree,
         joined_by_rule: Sequence[str] = (),
     ) -> None:
@@ -97,7 +97,7 @@ class IsolationGate:
     def over(cls, project: Project, tasks: Iterable[Task], tree: Tree) -> "IsolationGate":
         claims = (Candidate.of(task.id, task.owner, task.terms) for task in tasks if task.holds)
         return cls(
-            claims, Integration(project.integrator, project.shared), tree, list(project.merge)
+            claims, IntegrationFacts(project.integrator, project.shared), tree, list(project.merge)
         )
 
     def assess(self, task: Candidate | None) -> Verdict:

@@ -62,7 +62,7 @@ def _literal_ends(shape: Shape) -> tuple[str, str]:
 
 
 def near(texts: Sequence[str], fold_case: bool) -> Callable[[str], bool]:
-    """A test that every clean pattern passes which overlaps one of `texts`. It compiles none."""
+    """A quick test for patterns that may overlap one of `texts`. It never misses a clean one."""
 
     def plain_start(text: str) -> str:
         plain, *rest = _SYNTAX.split(path_key(text, fold_case), 1)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from taskfence.core.patterns.shapes import ANY_DEPTH, Shape, is_wild, path_key, shape_matches
 from taskfence.core.text import composed
+from taskfence.core.value import Value
 
 MAX_EXPANSIONS = 1000
 MAX_LENGTH = 4096
@@ -13,7 +14,7 @@ Kind = Literal["file", "folder"]
 KindOf = Callable[[str], Kind | None]
 
 _BELOW = ("*", ANY_DEPTH)
-# In a shape * and ? are wildcards. Where a name holds them, characters that no name can stand in.
+# In a shape * and ? are wildcards, so a literal one is swapped for a character that no name holds.
 _STAND_INS = str.maketrans("*?", "\ud82a\ud83f")
 
 
@@ -120,22 +121,27 @@ def _choices(text: str) -> list[str]:
     return choices
 
 
+class _OpenBrace(Value):
+    heads: list[str]  # What stood before it.
+    choices: list[list[str]]  # Those that a comma has ended.
+
+
 def _expand(text: str) -> list[str]:
-    # One frame for each open brace: what stood before it, and its choices so far.
-    frames: list[tuple[list[str], list[list[str]]]] = []
+    frames: list[_OpenBrace] = []
     current = [""]
     for token in _tokens(text):
         if token == "{":
-            frames.append((current, []))
+            frames.append(_OpenBrace(current, []))
             current = [""]
         elif token == "," and frames:
-            frames[-1][1].append(current)
-            _check_count(sum(map(len, frames[-1][1])), text)
+            frames[-1].choices.append(current)
+            _check_count(sum(map(len, frames[-1].choices)), text)
             current = [""]
         elif token == "}":
             if not frames:
                 raise PatternError(f"{text} closes a brace that it never opened")
-            heads, earlier = frames.pop()
+            brace = frames.pop()
+            heads, earlier = brace.heads, brace.choices
             if earlier:
                 tails = [choice.strip() for group in (*earlier, current) for choice in group]
             else:  # No comma, so a name such as {{cookiecutter.name}}.

@@ -110,7 +110,7 @@ class ContractReader:
         return self._checked(Contracts(self._filed(files)), lambda: files, flag_made)
 
     def read_tree(self, tree: str, flag_made: Collection[str]) -> Contracts:
-        """As `read` of `files_in_tree`. The latest tree's are kept ready."""
+        """As `read` of `files_in_tree`. The result for the latest tree is cached."""
         files = partial(files_in_tree, self._checkout, tree)
         filed = code_key.cached(self._checkout, "contract-tree", tree, lambda: self._filed(files()))
         return self._checked(Contracts(filed), files, flag_made)
@@ -144,7 +144,7 @@ class ContractReader:
         if new := {
             version: file for version, file in wanted.items() if version not in self._parsed
         }:
-            if len(self._parsed) > 2 * (len(wanted) + MAX_TASKS):  # Mostly bygone versions.
+            if len(self._parsed) > 2 * (len(wanted) + MAX_TASKS):  # Drop old versions.
                 self._parsed = {key: self._parsed[key] for key in wanted.keys() - new.keys()}
             content = self._loader(new.values())
             for (kind, blob), file in new.items():

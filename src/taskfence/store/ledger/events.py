@@ -28,7 +28,8 @@ class Event:
 def commit_message(events: Sequence[Event]) -> str:
     """Lists the events newest first, as git lists the commits."""
     subject = ", ".join(f"{event.action} {event.task}".strip() for event in events)
-    # Pushing a commit that the remote already has would win whatever the lease says.
+    # Git skips the lease when the remote already has the pushed commit, so two racers who made
+    # the same commit would both win. The nonce makes their commits differ.
     nonce = {"nonce": os.urandom(8).hex()}
     lines = [json.dumps(event.as_json() | nonce) for event in reversed(events)]
     return "\n".join([printable(subject), "", *lines, ""])

@@ -11,8 +11,6 @@ from taskfence.git.process import GitError
 from taskfence.store.sources import LEDGER_REF
 from taskfence.system import storage
 
-_LOCK_FILES = (f"{LEDGER_REF}.lock", "reftable/tables.list.lock")
-
 
 def read(checkout: Checkout) -> str:
     return objects.commit_id(checkout.git, LEDGER_REF)
@@ -44,7 +42,7 @@ def name_this_clone(checkout: Checkout) -> str:
     )
     clone = hashlib.sha256(repr(origin).encode()).hexdigest()[:12]
     for _attempt in range(20):
-        lock_files.require_absent([f"{checkout.common_dir}/config.lock"])
+        lock_files.require_config_unlocked(checkout)
         try:
             config.set_local(checkout.git, "taskfence.clone", clone)
             return clone
@@ -54,7 +52,7 @@ def name_this_clone(checkout: Checkout) -> str:
 
 
 def require_unlocked(checkout: Checkout) -> None:
-    lock_files.require_absent([f"{checkout.common_dir}/{name}" for name in _LOCK_FILES])
+    lock_files.require_ref_movable(checkout, LEDGER_REF)
 
 
 def require_writable(checkout: Checkout) -> None:

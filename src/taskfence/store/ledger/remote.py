@@ -27,7 +27,8 @@ class Remote:
         self.name = name
         self.last_refusal = ""
         self._checkout = checkout
-        # The only push from here that pre-push judges by its pusher is an integration.
+        # Our pre-push hook asks who pushes only when the integration branch moves, and from
+        # here only the integrator's `integrate` moves it.
         self._git = checkout.git.with_env(TASKFENCE_OWNER=integrator)
 
     def tips(self, *wanted: str) -> dict[str, str]:
@@ -42,7 +43,7 @@ class Remote:
                 remote.fetch_commits(self._git, self.name, news, TIMEOUT)
             for ref in news:
                 if tracking := self.tracking_ref(ref):
-                    lock_files.require_absent([f"{self._checkout.common_dir}/{tracking}.lock"])
+                    lock_files.require_ref_unlocked(self._checkout, tracking)
                     refs.overwrite(self._git, tracking, tips[ref])
         return tips
 
@@ -56,12 +57,12 @@ class Remote:
         branch = ref.removeprefix("refs/heads/")
         return f"refs/remotes/{self.name}/{branch}" if branch != ref else ""
 
-    def swap_ledger(self, old: str, new: str, along: Sequence[remote.Move] = ()) -> bool:
+    def swap_ledger(self, old: str, new: str, along: Sequence[remote.RefMove] = ()) -> bool:
         """Move the remote's ledger, and the refs `along` with it, or not at all.
 
         False means that somebody else moved one of them first.
         """
-        moves = [(LEDGER_REF, old, new), *along]
+        moves = [remote.RefMove(LEDGER_REF, old, new), *along]
         timeout = _BRANCH_TIMEOUT if along else TIMEOUT
         deadline = time.monotonic() + LOCK_PATIENCE
         with self._failures_explained():
@@ -71,10 +72,10 @@ class Remote:
                     remote.push(self._git, self.name, moves, timeout, hooks=bool(along))
                     return True
                 except remote.PushFailed as failure:
-                    tips = self.tips(*(ref for ref, _, _ in moves))
+                    tips = self.tips(*(move.ref for move in moves))
                     if tips.get(LEDGER_REF) == new:
                         return True  # It landed, and only the answer was lost.
-                    if any(tips.get(ref, "") != was for ref, was, _ in moves):
+                    if any(tips.get(move.ref, "") != move.old for move in moves):
                         self.last_refusal = failure.reason
                         return False
                     if along and failure.was_declined:
@@ -101,7 +102,7 @@ class Remote:
                 ),
             )
         with self._failures_explained():
-            remote.push(self._git, self.name, [(ref, theirs, tip)], _BRANCH_TIMEOUT)
+            remote.push(self._git, self.name, [remote.RefMove(ref, theirs, tip)], _BRANCH_TIMEOUT)
 
     def note_contact(self) -> None:
         storage.publish(self._checkout.local("synced"), storage.seal(time.time()))

@@ -115,7 +115,8 @@ class Ledger:
 
     def _read(self, name: str) -> dict[str, Any]:
         try:
-            content = json.loads(self._files[name][1])
+            _entry, data = self._files[name]
+            content = json.loads(data)
         except (KeyError, RecursionError, ValueError):
             raise damaged(f"{name} is missing or is not JSON") from None
         if not isinstance(content, dict):
