@@ -87,7 +87,9 @@ def _greet(client: str, folder: str, conversation: str) -> str:
 
     script_file = os.environ.get(CLIENTS[client].script_variable, "")
     about_the_checkout = agent_shell.prepare(folder, script_file)
-    return paragraphs(brief_for_conversation(folder, conversation), about_the_checkout)
+    about_its_name = agent_shell.about_daemons_name(conversation)
+    brief = brief_for_conversation(folder, conversation)
+    return paragraphs(brief, about_the_checkout, about_its_name)
 
 
 def _print_exports() -> int:

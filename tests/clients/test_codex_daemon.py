@@ -45,3 +45,17 @@ def test_each_terminal_has_its_own_owner_ports_and_confinement(repo, daemon_firs
         assert probed.split()[-3:] == expected.split(), line
         assert ("owned_by_other" not in written) == may_write, line
     assert (ui.path / "src/ui/new.js").exists()
+
+
+def test_a_name_that_the_daemon_was_started_with_names_nobody(repo):
+    repo.tf("init", "--integrator", "lead", "--agent", "codex")
+    repo.set_contracts(api={"owner": "ana"})
+    # Below another program, as in a sandbox, a command cannot see who runs it.
+    check = "xargs taskfence check <<< src/api/new.py"
+    calls = json.dumps([{"write": "src/api/new.py", "text": "x"}, {"shell": check}])
+    lines = ("TASKFENCE_OWNER=ana codex", "codex", "TASKFENCE_OWNER=ana codex --no-daemon")
+    options = [word for line in lines for word in ("--terminal", line, calls)]
+    where = (f"--clients={PREFIX}", f"--cwd={repo.path}")
+    results = repo.run(sys.executable, str(TERMINALS), *where, *options).json
+    refusals = [["owned_by_other" in answer for answer in answers] for answers in results]
+    assert refusals == [[True, True], [True, True], [False, False]], results

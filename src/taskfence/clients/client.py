@@ -105,6 +105,7 @@ class Client:
     script_variable = ""  # In the start hook: the path of a script that each command sources.
     # With these, it runs a conversation in its own process and not in a daemon that others share.
     standalone_variables: dict[str, str] = {}
+    daemon_flag = ""  # Is among that daemon's arguments.
 
     def conversation_in(self, environ: Mapping[str, str]) -> str:
         return environ.get(self.session_variable, "")

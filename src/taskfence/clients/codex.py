@@ -28,6 +28,7 @@ class Codex(Client):
     # Setting this rules the daemon out, and an empty value still runs commands on this machine.
     # Unlike `--no-daemon`, it gets through any wrapper.
     standalone_variables = {"CODEX_EXEC_SERVER_URL": ""}
+    daemon_flag = "--managed-daemon"
 
     git_dir_option = "--add-dir"
     settings = ".codex/hooks.json"

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients import AGENT_VARIABLES
+from taskfence.clients import AGENT_VARIABLES, CLIENTS
 from taskfence.core.actor import name_for_claim, resolve_actor
 from taskfence.core.authorship import session_of
 from taskfence.core.text import owner_name
 from taskfence.core.variables import OWNER_VARIABLE
-from taskfence.system import storage
+from taskfence.system import processes, storage
+from taskfence.system.arguments import arguments_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from taskfence.clients import Client
     from taskfence.core.actor import Actor
     from taskfence.guards.checkouts import GuardedCheckout
 
@@ -22,7 +24,18 @@ def in_agent_shell() -> bool:
 
 
 def launch_name() -> str:
-    return owner_name(os.environ.get(OWNER_VARIABLE, ""))
+    return "" if daemons_name() else _name_in_environment()
+
+
+def daemons_name() -> str:
+    """The name of the terminal that started a client's daemon, if that daemon runs this process.
+
+    It names no conversation: nothing shows which of them, if any, is that terminal's.
+    """
+    if not (name := _name_in_environment()) or not (clients := _perhaps_in_a_daemon()):
+        return ""
+    arguments = arguments_of(processes.caller().pid)
+    return name if any(client.daemon_flag in arguments for client in clients) else ""
 
 
 def person_actor(guarded: GuardedCheckout, as_name: str = "") -> Actor:
@@ -48,9 +61,9 @@ def agent_name(guarded: GuardedCheckout, conversation: str) -> str:
 
 def given_name(guarded: GuardedCheckout, conversation: str) -> str:
     """The name that a conversation has wherever it stands."""
-    launched_as = launch_name()
     if not conversation:
-        return launched_as
+        return launch_name()
+    launched_as = _launched_as(guarded, conversation)
     own = guarded.conversations.binding(conversation) or ""
     session = session_of(conversation)
     if session == conversation:
@@ -71,6 +84,29 @@ def person(guarded: GuardedCheckout, conversation: str = "") -> str:
     """Whom this clone's git config names. A conversation remembers it, which spares a process."""
     name, email = _remembered(guarded, conversation) if conversation else _configured(guarded)
     return owner_name(name) or guarded.board.role_of(email)
+
+
+def _name_in_environment() -> str:
+    return owner_name(os.environ.get(OWNER_VARIABLE, ""))
+
+
+def _perhaps_in_a_daemon() -> list[Client]:
+    return [
+        client
+        for client in CLIENTS.values()
+        if client.daemon_flag and not client.standalone_variables.keys() & os.environ.keys()
+    ]
+
+
+def _launched_as(guarded: GuardedCheckout, conversation: str) -> str:
+    """A command may be too far from the daemon to see it, so it goes by what the hook saw."""
+    if not (name := launch_name()):
+        return ""
+    is_its_shell = any(
+        c.conversation_in(os.environ) == conversation for c in _perhaps_in_a_daemon()
+    )
+    me = guarded.conversations.get(conversation) if is_its_shell else None
+    return "" if me and not me.was_launched_by_name else name
 
 
 def _remembered(guarded: GuardedCheckout, conversation: str) -> tuple[str, str]:

@@ -2,9 +2,12 @@
 
 import os
 
+from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.text import command, listed, paragraphs
+from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.errors import TaskfenceError
 from taskfence.git.hook_files import LAUNCHER
+from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.store import slots
 from taskfence.system import storage
@@ -54,6 +57,17 @@ def prepare(folder: str, script_file: str) -> str:
     except TaskfenceError as failure:
         return f"This checkout may not be ready to run the application: {failure}"
     return paragraphs(f"Copied from the main checkout: {listed(copied)}." if copied else "", ports)
+
+
+def about_daemons_name(conversation: str) -> str:
+    if not (name := identity.daemons_name()):
+        return ""
+    purpose = f"If this conversation is meant to be {name}, a person can run, in a terminal"
+    return with_hints(
+        f"{OWNER_VARIABLE}={name} does not name you: it comes from your client's daemon, "
+        "which all terminals share.",
+        [Hint(purpose, taskfence("grant", conversation, name))],
+    )
 
 
 def _add_script(guarded: GuardedCheckout, file: str) -> bool:
