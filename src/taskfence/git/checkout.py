@@ -74,6 +74,10 @@ class Checkout:
                 return (prefix + path[len(top) :]).lstrip("/")
         raise ValueError(f"{path} is outside {self.root}")
 
+    def has_config_section(self, section: str) -> bool:
+        """In the repository's own config, as git writes it. This starts no process."""
+        return f"[{section}]".encode() in (storage.read(f"{self.common_dir}/config") or b"")
+
     def admin_folder(self, name: str) -> str:
         """Where git keeps a linked worktree's HEAD and index."""
         return f"{self.common_dir}/worktrees/{name}"

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import os
 
-from taskfence.system import storage
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from taskfence.git.checkout import Checkout
     from taskfence.git.process import Git
 
 
@@ -18,11 +15,6 @@ def value(git: Git, key: str) -> str:
 
 def is_true(git: Git, key: str) -> bool:
     return git.run("config", "--type=bool", key, ok=(0, 1)).text == "true"
-
-
-def has_local_section(checkout: Checkout, section: str) -> bool:
-    """As git writes one. It starts no process."""
-    return f"[{section}]".encode() in (storage.read(f"{checkout.common_dir}/config") or b"")
 
 
 def set_local(git: Git, key: str, text: str) -> None:

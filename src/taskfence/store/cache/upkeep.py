@@ -6,7 +6,6 @@ import os
 
 from taskfence.core import layout
 from taskfence.errors import TaskfenceError
-from taskfence.git import config
 from taskfence.store.cache.building import Built, build, restamp
 from taskfence.store.sources import Sources
 from taskfence.store.table import stored_table
@@ -68,7 +67,7 @@ def _is_a_strangers(checkout: Checkout) -> bool:
     if (
         os.path.exists(f"{checkout.root}/{layout.FOLDER}")
         or os.path.exists(checkout.local(""))
-        or config.has_local_section(checkout, "taskfence")
+        or checkout.has_config_section("taskfence")
     ):
         return False
     try:
