@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS_PREFIX ?= $(CURDIR)/.clients
 
-.PHONY: demo test lint test-clients test-packages test-managers test-day bench busy-day bench-saves
+.PHONY: demo test lint test-clients test-packages test-managers test-day test-folding bench busy-day bench-saves
 
 demo: .venv/has-taskfence
 	$(BIN)/taskfence demo
@@ -33,6 +33,11 @@ test-managers: .venv/has-test
 
 test-day: .venv/has-test
 	$(BIN)/pytest -q -m day tests/teams
+
+# Needs libfuse2 and /dev/fuse. The mounts end with the namespace.
+test-folding: .venv/has-test
+	$(BIN)/pip install --quiet fusepy
+	unshare --map-root-user --mount $(BIN)/pytest -q -m folding tests/folding
 
 bench:
 	$(PYTHON) benchmarks/run.py $(BENCH_FLAGS)
