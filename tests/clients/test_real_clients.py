@@ -2,11 +2,10 @@
 
 import json
 import shutil
-import sys
 
 import pytest
 from conversations import Conversation
-from harness import PREFIX, run_client
+from harness import PREFIX, converse
 from support import Repo, claim_flags
 
 from taskfence import clients
@@ -34,17 +33,6 @@ def project(repo, client):
     repo.tf("init", "--agent", client)
     repo.set_contracts(ui={"owner": "bob"}, api={}, docs={"exclusive_paths": ["docs"]})
     return repo
-
-
-def converse(client, repo, *calls, options=()):
-    """What the model is told in answer to each call. A string is a shell command."""
-    steps = (f"--call={json.dumps(step)}" for step in map(as_call, calls))
-    where = (f"--clients={PREFIX}", f"--cwd={repo.path}", "--timeout=110")
-    return repo.run(sys.executable, run_client.__file__, client, *where, *options, *steps).json
-
-
-def as_call(call):
-    return {"shell": call} if isinstance(call, str) else call
 
 
 def write(path):
@@ -288,3 +276,14 @@ def test_leaving_a_worktree_discards_only_ones_own_work(client, project, is_shar
     flags = ["--flag=--permission-mode=acceptEdits", "--flag=--allowedTools=ExitWorktree"]
     *_, answer = converse(client, project, *calls, leave, options=flags)
     assert ("taskfence: refused" in answer) == folder.exists() == is_shared, answer
+
+
+@pytest.mark.parametrize("client", ["codex"])
+def test_a_patchs_names_are_read_as_the_client_reads_them(client, project):
+    (project.path / "src/ui/deep").mkdir()
+    (project.path / "link").symlink_to("src/ui/deep")
+    (project.path / "src/out").symlink_to("../docs")
+    names = ("link/../free.txt", " src/ui/spaced.txt", "src/out/../ui/theirs.txt")
+    *_, denial = converse(client, project, *map(write, names))
+    assert project.read("free.txt") == project.read(" src/ui/spaced.txt") == "written\n"
+    assert "owned_by_other" in denial
