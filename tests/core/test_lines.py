@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from taskfence.core.lines import alignment
-from taskfence.core.lines.folding import FORMATTED, TYPED, at_stake, fold
+from taskfence.core.lines import FORMATTED, TYPED, alignment
+from taskfence.core.lines.folding import at_stake, fold
 from taskfence.core.lines.moving import move
 from taskfence.core.lines.text import EXECUTABLE, Text
 from taskfence.core.lines.undoing import undo

@@ -14,6 +14,7 @@ from taskfence.core import changes, notices
 from taskfence.core.layout import is_inside, least_crowded_first
 from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
+from taskfence.guards.change_log import add_change
 from taskfence.guards.saving import Saver
 from taskfence.guards.suspects import Suspects
 from taskfence.guards.versions import FileVersions, GitAnswers
@@ -247,9 +248,8 @@ class Observer:
         change = Change(
             path, now, account.cause, makers, account.call, before.version, after.version
         )
-        self._record.put(
-            change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
-        )
+        change = change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
+        add_change(self._home, change, after)
         if after.written_by:
             self._conversations.remember(after.written_by, WORKED_IN, [after.root])
 

@@ -59,7 +59,7 @@ class Edit:
                     lines.append(self._removed(self.line(i), i in found.relaid, reversing))
                     done = self.places[i] + 1
                 lines += [self._added(self.new[j], found.sources.get(j)) for j in piece.new]
-        return self.weave.having([*lines, *before[done:]])
+        return self.weave.edited([*lines, *before[done:]], self.new)
 
     def _removed(self, line: Line, is_relaid: bool, reversing: Container[int]) -> Line:
         if is_relaid:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.lines import returning, text, undoing
+from taskfence.core.lines import FORMATTED, TYPED, returning, text, undoing
 from taskfence.core.lines.editing import Edit
 from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, VOID
 
@@ -12,10 +12,6 @@ if TYPE_CHECKING:
 
     from taskfence.core.lines.text import Text
     from taskfence.core.lines.weave import AuthorOf, Stake, Weave
-
-# How a change was made, where that is known: by an edit that spells out its text, or by a program
-# that only formats.
-TYPED, FORMATTED = "typed", "formatted"
 
 
 def fold(

@@ -23,19 +23,50 @@ def move(weave: Weave, head: Text | None, author_of: AuthorOf) -> Weave:
     new = text.split(head, like=weave.present_lines())
     if new == weave.head_lines():
         return weave
-    for committed in _likely_commits(weave, author_of):
-        chosen = weave.chosen(committed)
-        if [weave.lines[at].text for at in chosen] == new:
-            return _moved(weave, new, dict(zip(chosen, range(len(new)), strict=True)), committed)
-    found = _found_in(weave.lines, new)
-    entered = (weave.lines[at] for at in found)
-    left = (line for at, line in enumerate(weave.lines) if line.in_head and at not in found)
-    committed = {line.adder for line in entered} | {line.state for line in left}
-    return _moved(weave, new, found, committed - {NO_CHANGE})
+    return _moved(weave, new, *_located(weave, new, author_of))
+
+
+def without(
+    version: Text | None, before: Weave, after: Weave, change: int, author_of: AuthorOf
+) -> Text | None:
+    """Another version of the file, such as the staged one, less what the undo `change` took back.
+
+    `before` and `after` are the file's lines on each side of that undo.
+    """
+    if version == before.text():
+        return after.text()
+    theirs = text.split(version, like=before.present_lines())
+    found, _ = _located(after, theirs, author_of)
+    lines: list[bytes] = []
+    done = 0
+    for at, line in enumerate(after.lines):
+        is_undone = line.last_change == change
+        if at in found:
+            lines += theirs[done : found[at] + (not is_undone or not line.state)]
+            done = found[at] + 1
+        elif is_undone and line.in_head and not line.state:
+            lines.append(line.text)
+    lines += theirs[done:]
+    has_mode = any(each.startswith(text.MODE) for each in lines)
+    return text.join(lines) if has_mode or any(map(text.is_counted, lines)) else None
 
 
 def unexplained(weave: Weave) -> int:
     return sum(UNKNOWN in (line.adder, line.state) for line in weave.lines if line.marks)
+
+
+def _located(
+    weave: Weave, new: Sequence[bytes], author_of: AuthorOf
+) -> tuple[dict[int, int], set[int]]:
+    """Where `new` has each of the weave's lines, and the changes that it has any part of."""
+    for committed in _likely_commits(weave, author_of):
+        chosen = weave.chosen(committed)
+        if [weave.lines[at].text for at in chosen] == new:
+            return dict(zip(chosen, range(len(new)), strict=True)), committed
+    found = _found_in(weave.lines, new)
+    entered = (weave.lines[at] for at in found)
+    left = (line for at, line in enumerate(weave.lines) if line.in_head and at not in found)
+    return found, ({line.adder for line in entered} | {line.state for line in left}) - {NO_CHANGE}
 
 
 def _likely_commits(weave: Weave, author_of: AuthorOf) -> Iterator[set[int]]:
@@ -53,7 +84,6 @@ def _likely_commits(weave: Weave, author_of: AuthorOf) -> Iterator[set[int]]:
 
 
 def _found_in(lines: Sequence[Line], new: Sequence[bytes]) -> dict[int, int]:
-    """For each of the weave's lines that `new` has, where it has it."""
     places = [at for at, line in enumerate(lines) if line.in_head or not line.state]
     old = [lines[at].text for at in places]
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from taskfence.core.lines.editing import Edit
     from taskfence.core.lines.weave import Line
 
-_MOST_TRIED = 12
+_MOST_TRIED = 4
+_NEAR = 10  # Lines.
 
 
 def with_losses_back(edit: Edit, is_typed: bool) -> tuple[Edit, set[int]]:
@@ -34,11 +35,14 @@ def with_losses_back(edit: Edit, is_typed: bool) -> tuple[Edit, set[int]]:
             is_typed and (was_discarded or not telling)
         ):
             continue
+        may_move = was_discarded and telling > 1
+        if not (may_move or all(_is_near_a_hunk(edit, at) for at in (places[0], places[-1]))):
+            continue
         lines = list(edit.weave.lines)
         for at in places:
             lines[at] = lines[at].marked(edit.change, lines[at].former_state)
         rest = edit.on(lines)
-        if rest.size < edit.size or (was_discarded and telling > 1):
+        if rest.size < edit.size or may_move:
             edit = rest
             reversing.add(change)
             arriving, leaving = _traffic(edit)
@@ -63,6 +67,10 @@ def with_lines_back(edit: Edit) -> Edit:
     return edit if lines == edit.weave.lines else edit.on(lines)
 
 
+def _is_near_a_hunk(edit: Edit, at: int) -> bool:
+    return any(span.start - _NEAR <= at < span.stop + _NEAR for span in map(edit.span, edit.hunks))
+
+
 def _traffic(edit: Edit) -> tuple[Counter[bytes], Counter[bytes]]:
     arriving = Counter(edit.new[j] for hunk in edit.hunks for j in hunk.new)
     return arriving, Counter(edit.old[i] for hunk in edit.hunks for i in hunk.old)
@@ -72,19 +80,15 @@ def _losses(
     edit: Edit, arriving: Counter[bytes], leaving: Counter[bytes]
 ) -> list[tuple[int, list[int]]]:
     """Newest first: a change that the edit may reverse, and where it undid one author's work."""
-    touched = [
-        (at, line)
-        for at, line in enumerate(edit.weave.lines)
-        if line.marks and (line.state or line.in_head or len(line.marks) > 1) and _is_loss(line)
-    ]
+    touched = [line for line in edit.weave.lines if line.marks]
     suspects = {
         line.last_change
-        for _, line in touched
-        if line.text in (arriving if line.state else leaving)
+        for line in touched
+        if line.text in (arriving if line.state else leaving) and _is_loss(line)
     }
     groups: dict[tuple[int, object], list[int]] = {}
-    for at, line in touched:
-        if line.last_change in suspects:
+    for at, line in enumerate(edit.weave.lines if suspects else ()):
+        if line.marks and line.marks[-1][0] in suspects and _is_loss(line):
             owner = line.former_state or (line.state if line.in_head else line.added)
             groups.setdefault((line.last_change, edit.author_of(owner)), []).append(at)
     return sorted(((change, places) for (change, _), places in groups.items()), reverse=True)

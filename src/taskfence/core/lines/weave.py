@@ -83,11 +83,13 @@ class Count(Value):
 class Weave:
     """Never changed once made. Changes up to `horizon` can no longer be undone one by one."""
 
-    __slots__ = ("horizon", "lines")
+    __slots__ = ("_head", "_present", "horizon", "lines")
 
     def __init__(self, lines: Sequence[Line], horizon: int = 0) -> None:
         self.lines = lines
         self.horizon = horizon
+        self._present: Sequence[bytes] | None = None
+        self._head: Sequence[bytes] | None = None
 
     @classmethod
     def begin(cls, head: Text | None) -> Weave:
@@ -96,14 +98,28 @@ class Weave:
     def having(self, lines: Sequence[Line]) -> Weave:
         return Weave(lines, self.horizon)
 
-    def present_lines(self) -> list[bytes]:
-        return [line.text for line in self.lines if not line.state]
+    def edited(self, lines: Sequence[Line], present: Sequence[bytes]) -> Weave:
+        """As `having`, for a caller that knows the present lines and has left HEAD's alone."""
+        weave = self.having(lines)
+        weave._present, weave._head = present, self._head
+        return weave
 
-    def head_lines(self) -> list[bytes]:
-        return [line.text for line in self.lines if line.in_head]
+    def present_lines(self) -> Sequence[bytes]:
+        if self._present is None:
+            self._present = [line.text for line in self.lines if not line.state]
+        return self._present
+
+    def head_lines(self) -> Sequence[bytes]:
+        if self._head is None:
+            self._head = [line.text for line in self.lines if line.in_head]
+        return self._head
 
     def text(self) -> Text | None:
         return self._joined([line for line in self.lines if not line.state])
+
+    def mode(self) -> int:
+        """The present one, or that of a file which is made anew."""
+        return next(_modes(line for line in self.lines if not line.state), text.REGULAR)
 
     def project(self, changes: Container[int]) -> Text | None:
         """HEAD with these changes alone."""

@@ -66,6 +66,7 @@ class Announcement(Row):
     before: Version | None = None
     is_unclaimed: bool = False
     rival: str = ""  # A conversation whose command was seen to change the file meanwhile.
+    is_layout: bool = False  # The call does nothing to it but run a pure formatter.
 
 
 class Change(Row):
@@ -73,7 +74,7 @@ class Change(Row):
 
     table = "changes"
     decoders = {
-        "makers": list,
+        **dict.fromkeys(("makers", "undone", "spared"), list),
         "before": _version,
         "after": _version,
         "displaced": lambda shares: [Share(**fields) for fields in shares],
@@ -88,6 +89,16 @@ class Change(Row):
     after: Version | None
     displaced: Sequence[Share] = ()
     is_loss: bool = False  # Else they gave it up themselves.
+    id: int = None  # type: ignore[assignment]  # The record gives it one, and never reuses it.
+    head: str = ""  # The commit that it was seen on.
+    turn: float = 0  # When its maker's turn began. A subagent's turn is its parent's.
+    manner: str = ""  # As in `core.lines.folding`.
+    is_missing: bool = False  # Otherwise, with no `after`, the file was not read.
+    is_as_head: bool = False  # Known only if git was asked.
+    # For an undo: the id that all its files share, and what it gave `core.lines.undoing`.
+    undo: int = 0
+    undone: Sequence[int] = ()
+    spared: Sequence[int] = ()
 
 
 class Files:
@@ -147,6 +158,29 @@ class Files:
         clause = "WHERE path = ? AND ? IN (before, after) ORDER BY rowid DESC LIMIT 1"
         found = self._record.select(Change, clause, path, version)
         return found[0] if found and found[0].displaced and found[0].before == version else None
+
+    def changes_to(self, path: str, after: int = 0) -> list[Change]:
+        return self._record.select(Change, "WHERE path = ? AND id > ? ORDER BY id", path, after)
+
+    def changes_named(self, change_id: int) -> list[Change]:
+        """One change, or all those of one undo."""
+        return self._record.select(Change, "WHERE ?1 IN (id, undo) ORDER BY id", change_id)
+
+    def deletions_near(self, change: Change, seconds: float, most: int) -> list[Change]:
+        """Of other files by the same makers, the nearest first."""
+        return self._record.select(
+            Change,
+            "WHERE is_missing AND at BETWEEN ? AND ? AND makers = ? AND path != ? "
+            "ORDER BY before IS NOT ?, abs(id - ?) LIMIT ?",
+            *(change.at - seconds, change.at + seconds, change.makers, change.path),
+            *(change.after, change.id, most),
+        )
+
+    def changes_since_last_seen(self, change: Change) -> list[int]:
+        """Those made since the file last had the version that this change gave it."""
+        last = "SELECT max(id) FROM changes WHERE path = ?1 AND id < ?2 AND after = ?3"
+        query = f"SELECT id FROM changes WHERE path = ?1 AND id < ?2 AND id > ({last})"
+        return self._record.column(query, change.path, change.id, change.after)
 
     def was_lost(self, path: str, version: Version) -> bool:
         query = "SELECT 1 FROM changes WHERE path = ? AND before = ? AND is_loss"

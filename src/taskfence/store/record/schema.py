@@ -26,7 +26,7 @@ CREATE TABLE calls (
 ) WITHOUT ROWID;
 CREATE TABLE announcements (
     path, call, act, promise DEFAULT '', before, is_unclaimed, rival DEFAULT '',
-    PRIMARY KEY (path, call)
+    is_layout DEFAULT 0, PRIMARY KEY (path, call)
 ) WITHOUT ROWID;
 
 CREATE TABLE files (
@@ -40,9 +40,18 @@ CREATE TABLE shares (
     PRIMARY KEY (path, conversation)
 ) WITHOUT ROWID;
 CREATE INDEX shares_of ON shares (conversation);
-CREATE TABLE changes (path, at, cause, makers, call, before, after, displaced, is_loss);
+CREATE TABLE changes (
+    path, at, cause, makers, call, before, after, displaced, is_loss,
+    id INTEGER PRIMARY KEY AUTOINCREMENT, head, turn, manner, is_missing, is_as_head, undo, undone,
+    spared
+);
 CREATE INDEX changes_to ON changes (path);
 CREATE INDEX changes_by ON changes (call);
+CREATE INDEX deletions ON changes (at) WHERE is_missing;
+CREATE TABLE lines (path PRIMARY KEY, head, last_change, version, weave, credits, rename);
+CREATE TABLE undos (
+    path PRIMARY KEY, id, at, maker, before, after, undone, spared, authors, victims
+) WITHOUT ROWID;
 
 CREATE TABLE events (at, is_decision, event);
 CREATE TABLE prunings (user INTEGER PRIMARY KEY, at, bytes_saved)

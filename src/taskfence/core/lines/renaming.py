@@ -1,0 +1,48 @@
+"""A file that is deleted, and turns up under another name, takes its authors along."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from taskfence.core.lines import text
+from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, VOID, Line, Weave
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.core.lines.text import Text
+
+
+def is_renamed(source: Weave, deletion: int, arrived: Text) -> bool:
+    """Whether half of the larger file's lines are in both, much as git decides it."""
+    gone = [line.text for line in source.lines if line.state == deletion]
+    old, new = (
+        Counter(line for line in lines if text.is_counted(line) and line.strip())
+        for lines in (gone, text.split(arrived, like=gone))
+    )
+    return bool(old) and 2 * (old & new).total() >= max(old.total(), new.total())
+
+
+def departed(source: Weave, deletion: int) -> Weave:
+    """Under the old name, the only work is to have removed HEAD's lines."""
+    lines = []
+    for line in source.lines:
+        state = deletion if line.in_head else VOID
+        past = line.marks[:-1] if line.state == deletion else line.marks
+        marks = line.marks if line.state in GONE else (*past, (deletion, state))
+        lines.append(Line(line.text, line.added, line.in_head, marks))
+    return source.having(lines)
+
+
+def arrived(source: Weave, deletion: int, creation: int) -> Weave:
+    """Under the new name, HEAD's lines are the creation's. Undoing that takes every line away."""
+    lines = []
+    for line in source.lines:
+        if line.state not in GONE:
+            state = PRESENT if line.state == deletion else line.state
+            past = line.marks[:-1] if line.state == deletion else line.marks
+            added = creation if line.in_head else line.added
+            past = ((added, PRESENT), *past) if line.in_head else past
+            lines.append(
+                Line(line.text, added, False, (*past, (NO_CHANGE, VOID), (creation, state)))
+            )
+    return source.having(lines)

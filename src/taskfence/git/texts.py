@@ -1,0 +1,104 @@
+"""Committed and staged files as a checkout has them, after git's filters and line endings."""
+
+from __future__ import annotations
+
+from taskfence.core.lines.text import EXECUTABLE, REGULAR, SYMLINK, Text
+from taskfence.git import objects
+from taskfence.git.objects import Entry
+from taskfence.git.process import nul_joined
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable, Mapping
+
+    from taskfence.git.process import Git
+
+_CONVERTING = ("filter", "text", "crlf", "eol", "ident", "working-tree-encoding")
+_MOST_PATHSPECS = 100
+
+
+class Texts:
+    """Of one repository. `fetch` asks git for many at once."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._settings: dict[str, str] | None = None
+        self._fetched: dict[tuple[str, str], Text | None] = {}
+
+    def at(self, commit: str, path: str, head: str) -> Text | None:
+        self.fetch([(commit, path)], head)
+        return self._fetched[commit, path]
+
+    def fetch(self, wanted: Iterable[tuple[str, str]], head: str) -> None:
+        """Each is a commit and a path. Modes are those of `head`, which spares a git for each."""
+        if not (new := set(wanted) - self._fetched.keys()):
+            return
+        now = self._entries(head, {path for _, path in new})
+        names = {f"{c}:{p}": (c, p) for c, p in new if c not in ("", head) and "\n" not in p}
+        entries = {(commit, path): now[path] for commit, path in new if commit and path in now}
+        entries = {key: entry for key, entry in entries.items() if ":".join(key) not in names}
+        for name, blob in objects.find_blobs(self._git, names).items():
+            path = names[name][1]
+            mode = now[path].mode if path in now else f"{REGULAR:o}"
+            entries[names[name]] = Entry(mode, "blob", blob.id)
+        texts = self._read({(key[1], each.mode, each.id) for key, each in entries.items()})
+        self._fetched |= dict.fromkeys(new)
+        self._fetched |= {key: texts[key[1], each.mode, each.id] for key, each in entries.items()}
+
+    def staged(self, paths: Collection[str]) -> dict[str, Text | None]:
+        pathspecs = paths if len(paths) <= _MOST_PATHSPECS else ()
+        rows = self._git.run("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *pathspecs)
+        listed = (row.split("\t", 1) for row in rows.fields)
+        blobs = {(path, info.split()[0], info.split()[1]) for info, path in listed if path in paths}
+        return dict.fromkeys(paths) | {key[0]: text for key, text in self._read(blobs).items()}
+
+    def stage(self, files: Mapping[str, Text | None]) -> None:
+        rows = []
+        for path, text in files.items():
+            how = f"--path={path}" if text and text.mode != SYMLINK else "--no-filters"
+            content = text.content if text else b""
+            blob = self._git.run("hash-object", "-w", how, "--stdin", stdin=content).text
+            rows.append(f"{text.mode if text else 0:o} {blob}\t{path}")
+        # With a timeout it has a session of its own, and so is never killed with the lock in hand.
+        self._git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), timeout=120)
+
+    def heeds_modes(self) -> bool:
+        return self._setting("core.filemode") not in ("false", "no", "off", "0")
+
+    def _setting(self, key: str) -> str:
+        if self._settings is None:
+            self._settings = self._git.settings(r"^core\.(autocrlf|filemode)$")
+        return self._settings.get(key, "unset").lower()
+
+    def _entries(self, commit: str, paths: Collection[str]) -> dict[str, Entry]:
+        if not commit:
+            return {}
+        pathspecs = paths if len(paths) <= _MOST_PATHSPECS else ()
+        listing = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *pathspecs)
+        rows = (row.split("\t", 1) for row in self._git.run(*listing).fields)
+        return {path: Entry(*info.split()) for info, path in rows if " blob " in info}
+
+    def _read(self, blobs: Collection[tuple[str, str, str]]) -> dict[tuple[str, str, str], Text]:
+        """Each is a path, its mode and its blob."""
+        converted = self._converted({path for path, mode, _ in blobs if int(mode, 8) != SYMLINK})
+        plain = objects.read_blobs(self._git, {b for path, _, b in blobs if path not in converted})
+        return {
+            (path, mode, blob): Text(
+                self._git.run("cat-file", "--filters", f"--path={path}", blob).output
+                if path in converted
+                else plain[blob],
+                git_mode(int(mode, 8)),
+            )
+            for path, mode, blob in blobs
+        }
+
+    def _converted(self, paths: set[str]) -> set[str]:
+        if not paths or self._setting("core.autocrlf") not in ("unset", "false", "input"):
+            return paths
+        said = self._git.run("check-attr", "-z", "--stdin", *_CONVERTING, stdin=nul_joined(paths))
+        rows = zip(said.fields[::3], said.fields[2::3], strict=True)
+        return {path for path, value in rows if value not in ("unspecified", "unset")}
+
+
+def git_mode(mode: int) -> int:
+    return SYMLINK if mode & 0o170000 == SYMLINK else EXECUTABLE if mode & 0o100 else REGULAR

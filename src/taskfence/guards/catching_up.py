@@ -1,0 +1,252 @@
+"""Folding a file's recorded changes into its lines, and moving those onto the present HEAD."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.core import changes
+from taskfence.core.lines import folding, moving, renaming, undoing
+from taskfence.core.lines.text import SYMLINK, Text
+from taskfence.core.lines.weave import UNKNOWN, Weave
+from taskfence.core.work import PERSON
+from taskfence.git.process import Git
+from taskfence.git.texts import Texts, git_mode
+from taskfence.guards.file_lines import FileLines, compact, version_of
+from taskfence.store.record.lines import Credit, Lines, Rename
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from taskfence.core.work import Owner
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.record.files import Change, File
+    from taskfence.store.saves.copies import Version
+
+# A person's rename may be seen in two halves, the second only at the next prompt.
+_RENAME_SEEN_WITHIN, _MOST_SOURCES = 3600, 5
+
+
+class Unreadable(Exception):
+    """A version was not saved, or has been pruned."""
+
+
+class CatchingUp:
+    """For one transaction. Every file that it has changed is stored at the end of `run`."""
+
+    def __init__(self, home: GuardedCheckout, owner_of: Callable[[Credit], Owner]) -> None:
+        self._files, self._stored = home.files, Lines(home.record)
+        self._saver = home.authors.observer.saver
+        self._owner_of = owner_of
+        self._texts: dict[str, Texts] = {}
+        self._lines: dict[str, FileLines] = {}
+        self._pending: dict[str, list[Change]] = {}
+        self._changed: set[str] = set()
+        self._folding: set[str] = set()
+
+    def run(self, files: Sequence[File]) -> dict[str, FileLines]:
+        """The files have just been looked at."""
+        self._saver.forget_heads()
+        self._fetch_heads(files)
+        for file in files:
+            self._fold_pending(file)
+        for file in files:
+            self._finish(file)
+        for path in self._changed:
+            self._stored.put(self._lines[path].stored())
+        return {file.path: self._lines[file.path] for file in files}
+
+    def committed(self, file: File, commit: str) -> Text | None:
+        root = self._saver.repository_of(file)
+        return self._repository(root).at(commit, file.path[len(root) + 1 :], self._head(file))
+
+    def _open(self, file: File) -> FileLines:
+        if file.path not in self._lines:
+            lines = self._lines[file.path] = FileLines(file.path, self._owner_of)
+            if stored := self._stored.get(file.path):
+                lines.load(stored)
+            self._pending[file.path] = self._files.changes_to(file.path, lines.last_change)
+        return self._lines[file.path]
+
+    def _fetch_heads(self, files: Sequence[File]) -> None:
+        wanted: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        for file in files:
+            lines, root, head = self._open(file), self._saver.repository_of(file), self._head(file)
+            commits = {head, *(change.head for change in self._pending[file.path])} - {lines.head}
+            name = file.path[len(root) + 1 :]
+            wanted.setdefault((root, head), []).extend((commit, name) for commit in commits)
+        for (root, head), versions in wanted.items():
+            self._repository(root).fetch(versions, head)
+
+    def _fold_pending(self, file: File) -> FileLines:
+        """A version that cannot be read is folded together with the next that can."""
+        lines = self._open(file)
+        pending, self._pending[file.path] = self._pending[file.path], []
+        self._folding.add(file.path)
+        unread: list[Change] = []
+        for change in pending:
+            try:
+                after = self._after(file, change, is_last=change is pending[-1])
+            except Unreadable:
+                unread.append(change)
+            else:
+                self._fold(file, lines, change, after, unread)
+                unread = []
+        self._folding.remove(file.path)
+        return lines
+
+    def _fold(
+        self, file: File, lines: FileLines, change: Change, after: Text | None, unread: list[Change]
+    ) -> None:
+        first = (*unread, change)[0]
+        if not lines.last_change:
+            self._begin(file, lines, first.head)
+        is_whole = bool(after and after.content[:1] == b"\0")
+        credits = [_credit(each) for each in (*([] if is_whole else unread), change)]
+        if not self._account_for_gap(file, lines, first):
+            credits.insert(0, Credit())
+        lines.credits[change.id] = _joint(credits)
+        for each in unread if is_whole else ():  # Each replaced the file's one line.
+            lines.credits[each.id] = _credit(each)
+            self._step(file, lines, each, Text(b"\0unread %d" % each.id, lines.weave.mode()))
+        if after and not lines.weave.present_lines():
+            self._follow_rename(file, lines, change, after)
+        self._step(file, lines, change, after)
+        lines.last_change, lines.version = change.id, version_of(after)
+        self._changed.add(file.path)
+
+    def _step(self, file: File, lines: FileLines, change: Change, after: Text | None) -> None:
+        """HEAD moved first, unless it then has lines that only this change explains, as in a pull.
+
+        A deletion is moved later, since it may yet prove to be a rename.
+        """
+        if after and change.head != lines.head:
+            moved = self._moved(file, lines, change.head)
+            if moving.unexplained(moved) <= moving.unexplained(lines.weave):
+                lines.weave, lines.head = moved, change.head
+        lines.weave = self._folded(lines, change, self._with_real_mode(file, lines, after))
+        if after and change.head != lines.head:
+            lines.weave, lines.head = self._moved(file, lines, change.head), change.head
+
+    def _folded(self, lines: FileLines, change: Change, after: Text | None) -> Weave:
+        weave, author_of = lines.weave, lines.author_of
+        if change.undo:
+            undone, spared = set(change.undone), set(change.spared)
+            weave = undoing.undo(weave, change.id, undone, author_of, spared).weave
+        since = set(self._files.changes_since_last_seen(change))
+        return folding.fold(weave, change.id, after, author_of, change.manner, since)
+
+    def _finish(self, file: File) -> None:
+        """No row tells of a file that was only noted, or whose rows were pruned."""
+        lines, head = self._lines[file.path], self._head(file)
+        if not lines.last_change and not lines.head:
+            self._begin(file, lines, head)
+        if (file.version.copy if file.version else "") != lines.version or (
+            file.stamp and not file.version
+        ):
+            present = self._with_real_mode(file, lines, compact(on_disk(file.path)))
+            if version_of(present) != lines.version:
+                lines.weave = folding.fold(lines.weave, UNKNOWN, present, lines.author_of)
+                lines.version = version_of(present)
+        if head != lines.head:
+            lines.weave, lines.head = self._moved(file, lines, head), head
+            self._changed.update([file.path] if lines.last_change else [])
+
+    def _begin(self, file: File, lines: FileLines, head: str) -> None:
+        committed = compact(self.committed(file, head))
+        lines.weave, lines.head, lines.version = Weave.begin(committed), head, version_of(committed)
+
+    def _moved(self, file: File, lines: FileLines, head: str) -> Weave:
+        return moving.move(lines.weave, compact(self.committed(file, head)), lines.author_of)
+
+    def _account_for_gap(self, file: File, lines: FileLines, change: Change) -> bool:
+        """For what came between the lines and this change. False if that cannot be read."""
+        if change.before is None or change.before.copy == lines.version:
+            return True
+        try:
+            before = self._saved(file, change.before, change.head)
+        except Unreadable:
+            return False
+        before = self._with_real_mode(file, lines, before)
+        lines.weave = folding.fold(lines.weave, UNKNOWN, before, lines.author_of)
+        return True
+
+    def _follow_rename(self, file: File, lines: FileLines, change: Change, after: Text) -> None:
+        if change.undo:
+            return
+        for deletion in self._files.deletions_near(change, _RENAME_SEEN_WITHIN, _MOST_SOURCES):
+            old = self._files.get(deletion.path)
+            if not old or old.root != file.root or old.path in self._folding or deletion.undo:
+                continue
+            source = self._fold_pending(old)
+            is_back = bool(source.rename and source.rename.source == file.path)
+            if source.last_change != deletion.id or (lines.weave.changes() and not is_back):
+                continue
+            if renaming.is_renamed(source.weave, deletion.id, after):
+                lines.weave = renaming.arrived(source.weave, deletion.id, change.id)
+                lines.head = ""  # It is counted against no commit yet.
+                lines.credits = source.credits | lines.credits
+                lines.rename = Rename(old.path, deletion.id, change.id)
+                source.weave = renaming.departed(source.weave, deletion.id)
+                self._changed.add(old.path)
+                return
+
+    def _after(self, file: File, change: Change, is_last: bool) -> Text | None:
+        if change.is_missing:
+            return None
+        try:
+            if change.after:
+                return self._saved(file, change.after, change.head)
+            if change.is_as_head:
+                return compact(self.committed(file, change.head))
+            raise Unreadable
+        except Unreadable:
+            if is_last and storage.stamp(file.path) == file.stamp:
+                return compact(on_disk(file.path))
+            raise
+
+    def _saved(self, file: File, version: Version, head: str) -> Text | None:
+        """A version that git has is not always saved."""
+        content = storage.read(self._saver.saves.copy_of(version))
+        if content is not None and len(content) == version.size:
+            return compact(Text(content, git_mode(version.mode)))
+        committed = compact(self.committed(file, head))
+        if committed and version_of(committed) == version.copy:
+            return committed.replace(mode=git_mode(version.mode))
+        raise Unreadable
+
+    def _with_real_mode(self, file: File, lines: FileLines, text: Text | None) -> Text | None:
+        """Where git is told to ignore the executable bit, so are the lines."""
+        mode = lines.weave.mode()
+        if text is None or mode == text.mode or SYMLINK in (mode, text.mode):
+            return text
+        heeds_modes = self._repository(self._saver.repository_of(file)).heeds_modes()
+        return text if heeds_modes else text.replace(mode=mode)
+
+    def _head(self, file: File) -> str:
+        return self._saver.head_of(file)
+
+    def _repository(self, root: str) -> Texts:
+        return self._texts.setdefault(root, Texts(Git(root)))
+
+
+def on_disk(path: str) -> Text | None:
+    if not storage.stamp(path):
+        return None
+    if os.path.islink(path):
+        return Text(os.fsencode(os.readlink(path)), SYMLINK)
+    with open(path, "rb") as opened:
+        return Text(opened.read(), git_mode(os.fstat(opened.fileno()).st_mode))
+
+
+def _credit(change: Change) -> Credit:
+    return Credit(change.makers, change.cause == changes.UNSURE, change.turn, bool(change.undo))
+
+
+def _joint(credits: Sequence[Credit]) -> Credit:
+    """Changes that cannot be told apart are unsure, unless one author made them all."""
+    if all(each.makers == credits[-1].makers and not each.is_unsure for each in credits):
+        return credits[-1]
+    makers = {maker for each in credits for maker in each.makers or [PERSON.conversation]}
+    return Credit(sorted(makers), True, credits[-1].turn)

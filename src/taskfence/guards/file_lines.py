@@ -1,0 +1,127 @@
+"""One file's lines, with the authors of their changes."""
+
+from __future__ import annotations
+
+from binascii import a2b_base64, b2a_base64
+
+from taskfence.core.lines import folding, text
+from taskfence.core.lines.text import Text
+from taskfence.core.lines.weave import Weave
+from taskfence.core.value import Value
+from taskfence.store.record.lines import Credit, StoredLines
+from taskfence.store.saves import copies
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from taskfence.core.lines.weave import Stake
+    from taskfence.core.work import Owner
+    from taskfence.store.record.lines import Rename
+
+_MOST_SPENT_LINES, _UNDOABLE_CHANGES = 4000, 20
+
+
+class Part(Value):
+    """One owner's work in a file."""
+
+    owner: Owner
+    added: int
+    removed: int
+
+
+class Stakes(Value):
+    """One owner's lines that are at stake."""
+
+    owner: Owner
+    lines: Sequence[Stake]
+
+
+class FileLines:
+    """The fields are as in `StoredLines`. `owner_of` resolves heirs."""
+
+    def __init__(self, path: str, owner_of: Callable[[Credit], Owner]) -> None:
+        self.path = path
+        self.head = self.version = ""
+        self.last_change = 0
+        self.weave = Weave([])
+        self.credits: dict[int, Credit] = {}
+        self.rename: Rename | None = None
+        self._owner_of = owner_of
+
+    def owner(self, change: int) -> Owner:
+        """What has no record is the person's."""
+        return self._owner_of(self.credit(change))
+
+    def credit(self, change: int) -> Credit:
+        return self.credits.get(change) or Credit()
+
+    def author_of(self, change: int) -> str:
+        return self.owner(change).key
+
+    def owners(self) -> dict[int, Owner]:
+        """Of each change that still added or removed something, if its owner has any work left."""
+        working = self.weave.work(self.author_of)
+        found = {change: self.owner(change) for change in sorted(self.weave.changes())}
+        return {change: owner for change, owner in found.items() if owner.key in working}
+
+    def parts(self) -> list[Part]:
+        counts = self.weave.work(self.author_of)
+        owners = {owner.key: owner for owner in self.owners().values()}
+        return [Part(each, counts[key].added, counts[key].removed) for key, each in owners.items()]
+
+    def at_stake(self, proposed: bytes | None, writer: str) -> list[Stakes]:
+        """Whose lines this content would change or drop, but the writer's. None is a deletion."""
+        present = self.weave.text()
+        mode = present.mode if present else text.REGULAR
+        after = None if proposed is None else compact(Text(proposed, mode))
+        return self.by_owner(folding.at_stake(self.weave, after, writer, self.author_of))
+
+    def lost_in_last_change(self) -> list[Stakes]:
+        """Whose lines it changed or dropped, its own maker's too."""
+        return self.by_owner(self.weave.taken_out_by(self.last_change))
+
+    def by_owner(self, stakes: Iterable[Stake]) -> list[Stakes]:
+        grouped: dict[str, list[Stake]] = {}
+        for stake in stakes:
+            grouped.setdefault(self.author_of(stake.change), []).append(stake)
+        return [Stakes(self.owner(each[0].change), each) for each in grouped.values()]
+
+    @property
+    def live_rename(self) -> Rename | None:
+        """The rename that made this file, until that is committed or undone."""
+        is_live = self.rename and any(
+            not line.in_head
+            and not line.state
+            and any(c == self.rename.creation for c, _ in line.marks)
+            for line in self.weave.lines
+            if line.text.startswith(text.MODE)
+        )
+        return self.rename if is_live else None
+
+    def load(self, stored: StoredLines) -> None:
+        self.head, self.last_change, self.version = stored.head, stored.last_change, stored.version
+        self.weave = Weave.load(a2b_base64(stored.weave))
+        self.credits, self.rename = dict(stored.credits), stored.rename
+
+    def stored(self) -> StoredLines:
+        weave = self.weave.trimmed(self.author_of, _MOST_SPENT_LINES, _UNDOABLE_CHANGES)
+        credits = {each: self.credits[each] for each in weave.remembered() & self.credits.keys()}
+        dump = b2a_base64(weave.dump(), newline=False).decode()
+        return StoredLines(
+            self.path, self.head, self.last_change, self.version, dump, credits, self.rename
+        )
+
+
+def compact(file: Text | None) -> Text | None:
+    """In a weave, a binary or oversized file is only the name of its content."""
+    if file and (b"\0" in file.content or len(file.content) > copies.LARGEST_FILE):
+        return Text(b"\0" + copies.name_of(file.content).encode(), file.mode)
+    return file
+
+
+def version_of(file: Text | None) -> str:
+    """The name of a compact text's content."""
+    if file is None:
+        return ""
+    return file.content[1:].decode() if file.content[:1] == b"\0" else copies.name_of(file.content)

@@ -1,0 +1,132 @@
+"""Whose work, in which files of a checkout, a command has been asked about."""
+
+import os
+from collections.abc import Sequence
+
+from taskfence.core import work
+from taskfence.core.actor import Actor
+from taskfence.core.authorship import Author
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.layout import is_inside
+from taskfence.core.reasons.work import StillWorking
+from taskfence.core.text import did_you_mean
+from taskfence.core.work import PERSON
+from taskfence.errors import TaskfenceError, refused
+from taskfence.git import working_tree
+from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.file_lines import FileLines
+from taskfence.guards.work import Work
+from taskfence.guards.writes import real_path
+from taskfence.store.record.conversations import TAKEN
+from taskfence.store.record.lines import Lines
+
+
+class Scope:
+    """`of` and `typed_paths` are as given on the command line, in the folder `here`."""
+
+    def __init__(
+        self,
+        guarded: GuardedCheckout,
+        actor: Actor,
+        here: str,
+        of: Sequence[str] = (),
+        typed_paths: Sequence[str] = (),
+    ) -> None:
+        self.guarded, self.actor, self.here = guarded, actor, here
+        self.work = Work(guarded)
+        self.typed_paths = typed_paths
+        self.tops = [self._top(typed) for typed in typed_paths]
+        named = map(self._author_named, of) if of else map(self.work.author, self._own())
+        self.authors = {each.conversation: each for each in named}  # None for a person's default.
+
+    def require_authors(self, verb: str) -> None:
+        if not self.authors:
+            raise TaskfenceError(
+                f"say whose work to {verb}: add --of with a handle, or --of person for your own.",
+                Hint("To see whose work there is", taskfence("diff", "--stat")),
+            )
+
+    def require_right(self, verb: str, authors: Sequence[Author] = ()) -> None:
+        """To commit or undo the work of `authors`, or else of those asked for."""
+        for author in authors or self.authors.values():
+            if not work.may_change(self.actor, author):
+                look = taskfence("diff", "--of", work.handle_of(author))
+                raise refused(StillWorking(author, verb), Hint("To see that work", look))
+
+    def covers(self, path: str) -> bool:
+        return not self.tops or any(is_inside(path, top) for top in self.tops)
+
+    def is_named(self, path: str) -> bool:
+        """Whether unsure changes to it count. Naming a folder is not enough, but taking one is."""
+        taken = self.guarded.conversations.recall(self.actor.conversation, TAKEN)
+        return path in self.tops or any(is_inside(path, top) for top in taken)
+
+    def look(self) -> dict[str, FileLines]:
+        """The uncommitted files asked about, with both halves of any rename among them."""
+        guarded, listed = self.guarded, self._uncommitted()
+        with guarded.record:
+            guarded.authors.observer.look_at_checkout(guarded.checkout, listed)
+            if self.authors and PERSON.conversation not in self.authors:
+                touched = Lines(guarded.record).touched_by_conversations()
+                if any(path in touched and not os.path.lexists(path) for path in listed):
+                    touched |= listed  # The person may have renamed it.
+                listed &= touched
+            found = self.work.of(sorted(listed))
+        chosen = set(filter(self.covers, found))
+        for path, lines in found.items():
+            if (rename := lines.live_rename) and chosen & {path, rename.source}:
+                chosen |= {path, rename.source}
+        self._require_known(chosen)
+        return {path: lines for path, lines in found.items() if path in chosen}
+
+    def as_typed(self, path: str) -> str:
+        typed = os.path.relpath(path, self.here)
+        return f"./{typed}" if typed.startswith("-") else typed
+
+    def _uncommitted(self) -> set[str]:
+        """What a stopped merge has brought in is nobody's work."""
+        checkout = self.guarded.checkout
+        dirty = working_tree.dirty_paths(checkout.git)
+        names = {
+            *working_tree.with_submodules(checkout.root, dirty),
+            *working_tree.hidden_edits(checkout.git, checkout.root, ()),
+        }
+        names -= working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else set()
+        paths = (f"{checkout.root}/{name}" for name in names)
+        return {path for path in paths if not os.path.exists(f"{path}/.git")}
+
+    def _own(self) -> list[str]:
+        if self.actor.is_agent and not self.actor.conversation:
+            raise TaskfenceError(
+                "cannot tell which conversation runs this command.",
+                "Run it in a call of its own, not from a script, or add --of with a handle.",
+            )
+        return [self.actor.conversation] if self.actor.conversation else []
+
+    def _author_named(self, who: str) -> Author:
+        conversations = self.guarded.conversations
+        if who == PERSON.handle:
+            return PERSON
+        if found := who and (conversations.by_handle(who) or conversations.get(who)):
+            return self.work.author(found.id)
+        known = [PERSON.handle, *(each.handle for each in conversations.recent())]
+        raise TaskfenceError(
+            f"there is no conversation {who!r}.{did_you_mean(who, known)}",
+            Hint(
+                "--of takes a handle, a conversation's id, or person. To see them",
+                taskfence("status"),
+            ),
+        )
+
+    def _top(self, typed: str) -> str:
+        path, root = real_path(self.here, typed), self.guarded.checkout.root
+        if not is_inside(path, root):
+            raise TaskfenceError(f"{typed} is outside this checkout.", f"Name a path below {root}.")
+        return path
+
+    def _require_known(self, found: set[str]) -> None:
+        """A slip in a name must not pass for a file with no work in it."""
+        for typed, top in zip(self.typed_paths, self.tops, strict=True):
+            is_known = os.path.lexists(top) or self.guarded.files.get(top)
+            if not (is_known or any(is_inside(path, top) for path in found)):
+                raise TaskfenceError(f"there is no {typed} here.", "Check the name.")

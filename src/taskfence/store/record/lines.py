@@ -1,0 +1,110 @@
+"""The stored line authors of uncommitted files, and the undos that are about to be written."""
+
+from __future__ import annotations
+
+from taskfence.core.value import Value
+from taskfence.store.record.database import Row
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from taskfence.store.record.database import Record
+
+
+class Credit(Value):
+    """Whose a change is. It is kept with the lines, and so outlasts the change's own row."""
+
+    makers: Sequence[str] = ()  # None if it is the person's.
+    is_unsure: bool = False
+    turn: float = 0
+    is_undo: bool = False
+
+
+class Rename(Value):
+    source: str
+    deletion: int
+    creation: int
+
+
+class StoredLines(Row):
+    table = "lines"
+    decoders = {
+        "credits": lambda stored: {int(change): Credit(**each) for change, each in stored.items()},
+        "rename": lambda fields: Rename(**fields),
+    }
+
+    path: str
+    head: str  # The commit that the lines are counted against.
+    last_change: int  # The last one folded in.
+    version: str  # The name of the present content, or nothing if the file is missing.
+    weave: str  # `Weave.dump`, in base 64.
+    credits: Mapping[int, Credit]
+    rename: Rename | None = None
+
+
+class PlannedUndo(Row):
+    """If the file's next change is from `before` to `after`, it is this undo, whoever sees it."""
+
+    table = "undos"
+    decoders = dict.fromkeys(("undone", "spared", "authors", "victims"), list)
+
+    path: str
+    id: int
+    at: float
+    maker: str  # Nothing for the person.
+    before: str  # Each as `StoredLines.version`.
+    after: str
+    undone: Sequence[int]
+    spared: Sequence[int]
+    authors: Sequence[str]  # The conversations with work in the file afterwards.
+    victims: Sequence[str]  # Those to tell.
+
+
+class Lines:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def get(self, path: str) -> StoredLines | None:
+        return next(iter(self._record.select(StoredLines, "WHERE path = ?", path)), None)
+
+    def put(self, lines: StoredLines) -> None:
+        credits = {str(change): each for change, each in lines.credits.items()}
+        self._record.put(lines.replace(credits=credits))
+
+    def forget(self, path: str) -> None:
+        self._record.write("DELETE FROM lines WHERE path = ?", path)
+
+    def touched_by_conversations(self) -> set[str]:
+        """Any other file's work is all the person's."""
+        query = "SELECT path FROM changes WHERE makers != '[]' UNION SELECT path FROM lines"
+        return set(self._record.column(query))
+
+    def behind(self) -> list[str]:
+        """Conversations' files with changes that are not folded in, the oldest first."""
+        return self._record.column(
+            "SELECT path FROM changes LEFT JOIN lines USING (path) "
+            "WHERE id > ifnull(last_change, 0) "
+            "GROUP BY path HAVING max(makers != '[]' OR weave IS NOT NULL) ORDER BY min(id)"
+        )
+
+    def without_changes(self) -> list[str]:
+        query = "SELECT path FROM lines WHERE path NOT IN (SELECT path FROM changes)"
+        return self._record.column(query)
+
+    def planned_undo(self, path: str) -> PlannedUndo | None:
+        return next(iter(self._record.select(PlannedUndo, "WHERE path = ?", path)), None)
+
+    def forget_undo(self, path: str) -> None:
+        self._record.write("DELETE FROM undos WHERE path = ?", path)
+
+    def forget_undos_before(self, moment: float) -> None:
+        self._record.write("DELETE FROM undos WHERE at < ?", moment)
+
+    def reserve_id(self) -> int:
+        """One that no change will get."""
+        with self._record:
+            self._record.write("INSERT INTO changes (path) VALUES ('')")
+            [reserved] = self._record.column("SELECT max(id) FROM changes")
+            self._record.write("DELETE FROM changes WHERE id = ?", reserved)
+        return int(reserved)

@@ -1,0 +1,132 @@
+"""The work that `diff`, `commit` and `try` are asked for: HEAD plus some authors' lines."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from taskfence.core import work
+from taskfence.core.authorship import Author
+from taskfence.core.lines.text import Text
+from taskfence.core.lines.weave import Stake
+from taskfence.core.reasons.work import Tie
+from taskfence.core.text import listed
+from taskfence.core.work import Choice, Owner
+from taskfence.guards.file_lines import FileLines
+from taskfence.guards.scope import Scope
+from taskfence.tasks.context import Context
+
+
+@dataclass
+class Selection:
+    """Paths are from the checkout's root. `files` are as they would be on disk, with git's modes,
+    and None for one that is deleted. They lack the `entangled` lines that they build on."""
+
+    authors: list[Author]  # Those asked for.
+    files: dict[str, Text | None] = field(default_factory=dict)
+    in_submodules: dict[str, Text | None] = field(default_factory=dict)  # Not among `files`.
+    contributors: dict[str, list[Author]] = field(default_factory=dict)  # By path: to tell.
+    included: list[Tie] = field(default_factory=list)  # Finished conversations' and the person's.
+    entangled: list[Tie] = field(default_factory=list)  # Live conversations'.
+    free: list[str] = field(default_factory=list)  # Those of `files` that are not entangled.
+    left_out: list[str] = field(default_factory=list)  # They have unsure changes.
+    changes: dict[str, frozenset[int]] = field(default_factory=dict)
+
+    def remarks(self) -> list[str]:
+        """What the output must say of the work that it has besides, or lacks."""
+        paths: dict[str, list[str]] = {}
+        for tie in self.included:
+            paths.setdefault(tie.owner.name, []).append(tie.path)
+        told = [
+            f"This includes the work of {name} in {listed(names, 20)}, which it builds on."
+            for name, names in paths.items()
+        ]
+        return told + ([left_out_in_words(self.left_out)] if self.left_out else [])
+
+
+def select(
+    context: Context,
+    of: Sequence[str],
+    typed_paths: Sequence[str],
+    verb: str,
+    needs_right: bool = False,
+) -> Selection:
+    """On the present HEAD. With `needs_right` it refuses a working conversation's work."""
+    scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
+    scope.require_authors(verb)
+    if needs_right:
+        scope.require_right(verb)
+    return selection_of(scope, scope.look(), list(scope.authors.values()))
+
+
+def selection_of(scope: Scope, found: Mapping[str, FileLines], authors: list[Author]) -> Selection:
+    selection, ids = Selection(authors), {each.conversation for each in authors}
+    choices = {path: _choice(lines, ids, scope.is_named(path)) for path, lines in found.items()}
+    halves = _join_renames(found, choices)
+    for path, choice in choices.items():
+        _add(selection, scope, found[path], choice)
+    tied = {path for path, choice in choices.items() if choice.entangled}
+    tied |= {half for pair in halves if tied.intersection(pair) for half in pair}
+    root = scope.guarded.checkout.root
+    selection.free = [name for name in selection.files if f"{root}/{name}" not in tied]
+    return selection
+
+
+def left_out_in_words(names: Sequence[str]) -> str:
+    return (
+        f"Left out, since it is unsure whose changes they are: {listed(names, 20)}. "
+        "Name a file to have them count."
+    )
+
+
+def _choice(lines: FileLines, authors: Collection[str], is_named: bool) -> Choice:
+    owners, rename = lines.owners(), lines.live_rename
+
+    def builds_on(changes: set[int]) -> list[Stake]:
+        stakes = lines.weave.builds_on(changes, lines.author_of)
+        if rename and changes and rename.creation not in changes:
+            stakes.append(Stake(rename.creation, min(changes), "(the file's new name)"))
+        return [stake for stake in stakes if stake.change in owners]
+
+    return work.choose(owners, authors, is_named, builds_on)
+
+
+def _join_renames(
+    found: Mapping[str, FileLines], choices: dict[str, Choice]
+) -> list[tuple[str, str]]:
+    """The old name goes whenever the new one comes."""
+    halves = []
+    for path, lines in found.items():
+        if (rename := lines.live_rename) and rename.source in choices:
+            halves.append((rename.source, path))
+            if rename.creation in choices[path].changes:
+                old = choices[rename.source]
+                choices[rename.source] = old.replace(
+                    changes=old.changes | {rename.deletion}, left_out=frozenset()
+                )
+    return halves
+
+
+def _add(selection: Selection, scope: Scope, lines: FileLines, choice: Choice) -> None:
+    guarded, weave = scope.guarded, lines.weave
+    name = guarded.checkout.relative(lines.path)
+    selection.left_out += [name] * bool(choice.left_out)
+    if not choice.changes:
+        return
+    text = weave.project(choice.changes)
+    for each in lines.by_owner(choice.entangled):
+        selection.entangled.append(Tie(name, each.owner, [stake.line for stake in each.lines]))
+    if text == weave.project(()):
+        return
+    file = guarded.files.get(lines.path)
+    is_nested = file and guarded.authors.observer.saver.repository_of(file) != file.root
+    files = selection.in_submodules if is_nested else selection.files
+    files[name] = scope.work.in_full(lines.path, text)
+    selection.changes[name] = choice.changes
+    sure = (each for each in _owners(lines, choice.changes) if not each.is_unsure)
+    selection.contributors[name] = [each.authors[0] for each in sure]
+    selection.included += [Tie(name, owner, ()) for owner in _owners(lines, choice.included)]
+
+
+def _owners(lines: FileLines, changes: Collection[int]) -> list[Owner]:
+    return list(
+        {lines.author_of(change): lines.owner(change) for change in sorted(changes)}.values()
+    )
