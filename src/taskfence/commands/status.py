@@ -13,7 +13,7 @@ from taskfence.messages.notices import remarks
 from taskfence.store import installation, slots
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.ledger import remote
-from taskfence.store.record import journal
+from taskfence.store.record import health, journal
 from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.spare_contracts import SPARE_IN_FORCE
 from taskfence.store.state import State
@@ -61,7 +61,7 @@ def board(context: Context) -> dict[str, Any]:
         **_conflicts(state),
         "contracts_committed": bool(state.sources.contracts_tree),
         "local": state.sources.is_local,
-        "lapses": _lapses(state),
+        "lapses": _lapses(state) + health.lapses(context.guarded.conversations),
         "not_in_force": edits_not_in_force(state),
         "shallow_patterns": shallow_patterns(state),
         "remote": state.project.remote or None,

@@ -21,6 +21,8 @@ from taskfence.messages.outcome import Outcome
 from taskfence.store import drift, installation
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
+from taskfence.store.record import health
+from taskfence.store.record.conversations import Conversations
 from taskfence.store.shallow_patterns import matches_only_at_depth, shallow_patterns
 from taskfence.store.sources import LOCAL_KEY
 from taskfence.store.spare_contracts import SPARE_IN_FORCE
@@ -35,7 +37,7 @@ _INIT = taskfence("init")
 def doctor(folder: str) -> Outcome:
     checkout = require_checkout(folder)
     checks = [_check_git(checkout), *_check_project(checkout), *_check_ledger(checkout)]
-    checks += _check_sharing(checkout)
+    checks += [*_check_sharing(checkout), *_check_record(checkout)]
     with rehearsal() as scratch:
         checks += [*_check_git_hooks(checkout, scratch), *_check_clients(checkout, scratch)]
     if any(check.status == "problem" for check in checks):
@@ -119,6 +121,22 @@ def _check_sharing(checkout: Checkout) -> Iterator[Check]:
     elif paths := sharing.not_shared(checkout):
         detail = f"this repository is shared, but others cannot write {listed(paths, 3)}."
         yield Check("local files", "warning", detail, _INIT)
+
+
+def _check_record(checkout: Checkout) -> Iterator[Check]:
+    try:
+        cache = open_board(checkout)
+    except TaskfenceError:  # The check of the contracts says why.
+        return
+    if not cache or installation.is_switched_off(checkout):
+        return
+    conversations = Conversations.of(checkout, cache.board.stale_after)
+    try:
+        health.examine(conversations.record)
+    except TaskfenceError as error:
+        yield Check("record", "problem", str(error))
+    else:
+        yield from (Check("record", "warning", lapse) for lapse in health.lapses(conversations))
 
 
 def _check_git_hooks(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from taskfence.git import config
 from taskfence.git.checkout import Checkout
+from taskfence.store.record import access, database
 from taskfence.system import storage
 
 _NOT_SHARED = ("", "umask", "false", "no", "off", "0")
@@ -14,7 +15,10 @@ _NOT_SHARED = ("", "umask", "false", "no", "off", "0")
 def share_own_files(checkout: Checkout) -> None:
     """Those from before the repository was shared."""
     for path in _local_files(checkout):
-        storage.share_like_its_folder(path)
+        if path.startswith(checkout.local(database.FILE)):
+            access.share(path)
+        else:
+            storage.share_like_its_folder(path)
 
 
 def not_writable(checkout: Checkout) -> list[str]:

@@ -8,6 +8,7 @@ changes will not last.
 from __future__ import annotations
 
 import os
+import time
 
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
@@ -22,23 +23,30 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
 
     R = TypeVar("R", bound="Row")
+    T = TypeVar("T")
 else:
     import _sqlite3 as sqlite3  # The public module costs a quarter of Python's start-up more.
 
 FILE = "record.db"
+# With a user's id, an empty file that says that there has been a record, and that this user has
+# cleared away what came before it.
+BEGUN = "begun-"
 VERSION = 1
 # Seconds to wait for another process's transaction. Writers must stay within the hook's deadline.
 WRITERS_PATIENCE, READERS_PATIENCE = 5.0, 0.4
+# SQLite tries less often the longer it waits, which would let newcomers starve a process.
+_ONE_WAIT = 0.1
+_MOST_RECOVERIES = 5
 
 # A write-ahead log fails in a read-only folder and on a network file system. Without syncing, a
 # killed process still loses nothing; a power cut may cost the record, and never a save.
-_SETTINGS = ("journal_mode = PERSIST", "synchronous = OFF", "secure_delete = OFF")
+# Spilling would shut readers out for the rest of a large transaction.
+_SETTINGS = ("journal_mode = PERSIST", "synchronous = OFF", "secure_delete = 0", "cache_spill = 0")
 _BEGIN = "BEGIN IMMEDIATE"
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_OBSTACLES = (
-    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL),
-    *(sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY),
-)
+
+
+class Damaged(Exception):
+    """The file holds something that this version never wrote."""
 
 
 class _Stored:
@@ -49,6 +57,15 @@ class _Stored:
 class Row(Value, _Stored):
     """A row of `table`. The fields in `decoders` are stored as JSON."""
 
+    @classmethod
+    def decoded(cls, *columns: object) -> Self:
+        fields = vars(row := cls(*columns))
+        for name, decode in cls.decoders.items():
+            if fields[name] is not None:
+                fields[name] = decode(quick_json.loads(fields[name]))
+                _stored(fields[name])  # Fails if a value in it lacks a field.
+        return row
+
 
 class Record:
     """`with record:` is one transaction, however deeply nested. A refusal still commits it."""
@@ -57,11 +74,15 @@ class Record:
         self.checkout = checkout
         self.path = checkout.local(FILE)
         self.trouble = ""
-        self.is_locked = False
+        self.is_unread = False  # It could not even be copied, so nothing is known.
+        self.was_begun_again = False  # By this very process, perhaps in the middle of its work.
         self.transactions = 0  # What was read before this number changed may be out of date.
         self._patience = patience
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+        self._lockout: TaskfenceError | None = None
+        self._holder = 0  # The process last seen to hold the lock.
+        self._must_commit = False
         self._depth = 0
         self._uncommitted: list[tuple[str, list[object]]] = []
 
@@ -76,20 +97,34 @@ class Record:
         try:
             if self._depth == 1 and (error is None or isinstance(error, Refused)):
                 self._run("COMMIT", [])
+                if self._must_commit and error is None:
+                    self.require_unlocked()
             elif self._depth == 1 and self._connection:
                 self.transactions += 1
                 self._connection.rollback()
         finally:
             self._depth -= 1
             if not self._depth:
-                self._uncommitted = []
+                self._uncommitted, self._must_commit = [], False
 
     def __del__(self) -> None:
         self._close()
 
     def read(self, query: str, *values: object) -> list[tuple[Any, ...]]:
-        rows = self._run(query, list(map(_stored, values)))
-        return [tuple([_text(v) if type(v) is bytes else v for v in row]) for row in rows]
+        return self.read_as(lambda *row: row, query, *values)
+
+    def read_as(self, decode: Callable[..., T], query: str, *values: object) -> list[T]:
+        """`decode` gets the columns of each row. A row that it cannot decode is damage."""
+        stored = list(map(_stored, values))
+
+        def decoded(connection: sqlite3.Connection) -> list[T]:
+            rows = self._execute(connection, query, stored)
+            try:
+                return [decode(*[_text(v) if type(v) is bytes else v for v in r]) for r in rows]
+            except (AttributeError, TypeError, ValueError) as error:
+                raise Damaged("a row of it is damaged") from error
+
+        return self._despite_trouble(decoded)
 
     def column(self, query: str, *values: object) -> list[Any]:
         return [row[0] for row in self.read(query, *values)]
@@ -102,11 +137,7 @@ class Record:
 
     def select(self, kind: type[R], clause: str = "", *values: object) -> list[R]:
         query = f"SELECT {_columns(kind)} FROM {kind.table} {clause}"
-        rows = [kind(*row) for row in self.read(query, *values)]
-        for fields in map(vars, rows):
-            for name, decode in kind.decoders.items():
-                fields[name] = fields[name] and decode(quick_json.loads(fields[name]))
-        return rows
+        return self.read_as(kind.decoded, query, *values)
 
     def put(self, row: Row) -> None:
         """In place of the row with the same key, if there is one."""
@@ -116,8 +147,6 @@ class Record:
 
     def wait_at_most(self, seconds: float) -> None:
         self._patience = seconds
-        if self._connection:
-            self._run(f"PRAGMA busy_timeout = {int(seconds * 1000)}", [])
 
     def file_clock(self) -> int:
         """Now, in nanoseconds, by the clock that stamps files. A file server has its own."""
@@ -125,50 +154,85 @@ class Record:
             os.utime(self.path)
             return storage.changed_at(self.path)
         except OSError:
-            import time
-
             return time.time_ns()
 
     def require_unlocked(self) -> None:
-        """A write must not be judged by a copy while another process may be recording."""
-        if self.is_locked:
-            from taskfence.store.record.holders import locked
+        """A write must not be judged by a copy while another process may be recording.
 
-            raise locked(self.path)
+        Within a transaction this holds for its commit too, which a reader can prevent.
+        """
+        self._must_commit = bool(self._depth)
+        if self._lockout:
+            raise self._lockout
 
     def require_written(self, what: str) -> None:
         self.require_unlocked()
         if self.trouble:
             raise TaskfenceError(f"{what}: {self.trouble}.", "Mend that, then try again.")
 
-    def _run(self, statement: str, values: list[object]) -> list[tuple[Any, ...]]:
+    def _run(self, statement: str, values: list[object]) -> None:
+        self._despite_trouble(lambda connection: self._execute(connection, statement, values))
+
+    def _despite_trouble(self, step: Callable[[sqlite3.Connection], T]) -> T:
+        for _ in range(_MOST_RECOVERIES):
+            try:
+                return step(self._connection or self._open())
+            except (sqlite3.DatabaseError, Damaged, UnicodeDecodeError) as error:
+                self._recover_from(error)
+        return step(self._connection or self._open())
+
+    def _execute(
+        self, connection: sqlite3.Connection, statement: str, values: list[object]
+    ) -> list[tuple[Any, ...]]:
+        """Waits for the lock, but not for a holder that is stopped."""
+        deadline = time.monotonic() + self._patience
         while True:
             try:
-                return (self._connection or self._open()).execute(statement, values).fetchall()
-            except sqlite3.DatabaseError as error:
-                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-                if self.trouble or code not in (*_DAMAGE, *_OBSTACLES):
+                return connection.execute(statement, values).fetchall()
+            except sqlite3.OperationalError as error:
+                if code_of(error) != sqlite3.SQLITE_BUSY:
                     raise
-                if code not in _DAMAGE or not self._set_aside():
-                    self._leave_the_file(str(error), is_locked=code == sqlite3.SQLITE_BUSY)
+                from taskfence.store.record import holders
+
+                former, self._holder = self._holder, holders.holder_of(self.path)
+                is_stuck = self._holder == former and holders.is_stopped(former)
+                if is_stuck or time.monotonic() > deadline:
+                    raise
+
+    def _recover_from(self, error: Exception) -> None:
+        from taskfence.store.record import holders, recovery
+
+        is_damage = recovery.is_damage(error, self._connection)
+        if not (is_damage or (recovery.is_obstacle(error) and not self.trouble)):
+            raise error
+        self._close()
+        self.transactions += 1
+        if self.trouble:
+            self.is_unread = True
+        elif self._inode not in (0, inode_of(self.path)):
+            self.was_begun_again = True  # It was deleted or set aside while it was open here.
+        elif recovery.set_aside(self.path, self._inode if is_damage else 0):
+            self.was_begun_again = True
+        elif code_of(error) == sqlite3.SQLITE_BUSY:
+            self._lockout = holders.locked(self.path, self._holder)
+            self.trouble = self._lockout.cause.removesuffix(".")
+        else:
+            self.trouble = f"cannot write {self.path} ({error})"
 
     def _open(self) -> sqlite3.Connection:
-        if not os.path.exists(self.path):
-            # Created here, since SQLite would let every user read it.
-            storage.write(self.path, b"", os.O_EXCL, 0o600)
-        self._inode = (storage.signature(self.path) or (0, 0))[1]
-        connection = _connect(self.path, self._patience)
-        for setting in _SETTINGS:
-            connection.execute(f"PRAGMA {setting}")
-        return self._go_on_with(connection)
-
-    def _go_on_with(self, connection: sqlite3.Connection) -> sqlite3.Connection:
         """A transaction that the former connection left unfinished goes on in this one."""
+        connection = self._open_a_copy() if self.trouble else self._open_the_file()
         try:
-            if connection.execute("PRAGMA user_version").fetchall() != [(VERSION,)]:
+            for setting in _SETTINGS:
+                self._execute(connection, f"PRAGMA {setting}", [])
+            if self._execute(connection, "PRAGMA user_version", []) != [(VERSION,)]:
                 self._begin_anew(connection)
+            if not (self.trouble or os.path.exists(self.checkout.local(f"{BEGUN}{os.getuid()}"))):
+                from taskfence.store.record import upgrade
+
+                upgrade.finish(self.checkout)
             if self._depth:
-                connection.execute(_BEGIN)
+                self._execute(connection, _BEGIN, [])
             for statement, values in self._uncommitted:
                 connection.execute(statement, values)
         except BaseException:
@@ -177,54 +241,35 @@ class Record:
         self._connection = connection
         return connection
 
+    def _open_the_file(self) -> sqlite3.Connection:
+        if not os.path.lexists(self.path):
+            from taskfence.store.record import access
+
+            access.create(self.path)
+        self._inode = inode_of(self.path)
+        return connect(self.path)
+
+    def _open_a_copy(self) -> sqlite3.Connection:
+        from taskfence.store.record import recovery
+
+        copy = None if self.is_unread else recovery.copy_in_memory(self.path)
+        self.is_unread = copy is None
+        return copy or connect(":memory:")
+
     def _begin_anew(self, connection: sqlite3.Connection) -> None:
         from taskfence.store.record import schema, upgrade
 
         def run(statement: str, *values: object) -> None:
-            connection.execute(statement, list(map(_stored, values)))
+            self._execute(connection, statement, list(map(_stored, values)))
 
         run(_BEGIN)
         [(version,)] = connection.execute("PRAGMA user_version").fetchall()
         if version not in (0, VERSION):
-            error = sqlite3.DatabaseError("another version of taskfence wrote it")
-            error.sqlite_errorcode = sqlite3.SQLITE_NOTADB
-            raise error
+            raise Damaged("another version of taskfence wrote it")
         if not version:  # Else another process has just done it.
             schema.create(run, VERSION)
-            upgrade.carry_over(self.checkout, run, self.path)
+            upgrade.carry_over(self.checkout, run, is_a_copy=bool(self.trouble))
         run("COMMIT")
-        if not version and not self.trouble:
-            upgrade.remove_old_files(self.checkout)
-
-    def _set_aside(self) -> bool:
-        self._close()
-        try:
-            with storage.Lock(f"{self.path}.lock"):
-                # Of several processes that meet the damage, one moves the file.
-                if (storage.signature(self.path) or (0, 0))[1] == self._inode:
-                    storage.remove(f"{self.path}-journal")
-                    os.replace(self.path, f"{self.path}.damaged")
-        except OSError:
-            return False
-        return True
-
-    def _leave_the_file(self, cause: str, is_locked: bool) -> None:
-        self._close()
-        self.is_locked = is_locked
-        self.trouble = f"cannot write {self.path} ({cause})"
-        copy = _connect(":memory:", 0)
-        try:
-            original = _connect(self.path, 0)
-            try:
-                # With a read lock held, the copying cannot be kept waiting.
-                original.execute("BEGIN")
-                if original.execute("PRAGMA user_version").fetchall() == [(VERSION,)]:
-                    original.backup(copy)
-            finally:
-                original.close()
-        except sqlite3.DatabaseError:
-            pass  # Then nothing is known, and the copy begins empty.
-        self._go_on_with(copy)
 
     def _close(self) -> None:
         if self._connection:
@@ -232,8 +277,17 @@ class Record:
             self._connection = None
 
 
-def _connect(path: str, patience: float) -> sqlite3.Connection:
-    return sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False)
+def connect(path: str) -> sqlite3.Connection:
+    return sqlite3.connect(path, _ONE_WAIT, isolation_level=None, check_same_thread=False)
+
+
+def code_of(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for an error that is not SQLite's own."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def inode_of(path: str) -> int:
+    return (storage.signature(path) or (0, 0))[1]
 
 
 def _columns(kind: type[Row]) -> str:

@@ -12,13 +12,19 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from taskfence.core import changes
 from taskfence.core.prompts import first_words
+from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
-from taskfence.store.saves import catalog
-from taskfence.store.saves.copies import Saves, Version
+from taskfence.store.record.calls import Start
+from taskfence.store.record.conversations import FORCED, FORGOTTEN, MADE, TAKEN, TOLD, WORKED_IN
+from taskfence.store.record.database import BEGUN
+from taskfence.store.record.files import Share
+from taskfence.store.saves.copies import NotSaved, Saves, Version
 from taskfence.system import processes, storage
 
 Run = Callable[..., None]
+Fields = dict[str, Any]
 
 _CONVERSATIONS = ("conversations.past", "conversations.current")
 _OLD_FOLDERS = (*_CONVERSATIONS, "conversations", "beats", "work", "calls", "looks")
@@ -27,90 +33,151 @@ _AS_THEY_WERE = (
     *("client", "first_seen", "last_seen", "has_stopped", "has_ended", "successor", "name"),
     *("was_launched_by_name", "borrows_its_name", "stands_in", "shell_in", "started_in", "trunk"),
 )
+_REMEMBERED = {"worked_in": WORKED_IN, "taken": TAKEN, "commits": MADE, "told": TOLD}
+# A file of another shape, as a still earlier version wrote, costs only what it held.
+_UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
 
 
-def carry_over(checkout: Checkout, run: Run, record: str) -> None:
-    if any(os.path.isdir(checkout.local(name)) for name in _OLD_FOLDERS):
-        _carry_conversations(checkout, run)
-        _carry_names(checkout, run)
-        _carry_work(checkout, run)
-    elif os.path.exists(f"{record}.damaged") or os.path.exists(Saves(checkout).log):
-        _insert(run, "memory", conversation="", kind="forgotten", item="", at=time.time())
+def carry_over(checkout: Checkout, run: Run, is_a_copy: bool) -> None:
+    """A copy in memory tells of no loss, since it would do so at every call."""
+    names = storage.names_in(checkout.local(""))
+    had_a_record = any(name.startswith(BEGUN) for name in names)
+    if not had_a_record and any(name in _OLD_FOLDERS for name in names):
+        _carry_files(checkout, run)
+    elif not is_a_copy and (had_a_record or os.path.exists(Saves(checkout).log)):
+        _insert(run, "memory", conversation="", kind=FORGOTTEN, item="", at=time.time())
     _carry_logs(checkout, run)
 
 
-def remove_old_files(checkout: Checkout) -> None:
+def finish(checkout: Checkout) -> None:
+    """Once the record is there. It is tried again after a kill, and each user has own saves."""
     for name in storage.names_in(checkout.local("")):
         if name in _OLD_FOLDERS:
             shutil.rmtree(checkout.local(name), ignore_errors=True)
         elif name.startswith((*_OLD_LOGS, "housekeeping-", "conversations.lock")):
             storage.remove(checkout.local(name))
-    with suppress(Exception):  # Pruning does this too, and says what is wrong with the saves.
-        catalog.scrub(checkout)
+    if os.path.exists(Saves(checkout).log):
+        from taskfence.store.saves import catalog
+
+        with suppress(OSError, NotSaved, TaskfenceError):  # Pruning does this too.
+            catalog.scrub(checkout)
+    storage.write(checkout.local(f"{BEGUN}{os.getuid()}"), b"")
 
 
-def _carry_conversations(checkout: Checkout, run: Run) -> None:
-    for number, old in enumerate(_kept_in(checkout, *_CONVERSATIONS), start=1):
-        me, process = old["id"], old.get("process")
-        _insert(
-            run,
-            "conversations",
-            id=me,
-            handle=f"{old['client']}-{number}" if old.get("client") else "",
-            prompt=first_words(old.get("prompt", "")),
-            process=process and processes.Process(*process),
-            **{name: old[name] for name in _AS_THEY_WERE if name in old},
-        )
-        for field, kind in {"worked_in": "worked in", "taken": "taken", "commits": "made"}.items():
-            for item in old.get(field, ()):
-                _insert(run, "memory", conversation=me, kind=kind, item=item, at=old["last_seen"])
-        for item in old.get("told", ()):
-            _insert(run, "memory", conversation=me, kind="told", item=item, at=old["last_seen"])
-        for notice in old.get("inbox", ()):
-            facts = {name: notice.get(name, "") for name in ("kind", "subject", "text", "save")}
-            who = _without_prompt(notice.get("who", ""))
-            _insert(run, "notices", conversation=me, at=old["last_seen"], who=who, **facts)
-
-
-def _carry_names(checkout: Checkout, run: Run) -> None:
-    folder = checkout.local("conversations")
-    for name in storage.names_in(folder):
-        if bound := storage.unseal(storage.read(f"{folder}/{name}")):
-            run("INSERT OR IGNORE INTO conversations (id) VALUES (?)", bound[0])
-            update = "UPDATE conversations SET binding = ?, bound_at = ? WHERE id = ?"
-            run(update, bound[1], time.time(), bound[0])
-    ids = {storage.file_name(old["id"]): old for old in _kept_in(checkout, *_CONVERSATIONS)}
-    for owner in storage.names_in(checkout.local("beats")):
-        for name in storage.names_in(folder := checkout.local(f"beats/{owner}")):
-            old, at = ids.get(name, {}), storage.changed_at(f"{folder}/{name}") / 1e9
-            spelled = old["name"] if storage.file_name(old.get("name", "")) == owner else owner
-            _insert(run, "beats", owner=spelled, conversation=old.get("id", ""), at=at)
-
-
-def _carry_work(checkout: Checkout, run: Run) -> None:
+def _carry_files(checkout: Checkout, run: Run) -> None:
+    conversations = {old["id"]: old for old in _kept_in(checkout, *_CONVERSATIONS) if "id" in old}
+    for number, old in enumerate(conversations.values(), start=1):
+        with suppress(*_UNREADABLE):
+            _carry_conversation(run, old, number)
+    _carry_names(checkout, run, conversations)
+    for file, old in _sealed_in(checkout, "calls"):
+        with suppress(*_UNREADABLE):
+            _carry_command(run, old, storage.changed_at(file))
     for old in _kept_in(checkout, "work"):
-        path, version = old["path"], old.get("found") or old.get("version")
-        if old.get("is_clean") or not (old["authors"] or old["pending"]):
-            continue
-        _insert(
-            run,
-            "files",
-            path=path,
-            root=old["root"],
-            worktree=old["worktree"],
-            stamp=" ".join(map(str, old.get("signature") or ())),
-            version=version and Version(*version),
-            head=old.get("head", ""),
-            is_one_authors=old.get("is_one_authors", False),
-            written_by=old.get("written_by", ""),
-        )
-        for author, (at, before_claim) in old["authors"].items():
-            share = {"conversation": author, "wrote_at": at, "before_claim": before_claim}
-            _insert(run, "shares", path=path, **share)
-        for writer, (at, act, _, is_unclaimed) in old["pending"].items():
-            call = f"{writer}\0before the upgrade"
-            _insert(run, "calls", id=call, conversation=writer, began=at or time.time())
-            _insert(run, "announcements", path=path, call=call, act=act, is_unclaimed=is_unclaimed)
+        with suppress(*_UNREADABLE):
+            _carry_work(run, old, conversations)
+
+
+def _carry_conversation(run: Run, old: Fields, number: int) -> None:
+    me, process, at = old["id"], old.get("process"), old.get("last_seen") or time.time()
+    _insert(
+        run,
+        "conversations",
+        id=me,
+        handle=f"{old['client']}-{number}" if old.get("client") else "",
+        prompt=first_words(old.get("prompt", "")),
+        process=process and processes.Process(*process),
+        **{name: old[name] for name in _AS_THEY_WERE if name in old},
+    )
+    for field, kind in _REMEMBERED.items():
+        for item in old.get(field, ()):
+            _insert(run, "memory", conversation=me, kind=kind, item=item, at=at)
+    for notice in old.get("inbox", ()):
+        facts = {name: notice.get(name, "") for name in ("kind", "subject", "text", "save")}
+        who = _without_prompt(notice.get("who", ""))
+        _insert(run, "notices", conversation=me, at=at, who=who, **facts)
+
+
+def _carry_names(checkout: Checkout, run: Run, conversations: dict[str, Fields]) -> None:
+    bindings = dict(bound for _, bound in _sealed_in(checkout, "conversations"))
+    for me, name in bindings.items():
+        run("INSERT OR IGNORE INTO conversations (id) VALUES (?)", me)
+        update = "UPDATE conversations SET binding = ?, bound_at = ? WHERE id = ?"
+        run(update, name, time.time(), me)
+    ids = {storage.file_name(me): me for me in (*conversations, *bindings)}
+    folders = storage.names_in(checkout.local("beats"))
+    owners = _owners(checkout) if any(name.startswith("=") for name in folders) else {}
+    for owner in folders:
+        for name in storage.names_in(folder := checkout.local(f"beats/{owner}")):
+            at, me = storage.changed_at(f"{folder}/{name}") / 1e9, ids.get(name, "")
+            _insert(run, "beats", owner=owners.get(owner, owner), conversation=me, at=at)
+
+
+def _owners(checkout: Checkout) -> dict[str, str]:
+    """By file name, which is only a checksum for an owner such as `ana.b`."""
+    from taskfence.store.state import State
+
+    try:
+        return {storage.file_name(t.owner): t.owner for t in State(checkout).tasks.values()}
+    except TaskfenceError:
+        return {}
+
+
+def _carry_command(run: Run, old: Fields, began_on_disk: int) -> None:
+    name, is_integrator = old["actor"]
+    starts = {root: Start(mark, *head) for root, (mark, _, *head) in old["starts"].items()}
+    _insert(
+        run,
+        "calls",
+        conversation=old["conversation"],
+        began=began_on_disk / 1e9,
+        began_on_disk=began_on_disk,
+        is_shell=True,
+        reach=changes.SCRIPT if old["watched"] else changes.GIT if starts else "",
+        roots=list(starts),
+        starts=starts,
+        name=name,
+        is_integrator=is_integrator,
+        is_newly_bound=old["newly_bound"],
+        **{key: old[key] for key in ("id", "commands", "committing", "moves_head", "stashes")},
+        client_pid=old["client_pid"],
+    )
+
+
+def _carry_work(run: Run, old: Fields, conversations: dict[str, Fields]) -> None:
+    def shares(authors: dict[str, tuple[float, bool]]) -> list[Share]:
+        return [Share(path, author, *when) for author, when in authors.items()]
+
+    path, seen = old["path"], old.get("found") or old.get("version")
+    version = seen and Version(*seen)
+    for lost, authors in old.get("losses", ()):  # A restored version gets its authors back.
+        loss = {"before": lost and Version(*lost), "displaced": shares(authors), "is_loss": True}
+        _insert(run, "changes", path=path, at=time.time(), cause="", makers=[], call="", **loss)
+    authors = {} if old.get("is_clean") else old["authors"]
+    if not (authors or old["pending"] or old.get("losses")):
+        return
+    _insert(
+        run,
+        "files",
+        path=path,
+        root=old["root"],
+        worktree=old["worktree"],
+        stamp=" ".join(map(str, old.get("signature") or ())),
+        version=version,
+        head=old.get("head", ""),
+        is_one_authors=old.get("is_one_authors", False),
+        written_by=old.get("written_by", ""),
+    )
+    for share in shares(authors):
+        _insert(run, "shares", **share.fields())
+    for writer, (at, act, _, is_unclaimed) in old["pending"].items():
+        calls = conversations.get(writer, {}).get("calls", {})
+        writing = (call for call, (_, paths, *_) in reversed(calls.items()) if path in paths)
+        call = next(writing, f"{writer}\0before the upgrade")
+        opening = "INSERT OR IGNORE INTO calls (id, conversation, began, has_lapsed) VALUES"
+        run(f"{opening} (?, ?, ?, ?)", call, writer, at or time.time(), not at)
+        write = {"act": act, "before": version, "is_unclaimed": is_unclaimed}
+        _insert(run, "announcements", path=path, call=call, **write)
 
 
 def _carry_logs(checkout: Checkout, run: Run) -> None:
@@ -120,10 +187,10 @@ def _carry_logs(checkout: Checkout, run: Run) -> None:
         ).splitlines()
 
     for line in lines("forced"):
-        _insert(run, "memory", conversation="", kind="forced", item=os.fsdecode(line), at=0)
+        _insert(run, "memory", conversation="", kind=FORCED, item=os.fsdecode(line), at=0)
     for name in ("refusals.jsonl", "decisions.jsonl"):
         for line in lines(name):
-            with suppress(ValueError, TypeError, KeyError):  # A line that was cut short.
+            with suppress(*_UNREADABLE):  # A line that was cut short.
                 event = json.loads(line)
                 if event.get("label"):
                     event["label"] = _without_prompt(event["label"])
@@ -131,12 +198,24 @@ def _carry_logs(checkout: Checkout, run: Run) -> None:
                 _insert(run, "events", at=float(event["at"]), is_decision=is_decision, event=event)
 
 
-def _kept_in(checkout: Checkout, *folders: str) -> Iterator[dict[str, Any]]:
+def _kept_in(checkout: Checkout, *folders: str) -> Iterator[Fields]:
+    """These were padded to a page, after a `$`."""
+    for file in _files_in(checkout, *folders):
+        fields = storage.unseal((storage.read(file) or b"").rpartition(b"$")[0])
+        if isinstance(fields, dict):
+            yield fields
+
+
+def _sealed_in(checkout: Checkout, folder: str) -> Iterator[tuple[str, Any]]:
+    for file in _files_in(checkout, folder):
+        if value := storage.unseal(storage.read(file)):
+            yield file, value
+
+
+def _files_in(checkout: Checkout, *folders: str) -> Iterator[str]:
+    """A name with a dot is a draft that a kill left, or a note about another file."""
     for folder in map(checkout.local, folders):
-        for name in storage.names_in(folder):
-            padded = storage.read(f"{folder}/{name}") or b""
-            if isinstance(fields := storage.unseal(padded.rpartition(b"$")[0]), dict):
-                yield fields
+        yield from (f"{folder}/{name}" for name in storage.names_in(folder) if "." not in name)
 
 
 def _without_prompt(label: str) -> str:
