@@ -12,6 +12,7 @@ import time
 
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
+from taskfence.store.record.opening import BEGUN, VERSION, code_of, connect, inode_of
 from taskfence.system import quick_json, storage
 
 TYPE_CHECKING = False
@@ -28,14 +29,8 @@ else:
     import _sqlite3 as sqlite3  # The public module costs a quarter of Python's start-up more.
 
 FILE = "record.db"
-# With a user's id, an empty file that says that there has been a record, and that this user has
-# cleared away what came before it.
-BEGUN = "begun-"
-VERSION = 1
 # Seconds to wait for another process's transaction. Writers must stay within the hook's deadline.
 WRITERS_PATIENCE, READERS_PATIENCE = 5.0, 0.4
-# SQLite tries less often the longer it waits, which would let newcomers starve a process.
-_ONE_WAIT = 0.1
 _MOST_RECOVERIES = 5
 
 # A write-ahead log fails in a read-only folder and on a network file system. Without syncing, a
@@ -275,19 +270,6 @@ class Record:
         if self._connection:
             self._connection.close()
             self._connection = None
-
-
-def connect(path: str) -> sqlite3.Connection:
-    return sqlite3.connect(path, _ONE_WAIT, isolation_level=None, check_same_thread=False)
-
-
-def code_of(error: Exception) -> int:
-    """SQLite's primary result code, or 0 for an error that is not SQLite's own."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-def inode_of(path: str) -> int:
-    return (storage.signature(path) or (0, 0))[1]
 
 
 def _columns(kind: type[Row]) -> str:

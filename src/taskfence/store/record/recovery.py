@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing, suppress
 
 from taskfence.store.record import schema
-from taskfence.store.record.database import VERSION, code_of, connect, inode_of
+from taskfence.store.record.opening import VERSION, code_of, connect, inode_of
 from taskfence.system import storage
 
 _OBSTACLES = (

@@ -16,10 +16,7 @@ from taskfence.core import changes
 from taskfence.core.prompts import first_words
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
-from taskfence.store.record.calls import Start
-from taskfence.store.record.conversations import FORCED, FORGOTTEN, MADE, TAKEN, TOLD, WORKED_IN
-from taskfence.store.record.database import BEGUN
-from taskfence.store.record.files import Share
+from taskfence.store.record.opening import BEGUN
 from taskfence.store.saves.copies import NotSaved, Saves, Version
 from taskfence.system import processes, storage
 
@@ -33,7 +30,7 @@ _AS_THEY_WERE = (
     *("client", "first_seen", "last_seen", "has_stopped", "has_ended", "successor", "name"),
     *("was_launched_by_name", "borrows_its_name", "stands_in", "shell_in", "started_in", "trunk"),
 )
-_REMEMBERED = {"worked_in": WORKED_IN, "taken": TAKEN, "commits": MADE, "told": TOLD}
+_REMEMBERED = {"worked_in": "worked in", "taken": "taken", "commits": "made", "told": "told"}
 # A file of another shape, as a still earlier version wrote, costs only what it held.
 _UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
 
@@ -45,7 +42,7 @@ def carry_over(checkout: Checkout, run: Run, is_a_copy: bool) -> None:
     if not had_a_record and any(name in _OLD_FOLDERS for name in names):
         _carry_files(checkout, run)
     elif not is_a_copy and (had_a_record or os.path.exists(Saves(checkout).log)):
-        _insert(run, "memory", conversation="", kind=FORGOTTEN, item="", at=time.time())
+        _insert(run, "memory", conversation="", kind="forgotten", item="", at=time.time())
     _carry_logs(checkout, run)
 
 
@@ -125,7 +122,10 @@ def _owners(checkout: Checkout) -> dict[str, str]:
 
 def _carry_command(run: Run, old: Fields, began_on_disk: int) -> None:
     name, is_integrator = old["actor"]
-    starts = {root: Start(mark, *head) for root, (mark, _, *head) in old["starts"].items()}
+    starts = {
+        root: {"bookmark": bookmark, "branch": branch, "commit": commit}
+        for root, (bookmark, _, branch, commit) in old["starts"].items()
+    }
     _insert(
         run,
         "calls",
@@ -145,8 +145,11 @@ def _carry_command(run: Run, old: Fields, began_on_disk: int) -> None:
 
 
 def _carry_work(run: Run, old: Fields, conversations: dict[str, Fields]) -> None:
-    def shares(authors: dict[str, tuple[float, bool]]) -> list[Share]:
-        return [Share(path, author, *when) for author, when in authors.items()]
+    def shares(authors: dict[str, tuple[float, bool]]) -> list[Fields]:
+        return [
+            {"path": path, "conversation": author, "wrote_at": at, "before_claim": before_claim}
+            for author, (at, before_claim) in authors.items()
+        ]
 
     path, seen = old["path"], old.get("found") or old.get("version")
     version = seen and Version(*seen)
@@ -169,7 +172,7 @@ def _carry_work(run: Run, old: Fields, conversations: dict[str, Fields]) -> None
         written_by=old.get("written_by", ""),
     )
     for share in shares(authors):
-        _insert(run, "shares", **share.fields())
+        _insert(run, "shares", **share)
     for writer, (at, act, _, is_unclaimed) in old["pending"].items():
         calls = conversations.get(writer, {}).get("calls", {})
         writing = (call for call, (_, paths, *_) in reversed(calls.items()) if path in paths)
@@ -187,7 +190,7 @@ def _carry_logs(checkout: Checkout, run: Run) -> None:
         ).splitlines()
 
     for line in lines("forced"):
-        _insert(run, "memory", conversation="", kind=FORCED, item=os.fsdecode(line), at=0)
+        _insert(run, "memory", conversation="", kind="forced", item=os.fsdecode(line), at=0)
     for name in ("refusals.jsonl", "decisions.jsonl"):
         for line in lines(name):
             with suppress(*_UNREADABLE):  # A line that was cut short.
