@@ -17,7 +17,7 @@ from support import Repo
 
 @pytest.mark.parametrize("scene", ["with_a_read_only_git", "on_a_full_disk"])
 def test_in_a_mount_namespace(tmp_path, scene):
-    mount = f"mount -t tmpfs -o size=4m none {tmp_path}"
+    mount = f"mount -t tmpfs -o size=16m none {tmp_path}"
     in_namespace = ("unshare", "--map-root-user", "--mount", "sh", "-ec")
     if not shutil.which("unshare") or Repo(tmp_path).run(*in_namespace, mount, code=None).code:
         pytest.skip("no tmpfs can be mounted here")
