@@ -16,7 +16,9 @@ from taskfence.guards.agent import hook as tool_hook
 def hook(client, payload, env=None, brief=lambda _folder, _conversation: "the brief"):
     """The hook's reply to a payload, or to raw bytes."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-    with mock.patch.dict(os.environ, env or {}):
+    # In one process, no other write can end while this one waits for it.
+    never_waits = mock.patch("taskfence.guards.agent.tool_writes.LONGEST_WAIT_FOR_A_WRITE", 0)
+    with mock.patch.dict(os.environ, env or {}), never_waits:
         return tool_hook.answer(client, lambda: data, brief)
 
 
@@ -86,6 +88,15 @@ class Conversation(Agent):
 
     def edit(self, path, text="more\n"):
         return self._file_tool("Edit", path, "a", text)
+
+    def replace(self, path, old, new):
+        """An edit that quotes its text. `edit` does not, so the guard cannot read that one."""
+        file, call_id = self.cwd / path, f"call-{next(self._ids)}"
+        arguments = {"file_path": str(file), "old_string": old, "new_string": new}
+        if is_denial(before := self._tool(0, "Edit", arguments, call_id)):
+            return before
+        file.write_text(file.read_text().replace(old, new))
+        return before + self._tool(1, "Edit", arguments, call_id)
 
     def run(self, command, code=0):
         """As `sh`, but notices may come with either reply. Returns all that the model is told."""

@@ -12,7 +12,7 @@ from taskfence.core.authorship import ENDED, IDLE, WORKING, Author
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
 from taskfence.core.contracts import Project
-from taskfence.core.ownership import Fence, Site
+from taskfence.core.ownership import Content, Fence, Site
 from taskfence.core.records import no_records
 
 HOLD_FOR = 60
@@ -56,12 +56,14 @@ def board(**project):
 BOARD = board()
 
 
-def verdict(me, act, authors=(), rules=BOARD, is_integrator=False, **site_facts):
+def verdict(me, act, authors=(), rules=BOARD, is_integrator=False, at_stake=None, **site_facts):
     site = Site()
     site.authors = lambda paths, verified=False: dict.fromkeys(paths, authors) if authors else {}
     vars(site).update(site_facts)
     actor = Actor(NAMES.get(me, "pat"), is_integrator, bool(me), me)
-    return next(iter(Fence(rules, actor, site).verdict_on(act, ["file"])), None)
+    content = Content()
+    content.lines_at_stake = lambda _path, _among: at_stake
+    return next(iter(Fence(rules, actor, site).verdict_on(act, ["file"], content)), None)
 
 
 def reason(*args, **facts):
@@ -84,8 +86,6 @@ def is_fresh(each):
 def modelled(me, act, authors):
     live = [each for each in authors if each.state != ENDED]
     own = [e for e in live if are_one(me, e.conversation) or is_parent(e.conversation, me)]
-    if own and act in (acts.STAGE, acts.COMMIT):
-        return None
     for each in live:
         if is_parent(each.conversation, me) and act in (acts.DISCARD, acts.ABORT):
             return DESTROYS
@@ -145,8 +145,8 @@ def test_an_author_may_always_put_back_what_its_authors_left(me, others):
 def test_a_write_that_is_about_to_happen_holds_only_for_a_while_and_stops_no_commit():
     for act, (refusal, _) in TABLE.items():
         expected = None if act in (acts.STAGE, acts.COMMIT) else refusal
-        assert reason("a", act, [author("b", is_pending=True, wrote_ago=0)]) == expected
-        assert not verdict("a", act, [author("b", is_pending=True, wrote_ago=HOLD_FOR)])
+        assert reason("a", act, [author("b", intends=acts.REPLACE, wrote_ago=0)]) == expected
+        assert not verdict("a", act, [author("b", intends=acts.REPLACE, wrote_ago=HOLD_FOR)])
 
 
 @given(conversations, st.lists(one_author, max_size=3), st.booleans(), st.booleans())
@@ -159,7 +159,11 @@ def test_a_worktree_belongs_to_those_who_work_in_it(me, residents, stands_here, 
         stands_here=lambda: stands_here,
         was_taken=lambda _path: was_taken,
     )
-    is_kept_out = modelled(me, acts.COMMIT, residents) and not (stands_here or was_taken)
+    live = [each.conversation for each in residents if each.state != ENDED]
+    lives_there = any(are_one(me, each) or is_parent(each, me) for each in live)
+    is_kept_out = (
+        not lives_there and modelled(me, acts.COMMIT, residents) and not (stands_here or was_taken)
+    )
     assert found == (ELSEWHERE if is_kept_out else None)
 
 
@@ -169,3 +173,43 @@ def test_one_started_in_a_worktree_writes_the_main_checkout_only_after_take(act)
     assert reason("a", act, **facts) == ELSEWHERE
     assert not verdict("a", acts.TAKE, **facts)
     assert not verdict("a", act, was_taken=lambda _path: True, **facts)
+
+
+@settings(max_examples=200)
+@given(conversations, any_act, some_authors, st.sets(conversations))
+def test_only_those_whose_lines_are_at_stake_hold_a_file(me, act, authors, hit):
+    concerned = [each for each in authors if each.conversation in hit]
+    assert reason(me, act, authors, at_stake=dict.fromkeys(hit, ("x",))) == modelled(
+        me, act, concerned
+    )
+
+
+@given(st.sampled_from(acts.RECORDING), st.sampled_from([WORKING, IDLE]), st.booleans())
+def test_one_that_has_written_nothing_may_commit_an_idle_authors_work(act, state, has_written):
+    found = verdict("a", act, [author("b", state=state)], has_written=lambda: has_written)
+    assert bool(found) == (has_written or state == WORKING)
+
+
+@given(any_act)
+def test_take_lifts_the_refusals_for_what_was_written_before_it(act):
+    for wrote_ago, is_lifted in ((30, True), (10, False)):
+        found = verdict("a", act, [author("b", wrote_ago=wrote_ago)], taken_ago=lambda _path: 20)
+        assert bool(found) != is_lifted
+
+
+@given(any_act)
+def test_a_stray_holds_its_lines_only_against_a_commit(act):
+    assert bool(verdict("a", act, [author("b", wrote_ago=0, is_stray=True)])) == (
+        act in acts.RECORDING
+    )
+
+
+def test_unsure_work_is_held_only_if_it_is_anothers_whoever_made_it():
+    suspects = [author(each, is_unsure=True) for each in "ab"]
+    assert verdict("d", acts.REMOVE, suspects) and not verdict("a", acts.REMOVE, suspects)
+
+
+def test_an_edit_that_quotes_its_text_need_not_wait_for_another_edit():
+    for intends, is_held in ((acts.EDIT, False), (acts.REPLACE, True), (acts.HIDE, True)):
+        pending = [author("b", intends=intends, wrote_ago=0)]
+        assert bool(verdict("a", acts.EDIT, pending, at_stake={})) == is_held

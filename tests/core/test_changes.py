@@ -44,7 +44,7 @@ def account(outcome="rewritten", committed=False, **facts):
 
 
 def ids(some):
-    return {each.conversation for each in some}
+    return {each.conversation for each in some if not each.is_stray}
 
 
 def told(found, *kinds):
@@ -90,7 +90,7 @@ def test_a_new_files_authors_are_its_makers(running, outcome):
 
 
 @given(commands, harms)
-def test_trampling_gives_no_share(running, harm):
+def test_trampling_gives_no_hold(running, harm):
     assert ids(account(harm, commands=running, authors=[Author("z")]).authors) <= {"z"}
 
 
@@ -117,7 +117,7 @@ def test_a_forbidden_write_is_blamed_unless_somebody_with_the_right_ran_too():
     assert (told(found, notices.FOREIGN_WRITE), found.stray_of) == (
         {"a"},
         "a",
-    ) and not found.authors
+    ) and not ids(found.authors)
     assert not account(commands=[stray], was_uncommitted=True).stray_of
     assert not account(commands=[stray, owner]).notices
     assert not account(commands=[stray.replace(kind=changes.BACKGROUND)]).notices

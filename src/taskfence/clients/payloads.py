@@ -8,7 +8,7 @@ from taskfence.clients import CLIENTS
 from taskfence.clients.client import AFTER, BEFORE, EDIT, END, PROMPT, REPLACE, START, SUBAGENT_END
 from taskfence.core.value import Value
 from taskfence.errors import TaskfenceError
-from taskfence.system import quick_json
+from taskfence.system import quick_json, storage
 from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
@@ -98,8 +98,9 @@ class ToolCall:
         elif any(part in self.tool for part in client.unread_tools):
             self._stand_in_for(fields.get("tool_input"))
         # The same before and after the call, even if the client gives its calls no id.
+        # It is a digest, since it is stored and a command may hold a secret.
         own = self._id or self.command or self.patch or "\0".join(names)
-        self.id = f"{self.conversation}\0{own}"
+        self.id = f"{self.conversation}\0{storage.digest(own.encode('utf-8', 'replace')):x}"
 
     @property
     def written_text(self) -> str | None:

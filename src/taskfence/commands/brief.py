@@ -29,6 +29,12 @@ _LONGEST_LINE = 400
 
 _Step = tuple[str, list[tuple[str, ...]]]  # A remark, and the commands to run next.
 
+_SHARING = (
+    "You may edit a file beside another's lines. To keep to your own lines, use `taskfence diff`, "
+    "`taskfence commit -m TEXT`, `taskfence undo` and `taskfence try -- COMMAND` in place of git's "
+    "diff, add and commit, restore, and stash."
+)
+
 
 def brief_for_conversation(folder: str, conversation: str) -> str:
     guarded = GuardedCheckouts().require(folder)
@@ -92,7 +98,7 @@ def _without_tasks(state: State, actor: Actor, others: list[Entry]) -> Outcome:
         *_rules(state, actor),
         *_section("Other conversations", list(map(_other, others)), _MOST_CONVERSATIONS),
         *_section("Requests to you", list(map(_asked, requests)), _MOST_REQUESTS),
-        "Stage and commit your own files by name." if others else "",
+        _SHARING if others else "",
     ]
     text = "\n".join(_one_line(line) for line in lines if line)
     data = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from taskfence.core import acts
 from taskfence.core.actor import Actor
 from taskfence.core.reasons.writes import CheckRefused
-from taskfence.core.text import counted, printable
+from taskfence.core.text import counted, paragraphs, printable
 from taskfence.errors import broken_contracts
 from taskfence.git.checkout import Checkout
 from taskfence.guards.checkouts import GuardedCheckouts
@@ -26,7 +26,9 @@ def check_staged(context: Context) -> Outcome:
     if guarded.board.problems and not pending.staged:
         raise broken_contracts(guarded.board.problems)
     staged = counted(len(pending.staged), "path")
-    return _allowed(context.actor, f"commit what is staged ({staged})")
+    return _allowed(
+        context.actor, f"commit what is staged ({staged})", pending.warning(context.actor)
+    )
 
 
 def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
@@ -51,6 +53,8 @@ def check_span(
     return _allowed(judgement.actor, f"make the changes in {span}")
 
 
-def _allowed(actor: Actor, action: str) -> Outcome:
+def _allowed(actor: Actor, action: str, warning: str = "") -> Outcome:
     text = f"allowed: {actor.name or 'anyone'} may {printable(action)}."
-    return Outcome("allowed", text, {"actor": actor.name or None, "violations": []})
+    return Outcome(
+        "allowed", paragraphs(text, warning), {"actor": actor.name or None, "violations": []}
+    )

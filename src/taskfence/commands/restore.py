@@ -16,6 +16,7 @@ from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import working_tree
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
+from taskfence.guards.spellings import as_among
 from taskfence.guards.writes import by_checkout, real_path
 from taskfence.messages.notices import restore_beside
 from taskfence.messages.outcome import Outcome
@@ -46,7 +47,7 @@ def restore(
     dry_run: bool = False,
 ) -> Outcome:
     plan = _Plan(context, into and resolved(os.path.join(context.here, into)))
-    paths = [real_path(context.here, typed) for typed in typed_paths]
+    paths = [plan.as_saved(real_path(context.here, typed)) for typed in typed_paths]
     for save_id in save_ids:
         plan.add_version(save_id, paths)
     for path, typed in zip(paths, typed_paths, strict=True):
@@ -118,6 +119,9 @@ class _Plan:
         self._reasons: dict[Save, str] = {}
         self.files: dict[str, Save] = {}
         self.sources: list[str] = []
+
+    def as_saved(self, path: str) -> str:
+        return as_among(self._context.guarded, path, [save.file for save in self._saves])
 
     def add_version(self, save_id: str, paths: list[str]) -> None:
         save = catalog.find(self._saves, save_id)

@@ -9,6 +9,8 @@ from itertools import islice
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.core.text import duration, paragraphs, printable
+from taskfence.guards.spellings import as_among
+from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
 from taskfence.store.saves import catalog
@@ -21,13 +23,12 @@ _MOST_LINES = 50
 
 def saves(context: Context, typed_paths: Sequence[str]) -> Outcome:
     checkout = context.checkout
+    Work(context.guarded).before_pruning()
     catalog.prune(checkout, context.guarded.board.keep_saves)
-    tops = [real_path(context.here, typed) for typed in typed_paths]
-    found = [
-        save
-        for save in catalog.read(checkout)
-        if not tops or any(is_inside(save.file, top) for top in tops)
-    ]
+    found = catalog.read(checkout)
+    files = [save.file for save in found]
+    tops = [as_among(context.guarded, real_path(context.here, each), files) for each in typed_paths]
+    found = [save for save in found if not tops or any(is_inside(save.file, top) for top in tops)]
     found = catalog.that_git_lacks(checkout, found)
     rows = list(map(_as_json, found))
     if not found:

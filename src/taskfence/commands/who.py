@@ -12,6 +12,7 @@ from taskfence.core.patterns.shapes import anchors_above
 from taskfence.core.value import Value
 from taskfence.errors import broken_contracts
 from taskfence.git import working_tree
+from taskfence.guards.spellings import as_among
 from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 from taskfence.tasks.roster import roster
@@ -64,7 +65,8 @@ def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Owne
 def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[list[Author]]:
     """For each path, those of a file's uncommitted work, or of any in a folder."""
     start = context.checkout.root if from_root else context.here
-    tops = [resolved(os.path.join(start, path)) for path in paths]
+    work = context.guarded.files.stamps_of_work()
+    tops = [as_among(context.guarded, resolved(os.path.join(start, path)), work) for path in paths]
     asked = set(tops)
     entries = roster(context.guarded, lambda file: not asked.isdisjoint(anchors_above(file)))
     above = [{top for file in each.files for top in anchors_above(file)} for each in entries]

@@ -6,10 +6,11 @@ REMOVE = "remove"
 DISCARD = "discard"  # Throw away or hide its uncommitted changes.
 ABORT = "abort"  # Discard, in order to give up a merge or rebase.
 LEAVE_OUT = "leave out"  # Keep it out of a sparse checkout.
+HIDE = "hide"  # Take its unstaged changes out while a commit's hooks run.
 STAGE = "stage"
 COMMIT = "commit"
 PUT_BACK = "put back"  # Give it again the last version that its authors left.
-TAKE = "take"  # Become its only author.
+TAKE = "take"  # Gain the right to destroy others' work in it.
 
 DISCARDING = (DISCARD, ABORT)
 RECORDING = (STAGE, COMMIT)

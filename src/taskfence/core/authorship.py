@@ -37,10 +37,16 @@ class Author(Value):
     handle: str = ""
     is_waiting: bool = False
     wrote_ago: float = float("inf")
-    is_pending: bool = False  # Its write was allowed, and has not happened yet.
+    intends: str = ""  # The act of a write that was allowed, and has not happened yet.
     wrote_before_claim: bool = False
     wrote_alone: bool = False  # Nobody else has changed the file, not even a person.
     is_unsure: bool = False  # Its command is only one thing that may have made the change.
+    is_stray: bool = False  # Its script wrote where it had no business to.
+    lines: Sequence[str] = ()  # Of its work, those that are at stake.
+
+    @property
+    def is_pending(self) -> bool:
+        return bool(self.intends)
 
     @property
     def address(self) -> str:
@@ -87,30 +93,46 @@ def is_fresh(author: Author, hold_for: float) -> bool:
     return author.state == WORKING and author.wrote_ago < hold_for and not author.is_waiting
 
 
-def holder(act: str, actor: Actor, authors: Sequence[Author], hold_for: float) -> Author | None:
-    """The author who keeps the actor from doing this to a path, if there is one."""
-    is_author = bool(own_among(actor, authors))
-    if act == acts.PUT_BACK and is_author:
+def holder(
+    act: str, actor: Actor, authors: Sequence[Author], hold_for: float, has_written: bool = True
+) -> Author | None:
+    """Of the authors whose lines an act would take, the one who keeps the actor from it.
+
+    A conversation that has not `has_written` in the checkout commits only because it was asked to.
+    """
+    if act == acts.PUT_BACK and own_among(actor, authors):
         return None
     # An unsure change is held only if it would be whichever of them made it.
-    is_anothers = all(_is_apart(act, actor, each) for each in authors if each.is_unsure)
+    is_anothers = all(is_apart(act, actor, each) for each in authors if each.is_unsure)
     for author in sorted(authors, key=lambda each: (each.is_unsure, not is_fresh(each, hold_for))):
-        if not _is_apart(act, actor, author) or (author.is_unsure and not is_anothers):
-            continue
-        if act in acts.RECORDING:
-            is_held = not is_author and not author.is_pending
-        elif act in (acts.EDIT, acts.TAKE) or author.is_pending:
-            is_held = is_fresh(author, hold_for)
-        else:
-            is_held = True
-        if is_held:
+        counts = is_apart(act, actor, author) and (is_anothers or not author.is_unsure)
+        if counts and _holds(author, act, hold_for, has_written):
             return author
     return None
 
 
+def _holds(author: Author, act: str, hold_for: float, has_written: bool) -> bool:
+    if act in acts.RECORDING:
+        return not author.is_pending and (has_written or author.state == WORKING)
+    if author.is_pending:
+        return author.intends == acts.HIDE or is_fresh(author, hold_for)
+    if author.is_stray:
+        return False
+    if act == acts.HIDE:
+        return author.state == WORKING
+    return is_fresh(author, hold_for) if act in (acts.EDIT, acts.TAKE) else True
+
+
+def must_wait(actor: Actor, author: Author, hold_for: float) -> bool:
+    """Whether `take` would be refused for now."""
+    is_held = _holds(author, acts.TAKE, hold_for, has_written=True)
+    return is_held and kinship(actor, author) != PARENT
+
+
 def own_among(actor: Actor, authors: Iterable[Author]) -> list[Author]:
     """The authors whose work the actor may finish: itself, and its parent."""
-    written = (author for author in authors if not author.is_pending and author.state != ENDED)
+    live = (author for author in authors if author.state != ENDED)
+    written = (author for author in live if not (author.is_pending or author.is_stray))
     return [author for author in written if kinship(actor, author) in (SELF, PARENT)]
 
 
@@ -118,7 +140,7 @@ def keeper(actor: Actor, residents: Sequence[Author]) -> Author | None:
     """Whom a worktree with no task belongs to, if not to the actor."""
     if own_among(actor, residents):
         return None
-    return next((each for each in residents if _is_apart(acts.EDIT, actor, each)), None)
+    return next((each for each in residents if is_apart(acts.EDIT, actor, each)), None)
 
 
 def is_stranger(actor: Actor | Author, author: Author) -> bool:
@@ -126,7 +148,7 @@ def is_stranger(actor: Actor | Author, author: Author) -> bool:
     return author.state != ENDED and kinship(actor, author) == OTHER
 
 
-def _is_apart(act: str, actor: Actor, author: Author) -> bool:
+def is_apart(act: str, actor: Actor, author: Author) -> bool:
     kin = kinship(actor, author)
     if author.state == ENDED or kin == SELF:
         return False

@@ -31,10 +31,6 @@ class Holding(Value):
     former_owner: str
     how_lost: str  # By the former owner.
 
-    @property
-    def former(self) -> tuple[str, str]:
-        return self.former_owner, self.how_lost
-
 
 class Board:
     def __init__(self, look_up: Callable[[str], Any]) -> None:

@@ -16,7 +16,7 @@ from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
 # Causes.
 ANNOUNCED, COMMAND, UNSURE, PERSON = "announced", "command", "unsure", "person"
@@ -26,6 +26,7 @@ SCRIPT, GIT, TESTS, BACKGROUND = "script", "git", "tests", "background"
 
 ONLY_ADDS = "only adds"
 _MOST_NAMED = 2
+_OF_A_WRITE = (notices.OVERWRITTEN, notices.REWORKED)
 
 
 class Announced(Value):
@@ -69,6 +70,10 @@ class Versions:
     def keeps_every_line(self) -> bool:
         return False
 
+    def lines_lost(self) -> Mapping[str, Sequence[str]] | None:
+        """By conversation, its lines that are changed or gone. None if that cannot be told."""
+        return None
+
     def differs_only_in_spacing(self) -> bool:
         return False
 
@@ -89,7 +94,6 @@ class Sighting(Value):
     authors: Sequence[Author] = ()  # Of the version before, ended ones too.
     save: str = ""  # That version's id, if it is saved.
     unsaved: str = ""  # If it is not, why.
-    last_writer: str = ""
     was_clean: bool = False
     was_uncommitted: bool = False  # With neither, git was never asked.
     was_lost: bool = False  # Its authors' lines had gone already.
@@ -119,16 +123,16 @@ class Account(Value):
 
 
 def account_for(seen: Sighting) -> Account:
-    if announced := _announcement_behind(seen):
-        account = _of_announced(seen, announced)
-    else:
-        account = _of_unannounced(seen)
-    returning = [*seen.victims, *(() if announced else seen.quitters)]
-    if not returning:
-        return account
+    # A stray has lines in the file, which keeps them out of others' commits, and no other right.
+    strays = [each for each in seen.authors if each.is_stray]
+    seen = seen.replace(authors=[each for each in seen.authors if not each.is_stray])
+    announced = _announcement_behind(seen)
+    account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
+    if not (returning := [*seen.victims, *(() if announced else seen.quitters)]):
+        return account.replace(authors=_joined(strays, account.authors))
     # A version that comes back is no new loss, and has all its authors again.
-    kept = [(to, each) for to, each in account.notices if each.kind == notices.OVERWRITTEN]
-    authors = _joined(returning, account.authors)
+    kept = [(to, each) for to, each in account.notices if each.kind in _OF_A_WRITE]
+    authors = _joined(returning, (each for each in account.authors if not each.is_stray))
     return account.replace(authors=authors, is_lost=False, is_one_authors=False, notices=kept)
 
 
@@ -161,32 +165,34 @@ def _of_announced(seen: Sighting, write: Announced) -> Account:
     others = [each for each in seen.authors if _are_strangers(me, each)]
     is_discard = write.act in acts.DISCARDING
     is_given_up = is_discard and versions.is_clean()
-    replaces = bool(others) and write.act != acts.EDIT
-    replaces = replaces and (is_given_up or not versions.keeps_every_line())
+    harmed = others if is_given_up else _harmed(seen, others)
     told = []
     for other in others:
-        if replaces and not seen.was_lost:
-            told.append(_loss(seen, other, notices.OVERWRITTEN, me.label))
-        elif not (replaces or is_discard) and _is_at_work(other):
-            told += _of_a_joint_edit(seen, me, other)
-    account = Account(ANNOUNCED, [me], write.call, is_loss=replaces, notices=told)
+        if other in harmed and not seen.was_lost:
+            kind = notices.REWORKED if write.act == acts.EDIT else notices.OVERWRITTEN
+            told.append(_loss(seen, other, kind, me.label))
+        elif _is_at_work(other) and _is_newcomer(me, seen) and not is_discard:
+            told.append((other.conversation, Notice(notices.EDITED, seen.path, me.label)))
+            told.append((me.conversation, Notice(notices.JOINED, seen.path, other.label)))
+    account = Account(ANNOUNCED, [me], write.call, is_loss=bool(harmed), notices=told)
     if is_given_up:
         return account.replace(displaced=seen.authors)
-    staying = [each for each in seen.authors if not replaces or _is_at_work(each)]
+    staying = list(seen.authors)
     if not is_discard:  # What a discard leaves, such as a staged version, is not its work.
         staying = _with_maker(staying, me, write.is_unclaimed)
     is_alone = _is_alone(seen, me) and not is_discard
-    displaced = others if replaces else ()
-    return account.replace(authors=staying, displaced=displaced, is_one_authors=is_alone)
+    return account.replace(authors=staying, displaced=harmed, is_one_authors=is_alone)
 
 
-def _of_a_joint_edit(seen: Sighting, writer: Author, other: Author) -> list[tuple[str, Notice]]:
-    if seen.last_writer == writer.conversation:
-        return []
-    told = [(other.conversation, Notice(notices.EDITED, seen.path, writer.label))]
-    if all(each.conversation != writer.conversation for each in seen.authors):
-        told.append((writer.conversation, Notice(notices.JOINED, seen.path, other.label)))
-    return told
+def _harmed(seen: Sighting, authors: Sequence[Author]) -> list[Author]:
+    """Those of them who have lost lines."""
+    if authors and (lost := seen.versions.lines_lost()) is not None:
+        return [each for each in authors if each.conversation in lost]
+    return [] if not authors or seen.versions.keeps_every_line() else list(authors)
+
+
+def _is_newcomer(writer: Author, seen: Sighting) -> bool:
+    return all(each.conversation != writer.conversation for each in seen.authors)
 
 
 def _of_unannounced(seen: Sighting) -> Account:
@@ -196,7 +202,7 @@ def _of_unannounced(seen: Sighting) -> Account:
         seen = seen.replace(authors=(), was_uncommitted=False, was_lost=False)
         suspects = _suspects(seen)
     makers = _joined([each.by for each in suspects])
-    is_sure = len(makers) == 1 and suspects[0].kind in (SCRIPT, GIT)
+    is_sure = len(makers) == 1 and suspects[0].kind in (SCRIPT, GIT) and suspects[0].is_near
     cause = COMMAND if is_sure else UNSURE if makers else PERSON
     account = Account(cause, makers, suspects[0].call if is_sure else "")
     if not (suspects or seen.authors):
@@ -209,11 +215,8 @@ def _of_unannounced(seen: Sighting) -> Account:
     is_wiped = is_clean or versions.is_missing
     had_work = bool(seen.authors) or seen.was_uncommitted
     drops_lines = had_work and (is_wiped or not versions.keeps_every_line())
-    victims = [
-        each
-        for each in seen.authors
-        if drops_lines and _is_victim(each, seen, suspects, cause, is_wiped)
-    ]
+    exposed = [each for each in seen.authors if _is_exposed(each, seen, suspects, is_wiped)]
+    victims = exposed if is_wiped else _harmed(seen, exposed)
     told = _to_authors(seen, suspects, victims) + _to_runners(seen, suspects, victims)
     if drops_lines and seen.unsaved and not seen.authors and not _is_in_git(seen, ()):
         gone = Notice(notices.WAS_NOT_SAVED, seen.path, text=seen.unsaved)
@@ -222,13 +225,13 @@ def _of_unannounced(seen: Sighting) -> Account:
     told += [(each.by.conversation, Notice(notices.FOREIGN_WRITE, seen.path)) for each in strays]
     is_undoable = len(seen.commands) == 1 and seen.was_clean
 
-    authors = () if is_clean else _authors_after(seen, suspects, cause, drops_lines)
-    has_written = any(not _are_strangers(each.by, one) for each in suspects for one in authors)
+    authors = () if is_clean else _authors_after(seen, suspects, cause, victims)
+    has_written = any(_has_share(each.by, seen) for each in suspects)
     return account.replace(
         authors=authors,
         displaced=seen.authors if victims or is_clean else (),
         is_loss=bool(victims),
-        is_lost=bool(authors and not has_written and (victims or seen.was_lost)),
+        is_lost=bool(authors and seen.authors and not has_written and (victims or seen.was_lost)),
         is_one_authors=is_sure and _is_alone(seen, makers[0]),
         replaces_work=drops_lines and bool(victims or is_wiped or (suspects and not seen.authors)),
         stray_of=strays[0].by.conversation if strays and is_undoable else "",
@@ -262,13 +265,17 @@ def _is_in_git(seen: Sighting, suspects: Sequence[Command]) -> bool:
         return True
     scripts = [each.by for each in suspects if each.kind == SCRIPT]
     is_doubtful = any(_are_strangers(each, author) for each in scripts for author in seen.authors)
-    return versions.was_committed_over() and (not is_doubtful or versions.keeps_every_line())
+    if not versions.was_committed_over():
+        return False
+    # While the file stays uncommitted, the commit may have taken only some authors' lines.
+    is_all_in = versions.is_clean() or len(seen.authors) < 2
+    return is_all_in and (not is_doubtful or versions.keeps_every_line())
 
 
-def _is_victim(
-    author: Author, seen: Sighting, suspects: Sequence[Command], cause: str, is_wiped: bool
+def _is_exposed(
+    author: Author, seen: Sighting, suspects: Sequence[Command], is_wiped: bool
 ) -> bool:
-    """Of a change that took lines out. A person's editor does that all day, and is no news."""
+    """Whether it is to be told if it has lost lines. What a person's editor does is no news."""
     strangers = [each for each in suspects if _are_strangers(each.by, author)]
     if author.is_unsure:
         # Those who may have made a file may also make it again.
@@ -294,8 +301,7 @@ def _to_authors(
             kind = notices.LOST_IN_CALL if are_all_strangers else notices.LOST_IN_TWO_CALLS
             told.append(_loss(seen, author, kind if strangers else notices.LOST, who))
         elif strangers and are_all_strangers and _is_at_work(author) and not seen.was_lost:
-            added = Notice(notices.ADDED_TO, seen.path, who, save=seen.save)
-            told.append((author.conversation, added))
+            told.append((author.conversation, Notice(notices.ADDED_TO, seen.path, who)))
     return told
 
 
@@ -322,20 +328,25 @@ def _strays(seen: Sighting) -> list[Command]:
 
 
 def _authors_after(
-    seen: Sighting, suspects: Sequence[Command], cause: str, drops_lines: bool
+    seen: Sighting, suspects: Sequence[Command], cause: str, victims: Sequence[Author]
 ) -> list[Author]:
-    """A script's change to another's file gives no share, which would keep the victim out."""
-    is_replaced = drops_lines and cause == COMMAND
-    authors = [each for each in seen.authors if not is_replaced or _is_at_work(each)]
+    """A script that tramples others' lines, or a contract, gains no hold on the file."""
+    is_replaced = bool(victims) and cause == COMMAND
+    authors = [each for each in seen.authors if not (is_replaced and each.is_unsure)]
     holders = [*filter(_is_at_work, seen.authors), *seen.about_to_write]
-    for command in suspects:
-        is_kept_out = any(_are_strangers(command.by, each) for each in holders)
-        is_entitled = command.is_near and command.may_write and not is_kept_out
-        if cause == COMMAND and (is_entitled or _has_share(command.by, seen)):
-            authors = _with_maker(authors, command.by, command.is_unclaimed)
-        elif is_entitled and not holders:
-            doubtful = command.by.replace(wrote_before_claim=command.is_unclaimed, is_unsure=True)
-            authors = _joined(authors, [doubtful.replace(wrote_ago=0)])
+    in_the_way = [
+        *filter(_is_at_work, seen.authors if seen.was_lost else victims),
+        *seen.about_to_write,
+    ]
+    for command in (each for each in suspects if each.is_near):
+        me, has_share = command.by, _has_share(command.by, seen)
+        tramples = any(_are_strangers(me, each) for each in in_the_way)
+        if cause == COMMAND and (has_share or (command.may_write and not tramples)):
+            authors = _with_maker(authors, me, command.is_unclaimed)
+        elif not has_share and (command.kind in (SCRIPT, GIT) or not holders):
+            is_stray, is_unsure = bool(holders) or not command.may_write, cause == UNSURE
+            me = me.replace(wrote_ago=0, wrote_before_claim=command.is_unclaimed)
+            authors = _joined(authors, [me.replace(is_stray=is_stray, is_unsure=is_unsure)])
     return authors
 
 

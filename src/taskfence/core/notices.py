@@ -15,6 +15,7 @@ REACHED = "reached"
 JOINED = "joined"
 TAKEN = "taken"
 COMMITTED = "committed"
+REWORKED = "reworked"
 OVERWRITTEN = "overwritten"
 LOST_IN_CALL = "lost in call"
 LOST_IN_TWO_CALLS = "lost in two calls"
@@ -49,6 +50,7 @@ class Notice(Value):
     save: str = ""  # The id of the version to restore.
     is_written_over: bool = False  # Restoring it in place would undo another's later work.
     at: float = 0
+    change: int = 0  # The one that took the lines out, if undoing it is the way back.
 
 
 def of_event(

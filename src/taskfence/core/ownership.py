@@ -39,6 +39,7 @@ REASONS = (
 # The `rule` of a policy file that not even an agent with the integrator's rights may destroy.
 REPOSITORY, HOOK_SETTINGS = "repository", "hook settings"
 
+NEVER = float("inf")
 _MOST_GROUPS = 4
 
 
@@ -130,8 +131,16 @@ class Site:
         """Whether its script changed the path without the right to, and nobody else has."""
         return False
 
+    def taken_ago(self, path: str) -> float:
+        """Seconds since it last took the path, or a folder above it."""
+        return NEVER
+
     def was_taken(self, path: str) -> bool:
-        return False
+        return self.taken_ago(path) < NEVER
+
+    def has_written(self) -> bool:
+        """Whether it has changed any file in this checkout."""
+        return True
 
     def stands_here(self) -> bool:
         return True
@@ -154,6 +163,13 @@ class Content:
 
     def only_moves_contract(self, task: str) -> bool:
         return True
+
+    def lines_at_stake(self, path: str, among: Sequence[str]) -> Mapping[str, Sequence[str]] | None:
+        """By conversation, the lines that the write changes or drops, or that the commit takes.
+
+        None if that cannot be told, so that all of them are at stake.
+        """
+        return None
 
 
 class Fence:
@@ -185,7 +201,7 @@ class Fence:
             for path in list(exemption()) if found else ():
                 found.pop(path, None)
         fair = {path: act for path, act in writes.items() if path not in found}
-        return [*found.values(), *self.held(fair)]
+        return [*found.values(), *self.held(fair, content)]
 
     def verdict_on(
         self, act: str, paths: Iterable[str], content: Content | None = None
@@ -271,7 +287,7 @@ class Fence:
         """Whether the actor may write the path, and not on the strength of a claim or a loan."""
         return not (self.judge(path) or self._board.claims_on(path) or self._board.borrower(path))
 
-    def held(self, writes: Mapping[str, str]) -> list[Violation]:
+    def held(self, writes: Mapping[str, str], content: Content | None = None) -> list[Violation]:
         """The part of the verdict that needs no contract. It applies to conversations alone."""
         site, actor, hold_for = self._site, self._actor, self._board.hold_for
         if site is None or not (writes and actor.conversation and self._board.holds):
@@ -279,21 +295,60 @@ class Fence:
         if elsewhere := self._in_others_checkout(site, writes):
             return elsewhere
 
-        def holders(authors: Mapping[str, Sequence[Author]]) -> dict[str, Author]:
-            found = {p: authorship.holder(writes[p], actor, authors[p], hold_for) for p in authors}
-            return {path: author for path, author in found.items() if author}
+        def holder(path: str, authors: Sequence[Author]) -> Author | None:
+            act = writes[path]
+            has_written = act not in acts.RECORDING or site.has_written()
+            if not authorship.holder(act, actor, authors, hold_for, has_written):
+                return None
+            taken_ago = site.taken_ago(path)
+            since_then = [each for each in authors if each.wrote_ago <= taken_ago]
+            return authorship.holder(act, actor, since_then, hold_for, has_written)
 
-        suspected = holders(site.authors(writes))
+        # Git and the lines are consulted only for the paths where a holder is suspected.
+        suspected = [path for path, found in site.authors(writes).items() if holder(path, found)]
+        violations = []
+        for path, authors in site.authors(suspected, verified=True).items() if suspected else ():
+            if author := holder(path, self._at_stake(path, writes[path], authors, content)):
+                is_discard = writes[path] in (*acts.DISCARDING, acts.HIDE)
+                reason = DESTROYS_FOREIGN_WORK if is_discard else HELD_BY_OTHER
+                waits = authorship.must_wait(actor, author, hold_for)
+                violations.append(
+                    Violation(path, reason, author.name, author=author, must_wait=waits)
+                )
+        return violations
+
+    def warnings(self, writes: Mapping[str, str], content: Content) -> dict[str, Author]:
+        """A person is never refused others' lines, and hears of those whose author is working."""
+        site, found = self._site, {}
+        if site is None or self._actor.is_agent or not (suspected := site.authors(writes)):
+            return {}
+        for path, authors in site.authors(suspected, verified=True).items():
+            for each in self._at_stake(path, writes[path], authors, content):
+                if each.state == authorship.WORKING and not (each.is_pending or each.is_unsure):
+                    found[path] = each
+        return found
+
+    def _at_stake(
+        self, path: str, act: str, authors: Sequence[Author], content: Content | None
+    ) -> list[Author]:
+        """The authors whom the act concerns. Two edits that quote their old text need no turns."""
+        writers = [each for each in authors if not each.is_pending]
+        others = [each for each in writers if authorship.is_apart(act, self._actor, each)]
+        lines = (
+            content.lines_at_stake(path, [each.conversation for each in others])
+            if content
+            else None
+        )
+        if lines is None:
+            return list(authors)
         return [
-            Violation(
-                path,
-                DESTROYS_FOREIGN_WORK if writes[path] in acts.DISCARDING else HELD_BY_OTHER,
-                author.name,
-                author=author,
-                must_wait=authorship.is_fresh(author, hold_for)
-                and authorship.kinship(actor, author) != authorship.PARENT,
-            )
-            for path, author in (suspected and holders(site.authors(suspected, True))).items()
+            *(each for each in writers if each not in others),
+            *(
+                each.replace(lines=lines[each.conversation])
+                for each in others
+                if each.conversation in lines
+            ),
+            *(each for each in authors if each.is_pending and not act == each.intends == acts.EDIT),
         ]
 
     def _keeper(self, path: str = ".") -> Violation | None:

@@ -11,7 +11,7 @@ from taskfence.git.index_copy import IndexCopy
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
 from taskfence.git.process import Git, GitError, nul_joined
 from taskfence.system import storage
-from taskfence.system.paths import resolved
+from taskfence.system.paths import folded, ignores_case, resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,13 +70,20 @@ def uncommitted_among(files: Iterable[str]) -> set[str]:
         by_root.setdefault(by_folder[folder], []).append(file)
     found: set[str] = set()
     for root, group in by_root.items():
-        few = group if len(group) <= _MOST_PATHSPECS else ()
-        pathspecs = [f":(literal){file[len(root) + 1 :]}" for file in few]
-        dirty = set(dirty_paths(Git(root), pathspecs) if root else ())
-        if root and any(file[len(root) + 1 :] not in dirty for file in group):
-            dirty.update(hidden_edits(Git(root), root, pathspecs))
-        found.update(file for file in group if file[len(root) + 1 :] in dirty)
+        if root:
+            names = _uncommitted_in(root, [file[len(root) + 1 :] for file in group])
+            found.update(f"{root}/{name}" for name in names)
     return found
+
+
+def _uncommitted_in(root: str, names: Sequence[str]) -> list[str]:
+    """The index may spell a file unlike its folder, and git's answer is in the index's spelling."""
+    magic, key = ("literal,icase", folded) if ignores_case(f"{root}/.git") else ("literal", str)
+    pathspecs = [f":({magic}){name}" for name in names] if len(names) <= _MOST_PATHSPECS else []
+    dirty = set(map(key, dirty_paths(Git(root), pathspecs)))
+    if not dirty.issuperset(map(key, names)):
+        dirty.update(map(key, hidden_edits(Git(root), root, pathspecs)))
+    return [name for name in names if key(name) in dirty]
 
 
 def is_committed(file: str) -> bool:

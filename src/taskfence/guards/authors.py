@@ -9,6 +9,7 @@ import time
 
 from taskfence.core import acts, authorship, changes, notices
 from taskfence.core.authorship import ENDED, is_stranger
+from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR, Observer, most_precious_first
 from taskfence.guards.suspects import Suspects
@@ -52,9 +53,38 @@ class Authors:
         with self._record:
             files = self.observer.look_at_known(paths)
             if verified:
-                self.observer.verify([file.path for file in files if self._files.shares(file.path)])
+                self.verify([file.path for file in files])
             found = {file.path: [*self._writers(file), *self._about_to(file)] for file in files}
             return {path: authors for path, authors in found.items() if authors}
+
+    def verify(self, paths: Iterable[str]) -> None:
+        """Ends the share of each who has no line left in a file, as after a commit of some."""
+        with self._record:
+            self.observer.verify(shared := [path for path in paths if self._files.shares(path)])
+            files = filter(None, map(self._files.get, filter(self._files.shares, shared)))
+            if doubtful := [file for file in files if not self._is_plainly_ones(file)]:
+                from taskfence.guards import stakes
+
+                with_lines = stakes.of_files(self._home, doubtful)
+                for file in doubtful:
+                    shares = self._files.shares(file.path)
+                    self._files.set_shares(
+                        file.path, self._having(with_lines[file.path], shares, file)
+                    )
+                    self._record.put(file.replace(head=self._saver.head_of(file)))
+
+    def _is_plainly_ones(self, file: File) -> bool:
+        is_current = storage.stamp(file.path) == file.stamp
+        return not is_current or (file.is_one_authors and file.head == self._saver.head_of(file))
+
+    def _having(self, with_lines: Collection[str], shares: list[Share], file: File) -> list[Share]:
+        """A victim stays an author, so that nobody takes the place of what it will restore."""
+        heirs = (self._conversations.heir(each.conversation) for each in shares)
+        return [
+            share
+            for share, heir in zip(shares, heirs, strict=True)
+            if (heir and heir.id in with_lines) or (file.is_lost and not share.is_stray)
+        ]
 
     def look_for_new(self, checkout: Checkout, paths: Iterable[str]) -> None:
         """A command that is still running may have made files that no hook has seen yet."""
@@ -76,7 +106,11 @@ class Authors:
         """Whether another conversation has written the file since then."""
         me = self._conversations.author(conversation)
         writers = self.of([path]).get(path, ()) if self._home.board.holds else ()
-        others = (each for each in writers if is_stranger(me, each) and not each.is_pending)
+        others = (
+            each
+            for each in writers
+            if is_stranger(me, each) and not (each.is_pending or each.is_stray)
+        )
         return any(time.time() - each.wrote_ago > since for each in others)
 
     def was_lost(self, path: str, version: Version) -> bool:
@@ -84,6 +118,12 @@ class Authors:
 
     def is_stray_of(self, conversation: str, path: str) -> bool:
         return any(f.stray_of == conversation != "" for f in self.observer.look_at_known([path]))
+
+    def are_being_written(self, paths: Iterable[str], conversation: str, since: float) -> bool:
+        """By another conversation's call that began since then."""
+        ids = {each.call for path in paths for each in self._files.announcements(path)}
+        others = (c for c in map(self._home.calls.get, ids) if c and c.conversation != conversation)
+        return any(call.began > since and not call.has_lapsed for call in others)
 
     # A call's writes.
 
@@ -100,7 +140,7 @@ class Authors:
         """Log in the saves that a conversation is about to replace these versions."""
         me = self._conversations.author(conversation)
         for file in files:
-            if (act := writes[file.path]) != acts.EDIT and file.version:
+            if (act := writes[file.path]) not in (acts.EDIT, acts.HIDE) and file.version:
                 is_own = {is_stranger(me, each) for each in self._writers(file)} == {False}
                 self._saver.note_replaced(file, me.label, is_own and act not in acts.DISCARDING)
 
@@ -111,6 +151,7 @@ class Authors:
         writes: Mapping[str, str],
         is_free: Callable[[str], bool],
         promise: Callable[[str], str] = lambda _path: "",
+        laid_out: Collection[str] = (),
     ) -> None:
         """Record a call that was allowed, and its act on each of the files from `save_before`."""
         with self._record:
@@ -120,9 +161,8 @@ class Authors:
             self._home.calls.put(call)
             for path, file in list(files.items())[:MOST_ACCOUNTED_FOR]:
                 act, is_unclaimed = writes[path], is_free(path[len(file.root) + 1 :])
-                self._record.put(
-                    Announcement(path, call.id, act, promise(path), file.version, is_unclaimed)
-                )
+                write = Announcement(path, call.id, act, promise(path), file.version, is_unclaimed)
+                self._record.put(write.replace(is_layout=path in laid_out))
 
     def look_after(self, call: Call, text: Text = lambda _path, _before: None) -> None:
         """At the files that a call announced, now that it has run."""
@@ -132,7 +172,9 @@ class Authors:
             for each in announced:
                 if each.promise not in ("", changes.ONLY_ADDS):
                     self._recover_promised(call, each, text)
-            self.observer.look_at_known(each.path for each in announced)
+            files = self.observer.look_at_known(each.path for each in announced)
+            shared = (file.path for file in files if not file.is_one_authors)
+            self.verify(path for path in shared if self._files.lost_lines_since(path, call.began))
 
     def _recover_promised(self, call: Call, write: Announcement, text: Text) -> None:
         """Another's command may have changed the file just before or after the call wrote it."""
@@ -153,20 +195,26 @@ class Authors:
     # Handing files over.
 
     def take(self, checkout: Checkout, conversation: str, paths: Collection[str]) -> list[File]:
-        """Make the conversation the only author of these uncommitted paths."""
+        """Saves these uncommitted files, tells their authors, and settles what is unsure."""
         with self._record:
-            taker = self._conversations.author(conversation)
+            taker, now = self._conversations.author(conversation), time.time()
+            earlier = self._conversations.taken(conversation)
             files = list(self.save_before(checkout, paths).values())
             for file in files[:MOST_ACCOUNTED_FOR]:
-                writers = self._writers(file)
-                for each in writers:
-                    if is_stranger(taker, each):
-                        taken = Notice(notices.TAKEN, file.path, taker.label)
-                        self._conversations.post(each.conversation, taken)
-                if [(each.conversation, each.is_unsure) for each in writers] != [
-                    (conversation, False)
-                ]:
-                    self._give(file, [Share(file.path, conversation, time.time())], is_alone=False)
+                since = max(
+                    (at for top, at in earlier.items() if is_inside(file.path, top)), default=0
+                )
+                for each in self._writers(file):
+                    if is_stranger(taker, each) and now - each.wrote_ago > since:
+                        notice = Notice(notices.TAKEN, file.path, taker.label)
+                        self._conversations.post(each.conversation, notice)
+                shares = self._files.shares(file.path)
+                if any(each.is_unsure for each in shares):
+                    from taskfence.guards.work import Work
+
+                    Work(self._home).settle([file.path], conversation)
+                    sure = [each for each in shares if not each.is_unsure]
+                    self._give(file, [*sure, Share(file.path, conversation, now)], is_alone=False)
             return files
 
     def moved(self, paths: Iterable[str], to: Checkout) -> None:
@@ -202,12 +250,17 @@ class Authors:
         ]
 
     def _about_to(self, file: File) -> list[Author]:
-        calls = (self._home.calls.get(each.call) for each in self._files.announcements(file.path))
-        return [
-            self._conversations.author(call.conversation, wrote_ago=ago, is_pending=True)
-            for call in filter(None, calls)
-            if (ago := time.time() - call.began) < self._home.board.hold_for and not call.has_lapsed
-        ]
+        found, now = [], time.time()
+        for each in self._files.announcements(file.path):
+            if (call := self._home.calls.get(each.call)) and not call.has_lapsed:
+                until = (
+                    call.counts_until
+                    if each.act == acts.HIDE
+                    else call.began + self._home.board.hold_for
+                )
+                about = {"wrote_ago": now - call.began, "intends": each.act}
+                found += [self._conversations.author(call.conversation, **about)] * (now < until)
+        return found
 
     def _may_be_committed(self, file: File, writer: Author) -> bool:
         """Whether a write would keep other authors whose work is perhaps in git by now."""

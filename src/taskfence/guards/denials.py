@@ -2,14 +2,17 @@
 
 import itertools
 import os
+from collections.abc import Sequence
 
 from taskfence.core import ownership
 from taskfence.core.actor import Actor
+from taskfence.core.authorship import WORKING
 from taskfence.core.board import Board
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.ownership import Violation
 from taskfence.core.reasons.writes import (
     BranchRefused,
+    CommandRefused,
     CommitRefused,
     PathsRefused,
     StagingRefused,
@@ -50,9 +53,8 @@ class Denial:
         in_the_way = filter(None, map(board.holding, {each.task for each in self._violations}))
         lost = {}
         for holding in in_the_way:
-            former_owner, how = holding.former
-            if actor.owns(former_owner) and not actor.owns(holding.owner):
-                lost[holding.task] = how
+            if actor.owns(holding.former_owner) and not actor.owns(holding.owner):
+                lost[holding.task] = holding.how_lost
         return Verdict(self._violations, actor, tasks, first.paths if first else (), lost)
 
     def refusal(self, reason: PathsRefused, *hints: Hint | None) -> Refused:
@@ -88,20 +90,26 @@ class Denial:
         if len(names) > MOST_ARGUMENTS:
             names = [os.path.commonpath(names) or "."]
         paths = list(map(self.suggest.path, names))
-        wait = Hint("To wait until it may be edited, and then try again", taskfence("wait", *paths))
-        purpose = "If it should be yours now (it is saved first, and its author is told)"
-        if isinstance(refusal, StagingRefused | CommitRefused):
-            purpose = "If you were asked to commit these too"
-        elif group[0].reason == ownership.WRONG_WORKTREE:
-            purpose = "If you were asked to work there"
-        elif group[0].must_wait:
-            purpose = "After that, to replace or discard it too (it is saved first)"
-        take = (
-            []
-            if isinstance(refusal, WouldHideEdits)
-            else [Hint(purpose, taskfence("take", *paths))]
-        )
-        return [wait, *take] if group[0].must_wait else take
+        first, hints = group[0], []
+        if isinstance(refusal, StagingRefused | CommitRefused | WouldHideEdits):
+            hints.append(Hint("To commit your own lines alone", taskfence("commit", "-m", BLANK)))
+        elif (
+            isinstance(refusal, CommandRefused) and first.reason == ownership.DESTROYS_FOREIGN_WORK
+        ):
+            hints.append(undo_hint(paths))
+        elif first.must_wait:
+            hints.append(Hint("To wait until it may be edited", taskfence("wait", *paths)))
+        if isinstance(refusal, WouldHideEdits):
+            return hints
+        if first.reason == ownership.WRONG_WORKTREE:
+            return [*hints, Hint("If you were asked to work there", taskfence("take", *paths))]
+        if isinstance(refusal, StagingRefused | CommitRefused) and first.author:
+            if first.author.state == WORKING:
+                return hints
+            theirs = taskfence("commit", "--of", first.author.handle, "-m", BLANK)
+            return [*hints, Hint("If you were asked to commit theirs too", theirs)]
+        purpose = "Only if your person asked you to destroy that work (it is saved first)"
+        return [*hints, Hint(purpose, taskfence("take", *paths))]
 
     def _ways_out(self, group: list[Violation], refusal: PathsRefused) -> list[Hint]:
         violation, reason = group[0], group[0].reason
@@ -164,6 +172,10 @@ class Denial:
             return Hint("To give the task its worktree", taskfence("start", task))
         right_path = printable(os.path.normpath(f"{worktree.root}/{path}"))
         return Hint(f"Your copy is {right_path}. To work there", ("cd", worktree.root))
+
+
+def undo_hint(paths: Sequence[str]) -> Hint:
+    return Hint("To take out your own lines alone", taskfence("undo", *paths))
 
 
 def grant_hint(actor: Actor, name: str) -> Hint:

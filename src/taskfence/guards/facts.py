@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import time
 
 from taskfence.core.authorship import session_of
 from taskfence.core.layout import is_inside
-from taskfence.core.ownership import Site
-from taskfence.store.record.conversations import TAKEN
+from taskfence.core.ownership import NEVER, Site
+from taskfence.guards.spellings import as_recorded
+from taskfence.store.record.conversations import WORKED_IN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ class CheckoutFacts(Site):
         self._checkout = guarded.checkout
         self._conversation = actor.conversation
         self._checkouts_of = guarded.conversations.checkouts_of
+        self._taken: list[tuple[str, float]] | None = None
         self.worktree = guarded.checkout.name
 
     def worktree_exists(self, name: str) -> bool:
@@ -58,19 +61,32 @@ class CheckoutFacts(Site):
     def authors(
         self, paths: Collection[str], verified: bool = False
     ) -> Mapping[str, Sequence[Author]]:
-        authors, files = self._guarded.authors, list(map(self._absolute, paths))
+        authors = self._guarded.authors
         with self._guarded.record:
-            authors.look_for_new(self._checkout, files)
-            found = authors.of(files, verified)
-        return {self._checkout.relative(path): authors for path, authors in found.items()}
+            keys = as_recorded(self._guarded, map(self._absolute, paths))
+            authors.look_for_new(self._checkout, keys.values())
+            found = authors.of(keys.values(), verified)
+        return {self._checkout.relative(p): found[key] for p, key in keys.items() if key in found}
 
     def is_own_stray(self, path: str) -> bool:
         return self._guarded.authors.is_stray_of(self._conversation, self._absolute(path))
 
-    def was_taken(self, path: str) -> bool:
+    def taken_ago(self, path: str) -> float:
+        if self._taken is None:
+            taken = self._guarded.conversations.taken
+            self._taken = [
+                each for record in self._own_records() for each in taken(record.id).items()
+            ]
+        file = os.path.normpath(self._absolute(path))
+        return min(
+            (time.time() - at for top, at in self._taken if is_inside(file, top)), default=NEVER
+        )
+
+    def has_written(self) -> bool:
         recall = self._guarded.conversations.recall
-        taken = (top for record in self._own_records() for top in recall(record.id, TAKEN))
-        return any(is_inside(os.path.normpath(self._absolute(path)), top) for top in taken)
+        return any(
+            self._checkout.root in recall(each.id, WORKED_IN) for each in self._own_records()
+        )
 
     def stands_here(self) -> bool:
         return any(record.stands_in == self._checkout.root for record in self._own_records()[:1])

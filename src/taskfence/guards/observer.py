@@ -26,7 +26,7 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
     from taskfence.core.authorship import Author
     from taskfence.core.changes import Account
@@ -127,6 +127,7 @@ class Observer:
                     wrote_ago=now - share.wrote_at,
                     wrote_before_claim=bool(share.before_claim),
                     is_unsure=bool(share.is_unsure),
+                    is_stray=bool(share.is_stray),
                 )
         return list(found.values())
 
@@ -152,11 +153,11 @@ class Observer:
         return Suspects(self._home, files, self.returning), GitAnswers(self.saver, files, listed)
 
     def _look_at_one(self, before: File, suspects: Suspects, git: GitAnswers) -> File:
-        path = before.path
+        path, announcements = before.path, self._files.announcements(before.path)
+        if suspects.hide(announcements):  # It is looked at when the hook runner has put it back.
+            return before
         after = before.replace(stamp=storage.stamp(path), unsaved="")
-        is_bystander = not (
-            before.written_by or self._files.announcements(path) or suspects.running_at_change(path)
-        )
+        is_bystander = not (before.written_by or announcements or suspects.running_at_change(path))
         try:
             found = self.saver.read(path, is_bystander)
         except NotSaved as failure:
@@ -182,13 +183,18 @@ class Observer:
         shares, announcements = self._files.shares(path), self._files.announcements(path)
         undone = self._files.displacing(path, after.version) if after.version else None
         former = self.authors_of(undone.displaced, now) if undone else []
+
+        def lines_at_stake() -> Mapping[str, Sequence[str]]:
+            from taskfence.guards import stakes
+
+            return stakes.of_write(self._home, before, content, writer="")
+
         seen = changes.Sighting(
             path,
-            FileVersions(before, after, content, self.saver, git),
+            FileVersions(before, after, content, self.saver, git, lines_at_stake),
             authors=self.authors_of(shares, now),
             save=self.saver.id_of(before),
             unsaved=before.unsaved,
-            last_writer=before.written_by,
             was_clean=before.status == CLEAN or (before.stamp is None and git.lists(path)),
             was_uncommitted=before.status == UNCOMMITTED,
             was_lost=bool(before.is_lost),
@@ -201,7 +207,9 @@ class Observer:
         account = changes.account_for(seen)
 
         writer = next((each for each in account.makers[:1] if account.call), None)
-        if writer and all(each.conversation != writer.conversation for each in account.authors):
+        if writer and all(
+            a.conversation != writer.conversation or a.is_stray for a in account.authors
+        ):
             writer = None
         after = after.replace(
             head=self.saver.head_of(after),
@@ -238,7 +246,14 @@ class Observer:
     def _store(self, before: File, after: File, account: Account, now: float) -> None:
         def shares(authors: Sequence[Author]) -> list[Share]:
             return [
-                Share(path, a.conversation, now - a.wrote_ago, a.wrote_before_claim, a.is_unsure)
+                Share(
+                    path,
+                    a.conversation,
+                    now - a.wrote_ago,
+                    a.wrote_before_claim,
+                    a.is_unsure,
+                    a.is_stray,
+                )
                 for a in authors
             ]
 

@@ -75,7 +75,7 @@ class Saver:
     def head_of(self, file: File) -> str:
         if (root := self.repository_of(file)) not in self._heads:
             repository = checkout_at(root)
-            self._heads[root] = head_of(repository)[1] if repository else ""
+            self._heads[root] = head_of(repository).commit if repository else ""
         return self._heads[root]
 
     def forget_heads(self) -> None:

@@ -30,8 +30,8 @@ class Suspects:
         self._forbidden: dict[tuple[str, str], set[str]] = {}
 
     def announced(self, announcements: Sequence[Announcement]) -> list[Announced]:
-        calls = filter(None, (self._home.calls.get(each.call) for each in announcements))
-        by_call = {each.call: each for each in announcements}
+        by_call = {each.call: each for each in announcements if each.act != acts.HIDE}
+        calls = filter(None, map(self._home.calls.get, by_call))
         return [
             Announced(
                 self._author(call.conversation),
@@ -45,6 +45,12 @@ class Suspects:
             )
             for call in sorted(calls, key=lambda call: -call.began)
         ]
+
+    def hide(self, announcements: Sequence[Announcement]) -> bool:
+        """Whether a commit that is still running has the file's changes hidden."""
+        ids = {each.call for each in announcements if each.act == acts.HIDE} - {self._returning}
+        calls = filter(None, map(self._home.calls.get, ids))
+        return any(not call.has_lapsed and time.time() < call.counts_until for call in calls)
 
     def commands(self, file: File, announcements: Sequence[Announcement]) -> list[Command]:
         running = [self._command(call, file) for call in self.running_at_change(file.path)]

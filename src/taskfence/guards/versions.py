@@ -8,7 +8,7 @@ from taskfence.store.saves.copies import name_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Callable, Collection, Mapping, Sequence
 
     from taskfence.guards.saving import Saver
     from taskfence.store.record.files import File
@@ -83,7 +83,9 @@ class FileVersions(Versions):
         content: bytes | None,
         saver: Saver,
         git: GitAnswers,
+        lines_at_stake: Callable[[], Mapping[str, Sequence[str]]],
     ) -> None:
+        self._lines_at_stake = lines_at_stake
         self.is_missing = not after.stamp
         self._before, self._content = before, content
         self._saver, self._git = saver, git
@@ -106,6 +108,12 @@ class FileVersions(Versions):
             return False
         remaining = map(_unspaced, self._content.splitlines())
         return all(line in remaining for line in map(_unspaced, old.splitlines()) if line)
+
+    def lines_lost(self) -> Mapping[str, Sequence[str]] | None:
+        is_readable = self._old_content() is not None and (
+            self._content is not None or self.is_missing
+        )
+        return self._lines_at_stake() if is_readable else None
 
     def differs_only_in_spacing(self) -> bool:
         old, new = self._old_content(), self._content

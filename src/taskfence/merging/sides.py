@@ -40,7 +40,7 @@ def is_alone(here: Checkout, board: Board, trunk: str) -> bool:
     Even there, a new file can take a number that an old one has.
     """
     has_numbers = any(kind == NUMBERED for kind, _ in board.merge_rules.values())
-    return not has_numbers and len(all_checkouts(here)) == 1 and head_of(here)[1] == trunk
+    return not has_numbers and len(all_checkouts(here)) == 1 and head_of(here).commit == trunk
 
 
 class _OwnChanges(Value):

@@ -1,9 +1,10 @@
 """Notices in words: a few lines each, however many files they are about."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from posixpath import commonpath, dirname
 
 from taskfence.core import notices
+from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.notices import Notice
 from taskfence.core.text import BLANK, cut_short, listed, printable
@@ -11,11 +12,14 @@ from taskfence.core.text import BLANK, cut_short, listed, printable
 _MOST_TO_RESTORE_BY_NAME = 20
 _MOST_REMARKS = 10
 _LONGEST_QUOTE = 200
+_SHARING = "`taskfence commit`, `undo`, `diff` and `try` take only your own lines."
 _SENTENCES = {
-    notices.EDITED: "{who} edited {subjects}, where you have uncommitted work. Read it again.",
+    notices.EDITED: "{who} has work in {subjects} too now, beside yours. " + _SHARING,
     notices.REACHED: "{subjects}, in your worktree, changed while {who} ran a command outside it.",
-    notices.JOINED: "{subjects} also holds uncommitted work of {who}. Keep that intact.",
-    notices.TAKEN: "{who} took {subjects} over from you. Leave it to them.",
+    notices.JOINED: "{subjects} also holds uncommitted work of {who}. Keep that intact. "
+    + _SHARING,
+    notices.TAKEN: "{who} took {subjects} over from you, and may now destroy your lines there.",
+    notices.REWORKED: "{who} changed or removed lines of yours in {subjects}. Read it again.",
     notices.COMMITTED: "{who} committed your work in {subjects}, as {text}.",
     notices.OVERWRITTEN: "{who} overwrote or removed your uncommitted work in {subjects}.",
     notices.LOST_IN_CALL: "your uncommitted work in {subjects} changed while {who} ran a command.",
@@ -27,7 +31,7 @@ _SENTENCES = {
         "If your person did this, leave it."
     ),
     notices.ADDED_TO: (
-        "{subjects} gained lines while {who} ran a command. Yours are all there. Read it again."
+        "{subjects} changed while {who} ran a command. Your lines are all there. Read it again."
     ),
     notices.CHANGED_IN_YOUR_CALL: (
         "{subjects} changed while your command ran, and holds uncommitted work of {who}, who has "
@@ -69,9 +73,15 @@ _SENTENCES = {
     "claim": "{who} holds task {subjects} now, and you no longer do.",
     "release": "{who} released your task {subjects}.",
 }
-_LOSSES = (notices.OVERWRITTEN, notices.LOST_IN_CALL, notices.LOST_IN_TWO_CALLS, notices.LOST)
+_LOSSES = (
+    notices.OVERWRITTEN,
+    notices.REWORKED,
+    notices.LOST_IN_CALL,
+    notices.LOST_IN_TWO_CALLS,
+    notices.LOST,
+)
 _TO_RESTORE = {
-    notices.ADDED_TO: "They may be your person's. Only if they must go",
+    notices.REWORKED: "Only if that was wrong, to take it back",
     notices.LOST: "Otherwise, to bring it back",
     notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring your version back",
 }
@@ -107,6 +117,17 @@ def restore_beside(paths: Iterable[str], save_ids: Sequence[str]) -> Hint:
     return Hint(purpose, taskfence("restore", *paths, *_from(save_ids), *into))
 
 
+def commit_warning(authors: Mapping[str, Author]) -> str:
+    """`authors` are by path."""
+    first = next(iter(authors.values()))
+    text = (
+        f"warning: this commit holds lines of {first.label}, which is still working, in "
+        f"{listed(list(authors))}. They may be half done."
+    )
+    own = Hint("To commit only your own lines", taskfence("commit", "--of", "person", "-m", BLANK))
+    return with_hints(printable(text), [own])
+
+
 def as_warnings(told: Iterable[Notice]) -> str:
     """For a person's terminal."""
     return "".join(
@@ -138,6 +159,9 @@ def _remark(group: dict[str, Notice]) -> Remark:
 def _restore(kind: str, saved: dict[str, Notice], group: list[Notice]) -> Hint:
     purpose = _TO_RESTORE.get(kind, "To bring your version back")
     save_ids = [each.save for each in saved.values()]
+    if group[0].change:
+        changes = dict.fromkeys(each.change for each in group)
+        return Hint(purpose, *(taskfence("undo", "--change", str(each)) for each in changes))
     if group[0].is_written_over:
         return restore_beside(saved, save_ids)
     if len(saved) > _MOST_TO_RESTORE_BY_NAME:

@@ -21,17 +21,16 @@ _MOST_EVENTS = 20_000  # Of refusals, and as many of decisions.
 _LEFTOVERS = ("pathspecs", "sources")
 
 
-def run_if_due(record: Record, board: Board, bytes_saved: int = 0) -> None:
+def is_due(record: Record, bytes_saved: int = 0) -> bool:
     """Hourly for each Unix user, and sooner when saves have grown by an eighth of their bound."""
     now, user = time.time(), os.getuid()
     with record:
         found = record.read("SELECT at, bytes_saved FROM prunings WHERE user = ?", user)
         last, grown = found[0] if found else (now, 0)
-        is_due = now - last > _EVERY or grown + bytes_saved > MOST_BYTES // 8
-        state = (now, 0) if is_due else (last, grown + bytes_saved)
+        due = now - last > _EVERY or grown + bytes_saved > MOST_BYTES // 8
+        state = (now, 0) if due else (last, grown + bytes_saved)
         record.write("REPLACE INTO prunings VALUES (?, ?, ?)", user, *state)
-    if is_due:
-        run(record, board)
+    return bool(due)
 
 
 def run(record: Record, board: Board) -> None:

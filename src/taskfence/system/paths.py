@@ -24,6 +24,13 @@ def folded(name: str) -> str:
     return normalize("NFD", name).casefold()
 
 
+def ignores_case(path: str) -> bool:
+    """Whether this file, which has a letter in its name, is also found in the other case."""
+    folder, name = os.path.split(path)
+    other = storage.signature(f"{folder}/{name.swapcase()}")
+    return other is not None and other[1] == (storage.signature(path) or (0, 0))[1]
+
+
 class Speller:
     """It lists each folder at most once, so keep one only for as long as no file is renamed."""
 

@@ -15,7 +15,8 @@ from taskfence.guards.agent import turns
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
 HELD, DESTROYS = "[held_by_other]", "[destroys_foreign_work]"
-EDITS = [f"sed -i s/a/b/ {API}", f"echo x >> {API}", f"echo x | tee -a {API}", "ruff format src"]
+APPENDS = [f"echo x >> {API}", f"echo x | tee -a {API}"]
+EDITS = [f"sed -i s/a/b/ {API}", "ruff format src"]
 REPLACEMENTS = [f"echo x > {API}", f"rm {API}", f"mv {API} x", f"cp {UI} {API}", "rm -r src"]
 DISCARDS = ["git reset --hard", f"git restore {API}", "git checkout .", "git stash"]
 SWEEPS = ["git add -A", "git commit -am x"]
@@ -30,9 +31,10 @@ def states(repo):
 
 
 def test_the_table(plain, one, two):
+    assert two.write("two.py") == two.run("git add two.py && git commit -qm x") == ""
     assert one.prompt("Fix the routes") == one.edit(API) == one.write("new.py") == ""
     everything = [*EDITS, *REPLACEMENTS, *DISCARDS, *SWEEPS, "git clean -fd"]
-    assert denied(two, everything) == everything
+    assert denied(two, [*APPENDS, *everything]) == everything
     denial = two.write(API)
     assert HELD in denial and '"Fix the routes"' in denial
     assert denial.index("taskfence wait") < denial.index("taskfence take")
@@ -56,18 +58,19 @@ def test_one_agent_and_those_that_follow_it_hear_nothing(plain, one, two):
         each.end()
 
 
-def test_after_the_hold_both_edit_are_told_and_may_commit(plain, one, two):
+def test_after_the_hold_both_edit_and_are_told(plain, one, two):
     one.edit(API)
     with later(61):
         assert "also holds uncommitted work of claude conversation one" in two.edit(API)
-        assert f"conversation two edited {API}" in one.news()
+        assert f"conversation two has work in {API}" in one.news()
         assert one.news() == two.news() == ""
         assert HELD in one.edit(API)
         assert [each["id"] for each in plain.json("who", API)["paths"][0]["authors"]] == [
             "one",
             "two",
         ]
-        assert two.run("git commit -qam x") == ""
+        assert not two.may_run("git commit -qam x")
+        plain.git("commit", "-qam", "x")
         assert one.write(API) == one.write(API, "again") == ""
 
 
@@ -87,7 +90,8 @@ def test_wait_and_take(plain, one, two):
     one.stop()
     two.follow(denial, "taskfence wait")
     assert two.run(f"taskfence take {API} && echo two > {API}") == ""
-    assert f"took {API} over from you" in one.prompt()
+    told = one.prompt()
+    assert f"took {API} over from you" in told and "overwrote or removed" in told
     assert HELD in one.write(API)
     two.tf("restore", API)
     assert plain.read(API).endswith("one's\n")
@@ -106,14 +110,15 @@ def test_take_works_where_the_command_cannot_write(one, two):
     assert two.write(API) == ""
 
 
-def test_a_sweeping_commit_names_the_narrow_one_and_take(plain, one, two):
+def test_a_sweeping_commit_names_the_narrow_one(plain, one, two):
     one.edit(API), one.stop(), two.edit(UI)
     denial = two.before("git add -A && git commit -m x")
-    assert "If you were asked to commit these too" in denial
-    assert offered(denial, "git add") == f"git add -- {UI}"
+    assert offered(denial, "taskfence") == 'taskfence commit -m "..."' and "git add -" not in denial
+    assert "taskfence commit --of claude-1" in denial
     assert HELD in two.sh(script("git commit -qam x"), code=1)[0].err
-    two.follow(denial, "taskfence take")
+    two.tf("take", API)
     assert two.run("git commit -qam x") == ""
+    assert f"committed your work in {API}" in one.prompt()
 
 
 def test_of_many_first_writes_one_wins(plain):

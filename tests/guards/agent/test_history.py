@@ -143,11 +143,11 @@ def test_giving_up_a_merge_that_another_is_settling(plain, one, two):
 @pytest.mark.parametrize(
     ("runner", "hides"), [("pre-commit run", True), ("npx lint-staged", False)]
 )
-def test_a_hook_runner_that_would_hide_a_fresh_edit(plain, one, two, runner, hides):
+def test_a_hook_runner_that_would_hide_a_working_authors_edit(plain, one, two, runner, hides):
     plain.commit({".husky/pre-commit": runner}, hooks=False)
     one.edit(API), two.edit(UI)
     denial = two.before(f"git commit -m x {UI}")
-    assert (f"taskfence wait {API}" in denial) == hides and "taskfence take" not in denial
+    assert ("taskfence commit -m" in denial) == hides and "taskfence take" not in denial
     one.stop()
     assert two.may_run(f"git commit -m x {UI}")
 

@@ -114,7 +114,7 @@ def test_either_of_two_authors_restores_at_once(plain, one, two):
 
 
 @pytest.mark.parametrize("harm", [f"date > {API}", f"rm {API}", "git checkout -q ."])
-@pytest.mark.parametrize("unaware", ["ls", "git commit -qam x --allow-empty", f"date >> {API}"])
+@pytest.mark.parametrize("unaware", ["ls", "git commit -qm x --allow-empty", f"date >> {API}"])
 def test_restored_work_has_all_its_authors_again(plain, one, two, harm, unaware):
     one.write(API, "first\n"), one.stop(), two.edit(API, "second\n"), two.stop(), one.prompt()
     Conversation(plain, "three").run(script(harm))
@@ -147,7 +147,7 @@ def test_a_persons_new_lines_during_anothers_call_are_no_loss(plain, one, two):
     plain.write({API: f"{WORK}the person's\n"})
     plain.commit({UI: f"{WORK}the person's\n"})
     told = one.news()
-    assert f"{API} gained lines" in told and "Only if they must go" in told and UI not in told
+    assert API in told and "Your lines are all there" in told and "restore" not in told
 
 
 def test_undoing_a_deletion_is_a_loss_though_the_file_only_gains_lines(plain, one, two):

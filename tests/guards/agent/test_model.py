@@ -21,8 +21,8 @@ class Chat:
         self.real, self.name, self.parent = real, name, parent
         self.seen, self.unanswered = -STALE_AFTER, -LONGEST_CALL
         self.has_stopped = self.has_ended = self.is_waiting = False
-        self.about_to_write = None
-        self.may_hear, self.must_hear = False, set()
+        self.about_to_write, self.has_written = None, False
+        self.may_hear, self.must_hear, self.has_lost = False, set(), False
 
     def is_apart_from(self, other):
         """Neither one author, nor a parent and its subagent."""
@@ -40,6 +40,7 @@ class Walk:
         ]
         self.authors = {path: {} for path in PATHS}  # When each last wrote it.
         self.dirty = set()
+        self.taken = {path: {} for path in PATHS}  # When each last took it.
 
     def step(self):
         weights = {self.edit: 22, self.replace: 10, self.discard: 8, self.commit: 8, self.take: 7}
@@ -49,6 +50,7 @@ class Walk:
         chat, path = self.chance.choice(self.chats), self.chance.choice(PATHS)
         who = f"{chat.real.session}/{chat.real.subagent}"
         self.story.append(f"{self.now}: {who} {action.__name__} {path}")
+        self.now += 0.001
         action(chat, path)
 
     # The model.
@@ -65,10 +67,10 @@ class Walk:
 
     def refusal(self, me, act, path):
         authors = self.live_authors(path)
-        if act == "commit" and any(not me.is_apart_from(c) and c.parent is not me for c in authors):
-            return None
         claims = [(chat, at, False) for chat, at in authors.items()]
         claims += [(c, c.unanswered, True) for c in self.chats if c.about_to_write == path]
+        family = [each for each in (me, me.parent) if each]
+        taken_at = max(self.taken[path].get(each, -1) for each in family)
         for other, at, is_only_meant in claims:
             is_working = self.state(other) == "working"
             is_fresh = is_working and self.now - at < HOLD_FOR and not other.is_waiting
@@ -79,9 +81,11 @@ class Walk:
             )
             if is_only_meant:
                 is_held = is_fresh and act != "commit"
+            elif act == "commit":
+                is_held = is_working or any(each.has_written for each in family)
             else:
                 is_held = is_fresh or act not in ("edit", "take")
-            if is_apart and is_held:
+            if is_apart and is_held and at > taken_at:
                 return DESTROYS if act == "discard" else HELD
         return None
 
@@ -92,17 +96,31 @@ class Walk:
         if not is_call:
             chat.unanswered = -LONGEST_CALL
 
-    def wrote(self, me, path):
-        earlier = self.live_authors(path)
-        for other in filter(me.is_apart_from, earlier):
+    def wrote(self, me, path, replaces):
+        earlier = self.authors[path]
+        if replaces:
+            self.displace(me, path)
+        for other in filter(me.is_apart_from, self.live_authors(path)):
             me.may_hear = other.may_hear = True
             if me not in earlier:
                 me.must_hear.add("also holds uncommitted work")
-                other.must_hear.add(" edited ")
-        self.authors[path] = earlier | {me: self.now}
+                other.must_hear.add(" has work in ")
+        self.authors[path] = self.authors[path] | {me: self.now}
+        me.has_written = True
         self.dirty.add(path)
 
-    def cleaned(self, path):
+    def displace(self, me, path):
+        for other in filter(me.is_apart_from, self.authors[path]):
+            other.may_hear = other.has_lost = True
+            other.must_hear.add("overwrote or removed")
+        self.authors[path] = {}
+
+    def cleaned(self, me, act, path):
+        if act == "discard":
+            self.displace(me, path)
+        for other in filter(me.is_apart_from, self.live_authors(path)):
+            other.may_hear = True
+            other.must_hear.add("committed your work")
         self.authors[path] = {}
         self.dirty.discard(path)
 
@@ -110,6 +128,11 @@ class Walk:
         self.chats.remove(subagent)
         parent = subagent.parent
         parent.may_hear |= subagent.may_hear
+        parent.has_lost |= subagent.has_lost
+        parent.has_written |= subagent.has_written
+        for taken in self.taken.values():
+            if subagent in taken:
+                taken[parent] = taken.pop(subagent)
         for authors in self.authors.values():
             if subagent in authors:
                 authors[parent] = max(authors.pop(subagent), authors.get(parent, 0))
@@ -130,8 +153,8 @@ class Walk:
         notices = told.partition("taskfence: refused")[0]
         self.expect(chat.may_hear or not notices, told)
         self.expect(all(words in told for words in chat.must_hear), f"{chat.must_hear}: {told}")
-        self.expect("taskfence restore" not in told, told)
-        chat.may_hear, chat.must_hear = False, set()
+        self.expect(chat.has_lost or "taskfence restore" not in told, told)
+        chat.may_hear, chat.must_hear, chat.has_lost = False, set(), False
 
     # The steps.
 
@@ -150,12 +173,12 @@ class Walk:
     def take(self, chat, path):
         self.heard_from(chat)
         told, result = self._taskfence(chat, "take", path)
-        if self.judged(chat, "take", path, f"taskfence: {result.text}") and path in self.dirty:
-            for other in filter(chat.is_apart_from, self.live_authors(path)):
-                other.may_hear = True
-                other.must_hear.add("over from you")
-            if list(self.authors[path]) != [chat]:
-                self.authors[path] = {chat: self.now}
+        if self.judged(chat, "take", path, f"taskfence: {result.text}"):
+            for other, at in self.live_authors(path).items():
+                if chat.is_apart_from(other) and at > self.taken[path].get(chat, -1):
+                    other.may_hear = True
+                    other.must_hear.add("over from you")
+            self.taken[path][chat] = self.now
         self.read(chat, told)
 
     def wait(self, chat, path):
@@ -166,7 +189,7 @@ class Walk:
 
     def go_on_waiting(self, chat, _path):
         self.heard_from(chat)
-        chat.real.before("taskfence wait", f"wait{next(self.numbers)}")
+        self.expect(not chat.real.before("taskfence wait", f"wait{next(self.numbers)}"), "")
         chat.is_waiting, chat.unanswered = True, self.now
 
     def be_declined(self, chat, path):
@@ -219,9 +242,10 @@ class Walk:
 
     def _write(self, chat, act, path, tool):
         self.heard_from(chat)
-        told = tool(path, f"line {next(self.numbers)}\n")
+        kept = self.repo.git("show", f"HEAD:{path}").out if act == "replace" else ""
+        told = tool(path, f"{kept}line {next(self.numbers)}\n")
         if self.judged(chat, act, path, told):
-            self.wrote(chat, path)
+            self.wrote(chat, path, act == "replace")
         self.read(chat, told)
 
     def _git(self, chat, act, path, arguments):
@@ -233,7 +257,7 @@ class Walk:
             # Git's own hooks would run on the real clock.
             self.repo.git("-c", "core.hooksPath=/dev/null", *arguments.split())
             told += chat.real.after(f"git {arguments}")
-            self.cleaned(path)
+            self.cleaned(chat, act, path)
         self.read(chat, told)
 
     def _taskfence(self, chat, *words):

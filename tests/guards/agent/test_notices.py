@@ -61,7 +61,7 @@ def test_a_notice_waits_for_a_reply_that_the_client_shows(plain, two):
     gemini = Conversation(plain, "g", "gemini")
     gemini.run(f"echo x >> {API}"), gemini.send("AfterAgent"), two.edit(API)
     assert gemini.before("ls") == ""
-    assert "edited" in gemini.after("ls")
+    assert "has work in" in gemini.after("ls")
 
 
 def test_a_proposal_and_a_rivals_landing_reach_the_owners():

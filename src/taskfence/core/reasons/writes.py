@@ -3,7 +3,7 @@ reader stands."""
 
 from collections.abc import Mapping, Sequence
 
-from taskfence.core import ownership
+from taskfence.core import acts, ownership
 from taskfence.core.actor import Actor
 from taskfence.core.authorship import Author
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, Violation
@@ -11,6 +11,7 @@ from taskfence.core.reasons import Reason
 from taskfence.core.text import counted, cut_short, duration, listed, paragraphs, printable
 from taskfence.core.value import Value
 
+_MOST_LINES, _LONGEST_LINE = 3, 60
 _NOTHING_RAN = "nothing was run or changed"
 _WHOSE = {
     ownership.POLICY_FILE: "It is a policy file, which only the integrator ({owner}) changes.",
@@ -158,10 +159,8 @@ class WouldDestroy(PathsRefused):
     code = DESTROYS_FOREIGN_WORK
 
     def __init__(self, verdict: Verdict, how: str) -> None:
-        if how == "switch":
-            advice = "Wait until that work is committed, or use a worktree of your own."
-        else:
-            advice = "Name your own paths instead, or leave this until that work is committed."
+        instead = "use a worktree of your own" if how == "switch" else "keep it to your own work"
+        advice = f"Leave this until that work is committed, or {instead}."
         super().__init__(verdict, _would(_DESTROYING.get(how, "throw away"), verdict), advice)
 
 
@@ -302,10 +301,12 @@ def _would(verb: str, verdict: Verdict) -> str:
 
 
 def _edit_in_place(verdict: Verdict) -> str:
-    violations = verdict.violations
-    if all(each.reason == ownership.HELD_BY_OTHER and not each.must_wait for each in violations):
-        return "An edit in place would pass. Replacing or removing the file would not."
-    return ""
+    writers = [each.author for each in verdict.violations if each.reason == ownership.HELD_BY_OTHER]
+    if len(writers) < len(verdict.violations) or any(
+        not each or each.is_pending for each in writers
+    ):
+        return ""
+    return "An edit tool's change that leaves their lines as they are passes at once."
 
 
 def _explanations(verdict: Verdict) -> list[str]:
@@ -336,12 +337,18 @@ def _held(violation: Violation) -> str:
         return f"It is in the main checkout, and you were started in the worktree {violation.rule}."
     if violation.reason == ownership.WRONG_WORKTREE:
         return f"It is in a worktree that {author.label} works in."
+    if author.intends == acts.HIDE:
+        return f"A commit of {author.label} has its changes hidden for the moment."
     if author.is_pending:
         return f"{author.label} is about to write it."
     if author.is_unsure:
         return f"It changed while {author.label} ran a command, and is uncommitted."
+    lines = [line for line in author.lines if line.strip()]
     when = f" and wrote it {duration(author.wrote_ago)} ago" if violation.must_wait else ""
-    return f"It holds uncommitted work of {author.label}, which is {author.state}{when}."
+    held = f"It holds uncommitted work of {author.label}, which is {author.state}{when}."
+    shown = ", ".join(f'"{cut_short(line, _LONGEST_LINE)}"' for line in lines[:_MOST_LINES])
+    more = f" and {len(lines) - _MOST_LINES} more" if len(lines) > _MOST_LINES else ""
+    return f"{held} Its lines at stake: {shown}{more}." if lines else held
 
 
 def _whose(verdict: Verdict, violation: Violation) -> str:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from taskfence.core import notices
 from taskfence.core.authorship import is_stranger
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
-from taskfence.git.checkout import head_of
-from taskfence.guards.agent.promises import text_after
+from taskfence.git.checkout import Head, head_of
+from taskfence.guards.agent import new_text
 from taskfence.guards.writes import by_checkout
-from taskfence.store.record.conversations import MADE, WORKED_IN
+from taskfence.store.record.conversations import COMMITTED_IN, MADE
 from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
@@ -50,36 +51,60 @@ def _open_checkouts(hook: HookCall) -> None:
 
 def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     """Returns the paths that the call has changed."""
-    guarded.authors.look_after(call, lambda path, before: text_after(hook.call, path, before))
-    if call.conversation and (call.starts or call.stashes is not None):
-        _note_history(guarded, call)
+    guarded.authors.look_after(call, partial(new_text.of_tool, hook.call))
+    moved = _where_head_moved(guarded, call) if call.conversation else []
+    made = _note_history(guarded, call, moved) if moved or call.stashes is not None else []
     if call.roots:
         from taskfence.guards.agent.open_calls import close
 
         close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
     else:
         guarded.calls.end(call.id)
+    if made and moved:
+        _tell_of_commit(moved[0], call, made)
     return guarded.files.changed_by(call.id, call.began)
 
 
-def _note_history(home: GuardedCheckout, call: Call) -> None:
-    moved = [
+def _where_head_moved(home: GuardedCheckout, call: Call) -> list[GuardedCheckout]:
+    return [
         guarded
         for root, start in call.starts.items()
-        if (guarded := home.at(root)) and head_of(guarded.checkout) != (start.branch, start.commit)
+        if (guarded := home.at(root))
+        and head_of(guarded.checkout) != Head(start.branch, start.commit)
     ]
-    if not moved and call.stashes is None:
-        return
+
+
+def _note_history(home: GuardedCheckout, call: Call, moved: list[GuardedCheckout]) -> list[str]:
+    """Returns the commits and stashes that the call has made."""
     from taskfence.guards.history import made_during
 
     conversations, me = home.conversations, call.conversation
     with home.record:
         conversations.remember(me, MADE, made := made_during(home, call))
-        if made and moved:
-            conversations.remember(me, WORKED_IN, [each.checkout.root for each in moved])
-            home.authors.observer.verify(home.files.stamps_of_work(me))
+        conversations.remember(me, COMMITTED_IN, [each.checkout.root for each in moved if made])
         for guarded in moved if call.moves_head else ():
             _tell_of_moved_head(guarded, call)
+    return made
+
+
+def _tell_of_commit(guarded: GuardedCheckout, call: Call, made: list[str]) -> None:
+    """Those whose lines it has taken along, as it may when it was asked to."""
+    from taskfence.git import commits
+
+    authors, committer = guarded.authors, guarded.conversations.author(call.conversation)
+    root, changed = guarded.checkout.root, commits.paths_of(guarded.checkout.git, made)
+    earlier = authors.of({f"{root}/{name}" for names in changed.values() for name in names})
+    lost = {file.path for file in filter(None, map(guarded.files.get, earlier)) if file.is_lost}
+    later = authors.of(earlier, verified=True)
+    for path, found in earlier.items():
+        if path in lost:
+            continue
+        remaining = {each.conversation for each in later.get(path, ())}
+        for each in found:
+            is_taken_along = not each.is_pending and each.conversation not in remaining
+            if is_taken_along and is_stranger(committer, each) and not each.is_unsure:
+                notice = Notice(notices.COMMITTED, path, committer.label, made[-1][:12])
+                guarded.conversations.post(each.conversation, notice)
 
 
 def _tell_of_moved_head(guarded: GuardedCheckout, call: Call) -> None:

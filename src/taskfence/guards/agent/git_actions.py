@@ -51,7 +51,7 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
         if staging := [each for each in actions if each.kind in _ON_THE_INDEX]:
             from taskfence.guards.agent.staging import StagingGuard
 
-            guard = StagingGuard(hook, guarded, writes.acts)
+            guard = StagingGuard(hook, writes)
             guard.check(staging)
             effects.opaque += [repository.root] if guard.runs_scripts else []
 

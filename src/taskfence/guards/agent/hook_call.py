@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from taskfence.core.ownership import Violation
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.denials import Denial
-    from taskfence.shell.effects import Effects, Write
+    from taskfence.shell.effects import Effects
 
 
 class HookCall:
@@ -33,12 +33,11 @@ class HookCall:
         self.notices: list[Notice] = []  # For this reply alone.
         # What the guards have found out about the call, for its record.
         self.swept: set[str] = set()  # The files that it would destroy without naming them.
-        self.shell_writes: dict[str, Write] = {}  # If they are all that its line does.
+        self.effects: Effects | None = None  # Of a shell call.
         self.committing: list[str] = []
         self.changes_files_in: list[str] = []
         self.moves_head = False
         self.waits = False
-        self._began = time.time()
         self._followed: set[str] = set()
         self._actors: dict[tuple[str, str], Actor] = {}
 
@@ -82,7 +81,7 @@ class HookCall:
     def opened(self, guarded: GuardedCheckout) -> Call:
         """The call, for this repository's record. The hook after it will be needed."""
         self.has_opened_a_call = True
-        return Call(self.call.id, self.call.conversation, self._began, bool(self.call.command))
+        return Call(self.call.id, self.call.conversation, time.time(), bool(self.call.command))
 
     def check_in(self, writes: bool) -> None:
         """Make the conversation's bindings, and count the call as a heartbeat of its name."""
@@ -125,7 +124,11 @@ class HookCall:
             if saved or self.call.event in (START, STOP):
                 from taskfence.store import housekeeping
 
-                housekeeping.run_if_due(guarded.record, guarded.board, saved)
+                if housekeeping.is_due(guarded.record, saved):
+                    from taskfence.guards.work import Work
+
+                    Work(guarded).before_pruning()
+                    housekeeping.run(guarded.record, guarded.board)
 
     def _blamed_for(self, paths: set[str]) -> list[str]:
         from taskfence.guards.agent.strays import blame

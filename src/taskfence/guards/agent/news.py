@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from taskfence.core import notices
 from taskfence.core.actor import generated_name
+from taskfence.core.authorship import WORKING
 from taskfence.core.notices import Notice
 from taskfence.store.installation import lapses
 from taskfence.store.record.conversations import TOLD
@@ -85,13 +86,23 @@ def _still_true(guarded: GuardedCheckout, me: Conversation) -> list[Notice]:
     for notice in inbox:
         if notice.save and notice.subject in lost:
             continue
-        if notice.save and notice.kind != notices.ADDED_TO:
+        if notice.save:
             lost.add(notice.subject)
-            notice.is_written_over = guarded.authors.is_written_over(
-                me.id, notice.subject, notice.at
-            )
+            notice = _with_its_way_back(guarded, me, notice)
         reviewed.append(notice)
     return reviewed
+
+
+def _with_its_way_back(guarded: GuardedCheckout, me: Conversation, loss: Notice) -> Notice:
+    """Restoring a version would take out what others have written in the file since."""
+    if loss.kind != notices.REWORKED:
+        return loss.replace(
+            is_written_over=guarded.authors.is_written_over(me.id, loss.subject, loss.at)
+        )
+    change = guarded.files.latest_change(loss.subject, loss.at)
+    if change and guarded.conversations.author(change.makers[0]).state != WORKING:
+        return loss.replace(change=change.id)
+    return loss.replace(is_written_over=True)
 
 
 def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, dict[str, Any]]]:

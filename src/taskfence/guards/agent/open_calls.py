@@ -8,6 +8,7 @@ import time
 from taskfence.core import changes
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
+from taskfence.guards.spellings import as_recorded
 from taskfence.shell import effects as kinds
 from taskfence.store.record.calls import COMMIT, Start
 from taskfence.store.record.conversations import LOOKED_AT
@@ -126,7 +127,8 @@ def _listed(guarded: GuardedCheckout) -> set[str]:
         dirty = working_tree.dirty_paths(checkout.git)
     dirty = working_tree.with_submodules(checkout.root, dirty)
     brought_in = working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else ()
-    return {f"{checkout.root}/{name}" for name in dirty if name not in brought_in}
+    paths = (f"{checkout.root}/{name}" for name in dirty if name not in brought_in)
+    return set(as_recorded(guarded, paths).values())
 
 
 def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:
@@ -136,7 +138,7 @@ def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:
         return set()
     made = commits.made_since(checkout, start.bookmark)
     names = set().union(*commits.paths_of(checkout.git, made).values())
-    if names and guarded.cache.trunk not in ("", head_of(checkout)[1]):
+    if names and guarded.cache.trunk not in ("", head_of(checkout).commit):
         from taskfence.guards.git.changes import unlike_trunk
 
         names &= unlike_trunk(guarded, "HEAD")

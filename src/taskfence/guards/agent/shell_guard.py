@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def guard_shell(hook: HookCall) -> None:
     hook.must_be_judged = True
-    effects = hook.effects_of(hook.call.command, hook.call.folder)
+    effects = hook.effects = hook.effects_of(hook.call.command, hook.call.folder)
     as_read = list(effects.opaque)  # The guards may find more to watch.
     hook.must_be_judged = _needs_a_verdict(effects)
     if not (hook.must_be_judged or effects.opaque or effects.git or effects.calls):
@@ -31,8 +31,6 @@ def guard_shell(hook: HookCall) -> None:
         from taskfence.guards.agent.fair_writes import to_judge
 
         effects.writes = to_judge(hook, effects.writes)
-    if not (effects.opaque or effects.git):
-        hook.shell_writes = {write.path: write for write in effects.writes}
     otherwise_written = {write.path for write in effects.writes if not write.source}
     sources = {w.path: w.source for w in effects.writes if w.path not in otherwise_written}
     written = tool_writes.gather(hook, _acts(hook, effects), sources)

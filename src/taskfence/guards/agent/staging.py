@@ -11,7 +11,7 @@ from taskfence.core import acts, layout
 from taskfence.git import hook_runners, working_tree
 from taskfence.git.process import Git
 from taskfence.git.working_tree import UNTRACKED
-from taskfence.guards.agent.tool_writes import keep_borrowed_rights
+from taskfence.guards.agent.tool_writes import Writes, keep_borrowed_rights
 from taskfence.guards.git.commit import PendingCommit
 from taskfence.shell import effects as kinds
 from taskfence.system import storage
@@ -23,19 +23,19 @@ if TYPE_CHECKING:
     from taskfence.core.ownership import Violation
     from taskfence.errors import Refused
     from taskfence.guards.agent.hook_call import HookCall
-    from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import GitAction
 
 
 class StagingGuard:
     """Follows what one command line does to one checkout's index."""
 
-    def __init__(self, hook: HookCall, guarded: GuardedCheckout, written: Collection[str]) -> None:
+    def __init__(self, hook: HookCall, writes: Writes) -> None:
         self._hook = hook
-        self._guarded = guarded
+        self._writes = writes
+        self._guarded = guarded = writes.guarded
         self._actor = hook.actor(guarded)
         self._fence = guarded.fence(self._actor)
-        self._written = written
+        self._written = writes.acts
         self._added: set[str] = set()
         self._unstaged: set[str] = set()
         self.runs_scripts = False  # The project's own commit hooks, which may rewrite any file.
@@ -107,11 +107,12 @@ class StagingGuard:
         hidden = unstaged.intersection(committed).difference(added)
         if runner in hook_runners.HIDING_ALL:
             hidden |= dirty.keys() - committed
-        if held := self._fence.held(dict.fromkeys(sorted(hidden), acts.EDIT)):
+        if held := self._fence.held(hiding := dict.fromkeys(sorted(hidden), acts.HIDE)):
             from taskfence.core.reasons.writes import WouldHideEdits
 
             denial = self._hook.denial(self._guarded, held)
             raise denial.refusal(WouldHideEdits(denial.verdict, runner))
+        self._writes.by_git |= hiding
 
     def _end_merge(self, added: Collection[str]) -> None:
         """A merge is judged by its content, so the paths are added to a copy of the index."""
@@ -162,5 +163,7 @@ class StagingGuard:
         purpose = "To stage your own changes alone"
         if self._written:
             purpose = "Run the command again, with this in place of its `git add`"
-        narrower = Hint(purpose, denial.suggest.add(own)) if own else None
+        narrower = Hint(purpose, denial.suggest.add(own))
+        if not own or any(each.author for each in foreign):  # `taskfence commit` is the way then.
+            return denial.refusal(StagingRefused(denial.verdict))
         return denial.refusal(StagingRefused(denial.verdict), narrower)

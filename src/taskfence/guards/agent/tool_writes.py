@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
-from taskfence.core import layout
-from taskfence.core.acts import EDIT
+import time
+from functools import partial
+
+from taskfence.core import acts, layout
 from taskfence.core.authorship import session_of
 from taskfence.core.changes import ONLY_ADDS
-from taskfence.guards.agent.promises import text_after
+from taskfence.core.ownership import Content
+from taskfence.guards.agent import new_text
+from taskfence.guards.spellings import as_recorded
 from taskfence.guards.versions import promise_of
 from taskfence.guards.writes import by_checkout
 from taskfence.store.saves import copies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Collection, Mapping, Sequence
 
     from taskfence.core.ownership import Violation
     from taskfence.errors import Refused
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.shell.effects import Write
 
 # Beyond this many, only the uncommitted ones are recorded, and the call is watched like a script.
 MOST_TO_ANNOUNCE = 300
+# Two clients that rewrite one file at once would lose an edit, so the second waits its turn.
+LONGEST_WAIT_FOR_A_WRITE, _PAUSE = 2.0, 0.02
 
 
-class Writes:
+class Writes(Content):
     """One call's writes in one checkout: the act on each path, and where git takes some from."""
 
     def __init__(self, hook: HookCall, guarded: GuardedCheckout) -> None:
@@ -33,19 +40,15 @@ class Writes:
         self.sources: dict[str, str] = {}
         self.by_git: dict[str, str] = {}  # Those that the guards of git commands have judged.
         self._hook = hook
+        self._by_path: dict[str, list[Write]] | None = None
 
     @property
     def are_many(self) -> bool:
         return len(self.acts) + len(self.by_git) > MOST_TO_ANNOUNCE
 
     def judge(self) -> None:
-        content = None
-        if self.sources:
-            from taskfence.guards.git.changes import Restoration
-
-            content = Restoration(self.guarded, self.sources)
         fence = self.guarded.fence(self._hook.actor(self.guarded))
-        if violations := fence.verdict(self.acts, content):
+        if violations := fence.verdict(self.acts, self):
             raise refuse_writes(self._hook, self.guarded, violations)
 
     def allow(self) -> None:
@@ -56,39 +59,95 @@ class Writes:
             from taskfence.git.working_tree import uncommitted_among
 
             writes = {path: writes[path] for path in uncommitted_among(writes)}
-        with guarded.record:
-            guarded.record.require_unlocked()
-            self.judge()
-            if hook.call.conversation:
-                files = guarded.authors.save_before(checkout, writes)
-                if unsaved := [file for file in files.values() if file.unsaved]:
-                    from taskfence.guards.agent.unsaved import refuse_or_tell
-
-                    refuse_or_tell(hook, guarded, [f for f in unsaved if writes[f.path] != EDIT])
-                guarded.authors.doom(hook.call.conversation, files.values(), writes)
-                is_free = guarded.fence(hook.actor(guarded)).is_free
-                guarded.authors.announce(
-                    hook.opened(guarded), files, writes, is_free, self._promise
-                )
+        give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_WRITE
+        while not self._allow_now(writes, may_wait=time.monotonic() < give_up_at):
+            time.sleep(_PAUSE)
         keep_borrowed_rights(hook, guarded, self.acts)
 
+    def as_on_trunk(self, paths: Collection[str]) -> Collection[str]:
+        if not self.sources:
+            return ()
+        from taskfence.guards.git.changes import Restoration
+
+        return Restoration(self.guarded, self.sources).as_on_trunk(paths)
+
+    def lines_at_stake(self, path: str, among: Sequence[str]) -> Mapping[str, Sequence[str]] | None:
+        file = f"{self.guarded.checkout.root}/{path}"
+        if self._only_adds(file):
+            return {}
+        if (text := self._new_text(file)) is None:
+            return None
+        if not among:
+            return {}
+        if not (seen := self.guarded.files.get(as_recorded(self.guarded, [file])[file])):
+            return None
+        from taskfence.guards import stakes
+
+        return stakes.of_write(self.guarded, seen, text, self._hook.call.conversation)
+
+    def _allow_now(self, writes: Mapping[str, str], may_wait: bool) -> bool:
+        """False if it should wait for another's write to one of the files to end."""
+        hook, guarded = self._hook, self.guarded
+        authors, me = guarded.authors, hook.call.conversation
+        with guarded.record:
+            guarded.record.require_unlocked()
+            writes = {key: writes[path] for path, key in as_recorded(guarded, writes).items()}
+            since = time.time() - LONGEST_WAIT_FOR_A_WRITE
+            if may_wait and authors.are_being_written(writes, me, since):
+                return False
+            self.judge()
+            if me:
+                files = authors.save_before(guarded.checkout, writes)
+                doomed = (f for f in files.values() if writes[f.path] not in (acts.EDIT, acts.HIDE))
+                if unsaved := [file for file in doomed if file.unsaved]:
+                    from taskfence.guards.agent.unsaved import refuse_or_tell
+
+                    refuse_or_tell(hook, guarded, unsaved)
+                authors.doom(me, files.values(), writes)
+                is_free = guarded.fence(hook.actor(guarded)).is_free
+                laid_out = {p for p in files if any(w.is_layout for w in self._shell_writes(p))}
+                call = hook.opened(guarded)
+                authors.announce(call, files, writes, is_free, self._promise, laid_out)
+        return True
+
     def _promise(self, path: str) -> str:
-        if self._hook.call.command:
-            write = self._hook.shell_writes.get(path)
-            return ONLY_ADDS if write and write.only_adds else ""
-        return promise_of(text_after(self._hook.call, path, lambda: copies.content_of(path)))
+        """A line that does more than its writes promises nothing."""
+        if (effects := self._hook.effects) is None:
+            return promise_of(self._new_text(path))
+        return ONLY_ADDS if self._only_adds(path) and not (effects.opaque or effects.git) else ""
+
+    def _only_adds(self, path: str) -> bool:
+        return any(write.only_adds for write in self._shell_writes(path))
+
+    def _new_text(self, path: str) -> bytes | None:
+        before = partial(copies.content_of, path)
+        if (effects := self._hook.effects) is None:
+            return new_text.of_tool(self._hook.call, path, before)
+        writes = self._shell_writes(path)
+        if len(writes) == 1 and writes[0].text is not None:
+            return new_text.encoded(writes[0].text)
+        if len(writes) == len(effects.patches) == 1:
+            return new_text.of_patch(effects.patches[0].text, effects.patches[0].cwd, path, before)
+        return None
+
+    def _shell_writes(self, path: str) -> list[Write]:
+        if self._by_path is None:
+            self._by_path = {}
+            for write in self._hook.effects.writes if self._hook.effects else ():
+                self._by_path.setdefault(write.path, []).append(write)
+        return self._by_path.get(path, [])
 
 
 def gather(
-    hook: HookCall, acts: Mapping[str, str], sources: Mapping[str, str] | None = None
+    hook: HookCall, planned: Mapping[str, str], sources: Mapping[str, str] | None = None
 ) -> dict[GuardedCheckout, Writes]:
     """Sorts absolute paths into the checkouts that they land in."""
     gathered = {}
-    for guarded, paths in by_checkout(hook.checkouts, acts).items():
+    for guarded, paths in by_checkout(hook.checkouts, planned).items():
         hook.follow(guarded)
         gathered[guarded] = writes = Writes(hook, guarded)
         for name, path in paths.items():
-            writes.acts[name] = acts[path]
+            writes.acts[name] = planned[path]
             if sources and path in sources:
                 writes.sources[name] = sources[path]
     return gathered

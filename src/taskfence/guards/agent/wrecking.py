@@ -19,8 +19,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
+    from taskfence.core.hints import Hint
     from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.guards.denials import Denial
     from taskfence.shell.effects import GitAction
 
 _MADE_BY_THIS_LINE = ""  # Stands for the commit of a stash that does not exist yet.
@@ -211,10 +213,31 @@ class WreckingGuard:
             from taskfence.core.reasons.writes import WouldDestroy
 
             denial = self._hook.denial(self._guarded, foreign)
-            is_switch = action.kind == kinds.SWITCH
-            apart = denial.own_worktree(start_of(action.target)) if is_switch else None
-            raise denial.refusal(WouldDestroy(denial.verdict, action.kind), apart)
+            ways_out = self._instead_of(action, denial)
+            raise denial.refusal(WouldDestroy(denial.verdict, action.kind), *ways_out)
         return names
+
+    def _instead_of(self, action: GitAction, denial: Denial) -> list[Hint]:
+        """What does for the caller's own work what it wanted of this command."""
+        from taskfence.core.hints import Hint, taskfence
+        from taskfence.core.text import BLANK
+        from taskfence.guards.denials import undo_hint
+
+        if action.kind == kinds.SWITCH:
+            return [denial.own_worktree(start_of(action.target))]
+        if action.kind == kinds.STASH and "pull" in self._hook.call.command.split():
+            pull = denial.suggest.git("pull", "--no-rebase", "--no-autostash", "--no-edit")
+            return [Hint("To pull with no stash, which works unless it brings these files", pull)]
+        if action.kind == kinds.STASH:
+            without = taskfence("try", "--none", "--", BLANK)
+            return [Hint("To run a command on HEAD alone, with no stash", without)]
+        is_plain = not (action.is_unread or any(map(kinds.is_pattern, action.paths)))
+        has_work = self._guarded.files.stamps_of_work(self._actor.conversation)
+        if action.kind != kinds.DISCARD or not (is_plain and has_work):
+            return []
+        files = (os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths)
+        relative = self._guarded.checkout.relative
+        return [undo_hint([denial.suggest.path(relative(file) or ".") for file in files])]
 
     def _names(self, paths: Iterable[str]) -> list[str]:
         checkout = self._guarded.checkout

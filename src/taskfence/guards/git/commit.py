@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 from taskfence.core import acts, layout
-from taskfence.core.ownership import HELD_BY_OTHER, REASONS
+from taskfence.core.ownership import REASONS
 from taskfence.git import operations
 from taskfence.guards.git.changes import INDEX, Change, trunk_versions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
     from taskfence.errors import Refused
+    from taskfence.git.process import Git
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.git.merges import Merge
+
+
+class _Staged(Change):
+    def __init__(self, guarded: GuardedCheckout, git: Git) -> None:
+        super().__init__(git, "HEAD", INDEX, lambda: trunk_versions(guarded))
+        self._guarded = guarded
+
+    def lines_at_stake(self, path: str, among: Sequence[str]) -> Mapping[str, Sequence[str]] | None:
+        from taskfence.guards import stakes
+
+        return stakes.of_staged(self._guarded, self.git, path, among) if among else {}
 
 
 class PendingCommit:
@@ -23,7 +35,7 @@ class PendingCommit:
         self._guarded = guarded
         git = guarded.checkout.git
         self._git = git.with_env(GIT_INDEX_FILE=index_file) if index_file else git
-        self._change = Change(self._git, "HEAD", INDEX, lambda: trunk_versions(guarded))
+        self._change = _Staged(guarded, self._git)
         self.staged = self._change.paths()
         self.merging = operations.merge_heads(guarded.checkout)
         self._merge = self._merge_of(self.merging or operations.squashed_heads(guarded.checkout))
@@ -34,6 +46,15 @@ class PendingCommit:
         violations = [each for each in violations if each.path not in unstaged]
         violations += self._guarded.fence(actor).verdict_on(acts.COMMIT, unstaged)
         return violations or self._judge_contracts(written, unstaged)
+
+    def warning(self, actor: Actor) -> str:
+        """For a person whose commit holds lines of a conversation that is still at work."""
+        writes = dict.fromkeys(self.staged, acts.COMMIT)
+        if self.merging or not (found := self._guarded.fence(actor).warnings(writes, self._change)):
+            return ""
+        from taskfence.messages.notices import commit_warning
+
+        return commit_warning(found)
 
     def refusal(self, actor: Actor, violations: list[Violation], here: str) -> Refused:
         """`here` is the folder in which the reader will paste its commands."""
@@ -55,7 +76,7 @@ class PendingCommit:
         elif self.merging:
             purpose = "To give up this merge, and what you changed in it"
             hint = Hint(purpose, suggest.git("merge", "--abort"))
-        elif own and violations[0].reason in (*REASONS, HELD_BY_OTHER):
+        elif own and violations[0].reason in REASONS:
             hint = Hint(alone, suggest.commit(own))
         else:
             hint = None

@@ -81,6 +81,8 @@ def _guard_clone(hook: str, checkout: Checkout) -> None:
     try:
         if not (guarded := GuardedCheckouts().of(checkout)):
             return
+        if not identity.in_agent_shell():  # A person is not kept waiting.
+            guarded.record.wait_at_most(READERS_PATIENCE)
         callers = _callers(guarded)
         actor, _ = callers[0]
         if door == "push":
@@ -121,6 +123,8 @@ def _guard_commit(hook: str, guarded: GuardedCheckout, callers: Callers) -> None
     for actor, call in callers:
         if not (violations := pending.judge(actor)):
             _note_commit(guarded, actor, call)
+            if warning := pending.warning(actor):
+                print(f"taskfence: {warning}", file=sys.stderr)
             return
         refusals.append((actor, violations))
     here = os.path.join(guarded.checkout.root, os.environ.get("GIT_PREFIX", ""))
@@ -128,7 +132,6 @@ def _guard_commit(hook: str, guarded: GuardedCheckout, callers: Callers) -> None
 
 
 def _note_commit(guarded: GuardedCheckout, actor: Actor, call: Call | None) -> None:
-    guarded.record.wait_at_most(READERS_PATIENCE)  # A commit is not kept waiting for this.
     if actor.name:
         guarded.conversations.beat(actor.name, actor.conversation)
     if call:

@@ -74,7 +74,9 @@ class Merge:
         That work is judged when it is delivered. A squash would make it this branch's own.
         """
         checkout, board = self._guarded.checkout, self._guarded.board
-        holding = board.worktree_holder(checkout.name) or board.branch_holder(head_of(checkout)[0])
+        holding = board.worktree_holder(checkout.name) or board.branch_holder(
+            head_of(checkout).branch
+        )
         if not holding or not operations.merge_heads(checkout):
             return False
         from taskfence.guards.git.task_commits import Foundation

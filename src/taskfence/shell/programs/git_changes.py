@@ -123,8 +123,9 @@ def _revision_and_paths(shell: Shell, options: Options) -> tuple[str, list[str]]
 
 def _add(git: GitRun, options: Options) -> None:
     paths = _pathspecs(git.shell, options)
-    if not options.has("n") and (paths or options.has("A u p")):
-        git.act(effects.STAGE, paths, untracked=not options.has("u p"), ignored=options.has("f"))
+    # Which hunks `-p` takes shows only in the index, where the commit is judged.
+    if not options.has("n p") and (paths or options.has("A u")):
+        git.act(effects.STAGE, paths, untracked=not options.has("u"), ignored=options.has("f"))
 
 
 def _commit(git: GitRun, options: Options) -> None:

@@ -174,7 +174,7 @@ def _current_branch(shell: Shell, folder: str) -> str:
     for change in reversed(shell.world.effects.refs):
         if change.kind == ENTER and shell.nearest(change.cwd, ".git") == top:
             return UNKNOWN if change.branch == "-" else change.branch
-    return head_of(checkout)[0] if top and (checkout := checkout_at(top)) else UNKNOWN
+    return head_of(checkout).branch if top and (checkout := checkout_at(top)) else UNKNOWN
 
 
 def is_path(shell: Shell, word: str) -> bool:

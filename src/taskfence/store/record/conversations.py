@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
 
 # What is remembered of a conversation.
-WORKED_IN = "worked in"  # A checkout where it has written or committed.
+WORKED_IN = "worked in"  # A checkout where it has changed a file.
+COMMITTED_IN = "committed in"
 TAKEN = "taken"  # A path.
 MADE = "made"  # A commit or a stash.
 LOOKED_AT = "looked at"  # A whole checkout.
@@ -162,11 +163,12 @@ class Conversations:
         write = self.record.write
         with self.record:
             write(
-                "INSERT INTO shares SELECT path, ?, wrote_at, before_claim, is_unsure FROM shares "
-                "WHERE conversation = ? ON CONFLICT (path, conversation) DO UPDATE SET "
+                "INSERT INTO shares SELECT path, ?, wrote_at, before_claim, is_unsure, is_stray "
+                "FROM shares WHERE conversation = ? ON CONFLICT (path, conversation) DO UPDATE SET "
                 "wrote_at = max(wrote_at, excluded.wrote_at), "
                 "before_claim = max(before_claim, excluded.before_claim), "
-                "is_unsure = min(is_unsure, excluded.is_unsure)",
+                "is_unsure = min(is_unsure, excluded.is_unsure), "
+                "is_stray = min(is_stray, excluded.is_stray)",
                 *(heir, former),
             )
             write("DELETE FROM shares WHERE conversation = ?", former)
@@ -236,11 +238,16 @@ class Conversations:
 
     def checkouts_of(self, conversation: Conversation) -> set[str]:
         """Those that it works in."""
-        return (self.recall(conversation.id, WORKED_IN) | {conversation.started_in}) - {""}
+        return (self._active_in(conversation.id, 0) | {conversation.started_in}) - {""}
 
     def this_turn(self, conversation: Conversation) -> set[str]:
         """The checkouts where it has written or committed since its turn began."""
-        return self.recall(conversation.id, WORKED_IN, conversation.turn_began)
+        return self._active_in(conversation.id, conversation.turn_began)
+
+    def taken(self, conversation: str) -> dict[str, float]:
+        """When it took each path."""
+        query = "SELECT item, at FROM memory WHERE conversation = ? AND kind = ?"
+        return dict(self.record.read(query, conversation, TAKEN))
 
     # Notices.
 
@@ -267,6 +274,10 @@ class Conversations:
         """Untold notices of this file's losses that are no longer true: of one save, or of any."""
         statement = "DELETE FROM notices WHERE subject = ? AND at >= ? AND save != '' AND ? IN"
         self.record.write(f"{statement} (save, '')", path, since, save)
+
+    def _active_in(self, conversation: str, since: float) -> set[str]:
+        kinds = (WORKED_IN, COMMITTED_IN)
+        return set().union(*(self.recall(conversation, kind, since) for kind in kinds))
 
     def _beating(self, owner: str, since: float) -> set[str]:
         query = "SELECT conversation FROM beats WHERE owner = ? AND at > ?"

@@ -51,6 +51,7 @@ class Share(Row):
     wrote_at: float
     before_claim: bool = False
     is_unsure: bool = False
+    is_stray: bool = False
 
 
 class Announcement(Row):
@@ -162,6 +163,10 @@ class Files:
     def changes_to(self, path: str, after: int = 0) -> list[Change]:
         return self._record.select(Change, "WHERE path = ? AND id > ? ORDER BY id", path, after)
 
+    def latest_change(self, path: str, until: float) -> Change | None:
+        clause = "WHERE path = ? AND at <= ? ORDER BY id DESC LIMIT 1"
+        return next(iter(self._record.select(Change, clause, path, until)), None)
+
     def changes_named(self, change_id: int) -> list[Change]:
         """One change, or all those of one undo."""
         return self._record.select(Change, "WHERE ?1 IN (id, undo) ORDER BY id", change_id)
@@ -181,6 +186,10 @@ class Files:
         last = "SELECT max(id) FROM changes WHERE path = ?1 AND id < ?2 AND after = ?3"
         query = f"SELECT id FROM changes WHERE path = ?1 AND id < ?2 AND id > ({last})"
         return self._record.column(query, change.path, change.id, change.after)
+
+    def lost_lines_since(self, path: str, since: float) -> bool:
+        query = "SELECT is_loss AND at >= ? FROM changes WHERE path = ? ORDER BY id DESC LIMIT 1"
+        return any(self._record.column(query, since, path))
 
     def was_lost(self, path: str, version: Version) -> bool:
         query = "SELECT 1 FROM changes WHERE path = ? AND before = ? AND is_loss"

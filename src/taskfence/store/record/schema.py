@@ -36,7 +36,7 @@ CREATE TABLE files (
 ) WITHOUT ROWID;
 CREATE INDEX files_in ON files (root, status);
 CREATE TABLE shares (
-    path, conversation, wrote_at, before_claim, is_unsure DEFAULT 0,
+    path, conversation, wrote_at, before_claim, is_unsure DEFAULT 0, is_stray DEFAULT 0,
     PRIMARY KEY (path, conversation)
 ) WITHOUT ROWID;
 CREATE INDEX shares_of ON shares (conversation);

@@ -1,0 +1,41 @@
+"""Whose work a version holds that is about to be committed, such as the one in the index."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from taskfence.core.lines import text
+from taskfence.core.lines.weave import NO_CHANGE, PROPOSED, Stake
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from taskfence.core.lines.text import Text
+    from taskfence.core.lines.weave import Weave
+
+
+def lasting(weave: Weave) -> set[int]:
+    """The changes that a commit of the whole file would show. Others may have been built over."""
+    added = {line.adder for line in weave.lines if not line.state}
+    return (added | {line.remover for line in weave.lines if line.in_head}) - {NO_CHANGE}
+
+
+def others_work_in(
+    weave: Weave, version: Text | None, is_others: Callable[[int], bool]
+) -> list[Stake]:
+    """A line that was staged and then changed again counts too. One that could as well be the
+    committer's own, such as a blank line that both added, does not."""
+    head = Counter(weave.head_lines())
+    new = Counter(text.split(version, like=weave.head_lines()))
+    additions = [(line.added, line.text) for line in weave.lines if not line.in_head]
+    removals = [(line.remover, line.text) for line in weave.lines if line.in_head and line.remover]
+    stakes = []
+    for work, recorded in ((additions, new - head), (removals, head - new)):
+        recorded -= Counter(line for change, line in work if not is_others(change))
+        stakes += [
+            Stake(change, PROPOSED, text.shown(line), is_removal=work is removals)
+            for change, line in work
+            if recorded[line] and is_others(change) and line not in text.ENDINGS
+        ]
+    return stakes
