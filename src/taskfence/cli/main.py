@@ -12,6 +12,7 @@ from taskfence.cli import delivery_commands as delivery
 from taskfence.cli import query_commands as queries
 from taskfence.cli import setup_commands as setup
 from taskfence.cli import task_commands as tasks
+from taskfence.cli import work_commands as work
 from taskfence.cli.framework import Group
 from taskfence.cli.skill_commands import skill
 
@@ -24,6 +25,7 @@ cli = Group(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
     sections={
         "Start here": [setup.init, queries.status, authors.saves, authors.restore, setup.doctor],
+        "Your own lines": [work.diff, work.undo],
         "Share a checkout": [authors.wait, authors.take, queries.who, queries.brief, queries.log],
         "Worktrees": [tasks.start, tasks.run, tasks.env, queries.conflicts, tasks.finish],
         "Plan": [

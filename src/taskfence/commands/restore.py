@@ -1,10 +1,8 @@
 """`restore`: putting saved versions back, as a write like any other."""
 
 import os
-import stat
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 
 from taskfence.core import acts, last_loss
 from taskfence.core.authorship import own_among
@@ -14,6 +12,7 @@ from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
 from taskfence.core.text import listed, paragraphs
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import working_tree
+from taskfence.guards.change_log import RESTORING
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
 from taskfence.guards.spellings import as_among
@@ -24,11 +23,10 @@ from taskfence.store.record.calls import Call
 from taskfence.store.saves import catalog, copies
 from taskfence.store.saves.catalog import Save
 from taskfence.store.saves.lost_versions import losses_among
-from taskfence.system import storage
+from taskfence.system import drafts
 from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 
-_DRAFT, _LONGEST_WRITE = ".taskfence-restore-", 60
 _MOST_IN_A_HINT = 20
 _NOT_YOURS = "not_yours"
 _LEFT_OUT = {
@@ -189,7 +187,7 @@ class _Plan:
         if dry_run:
             return
         inside = by_checkout(self._checkouts, self.files)
-        call = Call(f"restore {os.getpid()}", context.actor.conversation, time.time())
+        call = Call(f"{RESTORING}{os.getpid()}", context.actor.conversation, time.time())
         for guarded, paths in inside.items():
             self._announce(guarded, call, list(paths.values()))
         try:
@@ -202,12 +200,12 @@ class _Plan:
     def _write_all(self, contents: dict[str, bytes]) -> None:
         self._require_nothing_at_stake()
         for folder in set(map(os.path.dirname, self.files)):
-            _remove_abandoned_drafts(folder)
+            drafts.remove_abandoned(folder)
         returning = [
             save for file, save in self.files.items() if file == save.file and self._differs(save)
         ]
         for file, save in self.files.items():
-            _write(file, contents[file], save.mode)
+            drafts.write(file, contents[file], save.mode)
         catalog.note_restored(self._context.checkout, returning)
 
     def _act_on_own(self, guarded: GuardedCheckout, path: str) -> str:
@@ -281,30 +279,3 @@ class _Plan:
                     f"what is in {file} now cannot be saved, so nothing was restored.",
                     "Move it aside or make room on the disk, or restore --into an empty folder.",
                 )
-
-
-def _remove_abandoned_drafts(folder: str) -> None:
-    """A restore that was killed leaves one, which somebody might commit."""
-    for draft in (f"{folder}/{n}" for n in storage.names_in(folder) if n.startswith(_DRAFT)):
-        if time.time() - storage.changed_at(draft) / 1e9 > _LONGEST_WRITE:
-            storage.remove(draft)
-
-
-def _write(file: str, content: bytes, mode: int) -> None:
-    """Beside it first, so that a kill or a full disk leaves the file as it was."""
-    folder = os.path.dirname(file)
-    os.makedirs(folder, exist_ok=True)
-    draft = f"{folder}/{_DRAFT}{os.urandom(6).hex()}"
-    try:
-        if stat.S_ISLNK(mode):
-            os.symlink(content, draft)
-        else:
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as opened:
-                opened.write(content)
-                opened.flush()
-                os.fchmod(opened.fileno(), stat.S_IMODE(mode))
-                os.fsync(opened.fileno())
-        os.replace(draft, file)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 # Like a finished conversation, the person has work and holds nobody up.
 PERSON = Author("person", state=ENDED, handle="person")
 
+NEW_NAME = "(the file's new name)"  # Shown in place of a line, where a rename is built on.
+
 
 class Owner(Value):
     """Whose some lines are: one author's, or if it `is_unsure`, any of these suspects'."""

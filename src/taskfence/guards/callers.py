@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.calls import Call
 
+# These act on their caller's own work, so they must never guess who that is.
+WORK_COMMANDS = ("diff", "commit", "undo", "try")
+
 
 def possible_callers(
     guarded: GuardedCheckout, command: Sequence[str], as_name: str = "", unmarked: bool = False
@@ -42,7 +45,11 @@ def _announcers(guarded: GuardedCheckout, command: Sequence[str], is_agent: bool
     if fresh or not is_agent:
         return fresh
     # A script may run anything, and a loop may run an announced command again.
-    return [call for call in candidates if call in announced or call.reach not in ("", GIT)][:1]
+    scripts = [call for call in candidates if call.reach not in ("", GIT)]
+    if "".join(command[:1]) not in WORK_COMMANDS:
+        return [call for call in candidates if call in announced or call in scripts][:1]
+    # The hook has let only the newest of those that announced it go on to run it.
+    return announced[:1] or [call for call in scripts if not call.left_at] or scripts
 
 
 def _calls_of_this_shell(guarded: GuardedCheckout) -> list[Call]:

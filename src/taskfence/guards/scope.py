@@ -19,6 +19,7 @@ from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.store.record.conversations import TAKEN
 from taskfence.store.record.lines import Lines
+from taskfence.system.drafts import is_draft
 
 
 class Scope:
@@ -35,6 +36,7 @@ class Scope:
         self.guarded, self.actor, self.here = guarded, actor, here
         self.work = Work(guarded)
         self.typed_paths = typed_paths
+        self.is_narrowed = bool(of or typed_paths)
         self.tops = [self._top(typed) for typed in typed_paths]
         named = map(self._author_named, of) if of else map(self.work.author, self._own())
         self.authors = {each.conversation: each for each in named}  # None for a person's default.
@@ -93,7 +95,7 @@ class Scope:
         }
         names -= working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else set()
         paths = (f"{checkout.root}/{name}" for name in names)
-        return {path for path in paths if not os.path.exists(f"{path}/.git")}
+        return {path for path in paths if not (os.path.exists(f"{path}/.git") or is_draft(path))}
 
     def _own(self) -> list[str]:
         if self.actor.is_agent and not self.actor.conversation:

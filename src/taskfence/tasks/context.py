@@ -14,7 +14,7 @@ from taskfence.core.text import BLANK
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_contracts, refused
 from taskfence.git.checkout import Checkout
-from taskfence.guards.callers import possible_callers
+from taskfence.guards.callers import WORK_COMMANDS, possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Progress
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from taskfence.store.state import State
 
 # These act for a conversation, so they look for one even where no variable marks an agent's shell.
-_NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore")
+_NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore", *WORK_COMMANDS)
 _ONLY_READ = ("status", "who", "log", "saves", "brief", "check", "conflicts")
 
 
@@ -50,6 +50,11 @@ class Context(Value):
         callers = possible_callers(
             guarded, argv, as_name, unmarked="".join(argv[:1]) in _NEED_THEIR_CALLER
         )
+        if "".join(argv[:1]) in WORK_COMMANDS and len({a.conversation for a, _ in callers}) > 1:
+            raise TaskfenceError(
+                "cannot tell which of several conversations runs this command.",
+                "Run it in a call of its own, not from a script.",
+            )
         unused = (
             (actor, call)
             for actor, call in callers

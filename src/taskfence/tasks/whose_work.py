@@ -83,7 +83,7 @@ def _choice(lines: FileLines, authors: Collection[str], is_named: bool) -> Choic
     def builds_on(changes: set[int]) -> list[Stake]:
         stakes = lines.weave.builds_on(changes, lines.author_of)
         if rename and changes and rename.creation not in changes:
-            stakes.append(Stake(rename.creation, min(changes), "(the file's new name)"))
+            stakes.append(Stake(rename.creation, min(changes), work.NEW_NAME))
         return [stake for stake in stakes if stake.change in owners]
 
     return work.choose(owners, authors, is_named, builds_on)

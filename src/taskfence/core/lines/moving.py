@@ -33,6 +33,8 @@ def without(
 
     `before` and `after` are the file's lines on each side of that undo.
     """
+    if version is None:
+        return after.project(()) if after.text() and not before.text() else None
     if version == before.text():
         return after.text()
     theirs = text.split(version, like=before.present_lines())

@@ -142,19 +142,26 @@ class Weave:
         marked = {number for line in self.lines for mark in line.marks for number in mark}
         return (marked | {line.added for line in self.lines}) - {NO_CHANGE, *GONE}
 
-    def work(self, author_of: AuthorOf) -> dict[object, Count]:
-        """Each author who has any. A line that it added and removed again is none."""
-        counts: dict[object, Count] = {}
+    def items(self, author_of: AuthorOf) -> Iterator[tuple[object, bytes, bool]]:
+        """All work: an author, a line, and whether it removed that line or added it.
+
+        A line that one author added and removed again is none.
+        """
         for line in self.lines:
-            if not line.marks or _is_spent(line, author_of):
-                continue
-            if line.adder:
-                counts.setdefault(author_of(line.adder), Count()).added += text.is_counted(
-                    line.text
-                )
-            if line.remover:
-                count = counts.setdefault(author_of(line.remover), Count())
-                count.removed += text.is_counted(line.text)
+            if line.marks and not _is_spent(line, author_of):
+                if line.adder:
+                    yield author_of(line.adder), line.text, False
+                if line.remover:
+                    yield author_of(line.remover), line.text, True
+
+    def work(self, author_of: AuthorOf) -> dict[object, Count]:
+        """Of each author who has any."""
+        counts: dict[object, Count] = {}
+        for author, line, is_removal in self.items(author_of):
+            count = counts.setdefault(author, Count())
+            if text.is_counted(line):
+                count.added += not is_removal
+                count.removed += is_removal
         return counts
 
     def builds_on(self, changes: Container[int], author_of: AuthorOf) -> list[Stake]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from taskfence.core.authorship import Author
 from taskfence.core.reasons import Reason
+from taskfence.core.reasons.writes import PathsRefused, Verdict, WriteReason
 from taskfence.core.text import cut_short, printable
 from taskfence.core.value import Value
 from taskfence.core.work import Owner, handle_of
@@ -34,6 +35,29 @@ class StillWorking(Reason):
             "held_by_other",
             f"refused to {verb} the work of {handle_of(author)}, which is still working; nothing "
             "was changed. Only it, or a person, may do that until its turn ends.",
+        )
+
+
+class SeveralTurns(Reason):
+    def __init__(self, turns: int) -> None:
+        text = f"your uncommitted work is from {turns} turns, so nothing was undone. Say how much."
+        super().__init__("several_turns", text)
+
+
+class SameCommandRunning(WriteReason):
+    def __init__(self, verb: str) -> None:
+        super().__init__(
+            "held_by_other",
+            f"refused to run `taskfence {verb}` just now; nothing was run or changed. Another "
+            "conversation is starting the same command, and it could not tell your shells apart. "
+            "Run it again in a moment.",
+        )
+
+
+class UndoRefused(PathsRefused):
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(
+            verdict, f"refused to undo work in {verdict.subject}; nothing was changed."
         )
 
 

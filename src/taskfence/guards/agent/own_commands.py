@@ -11,6 +11,7 @@ from taskfence.core.text import BLANK, command, composed, owner_name
 from taskfence.errors import Refused
 from taskfence.guards import identity
 from taskfence.guards.agent.tool_writes import refuse_writes, stay_integrator
+from taskfence.guards.callers import WORK_COMMANDS
 from taskfence.shell.effects import UNKNOWN
 
 TYPE_CHECKING = False
@@ -19,12 +20,12 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import Effects
 
-_CHANGING_FILES = ("finish", "integrate", "start")
+_CHANGING_FILES = ("finish", "integrate", "start", "undo")
 # The command line's options that take no value. A test holds this list to the real commands.
 SWITCHES = (
     *("--all", "--draft", "--end", "--external", "--help", "--json", "--keep", "--restore"),
     *("--confine", "--show", "--take-over", "--tree", "--version", "--watch", "--withdraw"),
-    *("--local", "--no-local", "--purge", "--yes", "--dry-run"),
+    *("--local", "--no-local", "--purge", "--yes", "--dry-run", "--turn", "--stat", "--none"),
 )
 
 
@@ -33,7 +34,7 @@ class _Invocation:
 
     def __init__(self, argv: tuple[str, ...]) -> None:
         self.words: list[str] = []
-        self.options: dict[str, str] = {}
+        self.options: dict[str, list[str]] = {}
         remaining = iter(argv)
         for word in remaining:
             name, equals, value = ("--help" if word == "-h" else word).partition("=")
@@ -41,10 +42,9 @@ class _Invocation:
                 self.words += remaining
             elif not name.startswith("--"):
                 self.words.append(word)
-            elif equals or name in SWITCHES:
-                self.options[name] = value
             else:
-                self.options[name] = next(remaining, "")
+                is_whole = equals or name in SWITCHES
+                self.options.setdefault(name, []).append(value if is_whole else next(remaining, ""))
         self.verb, task = (*self.words, "", "")[:2]
         self.task = composed(task)
 
@@ -59,11 +59,19 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
         if invocation.verb in safeguards.COMMANDS_FOR_PEOPLE:
             raise _bypass(hook, guarded, f"`taskfence {invocation.verb}`")
         if "--as" in invocation.options:
-            _refuse_posing(hook, guarded, "--as", invocation.options["--as"])
+            _refuse_posing(hook, guarded, "--as", invocation.options["--as"][-1])
         if _needs_a_name(hook, guarded, invocation):
             _name_claimant(hook, guarded, invocation)
         if invocation.verb == "take":
             _take(hook, invocation, call.cwd)
+        if invocation.verb in WORK_COMMANDS and hook.call.conversation:
+            from taskfence.guards.agent import work_commands
+
+            hook.follow(guarded)
+            work_commands.take_turn(hook, guarded, call.argv)
+            if invocation.verb == "undo":
+                paths = invocation.words[1:]
+                work_commands.prepare_undo(hook, guarded, call.cwd, paths, invocation.options)
         hook.waits |= invocation.verb == "wait"
         if invocation.verb in _CHANGING_FILES:
             hook.changes_files_in.append(call.cwd)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from taskfence.store.record.database import Row
 from taskfence.store.saves.copies import Version
+from taskfence.system import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 # What git last said of a file's present version.
 UNASKED, CLEAN, UNCOMMITTED = "", "clean", "uncommitted"
+
+_MOST_TO_SEARCH = 20_000
 
 
 def _version(fields: dict[str, object]) -> Version:
@@ -170,6 +173,16 @@ class Files:
     def changes_named(self, change_id: int) -> list[Change]:
         """One change, or all those of one undo."""
         return self._record.select(Change, "WHERE ?1 IN (id, undo) ORDER BY id", change_id)
+
+    def all_makers(self) -> list[list[str]]:
+        return list(
+            map(quick_json.loads, self._record.column("SELECT DISTINCT makers FROM changes"))
+        )
+
+    def latest_changes(self, makers: Sequence[Sequence[str]]) -> list[Change]:
+        """Newest first: those of these makers, and every undo."""
+        clause = f"WHERE undo OR makers IN ({','.join('?' * len(makers))}) ORDER BY id DESC LIMIT ?"
+        return self._record.select(Change, clause, *makers, _MOST_TO_SEARCH)
 
     def deletions_near(self, change: Change, seconds: float, most: int) -> list[Change]:
         """Of other files by the same makers, the nearest first."""

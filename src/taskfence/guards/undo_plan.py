@@ -1,0 +1,161 @@
+"""What an `undo` would write. Nothing here changes a file."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from taskfence.core import acts, work
+from taskfence.core.authorship import Author
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.lines.text import Text
+from taskfence.core.lines.undoing import undo
+from taskfence.core.lines.weave import PROPOSED, Stake, Weave
+from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
+from taskfence.core.reasons.work import SeveralTurns, Tie, UndoRefused
+from taskfence.errors import TaskfenceError, refused
+from taskfence.guards.file_lines import FileLines
+from taskfence.guards.last_turn import last_turn
+from taskfence.guards.scope import Scope
+
+
+@dataclass
+class Step:
+    """One file's part. `after` is its lines once the `undone` changes are taken out."""
+
+    lines: FileLines
+    undone: set[int]
+    spared: set[int]
+    after: Weave
+    text: Text | None
+    victims: list[Author] = field(default_factory=list)  # Those whose work it takes out.
+
+
+class Plan:
+    """For the scope's work, its latest `turn`, or one `change`. Raises `Refused`."""
+
+    def __init__(self, scope: Scope, turn: bool, change: int | None) -> None:
+        self.scope = scope
+        self.steps: dict[str, Step] = {}
+        self.kept: list[Tie] = []
+        self.left_out: list[str] = []
+        self._is_one_change = change is not None
+        if change is None:
+            scope.require_authors("undo")
+            scope.require_right("undo")
+        with scope.guarded.record:
+            self._found = scope.look()
+            undone = self._change(change) if change is not None else self._work(turn)
+            self._found |= scope.work.of(undone.keys() - self._found.keys())
+            if not (scope.is_narrowed or turn or self._is_one_change):
+                self._require_one_turn(undone)
+            self._add_steps(
+                {path: undone[path] for path in sorted(undone.keys() & self._found.keys())}
+            )
+            self._find_victims()
+            self._judge()
+
+    def _work(self, turn: bool) -> dict[str, set[int]]:
+        scope, undone = self.scope, dict[str, set[int]]()
+        for path, lines in self._found.items():
+            owners = lines.owners()
+            own = work.own_changes(owners, scope.authors, scope.is_named(path))
+            if own != work.own_changes(owners, scope.authors, is_named=True):
+                self.left_out.append(path)
+            if own and not turn:
+                undone[path] = own
+        for author in scope.authors.values() if turn else ():
+            for path, changes in last_turn(scope, author).items():
+                undone.setdefault(path, set()).update(changes)
+        return undone
+
+    def _change(self, change_id: int) -> dict[str, set[int]]:
+        files, root = self.scope.guarded.files, self.scope.guarded.checkout.root
+        if not (changes := files.changes_named(change_id)):
+            look = Hint("To see the changes that are recorded", taskfence("log"))
+            raise TaskfenceError(f"there is no change {change_id}.", look)
+        if (file := files.get(changes[0].path)) and file.root != root:
+            raise TaskfenceError(f"change {change_id} is in {file.root}.", "Run this there.")
+        return {each.path: {each.id} for each in changes if self.scope.covers(each.path)}
+
+    def _require_one_turn(self, undone: Mapping[str, set[int]]) -> None:
+        turns = {self._found[path].credit(each).turn for path in undone for each in undone[path]}
+        if len(turns) > 1:
+            everything = self.scope.as_typed(self.scope.guarded.checkout.root)
+            raise refused(
+                SeveralTurns(len(turns)),
+                Hint("To undo only the latest", taskfence("undo", "--turn")),
+                Hint("To undo all of it", taskfence("undo", everything)),
+            )
+
+    def _add_steps(self, undone: dict[str, set[int]]) -> None:
+        renamed = self._settle_renames(undone)
+        for path, changes in undone.items():
+            lines = self._found[path]
+            self._require_remembered(lines, changes)
+            owners = {} if self._is_one_change or path in renamed else lines.owners()
+            spared = {c for c, owner in owners.items() if not owner.is_among(self.scope.authors)}
+            result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)
+            self._keep(lines, [each.replace(change=each.by) for each in result.kept])
+            if (text := result.weave.text()) != lines.weave.text():
+                in_full = self.scope.work.in_full(path, text)
+                self.steps[path] = Step(lines, changes, spared, result.weave, in_full)
+
+    def _settle_renames(self, undone: dict[str, set[int]]) -> set[str]:
+        """A rename is undone with everybody's lines, unless work was done under the new name."""
+        halves = set()
+        for path, lines in self._found.items():
+            rename = lines.live_rename
+            if not rename or rename.source not in self._found:
+                continue
+            both = undone.get(path, set()) | undone.get(rename.source, set())
+            if not both & (pair := {rename.creation, rename.deletion}):
+                continue
+            if later := [c for c in lines.owners() if c > rename.creation and c not in both]:
+                self._keep(lines, [Stake(c, rename.creation, work.NEW_NAME) for c in later[:1]])
+                undone[path], undone[rename.source] = both - pair, set()
+            else:
+                undone[path] = undone[rename.source] = both | pair
+                halves |= {path, rename.source}
+        return halves
+
+    def _keep(self, lines: FileLines, stakes: list[Stake]) -> None:
+        name = self.scope.guarded.checkout.relative(lines.path)
+        for each in lines.by_owner(stakes):
+            self.kept.append(Tie(name, each.owner, [stake.line for stake in each.lines]))
+
+    def _require_remembered(self, lines: FileLines, changes: set[int]) -> None:
+        if self._is_one_change and min(changes, default=0) in range(1, lines.weave.horizon + 1):
+            typed = self.scope.as_typed(lines.path)
+            raise TaskfenceError(
+                f"{typed} has changed too much since to take that change out alone.",
+                Hint("To see its saved versions", taskfence("saves", typed)),
+            )
+
+    def _find_victims(self) -> None:
+        """Lines that only go to another of the files, as with a rename, are not lost."""
+        lost: dict[str, Counter[tuple[object, bytes, bool]]] = {}
+        gained: Counter[tuple[object, bytes, bool]] = Counter()
+        for path, step in self.steps.items():
+            author_of = step.lines.author_of
+            before, after = (Counter(w.items(author_of)) for w in (step.lines.weave, step.after))
+            lost[path] = before - after
+            gained += after - before
+        for path, step in self.steps.items():
+            keys = {key for key, _, _ in lost[path] - gained}
+            owners = (each.owner for each in step.lines.parts() if each.owner.key in keys)
+            step.victims = [each.authors[0] for each in owners if not each.is_unsure]
+
+    def _judge(self) -> None:
+        """By the contracts. Others' lines stay, so their hold on a file does not count."""
+        scope, guarded = self.scope, self.scope.guarded
+        if victims := [each for step in self.steps.values() for each in step.victims]:
+            scope.require_right("undo", victims)
+        act = acts.EDIT if self._is_one_change else acts.DISCARD
+        found = guarded.fence(scope.actor).verdict_on(
+            act, map(guarded.checkout.relative, self.steps)
+        )
+        if violations := [
+            v for v in found if v.reason not in (HELD_BY_OTHER, DESTROYS_FOREIGN_WORK)
+        ]:
+            denial = guarded.denial(scope.actor, violations, scope.here)
+            raise denial.refusal(UndoRefused(denial.verdict))

@@ -1,0 +1,118 @@
+"""What an `undo` does in the git directory before it writes: saving, unstaging and recording.
+
+The tool hook does this for the command where a sandbox keeps that from writing there.
+"""
+
+import time
+
+from taskfence.core import acts
+from taskfence.core.lines import moving
+from taskfence.core.lines.weave import PROPOSED
+from taskfence.core.work import PERSON
+from taskfence.errors import TaskfenceError
+from taskfence.git.process import Git
+from taskfence.git.texts import Texts
+from taskfence.guards.file_lines import compact, version_of
+from taskfence.guards.undo_plan import Plan, Step
+from taskfence.guards.versions import promise_of
+from taskfence.store.record.calls import Call
+from taskfence.store.record.files import CLEAN, File
+from taskfence.store.record.lines import Lines, PlannedUndo
+
+
+class Preparation:
+    """A file whose present version cannot be saved leaves the plan, and is in `unsaved`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._guarded = plan, plan.scope.guarded
+        self._stored = Lines(self._guarded.record)
+        self._maker = plan.scope.actor.conversation
+        with self._guarded.record:
+            files = self._guarded.authors.save_before(self._guarded.checkout, plan.steps, True)
+            self.unsaved = [
+                each for each in files.values() if each.unsaved and each.status != CLEAN
+            ]
+            for file in self.unsaved:
+                self._require_writable()
+                del plan.steps[file.path], files[file.path]
+            self.files = files
+            self.id = self._prepared_id() or (self._prepare() if files else 0)
+
+    def is_current(self) -> bool:
+        """Whether the versions that were saved are those that the plan was made from."""
+        return all(
+            (file.version.copy if file.version else "") == self._plan.steps[path].lines.version
+            for path, file in self.files.items()
+            if not file.unsaved
+        )
+
+    def announce(self, call: Call) -> None:
+        """As an edit, since only the plan knows who loses lines."""
+        steps, fence = self._plan.steps, self._guarded.fence(self._plan.scope.actor)
+
+        def promise(path: str) -> str:
+            return promise_of(text.content if (text := steps[path].text) else None)
+
+        writes = dict.fromkeys(steps, acts.EDIT)
+        self._guarded.authors.announce(call, self.files, writes, fence.is_free, promise)
+
+    def _prepared_id(self) -> int:
+        ids = set()
+        for path, step in self._plan.steps.items():
+            found = self._stored.planned_undo(path)
+            if not found or found != self._planned(step, found.id).replace(at=found.at):
+                return 0
+            ids.add(found.id)
+        return ids.pop() if len(ids) == 1 else 0
+
+    def _prepare(self) -> int:
+        record, undo_id = self._guarded.record, self._stored.reserve_id()
+        self._require_writable()
+        for path, step in self._plan.steps.items():
+            self._guarded.authors.observer.saver.note_replaced(self.files[path], "an undo")
+            record.put(self._planned(step, undo_id))
+        self._unstage()
+        return undo_id
+
+    def _require_writable(self) -> None:
+        record = self._guarded.record
+        record.require_unlocked()
+        if record.trouble:
+            raise TaskfenceError(
+                f"nothing was undone, since it could not be recorded: {record.trouble}.",
+                "In a sandbox, run `taskfence undo` as a call of its own, so that the hook can "
+                "record it. Otherwise make that file writable.",
+            )
+
+    def _planned(self, step: Step, undo_id: int) -> PlannedUndo:
+        lines, nobody = step.lines, {PERSON.conversation, self._maker}
+        working = step.after.work(lines.author_of)
+        owners = (lines.owner(each) for each in step.after.changes())
+        sure = {each.key for each in owners if each.key in working and not each.is_unsure}
+        return PlannedUndo(
+            *(lines.path, undo_id, time.time(), self._maker),
+            before=lines.version,
+            after=version_of(step.after.text()),
+            undone=sorted(step.undone),
+            spared=sorted(step.spared),
+            authors=sorted(sure - {PERSON.conversation}),
+            victims=sorted({each.conversation for each in step.victims} - nobody),
+        )
+
+    def _unstage(self) -> None:
+        """Or the next plain commit would bring the undone lines back."""
+        saver, by_repository = self._guarded.authors.observer.saver, dict[str, dict[str, File]]()
+        for file in self.files.values():
+            root = saver.repository_of(file)
+            by_repository.setdefault(root, {})[file.path[len(root) + 1 :]] = file
+        for root, files in by_repository.items():
+            texts, mended = Texts(Git(root)), {}
+            for name, staged in texts.staged(files).items():
+                step, version = self._plan.steps[files[name].path], compact(staged)
+                weave, author_of = step.lines.weave, step.lines.author_of
+                if version != weave.project(()):
+                    left = moving.without(version, weave, step.after, PROPOSED, author_of)
+                    if left != version:
+                        mended[name] = self._plan.scope.work.in_full(step.lines.path, left)
+            if mended:
+                texts.stage(mended)

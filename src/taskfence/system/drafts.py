@@ -1,0 +1,48 @@
+"""Replacing a user's file. A draft comes first, so that a kill or a full disk harms nothing."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from taskfence.system import storage
+
+_PREFIX, _LONGEST_WRITE = ".taskfence-restore-", 60
+
+
+def write(file: str, content: bytes, mode: int) -> None:
+    with draft_of(file, content, mode) as draft:
+        os.replace(draft, file)
+
+
+@contextmanager
+def draft_of(file: str, content: bytes, mode: int) -> Iterator[str]:
+    """A file to rename to `file`. It is removed if that is not done."""
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
+    draft = f"{folder}/{_PREFIX}{os.urandom(6).hex()}"
+    try:
+        if stat.S_ISLNK(mode):
+            os.symlink(content, draft)
+        else:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as opened:
+                opened.write(content)
+                opened.flush()
+                os.fchmod(opened.fileno(), stat.S_IMODE(mode))
+                os.fsync(opened.fileno())
+        yield draft
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def is_draft(path: str) -> bool:
+    return os.path.basename(path).startswith(_PREFIX)
+
+
+def remove_abandoned(folder: str) -> None:
+    """A command that was killed leaves one, which somebody might commit."""
+    for draft in (f"{folder}/{name}" for name in storage.names_in(folder) if is_draft(name)):
+        if time.time() - storage.changed_at(draft) / 1e9 > _LONGEST_WRITE:
+            storage.remove(draft)

@@ -1,0 +1,275 @@
+"""Showing and undoing one author's lines in files that several share."""
+
+import os
+import pty
+import shlex
+import subprocess
+from unittest import mock
+
+import pytest
+from confining import needs_namespaces
+from conversations import Conversation, is_denial, offered, script
+from support import Repo
+
+from taskfence.commands.undo import undo
+from taskfence.core.actor import Actor
+from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.system import drafts
+from taskfence.tasks.context import Context
+
+HEAD = "".join(f"line {n}\n" for n in range(8))
+ONES = HEAD.replace("line 1", "one")
+
+
+@pytest.fixture(autouse=True)
+def notes(plain):
+    plain.commit({"notes.txt": HEAD}, hooks=False)
+
+
+def turn(conversation, command):
+    conversation.prompt()
+    conversation.run(script(command))
+    conversation.stop()
+
+
+def tf(conversation, *args, code=0):
+    """In its shell, whatever news the hooks have for it."""
+    command = shlex.join(["taskfence", *args])
+    assert not is_denial(conversation.before(command))
+    result = conversation.repo.tf(*args, env=conversation.shell_env, code=code)
+    conversation.after(command)
+    return result
+
+
+@pytest.fixture
+def shared(plain, one, two):
+    turn(one, "sed -i 's/line 1/one/' notes.txt")
+    turn(two, "echo two >> notes.txt")
+    return plain
+
+
+def counts(repo):
+    return {w["handle"]: (w["added"], w["removed"]) for w in repo.json("diff")["work"]}
+
+
+def applied(repo, patch, tmp_path):
+    copy = tmp_path / f"copy-{len(os.listdir(tmp_path))}"
+    repo.git("clone", "-q", ".", copy)
+    Repo(copy).git("apply", "--index", stdin=patch)
+    return Repo(copy)
+
+
+def tree(repo):
+    return repo.sh("git add -A && git write-tree").out
+
+
+def test_each_patch_applies_alone_and_everybodys_make_the_checkout(shared, one, tmp_path):
+    shared.write({"notes.txt": shared.read("notes.txt") + "mine\n"})
+
+    assert applied(shared, tf(one, "diff").out, tmp_path).read("notes.txt") == ONES
+    work = shared.json("diff")["work"]
+    assert [(w["id"], w["paths"]) for w in work] == [
+        (w, ["notes.txt"]) for w in ("one", "two", "person")
+    ]
+    assert applied(shared, work[2]["patch"], tmp_path).read("notes.txt") == HEAD + "mine\n"
+    assert tree(applied(shared, shared.tf("diff").out, tmp_path)) == tree(shared)
+    assert "# claude-2" in shared.tf("diff", "--stat").out
+
+
+def test_every_kind_of_change_is_shown_undone_and_brought_back(plain, one, tmp_path):
+    plain.commit({"gone": "bye\n", "run": "true\n", "blob": "\0old", "bare": "x"}, hooks=False)
+    turn(
+        one,
+        "mv notes.txt 'né w.txt'; echo more >> 'né w.txt'; rm gone; chmod +x run\n"
+        "printf y >> bare\n"
+        r"printf '\0new' > blob; mkdir -p a/b; echo made > a/b/c; ln -s run link; touch empty",
+    )
+    patch = tf(one, "diff").out
+    assert "rename from notes.txt" in patch
+    assert tree(applied(plain, patch, tmp_path)) == (whole := tree(plain))
+
+    done = tf(one, "undo")
+    assert plain.git("status", "--porcelain").out == "" and not (plain.path / "a").exists()
+    one.follow(done.out, "taskfence undo --change")
+    assert tf(one, "diff").out == patch and tree(plain) == whole
+
+
+def test_undo_keeps_the_others_lines_and_can_be_undone(shared, one, two):
+    assert tf(one, "undo", "--dry-run", "--json").json["paths"] == ["notes.txt"]
+    assert shared.read("notes.txt") == ONES + "two\n"
+    change = tf(one, "undo", "--json").json["change"]
+    assert shared.read("notes.txt") == HEAD + "two\n" and counts(shared) == {"claude-2": (1, 0)}
+    assert "restore" not in two.news()
+
+    turn(two, "echo later >> notes.txt")
+    shared.tf("undo", "--change", str(change))
+    assert shared.read("notes.txt") == ONES + "two\nlater\n"
+    assert counts(shared) == {"claude-1": (1, 1), "claude-2": (2, 0)}
+
+
+def test_work_of_several_turns_goes_turn_by_turn_or_when_all_is_asked_for(shared, one):
+    turn(one, "sed -i 's/^one/uno/' notes.txt")
+    turn(one, "echo new > new.txt")
+    refusal = tf(one, "undo", "--json", code=1).json
+    assert [hint["argv"][2] for hint in refusal["hints"]] == ["--turn", "."]
+
+    tf(one, "undo", "--turn")
+    assert not (shared.path / "new.txt").exists()
+    assert "-one\n+uno\n" in tf(one, "diff", "--turn").out
+    tf(one, "undo", "--turn")
+    assert shared.read("notes.txt") == ONES + "two\n"
+    tf(one, "undo", ".")
+    assert shared.read("notes.txt") == HEAD + "two\n"
+    assert tf(one, "undo", "--json").json["status"] == "nothing_to_undo"
+
+
+def test_lines_that_another_builds_on_stay(plain, one, two):
+    turn(one, "sed -i 's/line 1/one/; s/line 5/five/' notes.txt")
+    turn(two, "sed -i 's/^one/one and two/' notes.txt")
+    refusal = tf(one, "undo", "--json", code=1).json
+
+    assert plain.read("notes.txt") == HEAD.replace("line 1", "one and two")
+    assert refusal["reasons"] == ["entangled"]
+    assert [(e["handle"], e["lines"]) for e in refusal["entangled"]] == [("claude-2", ["one"])]
+    assert "--of" not in refusal["message"]
+
+
+def test_an_idle_authors_work_may_be_undone_and_a_working_ones_may_not(shared, one, two):
+    assert "--of" in shared.tf("undo", code=2).err
+    assert "claude-1?" in shared.tf("undo", "--of", "claud-1", code=2).err
+    assert "no nots.txt" in tf(two, "undo", "nots.txt", code=2).err
+    one.prompt()
+    assert tf(two, "undo", "--of", "claude-1", "--json", code=1).json["reasons"] == [
+        "held_by_other"
+    ]
+    assert tf(two, "undo", "--change", "1", "--json", code=1).json["reasons"] == ["held_by_other"]
+    one.stop()
+    change = tf(two, "undo", "--of", "claude-1", "--json").json["change"]
+    assert shared.read("notes.txt") == HEAD + "two\n"
+
+    two.stop()
+    assert "your uncommitted work in notes.txt" in one.prompt()
+    tf(one, "undo", "--change", str(change))
+    assert counts(shared) == {"claude-1": (1, 1), "claude-2": (1, 0)}
+
+
+def test_undoing_a_rename_takes_the_others_lines_back_too(shared, one, two):
+    two.end()
+    turn(one, "git mv notes.txt new.txt")
+    tf(one, "undo", ".")
+
+    assert shared.git("status", "--porcelain").out == " M notes.txt\n"
+    assert shared.read("notes.txt") == HEAD + "two\n" and counts(shared) == {"claude-2": (1, 0)}
+
+
+@pytest.mark.parametrize("later", ["true", "sed -i 's/^one/uno/' notes.txt"])
+def test_no_staged_copy_keeps_what_was_undone(shared, one, later):
+    shared.git("add", "notes.txt")
+    turn(one, later)
+    tf(one, "undo", ".")
+
+    assert shared.git("show", ":notes.txt").out == HEAD + "two\n"
+
+
+def test_an_edit_that_arrives_meanwhile_stays(shared, one):
+    sync, edits = os.fsync, ["meanwhile\n"]
+
+    def edit_once(descriptor):
+        with (shared.path / "notes.txt").open("a") as file:
+            file.write(edits.pop() if edits else "")
+        sync(descriptor)
+
+    with mock.patch.object(drafts.os, "fsync", edit_once):
+        undo_here(shared, "one")
+    assert shared.read("notes.txt") == HEAD + "two\nmeanwhile\n"
+
+
+def undo_here(repo, of):
+
+    context = Context(GuardedCheckouts().require(str(repo.path)), Actor("", True), str(repo.path))
+    return undo(context, [of], (), False, None, False)
+
+
+def test_an_undo_that_is_cut_short_is_still_known_as_one(shared, one):
+    turn(one, "echo new > z.txt")
+    with mock.patch("os.unlink", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        undo_here(shared, "one")
+
+    assert shared.read("notes.txt") == HEAD + "two\n"
+    assert counts(shared) == {"claude-2": (1, 0), "claude-1": (1, 0)}
+    shared.tf("undo", "--of", "one")
+    assert counts(shared) == {"claude-2": (1, 0)}
+
+
+def test_it_does_not_replace_a_file_that_anothers_call_is_writing(shared, one, two):
+    two.before("sleep 9 >> notes.txt")
+
+    assert tf(one, "undo", "--json", code=1).json["reasons"] == ["held_by_other"]
+    assert shared.read("notes.txt") == ONES + "two\n"
+
+
+@needs_namespaces
+def test_the_hooks_record_for_it_where_the_git_directory_is_read_only(shared):
+    codex = Conversation(shared, "three", client="codex")
+    turn(codex, "sed -i '1i three' notes.txt; git add notes.txt")
+
+    def sandboxed(command, code=0):
+        line = f"mount --bind .git .git && mount -o remount,bind,ro .git && {command}"
+        codex.before(command)
+        result = shared.run("unshare", "-rm", "sh", "-c", line, env=codex.shell_env, code=code)
+        codex.after(command)
+        return result
+
+    assert "+three\n" in sandboxed("taskfence diff").out
+    done = sandboxed("taskfence undo")
+    assert shared.read("notes.txt") == shared.git("show", ":notes.txt").out == ONES + "two\n"
+    sandboxed(offered(done.out, "taskfence undo"))
+    assert counts(shared) == {"claude-1": (1, 1), "claude-2": (1, 0), "codex-1": (1, 0)}
+    assert "call of its own" in sandboxed("echo x >> notes.txt; taskfence undo .", code=2).err
+
+
+def test_shells_that_look_alike_start_one_command_at_a_time(plain):
+    first, second = (Conversation(plain, name, client="gemini") for name in ("first", "second"))
+    first.run(script("echo first >> notes.txt"))
+    second.run(script("echo second >> notes.txt"))
+    first.before("taskfence undo")
+    with mock.patch("taskfence.guards.agent.work_commands._PATIENCE", 0):
+        denial = second.before("taskfence undo")
+    assert is_denial(denial)
+
+    second.follow(denial, "taskfence undo")
+    assert plain.read("notes.txt") == HEAD + "first\n"
+    plain.tf("undo", env=first.shell_env)
+    assert plain.read("notes.txt") == HEAD
+
+
+def test_a_script_that_could_be_either_conversations_is_not_guessed(plain):
+    first, second = (Conversation(plain, name, client="gemini") for name in ("first", "second"))
+    first.before(script("taskfence undo"))
+    second.before(script("true"))
+
+    assert "cannot tell" in plain.tf("undo", env=first.shell_env, code=2).err
+
+
+def test_contracts_hold_and_each_worktree_has_its_own_work(plain):
+    plain.make_project(api={}, web={})
+    worktree = plain.start("api", by="ann")
+    ann, bob = Conversation(worktree, "a", owner="ann"), Conversation(worktree, "b", owner="bob")
+    turn(ann, "mkdir -p src/api; echo new > src/api/new.py")
+
+    assert plain.json("diff")["work"] == [] and list(counts(worktree)) == ["claude-1"]
+    assert tf(bob, "undo", "--of", "a", "--json", code=1).json["reasons"] == ["wrong_worktree"]
+    tf(ann, "undo")
+    assert not (worktree.path / "src/api/new.py").exists()
+
+
+def test_a_terminal_gets_colour_and_gits_pager_and_no_escapes_from_a_file(shared, one):
+    turn(one, r"printf '\033]0;title\007\n' >> notes.txt")
+    screen, terminal = pty.openpty()
+    env = os.environ | {"GIT_PAGER": "sed s/^/paged:/", "TERM": "xterm", "NO_COLOR": ""}
+    subprocess.run(["taskfence", "diff"], cwd=shared.path, stdout=terminal, env=env, check=True)
+    shown = os.read(screen, 1 << 16)
+    os.close(screen)
+    os.close(terminal)
+
+    assert b"paged:\x1b[32m+one" in shown and b"\x1b]" not in shown
