@@ -109,6 +109,7 @@ def test_work_follows_a_rename_that_is_edited_afterwards(shared, two):
 
 
 def test_lines_that_cannot_be_told_apart_are_unsure_until_they_are_named_or_settled(shared):
+    guarded(shared).record.write("DELETE FROM lines")
     shutil.rmtree(next((shared.path / ".git/taskfence/saves").glob("*/copies")))
 
     assert parts(shared) == {"perhaps claude-1 or claude-2": (2, 1)}
