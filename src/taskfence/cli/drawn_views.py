@@ -97,7 +97,7 @@ def _board(facts: Facts, everything: bool) -> RenderableType:
 
 def _conversations(conversations: list[Facts], main: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold")
-    for title in ("CONVERSATION", "STATE", "CHECKOUT", "UNCOMMITTED"):
+    for title in ("HANDLE", "CONVERSATION", "STATE", "CHECKOUT", "UNCOMMITTED"):
         table.add_column(title, overflow="fold")
     for each in conversations:
         author = Author(
@@ -105,6 +105,7 @@ def _conversations(conversations: list[Facts], main: str) -> Table:
         )
         place = "main" if each["checkout"] == main else (each["checkout"] or "-")
         table.add_row(
+            _text(each["handle"] or "-"),
             _text(author.label),
             _text(each["state"], "green" if each["state"] == WORKING else "dim"),
             _text(place.removeprefix(f"{main}/")),

@@ -28,8 +28,17 @@ _IN_PROPERTIES = _IN_MESSAGES | str.maketrans({":": "%3A", ",": "%2C"})
 
 def log_line(event: dict[str, Any]) -> str:
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event["at"]))
+    if event["action"] == "turn":
+        return printable(f"{when}  {event['handle']}  changed {_changes(event['changes'])}")
     what = incident(event) if event["action"] in _INCIDENTS else _deed(event)
     return printable(f"{when}  {who_acted(event)}  {what}")
+
+
+def _changes(changes: list[dict[str, Any]]) -> str:
+    ids: dict[str, list[str]] = {}
+    for change in changes:
+        ids.setdefault(change["path"], []).append(str(change["id"]))
+    return listed([f"{path} ({listed(found, 8)})" for path, found in ids.items()], 8)
 
 
 def who_acted(event: dict[str, Any]) -> str:

@@ -131,7 +131,7 @@ def conflicts(call: Invocation) -> None:
 @click.option("--all", "everything", is_flag=True, help="All events.")
 @task_option("--task", help="Only this task's events.")
 def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome:
-    """Show who did what, refusals and overrides included."""
+    """Show who did what: turns, change ids, refusals, overrides."""
     from taskfence.cli import plain_views
     from taskfence.commands import log
 

@@ -45,6 +45,7 @@ def roster(
 def author_as_json(author: Author) -> dict[str, object]:
     return {
         "id": author.conversation,
+        "handle": author.handle or None,
         "name": author.name or None,
         "client": author.client,
         "state": author.state,

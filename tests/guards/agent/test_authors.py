@@ -289,7 +289,7 @@ def test_recording_an_author_makes_no_event_and_later_writes_start_no_git(plain,
     assert one.edit(API) == one.write(API) == one.run(f"echo more >> {API}") == ""
     assert not os.path.exists(tmp_path / "calls")
     assert len(plain.json("saves", API)["saves"]) == 4
-    assert plain.json("log")["events"] == []
+    assert [each["action"] for each in plain.json("log")["events"]] == ["turn"]
 
 
 def test_a_file_that_is_ignored_no_longer_has_an_author(plain, one, two):

@@ -185,3 +185,16 @@ def test_while_a_hook_runner_has_files_hidden_writes_wait_and_nobody_is_alarmed(
         assert one.prompt() == "" and "hidden" in one.replace(LOG, TOP, f"{TOP}- More\n")
         plain.write({LOG: work})
         assert two.after("git commit -m x") == one.replace(LOG, TOP, f"{TOP}- More\n") == ""
+
+
+def test_the_log_lists_each_turn_with_change_ids_that_can_be_undone(plain, one, two):
+    two.prompt(), two.replace(LOG, TOP, f"{TOP}- Two's entry\n"), two.write("two.py"), two.stop()
+    two.prompt(), two.news(), two.stop(), two.prompt(), two.write("late.py"), two.stop()
+    turns = plain.json("log")["events"]
+    assert [(each["handle"], [change["path"] for change in each["changes"]]) for each in turns] == [
+        *(("claude-1", [LOG]), ("claude-2", [LOG, "two.py"]), ("claude-2", ["late.py"]))
+    ]
+    change = turns[1]["changes"][0]["id"]
+    assert f"claude-2  changed {LOG} ({change}), two.py" in plain.tf("log").out
+    plain.tf("undo", "--change", change)
+    assert "Two's" not in plain.read(LOG) and "One's" in plain.read(LOG)

@@ -170,6 +170,9 @@ class Files:
         clause = "WHERE path = ? AND at <= ? ORDER BY id DESC LIMIT 1"
         return next(iter(self._record.select(Change, clause, path, until)), None)
 
+    def changes_by_conversations(self) -> list[Change]:
+        return self._record.select(Change, "WHERE makers != '[]' ORDER BY id")
+
     def changes_named(self, change_id: int) -> list[Change]:
         """One change, or all those of one undo."""
         return self._record.select(Change, "WHERE ?1 IN (id, undo) ORDER BY id", change_id)
