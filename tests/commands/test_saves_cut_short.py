@@ -83,7 +83,7 @@ def test_a_kill_at_each_step_of_a_restore(plain, one):
 
 def test_a_full_disk(tmp_path):
     """`on_a_small_disk` runs in a mount namespace of its own."""
-    mount = f"mount -t tmpfs -o size=4m none {tmp_path}"
+    mount = f"mount -t tmpfs -o size=16m none {tmp_path}"
     in_namespace = ("unshare", "--map-root-user", "--mount", "sh", "-ec")
     if not shutil.which("unshare"):
         pytest.skip("mounting a tmpfs needs unshare")

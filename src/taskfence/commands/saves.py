@@ -10,7 +10,6 @@ from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.core.text import duration, paragraphs, printable
 from taskfence.guards.spellings import as_among
-from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
 from taskfence.store.saves import catalog
@@ -23,7 +22,6 @@ _MOST_LINES = 50
 
 def saves(context: Context, typed_paths: Sequence[str]) -> Outcome:
     checkout = context.checkout
-    Work(context.guarded).before_pruning()
     catalog.prune(checkout, context.guarded.board.keep_saves)
     found = catalog.read(checkout)
     files = [save.file for save in found]

@@ -78,7 +78,7 @@ def next_steps(facts: dict[str, Any]) -> list[Hint]:
         for task in facts["tasks"]
         if task["worktree"] and task["worktree"]["missing"]
     ]
-    if facts["lapses"]:
+    if set(facts["lapses"]) - {health.BEGUN_AGAIN, health.UNREAD}:
         hints.append(Hint("To put back what is missing", taskfence("init")))
     if facts["conflicts"] or not facts["conflicts_complete"]:
         hints.append(Hint("To see all that would not merge", taskfence("conflicts")))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import stat
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -187,13 +188,17 @@ class Lock:
     """An advisory lock that ends with its process, however that dies.
 
     Where the lock file cannot be made, the block runs without it and `held` is false. So does a
-    block that would not `wait` for another holder, and then `busy` is true.
+    block that would not `wait` for another holder, or not beyond `patience` seconds, and then
+    `busy` is true.
     """
 
-    def __init__(self, path: str, shared: bool = False, wait: bool = True) -> None:
+    def __init__(
+        self, path: str, shared: bool = False, wait: bool = True, patience: float = 0
+    ) -> None:
         self._path = path
         self._shared = shared
-        self._wait = wait
+        self._wait = wait and not patience
+        self._patience = patience
         self.descriptor = -1
         self.held = False
         self.busy = False
@@ -204,8 +209,15 @@ class Lock:
         mode = fcntl.LOCK_SH if self._shared else fcntl.LOCK_EX
         try:
             self.descriptor = open_in_folder(self._path, os.O_RDONLY)
-            fcntl.flock(self.descriptor, mode if self._wait else mode | fcntl.LOCK_NB)
-            self.held = True
+            deadline = time.monotonic() + self._patience
+            while not self.held:
+                try:
+                    fcntl.flock(self.descriptor, mode if self._wait else mode | fcntl.LOCK_NB)
+                    self.held = True
+                except BlockingIOError:
+                    if time.monotonic() >= deadline:
+                        raise
+                    time.sleep(0.01)
         except OSError as error:
             self.busy = isinstance(error, BlockingIOError)
         return self

@@ -79,6 +79,8 @@ def on_a_full_disk(disk):
     repo.git("commit", "-qm", "Add taskfence")
     one, two = Conversation(repo, "one"), Conversation(repo, "two")
     call = {"tool_name": "Write", "tool_input": {"file_path": str(repo.path / UI)}}
+    with filled(disk, 0):  # The journal has room for a short transaction, and not for a write's.
+        assert "disk is full" in two.send("PreToolUse", **call) + two.send("PostToolUse", **call)
     one.write(API)
     repo.write({"docs/guide.md": "the person's\n"})
     record_of(repo).with_name("record.db-journal").unlink()  # It would be room to write in.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core import acts
+from taskfence.core import acts, notices
+from taskfence.core.notices import Notice
 from taskfence.errors import Refused
 from taskfence.guards.agent import tool_writes
 from taskfence.guards.writes import everything_below, real_path
@@ -27,6 +28,9 @@ def guard(hook: HookCall) -> None:
     except Refused as refusal:
         _log(hook, refusal)
         raise
+    for guarded in hook.checkouts.repositories if hook.has_opened_a_call else ():
+        if guarded.record.trouble:  # The hook after it may find room, and no sign of the call.
+            hook.notices.append(Notice(notices.NOT_CHECKED, text=guarded.record.trouble))
 
 
 def _guard_file_tool(hook: HookCall) -> None:

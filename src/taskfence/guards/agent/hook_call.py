@@ -6,11 +6,12 @@ import os
 import time
 
 from taskfence.clients import START, STOP
-from taskfence.core.notices import FOREIGN_WRITE, Notice
+from taskfence.core.notices import FOREIGN_WRITE, RECORD_LOST, Notice
 from taskfence.guards import identity
 from taskfence.guards.agent import news, turns
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.store.record.calls import Call
+from taskfence.store.record.conversations import Conversations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,6 +104,9 @@ class HookCall:
                 self.call.conversation,
                 lambda: self.actor(guarded).is_integrator,  # noqa: B023
             )
+            # Its own row may have been carried into the new record, so that it did not seem new.
+            if guarded.record.was_begun_again and all(n.kind != RECORD_LOST for n in found):
+                found.append(Notice(RECORD_LOST))
             if strays := {each.subject for each in found if each.kind == FOREIGN_WRITE}:
                 told += self._blamed_for(strays)
                 # A path that it is blamed for needs no second mention.
@@ -117,8 +121,10 @@ class HookCall:
     def tidy_up(self) -> None:
         """Keep what this reply could not show for the next, and keep local files in bounds."""
         for guarded in self.checkouts.repositories:
+            # A short write may still succeed where the call's did not.
+            lasting = Conversations.of(guarded.checkout) if guarded.record.trouble else None
             while self.notices and self.call.conversation:
-                guarded.conversations.post(self.call.conversation, self.notices.pop(0))
+                (lasting or guarded.conversations).post(self.call.conversation, self.notices.pop(0))
             authors = guarded.clone.authors
             saved = authors.observer.saver.saves.bytes_added if authors else 0
             if saved or self.call.event in (START, STOP):

@@ -1,5 +1,6 @@
 """A script has written where the contracts do not let it: telling it so, and how to undo that."""
 
+import time
 from collections.abc import Sequence
 
 from taskfence.core import acts, notices
@@ -12,7 +13,6 @@ from taskfence.git import working_tree
 from taskfence.git.suggestions import MOST_ARGUMENTS
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.store.record import journal
-from taskfence.store.record.files import UNCOMMITTED
 
 _MOST_TO_TELL = 50
 
@@ -34,9 +34,11 @@ def blame(guarded: GuardedCheckout, actor: Actor, names: Sequence[str], here: st
     spoiled = [name for name in own if name not in new]
     undo = [suggest.restore("HEAD", spoiled)] if spoiled else []
     undo += [("rm", "--", *map(suggest.path, new[:MOST_ARGUMENTS]))] if new else []
-    seen = {name: guarded.files.get(f"{root}/{name}") for name in denial.paths}
-    changed = [name for name, file in seen.items() if file and file.status == UNCOMMITTED]
-    landed = [name for name in changed if not working_tree.uncommitted_of(checkout, [name])]
+    last = {
+        name: guarded.files.latest_change(f"{root}/{name}", time.time()) for name in denial.paths
+    }
+    changed = [name for name, change in last.items() if change and not change.is_as_head]
+    landed = sorted(set(changed).difference(working_tree.uncommitted_of(checkout, changed)))
     at_risk = [name for name in denial.paths if name not in own and name not in landed]
     refusal = denial.refusal(
         ForeignWrite(denial.verdict, landed, at_risk),

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
 
 _LOCK = "snapshot.lock"
+_PATIENCE = 2.0  # The lock only spares work, and its holder may be stopped.
 
 
 def refresh(checkout: Checkout) -> Built | None:
     """Catches up with whatever has changed. None if this is no taskfence project."""
     if _is_a_strangers(checkout):
         return None
-    with storage.Lock(checkout.local(_LOCK)):
+    with storage.Lock(checkout.local(_LOCK), patience=_PATIENCE):
         table = stored_table(checkout)
         if table and table.is_current():  # Whoever held the lock has done the work.
             return Built(table.header, table.get)
@@ -40,7 +41,7 @@ def refresh(checkout: Checkout) -> Built | None:
 
 def rebuild(checkout: Checkout) -> Built:
     """Makes everything that comes of the contracts again, whatever is stored."""
-    with storage.Lock(checkout.local(_LOCK)):
+    with storage.Lock(checkout.local(_LOCK), patience=_PATIENCE):
         return _follow_contracts(checkout, Sources(checkout))
 
 

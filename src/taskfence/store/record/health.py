@@ -6,6 +6,12 @@ from taskfence.store.record.conversations import Conversation, Conversations
 from taskfence.store.record.database import Record
 from taskfence.store.record.files import Announcement, Change, File
 
+BEGUN_AGAIN = (
+    "the record of who wrote what was damaged or missing, and has been begun again. "
+    "Earlier uncommitted work has no author now, and its saves are all there."
+)
+UNREAD = "the record of who wrote what cannot be read, so no conversation or author is shown."
+
 
 def examine(record: Record) -> None:
     """Reads all of it, so that any damage is met now. Raises if it cannot be written."""
@@ -21,13 +27,8 @@ def examine(record: Record) -> None:
 
 def lapses(conversations: Conversations) -> list[str]:
     if conversations.were_forgotten():
-        return [
-            "the record of who wrote what was damaged or missing, and has been begun again. "
-            "Earlier uncommitted work has no author now, and its saves are all there."
-        ]
-    if (record := conversations.record).is_unread:
-        return [f"{record.path} cannot be read, so no conversation or author is shown."]
-    return []
+        return [BEGUN_AGAIN]
+    return [UNREAD] if conversations.record.is_unread else []
 
 
 def _require_ok(finding: str) -> None:

@@ -30,5 +30,5 @@ def add(
 
 def read(record: Record, since: float = 0) -> list[dict[str, Any]]:
     """Oldest first."""
-    events = record.column("SELECT event FROM events WHERE at > ? ORDER BY at", since)
-    return list(map(quick_json.loads, events))
+    query = "SELECT event FROM events WHERE at > ? ORDER BY at"
+    return record.read_as(lambda event: dict(quick_json.loads(event)), query, since)

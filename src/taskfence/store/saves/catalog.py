@@ -128,8 +128,8 @@ def scrub(checkout: Checkout) -> None:
     """Removes from the log what its labels quote of prompts, beyond their `first_words`."""
     store = Saves(checkout)
     if os.path.exists(store.log):
-        with store.lock(shared=False):
-            if (found := log.read(store)).needs_scrubbing:
+        with store.lock(shared=False) as lock:
+            if not lock.busy and (found := log.read(store)).needs_scrubbing:
                 log.rewrite(store, found.entries)
 
 
@@ -138,7 +138,9 @@ def prune(checkout: Checkout, keep_for: float) -> None:
     store = Saves(checkout)
     if not os.path.exists(store.log):
         return
-    with store.lock(shared=False):
+    with store.lock(shared=False) as lock:
+        if lock.busy:
+            return
         found, oldest = log.read(store), time.time() - keep_for
         saves = _saves(checkout, found.entries)
         on_disk = _on_disk(saves)

@@ -22,6 +22,7 @@ MOST_FILES_A_CALL = 1000
 MOST_BYTES = 256 << 20
 MOST_BYTES_A_CALL = 128 << 20
 MOST_BYTES_OF_BYSTANDERS = 16 << 20  # Of those, for the files that no call has to do with.
+_PATIENCE = 3.0  # Seconds, for a pruning or a save in a process that may be stopped.
 
 TOO_LARGE = f"a save holds at most {LARGEST_FILE >> 20} MiB"
 TOO_MANY = f"one call saves at most {MOST_FILES_A_CALL:,} files"
@@ -88,6 +89,7 @@ class Saves:
         self.folder = checkout.local(f"saves/{os.getuid()}")
         self.log = f"{self.folder}/log"
         self.bytes_added = 0
+        self._patience = _PATIENCE
         self._batch = os.urandom(4).hex()  # Tells the lines of one hook or command from the next.
 
     def copy_of(self, version: Version) -> str:
@@ -102,7 +104,7 @@ class Saves:
     def lock(self, shared: bool) -> storage.Lock:
         """Saving shares it and pruning does not, so that no new line names a pruned copy."""
         self._require_private_folder()
-        return storage.Lock(f"{self.folder}/lock", shared)
+        return storage.Lock(f"{self.folder}/lock", shared, wait=False, patience=self._patience)
 
     def add(self, version: Version, content: bytes | None, **facts: str | bool) -> None:
         """Without `content`, it only logs once more a version that is saved already."""
@@ -110,7 +112,10 @@ class Saves:
         # The first newline ends a line that a full disk cut short.
         line = f"\n{quick_json.dumps(entry | facts)}\n".encode()
         try:
-            with self.lock(shared=True):
+            with self.lock(shared=True) as lock:
+                if lock.busy:
+                    self._patience = 0
+                    raise NotSaved(f"{self.folder} is locked by another process")
                 if content is not None and not self.has(version):
                     storage.replace(self.copy_of(version), content)
                     self.bytes_added += version.size
