@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Without these, git hides rename sources, and submodule moves that .gitmodules says to ignore.
 NAMES_ONLY = ("-z", "--name-only", "--no-renames", "--ignore-submodules=none")
 
+_MOST_PATHSPECS = 100
 _OWN_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -98,6 +99,14 @@ def kinds_of_paths(git: Git, tree: str) -> dict[str, Literal["file", "folder"]]:
 def entries_on_the_way(git: Git, tree: str, path: str) -> dict[str, Entry]:
     """The entry at `path`, and those of the folders above it, as far as they exist."""
     return _entries(git.run("ls-tree", "-t", "-z", "--full-tree", tree, path).fields)
+
+
+def entries_at(git: Git, tree: str, paths: Collection[str]) -> dict[str, Entry]:
+    """Those of `paths` that are files in `tree`."""
+    few = paths if len(paths) <= _MOST_PATHSPECS else ()
+    query = ("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", tree, "--", *few)
+    found = _entries(git.run(*query).fields)
+    return {path: found[path] for path in paths if path in found}
 
 
 def _entries(rows: list[str]) -> dict[str, Entry]:

@@ -171,6 +171,12 @@ def untracked_paths(git: Git, pathspecs: Sequence[str], in_folders: bool) -> lis
     return [path for path, code in dirty.items() if code == UNTRACKED]
 
 
+def ignored_paths(git: Git) -> list[str]:
+    """A folder that holds nothing else is listed, and what is in it may or may not be."""
+    flags = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [path.rstrip("/") for path in git.run("ls-files", *flags).fields]
+
+
 def untracked_except(git: Git, patterns: Sequence[str]) -> set[str]:
     """From the root: the untracked files that git would show if it ignored these patterns too."""
     flags = ("-z", "--others", "--exclude-standard", "--full-name")

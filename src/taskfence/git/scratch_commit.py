@@ -1,0 +1,112 @@
+"""A real `git commit` in a scratch checkout, with the project's own hooks."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping
+
+from taskfence.git import config, hook_files, hook_runners
+from taskfence.git.checkout import Checkout
+from taskfence.git.process import GitError, clean_environment
+from taskfence.git.scratch_checkout import ScratchCheckout
+from taskfence.system import storage
+
+_BEFORE_A_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg")
+_POST_COMMIT = "post-commit"
+_END_OF_SHIM = b"\n# End of taskfence's part"
+_STANDARD_ERROR = 2
+
+
+class ProjectHooks:
+    """What a commit in this checkout would run beside taskfence's own hooks."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self.folder = hook_files.active_folder(checkout)
+        self._users_folder = os.path.join(checkout.root, hook_files.users_setting(checkout))
+        events = checkout.git.settings(r"^hook\..*\.event$")
+        self._are_configured = any(not key.startswith("hook.taskfence-") for key in events)
+
+    @property
+    def need_files(self) -> bool:
+        has_any = self._are_configured or any(map(self._text, _BEFORE_A_COMMIT))
+        return has_any or self._hide_edits_afterwards
+
+    def commit(self, scratch: ScratchCheckout, message: bytes, env: Mapping[str, str]) -> str:
+        """Commits the index of `scratch`, and gives the real repository the new objects.
+
+        Returns nothing if a hook fails. Git has then shown what that said.
+        """
+        # Every other hook is for the real branch, which has yet to move.
+        self._offer(scratch, *_BEFORE_A_COMMIT)
+        code = _git(str(scratch.root), env, "commit", "--quiet", "--file=-", stdin=message)
+        if code == 1:
+            return ""
+        if code:
+            raise GitError(["commit"], "its reason is above")
+        commit = scratch.run("rev-parse", "HEAD")
+        wanted = f"{commit}\n" + (f"^{scratch.base}\n" if scratch.base else "")
+        packing = ("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0")
+        pack = scratch.git.run(*packing, stdin=wanted.encode()).output
+        self._checkout.git.run("unpack-objects", "-q", stdin=pack)
+        return commit
+
+    def after_commit(self, scratch: ScratchCheckout, env: Mapping[str, str]) -> None:
+        """It may push, so it runs in the real checkout, unless it would hide the edits there."""
+        run = ("hook", "run", "--ignore-missing", _POST_COMMIT)
+        if self._hide_edits_afterwards:
+            self._offer(scratch, _POST_COMMIT)
+            _git(str(scratch.root), env, *run)
+        else:
+            _git(self._checkout.root, clean_environment(), *run)
+
+    @property
+    def _hide_edits_afterwards(self) -> bool:
+        return bool(hook_runners.that_hides_edits(self._text(_POST_COMMIT)))
+
+    def _offer(self, scratch: ScratchCheckout, *hooks: str) -> None:
+        folder = scratch.git_dir / "offered-hooks"
+        folder.mkdir(exist_ok=True)
+        scratch.configure(hook_files.HOOKS_PATH, str(folder))
+        for hook in hooks if scratch.has_files else ():
+            twin, real = f"{scratch.twin_of(self.folder)}/{hook}", f"{self.folder}/{hook}"
+            # A hook that is not committed, or a link that leads out of the checkout, has no twin.
+            if os.access(script := twin if os.path.exists(twin) else real, os.X_OK):
+                (folder / hook).write_text(f'#!/bin/sh\nexec {shlex.quote(script)} "$@"\n')
+                (folder / hook).chmod(0o755)
+
+    def _text(self, hook: str) -> bytes:
+        scripts = {
+            *(f"{self.folder}/{hook}{end}" for end in ("", ".before-taskfence")),
+            f"{self._users_folder}/{hook}",
+            f"{self._checkout.common_dir}/hooks.before-taskfence/{hook}",
+        }
+        return b"".join(_users_part(script) for script in scripts if os.access(script, os.X_OK))
+
+
+def share_large_files(scratch: ScratchCheckout) -> None:
+    """What Git LFS stores for the commit must outlast the scratch checkout."""
+    real = scratch.real
+    store = config.value(real.git, "lfs.storage") or "lfs"
+    scratch.configure("lfs.storage", os.path.join(real.common_dir, store))
+
+
+def _users_part(script: str) -> bytes:
+    text = storage.read(script) or b""
+    if hook_files.is_shim(script):
+        return text.rpartition(_END_OF_SHIM)[2].partition(b"\n")[2].strip()
+    return text
+
+
+def _git(folder: str, env: Mapping[str, str], *args: str, stdin: bytes = b"") -> int:
+    """With the user's terminal, for a hook's output and a signer's questions."""
+    # Gemini CLI's shell switches hooks off through such a variable.
+    unset = {
+        name: "taskfence.unused"
+        for name, key in env.items()
+        if name.startswith("GIT_CONFIG_KEY_") and key.lower() == hook_files.HOOKS_PATH.lower()
+    }
+    done = subprocess.run(
+        ["git", *args], cwd=folder, env={**env, **unset}, input=stdin, stdout=_STANDARD_ERROR
+    )
+    return done.returncode

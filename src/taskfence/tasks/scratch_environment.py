@@ -1,0 +1,58 @@
+"""The variables with which a command reads a scratch checkout, and leaves the real one alone."""
+
+import os
+import shutil
+from pathlib import Path
+
+from taskfence.core.layout import is_inside
+from taskfence.git.process import clean_environment
+from taskfence.git.scratch_checkout import ScratchCheckout
+from taskfence.system import scratch_site, storage
+from taskfence.tasks.scratch_files import furnish
+
+# Each keeps a tool from bringing the linked packages up to date, or writing among them.
+_INSTALL_NOTHING = {
+    "UV_NO_SYNC": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "npm_config_verify_deps_before_run": "false",
+    "pnpm_config_verify_deps_before_run": "false",
+}
+_KEPT_AS_THEY_ARE = ("HOME", "TMPDIR")
+
+
+def prepare(scratch: ScratchCheckout) -> dict[str, str]:
+    """Adds the ignored files that commands need. Returns the commands' environment."""
+    furnish(scratch)
+    env = {
+        name: value if name in _KEPT_AS_THEY_ARE else _pointing_at(scratch, value)
+        for name, value in clean_environment().items()
+    }
+    site = _site_folder(scratch)
+    site.mkdir()
+    shutil.copy(scratch_site.__file__, site / "sitecustomize.py")
+    (site / "real").symlink_to(scratch.real.root)
+    (site / "scratch").symlink_to(scratch.root)
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(site), env.get("PYTHONPATH"))))
+    return env | _INSTALL_NOTHING
+
+
+def modules_read_from_the_checkout(scratch: ScratchCheckout) -> list[str]:
+    notes = storage.read_line(str(_site_folder(scratch) / "strays"))
+    return sorted(set(notes.splitlines()))
+
+
+def _site_folder(scratch: ScratchCheckout) -> Path:
+    return scratch.git_dir / "python"
+
+
+def _pointing_at(scratch: ScratchCheckout, value: str) -> str:
+    """`PATH` and `VIRTUAL_ENV` name the checkout's environment, and others may name its code."""
+
+    def twin(part: str) -> str:
+        if not os.path.isabs(part):
+            return part
+        found = scratch.twin_of(os.path.realpath(part))
+        is_here = is_inside(os.path.realpath(found), str(scratch.root))
+        return found if is_here and os.path.exists(found) else part
+
+    return os.pathsep.join(map(twin, value.split(os.pathsep)))
