@@ -39,3 +39,8 @@ def task_option(*names: str, help: str) -> Callable[[F], F]:
 
 def text_option(*names: str, help: str, metavar: str = "TEXT") -> Callable[[F], F]:
     return click.option(*names, metavar=metavar, default="", help=help)
+
+
+def of_option(function: F) -> F:
+    whom = "A handle, a conversation's id, or person."
+    return click.option("--of", metavar="WHO", multiple=True, help=whom)(function)

@@ -1,0 +1,101 @@
+"""`commit`: HEAD plus some authors' work, and nobody else's."""
+
+from collections.abc import Sequence
+
+from taskfence.core import notices, work
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.notices import Notice
+from taskfence.core.reasons import Reason
+from taskfence.core.reasons.work import ties_in_words
+from taskfence.core.text import BLANK, listed, paragraphs
+from taskfence.errors import Refused, TaskfenceError, refused
+from taskfence.messages.outcome import Outcome
+from taskfence.tasks import whose_work
+from taskfence.tasks.context import Context
+from taskfence.tasks.scratch_commits import Committed, Committer
+from taskfence.tasks.whose_work import Selection
+
+_SHORT_ID = 12
+
+
+def commit(context: Context, paths: Sequence[str], of: Sequence[str], message: bytes) -> Outcome:
+    if not message.strip():
+        raise TaskfenceError("the commit's message is blank.", "Say what the work does, with -m.")
+    request = _Request(context, paths, of)
+    made = Committer(context, request.select, message, _options(of)).commit()
+    request.tell_authors(made)
+    text = paragraphs(
+        f"Committed {listed(made.paths)} as {made.id[:_SHORT_ID]}, "
+        f"on {made.branch or 'a detached HEAD'}.",
+        *request.remarks(),
+        f"A hook changed {listed(made.reformatted)}, here too." if made.reformatted else "",
+    )
+    return Outcome("committed", text, {"commit": made.id, "paths": made.paths})
+
+
+class _Request:
+    def __init__(self, context: Context, paths: Sequence[str], of: Sequence[str]) -> None:
+        self._context, self._paths, self._of = context, paths, of
+        self._selection = Selection([])
+
+    def select(self) -> Selection:
+        """On the present HEAD."""
+        self._selection = whose_work.select(
+            self._context, self._of, self._paths, "commit", needs_right=True
+        )
+        if self._selection.entangled:
+            raise self._entangled()
+        if not self._selection.files:
+            whose = listed([work.handle_of(each) for each in self._selection.authors])
+            where = f" in {listed(self._paths)}" if self._paths else ""
+            text = paragraphs(f"there is no work of {whose} to commit{where}.", *self.remarks())
+            look = Hint("To see whose work there is", taskfence("status"))
+            raise refused(Reason("nothing_to_commit", text), look)
+        return self._selection
+
+    def remarks(self) -> list[str]:
+        nested = list(self._selection.in_submodules)
+        left = f"Left out, since a submodule has commits of its own: {listed(nested)}."
+        return self._selection.remarks() + [left] * bool(nested)
+
+    def tell_authors(self, made: Committed) -> None:
+        guarded, caller = self._context.guarded, self._context.actor.conversation
+        who = guarded.conversations.author(caller).label if caller else "Your person"
+        with guarded.record:
+            for path in made.paths:
+                file = f"{guarded.checkout.root}/{path}"
+                notice = Notice(notices.COMMITTED, file, who, made.id[:_SHORT_ID])
+                for author in self._selection.contributors.get(path, ()):
+                    if author.conversation != caller and author != work.PERSON:
+                        guarded.conversations.post(author.conversation, notice)
+
+    def _entangled(self) -> Refused:
+        context, selection = self._context, self._selection
+        text = "this work changes lines that others have not committed, so nothing was committed."
+        reason = Reason(
+            "entangled",
+            f"{text}\n{ties_in_words(selection.entangled)}",
+            details={"entangled": [tie.as_json() for tie in selection.entangled]},
+        )
+        free = self._again(self._of, [context.as_typed(path) for path in selection.free])
+        others = [author for tie in selection.entangled for author in tie.owner.authors]
+        everyone = dict.fromkeys(map(work.handle_of, (*selection.authors, *others)))
+        tied = [context.as_typed(path) for path in selection.files if path not in selection.free]
+        may_join = all(work.may_change(context.actor, author) for author in others)
+        return refused(
+            reason,
+            Hint("To commit the paths that are free", free) if selection.free else None,
+            Hint(
+                "To commit the rest with their work in those files", self._again([*everyone], tied)
+            )
+            if may_join and tied
+            else None,
+            remark="" if may_join else "Commit the rest once they have committed, or are idle.",
+        )
+
+    def _again(self, of: Sequence[str], paths: Sequence[str]) -> tuple[str, ...]:
+        return self._context.own_argv("commit", *_options(of), *paths, "-m", BLANK)
+
+
+def _options(of: Sequence[str]) -> list[str]:
+    return [word for who in of for word in ("--of", who)]

@@ -1,0 +1,101 @@
+"""`try`: a command on HEAD plus one author's work, away from everybody else's."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from taskfence.core.layout import is_inside
+from taskfence.core.reasons import Reason
+from taskfence.core.reasons.work import ties_in_words
+from taskfence.core.text import listed
+from taskfence.errors import TaskfenceError, refused
+from taskfence.git.checkout import head_of
+from taskfence.git.scratch_checkout import Files, ScratchCheckout, scratch_checkout
+from taskfence.shell.installs import install_in
+from taskfence.tasks import scratch_environment, whose_work
+from taskfence.tasks.context import Context
+
+_KILLED_BY_SIGNAL = 128
+_CONTAINERS = ("docker", "docker-compose", "podman", "kubectl", "vagrant", "ssh")
+_DROPS_PYTHONPATH = re.compile(r"\bPYTHONPATH=|\benv +-i\b|\bpython[\d.]* +-[A-Za-z]*[IES]")
+
+
+def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) -> int:
+    """Returns the command's exit code."""
+    if install := install_in(argv, context.here, os.environ):
+        text = f"`{install}` would change the packages that try shares with the checkout."
+        remark = "Install in the checkout itself, then try the rest."
+        raise refused(Reason("install_under_try", text), remark=remark)
+    branch, head = head_of(context.checkout)
+    base, files = (head, {}) if none else _work(context, of, head)
+    with scratch_checkout(context.checkout, base, "" if base else branch) as scratch:
+        scratch.check_out()
+        scratch.stage(files)
+        env = scratch_environment.prepare(scratch)
+        folder = scratch.twin_of(os.path.realpath(context.here))
+        os.makedirs(folder, exist_ok=True)
+        code = _run(argv, folder, env | {"PWD": folder})
+        if doubts := list(_doubts(scratch, argv, env)):
+            context.progress(
+                f"warning: the result may rest on others' work in the checkout: {doubts[0]}."
+            )
+        return code
+
+
+def _work(context: Context, of: Sequence[str], head: str) -> tuple[str, Files]:
+    """With the commit that it is work on, which is `head` unless that has moved."""
+    selection = whose_work.select(context, of, (), "try")
+    if (now := head_of(context.checkout)[1]) != head:
+        return _work(context, of, now)
+    remarks = selection.remarks()
+    if selection.entangled:
+        remarks.append("This work builds on these lines of others', and is tried without theirs:")
+        remarks += ties_in_words(selection.entangled).splitlines()
+    if nested := list(selection.in_submodules):
+        remarks.append(f"Left out, since they are in submodules: {listed(nested)}.")
+    if not selection.files:
+        remarks.append("There is no such work, so this runs on HEAD alone.")
+    for remark in remarks:
+        context.progress(remark)
+    return head, selection.files
+
+
+def _run(argv: Sequence[str], folder: str, env: dict[str, str]) -> int:
+    try:
+        process = subprocess.Popen(argv, cwd=folder, env=env)
+    except OSError as error:
+        raise TaskfenceError(
+            f"cannot run {argv[0]}: {error.strerror}.",
+            "Check its name, and your PATH. Others' new files and build output are not there. "
+            "A command line with pipes or && goes after `sh -c`.",
+        ) from None
+    with process:
+        try:
+            code = process.wait()
+        except KeyboardInterrupt:
+            process.send_signal(signal.SIGTERM)
+            raise
+    return code if code >= 0 else _KILLED_BY_SIGNAL - code
+
+
+def _doubts(scratch: ScratchCheckout, argv: Sequence[str], env: dict[str, str]) -> Iterator[str]:
+    """Why the command may have read the real checkout."""
+    root, line = scratch.real.root, " ".join(argv)
+    if modules := scratch_environment.modules_read_from_the_checkout(scratch):
+        yield f"Python read {listed(modules)}"
+    if re.search(rf"{re.escape(root)}(?![\w.-])", line):
+        yield "the command names it by its absolute path"
+    program = os.path.realpath(shutil.which(argv[0], path=env.get("PATH")) or "/")
+    is_dependency = os.path.lexists(twin := scratch.twin_of(program)) and Path(twin).samefile(
+        program
+    )
+    if "/" not in argv[0] and is_inside(program, root) and not is_dependency:
+        yield f"{argv[0]} is {program}"
+    if os.path.basename(argv[0]) in _CONTAINERS:
+        yield f"{argv[0]} may run it where the checkout is mounted"
+    if _DROPS_PYTHONPATH.search(line) and not any(scratch.root.glob("*/pyvenv.cfg")):
+        yield "without the PYTHONPATH that try sets, an editable install leads there"

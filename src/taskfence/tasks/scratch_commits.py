@@ -1,0 +1,169 @@
+"""Committing HEAD plus some files from a scratch checkout, while others go on editing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from taskfence.core.hints import Hint
+from taskfence.core.reasons import Reason
+from taskfence.core.reasons.writes import CommitRefused
+from taskfence.core.text import BLANK, listed, paragraphs
+from taskfence.core.variables import OWNER_VARIABLE
+from taskfence.core.work import PERSON
+from taskfence.errors import Refused, TaskfenceError, refused
+from taskfence.git import objects, working_tree
+from taskfence.git.advancing import advance
+from taskfence.git.checkout import head_of
+from taskfence.git.process import clean_environment
+from taskfence.git.scratch_checkout import Files, ScratchCheckout, scratch_checkout
+from taskfence.git.scratch_commit import ProjectHooks, share_large_files
+from taskfence.guards.git.work_commit import WorkCommit
+from taskfence.merging import trunk_hold
+from taskfence.store.record.conversations import MADE, WORKED_IN
+from taskfence.system import confinement, storage
+from taskfence.tasks import scratch_environment
+from taskfence.tasks.context import Context
+from taskfence.tasks.scratch_returns import bring_back
+from taskfence.tasks.whose_work import Selection
+
+_MOST_BUILDS = 20
+
+
+@dataclass(frozen=True)
+class Committed:
+    """Hooks changed the files in `reformatted`."""
+
+    id: str
+    branch: str
+    paths: list[str]
+    reformatted: list[str]
+
+
+class Committer:
+    """`work` gives what to commit on the present HEAD. `options` are the words that would
+    choose the same work again."""
+
+    def __init__(
+        self,
+        context: Context,
+        work: Callable[[], Selection],
+        message: bytes,
+        options: Sequence[str],
+    ) -> None:
+        self._context, self._checkout = context, context.checkout
+        self._work, self._message, self._options = work, message, options
+        self._hooks = ProjectHooks(context.checkout)
+        self._reformatted: dict[str, None] = {}
+
+    def commit(self) -> Committed:
+        self._require_writable()
+        with ExitStack() as turn:
+            turn.enter_context(self._turn())
+            for _ in range(_MOST_BUILDS):
+                trunk_hold.wait_for_turn()
+                self._require_no_operation()
+                branch, base = head_of(self._checkout)
+                work = self._work()
+                if head_of(self._checkout) != (branch, base):
+                    continue
+                with scratch_checkout(self._checkout, base, branch) as scratch:
+                    tree, env = self._build(scratch, work.files)
+                    commit = self._run_git(scratch, tree, work, env)
+                    if self._land(scratch, branch, commit):
+                        turn.close()
+                        self._hooks.after_commit(scratch, env)
+                        paths = objects.changed_paths(scratch.git, self._tree_of(base), commit)
+                        return Committed(commit, branch, paths, list(self._reformatted))
+        raise TaskfenceError(
+            f"HEAD moved during each of {_MOST_BUILDS} attempts, so nothing was committed.",
+            "Try again when fewer commits are being made.",
+        )
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Of several at once, all but one would run their hooks in vain."""
+        lock = f"{self._checkout.git_dir}/taskfence/commit.lock"
+        with storage.Lock(lock, wait=False) as probe:
+            if probe.busy and self._hooks.need_files:
+                self._context.progress("waiting for another commit's hooks to end.")
+        with storage.Lock(lock):
+            yield
+
+    def _build(self, scratch: ScratchCheckout, files: Files) -> tuple[str, dict[str, str]]:
+        share_large_files(scratch)
+        if self._hooks.need_files:
+            scratch.check_out()
+        tree = scratch.stage(files)
+        if not objects.changed_paths(scratch.git, self._tree_of(scratch.base), tree):
+            raise refused(Reason("nothing_to_commit", "HEAD already has all of that work."))
+        env = scratch_environment.prepare(scratch) if scratch.has_files else clean_environment()
+        # A hook may call taskfence, which finds no conversation in a scratch checkout.
+        return tree, env | {OWNER_VARIABLE: self._context.name}
+
+    def _run_git(
+        self, scratch: ScratchCheckout, tree: str, work: Selection, env: dict[str, str]
+    ) -> str:
+        """What the hooks changed comes back even if they fail, since the next attempt needs it.
+        For the same reason it is an author's whose work was asked for."""
+        commit = self._hooks.commit(scratch, self._message, env)
+        if scratch.has_files:
+            asked = [each.conversation for each in work.authors if each != PERSON] or [""]
+            caller = self._context.actor.conversation
+            author = caller if caller in asked else asked[0]
+            changed = bring_back(self._context, scratch, tree, work.files, author)
+            self._reformatted |= dict.fromkeys(changed)
+        if not commit:
+            raise self._hook_failed()
+        return commit
+
+    def _land(self, scratch: ScratchCheckout, branch: str, commit: str) -> bool:
+        guarded, actor = self._context.guarded, self._context.actor
+        pending = WorkCommit(guarded, str(scratch.git_dir / "index"))
+        violations = pending.judge(actor)
+        if head_of(self._checkout) != (branch, scratch.base):
+            return False
+        if violations:
+            denial = guarded.denial(actor, violations, self._context.here)
+            free = [self._context.as_typed(p) for p in pending.staged if p not in denial.paths]
+            alone = self._context.own_argv("commit", *self._options, *free, "-m", BLANK)
+            hint = Hint("To commit the other paths alone", alone) if free else None
+            raise denial.refusal(CommitRefused(denial.verdict), hint)
+        if actor.conversation:  # First, so that another's call never takes it for its own.
+            guarded.conversations.remember(actor.conversation, MADE, [commit])
+            guarded.conversations.remember(actor.conversation, WORKED_IN, [self._checkout.root])
+        if actor.name:
+            guarded.conversations.beat(actor.name, actor.conversation)
+        return advance(self._checkout, branch, scratch.base, commit)
+
+    def _tree_of(self, commit: str) -> str:
+        return commit or objects.empty_tree(self._checkout.git)
+
+    def _hook_failed(self) -> Refused:
+        changed = list(self._reformatted)
+        text = paragraphs(
+            "a hook of the project's failed, so nothing was committed.",
+            f"It changed {listed(changed)}, and your files now have those changes."
+            if changed
+            else "It saw HEAD plus this work alone.",
+        )
+        again = "Mend whatever else it reports" if changed else "Mend what it reports"
+        return refused(
+            Reason("hook_failed", text, details={"reformatted": changed}),
+            remark=f"{again}, then run this command again.",
+        )
+
+    def _require_no_operation(self) -> None:
+        if working_tree.is_merging(self._checkout):
+            operation = working_tree.operation_in_progress(self._checkout)
+            text = f"a {operation} is in progress here, so nothing was committed."
+            raise refused(
+                Reason("operation_in_progress", text),
+                Hint("Whoever began it must end it first. To see it", ("git", "status")),
+            )
+
+    def _require_writable(self) -> None:
+        if confinement.is_read_only(f"{self._checkout.git_dir}/index"):
+            raise TaskfenceError(
+                f"{self._checkout.git_dir} is read-only here, as it is in Codex's sandbox.",
+                "Ask to run this command outside the sandbox, as you would for git commit.",
+            )

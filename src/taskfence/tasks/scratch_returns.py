@@ -1,0 +1,91 @@
+"""Bringing what a hook changed in a scratch checkout back to the real files."""
+
+import os
+import time
+
+from taskfence.core import acts
+from taskfence.core.lines.text import SYMLINK, Text
+from taskfence.core.reapplying import reformatted
+from taskfence.git import three_way
+from taskfence.git.scratch_checkout import Files, ScratchCheckout
+from taskfence.git.texts import Texts, git_mode
+from taskfence.guards.catching_up import on_disk
+from taskfence.guards.versions import promise_of
+from taskfence.store.record.calls import Call
+from taskfence.system import drafts, storage
+from taskfence.tasks.context import Context
+
+_ATTEMPTS, _PAUSE = 20, 0.1
+
+
+def bring_back(
+    context: Context, scratch: ScratchCheckout, tree: str, files: Files, author: str
+) -> list[str]:
+    """As an edit of the conversation `author`, or else of the person. The hooks were given `tree`,
+    which has `files`. Returns the paths that it changed."""
+    fence, texts, changed = context.guarded.fence(context.actor), Texts(scratch.git), []
+    for path in scratch.changed_since(tree):
+        if not fence.judge(path):
+            given = files[path] if path in files else texts.at(tree, path, tree)
+            made = on_disk(str(scratch.root / path))
+            if _rewrite(context, f"{context.checkout.root}/{path}", given, made, author):
+                changed.append(path)
+    return changed
+
+
+def _rewrite(context: Context, path: str, given: Text | None, made: Text | None, by: str) -> bool:
+    """While the record is locked, no hook can allow another write. One that is under way would go
+    on into the file that is replaced, so that is waited for."""
+    authors, caller = context.guarded.authors, context.actor.conversation
+    for _ in range(_ATTEMPTS):
+        with context.guarded.record:
+            writers = {
+                each.conversation for each in authors.of([path]).get(path, ()) if each.is_pending
+            }
+            if writers <= {caller}:
+                stamp, present = storage.stamp(path), on_disk(path)
+                wanted = _with_hooks_change(given, made, present)
+                if wanted == present or _write(context, path, stamp, wanted, by):
+                    return wanted != present
+        time.sleep(_PAUSE)
+    return False
+
+
+def _with_hooks_change(given: Text | None, made: Text | None, present: Text | None) -> Text | None:
+    """A hook made `made` of `given`, and the checkout has `present`."""
+    if present == given:
+        return made
+    if not (given and made and present) or SYMLINK in (given.mode, made.mode, present.mode):
+        return present
+    contents = given.content, made.content, present.content
+    if three_way.is_binary(*contents):
+        return present
+    return Text(reformatted(*contents), made.mode if present.mode == given.mode else present.mode)
+
+
+def _write(context: Context, path: str, stamp: str, text: Text | None, by: str) -> bool:
+    """False, with nothing written, if the file has changed since it had this `stamp`."""
+    guarded, authors = context.guarded, context.guarded.authors
+    call = Call(f"commit {os.getpid()}", by, time.time())
+    files = authors.save_before(context.checkout, [path], ignored_too=True)
+    if by:
+        promise = promise_of(text.content if text else None)
+        is_free = guarded.fence(context.actor).is_free
+        authors.announce(call, files, {path: acts.EDIT}, is_free, lambda _path: promise)
+    if text is None:
+        if is_current := storage.stamp(path) == stamp:
+            os.unlink(path)
+    else:
+        with drafts.draft_of(path, text.content, _mode(path, text)) as draft:
+            if is_current := storage.stamp(path) == stamp:
+                os.replace(draft, path)
+    authors.look_after(call)
+    authors.observer.look_at_known([path])
+    guarded.calls.end(call.id)
+    return is_current
+
+
+def _mode(path: str, text: Text) -> int:
+    """Git's mode does not say who may read the file."""
+    present = os.lstat(path).st_mode if os.path.lexists(path) else text.mode
+    return present if git_mode(present) == text.mode else text.mode

@@ -1,0 +1,157 @@
+"""`try`: a command sees HEAD plus one author's work, and the checkout is not touched."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from confining import needs_namespaces
+from support import Repo
+
+from taskfence.shell.installs import install_in
+from taskfence.system import confinement
+
+
+@pytest.fixture(autouse=True)
+def temporary_folder(tmp_path, monkeypatch):
+    (folder := tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    return folder
+
+
+def attempt(agent, line, *options, env=None, **expected):
+    argv = ("taskfence", "try", *options, "--", "sh", "-c", line)
+    return agent.repo.run(*argv, env=agent.shell_env | (env or {}), **expected)
+
+
+def ignore(repo, *patterns):
+    repo.write({".git/info/exclude": "\n".join(patterns)})
+
+
+def test_it_sees_its_own_work_and_passes_on_the_result(plain, one, two, temporary_folder):
+    one.edit("docs/guide.md", "mine\n")
+    two.run("echo 'theirs' >>docs/guide.md")
+    two.write("docs/theirs.md")
+
+    result = attempt(one, "cat - *; echo oops >&2; exit 7", cwd="docs", stdin="in\n", code=7)
+
+    assert (result.out, result.err) == ("in\n# Guide\nmine\n", "oops\n")
+    assert attempt(one, "cat docs/*", "--none").out == "# Guide\n"
+    assert list(temporary_folder.iterdir()) == []
+
+
+def test_git_there_reaches_nothing_real(plain, one):
+    one.write("new.txt")
+    state = "git for-each-ref; git status -sb; git count-objects; git config -l"
+    before = plain.sh(state).out
+    line = "git symbolic-ref -q HEAD; git commit -qm x; git branch -f main; git config a.b c"
+
+    assert attempt(one, f"{line}; git log --format=%s -2").out == "x\nAdd taskfence\n"
+    assert plain.sh(state).out == before
+
+
+@needs_namespaces
+def test_it_needs_no_writable_git_directory(plain, one):
+    one.write("new.txt")
+    wrapper = confinement.wrapper(str(plain.path), {f"{plain.path}/.git"}, [])
+
+    tried = plain.run(*wrapper, "taskfence", "try", "cat", "new.txt", env=one.shell_env)
+    refused = plain.run(*wrapper, "taskfence", "commit", "-mx", env=one.shell_env, code=2)
+
+    assert tried.out == "new\n"
+    assert "read-only" in refused.err
+
+
+def test_ignored_files_are_copied_linked_or_left_out(plain, one):
+    ignore(plain, ".env", "vendor/", "*.db", "src/gen/")
+    files = (".env", "vendor/lib", "build/app", "src/gen/made.py")
+    plain.write(dict.fromkeys(files, "x\n") | {"big.db": "x" * 2_000_000})
+    plain.write({"theirs/new.py": "", "theirs/__pycache__/new.pyc": ""})
+
+    line = f"ls {' '.join(files)} big.db theirs; git status -s; echo changed >.env"
+    seen = attempt(one, line).out
+
+    assert seen.split() == [".env", "src/gen/made.py", "vendor/lib"]
+    assert plain.read(".env") == "x\n"
+
+
+def test_a_workspaces_link_leads_to_the_scratch_copy(plain, one, two):
+    ignore(plain, "node_modules/")
+    plain.write({"node_modules/left-pad/index.js": "pad\n"})
+    plain.sh("mkdir node_modules/@shop; ln -s ../../src/ui node_modules/@shop/ui")
+    two.run("echo 'theirs' >>src/ui/app.js")
+
+    line = "cat node_modules/@shop/ui/app.js node_modules/*/index.js; rm -r node_modules/*"
+
+    assert attempt(one, line).out == "export {};\npad\n"
+    assert plain.read("node_modules/left-pad/index.js") == "pad\n"
+
+
+@pytest.mark.parametrize("place", [".venv", "../elsewhere"])
+def test_an_editable_install_reads_the_scratch_copy(plain, one, two, place):
+    ignore(plain, ".venv/")
+    plain.run(sys.executable, "-m", "venv", "--without-pip", place)
+    [packages] = (plain.path / place).glob("lib/*/site-packages")
+    (packages / "shop.pth").write_text(f"{plain.path}/src\n")
+    one.write("src/mine.py", "print('mine')\nimport theirs\n")
+    two.write("src/theirs.py", "")
+    activated = plain.sh(f". {place}/bin/activate; echo $PATH").out.strip()
+
+    result = attempt(one, "python -c 'import mine' 2>&1", env={"PATH": activated}, code=1)
+
+    assert "mine" in result.out.splitlines()
+    assert "No module named 'theirs'" in result.out
+
+
+def test_it_says_when_the_command_may_have_read_the_checkout(plain, one):
+    ignore(plain, "__pycache__")
+    plain.write({"../add.py": f"import sys; sys.path += ['{plain.path}/src']; import api.routes"})
+
+    assert "Python read" in attempt(one, f"python {plain.path.parent}/add.py").err
+    assert "absolute path" in attempt(one, f"cat {plain.path}/README.md").err
+
+
+def test_submodules_are_there(plain, one, tmp_path):
+    inner = Repo.create(tmp_path / "inner")
+    plain.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", inner.path, "lib")
+    plain.git("commit", "-qm", "Add lib")
+
+    assert attempt(one, "cat lib/README.md; git status -s").out == "# Shop\n"
+
+
+def test_what_a_kill_left_goes_and_the_environment_stays(plain, one, temporary_folder):
+    ignore(plain, "vendor/")
+    plain.write({"vendor/lib": "x\n"})
+    attempt(one, "kill -9 $PPID", code=-9)
+    assert list(temporary_folder.iterdir())
+
+    attempt(one, "true")
+
+    assert list(temporary_folder.iterdir()) == []
+    assert plain.read("vendor/lib") == "x\n"
+
+
+def test_an_install_and_a_missing_program_are_explained(plain):
+    assert plain.json("try", "--none", code=2)["status"] == "error"
+    assert "npm ci" in plain.tf("try", "--none", "--", "npm", "ci", code=1).err
+    assert "cannot run nope" in plain.tf("try", "--none", "--", "nope", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("line", "install"),
+    [
+        ("cd . && npm --prefix . ci && npm test", "npm ci"),
+        (".venv/bin/python -m pip install -e .", "pip install"),
+        ("env A=1 timeout 9 pip3 uninstall x", "pip uninstall"),
+        ("uv run pip install x", "pip install"),
+        ("uv pip install x", "uv install"),
+        ("uv sync; pytest", "uv sync"),
+        ("yarn", "yarn"),
+        ("uv run pytest -k add", ""),
+        ("npm run install-check -- add", ""),
+        ("yarn jest add", ""),
+        ("grep 'npm install' README.md", ""),
+        ("python -m pytest install", ""),
+    ],
+)
+def test_installs_are_recognised(line, install):
+    assert install_in(["sh", "-c", line], str(Path.home()), {}) == install
