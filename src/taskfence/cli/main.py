@@ -8,6 +8,7 @@ import click
 
 from taskfence import __version__
 from taskfence.cli import author_commands as authors
+from taskfence.cli import commit_commands as commits
 from taskfence.cli import delivery_commands as delivery
 from taskfence.cli import query_commands as queries
 from taskfence.cli import setup_commands as setup
@@ -25,7 +26,7 @@ cli = Group(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
     sections={
         "Start here": [setup.init, queries.status, authors.saves, authors.restore, setup.doctor],
-        "Your own lines": [work.diff, work.undo],
+        "Your own lines": [work.diff, commits.commit, work.undo, commits.trial],
         "Share a checkout": [authors.wait, authors.take, queries.who, queries.brief, queries.log],
         "Worktrees": [tasks.start, tasks.run, tasks.env, queries.conflicts, tasks.finish],
         "Plan": [
