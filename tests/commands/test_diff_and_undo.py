@@ -144,13 +144,21 @@ def test_an_idle_authors_work_may_be_undone_and_a_working_ones_may_not(shared, o
     ]
     assert tf(two, "undo", "--change", "1", "--json", code=1).json["reasons"] == ["held_by_other"]
     one.stop()
-    change = tf(two, "undo", "--of", "claude-1", "--json").json["change"]
+    tf(two, "undo", "--of", "claude-1")
     assert shared.read("notes.txt") == HEAD + "two\n"
 
     two.stop()
-    assert "your uncommitted work in notes.txt" in one.prompt()
-    tf(one, "undo", "--change", str(change))
+    one.follow(one.prompt(), "taskfence undo --change")
     assert counts(shared) == {"claude-1": (1, 1), "claude-2": (1, 0)}
+
+
+def test_only_its_author_hears_of_a_persons_undo(shared, one, two):
+    one.news()
+    two.before(script("sleep 9"))
+    shared.tf("undo", "--of", "claude-1")
+
+    assert "notes.txt" not in two.news()
+    assert "your person" in one.prompt()
 
 
 def test_undoing_a_rename_takes_the_others_lines_back_too(shared, one, two):

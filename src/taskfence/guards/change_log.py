@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 RESTORING = "restore "  # How the id of a `restore`'s call begins.
 
 
-def add_change(home: GuardedCheckout, change: Change, after: File) -> None:
+def add_change(home: GuardedCheckout, change: Change, after: File) -> Change:
     lines = Lines(home.record)
     if undo := lines.planned_undo(change.path):
         lines.forget_undo(change.path)
@@ -36,6 +36,7 @@ def add_change(home: GuardedCheckout, change: Change, after: File) -> None:
             is_as_head=after.status == CLEAN or _is_large_and_clean(after),
         )
     )
+    return change
 
 
 def _manner(home: GuardedCheckout, change: Change) -> str:
@@ -64,8 +65,9 @@ def _as_undo(home: GuardedCheckout, change: Change, undo: PlannedUndo, after: Fi
     home.files.set_shares(path, [known.get(each) or Share(path, each, 0) for each in undo.authors])
     who = home.conversations.author(undo.maker).label if undo.maker else "your person"
     save = home.authors.observer.saver.id_of(after.replace(version=change.before, unsaved=""))
+    kind = notices.REWORKED if undo.maker else notices.OVERWRITTEN
     for victim in undo.victims:
-        home.conversations.post(victim, Notice(notices.OVERWRITTEN, path, who, save=save))
+        home.conversations.post(victim, Notice(kind, path, who, save=save))
     return change.replace(
         cause=changes.ANNOUNCED if undo.maker else changes.PERSON,
         makers=[undo.maker] if undo.maker else [],

@@ -264,7 +264,8 @@ class Observer:
             path, now, account.cause, makers, account.call, before.version, after.version
         )
         change = change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
-        add_change(self._home, change, after)
+        if add_change(self._home, change, after).undo:
+            account.notices = ()  # Its plan knows who lost lines, and they have been told.
         if after.written_by:
             self._conversations.remember(after.written_by, WORKED_IN, [after.root])
 
