@@ -10,7 +10,7 @@ from taskfence.cli.parameters import of_option
 from taskfence.messages.outcome import Outcome
 
 
-@command('taskfence commit -m "Add the cart"\ntaskfence commit --of claude-2 src -F message.txt')
+@command('taskfence commit -m "Add the cart"\ntaskfence commit --of claude-2 src -m Cart')
 @click.argument("paths", nargs=-1, type=click.Path())
 @click.option("-m", "--message", "texts", metavar="TEXT", multiple=True, help="A paragraph of it.")
 @click.option("-F", "--file", type=click.File("rb"), help="Read the message from a file, or -.")
