@@ -72,6 +72,34 @@ def test_an_edit_replaces_nothing_that_only_the_worktree_has(project, agent):
     assert worktree.read("src/api/both.py") == "edited there"
 
 
+def test_only_the_callers_lines_leave_a_shared_file(project, agent):
+    project.write({ROUTES: "by hand\nROUTES = []\n"})
+    project.git("add", ROUTES)
+    agent.sh(f"echo edited >> {ROUTES}")
+    started = start(agent)
+    assert started["moved"] == [ROUTES] and ROUTES in started["notes"][-1]
+    assert (project.read(ROUTES), status(project)) == ("by hand\nROUTES = []\n", [f"M  {ROUTES}"])
+    assert Repo(started["path"]).read(ROUTES) == "ROUTES = []\nedited\n"
+    [work] = agent.sh(f"cd {started['path']} && taskfence diff --json")[0].json["work"]
+    assert (work["id"], work["added"]) == ("one", 1)
+
+
+def test_work_that_builds_on_the_persons_stays_with_it(project, agent):
+    project.write({ROUTES: "ROUTES = []\nby hand, with a slip\n"})
+    agent.sh(f"sed -i 's/a slip/care/' {ROUTES}")
+    assert start(agent)["moved"] == []
+    assert project.read(ROUTES) == "ROUTES = []\nby hand, with care\n"
+
+
+def test_an_edited_rename_moves_whole(project, agent):
+    agent.sh(f"git mv {ROUTES} src/api/paths.py")
+    agent.sh("echo edited >> src/api/paths.py")
+    worktree = Repo(start(agent)["path"])
+    assert status(project) == []
+    assert status(worktree) == [f" D {ROUTES}", "?? src/api/paths.py"]
+    assert worktree.read("src/api/paths.py") == "ROUTES = []\nedited\n"
+
+
 def test_a_start_that_fails_moves_nothing(project, agent):
     project.set_contracts({"setup": ["false"]})
     agent.sh(f"echo edited >> {ROUTES}")
@@ -79,10 +107,9 @@ def test_a_start_that_fails_moves_nothing(project, agent):
     assert status(project) == [f" M {ROUTES}"]
 
 
-@pytest.mark.parametrize("verb", ["reset", "checkout-index"])
-def test_a_killed_start_loses_no_edit_and_the_next_completes_it(project, agent, verb, tmp_path):
-    agent.sh(f"echo edited | tee -a {ROUTES} src/api/new.py")
-    kill = f'"$GIT" "$@"; code=$?\ncase " $* " in *" {verb} "*) kill -9 $PPID;; esac\nexit $code'
+def test_a_killed_start_loses_no_edit_and_the_next_completes_it(project, agent, tmp_path):
+    agent.sh(f"echo edited | tee -a {ROUTES} src/api/new.py; git add {ROUTES}")
+    kill = '"$GIT" "$@"; code=$?\ncase "$*" in *update-index*) kill -9 $PPID;; esac\nexit $code'
     env = agent.shell_env | git_wrapper(tmp_path / "killer", kill)
     project.run("taskfence", "start", "api", env=env, code=-9)
     assert (project.path / ".worktrees/api/src/api/new.py").exists()

@@ -213,7 +213,8 @@ def _bring_edits(
         if moved:
             notes.append(f"Moved your uncommitted edits there from {source.root}: {listed(moved)}.")
         ready.moved += moved
-        left = [path for path in (dirty if ready.is_new else its_own) if path not in moved]
+        remaining = working_tree.dirty_paths(source.git) if moved else dirty
+        left = [path for path in remaining if ready.is_new or path in its_own]
         if left:
             whose = f"{source.root}'s" if source.name else "The main checkout's"
             files = counted(len(left), "file")

@@ -54,19 +54,6 @@ def untracked_matching(git: Git, patterns_file: str) -> list[str]:
     return [path for path in found.fields if not path.endswith("/")]  # Not nested repositories.
 
 
-def put_back(checkout: Checkout, paths: list[str]) -> None:
-    """Make these files as HEAD has them, and remove those that it lacks. Their edits are lost."""
-    if not paths:
-        return
-    git, committed = checkout.git, set(working_tree.committed_paths(checkout.git, ()))
-    from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    git.run("--literal-pathspecs", "reset", "-q", *from_input, stdin=nul_joined(paths))
-    known = nul_joined(path for path in paths if path in committed)
-    git.run("checkout-index", "--force", "-u", "-z", "--stdin", stdin=known)
-    for path in set(paths) - committed:
-        storage.remove(f"{checkout.root}/{path}")
-
-
 def own_tips(git: Git) -> list[str]:
     """The commits named by the refs that only this worktree has."""
     private = git.run("for-each-ref", "--format=%(objectname)", "refs/worktree").text.split()

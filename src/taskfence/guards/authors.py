@@ -8,7 +8,7 @@ from __future__ import annotations
 import time
 
 from taskfence.core import acts, authorship, changes, notices
-from taskfence.core.authorship import ENDED, is_stranger
+from taskfence.core.authorship import ENDED, SELF, is_stranger
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR, Observer, most_precious_first
@@ -94,13 +94,11 @@ class Authors:
                 suspects = Suspects(self._home, (), returning="")
                 self.observer.look_at(checkout, filter(suspects.running_at_change, unseen))
 
-    def sole_work_of(self, actor: Actor) -> list[str]:
-        """The uncommitted paths whose only author is this conversation, or goes by its name."""
-        return sorted(
-            path
-            for path, authors in self.of(self._files.stamps_of_work(), verified=True).items()
-            if all(authorship.kinship(actor, each) == authorship.SELF for each in authors)
-        )
+    def going_by(self, actor: Actor) -> list[str]:
+        """Those with uncommitted work who are this conversation, or go by its name."""
+        authors = self.of(self._files.stamps_of_work(), verified=True).values()
+        kin = (a for each in authors for a in each if authorship.kinship(actor, a) == SELF)
+        return sorted({each.conversation for each in kin})
 
     def is_written_over(self, conversation: str, path: str, since: float) -> bool:
         """Whether another conversation has written the file since then."""
@@ -217,21 +215,20 @@ class Authors:
                     self._give(file, [*sure, Share(file.path, conversation, now)], is_alone=False)
             return files
 
-    def moved(self, paths: Iterable[str], to: Checkout) -> None:
-        """These paths' changes have been carried into another checkout, and go on there."""
+    def carried_in(self, checkout: Checkout, path: str, author: Author) -> None:
+        """All that is uncommitted in this file is the author's work, from another checkout."""
+        from taskfence.guards.work import Work
+
         with self._record:
-            for old in filter(None, map(self._files.get, paths)):
-                shares = self._files.shares(old.path)
-                self._files.forget(old.path)
-                for file in self.save_before(to, [to.root + old.path[len(old.root) :]]).values():
-                    self._give(file, [each.replace(path=file.path) for each in shares], True)
-                    last = self._conversations.author(shares[-1].conversation)
-                    self._conversations.remember(last.conversation, WORKED_IN, [to.root])
-                    try:
-                        if self._saver.has(file):
-                            self._saver.add(file, None, LEFT, last)
-                    except NotSaved:
-                        pass  # It is saved, only not under its author's name.
+            for file in self.save_before(checkout, [path]).values():
+                Work(self._home).settle([path], author.conversation, sure_too=True)
+                self._give(file, [Share(path, author.conversation, time.time())], is_alone=True)
+                self._conversations.remember(author.conversation, WORKED_IN, [checkout.root])
+                try:
+                    if self._saver.has(file):
+                        self._saver.add(file, None, LEFT, author)
+                except NotSaved:
+                    pass  # It is saved, only not under its author's name.
 
     def _give(self, file: File, shares: list[Share], is_alone: bool) -> None:
         writer, head = shares[-1].conversation, self._saver.head_of(file)

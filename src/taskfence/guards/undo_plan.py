@@ -31,7 +31,7 @@ class Step:
 
 
 class Plan:
-    """For the scope's work, its latest `turn`, or one `change`. Raises `Refused`."""
+    """For the scope's work, its latest `turn`, or one `change`."""
 
     def __init__(self, scope: Scope, turn: bool, change: int | None) -> None:
         self.scope = scope
@@ -51,8 +51,13 @@ class Plan:
             self._add_steps(
                 {path: undone[path] for path in sorted(undone.keys() & self._found.keys())}
             )
+
+    def judged(self) -> "Plan":
+        """Finds whose work it takes out, and raises `Refused` unless the actor may do that."""
+        with self.scope.guarded.record:
             self._find_victims()
             self._judge()
+        return self
 
     def _work(self, turn: bool) -> dict[str, set[int]]:
         scope, undone = self.scope, dict[str, set[int]]()

@@ -1,22 +1,27 @@
-"""Moving a conversation's uncommitted edits into its task's worktree.
+"""Moving a conversation's uncommitted lines into its task's worktree.
 
-A file is put back as committed only once the worktree holds the same, so a kill at any moment
-leaves the edit in one place or in both, and the next `start` goes on from there.
+They are undone in the first checkout only once the worktree has them, so a kill at any moment
+leaves them in one place or in both, and the next `start` goes on from there.
 """
 
 import os
-import shutil
-import stat
+from collections.abc import Iterator
 from contextlib import suppress
 
 from taskfence.core.actor import Actor
 from taskfence.core.board import Board
-from taskfence.git import objects, working_tree, worktree_contents
+from taskfence.core.lines.text import Text, split
+from taskfence.git import objects, working_tree
 from taskfence.git.checkout import Checkout
+from taskfence.git.texts import Texts
+from taskfence.guards.catching_up import on_disk
 from taskfence.guards.checkouts import GuardedCheckouts
-from taskfence.system import confinement, storage
-
-_DRAFT = ".taskfence-moving"
+from taskfence.guards.file_lines import FileLines, compact
+from taskfence.guards.scope import Scope
+from taskfence.guards.undo_plan import Plan
+from taskfence.system import confinement, drafts
+from taskfence.tasks.undoing import carry_out, mode_for
+from taskfence.tasks.whose_work import selection_of
 
 
 def in_paths_of(task: str, board: Board, paths: list[str]) -> list[str]:
@@ -30,48 +35,74 @@ def in_paths_of(task: str, board: Board, paths: list[str]) -> list[str]:
 def move(
     source: Checkout, worktree: Checkout, board: Board, actor: Actor, paths: list[str]
 ) -> list[str]:
-    """Moves those of the uncommitted `paths` that only `actor` wrote. Returns them."""
+    """Moves the work in `paths` of `actor`, and of those of its name. Returns the paths."""
     is_busy = any(map(working_tree.operation_in_progress, (source, worktree)))
     if not paths or is_busy or confinement.is_read_only(source.root):
         return []
     guarded = GuardedCheckouts().require(source.root)
-    authors = guarded.authors
-    with guarded.record:  # Until this ends, no other conversation is allowed a write.
-        guarded.record.require_unlocked()
-        sole_work = set(authors.sole_work_of(actor))
-        own = [path for path in paths if f"{source.root}/{path}" in sole_work]
-        copied = [
-            path for path in _copy_all(source, worktree, own) if _is_same(source, worktree, path)
-        ]
-        worktree_contents.put_back(source, copied)
-        authors.moved([f"{source.root}/{path}" for path in copied], worktree)
-    return copied
-
-
-def _copy_all(source: Checkout, worktree: Checkout, paths: list[str]) -> list[str]:
-    """Returns those that the worktree now holds. Nothing that only the worktree has is replaced."""
-    if not paths:
+    if not (authors := guarded.authors.going_by(actor)):
         return []
+
+    def copy_then_plan() -> Plan:
+        guarded.record.require_unlocked()
+        scope = Scope(guarded, actor, source.root, authors)
+        plan = Plan(scope, turn=False, change=None)
+        copied = set(_copy(plan, worktree, paths))
+        plan.steps = {path: step for path, step in plan.steps.items() if path in copied}
+        return plan
+
+    plan, _ = carry_out(guarded, copy_then_plan)
+    return list(map(source.relative, plan.steps))
+
+
+def _copy(plan: Plan, worktree: Checkout, wanted: list[str]) -> Iterator[str]:
+    """Yields the files whose work the worktree now holds. Nothing that only it has is replaced."""
+    scope, source = plan.scope, plan.scope.guarded.checkout
+    found = {path: step.lines for path, step in plan.steps.items()}
+    work = selection_of(scope, found, list(scope.authors.values()))
     heads = (objects.commit_id(each.git, "HEAD") for each in (source, worktree))
     # Over another version of the file, the edit would undo the commits in between.
-    outdated = set(objects.changed_paths(source.git, *heads))
-    here, there = (working_tree.dirty_paths(each.git) for each in (source, worktree))
+    outdated = objects.changed_paths(source.git, *heads)
+    tied = (tie.path for tie in (*work.included, *plan.kept))
+    files = filter(None, map(scope.guarded.files.get, found))
+    unsaved = (source.relative(file.path) for file in files if file.unsaved)
+    movable = set(work.free).intersection(wanted).difference(outdated, tied, unsaved)
+    staged = Texts(source.git).staged(movable)
+    changed = working_tree.dirty_paths(worktree.git)
     committed = set(working_tree.committed_paths(worktree.git, ()))
-    copied = []
-    for path in paths:
-        code = here.get(path)
-        is_partly_staged = code != working_tree.UNTRACKED and " " not in (code or "")
-        if is_partly_staged or path in outdated:
+
+    def has_room_for(name: str) -> bool:
+        target = f"{worktree.root}/{name}"
+        is_untouched = name not in changed and (name in committed or not os.path.lexists(target))
+        return _is_plain(worktree, name) and (is_untouched or on_disk(target) == work.files[name])
+
+    for group in _with_renames_whole(found):
+        names = [source.relative(lines.path) for lines in group]
+        if not (movable.issuperset(names) and all(map(has_room_for, names))):
             continue
-        if not (_is_plain(source, path) and _is_plain(worktree, path)):
+        if any(_has_other_lines(staged.get(name), group) for name in names):
             continue
-        target = f"{worktree.root}/{path}"
-        is_untouched = path not in there and (path in committed or not os.path.lexists(target))
         with suppress(OSError):  # An edit that cannot be copied stays, and is reported.
-            if is_untouched:
-                _copy(f"{source.root}/{path}", target)
-            copied.append(path)
-    return copied
+            for name in names:
+                _write(target := f"{worktree.root}/{name}", work.files[name])
+                for author in work.contributors[name][-1:]:
+                    scope.guarded.authors.carried_in(worktree, target, author)
+            yield from (lines.path for lines in group)
+
+
+def _with_renames_whole(found: dict[str, FileLines]) -> list[list[FileLines]]:
+    groups = {path: [lines] for path, lines in found.items()}
+    for path, lines in found.items():
+        if (rename := lines.live_rename) and path in groups:
+            groups[path] += groups.pop(rename.source, [])
+    return list(groups.values())
+
+
+def _has_other_lines(staged: Text | None, group: list[FileLines]) -> bool:
+    """Lines that are only in the index would not arrive."""
+    known = [line for each in group for line in each.weave.head_lines()]
+    known += [line for each in group for line in each.weave.present_lines()]
+    return not set(split(compact(staged), like=known)).issubset(known)
 
 
 def _is_plain(checkout: Checkout, path: str) -> bool:
@@ -84,32 +115,9 @@ def _is_plain(checkout: Checkout, path: str) -> bool:
     return os.path.isdir(folder) and os.path.realpath(folder) == folder and not is_folder
 
 
-def _copy(file: str, target: str) -> None:
-    if not os.path.lexists(file):
+def _write(target: str, text: Text | None) -> None:
+    if text:
+        drafts.remove_abandoned(os.path.dirname(target))
+        drafts.write(target, text.content, mode_for(target, text))
+    elif os.path.lexists(target):
         os.unlink(target)
-        return
-    folder = os.path.dirname(target)
-    draft = f"{folder}/{_DRAFT}"
-    os.makedirs(folder, exist_ok=True)
-    storage.remove(draft)
-    try:
-        shutil.copy(file, draft, follow_symlinks=False)
-        if not os.path.islink(draft):
-            with open(draft, "rb") as written:
-                os.fsync(written.fileno())
-        os.replace(draft, target)
-    finally:
-        storage.remove(draft)
-
-
-def _is_same(source: Checkout, worktree: Checkout, path: str) -> bool:
-    return _version(f"{source.root}/{path}") == _version(f"{worktree.root}/{path}")
-
-
-def _version(file: str) -> object:
-    if os.path.islink(file):
-        return os.readlink(file)
-    if not os.path.exists(file):
-        return None
-    with open(file, "rb") as content:
-        return os.fstat(content.fileno()).st_mode & stat.S_IXUSR, content.read()

@@ -95,11 +95,13 @@ def _still_true(guarded: GuardedCheckout, me: Conversation) -> list[Notice]:
 
 def _with_its_way_back(guarded: GuardedCheckout, me: Conversation, loss: Notice) -> Notice:
     """Restoring a version would take out what others have written in the file since."""
+    change = guarded.files.latest_change(loss.subject, loss.at)
+    if change and change.undo:
+        return loss.replace(change=change.undo)
     if loss.kind != notices.REWORKED:
         return loss.replace(
             is_written_over=guarded.authors.is_written_over(me.id, loss.subject, loss.at)
         )
-    change = guarded.files.latest_change(loss.subject, loss.at)
     if change and guarded.conversations.author(change.makers[0]).state != WORKING:
         return loss.replace(change=change.id)
     return loss.replace(is_written_over=True)

@@ -62,7 +62,7 @@ def prepare_undo(
     try:
         with guarded.record:
             scope = Scope(guarded, hook.actor(guarded), here, of, paths)
-            plan = Plan(scope, turn, None if change is None else int(change))
+            plan = Plan(scope, turn, None if change is None else int(change)).judged()
             Preparation(plan).announce(guarded.calls.get(hook.call.id) or hook.opened(guarded))
     except (Refused, TaskfenceError):
         pass  # The command says so itself.
