@@ -13,6 +13,7 @@ from support import Repo, claim_flags
 
 from taskfence.git import advancing
 
+RECENT_GIT_BIN = os.environ.get("RECENT_GIT_BIN")
 LIST = "top\nmiddle\nend\n"
 
 
@@ -306,7 +307,7 @@ def test_a_kill_at_any_point(shared, one, tmp_path):
         assert shared.read("list.txt").lower() == f"{LIST}mine\ntheirs\n", point
         commit(one, code=None)
         assert shown(shared, "HEAD:list.txt") == f"{LIST}MINE\n", point
-        assert status(shared) == [" M list.txt"], point
+        assert shared.git("status", "-s", "-uno").out == " M list.txt\n", point
         if code != -signal.SIGKILL:
             break
         shared.sh(f"find . -mindepth 1 -delete; cp -a {tmp_path}/before/. .")
@@ -339,6 +340,33 @@ def test_a_locked_index_stops_it_with_nothing_changed(plain, one, monkeypatch):
 
     assert "index.lock" in commit(one, code=2)["error"]
     assert plain.rev() == before
+
+
+@pytest.mark.parametrize(("flag", "tag"), [("--assume-unchanged", "h"), ("--skip-worktree", "S")])
+def test_a_files_flag_stays(plain, one, flag, tag):
+    one.edit("README.md")
+    plain.git("update-index", flag, "README.md")
+
+    assert commit(one)["paths"] == ["README.md"]
+    assert plain.git("ls-files", "-v", "README.md").out == f"{tag} README.md\n"
+
+
+def test_reftable_and_hooks_in_the_configuration(tmp_path, monkeypatch, scratch_home):
+    if not (folder := RECENT_GIT_BIN):
+        pytest.skip("needs git 2.54")
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    repo = Repo.create(tmp_path / "repo", "--ref-format=reftable")
+    repo.tf("init")
+    repo.sh("git add . && git commit -qm Init")
+    repo.git("config", "--global", "hook.log.command", "git log -1 --format=%s >>~/log #")
+    for event in ("pre-commit", "post-commit"):
+        repo.git("config", "--global", "--add", "hook.log.event", event)
+    (agent := Conversation(repo, "one")).write("new.txt")
+
+    commit(agent)
+
+    assert (scratch_home / "log").read_text() == "Init\nMine\n"
+    assert status(repo) == []
 
 
 def test_filters_and_line_endings(plain, one):

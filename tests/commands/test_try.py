@@ -49,6 +49,14 @@ def test_git_there_reaches_nothing_real(plain, one):
     assert plain.sh(state).out == before
 
 
+def test_a_push_from_there_is_refused(plain, one, tmp_path):
+    Repo.create(tmp_path / "remote", "--bare", files=None)
+
+    pushed = attempt(one, f"git push {tmp_path}/remote HEAD:refs/heads/main", code=1)
+
+    assert "Push from the real one" in pushed.err
+
+
 @needs_namespaces
 def test_it_needs_no_writable_git_directory(plain, one):
     one.write("new.txt")

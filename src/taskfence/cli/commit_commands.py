@@ -38,6 +38,7 @@ def commit(
 @command(
     "taskfence try -- pytest -q\ntaskfence try --none -- npm test",
     name="try",
+    logs_refusals=False,
     context_settings={"allow_interspersed_args": False},
 )
 @click.argument("argv", metavar="-- CMD...", nargs=-1, required=True)

@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from taskfence.core.reapplying import still_staged
 from taskfence.git import commits, lock_files, objects, three_way, working_tree
@@ -16,6 +17,14 @@ from taskfence.system import storage
 _PATIENCE = 10.0  # For a lock that another git holds.
 _PAUSE = 0.05
 _LONGEST = 120.0
+# An entry loses these when it is replaced. Each has its tags in `git ls-files -v`.
+_FLAGS = {"--assume-unchanged": "hs", "--skip-worktree": "Ss"}
+
+
+@dataclass(frozen=True)
+class _Staged:
+    entry: Entry
+    tag: str
 
 
 def advance(checkout: Checkout, branch: str, old: str, new: str) -> bool:
@@ -102,10 +111,15 @@ def _update_index(checkout: Checkout, old: str, new: str, paths: Collection[str]
     for path in paths:
         entry = after.get(path, absent)
         if path in after and path in staged:
-            entry = _with_staged(checkout, path, before.get(path), entry, staged[path])
+            entry = _with_staged(checkout, path, before.get(path), entry, staged[path].entry)
         rows.append(f"{entry.mode} {entry.id}\t{path}")
     # With a timeout it has a session of its own, and so is never killed with the lock in hand.
     git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), timeout=_LONGEST)
+    for flag, tags in _FLAGS.items():
+        if flagged := [path for path in after if path in staged and staged[path].tag in tags]:
+            git.run(
+                "update-index", flag, "-z", "--stdin", stdin=nul_joined(flagged), timeout=_LONGEST
+            )
 
 
 def _refresh(checkout: Checkout, paths: Collection[str]) -> None:
@@ -117,13 +131,13 @@ def _refresh(checkout: Checkout, paths: Collection[str]) -> None:
         )
 
 
-def _staged_among(checkout: Checkout, paths: Collection[str]) -> dict[str, Entry]:
+def _staged_among(checkout: Checkout, paths: Collection[str]) -> dict[str, _Staged]:
     wanted, found = set(paths), {}
-    for row in checkout.git.run("ls-files", "--stage", "-z").fields:
+    for row in checkout.git.run("ls-files", "--stage", "-v", "-z").fields:
         info, _, path = row.partition("\t")
         if path in wanted and info.endswith(" 0"):
-            mode, blob, _ = info.split()
-            found[path] = Entry(mode, "blob", blob)
+            tag, mode, blob, _ = info.split()
+            found[path] = _Staged(Entry(mode, "blob", blob), tag)
     return found
 
 

@@ -34,6 +34,12 @@ _OWN_SETTINGS = {
     "index.sparse": "false",
     "maintenance.auto": "false",
 }
+# Only the real repository knows who wrote what. A commit is judged there, and a push is not made.
+_LAUNCHER = """\
+[ "$1" = pre-push ] || exit 0
+echo "taskfence: this is a scratch checkout. Push from the real one." >&2
+exit 1
+"""
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
@@ -173,8 +179,7 @@ class ScratchCheckout:
         for name in _FILTERS_KEYS:
             if (source / name).exists():
                 (self.git_dir / name).symlink_to(source / name)
-        # Who wrote what is known only in the real repository, so the guard is asked there.
-        self._write(LAUNCHER, "exit 0\n")
+        self._write(LAUNCHER, _LAUNCHER)
 
     def _write(self, name: str, text: str, flags: int = os.O_TRUNC) -> None:
         storage.put(str(self.git_dir / name), os.fsencode(text), flags)

@@ -24,12 +24,12 @@ class ProjectHooks:
         self._checkout = checkout
         self.folder = hook_files.active_folder(checkout)
         self._users_folder = os.path.join(checkout.root, hook_files.users_setting(checkout))
-        events = checkout.git.settings(r"^hook\..*\.event$")
-        self._are_configured = any(not key.startswith("hook.taskfence-") for key in events)
+        self._configured = _configured_events(checkout)
 
     @property
     def need_files(self) -> bool:
-        has_any = self._are_configured or any(map(self._text, _BEFORE_A_COMMIT))
+        events = set().union(*self._configured.values())
+        has_any = any(hook in events or self._text(hook) for hook in _BEFORE_A_COMMIT)
         return has_any or self._hide_edits_afterwards
 
     def commit(self, scratch: ScratchCheckout, message: bytes, env: Mapping[str, str]) -> str:
@@ -68,6 +68,9 @@ class ProjectHooks:
         folder = scratch.git_dir / "offered-hooks"
         folder.mkdir(exist_ok=True)
         scratch.configure(hook_files.HOOKS_PATH, str(folder))
+        for key, events in self._configured.items():
+            for event in ("", *(hook for hook in hooks if hook in events)):  # "" clears the list.
+                scratch.configure(key, event)
         for hook in hooks if scratch.has_files else ():
             twin, real = f"{scratch.twin_of(self.folder)}/{hook}", f"{self.folder}/{hook}"
             # A hook that is not committed, or a link that leads out of the checkout, has no twin.
@@ -89,6 +92,17 @@ def share_large_files(scratch: ScratchCheckout) -> None:
     real = scratch.real
     store = config.value(real.git, "lfs.storage") or "lfs"
     scratch.configure("lfs.storage", os.path.join(real.common_dir, store))
+
+
+def _configured_events(checkout: Checkout) -> dict[str, set[str]]:
+    """By key, those of the hooks that a recent git takes from its configuration."""
+    found: dict[str, set[str]] = {}
+    query = ("config", "-z", "--get-regexp", r"^hook\..*\.event$")
+    for entry in checkout.git.run(*query, ok=(0, 1)).fields:
+        key, _, event = entry.partition("\n")
+        if not key.startswith("hook.taskfence-"):
+            found[key] = found.get(key, set()) | {event} if event else set()
+    return found
 
 
 def _users_part(script: str) -> bytes:

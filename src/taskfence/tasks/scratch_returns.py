@@ -67,6 +67,7 @@ def _write(context: Context, path: str, stamp: str, text: Text | None, by: str) 
     """False, with nothing written, if the file has changed since it had this `stamp`."""
     guarded, authors = context.guarded, context.guarded.authors
     call = Call(f"commit {os.getpid()}", by, time.time())
+    drafts.remove_abandoned(os.path.dirname(path))
     files = authors.save_before(context.checkout, [path], ignored_too=True)
     if by:
         promise = promise_of(text.content if text else None)
