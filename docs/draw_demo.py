@@ -1,4 +1,4 @@
-"""Draws the README's picture from a real run of `taskfence demo`: a rescue, and the board."""
+"""Draws the README's picture from a real run of `taskfence demo`: two agents in one file."""
 
 import io
 import json
@@ -13,8 +13,8 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 PICTURE = Path(__file__).with_name("demo.svg")
-FIRST_COMMAND, LAST_COMMAND = "sh generate.sh", "taskfence status"
-COLUMNS, INDENT = 100, 2
+SCENES = slice(1, 4)  # Of the demo's headings.
+COLUMNS, INDENT = 104, 2
 
 # rich's own template loads a font from another host.
 TEMPLATE = """\
@@ -41,8 +41,8 @@ def played_steps() -> list[dict]:
     demo = [sys.executable, "-m", "taskfence", "demo", "--json"]
     run = subprocess.run(demo, env=env, stdout=subprocess.PIPE, check=True)
     steps = json.loads(run.stdout)["steps"]
-    commands = [step["command"] for step in steps]
-    return steps[commands.index(FIRST_COMMAND) : commands.index(LAST_COMMAND) + 1]
+    headings = list(dict.fromkeys(step["heading"] for step in steps))[SCENES]
+    return [step for step in steps if step["heading"] in headings]
 
 
 def draw(steps: list[dict]) -> str:
@@ -54,9 +54,10 @@ def draw(steps: list[dict]) -> str:
             heading = step["heading"]
         prompt = "you$ " if step["who"] == "you" else f"{step['who']}> "
         screen.print(Text.assemble((prompt, "bold cyan"), (step["command"], "bold")))
-        output = Text.from_ansi(step["output"].rstrip())
-        output.highlight_regex("(?m)^taskfence: .*", "yellow")
-        screen.print(Padding(output, (0, 0, 0, INDENT)))
+        if output := Text.from_ansi(step["output"].rstrip()):
+            output.highlight_regex("(?m)^taskfence: .*", "yellow")
+            output.highlight_regex(r"(?m)^\+.*", "green")
+            screen.print(Padding(output, (0, 0, 0, INDENT)))
     return screen.export_svg(title="", theme=MONOKAI, code_format=TEMPLATE, unique_id="demo")
 
 

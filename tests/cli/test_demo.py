@@ -16,7 +16,8 @@ def test_the_demo_runs_for_anybody_and_says_what_the_manual_quotes(scratch_home)
     env = {"CLAUDECODE": "1", "TASKFENCE_OWNER": "mallory", "GIT_DIR": os.devnull}
     shown = taskfence("demo", cwd=scratch_home, env=env).expect(0).out
     moments = [
-        *("[held_by_other]", "[destroys_foreign_work]", "Restored src/api/routes.py"),
+        *("taskfence undo --turn", "[held_by_other]", '+route("/cart")', '+route("/search")'),
+        *("[destroys_foreign_work]", "Restored src/api/routes.py"),
         *("[owned_by_other]", "[shared_artifact]", "    42\n    43", "ready_to_resume"),
     ]
     assert sorted(moments, key=shown.index) == moments

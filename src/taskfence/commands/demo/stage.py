@@ -13,12 +13,12 @@ from taskfence.clients import CLIENTS
 from taskfence.commands.demo.steps import (
     YOU,
     Agent,
+    EditCall,
     Prompt,
     Quit,
     ShellCall,
     Step,
     Typed,
-    WriteCall,
 )
 from taskfence.core.text import paragraphs
 from taskfence.core.variables import OWNER_VARIABLE
@@ -70,8 +70,8 @@ class Stage:
                 case Prompt(agent, text):
                     self._show(f'\nyou, to {agent.name}: "{text}"')
                     self._ask_hook(agent, "UserPromptSubmit", prompt=text)
-                case WriteCall():
-                    self._call_file_tool(step)
+                case EditCall():
+                    self._call_edit_tool(step)
                 case ShellCall():
                     self._call_shell(step)
                 case Quit(agent):
@@ -84,26 +84,30 @@ class Stage:
         result = self._run(step.command, named)
         self._check(step.who, step.command, result, step.exit_code, step.says)
 
-    def _call_file_tool(self, step: WriteCall) -> None:
-        def write() -> _Result:
-            _write(self.shop, {step.path: step.text})
+    def _call_edit_tool(self, step: EditCall) -> None:
+        file, old, new = self.shop / step.path, step.below, f"{step.below}\n{step.line}"
+
+        def edit() -> _Result:
+            file.write_text(file.read_text().replace(old, new))
             return 0, ""
 
-        tool, arguments = CLIENTS[step.agent.client].sample_write(str(self.shop / step.path))
-        self._call(step, f"{tool}({step.path})", write, tool_name=tool, tool_input=arguments)
+        arguments = {"file_path": str(file), "old_string": old, "new_string": new}
+        shown = f"Edit({step.path}) adds {step.line}"
+        result = self._call(step.agent, shown, edit, tool_name="Edit", tool_input=arguments)
+        self._check(step.agent.name, shown, result, 0, "")
 
     def _call_shell(self, step: ShellCall) -> None:
         agent, client = step.agent, CLIENTS[step.agent.client]
         command = step.command or self._last_told[agent].splitlines()[-1].strip()
         env = {client.session_variable: agent.name, OWNER_VARIABLE: agent.owner}
         fields = {"tool_name": client.shell_tools[0], "tool_input": {"command": command}}
-        self._call(step, command, lambda: self._run(command, env), **fields)
+        result = self._call(agent, command, lambda: self._run(command, env), **fields)
+        self._check(agent.name, command, result, _REFUSED * step.is_refused, step.says)
 
     def _call(
-        self, step: WriteCall | ShellCall, shown: str, run: Callable[[], _Result], **fields: object
-    ) -> None:
+        self, agent: Agent, shown: str, run: Callable[[], _Result], **fields: object
+    ) -> _Result:
         """As a client does: ask the hook, run the tool unless it was denied, and tell the hook."""
-        agent = step.agent
         self._show(f"\n{agent.name}> {shown}")
         before = self._ask_hook(agent, "PreToolUse", **fields)
         if before.get("permissionDecision") == "deny":
@@ -114,7 +118,7 @@ class Stage:
             notices = (reply.get("additionalContext", "") for reply in (before, after))
             output = paragraphs(output.rstrip(), *notices)
         self._last_told[agent] = output
-        self._check(agent.name, shown, (code, output), _REFUSED * step.is_refused, step.says)
+        return code, output
 
     def _ask_hook(self, agent: Agent, event: str, **fields: object) -> dict[str, str]:
         """Runs the command that `init` put into the client's settings."""

@@ -33,19 +33,21 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class WriteCall:
-    """A call of the client's tool for whole files. The model must read `says` in answer."""
+class EditCall:
+    """A call of Claude Code's edit tool that adds `line` below another. It must be allowed."""
 
     agent: Agent
     path: str
-    text: str
-    says: str = ""
-    is_refused: bool = False
+    line: str
+    below: str
 
 
 @dataclass(frozen=True)
 class ShellCall:
-    """A call of the client's shell. With no `command`, it runs what its last notice offered."""
+    """A call of the client's shell. The model must read `says` in answer.
+
+    With no `command`, it runs what its last notice offered.
+    """
 
     agent: Agent
     command: str = ""
@@ -58,4 +60,4 @@ class Quit:
     agent: Agent
 
 
-Step = Typed | Prompt | WriteCall | ShellCall | Quit
+Step = Typed | Prompt | EditCall | ShellCall | Quit

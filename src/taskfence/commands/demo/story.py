@@ -3,12 +3,12 @@
 from taskfence.commands.demo.steps import (
     YOU,
     Agent,
+    EditCall,
     Prompt,
     Quit,
     ShellCall,
     Step,
     Typed,
-    WriteCall,
 )
 
 _ROUTES = "src/api/routes.py"
@@ -17,47 +17,62 @@ FILES = {
     ".gitignore": "__pycache__/\n",
     "README.md": "# Shop\n",
     "CHANGELOG.md": "# Changelog\n",
-    "generate.sh": f"echo 'ROUTES = []  # generated' > {_ROUTES}\n",
+    "generate.sh": f"echo '# generated' > {_ROUTES}\n",
     "main.py": "print(0)\n",
-    _ROUTES: "ROUTES = []\n",
+    _ROUTES: 'route("/")\n',
     "src/ui/app.js": "const links = [];\n",
 }
 
-_FIRST = Agent("claude-1", "claude")
-_SECOND = Agent("claude-2", "claude")
-_THIRD = Agent("codex", "codex")
+# Named as the handles that taskfence gives them.
+_CLAUDE = Agent("claude-1", "claude")
+_CODEX = Agent("codex-1", "codex")
+_CARELESS = Agent("codex-2", "codex")
 
 _WITH_NO_CONTRACT: dict[str, list[Step]] = {
     "Part 1, no contract. Run `taskfence init`, and open your agents (here they are scripted)": [
         Typed(YOU, "git init -q && git add . && git commit -qm 'Open the shop'"),
         Typed(YOU, "taskfence init --agent claude --agent codex > /dev/null"),
         Typed(YOU, "git add . && git commit -qm 'Add taskfence'"),
-        Prompt(_FIRST, "Add a cart"),
-        Prompt(_SECOND, "Add a search page"),
-        Prompt(_THIRD, "Regenerate the API"),
+        Prompt(_CLAUDE, "Add a cart"),
+        Prompt(_CODEX, "Add search"),
     ],
-    "Each writes what it likes, and is then the author of that uncommitted work": [
-        WriteCall(_FIRST, _ROUTES, 'ROUTES = ["cart"]\n'),
-        WriteCall(_SECOND, "src/ui/search.js", "const results = [];\n"),
+    "Two agents change one file, by edit tool and by shell. Neither waits": [
+        EditCall(_CLAUDE, _ROUTES, 'route("/cart")', below='route("/")'),
+        ShellCall(_CODEX, f"""echo 'route("/search")' >> {_ROUTES}"""),
+        Prompt(_CLAUDE, "Add a debug page too"),
+        EditCall(_CLAUDE, _ROUTES, 'route("/debug")', below='route("/cart")'),
     ],
-    "Another agent may not overwrite it": [
-        WriteCall(_SECOND, _ROUTES, 'ROUTES = ["search"]\n', "[held_by_other]", is_refused=True),
+    "Asked to, one undoes its last turn. Every other line stays": [
+        Prompt(_CLAUDE, "No, undo that"),
+        ShellCall(_CLAUDE, "taskfence undo --turn"),
+        Typed(YOU, f"cat {_ROUTES}", 'route("/cart")\nroute("/search")'),
     ],
-    "Nor may it throw that work away": [
-        ShellCall(_THIRD, "git reset --hard", "[destroys_foreign_work]", is_refused=True),
+    "Each commits its own lines. Git alone would take both, so that is refused": [
+        ShellCall(_CODEX, "git commit -am 'Add search'", "taskfence commit", is_refused=True),
+        ShellCall(_CODEX, "taskfence commit -m 'Add search'", "Committed"),
+        ShellCall(_CLAUDE, "taskfence commit -m 'Add a cart'", "Committed"),
+        Typed(
+            YOU,
+            "git log -2 -p --format=%s | grep -E '^(Add|[-+]route)'",
+            'Add a cart\n+route("/cart")\nAdd search\n+route("/search")\n',
+        ),
+    ],
+    "No agent may throw another's work away": [
+        Prompt(_CLAUDE, "Add a checkout"),
+        EditCall(_CLAUDE, _ROUTES, 'route("/checkout")', below='route("/cart")'),
+        Prompt(_CARELESS, "Regenerate the API"),
+        ShellCall(_CARELESS, "git reset --hard", "[destroys_foreign_work]", is_refused=True),
     ],
     "No hook can foresee a script. So the author is told, and takes its work back": [
-        ShellCall(_THIRD, "sh generate.sh", "who has been told"),
-        ShellCall(_FIRST, f"cat {_ROUTES}", "taskfence restore"),
-        ShellCall(_FIRST, says="Restored"),
-        ShellCall(_FIRST, f"cat {_ROUTES}", '["cart"]'),
+        ShellCall(_CARELESS, "sh generate.sh", "who has been told"),
+        ShellCall(_CLAUDE, f"cat {_ROUTES}", "taskfence restore"),
+        ShellCall(_CLAUDE, says="Restored"),
+        ShellCall(_CLAUDE, f"cat {_ROUTES}", "/checkout"),
     ],
-    "The board shows who is at work on what": [
-        Typed(YOU, "taskfence status", "Add a search page"),
-    ],
-    "A person may commit any agent's work": [
-        Typed(YOU, "git add . && git commit -qm 'Add a cart and a search page'"),
-        *map(Quit, (_FIRST, _SECOND, _THIRD)),
+    "The board shows who is at work on what, and you may commit any agent's lines": [
+        Typed(YOU, "taskfence status", _ROUTES),
+        Typed(YOU, "taskfence commit --of claude-1 -m 'Add a checkout'", "Committed"),
+        *map(Quit, (_CLAUDE, _CODEX, _CARELESS)),
     ],
 }
 
