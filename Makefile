@@ -23,13 +23,13 @@ test-clients: .venv/has-test
 
 test-packages: .venv/has-test
 	$(BIN)/pip install --quiet uv
-	$(BIN)/pytest -m packages tests/merging
+	$(BIN)/pytest -m packages tests/merging tests/commands/test_scratch_tools.py
 
 # Needs git-lfs on PATH. Lefthook's own script would install its hooks in this repository.
 test-managers: .venv/has-test
 	npm install --ignore-scripts --prefix .venv/managers husky lefthook
 	$(BIN)/pip install --quiet prek uv pipx
-	PATH="$(CURDIR)/.venv/managers/node_modules/.bin:$$PATH" $(BIN)/pytest -q -m managers tests/install
+	PATH="$(CURDIR)/.venv/managers/node_modules/.bin:$$PATH" $(BIN)/pytest -q -m managers tests/install tests/commands/test_scratch_tools.py
 
 test-day: .venv/has-test
 	$(BIN)/pytest -q -m day tests/teams

@@ -27,8 +27,10 @@ def shell(command, meanwhile=lambda _workload: None):
 
 
 def commit_hooks(workload):
+    """A person commits the lines of a working conversation, and is warned."""
     env = os.environ | {"GIT_INDEX_FILE": ".git/index", "TASKFENCE_OWNER": OWNER}
-    return workload.timed([".git/hooks/prepare-commit-msg", "MESSAGE", "message"], env=env)
+    argv = [".git/hooks/prepare-commit-msg", "MESSAGE", "message"]
+    return workload.timed(argv, env=env, warns=b"still working")
 
 
 def denial(workload):

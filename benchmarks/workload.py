@@ -59,12 +59,13 @@ class Workload:
             raise SystemExit(f"{line}: {done.stderr.decode()}")
         return done.stdout.decode().strip()
 
-    def timed(self, argv, stdin=b"", env=None, says=b""):
+    def timed(self, argv, stdin=b"", env=None, says=b"", warns=b""):
         """Milliseconds. A wrong answer stops the run: a guard that fails is quick, too."""
         started = self.clock()
         done = subprocess.run(argv, cwd=self.root, input=stdin, env=env, capture_output=True)
         elapsed = (self.clock() - started) * 1000
-        if done.returncode or done.stderr or (says not in done.stdout if says else done.stdout):
+        streams = ((says, done.stdout), (warns, done.stderr))
+        if done.returncode or any(want not in got if want else got for want, got in streams):
             raise SystemExit(f"{argv} answered {done}")
         return elapsed
 

@@ -8,7 +8,7 @@ from taskfence.core.authorship import ENDED, IDLE, WORKING, Author
 from taskfence.core.changes import Announced, Command, Sighting, account_for
 
 NAMES = ["a", "b", "c"]
-WRITERS, BYSTANDERS = (changes.SCRIPT, changes.GIT), (changes.TESTS, changes.BACKGROUND)
+WRITERS, BYSTANDERS = (acts.SCRIPT, acts.GIT), (acts.TESTS, acts.BACKGROUND)
 LOSSES = (notices.LOST, notices.LOST_IN_CALL, notices.LOST_IN_TWO_CALLS, notices.OVERWRITTEN)
 
 
@@ -120,7 +120,7 @@ def test_a_forbidden_write_is_blamed_unless_somebody_with_the_right_ran_too():
     ) and not ids(found.authors)
     assert not account(commands=[stray], was_uncommitted=True).stray_of
     assert not account(commands=[stray, owner]).notices
-    assert not account(commands=[stray.replace(kind=changes.BACKGROUND)]).notices
+    assert not account(commands=[stray.replace(kind=acts.BACKGROUND)]).notices
 
 
 def test_a_lost_version_that_comes_back_has_its_authors_again():

@@ -108,6 +108,15 @@ def test_what_taskfence_runs_writes_in_another_worktree(effects_of):
     assert (effects.writes, effects.opaque, len(effects.calls)) == ([], [], 1)
 
 
+@pytest.mark.parametrize("options", ["--", "--of codex-1", "--none --"])
+def test_what_is_tried_reaches_the_checkout_only_by_a_full_path(options, effects_of, root):
+    effects = effects_of(f"taskfence try {options} sh -c 'rm README.md {root}/docs/api.md'")
+    assert [each.path for each in effects.writes] == [f"{root}/docs/api.md"]
+    [reset] = effects_of(f"taskfence try {options} git reset --hard").git
+    assert not reset.cwd.startswith(str(root))
+    assert effects_of(f"taskfence try {options} git push --no-verify").bypasses
+
+
 @pytest.mark.parametrize(
     ("command", "judged"),
     [

@@ -3,16 +3,13 @@
 import click
 
 from taskfence.cli.framework import Invocation, command, progress
+from taskfence.cli.parameters import of_option
 from taskfence.messages.outcome import Outcome
-
-_of = click.option(
-    "--of", metavar="WHO", multiple=True, help="A handle, a conversation's id, or person."
-)
 
 
 @command("taskfence diff\ntaskfence diff --of claude-2 --stat")
 @click.argument("paths", nargs=-1, type=click.Path())
-@_of
+@of_option
 @click.option("--turn", is_flag=True, help="Only the latest turn that changed a file.")
 @click.option("--stat", is_flag=True, help="Only the files, with their numbers of lines.")
 def diff(
@@ -36,7 +33,7 @@ def diff(
 
 @command("taskfence undo --turn\ntaskfence undo --of claude-2 src")
 @click.argument("paths", nargs=-1, type=click.Path())
-@_of
+@of_option
 @click.option("--turn", is_flag=True, help="Only the latest turn that changed a file.")
 @click.option(
     "--change", metavar="ID", type=click.IntRange(1, 1 << 62), help="One recorded change."

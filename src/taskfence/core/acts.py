@@ -14,3 +14,8 @@ TAKE = "take"  # Gain the right to destroy others' work in it.
 
 DISCARDING = (DISCARD, ABORT)
 RECORDING = (STAGE, COMMIT)
+
+# Kinds of command. A script may write anywhere, and the others only in their own checkout.
+SCRIPT, GIT, TESTS, BACKGROUND = "script", "git", "tests", "background"
+
+ONLY_ADDS = "only adds"  # The promise of a write that gives no text, and keeps every line.

@@ -10,6 +10,7 @@ While none ran                                    The person's
 from __future__ import annotations
 
 from taskfence.core import acts, notices
+from taskfence.core.acts import BACKGROUND, GIT, ONLY_ADDS, SCRIPT, TESTS
 from taskfence.core.authorship import ENDED, OTHER, Author, kinship
 from taskfence.core.notices import Notice
 from taskfence.core.value import Value
@@ -21,10 +22,6 @@ if TYPE_CHECKING:
 # Causes.
 ANNOUNCED, COMMAND, UNSURE, PERSON = "announced", "command", "unsure", "person"
 
-# Kinds of command. A script may write anywhere, and the others only in their own checkout.
-SCRIPT, GIT, TESTS, BACKGROUND = "script", "git", "tests", "background"
-
-ONLY_ADDS = "only adds"
 _MOST_NAMED = 2
 _OF_A_WRITE = (notices.OVERWRITTEN, notices.REWORKED)
 

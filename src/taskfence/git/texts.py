@@ -71,12 +71,8 @@ class Texts:
         return self._settings.get(key, "unset").lower()
 
     def _entries(self, commit: str, paths: Collection[str]) -> dict[str, Entry]:
-        if not commit:
-            return {}
-        pathspecs = paths if len(paths) <= _MOST_PATHSPECS else ()
-        listing = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *pathspecs)
-        rows = (row.split("\t", 1) for row in self._git.run(*listing).fields)
-        return {path: Entry(*info.split()) for info, path in rows if " blob " in info}
+        found = objects.entries_at(self._git, commit, paths) if commit else {}
+        return {path: entry for path, entry in found.items() if entry.kind == "blob"}
 
     def _read(self, blobs: Collection[tuple[str, str, str]]) -> dict[tuple[str, str, str], Text]:
         """Each is a path, its mode and its blob."""

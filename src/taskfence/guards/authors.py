@@ -7,17 +7,15 @@ from __future__ import annotations
 
 import time
 
-from taskfence.core import acts, authorship, changes, notices
+from taskfence.core import acts, authorship, notices
 from taskfence.core.authorship import ENDED, SELF, is_stranger
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR, Observer, most_precious_first
-from taskfence.guards.suspects import Suspects
-from taskfence.guards.versions import promise_of
 from taskfence.store.record.conversations import WORKED_IN
 from taskfence.store.record.files import Announcement, Share
 from taskfence.store.saves import copies
-from taskfence.store.saves.copies import LEFT, NotSaved
+from taskfence.store.saves.copies import LEFT, NotSaved, promise_of
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -91,6 +89,8 @@ class Authors:
         with self._record:
             unseen = [path for path in paths if not self._files.get(path) and storage.stamp(path)]
             if unseen:
+                from taskfence.guards.suspects import Suspects
+
                 suspects = Suspects(self._home, (), returning="")
                 self.observer.look_at(checkout, filter(suspects.running_at_change, unseen))
 
@@ -168,7 +168,7 @@ class Authors:
             self.observer.returning = call.id
             announced = self._files.announced_by(call.id)
             for each in announced:
-                if each.promise not in ("", changes.ONLY_ADDS):
+                if each.promise not in ("", acts.ONLY_ADDS):
                     self._recover_promised(call, each, text)
             files = self.observer.look_at_known(each.path for each in announced)
             shared = (file.path for file in files if not file.is_one_authors)
@@ -179,9 +179,12 @@ class Authors:
         file = self._files.get(write.path)
         if file is None or (file.stamp == storage.stamp(file.path) and not write.rival):
             return
+        from taskfence.core.changes import may_interfere
+        from taskfence.guards.suspects import Suspects
+
         me = self._conversations.author(call.conversation)
         commands = Suspects(self._home, [file], call.id).commands(file, [write])
-        if not changes.may_interfere(commands, me):
+        if not may_interfere(commands, me):
             return
         read = self._saver.saves.read
         if write.promise in map(promise_of, (read(file.version), copies.content_of(file.path))):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.clients import conversation_in, may_have_run
-from taskfence.core.changes import GIT
+from taskfence.core.acts import GIT
 from taskfence.guards import identity
 from taskfence.shell.effects import UNKNOWN
 from taskfence.system.processes import ancestors

@@ -7,31 +7,22 @@ every call that may be behind a change. Paths here are absolute.
 
 from __future__ import annotations
 
-import os
-import time
-
-from taskfence.core import changes, notices
 from taskfence.core.layout import is_inside, least_crowded_first
-from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
-from taskfence.guards.change_log import add_change
 from taskfence.guards.saving import Saver
-from taskfence.guards.suspects import Suspects
-from taskfence.guards.versions import FileVersions, GitAnswers
-from taskfence.store.record.conversations import WORKED_IN
-from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, Change, File, Share
+from taskfence.store.record.files import CLEAN, File, Share
 from taskfence.store.saves import copies
-from taskfence.store.saves.copies import FOUND, LEFT, NotSaved, Version
+from taskfence.store.saves.copies import FOUND, NotSaved, Version
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Sequence
 
     from taskfence.core.authorship import Author
-    from taskfence.core.changes import Account
     from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.guards.look import Look
 
 # One look accounts for as many files as it can within the hook's deadline. Of a folder with more,
 # such as a dependency that is not ignored, it notes only that they are there.
@@ -83,8 +74,8 @@ class Observer:
         mode = file.version.mode if file.version else 0o100644
         found = Version(copies.name_of(content), mode, len(content)), content
         with self._record:
-            suspects, git = self._inquiry([file], listed=[file.path])
-            self._account_for(file, file.replace(stamp="overwritten"), found, suspects, git)
+            look = self._begin_look([file], listed=[file.path])
+            look.account_for(file, file.replace(stamp="overwritten"), found)
 
     def note_flagged(self, checkout: Checkout, paths: Collection[str]) -> None:
         """`git status` says nothing of these, so each look at their checkout includes them."""
@@ -111,7 +102,9 @@ class Observer:
             return file
         try:
             version, content = self.saver.read(file.path) or (None, None)
-            file = self._saved(file.replace(version=version, unsaved=""), content, None)
+            file = file.replace(version=version, unsaved="")
+            if content is not None:
+                self.saver.add(file, content, FOUND, None)
         except NotSaved as failure:
             file = file.replace(unsaved=str(failure))
         self._record.put(file)
@@ -137,160 +130,16 @@ class Observer:
             return list(files)
         changed = most_precious_first(changed)
         accounted, crowd = changed[:MOST_ACCOUNTED_FOR], changed[MOST_ACCOUNTED_FOR:]
-        suspects, git = self._inquiry(accounted, listed)
-        for file in accounted:
-            present[file.path] = self._look_at_one(file, suspects, git)
-        for file in crowd:
-            present[file.path] = self._note_unread(file, listed)
-        if crowd:
-            self._tell_of_crowd(crowd, suspects)
+        look = self._begin_look(accounted, listed)
+        present |= {file.path: file for file in map(look.at, accounted)}
+        present |= {file.path: file for file in look.past(crowd)}
         return list(present.values())
 
-    def _inquiry(
-        self, files: Sequence[File], listed: Collection[str]
-    ) -> tuple[Suspects, GitAnswers]:
+    def _begin_look(self, changed: Sequence[File], listed: Collection[str]) -> Look:
+        from taskfence.guards.look import Look  # Before most calls, nothing has changed.
+
         self.saver.forget_heads()
-        return Suspects(self._home, files, self.returning), GitAnswers(self.saver, files, listed)
-
-    def _look_at_one(self, before: File, suspects: Suspects, git: GitAnswers) -> File:
-        path, announcements = before.path, self._files.announcements(before.path)
-        if suspects.hide(announcements):  # It is looked at when the hook runner has put it back.
-            return before
-        after = before.replace(stamp=storage.stamp(path), unsaved="")
-        is_bystander = not (before.written_by or announcements or suspects.running_at_change(path))
-        try:
-            found = self.saver.read(path, is_bystander)
-        except NotSaved as failure:
-            found, after.unsaved = None, str(failure)
-        was_only_touched = bool(found and found[0] == before.version and before.stamp)
-        never_existed = not (after.stamp or before.stamp or git.has_answered(path))
-        if was_only_touched or never_existed:
-            self._record.put(after := before.replace(stamp=after.stamp))
-            return after
-        return self._account_for(before, after, found, suspects, git)
-
-    def _account_for(
-        self,
-        before: File,
-        after: File,
-        found: tuple[Version, bytes] | None,
-        suspects: Suspects,
-        git: GitAnswers,
-    ) -> File:
-        """Gather the facts, ask the core, and do as it says."""
-        path, now = before.path, time.time()
-        after.version, content = found or (None, None)
-        shares, announcements = self._files.shares(path), self._files.announcements(path)
-        undone = self._files.displacing(path, after.version) if after.version else None
-        former = self.authors_of(undone.displaced, now) if undone else []
-
-        def lines_at_stake() -> Mapping[str, Sequence[str]]:
-            from taskfence.guards import stakes
-
-            return stakes.of_write(self._home, before, content, writer="")
-
-        seen = changes.Sighting(
-            path,
-            FileVersions(before, after, content, self.saver, git, lines_at_stake),
-            authors=self.authors_of(shares, now),
-            save=self.saver.id_of(before),
-            unsaved=before.unsaved,
-            was_clean=before.status == CLEAN or (before.stamp is None and git.lists(path)),
-            was_uncommitted=before.status == UNCOMMITTED,
-            was_lost=bool(before.is_lost),
-            was_one_authors=bool(before.is_one_authors),
-            announced=suspects.announced(announcements),
-            commands=suspects.commands(before, announcements),
-            victims=former if undone and undone.is_loss else (),
-            quitters=former if undone and not undone.is_loss else (),
-        )
-        account = changes.account_for(seen)
-
-        writer = next((each for each in account.makers[:1] if account.call), None)
-        if writer and all(
-            a.conversation != writer.conversation or a.is_stray for a in account.authors
-        ):
-            writer = None
-        after = after.replace(
-            head=self.saver.head_of(after),
-            status=(CLEAN if git.is_clean(path) else UNCOMMITTED)
-            if git.has_answered(path)
-            else UNASKED,
-            is_lost=account.is_lost,
-            is_one_authors=account.is_one_authors,
-            written_by=writer.conversation if writer else "",
-            stray_of=account.stray_of,
-        )
-        if account.replaces_work:
-            who = changes.names_of(account.makers)
-            self.saver.note_replaced(before, who and f"a command of {who}")
-        if after.status != CLEAN:
-            after = self._saved(after, content, writer)
-        self._store(before, after, account, now)
-        if account.cause != changes.ANNOUNCED and account.makers:
-            for each in announcements:
-                self._record.put(each.replace(rival=account.makers[0].conversation))
-        if undone:
-            self._conversations.withdraw_losses(path, save=self.saver.id_of(after))
-        self._tell(before, after, account)
-        return after
-
-    def _saved(self, file: File, content: bytes | None, writer: Author | None) -> File:
-        try:
-            if content is not None:
-                self.saver.add(file, content, LEFT if writer else FOUND, writer)
-        except NotSaved as failure:
-            return file.replace(unsaved=str(failure))
-        return file
-
-    def _store(self, before: File, after: File, account: Account, now: float) -> None:
-        def shares(authors: Sequence[Author]) -> list[Share]:
-            return [
-                Share(
-                    path,
-                    a.conversation,
-                    now - a.wrote_ago,
-                    a.wrote_before_claim,
-                    a.is_unsure,
-                    a.is_stray,
-                )
-                for a in authors
-            ]
-
-        path, makers = after.path, [each.conversation for each in account.makers]
-        self._record.put(after)
-        self._files.set_shares(path, shares(account.authors))
-        change = Change(
-            path, now, account.cause, makers, account.call, before.version, after.version
-        )
-        change = change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
-        if add_change(self._home, change, after).undo:
-            account.notices = ()  # Its plan knows who lost lines, and they have been told.
-        if after.written_by:
-            self._conversations.remember(after.written_by, WORKED_IN, [after.root])
-
-    def _tell(self, before: File, after: File, account: Account) -> None:
-        for conversation, notice in account.notices:
-            self._conversations.post(conversation, notice)
-        is_news = after.unsaved != before.unsaved or after.written_by != before.written_by
-        if after.unsaved and after.written_by and is_news:
-            notice = Notice(notices.NOT_SAVED, after.path, text=after.unsaved)
-            self._conversations.post(after.written_by, notice)
-
-    def _note_unread(self, file: File, listed: Collection[str]) -> File:
-        stamp, status = storage.stamp(file.path), UNCOMMITTED if file.path in listed else UNASKED
-        unread = File(
-            file.path, file.root, file.worktree, stamp, None, copies.TOO_MANY, status=status
-        )
-        self._record.put(unread)
-        return unread
-
-    def _tell_of_crowd(self, crowd: Sequence[File], suspects: Suspects) -> None:
-        folder = os.path.commonpath([file.path for file in crowd])
-        for call in suspects.running_at_change(crowd[0].path):
-            if call.id == self.returning:
-                notice = Notice(notices.NOT_SAVED, folder, text=copies.TOO_MANY)
-                self._conversations.post(call.conversation, notice)
+        return Look(self._home, self.saver, changed, listed, self.returning)
 
     def _file(self, checkout: Checkout, path: str) -> File:
         return self._files.get(path) or File(path, checkout.root, checkout.name)

@@ -14,10 +14,10 @@ from taskfence.git.process import Git
 from taskfence.git.texts import Texts
 from taskfence.guards.file_lines import compact, version_of
 from taskfence.guards.undo_plan import Plan, Step
-from taskfence.guards.versions import promise_of
 from taskfence.store.record.calls import Call
 from taskfence.store.record.files import CLEAN, File
 from taskfence.store.record.lines import Lines, PlannedUndo
+from taskfence.store.saves.copies import promise_of
 
 
 class Preparation:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from taskfence.core.changes import Versions
 from taskfence.git.checkout import checkout_at
-from taskfence.store.saves.copies import name_of
+from taskfence.store.saves.copies import promise_of, unspaced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,8 +106,8 @@ class FileVersions(Versions):
         """In their order, however they are spaced."""
         if (old := self._old_content()) is None or self._content is None:
             return False
-        remaining = map(_unspaced, self._content.splitlines())
-        return all(line in remaining for line in map(_unspaced, old.splitlines()) if line)
+        remaining = map(unspaced, self._content.splitlines())
+        return all(line in remaining for line in map(unspaced, old.splitlines()) if line)
 
     def lines_lost(self) -> Mapping[str, Sequence[str]] | None:
         is_readable = self._old_content() is not None and (
@@ -117,18 +117,9 @@ class FileVersions(Versions):
 
     def differs_only_in_spacing(self) -> bool:
         old, new = self._old_content(), self._content
-        return old is not None and new is not None and _unspaced(old) == _unspaced(new)
+        return old is not None and new is not None and unspaced(old) == unspaced(new)
 
     def _old_content(self) -> bytes | None:
         if version := self._before.version:
             return self._saver.saves.read(version)
         return None if self._before.stamp else b""
-
-
-def promise_of(text: bytes | None) -> str:
-    """Spacing is left out, since clients change line endings and hooks format each edit."""
-    return "" if text is None else name_of(_unspaced(text))
-
-
-def _unspaced(text: bytes) -> bytes:
-    return b"".join(text.split())

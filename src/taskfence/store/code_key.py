@@ -40,7 +40,7 @@ def key(checkout: Checkout) -> tuple[object, ...]:
 def recall(checkout: Checkout, name: str) -> Any:
     """What this same code stored under `name`, or None."""
     made_by, value = storage.unseal(storage.read(checkout.local(name))) or (None, None)
-    return value if made_by == key(checkout) else None
+    return value if made_by and made_by == key(checkout) else None
 
 
 def remember(checkout: Checkout, name: str, value: object) -> None:

@@ -37,6 +37,20 @@ def draft_of(file: str, content: bytes, mode: int) -> Iterator[str]:
             os.unlink(draft)
 
 
+def mode_for(file: str, git_mode: int) -> int:
+    """Git's mode says only whether a file is a link or executable. The rest stays as it is."""
+    if stat.S_ISLNK(git_mode):
+        return git_mode
+    if os.path.isfile(file) and not os.path.islink(file):
+        mode = os.stat(file).st_mode
+    else:
+        os.umask(mask := os.umask(0))
+        mode = stat.S_IFREG | 0o666 & ~mask
+    if mode & stat.S_IXUSR == git_mode & stat.S_IXUSR:
+        return mode
+    return mode | (mode & 0o444) >> 2 if git_mode & stat.S_IXUSR else mode & ~0o111
+
+
 def is_draft(path: str) -> bool:
     return os.path.basename(path).startswith(_PREFIX)
 

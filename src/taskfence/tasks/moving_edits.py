@@ -20,7 +20,7 @@ from taskfence.guards.file_lines import FileLines, compact
 from taskfence.guards.scope import Scope
 from taskfence.guards.undo_plan import Plan
 from taskfence.system import confinement, drafts
-from taskfence.tasks.undoing import carry_out, mode_for
+from taskfence.tasks.undoing import carry_out
 from taskfence.tasks.whose_work import selection_of
 
 
@@ -118,6 +118,6 @@ def _is_plain(checkout: Checkout, path: str) -> bool:
 def _write(target: str, text: Text | None) -> None:
     if text:
         drafts.remove_abandoned(os.path.dirname(target))
-        drafts.write(target, text.content, mode_for(target, text))
+        drafts.write(target, text.content, drafts.mode_for(target, text.mode))
     elif os.path.lexists(target):
         os.unlink(target)

@@ -8,10 +8,10 @@ from taskfence.core.lines.text import SYMLINK, Text
 from taskfence.core.reapplying import reformatted
 from taskfence.git import three_way
 from taskfence.git.scratch_checkout import Files, ScratchCheckout
-from taskfence.git.texts import Texts, git_mode
+from taskfence.git.texts import Texts
 from taskfence.guards.catching_up import on_disk
-from taskfence.guards.versions import promise_of
 from taskfence.store.record.calls import Call
+from taskfence.store.saves.copies import promise_of
 from taskfence.system import drafts, storage
 from taskfence.tasks.context import Context
 
@@ -77,16 +77,10 @@ def _write(context: Context, path: str, stamp: str, text: Text | None, by: str) 
         if is_current := storage.stamp(path) == stamp:
             os.unlink(path)
     else:
-        with drafts.draft_of(path, text.content, _mode(path, text)) as draft:
+        with drafts.draft_of(path, text.content, drafts.mode_for(path, text.mode)) as draft:
             if is_current := storage.stamp(path) == stamp:
                 os.replace(draft, path)
     authors.look_after(call)
     authors.observer.look_at_known([path])
     guarded.calls.end(call.id)
     return is_current
-
-
-def _mode(path: str, text: Text) -> int:
-    """Git's mode does not say who may read the file."""
-    present = os.lstat(path).st_mode if os.path.lexists(path) else text.mode
-    return present if git_mode(present) == text.mode else text.mode

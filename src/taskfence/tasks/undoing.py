@@ -1,13 +1,11 @@
 """Writing what an undo has planned, so that neither a kill nor another writer loses a line."""
 
 import os
-import stat
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from taskfence.core.layout import is_inside
-from taskfence.core.lines.text import EXECUTABLE, SYMLINK, Text
 from taskfence.core.reasons import Reason
 from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError, refused
@@ -61,7 +59,9 @@ def _write(plan: Plan, prepared: Preparation) -> bool:
         drafts.remove_abandoned(folder)
     with ExitStack() as cleanup:
         new = {
-            path: cleanup.enter_context(drafts.draft_of(path, text.content, mode_for(path, text)))
+            path: cleanup.enter_context(
+                drafts.draft_of(path, text.content, drafts.mode_for(path, text.mode))
+            )
             for path, step in plan.steps.items()
             if (text := step.text)
         }
@@ -96,17 +96,3 @@ def _replace(file: File, draft: str | None, here: str) -> bool:
         while (folder := os.path.dirname(folder)) != file.root and not is_inside(here, folder):
             os.rmdir(folder)
     return True
-
-
-def mode_for(path: str, text: Text) -> int:
-    """Only the executable bits are anybody's work."""
-    if text.mode == SYMLINK:
-        return stat.S_IFLNK
-    if os.path.isfile(path) and not os.path.islink(path):
-        mode = os.stat(path).st_mode
-    else:
-        os.umask(mask := os.umask(0))
-        mode = stat.S_IFREG | 0o666 & ~mask
-    if bool(mode & stat.S_IXUSR) == (text.mode == EXECUTABLE):
-        return mode
-    return mode | (mode & 0o444) >> 2 if text.mode == EXECUTABLE else mode & ~0o111

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from taskfence.core import changes
+from taskfence.core import acts
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.spellings import as_recorded
@@ -44,7 +44,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
     hook.has_opened_a_call = True  # From here on, a failure is told.
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
     only_tests = only_tests and not by_git
-    reach = changes.GIT if not scripted else changes.TESTS if only_tests else changes.SCRIPT
+    reach = acts.GIT if not scripted else acts.TESTS if only_tests else acts.SCRIPT
     stashes = any(action.kind == kinds.STASH for action in effects.git)
     for guarded in hook.checkouts.repositories:
         hook.follow(guarded)
@@ -93,11 +93,11 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
         observer.look_at_known(each.path for each in home.files.announced_by(call.id))
         for guarded, paths in listed.items():
             observer.look_at_checkout(guarded.checkout, paths)
-        if call.reach == changes.SCRIPT:  # It may have reached into any other checkout.
+        if call.reach == acts.SCRIPT:  # It may have reached into any other checkout.
             observer.look_at_known(_changed(home.files.stamps_of_work().items()))
         home.calls.end(call.id)
         if goes_on and call.roots:
-            left = call.replace(reach=changes.BACKGROUND, left_at=call.left_at or time.time())
+            left = call.replace(reach=acts.BACKGROUND, left_at=call.left_at or time.time())
             home.calls.put(left.replace(starts={}, stashes=None))
 
 
@@ -134,7 +134,7 @@ def _listed(guarded: GuardedCheckout) -> set[str]:
 def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:
     """What a script wrote and committed at once, less what only caught up with the trunk."""
     checkout = guarded.checkout
-    if call.reach == changes.GIT or not (start := call.starts.get(checkout.root)):
+    if call.reach == acts.GIT or not (start := call.starts.get(checkout.root)):
         return set()
     made = commits.made_since(checkout, start.bookmark)
     names = set().union(*commits.paths_of(checkout.git, made).values())

@@ -7,13 +7,12 @@ from functools import partial
 
 from taskfence.core import acts, layout
 from taskfence.core.authorship import session_of
-from taskfence.core.changes import ONLY_ADDS
 from taskfence.core.ownership import Content
 from taskfence.guards.agent import new_text
 from taskfence.guards.spellings import as_recorded
-from taskfence.guards.versions import promise_of
 from taskfence.guards.writes import by_checkout
 from taskfence.store.saves import copies
+from taskfence.store.saves.copies import promise_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,7 +113,9 @@ class Writes(Content):
         """A line that does more than its writes promises nothing."""
         if (effects := self._hook.effects) is None:
             return promise_of(self._new_text(path))
-        return ONLY_ADDS if self._only_adds(path) and not (effects.opaque or effects.git) else ""
+        return (
+            acts.ONLY_ADDS if self._only_adds(path) and not (effects.opaque or effects.git) else ""
+        )
 
     def _only_adds(self, path: str) -> bool:
         return any(write.only_adds for write in self._shell_writes(path))

@@ -7,6 +7,7 @@ from taskfence.core.variables import OWNER_VARIABLE
 
 from ..command import Command, Options
 from ..effects import UNKNOWN, Call, Effects
+from ..state import TEMPORARY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +50,19 @@ def taskfence(command: Command) -> Status:
     _check_environment(shell)
     if argv[:1] == ("run",) and "--" in argv[:-1]:
         _check_run(shell, command.args[argv.index("--") + 1 :])
+    elif argv[:1] == ("try",):
+        _follow_try(shell, command.args[1:])
     return None
+
+
+def _follow_try(shell: Shell, args: list[str]) -> None:
+    """Its command runs in a scratch checkout, and reaches the real one only by a full path."""
+    while args and args[0].startswith("-") and args[0] != "--":
+        args = args[2 if args[0] in ("--of", "--as") else 1 :]
+    if argv := args[args[:1] == ["--"] :]:
+        child = shell.fork()
+        child.cwd = f"/{TEMPORARY}-try"
+        child.run_program(argv)
 
 
 def _check_run(shell: Shell, argv: list[str]) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from taskfence.core import changes
+from taskfence.core import acts
 from taskfence.core.prompts import first_words
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
@@ -133,7 +133,7 @@ def _carry_command(run: Run, old: Fields, began_on_disk: int) -> None:
         began=began_on_disk / 1e9,
         began_on_disk=began_on_disk,
         is_shell=True,
-        reach=changes.SCRIPT if old["watched"] else changes.GIT if starts else "",
+        reach=acts.SCRIPT if old["watched"] else acts.GIT if starts else "",
         roots=list(starts),
         starts=starts,
         name=name,

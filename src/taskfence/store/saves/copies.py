@@ -43,6 +43,15 @@ class NotSaved(Exception):
     pass
 
 
+def promise_of(text: bytes | None) -> str:
+    """Spacing is left out, since clients change line endings and hooks format each edit."""
+    return "" if text is None else name_of(unspaced(text))
+
+
+def unspaced(text: bytes) -> bytes:
+    return b"".join(text.split())
+
+
 def name_of(content: bytes) -> str:
     from _blake2 import blake2b  # `hashlib` would load OpenSSL.
 

@@ -1,0 +1,194 @@
+"""One look at files that have changed: gather the facts, ask the core, and do as it says."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from taskfence.core import changes, notices
+from taskfence.core.notices import Notice
+from taskfence.guards.change_log import add_change
+from taskfence.guards.suspects import Suspects
+from taskfence.guards.versions import FileVersions, GitAnswers
+from taskfence.store.record.conversations import WORKED_IN
+from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, Change, File, Share
+from taskfence.store.saves.copies import FOUND, LEFT, TOO_MANY, NotSaved
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping, Sequence
+
+    from taskfence.core.authorship import Author
+    from taskfence.core.changes import Account
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.guards.saving import Saver
+    from taskfence.store.record.files import Announcement
+    from taskfence.store.saves.copies import Version
+
+
+class Look:
+    """Within the observer's transaction. `listed` is what git has just said is uncommitted, and
+    `returning` the call whose end is being looked at."""
+
+    def __init__(
+        self,
+        home: GuardedCheckout,
+        saver: Saver,
+        changed: Sequence[File],
+        listed: Collection[str],
+        returning: str,
+    ) -> None:
+        self._home, self._saver, self._returning = home, saver, returning
+        self._record, self._conversations, self._files = home.record, home.conversations, home.files
+        self._suspects = Suspects(home, changed, returning)
+        self._git = GitAnswers(saver, changed, listed)
+
+    def at(self, before: File) -> File:
+        """Returns the file as it is now."""
+        path, announcements = before.path, self._files.announcements(before.path)
+        if self._suspects.hide(announcements):
+            return before  # It is looked at when the hook runner has put it back.
+        after = before.replace(stamp=storage.stamp(path), unsaved="")
+        is_bystander = not (
+            before.written_by or announcements or self._suspects.running_at_change(path)
+        )
+        try:
+            found = self._saver.read(path, is_bystander)
+        except NotSaved as failure:
+            found, after.unsaved = None, str(failure)
+        was_only_touched = bool(found and found[0] == before.version and before.stamp)
+        never_existed = not (after.stamp or before.stamp or self._git.has_answered(path))
+        if was_only_touched or never_existed:
+            self._record.put(after := before.replace(stamp=after.stamp))
+            return after
+        return self.account_for(before, after, found)
+
+    def past(self, crowd: Sequence[File]) -> list[File]:
+        """Of more files than there is time to read, notes only that they are there."""
+        for call in self._suspects.running_at_change(crowd[0].path) if crowd else ():
+            if call.id == self._returning:
+                folder = os.path.commonpath([file.path for file in crowd])
+                notice = Notice(notices.NOT_SAVED, folder, text=TOO_MANY)
+                self._conversations.post(call.conversation, notice)
+        return list(map(self._note_unread, crowd))
+
+    def account_for(self, before: File, after: File, found: tuple[Version, bytes] | None) -> File:
+        path, now, announcements = before.path, time.time(), self._files.announcements(before.path)
+        after.version, content = found or (None, None)
+        undone = self._files.displacing(path, after.version) if after.version else None
+        account = changes.account_for(
+            self._sighting(before, after, content, announcements, undone, now)
+        )
+        writer = _writer(account)
+        after = after.replace(
+            head=self._saver.head_of(after),
+            status=self._status(path),
+            is_lost=account.is_lost,
+            is_one_authors=account.is_one_authors,
+            written_by=writer.conversation if writer else "",
+            stray_of=account.stray_of,
+        )
+        if account.replaces_work:
+            who = changes.names_of(account.makers)
+            self._saver.note_replaced(before, who and f"a command of {who}")
+        if after.status != CLEAN and content is not None:
+            try:
+                self._saver.add(after, content, LEFT if writer else FOUND, writer)
+            except NotSaved as failure:
+                after.unsaved = str(failure)
+        self._store(before, after, account, now)
+        if account.cause != changes.ANNOUNCED and account.makers:
+            for each in announcements:
+                self._record.put(each.replace(rival=account.makers[0].conversation))
+        if undone:
+            self._conversations.withdraw_losses(path, save=self._saver.id_of(after))
+        self._tell(before, after, account)
+        return after
+
+    def _sighting(
+        self,
+        before: File,
+        after: File,
+        content: bytes | None,
+        announcements: Sequence[Announcement],
+        undone: Change | None,
+        now: float,
+    ) -> changes.Sighting:
+        """`undone` is the change, if any, that took away the version which is now back."""
+        path, authors_of = before.path, self._home.authors.observer.authors_of
+        former = authors_of(undone.displaced, now) if undone else []
+
+        def lines_at_stake() -> Mapping[str, Sequence[str]]:
+            from taskfence.guards import stakes
+
+            return stakes.of_write(self._home, before, content, writer="")
+
+        return changes.Sighting(
+            path,
+            FileVersions(before, after, content, self._saver, self._git, lines_at_stake),
+            authors=authors_of(self._files.shares(path), now),
+            save=self._saver.id_of(before),
+            unsaved=before.unsaved,
+            was_clean=before.status == CLEAN or (before.stamp is None and self._git.lists(path)),
+            was_uncommitted=before.status == UNCOMMITTED,
+            was_lost=bool(before.is_lost),
+            was_one_authors=bool(before.is_one_authors),
+            announced=self._suspects.announced(announcements),
+            commands=self._suspects.commands(before, announcements),
+            victims=former if undone and undone.is_loss else (),
+            quitters=former if undone and not undone.is_loss else (),
+        )
+
+    def _status(self, path: str) -> str:
+        if not self._git.has_answered(path):
+            return UNASKED
+        return CLEAN if self._git.is_clean(path) else UNCOMMITTED
+
+    def _store(self, before: File, after: File, account: Account, now: float) -> None:
+        def shares(authors: Sequence[Author]) -> list[Share]:
+            return [
+                Share(
+                    path,
+                    a.conversation,
+                    now - a.wrote_ago,
+                    a.wrote_before_claim,
+                    a.is_unsure,
+                    a.is_stray,
+                )
+                for a in authors
+            ]
+
+        path, makers = after.path, [each.conversation for each in account.makers]
+        self._record.put(after)
+        self._files.set_shares(path, shares(account.authors))
+        change = Change(
+            path, now, account.cause, makers, account.call, before.version, after.version
+        )
+        change = change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
+        if add_change(self._home, change, after).undo:
+            account.notices = ()  # Its plan knows who lost lines, and they have been told.
+        if after.written_by:
+            self._conversations.remember(after.written_by, WORKED_IN, [after.root])
+
+    def _tell(self, before: File, after: File, account: Account) -> None:
+        for conversation, notice in account.notices:
+            self._conversations.post(conversation, notice)
+        is_news = after.unsaved != before.unsaved or after.written_by != before.written_by
+        if after.unsaved and after.written_by and is_news:
+            notice = Notice(notices.NOT_SAVED, after.path, text=after.unsaved)
+            self._conversations.post(after.written_by, notice)
+
+    def _note_unread(self, file: File) -> File:
+        stamp = storage.stamp(file.path)
+        status = UNCOMMITTED if self._git.lists(file.path) else UNASKED
+        unread = File(file.path, file.root, file.worktree, stamp, None, TOO_MANY, status=status)
+        self._record.put(unread)
+        return unread
+
+
+def _writer(account: Account) -> Author | None:
+    """The one whose call left this version, if it is by right among its authors."""
+    rightful = {each.conversation for each in account.authors if not each.is_stray}
+    makers = account.makers[:1] if account.call else ()
+    return next((each for each in makers if each.conversation in rightful), None)
