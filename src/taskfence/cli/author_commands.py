@@ -30,9 +30,10 @@ def wait(call: Invocation, paths: tuple[str, ...], timeout: float) -> Outcome:
 @command("taskfence take src/app.py")
 @click.argument("paths", nargs=-1, required=True, type=click.Path())
 def take(call: Invocation, paths: tuple[str, ...]) -> Outcome:
-    """Take over another conversation's uncommitted work.
+    """Let yourself destroy another conversation's uncommitted work.
 
-    It is saved first, and its author is told. While that author is still writing it, wait first.
+    For when your person asked for that. It is saved first, and its author is told. To commit or
+    undo your own lines you need only `commit` or `undo`.
     """
     from taskfence.commands import take
 

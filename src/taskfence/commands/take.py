@@ -1,4 +1,4 @@
-"""`take`: becoming the only author of another conversation's uncommitted work."""
+"""`take`: gaining the right to destroy another conversation's uncommitted work."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ def take(context: Context, typed_paths: Sequence[str]) -> Outcome:
         taken = taking.take(guarded, context.actor, [path], context.here)
         unsaved += [file for file in taken if file.unsaved]
     text = paragraphs(
-        f"You have taken {listed(typed_paths)}. Any former author is told.",
+        f"You have taken {listed(typed_paths)}. Its authors are told, and their lines stay theirs.",
         *(f"No copy of {file.path} was saved: {file.unsaved}." for file in unsaved[:_MOST_NAMED]),
     )
     return Outcome("taken", text, {"paths": names})
