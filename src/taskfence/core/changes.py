@@ -264,8 +264,8 @@ def _is_in_git(seen: Sighting, suspects: Sequence[Command]) -> bool:
     is_doubtful = any(_are_strangers(each, author) for each in scripts for author in seen.authors)
     if not versions.was_committed_over():
         return False
-    # While the file stays uncommitted, the commit may have taken only some authors' lines.
-    is_all_in = versions.is_clean() or len(seen.authors) < 2
+    # While the file stays uncommitted, the commit may have taken only somebody else's lines.
+    is_all_in = versions.is_clean() or not seen.authors
     return is_all_in and (not is_doubtful or versions.keeps_every_line())
 
 
