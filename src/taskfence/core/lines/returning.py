@@ -35,6 +35,8 @@ def with_losses_back(edit: Edit, is_typed: bool) -> tuple[Edit, set[int]]:
             is_typed and (was_discarded or not telling)
         ):
             continue
+        if not back and _goes_with_more(edit, change, places):
+            continue
         may_move = was_discarded and telling > 1
         if not (may_move or all(_is_near_a_hunk(edit, at) for at in (places[0], places[-1]))):
             continue
@@ -65,6 +67,13 @@ def with_lines_back(edit: Edit) -> Edit:
             if is_all or (edit.is_own(line.state) and (line.in_head or text.words(line.text))):
                 lines[at] = line.marked(edit.change, PRESENT)
     return edit if lines == edit.weave.lines else edit.on(lines)
+
+
+def _goes_with_more(edit: Edit, change: int, places: list[int]) -> bool:
+    """Whether these lines go out with neighbours that the change never touched, as in a rewrite."""
+    removed = ([edit.places[i] for i in hunk.old] for hunk in edit.hunks)
+    beside = (edit.weave.lines[at] for run in removed if set(run) & set(places) for at in run)
+    return any(line.last_change != change for line in beside)
 
 
 def _is_near_a_hunk(edit: Edit, at: int) -> bool:
