@@ -79,4 +79,4 @@ def _outcome(context: Context, plan: Plan, done: Preparation | None) -> Outcome:
         *remarks,
     )
     details = data | {"entangled": [tie.as_json() for tie in plan.kept]}
-    raise refused(Reason("entangled", text, "entangled", details), *hints)
+    raise refused(Reason("entangled", text, "entangled", details), plan.earlier_versions(), *hints)

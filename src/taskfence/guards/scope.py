@@ -48,12 +48,14 @@ class Scope:
                 Hint("To see whose work there is", taskfence("diff", "--stat")),
             )
 
-    def require_right(self, verb: str, authors: Sequence[Author] = ()) -> None:
+    def require_right(
+        self, verb: str, authors: Sequence[Author] = (), instead: Hint | None = None
+    ) -> None:
         """To commit or undo the work of `authors`, or else of those asked for."""
         for author in authors or self.authors.values():
             if not work.may_change(self.actor, author):
                 look = taskfence("diff", "--of", work.handle_of(author))
-                raise refused(StillWorking(author, verb), Hint("To see that work", look))
+                raise refused(StillWorking(author, verb), instead, Hint("To see that work", look))
 
     def covers(self, path: str) -> bool:
         return not self.tops or any(is_inside(path, top) for top in self.tops)

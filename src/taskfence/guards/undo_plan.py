@@ -16,6 +16,7 @@ from taskfence.errors import TaskfenceError, refused
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
 from taskfence.guards.scope import Scope
+from taskfence.messages.notices import restore_beside
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Plan:
         self.steps: dict[str, Step] = {}
         self.kept: list[Tie] = []
         self.left_out: list[str] = []
-        self._is_one_change = change is not None
+        self._change_id, self._is_one_change = change, change is not None
         if change is None:
             scope.require_authors("undo")
             scope.require_right("undo")
@@ -58,6 +59,16 @@ class Plan:
             self._find_victims()
             self._judge()
         return self
+
+    def earlier_versions(self) -> Hint | None:
+        """Another way to what one change took out, for when it cannot be undone."""
+        guarded, saves = self.scope.guarded, {}
+        saver = guarded.authors.observer.saver
+        for change in guarded.files.changes_named(self._change_id) if self._change_id else ():
+            file = guarded.files.get(change.path)
+            if file and saver.has(before := file.replace(version=change.before, unsaved="")):
+                saves[self.scope.as_typed(file.path)] = saver.id_of(before)
+        return restore_beside(saves, list(saves.values())) if saves else None
 
     def _work(self, turn: bool) -> dict[str, set[int]]:
         scope, undone = self.scope, dict[str, set[int]]()
@@ -141,8 +152,7 @@ class Plan:
         lost: dict[str, Counter[tuple[object, bytes, bool]]] = {}
         gained: Counter[tuple[object, bytes, bool]] = Counter()
         for path, step in self.steps.items():
-            author_of = step.lines.author_of
-            before, after = (Counter(w.items(author_of)) for w in (step.lines.weave, step.after))
+            before, after = (_work_in(w, step.lines) for w in (step.lines.weave, step.after))
             lost[path] = before - after
             gained += after - before
         for path, step in self.steps.items():
@@ -154,7 +164,7 @@ class Plan:
         """By the contracts. Others' lines stay, so their hold on a file does not count."""
         scope, guarded = self.scope, self.scope.guarded
         if victims := [each for step in self.steps.values() for each in step.victims]:
-            scope.require_right("undo", victims)
+            scope.require_right("undo", victims, self.earlier_versions())
         act = acts.EDIT if self._is_one_change else acts.DISCARD
         found = guarded.fence(scope.actor).verdict_on(
             act, map(guarded.checkout.relative, self.steps)
@@ -164,3 +174,10 @@ class Plan:
         ]:
             denial = guarded.denial(scope.actor, violations, scope.here)
             raise denial.refusal(UndoRefused(denial.verdict))
+
+
+def _work_in(weave: Weave, lines: FileLines) -> Counter[tuple[object, bytes, bool]]:
+    """An added line counts once more while it is in the file, so that building over it shows."""
+    present = (line for line in weave.lines if line.adder and not line.state)
+    again = ((lines.author_of(line.adder), line.text, False) for line in present)
+    return Counter([*weave.items(lines.author_of), *again])
