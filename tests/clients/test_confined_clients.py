@@ -1,15 +1,11 @@
 """The real clients inside `run --confine`, with their own sandboxes on, and their shells' ports."""
 
 import json
-import shutil
 import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 from confining import needs_namespaces
-from harness import PREFIX, run_client
-from support import Repo
+from harness import PREFIX, run_client, sandboxes
 
 pytestmark = pytest.mark.clients
 
@@ -18,9 +14,7 @@ CONFINED = ("taskfence", "run", "--confine", "api", "--")
 
 @pytest.fixture
 def repo():
-    """Not in /tmp, which Gemini CLI's sandbox hides."""
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-        yield Repo.create(Path(folder).resolve() / "repo")
+    yield from sandboxes.visible_repo()
 
 
 @pytest.fixture
@@ -41,37 +35,17 @@ def converse(client, checkout, *calls, before=(), options=()):
 
 
 def sandbox_options(client, project):
-    """Turns the client's own sandbox on, with what it needs in order to commit and deliver."""
+    """With what the sandbox needs in order to commit and deliver."""
     git_dir = project.path / ".git"
-    if client == "gemini":
-        settings = json.loads(project.read(".gemini/settings.json"))
-        settings["security"] = {"toolSandboxing": True}
-        project.commit({".gemini/settings.json": json.dumps(settings)}, hooks=False)
-        return []
-    sandbox = {"enabled": True, "failIfUnavailable": True}
-    sandbox["excludedCommands"] = ["taskfence deliver *"]
-    flags = {
-        "claude": [
-            "--permission-mode=acceptEdits",
-            "--allowedTools=Bash,Write",
-            f"--settings={json.dumps({'sandbox': sandbox})}",
-        ],
-        "codex": [
-            "--sandbox=workspace-write",
-            "--dangerously-bypass-hook-trust",
-            f"--add-dir={git_dir}",
-            f"--add-dir={git_dir}/worktrees/api",
-        ],
-    }[client]
-    return [f"--flag={flag}" for flag in flags]
+    return sandboxes.turn_on(
+        client, project, ["taskfence deliver *"], [git_dir, git_dir / "worktrees/api"]
+    )
 
 
 @needs_namespaces
 @pytest.mark.parametrize("sandboxed", [False, True], ids=["alone", "with its sandbox"])
 @pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
 def test_a_client_works_confined(client, sandboxed, project):
-    if sandboxed and not all(map(shutil.which, ("bwrap", "socat"))):
-        pytest.skip("the clients' sandboxes need bubblewrap and socat")
     options = sandbox_options(client, project) if sandboxed else []
     own, other = project.start("api", by="ana"), project.start("ui", by="bob")
     trample = "echo lost >../ui/src/ui/app.js\necho lost >../../README.md\ntouch src/api/ran\n"

@@ -1,14 +1,12 @@
 """Two different real clients at once in one checkout, after nothing but `init`."""
 
-import json
-import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from conversations import offered
-from harness import PREFIX, run_client
+from harness import PREFIX
+from harness.in_step import converse, until
 
 from taskfence.store.saves import copies
 
@@ -32,53 +30,8 @@ def project(repo):
     return repo
 
 
-def converse(client, repo, **steps):
-    """All that the model reads between each step and the next. A string is a shell command."""
-    calls = [(name, call) for name, step in steps.items() for call in calls_for(client, step)]
-    log = Path.home() / f"requests-{os.urandom(4).hex()}"
-    options = [f"--clients={PREFIX}", f"--cwd={repo.path}", "--timeout=110", f"--log={log}"]
-    # Others are shown the first words of a prompt, and the mock model would take them for its own.
-    options.append("--input=Please work on the notes, and keep to the steps that follow. {prompt}")
-    if client == "codex":  # Its default sandbox, in which `.git` is read-only.
-        options.append("--flag=--dangerously-bypass-hook-trust")
-    options += [f"--call={json.dumps(call)}" for _, call in calls]
-    repo.run(sys.executable, run_client.__file__, client, *options)
-    read = dict.fromkeys(steps, "")
-    last = [each for each in map(json.loads, log.read_text().splitlines()) if each.get("tools")][-1]
-    history = last.get("messages") or last.get("input") or last["contents"]
-    for count, item in enumerate(history, 1):
-        reached = len(run_client.results_in(client, history[:count]))
-        if client == "codex":  # A hook's words come between the call and its result.
-            reached = sum(each.get("type", "").endswith("_call") for each in history[:count])
-        if reached:
-            read[calls[reached - 1][0]] += "\n".join(texts_in(item)) + "\n"
-    return read
-
-
-def calls_for(client, step):
-    if not isinstance(step, str):
-        return [step]
-    if client != "codex":
-        return [{"shell": step}]
-    # It leaves a command running after at most 30 seconds, and goes on.
-    call = {"tool": "exec_command", "input": {"cmd": step, "login": False, "yield_time_ms": 30000}}
-    return [call] * (3 if step.startswith("until") else 1)
-
-
-def texts_in(value):
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return [text for each in value for text in texts_in(each)]
-    return value.split("</hook_context>") if isinstance(value, str) else []  # Gemini CLI's tag.
-
-
 def write(text):
     return {"write": NOTES, "text": text}
-
-
-def until(signal):
-    return f"until [ -e build/{signal} ]; do sleep 0.2; done"
 
 
 def restore_of(text):
@@ -141,10 +94,11 @@ def test_two_at_once(project, first, second):
     assert f"You have taken {NOTES}" in two["take"]
     assert "taskfence:" not in two["write"]
     assert f"took {NOTES} over from you" in one["notice"]
+    assert restore_of("first\n") in "".join(one.values())  # A loss is told after `take` too.
 
     assert project.read("build/generated") == "generated\n"
     assert f"{NOTES} changed while your command ran" in one["script"]
-    assert "taskfence restore" not in "".join(one.values())
+    assert restore not in "".join(one.values())
     assert offered(two["again"] + two["trampled"] + two["look"], "taskfence restore") == restore
     assert project.read(NOTES) == "second\n", two["restore"]
     assert "taskfence:" not in two["restore"] + two["done"]
