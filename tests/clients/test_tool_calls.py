@@ -3,7 +3,7 @@
 import pytest
 
 from taskfence.clients import CLIENTS
-from taskfence.clients.payloads import Replacement, ToolCall
+from taskfence.clients.payloads import TextEdit, ToolCall
 
 
 def call_of(client, tool, arguments, cwd="/"):
@@ -25,7 +25,7 @@ def test_the_whole_text_of_a_write(client, tool, arguments, text):
     assert call_of(client, tool, arguments | {"file_path": "a"}).written_text == text
 
 
-ONCE, ALL = Replacement("a", "", False), Replacement("a", "", True)
+ONCE, ALL = TextEdit("a", "", False), TextEdit("a", "", True)
 QUOTED = {"old_string": "a", "new_string": ""}
 
 

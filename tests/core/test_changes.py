@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 
 from taskfence.core import acts, changes, notices
 from taskfence.core.authorship import ENDED, IDLE, WORKING, Author
-from taskfence.core.changes import Announced, Command, Sighting, account_for
+from taskfence.core.changes import Announced, RunningCommand, Sighting, account_for
 
 NAMES = ["a", "b", "c"]
 WRITERS, BYSTANDERS = (acts.SCRIPT, acts.GIT), (acts.TESTS, acts.BACKGROUND)
 LOSSES = (notices.LOST, notices.LOST_IN_CALL, notices.LOST_IN_TWO_CALLS, notices.OVERWRITTEN)
 
 
-class Versions(changes.Versions):
+class Versions(changes.Comparison):
     def __init__(self, outcome="rewritten", committed=False):
         self.is_as_promised = "after".__eq__
         self.is_missing = outcome == "removed"
@@ -26,7 +26,7 @@ outcomes = st.sampled_from(["rewritten", "removed", "reverted", "grown", "respac
 harms = st.sampled_from(["rewritten", "removed", "reverted"])
 commands = st.lists(
     st.builds(
-        Command,
+        RunningCommand,
         st.sampled_from(NAMES).map(Author),
         st.sampled_from(WRITERS + BYSTANDERS),
         names_it=st.booleans(),
@@ -106,13 +106,13 @@ def test_an_announced_change_is_its_callers_unless_it_differs_beside_anothers_co
 
 
 def test_a_script_in_another_checkout_is_suspected_only_of_harm():
-    far = [Command(Author("b"), is_near=False)]
+    far = [RunningCommand(Author("b"), is_near=False)]
     assert account(commands=far).cause == changes.PERSON
     assert told(account(commands=far, authors=[Author("a")]), *LOSSES) == {"a"}
 
 
 def test_a_forbidden_write_is_blamed_unless_somebody_with_the_right_ran_too():
-    stray, owner = Command(Author("a"), may_write=False), Command(Author("b"))
+    stray, owner = RunningCommand(Author("a"), may_write=False), RunningCommand(Author("b"))
     found = account(commands=[stray], was_clean=True)
     assert (told(found, notices.FOREIGN_WRITE), found.stray_of) == (
         {"a"},

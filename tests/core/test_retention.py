@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from taskfence.core.retention import Candidate, Standing, to_drop
+from taskfence.core.retention import PrunableSave, Standing, to_drop
 
 IN_GIT, DRAFT, ON_DISK, LOST = Standing
 
 
 def save(name, standing, size=10, kept_from=50):
-    return Candidate(name, name, size, name.rpartition("/")[0], kept_from, standing)
+    return PrunableSave(name, name, size, name.rpartition("/")[0], kept_from, standing)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -19,7 +19,7 @@ def test_the_bound_holds_and_lost_work_is_the_last_to_go(seed):
     for _ in range(300):
         sizes, bound = [rng.randint(0, 40) for _ in range(12)], rng.randint(0, 250)
         saves = [
-            Candidate(
+            PrunableSave(
                 str(n), str(copy), sizes[copy], rng.choice("ab"), rng.randint(0, 99), standing
             )
             for n, standing in enumerate(rng.choices(list(Standing), k=15))

@@ -10,7 +10,7 @@ from taskfence.core.ownership import Fence
 from taskfence.git.checkout import require_checkout
 from taskfence.merging.numbers import numbered
 from taskfence.store.contracts.parser import parse
-from taskfence.store.contracts.saved_text import Unreadable
+from taskfence.store.contracts.saved_text import UnreadableText
 from taskfence.store.state import State
 
 RULES = {"CHANGELOG.md": "union", "src/ui/app.js": "text", "**/*.toml": "keys", "db": "numbered"}
@@ -84,7 +84,7 @@ def test_the_rules_change_a_contracts_version_only_where_there_are_some():
     ],
 )
 def test_a_bad_rule_is_explained(lines, cause):
-    with pytest.raises(Unreadable) as fault:
+    with pytest.raises(UnreadableText) as fault:
         parse("project", f'integrator = "lead"\n[merge]\n{lines}\n'.encode())
     assert cause in str(fault.value)
 

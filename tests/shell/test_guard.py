@@ -2,7 +2,7 @@
 
 import pytest
 
-from taskfence.shell.effects import UNKNOWN, Call
+from taskfence.shell.effects import UNKNOWN, OwnCommand
 
 BYPASSES = [
     ("git commit --no-verify -m x", "--no-verify", ""),
@@ -100,7 +100,7 @@ def test_call(program, effects_of, root):
     effects = effects_of(f'cd docs; t=api; {program} claim $t --as "x$WHO" --path "a b"')
     argv = ("claim", "api", "--as", UNKNOWN, "--path", "a b")
     watched = [str(root / "docs")] if program.startswith(("uv", "pipx")) else []
-    assert (effects.calls, effects.opaque) == ([Call(argv, str(root / "docs"))], watched)
+    assert (effects.calls, effects.opaque) == ([OwnCommand(argv, str(root / "docs"))], watched)
 
 
 def test_what_taskfence_runs_writes_in_another_worktree(effects_of):

@@ -3,7 +3,7 @@
 import pytest
 
 from taskfence.shell.analysis import analyze
-from taskfence.shell.effects import Patch
+from taskfence.shell.effects import GivenPatch
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_a_move_keeps_the_content(writes_to_file, command, is_moved):
 def test_a_typed_patch_is_given_with_its_folder(tmp_path):
     text = "*** Begin Patch\n*** Add File: a\n+a\n*** End Patch\n"
     effects = analyze(f"mkdir d; cd d; apply_patch <<'E'\n{text}E", str(tmp_path), {})
-    assert effects.patches == [Patch(text, str(tmp_path.resolve() / "d"))]
+    assert effects.patches == [GivenPatch(text, str(tmp_path.resolve() / "d"))]
 
 
 def test_what_taskfence_run_writes_is_left_to_its_own_reading(writes_to_file, tmp_path):

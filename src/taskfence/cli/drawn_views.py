@@ -16,7 +16,7 @@ from rich.tree import Tree
 
 from taskfence.cli.plain_views import incident, merge, owner, who_acted
 from taskfence.commands.status import ENDED, next_steps
-from taskfence.commands.who import Node
+from taskfence.commands.who import MapNode
 from taskfence.core.authorship import WORKING, Author
 from taskfence.core.hints import with_hints
 from taskfence.core.text import counted, duration, listed, printable, printable_lines, quotation
@@ -291,8 +291,8 @@ def _age(moment: float) -> str:
     return duration(time.time() - moment)
 
 
-def draw_map(root: Node) -> None:
-    def grow(tree: Tree, node: Node) -> Tree:
+def draw_map(root: MapNode) -> None:
+    def grow(tree: Tree, node: MapNode) -> Tree:
         for child in node.children:
             grow(tree.add(_label(child)), child)
         return tree
@@ -300,7 +300,7 @@ def draw_map(root: Node) -> None:
     _console().print(grow(Tree(_label(root), guide_style="dim"), root))
 
 
-def _label(node: Node) -> Text:
+def _label(node: MapNode) -> Text:
     label = _text(node.name)
     if node.ownership:
         whose = f"  {owner(node.ownership)}{merge(node.ownership)}"

@@ -34,7 +34,7 @@ class Malformed(TaskfenceError):
         super().__init__(f"the hook's input is malformed: {cause}.", "Try the call again.")
 
 
-class Replacement(Value):
+class TextEdit(Value):
     """As an edit tool was given it. Some clients also accept an `old` that only nearly matches."""
 
     old: str
@@ -110,7 +110,7 @@ class ToolCall:
         return _first_text(self._edits[0], _TEXT_KEYS)
 
     @property
-    def replacements(self) -> list[Replacement]:
+    def replacements(self) -> list[TextEdit]:
         """In the call's one file, in their order. Empty, unless the tool quotes every one."""
         if self.write_kind != EDIT or len(self.files) != 1:
             return []
@@ -120,7 +120,7 @@ class ToolCall:
             if old is None or new is None:
                 return []
             everywhere = any(edit.get(key) is True for key in _EVERYWHERE_KEYS)
-            found.append(Replacement(old, new, everywhere))
+            found.append(TextEdit(old, new, everywhere))
         return found
 
     def _read_shell(self, arguments: Json) -> None:

@@ -17,7 +17,7 @@ from taskfence.store.state import State
 from taskfence.tasks.context import decide_argv
 from taskfence.tasks.deliveries import merge_trunk_argv
 from taskfence.tasks.requests import open_requests
-from taskfence.tasks.roster import Entry, roster
+from taskfence.tasks.roster import RosterRow, roster
 
 # Each part has a fixed share of the lines, so the whole never passes 40.
 _MOST_TASKS = 2
@@ -87,7 +87,7 @@ def brief(guarded: GuardedCheckout, actor: Actor) -> Outcome:
     return Outcome("ok", text, data, hints)
 
 
-def _without_tasks(state: State, actor: Actor, others: list[Entry]) -> Outcome:
+def _without_tasks(state: State, actor: Actor, others: list[RosterRow]) -> Outcome:
     """Nobody has planned anything here, so this says nothing of claims."""
     requests = _requests_to(state, actor)
     lines = [
@@ -125,7 +125,7 @@ def _asked(request: dict[str, object]) -> str:
     return f"{request['path']}, from {request['by']}: {quotation(str(request['why']))}"
 
 
-def _other(entry: Entry) -> str:
+def _other(entry: RosterRow) -> str:
     files = f", with work in {listed(entry.paths)}" if entry.files else ""
     return f"{entry.author.label} ({entry.author.state}{files})"
 

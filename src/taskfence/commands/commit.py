@@ -13,7 +13,7 @@ from taskfence.messages.outcome import Outcome
 from taskfence.tasks import whose_work
 from taskfence.tasks.context import Context
 from taskfence.tasks.scratch_commits import Committed, Committer
-from taskfence.tasks.whose_work import Selection
+from taskfence.tasks.whose_work import SelectedWork
 
 _SHORT_ID = 12
 
@@ -36,9 +36,9 @@ def commit(context: Context, paths: Sequence[str], of: Sequence[str], message: b
 class _Request:
     def __init__(self, context: Context, paths: Sequence[str], of: Sequence[str]) -> None:
         self._context, self._paths, self._of = context, paths, of
-        self._selection = Selection([])
+        self._selection = SelectedWork([])
 
-    def select(self) -> Selection:
+    def select(self) -> SelectedWork:
         """On the present HEAD."""
         self._selection = whose_work.select(
             self._context, self._of, self._paths, "commit", needs_right=True

@@ -14,15 +14,15 @@ from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
 from taskfence.guards.scope import Scope
 from taskfence.tasks.context import Context
-from taskfence.tasks.whose_work import Selection, left_out_in_words, selection_of
+from taskfence.tasks.whose_work import SelectedWork, left_out_in_words, selection_of
 
 Changes = Mapping[str, frozenset[int]]  # By path from the root.
 
 
 @dataclass
-class Part:
+class AuthorsPatch:
     author: Author
-    selection: Selection
+    selection: SelectedWork
     earlier: Changes  # Those of its changes that come before the turn asked for.
 
 
@@ -73,7 +73,7 @@ class Diff:
                 told += [ties_in_words(selection.entangled)]
         return told
 
-    def _less_others(self, name: str, part: Part) -> frozenset[int]:
+    def _less_others(self, name: str, part: AuthorsPatch) -> frozenset[int]:
         """What it builds on is shown under its own author, if that is one of those shown."""
         lines = self._found[f"{self._checkout.root}/{name}"]
         others = {each.author.conversation for each in self._parts if each is not part}
@@ -84,16 +84,16 @@ class Diff:
     def _left_out(self) -> list[str]:
         return sorted({name for part in self._parts for name in part.selection.left_out})
 
-    def _part(self, author: Author) -> Part:
+    def _part(self, author: Author) -> AuthorsPatch:
         selection = selection_of(self._scope, self._found, [author])
         if not self._is_turn:
-            return Part(author, selection, {})
+            return AuthorsPatch(author, selection, {})
         turn = last_turn(self._scope, author)
         earlier = {
             name: changes - turn.get(f"{self._checkout.root}/{name}", set())
             for name, changes in selection.changes.items()
         }
-        return Part(author, selection, earlier)
+        return AuthorsPatch(author, selection, earlier)
 
     def _patch(self, old: Changes, new: Changes) -> Patch:
         """One for each repository, since a submodule's files are counted against its own HEAD."""
@@ -123,7 +123,7 @@ def _everybody(found: Mapping[str, FileLines]) -> list[Author]:
     return list({author.conversation: author for author in in_order}.values())
 
 
-def _entry(part: Part, patch: Patch) -> dict[str, object]:
+def _entry(part: AuthorsPatch, patch: Patch) -> dict[str, object]:
     return {
         "id": part.author.conversation,
         "handle": handle_of(part.author),

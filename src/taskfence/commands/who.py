@@ -31,13 +31,13 @@ class Ownership(Value):
     merge: str | None = None
 
 
-class Node(Value):
+class MapNode(Value):
     """A file or folder on the map. A folder that is all one owner's is not opened."""
 
     name: str
     files: int
     ownership: Ownership | None
-    children: Sequence["Node"] = ()
+    children: Sequence["MapNode"] = ()
 
 
 _RULES = {
@@ -78,7 +78,7 @@ def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[lis
 
 def ownership_map(
     context: Context, typed_paths: Sequence[str]
-) -> tuple[Node, list[tuple[str, Ownership]]]:
+) -> tuple[MapNode, list[tuple[str, Ownership]]]:
     board = _sound_board(context)
     tops = [context.path_from_root(typed) for typed in typed_paths] or ["."]
     files = [
@@ -93,14 +93,14 @@ def ownership_map(
     return root, files
 
 
-def _node(name: str, files: list[tuple[list[str], Ownership]]) -> Node:
+def _node(name: str, files: list[tuple[list[str], Ownership]]) -> MapNode:
     kinds = {(whose.rule, whose.owner, whose.task, whose.merge) for _, whose in files}
     if len(kinds) <= 1:
-        return Node(name, len(files), files[0][1] if files else UNOWNED)
+        return MapNode(name, len(files), files[0][1] if files else UNOWNED)
     groups: dict[str, list[tuple[list[str], Ownership]]] = {}
     for (first, *rest), whose in files:
         groups.setdefault(first + "/" * bool(rest), []).append((rest, whose))
-    return Node(name, len(files), None, [_node(child, group) for child, group in groups.items()])
+    return MapNode(name, len(files), None, [_node(child, group) for child, group in groups.items()])
 
 
 def _sound_board(context: Context) -> Board:

@@ -39,7 +39,7 @@ class Announced(Value):
     call: str = ""
 
 
-class Command(Value):
+class RunningCommand(Value):
     """One that was running when the file changed."""
 
     by: Author
@@ -51,7 +51,7 @@ class Command(Value):
     call: str = ""
 
 
-class Versions:
+class Comparison:
     """Facts about the version before and the one after. Some cost a git process, so each is asked
     only when the account depends on it. As they stand here, a file was rewritten."""
 
@@ -87,7 +87,7 @@ class Sighting(Value):
     """A file that is not as it was last seen."""
 
     path: str
-    versions: Versions
+    versions: Comparison
     authors: Sequence[Author] = ()  # Of the version before, ended ones too.
     save: str = ""  # That version's id, if it is saved.
     unsaved: str = ""  # If it is not, why.
@@ -96,7 +96,7 @@ class Sighting(Value):
     was_lost: bool = False  # Its authors' lines had gone already.
     was_one_authors: bool = False
     announced: Sequence[Announced] = ()  # Newest first.
-    commands: Sequence[Command] = ()
+    commands: Sequence[RunningCommand] = ()
     victims: Sequence[Author] = ()  # Those who had lost the version that is now back.
     quitters: Sequence[Author] = ()  # Those who had discarded it themselves.
 
@@ -133,7 +133,7 @@ def account_for(seen: Sighting) -> Account:
     return account.replace(authors=authors, is_lost=False, is_one_authors=False, notices=kept)
 
 
-def may_interfere(commands: Sequence[Command], writer: Author) -> bool:
+def may_interfere(commands: Sequence[RunningCommand], writer: Author) -> bool:
     """Whether another's command could be behind what differs from an announced write."""
     return any(_are_strangers(each.by, writer) for each in _likeliest(commands))
 
@@ -236,7 +236,7 @@ def _of_unannounced(seen: Sighting) -> Account:
     )
 
 
-def _suspects(seen: Sighting) -> list[Command]:
+def _suspects(seen: Sighting) -> list[RunningCommand]:
     """A script that ran elsewhere is suspected only of harming somebody's work."""
     has_work = bool(seen.about_to_write) or any(not each.is_unsure for each in seen.authors)
     commands = _likeliest([each for each in seen.commands if each.is_near or has_work])
@@ -244,18 +244,18 @@ def _suspects(seen: Sighting) -> list[Command]:
     return naming if len({each.by.conversation for each in naming}) == 1 else commands
 
 
-def _likeliest(commands: Sequence[Command]) -> list[Command]:
+def _likeliest(commands: Sequence[RunningCommand]) -> list[RunningCommand]:
     writers = [c for c in commands if c.kind == SCRIPT or (c.kind == GIT and c.is_near)]
     return writers or [each for each in commands if each.is_near]
 
 
-def _is_own_doing(suspects: Sequence[Command], authors: Sequence[Author]) -> bool:
+def _is_own_doing(suspects: Sequence[RunningCommand], authors: Sequence[Author]) -> bool:
     scripts = [each for each in suspects if each.kind == SCRIPT]
     pairs = ((each.by, author) for each in suspects for author in authors)
     return bool(scripts) and not any(_are_strangers(*pair) for pair in pairs)
 
 
-def _is_in_git(seen: Sighting, suspects: Sequence[Command]) -> bool:
+def _is_in_git(seen: Sighting, suspects: Sequence[RunningCommand]) -> bool:
     """A commit on top of another's script does not show that the work is in that commit."""
     versions = seen.versions
     if versions.was_committed() and not seen.was_lost:
@@ -270,7 +270,7 @@ def _is_in_git(seen: Sighting, suspects: Sequence[Command]) -> bool:
 
 
 def _is_exposed(
-    author: Author, seen: Sighting, suspects: Sequence[Command], is_wiped: bool
+    author: Author, seen: Sighting, suspects: Sequence[RunningCommand], is_wiped: bool
 ) -> bool:
     """Whether it is to be told if it has lost lines. What a person's editor does is no news."""
     strangers = [each for each in suspects if _are_strangers(each.by, author)]
@@ -287,7 +287,7 @@ def _is_exposed(
 
 
 def _to_authors(
-    seen: Sighting, suspects: Sequence[Command], victims: Sequence[Author]
+    seen: Sighting, suspects: Sequence[RunningCommand], victims: Sequence[Author]
 ) -> list[tuple[str, Notice]]:
     told = []
     for author in seen.authors:
@@ -303,7 +303,7 @@ def _to_authors(
 
 
 def _to_runners(
-    seen: Sighting, suspects: Sequence[Command], victims: Sequence[Author]
+    seen: Sighting, suspects: Sequence[RunningCommand], victims: Sequence[Author]
 ) -> list[tuple[str, Notice]]:
     """Somebody is always running a script in a worktree of their own. A crowd is not told."""
     told = {}
@@ -316,7 +316,7 @@ def _to_runners(
     return list(told.items())
 
 
-def _strays(seen: Sighting) -> list[Command]:
+def _strays(seen: Sighting) -> list[RunningCommand]:
     """The scripts that may have made a change which the contracts allow none of them."""
     near = [each for each in seen.commands if each.is_near]
     if seen.about_to_write or any(each.may_write or _has_share(each.by, seen) for each in near):
@@ -325,7 +325,7 @@ def _strays(seen: Sighting) -> list[Command]:
 
 
 def _authors_after(
-    seen: Sighting, suspects: Sequence[Command], cause: str, victims: Sequence[Author]
+    seen: Sighting, suspects: Sequence[RunningCommand], cause: str, victims: Sequence[Author]
 ) -> list[Author]:
     """A script that tramples others' lines, or a contract, gains no hold on the file."""
     is_replaced = bool(victims) and cause == COMMAND

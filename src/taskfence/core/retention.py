@@ -16,7 +16,7 @@ class Standing(IntEnum):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PrunableSave:
     """A save. Several may share one `copy`."""
 
     id: str
@@ -27,7 +27,7 @@ class Candidate:
     standing: Standing
 
 
-def to_drop(saves: Iterable[Candidate], oldest: float, most_bytes: int) -> set[str]:
+def to_drop(saves: Iterable[PrunableSave], oldest: float, most_bytes: int) -> set[str]:
     """The ids. Uncommitted work that is still on disk does not age, since it may yet be lost."""
     dropped, by_copy = set(), defaultdict(list)
     for save in saves:
@@ -48,7 +48,7 @@ def to_drop(saves: Iterable[Candidate], oldest: float, most_bytes: int) -> set[s
     return dropped
 
 
-def _in_order_of_going(copies: Sequence[Candidate], most_bytes: int) -> list[Candidate]:
+def _in_order_of_going(copies: Sequence[PrunableSave], most_bytes: int) -> list[PrunableSave]:
     """Files on disk may keep half the room from drafts, so that neither crowds the other out."""
     by_age = sorted(copies, key=lambda each: each.kept_from)
     of = {standing: [each for each in by_age if each.standing == standing] for standing in Standing}
@@ -66,7 +66,7 @@ def _in_order_of_going(copies: Sequence[Candidate], most_bytes: int) -> list[Can
     ]
 
 
-def _bulkiest_first(copies: Sequence[Candidate]) -> list[Candidate]:
+def _bulkiest_first(copies: Sequence[PrunableSave]) -> list[PrunableSave]:
     """By folder, then by file. Data and build output come in bulk, and written work is small."""
     bulk: Counter[str] = Counter()
     for each in copies:

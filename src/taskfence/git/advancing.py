@@ -22,7 +22,7 @@ _FLAGS = {"--assume-unchanged": "hs", "--skip-worktree": "Ss"}
 
 
 @dataclass(frozen=True)
-class _Staged:
+class _IndexEntry:
     entry: Entry
     tag: str
 
@@ -131,13 +131,13 @@ def _refresh(checkout: Checkout, paths: Collection[str]) -> None:
         )
 
 
-def _staged_among(checkout: Checkout, paths: Collection[str]) -> dict[str, _Staged]:
+def _staged_among(checkout: Checkout, paths: Collection[str]) -> dict[str, _IndexEntry]:
     wanted, found = set(paths), {}
     for row in checkout.git.run("ls-files", "--stage", "-v", "-z").fields:
         info, _, path = row.partition("\t")
         if path in wanted and info.endswith(" 0"):
             tag, mode, blob, _ = info.split()
-            found[path] = _Staged(Entry(mode, "blob", blob), tag)
+            found[path] = _IndexEntry(Entry(mode, "blob", blob), tag)
     return found
 
 

@@ -35,7 +35,7 @@ class TreeMerge:
 
 
 @dataclass(frozen=True)
-class Hunk:
+class ConflictHunk:
     """A conflict in a text. `base` is what both sides replaced."""
 
     ours: bytes
@@ -83,14 +83,14 @@ def with_last_line_ended(text: bytes) -> bytes:
     return text + newline if text and not text.endswith(b"\n") else text
 
 
-def merge_texts(git: Git, *texts: bytes, with_base: bool = False) -> list[bytes | Hunk]:
+def merge_texts(git: Git, *texts: bytes, with_base: bool = False) -> list[bytes | ConflictHunk]:
     """The merge of ours, the base and theirs. Without `with_base`, conflicts are at their least."""
     style = "--diff3" if with_base else "--no-diff3"
     marked = _merge_file(git, texts, style, f"--marker-size={_MARKER_SIZE}")
-    pieces: list[bytes | Hunk] = []
+    pieces: list[bytes | ConflictHunk] = []
     position = 0
     for found in _CONFLICT.finditer(marked):
-        pieces += [marked[position : found.start()], Hunk(*found.groups(b""))]
+        pieces += [marked[position : found.start()], ConflictHunk(*found.groups(b""))]
         position = found.end()
     return [*pieces, marked[position:]]
 

@@ -116,7 +116,7 @@ class TreeBuilder:
         return b"".join(map(_keep_both_insertions, pieces))
 
 
-def _keep_both_insertions(piece: bytes | three_way.Hunk) -> bytes:
+def _keep_both_insertions(piece: bytes | three_way.ConflictHunk) -> bytes:
     if isinstance(piece, bytes):
         return piece
     if piece.base:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _RENAME_SEEN_WITHIN, _MOST_SOURCES = 3600, 5
 
 
-class Unreadable(Exception):
+class VersionGone(Exception):
     """A version was not saved, or has been pruned."""
 
 
@@ -88,7 +88,7 @@ class CatchingUp:
         for change in pending:
             try:
                 after = self._after(file, change, is_last=change is pending[-1])
-            except Unreadable:
+            except VersionGone:
                 unread.append(change)
             else:
                 self._fold(file, lines, change, after, unread)
@@ -166,7 +166,7 @@ class CatchingUp:
             return True
         try:
             before = self._saved(file, change.before, change.head)
-        except Unreadable:
+        except VersionGone:
             return False
         before = self._with_real_mode(file, lines, before)
         lines.weave = folding.fold(lines.weave, UNKNOWN, before, lines.author_of)
@@ -200,8 +200,8 @@ class CatchingUp:
                 return self._saved(file, change.after, change.head)
             if change.is_as_head:
                 return compact(self.committed(file, change.head))
-            raise Unreadable
-        except Unreadable:
+            raise VersionGone
+        except VersionGone:
             if is_last and storage.stamp(file.path) == file.stamp:
                 return compact(on_disk(file.path))
             raise
@@ -214,7 +214,7 @@ class CatchingUp:
         committed = compact(self.committed(file, head))
         if committed and version_of(committed) == version.copy:
             return committed.replace(mode=git_mode(version.mode))
-        raise Unreadable
+        raise VersionGone
 
     def _with_real_mode(self, file: File, lines: FileLines, text: Text | None) -> Text | None:
         """Where git is told to ignore the executable bit, so are the lines."""

@@ -14,9 +14,9 @@ from taskfence.core.reasons.writes import (
     BranchRefused,
     CommandRefused,
     CommitRefused,
+    Findings,
     PathsRefused,
     StagingRefused,
-    Verdict,
     WouldHideEdits,
     WouldTakeStash,
 )
@@ -46,7 +46,7 @@ class Denial:
         self.suggest = Suggestions(checkout, here or checkout.root)
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Findings:
         board, actor = self._board, self._actor
         tasks = board.tasks_of(actor.name)
         first = board.holding(tasks[0]) if tasks else None
@@ -55,7 +55,7 @@ class Denial:
         for holding in in_the_way:
             if actor.owns(holding.former_owner) and not actor.owns(holding.owner):
                 lost[holding.task] = holding.how_lost
-        return Verdict(self._violations, actor, tasks, first.paths if first else (), lost)
+        return Findings(self._violations, actor, tasks, first.paths if first else (), lost)
 
     def refusal(self, reason: PathsRefused, *hints: Hint | None) -> Refused:
         """`hints` are the door's own, and come before those that the violations call for."""

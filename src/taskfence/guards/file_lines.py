@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _MOST_SPENT_LINES, _UNDOABLE_CHANGES = 4000, 20
 
 
-class Part(Value):
+class Tally(Value):
     """One owner's work in a file."""
 
     owner: Owner
@@ -65,10 +65,10 @@ class FileLines:
         found = {change: self.owner(change) for change in sorted(self.weave.changes())}
         return {change: owner for change, owner in found.items() if owner.key in working}
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Tally]:
         counts = self.weave.work(self.author_of)
         owners = {owner.key: owner for owner in self.owners().values()}
-        return [Part(each, counts[key].added, counts[key].removed) for key, each in owners.items()]
+        return [Tally(each, counts[key].added, counts[key].removed) for key, each in owners.items()]
 
     def at_stake(self, proposed: bytes | None, writer: str) -> list[Stakes]:
         """Whose lines this content would change or drop, but the writer's. None is a deletion."""

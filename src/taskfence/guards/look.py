@@ -9,7 +9,7 @@ from taskfence.core import changes, notices
 from taskfence.core.notices import Notice
 from taskfence.guards.change_log import add_change
 from taskfence.guards.suspects import Suspects
-from taskfence.guards.versions import FileVersions, GitAnswers
+from taskfence.guards.versions import FileComparison, GitAnswers
 from taskfence.store.record.conversations import WORKED_IN
 from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, Change, File, Share
 from taskfence.store.saves.copies import FOUND, LEFT, TOO_MANY, NotSaved
@@ -126,7 +126,7 @@ class Look:
 
         return changes.Sighting(
             path,
-            FileVersions(before, after, content, self._saver, self._git, lines_at_stake),
+            FileComparison(before, after, content, self._saver, self._git, lines_at_stake),
             authors=authors_of(self._files.shares(path), now),
             save=self._saver.id_of(before),
             unsaved=before.unsaved,

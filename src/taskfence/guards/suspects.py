@@ -7,7 +7,7 @@ import time
 
 from taskfence.core import acts
 from taskfence.core.actor import Actor
-from taskfence.core.changes import Announced, Command
+from taskfence.core.changes import Announced, RunningCommand
 from taskfence.core.layout import is_inside
 from taskfence.system import storage
 
@@ -52,11 +52,11 @@ class Suspects:
         calls = filter(None, map(self._home.calls.get, ids))
         return any(not call.has_lapsed and time.time() < call.counts_until for call in calls)
 
-    def commands(self, file: File, announcements: Sequence[Announcement]) -> list[Command]:
+    def commands(self, file: File, announcements: Sequence[Announcement]) -> list[RunningCommand]:
         running = [self._command(call, file) for call in self.running_at_change(file.path)]
         # A write that waited for its approval hides when another's command changed the file.
         rivals = {each.rival for each in announcements if each.call == self._returning} - {""}
-        return running + [Command(self._author(each), is_near=False) for each in rivals]
+        return running + [RunningCommand(self._author(each), is_near=False) for each in rivals]
 
     def running_at_change(self, path: str) -> list[Call]:
         if not self._commands:
@@ -70,9 +70,9 @@ class Suspects:
             and (call.id == self._returning or moment < call.counts_until)
         ]
 
-    def _command(self, call: Call, file: File) -> Command:
+    def _command(self, call: Call, file: File) -> RunningCommand:
         folders = (each for each in call.named if not is_inside(file.root, each))
-        command = Command(
+        command = RunningCommand(
             self._author(call.conversation),
             call.reach,
             is_near=file.root in call.roots,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.changes import Versions
+from taskfence.core.changes import Comparison
 from taskfence.git.checkout import checkout_at
 from taskfence.store.saves.copies import promise_of, unspaced
 
@@ -73,7 +73,7 @@ class GitAnswers:
         return committed
 
 
-class FileVersions(Versions):
+class FileComparison(Comparison):
     """`before` is the file as last seen, and `content` what it holds now, if that could be read."""
 
     def __init__(

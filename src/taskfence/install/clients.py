@@ -54,7 +54,7 @@ def home_of(checkout: Checkout) -> Checkout:
     return main if main and not config.is_bare(main.git) else checkout
 
 
-class Plan:
+class SettingsPlan:
     """Making a plan finds every fault, and changes nothing."""
 
     def __init__(self, home: Checkout, chosen: Iterable[Client], is_local: bool) -> None:

@@ -13,7 +13,7 @@ from taskfence.git import config, merge_driver, working_tree
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files, git_hooks, launcher, sharing, worktree
 from taskfence.install.clients import CLIENTS
-from taskfence.install.project import Found, find_or_draft
+from taskfence.install.project import FoundProject, find_or_draft
 from taskfence.messages.outcome import Outcome
 from taskfence.store import installation, transactions
 from taskfence.store.cache.upkeep import rebuild
@@ -41,7 +41,7 @@ def init(
     is_local = was_local if local is None else local
     chosen = list(dict.fromkeys(map(clients.named, agents))) or _usual_clients(home)
     found = find_or_draft(checkout, home.root, integrator, shared)
-    clients.Plan(home, chosen, is_local)  # Only to fail early: it is made again below.
+    clients.SettingsPlan(home, chosen, is_local)  # Only to fail early: it is made again below.
     contracts = {layout.PROJECT_FILE: found.new_text} if found.new_text else found.vanished
     files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
 
@@ -50,7 +50,7 @@ def init(
     merge_driver.follow(checkout, found.project)
     warnings = _unused_options(found, integrator, shared) + git_hooks.install(checkout)
     worktree.equip_old_branch(home)
-    plan = clients.Plan(home, chosen, is_local)
+    plan = clients.SettingsPlan(home, chosen, is_local)
     plan.apply()
     warnings += [_not_local(client) for client in chosen if client not in plan.clients]
     for linked in checkout.linked_worktrees():
@@ -92,7 +92,11 @@ def _usual_clients(home: Checkout) -> list[Client]:
 
 
 def _install_project(
-    home: Checkout, found: Found, contracts: Mapping[str, bytes], was_local: bool, is_local: bool
+    home: Checkout,
+    found: FoundProject,
+    contracts: Mapping[str, bytes],
+    was_local: bool,
+    is_local: bool,
 ) -> bool:
     """Says whether `.gitignore` changed."""
     for name, content in contracts.items():
@@ -113,7 +117,7 @@ def _install_project(
     return is_new and worktree.ignore_worktrees(home, found.project.worktrees)
 
 
-def _left_to_commit(home: Checkout, found: Found) -> list[str]:
+def _left_to_commit(home: Checkout, found: FoundProject) -> list[str]:
     """All of the set-up that is uncommitted, also from an earlier run."""
     names = [*(client.settings for client in clients.installed(home)), ".gitignore"]
     dirty = working_tree.dirty_paths(home.git, names)
@@ -143,7 +147,7 @@ def _sync(checkout: Checkout) -> list[str]:
     return [synced.warning] if synced.lost else []
 
 
-def _unused_options(found: Found, integrator: str, shared: Sequence[str]) -> list[str]:
+def _unused_options(found: FoundProject, integrator: str, shared: Sequence[str]) -> list[str]:
     project = found.project
     differs = {
         "--integrator": integrator and owner_name(integrator) != project.integrator,
@@ -156,7 +160,7 @@ def _unused_options(found: Found, integrator: str, shared: Sequence[str]) -> lis
     ]
 
 
-def _about_project(found: Found, proposed: bool) -> str:
+def _about_project(found: FoundProject, proposed: bool) -> str:
     project = found.project
     if not found.new_text:
         verb = "Put back" if found.vanished else "Kept"
@@ -177,7 +181,7 @@ def _about_hooks(chosen: Sequence[Client]) -> str:
     return paragraphs("Installed git hooks; any that you had still run.", *lines)
 
 
-def _next_steps(home: Checkout, folder: str, found: Found, changed: list[str]) -> list[Hint]:
+def _next_steps(home: Checkout, folder: str, found: FoundProject, changed: list[str]) -> list[Hint]:
     doctor = Hint("To prove that each guard fires", taskfence("doctor"))
     work = Hint("Then open your agents, as many as you like. To watch them", taskfence("status"))
     ignored = working_tree.ignored_among(home, changed)

@@ -17,7 +17,7 @@ from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
 from taskfence.install.proposals import integrator_addresses, proposed_rules, proposed_tooling
 from taskfence.store import spare_contracts
-from taskfence.store.contracts.reader import ContractReader, File
+from taskfence.store.contracts.reader import ContractFile, ContractReader
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
 
@@ -63,7 +63,7 @@ _EXAMPLES = {
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundProject:
     """`new_text` is the project file to write; nothing if there is one. `vanished` holds the
     contracts to put back."""
 
@@ -74,7 +74,9 @@ class Found:
     vanished: Mapping[str, bytes] = field(default_factory=dict)
 
 
-def find_or_draft(checkout: Checkout, root: str, integrator: str, shared: Sequence[str]) -> Found:
+def find_or_draft(
+    checkout: Checkout, root: str, integrator: str, shared: Sequence[str]
+) -> FoundProject:
     sources = Sources(checkout)
     branch = (
         sources.branch if sources.trunk else objects.current_branch(checkout.git) or sources.branch
@@ -87,7 +89,9 @@ def find_or_draft(checkout: Checkout, root: str, integrator: str, shared: Sequen
     if named := branch_named_by(state):
         _require_branch(checkout, named)
     vanished = spare_contracts.read(checkout) if sources.is_spare else {}
-    return Found(state.project, named or branch, bool(sources.contracts_tree), vanished=vanished)
+    return FoundProject(
+        state.project, named or branch, bool(sources.contracts_tree), vanished=vanished
+    )
 
 
 def branch_named_by(state: State) -> str:
@@ -97,7 +101,9 @@ def branch_named_by(state: State) -> str:
     return str(values.get("branch", "")) if isinstance(values, dict) else ""
 
 
-def _draft(checkout: Checkout, root: str, branch: str, integrator: str, shared: list[str]) -> Found:
+def _draft(
+    checkout: Checkout, root: str, branch: str, integrator: str, shared: list[str]
+) -> FoundProject:
     paths = working_tree.files_below(Git(root), "")
     setup, disposable = proposed_tooling(paths)
     values = {"branch": branch, "integrator": integrator, "shared": shared}
@@ -110,12 +116,12 @@ def _draft(checkout: Checkout, root: str, branch: str, integrator: str, shared: 
     merge = proposed_rules(paths)
     text = _TEXT.format(**_EXAMPLES | lines, people=people, merge=merge)
     data = os.fsencode(text)
-    file = File(hashlib.sha256(data).hexdigest(), len(data), data)
+    file = ContractFile(hashlib.sha256(data).hexdigest(), len(data), data)
     contracts = ContractReader(checkout).read({layout.PROJECT_FILE: file})
     if contracts.problems:
         cause = broken_contracts(contracts.problems).cause.partition(": ")[2]
         raise TaskfenceError(cause, "Nothing was changed. Correct that option, and run this again.")
-    return Found(contracts.project, branch, new_text=data)
+    return FoundProject(contracts.project, branch, new_text=data)
 
 
 def _setting(key: str, value: object) -> str:

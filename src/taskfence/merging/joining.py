@@ -11,7 +11,7 @@ from typing import NamedTuple
 from taskfence.core.merge_rules import KEYS, UNION
 from taskfence.git import three_way
 from taskfence.git.process import Git
-from taskfence.git.three_way import Hunk
+from taskfence.git.three_way import ConflictHunk
 from taskfence.merging import keys
 from taskfence.merging.edits import Edit, applied, edits, line_edits, without_repeats
 from taskfence.merging.versions import NotJoined, Versions
@@ -132,8 +132,8 @@ def lines_in_conflict(git: Git, versions: Versions) -> list[LineRange]:
     spans = []
     for piece in three_way.merge_texts(git, *versions):
         start = len(merged)
-        merged += (piece.theirs if isinstance(piece, Hunk) else piece).splitlines()
-        if isinstance(piece, Hunk):
+        merged += (piece.theirs if isinstance(piece, ConflictHunk) else piece).splitlines()
+        if isinstance(piece, ConflictHunk):
             spans.append(LineRange(start, max(start, len(merged) - 1)))
     # The merged text has our clean changes too, which move the lines after them.
     own = versions.theirs.splitlines()

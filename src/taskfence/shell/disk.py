@@ -54,7 +54,7 @@ class Stream:
         return text
 
 
-class Entry:
+class Written:
     """What a path has become. The `content` of a link is its target."""
 
     __slots__ = ("content", "kind")
@@ -70,7 +70,7 @@ class Disk:
     __slots__ = ("_changes", "_emptied", "_real_kinds", "_speller", "unsure")
 
     def __init__(self) -> None:
-        self._changes: dict[str, dict[str, Entry]] = {}  # by folder, then by name
+        self._changes: dict[str, dict[str, Written]] = {}  # by folder, then by name
         self._emptied: tuple[str, ...] = ()
         self._real_kinds: dict[str, str] = {}
         self._speller = Speller()
@@ -134,7 +134,7 @@ class Disk:
 
     def put(self, path: str, kind: str, content: Stream | None = None) -> None:
         folder, name = os.path.split(path)
-        self._changes.setdefault(folder, {})[name] = Entry(kind, content or Stream(UNKNOWN))
+        self._changes.setdefault(folder, {})[name] = Written(kind, content or Stream(UNKNOWN))
 
     def make_folders(self, path: str) -> None:
         while path.startswith("/") and not self.kind(path):
@@ -149,7 +149,7 @@ class Disk:
                 del self._changes[folder]
         self.put(path, MISSING)
 
-    def _change(self, path: str) -> Entry | None:
+    def _change(self, path: str) -> Written | None:
         folder, _, name = path.rpartition("/")
         changes = self._changes.get(folder or "/")
         return changes.get(name) if changes else None

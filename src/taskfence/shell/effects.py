@@ -91,7 +91,7 @@ class Write(Value):
     text: str | None = None
 
 
-class Patch(Value):
+class GivenPatch(Value):
     """What `apply_patch` is given, and the folder where it runs. Its files are among the writes."""
 
     text: str
@@ -153,7 +153,7 @@ class RefChange(Value):
         return self.forced or self.kind in (AMEND, REBASE, SKIP, ABANDON, PUSH)
 
 
-class Call(Value):
+class OwnCommand(Value):
     """A run of taskfence itself. An argument that cannot be known is `UNKNOWN`."""
 
     argv: tuple[str, ...]
@@ -181,11 +181,11 @@ class Effects(Value):
     """
 
     writes: list[Write]
-    patches: list[Patch]
+    patches: list[GivenPatch]
     opaque: list[str]
     git: list[GitAction]
     refs: list[RefChange]
-    calls: list[Call]
+    calls: list[OwnCommand]
     bypasses: list[Bypass]
     named: set[str]
     only_tests: bool = False

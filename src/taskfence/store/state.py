@@ -20,11 +20,16 @@ from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.store import code_key
 from taskfence.store.contracts import owner_history
-from taskfence.store.contracts.reader import ContractReader, File, files_in_tree, files_on_disk
+from taskfence.store.contracts.reader import (
+    ContractFile,
+    ContractReader,
+    files_in_tree,
+    files_on_disk,
+)
 from taskfence.store.ledger import events
 from taskfence.store.ledger.version import Ledger
 from taskfence.store.sources import Sources
-from taskfence.store.table import Damaged, stored_table
+from taskfence.store.table import DamagedTable, stored_table
 
 if TYPE_CHECKING:
     from taskfence.core.gates.isolation import Candidate, IsolationGate
@@ -37,7 +42,7 @@ class State:
         self,
         checkout: Checkout,
         sources: Sources | None = None,
-        files: dict[str, File] | None = None,
+        files: dict[str, ContractFile] | None = None,
     ) -> None:
         """`files` stands in for the contracts in force, to see what a change to them would do."""
         self.checkout = checkout
@@ -74,7 +79,7 @@ class State:
         return self.sources.trunk
 
     @cached_property
-    def files(self) -> dict[str, File]:
+    def files(self) -> dict[str, ContractFile]:
         if self._stand_ins is not None:
             return self._stand_ins
         if self.sources.contracts_tree:
@@ -116,7 +121,7 @@ class State:
         def look_up(key: str) -> Any:
             try:
                 return stored.get(key)
-            except Damaged:
+            except DamagedTable:
                 return self.table.get(key)
 
         return Board(look_up)

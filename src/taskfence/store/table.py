@@ -27,7 +27,7 @@ _KEYS_PER_BUCKET = 2
 Witnesses = dict[str, tuple[bool, object]]
 
 
-class Damaged(Exception):
+class DamagedTable(Exception):
     pass
 
 
@@ -39,7 +39,7 @@ class Table:
             self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             found = os.fstat(self._descriptor)
         except OSError:
-            raise Damaged from None
+            raise DamagedTable from None
         self.path, self.written_at, self._size = path, found.st_mtime_ns, found.st_size
         length = int.from_bytes(self._read(0, _NUMBER))
         self._body_start = _NUMBER + length
@@ -59,7 +59,7 @@ class Table:
             offset, length = int.from_bytes(slot[:_NUMBER]), int.from_bytes(slot[_NUMBER:])
             found, bucket = self._unsealed(self._body_start + offset, length)
             if found != number:
-                raise Damaged
+                raise DamagedTable
             self._buckets[number] = bucket
         return self._buckets[number].get(key)
 
@@ -69,16 +69,16 @@ class Table:
 
     def _read(self, offset: int, length: int) -> bytes:
         if offset + length > self._size:
-            raise Damaged
+            raise DamagedTable
         try:
             return os.pread(self._descriptor, length, offset)
         except OSError:
-            raise Damaged from None
+            raise DamagedTable from None
 
     def _unsealed(self, offset: int, length: int) -> Any:
         value = unseal(self._read(offset, length))
         if value is None:
-            raise Damaged
+            raise DamagedTable
         return value
 
 
@@ -86,7 +86,7 @@ def stored_table(checkout: Checkout) -> Table | None:
     """The table that this code made for this repository, whether or not it is current."""
     try:
         table = Table(checkout.local(_FILE))
-    except Damaged:
+    except DamagedTable:
         return None
     return table if table.header.get("for") == made_for(checkout) else None
 

@@ -27,8 +27,8 @@ def folded(name: str) -> str:
 def ignores_case(path: str) -> bool:
     """Whether this file, which has a letter in its name, is also found in the other case."""
     folder, name = os.path.split(path)
-    other = storage.signature(f"{folder}/{name.swapcase()}")
-    return other is not None and other[1] == (storage.signature(path) or (0, 0))[1]
+    other = storage.inode_of(f"{folder}/{name.swapcase()}")
+    return bool(other) and other == storage.inode_of(path)
 
 
 class Speller:

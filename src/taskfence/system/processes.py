@@ -66,7 +66,7 @@ def _namespace() -> str:
     try:
         return os.readlink("/proc/self/ns/pid")
     except OSError:
-        return str((storage.signature(os.path.expanduser("~")) or (0, 0))[1])
+        return str(storage.inode_of(os.path.expanduser("~")))
 
 
 def _stat(pid: int) -> tuple[bytes, list[bytes]]:

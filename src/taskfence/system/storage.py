@@ -77,6 +77,12 @@ def signature(path: str) -> tuple[int, int, int] | None:
     return stat.st_ctime_ns, stat.st_ino, stat.st_size
 
 
+def inode_of(path: str) -> int:
+    """0 if there is no such file."""
+    _, inode, _ = signature(path) or (0, 0, 0)
+    return inode
+
+
 def stamp(path: str) -> str:
     """As `signature`, in text. Nothing unless there is a file or a symlink."""
     try:

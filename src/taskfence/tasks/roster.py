@@ -8,7 +8,7 @@ from taskfence.core.value import Value
 from taskfence.guards.checkouts import GuardedCheckout
 
 
-class Entry(Value):
+class RosterRow(Value):
     """`files` are absolute."""
 
     author: Author
@@ -29,7 +29,7 @@ class Entry(Value):
 
 def roster(
     guarded: GuardedCheckout, is_wanted: Callable[[str], bool] = lambda _file: True
-) -> list[Entry]:
+) -> list[RosterRow]:
     """Git is asked only about the files that are wanted, and the others are left out."""
     files: dict[str, list[str]] = defaultdict(list)
     written = sorted(filter(is_wanted, guarded.files.stamps_of_work()))
@@ -37,7 +37,7 @@ def roster(
         for author in found:
             files[author.conversation] += [] if author.is_pending else [path]
     return [
-        Entry(guarded.conversations.as_author(each), each.stands_in, files[each.id])
+        RosterRow(guarded.conversations.as_author(each), each.stands_in, files[each.id])
         for each in guarded.conversations.live()
     ]
 

@@ -24,7 +24,7 @@ from taskfence.system import confinement, storage
 from taskfence.tasks import scratch_environment
 from taskfence.tasks.context import Context
 from taskfence.tasks.scratch_returns import bring_back
-from taskfence.tasks.whose_work import Selection
+from taskfence.tasks.whose_work import SelectedWork
 
 _MOST_BUILDS = 20
 
@@ -46,7 +46,7 @@ class Committer:
     def __init__(
         self,
         context: Context,
-        work: Callable[[], Selection],
+        work: Callable[[], SelectedWork],
         message: bytes,
         options: Sequence[str],
     ) -> None:
@@ -101,7 +101,7 @@ class Committer:
         return tree, env | {OWNER_VARIABLE: self._context.name}
 
     def _run_git(
-        self, scratch: ScratchCheckout, tree: str, work: Selection, env: dict[str, str]
+        self, scratch: ScratchCheckout, tree: str, work: SelectedWork, env: dict[str, str]
     ) -> str:
         """What the hooks changed comes back even if they fail, since the next attempt needs it.
         For the same reason it is an author's whose work was asked for."""

@@ -16,7 +16,7 @@ from taskfence.tasks.context import Context
 
 
 @dataclass
-class Selection:
+class SelectedWork:
     """Paths are from the checkout's root. `files` are as they would be on disk, with git's modes,
     and None for one that is deleted. They lack the `entangled` lines that they build on."""
 
@@ -48,7 +48,7 @@ def select(
     typed_paths: Sequence[str],
     verb: str,
     needs_right: bool = False,
-) -> Selection:
+) -> SelectedWork:
     """On the present HEAD. With `needs_right` it refuses a working conversation's work."""
     scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
     scope.require_authors(verb)
@@ -57,8 +57,10 @@ def select(
     return selection_of(scope, scope.look(), list(scope.authors.values()))
 
 
-def selection_of(scope: Scope, found: Mapping[str, FileLines], authors: list[Author]) -> Selection:
-    selection, ids = Selection(authors), {each.conversation for each in authors}
+def selection_of(
+    scope: Scope, found: Mapping[str, FileLines], authors: list[Author]
+) -> SelectedWork:
+    selection, ids = SelectedWork(authors), {each.conversation for each in authors}
     choices = {path: _choice(lines, ids, scope.is_named(path)) for path, lines in found.items()}
     halves = _join_renames(found, choices)
     for path, choice in choices.items():
@@ -105,7 +107,7 @@ def _join_renames(
     return halves
 
 
-def _add(selection: Selection, scope: Scope, lines: FileLines, choice: Choice) -> None:
+def _add(selection: SelectedWork, scope: Scope, lines: FileLines, choice: Choice) -> None:
     guarded, weave = scope.guarded, lines.weave
     name = guarded.checkout.relative(lines.path)
     selection.left_out += [name] * bool(choice.left_out)

@@ -9,7 +9,7 @@ import pytest
 
 from taskfence.store.contracts.models import MODELS
 from taskfence.store.contracts.parser import parse
-from taskfence.store.contracts.saved_text import Unreadable
+from taskfence.store.contracts.saved_text import UnreadableText
 
 SAMPLES = Path(__file__).parent / "samples"
 DOCS = Path(__file__).parents[3] / "docs/contracts.md"
@@ -110,14 +110,14 @@ def test_values_as_people_type_them(line, value):
     ids=lambda value: str(value)[:30],
 )
 def test_an_error_names_line_key_and_cure(kind, text, line, words):
-    with pytest.raises(Unreadable) as fault:
+    with pytest.raises(UnreadableText) as fault:
         parse(kind, text.encode())
     assert words in str(fault.value)
     assert fault.value.line == line
 
 
 def test_a_legacy_encoding_is_not_guessed():
-    with pytest.raises(Unreadable, match="save the file as UTF-8") as fault:
+    with pytest.raises(UnreadableText, match="save the file as UTF-8") as fault:
         parse("task", "\nowner = 'zoë'".encode("latin-1"))
     assert fault.value.line == 2
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from taskfence.clients import skill_folders
 from taskfence.git.checkout import Checkout
-from taskfence.store.contracts.saved_text import Unreadable, decode
+from taskfence.store.contracts.saved_text import UnreadableText, decode
 from taskfence.system import storage
 
 _FRONT_MATTER = re.compile(r"\s*---.*\n((?s:.*?))(?:^---|\Z)", re.MULTILINE)
@@ -24,7 +24,7 @@ def client_description(checkout: Checkout, skill: str) -> str:
     for top in (checkout.root, checkout.main_root, os.path.expanduser("~")):
         for folder in skill_folders():
             content = storage.read(f"{top}/{folder}/{skill}/SKILL.md")
-            with suppress(Unreadable):
+            with suppress(UnreadableText):
                 if content and (description := description_in(decode(content))):
                     return description
     return ""

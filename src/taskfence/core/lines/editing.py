@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from taskfence.core.lines.weave import AuthorOf, Weave
 
 
-class Edit:
+class Rewrite:
     """How `new` differs from the weave's present lines. The hunks' old sides index `old`."""
 
     def __init__(self, weave: Weave, change: int, new: Sequence[bytes], author_of: AuthorOf):
@@ -26,8 +26,8 @@ class Edit:
     def size(self) -> int:
         return sum(len(hunk.old) + len(hunk.new) for hunk in self.hunks)
 
-    def on(self, lines: Sequence[Line]) -> Edit:
-        return Edit(self.weave.having(lines), self.change, self.new, self.author_of)
+    def on(self, lines: Sequence[Line]) -> Rewrite:
+        return Rewrite(self.weave.having(lines), self.change, self.new, self.author_of)
 
     def line(self, old: int) -> Line:
         return self.weave.lines[self.places[old]]

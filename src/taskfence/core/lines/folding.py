@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.lines import FORMATTED, TYPED, returning, text, undoing
-from taskfence.core.lines.editing import Edit
+from taskfence.core.lines.editing import Rewrite
 from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, VOID
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ def fold(
         earlier = undoing.undo(weave, change, since_last_seen, author_of).weave
         if earlier.present_lines() == new:
             return earlier
-    edit = Edit(weave, change, new, author_of)
+    edit = Rewrite(weave, change, new, author_of)
     edit, reversing = returning.with_losses_back(edit, is_typed=manner == TYPED)
     return returning.with_lines_back(edit).applied(manner == FORMATTED, reversing)
 

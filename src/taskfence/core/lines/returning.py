@@ -9,14 +9,14 @@ from taskfence.core.lines.weave import GONE, PRESENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from taskfence.core.lines.editing import Edit
+    from taskfence.core.lines.editing import Rewrite
     from taskfence.core.lines.weave import Line
 
 _MOST_TRIED = 4
 _NEAR = 10  # Lines.
 
 
-def with_losses_back(edit: Edit, is_typed: bool) -> tuple[Edit, set[int]]:
+def with_losses_back(edit: Rewrite, is_typed: bool) -> tuple[Rewrite, set[int]]:
     """Where the edit brings back all that one change took from one author. Also those changes.
 
     Less would not do: a new function may share most of its lines with one that was dropped.
@@ -53,7 +53,7 @@ def with_losses_back(edit: Edit, is_typed: bool) -> tuple[Edit, set[int]]:
     return edit, reversing
 
 
-def with_lines_back(edit: Edit) -> Edit:
+def with_lines_back(edit: Rewrite) -> Rewrite:
     """Where it puts removed lines back in place: its author's own, or any if it adds no more."""
     lines = list(edit.weave.lines)
     was_empty = not any(map(text.is_counted, edit.old))
@@ -69,24 +69,24 @@ def with_lines_back(edit: Edit) -> Edit:
     return edit if lines == edit.weave.lines else edit.on(lines)
 
 
-def _goes_with_more(edit: Edit, change: int, places: list[int]) -> bool:
+def _goes_with_more(edit: Rewrite, change: int, places: list[int]) -> bool:
     """Whether these lines go out with neighbours that the change never touched, as in a rewrite."""
     removed = ([edit.places[i] for i in hunk.old] for hunk in edit.hunks)
     beside = (edit.weave.lines[at] for run in removed if set(run) & set(places) for at in run)
     return any(line.last_change != change for line in beside)
 
 
-def _is_near_a_hunk(edit: Edit, at: int) -> bool:
+def _is_near_a_hunk(edit: Rewrite, at: int) -> bool:
     return any(span.start - _NEAR <= at < span.stop + _NEAR for span in map(edit.span, edit.hunks))
 
 
-def _traffic(edit: Edit) -> tuple[Counter[bytes], Counter[bytes]]:
+def _traffic(edit: Rewrite) -> tuple[Counter[bytes], Counter[bytes]]:
     arriving = Counter(edit.new[j] for hunk in edit.hunks for j in hunk.new)
     return arriving, Counter(edit.old[i] for hunk in edit.hunks for i in hunk.old)
 
 
 def _losses(
-    edit: Edit, arriving: Counter[bytes], leaving: Counter[bytes]
+    edit: Rewrite, arriving: Counter[bytes], leaving: Counter[bytes]
 ) -> list[tuple[int, list[int]]]:
     """Newest first: a change that the edit may reverse, and where it undid one author's work."""
     touched = [line for line in edit.weave.lines if line.marks]

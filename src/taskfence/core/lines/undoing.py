@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.lines import text
-from taskfence.core.lines.editing import Edit
+from taskfence.core.lines.editing import Rewrite
 from taskfence.core.lines.weave import GONE, PRESENT, Stake, Weave
 from taskfence.core.value import Value
 
@@ -70,4 +70,4 @@ def _whole(weave: Weave, change: int, author_of: AuthorOf) -> Weave:
     if whole == present:
         return weave
     adders = (line.adder for line in weave.lines if not line.state and text.is_counted(line.text))
-    return Edit(weave, max(adders, default=0) or change, whole, author_of).applied()
+    return Rewrite(weave, max(adders, default=0) or change, whole, author_of).applied()

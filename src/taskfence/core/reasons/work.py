@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from taskfence.core.authorship import Author
 from taskfence.core.reasons import Reason
-from taskfence.core.reasons.writes import PathsRefused, Verdict, WriteReason
+from taskfence.core.reasons.writes import Findings, PathsRefused, WriteReason
 from taskfence.core.text import cut_short, printable
 from taskfence.core.value import Value
 from taskfence.core.work import Owner, handle_of
@@ -55,7 +55,7 @@ class SameCommandRunning(WriteReason):
 
 
 class UndoRefused(PathsRefused):
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         super().__init__(
             verdict, f"refused to undo work in {verdict.subject}; nothing was changed."
         )

@@ -52,7 +52,7 @@ class WriteReason(Reason):
     shows_codes = True  # A hook has no JSON in which to give them.
 
 
-class Verdict(Value):
+class Findings(Value):
     """The violations, and where the actor stands. `lost` says how it lost each task that it had."""
 
     violations: Sequence[Violation]
@@ -86,7 +86,7 @@ class PathsRefused(WriteReason):
     says_standing = True
 
     def __init__(
-        self, verdict: Verdict, headline: str, *advice: str, status: str = "refused"
+        self, verdict: Findings, headline: str, *advice: str, status: str = "refused"
     ) -> None:
         codes = list(dict.fromkeys(violation.reason for violation in verdict.violations))
         # The holder of a read-only skill is stopped by that, whatever the command.
@@ -101,20 +101,20 @@ class PathsRefused(WriteReason):
 
 
 class EditRefused(PathsRefused):
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         result = "the file is unchanged" if verdict.is_one else _NOTHING_RAN
         headline = f"refused to edit {verdict.subject}; {result}."
         super().__init__(verdict, headline, _edit_in_place(verdict))
 
 
 class CommandRefused(PathsRefused):
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         headline = f"refused to change {verdict.subject}; {_NOTHING_RAN}."
         super().__init__(verdict, headline, _edit_in_place(verdict))
 
 
 class CheckRefused(PathsRefused):
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         headline = f"refused to allow a write to {verdict.subject}; this was only a check."
         super().__init__(verdict, headline)
 
@@ -122,13 +122,13 @@ class CheckRefused(PathsRefused):
 class StagingRefused(PathsRefused):
     code = DESTROYS_FOREIGN_WORK
 
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         headline = f"refused this `git add`, which would stage {verdict.named}; {_NOTHING_RAN}."
         super().__init__(verdict, headline)
 
 
 class CommitRefused(PathsRefused):
-    def __init__(self, verdict: Verdict, patch_is_applied: bool = False) -> None:
+    def __init__(self, verdict: Findings, patch_is_applied: bool = False) -> None:
         if patch_is_applied:
             headline = f"refused to commit {verdict.named}; the patch is applied and staged."
         else:
@@ -137,7 +137,7 @@ class CommitRefused(PathsRefused):
 
 
 class MergeRefused(PathsRefused):
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         headline = f"refused to merge {verdict.actor.name}'s branch, which changes {verdict.named}."
         super().__init__(verdict, headline)
 
@@ -147,7 +147,7 @@ class BranchRefused(PathsRefused):
 
     says_standing = False  # Who made a branch does not depend on who reads this, perhaps in CI.
 
-    def __init__(self, verdict: Verdict, action: str, strangers: Sequence[str] = ()) -> None:
+    def __init__(self, verdict: Findings, action: str, strangers: Sequence[str] = ()) -> None:
         by = f" (by {listed(strangers)}, not in `people` nor on a task's branch)"
         headline = f"refused to {action}{by if strangers else ''}, which changes {verdict.subject}."
         super().__init__(verdict, headline)
@@ -158,7 +158,7 @@ class WouldDestroy(PathsRefused):
 
     code = DESTROYS_FOREIGN_WORK
 
-    def __init__(self, verdict: Verdict, how: str) -> None:
+    def __init__(self, verdict: Findings, how: str) -> None:
         instead = "use a worktree of your own" if how == "switch" else "keep it to your own work"
         advice = f"Leave this until that work is committed, or {instead}."
         super().__init__(verdict, _would(_DESTROYING.get(how, "throw away"), verdict), advice)
@@ -167,7 +167,7 @@ class WouldDestroy(PathsRefused):
 class WouldTakeStash(PathsRefused):
     code = DESTROYS_FOREIGN_WORK
 
-    def __init__(self, verdict: Verdict, stash: str) -> None:
+    def __init__(self, verdict: Findings, stash: str) -> None:
         headline = _would(f"take {stash}, which holds", verdict)
         super().__init__(verdict, headline, "Leave it to its owner.")
 
@@ -175,43 +175,43 @@ class WouldTakeStash(PathsRefused):
 class WouldRemoveWorktree(PathsRefused):
     code = DESTROYS_FOREIGN_WORK
 
-    def __init__(self, verdict: Verdict, root: str) -> None:
+    def __init__(self, verdict: Findings, root: str) -> None:
         super().__init__(verdict, f"refused this command: it would remove {root}.")
 
 
 class WouldMoveHead(PathsRefused):
-    def __init__(self, verdict: Verdict, root: str) -> None:
+    def __init__(self, verdict: Findings, root: str) -> None:
         super().__init__(verdict, f"refused this command: it would move the HEAD of {root}.")
 
 
 class WouldHideEdits(PathsRefused):
     code = DESTROYS_FOREIGN_WORK
 
-    def __init__(self, verdict: Verdict, runner: str) -> None:
+    def __init__(self, verdict: Findings, runner: str) -> None:
         headline = f"refused this commit for now: {runner} would hide the edits in {verdict.named}."
         super().__init__(verdict, headline)
 
 
 class TakeRefused(PathsRefused):
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         super().__init__(verdict, f"refused to take {verdict.subject} for now.")
 
 
 class StillHeld(PathsRefused):
-    def __init__(self, verdict: Verdict, seconds: float) -> None:
+    def __init__(self, verdict: Findings, seconds: float) -> None:
         headline = f"{verdict.subject} may still not be edited, after {duration(seconds)}."
         super().__init__(verdict, headline, status="timed_out")
 
 
 class RestoreRefused(PathsRefused):
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Findings) -> None:
         super().__init__(verdict, f"refused to restore {verdict.subject}; nothing was changed.")
 
 
 class ForeignWrite(PathsRefused):
     """It has happened. The paths that are `committed` or `at_risk` must not simply be put back."""
 
-    def __init__(self, verdict: Verdict, committed: Sequence[str], at_risk: Sequence[str]) -> None:
+    def __init__(self, verdict: Findings, committed: Sequence[str], at_risk: Sequence[str]) -> None:
         headline = (
             f"{verdict.named} changed while your command ran, and "
             f"{'is' if verdict.is_one else 'are'} not yours to write. Nothing was reverted."
@@ -295,12 +295,12 @@ class LedgerRewind(WriteReason):
         super().__init__("guard_bypass", text)
 
 
-def _would(verb: str, verdict: Verdict) -> str:
+def _would(verb: str, verdict: Findings) -> str:
     what = f"uncommitted work that is not yours, in {verdict.named}"
     return f"refused this command: it would {verb} {what}."
 
 
-def _edit_in_place(verdict: Verdict) -> str:
+def _edit_in_place(verdict: Findings) -> str:
     writers = [each.author for each in verdict.violations if each.reason == ownership.HELD_BY_OTHER]
     if len(writers) < len(verdict.violations) or any(
         not each or each.is_pending for each in writers
@@ -309,7 +309,7 @@ def _edit_in_place(verdict: Verdict) -> str:
     return "An edit tool's change that leaves their lines as they are passes at once."
 
 
-def _explanations(verdict: Verdict) -> list[str]:
+def _explanations(verdict: Findings) -> list[str]:
     if verdict.is_one:
         return [_whose(verdict, verdict.violations[0])]
     groups = ownership.grouped(verdict.violations)
@@ -351,7 +351,7 @@ def _held(violation: Violation) -> str:
     return f"{held} Its lines at stake: {shown}{more}." if lines else held
 
 
-def _whose(verdict: Verdict, violation: Violation) -> str:
+def _whose(verdict: Findings, violation: Violation) -> str:
     if violation.is_for_people:
         return _FOR_PEOPLE[violation.rule]
     if violation.yields_to_take:
@@ -367,7 +367,7 @@ def _whose(verdict: Verdict, violation: Violation) -> str:
     return printable(text)
 
 
-def _standing(verdict: Verdict) -> str:
+def _standing(verdict: Findings) -> str:
     actor, tasks, first = verdict.actor, verdict.tasks, verdict.violations[0]
     is_contracts = first.reason in ownership.REASONS and not first.yields_to_take
     if first.reason == ownership.SKILL_READ_ONLY or first.is_for_people or not is_contracts:

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from taskfence.clients.payloads import Replacement, ToolCall
+    from taskfence.clients.payloads import TextEdit, ToolCall
 
     Before = Callable[[], bytes | None]
 
@@ -49,7 +49,7 @@ def encoded(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _replaced(content: bytes, edit: Replacement) -> bytes | None:
+def _replaced(content: bytes, edit: TextEdit) -> bytes | None:
     old, new = encoded(edit.old), encoded(edit.new)
     if places := content.count(old) if old else 0:
         return content.replace(old, new) if places == 1 or edit.everywhere else None

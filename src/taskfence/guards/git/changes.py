@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 INDEX = ""
 
 
-class Change(Content):
+class TreeChange(Content):
     """From the commit or tree `old` to the commit `new`, or to the `INDEX` that `git` sees.
 
     `trunk_versions` gives the versions of the integration branch that it may put back.
@@ -46,7 +46,7 @@ class Change(Content):
     def as_on_trunk(self, paths: Collection[str]) -> Collection[str]:
         differing = set(paths)
         for version in filter(None, self._trunk_versions()):
-            differing.intersection_update(Change(self.git, version, self.new).paths())
+            differing.intersection_update(TreeChange(self.git, version, self.new).paths())
         return set(paths) - differing
 
     def only_moves_contract(self, task: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from taskfence.core import acts, layout
 from taskfence.core.ownership import REASONS
 from taskfence.git import operations
-from taskfence.guards.git.changes import INDEX, Change, trunk_versions
+from taskfence.guards.git.changes import INDEX, TreeChange, trunk_versions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from taskfence.guards.git.merges import Merge
 
 
-class _Staged(Change):
+class _Staged(TreeChange):
     def __init__(self, guarded: GuardedCheckout, git: Git) -> None:
         super().__init__(git, "HEAD", INDEX, lambda: trunk_versions(guarded))
         self._guarded = guarded

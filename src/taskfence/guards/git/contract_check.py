@@ -9,15 +9,15 @@ from taskfence.core.hints import Hint
 from taskfence.core.ownership import Violation
 from taskfence.core.reasons.tasks import why_not_claimable
 from taskfence.errors import TaskfenceError
-from taskfence.guards.git.changes import Change
-from taskfence.store.contracts.reader import File, files_in_git, files_on_disk, kind_of
+from taskfence.guards.git.changes import TreeChange
+from taskfence.store.contracts.reader import ContractFile, files_in_git, files_on_disk, kind_of
 from taskfence.store.state import State
 
 _CONTRACT_LIKE = (".toml", ".toml.txt", ".yaml", ".yml")
 
 
 def judge_contracts(
-    state: State, change: Change, paths: Collection[str], on_disk: Collection[str] = ()
+    state: State, change: TreeChange, paths: Collection[str], on_disk: Collection[str] = ()
 ) -> list[Violation]:
     """Raises if the change breaks a contract. Paths that are `on_disk` are read there."""
     _refuse_strays(change, paths)
@@ -34,7 +34,7 @@ def judge_contracts(
     return _unclaimable(after, changed)
 
 
-def _refuse_strays(change: Change, paths: Collection[str]) -> None:
+def _refuse_strays(change: TreeChange, paths: Collection[str]) -> None:
     """A task's file that would never be read protects nothing, and nobody would notice."""
     for path in _files_after(change, list(filter(_is_stray, paths))):
         task = os.path.basename(path).partition(".")[0]
@@ -50,7 +50,7 @@ def _is_stray(path: str) -> bool:
     return looks_like_one and layout.is_inside(path, layout.TASKS_FOLDER) and not kind_of(path)
 
 
-def _files_after(change: Change, paths: Collection[str]) -> dict[str, File]:
+def _files_after(change: TreeChange, paths: Collection[str]) -> dict[str, ContractFile]:
     if odd := [path for path in paths if "\n" in path]:
         raise TaskfenceError(f"{odd[0]!r} has a line break in its name.", "Rename the file.")
     return files_in_git(change.git, {path: f"{change.new}:{path}" for path in sorted(paths)})

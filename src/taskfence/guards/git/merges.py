@@ -7,7 +7,7 @@ from taskfence.core.actor import named
 from taskfence.core.ownership import Content, Fence
 from taskfence.git import objects, operations, refs
 from taskfence.git.checkout import head_of
-from taskfence.guards.git.changes import INDEX, Change
+from taskfence.guards.git.changes import INDEX, TreeChange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Merge:
             commit for commit in incoming if self._is_on_trunk(commit) or self._is_below(commit)
         ]
         automatic, self._conflicts = _merged_by_git(git, self._head, incoming)
-        self._edits = Change(git, automatic, INDEX, self._trunk_side)
+        self._edits = TreeChange(git, automatic, INDEX, self._trunk_side)
         # A conflict can be settled with no trace in the diff, by keeping one's own side.
         self._edited = sorted({*self._edits.paths(), *self._conflicts})
         branches = [self._range_of(tip) for tip in incoming if tip not in self._from_base]
@@ -92,12 +92,12 @@ class Merge:
             return self._from_base[:1]
         return [self._head if self._is_on_trunk(self._head) else self._guarded.cache.trunk]
 
-    def _range_of(self, tip: str) -> Change:
+    def _range_of(self, tip: str) -> TreeChange:
         bases = self._guarded.cache.trunk_tips or (self._head,)
         fork = objects.merge_base(self._git, tip, *bases)
-        return Change(self._git, fork or objects.empty_tree(self._git), tip)
+        return TreeChange(self._git, fork or objects.empty_tree(self._git), tip)
 
-    def _owner_of(self, branch: Change, merger: Actor) -> Actor | None:
+    def _owner_of(self, branch: TreeChange, merger: Actor) -> Actor | None:
         """The integrator merges a task's branch in its owner's name. Anyone else, in their own."""
         if not merger.is_integrator:
             return None
@@ -112,7 +112,7 @@ class Merge:
 class _Brought(Content):
     """A branch's own change, as the merge leaves it."""
 
-    def __init__(self, branch: Change, merged: Change) -> None:
+    def __init__(self, branch: TreeChange, merged: TreeChange) -> None:
         self._branch = branch
         self._merged = merged
 

@@ -19,7 +19,7 @@ from taskfence.git import commits, history, objects, refs, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
 from taskfence.guards.denials import Denial
-from taskfence.guards.git.changes import Change
+from taskfence.guards.git.changes import TreeChange
 from taskfence.guards.git.contract_check import judge_contracts
 from taskfence.guards.git.task_commits import Foundation, branch_refs, task_of_branch
 from taskfence.store.record import forced
@@ -72,7 +72,7 @@ class Branch:
         if not self.fork:
             cause = f"{base[:12]} and {tip[:12]} have no commit in common here."
             raise TaskfenceError(cause, objects.fetch_advice(state.git))
-        self._change = Change(state.git, self.fork, tip, lambda: [base])
+        self._change = TreeChange(state.git, self.fork, tip, lambda: [base])
         self.paths = self._change.paths()
 
     def narrow_to_changes_since(self, commit: str) -> None:
@@ -177,7 +177,7 @@ class Branch:
         touched = {*conflicts, *objects.changed_paths(git, self._base, tree)}
         return judgement.only(touched)
 
-    def _change_since(self, foundation: Foundation) -> Change:
+    def _change_since(self, foundation: Foundation) -> TreeChange:
         git = self._state.git
 
         def trunk_versions() -> list[str]:
@@ -186,7 +186,7 @@ class Branch:
             return [with_it, self._base] if foundation.has_landed() else [with_it]
 
         start = history.merged(git, self.fork, foundation.commits)
-        return Change(git, start, self._change.new, trunk_versions)
+        return TreeChange(git, start, self._change.new, trunk_versions)
 
     def _sources(self, paths: list[str], built_on: Sequence[str]) -> dict[str, list[str]]:
         """The paths, by the commit that has them as they were before the branch's own work."""
@@ -254,7 +254,7 @@ class Branch:
         board: Board,
         actor: Actor,
         shares: dict[Actor, list[str]],
-        change: Change | None = None,
+        change: TreeChange | None = None,
     ) -> Judgement:
         change = change or self._change
         found = {

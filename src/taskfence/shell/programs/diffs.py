@@ -5,7 +5,7 @@ from __future__ import annotations
 from taskfence.core.value import Value
 
 from ..command import Command, Options, number
-from ..effects import DELETE, EDIT, UNKNOWN, Patch
+from ..effects import DELETE, EDIT, UNKNOWN, GivenPatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def apply_patch(command: Command) -> Status:
     if text.startswith(UNKNOWN):
         shell.opaque()
     elif UNKNOWN not in text + shell.cwd:
-        shell.world.effects.patches.append(Patch(text, shell.cwd))
+        shell.world.effects.patches.append(GivenPatch(text, shell.cwd))
     for name, kind in patched_names(text):
         if kind == DELETE:
             shell.remove(name)

@@ -6,7 +6,7 @@ from taskfence.clients import AGENT_VARIABLES
 from taskfence.core.variables import OWNER_VARIABLE
 
 from ..command import Command, Options
-from ..effects import UNKNOWN, Call, Effects
+from ..effects import UNKNOWN, Effects, OwnCommand
 from ..state import TEMPORARY
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ _CONFIG_READS = "get get-all get-regexp get-urlmatch get-color get-colorbool l l
 def taskfence(command: Command) -> Status:
     shell = command.shell
     argv = tuple(UNKNOWN if UNKNOWN in arg else arg for arg in command.args)
-    shell.world.effects.calls.append(Call(argv, shell.last_known_cwd))
+    shell.world.effects.calls.append(OwnCommand(argv, shell.last_known_cwd))
     shell.disk.unsure = True  # `start` makes a worktree that a later `cd` may enter
     _check_environment(shell)
     if argv[:1] == ("run",) and "--" in argv[:-1]:

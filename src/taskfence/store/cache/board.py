@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.board import Board
-from taskfence.store.table import Damaged, Table, stored_table
+from taskfence.store.table import DamagedTable, Table, stored_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class CachedBoard:
     def _look_up(self, key: str) -> Any:
         try:
             return self._source(key)
-        except Damaged:
+        except DamagedTable:
             from taskfence.store.cache.upkeep import rebuild
 
             self._source = rebuild(self._checkout).look_up

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.value import Value
-from taskfence.store.table import Damaged, made_for, pack, store_table
+from taskfence.store.table import DamagedTable, made_for, pack, store_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def restamp(checkout: Checkout, sources: Sources, table: Table) -> Built | None:
         return None
     try:
         store_table(checkout, table.with_header(header))
-    except Damaged:
+    except DamagedTable:
         return None
     return Built(header, table.get)
 

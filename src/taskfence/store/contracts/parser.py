@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from taskfence.core.text import did_you_mean
 from taskfence.store.contracts.models import FORMAT, MODELS, Defaults, Precondition
 from taskfence.store.contracts.saved_text import (
-    Unreadable,
+    UnreadableText,
     as_typed,
     decode,
     key_on,
@@ -29,11 +29,11 @@ _EXPECTED = {
 
 
 def parse(kind: str, data: bytes) -> dict[str, Any]:
-    """The keys that the file sets, in their clean spelling. Raises `Unreadable`."""
+    """The keys that the file sets, in their clean spelling. Raises `UnreadableText`."""
     text = as_typed(decode(data))
     values = _with_clean_keys(_load_toml(text), text)
     if not values:  # A failed save must not read as a task that claims nothing.
-        raise Unreadable(1, "the file sets no key; write the contract, or delete the file.")
+        raise UnreadableText(1, "the file sets no key; write the contract, or delete the file.")
     _require_known_format(values, text)
     try:
         model = MODELS[kind].model_validate(values)
@@ -49,26 +49,26 @@ def _require_known_format(values: dict[str, Any], text: str) -> None:
     version = str(values.get("format")).strip()
     if re.fullmatch(r"\d+(\.\d+)?", version) and float(version) > FORMAT:
         cause = f"{version[:20]} is newer than this taskfence reads ({FORMAT}); upgrade taskfence."
-        raise Unreadable(line_of(text, "format"), f"format: {cause}")
+        raise UnreadableText(line_of(text, "format"), f"format: {cause}")
 
 
 def _load_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:
-        raise Unreadable(1, "its values are nested too deeply.") from None
+        raise UnreadableText(1, "its values are nested too deeply.") from None
     except ValueError as error:
         raise _not_toml(str(error), text) from None
 
 
-def _not_toml(error: str, text: str) -> Unreadable:
+def _not_toml(error: str, text: str) -> UnreadableText:
     lines = text.rstrip("\n").split("\n")
     cause, _, place = error.partition(" (at ")
     match = re.match(r"line (\d+)", place)
     number = min(int(match[1]), len(lines)) if match else len(lines)
     message = f"not valid TOML ({cause}). {_toml_advice(cause, lines[number - 1])}"
     key = next(filter(None, map(key_on, reversed(lines[:number]))), "")
-    return Unreadable(number, f"{key}: {message}" if key else message)
+    return UnreadableText(number, f"{key}: {message}" if key else message)
 
 
 def _toml_advice(cause: str, line: str) -> str:
@@ -87,12 +87,12 @@ def _with_clean_keys(values: dict[str, Any], text: str) -> dict[str, Any]:
     cleaned = {}
     for key, value in values.items():
         if (name := snake_case(key)) in cleaned:
-            raise Unreadable(line_of(text, name, key), f"{key}: {name} is set twice; keep one.")
+            raise UnreadableText(line_of(text, name, key), f"{key}: {name} is set twice; keep one.")
         cleaned[name] = value
     return cleaned
 
 
-def _explained(kind: str, error: ErrorDetails, text: str) -> Unreadable:
+def _explained(kind: str, error: ErrorDetails, text: str) -> UnreadableText:
     key, *inner = map(str, error["loc"])
     if error["type"] == "extra_forbidden":
         fields = (_TABLES[key] if inner else MODELS[kind]).model_fields
@@ -104,4 +104,4 @@ def _explained(kind: str, error: ErrorDetails, text: str) -> Unreadable:
     names = [name for name in inner if not name.isdigit()]
     value = error["input"] if isinstance(error["input"], str) else ""
     line = line_of(text, key, names[0] if names else value)
-    return Unreadable(line, f"{'.'.join([key, *names])}: {cause}")
+    return UnreadableText(line, f"{'.'.join([key, *names])}: {cause}")

@@ -22,7 +22,7 @@ from taskfence.git import objects
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
 from taskfence.store import code_key
-from taskfence.store.contracts.saved_text import Unreadable, decode, line_of
+from taskfence.store.contracts.saved_text import UnreadableText, decode, line_of
 from taskfence.system.site_packages import make_importable
 
 MAX_BYTES = 1 << 20
@@ -37,7 +37,7 @@ Filed = dict[str, dict[str, Any]]
 Key = TypeVar("Key")
 
 
-class File(Value):
+class ContractFile(Value):
     """A contract file. Its content is `data`, or else the git blob `id`."""
 
     id: str
@@ -68,24 +68,26 @@ def id_of(path: str) -> str:
     return composed(layout.contract_id(path, path.rpartition("/")[0]))
 
 
-def files_in_git(git: Git, names: Mapping[Key, str]) -> dict[Key, File]:
+def files_in_git(git: Git, names: Mapping[Key, str]) -> dict[Key, ContractFile]:
     """Those that exist among blobs named in git's way, such as `COMMIT:PATH`."""
     found = objects.find_blobs(git, set(names.values()))
     return {
-        key: File(blob.id, blob.size) for key, name in names.items() if (blob := found.get(name))
+        key: ContractFile(blob.id, blob.size)
+        for key, name in names.items()
+        if (blob := found.get(name))
     }
 
 
-def files_in_tree(checkout: Checkout, tree: str) -> dict[str, File]:
+def files_in_tree(checkout: Checkout, tree: str) -> dict[str, ContractFile]:
     """`tree` is the `.taskfence` folder of some commit."""
     return {
-        path: File(entry.id, entry.size)
+        path: ContractFile(entry.id, entry.size)
         for name, entry in objects.all_entries(checkout.git, tree, sizes=True).items()
         if kind_of(path := f"{layout.FOLDER}/{name}") and entry.kind == "blob"
     }
 
 
-def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:
+def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, ContractFile]:
     import hashlib
 
     files = {}
@@ -97,7 +99,7 @@ def files_on_disk(root: str, paths: Iterable[str]) -> dict[str, File]:
             raise TaskfenceError(
                 f"cannot read {path}: {error.strerror}.", "Mend or remove it."
             ) from None
-        files[path] = File(hashlib.sha256(data).hexdigest(), len(data), data)
+        files[path] = ContractFile(hashlib.sha256(data).hexdigest(), len(data), data)
     return files
 
 
@@ -105,7 +107,7 @@ class ContractReader:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
 
-    def read(self, files: Mapping[str, File], flag_made: Collection[str] = ()) -> Contracts:
+    def read(self, files: Mapping[str, ContractFile], flag_made: Collection[str] = ()) -> Contracts:
         """`flag_made` holds the ids that `depends_on` may name besides those of files."""
         return self._checked(Contracts(self._filed(files)), lambda: files, flag_made)
 
@@ -115,13 +117,13 @@ class ContractReader:
         filed = code_key.cached(self._checkout, "contract-tree", tree, lambda: self._filed(files()))
         return self._checked(Contracts(filed), files, flag_made)
 
-    def parse(self, files: Mapping[str, File]) -> dict[str, Parsed]:
+    def parse(self, files: Mapping[str, ContractFile]) -> dict[str, Parsed]:
         return self._parse_once({path: (kind_of(path), file) for path, file in files.items()})
 
-    def parse_as(self, kind: str, files: Mapping[Key, File]) -> dict[Key, Parsed]:
+    def parse_as(self, kind: str, files: Mapping[Key, ContractFile]) -> dict[Key, Parsed]:
         return self._parse_once({key: (kind, file) for key, file in files.items()})
 
-    def _filed(self, files: Mapping[str, File]) -> Filed:
+    def _filed(self, files: Mapping[str, ContractFile]) -> Filed:
         filed: Filed = {key: {} for key in ("project", "problems", "paths", *_KINDS)}
         if sum(path.startswith(layout.TASKS_FOLDER) for path in files) > MAX_TASKS:
             filed["problems"][layout.TASKS_FOLDER] = (
@@ -139,7 +141,7 @@ class ContractReader:
     def _parsed(self) -> dict[tuple[str, str], Parsed]:
         return code_key.recall(self._checkout, "contracts") or {}
 
-    def _parse_once(self, files: Mapping[Key, tuple[str, File]]) -> dict[Key, Parsed]:
+    def _parse_once(self, files: Mapping[Key, tuple[str, ContractFile]]) -> dict[Key, Parsed]:
         wanted = {(kind, file.id): file for kind, file in files.values()}
         if new := {
             version: file for version, file in wanted.items() if version not in self._parsed
@@ -155,7 +157,7 @@ class ContractReader:
     def _checked(
         self,
         contracts: Contracts,
-        files: Callable[[], Mapping[str, File]],
+        files: Callable[[], Mapping[str, ContractFile]],
         flag_made: Collection[str],
     ) -> Contracts:
         """With the faults of `depends_on` among its problems."""
@@ -170,18 +172,18 @@ class ContractReader:
             contracts.problems[path] = f"{path}:{line}: depends_on: {cause}"
         return contracts
 
-    def _loader(self, files: Iterable[File]) -> Callable[[File], bytes]:
+    def _loader(self, files: Iterable[ContractFile]) -> Callable[[ContractFile], bytes]:
         wanted = {file.id for file in files if file.data is None and file.size <= MAX_BYTES}
         blobs = objects.read_blobs(self._checkout.git, wanted)
         return lambda file: blobs[file.id] if file.data is None else file.data
 
 
-def _parse(kind: str, file: File, content: Callable[[File], bytes]) -> Parsed:
+def _parse(kind: str, file: ContractFile, content: Callable[[ContractFile], bytes]) -> Parsed:
     if file.size > MAX_BYTES:
         return 1, "a contract may be at most 1 MiB; use folders or patterns, not lists of files."
     try:
         return _parser()(kind, content(file))
-    except Unreadable as fault:
+    except UnreadableText as fault:
         return fault.line, str(fault)
 
 

@@ -14,7 +14,7 @@ _QUOTED_OR_ODD_SPACE = r"""(?x)( \#.*
     ) | [^\S\n\t ]"""
 
 
-class Unreadable(ValueError):
+class UnreadableText(ValueError):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(cause)
         self.line = line
@@ -26,7 +26,7 @@ def decode(data: bytes) -> str:
         text = encoding.decode(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise Unreadable(line, "this is not UTF-8 text; save the file as UTF-8.") from None
+        raise UnreadableText(line, "this is not UTF-8 text; save the file as UTF-8.") from None
     return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
 
 

@@ -12,7 +12,7 @@ import time
 
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
-from taskfence.store.record.opening import BEGUN, VERSION, code_of, connect, inode_of
+from taskfence.store.record.opening import BEGUN, VERSION, code_of, connect
 from taskfence.system import quick_json, storage
 
 TYPE_CHECKING = False
@@ -204,10 +204,12 @@ class Record:
         self.transactions += 1
         if self.trouble:
             self.is_unread = True
-        elif self._inode not in (0, inode_of(self.path)):
+        elif self._inode not in (0, storage.inode_of(self.path)):
             self.was_begun_again = True  # It was deleted or set aside while it was open here.
         elif recovery.set_aside(self.path, self._inode if is_damage else 0):
-            self.was_begun_again |= self._inode != inode_of(self.path)  # Else only a stray went.
+            self.was_begun_again |= self._inode != storage.inode_of(
+                self.path
+            )  # Else only a stray went.
         elif code_of(error) == sqlite3.SQLITE_BUSY:
             self._lockout = holders.locked(self.path, self._holder)
             self.trouble = self._lockout.cause.removesuffix(".")
@@ -241,7 +243,7 @@ class Record:
             from taskfence.store.record import access
 
             access.create(self.path)
-        self._inode = inode_of(self.path)
+        self._inode = storage.inode_of(self.path)
         return connect(self.path)
 
     def _open_a_copy(self) -> sqlite3.Connection:

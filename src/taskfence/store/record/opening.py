@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from taskfence.system import storage
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
@@ -25,7 +23,3 @@ def connect(path: str) -> sqlite3.Connection:
 def code_of(error: Exception) -> int:
     """SQLite's primary result code, or 0 for an error that is not SQLite's own."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-def inode_of(path: str) -> int:
-    return (storage.signature(path) or (0, 0))[1]

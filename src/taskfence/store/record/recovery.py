@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing, suppress
 
 from taskfence.store.record import schema
-from taskfence.store.record.opening import VERSION, code_of, connect, inode_of
+from taskfence.store.record.opening import VERSION, code_of, connect
 from taskfence.system import storage
 
 _OBSTACLES = (
@@ -49,8 +49,8 @@ def set_aside(record: str, damaged_inode: int) -> bool:
         with storage.Lock(f"{record}.lock"):
             for path in strays:
                 if os.path.lexists(path) and not os.path.isfile(path):
-                    os.rename(path, f"{path}.{inode_of(path)}.damaged")
-            if damaged_inode and inode_of(record) == damaged_inode:
+                    os.rename(path, f"{path}.{storage.inode_of(path)}.damaged")
+            if damaged_inode and storage.inode_of(record) == damaged_inode:
                 storage.remove(journal)
                 os.replace(record, f"{record}.damaged")
     except OSError:

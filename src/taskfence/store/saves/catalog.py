@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from taskfence.core import retention
 from taskfence.core.authorship import LONGEST_CALL
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.retention import Candidate, Standing
+from taskfence.core.retention import PrunableSave, Standing
 from taskfence.errors import TaskfenceError
 from taskfence.git import commits, objects, working_tree
 from taskfence.git.checkout import Checkout
@@ -212,7 +212,7 @@ def _to_drop(checkout: Checkout, saves: list[Save], on_disk: set[str], oldest: f
         return Standing.DRAFT if is_rewritten else Standing.LOST
 
     candidates = [
-        Candidate(
+        PrunableSave(
             id=save.id,
             copy=save.copy,
             size=save.size,
