@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from taskfence.core import notices, work
-from taskfence.core.hints import Hint, taskfence
+from taskfence.core.hints import Hint
 from taskfence.core.notices import Notice
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.work import ties_in_words
@@ -48,9 +48,12 @@ class _Request:
         if not self._selection.files:
             whose = listed([work.handle_of(each) for each in self._selection.authors])
             where = f" in {listed(self._paths)}" if self._paths else ""
-            text = paragraphs(f"there is no work of {whose} to commit{where}.", *self.remarks())
-            look = Hint("To see whose work there is", taskfence("status"))
-            raise refused(Reason("nothing_to_commit", text), look)
+            text = paragraphs(
+                f"there is no work of {whose} to commit{where}.",
+                *self.remarks(),
+                whose_work.others_in_words(self._context, self._selection.authors),
+            )
+            raise refused(Reason("nothing_to_commit", text))
         return self._selection
 
     def remarks(self) -> list[str]:

@@ -10,11 +10,16 @@ from taskfence.core.reasons.work import ties_in_words
 from taskfence.core.work import handle_of
 from taskfence.git.checkout import checkouts_around
 from taskfence.git.patches import Files, Patch, patch_between
-from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
 from taskfence.guards.scope import Scope
 from taskfence.tasks.context import Context
-from taskfence.tasks.whose_work import SelectedWork, left_out_in_words, selection_of
+from taskfence.tasks.whose_work import (
+    SelectedWork,
+    everybody,
+    left_out_in_words,
+    others_in_words,
+    selection_of,
+)
 
 Changes = Mapping[str, frozenset[int]]  # By path from the root.
 
@@ -32,12 +37,12 @@ class Diff:
     def __init__(
         self, context: Context, of: Sequence[str], typed_paths: Sequence[str], turn: bool
     ) -> None:
-        self._checkout = context.checkout
+        self._context, self._checkout = context, context.checkout
         self._scope = scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
         self._is_turn = turn
         with context.guarded.record:
             self._found = scope.look()
-            authors = list(scope.authors.values()) or _everybody(self._found)
+            authors = list(scope.authors.values()) or everybody(self._found)
             self._parts = list(map(self._part, authors))
 
     def as_json(self) -> dict[str, object]:
@@ -71,6 +76,9 @@ class Diff:
             if selection.entangled:
                 told += ["It builds on these lines, which it is shown without:"]
                 told += [ties_in_words(selection.entangled)]
+            if not selection.changes and not self._scope.is_narrowed:
+                others = others_in_words(self._context, selection.authors)
+                told += [f"You have no uncommitted work. {others}"] * bool(others)
         return told
 
     def _less_others(self, name: str, part: AuthorsPatch) -> frozenset[int]:
@@ -114,13 +122,6 @@ class Diff:
             return self._scope.work.in_full(lines.path, lines.weave.project(changes[name]))
 
         return {name.removeprefix(prefix): text(name) for name in names if changes.get(name)}
-
-
-def _everybody(found: Mapping[str, FileLines]) -> list[Author]:
-    """In the order in which they began."""
-    owners = {change: each for lines in found.values() for change, each in lines.owners().items()}
-    in_order = (author for change in sorted(owners) for author in owners[change].authors)
-    return list({author.conversation: author for author in in_order}.values())
 
 
 def _entry(part: AuthorsPatch, patch: Patch) -> dict[str, object]:

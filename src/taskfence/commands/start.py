@@ -218,7 +218,8 @@ def _bring_edits(
         if left:
             whose = f"{source.root}'s" if source.name else "The main checkout's"
             files = counted(len(left), "file")
-            named = listed(sorted(left, key=lambda path: path not in its_own))
+            left.sort(key=lambda path: path not in its_own)
+            named = listed([f"others' lines in {path}" if path in moved else path for path in left])
             notes.append(f"{whose} uncommitted edits ({files}) did not come along: {named}.")
     return notes
 

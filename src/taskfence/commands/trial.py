@@ -65,6 +65,8 @@ def _work(context: Context, of: Sequence[str], head: str) -> tuple[str, Files]:
 
 
 def _run(argv: Sequence[str], folder: str, env: dict[str, str]) -> int:
+    if re.match(r"\w+=", argv[0]):
+        argv = ["env", *argv]
     try:
         process = subprocess.Popen(argv, cwd=folder, env=env)
     except OSError as error:

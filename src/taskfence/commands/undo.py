@@ -31,17 +31,17 @@ def undo(
         scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
         return Plan(scope, turn, change).judged()
 
-    if dry_run:
-        return _outcome(context, make_plan(), None)
-    return _outcome(context, *carry_out(context.guarded, make_plan))
+    plan, done = (make_plan(), None) if dry_run else carry_out(context.guarded, make_plan)
+    what = f"change {change}" if change else "your latest turn" if turn else "your work"
+    return _outcome(context, plan, what, done)
 
 
-def _outcome(context: Context, plan: Plan, done: Preparation | None) -> Outcome:
+def _outcome(context: Context, plan: Plan, what: str, done: Preparation | None) -> Outcome:
     scope, relative = plan.scope, context.checkout.relative
     names = listed([scope.as_typed(path) for path in plan.steps], _MOST_NAMED)
     victims = {each.conversation: each for step in plan.steps.values() for each in step.victims}
     others = [handle_of(victims[each]) for each in victims if each != context.actor.conversation]
-    whose = f"the work of {listed(others)}" if others else "that"
+    whose = f"the work of {listed(others)}" if others else what
     if not plan.steps:
         status, headline = "nothing_to_undo", "There is nothing to undo. Committed work is git's."
     elif done:

@@ -65,9 +65,8 @@ def _as_undo(home: GuardedCheckout, change: Change, undo: PlannedUndo, after: Fi
     home.files.set_shares(path, [known.get(each) or Share(path, each, 0) for each in undo.authors])
     who = home.conversations.author(undo.maker).label if undo.maker else "your person"
     save = home.authors.observer.saver.id_of(after.replace(version=change.before, unsaved=""))
-    kind = notices.REWORKED if undo.maker else notices.OVERWRITTEN
     for victim in undo.victims:
-        home.conversations.post(victim, Notice(kind, path, who, save=save))
+        home.conversations.post(victim, Notice(notices.UNDONE, path, who, save=save))
     return change.replace(
         cause=changes.ANNOUNCED if undo.maker else changes.PERSON,
         makers=[undo.maker] if undo.maker else [],

@@ -17,6 +17,7 @@ from taskfence.core.reasons.writes import (
     Findings,
     PathsRefused,
     StagingRefused,
+    WouldDestroy,
     WouldHideEdits,
     WouldTakeStash,
 )
@@ -97,7 +98,7 @@ class Denial:
             isinstance(refusal, CommandRefused) and first.reason == ownership.DESTROYS_FOREIGN_WORK
         ):
             hints.append(undo_hint(paths))
-        elif first.must_wait:
+        elif first.must_wait and not isinstance(refusal, WouldDestroy):
             hints.append(Hint("To wait until it may be edited", taskfence("wait", *paths)))
         if isinstance(refusal, WouldHideEdits):
             return hints

@@ -133,4 +133,7 @@ class Scope:
         for typed, top in zip(self.typed_paths, self.tops, strict=True):
             is_known = os.path.lexists(top) or self.guarded.files.get(top)
             if not (is_known or any(is_inside(path, top) for path in found)):
-                raise TaskfenceError(f"there is no {typed} here.", "Check the name.")
+                raise TaskfenceError(
+                    f"there is no {typed} here.",
+                    "Name files or folders. Work is always against HEAD.",
+                )

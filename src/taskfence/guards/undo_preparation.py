@@ -80,8 +80,8 @@ class Preparation:
         if record.trouble:
             raise TaskfenceError(
                 f"nothing was undone, since it could not be recorded: {record.trouble}.",
-                "In a sandbox, run `taskfence undo` as a call of its own, so that the hook can "
-                "record it. Otherwise make that file writable.",
+                "In Codex's sandbox, run `taskfence undo` as a call of its own, so that the hook "
+                "can record it. In another, ask to run it outside. Else make that file writable.",
             )
 
     def _planned(self, step: Step, undo_id: int) -> PlannedUndo:

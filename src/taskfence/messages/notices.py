@@ -20,6 +20,7 @@ _SENTENCES = {
     + _SHARING,
     notices.TAKEN: "{who} took {subjects} over from you, and may now destroy your lines there.",
     notices.REWORKED: "{who} changed or removed lines of yours in {subjects}. Read it again.",
+    notices.UNDONE: "{who} undid your work in {subjects}.",
     notices.COMMITTED: "{who} committed your work in {subjects}, as {text}.",
     notices.OVERWRITTEN: "{who} overwrote or removed your uncommitted work in {subjects}.",
     notices.LOST_IN_CALL: "your uncommitted work in {subjects} changed while {who} ran a command.",
@@ -52,7 +53,7 @@ _SENTENCES = {
     ),
     notices.NOT_SAVED: "no copy of {subjects} was saved: {text}.",
     notices.TRUNK_CHANGED: "{text} has changed your task's {subjects}.",
-    notices.HEAD_MOVED: "{who} moved HEAD in {subjects}, which is now on {text}.",
+    notices.HEAD_MOVED: "{who} moved HEAD in {subjects} to {text}.",
     notices.HOOKS_DISPLACED: "git no longer runs all of taskfence's hooks, which check commits.",
     notices.SETTINGS_LOST: "taskfence's hooks are gone from {subjects}: a client is unguarded.",
     notices.OUTDATED: "another version of taskfence wrote {subjects}, so some guards may not fire.",
@@ -76,12 +77,14 @@ _SENTENCES = {
 _LOSSES = (
     notices.OVERWRITTEN,
     notices.REWORKED,
+    notices.UNDONE,
     notices.LOST_IN_CALL,
     notices.LOST_IN_TWO_CALLS,
     notices.LOST,
 )
 _TO_RESTORE = {
     notices.REWORKED: "Only if that was wrong, to take it back",
+    notices.UNDONE: "Leave it so. Only if you are asked to bring it back",
     notices.LOST: "Otherwise, to bring it back",
     notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring your version back",
 }
@@ -119,9 +122,9 @@ def restore_beside(paths: Iterable[str], save_ids: Sequence[str]) -> Hint:
 
 def commit_warning(authors: Mapping[str, Author]) -> str:
     """`authors` are by path."""
-    first = next(iter(authors.values()))
+    labels = list(dict.fromkeys(each.label for each in authors.values()))
     text = (
-        f"warning: this commit holds lines of {first.label}, which is still working, in "
+        f"warning: this commit holds lines of {listed(labels)}, still working in "
         f"{listed(list(authors))}. They may be half done."
     )
     own = Hint("To commit only your own lines", taskfence("commit", "--of", "person", "-m", BLANK))

@@ -106,6 +106,7 @@ class GitAction(Value):
     `nested` reaches into the repositories inside. A SWITCH gets the files of the revision `source`,
     where that can be told before the line runs. A CLEAN treats what is `excluded` as ignored.
     A COMMIT with `no_verify` runs no hooks. `selection` is what `sparse-checkout set` is given.
+    A DISCARD that `is_autostash` is undone when its command ends well.
     """
 
     kind: str
@@ -122,6 +123,7 @@ class GitAction(Value):
     no_verify: bool = False
     selection: tuple[str, ...] = ()
     anywhere: bool = False
+    is_autostash: bool = False
 
     @property
     def is_unread(self) -> bool:

@@ -164,6 +164,6 @@ class Committer:
     def _require_writable(self) -> None:
         if confinement.is_read_only(f"{self._checkout.git_dir}/index"):
             raise TaskfenceError(
-                f"{self._checkout.git_dir} is read-only here, as it is in Codex's sandbox.",
+                f"{self._checkout.git_dir} is read-only here, as it is in some clients' sandboxes.",
                 "Ask to run this command outside the sandbox, as you would for git commit.",
             )

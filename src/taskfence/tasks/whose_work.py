@@ -72,6 +72,21 @@ def selection_of(
     return selection
 
 
+def everybody(found: Mapping[str, FileLines]) -> list[Author]:
+    """In the order in which they began."""
+    owners = {change: each for lines in found.values() for change, each in lines.owners().items()}
+    in_order = (author for change in sorted(owners) for author in owners[change].authors)
+    return list({author.conversation: author for author in in_order}.values())
+
+
+def others_in_words(context: Context, asked_for: Collection[Author]) -> str:
+    """For a caller who has found no work of those that it asked for."""
+    found = Scope(context.guarded, context.actor, context.here, [work.PERSON.handle]).look()
+    known = {each.conversation for each in asked_for}
+    others = [work.handle_of(each) for each in everybody(found) if each.conversation not in known]
+    return f"With --of, you can name these who have work here: {listed(others)}." if others else ""
+
+
 def left_out_in_words(names: Sequence[str]) -> str:
     return (
         f"Left out, since it is unsure whose changes they are: {listed(names, 20)}. "

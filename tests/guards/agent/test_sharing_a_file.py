@@ -134,7 +134,11 @@ def test_a_plain_commit_of_a_shared_file_passes_only_with_own_hunks(plain, one, 
     assert plain.read(LOG) == own
 
 
-def test_a_new_conversation_may_commit_an_idle_ones_work(plain, one, two):
+@pytest.mark.parametrize("has_a_hook", [False, True])
+def test_a_new_conversation_may_commit_an_idle_ones_work(plain, one, two, has_a_hook):
+    if has_a_hook:
+        plain.write({".git/hooks/pre-commit": "#!/bin/sh\n"})
+        (plain.path / ".git/hooks/pre-commit").chmod(0o755)
     assert not two.may_run("git commit -am x")
     one.stop()
     assert two.run("git add -A && git commit -qm x") == ""
@@ -165,6 +169,26 @@ def test_a_refusal_offers_what_the_caller_wanted(plain, one, two, command, way_o
     if "undo" in way_out:
         two.follow(denial, "taskfence undo")
         assert plain.read(LOG) == HEAD.replace(TOP, f"{TOP}- One's entry\n")
+
+
+def test_an_autostash_is_no_wish_to_undo_and_a_reversed_diff_is_a_discard(plain, one, two):
+    two.run("echo mine > mine.txt")
+    refusal = two.before("git pull --rebase --autostash")
+    assert "--no-autostash" in refusal and "undo" not in refusal and "wait" not in refusal
+    assert "taskfence undo" in two.before("git diff | git apply -R")
+    assert two.may_run("git diff README.md | git apply -R")
+
+
+def test_whose_work_there_is_is_said_to_one_who_has_none(plain, one, two):
+    one.end()
+    assert "claude-1" in two.sh("taskfence commit -m x", code=1)[0].err
+    assert "claude-1" in two.sh("taskfence diff")[0].err
+
+
+def test_a_persons_undo_is_told_as_one_to_leave_alone(plain, one):
+    plain.tf("undo", "--of", "claude-1")
+    assert f"your person undid your work in {LOG}" in (told := one.prompt())
+    assert "Leave it so" in told
 
 
 def test_take_lifts_the_refusals_and_leaves_the_lines_their_author(plain, one, two):

@@ -159,8 +159,7 @@ class WouldDestroy(PathsRefused):
     code = DESTROYS_FOREIGN_WORK
 
     def __init__(self, verdict: Findings, how: str) -> None:
-        instead = "use a worktree of your own" if how == "switch" else "keep it to your own work"
-        advice = f"Leave this until that work is committed, or {instead}."
+        advice = "Leave this until that work is committed."
         super().__init__(verdict, _would(_DESTROYING.get(how, "throw away"), verdict), advice)
 
 

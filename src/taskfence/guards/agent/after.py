@@ -54,14 +54,14 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     guarded.authors.look_after(call, partial(new_text.of_tool, hook.call))
     moved = _where_head_moved(guarded, call) if call.conversation else []
     made = _note_history(guarded, call, moved) if moved or call.stashes is not None else []
+    if made and moved:  # Before the checkout is looked at, which forgets who had work there.
+        _tell_of_commit(moved[0], call, made)
     if call.roots:
         from taskfence.guards.agent.open_calls import close
 
         close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
     else:
         guarded.calls.end(call.id)
-    if made and moved:
-        _tell_of_commit(moved[0], call, made)
     return guarded.files.changed_by(call.id, call.began)
 
 

@@ -213,8 +213,9 @@ class WreckingGuard:
             from taskfence.core.reasons.writes import WouldDestroy
 
             denial = self._hook.denial(self._guarded, foreign)
+            kind = kinds.STASH if action.is_autostash else action.kind
             ways_out = self._instead_of(action, denial)
-            raise denial.refusal(WouldDestroy(denial.verdict, action.kind), *ways_out)
+            raise denial.refusal(WouldDestroy(denial.verdict, kind), *ways_out)
         return names
 
     def _instead_of(self, action: GitAction, denial: Denial) -> list[Hint]:
@@ -225,7 +226,8 @@ class WreckingGuard:
 
         if action.kind == kinds.SWITCH:
             return [denial.own_worktree(start_of(action.target))]
-        if action.kind == kinds.STASH and "pull" in self._hook.call.command.split():
+        stashes = action.kind == kinds.STASH or action.is_autostash
+        if stashes and "pull" in self._hook.call.command.split():
             pull = denial.suggest.git("pull", "--no-rebase", "--no-autostash", "--no-edit")
             return [Hint("To pull with no stash, which works unless it brings these files", pull)]
         if action.kind == kinds.STASH:
@@ -233,7 +235,7 @@ class WreckingGuard:
             return [Hint("To run a command on HEAD alone, with no stash", without)]
         is_plain = not (action.is_unread or any(map(kinds.is_pattern, action.paths)))
         has_work = self._guarded.files.stamps_of_work(self._actor.conversation)
-        if action.kind != kinds.DISCARD or not (is_plain and has_work):
+        if action.kind != kinds.DISCARD or stashes or not (is_plain and has_work):
             return []
         files = (os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths)
         relative = self._guarded.checkout.relative

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import effects
-from ..command import Options
+from ..command import Command, Options
 from ..disk import FILE, FOLDER
 from ..effects import UNKNOWN
 from . import git_history, guard
@@ -43,6 +43,8 @@ def change(git: GitRun, subcommand: str, args: list[str]) -> bool:
         from .diffs import git_apply
 
         git_apply(git.shell, args)
+        if args in (["-R"], ["--reverse"], ["-R", "-"]):
+            _reverse_a_diff(git)
     elif subcommand in ("submodule", "sparse-checkout"):
         from .git_parts import sparse_checkout, submodule
 
@@ -54,6 +56,15 @@ def change(git: GitRun, subcommand: str, args: list[str]) -> bool:
     return True
 
 
+def _reverse_a_diff(git: GitRun) -> None:
+    """`git diff PATH... | git apply -R` is a discard."""
+    match git.shell.stdin.sources:
+        case [Command(name="git", args=["diff", *words])]:
+            paths = [each for each in words if each not in ("HEAD", "--")]
+            if all(map(git.shell.kind, paths)):
+                git.act(effects.DISCARD, paths)
+
+
 def _record(git: GitRun, subcommand: str, options: Options) -> None:
     if subcommand == "merge" and options.has("continue"):
         git.act(effects.COMMIT)
@@ -61,7 +72,7 @@ def _record(git: GitRun, subcommand: str, options: Options) -> None:
     if options.has("abort skip"):
         git.act(effects.ABORT, everything=subcommand == "rebase")
     elif _stashes_first(git, subcommand, options):
-        git.act(effects.DISCARD)
+        git.act(effects.DISCARD, is_autostash=True)
     git.act(effects.RECORD, target=subcommand)
     git.shell.disk.unsure |= subcommand != "push"
     if subcommand == "rebase":
