@@ -1,7 +1,7 @@
 """What a busy day finds: one file that several authors commit, undo and overwrite in turn."""
 
 import pytest
-from conversations import is_denial, offered, script
+from conversations import Conversation, is_denial, offered, script
 
 HEAD = "".join(f"line {n}\n" for n in range(6))
 
@@ -27,6 +27,37 @@ def test_a_rewrite_does_not_revive_a_removal_that_was_undone(plain, one, two):
     two.run(script("echo two > notes.txt"))
     one.tf("undo", ".")
     assert plain.read("notes.txt") == "two\n"
+
+
+def test_undoing_a_turn_does_not_undo_its_recovery(plain, one, two):
+    one.prompt()
+    one.replace("notes.txt", "line 1\n", "line 1\none\n")
+    two.run(script("echo two > notes.txt"))
+    one.follow(one.news(), "taskfence restore")
+    one.tf("undo", "--turn")
+    assert plain.read("notes.txt") == HEAD
+
+
+def test_a_version_comes_back_with_its_strays(plain, one, two):
+    three = Conversation(plain, "three")
+    one.replace("notes.txt", "line 1\n", "line 1\none\n")
+    two.before(job := script("true"), "idle job")
+    three.run(script("echo three >> notes.txt"))
+    two.after(job, "idle job")
+    plain.write({"notes.txt": HEAD})
+    one.follow(one.prompt(), "taskfence restore")
+    assert not one.may_run("git add notes.txt")
+    one.replace("notes.txt", "one\n", "first\n")
+    one.tf("undo", ".")
+    assert not one.may_run("git add notes.txt")
+
+
+def test_what_may_be_ones_own_change_to_ones_own_file_is_not_held_against_one(one, two):
+    one.replace("notes.txt", "line 1\n", "line 1\none\n")
+    two.before(script("true"), "idle job")
+    one.run(script("echo more >> notes.txt"))
+    assert one.may_run("git add notes.txt")
+    assert not two.may_run("git add notes.txt")
 
 
 @pytest.fixture

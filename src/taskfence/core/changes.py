@@ -125,6 +125,8 @@ def account_for(seen: Sighting) -> Account:
     seen = seen.replace(authors=[each for each in seen.authors if not each.is_stray])
     announced = _announcement_behind(seen)
     account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
+    if account.displaced:
+        account = account.replace(displaced=_joined(strays, account.displaced))
     if not (returning := [*seen.victims, *(() if announced else seen.quitters)]):
         return account.replace(authors=_joined(strays, account.authors))
     # A version that comes back is no new loss, and has all its authors again.
@@ -335,12 +337,15 @@ def _authors_after(
         *filter(_is_at_work, seen.authors if seen.was_lost else victims),
         *seen.about_to_write,
     ]
+    # A change that may be an author's own is not held against that author.
+    may_be_own = any(c.kind == SCRIPT and c.is_near and _has_share(c.by, seen) for c in suspects)
+    may_be_own &= any(map(_is_at_work, seen.authors))
     for command in (each for each in suspects if each.is_near):
         me, has_share = command.by, _has_share(command.by, seen)
         tramples = any(_are_strangers(me, each) for each in in_the_way)
         if cause == COMMAND and (has_share or (command.may_write and not tramples)):
             authors = _with_maker(authors, me, command.is_unclaimed)
-        elif not has_share and (command.kind in (SCRIPT, GIT) or not holders):
+        elif not (has_share or may_be_own) and (command.kind in (SCRIPT, GIT) or not holders):
             is_stray, is_unsure = bool(holders) or not command.may_write, cause == UNSURE
             me = me.replace(wrote_ago=0, wrote_before_claim=command.is_unclaimed)
             authors = _joined(authors, [me.replace(is_stray=is_stray, is_unsure=is_unsure)])

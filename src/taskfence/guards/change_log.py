@@ -62,7 +62,9 @@ def _is_large_and_clean(file: File) -> bool:
 def _as_undo(home: GuardedCheckout, change: Change, undo: PlannedUndo, after: File) -> Change:
     path = change.path
     known = {share.conversation: share for share in home.files.shares(path)}
-    home.files.set_shares(path, [known.get(each) or Share(path, each, 0) for each in undo.authors])
+    sure = [known.get(each) or Share(path, each, 0) for each in undo.authors]
+    unsure = [each for each in known.values() if each.is_unsure and each not in sure]
+    home.files.set_shares(path, [*unsure, *sure])
     who = home.conversations.author(undo.maker).label if undo.maker else "your person"
     save = home.authors.observer.saver.id_of(after.replace(version=change.before, unsaved=""))
     for victim in undo.victims:

@@ -3,11 +3,12 @@
 from taskfence.core.authorship import Author
 from taskfence.core.changes import UNSURE
 from taskfence.core.work import PERSON
+from taskfence.guards.change_log import RESTORING
 from taskfence.guards.scope import Scope
 
 
 def last_turn(scope: Scope, author: Author) -> dict[str, set[int]]:
-    """Its changes, by path. A turn that has been undone, or that only pulled, is passed over."""
+    """Its changes, by path. What was undone, a pull and a lost version's return are passed over."""
     files, root = scope.guarded.files, scope.guarded.checkout.root
 
     def is_among(makers: list[str]) -> bool:
@@ -23,7 +24,9 @@ def last_turn(scope: Scope, author: Author) -> dict[str, set[int]]:
         undone.update(change.undone or ())
         if change.undo or not scope.covers(change.path) or turn not in (None, change.turn):
             continue
-        is_work = not change.is_as_head or change.displaced
+        restored = change.after if change.call.startswith(RESTORING) else None
+        is_recovery = restored and files.was_lost(change.path, restored)
+        is_work = (not change.is_as_head or change.displaced) and not is_recovery
         is_counted = change.cause != UNSURE or scope.is_named(change.path)
         if is_work and is_counted and (file := files.get(change.path)) and file.root == root:
             turn = change.turn

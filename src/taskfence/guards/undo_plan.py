@@ -68,7 +68,8 @@ class Plan:
             file = guarded.files.get(change.path)
             if file and saver.has(before := file.replace(version=change.before, unsaved="")):
                 saves[self.scope.as_typed(file.path)] = saver.id_of(before)
-        return restore_beside(saves, list(saves.values())) if saves else None
+        purpose = "To get the version from before that change, in a folder that you then remove"
+        return Hint(purpose, *restore_beside(saves, [*saves.values()]).commands) if saves else None
 
     def _work(self, turn: bool) -> dict[str, set[int]]:
         scope, undone = self.scope, dict[str, set[int]]()
