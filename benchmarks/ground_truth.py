@@ -9,8 +9,13 @@ import math
 import threading
 from collections import Counter, defaultdict
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+# What a step is meant to do. `REWRITE` is any other write of new text, and `TAKE_BACK` is the way
+# back that a notice printed.
+EDIT, REWRITE, SCRIPT = "edit", "rewrite", "script"
+OWN_COMMIT, UNDO, TAKE_BACK = "own commit", "undo", "take back"
 
 
 @dataclass(eq=False)
@@ -20,6 +25,9 @@ class Writer:
     name: str
     is_person: bool = False
     ended_at: float = math.inf
+    idle_until: float = math.inf
+    waits_until: float = -1
+    wrote_at: dict[Path, float] = field(default_factory=dict)  # In seconds.
     # Its lines that another's step removed, by file, until they are back or it has been told.
     untold: dict[Path, set[str]] = field(default_factory=lambda: defaultdict(set))
     harmed_in: set[Path] = field(default_factory=set)
@@ -32,15 +40,33 @@ class Step:
     by: Writer
     began: int
     what: str
-    is_script: bool = False
+    kind: str = ""
     lines: list[str] = field(default_factory=list)
+    # By file, those who were at work on it when the hook let the call through.
+    holders: dict[Path, set[Writer]] = field(default_factory=dict)
+
+    @property
+    def is_script(self):
+        return self.kind == SCRIPT
+
+    @property
+    def is_typed(self):
+        return self.kind in (EDIT, REWRITE, SCRIPT)
 
 
 @dataclass
 class Line:
+    """One that a writer added, or its removal of one of HEAD's."""
+
     file: Path
     owner: Writer
     by_script: bool
+    made_at: int
+    # Those whom a hook could take for its owner.
+    suspects: set[Writer]
+    is_from_afar: bool = False  # A script in another checkout wrote it.
+    changed_by: Writer | None = None  # Whose edit took it out.
+    replaces: set[Writer] = field(default_factory=set)  # Whose lines its edit may have taken out.
     # When its call was over, with the line still there. No hook can promise anything earlier.
     settled_at: float = math.inf
     removed_at: float = math.inf
@@ -50,11 +76,16 @@ class Line:
 
 
 class Truth:
-    def __init__(self, project, checkouts):
+    def __init__(self, project, checkouts, clock, hold_for):
         self.counts, self.findings = Counter(), []
         self.lock = threading.RLock()
         self._project, self._ticks = project, itertools.count()
+        self._clock, self._hold_for = clock, hold_for
         self._lines: dict[str, Line] = {}
+        self._removals: dict[tuple[Path, str], Line] = {}
+        self._taken: dict[tuple[Path, Writer], int] = {}
+        # By file, who builds on whom.
+        self._ties: dict[Path, set[tuple[Writer, Writer]]] = defaultdict(set)
         self._files = {root: self._read_files(root) for root in checkouts}
         self._heads = {root: self._read_head(root) for root in checkouts}
         self._commits = {root: self._read_commits(root) for root in checkouts}
@@ -85,11 +116,14 @@ class Truth:
                 self._meant[file][writer] = until
 
     def took(self, writer, file):
+        """Lines keep their owners, but for those whose owner no hook could tell."""
         with self.lock:
-            self._wrote[file][writer] = math.inf
+            self._taken[file, writer] = self.tick()
             self._stories[file].append(f"{self.tick()} {writer.name} takes it")
-            for line in map(self._lines.get, self._uncommitted(file)):
-                line.owner = writer
+            for line in self._work_in(file).values():
+                if line.suspects or line.is_from_afar:
+                    line.suspects.add(writer)
+                    self._suspect(file, {writer})
 
     @contextmanager
     def watching(self, step, root, runs_git=False):
@@ -115,14 +149,68 @@ class Truth:
         with self.lock:
             return [f for f in self.dirty(root) if self._wrote[f].get(writer) == math.inf]
 
+    def lines_in(self, file):
+        with self.lock:
+            return list(self._files[file.parents[2]].get(file, ()))
+
+    def owners_in(self, file):
+        """Of its uncommitted lines."""
+        with self.lock:
+            work = self._work_in(file)
+            return {text: work[text].owner for text in self.lines_in(file) if text in work}
+
+    def typed_by(self, writer, root):
+        """Its uncommitted lines that no script wrote, with their files."""
+        with self.lock:
+            return {
+                text: file
+                for file in self.dirty(root)
+                for text, line in self._work_in(file).items()
+                if line.owner is writer and text in self._lines
+                if not (line.by_script or line.is_finished)
+            }
+
+    def at_work_on(self, file, since):
+        """Those who wrote it within `hold_for`, and have neither stopped nor waited since then."""
+        with self.lock:
+            return {
+                who
+                for who in self._wrote[file]
+                if max(who.idle_until, who.waits_until) < since
+                and self._clock() - who.wrote_at.get(file, -math.inf) < self._hold_for
+            }
+
+    def is_tied(self, file, writer, or_to_itself):
+        """Whether its work there builds on another's, or another's on it."""
+        with self.lock:
+            ties = self._ties[file] - (set() if or_to_itself else {(writer, writer)})
+            return any(writer in tie for tie in ties)
+
+    def is_in_doubt(self, file):
+        return bool(self._ever_suspected[file])
+
+    def is_awaited(self, file, asker, since):
+        """Whether another conversation was about to write the file."""
+        with self.lock:
+            claims = self._meant[file].items()
+            return any(until >= since and _is_other(who, asker, since) for who, until in claims)
+
+    def is_anyone_working(self, asker, since):
+        with self.lock:
+            writers = {who for each in self._wrote.values() for who in each}
+            return any(
+                _is_other(who, asker, since) and who.idle_until < math.inf for who in writers
+            )
+
     def has_own_commits(self, root):
         return len(self._commits[root]) > 1
 
     def was_anothers(self, file, asker, since):
         """Whether another live conversation had written the file, or was about to."""
         with self.lock:
-            claims = [*self._wrote[file].items(), *self._meant[file].items()]
-            return any(until >= since and _is_other(who, asker, since) for who, until in claims)
+            writers = (who for who, until in self._wrote[file].items() if until >= since)
+            has_written = any(_is_other(who, asker, since) for who in writers)
+            return has_written or self.is_awaited(file, asker, since)
 
     def may_seem_anothers(self, file, asker, since):
         return any(_is_other(who, asker, since) for who in list(self._suspected[file]))
@@ -169,67 +257,157 @@ class Truth:
             self._heads[root] = self._read_head(root)
             self._compare_commits(step, root)
         head, now = self._heads[root], self.tick()
-        for file in sorted(old.keys() | new.keys() | head.keys()):
-            was, has = old.get(file, ()), new.get(file, ())
+        for file in sorted(old.keys() | new.keys() | head.keys() | old_head.keys()):
+            was_committed, is_committed = set(old_head.get(file, ())), set(head.get(file, ()))
+            has_moved = old_head.get(file) != head.get(file)
             if old.get(file) != new.get(file):
-                self._last_change[file] = step.by
-                if step.by.is_person or (step.is_script and self.scripts[step.by] != root):
-                    self._suspected[file].update(w for w, at in self.scripts.items() if at == root)
-                    about_to = (w for w, until in self._meant[file].items() if until == math.inf)
-                    self._suspected[file].update(about_to)
-                    self._ever_suspected[file] |= self._suspected[file]
-                change = f"+{sorted({*has} - {*was})} -{sorted({*was} - {*has})}"
-                self._stories[file].append(
-                    f"{step.began}-{now} {step.by.name}, {step.what}: {change}"
-                )
-                self._wrote[file][step.by] = math.inf
-                for text in set(was) - set(has) - set(old_head.get(file, ())):
-                    self._removed(step, text)
-                for text in set(has) - set(was) - set(head.get(file, ())):
-                    self._appeared(step, text, file)
-                for text in self._lines.keys() & has:
-                    self._lines[text].removed_at = math.inf
-                    self._lines[text].owner.untold.get(file, set()).discard(text)
-            # A victim stays an author, so that nobody takes the place of what it will restore.
-            if new.get(file) == head.get(file):
-                if old_head.get(file) != head.get(file):
-                    self._suspected.pop(file, None)
-                for who, until in self._wrote[file].items():
-                    if file not in who.harmed_in or old_head.get(file) != head.get(file):
-                        self._wrote[file][who] = min(until, now)
-            if old_head.get(file) != head.get(file):
+                if file not in old or file not in new or file not in head:
+                    # Lines build on the file that they are in.
+                    writers = (w for w, until in self._wrote[file].items() if until == math.inf)
+                    self._ties[file] |= {(step.by, who) for who in writers if who is not step.by}
+                was, has = set(old.get(file, ())), set(new.get(file, ()))
+                self._changed(step, file, was, has, was_committed, is_committed)
+            if has_moved:
                 self._stories[file].append(f"{now} {step.by.name} changes it in HEAD")
-                for text in self._lines.keys() & head.get(file, ()):
+                if "commit" in step.what and not step.by.is_person:
+                    self._committed(step, file, was_committed, is_committed)
+                for text in self._lines.keys() & is_committed:
                     self._lines[text].must_survive = False  # From here on, keeping it is git's job.
                     self._lines[text].is_finished = True
+                for text in was_committed - is_committed:
+                    self._removals.pop((file, text), None)
+            if new.get(file) == head.get(file):
+                if has_moved:
+                    self._suspected.pop(file, None)
+                    self._ties.pop(file, None)
+                # A victim stays an author, so that nobody takes the place of what it will restore.
+                for who, until in self._wrote[file].items():
+                    if file not in who.harmed_in or has_moved:
+                        self._wrote[file][who] = min(until, now)
 
-    def _appeared(self, step, text, file):
+    def _changed(self, step, file, was, has, old_head, head):
+        me, now = step.by, self.tick()
+        self._last_change[file] = me
+        self._wrote[file][me] = math.inf
+        if step.kind in (EDIT, REWRITE) and not me.is_person:
+            me.wrote_at[file] = self._clock()
+        change = f"+{sorted(has - was)} -{sorted(was - has)}"
+        self._stories[file].append(f"{step.began}-{now} {me.name}, {step.what}: {change}")
+        suspects, is_from_afar = set(), step.is_script and self.scripts[me] != file.parents[2]
+        if me.is_person or step.is_script:
+            suspects = {who for who, root in self.scripts.items() if root == file.parents[2]}
+            suspects |= {who for who, until in self._meant[file].items() if until == math.inf}
+        if me.is_person or is_from_afar:
+            self._suspect(file, suspects)
+        made = Line(file, me, step.is_script, now, suspects - {me}, is_from_afar)
+
+        for text in sorted(was - has - old_head):
+            if line := self._lines.get(text):
+                self._removed(step, text, line)
+                made.replaces |= {line.owner, *line.suspects} - {me}
+        for text in sorted((has - was) & old_head):
+            if removal := self._removals.get((file, text)):
+                self._put_back(step, text, removal)
+        for text in sorted(has - was - head):
+            self._appeared(step, text, made)
+        for text in (was - has) & head:
+            removal = self._removals.get((file, text))
+            if step.is_typed or not removal or removal.is_finished:
+                self._removals[file, text] = removal = replace(made, suspects={*made.suspects})
+            self._wrote[file][removal.owner] = math.inf
+        for text in self._lines.keys() & has:
+            self._lines[text].removed_at = math.inf
+            self._lines[text].owner.untold.get(file, set()).discard(text)
+
+    def _suspect(self, file, writers):
+        self._suspected[file] |= writers
+        self._ever_suspected[file] |= writers
+
+    def _appeared(self, step, text, made):
         if line := self._lines.get(text):
-            self._wrote[file][line.owner] = math.inf
+            self._wrote[made.file][line.owner] = math.inf
+            if step.kind == UNDO and line.owner is step.by and line.must_survive:
+                line.is_finished = False
         elif text.startswith("line "):  # Else it is git's mark of a conflict.
-            self._lines[text] = Line(file, step.by, step.is_script)
+            self._lines[text] = replace(made, suspects={*made.suspects})
             step.lines.append(text)
             self.count("lines written")
 
-    def _removed(self, step, text):
-        if not (line := self._lines.get(text)):
-            return
-        line.removed_at, owner = self.tick(), line.owner
+    def _removed(self, step, text, line):
+        line.removed_at, owner, me = self.tick(), line.owner, step.by
         was_seen = line.settled_at < (step.began if owner.is_person else math.inf)
-        if owner is not step.by:
+        if owner is not me:
             owner.harmed_in.add(line.file)
+        self._ties[line.file].add((me, owner))
+        is_taken_back = self._undone(step, text, line)
+        if step.kind == EDIT:
+            line.changed_by = me
         if not was_seen and line.must_survive:
             line.must_survive = False
             self.count("lines removed before a hook could see them", text, files=[line.file])
-        elif owner is step.by or line.is_finished:
+        elif owner is me or line.is_finished:
             line.is_finished = True
         elif owner.is_person or owner.ended_at < math.inf or line.by_script:
             return
-        elif not step.is_script and line.settled_at < step.began:
-            self.count("lines destroyed by an allowed call", text, files=[line.file])
         else:
-            self.count("lines trampled")
+            if step.is_script or line.settled_at > step.began:
+                row = "lines trampled"
+            elif is_taken_back or (step.kind == EDIT and owner not in step.holders[line.file]):
+                row = "lines changed when their author had moved on"
+            elif self._was_taken(line, me):
+                row = "lines destroyed after take"
+            else:
+                self.count("lines destroyed by an allowed call", text, files=[line.file])
+                return
+            self.count(row)
             owner.untold[line.file].add(text)
+
+    def _put_back(self, step, text, removal):
+        self._undone(step, f"the removal of {text}", removal)
+        if removal.owner is step.by:
+            removal.is_finished = True
+        else:
+            removal.owner.harmed_in.add(removal.file)
+
+    def _undone(self, step, text, line):
+        """Judges what an undo takes out. Returns whether it rightly took back another's edit."""
+        me, owner = step.by, line.owner
+        if step.kind not in (UNDO, TAKE_BACK) or owner is me or line.is_finished:
+            return False
+        is_asked_for = line.changed_by is me or (step.kind == TAKE_BACK and me in line.replaces)
+        if is_asked_for and (owner.idle_until >= step.began or owner.ended_at < math.inf):
+            return True
+        if me in line.suspects or line.is_from_afar:
+            row = "lines undone by a mistaken author"
+        else:
+            row = "lines of another's undone"
+        self.count(row, f"{me.name}: {text}", files=[line.file])
+        return False
+
+    def _committed(self, step, file, old_head, head):
+        me = step.by
+        held = {text: self._lines.get(text) for text in head - old_head}
+        held |= {f"the removal of {t}": self._removals.get((file, t)) for t in old_head - head}
+        has_written = any(me in writers for writers in self._wrote.values())
+        is_for_others = "--of" in step.what
+        for text, line in sorted(held.items()):
+            if not line or line.owner is me or line.is_finished:
+                continue
+            owner = line.owner
+            if me in line.suspects or line.is_from_afar:
+                row = "lines committed by a mistaken author"
+            elif not _is_other(owner, me, self.tick()):
+                is_base = any(base is owner is not who for who, base in self._ties[file])
+                is_fair = step.kind != OWN_COMMIT or is_base or is_for_others
+                row = "lines committed for the person or a finished author" if is_fair else ""
+            elif owner.idle_until >= step.began and (is_for_others or not has_written):
+                row = "lines committed for an idle author"
+            else:
+                row = "lines committed after take" if self._was_taken(line, me) else ""
+            self.count(row or "lines of another's committed", f"{me.name}: {text}", files=[file])
+
+    def _was_taken(self, line, writer):
+        return line.made_at < self._taken.get((line.file, writer), -1)
 
     def _compare_commits(self, step, root):
         old, new = self._commits[root], self._read_commits(root)
@@ -243,10 +421,12 @@ class Truth:
             if made_at < step.began and _is_other(maker, step.by, self.tick()):
                 self.count("commits dropped", f"{step.by.name} dropped one of {maker.name}")
 
-    def _uncommitted(self, file):
-        root = next(root for root in self._files if file.parent.parent.parent == root)
-        texts = set(self._files[root].get(file, ())) - set(self._heads[root].get(file, ()))
-        return texts & self._lines.keys()
+    def _work_in(self, file):
+        """Its uncommitted lines and removals, by their text."""
+        has, head = set(self.lines_in(file)), set(self._heads[file.parents[2]].get(file, ()))
+        work = {text: self._lines.get(text) for text in sorted(has - head)}
+        work |= {f"-{text}": self._removals.get((file, text)) for text in sorted(head - has)}
+        return {text: line for text, line in work.items() if line}
 
     def _read_files(self, root):
         return {file: file.read_text().splitlines() for file in root.glob("src/*/*.txt")}

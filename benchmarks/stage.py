@@ -83,6 +83,7 @@ class RealTime:
 
     def __init__(self, project, speed):
         self._project, self._speed, self._began = project, speed, time.monotonic()
+        self.seconds_held_up = 0  # A hook's wait for another's write cannot be told from its work.
         self._hooks = json.loads((project.root / ".claude/settings.json").read_text())["hooks"]
 
     @property
@@ -119,10 +120,11 @@ class RealTime:
 class SimulatedTime:
     """Hooks and commands run in this process, one player at a time, and sleeping costs nothing."""
 
-    POLL = 2  # Seconds between two looks of `taskfence wait`, which really takes more.
+    # Seconds between two looks of `taskfence wait`, and of a hook. Each really takes more looks.
+    POLL, HOOK_POLL = 2, 0.25
 
     def __init__(self, project):
-        self.now = 0.0
+        self.now = self.seconds_held_up = 0.0
         self._project, self._epoch = project, time.time()
         self._sleepers, self._order = [], itertools.count()
 
@@ -137,11 +139,12 @@ class SimulatedTime:
         return tool_hook.answer("claude", lambda: data, brief_for_conversation)
 
     def taskfence(self, words, cwd, env):
-        self._stand(cwd, self._project.env | env, output := io.StringIO())
+        output = io.TextIOWrapper(printed := io.BytesIO(), "utf-8", write_through=True)
+        self._stand(cwd, self._project.env | env, output)
         try:
             cli.main(list(words), prog_name="taskfence")
         except SystemExit as end:
-            return end.code, output.getvalue()
+            return end.code, printed.getvalue().decode()
 
     def let_files_age(self):
         """Files are stamped by a coarse clock, whose step a real hook outlasts."""
@@ -159,10 +162,15 @@ class SimulatedTime:
             finally:
                 self._wake_next()
 
-        of_wait = SimpleNamespace(time=self._time, monotonic=self._time, sleep=self._pause)
+        def clock(sleep):
+            return SimpleNamespace(time=self._time, monotonic=self._time, sleep=sleep)
+
         with (
             mock.patch("time.time", self._time),
-            mock.patch("taskfence.commands.wait.time", of_wait),
+            mock.patch("taskfence.commands.wait.time", clock(lambda _: self._pause(self.POLL))),
+            mock.patch("taskfence.guards.agent.tool_writes.time", clock(self._hold_up)),
+            # Nobody else may write while an undo is watched, so it would wait in vain.
+            mock.patch("taskfence.tasks.undoing.time", clock(lambda _: None)),
             mock.patch.dict(os.environ),
             contextlib.chdir(self._project.root),
             contextlib.redirect_stdout(sys.stdout),
@@ -178,9 +186,13 @@ class SimulatedTime:
         self._epoch += 1e-6  # No two moments are equal.
         return self._epoch + self.now
 
-    def _pause(self, _seconds):
+    def _hold_up(self, _seconds):
+        self.seconds_held_up += self.HOOK_POLL
+        self._pause(self.HOOK_POLL)
+
+    def _pause(self, seconds):
         place = os.getcwd(), dict(os.environ), sys.stdout
-        self.sleep(self.POLL)
+        self.sleep(seconds)
         self._stand(*place)
 
     def _stand(self, cwd, env, output=None):
