@@ -118,7 +118,7 @@ def test_a_purge_stops_at_a_last_copy_until_it_is_told_to_go_on(lost):
     assert "+lost" in lost.tf(*refusal["hints"][0]["argv"][1:]).out
     assert (lost.path / ".git/taskfence-launcher").exists()
     said = lost.tf("uninstall", "--purge", "--yes").out
-    assert "6 saves" in said and f"{refusal['last_copies'][0]['id']}  lost" in said
+    assert "7 saves" in said and f"{refusal['last_copies'][0]['id']}  lost" in said
     assert not (lost.path / ".git/taskfence").exists()
 
 

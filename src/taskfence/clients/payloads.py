@@ -100,7 +100,7 @@ class ToolCall:
         # The same before and after the call, even if the client gives its calls no id.
         # It is a digest, since it is stored and a command may hold a secret.
         own = self._id or self.command or self.patch or "\0".join(names)
-        self.id = f"{self.conversation}\0{storage.digest(own.encode('utf-8', 'replace')):x}"
+        self.id = call_id(self.conversation, own)
 
     @property
     def written_text(self) -> str | None:
@@ -215,3 +215,8 @@ def _first_text(arguments: Json, keys: tuple[str, ...]) -> str | None:
 def _source(fields: Json) -> str:
     source = str(fields.get("source"))
     return source if source in ("clear", "compact", "resume") else "startup"
+
+
+def call_id(conversation: str, own: str) -> str:
+    """`own` may be a whole command, secrets and all, so only its digest is kept."""
+    return f"{conversation}\0{storage.digest(own.encode('utf-8', 'replace')):x}"

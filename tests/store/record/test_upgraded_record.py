@@ -71,7 +71,10 @@ def test_all_that_was_known_holds(repo, released):
     assert repo.rows("calls") == 0
     one.follow(one.news(), "taskfence restore")
     assert repo.read("lost.txt") == "lost\n"
-    assert all(HELD in three.write(path) for path in (API, "lost.txt", "generated.txt"))
+    for path in (API, "lost.txt", "generated.txt"):
+        assert HELD in three.write(path), path
+    [work] = repo.json("diff", "--of", "one")["work"]
+    assert work["paths"] == [API]
     assert HELD in one.write(UI) and "Fix the login" in two.write(API)
     assert three.write("docs/new.md") == "" and "owned_by_other" in one.write("docs/other.md")
     assert repo.rows("memory", f"conversation = 'two' AND kind = 'made' AND item = '{made}'")

@@ -8,14 +8,16 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from taskfence.core import acts
+from taskfence.clients.payloads import call_id
+from taskfence.core import acts, changes
 from taskfence.core.prompts import first_words
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
+from taskfence.store.record.files import Change
 from taskfence.store.record.opening import BEGUN
 from taskfence.store.saves.copies import NotSaved, Saves, Version
 from taskfence.system import processes, storage
@@ -139,9 +141,15 @@ def _carry_command(run: Run, old: Fields, began_on_disk: int) -> None:
         name=name,
         is_integrator=is_integrator,
         is_newly_bound=old["newly_bound"],
-        **{key: old[key] for key in ("id", "commands", "committing", "moves_head", "stashes")},
+        id=_new_id(old["id"]),
+        **{key: old[key] for key in ("commands", "committing", "moves_head", "stashes")},
         client_pid=old["client_pid"],
     )
+
+
+def _new_id(old: str) -> str:
+    conversation, _, own = old.partition("\0")
+    return call_id(conversation, own)
 
 
 def _carry_work(run: Run, old: Fields, conversations: dict[str, Fields]) -> None:
@@ -153,10 +161,22 @@ def _carry_work(run: Run, old: Fields, conversations: dict[str, Fields]) -> None
 
     path, seen = old["path"], old.get("found") or old.get("version")
     version = seen and Version(*seen)
+
+    def change(makers: Collection[str], after: Sequence[Any] | None, **more: object) -> None:
+        """Lines had no authors then. A file's are all one's, or it is unsure whose they are."""
+        is_sure = len(makers) == 1 and old.get("is_one_authors")
+        cause = (changes.COMMAND if is_sure else changes.UNSURE) if makers else changes.PERSON
+        left = Version(*after) if after else None
+        row = Change(path, time.time(), cause, list(makers), "", None, left)
+        _insert(run, "changes", **row.replace(head=old.get("head", ""), **more).fields())
+
     for lost, authors in old.get("losses", ()):  # A restored version gets its authors back.
+        change(authors, lost, is_missing=not lost)
         loss = {"before": lost and Version(*lost), "displaced": shares(authors), "is_loss": True}
-        _insert(run, "changes", path=path, at=time.time(), cause="", makers=[], call="", **loss)
+        change((), None, is_as_head=True, **loss)
     authors = {} if old.get("is_clean") else old["authors"]
+    if authors and old.get("version") not in [lost for lost, _ in old.get("losses", ())]:
+        change(authors, old.get("version"), is_missing=not old.get("signature"))
     if not (authors or old["pending"] or old.get("losses")):
         return
     _insert(
@@ -176,7 +196,7 @@ def _carry_work(run: Run, old: Fields, conversations: dict[str, Fields]) -> None
     for writer, (at, act, _, is_unclaimed) in old["pending"].items():
         calls = conversations.get(writer, {}).get("calls", {})
         writing = (call for call, (_, paths, *_) in reversed(calls.items()) if path in paths)
-        call = next(writing, f"{writer}\0before the upgrade")
+        call = _new_id(next(writing, f"{writer}\0before the upgrade"))
         opening = "INSERT OR IGNORE INTO calls (id, conversation, began, has_lapsed) VALUES"
         run(f"{opening} (?, ?, ?, ?)", call, writer, at or time.time(), not at)
         write = {"act": act, "before": version, "is_unclaimed": is_unclaimed}
