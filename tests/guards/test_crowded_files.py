@@ -85,3 +85,34 @@ def test_a_way_back_that_has_closed_leads_to_another(plain, one, two, reworked, 
     one.follow(refusal, "taskfence restore")
     folder = offered(refusal, "taskfence restore").split()[-1]
     assert "one\n" in plain.read(f"{folder}/notes.txt")
+
+
+def test_a_second_victims_late_restore_spares_what_was_written_since(plain, one, two):
+    three, four = Conversation(plain, "three"), Conversation(plain, "four")
+    one.replace("notes.txt", "line 1\n", "line 1\none\n")
+    two.replace("notes.txt", "line 4\n", "line 4\ntwo\n")
+    four.run(script("echo > notes.txt"))
+    late = offered(two.news(), "taskfence restore")
+    one.follow(one.news(), "taskfence restore")
+    three.replace("notes.txt", "line 5\n", "line 5\nthree\n")
+    two.news()
+    assert "--into" in two.sh(late, code=1)[0].err
+    assert "three" in plain.read("notes.txt")
+
+
+def test_a_script_that_brings_an_old_version_back_is_a_loss_to_later_authors(plain, one, two):
+    one.replace("notes.txt", "line 1\n", "line 1\none\n")
+    plain.sh("cp notes.txt ../old.txt")
+    plain.write({"notes.txt": HEAD})
+    one.prompt(), one.end()
+    two.replace("notes.txt", "line 4\n", "line 4\ntwo\n")
+    Conversation(plain, "three").run(script("cp ../old.txt notes.txt"))
+    assert "taskfence restore" in two.news()
+
+
+def test_a_restore_is_no_change_to_undo(plain, one, two):
+    one.replace("notes.txt", "line 1\n", "line 1\none\n")
+    two.run(script("rm notes.txt"))
+    one.follow(one.news(), "taskfence restore")
+    refusal = plain.json("undo", "--change", plain.rows("changes"), code=1)
+    assert refusal["reasons"] == ["is_a_restore"] and "one" in plain.read("notes.txt")

@@ -80,14 +80,15 @@ class _Request:
             f"{text}\n{ties_in_words(selection.entangled)}",
             details={"entangled": [tie.as_json() for tie in selection.entangled]},
         )
-        free = self._again(self._of, [context.as_typed(path) for path in selection.free])
+        sure = [path for path in selection.free if path not in selection.left_out]
+        free = self._again(self._of, list(map(context.as_typed, sure)))
         others = [author for tie in selection.entangled for author in tie.owner.authors]
         everyone = dict.fromkeys(map(work.handle_of, (*selection.authors, *others)))
         tied = [context.as_typed(path) for path in selection.files if path not in selection.free]
         may_join = all(work.may_change(context.actor, author) for author in others)
         return refused(
             reason,
-            Hint("To commit the paths that are free", free) if selection.free else None,
+            Hint("To commit the paths that are free", free) if sure else None,
             Hint(
                 "To commit the rest with their work in those files", self._again([*everyone], tied)
             )

@@ -210,7 +210,8 @@ class _Plan:
 
     def _act_on_own(self, guarded: GuardedCheckout, path: str) -> str:
         authors, save = guarded.authors, self.files[path]
-        if authors.is_written_over(self._context.actor.conversation, path, save.kept_from):
+        me, since = self._context.actor.conversation, save.kept_from
+        if authors.is_written_over(me, path, authors.edited_from(path, save.version) or since):
             return acts.REPLACE
         return acts.PUT_BACK if authors.was_lost(path, save.version) else acts.EDIT
 

@@ -127,10 +127,12 @@ def account_for(seen: Sighting) -> Account:
     account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
     if account.displaced:
         account = account.replace(displaced=_joined(strays, account.displaced))
-    if not (returning := [*seen.victims, *(() if announced else seen.quitters)]):
+    returning = [*seen.victims, *(() if announced else seen.quitters)]
+    if not returning or seen.versions.is_clean():
         return account.replace(authors=_joined(strays, account.authors))
-    # A version that comes back is no new loss, and has all its authors again.
-    kept = [(to, each) for to, each in account.notices if each.kind in _OF_A_WRITE]
+    # A version that comes back has all its authors again, and is a loss only to later ones.
+    later = {each.conversation for each in account.displaced} - {a.conversation for a in returning}
+    kept = [(to, n) for to, n in account.notices if n.kind in _OF_A_WRITE or to in later]
     authors = _joined(returning, (each for each in account.authors if not each.is_stray))
     return account.replace(authors=authors, is_lost=False, is_one_authors=False, notices=kept)
 

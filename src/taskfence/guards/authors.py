@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     # What a call says that a file will hold, given what it holds. None if it does not say.
     Text = Callable[[str, Callable[[], bytes | None]], bytes | None]
 
+_JUST_BEFORE = 0.001
+
 
 class Authors:
     def __init__(self, home: GuardedCheckout) -> None:
@@ -110,6 +112,11 @@ class Authors:
             if is_stranger(me, each) and not (each.is_pending or each.is_stray)
         )
         return any(time.time() - each.wrote_ago > since for each in others)
+
+    def edited_from(self, path: str, version: Version) -> float:
+        """A time when the file last held this version, if that was then edited and not lost."""
+        leaving = [each for each in self._files.changes_to(path) if each.before == version]
+        return leaving[-1].at - _JUST_BEFORE if leaving and not leaving[-1].is_loss else 0
 
     def was_lost(self, path: str, version: Version) -> bool:
         return self._files.was_lost(path, version)

@@ -11,8 +11,10 @@ from taskfence.core.lines.text import Text
 from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import PROPOSED, Stake, Weave
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
+from taskfence.core.reasons import Reason
 from taskfence.core.reasons.work import SeveralTurns, Tie, UndoRefused
 from taskfence.errors import TaskfenceError, refused
+from taskfence.guards.change_log import RESTORING
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
 from taskfence.guards.scope import Scope
@@ -92,6 +94,10 @@ class Plan:
             raise TaskfenceError(f"there is no change {change_id}.", look)
         if (file := files.get(changes[0].path)) and file.root != root:
             raise TaskfenceError(f"change {change_id} is in {file.root}.", "Run this there.")
+        if changes[0].call.startswith(RESTORING):  # It brought back everybody's lines.
+            saves = taskfence("saves", self.scope.as_typed(changes[0].path))
+            reason = Reason("is_a_restore", f"change {change_id} is a restore, and nobody's work.")
+            raise refused(reason, Hint("To find the version that it replaced", saves))
         return {each.path: {each.id} for each in changes if self.scope.covers(each.path)}
 
     def _require_one_turn(self, undone: Mapping[str, set[int]]) -> None:

@@ -17,7 +17,6 @@ from taskfence.core import acts, changes
 from taskfence.core.prompts import first_words
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
-from taskfence.store.record.files import Change
 from taskfence.store.record.opening import BEGUN
 from taskfence.store.saves.copies import NotSaved, Saves, Version
 from taskfence.system import processes, storage
@@ -166,9 +165,9 @@ def _carry_work(run: Run, old: Fields, conversations: dict[str, Fields]) -> None
         """Lines had no authors then. A file's are all one's, or it is unsure whose they are."""
         is_sure = len(makers) == 1 and old.get("is_one_authors")
         cause = (changes.COMMAND if is_sure else changes.UNSURE) if makers else changes.PERSON
-        left = Version(*after) if after else None
-        row = Change(path, time.time(), cause, list(makers), "", None, left)
-        _insert(run, "changes", **row.replace(head=old.get("head", ""), **more).fields())
+        row = {"path": path, "at": time.time(), "cause": cause, "makers": list(makers), "call": ""}
+        row |= {"after": after and Version(*after), "head": old.get("head", ""), "displaced": []}
+        _insert(run, "changes", turn=0, manner="", undo=0, undone=[], spared=[], **row | more)
 
     for lost, authors in old.get("losses", ()):  # A restored version gets its authors back.
         change(authors, lost, is_missing=not lost)
