@@ -54,7 +54,7 @@ class Authors:
             files = self.observer.look_at_known(paths)
             if verified:
                 self.verify([file.path for file in files])
-            found = {file.path: [*self._writers(file), *self._about_to(file)] for file in files}
+            found = {file.path: [*self.writers(file), *self._about_to(file)] for file in files}
             return {path: authors for path, authors in found.items() if authors}
 
     def verify(self, paths: Iterable[str]) -> None:
@@ -146,7 +146,7 @@ class Authors:
         me = self._conversations.author(conversation)
         for file in files:
             if (act := writes[file.path]) not in (acts.EDIT, acts.HIDE) and file.version:
-                is_own = {is_stranger(me, each) for each in self._writers(file)} == {False}
+                is_own = {is_stranger(me, each) for each in self.writers(file)} == {False}
                 self._saver.note_replaced(file, me.label, is_own and act not in acts.DISCARDING)
 
     def announce(
@@ -212,7 +212,7 @@ class Authors:
                 since = max(
                     (at for top, at in earlier.items() if is_inside(file.path, top)), default=0
                 )
-                for each in self._writers(file):
+                for each in self.writers(file):
                     if is_stranger(taker, each) and now - each.wrote_ago > since:
                         notice = Notice(notices.TAKEN, file.path, taker.label)
                         self._conversations.post(each.conversation, notice)
@@ -246,7 +246,7 @@ class Authors:
         self._record.put(given)
         self._files.set_shares(file.path, shares)
 
-    def _writers(self, file: File) -> list[Author]:
+    def writers(self, file: File) -> list[Author]:
         found = self.observer.authors_of(self._files.shares(file.path), time.time())
         if all(each.state == ENDED for each in found):
             return []

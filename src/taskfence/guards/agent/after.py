@@ -17,6 +17,7 @@ from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from taskfence.core.authorship import Author
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.calls import Call
@@ -54,14 +55,16 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     guarded.authors.look_after(call, partial(new_text.of_tool, hook.call))
     moved = _where_head_moved(guarded, call) if call.conversation else []
     made = _note_history(guarded, call, moved) if moved or call.stashes is not None else []
-    if made and moved:  # Before the checkout is looked at, which forgets who had work there.
-        _tell_of_commit(moved[0], call, made)
+    # Looking at the checkout forgets who had work in what is committed.
+    earlier = _authors_before(moved[0], made) if made and moved else {}
     if call.roots:
         from taskfence.guards.agent.open_calls import close
 
         close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
     else:
         guarded.calls.end(call.id)
+    if earlier:
+        _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)
 
 
@@ -87,23 +90,27 @@ def _note_history(home: GuardedCheckout, call: Call, moved: list[GuardedCheckout
     return made
 
 
-def _tell_of_commit(guarded: GuardedCheckout, call: Call, made: list[str]) -> None:
-    """Those whose lines it has taken along, as it may when it was asked to."""
+def _authors_before(guarded: GuardedCheckout, made: list[str]) -> dict[str, list[Author]]:
+    """Of the files that these commits change, as last seen."""
     from taskfence.git import commits
 
-    authors, committer = guarded.authors, guarded.conversations.author(call.conversation)
     root, changed = guarded.checkout.root, commits.paths_of(guarded.checkout.git, made)
-    earlier = authors.of({f"{root}/{name}" for names in changed.values() for name in names})
-    lost = {file.path for file in filter(None, map(guarded.files.get, earlier)) if file.is_lost}
-    later = authors.of(earlier, verified=True)
+    files = (guarded.files.get(f"{root}/{name}") for names in changed.values() for name in names)
+    return {file.path: guarded.authors.writers(file) for file in files if file and not file.is_lost}
+
+
+def _tell_of_commit(
+    guarded: GuardedCheckout, call: Call, commit: str, earlier: dict[str, list[Author]]
+) -> None:
+    """Those whose lines it has taken along, as it may when it was asked to."""
+    committer = guarded.conversations.author(call.conversation)
+    later = guarded.authors.of(earlier, verified=True)
     for path, found in earlier.items():
-        if path in lost:
-            continue
         remaining = {each.conversation for each in later.get(path, ())}
         for each in found:
-            is_taken_along = not each.is_pending and each.conversation not in remaining
-            if is_taken_along and is_stranger(committer, each) and not each.is_unsure:
-                notice = Notice(notices.COMMITTED, path, committer.label, made[-1][:12])
+            is_taken_along = not each.is_unsure and each.conversation not in remaining
+            if is_taken_along and is_stranger(committer, each):
+                notice = Notice(notices.COMMITTED, path, committer.label, commit[:12])
                 guarded.conversations.post(each.conversation, notice)
 
 
