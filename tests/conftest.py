@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from conversations import Conversation
 from hypothesis import settings
+from replays import Replays
 from support import Repo
 
 from taskfence.install.scratch_home import scratch_environment
@@ -49,25 +50,34 @@ def scratch_home(tmp_path_factory, monkeypatch):
     return home
 
 
+@pytest.fixture(scope="session")
+def replays(tmp_path_factory):
+    return Replays(tmp_path_factory)
+
+
 @pytest.fixture
-def repo(tmp_path):
+def repo(tmp_path, replays):
     """A git repository with a few files in one commit, and no taskfence."""
-    return Repo.create(tmp_path / "repo")
+    return replays.run("repo", Repo(tmp_path / "repo"), lambda: Repo.create(tmp_path / "repo"))
 
 
 @pytest.fixture
-def shop(repo):
+def shop(repo, replays):
     """A project with git hooks: `lead` integrates, `ana` owns src/api and `bob` src/ui."""
-    return repo.make_project(api={"owner": "ana"}, ui={"owner": "bob"})
+    tasks = {"api": {"owner": "ana"}, "ui": {"owner": "bob"}}
+    return replays.run("shop", repo, lambda: repo.make_project(**tasks))
 
 
 @pytest.fixture
-def plain(repo):
+def plain(repo, replays):
     """A project with nothing but `init`, and no task."""
-    repo.tf("init")
-    repo.git("add", ".")
-    repo.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Add taskfence")
-    return repo
+
+    def set_up():
+        repo.tf("init")
+        repo.git("add", ".")
+        repo.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Add taskfence")
+
+    return replays.run("plain", repo, set_up)
 
 
 @pytest.fixture
