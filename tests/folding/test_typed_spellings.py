@@ -46,7 +46,7 @@ def test_commands_take_any_spelling(plain, one, two):
     one.tf("take", "ReadMe.md")
     one.tf("restore", "readme.md")
     assert plain.read("README.md") == "one's\n"
-    one.stop()
+    one.stop(), two.news()
     two.tf("take", "readme.md")
     assert not is_denial(two.write("README.md"))
 

@@ -23,7 +23,8 @@ def take(guarded: GuardedCheckout, actor: Actor, paths: Sequence[str], here: str
     checkout = guarded.checkout
     dirty = working_tree.with_submodules(checkout.root, working_tree.dirty_paths(checkout.git))
     uncommitted = as_recorded(guarded, (f"{checkout.root}/{name}" for name in dirty)).values()
-    paths = [as_among(guarded, path, uncommitted) for path in paths]
+    # After a rename by case alone, the folder and the record spell a file differently.
+    paths = sorted({*paths, *(as_among(guarded, path, uncommitted) for path in paths)})
     files = [
         file
         for file in uncommitted
