@@ -213,7 +213,7 @@ class _Plan:
         me, since = self._context.actor.conversation, save.kept_from
         if authors.is_written_over(me, path, authors.edited_from(path, save.version) or since):
             return acts.REPLACE
-        return acts.PUT_BACK if authors.was_lost(path, save.version) else acts.EDIT
+        return acts.PUT_BACK if guarded.files.was_lost(path, save.version) else acts.EDIT
 
     def _beside(self, denial: Denial) -> Hint | None:
         """The way to have both versions, where another conversation's work is in the way."""

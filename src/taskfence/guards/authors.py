@@ -118,11 +118,16 @@ class Authors:
         leaving = [each for each in self._files.changes_to(path) if each.before == version]
         return leaving[-1].at - _JUST_BEFORE if leaving and not leaving[-1].is_loss else 0
 
-    def was_lost(self, path: str, version: Version) -> bool:
-        return self._files.was_lost(path, version)
-
     def is_stray_of(self, conversation: str, path: str) -> bool:
         return any(f.stray_of == conversation != "" for f in self.observer.look_at_known([path]))
+
+    def awaiting_others(self, paths: Iterable[str], conversation: str) -> list[str]:
+        """Those that another's call is about to write. It may have them open already."""
+        return [
+            path
+            for path, authors in self.of(paths).items()
+            if any(each.is_pending and each.conversation != conversation for each in authors)
+        ]
 
     def are_being_written(self, paths: Iterable[str], conversation: str, since: float) -> bool:
         """By another conversation's call that began since then."""

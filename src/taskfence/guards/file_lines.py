@@ -77,10 +77,6 @@ class FileLines:
         after = None if proposed is None else compact(Text(proposed, mode))
         return self.by_owner(folding.at_stake(self.weave, after, writer, self.author_of))
 
-    def lost_in_last_change(self) -> list[Stakes]:
-        """Whose lines it changed or dropped, its own maker's too."""
-        return self.by_owner(self.weave.taken_out_by(self.last_change))
-
     def by_owner(self, stakes: Iterable[Stake]) -> list[Stakes]:
         grouped: dict[str, list[Stake]] = {}
         for stake in stakes:

@@ -39,10 +39,7 @@ def _rewrite(context: Context, path: str, given: Text | None, made: Text | None,
     authors, caller = context.guarded.authors, context.actor.conversation
     for _ in range(_ATTEMPTS):
         with context.guarded.record:
-            writers = {
-                each.conversation for each in authors.of([path]).get(path, ()) if each.is_pending
-            }
-            if writers <= {caller}:
+            if not authors.awaiting_others([path], caller):
                 stamp, present = storage.stamp(path), on_disk(path)
                 wanted = _with_hooks_change(given, made, present)
                 if wanted == present or _write(context, path, stamp, wanted, by):

@@ -41,14 +41,8 @@ def carry_out(guarded: GuardedCheckout, make_plan: Callable[[], Plan]) -> tuple[
 
 def _being_written(plan: Plan) -> list[str]:
     """A call that holds a file open would go on writing into the one that is replaced."""
-    return [
-        path
-        for path, authors in plan.scope.guarded.authors.of(plan.steps).items()
-        if any(
-            each.is_pending and each.conversation != plan.scope.actor.conversation
-            for each in authors
-        )
-    ]
+    scope = plan.scope
+    return scope.guarded.authors.awaiting_others(plan.steps, scope.actor.conversation)
 
 
 def _write(plan: Plan, prepared: Preparation) -> bool:
