@@ -108,10 +108,8 @@ class Client:
 
         def change():
             code, text = self._stage.taskfence(words, self._root, self._shell_env)
-            for file in files if words[0] == "take" else ():
-                # A take that is refused one file still gets the others.
-                if not (code and self._truth.at_work_on(file, self._truth.tick()) - {self.me}):
-                    self._truth.took(self.me, file)
+            for file in files if words[0] == "take" and not code else ():
+                self._truth.took(self.me, file)
             self.reader.look_for_failure(text)
             if not code:
                 results.append(Result(False, text))

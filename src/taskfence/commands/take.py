@@ -15,11 +15,13 @@ _MOST_NAMED = 20
 def take(context: Context, typed_paths: Sequence[str]) -> Outcome:
     context.require_conversation("is an author")
     names = list(map(context.path_from_root, typed_paths))
-    checkouts, unsaved = GuardedCheckouts(), []
-    for path in (real_path(context.here, typed) for typed in typed_paths):
-        guarded = checkouts.containing(path) or context.guarded
-        taken = taking.take(guarded, context.actor, [path], context.here)
-        unsaved += [file for file in taken if file.unsaved]
+    checkouts = GuardedCheckouts()
+    paths = {
+        path: checkouts.containing(path) or checkouts.require(context.checkout.root)
+        for path in (real_path(context.here, typed) for typed in typed_paths)
+    }
+    taken = taking.take(paths, lambda _guarded: context.actor, context.here)
+    unsaved = [file for file in taken if file.unsaved]
     text = paragraphs(
         f"You have taken {listed(typed_paths)}. Its authors are told, and their lines stay theirs.",
         *(f"No copy of {file.path} was saved: {file.unsaved}." for file in unsaved[:_MOST_NAMED]),

@@ -1,11 +1,12 @@
-"""`take`: a conversation gains the right to destroy or commit others' work in some paths.
+"""`take`: a conversation gains the right to destroy others' work in some paths.
 
 The tool hook does this when it sees the command, since a client's sandbox may keep the command
 itself from writing in the git directory, and the rest of the line needs it done.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 
 from taskfence.core import acts
 from taskfence.core.actor import Actor
@@ -18,24 +19,46 @@ from taskfence.store.record.conversations import TAKEN
 from taskfence.store.record.files import File
 
 
-def take(guarded: GuardedCheckout, actor: Actor, paths: Sequence[str], here: str) -> list[File]:
-    """The uncommitted files at or below these paths. Raises `Refused`."""
-    checkout = guarded.checkout
-    dirty = working_tree.with_submodules(checkout.root, working_tree.dirty_paths(checkout.git))
-    uncommitted = as_recorded(guarded, (f"{checkout.root}/{name}" for name in dirty)).values()
-    # After a rename by case alone, the folder and the record spell a file differently.
-    paths = sorted({*paths, *(as_among(guarded, path, uncommitted) for path in paths)})
-    files = [
-        file
-        for file in uncommitted
-        if any(is_inside(file, path) for path in paths) and not os.path.isdir(file)
+def take(
+    paths: Mapping[str, GuardedCheckout], actor_in: Callable[[GuardedCheckout], Actor], here: str
+) -> list[File]:
+    """The uncommitted files at or below these paths. If it raises `Refused`, none was taken."""
+    parts = [
+        _Part(guarded, actor_in(guarded), [path for path in paths if paths[path] is guarded])
+        for guarded in dict.fromkeys(paths.values())
     ]
-    with guarded.record:
+    with ExitStack() as transactions:
+        for part in parts:
+            transactions.enter_context(part.guarded.record)
+            part.judge(here)
+        return [file for part in parts for file in part.take()]
+
+
+class _Part:
+    """Those of the paths that lie in one checkout."""
+
+    def __init__(self, guarded: GuardedCheckout, actor: Actor, paths: Sequence[str]) -> None:
+        self.guarded, self._actor, checkout = guarded, actor, guarded.checkout
+        dirty = working_tree.with_submodules(checkout.root, working_tree.dirty_paths(checkout.git))
+        uncommitted = as_recorded(guarded, (f"{checkout.root}/{name}" for name in dirty)).values()
+        # After a rename by case alone, the folder and the record spell a file differently.
+        self._paths = sorted({*paths, *(as_among(guarded, path, uncommitted) for path in paths)})
+        self._files = [
+            file
+            for file in uncommitted
+            if any(is_inside(file, path) for path in self._paths) and not os.path.isdir(file)
+        ]
+
+    def judge(self, here: str) -> None:
+        guarded = self.guarded
         guarded.record.require_unlocked()
-        names = dict.fromkeys(map(checkout.relative, (*files, *paths)), acts.TAKE)
-        if violations := guarded.fence(actor).held(names):
-            denial = guarded.denial(actor, violations, here)
+        names = map(guarded.checkout.relative, (*self._files, *self._paths))
+        if violations := guarded.fence(self._actor).held(dict.fromkeys(names, acts.TAKE)):
+            denial = guarded.denial(self._actor, violations, here)
             raise denial.refusal(TakeRefused(denial.verdict))
-        taken = guarded.authors.take(checkout, actor.conversation, files)
-        guarded.conversations.remember(actor.conversation, TAKEN, paths)
+
+    def take(self) -> list[File]:
+        guarded, conversation = self.guarded, self._actor.conversation
+        taken = guarded.authors.take(guarded.checkout, conversation, self._files)
+        guarded.conversations.remember(conversation, TAKEN, self._paths)
         return taken

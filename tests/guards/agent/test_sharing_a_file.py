@@ -199,6 +199,13 @@ def test_take_lifts_the_refusals_and_leaves_the_lines_their_author(plain, one, t
     assert "One's entry" in plain.read(LOG)
 
 
+def test_a_take_that_is_refused_takes_none_of_its_paths(plain, one, two):
+    three = Conversation(plain, "three")
+    three.write("idle.py"), three.stop()
+    assert HELD in two.tf("take", "idle.py", LOG, code=1).err
+    assert not two.may_run("rm idle.py") and three.prompt() == ""
+
+
 def test_while_a_hook_runner_has_files_hidden_writes_wait_and_nobody_is_alarmed(plain, one, two):
     plain.commit({".husky/pre-commit": "pre-commit run"}, hooks=False)
     one.stop(), two.write("two.py"), plain.git("add", "two.py")

@@ -114,13 +114,14 @@ def _take(hook: HookCall, invocation: _Invocation, cwd: str) -> None:
     from taskfence.guards.writes import real_path
 
     known = (word for word in invocation.words[1:] if UNKNOWN not in word)
-    for path in (real_path(cwd, word) for word in known if hook.call.conversation):
-        if guarded := hook.checkouts.containing(path):
-            hook.follow(guarded)
-            try:
-                take(guarded, hook.actor(guarded), [path], cwd)
-            except Refused:
-                pass  # The command says so itself, or a `wait` before it will have cleared the way.
+    real = (real_path(cwd, word) for word in known if hook.call.conversation)
+    paths = {path: guarded for path in real if (guarded := hook.checkouts.containing(path))}
+    for guarded in paths.values():
+        hook.follow(guarded)
+    try:
+        take(paths, hook.actor, cwd)
+    except Refused:
+        pass  # The command says so itself, or a `wait` before it will have cleared the way.
 
 
 def _follow_run(
