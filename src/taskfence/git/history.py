@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from taskfence.core import layout
 from taskfence.git import objects
-from taskfence.git.process import Git
+from taskfence.git.process import MOST_PATHSPECS, Git
 
 _MOST_COMMITS_TO_SEARCH = 100
-_MOST_PATHSPECS = 50
 _RENAME = re.compile(r"(\S+)@\{\d+\} Branch: renamed refs/heads/(\S+) to ")
 
 
@@ -38,7 +37,7 @@ def is_merged(git: Git, trunk: str, tip: str, built_on: Sequence[str] = ()) -> b
         return True
     # The paths may have been edited again since the squash, so look for the squash itself.
     search = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse", f"{tip}..{trunk}")
-    commits = git.run(*search, "--", *paths[:_MOST_PATHSPECS]).text.split()
+    commits = git.run(*search, "--", *paths[:MOST_PATHSPECS]).text.split()
     if all(map(changed_by_merging, commits[:_MOST_COMMITS_TO_SEARCH])):
         return False
     return not was_undone(git, objects.merge_base(git, tip, trunk, *built_on), tip, trunk)

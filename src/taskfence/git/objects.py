@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.errors import TaskfenceError
-from taskfence.git.process import GitError, nul_joined
+from taskfence.git.process import GitError, if_few, nul_joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 # Without these, git hides rename sources, and submodule moves that .gitmodules says to ignore.
 NAMES_ONLY = ("-z", "--name-only", "--no-renames", "--ignore-submodules=none")
 
-_MOST_PATHSPECS = 100
 _OWN_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -103,7 +102,7 @@ def entries_on_the_way(git: Git, tree: str, path: str) -> dict[str, Entry]:
 
 def entries_at(git: Git, tree: str, paths: Collection[str]) -> dict[str, Entry]:
     """Those of `paths` that are files in `tree`."""
-    few = paths if len(paths) <= _MOST_PATHSPECS else ()
+    few = if_few(paths)
     query = ("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", tree, "--", *few)
     found = _entries(git.run(*query).fields)
     return {path: found[path] for path in paths if path in found}

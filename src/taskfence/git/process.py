@@ -9,7 +9,7 @@ from taskfence.errors import TaskfenceError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
 # A hook inherits these, and they would aim every git call at the commit being made.
 _REPOSITORY_VARIABLES = (
@@ -32,6 +32,7 @@ _REPOSITORY_VARIABLES = (
 )
 _OBJECT_VARIABLES = ("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
 _SIGTERM = 15
+MOST_PATHSPECS = 100  # A command line is bounded, and git tries each of them on every file.
 
 
 class GitError(TaskfenceError):
@@ -72,6 +73,11 @@ def clean_environment() -> dict[str, str]:
 
 def nul_joined(items: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+def if_few(paths: Collection[str]) -> Collection[str]:
+    """As pathspecs. For many paths that is none: git lists everything, and the caller picks."""
+    return paths if len(paths) <= MOST_PATHSPECS else ()
 
 
 class Git:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from taskfence.core.lines.text import EXECUTABLE, REGULAR, SYMLINK, Text
 from taskfence.git import objects
 from taskfence.git.objects import Entry
-from taskfence.git.process import nul_joined
+from taskfence.git.process import if_few, nul_joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from taskfence.git.process import Git
 
 _CONVERTING = ("filter", "text", "crlf", "eol", "ident", "working-tree-encoding")
-_MOST_PATHSPECS = 100
 
 
 class Texts:
@@ -46,7 +45,7 @@ class Texts:
         self._fetched |= {key: texts[key[1], each.mode, each.id] for key, each in entries.items()}
 
     def staged(self, paths: Collection[str]) -> dict[str, Text | None]:
-        pathspecs = paths if len(paths) <= _MOST_PATHSPECS else ()
+        pathspecs = if_few(paths)
         rows = self._git.run("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *pathspecs)
         listed = (row.split("\t", 1) for row in rows.fields)
         blobs = {(path, info.split()[0], info.split()[1]) for info, path in listed if path in paths}

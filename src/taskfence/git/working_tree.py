@@ -9,7 +9,7 @@ from taskfence.git import index_copy
 from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.git.index_copy import IndexCopy
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
-from taskfence.git.process import Git, GitError, nul_joined
+from taskfence.git.process import Git, GitError, if_few, nul_joined
 from taskfence.system import storage
 from taskfence.system.paths import folded, ignores_case, resolved
 
@@ -24,7 +24,6 @@ _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 _LISTING_SECONDS = 2
-_MOST_PATHSPECS = 100
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase or am",
@@ -79,7 +78,7 @@ def uncommitted_among(files: Iterable[str]) -> set[str]:
 def _uncommitted_in(root: str, names: Sequence[str]) -> list[str]:
     """The index may spell a file unlike its folder, and git's answer is in the index's spelling."""
     magic, key = ("literal,icase", folded) if ignores_case(f"{root}/.git") else ("literal", str)
-    pathspecs = [f":({magic}){name}" for name in names] if len(names) <= _MOST_PATHSPECS else []
+    pathspecs = [f":({magic}){name}" for name in if_few(names)]
     dirty = set(map(key, dirty_paths(Git(root), pathspecs)))
     if not dirty.issuperset(map(key, names)):
         dirty.update(map(key, hidden_edits(Git(root), root, pathspecs)))
