@@ -57,7 +57,7 @@ def test_a_persons_bytes_modes_and_links_come_back_exactly(plain, one, harm):
 def test_a_restore_is_a_write_and_saves_what_it_replaces(plain, one, two):
     one.write(API, "first\n"), one.write(API, "second\n")
     assert two.tf("restore", API, "--json", code=1).json["reasons"] == ["held_by_other"]
-    assert "claude conversation two  was refused" in plain.tf("log").out
+    assert "claude-2  was refused" in plain.tf("log").out
     plain.write({API: "the person's\n"})
     plain.tf("restore", API), plain.tf("restore", API)
     assert plain.read(API) == "the person's\n"

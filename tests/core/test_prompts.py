@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from taskfence.core.prompts import LABEL_LENGTH, first_words
+from taskfence.core.prompts import LABEL_LENGTH, first_words, words_after
 
 WORDS = ["fix", "the", "login", "page", "and", "für", "API", "修复登录", "почини", "is", "what"]
 
@@ -46,6 +46,23 @@ WORDS = ["fix", "the", "login", "page", "and", "für", "API", "修复登录", "�
 )
 def test_the_label(prompt, label):
     assert first_words(prompt) == label == first_words(label)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "prompt", "label"),
+    [
+        ("Add a cart", "Now fix the search", "Now fix the search"),
+        ("Add a cart", "修复登录", "修复登录"),
+        ("Add a cart", "Yes, go ahead!", "Add a cart"),
+        ("Add a cart", "继续", "Add a cart"),
+        ("Add a cart", "swordfish", "Add a cart"),
+        ("Add a cart", "4711", "Add a cart"),
+        ("", "Refactor", "Refactor"),
+        ("", "taskfence: your uncommitted work is gone", ""),
+    ],
+)
+def test_a_conversation_goes_by_its_latest_real_prompt(earlier, prompt, label):
+    assert words_after(earlier, prompt) == label
 
 
 def a_secret(rng):

@@ -37,7 +37,7 @@ def test_work_that_is_renamed_by_case_alone(plain, one, two, rename):
 def test_a_file_that_has_been_deleted(plain, one, two):
     assert one.write("Notes/Plan.md", "my plan\n") + one.run("rm README.md") == ""
     assert "held_by_other" in two.write("readme.md")
-    assert "conversation one" in plain.tf("who", "readme.md").out
+    assert "claude-1" in plain.tf("who", "readme.md").out
     plain.sh("rm -r Notes")
     assert "Notes/Plan.md" in one.news()
     assert plain.json("saves", "notes/plan.md")["saves"]

@@ -17,7 +17,7 @@ from rich.tree import Tree
 from taskfence.cli.plain_views import incident, merge, owner, who_acted
 from taskfence.commands.status import ENDED, next_steps
 from taskfence.commands.who import MapNode
-from taskfence.core.authorship import WORKING, Author
+from taskfence.core.authorship import WORKING
 from taskfence.core.hints import with_hints
 from taskfence.core.text import counted, duration, listed, printable, printable_lines, quotation
 from taskfence.errors import TaskfenceError
@@ -97,16 +97,13 @@ def _board(facts: Facts, everything: bool) -> RenderableType:
 
 def _conversations(conversations: list[Facts], main: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold")
-    for title in ("HANDLE", "CONVERSATION", "STATE", "CHECKOUT", "UNCOMMITTED"):
+    for title in ("HANDLE", "PROMPT", "STATE", "CHECKOUT", "UNCOMMITTED"):
         table.add_column(title, overflow="fold")
     for each in conversations:
-        author = Author(
-            each["id"], each["name"] or "", client=each["client"], prompt=each["prompt"] or ""
-        )
         place = "main" if each["checkout"] == main else (each["checkout"] or "-")
         table.add_row(
             _text(each["handle"] or "-"),
-            _text(author.label),
+            _text(each["prompt"] or "-"),
             _text(each["state"], "green" if each["state"] == WORKING else "dim"),
             _text(place.removeprefix(f"{main}/")),
             _text(listed(each["paths"], 3) or "-"),

@@ -54,13 +54,12 @@ class Author(Value):
 
     @property
     def label(self) -> str:
-        """Enough for a person to tell which terminal it is."""
-        name = "" if is_generated(self.name) else self.name
-        about = (
-            f'"{cut_short(self.prompt, _LABEL_LENGTH)}"' if self.prompt else self.conversation[-8:]
-        )
-        kind = "subagent" if "/" in self.conversation else "conversation"
-        return " ".join(filter(None, (name and f"{name}'s", self.client, kind, about)))
+        """Its handle, which commands take, and enough for a person to tell which terminal it is."""
+        whose = f"{self.name}'s" if self.name and not is_generated(self.name) else ""
+        kind = "subagent" if "/" in self.conversation else ""
+        handle = self.handle or f"conversation {self.conversation[-8:]}"
+        about = f'"{cut_short(self.prompt, _LABEL_LENGTH)}"' if self.prompt else ""
+        return " ".join(filter(None, (whose, kind, handle, about)))
 
 
 def state_of(

@@ -46,6 +46,27 @@ _FIELD_NAMES = ("login:", "auth:", "user:", "username:", "code:", "phrase:")
 _LINKS = ("is", "as", "for", "ist", "als", "est", "comme", "es", "é", "como", "это", "как")
 _PRONOUNS = ("what", "why", "where", "which", "how", "here", "there", "this", "that", "it")
 
+# A prompt of nothing but these only answers the agent.
+_REPLIES = (
+    *("yes", "yeah", "yep", "no", "ok", "okay", "sure", "please", "thanks", "thank", "you"),
+    *("go", "on", "ahead", "continue", "proceed", "keep", "going", "do", "it", "that", "try"),
+    *("again", "looks", "sounds", "good", "great", "好的", "继续", "はい", "続けて"),
+)
+_OUR_OWN = "taskfence:"  # Some clients hand a hook's words to the model as a prompt.
+
+
+def words_after(earlier: str, prompt: str) -> str:
+    """What a conversation goes by after a prompt. A mere reply leaves it the `earlier` words.
+
+    One word alone is a reply too, and may be the password that the agent has asked for.
+    """
+    if prompt.lstrip().startswith(_OUR_OWN):
+        return earlier
+    words = first_words(prompt)
+    is_one_word = " " not in words and not any(map(_runs_on, words))
+    is_reply = is_one_word or all(each in _REPLIES for each in words.lower().split())
+    return earlier if earlier and is_reply else words
+
 
 def first_words(prompt: str) -> str:
     """At most `LABEL_LENGTH` characters, and perhaps none. Given its own result, it returns it."""

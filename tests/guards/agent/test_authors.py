@@ -61,8 +61,8 @@ def test_one_agent_and_those_that_follow_it_hear_nothing(plain, one, two):
 def test_after_the_hold_both_edit_and_are_told(plain, one, two):
     one.edit(API)
     with later(61):
-        assert "also holds uncommitted work of claude conversation one" in two.edit(API)
-        assert f"conversation two has work in {API}" in one.news()
+        assert "also holds uncommitted work of claude-1" in two.edit(API)
+        assert f"claude-2 has work in {API}" in one.news()
         assert one.news() == two.news() == ""
         assert HELD in one.edit(API)
         assert [each["id"] for each in plain.json("who", API)["paths"][0]["authors"]] == [

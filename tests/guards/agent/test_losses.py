@@ -25,7 +25,7 @@ def test_anothers_script(plain, one, two, harm):
     assert f"{API} changed while your command ran" in told and "restore" not in told
     two.run(script(harm.replace("date", "echo twice") + "; true"))
     told = one.news()
-    assert "conversation two ran a command" in told and "If your person" not in told
+    assert "claude-2 ran a command" in told and "If your person" not in told
     assert restores(one, told, plain)
 
 
@@ -56,7 +56,7 @@ def test_of_many_who_ran_commands_only_those_in_that_checkout_hear(plain, one, t
     assert far.before("git commit -m x") == ""
     two.run(script(f"date > {API}"))
     told = one.news()
-    assert "while claude conversation two ran" in told and restores(one, told, plain)
+    assert "while claude-3 ran" in told and restores(one, told, plain)
     assert far.before("pytest") == farther.before("pytest") == ""
     assert API in two.run(script(f"date > {API}"))
     assert far.after("pytest") == farther.after("pytest") == ""
@@ -122,7 +122,7 @@ def test_restored_work_has_all_its_authors_again(plain, one, two, harm, unaware)
     one.run(unaware)
     one.follow(told, "taskfence restore")
     assert plain.read(API) == "first\nsecond\n"
-    assert "conversation two" in one.write_denial(API)
+    assert "claude-2" in one.write_denial(API)
     assert "restore" not in two.prompt()
 
 

@@ -88,7 +88,7 @@ def test_a_script_between_the_two_hooks_of_an_edit(plain, one, two, tool, order)
     for step in order.split():
         steps[step]()
     told = one.send("PostToolUse", **call_of(tool, plain))
-    assert "conversation two ran a command" in told and told.count("taskfence restore") == 1
+    assert "claude-2 ran a command" in told and told.count("taskfence restore") == 1
     one.follow(told, "taskfence restore")
     assert plain.read(API) == "first\nchanged\n"
 
@@ -144,7 +144,7 @@ def test_a_command_that_outlasts_its_call(plain, one, how):
     one.write(API, WORK), leave_running(plain, how)
     meanwhile(plain, {API: "generated\n", "made.py": "made\n"})
     told = one.prompt()
-    assert "conversation runner ran a command" in told
+    assert ("codex-1" if how == "unreported" else "claude-2") + " ran a command" in told
     assert authors(plain, "made.py") == ["runner"]
     one.follow(told, "taskfence restore")
     assert plain.read(API) == WORK

@@ -112,10 +112,10 @@ def _in_its_turn(call: ToolCall, me: Conversation, open_calls: list[Call]) -> Co
     was_silent = now - me.last_seen > IDLE_AFTER and not open_calls
     if was_silent or call.event == STOP or _begins_a_turn(call):
         me.turn_began = now
-    if call.prompt and not me.prompt:
-        from taskfence.core.prompts import first_words
+    if call.prompt:
+        from taskfence.core.prompts import words_after
 
-        me.prompt = first_words(call.prompt)
+        me.prompt = words_after(me.prompt, call.prompt)
     if call.event in (PROMPT, BEFORE):
         me.has_stopped = False
     elif call.event == STOP or (call.event == START and call.source != "compact"):
