@@ -105,6 +105,17 @@ def test_an_announced_change_is_its_callers_unless_it_differs_beside_anothers_co
     assert (found.cause == changes.ANNOUNCED) == is_its
 
 
+@given(st.booleans(), st.booleans(), st.booleans())
+def test_a_doubt_is_settled_for_all_suspects_at_once(is_stray, is_fellow_stray, is_announced):
+    me, fellow = Author("a", is_stray=is_stray), Author("b", is_stray=is_fellow_stray)
+    found = account(
+        authors=[each.replace(is_unsure=True) for each in (me, fellow)],
+        announced=[Announced(Author("a"), acts.EDIT)] * is_announced,
+        commands=[RunningCommand(Author("a"))] * (not is_announced),
+    )
+    assert [(each.conversation, each.is_unsure) for each in found.authors] == [("a", False)]
+
+
 def test_a_script_in_another_checkout_is_suspected_only_of_harm():
     far = [RunningCommand(Author("b"), is_near=False)]
     assert account(commands=far).cause == changes.PERSON

@@ -121,7 +121,7 @@ class Account(Value):
 
 def account_for(seen: Sighting) -> Account:
     # A stray has lines in the file, which keeps them out of others' commits, and no other right.
-    strays = [each for each in seen.authors if each.is_stray]
+    earlier, strays = seen.authors, [each for each in seen.authors if each.is_stray]
     seen = seen.replace(authors=[each for each in seen.authors if not each.is_stray])
     announced = _announcement_behind(seen)
     account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
@@ -129,7 +129,7 @@ def account_for(seen: Sighting) -> Account:
         account = account.replace(displaced=_joined(strays, account.displaced))
     returning = [*seen.victims, *(() if announced else seen.quitters)]
     if not returning or seen.versions.is_clean():
-        return account.replace(authors=_joined(strays, account.authors))
+        return account.replace(authors=_less_settled(earlier, _joined(strays, account.authors)))
     # A version that comes back has all its authors again, and is a loss only to later ones.
     later = {each.conversation for each in account.displaced} - {a.conversation for a in returning}
     kept = [(to, n) for to, n in account.notices if n.kind in _OF_A_WRITE or to in later]
@@ -140,6 +140,14 @@ def account_for(seen: Sighting) -> Account:
 def may_interfere(commands: Sequence[RunningCommand], writer: Author) -> bool:
     """Whether another's command could be behind what differs from an announced write."""
     return any(_are_strangers(each.by, writer) for each in _likeliest(commands))
+
+
+def _less_settled(before: Sequence[Author], after: Sequence[Author]) -> list[Author]:
+    """Those who may have made a change go together, or the last one left would seem its maker."""
+    suspects = [each for each in before if each.is_unsure]
+    still_unsure = {each.conversation for each in after if each.is_unsure}
+    is_settled = any(each.conversation not in still_unsure for each in suspects)
+    return [each for each in after if not (is_settled and each in suspects)]
 
 
 def _announcement_behind(seen: Sighting) -> Announced | None:
