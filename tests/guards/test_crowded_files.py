@@ -60,6 +60,25 @@ def test_what_may_be_ones_own_change_to_ones_own_file_is_not_held_against_one(on
     assert not two.may_run("git add notes.txt")
 
 
+@pytest.mark.parametrize("is_trampled", [False, True])
+def test_an_edit_that_waited_for_approval_goes_on_top_of_later_ones(plain, one, two, is_trampled):
+    edit = {"file_path": str(plain.path / "notes.txt"), "old_string": "line 1", "new_string": "one"}
+    call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": "slow"}
+    one.send("PreToolUse", **call)
+    two.replace("notes.txt", "line 4", "two")
+    Conversation(plain, "three").before("make")
+    both = plain.read("notes.txt").replace("line 1", "one")
+    plain.write({"notes.txt": "trampled\n" if is_trampled else both})
+    told = one.send("PostToolUse", **call)
+    if is_trampled:
+        one.follow(told, "taskfence restore")
+    else:
+        assert "taskfence restore" not in told and "taskfence undo --change" not in two.news()
+    assert plain.read("notes.txt") == both
+    one.tf("undo", ".")
+    assert plain.read("notes.txt") == HEAD.replace("line 4", "two")
+
+
 @pytest.fixture
 def reworked(one, two):
     """Two changes a line of one's. Both are idle, and one has read its notice."""

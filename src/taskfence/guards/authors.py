@@ -191,7 +191,7 @@ class Authors:
         file = self._files.get(write.path)
         if file is None or (file.stamp == storage.stamp(file.path) and not write.rival):
             return
-        from taskfence.core.changes import may_interfere
+        from taskfence.core.changes import ANNOUNCED, PERSON, may_interfere
         from taskfence.guards.suspects import Suspects
 
         me = self._conversations.author(call.conversation)
@@ -199,9 +199,19 @@ class Authors:
         if not may_interfere(commands, me):
             return
         read = self._saver.saves.read
-        if write.promise in map(promise_of, (read(file.version), copies.content_of(file.path))):
+        seen = [promise_of(each) for each in (read(file.version), copies.content_of(file.path))]
+        if write.promise in seen:
             return
-        if (content := text(file.path, lambda: read(write.before))) is not None:
+        # While the call waited for its approval, others may have edited the file.
+        recent = (each for each in self._files.changes_to(file.path) if each.at > call.began)
+        edits = [each for each in recent if each.cause in (ANNOUNCED, PERSON)]
+        if any(each.call == call.id for each in edits):
+            return
+        content = text(file.path, lambda: read(edits[-1].after if edits else write.before))
+        if content is None:
+            return
+        self._record.put(write.replace(promise=promise_of(content)))
+        if promise_of(content) not in seen:
             self._conversations.withdraw_losses(file.path, since=call.began)
             self.observer.look_as_if(file, content)
 
