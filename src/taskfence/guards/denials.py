@@ -109,8 +109,7 @@ class Denial:
                 return hints
             theirs = taskfence("commit", "--of", first.author.handle, "-m", BLANK)
             return [*hints, Hint("If you were asked to commit theirs too", theirs)]
-        purpose = "Only if your person asked you to destroy that work (it is saved first)"
-        return [*hints, Hint(purpose, taskfence("take", *paths))]
+        return [*hints, take_hint(paths)]
 
     def _ways_out(self, group: list[Violation], refusal: PathsRefused) -> list[Hint]:
         violation, reason = group[0], group[0].reason
@@ -177,6 +176,11 @@ class Denial:
 
 def undo_hint(paths: Sequence[str]) -> Hint:
     return Hint("To take out your own lines alone", taskfence("undo", *paths))
+
+
+def take_hint(paths: Sequence[str]) -> Hint:
+    purpose = "Only if your person asked you to destroy that work (it is saved first)"
+    return Hint(purpose, taskfence("take", *paths))
 
 
 def grant_hint(actor: Actor, name: str) -> Hint:

@@ -11,7 +11,7 @@ from taskfence.git.checkout import head_of
 from taskfence.guards.spellings import as_recorded
 from taskfence.shell import effects as kinds
 from taskfence.store.record.calls import COMMIT, Start
-from taskfence.store.record.conversations import LOOKED_AT
+from taskfence.store.record.conversations import LOOKED_AT, TEST_LITTER
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -92,6 +92,10 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
         observer = home.authors.observer
         observer.look_at_known(each.path for each in home.files.announced_by(call.id))
         for guarded, paths in listed.items():
+            if call.reach == acts.TESTS:
+                known = home.files.stamps_in(guarded.checkout.root)
+                new = (path for path in paths if not known.get(path))
+                home.conversations.remember(call.conversation, TEST_LITTER, new)
             observer.look_at_checkout(guarded.checkout, paths)
         if call.reach == acts.SCRIPT:  # It may have reached into any other checkout.
             observer.look_at_known(_changed(home.files.stamps_of_work().items()))

@@ -10,6 +10,7 @@ from taskfence.errors import Refused
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
 from taskfence.guards.agent.hook_settings import HookSettings
+from taskfence.guards.agent.sweeping import Sweep, undo_instead
 from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
@@ -17,7 +18,7 @@ from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
     from taskfence.core.hints import Hint
     from taskfence.git.checkout import Checkout
@@ -76,6 +77,7 @@ class WreckingGuard:
         if action.everything or is_merging:
             lost = dirty if action.everything else working_tree.brought_in(dirty)
             self._doom(lost, action, acts.ABORT)
+            self._sweep({path: dirty[path] for path in lost}, action)
 
     def _discard(self, action: GitAction) -> None:
         dirty = self._dirty(action)
@@ -83,14 +85,17 @@ class WreckingGuard:
         self._settings.check_discard(action, dirty)
         if UNKNOWN in action.target:  # An unknown revision may overwrite any untracked file.
             self._doom(working_tree.untracked_paths(Git(action.cwd), action.paths, True), action)
-        if action.target in ("", "HEAD") or UNKNOWN in action.target or action.anywhere:
-            return
-        git = Git(action.cwd)
-        replaced = working_tree.differing_from(git, action.target, action.paths)
-        if not action.paths:  # It overwrites the untracked files that the target has.
-            self._doom(working_tree.uncommitted_of(self._repository, replaced), action)
+        elif action.target not in ("", "HEAD") and not action.anywhere:
+            dirty = dict.fromkeys(self._replace(action), working_tree.UNTRACKED) | dirty
+        if not action.is_autostash:
+            self._sweep(dirty, action)
+
+    def _replace(self, action: GitAction) -> list[str]:
+        """With another revision's files. Returns those that are uncommitted, untracked ones too."""
+        replaced = working_tree.differing_from(Git(action.cwd), action.target, action.paths)
+        self._doom(uncommitted := working_tree.uncommitted_of(self._repository, replaced), action)
         if not action.paths and self._repository.root == self._guarded.checkout.root:
-            return  # `rewriting` judges the commits that a reset drops, except in a submodule.
+            return uncommitted  # `rewriting` judges the commits that it drops, but in a submodule.
         from taskfence.guards.git.changes import Restoration
 
         names = self._names(replaced)
@@ -98,6 +103,7 @@ class WreckingGuard:
         if foreign := self._fence.verdict_on(acts.REPLACE, names, content):
             raise refuse_writes(self._hook, self._guarded, foreign)
         self._writes.by_git |= dict.fromkeys(names, acts.REPLACE)
+        return uncommitted
 
     def _stash(self, action: GitAction) -> None:
         dirty = self._dirty(action)
@@ -145,6 +151,7 @@ class WreckingGuard:
 
     def _clean(self, action: GitAction) -> None:
         pathspecs, root = action.paths or (".",), self._repository.root
+        files: list[str] = []
         if action.untracked or action.excluded:
             git, in_folders = Git(action.cwd), action.everything or bool(action.paths)
             paths = working_tree.untracked_paths(git, pathspecs, in_folders)
@@ -153,7 +160,8 @@ class WreckingGuard:
                 paths = [path for path in paths if (path in unmatched) == action.untracked]
             if action.nested:
                 paths = list(working_tree.with_submodules(root, dict.fromkeys(paths, "")))
-            self._doom([each for each in paths if not os.path.isdir(f"{root}/{each}")], action)
+            files = [each for each in paths if not os.path.isdir(f"{root}/{each}")]
+            self._doom(files, action)
         if action.nested and action.ignored:
             folders = [
                 root if kinds.is_pattern(each) else os.path.normpath(os.path.join(action.cwd, each))
@@ -164,6 +172,7 @@ class WreckingGuard:
                 if is_hit and worktree.root != root:
                     self._protect_worktree(worktree.root)
         self._settings.check_clean(action)
+        self._sweep(dict.fromkeys(files, working_tree.UNTRACKED), action)
 
     def _switch(self, action: GitAction) -> None:
         git = self._repository.git
@@ -206,6 +215,9 @@ class WreckingGuard:
             named = {os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths}
             self._hook.swept |= {f"{root}/{name}" for name in names} - named
 
+    def _sweep(self, reached: Mapping[str, str], action: GitAction) -> None:
+        Sweep(self._hook, self._guarded, self._repository, action).check(reached)
+
     def _judge(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> list[str]:
         """Raises `Refused`, or returns the paths as named from the guarded checkout's root."""
         names = self._names(paths)
@@ -218,11 +230,10 @@ class WreckingGuard:
             raise denial.refusal(WouldDestroy(denial.verdict, kind), *ways_out)
         return names
 
-    def _instead_of(self, action: GitAction, denial: Denial) -> list[Hint]:
+    def _instead_of(self, action: GitAction, denial: Denial) -> list[Hint | None]:
         """What does for the caller's own work what it wanted of this command."""
         from taskfence.core.hints import Hint, taskfence
         from taskfence.core.text import BLANK
-        from taskfence.guards.denials import undo_hint
 
         if action.kind == kinds.SWITCH:
             return [denial.own_worktree(start_of(action.target))]
@@ -233,13 +244,10 @@ class WreckingGuard:
         if action.kind == kinds.STASH:
             without = taskfence("try", "--none", "--", BLANK)
             return [Hint("To run a command on HEAD alone, with no stash", without)]
-        is_plain = not (action.is_unread or any(map(kinds.is_pattern, action.paths)))
         has_work = self._guarded.files.stamps_of_work(self._actor.conversation)
-        if action.kind != kinds.DISCARD or stashes or not (is_plain and has_work):
+        if action.kind != kinds.DISCARD or stashes or not has_work:
             return []
-        files = (os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths)
-        relative = self._guarded.checkout.relative
-        return [undo_hint([denial.suggest.path(relative(file) or ".") for file in files])]
+        return [undo_instead(self._hook, self._guarded, action)]
 
     def _names(self, paths: Iterable[str]) -> list[str]:
         checkout = self._guarded.checkout

@@ -153,7 +153,8 @@ def _reset(git: GitRun, options: Options) -> None:
     if revision and not paths:
         git.change(effects.MOVE, to=revision, forced=True)
     if options.has("hard merge"):
-        git.act(effects.DISCARD, target=revision, nested=_recurses(git, options))
+        nested, staged_only = _recurses(git, options), not options.has("hard")
+        git.act(effects.DISCARD, target=revision, nested=nested, staged_only=staged_only)
     elif not options.has("soft") and (paths or UNKNOWN not in revision):
         git.act(effects.UNSTAGE, paths)
 

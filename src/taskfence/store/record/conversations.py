@@ -23,6 +23,7 @@ WORKED_IN = "worked in"  # A checkout where it has changed a file.
 COMMITTED_IN = "committed in"
 TAKEN = "taken"  # A path.
 MADE = "made"  # A commit or a stash.
+TEST_LITTER = "test litter"  # A file that appeared while its tests ran.
 LOOKED_AT = "looked at"  # A whole checkout.
 TOLD = "told"  # The key of something to say once.
 THE_CLONE = ""  # In place of a conversation, for what is remembered of no one in particular:

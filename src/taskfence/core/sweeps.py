@@ -1,0 +1,51 @@
+"""A sweep throws away files that it does not name, so its caller may not know what is in them.
+
+It may take only what the caller wrote. `authorship` keeps it off live conversations' lines, as it
+does any discard. These rules add those who hold nobody up: the person and finished conversations.
+"""
+
+from __future__ import annotations
+
+from taskfence.core.authorship import OTHER, kinship
+from taskfence.core.ownership import NEVER
+from taskfence.core.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from taskfence.core.actor import Actor
+    from taskfence.core.board import Board
+    from taskfence.core.work import Owner
+
+
+class Part(Value):
+    """One owner's lines in a file that a sweep would take."""
+
+    path: str
+    owner: Owner
+    changed_ago: float = NEVER
+    taken_ago: float = NEVER  # Since the caller took the path.
+    is_test_litter: bool = (
+        False  # The file is untracked, and appeared while the caller's tests ran.
+    )
+
+
+def is_guarded(board: Board, actor: Actor) -> bool:
+    return bool(actor.conversation) and board.holds
+
+
+def in_the_way(actor: Actor, parts: Iterable[Part]) -> list[Part]:
+    return [each for each in parts if not (_is_taken(each) or _may_go(actor, each))]
+
+
+def _is_taken(part: Part) -> bool:
+    """A take is for the work that was there then."""
+    return part.taken_ago < NEVER and part.taken_ago <= part.changed_ago
+
+
+def _may_go(actor: Actor, part: Part) -> bool:
+    """An unsure change counts as the person's, who may have saved the file just then."""
+    if part.owner.is_unsure:
+        return part.is_test_litter
+    return part.owner.is_live or kinship(actor, part.owner.authors[0]) != OTHER

@@ -1,0 +1,211 @@
+"""Git commands that discard files without naming them: whose work would they take?"""
+
+from __future__ import annotations
+
+import os
+import time
+from itertools import takewhile
+
+from taskfence.core import sweeps
+from taskfence.core.ownership import NEVER
+from taskfence.core.sweeps import Part
+from taskfence.core.work import PERSON, Owner
+from taskfence.git import working_tree
+from taskfence.git.process import Git
+from taskfence.guards.facts import CheckoutFacts
+from taskfence.guards.spellings import as_recorded
+from taskfence.shell import effects as kinds
+from taskfence.store.record.conversations import TEST_LITTER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable, Mapping, Sequence
+
+    from taskfence.core.hints import Hint
+    from taskfence.errors import Refused
+    from taskfence.git.checkout import Checkout
+    from taskfence.guards.agent.hook_call import HookCall
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.guards.file_lines import FileLines
+    from taskfence.shell.effects import GitAction
+    from taskfence.store.record.files import File
+
+
+class Sweep:
+    """One action in one repository, a checkout or a submodule, from whose root paths are given."""
+
+    def __init__(
+        self, hook: HookCall, guarded: GuardedCheckout, repository: Checkout, action: GitAction
+    ) -> None:
+        self._hook, self._guarded, self._repository = hook, guarded, repository
+        self._action = action
+        self._actor = hook.actor(guarded)
+        self._facts = CheckoutFacts(guarded, self._actor)
+        self._earlier = _earlier_in_line(hook, action, repository)
+        self._keeps_staged = (
+            action.kind == kinds.DISCARD
+            and bool(action.paths)
+            and not action.target
+            and all(each.kind != kinds.UNSTAGE for each in self._earlier)
+        )
+
+    def check(self, reached: Mapping[str, str]) -> None:
+        """`reached` has git's status letters for each file in its reach. Raises `Refused`."""
+        if not (reached and sweeps.is_guarded(self._guarded.board, self._actor)):
+            return
+        if not (lost := self._lost(reached)):
+            return
+        guarded, root = self._guarded, self._repository.root
+        with guarded.record:
+            keys = as_recorded(guarded, (f"{root}/{name}" for name in lost))
+            files = guarded.authors.save_before(guarded.checkout, list(keys.values()))
+            found = {name: file for name in lost if (file := files.get(keys[f"{root}/{name}"]))}
+            parts = sweeps.in_the_way(self._actor, self._parts(found, reached))
+        if not parts:
+            return
+        if unsaved := [file for file in files.values() if file.unsaved]:
+            from taskfence.guards.agent.unsaved import refuse_or_tell
+
+            refuse_or_tell(self._hook, guarded, unsaved)  # A loss for good is said first.
+        raise self._refusal(parts, reached)
+
+    def _lost(self, reached: Mapping[str, str]) -> list[str]:
+        """Those whose uncommitted version is in neither git nor the file afterwards."""
+        action, repository = self._action, self._repository
+        named = {os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths}
+        lost = {name for name in reached if f"{repository.root}/{name}" not in named}
+        if self._keeps_staged:
+            lost = {name for name in lost if working_tree.is_unstaged(reached[name])}
+        elif action.staged_only:
+            lost = {name for name in lost if working_tree.is_staged(reached[name])}
+        if lost and action.target not in ("", "HEAD") and not action.is_unread:
+            lost -= self._as_the_target_has_them(lost, reached)
+        if lost and working_tree.is_merging(repository):
+            lost -= working_tree.merged_by_git(repository, working_tree.dirty_paths(repository.git))
+        return sorted(lost - _put_into_git(self._earlier, reached)) if lost else []
+
+    def _as_the_target_has_them(self, names: Iterable[str], codes: Mapping[str, str]) -> set[str]:
+        differing = working_tree.differing_from(self._repository.git, self._action.target, ())
+        tracked = {name for name in names if codes[name] != working_tree.UNTRACKED}
+        # With none, there may be no such revision until the line has fetched it.
+        return tracked.difference(differing) if differing else set()
+
+    def _parts(self, files: Mapping[str, File], codes: Mapping[str, str]) -> Iterable[Part]:
+        guarded, now = self._guarded, time.time()
+        changes = {name: guarded.files.changes_to(file.path) for name, file in files.items()}
+        # Lines are worked out only where a conversation has had a hand in the file.
+        touched = {name: files[name] for name in files if any(c.makers for c in changes[name])}
+        stakes = self._stakes(touched, codes) if touched else {}
+        litter = guarded.conversations.recall(self._actor.conversation, TEST_LITTER)
+        for name, file in files.items():
+            path, times = guarded.checkout.relative(file.path), {c.id: c.at for c in changes[name]}
+            is_litter = file.path in litter and codes[name] == working_tree.UNTRACKED
+            for owner, ids in stakes.get(name, [(Owner((PERSON,)), list(times))]):
+                ago = min((now - times[each] for each in ids if each in times), default=NEVER)
+                yield Part(path, owner, ago, self._facts.taken_ago(path), is_litter)
+
+    def _stakes(
+        self, files: Mapping[str, File], codes: Mapping[str, str]
+    ) -> dict[str, list[tuple[Owner, Collection[int]]]]:
+        """In each file, the owners who would lose lines, each with its changes."""
+        from taskfence.git.texts import Texts
+        from taskfence.guards.work import Work
+
+        lines = Work(self._guarded).as_last_seen(list(files.values()))
+        staying = [name for name in files if self._keeps_staged and codes[name][0] in "MA"]
+        staged = Texts(self._repository.git).staged(staying) if staying else {}
+        return {
+            name: _losing(lines[file.path], text.content if (text := staged.get(name)) else None)
+            for name, file in files.items()
+        }
+
+    def _refusal(self, parts: Sequence[Part], codes: Mapping[str, str]) -> Refused:
+        """No command that it prints names the files, so none can be pasted without a thought."""
+        from taskfence.core.reasons.sweeps import WouldSweep
+        from taskfence.errors import refused
+        from taskfence.guards.denials import take_hint
+
+        suggest = self._hook.denial(self._guarded, []).suggest
+        folder = os.path.commonpath([os.path.dirname(each.path) for each in parts])
+        keep = self._reset_that_keeps(codes)
+        undo = undo_instead(self._hook, self._guarded, self._action)
+        return refused(WouldSweep(parts), undo, keep, take_hint([suggest.path(folder or ".")]))
+
+    def _reset_that_keeps(self, codes: Mapping[str, str]) -> Hint | None:
+        """That unstages, so it would lose a version which only the index has."""
+        from taskfence.core.hints import Hint
+        from taskfence.git.suggestions import Suggestions
+
+        action, refs = self._action, self._hook.effects.refs if self._hook.effects else []
+        resets_to = [each.to for each in refs if each.kind == kinds.MOVE and not each.branch]
+        if action.is_unread or action.target == "HEAD" or action.target not in resets_to:
+            return None
+        if any(working_tree.is_staged(c) and working_tree.is_unstaged(c) for c in codes.values()):
+            return None
+        suggest = Suggestions(self._repository, self._hook.call.cwd)
+        purpose = "To move the branch and keep all uncommitted work"
+        return Hint(purpose, suggest.git("reset", "--keep", action.target))
+
+
+def undo_instead(hook: HookCall, guarded: GuardedCheckout, action: GitAction) -> Hint | None:
+    """For the same paths, if `undo` can be given them."""
+    from taskfence.guards.denials import undo_hint
+
+    if action.is_unread or any(map(kinds.is_pattern, action.paths)):
+        return None
+    suggest, relative = hook.denial(guarded, []).suggest, guarded.checkout.relative
+    is_below_root = action.kind == kinds.CLEAN and action.cwd != guarded.checkout.root
+    typed = action.paths or ["."] * is_below_root
+    files = (os.path.normpath(os.path.join(action.cwd, each)) for each in typed)
+    return undo_hint([suggest.path(relative(file) or ".") for file in files])
+
+
+def _losing(lines: FileLines, staged: bytes | None) -> list[tuple[Owner, Collection[int]]]:
+    """If the file goes back to what is `staged`, or with None to what HEAD has."""
+    from taskfence.core.lines.recording import lasting
+
+    if staged is None:
+        changes = lasting(lines.weave) & lines.owners().keys()
+    else:
+        changes = {stake.change for each in lines.at_stake(staged, "") for stake in each.lines}
+    by_owner: dict[str, list[int]] = {}
+    for change in sorted(changes):
+        by_owner.setdefault(lines.author_of(change), []).append(change)
+    return [(lines.owner(each[0]), each) for each in by_owner.values()]
+
+
+def _earlier_in_line(hook: HookCall, action: GitAction, repository: Checkout) -> list[GitAction]:
+    from taskfence.git.checkout import checkouts_around
+
+    line = hook.effects.git if hook.effects else []
+    if not any(each is action for each in line):
+        return []  # It was widened, since what it is aimed at cannot be read.
+    earlier = takewhile(lambda each: each is not action, line)
+    inner = ((each, next(checkouts_around(each.cwd), None)) for each in earlier)
+    return [each for each, at in inner if at and at.root == repository.root and not each.is_unread]
+
+
+def _put_into_git(earlier: Sequence[GitAction], codes: Mapping[str, str]) -> set[str]:
+    """What these actions leave in a stash or a commit, as in `git stash -u && git clean -fd`."""
+    staged = {name for name, code in codes.items() if code[0] not in " ?" and code[1] == " "}
+    stashed: set[str] = set()
+    committed: set[str] = set()
+    for each in earlier:
+        if each.kind == kinds.STAGE:
+            staged |= _reach(each, each.untracked)
+        elif each.kind == kinds.UNSTAGE:
+            staged -= _reach(each, untracked=True)
+        elif each.kind == kinds.COMMIT and each.paths:
+            committed |= _reach(each, untracked=False) | (staged & _reach(each, untracked=True))
+        elif each.kind == kinds.COMMIT:
+            committed |= staged | (_reach(each, untracked=False) if each.everything else set())
+        elif each.kind == kinds.STASH:
+            stashed |= staged if each.staged_only else _reach(each, each.untracked)
+            stashed |= set() if each.paths else staged
+        elif each.kind in (kinds.TAKE_STASH, kinds.APPLY_STASH):
+            stashed = set()
+    return stashed | committed
+
+
+def _reach(action: GitAction, untracked: bool) -> set[str]:
+    return set(working_tree.dirty_paths(Git(action.cwd), action.paths, untracked=untracked))
