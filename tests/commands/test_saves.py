@@ -45,6 +45,7 @@ def test_a_persons_bytes_modes_and_links_come_back_exactly(plain, one, harm):
     plain.write({odd: content, API: "the person's\r\n", "src/x.log": "ignored"})
     (plain.path / odd).chmod(0o751)
     (plain.path / "src/link").symlink_to("../nowhere")
+    one.tf("take", "src")
     assert one.run(script("rm -r src; git checkout -q .") if harm is script else harm) == ""
     plain.tf("restore", "src")
     assert (plain.path / odd).read_bytes() == content

@@ -27,7 +27,7 @@ ACTIONS = [
     ("git commit -i docs -m x", e.COMMIT, {"paths": ("docs",), "target": "include"}),
     ('git commit --amend -m "$(date)"', e.COMMIT, {}),
     ("git reset --hard", e.DISCARD, {}),
-    ("git reset --merge origin/main", e.DISCARD, {"target": "origin/main"}),
+    ("git reset --merge origin/main", e.DISCARD, {"target": "origin/main", "staged_only": True}),
     ("git checkout .", e.DISCARD, {"paths": (".",)}),
     ("git checkout v1 -- docs", e.DISCARD, {"paths": ("docs",), "target": "v1"}),
     ("git restore '*.py' :/", e.DISCARD, {"paths": ("*.py", ":/")}),

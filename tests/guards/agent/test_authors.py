@@ -43,7 +43,7 @@ def test_the_table(plain, one, two):
     assert denied(two, everything) == everything[len(EDITS) :]
     assert "taskfence wait" not in two.write(API)
     one.end()
-    assert denied(two, everything) == []
+    assert denied(two, everything) == ["git reset --hard", "git checkout .", "git clean -fd"]
     assert "refused" in {event["action"] for event in plain.json("log")["events"]}
 
 

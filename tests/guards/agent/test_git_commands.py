@@ -29,7 +29,7 @@ def denied(conversation, commands, reason=DESTROYS):
 
 def test_they_pass_until_foreign_work_is_at_stake(shop, ana):
     shop.git("branch", "other", "HEAD~1")
-    shop.write({API: "own\n", "src/api/new.py": "", "src/ui/ignored.log": ""})
+    ana.write(API, "own\n"), ana.write("src/api/new.py"), shop.write({"src/ui/ignored.log": ""})
     assert denied(ana, WRECKING + ON_NEW_FILES, "taskfence") == []
     shop.write({"src/ui/new/file.js": ""})
     switches = ["git switch other", "git checkout other"]

@@ -140,6 +140,7 @@ def test_settings_may_be_edited_and_not_removed(repo):
     agent.run(offered(agent.before(removing[0]), "rm "))
     assert set((repo.path / ".claude").iterdir()) == {repo.path / SETTINGS, repo.path / LOCAL}
     agent.run(offered(agent.before(reverting[0]), "git commit"))
+    repo.git("commit", "-qam", "The rest of what init changed")
     assert agent.edit(SETTINGS, "\n") == ""
     assert passing(agent, reverting + removing) == reverting
 

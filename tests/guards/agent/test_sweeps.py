@@ -84,7 +84,7 @@ def test_what_loses_nothing_of_the_persons_passes(plain, one):
 
 
 def test_own_work_may_be_swept_after_clear_a_subagent_a_stash_and_a_reset(plain, one):
-    plain.write({"notes.txt": "ideas\n"})
+    plain.write({"notes.txt": "ideas\n", "src/made.txt": "written anew below\n"})
     one.start()
     one.prompt()
     one.edit(ROUTES)

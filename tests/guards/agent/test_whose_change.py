@@ -49,7 +49,7 @@ def test_unsure_work_is_held_against_a_third_and_told_without_an_undo(plain, one
     three = Conversation(plain, "three")
     assert "ran a command, and is uncommitted" in three.write("made.py")
     assert is_denial(three.before(WIPE))
-    assert two.run("git clean -fdq") == ""
+    assert two.run("git clean -fq made.py") == ""
     told = one.news()
     assert "may have written" in told and "taskfence restore" not in told
     assert "made.py" in one.follow(told, "taskfence saves").out
@@ -157,7 +157,7 @@ def test_a_dev_server_does_not_become_the_author_of_its_persons_day(plain, one):
         assert one.prompt() == "" and authors(plain, "notes.txt") == []
 
 
-@pytest.mark.parametrize("harm", ["git reset -q --hard", f"rm {API}", script, "edit first"])
+@pytest.mark.parametrize("harm", [f"git restore {API}", f"rm {API}", script, "edit first"])
 def test_one_that_was_silent_for_hours_is_told_when_it_goes_on(plain, one, two, harm):
     one.write(API, WORK), one.stop()
     with later(3 * 3600):

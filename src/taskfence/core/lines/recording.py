@@ -21,6 +21,13 @@ def lasting(weave: Weave) -> set[int]:
     return (added | {line.remover for line in weave.lines if line.in_head}) - {NO_CHANGE}
 
 
+def substantial(weave: Weave) -> set[int]:
+    """As `lasting`, less the mere making of a file that others have since written anew."""
+    is_new = not weave.head_lines()
+    writers = {line.adder for line in weave.lines if not line.state and text.is_counted(line.text)}
+    return writers - {NO_CHANGE} if is_new and writers else lasting(weave)
+
+
 def others_work_in(
     weave: Weave, version: Text | None, is_others: Callable[[int], bool]
 ) -> list[Stake]:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import GitAction
 
 _THE_REST = "To do the same to everything else"
-_COMMIT_FIRST = "To commit the hooks, after which your command passes"
+_COMMIT_FIRST = "To commit the hooks first, so that your command cannot take them"
 
 
 class HookSettings:

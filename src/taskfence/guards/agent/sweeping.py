@@ -162,10 +162,10 @@ def undo_instead(hook: HookCall, guarded: GuardedCheckout, action: GitAction) ->
 
 def _losing(lines: FileLines, staged: bytes | None) -> list[tuple[Owner, Collection[int]]]:
     """If the file goes back to what is `staged`, or with None to what HEAD has."""
-    from taskfence.core.lines.recording import lasting
+    from taskfence.core.lines.recording import substantial
 
     if staged is None:
-        changes = lasting(lines.weave) & lines.owners().keys()
+        changes = substantial(lines.weave) & lines.owners().keys()
     else:
         changes = {stake.change for each in lines.at_stake(staged, "") for stake in each.lines}
     by_owner: dict[str, list[int]] = {}
