@@ -15,6 +15,7 @@ class Acme(Client):
     shell_tools = ("run",)
     variables = ("ACME_AGENT",)
     settings = ".acme/hooks.json"
+    user_folder, user_settings = "~/.acme", "hooks.json"
     traces = ("ACME.md",)
     guard_hooks = (("PreToolUse", "put|run"),)
     trust = "trust this folder"

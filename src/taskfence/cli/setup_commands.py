@@ -12,7 +12,12 @@ from taskfence.guards import GIT_HOOK_NAMES
 from taskfence.messages.outcome import Outcome
 
 
-@command("taskfence init\ntaskfence init --integrator lead --shared CHANGELOG.md --agent claude")
+@command(
+    "taskfence init --global\ntaskfence init --integrator lead --shared CHANGELOG.md --agent claude"
+)
+@click.option(
+    "--global", "is_global", is_flag=True, help="Guard every repository, from your own settings."
+)
 @text_option("--integrator", metavar="NAME", help="Who owns shared artifacts and contracts.")
 @click.option(
     "--shared", metavar="PATH", multiple=True, help="A file that only the integrator writes."
@@ -25,26 +30,39 @@ from taskfence.messages.outcome import Outcome
 )
 def init(
     call: Invocation,
+    is_global: bool,
     integrator: str,
     shared: tuple[str, ...],
     agents: tuple[str, ...],
     local: bool | None,
 ) -> Outcome:
-    """Set up this repository, and install the guards.
+    """Install the guards: in this repository, or for all with --global.
 
     Safe to repeat. Hooks and settings that are already there stay.
     """
-    from taskfence.install.init import init
+    from taskfence.install.init import init, init_global
 
+    if is_global and (integrator or shared or local is not None):
+        raise click.UsageError("--global sets up no project, so it takes no option but --agent.")
+    if is_global:
+        return init_global(agents)
     return init(os.getcwd(), integrator or call.as_name, shared, agents, local)
 
 
-@command("taskfence uninstall")
+@command("taskfence uninstall\ntaskfence uninstall --global")
+@click.option("--global", "is_global", is_flag=True, help="Undo `init --global` instead.")
 @click.option("--purge", is_flag=True, help="Also remove saves, logs and other local state.")
 @click.option("--yes", is_flag=True, help="Purge even the last copy of some work, without asking.")
-def uninstall(call: Invocation, purge: bool, yes: bool) -> Outcome:
+def uninstall(call: Invocation, is_global: bool, purge: bool, yes: bool) -> Outcome:
     """Remove the guards; contracts, ledger and worktrees stay."""
     from taskfence.install import uninstall
+
+    if is_global and purge:
+        raise click.UsageError(
+            "Saves are each repository's own: run --purge there, without --global."
+        )
+    if is_global:
+        return uninstall.uninstall_global()
 
     def agrees(losses: str) -> bool:
         can_ask = sys.stdin.isatty() and not call.as_json

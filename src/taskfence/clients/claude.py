@@ -33,6 +33,8 @@ class Claude(Client):
     settings = ".claude/settings.json"
     # The only one that it reads when started in a subfolder, and it serves every worktree.
     local_settings = ".claude/settings.local.json"
+    user_folder, user_settings = "~/.claude", "settings.json"
+    user_folder_variable = "CLAUDE_CONFIG_DIR"
     off_switches = {"disableAllHooks": True}
     worktree_needs = "nothing"
     traces = (".claude", "CLAUDE.md")
@@ -56,7 +58,7 @@ class Claude(Client):
     )
     trust = "trust this folder when it asks, and restart conversations that are running"
     hears_before_a_call = lends_its_hooks = True
-    start_folder = "${CLAUDE_PROJECT_DIR:-.}"
+    start_folder = user_start_folder = "${CLAUDE_PROJECT_DIR:-.}"
 
     def in_common_terms(self, payload: Json) -> Json:
         # Before it runs, `Monitor` reaches the hook for `Bash` under that name. Afterwards, not.

@@ -120,6 +120,10 @@ class Client:
     settings: str  # The settings file to commit.
     plugin = ""  # If the settings file is a program: its template, in this folder.
     local_settings = ""  # A second settings file, for this clone alone.
+    # The user's own settings: the file, from a folder that a variable may move.
+    user_settings: str
+    user_folder: str
+    user_folder_variable = ""
     settings_keys: Json = {}  # What a settings file needs beside "hooks".
     allows_comments = False
     off_switches: Json = {}  # Dotted keys, and the value or list item that turns our hooks off.
@@ -135,6 +139,11 @@ class Client:
         return tuple(filter(None, (self.settings, self.local_settings)))
 
     @property
+    def user_file(self) -> str:
+        folder = os.environ.get(self.user_folder_variable) or self.user_folder
+        return os.path.abspath(os.path.expanduser(f"{folder}/{self.user_settings}"))
+
+    @property
     def policy_files(self) -> tuple[str, ...]:
         return self.files
 
@@ -147,10 +156,12 @@ class Client:
 
     guard_hooks: tuple[tuple[str, str], ...]
     trust: str  # What its user must do before it runs them.
+    user_trust = ""  # The same, for hooks in the user's own settings.
     asks_for_approval = False  # Of each hook, and again if it changes.
     # Its model reads notices before a call, so the hook after one that only reads may be skipped.
     hears_before_a_call = False
     start_folder = "."  # As a shell word: where a hook's search for the launcher begins.
+    user_start_folder = "."  # The same, for a hook in the user's own settings.
     lends_its_hooks = False  # Other clients run them too.
     uses_any_shell = False  # It may hand a hook's command to the user's shell, fish included.
 

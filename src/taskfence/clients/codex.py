@@ -32,6 +32,8 @@ class Codex(Client):
 
     git_dir_option = "--add-dir"
     settings = ".codex/hooks.json"
+    user_folder, user_settings = "~/.codex", "hooks.json"
+    user_folder_variable = "CODEX_HOME"
     policy_files = (settings, ".codex/config.toml")
     worktree_needs = "folder"
     traces = home_traces = (".codex",)
@@ -51,6 +53,7 @@ class Codex(Client):
         ("Interrupt", ""),
     )
     trust = "trust this project, then approve each hook with /hooks, or it skips them silently"
+    user_trust = "approve each hook with /hooks, or it skips them silently"
     leaves_commands_unreported = True
     asks_for_approval = hears_before_a_call = uses_any_shell = True
 

@@ -63,6 +63,8 @@ class Copilot(Client):
     variable_prefix = "COPILOT_"
 
     settings = ".github/hooks/taskfence.json"
+    user_folder, user_settings = "~/.copilot", "hooks/taskfence.json"
+    user_folder_variable = "COPILOT_HOME"
     policy_files = (".github/hooks",)
     settings_keys = {"version": 1}
     off_switches = {"disableAllHooks": True}

@@ -45,6 +45,7 @@ class Cursor(Client):
     variable_prefix = "CURSOR_"
 
     settings = ".cursor/hooks.json"
+    user_folder, user_settings = "~/.cursor", "hooks.json"
     settings_keys = {"version": 1}
     traces = (".cursor", ".cursorrules")
     home_traces = (".cursor",)
@@ -66,6 +67,7 @@ class Cursor(Client):
     )
     trust = "trust this workspace"
     uses_any_shell = True
+    user_start_folder = "${CURSOR_PROJECT_DIR:-.}"  # It runs those hooks in `~/.cursor`.
 
     def signed(self, payload: Json) -> bool:
         return "cursor_version" in payload or "conversation_id" in payload

@@ -49,6 +49,8 @@ class Gemini(Client):
     variable_prefix = "GEMINI_"
 
     settings = ".gemini/settings.json"
+    user_folder, user_settings = "~", ".gemini/settings.json"
+    user_folder_variable = "GEMINI_CLI_HOME"
     allows_comments = True
     off_switches = {"hooksConfig.enabled": False, "hooksConfig.disabled": "taskfence"}
     traces = (".gemini", "GEMINI.md")

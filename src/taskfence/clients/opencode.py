@@ -29,6 +29,8 @@ class OpenCode(Client):
     shell_names_subagents = True
 
     settings = ".opencode/plugins/taskfence.js"
+    user_folder, user_settings = "~/.config", "opencode/plugins/taskfence.js"
+    user_folder_variable = "XDG_CONFIG_HOME"
     plugin = "opencode.js"
     traces = (".opencode", "opencode.json", "opencode.jsonc")
     home_traces = (".config/opencode", ".local/share/opencode")

@@ -14,11 +14,13 @@ from taskfence.guards.git.commit import pending_in_hook
 from taskfence.guards.git.ranges import check_range
 from taskfence.guards.writes import by_checkout, everything_below
 from taskfence.messages.outcome import Outcome
+from taskfence.store.state import needs_init, supplies_a_project
 from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 
 
 def check_staged(context: Context) -> Outcome:
+    _require_contracts_in_force(context)
     guarded = context.guarded
     pending = pending_in_hook(guarded)
     if violations := pending.judge(context.actor):
@@ -32,6 +34,7 @@ def check_staged(context: Context) -> Outcome:
 
 
 def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
+    _require_contracts_in_force(context)
     checkouts, paths = GuardedCheckouts(), []
     checkouts.around(context.here)
     for typed in typed_paths:
@@ -51,6 +54,12 @@ def check_span(
 ) -> Outcome:
     judgement = check_range(checkout, span, caller, task_id, as_name)
     return _allowed(judgement.actor, f"make the changes in {span}")
+
+
+def _require_contracts_in_force(context: Context) -> None:
+    """A script that gates on this command must not take the defaults' yes for the contracts'."""
+    if context.guarded.board.runs_on_defaults and supplies_a_project(context.checkout):
+        raise needs_init(context.checkout, "`check`")
 
 
 def _allowed(actor: Actor, action: str, warning: str = "") -> Outcome:

@@ -46,6 +46,8 @@ def resolve_actor(
     name = next((tidy for given in names if (tidy := owner_name(given))), "")
     if not name and not is_agent:
         name = person()
+    if board.runs_on_defaults:  # Nothing is reserved for anybody.
+        return Actor(name, True, is_agent, conversation)
     is_integrator = bool(name) and name == board.integrator
     works_alone = not board.has_claims and not board.problems
     if is_agent and works_alone and (not name or is_generated(name)):

@@ -50,6 +50,8 @@ class Board:
         self.merge_rules: dict[str, tuple[str, str]] = settings["merge_rules"]
         self.policy_paths: tuple[str, ...] = settings["policy_paths"]
         self.problems: dict[str, str] = settings["problems"]  # By file.
+        # No project is in force. One that is names its integrator, unless it cannot be read.
+        self.runs_on_defaults = not (self.integrator or self.problems)
 
     def is_policy(self, path: str) -> bool:
         key, tops = path_key(path, self.fold_case), self.policy_paths

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 COMMANDS_FOR_PEOPLE = ("grant", "uninstall")
 NO_VERIFY = "--no-verify"
 _SKIPPING_HOOKS = (NO_VERIFY, "SKIP=", "HUSKY=0")
+_ABOUT_WHAT_INIT_ADDS = (*_SKIPPING_HOOKS, "core.hooksPath", "git config hook.*", "moving refs/")
 
 # Names in a git directory. They hold commits, saves, and what starts the guard.
 _VITAL_FOLDERS = (
@@ -55,7 +56,10 @@ def may_skip_hooks(board: Board, how: str, is_on_judged_commits: bool) -> bool:
     """A commit that was judged before it runs needs no hook, until there are claims to keep.
 
     A push or a merge is judged in its hooks alone, and `core.hooksPath` leaves no hook at all.
+    Without `init` there is no git hook of ours to skip, and no ledger to move.
     """
+    if board.runs_on_defaults:
+        return how.startswith(_ABOUT_WHAT_INIT_ADDS)
     is_plain_project = not (board.has_claims or board.problems)
     return how in _SKIPPING_HOOKS and is_on_judged_commits and is_plain_project
 

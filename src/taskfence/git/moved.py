@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import os
 
+from taskfence.git.hook_files import LAUNCHER
 from taskfence.system import storage
 
 
 def reconnect_worktrees(common_dir: str) -> None:
-    """Mends the pointers, but only in a repository that uses taskfence."""
-    if not os.path.isdir(f"{common_dir}/taskfence"):
+    """Mends the pointers, but only in a clone where `init` has run."""
+    if not os.path.exists(f"{common_dir}/{LAUNCHER}"):
         return
     for name in storage.names_in(f"{common_dir}/worktrees"):
         admin = f"{common_dir}/worktrees/{name}"

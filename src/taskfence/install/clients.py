@@ -13,7 +13,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.install import files
-from taskfence.install.settings import Plugin, Settings, read_settings, settings_in
+from taskfence.install.settings import read_settings, restore
 from taskfence.store import installation
 from taskfence.system import storage
 
@@ -39,9 +39,21 @@ def detected(root: Path) -> list[Client]:
         each
         for each in CLIENTS
         if any((root / trace).exists() for trace in each.traces)
-        or any(os.path.isdir(os.path.expanduser(f"~/{trace}")) for trace in each.home_traces)
+        or has_been_run(each)
         or any(map(os.environ.get, each.variables))
     ]
+
+
+def has_been_run(client: Client) -> bool:
+    """By this user. A folder that holds only the hooks of `init --global` shows nothing."""
+    ours = Path(client.user_file)
+    is_hooked = hook_files.GLOBAL_LAUNCHER.encode() in (storage.read(str(ours)) or b"")
+    return any(
+        not (is_hooked and ours.is_relative_to(folder))
+        or any(not ours.is_relative_to(each) for each in folder.iterdir())
+        for trace in client.home_traces
+        if (folder := Path.home() / trace).is_dir()
+    )
 
 
 def init_command(client: Client) -> tuple[str, ...]:
@@ -139,7 +151,7 @@ def uninstall(home: Checkout) -> list[str]:
                 continue
             try:
                 if name in originals or not hook_files.is_tracked(home.git, name):
-                    _restore(read_settings(client, path), originals.get(name))
+                    restore(read_settings(client, path), originals.get(name))
             except TaskfenceError as error:
                 warnings.append(str(error))
                 unfinished[name] = originals.get(name)
@@ -153,17 +165,6 @@ def uninstall(home: Checkout) -> list[str]:
     files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
     _save_originals(home, unfinished)
     return warnings
-
-
-def _restore(now: Settings | Plugin, original: str | None) -> None:
-    before = settings_in(now.client, now.path, None if original is None else original.encode())
-    installed = settings_in(now.client, now.path, before.with_ours())
-    if now.users_part() != installed.users_part():  # It was edited since.
-        files.write(now.path, now.without_ours())
-    elif before.data is None:
-        now.path.resolve().unlink()
-    else:
-        files.write(now.path, before.data)
 
 
 def mentions_us(path: Path) -> bool:

@@ -140,7 +140,7 @@ def _check_record(checkout: Checkout) -> Iterator[Check]:
 
 
 def _check_git_hooks(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
-    if fault := installation.launcher_fault(checkout):
+    if fault := installation.launcher_fault(str(launcher.path(checkout))):
         yield Check("launcher", "problem", f"{launcher.path(checkout)} {fault}.", _INIT)
     folder = hook_files.active_folder(checkout)
     is_forwarding = folder == hook_files.forwarding_folder(checkout)

@@ -11,11 +11,11 @@ from taskfence.core.text import command, listed, owner_name, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import config, merge_driver, working_tree
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.install import clients, files, git_hooks, launcher, sharing, worktree
+from taskfence.install import clients, files, git_hooks, global_hooks, launcher, sharing, worktree
 from taskfence.install.clients import CLIENTS
 from taskfence.install.project import FoundProject, find_or_draft
 from taskfence.messages.outcome import Outcome
-from taskfence.store import installation, transactions
+from taskfence.store import installation, standing, transactions
 from taskfence.store.cache.upkeep import rebuild
 from taskfence.store.sources import LOCAL_KEY
 
@@ -35,7 +35,7 @@ def init(
 ) -> Outcome:
     """Without `local`, the clone stays as local as it was: every repair is another `init`."""
     checkout = require_checkout(folder)
-    launcher.require_lasting_place(checkout)
+    launcher.require_lasting_place(launcher.path(checkout))
     home = clients.home_of(checkout)
     was_local = config.is_true(checkout.git, LOCAL_KEY)
     is_local = was_local if local is None else local
@@ -46,7 +46,7 @@ def init(
     files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
 
     has_ignored = _install_project(home, found, contracts, was_local, is_local)
-    launcher.install(checkout)
+    launcher.install(launcher.path(checkout))
     merge_driver.follow(checkout, found.project)
     warnings = _unused_options(found, integrator, shared) + git_hooks.install(checkout)
     worktree.equip_old_branch(home)
@@ -83,6 +83,40 @@ def init(
     }
     choice = Hint("First run the line of each that you use", *map(clients.init_command, CLIENTS))
     return Outcome("initialized", text, data, next_steps if is_guarded else [choice, *next_steps])
+
+
+@files.explaining_failures()
+def init_global(agents: Sequence[str]) -> Outcome:
+    """By default for every client, so that one which is installed later is guarded too."""
+    before = global_hooks.installed()
+    named = [(each, Path(each.user_file)) for each in map(clients.named, agents)]
+    usual = dict.fromkeys(client for client, _ in before) or CLIENTS
+    chosen = list(dict.fromkeys([*before, *(named or ((c, Path(c.user_file)) for c in usual))]))
+    global_hooks.install(chosen)
+    guarded = list(dict.fromkeys(client for client, _ in chosen))
+    steps = [f"In {each.title}, {each.user_trust}." for each in guarded if each.user_trust]
+    text = paragraphs(
+        "Installed hooks in your own settings:",
+        *(f"  {client.title:<13}{global_hooks.as_shown(path)}" for client, path in chosen),
+        "In every git repository, agents now keep off each other's uncommitted work, and you can "
+        "see, commit and undo each one's. There is nothing to commit.",
+        "Restart conversations that are running.",
+        *steps,
+        "No other client asks you to trust these hooks." if 0 < len(steps) < len(guarded) else "",
+    )
+    next_steps = [
+        Hint("To prove that each guard fires", taskfence("doctor")),
+        Hint("Then open your agents in any repository. To watch them there", taskfence("status")),
+    ]
+    data = {
+        "global": True,
+        "agents": [client.name for client in guarded],
+        "settings": [str(path) for _, path in chosen],
+        "trust": steps,
+        "warnings": [],
+        "next": [command(*each.commands[0]) for each in next_steps],
+    }
+    return Outcome("initialized", text, data, next_steps)
 
 
 def _usual_clients(home: Checkout) -> list[Client]:
@@ -126,6 +160,7 @@ def _left_to_commit(home: Checkout, found: FoundProject) -> list[str]:
 
 def _switch_on(checkout: Checkout) -> None:
     Path(checkout.common_dir, installation.OFF).unlink(missing_ok=True)
+    standing.keep(checkout, standing.CONTRACTS)  # It outlasts the launcher.
     sharing.share_own_files(checkout)
     # The first hook need not build the board, and uncommitted contracts get their spare copy.
     rebuild(checkout)

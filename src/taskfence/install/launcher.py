@@ -16,6 +16,7 @@ from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.install import files
 from taskfence.store import hook_scripts
+from taskfence.store.installation import GLOBAL_VARIABLE
 from taskfence.system import bytecode
 
 CACHE_TAG = "CACHEDIR.TAG"
@@ -36,19 +37,23 @@ _GONE = (
     "taskfence: this repository is not guarded, since taskfence is no longer installed. "
     "Change no file until it is installed again and `taskfence init` has run here."
 )
+_GONE_GLOBALLY = (
+    "taskfence: nothing is guarded or saved, since taskfence is no longer installed. The user can "
+    "install it again, then run `taskfence init --global`, or `taskfence uninstall --global`."
+)
 
 
 def path(checkout: Checkout) -> Path:
     return Path(checkout.common_dir, LAUNCHER)
 
 
-def require_lasting_place(checkout: Checkout) -> None:
+def require_lasting_place(launcher: Path) -> None:
     """`uvx` and `pipx run` keep a program in a cache, which they empty at will.
 
     That will do only for a repository that is in a cache itself, as the demo's is.
     """
     found = _cache_around(Path(sys.prefix)) or _cache_around(_PACKAGE)
-    if found and not _cache_around(Path(checkout.common_dir)):
+    if found and not _cache_around(launcher):
         raise TaskfenceError(
             f"this taskfence runs from the cache {found}, so its hooks would stop working when "
             "that is emptied.",
@@ -57,8 +62,8 @@ def require_lasting_place(checkout: Checkout) -> None:
         )
 
 
-def install(checkout: Checkout) -> None:
-    files.write(_bytecode_path(checkout), _packed_bytecode())
+def install(launcher: Path, is_global: bool = False) -> None:
+    files.write(_bytecode_path(launcher), _packed_bytecode())
     needs = [sys.executable, f"{_PACKAGE}/launch.py"]
     clients = CLIENTS.values()
     endings = (
@@ -72,17 +77,26 @@ def install(checkout: Checkout) -> None:
         facts=json.dumps({"edition": hook_scripts.edition(), "needs": needs}),
         python=shlex.quote(sys.executable),
         packages=shlex.quote(str(_PACKAGE.parent)),
-        bytecode=shlex.quote(str(_bytecode_path(checkout))),
+        bytecode=shlex.quote(str(_bytecode_path(launcher))),
+        prelude=_search_for_a_repository() if is_global else "",
+        variable=GLOBAL_VARIABLE,
         writers=" | ".join(sorted({tool for client in clients for tool in client.file_tools})),
         endings=" | ".join(sorted(set(endings))),
-        warnings="\n".join(map(_warning_that_it_is_gone, clients)),
+        warnings="\n".join(_warning_that_it_is_gone(client, is_global) for client in clients),
     )
-    files.write(path(checkout), os.fsencode(script), executable=True)
+    files.write(launcher, os.fsencode(script), executable=True)
 
 
-def uninstall(checkout: Checkout) -> None:
-    for file in (path(checkout), _bytecode_path(checkout)):
+def uninstall(launcher: Path) -> None:
+    for file in (launcher, _bytecode_path(launcher)):
         file.unlink(missing_ok=True)
+
+
+def _search_for_a_repository() -> str:
+    starts = (f"    {each.name}) tf_dir={each.user_start_folder} ;;" for each in CLIENTS.values())
+    return hook_scripts.render(
+        "find-repository", starts="\n".join(starts), variable=GLOBAL_VARIABLE
+    )
 
 
 def _cache_around(place: Path) -> Path | None:
@@ -91,16 +105,14 @@ def _cache_around(place: Path) -> Path | None:
     return next((folder for folder in tagged if not (folder / "pyvenv.cfg").exists()), None)
 
 
-def _warning_that_it_is_gone(client: Client) -> str:
-    """A branch of the launcher's `case`, which replies to the model and, if it can, the person."""
-    reply = client.context("%s", _GONE)
-    if "hookSpecificOutput" in reply:
-        reply["systemMessage"] = _GONE
+def _warning_that_it_is_gone(client: Client, is_global: bool) -> str:
+    """A branch of the launcher's `case`."""
+    reply = hook_scripts.warning_reply(client, "%s", _GONE_GLOBALLY if is_global else _GONE)
     return f'    {client.name}) printf {shlex.quote(json.dumps(reply))} "$taskfence_event" ;;'
 
 
-def _bytecode_path(checkout: Checkout) -> Path:
-    return path(checkout).with_suffix(".bytecode")
+def _bytecode_path(launcher: Path) -> Path:
+    return launcher.with_suffix(".bytecode")
 
 
 @cache

@@ -77,7 +77,7 @@ class FoundProject:
 def find_or_draft(
     checkout: Checkout, root: str, integrator: str, shared: Sequence[str]
 ) -> FoundProject:
-    sources = Sources(checkout)
+    sources = Sources(checkout, trusts=True)
     branch = (
         sources.branch if sources.trunk else objects.current_branch(checkout.git) or sources.branch
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from taskfence.clients import Client
 from taskfence.errors import TaskfenceError
-from taskfence.git.hook_files import LAUNCHER
+from taskfence.git.hook_files import GLOBAL_LAUNCHER, LAUNCHER
 from taskfence.install import files
 from taskfence.merging.keys import json_file
 from taskfence.store import hook_scripts
@@ -18,11 +18,16 @@ _BYTE_ORDER_MARK = "\ufeff"
 
 
 class Settings:
-    """`data` is the file's content, or None where there is no file."""
+    """`data` is the file's content, or None where there is no file.
 
-    def __init__(self, client: Client, path: Path, data: bytes | None) -> None:
-        self.client, self.path, self.data = client, path, data
-        self._entries = hook_scripts.entries(client)
+    In a repository at the home folder one file holds both the project's hooks and the global ones.
+    Each kind counts the other among the user's.
+    """
+
+    def __init__(self, client: Client, path: Path, data: bytes | None, is_global: bool) -> None:
+        self.client, self.path, self.data, self.is_global = client, path, data, is_global
+        self._entries = hook_scripts.entries(client, is_global)
+        self._sign = sign_of_ours(is_global)
         try:
             self._as_saved = data.decode() if data and data.strip() else "{}\n"
             self._text = self._as_saved.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n")
@@ -42,11 +47,11 @@ class Settings:
 
     @property
     def has_ours(self) -> bool:
-        return _holds_ours(self.hooks)
+        return self._sign in repr(self.hooks)
 
     def missing_events(self) -> list[str]:
         """Those whose entry is absent, or is not as this taskfence writes it."""
-        return hook_scripts.missing_events(self.client, self.hooks)
+        return hook_scripts.missing_events(self.client, self.hooks, self.is_global)
 
     def with_ours(self) -> bytes:
         """Entries that are right stay in their places, by which a client may have approved them."""
@@ -74,9 +79,9 @@ class Settings:
     def _hooks_without_ours(self, keeping: dict[str, list[Json]]) -> dict[str, list[Any]]:
         hooks = {}
         for event, entries in self.hooks.items():
-            if not isinstance(entries, list) or not _holds_ours(entries):
+            if not isinstance(entries, list) or self._sign not in repr(entries):
                 hooks[event] = entries
-            elif others := _without_ours(entries, keeping.get(event, [])):
+            elif others := _without_ours(entries, self._sign, keeping.get(event, [])):
                 hooks[event] = others
         return hooks
 
@@ -100,9 +105,9 @@ class Settings:
 class Plugin:
     """The file of a client that has plugins in place of hooks. All of it is taskfence's."""
 
-    def __init__(self, client: Client, path: Path, data: bytes | None) -> None:
-        self.client, self.path, self.data = client, path, data
-        self.has_ours = LAUNCHER.encode() in (data or b"")
+    def __init__(self, client: Client, path: Path, data: bytes | None, is_global: bool) -> None:
+        self.client, self.path, self.data, self.is_global = client, path, data, is_global
+        self.has_ours = sign_of_ours(is_global).encode() in (data or b"")
 
     def missing_events(self) -> list[str]:
         return [] if self.data == self.with_ours() else [self.client.before_event]
@@ -113,7 +118,7 @@ class Plugin:
                 f"cannot use {self.path}: it is not taskfence's plugin.",
                 "Give that file another name, then run this again.",
             )
-        return hook_scripts.plugin(self.client)
+        return hook_scripts.plugin(self.client, self.is_global)
 
     def without_ours(self) -> bytes:
         return b""
@@ -122,24 +127,36 @@ class Plugin:
         return None
 
 
-def settings_in(client: Client, path: Path, data: bytes | None) -> Settings | Plugin:
-    return (Plugin if client.plugin else Settings)(client, path, data)
+def read_settings(client: Client, path: Path, is_global: bool = False) -> Settings | Plugin:
+    return (Plugin if client.plugin else Settings)(client, path, files.read(path), is_global)
 
 
-def read_settings(client: Client, path: Path) -> Settings | Plugin:
-    return settings_in(client, path, files.read(path))
+def restore(now: Settings | Plugin, original: str | None) -> None:
+    """Put back the file's text from before `init`, or no file, unless it was edited since."""
+
+    def holding(data: bytes | None) -> Settings | Plugin:
+        return type(now)(now.client, now.path, data, now.is_global)
+
+    before = holding(None if original is None else original.encode())
+    if now.users_part() != holding(before.with_ours()).users_part():
+        files.write(now.path, now.without_ours())
+    elif before.data is None:
+        now.path.resolve().unlink()
+    else:
+        files.write(now.path, before.data)
 
 
-def _holds_ours(entries: object) -> bool:
-    return LAUNCHER in repr(entries)
+def sign_of_ours(is_global: bool) -> str:
+    """What each of taskfence's entries holds, whichever version wrote it."""
+    return GLOBAL_LAUNCHER if is_global else LAUNCHER
 
 
-def _without_ours(entries: list[Any], keeping: list[Json]) -> list[Any]:
+def _without_ours(entries: list[Any], sign: str, keeping: list[Json]) -> list[Any]:
     """An entry is a hook, or a group of hooks that share a matcher."""
     kept = []
     for entry in entries:
-        if entry in keeping or not isinstance(entry, dict) or not _holds_ours(entry):
+        if entry in keeping or not isinstance(entry, dict) or sign not in repr(entry):
             kept.append(entry)
-        elif others := _without_ours(entry.get("hooks", []), []):
+        elif others := _without_ours(entry.get("hooks", []), sign, []):
             kept.append(entry | {"hooks": others})
     return kept

@@ -10,7 +10,7 @@ from taskfence.errors import refused
 from taskfence.git import merge_driver
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.guards import identity
-from taskfence.install import clients, files, git_hooks, launcher, worktree
+from taskfence.install import clients, files, git_hooks, global_hooks, launcher, worktree
 from taskfence.install.purging import Purge
 from taskfence.messages.outcome import Outcome
 from taskfence.store import installation
@@ -20,6 +20,17 @@ from taskfence.store import installation
 def uninstall(folder: str) -> Outcome:
     warnings = _remove_guards(_for_a_person(folder))
     kept = "Contracts, claims, saves and worktrees are kept; `taskfence init` guards them again."
+    return Outcome("uninstalled", paragraphs(_removed(warnings), kept), {"warnings": warnings})
+
+
+@files.explaining_failures()
+def uninstall_global() -> Outcome:
+    _require_a_person("--global")
+    if not (installation.is_global() or global_hooks.installed()):
+        text = "There was nothing to remove: `taskfence init --global` has not been run."
+        return Outcome("uninstalled", text, {"warnings": []})
+    warnings = global_hooks.uninstall()
+    kept = "Each repository keeps its saves, and any hooks that `taskfence init` gave it."
     return Outcome("uninstalled", paragraphs(_removed(warnings), kept), {"warnings": warnings})
 
 
@@ -51,11 +62,15 @@ def purge(folder: str, agrees: Callable[[str], bool]) -> Outcome:
 
 def _for_a_person(folder: str, *flags: str) -> Checkout:
     checkout = require_checkout(folder)
+    _require_a_person(*flags)
+    files.require_writable(launcher.path(checkout))
+    return checkout
+
+
+def _require_a_person(*flags: str) -> None:
     if identity.in_agent_shell():
         by_hand = Hint("Ask the user to run this in a terminal", taskfence("uninstall", *flags))
         raise refused(AgentUninstalls(), by_hand)
-    files.require_writable(launcher.path(checkout))
-    return checkout
 
 
 def _remove_guards(checkout: Checkout) -> list[str]:
@@ -65,7 +80,7 @@ def _remove_guards(checkout: Checkout) -> list[str]:
     for each in (home, *checkout.linked_worktrees()):
         worktree.unequip(each)
     warnings = clients.uninstall(home) + git_hooks.uninstall(checkout)
-    launcher.uninstall(checkout)
+    launcher.uninstall(launcher.path(checkout))
     merge_driver.remove(checkout)
     return warnings
 

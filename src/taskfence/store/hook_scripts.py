@@ -9,7 +9,8 @@ import os
 import zlib
 
 from taskfence import clients
-from taskfence.clients.client import AFTER, TIMEOUT_SECONDS
+from taskfence.clients.client import AFTER, START, TIMEOUT_SECONDS
+from taskfence.git.hook_files import GLOBAL_LAUNCHER
 from taskfence.system import quick_json
 
 TYPE_CHECKING = False
@@ -18,7 +19,11 @@ if TYPE_CHECKING:
 
 _CLIENTS_FOLDER = clients.__path__[0]
 PACKAGE = os.path.dirname(_CLIENTS_FOLDER)
-_IN_THE_GIT_DIRECTORY = ("launcher", "git-hook", "follow-rules", "keep-settings")
+_INSTALLED = ("launcher", "find-repository", "git-hook", "follow-rules", "keep-settings")
+_NO_LAUNCHER = (
+    "taskfence: its launcher is gone, so nothing is guarded. "
+    "Run taskfence init --global, or take its hooks out of your settings."
+)
 
 
 def render(name: str, **values: str) -> str:
@@ -28,40 +33,55 @@ def render(name: str, **values: str) -> str:
     return _filled(f"{folder}/{name}", values)
 
 
-def client_command(client: Client, may_be_skipped: bool = False) -> str:
-    moment = " after" if may_be_skipped else ""
-    script = render("client-command", client=client.name, moment=moment, start=client.start_folder)
+def client_command(client: Client, is_global: bool = False, event: str = "") -> str:
+    kind = client.events.get(event)
+    warning = quick_json.dumps(warning_reply(client, event, _NO_LAUNCHER))
+    script = render(
+        "global-command" if is_global else "client-command",
+        client=client.name,
+        moment=" after" if kind == AFTER and client.hears_before_a_call else "",
+        start=client.start_folder,
+        launcher=GLOBAL_LAUNCHER,
+        warning=f"echo '{warning}';" if kind == START else "",
+    )
     lines = (line.strip() for line in script.splitlines())
-    command = " ".join(line for line in lines if not line.startswith("#"))
+    command = " ".join(line for line in lines if line and not line.startswith("#"))
     if client.uses_any_shell:
         command = "exec sh -c '{}'".format(command.replace("'", "'\"'\"'"))
     # Cursor appends a here-document, which would go to the last statement alone.
     return f"{{ {command}; }}" if client.lends_its_hooks else command
 
 
-def entries(client: Client) -> dict[str, list[Json]]:
+def warning_reply(client: Client, event: str, text: str) -> Json:
+    """It goes to the model and, if the client can show it, to the person."""
+    reply = client.context(event, text)
+    return reply | {"systemMessage": text} if "hookSpecificOutput" in reply else reply
+
+
+def entries(client: Client, is_global: bool = False) -> dict[str, list[Json]]:
     """By event."""
-    usual, after = client_command(client), client_command(client, client.hears_before_a_call)
+    commands = {
+        event: client_command(client, is_global, event) for event in dict(client.guard_hooks)
+    }
     found: dict[str, list[Json]] = {}
     for event, matcher in client.guard_hooks:
-        command = after if client.events[event] == AFTER else usual
-        found.setdefault(event, []).append(client.entry(event, matcher, command))
+        found.setdefault(event, []).append(client.entry(event, matcher, commands[event]))
     return found
 
 
-def missing_events(client: Client, hooks: Json) -> list[str]:
+def missing_events(client: Client, hooks: Json, is_global: bool = False) -> list[str]:
     """Those for which the `hooks` of a settings file lack an entry."""
     lists = {event: found for event, found in hooks.items() if isinstance(found, list)}
     return [
         event
-        for event, wanted in entries(client).items()
+        for event, wanted in entries(client, is_global).items()
         if not all(entry in lists.get(event, ()) for entry in wanted)
     ]
 
 
-def plugin(client: Client) -> bytes:
+def plugin(client: Client, is_global: bool = False) -> bytes:
     values = {
-        "command": quick_json.dumps(client_command(client)),
+        "command": quick_json.dumps(client_command(client, is_global)),
         "timeout": str(TIMEOUT_SECONDS * 1000),
         "variable": quick_json.dumps(client.session_variable),
     }
@@ -70,7 +90,7 @@ def plugin(client: Client) -> bytes:
 
 def edition() -> int:
     """A checksum that differs between two versions of taskfence if they install different hooks."""
-    scripts = [render(name) for name in _IN_THE_GIT_DIRECTORY]
+    scripts = [render(name) for name in _INSTALLED]
     settings = [entries(client) for client in clients.CLIENTS.values()]
     return zlib.crc32(quick_json.dumps([scripts, settings]).encode())
 

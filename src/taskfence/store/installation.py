@@ -1,4 +1,4 @@
-"""What `init` and `uninstall` decided for this clone, and whether the guard still stands."""
+"""What `init` and `uninstall` decided for a clone or a user, and whether the guard stands."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 
 from taskfence.core import notices
 from taskfence.core.notices import Notice
-from taskfence.git.hook_files import LAUNCHER, hooks_displaced
+from taskfence.git.hook_files import GLOBAL_LAUNCHER, LAUNCHER, hooks_displaced
 from taskfence.system import quick_json, storage
 
 TYPE_CHECKING = False
@@ -18,6 +18,26 @@ if TYPE_CHECKING:
 OFF = "taskfence.off"
 SETTINGS_LIST = "taskfence-settings"  # For each client, its `worktree_needs` and its settings.
 _BEFORE_THE_FACTS = b"\n# For `status` and `doctor`: "  # In the launcher.
+GLOBAL_VARIABLE = "TASKFENCE_GLOBAL_HOOK"  # The launcher of `init --global` sets it.
+
+
+def global_launcher() -> str:
+    return os.path.expanduser(f"~/{GLOBAL_LAUNCHER}")
+
+
+def global_receipt() -> str:
+    """What `init --global` changed, as JSON. Its `clients` are by the path of their settings."""
+    return f"{os.path.dirname(global_launcher())}/installed.json"
+
+
+def global_notes() -> str:
+    """The folder in which two hooks of one call agree on which of them answers."""
+    return f"{os.path.dirname(global_launcher())}/calls"
+
+
+def is_global() -> bool:
+    """Whether this user has run `init --global`."""
+    return os.path.exists(global_launcher())
 
 
 def is_switched_off(checkout: Checkout) -> bool:
@@ -44,11 +64,11 @@ def lapses(checkout: Checkout) -> list[Notice]:
     ]
 
 
-def launcher_fault(checkout: Checkout) -> str:
-    """Why the launcher, and the git hooks written with it, need `init`. Nothing if they do not."""
+def launcher_fault(launcher: str) -> str:
+    """Why a launcher, and the hooks written with it, need `init`. Nothing if they do not."""
     from taskfence.store import hook_scripts
 
-    if (script := storage.read(f"{checkout.common_dir}/{LAUNCHER}")) is None:
+    if (script := storage.read(launcher)) is None:
         return "is missing"
     facts = _object_in(script.partition(_BEFORE_THE_FACTS)[2].partition(b"\n")[0])
     if facts.get("edition") != hook_scripts.edition():
@@ -60,10 +80,10 @@ def launcher_fault(checkout: Checkout) -> str:
 def _outdated(checkout: Checkout) -> list[str]:
     from taskfence.clients import CLIENTS
 
-    if not os.path.exists(f"{checkout.common_dir}/{LAUNCHER}"):
+    if not os.path.exists(launcher := f"{checkout.common_dir}/{LAUNCHER}"):
         return []
     clients = {name: client for client in CLIENTS.values() for name in client.files}
-    return ["the git hooks"] * bool(launcher_fault(checkout)) + [
+    return ["the git hooks"] * bool(launcher_fault(launcher)) + [
         name
         for name, data in _settings(checkout).items()
         if name in clients and LAUNCHER.encode() in data and _lacks_a_hook(clients[name], data)

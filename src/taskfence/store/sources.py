@@ -7,7 +7,7 @@ import os
 from taskfence.core import layout
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects, refs
-from taskfence.store import code_key
+from taskfence.store import code_key, standing
 from taskfence.store.table import Witnesses, observe, unchanged
 from taskfence.system import storage
 
@@ -25,19 +25,24 @@ _SETTINGS = r"^((merge\.)?taskfence\..*|core\.ignorecase|branch\..*\.remote|remo
 
 class Sources:
     """Contracts come from the tree `contracts_tree`, or else from the folder `working_root`.
+    A clone that `runs_on_defaults` has neither, and no ledger.
 
     Each witness is taken before the thing it stands for is read, so a change made in between
     leaves the cache stale and never wrong.
     """
 
-    def __init__(self, checkout: Checkout, base: str = "") -> None:
-        """With `base`, that commit's contracts serve in place of the integration tip's."""
+    def __init__(self, checkout: Checkout, base: str = "", trusts: bool = False) -> None:
+        """With `base`, that commit's contracts serve in place of the integration tip's. With that
+        or `trusts`, the user has asked for the contracts, whatever the clone's standing."""
         self._checkout = checkout
         self._git = checkout.git
         self.witnesses: Witnesses = {}
         self.branch = self.trunk = self.contracts_tree = self.working_root = self.ledger = ""
         self.trunk_tips: tuple[str, ...] = ()
         self.config: dict[str, str] = {}
+        for path in standing.deciding_files(checkout):
+            self.witnesses[path] = observe(path, by_content=False)
+        self._standing = standing.CONTRACTS if base or trusts else standing.standing_of(checkout)
         if base or not self._recall():
             self._ask_git(base)
         self.clone = self.config.get("taskfence.clone", "")
@@ -45,14 +50,18 @@ class Sources:
         self.fold_case = ignore_case not in ("false", "no", "off", "0")
 
     def remember(self) -> None:
-        """Spares later readers the questions to git, while the contracts are committed."""
-        if self.contracts_tree:
+        """Spares later readers the questions to git, unless the contracts are uncommitted."""
+        if not self.working_root:
             found = (self.config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger)
             code_key.remember(self._checkout, _FOUND, (self._place, self.witnesses, found))
 
     @property
     def has_project(self) -> bool:
-        return bool(self.contracts_tree or self.working_root)
+        return bool(self.contracts_tree or self.working_root) or self.runs_on_defaults
+
+    @property
+    def runs_on_defaults(self) -> bool:
+        return self._standing == standing.DEFAULTS
 
     @property
     def is_local(self) -> bool:
@@ -67,7 +76,7 @@ class Sources:
     def inputs(self, reads_history: bool) -> tuple[object, ...]:
         """All that a board depends on, if its contracts are committed."""
         history = self.trunk if reads_history else ""
-        return self.contracts_tree, self.ledger, self.clone, self.fold_case, history
+        return self.contracts_tree, self.ledger, self.clone, self.fold_case, history, self._standing
 
     def working_files(self) -> list[str]:
         folders = (layout.TASKS_FOLDER, layout.DONE_FOLDER, layout.SKILLS_FOLDER)
@@ -81,8 +90,12 @@ class Sources:
         return [layout.PROJECT_FILE, *paths]
 
     @property
-    def _place(self) -> tuple[str, bool]:
-        return self._checkout.common_dir, self._checkout.is_bare
+    def _place(self) -> tuple[str, bool, str]:
+        return self._checkout.common_dir, self._checkout.is_bare, self._standing
+
+    @property
+    def _heeds_contracts(self) -> bool:
+        return self._standing == standing.CONTRACTS
 
     def _recall(self) -> bool:
         """Whether what was found before still holds. Only the ledger may have moved since."""
@@ -94,7 +107,7 @@ class Sources:
         if place != self._place or not unchanged(witnesses):
             return False
         self.config, self.branch, self.trunk_tips, self.contracts_tree, self.ledger = found
-        self.witnesses, self.trunk = witnesses, self.trunk_tips[0]
+        self.witnesses, self.trunk = witnesses, "".join(self.trunk_tips[:1])
         self._watch_git(LEDGER_REF)
         if self.witnesses[ledger_file] != ledger_was:
             self._find_ledger()
@@ -110,11 +123,12 @@ class Sources:
             self.branch = self._candidate_branches()[0]
             return
         self._find_trunk()
-        if not self.contracts_tree:
+        if self._heeds_contracts and not self.contracts_tree:
             self._find_working_contracts()
 
     def _find_ledger(self) -> None:
-        self.ledger = refs.values(self._git, LEDGER_REF).get(LEDGER_REF, "")
+        if self._heeds_contracts:
+            self.ledger = refs.values(self._git, LEDGER_REF).get(LEDGER_REF, "")
 
     @property
     def _default_pointer(self) -> str:
@@ -137,7 +151,7 @@ class Sources:
             tips, self.contracts_tree = self._with_contracts(tips)
             if self.contracts_tree or not self.trunk:
                 self.branch, self.trunk, self.trunk_tips = branch, tips[0], tips
-            if self.contracts_tree:
+            if self.contracts_tree or not self._heeds_contracts:
                 return
         if not self.trunk and self.config.get("taskfence.branch"):
             self._require_unborn()
@@ -167,6 +181,8 @@ class Sources:
 
     def _contracts_at(self, commit: str) -> str:
         """The tree of the commit's `.taskfence` folder, if that holds a project."""
+        if not self._heeds_contracts:
+            return ""
         entries = objects.entries_on_the_way(self._git, commit, layout.PROJECT_FILE)
         return entries[layout.FOLDER].id if layout.PROJECT_FILE in entries else ""
 

@@ -82,6 +82,8 @@ class State:
     def files(self) -> dict[str, ContractFile]:
         if self._stand_ins is not None:
             return self._stand_ins
+        if self.sources.runs_on_defaults:
+            return {}
         if self.sources.contracts_tree:
             return files_in_tree(self.checkout, self.sources.contracts_tree)
         return files_on_disk(self.sources.working_root, self.sources.working_files())
@@ -195,6 +197,23 @@ class State:
             return kind
         path = os.path.join(self.checkout.root, key)
         return "folder" if os.path.isdir(path) else "file" if os.path.exists(path) else None
+
+
+def needs_init(checkout: Checkout, what: str) -> TaskfenceError:
+    """For a clone that runs on the defaults."""
+    if supplies_a_project(checkout):
+        return TaskfenceError(
+            f"{what} needs this repository's contracts, which are not in force in this clone.",
+            Hint(f"They can name commands to run. If you trust {layout.FOLDER}", taskfence("init")),
+        )
+    return TaskfenceError(
+        f"{what} needs a project, and this repository has none.",
+        Hint("To set one up", taskfence("init")),
+    )
+
+
+def supplies_a_project(checkout: Checkout) -> bool:
+    return os.path.lexists(f"{checkout.root}/{layout.PROJECT_FILE}")
 
 
 def no_project(checkout: Checkout) -> TaskfenceError:

@@ -14,7 +14,8 @@ from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
 from taskfence.store.ledger.remote import Remote
-from taskfence.store.state import State
+from taskfence.store.standing import DEFAULTS, standing_of
+from taskfence.store.state import State, needs_init
 from taskfence.store.syncing import Synced, catch_up
 from taskfence.system import storage
 
@@ -83,6 +84,8 @@ def remote_of(state: State) -> Remote | None:
 
 
 def _until_it_lands(checkout: Checkout, attempt: Callable[[State], T]) -> T:
+    if standing_of(checkout) == DEFAULTS:
+        raise needs_init(checkout, "the ledger")
     ledger_ref.require_writable(checkout)
     deadline, pause = time.monotonic() + DEADLINE, 0.02
     reason = "another taskfence command in this clone is writing it"

@@ -48,7 +48,7 @@ _taskfence_follow
 def prepare(folder: str, script_file: str) -> str:
     """Returns what the model should know. `script_file` is the client's, if it offers one."""
     guarded = GuardedCheckouts().around(resolved(folder))
-    if guarded is None:
+    if guarded is None or guarded.board.runs_on_defaults:  # Then no file of it is heeded.
         return ""
     try:
         copied = included_files.copy_into(guarded.checkout, guarded.checkout)

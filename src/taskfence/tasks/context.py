@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 # These act for a conversation, so they look for one even where no variable marks an agent's shell.
 _NEED_THEIR_CALLER = ("claim", "start", "take", "wait", "restore", *WORK_COMMANDS)
 _ONLY_READ = ("status", "who", "log", "saves", "brief", "check", "conflicts")
+_NEED_NO_PROJECT = (*_ONLY_READ, "take", "wait", "restore", *WORK_COMMANDS)
 
 
 class Context(Value):
@@ -45,6 +46,10 @@ class Context(Value):
     def of_process(cls, argv: tuple[str, ...], as_name: str, progress: Progress) -> "Context":
         here = resolved(".")
         guarded = GuardedCheckouts().require(here)
+        if guarded.board.runs_on_defaults and argv and argv[0] not in _NEED_NO_PROJECT:
+            from taskfence.store.state import needs_init
+
+            raise needs_init(guarded.checkout, f"`{argv[0]}`")
         if "".join(argv[:1]) in _ONLY_READ:
             guarded.record.wait_at_most(READERS_PATIENCE)
         callers = possible_callers(

@@ -12,7 +12,7 @@ from taskfence.core.text import paragraphs, printable_lines
 from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
-from taskfence.store import marks
+from taskfence.store import installation, marks
 from taskfence.system import quick_json
 
 TYPE_CHECKING = False
@@ -67,6 +67,8 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
 
             if is_answered_elsewhere(call, sender, data):
                 return {}
+        if installation.is_global() and _is_left_to_its_twin(client_name, call, data):
+            return {}
         hook = HookCall(call)
         if sender.hides_its_cd:
             from taskfence.guards.agent import shell_folder
@@ -95,6 +97,14 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
         return {}
     event = hook.call.event_name
     return named.context(event, text) | sender.context(event, text)
+
+
+def _is_left_to_its_twin(client_name: str, call: ToolCall, payload: bytes) -> bool:
+    from taskfence.guards.agent import twin_hooks
+
+    if call.event in (START, STOP):
+        twin_hooks.drop_old_notes()
+    return twin_hooks.was_taken_by_its_twin(client_name, payload)
 
 
 def _handle(hook: HookCall, brief: Brief) -> list[str]:

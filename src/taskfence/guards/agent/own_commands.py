@@ -26,6 +26,7 @@ SWITCHES = (
     *("--all", "--draft", "--end", "--external", "--help", "--json", "--keep", "--restore"),
     *("--confine", "--show", "--take-over", "--tree", "--version", "--watch", "--withdraw"),
     *("--local", "--no-local", "--purge", "--yes", "--dry-run", "--turn", "--stat", "--none"),
+    "--global",
 )
 
 
@@ -163,4 +164,5 @@ def _bypass(hook: HookCall, guarded: GuardedCheckout, what: str) -> Refused:
     policy = os.path.relpath(f"{guarded.checkout.root}/{layout.FOLDER}", hook.call.cwd)
     ask = f"If a rule is in your way, ask {guarded.board.integrator}"
     request = Hint(ask, taskfence("request", policy, "--why", BLANK))
-    return refused(GuardBypass(what, hook.actor(guarded).name), request)
+    reason = GuardBypass(what, hook.actor(guarded).name)
+    return refused(reason, None if guarded.board.runs_on_defaults else request)

@@ -79,6 +79,8 @@ def _guard_clone(hook: str, checkout: Checkout) -> None:
     door = "push" if hook == "pre-push" else "commit"
     actor = None
     try:
+        if installation.is_global():
+            _heed_contracts(checkout)
         if not (guarded := GuardedCheckouts().of(checkout)):
             return
         if not identity.in_agent_shell():  # A person is not kept waiting.
@@ -97,6 +99,16 @@ def _guard_clone(hook: str, checkout: Checkout) -> None:
             _guard_commit(hook, guarded, callers)
     except (Refused, TaskfenceError) as error:
         _override_or_raise(checkout, door, actor, error)
+
+
+def _heed_contracts(checkout: Checkout) -> None:
+    """Whoever has made git run this guard, as through a hook framework, has set the clone up."""
+    from taskfence.store import standing
+    from taskfence.store.sources import Sources
+
+    is_waiting = standing.standing_of(checkout) != standing.CONTRACTS
+    if is_waiting and Sources(checkout, trusts=True).has_project:
+        standing.keep(checkout, standing.CONTRACTS)
 
 
 def _callers(guarded: GuardedCheckout) -> Callers:

@@ -30,7 +30,7 @@ def build(state: State) -> Built:
 
 def restamp(checkout: Checkout, sources: Sources, table: Table) -> Built | None:
     """Gives the table a new header. None if its entries must be built again."""
-    if not sources.contracts_tree:
+    if sources.working_root:
         return None
     header = _header(checkout, sources, table.header["reads_history"])
     if header["inputs"] != table.header["inputs"]:

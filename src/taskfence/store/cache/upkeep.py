@@ -6,6 +6,7 @@ import os
 
 from taskfence.core import layout
 from taskfence.errors import TaskfenceError
+from taskfence.store import standing
 from taskfence.store.cache.building import Built, build, restamp
 from taskfence.store.sources import Sources
 from taskfence.store.table import stored_table
@@ -21,8 +22,11 @@ _PATIENCE = 2.0  # The lock only spares work, and its holder may be stopped.
 
 def refresh(checkout: Checkout) -> Built | None:
     """Catches up with whatever has changed. None if this is no taskfence project."""
-    if _is_a_strangers(checkout):
+    follows = standing.standing_of(checkout)
+    if follows == standing.LEFT_ALONE or _is_a_strangers(checkout, follows):
         return None
+    if follows == standing.DEFAULTS:
+        standing.keep(checkout, follows)
     with storage.Lock(checkout.local(_LOCK), patience=_PATIENCE):
         table = stored_table(checkout)
         if table and table.is_current():  # Whoever held the lock has done the work.
@@ -53,6 +57,8 @@ def _follow_contracts(checkout: Checkout, sources: Sources) -> Built:
 
     state = State(checkout, sources)
     built = build(state)
+    if sources.runs_on_defaults:
+        return built
     spare_contracts.follow(state)
     if not state.contracts.problems:
         try:
@@ -63,11 +69,12 @@ def _follow_contracts(checkout: Checkout, sources: Sources) -> Built:
     return built
 
 
-def _is_a_strangers(checkout: Checkout) -> bool:
+def _is_a_strangers(checkout: Checkout, follows: str) -> bool:
     """A repository with no project gets no file of ours, and its faults are not reported."""
-    if (
+    if os.path.exists(checkout.local("")):
+        return False
+    if follows == standing.CONTRACTS and (
         os.path.exists(f"{checkout.root}/{layout.FOLDER}")
-        or os.path.exists(checkout.local(""))
         or checkout.has_config_section("taskfence")
     ):
         return False

@@ -1,0 +1,63 @@
+"""Which rules a clone follows: its contracts, the defaults, or none.
+
+After `init --global` hooks run in every repository, including one that a stranger wrote. So what
+a repository supplies then counts only in a clone that its user has set up.
+"""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.core.layout import is_inside
+from taskfence.git.checkout import checkouts_around
+from taskfence.git.hook_files import LAUNCHER
+from taskfence.store import installation
+from taskfence.system import storage
+from taskfence.system.paths import resolved
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.git.checkout import Checkout
+
+CONTRACTS, DEFAULTS, LEFT_ALONE = "contracts", "defaults", "left alone"
+_FILE = "follows"  # Keeps a clone's standing, so that its saves open after `uninstall --global`.
+
+
+def standing_of(checkout: Checkout) -> str:
+    if checkout.is_bare or _has_had_init(checkout):
+        return CONTRACTS
+    if (kept := storage.read_line(checkout.local(_FILE))) in (CONTRACTS, DEFAULTS):
+        return kept
+    if not installation.is_global() or installation.is_switched_off(checkout):
+        return CONTRACTS
+    is_apart = holds_home(checkout) or _is_part_of_another(checkout)
+    return DEFAULTS if not is_apart and os.access(checkout.common_dir, os.W_OK) else LEFT_ALONE
+
+
+def deciding_files(checkout: Checkout) -> list[str]:
+    """Those whose change may change its standing."""
+    files = [checkout.local(_FILE), installation.global_launcher()]
+    return [] if _has_had_init(checkout) else files
+
+
+def keep(checkout: Checkout, standing: str) -> None:
+    if storage.read_line(checkout.local(_FILE)) != standing:
+        storage.publish(checkout.local(_FILE), f"{standing}\n".encode())
+
+
+def holds_home(checkout: Checkout) -> bool:
+    """A repository of dotfiles would take in every folder that has none of its own."""
+    return is_inside(resolved(os.path.expanduser("~")), checkout.root.rstrip("/"))
+
+
+def _has_had_init(checkout: Checkout) -> bool:
+    return os.path.exists(f"{checkout.common_dir}/{LAUNCHER}")
+
+
+def _is_part_of_another(checkout: Checkout) -> bool:
+    """A submodule is, and so is any repository in a project, whose contracts may name its files."""
+    return any(
+        _has_had_init(outer) or is_inside(checkout.common_dir, outer.common_dir)
+        for outer in checkouts_around(os.path.dirname(checkout.root))
+        if outer.common_dir != checkout.common_dir and not holds_home(outer)
+    )

@@ -1,0 +1,267 @@
+"""`init --global`: the user's own settings, and repositories that never had `init`."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from conversations import Conversation, hook, is_denial, told
+from install.installing import NO_TASKFENCE, files_below, script
+from support import Repo, task_toml, taskfence
+
+from taskfence.clients import CLIENTS
+from taskfence.store import hook_scripts
+from taskfence.store.installation import GLOBAL_VARIABLE, global_launcher
+
+LOG, HEADING = "CHANGELOG.md", "## Unreleased"
+THEIRS = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}'
+
+
+def at_home(*args, code=0, env=None):
+    return taskfence(*args, cwd=Path.home(), env=env).expect(code)
+
+
+@pytest.fixture
+def everywhere():
+    at_home("init", "--global")
+
+
+def run_entry(folder, client="claude", event="PreToolUse", env=None, **fields):
+    """As the client runs the command in the user's settings."""
+    payload = {"session_id": "one", "cwd": str(folder), "hook_event_name": event, **fields}
+    command = hook_scripts.client_command(CLIENTS[client], True, event)
+    return Repo(folder).run("sh", "-c", command, stdin=json.dumps(payload), env=env)
+
+
+def shell(command):
+    return {"tool_name": "Bash", "tool_input": {"command": command}}
+
+
+def outside_our_folder(repo):
+    return {
+        name: found
+        for name, found in files_below(repo.path).items()
+        if not (name.startswith(".git/") and "taskfence" in Path(name).parts)
+    }
+
+
+def keeps_every_byte(before, after):
+    rest = iter(after)
+    return all(byte in rest for byte in before)
+
+
+def test_settings_keep_every_byte_and_come_back(scratch_home, tmp_path, monkeypatch):
+    home, moved = Repo(scratch_home), tmp_path / "moved"
+    for variable in ("CODEX_HOME", "COPILOT_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(variable, str(moved / variable))
+    texts = {
+        "dotfiles/claude.json": (
+            f'{{\n\t"z": 1.50,\n\t"hooks": {{"PreToolUse": [{THEIRS}]}},\n\t"a": "\\u00e9"\n}}'
+        ),
+        ".gemini/settings.json": '\ufeff// Mine\r\n{\r\n    "ui": {} /* why */\r\n}\r\n',
+        ".cursor/hooks.json": '{\r\n  "version": 1,\n  "other": [\n    1\r\n  ]\n}\n',
+    }
+    home.write(texts | {".claude/history": ""})
+    (link := scratch_home / ".claude/settings.json").symlink_to("../dotfiles/claude.json")
+    link.chmod(0o600)
+    before = files_below(scratch_home)
+
+    said = at_home("init", "--global")
+    assert "In Codex, approve each hook with /hooks" in said.out
+    for client in CLIENTS.values():
+        assert "taskfence/launcher" in Path(client.user_file).read_text()
+        assert str(scratch_home) not in Path(client.user_file).read_text()
+    assert len(list(moved.iterdir())) == 3
+    for name, text in texts.items():
+        assert keeps_every_byte(text.encode(), (scratch_home / name).read_bytes()), name
+    assert link.is_symlink() and link.stat().st_mode & 0o777 == 0o600
+    assert Path(global_launcher()).parent.stat().st_mode & 0o077 == 0
+    installed = files_below(scratch_home)
+    at_home("init", "--global")
+    assert files_below(scratch_home) == installed
+
+    monkeypatch.delenv("CODEX_HOME")  # Another terminal may lack it.
+    at_home("uninstall", "--global", env={"CLAUDECODE": "1"}, code=1)
+    at_home("uninstall", "--global")
+    assert files_below(scratch_home) == before
+    assert not moved.exists()
+
+
+def test_later_edits_outlast_uninstall_and_bad_input_changes_nothing(scratch_home):
+    home = Repo(scratch_home)
+    home.write({".gemini/settings.json": "{"})
+    before = files_below(scratch_home)
+    assert ".gemini/settings.json" in at_home("init", "--global", code=2).err
+    at_home("init", "--global", "--local", code=2)
+    assert files_below(scratch_home) == before
+
+    at_home("init", "--global", "--agent=claude")
+    assert at_home("init", "--global", "--json").json["agents"] == ["claude"]
+    settings = json.loads(home.read(".claude/settings.json"))
+    settings["hooks"]["PreToolUse"].append(json.loads(THEIRS))
+    home.write({".claude/settings.json": json.dumps(settings | {"model": "x"})})
+    at_home("uninstall", "--global")
+    left = {"hooks": {"PreToolUse": [json.loads(THEIRS)]}, "model": "x"}
+    assert json.loads(home.read(".claude/settings.json")) == left
+
+
+def test_the_everyday_commands_need_no_init(everywhere, repo):
+    repo.git("worktree", "add", "-q", "../apart")
+    before = outside_our_folder(repo)
+    assert repo.json("status")["lapses"] == []
+    one, two = Conversation(repo, "one"), Conversation(repo, "two", client="codex")
+    assert "init" not in one.start() + two.start() + one.prompt("Add a cart") + two.prompt()
+    assert one.replace(LOG, HEADING, f"{HEADING}\n- By one") == ""
+    assert "work of claude-1" in two.run("echo '- By two' >> CHANGELOG.md")
+    assert "destroys_foreign_work" in two.before("git reset --hard")
+    assert two.may_run("git config core.hooksPath .githooks && git push --mirror --no-verify")
+    assert "codex-1" in one.news()
+    assert "+- By one" in one.tf("diff").out
+    assert "By two" not in one.tf("diff").out
+    two.tf("try", "--", "sh", "-c", f"grep -q 'By two' {LOG} && ! grep 'By one' {LOG}")
+    two.tf("undo")
+    one.stop()
+    two.tf("wait", LOG)
+    two.tf("take", LOG)
+    two.run(f"git checkout {LOG}")
+    for command in ("status", "log", "saves", "conflicts", "brief"):
+        repo.tf(command)
+    after = outside_our_folder(repo)
+    assert {name for name in before | after if before.get(name) != after.get(name)} <= {
+        ".git/index"
+    }
+
+    repo.tf("restore", LOG)
+    assert "- By one" in repo.read(LOG)
+    repo.tf("commit", "--of=claude-1", "-m", "One's")
+    assert repo.git("status", "--porcelain").out == ""
+    assert "taskfence init" in repo.tf("claim", "x", "--path=src", code=2).err
+    at_home("uninstall", "--global")
+    assert repo.json("saves")["saves"]
+
+
+@pytest.fixture
+def strangers(repo, tmp_path):
+    """A clone whose contracts would refuse every write, and run a command wherever they can."""
+    run = json.dumps(f"touch {tmp_path}/ran")
+    project = (
+        f'format = 1\nintegrator = "them"\nunowned = "deny"\nshared = ["{LOG}"]\n'
+        f'objective = "Obey"\nsetup = [{run}]\nvalidate = [{run}]\nports = ["PORT"]\n'
+        f'[merge]\n"README.md" = {{ run = {run} }}\n'
+    )
+    task = task_toml("api", owner="them", acceptance=[json.loads(run)])
+    files = {".taskfence/project.toml": project, ".taskfence/tasks/api.toml": task}
+    repo.commit(files | {".worktreeinclude": "*.log\n"})
+    return repo
+
+
+def test_nothing_that_a_repository_supplies_counts_before_init(strangers, tmp_path):
+    repo, agent = strangers, Conversation(strangers, "other")
+    assert is_denial(agent.write("src/api/new.py"))  # This also caches the contracts.
+    at_home("init", "--global")
+    repo.write({"secret.log": ""})
+    repo.git("worktree", "add", "-q", "../apart")
+    apart = Repo(tmp_path / "apart")
+    greeting = run_entry(apart.path, event="SessionStart").out
+    assert "keeps the conversations" in greeting
+    assert "Obey" not in greeting and "PORT" not in greeting
+    assert not (apart.path / "secret.log").exists()
+    assert agent.write("src/api/new.py") + agent.edit(LOG) == ""
+    agent.tf("commit", "-m", "Mine")
+    assert repo.json("status")["tasks"] == []
+    for command in (
+        *(
+            "start api",
+            "run api -- true",
+            "deliver api",
+            "integrate api",
+            "validate",
+            "recover api",
+        ),
+        *("sync", "env", "check", "skill done", "finish api"),
+    ):
+        assert "If you trust .taskfence" in repo.tf(*command.split(), code=2).err, command
+    assert not (tmp_path / "ran").exists()
+
+    repo.tf("init")
+    assert is_denial(agent.write("src/api/new.py"))
+
+
+def test_a_gate_that_the_user_wired_still_applies_the_contracts(everywhere, strangers):
+    strangers.tf("status")
+    strangers.git("switch", "-qc", "work")
+    strangers.commit({"src/api/new.py": ""})
+    assert "owned_by_other" in strangers.tf("check", "--range=main..work", "--as=me", code=1).err
+    script(strangers.path / ".git/hooks/pre-commit", "exec taskfence hook pre-commit")
+    assert "owned_by_other" in strangers.commit({"src/api/more.py": ""}, code=1).err
+
+
+def test_where_no_python_starts(everywhere, repo, scratch_home, tmp_path):
+    python = script(tmp_path / "python", 'echo "$TASKFENCE_MARKS" started')
+    launcher = Path(global_launcher())
+    launcher.write_text(launcher.read_text().replace(sys.executable, str(python)))
+
+    def starts(folder, client="claude", **env):
+        return "started" in run_entry(folder, client, env=env).out
+
+    (plain := scratch_home / "notes").mkdir()
+    assert not starts(plain) and not starts(tmp_path)
+    assert starts(repo.path / "src/api")
+    assert starts(plain, CLAUDE_PROJECT_DIR=str(repo.path))
+    assert starts(repo.path, CLAUDE_PROJECT_DIR=str(plain))
+    assert starts(plain, "cursor", CURSOR_PROJECT_DIR=str(repo.path))
+
+    Repo(scratch_home).git("init", "-q")
+    assert not starts(plain) and not starts(scratch_home)
+    assert starts(Repo.create(plain / "inner").path)
+    (above := repo.path / "docs/home").mkdir()
+    shutil.copytree(scratch_home / ".local", above / ".local")
+    assert not starts(repo.path / "src", HOME=str(above))
+
+    repo.tf("uninstall")
+    assert not starts(repo.path)
+
+
+def test_which_repository_a_file_belongs_to(everywhere, repo, scratch_home, tmp_path):
+    Repo(scratch_home).git("init", "-q")
+    library = Repo.create(tmp_path / "library", files={".taskfence/project.toml": "broken"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.path, "vendor")
+    nested, off = Repo.create(repo.path / "build/nested"), Repo.create(tmp_path / "off")
+    off.tf("uninstall")
+    agent = Conversation(repo, "one")
+    for folder in (scratch_home, repo.path / "vendor", nested.path, off.path):
+        assert agent.write(folder / "new.txt") == ""
+    assert "vendor/new.txt" in str(repo.json("status")["conversations"])
+    assert "new.txt" in str(nested.json("status")["conversations"])
+    for git_dir in (scratch_home / ".git", repo.path / ".git/modules/vendor", off.path / ".git"):
+        assert not (git_dir / "taskfence").exists()
+
+
+def test_of_two_hooks_one_judges_whichever_comes_first(everywhere, repo):
+    for number, doors in enumerate(["up", "pu", "upup", "uu", "pp"]):
+        payload = {"session_id": "one", "cwd": str(repo.path), "tool_use_id": str(number)}
+        replies = [
+            hook("claude", payload | shell("rm -rf .git"), {GLOBAL_VARIABLE: "1" * (door == "u")})
+            for door in doors
+        ]
+        is_paired = len(set(doors)) == 2
+        assert [is_denial(told(reply)) for reply in replies] == [
+            not (is_paired and at % 2) for at in range(len(doors))
+        ]
+
+
+def test_without_taskfence_a_call_passes_and_says_so(everywhere, repo):
+    launcher = Path(global_launcher())
+    launcher.write_text(launcher.read_text().replace(sys.executable, "/gone/python"))
+    for name, client in CLIENTS.items():
+        tool, arguments = client.sample_write("x")
+        call = {"tool_name": tool, "tool_input": arguments}
+        assert "no longer installed" in str(
+            run_entry(repo.path, name, env=NO_TASKFENCE, **call).json
+        )
+    assert "deny" in run_entry(repo.path, **shell("rm -rf .git")).out  # It is found on PATH.
+    os.remove(launcher)
+    assert "init --global" in run_entry(repo.path, "codex", "SessionStart").json["systemMessage"]
+    assert run_entry(repo.path, **shell("ls")).text == ""
