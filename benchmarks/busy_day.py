@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 
-from ground_truth import REWRITE, Step, Truth, Writer
+from ground_truth import NOTICE, REWRITE, Step, Truth, Writer
 from scripted_agent import COMMON_FILES, FILES_EACH, Agent
 from stage import RealTime, SimulatedTime, scratch_project
 
@@ -27,10 +27,12 @@ MUST_BE_ZERO = (
     "bystanders offered an undo",
     "failures of taskfence",
 )
+NOTICE_RATE = f"{NOTICE} per hundred calls"
 EFFORT = (
     "calls",
     "lines written",
     "denials",
+    NOTICE_RATE,
     "minutes of work",
     "minutes waiting",
     "waits timed out",
@@ -107,6 +109,8 @@ class Day:
         players = [self._person, *(agent.work for agent in self.agents)]
         self.stage.play([partial(self._until_a_crash, player) for player in players])
         self.truth.count("minutes waiting", amount=self.stage.seconds_held_up / 60)
+        counts = self.truth.counts
+        self.truth.count(NOTICE_RATE, amount=100 * counts[NOTICE] / counts["calls"])
         checkout = require_checkout(str(self.project.root))
         saved = (catalog.content_of(checkout, save).decode() for save in catalog.read(checkout))
         self.truth.count_lost_for_good(saved)

@@ -17,6 +17,8 @@ from pathlib import Path
 EDIT, REWRITE, SCRIPT = "edit", "rewrite", "script"
 OWN_COMMIT, UNDO, TAKE_BACK = "own commit", "undo", "take back"
 
+NOTICE = "characters of notice"  # All that hooks tell a model, but for briefs and refusals.
+
 
 @dataclass(eq=False)
 class Writer:

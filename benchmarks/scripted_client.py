@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from ground_truth import EDIT, OWN_COMMIT, REWRITE, SCRIPT, Step, Writer
+from ground_truth import EDIT, NOTICE, OWN_COMMIT, REWRITE, SCRIPT, Step, Writer
 from replies import REFUSED, WAIT, Reader
 from stage import told
 
@@ -193,6 +193,8 @@ class Client:
         payload = {"session_id": self.session, "cwd": str(self._root), "hook_event_name": event}
         since, is_off = self._truth.tick(), self._day.scenario.fault == "no-hooks"
         text, is_denial = told({} if is_off else self._stage.hook(payload | fields, self._env))
+        if event != "SessionStart":  # That reply is the brief.
+            self._truth.count(NOTICE, amount=len(text.partition(REFUSED)[0]))
         is_wait = fields.get("tool_input", {}).get("command", "").startswith(WAIT)
         if event not in ("Stop", "SessionEnd"):
             self.reader.read(text, 0 if is_wait and event == "PreToolUse" else since)
