@@ -5,7 +5,6 @@ The tool hook does this for the command where a sandbox keeps that from writing 
 
 import time
 
-from taskfence.core import acts
 from taskfence.core.lines import moving
 from taskfence.core.lines.weave import PROPOSED
 from taskfence.core.work import PERSON
@@ -13,11 +12,10 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.process import Git
 from taskfence.git.texts import Texts
 from taskfence.guards.file_lines import compact, version_of
+from taskfence.guards.own_writes import OwnWrites
 from taskfence.guards.undo_plan import Plan, Step
-from taskfence.store.record.calls import Call
 from taskfence.store.record.files import CLEAN, File
 from taskfence.store.record.lines import Lines, PlannedUndo
-from taskfence.store.saves.copies import promise_of
 
 
 class Preparation:
@@ -36,6 +34,8 @@ class Preparation:
                 self._require_writable()
                 del plan.steps[file.path], files[file.path]
             self.files = files
+            texts = {path: step.text for path, step in plan.steps.items()}
+            self.writes = OwnWrites(self._guarded, plan.scope.actor, files, texts)
             self.id = self._prepared_id() or (self._prepare() if files else 0)
 
     def is_current(self) -> bool:
@@ -45,16 +45,6 @@ class Preparation:
             for path, file in self.files.items()
             if not file.unsaved
         )
-
-    def announce(self, call: Call) -> None:
-        """As an edit, since only the plan knows who loses lines."""
-        steps, fence = self._plan.steps, self._guarded.fence(self._plan.scope.actor)
-
-        def promise(path: str) -> str:
-            return promise_of(text.content if (text := steps[path].text) else None)
-
-        writes = dict.fromkeys(steps, acts.EDIT)
-        self._guarded.authors.announce(call, self.files, writes, fence.is_free, promise)
 
     def _prepared_id(self) -> int:
         ids = set()

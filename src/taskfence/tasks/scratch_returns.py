@@ -3,16 +3,15 @@
 import os
 import time
 
-from taskfence.core import acts
 from taskfence.core.lines.text import SYMLINK, Text
 from taskfence.core.reapplying import reformatted
 from taskfence.git import three_way
 from taskfence.git.scratch_checkout import Files, ScratchCheckout
 from taskfence.git.texts import Texts
 from taskfence.guards.catching_up import on_disk
+from taskfence.guards.own_writes import OwnWrites
 from taskfence.store.record.calls import Call
-from taskfence.store.saves.copies import promise_of
-from taskfence.system import drafts, storage
+from taskfence.system import storage
 from taskfence.tasks.context import Context
 
 _ATTEMPTS, _PAUSE = 20, 0.1
@@ -62,22 +61,7 @@ def _with_hooks_change(given: Text | None, made: Text | None, present: Text | No
 
 def _write(context: Context, path: str, stamp: str, text: Text | None, by: str) -> bool:
     """False, with nothing written, if the file has changed since it had this `stamp`."""
-    guarded, authors = context.guarded, context.guarded.authors
+    files = context.guarded.authors.save_before(context.checkout, [path], ignored_too=True)
+    writes = OwnWrites(context.guarded, context.actor, files, {path: text})
     call = Call(f"commit {os.getpid()}", by, time.time())
-    drafts.remove_abandoned(os.path.dirname(path))
-    files = authors.save_before(context.checkout, [path], ignored_too=True)
-    if by:
-        promise = promise_of(text.content if text else None)
-        is_free = guarded.fence(context.actor).is_free
-        authors.announce(call, files, {path: acts.EDIT}, is_free, lambda _path: promise)
-    if text is None:
-        if is_current := storage.stamp(path) == stamp:
-            os.unlink(path)
-    else:
-        with drafts.draft_of(path, text.content, drafts.mode_for(path, text.mode)) as draft:
-            if is_current := storage.stamp(path) == stamp:
-                os.replace(draft, path)
-    authors.look_after(call)
-    authors.observer.look_at_known([path])
-    guarded.calls.end(call.id)
-    return is_current
+    return storage.stamp(path) == stamp and bool(writes.carry_out(call, context.here))

@@ -3,9 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 
-from taskfence.core.layout import is_inside
 from taskfence.core.reasons import Reason
 from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError, refused
@@ -13,8 +11,6 @@ from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.undo_plan import Plan
 from taskfence.guards.undo_preparation import Preparation
 from taskfence.store.record.calls import Call
-from taskfence.store.record.files import File
-from taskfence.system import drafts, storage
 
 _ATTEMPTS, _PAUSE = 10, 0.2
 
@@ -47,46 +43,12 @@ def _being_written(plan: Plan) -> list[str]:
 
 def _write(plan: Plan, prepared: Preparation) -> bool:
     """False, with nothing written, if a file has changed since it was saved."""
-    guarded, files = plan.scope.guarded, prepared.files
     call = Call(f"undo {os.getpid()}", plan.scope.actor.conversation, time.time())
-    for folder in set(map(os.path.dirname, files)):
-        drafts.remove_abandoned(folder)
-    with ExitStack() as cleanup:
-        new = {
-            path: cleanup.enter_context(
-                drafts.draft_of(path, text.content, drafts.mode_for(path, text.mode))
-            )
-            for path, step in plan.steps.items()
-            if (text := step.text)
-        }
-        if any(storage.stamp(path) != file.stamp for path, file in files.items()):
-            return False
-        if call.conversation:
-            prepared.announce(call)
-        # Removals come last, so that a renamed file is never missing under both names.
-        for done, path in enumerate(sorted(files, key=lambda path: path not in new)):
-            if not _replace(files[path], new.get(path), plan.scope.here):
-                if not done:
-                    guarded.calls.end(call.id)
-                    return False
-                raise TaskfenceError(
-                    f"{plan.scope.as_typed(path)} changed meanwhile, so only a part was undone.",
-                    "Run this again for the rest.",
-                )
-    guarded.authors.look_after(call)
-    guarded.authors.observer.look_at_known(files)
-    guarded.calls.end(call.id)
-    return True
-
-
-def _replace(file: File, draft: str | None, here: str) -> bool:
-    if storage.stamp(file.path) != file.stamp:
-        return False
-    if draft:
-        os.replace(draft, file.path)
-        return True
-    os.unlink(folder := file.path)
-    with suppress(OSError):  # As git does, it removes the folders that this leaves empty.
-        while (folder := os.path.dirname(folder)) != file.root and not is_inside(here, folder):
-            os.rmdir(folder)
-    return True
+    written = prepared.writes.carry_out(call, plan.scope.here)
+    left = [plan.scope.as_typed(path) for path in sorted(prepared.files.keys() - written)]
+    if written and left:
+        raise TaskfenceError(
+            f"a file changed meanwhile, so nothing was undone in {listed(left)}.",
+            "Run this again for the rest.",
+        )
+    return not left

@@ -63,7 +63,8 @@ def prepare_undo(
         with guarded.record:
             scope = Scope(guarded, hook.actor(guarded), here, of, paths)
             plan = Plan(scope, turn, None if change is None else int(change)).judged()
-            Preparation(plan).announce(guarded.calls.get(hook.call.id) or hook.opened(guarded))
+            call = guarded.calls.get(hook.call.id) or hook.opened(guarded)
+            Preparation(plan).writes.announce(call)
     except (Refused, TaskfenceError):
         pass  # The command says so itself.
 
