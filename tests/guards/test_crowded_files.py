@@ -95,6 +95,20 @@ def test_a_change_is_not_made_again_over_a_working_authors_line(plain, one, two,
     assert "one\n" in plain.read("notes.txt")
 
 
+@pytest.mark.parametrize("is_unsure", [False, True])
+def test_a_script_is_made_again_only_over_lines_whose_author_rests(plain, one, two, is_unsure):
+    three = Conversation(plain, "three")
+    three.before("make" if is_unsure else "ls"), one.run(script("echo one > made.txt"))
+    three.after("make" if is_unsure else "ls"), three.stop()
+    two.run(script("echo two > made.txt"))
+    undone = two.tf("undo").out
+    two.follow(undone, "taskfence undo --change", code=1)
+    assert plain.read("made.txt") == "one\n"
+    one.news(), one.stop()
+    assert "Undid change" in two.follow(undone, "taskfence undo --change").out
+    assert plain.read("made.txt") == "two\n" and "made.txt" in one.prompt()
+
+
 @pytest.mark.parametrize("is_built_on", [False, True])
 def test_a_way_back_that_has_closed_leads_to_another(plain, one, two, reworked, is_built_on):
     two.prompt()

@@ -41,7 +41,11 @@ def _outcome(context: Context, plan: Plan, what: str, done: Preparation | None) 
     names = listed([scope.as_typed(path) for path in plan.steps], _MOST_NAMED)
     victims = {each.conversation: each for step in plan.steps.values() for each in step.victims}
     others = [handle_of(victims[each]) for each in victims if each != context.actor.conversation]
-    whose = f"the work of {listed(others)}" if others else what
+    whose = what
+    if others and plan.is_one_change:
+        whose = f"{what}, and with it lines of {listed(others)},"
+    elif others:
+        whose = f"the work of {listed(others)}"
     if not plan.steps:
         status, headline = "nothing_to_undo", "There is nothing to undo. Committed work is git's."
     elif done:

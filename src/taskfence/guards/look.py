@@ -167,7 +167,8 @@ class Look:
         )
         change = change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
         if add_change(self._home, change, after).undo:
-            account.notices = ()  # Its plan knows who lost lines, and they have been told.
+            # Its plan knows who surely lost lines, and they have been told.
+            account.notices = [n for n in account.notices if n[1].kind == notices.PERHAPS_LOST]
         if after.written_by:
             self._conversations.remember(after.written_by, WORKED_IN, [after.root])
 

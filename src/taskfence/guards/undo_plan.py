@@ -31,6 +31,7 @@ class Step:
     after: Weave
     text: Text | None
     victims: list[Author] = field(default_factory=list)  # Those whose work it takes out.
+    suspects: list[Author] = field(default_factory=list)  # Of unsure work that is not the caller's.
 
 
 class Plan:
@@ -41,7 +42,7 @@ class Plan:
         self.steps: dict[str, Step] = {}
         self.kept: list[Tie] = []
         self.left_out: list[str] = []
-        self._change_id, self._is_one_change = change, change is not None
+        self._change_id, self.is_one_change = change, change is not None
         if change is None:
             scope.require_authors("undo")
             scope.require_right("undo")
@@ -49,7 +50,7 @@ class Plan:
             self._found = scope.look()
             undone = self._change(change) if change is not None else self._work(turn)
             self._found |= scope.work.of(undone.keys() - self._found.keys())
-            if not (scope.is_narrowed or turn or self._is_one_change):
+            if not (scope.is_narrowed or turn or self.is_one_change):
                 self._require_one_turn(undone)
             self._add_steps(
                 {path: undone[path] for path in sorted(undone.keys() & self._found.keys())}
@@ -115,7 +116,7 @@ class Plan:
         for path, changes in undone.items():
             lines = self._found[path]
             self._require_remembered(lines, changes)
-            owners = {} if self._is_one_change or path in renamed else lines.owners()
+            owners = {} if self.is_one_change or path in renamed else lines.owners()
             spared = {c for c, owner in owners.items() if not owner.is_among(self.scope.authors)}
             result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)
             self._keep(lines, [each.replace(change=each.by) for each in result.kept])
@@ -147,7 +148,7 @@ class Plan:
             self.kept.append(Tie(name, each.owner, [stake.line for stake in each.lines]))
 
     def _require_remembered(self, lines: FileLines, changes: set[int]) -> None:
-        if self._is_one_change and min(changes, default=0) in range(1, lines.weave.horizon + 1):
+        if self.is_one_change and min(changes, default=0) in range(1, lines.weave.horizon + 1):
             typed = self.scope.as_typed(lines.path)
             raise TaskfenceError(
                 f"{typed} has changed too much since to take that change out alone.",
@@ -164,15 +165,17 @@ class Plan:
             gained += after - before
         for path, step in self.steps.items():
             keys = {key for key, _, _ in lost[path] - gained}
-            owners = (each.owner for each in step.lines.parts() if each.owner.key in keys)
+            owners = [each.owner for each in step.lines.parts() if each.owner.key in keys]
             step.victims = [each.authors[0] for each in owners if not each.is_unsure]
+            unsure = (o for o in owners if o.is_unsure and not o.is_among(self.scope.authors))
+            step.suspects = [author for each in unsure for author in each.authors]
 
     def _judge(self) -> None:
         """By the contracts. Others' lines stay, so their hold on a file does not count."""
         scope, guarded = self.scope, self.scope.guarded
-        if victims := [each for step in self.steps.values() for each in step.victims]:
+        if victims := [a for step in self.steps.values() for a in (*step.victims, *step.suspects)]:
             scope.require_right("undo", victims, self.earlier_versions())
-        act = acts.EDIT if self._is_one_change else acts.DISCARD
+        act = acts.EDIT if self.is_one_change else acts.DISCARD
         found = guarded.fence(scope.actor).verdict_on(
             act, map(guarded.checkout.relative, self.steps)
         )
