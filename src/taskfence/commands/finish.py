@@ -12,6 +12,7 @@ from taskfence.git import objects, worktrees
 from taskfence.git.checkout import Checkout, checkout_at, require_checkout
 from taskfence.git.worktree_contents import inventory, own_tips, stranded_tips
 from taskfence.guards.git.task_commits import follow_rename
+from taskfence.guards.ignored import IgnoredFiles
 from taskfence.install.clients import CLIENTS
 from taskfence.install.worktree import is_equipment
 from taskfence.messages.outcome import Outcome
@@ -116,6 +117,8 @@ def _remove(
     with usage.exclusive():
         require_removable()
         rescued = rescue(state, task, stranded_tips(worktree.git))
+        if guarded := context.guarded.at(worktree.root):  # A copy's original may have changed.
+            IgnoredFiles(guarded).save_all(by="taskfence finish")
         worktrees.remove(state.checkout, worktree)
     return [f"Removed {worktree.root}, which held nothing that exists nowhere else.", *rescued]
 

@@ -15,15 +15,17 @@ from taskfence.git import working_tree
 from taskfence.guards.change_log import RESTORING
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
+from taskfence.guards.ignored import IgnoredFiles, ignored_among
 from taskfence.guards.spellings import as_among
 from taskfence.guards.writes import by_checkout, real_path
 from taskfence.messages.notices import restore_beside
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record.calls import Call
-from taskfence.store.saves import catalog, copies
+from taskfence.store.saves import catalog
 from taskfence.store.saves.catalog import Save
 from taskfence.store.saves.lost_versions import losses_among
-from taskfence.system import drafts
+from taskfence.store.saves.outside import out_of_reach
+from taskfence.system import drafts, storage
 from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 
@@ -51,7 +53,8 @@ def restore(
     for path, typed in zip(paths, typed_paths, strict=True):
         if not any(is_inside(source, path) for source in plan.sources) and not plan.add(path):
             look = Hint("To see what is saved", context.own_argv("saves"))
-            raise refused(NothingSaved(typed), *_ways_to_get(context, plan.left_out()), look)
+            ways, hidden = _ways_to_get(context, plan.left_out()), out_of_reach(context.checkout)
+            raise refused(NothingSaved(typed), *ways, look, remark=hidden)
     plan.judge()
     plan.carry_out(dry_run)
     return _outcome(context, plan.files, plan.left_out(), dry_run)
@@ -115,6 +118,8 @@ class _Plan:
         self._from_folders: set[str] = set()
         self._acts: dict[str, str] = {}
         self._reasons: dict[Save, str] = {}
+        self._ignored: set[str] = set()
+        self._unsaved: dict[str, str] = {}  # Why, for files that are to be replaced.
         self.files: dict[str, Save] = {}
         self.sources: list[str] = []
 
@@ -122,7 +127,7 @@ class _Plan:
         return as_among(self._context.guarded, path, [save.file for save in self._saves])
 
     def add_version(self, save_id: str, paths: list[str]) -> None:
-        save = catalog.find(self._saves, save_id)
+        save = catalog.find(self._context.checkout, self._saves, save_id)
         here = f"{self._context.checkout.root}/{save.path}"  # It may be another checkout's save.
         named = (file for file in (save.file, here) if any(is_inside(file, top) for top in paths))
         if (source := next(named, None)) is None:
@@ -187,9 +192,12 @@ class _Plan:
         if dry_run:
             return
         inside = by_checkout(self._checkouts, self.files)
+        self._keep_secrets_ignored(inside)
         call = Call(f"{RESTORING}{os.getpid()}", context.actor.conversation, time.time())
         for guarded, paths in inside.items():
-            self._announce(guarded, call, list(paths.values()))
+            ignored = ignored_among(guarded.checkout, paths.values())
+            self._save_ignored(guarded, ignored)
+            self._announce(guarded, call, [path for path in paths.values() if path not in ignored])
         try:
             self._write_all(contents)
         finally:
@@ -206,7 +214,7 @@ class _Plan:
         ]
         for file, save in self.files.items():
             drafts.write(file, contents[file], save.mode)
-        catalog.note_restored(self._context.checkout, returning)
+        catalog.note_restored(returning)
 
     def _act_on_own(self, guarded: GuardedCheckout, path: str) -> str:
         authors, save = guarded.authors, self.files[path]
@@ -235,7 +243,7 @@ class _Plan:
         return real_path("/", f"{self._into}/{save.path}" if self._into else source)
 
     def _differs(self, save: Save) -> bool:
-        return catalog.version_in(self._destination(save, save.file)) != save.version
+        return not save.is_in(self._destination(save, save.file))
 
     def _last_loss(self, saves: list[Save]) -> list[Save]:
         """The versions to put back. Those that are left out get their reason."""
@@ -251,12 +259,36 @@ class _Plan:
                 chosen.append(save)
         return chosen
 
+    def _keep_secrets_ignored(self, inside: dict[GuardedCheckout, dict[str, str]]) -> None:
+        """Under another name, git might not ignore an ignored file, and it would be committed."""
+        copied = {file for file, save in self.files.items() if save.is_ignored and self._into}
+        for guarded, paths in inside.items():
+            here = copied.intersection(paths.values())
+            if not (exposed := here - ignored_among(guarded.checkout, here)):
+                continue
+            if storage.names_in(self._into):
+                raise TaskfenceError(
+                    f"git would not ignore {min(exposed)}, which may hold secrets.",
+                    "Restore it --into a new folder, which git will be told to ignore.",
+                )
+            storage.put(f"{self._into}/.gitignore", b"*\n")
+
+    def _save_ignored(self, guarded: GuardedCheckout, paths: set[str]) -> None:
+        files = IgnoredFiles(guarded)
+        self._ignored |= paths
+        for file in files.save(list(filter(storage.stamp, paths))):
+            self._unsaved[file.path] = file.unsaved
+            files.note_replaced(file, "a restore", deliberate=True)
+        if conversation := self._context.actor.conversation:
+            files.note_found(paths, conversation)
+
     def _announce(self, guarded: GuardedCheckout, call: Call, paths: list[str]) -> None:
         """Saves what is there now."""
         authors, actor = guarded.authors, self._context.actor
         with guarded.record:
-            files = authors.save_before(guarded.checkout, paths, ignored_too=True)
+            files = authors.save_before(guarded.checkout, paths)
             for file in files.values():
+                self._unsaved[file.path] = file.unsaved
                 authors.observer.saver.note_replaced(file, "a restore")
             if actor.conversation:
                 # Other authors are told of an overwrite only where their work is replaced.
@@ -268,15 +300,15 @@ class _Plan:
     def _require_nothing_at_stake(self) -> None:
         """Whatever is there now must be saved, or be in git."""
         present = [file for file in self.files if os.path.lexists(file)]
-        store = copies.Saves(self._context.checkout)
-        logged = {(save.file, save.version) for save in catalog.read(self._context.checkout)}
+        saves = catalog.by_file(catalog.read(self._context.checkout))
         for file in present:
-            version = catalog.version_in(file)
-            is_saved = version and (file, version) in logged and store.has(version)
+            version = catalog.version_in(file, file in self._ignored)
+            is_saved = any(save.version == version and save.has_copy for save in saves[file])
             if not (
                 is_saved or version == self.files[file].version or working_tree.is_committed(file)
             ):
+                why = f": {self._unsaved[file]}" if self._unsaved.get(file) else ""
                 raise TaskfenceError(
-                    f"what is in {file} now cannot be saved, so nothing was restored.",
+                    f"what is in {file} now cannot be saved, so nothing was restored{why}.",
                     "Move it aside or make room on the disk, or restore --into an empty folder.",
                 )

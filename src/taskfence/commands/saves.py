@@ -3,16 +3,18 @@
 import difflib
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
-from taskfence.core.text import duration, paragraphs, printable
+from taskfence.core.text import counted, duration, paragraphs, printable
+from taskfence.guards.ignored import is_ignored
 from taskfence.guards.spellings import as_among
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
-from taskfence.store.saves import catalog
+from taskfence.store.saves import catalog, outside
 from taskfence.store.saves.catalog import Save
 from taskfence.system import storage
 from taskfence.tasks.context import Context
@@ -30,26 +32,29 @@ def saves(context: Context, typed_paths: Sequence[str]) -> Outcome:
     found = catalog.that_git_lacks(checkout, found)
     rows = list(map(_as_json, found))
     if not found:
-        return Outcome("ok", "Nothing is saved" + (" there." if tops else "."), {"saves": rows})
+        nothing = "Nothing is saved" + (" there." if tops else ".")
+        return Outcome("ok", paragraphs(nothing, outside.out_of_reach(checkout)), {"saves": rows})
     more = len(found) - _MOST_LINES
     text = paragraphs(
         *(printable(_line(context, save)) for save in found[:_MOST_LINES]),
         f"and {more} older: name a path, or add --json." if more > 0 else "",
     )
     # After a loss the newest save is what did the damage, and the file holds it already.
-    absent = (save for save in found[:_MOST_LINES] if catalog.version_in(save.file) != save.version)
+    absent = (save for save in found[:_MOST_LINES] if not save.is_in(save.file))
     hints = [_restore_hint(context, save) for save in islice(absent, 1)]
     return Outcome("ok", text, {"saves": rows}, hints)
 
 
 def diff(context: Context, save_id: str) -> Outcome:
     """What restoring that version would change."""
-    save = catalog.find(catalog.read(context.checkout), save_id)
+    save = catalog.find(context.checkout, catalog.read(context.checkout), save_id)
     is_link = os.path.islink(save.file)
     now = os.fsencode(os.readlink(save.file)) if is_link else storage.read(save.file) or b""
     saved = catalog.content_of(context.checkout, save)
     if b"\0" in now + saved:
         text = f"A binary file: {len(saved):,} bytes are saved, and it has {len(now):,} now."
+    elif context.actor.is_agent and now != saved and (save.is_ignored or is_ignored(save.file)):
+        text = _without_content(now, saved)
     else:
         old, new = (each.decode(errors="replace").expandtabs().split("\n") for each in (now, saved))
         labels = f"{save.path} (now)", f"{save.path} (save {save.id})"
@@ -57,6 +62,16 @@ def diff(context: Context, save_id: str) -> Outcome:
         text = "\n".join(lines) or "The file holds that content now."
     data = {"saves": [_as_json(save)], "diff": text}
     return Outcome("ok", text, data, [_restore_hint(context, save)])
+
+
+def _without_content(now: bytes, saved: bytes) -> str:
+    """What an agent reads is sent to its model, and kept in its transcript."""
+    present, former = Counter(now.splitlines()), Counter(saved.splitlines())
+    return (
+        "Git ignores this file, which may hold secrets, so its lines are shown only to a person. "
+        f"Restoring would bring back {counted((former - present).total(), 'line')}, "
+        f"and take out {(present - former).total()}."
+    )
 
 
 def _line(context: Context, save: Save) -> str:
@@ -81,5 +96,6 @@ def _as_json(save: Save) -> dict[str, object]:
         "checkout": save.checkout,
         "author": save.author or None,
         "at": save.at,
+        "ignored": save.is_ignored,
         "replaced_by": save.replaced_by or None,
     }

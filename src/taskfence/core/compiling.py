@@ -65,6 +65,7 @@ def _patterns_by_anchor(
 ) -> dict[str, Any]:
     rules = [("shared", text, "") for text in project.shared]
     rules += [("merge", text, "") for text in project.merge]
+    rules += [("disposable", text, "") for text in project.disposable]
     rules += [
         ("claim", text, task.id) for task in held.values() for text in task.terms.exclusive_paths
     ]

@@ -6,13 +6,16 @@ import os
 
 from taskfence.core.layout import is_inside
 from taskfence.core.value import Value
-from taskfence.git.process import Git
+from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.git.process import MOST_PATHSPECS, Git
+from taskfence.git.working_tree import dirty_paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _WOULD_REMOVE = "Would remove "
+_IGNORED = "!!"
 
 
 class Clean(Value):
@@ -34,15 +37,19 @@ class Clean(Value):
 
     def removes(self, folder: str, root: str, names: Sequence[str]) -> list[str]:
         """Those of `names`, given from the root, that would go if it ran in `folder`."""
+        doomed = self.doomed(folder)
+        return [name for name in names if any(is_inside(f"{root}/{name}", top) for top in doomed)]
+
+    def doomed(self, folder: str) -> list[str]:
+        """The absolute paths of the files and whole folders that would go."""
         verb, *rest = self.arguments
         git = Git(folder).with_env(LC_ALL="C")  # The answer is prose, which git translates.
-        said = git.run("-c", "core.quotePath=false", verb, "--dry-run", *rest).text.split("\n")
-        doomed = [
-            os.path.normpath(os.path.join(folder, line.removeprefix(_WOULD_REMOVE)))
+        said = git.run("-c", "core.quotePath=true", verb, "--dry-run", *rest).text.split("\n")
+        return [
+            os.path.normpath(os.path.join(folder, _unquoted(line.removeprefix(_WOULD_REMOVE))))
             for line in said
             if line.startswith(_WOULD_REMOVE)
         ]
-        return [name for name in names if any(is_inside(f"{root}/{name}", top) for top in doomed)]
 
     def sparing(self, names: Sequence[str]) -> Clean:
         if self.untracked:
@@ -51,6 +58,31 @@ class Clean(Value):
         folders = [name[:at] for name in names for at, char in enumerate(name) if char == "/"]
         patterns = (f"!/{name}" for name in dict.fromkeys((*folders, *names)))
         return self.replace(excluded=(*self.excluded, *patterns))
+
+
+def ignored_entries(git: Git, names: Sequence[str]) -> list[str]:
+    """The ignored files and whole folders at, below or above these names. There may be more."""
+    pathspecs = [f":(literal){name}" for name in names] if len(names) <= MOST_PATHSPECS else []
+    found = dirty_paths(git, pathspecs, "--ignored=matching", "--ignore-submodules=all")
+    return [path for path, code in found.items() if code == _IGNORED]
+
+
+def submodules(checkout: Checkout) -> list[Checkout]:
+    """Those that are checked out."""
+    if not os.path.exists(listing := f"{checkout.root}/.gitmodules"):
+        return []
+    query = ("config", "-z", "--file", listing, "--get-regexp", r"^submodule\..*\.path$")
+    names = (row.partition("\n")[2] for row in checkout.git.run(*query, ok=(0, 1)).fields)
+    folders = {os.path.normpath(f"{checkout.root}/{name}") for name in names}
+    below = (folder for folder in folders if folder.startswith(f"{checkout.root}/"))
+    return list(filter(None, map(checkout_at, below)))
+
+
+def _unquoted(name: str) -> str:
+    """Git writes an unusual name as a string of C."""
+    if not name.startswith('"'):
+        return name
+    return os.fsdecode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
 
 
 def stash_sparing(

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 class Saver:
     """`read` and `add` raise `NotSaved`."""
 
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: Checkout, saves: Saves | None = None) -> None:
         self.checkout = checkout
-        self.saves = Saves(checkout)
+        self.saves = saves or Saves(checkout)
         self._files_left = copies.MOST_FILES_A_CALL
         self._bytes_left = copies.MOST_BYTES_A_CALL
         self._bystanders_bytes_left = copies.MOST_BYTES_OF_BYSTANDERS
@@ -35,14 +35,14 @@ class Saver:
         if path not in self._paid_for and (size := storage.size_of(path)) >= 0:
             if not self._files_left:
                 raise NotSaved(copies.TOO_MANY)
-            if size <= copies.LARGEST_FILE:
+            if size <= copies.largest_file(self.saves.holds_ignored):
                 if size > self._bytes_left or (is_bystander and size > self._bystanders_bytes_left):
                     raise NotSaved(copies.TOO_MUCH)
                 self._files_left -= 1
                 self._bytes_left -= size
                 self._bystanders_bytes_left -= size if is_bystander else 0
                 self._paid_for.add(path)
-        return copies.read_version(path)
+        return copies.read_version(path, self.saves.holds_ignored)
 
     def add(self, file: File, content: bytes | None, event: str, author: Author | None) -> None:
         self._log(file, content, event=event, author=author)

@@ -11,7 +11,7 @@ from taskfence.git import commits, config, hook_files, refs
 from taskfence.git.checkout import Checkout
 from taskfence.install import files
 from taskfence.store import installation
-from taskfence.store.saves import catalog, copies
+from taskfence.store.saves import catalog, copies, outside
 from taskfence.store.sources import LEDGER_REF, LOCAL_KEY, Sources
 
 
@@ -51,6 +51,9 @@ class Purge:
         if not checkout.linked_worktrees():
             files.unexclude_all(checkout)
         config.remove_local_section(checkout.git, "taskfence")
+        remarks += filter(None, [outside.out_of_reach(checkout)])
+        for store in outside.of(checkout):
+            shutil.rmtree(store.folder)
         remarks += self._remove_local_files()
         if self.own_project and not Sources(checkout).has_project:  # No hook has rules to apply.
             Path(checkout.common_dir, installation.OFF).unlink()
@@ -74,15 +77,12 @@ class Purge:
 
 def _last_copies(checkout: Checkout, saves: list[catalog.Save]) -> tuple[LastCopy, ...]:
     """What each author last left in each file, where neither that file nor a commit has it."""
-    store = copies.Saves(checkout)
     newest = {(save.file, save.author): save for save in reversed(saves)}.values()
-    gone = [
-        save for save in newest if store.has(save.version) and _name_now(save.file) != save.copy
-    ]
+    gone = [save for save in newest if save.has_copy and _name_now(save) != save.copy]
     if not gone:
         return ()
     committed = commits.objects_since(checkout.git, min(save.at for save in gone) - 1)
-    blobs = commits.blob_ids(checkout.git, [store.copy_of(save.version) for save in gone])
+    blobs = commits.blob_ids(checkout.git, [save.copy_file for save in gone])
     return tuple(
         LastCopy(save.id, os.path.relpath(save.file, checkout.root))
         for save, blob in zip(gone, blobs, strict=True)
@@ -90,9 +90,6 @@ def _last_copies(checkout: Checkout, saves: list[catalog.Save]) -> tuple[LastCop
     )
 
 
-def _name_now(file: str) -> str:
-    try:
-        found = copies.read_version(file)
-    except copies.NotSaved:
-        return ""
-    return found[0].copy if found else ""
+def _name_now(save: catalog.Save) -> str:
+    version = catalog.version_in(save.file, save.is_ignored)
+    return version.copy if version else ""

@@ -51,6 +51,10 @@ _SENTENCES = {
         "uncommitted work has no author now, and its saves are all there. If you held a task and "
         "are refused its files, claim it again."
     ),
+    notices.IGNORED_LOST: (
+        "your call removed or replaced {subjects}, which git ignores and you did not write."
+    ),
+    notices.IGNORED_WENT: "the worktree that you removed held {subjects}, which git ignores.",
     notices.NOT_SAVED: "no copy of {subjects} was saved: {text}.",
     notices.TRUNK_CHANGED: "{text} has changed your task's {subjects}.",
     notices.HEAD_MOVED: "{who} moved HEAD in {subjects} to {text}.",
@@ -85,6 +89,8 @@ _LOSSES = (
 _TO_RESTORE = {
     notices.REWORKED: "Only if that was wrong, to take it back",
     notices.UNDONE: "Leave it so. Only if you are asked to bring it back",
+    notices.IGNORED_LOST: "Unless that was meant, bring it back",
+    notices.IGNORED_WENT: "If it is still needed, to get it into a new folder",
     notices.LOST: "Otherwise, to bring it back",
     notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring your version back",
 }
@@ -167,10 +173,11 @@ def _restore(kind: str, saved: dict[str, Notice], group: list[Notice]) -> Hint:
         return Hint(purpose, *(taskfence("undo", "--change", str(each)) for each in changes))
     if group[0].is_written_over:
         return restore_beside(saved, save_ids)
+    into = ("--into", f"restored-{save_ids[0]}") if kind == notices.IGNORED_WENT else ()
     if len(saved) > _MOST_TO_RESTORE_BY_NAME:
         folder = commonpath([dirname(each.subject) for each in group])
-        return Hint(purpose, taskfence("restore", folder))
-    return Hint(purpose, taskfence("restore", *saved, *_from(save_ids)))
+        return Hint(purpose, taskfence("restore", folder, *into))
+    return Hint(purpose, taskfence("restore", *saved, *_from(save_ids), *into))
 
 
 def _from(save_ids: Iterable[str]) -> list[str]:

@@ -47,7 +47,12 @@ def _guard_file_tool(hook: HookCall) -> None:
         hook.swept.update(writes.keys() - {real_path(call.cwd, name) for name in call.files})
     else:
         writes = dict.fromkeys(map(resolved, call.files), call.write_kind)
-    for in_one_checkout in tool_writes.gather(hook, writes).values():
+    gathered = tool_writes.gather(hook, writes).values()
+    if hook.removed:
+        from taskfence.guards.agent.ignored_sweeps import save_before
+
+        save_before(hook, gathered)
+    for in_one_checkout in gathered:
         in_one_checkout.allow()
     hook.check_in(writes=bool(writes))
 
@@ -55,6 +60,7 @@ def _guard_file_tool(hook: HookCall) -> None:
 def _deleted_with(hook: HookCall, name: str) -> list[str]:
     path = real_path(hook.call.cwd, name)
     is_folder = os.path.isdir(path) and not os.path.islink(path)
+    hook.removed.update([path] if is_folder else ())
     return everything_below(hook.checkouts, path) if is_folder else [path]
 
 

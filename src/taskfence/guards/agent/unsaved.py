@@ -1,13 +1,14 @@
 """A call is about to destroy files of which no copy could be saved."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from taskfence.core import notices, safeguards
 from taskfence.core.authorship import own_among
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.notices import Notice
 from taskfence.core.reasons.writes import WouldLoseUnsaved
+from taskfence.core.text import BLANK
 from taskfence.errors import Refused, refused
 from taskfence.git import working_tree
 from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
@@ -33,6 +34,19 @@ def refuse_or_tell(hook: HookCall, guarded: GuardedCheckout, files: Sequence[Fil
     if swept := [file for file in at_stake if file.path in hook.swept and not may_go(file)]:
         raise _refusal(guarded, swept, hook.call.cwd)
     hook.notices += [Notice(notices.NOT_SAVED, file.path, text=file.unsaved) for file in at_stake]
+
+
+def refuse_or_tell_of_ignored(
+    hook: HookCall, guarded: GuardedCheckout, files: Sequence[File], swept: Collection[str]
+) -> None:
+    """No stash is offered, since that would put their secrets into the git directory."""
+    lost = [file for file in files if file.path in swept]
+    if lost and not safeguards.may_sweep_unsaved(guarded.board, False, False):
+        typed = [os.path.relpath(file.path, hook.call.cwd) for file in lost]
+        move = ("mv", "-n", "--", *typed[:MOST_ARGUMENTS], BLANK)
+        keep = Hint("To keep them, move them to a folder that your command leaves alone", move)
+        raise refused(WouldLoseUnsaved(typed, lost[0].unsaved), keep)
+    hook.notices += [Notice(notices.NOT_SAVED, file.path, text=file.unsaved) for file in files]
 
 
 def _refusal(guarded: GuardedCheckout, files: Sequence[File], here: str) -> Refused:

@@ -37,7 +37,7 @@ class File(Row):
     head: str = ""  # The commit that it was written on.
     status: str = UNASKED
     is_flagged: bool = False  # As assume-unchanged or skip-worktree, so `git status` omits it.
-    passed_rules: str | None = None  # The root .gitignore's stamp when git did not ignore it.
+    passed_rules: str | None = None  # Stamps of the ignore files, when git did not ignore it.
     is_lost: bool = False  # Its authors' lines are no longer in it.
     is_one_authors: bool = False
     written_by: str = ""
@@ -71,6 +71,8 @@ class Announcement(Row):
     is_unclaimed: bool = False
     rival: str = ""  # A conversation whose command was seen to change the file meanwhile.
     is_layout: bool = False  # The call does nothing to it but run a pure formatter.
+    ignored_in: str = ""  # The file's checkout, if git ignores it. Then it has no `File`.
+    save: str = ""  # Of such a file, the id of `before`.
 
 
 class Change(Row):

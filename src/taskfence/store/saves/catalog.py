@@ -1,20 +1,23 @@
 """The saves that the log describes, and pruning them."""
 
+import heapq
 import os
+import shutil
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from taskfence.core import retention
 from taskfence.core.authorship import LONGEST_CALL
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.retention import PrunableSave, Standing
+from taskfence.core.text import paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import commits, objects, working_tree
 from taskfence.git.checkout import Checkout
-from taskfence.store.saves import copies, log
+from taskfence.store.saves import copies, log, outside
 from taskfence.store.saves.copies import FOUND, REPLACED, Saves, Version
 from taskfence.system import storage
 
@@ -35,6 +38,7 @@ class Save:
     """One version of one file. `path` is from `checkout`, and `head` is the commit it was on."""
 
     id: str
+    store: Saves = field(compare=False)
     checkout: str
     worktree: str
     path: str
@@ -59,13 +63,29 @@ class Save:
         return Version(self.copy, self.mode, self.size)
 
     @property
+    def is_ignored(self) -> bool:
+        return self.store.holds_ignored
+
+    @property
+    def has_copy(self) -> bool:
+        return self.store.has(self.version)
+
+    @property
+    def copy_file(self) -> str:
+        return self.store.copy_of(self.version)
+
+    def is_in(self, file: str) -> bool:
+        return version_in(file, self.is_ignored) == self.version
+
+    @property
     def replaced_by(self) -> str | None:
         return self.replacement.by if self.replacement else None
 
 
 def read(checkout: Checkout) -> list[Save]:
     """Newest first."""
-    return _saves(checkout, log.read(Saves(checkout)).entries)
+    found = [_saves(checkout, store, log.read(store).entries) for store in _stores(checkout)]
+    return list(heapq.merge(*found, key=lambda save: -save.at))
 
 
 def by_file(saves: Iterable[Save]) -> dict[str, list[Save]]:
@@ -75,19 +95,20 @@ def by_file(saves: Iterable[Save]) -> dict[str, list[Save]]:
     return histories
 
 
-def find(saves: list[Save], save_id: str) -> Save:
+def find(checkout: Checkout, saves: list[Save], save_id: str) -> Save:
     if found := [save for save in saves if save.id == save_id.strip().lower()]:
         return found[0]
-    raise TaskfenceError(f"there is no save {save_id}.", Hint("To list them", taskfence("saves")))
+    cause = paragraphs(f"there is no save {save_id}.", outside.out_of_reach(checkout))
+    raise TaskfenceError(cause, Hint("To list them", taskfence("saves")))
 
 
 def that_git_lacks(checkout: Checkout, saves: list[Save]) -> list[Save]:
     """A hook copies a file without asking whether it is clean. This is where that is decided."""
-    store = Saves(checkout)
-    doubtful = [save for save in saves if save.head and not save.author and store.has(save.version)]
+    unowned = (save for save in saves if save.head and not (save.author or save.is_ignored))
+    doubtful = [save for save in unowned if save.has_copy]
     names = {f"{save.head}:{save.path}" for save in doubtful if "\n" not in save.path}
     blobs = objects.find_blobs(checkout.git, names)
-    ids = commits.blob_ids(checkout.git, [store.copy_of(save.version) for save in doubtful])
+    ids = commits.blob_ids(checkout.git, [save.copy_file for save in doubtful])
     clean = {
         save.id
         for save, blob in zip(doubtful, ids, strict=True)
@@ -96,17 +117,16 @@ def that_git_lacks(checkout: Checkout, saves: list[Save]) -> list[Save]:
     return [save for save in saves if save.id not in clean]
 
 
-def version_in(file: str) -> Version | None:
+def version_in(file: str, is_ignored: bool = False) -> Version | None:
     with suppress(copies.NotSaved):
-        if found := copies.read_version(file):
+        if found := copies.read_version(file, is_ignored):
             version, _ = found
             return version
     return None
 
 
 def content_of(checkout: Checkout, save: Save) -> bytes:
-    copy = Saves(checkout).copy_of(save.version)
-    content = storage.read(copy)
+    content = storage.read(copy := save.copy_file)
     if content is None or copies.name_of(content) != save.copy:
         raise TaskfenceError(
             f"save {save.id} of {save.path} is missing or damaged: {copy}",
@@ -115,13 +135,12 @@ def content_of(checkout: Checkout, save: Save) -> bytes:
     return content
 
 
-def note_restored(checkout: Checkout, saves: Iterable[Save]) -> None:
+def note_restored(saves: Iterable[Save]) -> None:
     """Logs that their files have these versions again, and first any loss that no hook saw."""
-    store = Saves(checkout)
     with suppress(copies.NotSaved):  # The next pruning logs it.
         for save in saves:
             for event in (FOUND,) if save.replacement else (REPLACED, FOUND):
-                store.add(save.version, None, **_facts(save, event))
+                save.store.add(save.version, None, **_facts(save, event))
 
 
 def scrub(checkout: Checkout) -> None:
@@ -134,19 +153,33 @@ def scrub(checkout: Checkout) -> None:
 
 
 def prune(checkout: Checkout, keep_for: float) -> None:
+    """This clone's saves, and all clones' saves of ignored files: one that is gone prunes none."""
+    _prune(checkout, Saves(checkout), keep_for)
+    own = {store.folder: store for store in outside.of(checkout)}
+    for store in ({each.folder: each for each in outside.of_every_clone(checkout)} | own).values():
+        # Trouble with one, such as a newer format, is for its own clone to report.
+        with suppress(OSError, copies.NotSaved, TaskfenceError):
+            if store.folder in own:
+                store.belong_to(checkout, keep_for)
+            _prune(checkout, store, owner.keep_for if (owner := store.owner) else keep_for)
+
+
+def _prune(checkout: Checkout, store: Saves, keep_for: float) -> None:
     """Logs what has happened to the saved files unseen, and drops what `retention` chooses."""
-    store = Saves(checkout)
     if not os.path.exists(store.log):
         return
     with store.lock(shared=False) as lock:
         if lock.busy:
             return
         found, oldest = log.read(store), time.time() - keep_for
-        saves = _saves(checkout, found.entries)
-        on_disk = _on_disk(saves)
-        entries = [*found.entries, *_unseen_events(checkout, saves, on_disk)]
-        saves = _saves(checkout, entries)
-        dropped = _to_drop(checkout, saves, on_disk, oldest)
+        entries, saves = found.entries, _saves(checkout, store, found.entries)
+        if store.holds_ignored:
+            dropped = _expired(saves, oldest)
+        else:
+            on_disk = _on_disk(saves)
+            entries = [*entries, *_unseen_events(checkout, saves, on_disk)]
+            saves = _saves(checkout, store, entries)
+            dropped = _to_drop(checkout, saves, on_disk, oldest)
         if dropped or found.needs_scrubbing or entries != found.entries:
             try:
                 log.rewrite(store, [each for each in entries if log.id_of(each) not in dropped])
@@ -159,6 +192,23 @@ def prune(checkout: Checkout, keep_for: float) -> None:
             path = f"{store.folder}/copies/{name}"
             if name in released or storage.changed_at(path) / 1e9 < oldest:
                 storage.remove(path)
+        if store.holds_ignored and not storage.names_in(f"{store.folder}/copies"):
+            shutil.rmtree(store.folder)
+
+
+def _expired(saves: list[Save], oldest: float) -> set[str]:
+    """Of ignored files. A secret is kept no longer for being on disk: a write saves it again."""
+
+    def prunable(save: Save) -> PrunableSave:
+        is_lost = save.replacement and not save.replacement.is_deliberate
+        return _prunable(save, Standing.LOST if is_lost else Standing.DRAFT)
+
+    return retention.to_drop(map(prunable, saves), oldest, copies.MOST_BYTES)
+
+
+def _prunable(save: Save, standing: Standing) -> PrunableSave:
+    folder = os.path.dirname(save.file)
+    return PrunableSave(save.id, save.copy, save.size, folder, save.kept_from, standing)
 
 
 def _on_disk(saves: list[Save]) -> set[str]:
@@ -212,14 +262,7 @@ def _to_drop(checkout: Checkout, saves: list[Save], on_disk: set[str], oldest: f
         return Standing.DRAFT if is_rewritten else Standing.LOST
 
     candidates = [
-        PrunableSave(
-            id=save.id,
-            copy=save.copy,
-            size=save.size,
-            folder=os.path.dirname(save.file),
-            kept_from=save.kept_from,
-            standing=standing_of(save, successor),
-        )
+        _prunable(save, standing_of(save, successor))
         for history in by_file(saves).values()
         for save, successor in zip(history, [None, *history], strict=False)
     ]
@@ -228,11 +271,10 @@ def _to_drop(checkout: Checkout, saves: list[Save], on_disk: set[str], oldest: f
 
 def _in_git(checkout: Checkout, saves: Collection[Save]) -> set[str]:
     """The ids of those whose content a commit has."""
-    store = Saves(checkout)
-    if not (saves := [save for save in saves if store.has(save.version)]):
+    if not (saves := [save for save in saves if save.has_copy]):
         return set()
     held = commits.objects_since(checkout.git, min(save.at for save in saves) - 1)
-    blobs = commits.blob_ids(checkout.git, [store.copy_of(save.version) for save in saves])
+    blobs = commits.blob_ids(checkout.git, [save.copy_file for save in saves])
     rest = [save for save, blob in zip(saves, blobs, strict=True) if blob not in held]
     return {save.id for save in saves} - {save.id for save in that_git_lacks(checkout, rest)}
 
@@ -242,7 +284,11 @@ def _facts(save: Save, event: str) -> dict[str, str]:
     return {"event": event, **where, "head": save.head, "author": "", "label": "", "by": ""}
 
 
-def _saves(checkout: Checkout, entries: Iterable[log.Entry]) -> list[Save]:
+def _stores(checkout: Checkout) -> list[Saves]:
+    return [Saves(checkout), *outside.of(checkout)]
+
+
+def _saves(checkout: Checkout, store: Saves, entries: Iterable[log.Entry]) -> list[Save]:
     found: dict[str, Save] = {}
     newest: dict[tuple[str, str], str] = {}
     roots = {"": checkout.main_root}
@@ -266,6 +312,7 @@ def _saves(checkout: Checkout, entries: Iterable[log.Entry]) -> list[Save]:
         found.pop(save_id, None)
         found[save_id] = Save(
             id=save_id,
+            store=store,
             checkout=roots[worktree] or entry["checkout"],
             worktree=worktree,
             path=entry["path"],

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 LARGEST_FILE = 5 << 20
+LARGEST_IGNORED_FILE = 64 << 20  # Room for a local database. Few such files are ever copied.
 MOST_FILES_A_CALL = 1000
 MOST_BYTES = 256 << 20
 MOST_BYTES_A_CALL = 128 << 20
@@ -25,6 +26,7 @@ MOST_BYTES_OF_BYSTANDERS = 16 << 20  # Of those, for the files that no call has 
 _PATIENCE = 3.0  # Seconds, for a pruning or a save in a process that may be stopped.
 
 TOO_LARGE = f"a save holds at most {LARGEST_FILE >> 20} MiB"
+IGNORED_TOO_LARGE = f"a save of an ignored file holds at most {LARGEST_IGNORED_FILE >> 20} MiB"
 TOO_MANY = f"one call saves at most {MOST_FILES_A_CALL:,} files"
 TOO_MUCH = "it is more than one call saves"
 BOUNDS = (TOO_LARGE, TOO_MANY, TOO_MUCH)
@@ -63,7 +65,11 @@ def save_id(worktree: str, path: str, version: Version) -> str:
     return name_of(os.fsencode(f"{worktree}\0{path}\0{version.copy}\0{version.mode}"))[:10]
 
 
-def read_version(path: str) -> tuple[Version, bytes] | None:
+def largest_file(is_ignored: bool) -> int:
+    return LARGEST_IGNORED_FILE if is_ignored else LARGEST_FILE
+
+
+def read_version(path: str, is_ignored: bool = False) -> tuple[Version, bytes] | None:
     """None unless it is a file or a symlink. A symlink's content is its target."""
     try:
         found = os.lstat(path)
@@ -71,8 +77,8 @@ def read_version(path: str) -> tuple[Version, bytes] | None:
             content = os.fsencode(os.readlink(path))
         elif not stat.S_ISREG(found.st_mode):
             return None
-        elif found.st_size > LARGEST_FILE:
-            raise NotSaved(TOO_LARGE)
+        elif found.st_size > largest_file(is_ignored):
+            raise NotSaved(IGNORED_TOO_LARGE if is_ignored else TOO_LARGE)
         else:
             with open(path, "rb", buffering=0) as file:
                 content = file.readall()
@@ -83,10 +89,10 @@ def read_version(path: str) -> tuple[Version, bytes] | None:
     return Version(name_of(content), found.st_mode, len(content)), content
 
 
-def content_of(path: str) -> bytes | None:
+def content_of(path: str, is_ignored: bool = False) -> bytes | None:
     """None unless a save could hold it."""
     try:
-        return found[1] if (found := read_version(path)) else None
+        return found[1] if (found := read_version(path, is_ignored)) else None
     except NotSaved:
         return None
 
@@ -94,8 +100,10 @@ def content_of(path: str) -> bytes | None:
 class Saves:
     """This user's saves of one repository."""
 
-    def __init__(self, checkout: Checkout) -> None:
-        self.folder = checkout.local(f"saves/{os.getuid()}")
+    holds_ignored = False
+
+    def __init__(self, checkout: Checkout, folder: str = "") -> None:
+        self.folder = folder or checkout.local(f"saves/{os.getuid()}")
         self.log = f"{self.folder}/log"
         self.bytes_added = 0
         self._patience = _PATIENCE
@@ -112,7 +120,7 @@ class Saves:
 
     def lock(self, shared: bool) -> storage.Lock:
         """Saving shares it and pruning does not, so that no new line names a pruned copy."""
-        self._require_private_folder()
+        self.require_private_folder()
         return storage.Lock(f"{self.folder}/lock", shared, wait=False, patience=self._patience)
 
     def add(self, version: Version, content: bytes | None, **facts: str | bool) -> None:
@@ -132,7 +140,7 @@ class Saves:
         except OSError as error:
             raise NotSaved(error.strerror) from None
 
-    def _require_private_folder(self) -> None:
+    def require_private_folder(self) -> None:
         if not os.path.lexists(self.folder):
             storage.make_folder(os.path.dirname(self.folder))
             os.makedirs(self.folder, 0o700, exist_ok=True)

@@ -10,7 +10,6 @@ from taskfence.git import commits, working_tree
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.store.saves import catalog
 from taskfence.store.saves.catalog import Replacement, Save
-from taskfence.store.saves.copies import Saves
 from taskfence.system import storage
 
 _DAY = 24 * 60 * 60
@@ -23,8 +22,15 @@ def losses_among(checkout: Checkout, saves: list[Save], asker: str) -> list[Loss
     dirty = working_tree.uncommitted_among(histories)
     lost = []
     for file, history in histories.items():
-        if found := _last_loss(history, is_edited=file in dirty and os.path.lexists(file)):
+        is_edited = (file in dirty or history[0].is_ignored) and os.path.lexists(file)
+        if found := _last_loss(history, is_edited):
             lost.append(found)
+    if not all(save.is_ignored for save in saves):  # Output that was cleared away is no loss.
+        lost = [
+            (s, loss)
+            for s, loss in lost
+            if not s.is_ignored or (loss.by and not loss.is_deliberate)
+        ]
     committed, committed_over = _commits_since(checkout, [save for save, _ in lost])
     return [
         replace(
@@ -39,7 +45,7 @@ def losses_among(checkout: Checkout, saves: list[Save], asker: str) -> list[Loss
 
 def _last_loss(history: list[Save], is_edited: bool) -> tuple[Save, Loss] | None:
     newest, previous = history[0], history[1] if len(history) > 1 else None
-    is_there = catalog.version_in(newest.file) == newest.version
+    is_there = newest.is_in(newest.file)
     if is_there and newest.undone:
         return newest, replace(_logged(newest, newest.undone), is_back=True)
     if previous and _is_damage_to(previous, newest):
@@ -100,16 +106,14 @@ def _changed_at(path: str) -> float:
 
 def _commits_since(home: Checkout, saves: list[Save]) -> tuple[set[str], set[str]]:
     """The ids of those that some branch has, and of those whose path HEAD has changed since."""
-    by_start, store = defaultdict(list), Saves(home)
-    for save in saves:
+    by_start = defaultdict(list)
+    for save in (save for save in saves if not save.is_ignored):
         by_start[save.checkout, save.head].append(save)
     committed, committed_over = set(), set()
     for (root, head), group in by_start.items():
         checkout = checkout_at(root)
         git = (checkout or home).git
-        files = {
-            save.path: store.copy_of(save.version) for save in group if store.has(save.version)
-        }
+        files = {save.path: save.copy_file for save in group if save.has_copy}
         held = commits.holding(git, head, files)
         changed = commits.paths_since(git, head) if checkout else set()
         committed |= {save.id for save in group if save.path in held}
