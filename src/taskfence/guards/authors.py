@@ -185,6 +185,10 @@ class Authors:
             files = self.observer.look_at_known(each.path for each in announced)
             shared = (file.path for file in files if not file.is_one_authors)
             self.verify(path for path in shared if self._files.lost_lines_since(path, call.began))
+            if ignored := [each for each in announced if each.ignored_in]:
+                from taskfence.guards.ignored import review
+
+                review(self._home, call, ignored)
 
     def _recover_promised(self, call: Call, write: Announcement, text: Text) -> None:
         """Another's command may have changed the file just before or after the call wrote it."""

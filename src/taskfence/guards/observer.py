@@ -7,6 +7,8 @@ every call that may be behind a change. Paths here are absolute.
 
 from __future__ import annotations
 
+from os.path import dirname
+
 from taskfence.core.layout import is_inside, least_crowded_first
 from taskfence.errors import TaskfenceError
 from taskfence.guards.saving import Saver
@@ -41,7 +43,7 @@ class Observer:
     def look_at_known(self, paths: Iterable[str]) -> list[File]:
         """Those of `paths` that have been seen before. Returns them as they are now."""
         with self._record:
-            return self._look(list(filter(None, map(self._files.get, paths))))
+            return self._look(self._not_ignored_since(filter(None, map(self._files.get, paths))))
 
     def look_at(
         self, checkout: Checkout, paths: Iterable[str], ignored_too: bool = False
@@ -67,7 +69,7 @@ class Observer:
                 f.replace(stamp=None) if f.status == CLEAN and f.path in listed else f
                 for f in files
             ]
-            self._look(files, listed)
+            self._look(self._not_ignored_since(files, listed), listed)
 
     def look_as_if(self, file: File, content: bytes) -> None:
         """Record a version that a call wrote, and that was changed again before anybody looked."""
@@ -145,20 +147,36 @@ class Observer:
         return self._files.get(path) or File(path, checkout.root, checkout.name)
 
     def _not_ignored(self, checkout: Checkout, paths: Iterable[str]) -> list[File]:
-        """Git is asked about a path once, and again when the root's ignore file has changed."""
+        """Git is asked about a path once, and again when an ignore file above it has changed."""
         inside = (path for path in paths if not is_inside(checkout.relative(path), ".git"))
         files = {path: self._file(checkout, path) for path in inside}
-        rules = storage.stamp(f"{checkout.root}/.gitignore")
-        unasked = [path for path, file in files.items() if file.passed_rules != rules]
+        rules = {folder: _ignore_rules(checkout, folder) for folder in set(map(dirname, files))}
+        unasked = [p for p, file in files.items() if file.passed_rules != rules[dirname(p)]]
         ignored = _ignored_among(checkout, unasked)
         for path in unasked:
             if path in ignored:
                 self._files.forget(files.pop(path).path)
             else:
-                files[path].passed_rules = rules
+                files[path].passed_rules = rules[dirname(path)]
                 if files[path].stamp is not None:  # A new one is stored once it has been read.
                     self._record.put(files[path])
         return list(files.values())
+
+    def _not_ignored_since(self, files: Iterable[File], listed: Collection[str] = ()) -> list[File]:
+        """A `.env` is often made, then ignored, and only then given its secrets."""
+        known, doubtful = {file.path: file for file in files}, dict[str, list[str]]()
+        for path, file in known.items():
+            if path not in listed and storage.stamp(path) not in ("", file.stamp):
+                doubtful.setdefault(file.root, []).append(path)
+        for root, paths in doubtful.items():
+            if guarded := self._home.at(root):
+                passed = {file.path: file for file in self._not_ignored(guarded.checkout, paths)}
+                for path in paths:
+                    if path in passed:
+                        known[path].passed_rules = passed[path].passed_rules
+                    else:
+                        del known[path]
+        return list(known.values())
 
 
 def most_precious_first(files: Sequence[File]) -> list[File]:
@@ -169,6 +187,13 @@ def most_precious_first(files: Sequence[File]) -> list[File]:
     within = ordered[: copies.MOST_FILES_A_CALL]
     within.sort(key=lambda file: (not file.written_by, storage.size_of(file.path)))
     return within + ordered[len(within) :]
+
+
+def _ignore_rules(checkout: Checkout, folder: str) -> str:
+    """Differs whenever a file that may ignore something in this folder has changed."""
+    above = (folder[:at] for at, char in enumerate(f"{folder}/") if char == "/")
+    rules = [f"{each}/.gitignore" for each in above if len(each) >= len(checkout.root)]
+    return ",".join(map(storage.stamp, (f"{checkout.common_dir}/info/exclude", *rules)))
 
 
 def _ignored_among(checkout: Checkout, paths: Sequence[str]) -> set[str]:

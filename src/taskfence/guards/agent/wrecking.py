@@ -189,6 +189,9 @@ class WreckingGuard:
         for worktree in self._repository.linked_worktrees():
             # Git also takes the last parts of a worktree's path.
             if could_be(named, worktree.root) or could_be(ending, worktree.root):
+                self._hook.removed.update(
+                    [worktree.root] if action.everything else ()
+                )  # Else moved.
                 self._protect_worktree(worktree.root)
 
     def _protect_worktree(self, root: str) -> None:

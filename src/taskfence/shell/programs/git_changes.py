@@ -270,7 +270,7 @@ def _clean(git: GitRun, options: Options) -> None:
 def _worktree(git: GitRun, options: Options) -> None:
     verb, target, start = [*options.operands, "", "", ""][:3]
     if verb in ("remove", "move") and target:
-        git.act(effects.REMOVE_WORKTREE, target=target)
+        git.act(effects.REMOVE_WORKTREE, target=target, everything=verb == "remove")
     elif verb == "add" and options.has("B"):
         git.change(effects.MOVE, options.value("B"), start or "HEAD", forced=True)
     git.shell.disk.unsure |= verb in ("add", "move")
