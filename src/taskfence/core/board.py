@@ -88,6 +88,9 @@ class Board:
     def shared_pattern(self, path: str) -> str:
         return next((pattern for _, pattern in self._matching("shared", path)), "")
 
+    def is_disposable(self, path: str) -> bool:
+        return bool(self._matching("disposable", path))
+
     def merge_rule(self, path: str) -> MergeRule | None:
         """The last rule of `[merge]` that covers `path`. None covers a policy file."""
         matching = self._matching("merge", path) if self.merge_rules else ()

@@ -177,11 +177,12 @@ class IgnoredFiles:
         if path == self._root or not is_inside(path, self._root):
             return False
         if path not in self._generated:
-            is_file = bool(storage.stamp(path))
+            name, is_file = self._name(path), bool(storage.stamp(path))
             marks = () if is_file else (f"{path}/{each}" for each in ignored.MARKS_OF_GENERATED)
             self._generated[path] = (
                 os.path.basename(path) in (".git", *ignored.GENERATED_FOLDERS)
                 or self._is_generated(os.path.dirname(path))
+                or self.guarded.board.is_disposable(name if is_file else f"{name}/*")
                 or any(map(os.path.lexists, marks))
             )
         return self._generated[path]
