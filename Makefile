@@ -23,7 +23,8 @@ test-clients: .venv/has-test
 
 test-packages: .venv/has-test
 	$(BIN)/pip install --quiet uv
-	$(BIN)/pytest -m packages tests/merging tests/commands/test_scratch_tools.py
+	$(BIN)/pytest -m packages tests/merging tests/commands/test_scratch_tools.py \
+		tests/guards/agent/test_what_worktrees_share.py
 
 # Needs git-lfs on PATH. Lefthook's own script would install its hooks in this repository.
 test-managers: .venv/has-test

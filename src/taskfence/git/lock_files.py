@@ -18,7 +18,7 @@ _HOLD_NO_LOCK = {"cat-file", "credential-cache--daemon", "fsmonitor--daemon"}
 def is_abandoned(checkout: Checkout, lock: str) -> bool:
     """Git closes a lock's file while an editor or a hook runs, so any git there may hold it."""
     roots = [checkout.main_root, *(each.root for each in checkout.linked_worktrees())]
-    for process in running.everything():
+    for process in running.everything(running.OPEN_FILES):
         is_git = os.path.basename(process.argv[0]) == "git"
         may_lock = is_git and _HOLD_NO_LOCK.isdisjoint(process.argv)
         is_here = any(is_inside(process.folder, root) for root in roots)

@@ -5,6 +5,10 @@ from __future__ import annotations
 from taskfence.core import acts
 from taskfence.core.value import Value
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .command import Command
+
 # Stands for text that cannot be known, alone or inside a string. No real argument can hold it.
 UNKNOWN = "\0"
 
@@ -174,6 +178,37 @@ class Bypass(Value):
     on_judged_commit: bool = False
 
 
+class KillByName(Value):
+    """A command that may kill processes which it picks, or which `listing` has printed.
+
+    `process_lists` works out which. That is left until it matters, since it needs `re`.
+    """
+
+    command: Command
+    listing: Command | None = None
+
+
+class Install(Value):
+    """A change to the packages in `folder`, which is `UNKNOWN` unless the line shows it.
+
+    `argv` is the tool's name and arguments, run in `cwd` for the project in `project`. `link` is
+    the symlink through which it comes to the folder, if there is one.
+    """
+
+    what: str  # Such as "npm ci".
+    argv: tuple[str, ...]
+    cwd: str
+    project: str
+    folder: str
+    link: str = ""
+    is_python: bool = False
+
+    @property
+    def is_incidental(self) -> bool:
+        """It installs only if the packages are out of date."""
+        return self.what == "uv run"
+
+
 class Effects(Value):
     """All of the above. `opaque` lists the folders in which something unknowable ran.
 
@@ -189,11 +224,12 @@ class Effects(Value):
     refs: list[RefChange]
     calls: list[OwnCommand]
     bypasses: list[Bypass]
+    kills: list[KillByName]
+    installs: list[Install]
     named: set[str]
     only_tests: bool = False
     leaves_running: bool = False
 
     def __init__(self) -> None:
-        super().__init__(
-            writes=[], patches=[], opaque=[], git=[], refs=[], calls=[], bypasses=[], named=set()
-        )
+        super().__init__(writes=[], patches=[], opaque=[], git=[], refs=[], calls=[], bypasses=[])
+        self.kills, self.installs, self.named = [], [], set()

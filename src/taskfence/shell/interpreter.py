@@ -75,6 +75,10 @@ class Interpreter(Shell):
         finally:
             self.world.depth -= 1
             self.argv = []
+        if command.name in programs.PROCESS_LISTERS or self.world.process_lists:
+            from .programs.kills import follow_processes
+
+            follow_processes(command)
         output.pieces.append(command.prints)
         output.sources.append(command)
         return status
@@ -95,6 +99,10 @@ def _dispatch(command: Command) -> Status:
         shell.watch()
         shell.world.ran_tests = True
     else:
+        if programs.may_install(command):
+            from .programs.environments import note_install
+
+            note_install(shell, [command.program, *command.args])
         module, function = programs.handler_of(command.name).split(".")
         family = __import__(f"{programs.__name__}.{module}", fromlist=[function])
         handler: Callable[[Command], Status] = getattr(family, function)

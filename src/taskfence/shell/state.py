@@ -69,11 +69,25 @@ class World:
         # Output that has become arguments, and that after which a file of unknown name is written.
         self.lists: list[Stream] = []
         self.written_lists: list[Stream | Command] = []
+        # The commands that print process ids, by the text that stands in for their output.
+        self.process_lists: dict[str, Command] = {}
+        self.looked_up: set[str] = set()  # stand-ins that the line asks more about
 
     def answer(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
         if self._ask_git and (folder, args) not in self._answers:
             self._answers[folder, args] = self._ask_git(folder, args)
         return self._answers.get((folder, args))
+
+    def stand_in_for(self, listing: Command) -> str:
+        """Unknown text that `kill` can trace back, through any variable, loop or `xargs`."""
+        stand_in = f"{UNKNOWN}processes{len(self.process_lists)}{UNKNOWN}"
+        self.process_lists[stand_in] = listing
+        return stand_in
+
+    def processes_in(self, stream: Stream) -> str:
+        """The stand-in for the list of processes that was last printed into it, if any."""
+        found = (text for text, each in self.process_lists.items() if each in stream.sources[-1:])
+        return next(found, "")
 
     def afford(self, steps: int = 1) -> bool:
         """Pay for work that the length of the text does not bound: loops, calls and walks."""
@@ -178,6 +192,10 @@ class Shell:
             self.exported |= {name}
         if value and name in (OWNER_VARIABLE, OVERRIDE_VARIABLE):
             self.bypass(name, self.text_of(name) if name == OWNER_VARIABLE else "")
+
+    def forget_environment(self) -> None:
+        """Something may have chosen another Python environment."""
+        self.variables |= dict.fromkeys(("VIRTUAL_ENV", "CONDA_PREFIX"), UNKNOWN)
 
     def forget_changes(self, before: dict[str, Value]) -> None:
         """A condition may have skipped whatever changed the variables since then."""

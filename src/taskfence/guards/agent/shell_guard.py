@@ -27,6 +27,8 @@ def guard_shell(hook: HookCall) -> None:
 
         guard_own_commands(hook, effects)
         hook.must_be_judged = _needs_a_verdict(effects)
+    if effects.kills or effects.installs:
+        _guard_what_worktrees_share(hook, effects)
     if any(write.found_in or write.path.endswith(".lock") for write in effects.writes):
         from taskfence.guards.agent.fair_writes import to_judge
 
@@ -48,6 +50,22 @@ def guard_shell(hook: HookCall) -> None:
 
         open_command(hook, effects, effects.only_tests and effects.opaque == as_read)
     hook.check_in(writes=bool(effects.writes or effects.git))
+
+
+def _guard_what_worktrees_share(hook: HookCall, effects: Effects) -> None:
+    from taskfence.guards.agent.neighbours import Neighbours
+
+    if not (neighbours := Neighbours.of(hook)):
+        return
+    if effects.kills:
+        from taskfence.guards.agent.kills import guard_kills
+
+        hook.must_be_judged = True  # A kill cannot be watched, or taken back.
+        guard_kills(neighbours, effects.kills)
+    if effects.installs:
+        from taskfence.guards.agent.installs import guard_installs
+
+        guard_installs(neighbours, effects.installs, hook.call)
 
 
 def _needs_a_verdict(effects: Effects) -> bool:

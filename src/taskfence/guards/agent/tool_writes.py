@@ -151,6 +151,11 @@ def gather(
             writes.acts[name] = planned[path]
             if sources and path in sources:
                 writes.sources[name] = sources[path]
+    if len(planned) > sum(len(writes.acts) for writes in gathered.values()):
+        from taskfence.guards.agent.outside_files import guard_outside_files
+
+        outside = {path: act for path, act in planned.items() if not hook.checkouts.holding(path)}
+        guard_outside_files(hook, outside)
     return gathered
 
 

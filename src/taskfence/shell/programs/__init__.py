@@ -7,6 +7,7 @@ from ..effects import UNKNOWN
 
 # "module.function": the programs that it handles. Any other is sought in `formatters`.
 _HANDLERS = {
+    "builtins.activate": "conda deactivate mamba micromamba workon",
     "builtins.change_folder": "cd chdir pushd popd",
     "builtins.constant": "true false :",
     "builtins.evaluate": "eval trap",
@@ -37,6 +38,8 @@ _HANDLERS = {
     "git.git": "git hub",
     "github.gh": "gh",
     "guard.taskfence": "taskfence",
+    "kills.kill": "kill",
+    "kills.kill_by_name": "fuser kill-port killall pkill",
     "outputs.download": "curl wget",
     "outputs.split": "split",
     "outputs.writer": "sort uniq shuf iconv xxd base64 truncate shred dos2unix unix2dos tree yq "
@@ -63,7 +66,7 @@ PRINTERS = (
 _OTHER_READERS = """
     [ ack ag alias bat bc cal cksum clear cmp column comm cut date df diff diff3 dirs du egrep
     expand expr fgrep file fmt fold free getconf grep groups hash help hexdump hostname id jobs join
-    jq kill less locale lsof man md5 md5sum more netstat nl nproc od paste pgrep ping pkill printenv
+    jq less locale lsof man md5 md5sum more netstat nl nproc od paste pgrep pidof ping printenv
     ps rev rg sha1sum sha256sum sha512sum shasum sleep ss stat strings sync tac test tput tty type
     ulimit umask uname unalias unexpand uptime wc whereis which who whoami yes zcat zgrep
 """
@@ -91,6 +94,12 @@ FILTERS = (
     *("awk", "cat", "cut", "envsubst", "expand", "fmt", "fold", "grep", "head", "iconv", "jq"),
     *("nl", "perl", "prettier", "rg", "sed", "sort", "tac", "tail", "tr", "uniq", "yq"),
 )
+PROCESS_LISTERS = ("fuser", "lsof", "pgrep", "pidof", "ps")
+# `environments` tells whether one of these installs anything, and where.
+_INSTALLERS = """
+    bun bundle composer conda flit mamba maturin micromamba npm pdm pip pipenv pnpm poetry setup.py
+    uv yarn
+"""
 # Homebrew and the BSDs install these from GNU, or from uutils, under a prefix.
 _PREFIXES = ("gnu", "g", "uu-")
 _PREFIXED = """
@@ -140,6 +149,13 @@ def _awk_only_reads(args: list[str]) -> bool:
     program = "".join(options.operands[:1]).replace("||", "").replace(">=", "")
     may_write = any(sign in program for sign in (*_AWK_BEYOND_READING, UNKNOWN))
     return not (may_write or options.unknown)
+
+
+def may_install(command: Command) -> bool:
+    """Python may be given an installer to run."""
+    name = command.program.rpartition("/")[2].rstrip("0123456789.")
+    names = command.args[:4] if name in ("python", "pypy") else [name]
+    return any(each.removeprefix("-m").rpartition("/")[2] in _INSTALLERS.split() for each in names)
 
 
 def is_condition(command: Command) -> bool:

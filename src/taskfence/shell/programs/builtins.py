@@ -109,9 +109,22 @@ def source(command: Command) -> Status:
         status = shell.run_script(written.text())
         shell.leaving = "" if shell.leaving == "return" else shell.leaving
         return status
-    if not script.endswith("bin/activate"):
+    if script.endswith("bin/activate"):
+        environment = shell.path(script.removesuffix("bin/activate") or ".")
+        shell.assign("VIRTUAL_ENV", environment, export=True)
+        shell.assign("PATH", f"{environment}/bin:{shell.text_of('PATH')}")
+    else:
         shell.opaque()
     return None
+
+
+def activate(command: Command) -> Status:
+    """`deactivate`, and tools such as `conda` whose `activate` is a function of the shell."""
+    from .formatters import formatter
+
+    if command.name in ("deactivate", "workon") or "activate" in "".join(command.args[:1]):
+        command.shell.forget_environment()
+    return formatter(command)  # Otherwise it is like any program that no table lists.
 
 
 def execute(command: Command) -> Status:

@@ -142,6 +142,8 @@ def _run(command: Command, leading: Options, options: Options) -> Status:
     shell = command.shell.inside(leading.value("chdir")).inside(options.value("chdir"))
     if leading.has("scope") or options.has("scope"):
         shell.enter(UNKNOWN)
+    if command.name in ("pdm", "pipenv", "poetry", "uv"):
+        shell.forget_environment()
     argv = options.operands
     if options.has("m module"):
         argv = ["python", "-m", *argv]

@@ -73,4 +73,6 @@ def set_unknown(command: Command) -> Status:
         if options.has("C"):
             shell.opaque()
     forget_names_in(shell, " ".join(args[1:2] if command.name == "printf" else args))
+    if command.name == "read" and (listed := shell.world.processes_in(shell.stdin)):
+        shell.assign(args[0], listed)
     return None
