@@ -1,5 +1,7 @@
+import gc
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,7 @@ GIT_CONFIG = """\
     email = test@example.org
 [init]
     defaultBranch = main
+    templateDir = {template}
 [gc]
     auto = 0
 [maintenance]
@@ -33,10 +36,31 @@ def pytest_xdist_auto_num_workers():
     return cores + 1
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is loaded by now stays, and looking for garbage in it took a sixth of the time."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """The folder for each test's HOME. It has git's template too, less the sample hooks."""
+    homes = tmp_path_factory.mktemp("homes")
+    (homes / "template/hooks").mkdir(parents=True)
+    Repo(homes).write({"template/info/exclude": "# Patterns that this clone ignores\n"})
+    return homes
+
+
 @pytest.fixture(autouse=True)
-def scratch_home(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("home")
-    (home / ".gitconfig").write_text(GIT_CONFIG)
+def scratch_home(homes, monkeypatch):
+    home = Path(tempfile.mkdtemp(dir=homes))
+    (home / ".gitconfig").write_text(GIT_CONFIG.format(template=homes / "template"))
     wanted = scratch_environment(str(home))
     wanted["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{wanted['PATH']}"
     wanted["GIT_EDITOR"] = "true"
@@ -44,7 +68,7 @@ def scratch_home(tmp_path_factory, monkeypatch):
         wanted.pop(name, None)
     for name in os.environ.keys() - wanted.keys():
         monkeypatch.delenv(name)
-    for name, value in wanted.items():
+    for name, value in wanted.items() - os.environ.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(home)
     return home
@@ -76,6 +100,7 @@ def plain(repo, replays):
         repo.tf("init")
         repo.git("add", ".")
         repo.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Add taskfence")
+        repo.parse_contracts()
 
     return replays.run("plain", repo, set_up)
 

@@ -3,9 +3,9 @@
 import difflib
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
+import forking
 from support import FILES, Repo
 
 LEDGER = "refs/taskfence/ledger"
@@ -182,6 +182,5 @@ def run_until_killed(repo, *args, by, at=0, when="after"):
         "KILL_WHEN": when,
         "TASKFENCE_OWNER": by,
     }
-    argv = ["sh", "-c", 'OWN_GROUP=$$ exec taskfence "$@"', "sh", *args]
-    done = subprocess.run(argv, cwd=repo.path, env=env, capture_output=True, start_new_session=True)
+    done = forking.run(args, repo.path, env)
     return done.returncode, (folder / "calls").read_text().splitlines()

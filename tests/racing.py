@@ -2,8 +2,9 @@
 
 import os
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
+
+import forking
 
 
 def at_once(calls):
@@ -27,6 +28,4 @@ def killed_after(verb, repo, *args, by):
     """Run taskfence, and SIGKILL it as soon as its first `git VERB` has ended."""
     script = f'"$GIT" "$@"; code=$?\ncase " $* " in *" {verb} "*) kill -9 $PPID;; esac\nexit $code'
     env = os.environ | git_wrapper(repo.path.parent / "killer", script) | {"TASKFENCE_OWNER": by}
-    return subprocess.run(
-        ["taskfence", *args], cwd=repo.path, env=env, capture_output=True
-    ).returncode
+    return forking.run(args, repo.path, env).returncode

@@ -16,7 +16,7 @@ class Replays:
         if key in self._results:
             first, result = self._results[key]
             shutil.rmtree(repo.path, ignore_errors=True)
-            shutil.copytree(result, repo.path, symlinks=True)
+            shutil.copytree(result, repo.path, symlinks=True, copy_function=_copy)
             for launcher in repo.path.glob(".git/taskfence-launcher"):  # It names its bytecode.
                 launcher.write_text(launcher.read_text().replace(str(first), str(repo.path)))
             repo.git("update-index", "-q", "--refresh")
@@ -25,6 +25,11 @@ class Replays:
             result = shutil.copytree(repo.path, self._new_folder("replay") / "repo", symlinks=True)
             self._results[key] = repo.path, result
         return repo
+
+
+def _copy(source, target):
+    """The bytecode is larger than all the rest, and is replaced but never written in place."""
+    (os.link if source.endswith(".bytecode") else shutil.copy2)(source, target)
 
 
 def _files_in(top):

@@ -10,8 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
+import forking
 import tomli_w
 from click.testing import CliRunner
+
+from taskfence.git.checkout import require_checkout
+from taskfence.store.contracts.reader import ContractReader, files_in_tree
 
 CASES = Path(__file__).parent / "cases"
 
@@ -86,18 +90,30 @@ class Repo:
             project = {"format": 1, "integrator": "lead", "shared": ["CHANGELOG.md"]}
             files[".taskfence/project.toml"] = tomli_w.dumps(project | settings)
         self.commit(files, hooks=False)
+        self.parse_contracts()
+
+    def parse_contracts(self):
+        """Here, where pydantic is loaded already. It would cost the first hook five times more."""
+        checkout = require_checkout(str(self.path))
+        if os.path.exists(checkout.local("")):
+            ContractReader(checkout).parse(files_in_tree(checkout, "HEAD:.taskfence"))
 
     def run(self, *argv, by=None, code=0, env=None, cwd="", stdin=""):
-        done = subprocess.run(
-            [str(word) for word in argv],
-            cwd=self.path / cwd,
-            env=os.environ | _acting(by, env),
-            input=stdin,
-            capture_output=True,
-            text=True,
-            errors="surrogateescape",
-            timeout=120,
-        )
+        argv, env = [str(word) for word in argv], os.environ | _acting(by, env)
+        # A hook takes its parent for the client, and PYTHONPATH names another installation.
+        if argv[0] == "taskfence" and argv[1:2] != ["hook"] and "PYTHONPATH" not in env:
+            done = forking.run(argv[1:], self.path / cwd, env, stdin)
+        else:
+            done = subprocess.run(
+                argv,
+                cwd=self.path / cwd,
+                env=env,
+                input=stdin,
+                capture_output=True,
+                text=True,
+                errors="surrogateescape",
+                timeout=120,
+            )
         return Result(done.returncode, done.stdout, done.stderr).expect(code)
 
     def git(self, *args, **options):

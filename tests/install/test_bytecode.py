@@ -63,6 +63,8 @@ def test_a_module_that_fails_is_not_left_half_made(package):
 def test_hooks_answer_the_same_without_it(shop):
     packed = shop.path / ".git/taskfence-launcher.bytecode"
     whole = packed.read_bytes()
+    packed.unlink()  # Other tests share it, by hard links.
+    packed.touch()
     for number, content in enumerate((whole[: len(whole) // 2], b"garbage" * 99, b"", None)):
         shop.write({packed: content})
         shop.commit({f"src/api/{number}.py": ""}, by="ana")
