@@ -79,6 +79,21 @@ def test_an_edit_that_waited_for_approval_goes_on_top_of_later_ones(plain, one, 
     assert plain.read("notes.txt") == HEAD.replace("line 4", "two")
 
 
+@pytest.mark.parametrize("event", ["PostToolUse", "PostToolUseFailure"])
+def test_an_edit_that_waited_while_a_script_wiped_the_file_takes_no_lines(plain, one, two, event):
+    two.replace("notes.txt", "line 4", "two")
+    edit = {"file_path": str(plain.path / "notes.txt"), "old_string": "line 1", "new_string": "one"}
+    call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": "slow"}
+    one.send("PreToolUse", **call)
+    Conversation(plain, "three").run(script("git checkout notes.txt"))
+    left = HEAD.replace("line 1", "one") if event == "PostToolUse" else HEAD
+    plain.write({"notes.txt": left})
+    one.send(event, **call)
+    two.follow(two.news(), "taskfence restore")
+    two.tf("undo", ".")
+    assert plain.read("notes.txt") == left
+
+
 @pytest.fixture
 def reworked(one, two):
     """Two changes a line of one's. Both are idle, and one has read its notice."""

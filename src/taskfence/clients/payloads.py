@@ -103,6 +103,11 @@ class ToolCall:
         self.id = call_id(self.conversation, own)
 
     @property
+    def has_failed(self) -> bool:
+        """False too where the client does not say."""
+        return self.event_name.endswith("Failure")
+
+    @property
     def written_text(self) -> str | None:
         """The whole new text of the call's one file, if the tool was given that."""
         if self.write_kind != REPLACE or len(self.files) != 1:

@@ -203,20 +203,26 @@ class Authors:
         if not may_interfere(commands, me):
             return
         read = self._saver.saves.read
-        seen = [promise_of(each) for each in (read(file.version), copies.content_of(file.path))]
-        if write.promise in seen:
+        last_seen, on_disk = read(file.version), copies.content_of(file.path)
+        if write.promise in map(promise_of, (last_seen, on_disk)):
             return
-        # While the call waited for its approval, others may have edited the file.
-        recent = (each for each in self._files.changes_to(file.path) if each.at > call.began)
-        edits = [each for each in recent if each.cause in (ANNOUNCED, PERSON)]
-        if any(each.call == call.id for each in edits):
+        # While the call waited for its approval, others may have changed the file.
+        recent = [each for each in self._files.changes_to(file.path) if each.at > call.began]
+        if any(each.call == call.id for each in recent):
             return
-        content = text(file.path, lambda: read(edits[-1].after if edits else write.before))
-        if content is None:
+        edited = [each.after for each in recent if each.cause in (ANNOUNCED, PERSON)]
+        base = read(edited[-1] if edited else write.before)
+        is_harmed = any(each.is_loss for each in recent)
+        if not is_harmed and text(file.path, lambda: last_seen) == on_disk:
+            base = last_seen
+        if (content := text(file.path, lambda: base)) is None:
             return
         self._record.put(write.replace(promise=promise_of(content)))
-        if promise_of(content) not in seen:
+        if content not in (last_seen, on_disk):
             self._conversations.withdraw_losses(file.path, since=call.began)
+            # The base comes back first, or all its lines would seem to be typed by this call.
+            if base is not None and base != last_seen:
+                file = self.observer.look_as_if(file, base)
             self.observer.look_as_if(file, content)
 
     # Handing files over.

@@ -71,13 +71,13 @@ class Observer:
             ]
             self._look(self._not_ignored_since(files, listed), listed)
 
-    def look_as_if(self, file: File, content: bytes) -> None:
+    def look_as_if(self, file: File, content: bytes) -> File:
         """Record a version that a call wrote, and that was changed again before anybody looked."""
         mode = file.version.mode if file.version else 0o100644
         found = Version(copies.name_of(content), mode, len(content)), content
         with self._record:
             look = self._begin_look([file], listed=[file.path])
-            look.account_for(file, file.replace(stamp="overwritten"), found)
+            return look.account_for(file, file.replace(stamp="overwritten"), found)
 
     def note_flagged(self, checkout: Checkout, paths: Collection[str]) -> None:
         """`git status` says nothing of these, so each look at their checkout includes them."""

@@ -14,7 +14,9 @@ _END_OF_FILE = "End of File"
 
 
 def of_tool(call: ToolCall, path: str, before: Before) -> bytes | None:
-    """None if the call does not say, or if only the client knows where an edit would fit."""
+    """None if the call failed or does not say, or if only the client knows where an edit fits."""
+    if call.has_failed:
+        return None
     if call.patch:
         return of_patch(call.patch, call.cwd, path, before)
     if (text := call.written_text) is not None:
