@@ -48,6 +48,16 @@ class Objection(Value):
     violation: Violation | None = None
 
 
+class Reversal(Value):
+    """A commit that is about to be made would give `path` what it had before `commit`."""
+
+    commit: str
+    path: str
+    maker: Author | None = None
+    was_put_back: bool = False  # A conversation gave the file, or the index, that version since.
+    was_taken: bool = False
+
+
 def is_guarded(board: Board, actor: Actor) -> bool:
     """Whether these rules apply at all. A person rewrites history as git lets them."""
     return actor.is_agent and board.holds
@@ -97,6 +107,12 @@ def objection_to_push(
         if drops_own_only and commit.maker is None:
             return Objection(commit.id)
     return None
+
+
+def accidents(actor: Actor, reversals: Iterable[Reversal]) -> list[Reversal]:
+    """Those of others' commits that nobody meant."""
+    others = (each for each in reversals if not each.maker or is_stranger(actor, each.maker))
+    return [each for each in others if not (each.was_put_back or each.was_taken)]
 
 
 def disturbed_by_switch(actor: Actor, active_here: Iterable[Author]) -> Author | None:

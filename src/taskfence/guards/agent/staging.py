@@ -6,6 +6,7 @@ A client's shell may run no git hooks, so the commit guard is asked here too.
 from __future__ import annotations
 
 import os
+from itertools import takewhile
 
 from taskfence.core import acts, layout
 from taskfence.git import hook_runners, working_tree
@@ -13,6 +14,7 @@ from taskfence.git.process import Git
 from taskfence.git.working_tree import UNTRACKED
 from taskfence.guards.agent.tool_writes import Writes, keep_borrowed_rights
 from taskfence.guards.git.commit import PendingCommit
+from taskfence.guards.git.undone_commits import UndoneCommits, note_set_in_index
 from taskfence.shell import effects as kinds
 from taskfence.system import storage
 
@@ -24,6 +26,13 @@ if TYPE_CHECKING:
     from taskfence.errors import Refused
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.shell.effects import GitAction
+
+_COMMITS = (kinds.NEW_COMMIT, kinds.AMEND)
+
+
+def _leaves_the_files(action: GitAction) -> bool:
+    on_the_index = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK, kinds.COMMIT)
+    return action.kind in on_the_index or (action.kind, action.target) == (kinds.RECORD, "push")
 
 
 class StagingGuard:
@@ -54,12 +63,18 @@ class StagingGuard:
         if own := self._own_files(action):
             self._added.update(own)
             return
-        changes = self._outside_index(self._dirty(action, action.untracked, action.ignored))
+        dirty = self._dirty(action, action.untracked, action.ignored)
+        changes = self._outside_index(dirty)
         if foreign := self._fence.verdict_on(acts.STAGE, changes):
             raise self._sweeping(list(changes), foreign)
         self._added.update(changes)
+        if action.untracked:  # It also adds the files that only the index lacks.
+            self._added.update(path for path, code in dirty.items() if code == "D ")
 
     def _unstage(self, action: GitAction) -> None:
+        root = self._guarded.checkout.root
+        files = (root if kinds.is_pattern(p) else os.path.join(action.cwd, p) for p in action.paths)
+        note_set_in_index(self._guarded, self._actor.conversation, map(os.path.normpath, files))
         paths = self._dirty(action).keys()
         self._unstaged.update(paths)
         self._added.difference_update(paths)
@@ -85,6 +100,7 @@ class StagingGuard:
         if pending.merging:
             self._end_merge(added)
         else:
+            self._protect_commits(action, set(paths).difference(self._written), added)
             pending.staged = sorted(staged.difference(self._written))
             if violations := pending.judge(self._actor, added):
                 pending.staged = paths
@@ -95,6 +111,23 @@ class StagingGuard:
             self.runs_scripts = True
         self._hook.committing += paths
         keep_borrowed_rights(self._hook, self._guarded, paths)
+
+    def _protect_commits(self, action: GitAction, paths: set[str], added: set[str]) -> None:
+        """After any other change of HEAD or the files on this line, only git's hook can tell."""
+        effects, guarded = self._hook.effects, self._guarded
+        if not effects or not all(map(_leaves_the_files, effects.git)):
+            return
+        is_from_files = action.paths and action.target != kinds.WITH_INDEX
+        added = paths if is_from_files else added
+        guard = UndoneCommits(
+            guarded, self._actor, guarded.checkout.git, added, self._hook.call.cwd
+        )
+        moves = list(takewhile(lambda each: each.kind not in _COMMITS, effects.refs))
+        is_soft = not is_from_files and all(each.kind != kinds.UNSTAGE for each in effects.git)
+        if not moves:
+            guard.check(paths)
+        elif is_soft and [(each.kind, each.branch) for each in moves] == [(kinds.MOVE, "")]:
+            guard.check_after_soft_reset("" if moves[0].is_unread else moves[0].to)
 
     def _protect_hidden_edits(
         self, runner: str, committed: Collection[str], added: Collection[str]

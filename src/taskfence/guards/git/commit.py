@@ -47,6 +47,13 @@ class PendingCommit:
         violations += self._guarded.fence(actor).verdict_on(acts.COMMIT, unstaged)
         return violations or self._judge_contracts(written, unstaged)
 
+    def protect_commits(self, actor: Actor, here: str) -> None:
+        """Raises `Refused` if it would undo others' commits by accident."""
+        if actor.is_agent and not self.merging:
+            from taskfence.guards.git.undone_commits import UndoneCommits
+
+            UndoneCommits(self._guarded, actor, self._git, (), here).check(self.staged)
+
     def warning(self, actor: Actor) -> str:
         """For a person whose commit holds lines of a conversation that is still at work."""
         writes = dict.fromkeys(self.staged, acts.COMMIT)

@@ -131,6 +131,8 @@ def _guard_commit(hook: str, guarded: GuardedCheckout, callers: Callers) -> None
     pending = pending_in_hook(guarded)
     if hook == "prepare-commit-msg" and (replayed := operations.replayed_paths(guarded.checkout)):
         pending.staged = [path for path in pending.staged if path not in replayed]
+    here = os.path.join(guarded.checkout.root, os.environ.get("GIT_PREFIX", ""))
+    pending.protect_commits(callers[0][0], here)
     refusals = []
     for actor, call in callers:
         if not (violations := pending.judge(actor)):
@@ -139,7 +141,6 @@ def _guard_commit(hook: str, guarded: GuardedCheckout, callers: Callers) -> None
                 print(f"taskfence: {warning}", file=sys.stderr)
             return
         refusals.append((actor, violations))
-    here = os.path.join(guarded.checkout.root, os.environ.get("GIT_PREFIX", ""))
     raise pending.refusal(*refusals[0], here)
 
 

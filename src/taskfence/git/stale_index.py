@@ -1,0 +1,97 @@
+"""Questions that show whether a branch has moved on without its checkout's index."""
+
+from __future__ import annotations
+
+import os
+from itertools import pairwise
+
+from taskfence.core.value import Value
+from taskfence.git.checkout import head_of
+from taskfence.git.objects import NAMES_ONLY
+from taskfence.git.process import if_few
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from taskfence.git.checkout import Checkout
+    from taskfence.git.process import Git
+
+# How the reflog describes the commands that bring the files along.
+_WITH_THE_FILES = ("commit", "merge", "pull", "rebase", "cherry-pick", "revert", "am", "checkout")
+_LATELY = 50
+_RAW = ("--raw", "-z", "--no-abbrev", "--no-renames")
+
+
+class Move(Value):
+    """Of a branch, by a command that may have left the index and the files as they were."""
+
+    old: str
+    new: str
+    is_reset: bool
+
+
+class Step(Value):
+    """What one commit did to one path. The blob of a missing file is empty."""
+
+    commit: str
+    at: float
+    path: str
+    old: str
+    new: str
+
+
+def last_move(checkout: Checkout) -> Move | None:
+    if len(entries := _reflog(checkout, 2)) < 2:
+        return None
+    (new, how), (old, _) = entries
+    is_plain = new != head_of(checkout).commit or how.startswith(_WITH_THE_FILES)
+    return None if is_plain else Move(old, new, how.startswith("reset"))
+
+
+def was_built_on(checkout: Checkout, commit: str) -> bool:
+    """Whether the branch has lately been at this commit, and went on from there with its files."""
+    pairs = pairwise(_reflog(checkout, _LATELY))
+    return any(old == commit and how.startswith(_WITH_THE_FILES) for (_, how), (old, _) in pairs)
+
+
+def steps(git: Git, *log_arguments: str) -> list[Step]:
+    """Newest first, along first parents."""
+    flags = ("--format=/%H %ct", "--no-show-signature", "--first-parent", "-m", *_RAW)
+    fields, found = iter(git.run("log", *flags, *log_arguments, "--").fields), []
+    for field in fields:
+        if field.startswith("/"):
+            commit, at = field[1:].split()
+        elif field.strip():
+            found.append(Step(commit, float(at), next(fields), *_blobs(field)))
+    return found
+
+
+def staged_blobs(git: Git) -> dict[str, str]:
+    """Of the paths that the index does not have as HEAD does."""
+    rows = git.run("diff-index", "--cached", *_RAW, "HEAD", "--").fields
+    return {path: _blobs(row)[1] for row, path in zip(rows[::2], rows[1::2], strict=True)}
+
+
+def unlike_their_files(git: Git, root: str, staged: Collection[str]) -> set[str]:
+    """The paths that the index does not have as the files are. It may lack them altogether."""
+    few = if_few(staged)
+    listed = git.run("--literal-pathspecs", "ls-files", "-z", "--", *few).fields
+    changed = git.run("--literal-pathspecs", "diff", *NAMES_ONLY, "--", *few).fields
+    unlisted = set(staged).difference(listed)
+    return set(changed).intersection(staged) | {
+        path for path in unlisted if os.path.lexists(f"{root}/{path}")
+    }
+
+
+def _blobs(row: str) -> tuple[str, str]:
+    old, new = (blob if blob.strip("0") else "" for blob in row.split()[2:4])
+    return old, new
+
+
+def _reflog(checkout: Checkout, most: int) -> list[tuple[str, str]]:
+    """Newest first: where the current branch has been, and what took it there."""
+    ref = f"refs/heads/{branch}" if (branch := head_of(checkout).branch) else "HEAD"
+    walk = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing")
+    log = checkout.git.run("log", *walk, f"--max-count={most}", ref, "--").text
+    return [line.partition(" ")[::2] for line in log.splitlines()]
