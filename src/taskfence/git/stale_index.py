@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from taskfence.core.value import Value
 from taskfence.git.checkout import head_of
-from taskfence.git.objects import NAMES_ONLY
 from taskfence.git.process import if_few
+from taskfence.git.working_tree import dirty_paths, is_unstaged
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,12 +76,12 @@ def staged_blobs(git: Git) -> dict[str, str]:
 
 def unlike_their_files(git: Git, root: str, staged: Collection[str]) -> set[str]:
     """The paths that the index does not have as the files are. It may lack them altogether."""
-    few = if_few(staged)
-    listed = git.run("--literal-pathspecs", "ls-files", "-z", "--", *few).fields
-    changed = git.run("--literal-pathspecs", "diff", *NAMES_ONLY, "--", *few).fields
-    unlisted = set(staged).difference(listed)
-    return set(changed).intersection(staged) | {
-        path for path in unlisted if os.path.lexists(f"{root}/{path}")
+    dirty = dirty_paths(git, [f":(literal){path}" for path in if_few(staged)], untracked=False)
+    return {
+        path
+        for path, code in dirty.items()
+        if path in staged
+        if is_unstaged(code) or (code == "D " and os.path.lexists(f"{root}/{path}"))
     }
 
 
@@ -92,6 +93,11 @@ def _blobs(row: str) -> tuple[str, str]:
 def _reflog(checkout: Checkout, most: int) -> list[tuple[str, str]]:
     """Newest first: where the current branch has been, and what took it there."""
     ref = f"refs/heads/{branch}" if (branch := head_of(checkout).branch) else "HEAD"
-    walk = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing")
-    log = checkout.git.run("log", *walk, f"--max-count={most}", ref, "--").text
-    return [line.partition(" ")[::2] for line in log.splitlines()]
+    if os.path.isdir(f"{checkout.common_dir}/reftable"):
+        walk = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing")
+        log = checkout.git.run("log", *walk, f"--max-count={most}", ref, "--").text
+        return [line.partition(" ")[::2] for line in log.splitlines()]
+    # Every commit of an agent asks this, and a read costs far less than a git process.
+    file = f"{checkout.common_dir if branch else checkout.git_dir}/logs/{ref}"
+    rows = os.fsdecode(storage.read(file) or b"").rsplit("\n", most + 1)[-most - 1 : -1]
+    return [(row.split()[1], row.partition("\t")[2]) for row in reversed(rows) if " " in row]
