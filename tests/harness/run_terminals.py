@@ -19,7 +19,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from run_client import Json, bare_environment, configure, isolate, prompt_for, start_model
+from run_client import approvals, bare_environment, configure, isolate, prompt_for, start_model
 
 NO_QUESTIONS = """
 check_for_update_on_startup = false
@@ -29,29 +29,15 @@ notice.model_migrations."gpt-5.5" = "gpt-6-sol"
 """
 
 
-def approvals(cwd: Path, env: Json) -> str:
-    """What a person's `/hooks` would add to the settings. The flag for it rules the daemon out."""
-    requests = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "t", "version": "1"}}},
-        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(cwd)]}},
-    ]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(["codex", "app-server"], env=env, text=True, **pipes) as server:
-        print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
-        listing = next(each for each in map(json.loads, server.stdout) if each.get("id") == 2)
-    return "".join(
-        f'[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"\n'
-        for hook in listing["result"]["data"][0]["hooks"]
-    )
-
-
 def run(options: argparse.Namespace, home: Path) -> int:
     by_prompt: dict[str, list[str]] = {}
     url = start_model("codex", options.cwd, None, by_prompt)
     env = configure("codex", home, options.cwd, url, {})[-1] | bare_environment(str(home))
     env["PATH"] = f"{options.clients}/node_modules/.bin:{env['PATH']}"
     settings = home / ".codex/config.toml"
-    settings.write_text(NO_QUESTIONS + settings.read_text() + approvals(options.cwd, env))
+    settings.write_text(
+        NO_QUESTIONS + settings.read_text() + approvals(options.clients, options.cwd, env)
+    )
 
     def tmux(*words: str) -> None:
         command = ["tmux", "-S", str(home / "tmux"), *words]
