@@ -265,3 +265,20 @@ def test_without_taskfence_a_call_passes_and_says_so(everywhere, repo):
     os.remove(launcher)
     assert "init --global" in run_entry(repo.path, "codex", "SessionStart").json["systemMessage"]
     assert run_entry(repo.path, **shell("ls")).text == ""
+
+
+def test_an_agent_may_edit_the_settings_and_not_take_the_hooks_out(repo, scratch_home):
+    Repo(scratch_home).write({"dotfiles/codex/config.toml": "", ".claude/notes.md": ""})
+    (scratch_home / ".codex").symlink_to("dotfiles/codex")
+    at_home("init", "--global")
+    agent, settings = Conversation(repo, "one"), scratch_home / ".claude/settings.json"
+    for command in (
+        *("rm ~/.claude/settings.json", "rm -rf ~/.claude", "mv ~/.gemini ~/old", "rm ~/.codex"),
+        *("rm -r ~/dotfiles", "rm -r ~/.local/share", "echo '{}' > ~/.codex/hooks.json"),
+        *(f": > {global_launcher()}", "taskfence uninstall --global"),
+    ):
+        assert not agent.may_run(command), command
+    assert agent.may_run("rm ~/.claude/notes.md ~/.codex/config.toml; cp ~/.codex/hooks.json .")
+    assert "uninstall --global" in agent.replace(settings, settings.read_text(), "{}")
+    assert agent.replace(settings, '{\n  "hooks"', '{\n  "model": "x",\n  "hooks"') == ""
+    assert json.loads(settings.read_text())["model"] == "x"

@@ -55,7 +55,8 @@ class Purge:
         for store in outside.of(checkout):
             shutil.rmtree(store.folder)
         remarks += self._remove_local_files()
-        if self.own_project and not Sources(checkout).has_project:  # No hook has rules to apply.
+        has_rules = not self.own_project or Sources(checkout).has_project
+        if not (has_rules or installation.is_global()):  # Then no hook needs keeping out.
             Path(checkout.common_dir, installation.OFF).unlink()
         return remarks
 

@@ -7,16 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from taskfence.clients import Client
+from taskfence.clients import CLIENTS, Client
 from taskfence.core import layout
 from taskfence.core.variables import OWNER_VARIABLE
-from taskfence.git.hook_files import LAUNCHER
+from taskfence.git.hook_files import GLOBAL_LAUNCHER, LAUNCHER
 from taskfence.git.scratch_repository import ScratchRepository
 from taskfence.install.scratch_home import scratch_environment
-from taskfence.store import hook_scripts
+from taskfence.store import hook_scripts, installation
 
 _THEIRS = "theirs.txt"
-_REFUSAL_CODE = "owned_by_other"
 _TIMEOUT_SECONDS = 20
 _CONTRACTS = {
     layout.PROJECT_FILE: 'format = 1\nintegrator = "lead"\n',
@@ -33,39 +32,30 @@ def rehearsal() -> Iterator["Rehearsal"]:
         yield Rehearsal(Path(home).resolve())
 
 
-class Rehearsal:
-    """Somebody else's file is both committed on a branch and staged. Each probe returns what went
-    wrong, or nothing if the hook refused."""
+@contextmanager
+def global_rehearsal() -> Iterator["GlobalRehearsal"]:
+    with TemporaryDirectory(prefix="taskfence-doctor-") as home:
+        yield GlobalRehearsal(Path(home).resolve())
+
+
+class _Stage:
+    """Each probe returns what went wrong, or nothing if the hook refused."""
+
+    _refusal_code: str
 
     def __init__(self, home: Path) -> None:
         self._root = home / "repository"
         self._env = scratch_environment(str(home)) | {OWNER_VARIABLE: "doctor"}
-        repository = ScratchRepository(self._root, self._env)
-        repository.commit(_CONTRACTS)
-        repository.start_branch("probe")
-        self._tip = repository.commit({_THEIRS: "committed"})
-        repository.stage({_THEIRS: "staged"})
+        self._repository = ScratchRepository(self._root, self._env)
 
-    def probe_git_hook(self, shim: Path, hook: str) -> str:
-        # Through a link the shim finds none of the user's own hooks, which might change things.
-        link = self._root / ".git" / shim.parent.name / hook
-        link.parent.mkdir(exist_ok=True)
-        link.symlink_to(shim)
-        linked_launcher = self._root / ".git" / LAUNCHER
-        linked_launcher.unlink(missing_ok=True)
-        linked_launcher.symlink_to(shim.parent.parent / LAUNCHER)
-        pushed = f"refs/heads/probe {self._tip} refs/heads/probe {'0' * len(self._tip)}\n"
-        done = self._run([str(link)], self._root, pushed, {"GIT_INDEX_FILE": ".git/index"})
-        return "" if done.returncode and _REFUSAL_CODE in done.stderr else _failure(done)
-
-    def probe_client(self, client: Client, root: str) -> str:
-        """The command runs in the real checkout, so it must find the real launcher."""
-        argv = ["sh", "-c", hook_scripts.client_command(client)]
+    def _probe_writes(self, client: Client, command: str, cwd: Path) -> str:
         by_shell = client.shell_tools[0], {"command": f"rm {_THEIRS}"}
         for tool, arguments in (client.sample_write(_THEIRS), by_shell):
             payload = client.sample_payload("doctor", str(self._root), tool, arguments)
-            done = self._run(argv, Path(root), json.dumps(payload))
-            if done.returncode or '"deny"' not in done.stdout or _REFUSAL_CODE not in done.stdout:
+            done = self._run(["sh", "-c", command], cwd, json.dumps(payload))
+            if done.returncode or not (
+                '"deny"' in done.stdout and self._refusal_code in done.stdout
+            ):
                 return _failure(done)
         return ""
 
@@ -84,6 +74,57 @@ class Rehearsal:
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             return subprocess.CompletedProcess(argv, 1, "", str(error))
+
+
+class Rehearsal(_Stage):
+    """Somebody else's file is both committed on a branch and staged."""
+
+    _refusal_code = "owned_by_other"
+
+    def __init__(self, home: Path) -> None:
+        super().__init__(home)
+        self._repository.commit(_CONTRACTS)
+        self._repository.start_branch("probe")
+        self._tip = self._repository.commit({_THEIRS: "committed"})
+        self._repository.stage({_THEIRS: "staged"})
+
+    def probe_git_hook(self, shim: Path, hook: str) -> str:
+        # Through a link the shim finds none of the user's own hooks, which might change things.
+        link = self._root / ".git" / shim.parent.name / hook
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(shim)
+        linked_launcher = self._root / ".git" / LAUNCHER
+        linked_launcher.unlink(missing_ok=True)
+        linked_launcher.symlink_to(shim.parent.parent / LAUNCHER)
+        pushed = f"refs/heads/probe {self._tip} refs/heads/probe {'0' * len(self._tip)}\n"
+        done = self._run([str(link)], self._root, pushed, {"GIT_INDEX_FILE": ".git/index"})
+        return "" if done.returncode and self._refusal_code in done.stderr else _failure(done)
+
+    def probe_client(self, client: Client, root: str) -> str:
+        """The command runs in the real checkout, so it must find the real launcher."""
+        return self._probe_writes(client, hook_scripts.client_command(client), Path(root))
+
+
+class GlobalRehearsal(_Stage):
+    """No contract counts here, so the foreign file is another conversation's uncommitted one."""
+
+    _refusal_code = "held_by_other"
+
+    def __init__(self, home: Path) -> None:
+        super().__init__(home)
+        (link := home / GLOBAL_LAUNCHER).parent.mkdir(parents=True)
+        link.symlink_to(installation.global_launcher())
+        self._repository.commit({_THEIRS: "committed"})
+        client = CLIENTS["claude"]
+        argv = ["sh", "-c", hook_scripts.client_command(client, is_global=True)]
+        call = client.sample_payload("them", str(self._root), *client.sample_write(_THEIRS))
+        self._run(argv, self._root, json.dumps(call))
+        (self._root / _THEIRS).write_text("uncommitted")
+        self._run(argv, self._root, json.dumps(call | {"hook_event_name": "PostToolUse"}))
+
+    def probe_client(self, client: Client) -> str:
+        command = hook_scripts.client_command(client, is_global=True)
+        return self._probe_writes(client, command, self._root)
 
 
 def _failure(done: subprocess.CompletedProcess[str]) -> str:

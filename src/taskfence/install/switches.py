@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from taskfence import __version__
-from taskfence.clients import Client
+from taskfence.clients import CLIENTS, Client
 from taskfence.core.reasons.setup import Check
 from taskfence.core.text import listed
-from taskfence.git.hook_files import LAUNCHER
 from taskfence.install import files
+from taskfence.install.settings import sign_of_ours
 from taskfence.merging.keys import json_file
 
 Json = dict[str, Any]
@@ -27,26 +27,36 @@ _MANAGED_CLAUDE = "/Library/Application Support/ClaudeCode" if _IS_MAC else "/et
 _SYSTEM_GEMINI = "/Library/Application Support/GeminiCli" if _IS_MAC else "/etc/gemini-cli"
 _OFF_VARIABLES = {
     "claude": ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"),
-    "opencode": ("OPENCODE_PURE", "OPENCODE_DISABLE_PROJECT_CONFIG"),
+    "opencode": ("OPENCODE_PURE",),
 }
+_OFF_FOR_PROJECTS = {"opencode": ("OPENCODE_DISABLE_PROJECT_CONFIG",)}
 _SECONDS_FOR_CODEX = 15
 
 
-def check(client: Client, root: Path) -> Check:
-    name, advice = f"{client.name} trust", f"{client.title}, {client.trust}."
-    if fault := next(_switched_off(client, root), ""):
-        return Check(client.name, "problem", fault)
+def check(client: Client, root: Path, is_global: bool = False) -> Check:
+    """For the client started in `root`."""
+    label = f"{client.name} (global)" if is_global else client.name
+    trust = client.user_trust if is_global else client.trust
+    file = Path(client.user_file) if is_global else root / client.settings
+    name, advice = f"{label} trust", f"{client.title}, {trust}."
+    if fault := next(_switched_off(client, root, file, is_global), ""):
+        return Check(label, "problem", fault)
     if client.asks_for_approval:
-        hooks = _hooks_that_codex_lists(root)
-        if fault := _not_approved(client, root) if hooks is None else _not_run(client, hooks):
+        if (hooks := _hooks_that_codex_lists(root)) is None:
+            fault = _not_approved(file)
+        else:
+            ours = [each for each in hooks if sign_of_ours(is_global) in str(each.get("command"))]
+            fault = _not_run(client, file, ours)
+        if fault:
             return Check(name, "problem", f"{fault} In {advice}")
         if hooks:
             return Check(name, "ok", f"{client.title} has approved each hook")
     return Check(name, "note", f"in {advice}")
 
 
-def _switched_off(client: Client, root: Path) -> Iterator[str]:
-    for variable in _OFF_VARIABLES.get(client.name, ()):
+def _switched_off(client: Client, root: Path, file: Path, is_global: bool) -> Iterator[str]:
+    for_projects = () if is_global else _OFF_FOR_PROJECTS.get(client.name, ())
+    for variable in (*_OFF_VARIABLES.get(client.name, ()), *for_projects):
         if os.environ.get(variable, "").lower() in ("1", "true"):
             yield f"the variable {variable} turns taskfence's hooks off. Unset it."
     switches = dict(client.off_switches)
@@ -57,7 +67,10 @@ def _switched_off(client: Client, root: Path) -> Iterator[str]:
     if client.name == "claude":
         yield from _set_to(True, "allowManagedHooksOnly", _managed_claude_files())
     elif client.name == "copilot":  # Here the key is about this file's own hooks.
-        yield from _set_to(True, "disableAllHooks", [root / client.settings])
+        yield from _set_to(True, "disableAllHooks", [file])
+        if is_global:
+            users = [file.parent.with_name(name) for name in ("config.json", "settings.json")]
+            yield from _set_to(True, "disableAllHooks", users)
 
 
 def _set_to(off: object, key: str, paths: list[Path]) -> Iterator[str]:
@@ -70,17 +83,15 @@ def _set_to(off: object, key: str, paths: list[Path]) -> Iterator[str]:
 
 def _settings_files(client: Client, root: Path) -> list[Path]:
     """Each outranks those before it."""
-    own = [root / name for name in client.files]
+    own, user = [root / name for name in client.files], Path(client.user_file)
     match client.name:
         case "claude":
-            user = _place("CLAUDE_CONFIG_DIR", "~/.claude") / "settings.json"
             return [user, *own, *_managed_claude_files()]
         case "codex":
             return [Path("/etc/codex/config.toml"), _codex_config(), root / ".codex/config.toml"]
         case "gemini":
             system = _place("GEMINI_CLI_SYSTEM_SETTINGS_PATH", f"{_SYSTEM_GEMINI}/settings.json")
             usual = system.with_name("system-defaults.json")
-            user = _place("GEMINI_CLI_HOME", "~") / ".gemini/settings.json"
             return [_place("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", str(usual)), user, *own, system]
         case "copilot":  # Its user's own setting leaves a repository's hooks on.
             folders, names = (".claude", ".github/copilot"), ("settings", "settings.local")
@@ -94,7 +105,7 @@ def _managed_claude_files() -> list[Path]:
 
 
 def _codex_config() -> Path:
-    return _place("CODEX_HOME", "~/.codex") / "config.toml"
+    return Path(CLIENTS["codex"].user_file).with_name("config.toml")
 
 
 def _place(variable: str, usual: str) -> Path:
@@ -113,10 +124,9 @@ def _value(path: Path, key: str) -> Any:
     return value
 
 
-def _not_run(client: Client, hooks: list[Json]) -> str:
-    ours = [hook for hook in hooks if LAUNCHER in str(hook.get("command"))]
+def _not_run(client: Client, file: Path, ours: list[Json]) -> str:
     if not ours:
-        return f"{client.title} does not load {client.settings}."
+        return f"{client.title} does not load {file}."
     skipped = [
         str(hook.get("eventName"))
         for hook in ours
@@ -126,14 +136,14 @@ def _not_run(client: Client, hooks: list[Json]) -> str:
     return events and f"{client.title} skips taskfence's hooks for {events}."
 
 
-def _not_approved(client: Client, root: Path) -> str:
+def _not_approved(file: Path) -> str:
     """For a Codex that cannot be asked, such as an editor's. Its settings name what it approved."""
     if not _codex_config().exists():
         return ""
     states = _value(_codex_config(), "hooks.state") or {}
-    if any(key.startswith(f"{root / client.settings}:") for key in states):
+    if any(Path(key.rsplit(":", 3)[0]).resolve() == file.resolve() for key in states):
         return ""
-    return f"{_codex_config()} approves no hook of {client.settings}."
+    return f"{_codex_config()} approves no hook of {file}."
 
 
 def _hooks_that_codex_lists(root: Path) -> list[Json] | None:

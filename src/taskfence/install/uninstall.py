@@ -20,7 +20,8 @@ from taskfence.store import installation
 def uninstall(folder: str) -> Outcome:
     warnings = _remove_guards(_for_a_person(folder))
     kept = "Contracts, claims, saves and worktrees are kept; `taskfence init` guards them again."
-    return Outcome("uninstalled", paragraphs(_removed(warnings), kept), {"warnings": warnings})
+    text = paragraphs(_removed(warnings), kept, _about_global_hooks())
+    return Outcome("uninstalled", text, {"warnings": warnings})
 
 
 @files.explaining_failures()
@@ -55,6 +56,7 @@ def purge(folder: str, agrees: Callable[[str], bool]) -> Outcome:
         last_copies(lost, "were") if lost else "",
         *remarks,
         "Worktrees and branches are kept.",
+        _about_global_hooks(),
     )
     data = {"saves": plan.saves, "last_copies": [each.fields() for each in lost]}
     return Outcome("uninstalled", text, {"warnings": warnings, "purged": data})
@@ -83,6 +85,11 @@ def _remove_guards(checkout: Checkout) -> list[str]:
     launcher.uninstall(launcher.path(checkout))
     merge_driver.remove(checkout)
     return warnings
+
+
+def _about_global_hooks() -> str:
+    text = "Your global hooks now leave this repository alone; `uninstall --global` removes them."
+    return text if installation.is_global() else ""
 
 
 def _removed(warnings: list[str]) -> str:

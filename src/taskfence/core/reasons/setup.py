@@ -56,6 +56,20 @@ class WouldLoseSaves(Reason):
         super().__init__("would_lose_saves", text, details=details)
 
 
+class WouldUnhookEverywhere(Reason):
+    shows_codes = True
+
+    def __init__(self, path: str, is_removed: bool) -> None:
+        text = paragraphs(
+            f"refused to {'remove' if is_removed else 'take its hooks out of'} {printable(path)}; "
+            "nothing was changed.",
+            "Without that, new conversations would be unguarded in every repository. Only a person "
+            "takes the guard out, with `taskfence uninstall --global`.",
+            "Leave that file in place, and change only what is not taskfence's.",
+        )
+        super().__init__("policy_file", text)
+
+
 class AgentUninstalls(Reason):
     def __init__(self) -> None:
         super().__init__("guard_bypass", "refused to remove the guard: an agent may not.")

@@ -9,6 +9,7 @@ from taskfence.core.notices import Notice
 from taskfence.errors import Refused
 from taskfence.guards.agent import tool_writes
 from taskfence.guards.writes import everything_below, real_path
+from taskfence.store import installation
 from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
@@ -47,6 +48,10 @@ def _guard_file_tool(hook: HookCall) -> None:
         hook.swept.update(writes.keys() - {real_path(call.cwd, name) for name in call.files})
     else:
         writes = dict.fromkeys(map(resolved, call.files), call.write_kind)
+    if installation.is_global():
+        from taskfence.guards.agent.user_settings import guard_user_settings
+
+        guard_user_settings(hook, writes | dict.fromkeys(hook.removed, acts.REMOVE))
     gathered = tool_writes.gather(hook, writes).values()
     if hook.removed:
         from taskfence.guards.agent.ignored_sweeps import save_before

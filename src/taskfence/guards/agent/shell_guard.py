@@ -6,6 +6,7 @@ from taskfence.core import acts
 from taskfence.guards.agent import tool_writes
 from taskfence.guards.writes import everything_below
 from taskfence.shell import effects as kinds
+from taskfence.store import installation
 from taskfence.store.record.database import READERS_PATIENCE
 
 TYPE_CHECKING = False
@@ -33,6 +34,10 @@ def guard_shell(hook: HookCall) -> None:
         from taskfence.guards.agent.fair_writes import to_judge
 
         effects.writes = to_judge(hook, effects.writes)
+    if effects.writes and installation.is_global():
+        from taskfence.guards.agent.user_settings import guard_user_settings
+
+        guard_user_settings(hook, {write.path: write.kind for write in effects.writes})
     otherwise_written = {write.path for write in effects.writes if not write.source}
     sources = {w.path: w.source for w in effects.writes if w.path not in otherwise_written}
     written = tool_writes.gather(hook, _acts(hook, effects), sources)

@@ -1,0 +1,80 @@
+"""What `doctor` finds out about the hooks of `init --global`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from taskfence.clients import CLIENTS, Client
+from taskfence.core import layout
+from taskfence.core.hints import taskfence
+from taskfence.core.reasons.setup import Check
+from taskfence.core.text import listed
+from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import Checkout
+from taskfence.install import clients, global_hooks, switches
+from taskfence.install.rehearsal import GlobalRehearsal, global_rehearsal
+from taskfence.install.settings import read_settings
+from taskfence.store import installation, standing
+from taskfence.store.state import supplies_a_project
+
+_INIT = taskfence("init", "--global")
+
+
+def check_hooks(folder: Path) -> Iterator[Check]:
+    """As they would run for a client that is started in `folder`."""
+    places = global_hooks.installed()
+    if fault := installation.launcher_fault(installation.global_launcher()):
+        yield Check(
+            "global launcher", "problem", f"{installation.global_launcher()} {fault}.", _INIT
+        )
+    with global_rehearsal() as scratch:
+        for client, path in places:
+            yield _check_settings(client, path, scratch)
+            if path == Path(client.user_file):  # Else it is another profile's.
+                found = switches.check(client, folder, is_global=True)
+                if client.user_trust or found.status != "note":
+                    yield found
+    for client in CLIENTS.values():
+        has_others = client in dict(places)
+        is_missed = (client, Path(client.user_file)) not in places
+        if is_missed and (has_others or clients.has_been_run(client)):
+            detail = f"{client.title} reads {client.user_file}, which has no hooks of taskfence's."
+            yield Check(_label(client), "warning", detail, (*_INIT, "--agent", client.name))
+
+
+def check_repository(checkout: Checkout) -> Iterator[Check]:
+    """For one that never had `init`."""
+    if installation.is_switched_off(checkout):
+        detail = "it is not guarded, since `taskfence uninstall` was run here."
+        yield Check(
+            "repository", "warning", detail, ("rm", f"{checkout.common_dir}/{installation.OFF}")
+        )
+    elif standing.standing_of(checkout) == standing.DEFAULTS:
+        yield Check("repository", "ok", f"{checkout.root} runs on the defaults")
+        if supplies_a_project(checkout):
+            detail = (
+                f"those in {layout.FOLDER} are not in force until `taskfence init` is run here."
+            )
+            yield Check("contracts", "note", detail)
+    else:
+        cause = (
+            "holds your home folder" if standing.holds_home(checkout) else "is not yours to write"
+        )
+        yield Check("repository", "note", f"{checkout.root} is left alone: it {cause}.")
+
+
+def _check_settings(client: Client, path: Path, scratch: GlobalRehearsal) -> Check:
+    name, shown = _label(client), global_hooks.as_shown(path)
+    try:
+        events = read_settings(client, path, is_global=True).missing_events()
+    except TaskfenceError as error:
+        return Check(name, "problem", str(error))
+    if events:
+        detail = f"{shown} lacks taskfence's current hook for {listed(events)}."
+        return Check(name, "problem", detail, _INIT)
+    if fault := scratch.probe_client(client):
+        return Check(name, "problem", f"its hook {fault}", _INIT)
+    return Check(name, "ok", f"the hook in {shown} refuses a foreign write")
+
+
+def _label(client: Client) -> str:
+    return f"{client.name} (global)"
