@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients.client import EDIT, REPLACE, Client, nested
+from taskfence.clients.client import EDIT, REPLACE, Client, CommandResult, nested, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,6 +80,11 @@ class Claude(Client):
         branch = f"worktree-{os.path.basename(worktree.root)}"
         removal = command(*git, "worktree", "remove", "--force", worktree.root)
         return f"{removal}; {command(*git, 'branch', '-D', branch)}"
+
+    def command_result(self, payload: Json) -> CommandResult:
+        if payload.get("hook_event_name") == "PostToolUseFailure":
+            return CommandResult(text_at(payload, "error"), has_failed=True)
+        return CommandResult(text_at(payload, "tool_response", "stdout"), has_failed=False)
 
     def left_running(self, payload: Json) -> bool:
         return any(nested(payload, "tool_response", key) for key in ("backgroundTaskId", "taskId"))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.value import Value
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -26,6 +28,18 @@ def nested(payload: Json, *keys: str) -> object:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def text_at(payload: Json, *keys: str) -> str:
+    value = nested(payload, *keys)
+    return value if isinstance(value, str) else ""
+
+
+class CommandResult(Value):
+    """What a shell call printed. `has_failed` is None if the client does not say."""
+
+    output: str
+    has_failed: bool | None = None
 
 
 class Client:
@@ -79,6 +93,10 @@ class Client:
     def left_running(self, payload: Json) -> bool:
         """Whether the command of a shell call that has returned is still running."""
         return False
+
+    def command_result(self, payload: Json) -> CommandResult:
+        """Of a shell call that has returned."""
+        return CommandResult(text_at(payload, "tool_response"))
 
     def shows_context(self, event: str, payload: Json) -> bool:
         """Whether the model would read a `context` reply. Not asked at a stop or an end."""

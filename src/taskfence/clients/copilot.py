@@ -15,7 +15,8 @@ from taskfence.clients.client import (
     SUBAGENT_END,
     TIMEOUT_SECONDS,
     Client,
-    nested,
+    CommandResult,
+    text_at,
 )
 
 TYPE_CHECKING = False
@@ -36,6 +37,16 @@ _EVENT_BY_KEY = {
     "reason": "sessionEnd",
     "sessionId": "other",
 }
+
+
+def _result(payload: Json) -> str:
+    own_dialect = text_at(payload, "toolResult", "textResultForLlm")
+    return own_dialect or text_at(payload, "tool_result", "text_result_for_llm")
+
+
+def _status(result: str) -> str:
+    """Its line follows the command's own output."""
+    return result.rstrip().rpartition("\n")[2]
 
 
 class Copilot(Client):
@@ -112,10 +123,13 @@ class Copilot(Client):
     def write_kind(self, usual: str, arguments: Json) -> str:
         return {"view": "", "create": REPLACE}.get(str(arguments.get("command")), usual)
 
+    def command_result(self, payload: Json) -> CommandResult:
+        output = _result(payload) or text_at(payload, "error")
+        _, found, code = _status(output).rpartition("with exit code ")
+        return CommandResult(output, not code.startswith("0") if found else None)
+
     def left_running(self, payload: Json) -> bool:
-        result = nested(payload, "toolResult", "textResultForLlm")
-        result = result or nested(payload, "tool_result", "text_result_for_llm")
-        status = str(result).rstrip().rpartition("\n")[2]  # It follows the command's own output.
+        status = _status(_result(payload))
         return status.startswith("<command started in ") or (
             status.startswith("<command with shellId: ") and " is still running" in status
         )

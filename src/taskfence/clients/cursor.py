@@ -12,6 +12,8 @@ from taskfence.clients.client import (
     STOP,
     TIMEOUT_SECONDS,
     Client,
+    CommandResult,
+    text_at,
 )
 
 TYPE_CHECKING = False
@@ -78,6 +80,14 @@ class Cursor(Client):
             "workspace": roots[0] if roots and isinstance(roots, list) else None,
             "session_id": payload.get("conversation_id") or payload.get("session_id"),
         }
+
+    def command_result(self, payload: Json) -> CommandResult:
+        if payload.get("hook_event_name") == "postToolUseFailure":
+            return CommandResult(text_at(payload, "error_message"), has_failed=True)
+        output = text_at(payload, "tool_output")  # It is JSON, as text.
+        _, found, code = output.rpartition('"exitCode":')
+        has_failed = not code.lstrip().startswith("0") if found else None
+        return CommandResult(output.replace("\\n", "\n"), has_failed)
 
     def shows_context(self, event: str, payload: Json) -> bool:
         return event in ("sessionStart", "postToolUse")

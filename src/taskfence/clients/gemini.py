@@ -12,7 +12,9 @@ from taskfence.clients.client import (
     STOP,
     TIMEOUT_SECONDS,
     Client,
+    CommandResult,
     nested,
+    text_at,
 )
 
 TYPE_CHECKING = False
@@ -86,6 +88,11 @@ class Gemini(Client):
             return [written]
         is_an_edit = bool(nested(payload, "tool_input", "old_string"))
         return corrected(cwd, name, may_search=is_an_edit and not name.startswith("/"))
+
+    def command_result(self, payload: Json) -> CommandResult:
+        output = text_at(payload, "tool_response", "llmContent")
+        _, found, code = output.rpartition("\nExit Code: ")  # It leaves out a code of 0.
+        return CommandResult(output, bool(found) and not code.startswith("0"))
 
     def left_running(self, payload: Json) -> bool:
         result = str(nested(payload, "tool_response", "llmContent"))

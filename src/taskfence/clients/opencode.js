@@ -68,8 +68,8 @@ export const Taskfence = async ({ client, directory }) => {
     return texts.join("\n\n");
   }
 
-  async function finish(event, session, callID) {
-    const call = running.get(callID);
+  async function finish(event, session, callID, tool_response) {
+    const call = { ...running.get(callID), tool_response };
     if (running.delete(callID)) await report(event, session, call);
   }
 
@@ -132,8 +132,10 @@ export const Taskfence = async ({ client, directory }) => {
       running.set(callID, call);
     },
 
-    async "tool.execute.after"({ sessionID, callID }, result) {
-      await finish("PostToolUse", sessionID, callID);
+    async "tool.execute.after"({ tool, sessionID, callID }, result) {
+      const printed = { output: result?.output, exit: result?.metadata?.exit };
+      const response = tool === "bash" ? printed : undefined;
+      await finish("PostToolUse", sessionID, callID, response);
       if (!result || !untold.has(sessionID)) return;
       const text = takeUntold(sessionID);
       // An MCP tool's result is a list of parts.

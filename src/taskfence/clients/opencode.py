@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.clients.client import EDIT, REPLACE, Client
+from taskfence.clients.client import EDIT, REPLACE, Client, CommandResult, nested, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +38,11 @@ class OpenCode(Client):
 
     guard_hooks = (("PreToolUse", ""), ("PostToolUse", ""))
     trust = "restart conversations that are running"
+
+    def command_result(self, payload: Json) -> CommandResult:
+        code = nested(payload, "tool_response", "exit")
+        has_failed = None if code is None else code != 0
+        return CommandResult(text_at(payload, "tool_response", "output"), has_failed)
 
     def shows_context(self, event: str, payload: Json) -> bool:
         return event in ("SessionStart", "UserPromptSubmit", "PostToolUse")

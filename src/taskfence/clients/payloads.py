@@ -13,7 +13,7 @@ from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from taskfence.clients.client import Client, Json
+    from taskfence.clients.client import Client, CommandResult, Json
 
 MAX_BYTES = 64 << 20
 
@@ -56,7 +56,7 @@ class ToolCall:
 
     def __init__(self, payload: Json, client: Client) -> None:
         fields = client.in_common_terms(payload)
-        self.client = client.name
+        self.client, self._fields = client.name, fields
         self.event = BEFORE
         self.event_name = self._text(fields, "hook_event_name")
         if self.event_name:
@@ -106,6 +106,11 @@ class ToolCall:
     def has_failed(self) -> bool:
         """False too where the client does not say."""
         return self.event_name.endswith("Failure")
+
+    @property
+    def result(self) -> CommandResult:
+        """After a shell call."""
+        return CLIENTS[self.client].command_result(self._fields)
 
     @property
     def written_text(self) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import partial
 
-from taskfence.core import notices
+from taskfence.core import acts, notices
 from taskfence.core.authorship import is_stranger
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
@@ -32,6 +32,7 @@ def review(hook: HookCall) -> list[str]:
         if call := guarded.calls.get(hook.call.id):
             hook.must_be_judged = True
             changed = _close(hook, guarded, call)
+            reports.append(_of_a_failure(hook, guarded, call))
         hook.follow(guarded)
         if guarded.record.trouble and _may_have_written(hook):
             hook.notices.append(Notice(notices.NOT_CHECKED, text=guarded.record.trouble))
@@ -66,6 +67,19 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     if earlier:
         _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)
+
+
+def _of_a_failure(hook: HookCall, guarded: GuardedCheckout, call: Call) -> str:
+    is_script = call.reach in (acts.SCRIPT, acts.TESTS) and hook.call.shows_context
+    if not (is_script and call.conversation) or any(each[:1] == ["try"] for each in call.commands):
+        return ""
+    # In `pytest | tail` the exit code is not the tests'.
+    is_masked = call.reach == acts.TESTS and "|" in hook.call.command
+    if hook.call.result.has_failed is False and not is_masked:
+        return ""
+    from taskfence.guards.agent import half_done
+
+    return half_done.remark(guarded, hook.call, call.roots)
 
 
 def _where_head_moved(home: GuardedCheckout, call: Call) -> list[GuardedCheckout]:
