@@ -1,24 +1,27 @@
 """Conversations whose hook calls are answered in this process, which is far cheaper."""
 
 import json
-import os
 import shlex
 import time
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from support import Agent, Repo
 
 from taskfence.commands.brief import brief_for_conversation
 from taskfence.guards.agent import hook as tool_hook
+from taskfence.guards.agent import tool_writes
 
 
 def hook(client, payload, env=None, brief=lambda _folder, _conversation: "the brief"):
     """The hook's reply to a payload, or to raw bytes."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
     # In one process, no other write can end while this one waits for it.
-    never_waits = mock.patch("taskfence.guards.agent.tool_writes.LONGEST_WAIT_FOR_A_WRITE", 0)
-    with mock.patch.dict(os.environ, env or {}), never_waits:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tool_writes, "LONGEST_WAIT_FOR_A_WRITE", 0)
+        for name, value in (env or {}).items():
+            patch.setenv(name, value)
         return tool_hook.answer(client, lambda: data, brief)
 
 

@@ -18,6 +18,7 @@ from taskfence.git.checkout import require_checkout
 from taskfence.store.contracts.reader import ContractReader, files_in_tree
 
 CASES = Path(__file__).parent / "cases"
+SWEEP = bool(os.environ.get("TASKFENCE_SWEEP"))
 
 FILES = {
     ".gitignore": "build/\n*.log\n__pycache__/\n",
@@ -31,6 +32,11 @@ FILES = {
 
 def cases(name):
     return [json.loads(line) for line in (CASES / name).read_text().splitlines()]
+
+
+def one_in(step, items):
+    """A sample of a wide sweep. TASKFENCE_SWEEP=1 takes all of it."""
+    return items if SWEEP else items[::step]
 
 
 @dataclass
@@ -212,7 +218,9 @@ class Agent:
         if self.subagent:
             payload["agent_id"] = self.subagent
         stdin = json.dumps(payload | fields)
-        out = self.repo.run("taskfence", "hook", self.client, stdin=stdin, env=self.env).out
+        launcher = self.repo.path / ".git/taskfence-launcher"
+        hook = [launcher] if launcher.exists() else ["taskfence", "hook"]
+        out = self.repo.run(*hook, self.client, stdin=stdin, env=self.env).out
         if not out:
             return ""
         answer = json.loads(out)

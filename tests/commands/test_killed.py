@@ -1,6 +1,5 @@
 """SIGKILL at a few git calls. TASKFENCE_SWEEP=1 tries each call that may write, for minutes."""
 
-import os
 import shutil
 import signal
 
@@ -17,8 +16,8 @@ from delivering import (
     share,
     worked_on,
 )
+from support import SWEEP
 
-SWEEP = bool(os.environ.get("TASKFENCE_SWEEP"))
 READS = {"cat-file", "diff-tree", "for-each-ref", "ls-remote", "ls-tree", "merge-base", "rev-list"}
 READS |= {"rev-parse", "symbolic-ref", "--get-regexp", "--numstat"}
 

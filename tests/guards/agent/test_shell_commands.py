@@ -3,7 +3,7 @@
 import pytest
 from cases import shell_oracle
 from conversations import Conversation
-from support import Repo, cases
+from support import Repo, cases, one_in
 
 CASES = cases("shell.jsonl") + cases("shell_more.jsonl") + cases("shell_variants.jsonl")
 
@@ -33,7 +33,7 @@ def finds_the_repository(command, repo):
 def test_every_static_write_is_its_owners_alone_and_every_read_is_anyones(fixture):
     owner, stranger = own_everything(fixture)
     wrong = {}
-    for case in CASES:
+    for case in one_in(5, CASES):  # tests/shell has the analysis of each.
         command = typed(case, fixture)
         if (denial := owner.before(command)) and not finds_the_repository(command, fixture):
             wrong[case["id"]] = denial
@@ -46,7 +46,7 @@ def test_every_static_write_is_its_owners_alone_and_every_read_is_anyones(fixtur
 
 def test_every_other_write_is_stopped_or_reported(fixture):
     _, stranger = own_everything(fixture)
-    for case in [case for case in CASES if case["changed"] and not case["static"]]:
+    for case in one_in(3, [case for case in CASES if case["changed"] and not case["static"]]):
         command = typed(case, fixture)
         if not stranger.before(command):
             was_missing = fixture.sh(command, code=None).code == 127  # Not every machine has `ed`.

@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from support import Repo
+from support import SWEEP, Repo
 
 from taskfence.core.actor import named
 from taskfence.core.ownership import Fence
@@ -74,6 +74,5 @@ class Board(RuleBasedStateMachine):
 
 
 def test_the_ledger_follows_the_model(tmp_path):
-    run_state_machine_as_test(
-        lambda: Board(tmp_path), settings=settings(max_examples=8, stateful_step_count=30)
-    )
+    walks = settings(max_examples=20 if SWEEP else 5, stateful_step_count=30)
+    run_state_machine_as_test(lambda: Board(tmp_path), settings=walks)

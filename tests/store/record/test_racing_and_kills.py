@@ -19,24 +19,25 @@ from store.record.recording import (
     record_of,
     stopped,
 )
-from support import Agent
+from support import SWEEP, Agent
 
 
-def test_thirty_conversations_race_to_a_record_that_is_not_there_yet(plain):
+def test_many_conversations_race_to_a_record_that_is_not_there_yet(plain):
     def write_its_own(agent):
         own = {"file_path": f"{plain.path}/{agent.session}.txt"}
         told = agent._tool(0, "Write", own, "own")
         plain.write({f"{agent.session}.txt": "mine\n"})
         return told + agent._tool(1, "Write", own, "own")
 
-    agents = [Agent(plain, f"racer-{number}") for number in range(30)]
+    many = 30 if SWEEP else 12
+    agents = [Agent(plain, f"racer-{number}") for number in range(many)]
     assert not record_of(plain).exists()
-    with ThreadPoolExecutor(30) as pool:
+    with ThreadPoolExecutor(many) as pool:
         denials = list(pool.map(lambda agent: agent.write_denial(API), agents))
         assert [denial for denial in denials if HELD not in denial] == [""]
         assert set(pool.map(write_its_own, agents)) == {""}
-    assert (plain.rows("shares"), plain.rows("events")) == (30, 29)
-    assert plain.rows("(SELECT DISTINCT handle FROM conversations)") == 30
+    assert (plain.rows("shares"), plain.rows("events")) == (many, many - 1)
+    assert plain.rows("(SELECT DISTINCT handle FROM conversations)") == many
 
 
 @pytest.mark.parametrize("statements", [IN_A_TRANSACTION, IN_MID_COMMIT, IN_A_READ])
