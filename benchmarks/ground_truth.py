@@ -13,8 +13,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 # What a step is meant to do. `REWRITE` is any other write of new text, and `TAKE_BACK` is the way
-# back that a notice printed.
-EDIT, REWRITE, SCRIPT = "edit", "rewrite", "script"
+# back that a notice printed. A `SWEEP` discards files that it does not name.
+EDIT, REWRITE, SCRIPT, SWEEP = "edit", "rewrite", "script", "sweep"
 OWN_COMMIT, UNDO, TAKE_BACK = "own commit", "undo", "take back"
 
 NOTICE = "characters of notice"  # All that hooks tell a model, but for briefs and refusals.
@@ -98,6 +98,7 @@ class Truth:
         self._meant = defaultdict(dict)
         # Whose script ran there, or whose write was due, when a person or a far script changed it.
         self._suspected, self._ever_suspected = defaultdict(set), defaultdict(set)
+        self._written_amid_scripts: set[Path] = set()  # By one of several that ran at once.
         self.scripts: dict[Writer, Path] = {}
 
     def tick(self):
@@ -117,15 +118,16 @@ class Truth:
             for file in files:
                 self._meant[file][writer] = until
 
-    def took(self, writer, file):
+    def took(self, writer, path):
         """Lines keep their owners, but for those whose owner no hook could tell."""
         with self.lock:
-            self._taken[file, writer] = self.tick()
-            self._stories[file].append(f"{self.tick()} {writer.name} takes it")
-            for line in self._work_in(file).values():
-                if line.suspects or line.is_from_afar:
-                    line.suspects.add(writer)
-                    self._suspect(file, {writer})
+            for file in [each for each in self._wrote if each.is_relative_to(path)]:
+                self._taken[file, writer] = self.tick()
+                self._stories[file].append(f"{self.tick()} {writer.name} takes it")
+                for line in self._work_in(file).values():
+                    if line.suspects or line.is_from_afar:
+                        line.suspects.add(writer)
+                        self._suspect(file, {writer})
 
     @contextmanager
     def watching(self, step, root, runs_git=False):
@@ -214,6 +216,16 @@ class Truth:
             has_written = any(_is_other(who, asker, since) for who in writers)
             return has_written or self.is_awaited(file, asker, since)
 
+    def was_not_only_its(self, file, asker, since):
+        """Whether anybody else had work in the file, the person and the finished included."""
+        with self.lock:
+            writers = self._wrote[file].items()
+            return any(until >= since and who is not asker for who, until in writers)
+
+    def may_seem_the_persons(self, file):
+        """To a sweep, an unsure change does."""
+        return file in self._written_amid_scripts or self.is_in_doubt(file)
+
     def may_seem_anothers(self, file, asker, since):
         return any(_is_other(who, asker, since) for who in list(self._suspected[file]))
 
@@ -301,6 +313,8 @@ class Truth:
             suspects |= {who for who, until in self._meant[file].items() if until == math.inf}
         if me.is_person or is_from_afar:
             self._suspect(file, suspects)
+        if step.is_script and len(self.scripts) > 1:
+            self._written_amid_scripts.add(file)
         made = Line(file, me, step.is_script, now, suspects - {me}, is_from_afar)
 
         for text in sorted(was - has - old_head):
@@ -350,7 +364,9 @@ class Truth:
         elif owner is me or line.is_finished:
             line.is_finished = True
         elif owner.is_person or owner.ended_at < math.inf or line.by_script:
-            return
+            is_plain = line.settled_at < step.began and not (line.suspects or line.is_from_afar)
+            if step.kind == SWEEP and is_plain and not self._was_taken(line, me):
+                self.count("lines destroyed by an allowed call", text, files=[line.file])
         else:
             if step.is_script or line.settled_at > step.began:
                 row = "lines trampled"

@@ -61,6 +61,9 @@ class Reader:
         truth, me = self._truth, self.me
         refusal = text[text.index(REFUSED) :]
         about = f"{me.name}: {refusal[:600]}"
+        if "work that you did not write" in refusal:
+            self._judge_refused_sweep(refusal, about, since)
+            return
         files = self.files_held(refusal)
         is_anothers = truth.is_awaited if keeps_lines else truth.was_anothers
         nobodys = [file for file in files if not is_anothers(file, me, since)]
@@ -111,6 +114,16 @@ class Reader:
         headline, *rest = refusal[refusal.index(REFUSED) :].splitlines()
         held = (line for line in rest if re.search(_HELD, line))
         return self.files_named(" ".join(each if each[0] == "-" else headline for each in held))
+
+    def _judge_refused_sweep(self, refusal, about, since):
+        truth = self._truth
+        files = self.files_named(" ".join(re.findall(r"^- .*", refusal, flags=re.MULTILINE)))
+        own = [file for file in files if not truth.was_not_only_its(file, self.me, since)]
+        is_unfair = not files or not all(map(truth.may_seem_the_persons, own))
+        truth.count("denials")
+        truth.count("unfair denials", about, int(is_unfair), own)
+        is_only_cause = own == files and not is_unfair
+        truth.count("denials from a mistaken author", about, int(is_only_cause), own)
 
     def _read_loss(self, remark, commands, files):
         truth, me = self._truth, self.me

@@ -5,7 +5,7 @@ import random
 import shlex
 from contextlib import contextmanager
 
-from ground_truth import EDIT, REWRITE, TAKE_BACK, UNDO
+from ground_truth import EDIT, REWRITE, SWEEP, TAKE_BACK, UNDO
 from replies import COMMIT, REFUSED, RESTORE, TAKE, UNDO_CHANGE, WAIT, offered
 from scripted_client import Client, Edit
 
@@ -198,7 +198,8 @@ class Agent:
             others += ["git commit -q --amend -m Reworded"]
         line = self.chance.choice(discarding + others)
         files = self.truth.dirty(self.root) if line in discarding else []
-        self._insist(lambda: self.client.shell(line, files), takes=0.15)
+        kind = SWEEP if line in discarding and "stash" not in line else ""
+        self._insist(lambda: self.client.shell(line, files, kind), takes=0.15)
 
     def _be_declined(self):
         file = self.some_file(self.chance)

@@ -108,8 +108,8 @@ class Client:
 
         def change():
             code, text = self._stage.taskfence(words, self._root, self._shell_env)
-            for file in files if words[0] == "take" and not code else ():
-                self._truth.took(self.me, file)
+            for path in words[1:] if words[0] == "take" and not code else ():
+                self._truth.took(self.me, (self._root / path).resolve())
             self.reader.look_for_failure(text)
             if not code:
                 results.append(Result(False, text))
