@@ -1,17 +1,21 @@
-"""`make bench-saves`: what saving an edit costs, and the disk that a week of saves takes."""
+"""`make bench-saves`: what saving and restoring cost, and the disk that a week of saves takes."""
 
 import argparse
 import itertools
+import json
 import operator
 import os
 import random
 import resource
+import subprocess
+import sys
+import time
 from statistics import mean, median
 
 from stage import RealTime, SimulatedTime, scratch_project, told
 
 from taskfence.git.checkout import require_checkout
-from taskfence.store.saves import catalog
+from taskfence.store.saves import catalog, copies
 
 HOUR, DAY = 3600, 86400
 AGENTS, HOURS_A_DAY, FILES_EACH, EDITS_A_COMMIT = 8, 8, 40, 20
@@ -111,6 +115,47 @@ def disk_of_a_week(days, edits_an_hour, seed):
     print(*rows, sep="\n")
 
 
+def cost_of_commands(saves, lost):
+    print("\n| Command | Among | CPU s | Peak MB |\n|---|---|--:|--:|")
+    with scratch_project(files_of(lost)) as project:
+        write_log(project, {name: 1 for name in files_of(lost)})
+        run_measured(project, f"{lost:,} lost files", "restore", ".")
+        changed = subprocess.check_output(["git", "diff", "--name-only"], cwd=project.root)
+        assert len(changed.split()) == lost, "a file was not restored"
+    with scratch_project(files := files_of(min(saves, 1000))) as project:
+        write_log(project, dict.fromkeys(files, saves // len(files)))
+        for words in (["saves"], ["saves"], ["saves", "src/m0/f1.py"], ["restore", "src/m0/f1.py"]):
+            run_measured(project, f"{saves:,} saves", *words)
+
+
+def write_log(project, versions):
+    """In format 1, as if a conversation had left that many versions of each file, all lost now."""
+    checkout = require_checkout(str(project.root))
+    store, head = copies.Saves(checkout), checkout.git.run("rev-parse", "HEAD").text
+    os.makedirs(f"{store.folder}/copies")
+    where = {"format": 1, "checkout": checkout.root, "worktree": "", "path": "", "head": head}
+    whose = {"event": "left", "author": "chat", "label": 'claude conversation "Tune it"', "by": ""}
+    with open(store.log, "w") as log:
+        for n in range(max(versions.values())):
+            for path in versions:
+                content = f"# {path}, version {n}\n".encode()
+                version = copies.Version(copies.name_of(content), 0o100644, len(content))
+                with open(store.copy_of(version), "wb") as copy:
+                    copy.write(content)
+                entry = where | whose | version.fields() | {"path": path, "at": time.time()}
+                print(json.dumps(entry), file=log)
+
+
+def run_measured(project, among, *words):
+    """With all that it starts."""
+    argv = [os.path.join(os.path.dirname(sys.executable), "taskfence"), *words]
+    process = subprocess.Popen(argv, cwd=project.root, env=project.env, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, f"{words} failed"
+    cpu, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    print(f"| `{' '.join(words)}` | {among} | {cpu:.1f} | {peak:.0f} |", flush=True)
+
+
 def mebibytes(folder):
     """In whole blocks, as `du` counts."""
     return sum(os.lstat(path).st_blocks for path in folder.rglob("*")) * 512 / 2**20
@@ -123,10 +168,14 @@ def main():
     add("--runs", type=int, choices=range(100), default=30, metavar="0..99")
     add("--days", type=int, default=9, help="of work; saves are kept for seven")
     add("--edits-an-hour", type=int, default=30, help="of each agent")
+    add("--saves", type=int, default=130_000, help="for `saves` and `restore` to search")
+    add("--lost", type=int, default=2000, help="files, for one `restore`")
     add("--seed", type=int, default=1)
     options = parser.parse_args()
     if options.runs:
         cost_of_an_edit(options.files, options.runs)
+    if options.saves:
+        cost_of_commands(options.saves, options.lost)
     if options.days:
         disk_of_a_week(options.days, options.edits_an_hour, options.seed)
 

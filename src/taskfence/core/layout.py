@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+
 FOLDER = ".taskfence"
 PROJECT_FILE = f"{FOLDER}/project.toml"
 TASKS_FOLDER = f"{FOLDER}/tasks"
@@ -43,6 +47,13 @@ def is_tool_state(path: str) -> bool:
 
 def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
+
+
+def lies_in(path: str, folders: Container[str]) -> bool:
+    """`is_inside` any of them, however many they are."""
+    while path and path not in folders:
+        path = path.rpartition("/")[0]
+    return bool(path)
 
 
 def least_crowded_first(paths: list[str]) -> list[str]:

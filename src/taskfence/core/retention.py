@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class Standing(IntEnum):
@@ -15,8 +15,7 @@ class Standing(IntEnum):
     LOST = 4  # It was removed, discarded or overwritten, and this is the only copy.
 
 
-@dataclass(frozen=True)
-class PrunableSave:
+class PrunableSave(NamedTuple):
     """A save. Several may share one `copy`."""
 
     id: str
@@ -29,17 +28,22 @@ class PrunableSave:
 
 def to_drop(saves: Iterable[PrunableSave], oldest: float, most_bytes: int) -> set[str]:
     """The ids. Uncommitted work that is still on disk does not age, since it may yet be lost."""
-    dropped, by_copy = set(), defaultdict(list)
+    dropped, kept = set(), []
     for save in saves:
         if save.kept_from < oldest and save.standing != Standing.ON_DISK:
             dropped.add(save.id)
         else:
-            by_copy[save.copy].append(save)
+            kept.append(save)
+    excess = sum({save.copy: save.size for save in kept}.values()) - most_bytes
+    if excess <= 0:
+        return dropped
+    by_copy = defaultdict(list)
+    for save in kept:
+        by_copy[save.copy].append(save)
     copies = [
         max(sharing, key=lambda save: (save.standing, save.kept_from))
         for sharing in by_copy.values()
     ]
-    excess = sum(each.size for each in copies) - most_bytes
     for each in _in_order_of_going(copies, most_bytes):
         if excess <= 0:
             break

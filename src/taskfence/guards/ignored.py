@@ -9,7 +9,7 @@ import os
 
 from taskfence.core import acts, ignored, notices
 from taskfence.core.authorship import session_of
-from taskfence.core.layout import is_inside, least_crowded_first
+from taskfence.core.layout import is_inside, least_crowded_first, lies_in
 from taskfence.core.notices import Notice
 from taskfence.core.value import Value
 from taskfence.git.checkout import checkout_at, checkouts_around
@@ -157,7 +157,7 @@ class IgnoredFiles:
         """It stops at the first sign that a tool made the folder, so a large one costs little."""
         if storage.stamp(path):
             return _Contents([path])
-        if os.path.lexists(f"{path}/.git") and checkout_at(path):
+        if (inner := checkout_at(path)) and inner.name:
             return _Contents([])  # A worktree is saved as itself.
         if self._is_generated(path):
             return _Contents([], crowds=1)
@@ -253,14 +253,8 @@ def _ignored_parts(repository: Checkout, tops: Sequence[str]) -> list[str]:
     root, wanted = repository.root, set(tops)
     names = [repository.relative(top) or "." for top in tops]
     listed = {f"{root}/{name}" for name in ignored_entries(repository.git, names)}
-    found = [path for path in listed if _lies_in(path, wanted)]
-    found += [top for top in wanted - listed if _lies_in(top, listed)]
+    found = [path for path in listed if lies_in(path, wanted)]
+    found += [top for top in wanted - listed if lies_in(top, listed)]
     for inner in submodules(repository):
-        found += _ignored_parts(inner, [inner.root]) if _lies_in(inner.root, wanted) else []
+        found += _ignored_parts(inner, [inner.root]) if lies_in(inner.root, wanted) else []
     return sorted(found)
-
-
-def _lies_in(path: str, tops: Collection[str]) -> bool:
-    while path and path not in tops:
-        path = path.rpartition("/")[0]
-    return bool(path)

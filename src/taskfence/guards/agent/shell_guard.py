@@ -12,7 +12,7 @@ from taskfence.store.record.database import READERS_PATIENCE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
-    from taskfence.shell.effects import Effects
+    from taskfence.shell.effects import Effects, GitAction
 
 
 def guard_shell(hook: HookCall) -> None:
@@ -47,6 +47,10 @@ def guard_shell(hook: HookCall) -> None:
         for writes in written.values():
             writes.judge()
         guard_git(hook, effects, written)
+    if (by_git := list(filter(_may_take_ignored_files, effects.git))) or hook.removed:
+        from taskfence.guards.agent.ignored_sweeps import save_before
+
+        save_before(hook, written.values(), by_git)
     for writes in written.values():
         writes.allow()
     effects.opaque += [guarded.checkout.root for guarded in written if written[guarded].are_many]
@@ -79,6 +83,13 @@ def _needs_a_verdict(effects: Effects) -> bool:
     return bool(effects.writes or effects.bypasses) or changes_by_git or rewrites_history
 
 
+def _may_take_ignored_files(action: GitAction) -> bool:
+    if action.kind == kinds.CLEAN:
+        return action.ignored
+    revision = {kinds.SWITCH: action.source, kinds.DISCARD: action.target}.get(action.kind, "")
+    return revision not in ("", "HEAD")
+
+
 def _acts(hook: HookCall, effects: Effects) -> dict[str, str]:
     """The act on each absolute path. Two different ones amount to replacing the file."""
     found: dict[str, str] = {}
@@ -87,7 +98,9 @@ def _acts(hook: HookCall, effects: Effects) -> dict[str, str]:
         if write.tree:
             hook.checkouts.around(hook.call.folder)  # The folder may lie above this checkout.
             paths = everything_below(hook.checkouts, write.path)
-            hook.swept.update(paths if write.kind == acts.REMOVE and not write.is_moved else ())
+            if write.kind == acts.REMOVE and not write.is_moved:
+                hook.swept.update(paths)
+                hook.removed.add(write.path)
         for path in paths:
             found[path] = write.kind if found.get(path, write.kind) == write.kind else acts.REPLACE
     return found

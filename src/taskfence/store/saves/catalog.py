@@ -7,23 +7,28 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
+from sys import intern
+from typing import NamedTuple
 
 from taskfence.core import retention
 from taskfence.core.authorship import LONGEST_CALL
 from taskfence.core.hints import Hint, taskfence
+from taskfence.core.layout import lies_in
 from taskfence.core.retention import PrunableSave, Standing
 from taskfence.core.text import paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import commits, objects, working_tree
 from taskfence.git.checkout import Checkout
-from taskfence.store.saves import copies, log, outside
-from taskfence.store.saves.copies import FOUND, REPLACED, Saves, Version
+from taskfence.store.saves import copies, outside
+from taskfence.store.saves.copies import FORMAT, FOUND, REPLACED, Saves, Version
+from taskfence.store.saves.log import Line, Log
 from taskfence.system import storage
+from taskfence.system.paths import folded
 
 
-@dataclass(frozen=True)
-class Replacement:
+class Replacement(NamedTuple):
     """A `replaced` line. `seen_at` is when the file was last logged as holding the version."""
 
     at: float
@@ -33,7 +38,7 @@ class Replacement:
     is_deliberate: bool
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Save:
     """One version of one file. `path` is from `checkout`, and `head` is the commit it was on."""
 
@@ -42,6 +47,7 @@ class Save:
     checkout: str
     worktree: str
     path: str
+    file: str
     copy: str
     mode: int
     size: int
@@ -54,9 +60,8 @@ class Save:
     replacement: Replacement | None = None
     undone: Replacement | None = None  # One from which it has come back.
 
-    @property
-    def file(self) -> str:
-        return f"{self.checkout}/{self.path}"
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     @property
     def version(self) -> Version:
@@ -82,9 +87,16 @@ class Save:
         return self.replacement.by if self.replacement else None
 
 
-def read(checkout: Checkout) -> list[Save]:
-    """Newest first."""
-    found = [_saves(checkout, store, log.read(store).entries) for store in _stores(checkout)]
+def read(checkout: Checkout, tops: Collection[str] = ()) -> list[Save]:
+    """Newest first. With `tops`, it may leave out those that are not in these files and folders,
+    in any spelling, and would not be if they were of this checkout."""
+    wanted, found = set(map(folded, tops)), []
+    for store in (Saves(checkout), *outside.of(checkout)):
+        history = _History(checkout, store)
+        is_wanted = partial(history.is_among, wanted) if wanted else None
+        for line in Log(store).lines(is_wanted):
+            history.add(line)
+        found.append(history.saves())
     return list(heapq.merge(*found, key=lambda save: -save.at))
 
 
@@ -96,8 +108,12 @@ def by_file(saves: Iterable[Save]) -> dict[str, list[Save]]:
 
 
 def find(checkout: Checkout, saves: list[Save], save_id: str) -> Save:
-    if found := [save for save in saves if save.id == save_id.strip().lower()]:
-        return found[0]
+    """Among `saves`, or else among all."""
+    wanted = save_id.strip().lower()
+    if found := next((save for save in saves if save.id == wanted), None):
+        return found
+    if found := next((save for save in read(checkout) if save.id == wanted), None):
+        return found
     cause = paragraphs(f"there is no save {save_id}.", outside.out_of_reach(checkout))
     raise TaskfenceError(cause, Hint("To list them", taskfence("saves")))
 
@@ -148,8 +164,10 @@ def scrub(checkout: Checkout) -> None:
     store = Saves(checkout)
     if os.path.exists(store.log):
         with store.lock(shared=False) as lock:
-            if not lock.busy and (found := log.read(store)).needs_scrubbing:
-                log.rewrite(store, found.entries)
+            log = Log(store)
+            texts = [] if lock.busy else [line.text for line in log.lines()]
+            if log.needs_scrubbing:
+                log.rewrite(texts)
 
 
 def prune(checkout: Checkout, keep_for: float) -> None:
@@ -171,18 +189,18 @@ def _prune(checkout: Checkout, store: Saves, keep_for: float) -> None:
     with store.lock(shared=False) as lock:
         if lock.busy:
             return
-        found, oldest = log.read(store), time.time() - keep_for
-        entries, saves = found.entries, _saves(checkout, store, found.entries)
+        log, history, oldest = Log(store), _History(checkout, store), time.time() - keep_for
+        texts = [(history.add(line).id, line.text) for line in log.lines()]
         if store.holds_ignored:
-            dropped = _expired(saves, oldest)
+            unseen, dropped = [], _expired(saves := history.saves(), oldest)
         else:
-            on_disk = _on_disk(saves)
-            entries = [*entries, *_unseen_events(checkout, saves, on_disk)]
-            saves = _saves(checkout, store, entries)
-            dropped = _to_drop(checkout, saves, on_disk, oldest)
-        if dropped or found.needs_scrubbing or entries != found.entries:
+            on_disk = _on_disk(saves := history.saves())
+            unseen = _unseen_events(checkout, saves, on_disk)
+            texts += [(history.add(line).id, line.text) for line in unseen]
+            dropped = _to_drop(checkout, saves := history.saves(), on_disk, oldest)
+        if dropped or unseen or log.needs_scrubbing:
             try:
-                log.rewrite(store, [each for each in entries if log.id_of(each) not in dropped])
+                log.rewrite(text for save_id, text in texts if save_id not in dropped)
             except OSError:
                 return  # On a full disk the saves must still be listed.
         needed = {save.copy for save in saves if save.id not in dropped}
@@ -207,7 +225,7 @@ def _expired(saves: list[Save], oldest: float) -> set[str]:
 
 
 def _prunable(save: Save, standing: Standing) -> PrunableSave:
-    folder = os.path.dirname(save.file)
+    folder = intern(save.file.rpartition("/")[0])
     return PrunableSave(save.id, save.copy, save.size, folder, save.kept_from, standing)
 
 
@@ -217,12 +235,14 @@ def _on_disk(saves: list[Save]) -> set[str]:
     return {
         save.id
         for save in saves
-        if present[save.file] == save.version
+        if (version := present[save.file])
+        and version.copy == save.copy
+        and version == save.version
         and not (save.replacement and time.time() - save.replacement.at < LONGEST_CALL)
     }
 
 
-def _unseen_events(checkout: Checkout, saves: list[Save], on_disk: set[str]) -> list[log.Entry]:
+def _unseen_events(checkout: Checkout, saves: list[Save], on_disk: set[str]) -> list[Line]:
     """Lines for the versions that have gone, or come back, while no hook was looking."""
     newest = {save.id for save, *_ in by_file(saves).values()}
     absent = newest - on_disk
@@ -235,8 +255,9 @@ def _unseen_events(checkout: Checkout, saves: list[Save], on_disk: set[str]) -> 
         if save.id in on_disk and (save.replacement or save.id not in newest)
     ]
     return [
-        {"format": copies.FORMAT, "at": time.time(), "mode": save.mode, "size": save.size}
-        | {"copy": save.copy, **_facts(save, event)}
+        Line.of(
+            {"format": FORMAT, "at": time.time(), **save.version.fields(), **_facts(save, event)}
+        )
         for save, event in events
     ]
 
@@ -284,43 +305,50 @@ def _facts(save: Save, event: str) -> dict[str, str]:
     return {"event": event, **where, "head": save.head, "author": "", "label": "", "by": ""}
 
 
-def _stores(checkout: Checkout) -> list[Saves]:
-    return [Saves(checkout), *outside.of(checkout)]
+class _History:
+    """Folds the lines of one log into saves."""
 
+    def __init__(self, checkout: Checkout, store: Saves) -> None:
+        self._checkout, self._store = checkout, store
+        self._by_id: dict[str, Save] = {}
+        self._newest: dict[tuple[str, str], Save] = {}
+        self._roots = {"": checkout.main_root}
 
-def _saves(checkout: Checkout, store: Saves, entries: Iterable[log.Entry]) -> list[Save]:
-    found: dict[str, Save] = {}
-    newest: dict[tuple[str, str], str] = {}
-    roots = {"": checkout.main_root}
-    for entry in entries:
-        save_id, worktree, at = log.id_of(entry), entry["worktree"], entry["at"]
-        earlier, batch = found.get(save_id), str(entry.get("batch", ""))
+    def saves(self) -> list[Save]:
+        return list(reversed(self._by_id.values()))
+
+    def is_among(self, tops: Collection[str], logged_root: str, worktree: str, path: str) -> bool:
+        roots = {self._root_of(worktree) or logged_root, self._checkout.root}
+        return any(lies_in(folded(f"{root}/{path}"), tops) for root in roots)
+
+    def add(self, line: Line) -> Save:
+        entry = line.entry
+        worktree, path, at = intern(entry["worktree"]), intern(entry["path"]), entry["at"]
+        earlier, batch = self._by_id.get(line.save_id), str(entry.get("batch", ""))
         replacement = None
         if entry["event"] == REPLACED:
             seen_at, is_deliberate = earlier.at if earlier else at, bool(entry.get("deliberate"))
             replacement = Replacement(at, seen_at, entry["by"], batch, is_deliberate)
         if earlier and replacement:
-            found[save_id] = replace(earlier, kept_from=at, replacement=replacement)
-            continue
-        previous = found.get(newest.get((worktree, entry["path"]), ""))
-        if previous and not previous.replacement:  # It may have been in the file until now.
-            found[previous.id] = replace(previous, kept_from=at)
-        newest[worktree, entry["path"]] = save_id
-        if worktree not in roots:  # The project or the worktree may have moved since.
-            roots[worktree] = checkout.worktree_root(worktree)
+            earlier.kept_from, earlier.replacement = at, replacement
+            return earlier
+        if (previous := self._newest.get((worktree, path))) and not previous.replacement:
+            previous.kept_from = at  # It may have been in the file until now.
+        root = self._root_of(worktree) or intern(entry["checkout"])
         whose = earlier if earlier and not entry["author"] else None
-        found.pop(save_id, None)
-        found[save_id] = Save(
-            id=save_id,
-            store=store,
-            checkout=roots[worktree] or entry["checkout"],
+        self._by_id.pop(line.save_id, None)
+        save = self._by_id[line.save_id] = self._newest[worktree, path] = Save(
+            id=line.save_id,
+            store=self._store,
+            checkout=root,
             worktree=worktree,
-            path=entry["path"],
+            path=path,
+            file=intern(f"{root}/{path}"),
             copy=entry["copy"],
             mode=entry["mode"],
             size=entry["size"],
-            head=entry["head"],
-            author=whose.author if whose else entry["author"],
+            head=intern(entry["head"]),
+            author=whose.author if whose else intern(entry["author"]),
             label=whose.label if whose else entry["label"],
             at=at,
             batch=batch,
@@ -328,4 +356,10 @@ def _saves(checkout: Checkout, store: Saves, entries: Iterable[log.Entry]) -> li
             replacement=replacement,
             undone=(earlier.replacement or earlier.undone) if earlier else None,
         )
-    return list(reversed(found.values()))
+        return save
+
+    def _root_of(self, worktree: str) -> str:
+        """The project or the worktree may have moved since. Nothing for one that is gone."""
+        if worktree not in self._roots:
+            self._roots[worktree] = self._checkout.worktree_root(worktree)
+        return self._roots[worktree]

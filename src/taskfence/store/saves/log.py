@@ -2,9 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from taskfence.core.prompts import first_words
 from taskfence.errors import TaskfenceError
@@ -13,67 +14,89 @@ from taskfence.store.saves.copies import FORMAT, Saves, Version
 from taskfence.system import storage
 
 Entry = dict[str, Any]
+IsWanted = Callable[[str, str, str], bool]  # Given a line's `checkout`, `worktree` and `path`.
 
-_NUMBERS = ("format", "at", "mode", "size")
-_TEXTS = ("copy", "event", "checkout", "worktree", "path", "head", "author", "label", "by")
+_numbers = itemgetter("format", "at", "mode", "size")
+_texts = itemgetter(
+    "copy", "event", "checkout", "worktree", "path", "head", "author", "label", "by"
+)
+_PLACE = re.compile(r'"checkout": "[^"]*", "worktree": "[^"]*", "path": "[^"\\]*"')
 _QUOTED_PROMPT = re.compile(r'(conversation|subagent) "([^"]*)"')
 
 
-@dataclass(frozen=True)
+class Line(NamedTuple):
+    save_id: str
+    entry: Entry
+    text: str
+
+    @classmethod
+    def of(cls, entry: Entry, text: str = "") -> "Line":
+        version = Version(entry["copy"], entry["mode"], entry["size"])
+        save_id = copies.save_id(entry["worktree"], entry["path"], version)
+        return cls(save_id, entry, text or json.dumps(entry))
+
+
 class Log:
-    """`entries` are oldest first, and their labels are safe to show even if the file's are not."""
+    """It is read a line at a time, since it may hold a hundred thousand."""
 
-    entries: list[Entry]
-    needs_scrubbing: bool
+    def __init__(self, store: Saves) -> None:
+        self._store = store
+        self.needs_scrubbing = False  # As far as it has been read.
+
+    def lines(self, is_wanted: IsWanted | None = None) -> Iterator[Line]:
+        """Oldest first, with labels that are safe to show even if the file's are not.
+
+        One that a kill or a full disk cut short is passed over. Some unwanted ones may be given.
+        """
+        for text in filter(_sieve(is_wanted), self._texts()) if is_wanted else self._texts():
+            if not (entry := _parse(text)):
+                self.needs_scrubbing |= r"\"" in text  # It may quote a prompt.
+                continue
+            labels = entry["label"], entry["by"]
+            entry["label"], entry["by"] = safe = _scrubbed(labels[0]), _scrubbed(labels[1])
+            self.needs_scrubbing |= safe != labels
+            yield Line.of(entry, text if safe == labels else "")
+
+    def rewrite(self, texts: Iterable[str]) -> None:
+        """The caller holds the lock alone."""
+        for name in storage.names_in(self._store.folder):
+            if name.endswith(".tmp"):  # From a rewrite that was killed.
+                storage.remove(f"{self._store.folder}/{name}")
+        storage.replace(self._store.log, "\n".join([*texts, ""]).encode())
+
+    def _texts(self) -> Iterator[str]:
+        try:
+            with open(self._store.log, encoding="utf-8", errors="replace", newline="\n") as file:
+                yield from filter(None, map(str.strip, file))
+        except FileNotFoundError:
+            return
 
 
-def read(store: Saves) -> Log:
-    """A line that a kill or a full disk cut short is passed over."""
+def _sieve(is_wanted: IsWanted) -> Callable[[str], bool]:
+    """Finding a line's file takes a tenth of the time that parsing it does."""
+
+    @cache
+    def is_wanted_place(place: str) -> bool:
+        try:
+            return is_wanted(*json.loads(f"{{{place}}}").values())
+        except ValueError:
+            return True
+
+    return lambda text: not (found := _PLACE.search(text)) or is_wanted_place(found[0])
+
+
+def _parse(text: str) -> Entry | None:
     try:
-        with open(store.log, "rb") as file:
-            lines = file.readlines()
-    except FileNotFoundError:
-        lines = []
-    entries, needs_scrubbing = [], False
-    for line in filter(bytes.strip, lines):
-        if entry := _parse(line):
-            entries.append(entry | {key: _scrubbed(entry[key]) for key in ("label", "by")})
-            needs_scrubbing |= entries[-1] != entry
-        else:
-            needs_scrubbing |= rb"\"" in line  # It may quote a prompt.
-    return Log(entries, needs_scrubbing)
-
-
-def rewrite(store: Saves, entries: list[Entry]) -> None:
-    """The caller holds the lock alone."""
-    for name in storage.names_in(store.folder):
-        if name.endswith(".tmp"):  # From a rewrite that was killed.
-            storage.remove(f"{store.folder}/{name}")
-    storage.replace(store.log, "".join(f"{json.dumps(each)}\n" for each in entries).encode())
-
-
-def version_of(entry: Entry) -> Version:
-    return Version(entry["copy"], entry["mode"], entry["size"])
-
-
-def id_of(entry: Entry) -> str:
-    return copies.save_id(entry["worktree"], entry["path"], version_of(entry))
-
-
-def _parse(line: bytes) -> Entry | None:
-    try:
-        entry = json.loads(line)
-    except ValueError:
+        entry = json.loads(text)
+        if isinstance(found := entry["format"], int) and found > FORMAT:
+            raise TaskfenceError(
+                f"the saves have format {found}, and this taskfence reads format {FORMAT}.",
+                "Please upgrade taskfence. The saves are unchanged.",
+            )
+        numbers, texts = set(map(type, _numbers(entry))), set(map(type, _texts(entry)))
+    except (KeyError, TypeError, ValueError):
         return None
-    if not isinstance(entry, dict):
-        return None
-    if isinstance(entry.get("format"), int) and entry["format"] > FORMAT:
-        raise TaskfenceError(
-            f"the saves have format {entry['format']}, and this taskfence reads format {FORMAT}.",
-            "Please upgrade taskfence. The saves are unchanged.",
-        )
-    has_numbers = all(isinstance(entry.get(key), int | float) for key in _NUMBERS)
-    return entry if has_numbers and all(isinstance(entry.get(key), str) for key in _TEXTS) else None
+    return entry if numbers <= {int, float} and texts == {str} else None
 
 
 @cache
