@@ -118,7 +118,7 @@ def disk_of_a_week(days, edits_an_hour, seed):
 def cost_of_commands(saves, lost):
     print("\n| Command | Among | CPU s | Peak MB |\n|---|---|--:|--:|")
     with scratch_project(files_of(lost)) as project:
-        write_log(project, {name: 1 for name in files_of(lost)})
+        write_log(project, dict.fromkeys(files_of(lost), 1))
         run_measured(project, f"{lost:,} lost files", "restore", ".")
         changed = subprocess.check_output(["git", "diff", "--name-only"], cwd=project.root)
         assert len(changed.split()) == lost, "a file was not restored"

@@ -157,7 +157,7 @@ class IgnoredFiles:
         """It stops at the first sign that a tool made the folder, so a large one costs little."""
         if storage.stamp(path):
             return _Contents([path])
-        if (inner := checkout_at(path)) and inner.name:
+        if (nested := checkout_at(path)) and nested.name:
             return _Contents([])  # A worktree is saved as itself.
         if self._is_generated(path):
             return _Contents([], crowds=1)
