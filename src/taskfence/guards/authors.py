@@ -121,12 +121,16 @@ class Authors:
     def is_stray_of(self, conversation: str, path: str) -> bool:
         return any(f.stray_of == conversation != "" for f in self.observer.look_at_known([path]))
 
-    def awaiting_others(self, paths: Iterable[str], conversation: str) -> list[str]:
-        """Those that another's call is about to write. It may have them open already."""
+    def awaiting_others(self, paths: Collection[str], conversation: str) -> list[str]:
+        """Those that another's call is about to write, or that any process has open to write."""
+        from taskfence.system.open_files import is_open_for_writing
+
+        authors = self.of(paths)
         return [
             path
-            for path, authors in self.of(paths).items()
-            if any(each.is_pending and each.conversation != conversation for each in authors)
+            for path in paths
+            if any(a.is_pending and a.conversation != conversation for a in authors.get(path, ()))
+            or is_open_for_writing(path)
         ]
 
     def are_being_written(self, paths: Iterable[str], conversation: str, since: float) -> bool:

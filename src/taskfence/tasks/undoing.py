@@ -32,7 +32,8 @@ def carry_out(guarded: GuardedCheckout, make_plan: Callable[[], Plan]) -> tuple[
         time.sleep(_PAUSE)
     typed = [plan.scope.as_typed(path) for path in busy or plan.steps]
     text = f"somebody is still writing {listed(typed)}, so nothing was undone."
-    raise refused(Reason("held_by_other", text), remark="Run this again in a moment.")
+    remark = "Run this again in a moment. If a program keeps the file open, end that first."
+    raise refused(Reason("held_by_other", text), remark=remark)
 
 
 def _being_written(plan: Plan) -> list[str]:

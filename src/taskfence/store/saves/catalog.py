@@ -27,6 +27,8 @@ from taskfence.store.saves.log import Line, Log
 from taskfence.system import storage
 from taskfence.system.paths import folded
 
+_SHORT_LOG = 1 << 20  # About 3,000 lines.
+
 
 class Replacement(NamedTuple):
     """A `replaced` line. `seen_at` is when the file was last logged as holding the version."""
@@ -168,6 +170,10 @@ def scrub(checkout: Checkout) -> None:
             texts = [] if lock.busy else [line.text for line in log.lines()]
             if log.needs_scrubbing:
                 log.rewrite(texts)
+
+
+def is_quick_to_prune(checkout: Checkout) -> bool:
+    return storage.size_of(Saves(checkout).log) < _SHORT_LOG
 
 
 def prune(checkout: Checkout, keep_for: float) -> None:
