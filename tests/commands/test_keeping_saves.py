@@ -21,7 +21,7 @@ def saved(repo):
 def test_discarded_work_outlives_a_flood_of_data(plain, one, monkeypatch, then):
     monkeypatch.setattr(copies, "MOST_BYTES", 1000)
     plain.write({API: "the person's\n"})
-    one.run("git reset -q --hard")
+    one.run(f"git restore {API}")
     plain.write({f"data/{n}": str(n) * 200 for n in range(9)})
     one.run(script(then))
     assert len(saved(plain)) == 5

@@ -55,7 +55,7 @@ ACTIONS = [
     ("git stash apply", e.APPLY_STASH, {"target": "stash@{0}"}),
     ("git merge --continue", e.COMMIT, {}),
     ("git stash clear", e.TAKE_STASH, {"everything": True}),
-    ("git worktree remove --force ../w", e.REMOVE_WORKTREE, {"target": "../w"}),
+    ("git worktree remove --force ../w", e.REMOVE_WORKTREE, {"target": "../w", "everything": True}),
     ("git worktree move a b", e.REMOVE_WORKTREE, {"target": "a"}),
     ("git --no-pager merge dev", e.RECORD, {"target": "merge"}),
     ("git push -u origin HEAD", e.RECORD, {"target": "push"}),

@@ -132,10 +132,9 @@ class HookCall:
                 from taskfence.store import housekeeping
 
                 if housekeeping.is_due(guarded.record, saved):
-                    from taskfence.guards.work import Work
+                    from taskfence.guards.pruning import prune
 
-                    Work(guarded).before_pruning()
-                    housekeeping.run(guarded.record, guarded.board)
+                    prune(guarded)
 
     def _blamed_for(self, paths: set[str]) -> list[str]:
         from taskfence.guards.agent.strays import blame
