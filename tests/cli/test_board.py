@@ -1,27 +1,11 @@
-import os
-import pty
 import shutil
 import signal
 import subprocess
 
 from support import claim_flags
+from terminals import on_a_terminal
 
 NASTY = "[bold red]x[/] \x1b]0;title\x07 :smile:"
-
-
-def on_a_terminal(repo, *args, **env):
-    screen, keyboard = pty.openpty()
-    env = os.environ | {"TERM": "xterm"} | env
-    with subprocess.Popen(["taskfence", *args], cwd=repo.path, stdout=keyboard, env=env):
-        os.close(keyboard)
-        output = b""
-        try:
-            while chunk := os.read(screen, 4096):
-                output += chunk
-        except OSError:  # How Linux says that the other end has closed.
-            pass
-    os.close(screen)
-    return output.decode()
 
 
 def test_the_board_shows_it_all_in_80_columns_and_text_stays_text(shop):
@@ -39,7 +23,7 @@ def test_the_board_shows_it_all_in_80_columns_and_text_stays_text(shop):
         "dirty",
         "bob asks lead for CHANGELOG.md",
         "[bold red]x[/] \\x1b]0;title\\x07 :smile:",
-        "bob was refused: src/api/x, at commit (owned_by_other)",
+        "1 refusal in 24h",
         "not in force",
     ):
         assert fact in words

@@ -18,9 +18,12 @@ def commands(group=cli, path=()):
 
 def test_help_leads_with_what_needs_no_contract(scratch_home):
     text = taskfence("--help", cwd=scratch_home).expect(0).out
-    first = text.split("Start here:\n")[1].split("\n\n")[0]
+    first, others = text.split("Commands:\n")[1].split("\n\n")[:2]
     names = [line.split()[0] for line in first.splitlines()]
-    assert names == ["init", "status", "saves", "restore", "doctor"]
+    assert names[:6] == ["init", "status", "log", "diff", "commit", "undo"]
+    named = [name for line in others.splitlines()[1:] for name in line[17:].split(", ")]
+    assert sorted(names + named) == sorted(cli.commands)
+    assert len(text.splitlines()) <= 40 and max(map(len, text.splitlines())) <= 80
     assert taskfence("--version", cwd=scratch_home).out.startswith("taskfence 0.")
 
 

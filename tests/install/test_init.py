@@ -17,12 +17,14 @@ def config(repo, key):
 
 def test_it_proposes_shared_artifacts_and_detects_clients(repo):
     repo.write({"uv.lock": "", ".github/workflows/ci.yml": "", "CLAUDE.md": ""})
-    assert "proposed" in repo.tf("init", cwd="src/api").out
+    repo.tf("init", cwd="src/api")
+    candidates = '# shared = ["CHANGELOG.md", "uv.lock", ".github/workflows"]'
+    assert f"\nshared = []\n{candidates}\n" in repo.read(PROJECT)
     assert tomllib.loads(repo.read(PROJECT)) == {
         "format": 1,
         "branch": "main",
         "integrator": "lead",
-        "shared": ["CHANGELOG.md", "uv.lock", ".github/workflows"],
+        "shared": [],
         "setup": ["uv sync --frozen"],
         "disposable": [
             *("**/__pycache__/", "**/.venv/", "**/.pytest_cache/", "**/.mypy_cache/"),
@@ -108,7 +110,7 @@ def test_an_unreachable_remote_is_a_warning(repo, tmp_path):
 def test_from_a_linked_worktree_it_sets_up_the_whole_clone(repo, tmp_path):
     repo.git("worktree", "add", "-q", tmp_path / "linked")
     linked = Repo(tmp_path / "linked")
-    linked.tf("init", "--agent=gemini")
+    linked.tf("init", "--agent=gemini", "--shared=CHANGELOG.md")
     assert config(repo, "branch") == "main"
     assert linked.read(".gemini/settings.json") == repo.read(".gemini/settings.json")
     linked.commit({"CHANGELOG.md": "x"}, by="ana", code=1)

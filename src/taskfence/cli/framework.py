@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, wraps
 from typing import Any, NoReturn, TextIO
 
@@ -79,7 +79,7 @@ class Invocation:
             name, details = context.name, {"door": self.door}
             if conversation := context.actor.conversation:
                 name = context.actor.name
-                details["label"] = context.guarded.conversations.author(conversation).label
+                details["conversation"] = conversation
             journal.add(context.guarded.record, "refused", name, error, **details)
 
 
@@ -95,20 +95,26 @@ class CommandWithExample(click.Command):
 
 
 class Group(CommandWithExample, click.Group):
-    """The program, or a family of its commands. `sections` orders its help."""
+    """The program, or a family of its commands. Its help explains the `everyday` ones, and only
+    names the `others`, in a line for each group."""
 
-    def __init__(self, name: str, sections: dict[str, list[click.Command]], **options: Any) -> None:
-        super().__init__(name, **options)
-        self.sections = sections
-        for each in itertools.chain(*sections.values()):
-            self.add_command(each)
+    def __init__(
+        self,
+        name: str,
+        everyday: Sequence[click.Command],
+        others: Mapping[str, Sequence[click.Command]] = {},
+        **options: Any,
+    ) -> None:
+        super().__init__(name, [*everyday, *itertools.chain(*others.values())], **options)
+        self.everyday, self.others = everyday, others
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in self.sections.items():
-            with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{each.name:10}", each.get_short_help_str(64)) for each in commands]
-                )
+        with formatter.section("Commands"):
+            formatter.write_dl([(f"{c.name}", c.get_short_help_str(66)) for c in self.everyday])
+        if self.others:
+            names = ((title, (f"{c.name}" for c in group)) for title, group in self.others.items())
+            with formatter.section(f"More, which `{self.name} COMMAND --help` explains"):
+                formatter.write_dl([(title, ", ".join(group)) for title, group in names])
 
     def main(self, args: Sequence[str] | None = None, **options: Any) -> NoReturn:  # type: ignore[override]
         argv = tuple(sys.argv[1:] if args is None else args)

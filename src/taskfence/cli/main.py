@@ -24,21 +24,24 @@ cli = Group(
     "Exit codes: 0 allowed or done, 1 refused by a rule, 2 could not decide.",
     epilog="taskfence demo",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
-    sections={
-        "Start here": [setup.init, queries.status, authors.saves, authors.restore, setup.doctor],
-        "Your own lines": [work.diff, commits.commit, work.undo, commits.trial],
-        "Share a checkout": [authors.wait, authors.take, queries.who, queries.brief, queries.log],
+    everyday=[
+        *(setup.init, queries.status, queries.log, work.diff, commits.commit, work.undo),
+        *(commits.trial, authors.saves, authors.restore, setup.doctor),
+    ],
+    others={
+        "Sharing files": [queries.who, authors.wait, authors.take, queries.brief],
         "Worktrees": [tasks.start, tasks.run, tasks.env, queries.conflicts, tasks.finish],
-        "Plan": [
-            *(tasks.claim, tasks.request, tasks.lend, delivery.deliver, delivery.integrate),
-            *(tasks.handover, tasks.release, tasks.escalate, tasks.decide, tasks.grant),
-        ],
-        "Go on from earlier work": [
-            *(delivery.recover, delivery.validate, delivery.resume),
-            *(delivery.tool, skill),
+        "Tasks": [tasks.claim, tasks.release, tasks.handover, delivery.deliver, delivery.integrate],
+        "Asking others": [tasks.request, tasks.lend, tasks.escalate, tasks.decide, tasks.grant],
+        "Earlier work": [
+            delivery.recover,
+            delivery.validate,
+            delivery.resume,
+            delivery.tool,
+            skill,
         ],
         "Teams": [queries.check, tasks.sync, delivery.close],
-        "Set-up and plumbing": [
+        "Set-up": [
             *(setup.demo, setup.uninstall, setup.completion),
             *(setup.schema, setup.assess, setup.hook),
         ],

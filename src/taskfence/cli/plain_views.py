@@ -1,15 +1,22 @@
 """Events, owners and refusals as plain lines, for which no command has to wait for rich."""
 
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-from taskfence.commands.who import Ownership
 from taskfence.core.authorship import Author
-from taskfence.core.text import listed, printable, printable_lines
+from taskfence.core.text import counted, listed, printable, printable_lines, quotation
+from taskfence.core.work import PERSON
 from taskfence.errors import Refused
+
+if TYPE_CHECKING:
+    from taskfence.commands.who import Ownership
+
+_ChangedFile = Callable[[str, list[str]], str]  # Puts a path and its changes' ids into words.
 
 # This clone's own events. Their `task` is the path's, and not the actor's.
 _INCIDENTS = {"refused": "was refused", "override": "used an override", "foreign_write": "wrote"}
+_CHANGES = {"turn": "changed", "undo": "undid work in", "restore": "restored"}
 _NOT_DETAILS = ("at", "action", "actor", "task", "conversation", "evidence")
 _COMMITS = ("base", "commit", "tip")
 
@@ -28,24 +35,64 @@ _IN_PROPERTIES = _IN_MESSAGES | str.maketrans({":": "%3A", ",": "%2C"})
 
 def log_line(event: dict[str, Any]) -> str:
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(event["at"]))
-    if event["action"] == "turn":
-        return printable(f"{when}  {event['handle']}  changed {_changes(event['changes'])}")
-    what = incident(event) if event["action"] in _INCIDENTS else _deed(event)
-    return printable(f"{when}  {who_acted(event)}  {what}")
+    return printable(f"{when}  {who_acted(event)}  {what_happened(event, _changed_file)}")
 
 
-def _changes(changes: list[dict[str, Any]]) -> str:
+def _changed_file(path: str, ids: list[str]) -> str:
+    return f"{path} ({listed(ids, 8)})"
+
+
+def what_happened(event: dict[str, Any], changed_file: _ChangedFile) -> str:
+    match event["action"]:
+        case action if action in _CHANGES:
+            return f"{_CHANGES[action]} {_changes(event['changes'], changed_file)}"
+        case action if action in _INCIDENTS:
+            return _incident(event)
+        case "commit":
+            branch = f" on {event['branch']}" if event["branch"] else ""
+            return f"committed {event['commit'][:8]}{branch}: {quotation(event['subject'])}"
+        case "take":
+            return f"took {listed(event['paths'])}"
+        case "loss":
+            others = f"and {listed(event['whose'][1:])} " if event["whose"][1:] else ""
+            return others + loss_in_words(event, event["paths"])
+    return _deed(event)
+
+
+def loss_in_words(loss: dict[str, Any], paths: list[str]) -> str:
+    """What follows the names of those whose lines they were."""
+    what = counted(loss["lines"], "line") if loss["lines"] else "work"
+    cause = f"to {' or '.join(loss['by'])}" if loss["by"] else "while no call was running"
+    return f"lost {what} in {listed(paths, 3)} {cause}"
+
+
+def place(main_root: str, path: str) -> str:
+    """From the main checkout, if it lies in that or beside it."""
+    above = main_root.rpartition("/")[0]
+    if path.startswith(f"{main_root}/"):
+        return path.removeprefix(f"{main_root}/")
+    return f"..{path.removeprefix(above)}" if above and path.startswith(f"{above}/") else path
+
+
+def side_name(main_root: str, side: str) -> str:
+    """One side of a conflict: a checkout's root, or a branch."""
+    if not side.startswith("/"):
+        return f"branch {side}"
+    return "the main checkout" if side == main_root else place(main_root, side)
+
+
+def _changes(changes: list[dict[str, Any]], changed_file: _ChangedFile) -> str:
     ids: dict[str, list[str]] = {}
     for change in changes:
         ids.setdefault(change["path"], []).append(str(change["id"]))
-    return listed([f"{path} ({listed(found, 8)})" for path, found in ids.items()], 8)
+    return listed([changed_file(path, found) for path, found in ids.items()], 8)
 
 
 def who_acted(event: dict[str, Any]) -> str:
-    return str(event.get("actor") or event.get("label") or "unknown")
+    return str(event.get("label") or event.get("actor") or "unknown")
 
 
-def incident(event: dict[str, Any]) -> str:
+def _incident(event: dict[str, Any]) -> str:
     paths = listed(event.get("paths") or [], 3)
     why = ", ".join([*event.get("reasons", []), *filter(None, [event.get("why")])])
     door = event.get("door")
@@ -71,18 +118,24 @@ def _value(key: str, value: object) -> str:
     return str(value)[:12] if key in _COMMITS else str(value)
 
 
-def owner_line(path: str, whose: Ownership, authors: list[Author]) -> str:
-    pattern = f", by the pattern {whose.pattern}" if whose.pattern else ""
-    work = "".join(f"; uncommitted work of {each.label} ({each.state})" for each in authors)
-    return printable(f"{path}: {owner(whose)}{pattern}{merge(whose)}{work}")
+def owner_line(path: str, whose: "Ownership | None", authors: list[Author]) -> str:
+    """`whose` is None where nobody plans, and nothing is reserved."""
+    parts = []
+    if whose:
+        pattern = f", by the pattern {whose.pattern}" if whose.pattern else ""
+        parts.append(f"{owner(whose)}{pattern}{merge(whose)}")
+    if authors:
+        names = (a.handle if a == PERSON else f"{a.label} ({a.state})" for a in authors)
+        parts.append(f"uncommitted work of {', '.join(names)}")
+    return printable(f"{path}: {'; '.join(parts) or 'no uncommitted work'}")
 
 
-def owner(whose: Ownership) -> str:
+def owner(whose: "Ownership") -> str:
     lent = f", lent to task {whose.task}" if whose.rule == "shared_artifact" and whose.task else ""
     return _OWNERS[whose.rule].format_map(whose.fields()) + lent
 
 
-def merge(whose: Ownership) -> str:
+def merge(whose: "Ownership") -> str:
     return f"; any task may change it in its worktree ({whose.merge})" if whose.merge else ""
 
 

@@ -1,6 +1,8 @@
 """Commands that only look. Each imports what it needs, and only those that draw need rich."""
 
 import os
+import sys
+from functools import partial
 
 import click
 
@@ -56,14 +58,14 @@ def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
     """Show whose a path is, and who has uncommitted work in it."""
     from taskfence.cli import plain_views
     from taskfence.commands import who
-    from taskfence.tasks.roster import author_as_json
+    from taskfence.tasks.roster import authors_as_json
 
     if tree:
         root, found = who.ownership_map(call.context, paths)
         if not call.as_json:
             from taskfence.cli import drawn_views
 
-            drawn_views.draw_map(root)
+            drawn_views.draw_map(root, partial(who.is_planned, call.context))
             return None
     elif paths:
         found = who.owners(call.context, paths)
@@ -72,18 +74,17 @@ def who(call: Invocation, paths: tuple[str, ...], tree: bool) -> Outcome | None:
     authors = who.authors(call.context, [path for path, _ in found] if tree else paths, tree)
     rows, lines = [], []
     for (path, whose), its_authors in zip(found, authors, strict=True):
-        rows.append(
-            {"path": path, **whose.fields(), "authors": list(map(author_as_json, its_authors))}
-        )
-        lines.append(plain_views.owner_line(path, whose, its_authors))
+        rows.append({"path": path, **whose.fields(), **authors_as_json(its_authors)})
+        owner = whose if who.is_planned(call.context, whose) else None
+        lines.append(plain_views.owner_line(path, owner, its_authors))
     return Outcome("ok", "\n".join(lines), {"paths": rows})
 
 
 @command("taskfence status --watch")
-@click.option("--all", "everything", is_flag=True, help="Show every task, the ended ones too.")
+@click.option("--all", "everything", is_flag=True, help="Leave nothing out, such as ended tasks.")
 @click.option("--watch", is_flag=True, help="Keep the board on screen, until Ctrl-C.")
 def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
-    """Show the board: who holds what, and what is waiting."""
+    """Show the board: who has which uncommitted work."""
     from taskfence.commands import status
 
     if call.as_json and watch:
@@ -91,9 +92,9 @@ def status(call: Invocation, everything: bool, watch: bool) -> Outcome | None:
     if call.as_json:
         facts = status.board(call.context)
         return Outcome("ok", "", facts, status.next_steps(facts))
-    from taskfence.cli import drawn_views
+    from taskfence.cli import board_view
 
-    show = drawn_views.watch_board if watch else drawn_views.draw_board
+    show = board_view.watch_board if watch else board_view.draw_board
     show(lambda: status.board(call.context), everything)
     return None
 
@@ -119,7 +120,7 @@ def conflicts(call: Invocation) -> None:
         raise click.exceptions.Exit(REFUSED)
 
 
-@command("taskfence log --task api")
+@command("taskfence log -n 20")
 @click.option(
     "--limit",
     "-n",
@@ -130,12 +131,20 @@ def conflicts(call: Invocation) -> None:
 )
 @click.option("--all", "everything", is_flag=True, help="All events.")
 @task_option("--task", help="Only this task's events.")
-def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome:
-    """Show who did what: turns, change ids, refusals, overrides."""
+def log(call: Invocation, limit: int, everything: bool, task: str) -> Outcome | None:
+    """Tell the day: turns, commits, losses, undos and refusals.
+
+    The numbers after a file are its changes, as `undo --change` takes them.
+    """
     from taskfence.cli import plain_views
     from taskfence.commands import log
 
     events = log.events(call.context, None if everything else limit, task)
+    if events and sys.stdout.isatty() and not call.as_json:
+        from taskfence.cli import drawn_views
+
+        drawn_views.draw_log(events)
+        return None
     text = "\n".join(map(plain_views.log_line, events)) or "Nothing has happened yet."
     return Outcome("ok", text, {"events": events})
 

@@ -67,5 +67,5 @@ skill = Group(
     "skill",
     help="List, select and approve skills.",
     epilog=select.epilog,
-    sections={"Commands": [list_skills, select, approve, done]},
+    everyday=[list_skills, select, approve, done],
 )

@@ -6,7 +6,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.reasons.deliveries import MergeConflict, PatchDoesNotFit, PatchTouchesOtherPaths
-from taskfence.core.tasks import Task, stack_below
+from taskfence.core.tasks import Task, claim_words, stack_below
 from taskfence.core.text import BLANK, command, listed, printable, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.guards import identity
@@ -93,7 +93,7 @@ def _without_tasks(state: State, actor: Actor, others: list[RosterRow]) -> Outco
     lines = [
         "taskfence keeps the conversations in this repository off each other's uncommitted work, "
         "and saves yours. A refusal says how to go on.",
-        _labelled("You are", [actor.name]),
+        _labelled("You are", [actor.name] * (not actor.owns(state.project.integrator))),
         _labelled("Project", [state.project.objective]),
         *_rules(state, actor),
         *_section("Other conversations", list(map(_other, others)), _MOST_CONVERSATIONS),
@@ -267,11 +267,9 @@ def _next_step(state: State, actor: Actor, own: list[Task], available: list[Task
         return "", [taskfence("claim", available[0].id)]
     if own:
         return "Your work waits for somebody else.", [taskfence("status")]
-    flags = {"acceptance": "--accept", "stop_conditions": "--stop"}
-    lacking = [flag for key, flag in flags.items() if not state.project.defaults.get(key)]
-    blanks = (word for flag in lacking for word in (flag, BLANK))
+    words = claim_words(state.project, "TASK", "PATH")
     remark = "A claim names the command that checks the work, and when to stop and ask."
-    return remark if lacking else "", [taskfence("claim", "TASK", "--path", "PATH", *blanks)]
+    return remark if BLANK in words else "", [taskfence(*words)]
 
 
 def _step_after_sending_back(state: State, task: Task) -> _Step:

@@ -1,43 +1,130 @@
-"""`log`: the ledger's events, and this clone's turns, refusals and overrides, in one order."""
+"""`log`: the ledger's events, and what this clone's authors did, in one order."""
 
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from taskfence.core.changes import UNSURE
+from taskfence.core.work import PERSON, handle_of
+from taskfence.git import commits
+from taskfence.guards import losses
+from taskfence.guards.change_log import RESTORING
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.store.ledger import events as ledger_events
-from taskfence.store.record import journal
+from taskfence.store.record import journal, timeline
+from taskfence.store.record.conversations import MADE, TAKEN
 from taskfence.store.record.files import Change
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
+from taskfence.tasks.roster import incident_as_json, loss_as_json
+
+Event = dict[str, Any]
+
+_ONE_TAKE_WITHIN = 1.0  # Seconds. Each path of a take is remembered with a time of its own.
 
 
-def events(context: Context, most: int | None, task_id: str) -> list[dict[str, Any]]:
+def events(context: Context, most: int | None, task_id: str) -> list[Event]:
     """The latest events, oldest first."""
     state = State(context.checkout)
     task = state.task(task_id).id if task_id else ""
-    shared = ledger_events.latest(state.git, state.sources.ledger, most, task)
-    local = [
-        event for event in journal.read(context.guarded.record) if task in ("", event.get("task"))
-    ]
-    merged = sorted(
-        [*shared, *local, *([] if task else _turns(context.guarded))], key=lambda event: event["at"]
-    )
-    return merged if most is None else merged[-most:]
+    day = _Day(context.guarded)
+    found = ledger_events.latest(state.git, state.sources.ledger, most, task)
+    found += [event for event in day.journal() if task in ("", event.get("task"))]
+    if not task:
+        found += [*day.changes(), *day.commits(), *day.takes(), *day.losses()]
+    found.sort(key=lambda event: event["at"])
+    return found if most is None else found[-most:]
 
 
-def _turns(guarded: GuardedCheckout) -> list[dict[str, Any]]:
-    """An event for each turn that changed files, at the time of its last change."""
-    turns: dict[tuple[str, float], list[Change]] = {}
-    for change in guarded.files.changes_by_conversations():
-        if change.cause != UNSURE:
-            turns.setdefault((change.makers[0], change.turn), []).append(change)
-    main, events = f"{guarded.checkout.main_root}/", []
-    for (conversation, _), changes in turns.items():
-        author = guarded.conversations.author(conversation)
-        made = [
-            {"id": each.undo or each.id, "path": each.path.removeprefix(main)} for each in changes
-        ]
-        event = {"at": changes[-1].at, "action": "turn", "actor": author.name or None, "task": None}
-        who = {"conversation": conversation, "handle": author.handle, "label": author.label}
-        events.append(event | who | {"changes": made})
-    return events
+class _Day:
+    """Each event names its conversation by the prompt that it was on at the time."""
+
+    def __init__(self, guarded: GuardedCheckout) -> None:
+        self._guarded, self._record = guarded, guarded.record
+        self._main = f"{guarded.checkout.main_root}/"
+        self._journal: list[Event] = []
+        self._prompts: dict[str, list[Event]] = defaultdict(list)
+        for event in journal.read(guarded.record):
+            is_prompt = event["action"] == journal.PROMPT
+            (self._prompts[event["conversation"]] if is_prompt else self._journal).append(event)
+
+    def journal(self) -> Iterator[Event]:
+        for event in self._journal:
+            if event["action"] not in journal.INCIDENTS:
+                yield event
+            elif self._guarded.conversations.get(conversation := event.get("conversation") or ""):
+                yield event | self._who(conversation, event["at"])
+            else:
+                yield incident_as_json(self._guarded, event)
+
+    def changes(self) -> Iterator[Event]:
+        """One event for each turn, undo and restore, at the time of its last change."""
+        groups: dict[tuple[str, str, object], list[Change]] = defaultdict(list)
+        for change in timeline.deliberate_changes(self._record, RESTORING):
+            maker = change.makers[0] if change.makers else ""
+            if change.undo:
+                groups["undo", maker, change.undo].append(change)
+            elif change.call.startswith(RESTORING):
+                groups["restore", maker, change.call].append(change)
+            elif change.cause != UNSURE:
+                groups["turn", maker, change.turn].append(change)
+        for (action, maker, _), changes in groups.items():
+            made = [
+                {"id": each.undo or each.id, "path": self._short(each.path)} for each in changes
+            ]
+            yield self._event(changes[-1].at, action, maker, changes=made)
+
+    def commits(self) -> Iterator[Event]:
+        """Those made in this clone since its first conversation. `git log` has all others."""
+        if not (since := timeline.beginning(self._record)):
+            return
+        makers = {commit: (at, who) for at, who, commit in timeline.remembered(self._record, MADE)}
+        made = commits.made_in_clone(self._guarded.checkout.git, since)
+        for commit, each in reversed(made.items()):
+            # Git counts whole seconds, and a commit follows the changes that it holds.
+            at, maker = makers.get(commit) or (each.at + 0.999, "")
+            details = {"commit": commit, "branch": each.branch or None, "subject": each.subject}
+            # No hook sees a script commit, so one that has no maker need not be the person's.
+            unknown = {} if maker else {"actor": each.author, "handle": None, "label": each.author}
+            yield self._event(at, "commit", maker, **details) | unknown
+
+    def takes(self) -> list[Event]:
+        found: list[Event] = []
+        for at, taker, path in timeline.remembered(self._record, TAKEN):
+            last = found[-1] if found else None
+            if not (last and last["conversation"] == taker and at - last["at"] < _ONE_TAKE_WITHIN):
+                found.append(self._event(at, "take", taker, paths=[]))
+            found[-1]["paths"].append(self._short(f"{path}/").removesuffix("/") or ".")
+        return found
+
+    def losses(self) -> Iterator[Event]:
+        for loss in losses.standing(self._guarded):
+            victim = loss.whose[0] if loss.whose else ""
+            paths = [self._short(f"{loss.checkout}/{path}") for path in loss.paths]
+            facts = loss_as_json(self._guarded, loss) | {"paths": paths}
+            yield self._event(loss.at, "loss", victim) | facts
+
+    def _event(self, at: float, action: str, conversation: str, **details: object) -> Event:
+        who = self._who(conversation, at)
+        known = self._guarded.conversations.get(conversation)
+        actor = known.name if known else ""
+        return {"at": at, "action": action, "actor": actor or None, "task": None, **who, **details}
+
+    def _who(self, conversation: str, at: float) -> Event:
+        if conversation in ("", PERSON.conversation):
+            name = PERSON.handle
+            return {"conversation": None, "handle": name, "label": name, "prompt": None}
+        author = self._guarded.conversations.author(conversation)
+        if prompts := self._prompts[conversation]:
+            earlier = bisect_right(prompts, at, key=lambda event: event["at"])
+            author = author.replace(prompt=prompts[earlier - 1]["words"] if earlier else "")
+        return {
+            "conversation": conversation,
+            "handle": handle_of(author),
+            "label": author.label,
+            "prompt": author.prompt or None,
+        }
+
+    def _short(self, path: str) -> str:
+        return path.removeprefix(self._main)

@@ -5,12 +5,16 @@ import os
 import time
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 
+from taskfence.core.authorship import handle_in
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
-from taskfence.core.text import counted, duration, paragraphs, printable
+from taskfence.core.text import counted, duration, listed, paragraphs, printable
+from taskfence.core.work import PERSON
 from taskfence.guards.ignored import is_ignored
+from taskfence.guards.scope import Scope
 from taskfence.guards.spellings import as_among
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
@@ -22,17 +26,17 @@ from taskfence.tasks.context import Context
 _MOST_LINES = 50
 
 
-def saves(context: Context, typed_paths: Sequence[str]) -> Outcome:
+def saves(context: Context, typed_paths: Sequence[str], of: Sequence[str] = ()) -> Outcome:
     checkout = context.checkout
     catalog.prune(checkout, context.guarded.board.keep_saves)
     found = catalog.read(checkout)
     files = [save.file for save in found]
     tops = [as_among(context.guarded, real_path(context.here, each), files) for each in typed_paths]
     found = [save for save in found if not tops or any(is_inside(save.file, top) for top in tops)]
-    found = catalog.that_git_lacks(checkout, found)
+    found = catalog.that_git_lacks(checkout, _written_by(context, of, found) if of else found)
     rows = list(map(_as_json, found))
     if not found:
-        nothing = "Nothing is saved" + (" there." if tops else ".")
+        nothing = f"Nothing{f' of {listed(of)}' * bool(of)} is saved{' there' * bool(tops)}."
         return Outcome("ok", paragraphs(nothing, outside.out_of_reach(checkout)), {"saves": rows})
     more = len(found) - _MOST_LINES
     text = paragraphs(
@@ -43,6 +47,20 @@ def saves(context: Context, typed_paths: Sequence[str]) -> Outcome:
     absent = (save for save in found[:_MOST_LINES] if not save.is_in(save.file))
     hints = [_restore_hint(context, save) for save in islice(absent, 1)]
     return Outcome("ok", text, {"saves": rows}, hints)
+
+
+def _written_by(context: Context, of: Sequence[str], found: list[Save]) -> list[Save]:
+    """A save's `author` is a name if its conversation had one, and then only its label tells."""
+    scope = Scope(context.guarded, context.actor, context.here, of)
+    conversations = context.guarded.conversations
+
+    @cache
+    def is_asked_for(author: str, label: str) -> bool:
+        known = conversations.get(author) or conversations.by_handle(handle_in(label))
+        whose = known.id if known and author else author or PERSON.conversation
+        return scope.work.author(whose).conversation in scope.authors
+
+    return [save for save in found if is_asked_for(save.author, save.label)]
 
 
 def diff(context: Context, save_id: str) -> Outcome:

@@ -28,7 +28,13 @@ from taskfence.tasks import (
     running,
     stacks,
 )
-from taskfence.tasks.claims import Claim, Flags, naming_undone_on_failure, past_landed_tasks
+from taskfence.tasks.claims import (
+    Claim,
+    Flags,
+    existing_task,
+    naming_undone_on_failure,
+    past_landed_tasks,
+)
 from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.task_worktrees import (
@@ -60,7 +66,7 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
 
     def look_ahead() -> tuple[State, Task, str, Stack | None]:
         state = latest(checkout)
-        task = follow_rename(state, state.task(task_id))
+        task = follow_rename(state, existing_task(context, state, task_id, "start"))
         from_commit, stack = stacks.resolve_start(state, task, revision)
         _claim_for(context, state, task, stack)  # Refuse before anything is made.
         return state, task, from_commit, stack

@@ -1,14 +1,22 @@
 """The facts on the board."""
 
 import time
-from functools import partial
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
+from taskfence.core import authorship
+from taskfence.core.authorship import IDLE, WORKING, Author
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
+from taskfence.core.value import Value
+from taskfence.core.work import PERSON
 from taskfence.git import log, working_tree, worktrees
+from taskfence.git.checkout import Checkout, head_of
 from taskfence.git.process import GitError
-from taskfence.merging.sides import is_alone
+from taskfence.guards import losses
+from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.merging.sides import all_checkouts, is_alone
 from taskfence.messages.notices import remarks
 from taskfence.store import installation, slots
 from taskfence.store.drift import edits_not_in_force
@@ -19,8 +27,11 @@ from taskfence.store.spare_contracts import SPARE_IN_FORCE
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import open_requests
-from taskfence.tasks.roster import roster
+from taskfence.tasks.roster import author_as_json, incident_as_json, loss_as_json
 from taskfence.tasks.staleness import Staleness
+from taskfence.tasks.tallies import FileTally, tallies
+
+T = TypeVar("T")
 
 ENDED = ("integrated", "superseded")
 
@@ -29,24 +40,39 @@ _RECENT_REFUSALS = 5
 _RECENT_SECONDS = 24 * 3600
 
 
+class _Listing(Value):
+    """What git says of one checkout. `ahead` counts a worktree's commits that the trunk lacks."""
+
+    checkout: Checkout
+    dirty: dict[str, str]
+    ahead: int = 0
+    fault: str = ""
+
+
 def board(context: Context) -> dict[str, Any]:
-    state = State(context.checkout).sound()
-    staleness = Staleness(state)
-    found = _worktrees(state)
+    guarded, state = context.guarded, State(context.checkout).sound()
+    staleness, listings = Staleness(state), _listings(state)
     synced = remote.last_contact(state.checkout)
-    events = journal.read(context.guarded.record, since=time.time() - _RECENT_SECONDS)
-    refusals = [each for each in events if each["action"] != "grant"]
+    events = journal.read(guarded.record, since=time.time() - _RECENT_SECONDS)
+    refusals = [each for each in events if each["action"] in journal.INCIDENTS]
     return {
         "actor": context.name or None,
         "branch": state.sources.branch,
         "integrator": state.project.integrator,
         "shared": list(state.project.shared),
         "tasks": [
-            _task(task, staleness) | {"worktree": found.get(task.id)}
+            _task(task, staleness) | {"worktree": _worktree(state, task, listings)}
             for task in state.tasks.values()
         ],
         "main_checkout": state.checkout.main_root,
-        "conversations": [entry.as_json() for entry in roster(context.guarded)],
+        **_authors(guarded, list(listings.values())),
+        "losses": [loss_as_json(guarded, each) for each in losses.standing(guarded)],
+        "worktrees": [
+            {"path": root, "branch": head_of(each.checkout).branch or None, "ahead": each.ahead}
+            for root, each in listings.items()
+            if each.checkout.name
+        ],
+        "unread_checkouts": {root: each.fault for root, each in listings.items() if each.fault},
         "requests": open_requests(state),
         "loans": [
             {"path": path, **loan}
@@ -57,11 +83,12 @@ def board(context: Context) -> dict[str, Any]:
             {"holder": holder, "skill": each["skill"], "effect": each["effect"]}
             for holder, each in state.records["selections"].items()
         ],
-        "refusals": refusals[-_RECENT_REFUSALS:],
+        "refusals": [incident_as_json(guarded, each) for each in refusals[-_RECENT_REFUSALS:]],
+        "refusal_counts": Counter(each["action"] for each in refusals),
         **_conflicts(state),
         "contracts_committed": bool(state.sources.contracts_tree),
         "local": state.sources.is_local,
-        "lapses": _lapses(state) + health.lapses(context.guarded.conversations),
+        "lapses": _lapses(state) + health.lapses(guarded.conversations),
         "not_in_force": edits_not_in_force(state),
         "shallow_patterns": shallow_patterns(state),
         "remote": state.project.remote or None,
@@ -84,9 +111,73 @@ def next_steps(facts: dict[str, Any]) -> list[Hint]:
         hints.append(Hint("To see all that would not merge", taskfence("conflicts")))
     if facts["remote"] and facts["synced_seconds_ago"] is None:
         hints.append(Hint("To fetch the ledger", taskfence("sync")))
-    if all(task["state"] in ENDED for task in facts["tasks"]):
-        hints.append(Hint("To see how to make a task", taskfence("claim", "--help")))
     return hints
+
+
+def _listings(state: State) -> dict[str, _Listing]:
+    """By root. A damaged worktree must not hide the board."""
+    here = state.checkout
+    checkouts = all_checkouts(here)
+    trunk = state.trunk or head_of(checkouts[0] if checkouts else here).commit
+
+    def listing(checkout: Checkout) -> _Listing:
+        try:
+            dirty = {} if checkout.is_bare else working_tree.dirty_paths(checkout.git)
+        except GitError as error:
+            if checkout.root == here.root:
+                raise
+            return _Listing(checkout, {}, fault=error.reason)
+        ahead = log.commits_ahead(checkout.git, trunk) if checkout.name and trunk else 0
+        return _Listing(checkout, dirty, ahead)
+
+    return {each.checkout.root: each for each in _side_by_side(listing, checkouts)}
+
+
+def _side_by_side(ask: Callable[[Checkout], T], checkouts: Sequence[Checkout]) -> list[T]:
+    if len(checkouts) < 2:
+        return list(map(ask, checkouts))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(ask, checkouts))
+
+
+def _authors(guarded: GuardedCheckout, listings: list[_Listing]) -> dict[str, Any]:
+    """Every live conversation, the ended ones that have left work, and the person."""
+    work: dict[str, list[FileTally]] = defaultdict(list)
+    for each in listings:
+        there = None if each.fault or each.checkout.is_bare else guarded.at(each.checkout.root)
+        for tally in tallies(there, each.dirty) if there else ():
+            work[tally.author.conversation].append(tally)
+    conversations = guarded.conversations
+    live = [
+        _entry(guarded, conversations.as_author(each), work.pop(each.id, []))
+        for each in conversations.live()
+    ]
+    person = _entry(guarded, PERSON, work.pop(PERSON.conversation, [])) | {"state": None}
+    finished = [_entry(guarded, files[0].author, files) for files in work.values()]
+    finished.sort(key=lambda each: each["since"] or 0, reverse=True)
+    return {"conversations": live, "finished": finished, "person": person}
+
+
+def _entry(guarded: GuardedCheckout, author: Author, files: list[FileTally]) -> dict[str, Any]:
+    """`paths` are from the root of `checkout`, unless they lie elsewhere."""
+    known = guarded.conversations.get(author.conversation)
+    root, since = guarded.checkout.root, None
+    if known:
+        # A turn begins at a prompt and at a stop. Otherwise its silence is all that is known.
+        is_told = author.state == WORKING or (author.state == IDLE and known.has_stopped)
+        root, since = known.stands_in, (is_told and known.turn_began) or known.last_seen
+    if author.state == authorship.ENDED and files and all(f.checkout != root for f in files):
+        root = files[0].checkout
+    return author_as_json(author) | {
+        "since": since,
+        "checkout": root or None,
+        "paths": [f.path if f.checkout == root else f"{f.checkout}/{f.path}" for f in files],
+        "added": sum(each.added for each in files),
+        "removed": sum(each.removed for each in files),
+        "files": [each.as_json() for each in files],
+    }
 
 
 def _lapses(state: State) -> list[str]:
@@ -127,21 +218,11 @@ def _task(task: Task, staleness: Staleness) -> dict[str, Any]:
     }
 
 
-def _worktrees(state: State) -> dict[str, dict[str, Any]]:
-    """By task."""
-    clone = state.sources.clone
-    bound = {task.id: task for task in state.tasks.values() if task.worktree_name(clone)}
-    if not bound:
-        return {}
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(4) as pool:
-        return dict(zip(bound, pool.map(partial(_worktree, state), bound.values()), strict=True))
-
-
-def _worktree(state: State, task: Task) -> dict[str, Any]:
+def _worktree(state: State, task: Task, listings: dict[str, _Listing]) -> dict[str, Any] | None:
+    if not task.worktree_name(state.sources.clone):
+        return None
     worktree = state.worktree_of(task)
-    if worktree is None:
+    if worktree is None or worktree.root not in listings:
         path = task.record["worktrees"][state.sources.clone]["path"]
         return {
             "path": path,
@@ -155,8 +236,8 @@ def _worktree(state: State, task: Task) -> dict[str, Any]:
         "path": worktree.root,
         "short_path": worktree.root.removeprefix(state.checkout.main_root + "/"),
         "missing": False,
-        "dirty": bool(working_tree.dirty_paths(worktree.git)),
-        "ahead": log.commits_ahead(worktree.git, state.trunk) if state.trunk else 0,
+        "dirty": bool(listings[worktree.root].dirty),
+        "ahead": listings[worktree.root].ahead,
         "in_use": worktrees.is_in_use(worktree, worktree.name),
         "ports": slots.chosen_ports(worktree, state.board),
     }

@@ -13,9 +13,10 @@ from taskfence.core.value import Value
 from taskfence.errors import broken_contracts
 from taskfence.git import working_tree
 from taskfence.guards.spellings import as_among
+from taskfence.merging.sides import all_checkouts
 from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
-from taskfence.tasks.roster import roster
+from taskfence.tasks.tallies import tallies
 
 # No pattern holds this character, so asking about it is asking about all of a folder.
 _ANY_NAME = "\0"
@@ -65,15 +66,29 @@ def owners(context: Context, typed_paths: Sequence[str]) -> list[tuple[str, Owne
 def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[list[Author]]:
     """For each path, those of a file's uncommitted work, or of any in a folder."""
     start = context.checkout.root if from_root else context.here
-    work = context.guarded.files.stamps_of_work()
-    tops = [as_among(context.guarded, resolved(os.path.join(start, path)), work) for path in paths]
-    asked = set(tops)
-    entries = roster(context.guarded, lambda file: not asked.isdisjoint(anchors_above(file)))
-    above = [{top for file in each.files for top in anchors_above(file)} for each in entries]
-    return [
-        [each.author for each, reach in zip(entries, above, strict=True) if top in reach]
-        for top in tops
-    ]
+    known = context.guarded.files.stamps_of_work()
+    tops = [as_among(context.guarded, resolved(os.path.join(start, path)), known) for path in paths]
+    found: dict[str, dict[str, Author]] = {top: {} for top in tops}
+
+    def asked_above(file: str) -> set[str]:
+        return found.keys() & anchors_above(file)
+
+    for checkout in all_checkouts(context.checkout):
+        root = checkout.root
+        is_asked = asked_above(root) or any(is_inside(top, root) for top in found)
+        if is_asked and (guarded := context.guarded.at(root)):
+            dirty = working_tree.dirty_paths(checkout.git)
+            for each in tallies(guarded, dirty, lambda file: bool(asked_above(file))):
+                for top in asked_above(f"{root}/{each.path}"):
+                    found[top][each.author.conversation] = each.author
+    return [list(found[top].values()) for top in tops]
+
+
+def is_planned(context: Context, whose: Ownership) -> bool:
+    """Whether there is anything to say of a path's owner. With no task, most have none."""
+    if whose.rule not in (UNOWNED.rule, _RULES[ownership.POLICY_FILE]) or whose.merge:
+        return True
+    return context.guarded.board.has_claims
 
 
 def ownership_map(

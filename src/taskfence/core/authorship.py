@@ -62,6 +62,10 @@ class Author(Value):
         return " ".join(filter(None, (whose, kind, handle, about)))
 
 
+def handle_in(label: str) -> str:
+    return label.partition(' "')[0].rpartition(" ")[2]
+
+
 def state_of(
     silent_for: float, *, is_over: bool, has_stopped: bool, in_flight: bool, stale_after: float
 ) -> str:

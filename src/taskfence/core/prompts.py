@@ -64,8 +64,8 @@ def words_after(earlier: str, prompt: str) -> str:
         return earlier
     words = first_words(prompt)
     is_one_word = " " not in words and not any(map(_runs_on, words))
-    is_reply = is_one_word or all(each in _REPLIES for each in words.lower().split())
-    return earlier if earlier and is_reply else words
+    is_reply = all(each in _REPLIES for each in words.lower().split())
+    return earlier if is_reply or (earlier and is_one_word) else words
 
 
 def first_words(prompt: str) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Mapping
 
-from taskfence.core.contracts import Terms
+from taskfence.core.contracts import Project, Terms
 from taskfence.core.records import FlagTerms, State, TaskRecord
+from taskfence.core.text import BLANK
 from taskfence.core.value import Value
 
 BRANCH_PREFIX = "task/"
@@ -113,3 +114,10 @@ def _live_state(record: TaskRecord, owner: str) -> State:
     if not owner:
         return "open"
     return "delivered" if recorded == "delivered" and record.get("owner") == owner else "claimed"
+
+
+def claim_words(project: Project, task_id: str, path: str) -> tuple[str, ...]:
+    """The least that `claim` needs to make a task, with blanks for what has no default."""
+    flags = {"acceptance": "--accept", "stop_conditions": "--stop"}
+    lacking = [flag for key, flag in flags.items() if not project.defaults.get(key)]
+    return ("claim", task_id, "--path", path, *(word for flag in lacking for word in (flag, BLANK)))

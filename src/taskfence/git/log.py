@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from taskfence.git.process import Git
+from taskfence.git.process import Git, if_few
 
 _WHATEVER_THE_CONFIG = ("--root", "--no-abbrev", "--no-renames", "--no-show-signature")
 
@@ -10,6 +10,15 @@ _WHATEVER_THE_CONFIG = ("--root", "--no-abbrev", "--no-renames", "--no-show-sign
 def commits_ahead(git: Git, of: str) -> int:
     """How many commits HEAD has that `of` lacks. An unborn HEAD has none."""
     return int(git.run("rev-list", "--count", "--ignore-missing", "HEAD", f"^{of}", "--").text)
+
+
+def lines_changed(git: Git, commit: str, paths: Collection[str]) -> dict[str, tuple[int, int]]:
+    """The lines added and removed since `commit`, in these files as they are on disk."""
+    if not paths:
+        return {}
+    query = ("--literal-pathspecs", "diff-index", "--numstat", "-z", "--no-renames", commit, "--")
+    rows = (row.split("\t", 2) for row in git.run(*query, *if_few(paths)).fields)
+    return {path: (int(plus), int(minus)) for plus, minus, path in rows if plus != "-"}
 
 
 def message_lines(

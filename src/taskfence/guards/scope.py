@@ -13,6 +13,7 @@ from taskfence.core.text import did_you_mean
 from taskfence.core.work import PERSON
 from taskfence.errors import TaskfenceError, refused
 from taskfence.git import working_tree
+from taskfence.git.checkout import Checkout
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.work import Work
@@ -71,10 +72,9 @@ class Scope:
         with guarded.record:
             guarded.authors.observer.look_at_checkout(guarded.checkout, listed)
             if self.authors and PERSON.conversation not in self.authors:
-                touched = Lines(guarded.record).touched_by_conversations()
-                if any(path in touched and not os.path.lexists(path) for path in listed):
-                    touched |= listed  # The person may have renamed it.
-                listed &= touched
+                touched = listed & Lines(guarded.record).touched_by_conversations()
+                if all(map(os.path.lexists, touched)):  # Else the person may have renamed one.
+                    listed = touched
             found = self.work.of(sorted(listed))
         chosen = set(filter(self.covers, found))
         for path, lines in found.items():
@@ -88,16 +88,10 @@ class Scope:
         return f"./{typed}" if typed.startswith("-") else typed
 
     def _uncommitted(self) -> set[str]:
-        """What a stopped merge has brought in is nobody's work."""
         checkout = self.guarded.checkout
-        dirty = working_tree.dirty_paths(checkout.git)
-        names = {
-            *working_tree.with_submodules(checkout.root, dirty),
-            *working_tree.hidden_edits(checkout.git, checkout.root, ()),
-        }
-        names -= working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else set()
-        paths = (f"{checkout.root}/{name}" for name in names)
-        return {path for path in paths if not (os.path.exists(f"{path}/.git") or is_draft(path))}
+        hidden = working_tree.hidden_edits(checkout.git, checkout.root, ())
+        dirty = dict.fromkeys(hidden, " M") | working_tree.dirty_paths(checkout.git)
+        return uncommitted_files(checkout, dirty)
 
     def _own(self) -> list[str]:
         if self.actor.is_agent and not self.actor.conversation:
@@ -137,3 +131,11 @@ class Scope:
                     f"there is no {typed} here.",
                     "Name files or folders. Work is always against HEAD.",
                 )
+
+
+def uncommitted_files(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
+    """Absolute, from git's listing. What a stopped merge has brought in is nobody's work."""
+    names = set(working_tree.with_submodules(checkout.root, dirty))
+    names -= working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else set()
+    paths = (f"{checkout.root}/{name}" for name in names)
+    return {path for path in paths if not (os.path.exists(f"{path}/.git") or is_draft(path))}

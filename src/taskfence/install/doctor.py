@@ -75,8 +75,10 @@ def _check_project(checkout: Checkout) -> Iterator[Check]:
     for problem in state.contracts.problems.values():
         yield Check("contracts", "problem", problem)
     branch = state.sources.branch
-    if not state.contracts.problems:
+    if state.tasks and not state.contracts.problems:
         yield Check("contracts", "ok", f"{counted(len(state.tasks), 'task')}, for branch {branch}")
+    elif not state.contracts.problems:
+        yield Check("contracts", "ok", f"{layout.PROJECT_FILE} is in force")
     if state.sources.is_spare:
         yield Check("contracts", "warning", SPARE_IN_FORCE, _INIT)
     if state.sources.contracts_tree and files.is_excluded(checkout, f"{layout.FOLDER}/"):

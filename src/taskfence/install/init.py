@@ -64,7 +64,7 @@ def init(
     next_steps = _next_steps(home, folder, found, [] if is_local else to_commit)
     is_guarded = bool(clients.installed(home))
     text = paragraphs(
-        _about_project(found, proposed=not shared),
+        _about_project(found, is_planned=bool(integrator or shared or found.has_tasks)),
         "Added the worktrees' folder to .gitignore." if has_ignored else "",
         _about_hooks(plan.clients),
         "This set-up is yours alone: there is nothing to commit." if is_local else "",
@@ -195,17 +195,18 @@ def _unused_options(found: FoundProject, integrator: str, shared: Sequence[str])
     ]
 
 
-def _about_project(found: FoundProject, proposed: bool) -> str:
+def _about_project(found: FoundProject, is_planned: bool) -> str:
+    """Who integrates matters only to somebody who plans."""
     project = found.project
+    verb = "Wrote" if found.new_text else "Put back" if found.vanished else "Kept"
+    who = f"you are {project.integrator}, who" if found.new_text else project.integrator
+    role = f": {who} integrates into {found.branch}" if is_planned else ""
     if not found.new_text:
-        verb = "Put back" if found.vanished else "Kept"
-        return f"{verb} {layout.PROJECT_FILE}: {project.integrator} integrates into {found.branch}."
-    emails = project.people.get(project.integrator, ())
-    source = ", proposed from what is here" if proposed else ""
+        return f"{verb} {layout.PROJECT_FILE}{role}."
+    emails = project.people.get(project.integrator, ()) if is_planned else ()
     return paragraphs(
-        f"Wrote {layout.PROJECT_FILE}: you are {project.integrator}, "
-        f"who integrates into {found.branch}.",
-        f"Shared artifacts{source}: {listed(project.shared, 20)}." if project.shared else "",
+        f"{verb} {layout.PROJECT_FILE}{role}.",
+        f"Shared artifacts: {listed(project.shared, 20)}." if project.shared else "",
         f"Each new worktree will run: {listed(project.setup, 20)}." if project.setup else "",
         f"CI will take commits by {listed(emails)} for {project.integrator}'s." if emails else "",
     )

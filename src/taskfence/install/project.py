@@ -2,9 +2,9 @@
 
 import hashlib
 import os
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import tomli_w
 
@@ -15,21 +15,17 @@ from taskfence.errors import TaskfenceError, broken_contracts
 from taskfence.git import config, objects, refs, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import Git
-from taskfence.install.proposals import integrator_addresses, proposed_rules, proposed_tooling
+from taskfence.install.proposals import (
+    integrator_addresses,
+    proposed_rules,
+    proposed_tooling,
+    shared_candidates,
+)
 from taskfence.store import spare_contracts
 from taskfence.store.contracts.reader import ContractFile, ContractReader
 from taskfence.store.sources import Sources
 from taskfence.store.state import State
 
-_USUALLY_SHARED = (
-    *("CHANGELOG.md", "CHANGELOG.rst", "CHANGELOG", "CHANGES.md", "CHANGES.rst", "NEWS.md"),
-    *("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"),
-    *("bun.lockb", "deno.lock", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock"),
-    *("Cargo.lock", "go.sum", "Gemfile.lock", "composer.lock", "mix.lock", "pubspec.lock"),
-    *("flake.lock", "Package.resolved", "gradle.lockfile"),
-    *(".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile"),
-    "azure-pipelines.yml",
-)
 _LONGEST_LINE = 100
 _TEXT = """\
 # The rules of this repository. They count as the integration branch has them.
@@ -39,7 +35,7 @@ format = 1
 {branch}
 # The one role that may write shared artifacts, these contracts and the hooks' settings.
 {integrator}
-# Files that every task wants to touch. Others ask for a change with `taskfence request`.
+# Files that only the integrator writes. Others ask for a change with `taskfence request`.
 {shared}
 # The [defaults] of a task that names no check or stop condition, so that `claim` needs only --path.
 defaults.acceptance = ["manual: the change is reviewed"]
@@ -70,6 +66,7 @@ class FoundProject:
     project: Project
     branch: str
     is_committed: bool = False
+    has_tasks: bool = False
     new_text: bytes = b""
     vanished: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -83,14 +80,17 @@ def find_or_draft(
     )
     if not sources.has_project:
         integrator = integrator or config.value(checkout.git, "taskfence.owner") or "lead"
-        usual = [name for name in _USUALLY_SHARED if Path(root, name).exists()]
-        return _draft(checkout, root, branch, integrator, list(dict.fromkeys(shared or usual)))
+        return _draft(checkout, root, branch, integrator, list(dict.fromkeys(shared)))
     state = State(checkout, sources).sound()
     if named := branch_named_by(state):
         _require_branch(checkout, named)
     vanished = spare_contracts.read(checkout) if sources.is_spare else {}
     return FoundProject(
-        state.project, named or branch, bool(sources.contracts_tree), vanished=vanished
+        state.project,
+        named or branch,
+        bool(sources.contracts_tree),
+        not all(task.ended for task in state.tasks.values()),
+        vanished=vanished,
     )
 
 
@@ -112,6 +112,8 @@ def _draft(
     if disposable != list(Project().disposable):
         values["disposable"] = disposable
     lines = {key: _setting(key, value) for key, value in values.items()}
+    if not shared and (candidates := shared_candidates(root)):
+        lines["shared"] += textwrap.indent(_setting("shared", candidates), "# ")
     people = _setting(integrator, integrator_addresses(checkout, root)).strip()
     merge = proposed_rules(paths)
     text = _TEXT.format(**_EXAMPLES | lines, people=people, merge=merge)

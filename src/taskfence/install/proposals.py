@@ -42,6 +42,16 @@ _TOOLS: tuple[dict[str, tuple[str, tuple[str, ...]]], ...] = (
 )
 _NOT_THE_PRODUCT = ("docs", "doc", "example", "examples", "test", "tests", "vendor")
 
+_USUALLY_SHARED = (
+    *("CHANGELOG.md", "CHANGELOG.rst", "CHANGELOG", "CHANGES.md", "CHANGES.rst", "NEWS.md"),
+    *("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"),
+    *("bun.lockb", "deno.lock", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock"),
+    *("Cargo.lock", "go.sum", "Gemfile.lock", "composer.lock", "mix.lock", "pubspec.lock"),
+    *("flake.lock", "Package.resolved", "gradle.lockfile"),
+    *(".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile"),
+    "azure-pipelines.yml",
+)
+
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "composer.json", "Pipfile")
 _CHANGELOG = re.compile(r"(CHANGELOG|CHANGES|NEWS|HISTORY)(\.(md|rst|txt))?")
 _MIGRATIONS = re.compile(r"((?:.*/)?(?:migrations?|migrate))/[Vv]?\d")
@@ -93,6 +103,11 @@ def proposed_tooling(files: Iterable[str]) -> tuple[list[str], list[str]]:
                 setup.append(f"cd {quoted(f'./{folder}')} && {install}" if folder.name else install)
             disposable += [f"**/{name}/" for name in made]
     return setup, list(dict.fromkeys(disposable))
+
+
+def shared_candidates(root: str) -> list[str]:
+    """Only for a comment: one conversation's claim must not lock the others out of these."""
+    return [name for name in _USUALLY_SHARED if Path(root, name).exists()]
 
 
 def proposed_rules(paths: Iterable[str]) -> str:

@@ -10,14 +10,14 @@ from taskfence.core import lifecycle
 from taskfence.core.contracts import TASK_ID_RULE, Project, Terms, is_task_id, with_defaults
 from taskfence.core.gates.isolation import Candidate, Verdict
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.layout import is_inside
+from taskfence.core.layout import TASKS_FOLDER, is_inside
 from taskfence.core.patterns import syntax
 from taskfence.core.patterns.overlap import lies_within
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Request, Stack
-from taskfence.core.tasks import Task, as_flags
-from taskfence.core.text import BLANK, composed, duration
+from taskfence.core.tasks import Task, as_flags, claim_words
+from taskfence.core.text import BLANK, composed, did_you_mean, duration
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.guards.identity import claimant_name
@@ -45,13 +45,29 @@ class Flags(Value):
         return bool(self.paths or self.acceptance or self.stop_conditions or self.experiment)
 
 
+def existing_task(context: Context, state: State, task_id: str, *then: str) -> Task:
+    """If there is none, the error says how to make it. `then` is the command to run after that."""
+    if task := state.tasks.get(composed(task_id)):
+        return task
+    name = task_id if is_task_id(task_id) else BLANK
+    steps = [claim_words(state.project, name, BLANK), *([(*then, name)] if then else [])]
+    raise TaskfenceError(
+        f"there is no task {task_id}.{did_you_mean(task_id, state.tasks)}",
+        f"A contract in {TASKS_FOLDER} counts once it is committed to {state.sources.branch}.",
+        Hint(
+            "To make the task now, with the paths that it is to own",
+            *(context.own_argv(*words) for words in steps),
+        ),
+    )
+
+
 def _task_with_flags(context: Context, state: State, task_id: str, flags: Flags) -> Task:
     """The task as it would be after the claim. A committed contract supersedes flags."""
     if task_id not in state.tasks and flags.set_terms:
         _require_new_id(context, state, task_id)
         task = Task(task_id, Terms(), committed=False, owner="", state="open", record={})
     else:
-        task = state.task(task_id)
+        task = existing_task(context, state, task_id)
     if task.committed:
         return task
     paths = patterns_from(context, flags.paths)

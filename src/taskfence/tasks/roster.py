@@ -1,11 +1,17 @@
-"""The conversations that have not ended, and their uncommitted files."""
+"""The conversations that have not ended, and their uncommitted files; authors as JSON."""
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-from taskfence.core.authorship import Author
+from taskfence.core.authorship import ENDED, Author
+from taskfence.core.hints import hints_as_json
 from taskfence.core.value import Value
+from taskfence.core.work import PERSON, handle_of
 from taskfence.guards.checkouts import GuardedCheckout
+
+if TYPE_CHECKING:
+    from taskfence.guards.losses import Loss
 
 
 class RosterRow(Value):
@@ -19,12 +25,6 @@ class RosterRow(Value):
     def paths(self) -> list[str]:
         """From its checkout's root, unless they lie elsewhere."""
         return [file.removeprefix(f"{self.checkout}/") for file in self.files]
-
-    def as_json(self) -> dict[str, object]:
-        return author_as_json(self.author) | {
-            "checkout": self.checkout or None,
-            "paths": self.paths,
-        }
 
 
 def roster(
@@ -50,4 +50,42 @@ def author_as_json(author: Author) -> dict[str, object]:
         "client": author.client,
         "state": author.state,
         "prompt": author.prompt or None,
+    }
+
+
+def authors_as_json(authors: list[Author]) -> dict[str, object]:
+    ended = [each for each in authors if each.state == ENDED and each != PERSON]
+    return {
+        "authors": [author_as_json(each) for each in authors if each.state != ENDED],
+        "finished": list(map(author_as_json, ended)),
+        "person": PERSON in authors,
+    }
+
+
+def incident_as_json(guarded: GuardedCheckout, event: dict[str, Any]) -> dict[str, Any]:
+    """A refusal or an override, with a handle. Where nobody plans, the person needs no name."""
+    if known := guarded.conversations.get(event.get("conversation") or ""):
+        return event | {"handle": known.handle}
+    is_person = not guarded.board.has_claims and event["actor"] == guarded.board.integrator
+    return event | (
+        {"handle": PERSON.handle, "label": PERSON.handle} if is_person else {"handle": None}
+    )
+
+
+def loss_as_json(guarded: GuardedCheckout, loss: "Loss") -> dict[str, Any]:
+    """`whose` and `by` are handles."""
+
+    def handle(author: str) -> str:
+        is_person = author == PERSON.conversation
+        return handle_of(PERSON if is_person else guarded.conversations.author(author))
+
+    return {
+        "id": loss.id,
+        "at": loss.at,
+        "checkout": loss.checkout,
+        "paths": list(loss.paths),
+        "whose": list(map(handle, loss.whose)),
+        "by": list(map(handle, loss.by)),
+        "lines": loss.lines,
+        "hints": hints_as_json([loss.way_back] if loss.way_back else []),
     }

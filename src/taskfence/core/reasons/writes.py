@@ -280,11 +280,11 @@ class NothingSaved(WriteReason):
 
 class GuardBypass(WriteReason):
     def __init__(self, what: str, actor: str) -> None:
-        standing = f"You are {actor}" if actor else "This conversation is named when it claims"
+        standing = f"You are {actor}. " if actor else ""
         super().__init__(
             "guard_bypass",
             f"refused to run this command: {printable(what)} would get around the guard, "
-            f"which only a person may do.\n{standing}. Run the command without it.",
+            f"which only a person may do.\n{standing}Run the command without it.",
         )
 
 
@@ -324,7 +324,7 @@ def _paths(violations: Sequence[Violation]) -> str:
 
 def _maker(violation: Violation | None) -> str:
     if violation is None:
-        return "You did not make it, and only an integrator whom a person has named may do that."
+        return "You did not make it, and only somebody whom a person has put in charge may do that."
     if violation.author:
         return printable(f"It was made by {violation.author.label}.")
     return printable(f"It changes {violation.path}, which is for {violation.owner} to write.")

@@ -165,4 +165,6 @@ def _bypass(hook: HookCall, guarded: GuardedCheckout, what: str) -> Refused:
     ask = f"If a rule is in your way, ask {guarded.board.integrator}"
     request = Hint(ask, taskfence("request", policy, "--why", BLANK))
     reason = GuardBypass(what, hook.actor(guarded).name)
-    return refused(reason, None if guarded.board.runs_on_defaults else request)
+    if guarded.board.has_claims:
+        return refused(reason, request)
+    return refused(reason, remark="If a rule is in your way, ask your person.")

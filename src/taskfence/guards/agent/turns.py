@@ -37,6 +37,8 @@ def follow(hook: HookCall, guarded: GuardedCheckout) -> None:
             me = me or Conversation(call.conversation)
             if not me.first_seen or call.event == START:
                 me = _begun(hook, guarded, me)
+            if call.prompt:
+                me = _prompted(guarded, me, call.prompt)
             open_calls = guarded.calls.of(me.id)
             me = conversations.put(_in_its_turn(call, _located(hook, guarded, me), open_calls))
             if me.name:
@@ -107,15 +109,20 @@ def _located(hook: HookCall, guarded: GuardedCheckout, me: Conversation) -> Conv
     )
 
 
+def _prompted(guarded: GuardedCheckout, me: Conversation, prompt: str) -> Conversation:
+    from taskfence.core.prompts import words_after
+    from taskfence.store.record import journal
+
+    if (words := words_after(me.prompt, prompt)) != me.prompt:
+        journal.add(guarded.record, journal.PROMPT, me.name, conversation=me.id, words=words)
+    return me.replace(prompt=words)
+
+
 def _in_its_turn(call: ToolCall, me: Conversation, open_calls: list[Call]) -> Conversation:
     now = time.time()
     was_silent = now - me.last_seen > IDLE_AFTER and not open_calls
     if was_silent or call.event == STOP or _begins_a_turn(call):
         me.turn_began = now
-    if call.prompt:
-        from taskfence.core.prompts import words_after
-
-        me.prompt = words_after(me.prompt, call.prompt)
     if call.event in (PROMPT, BEFORE):
         me.has_stopped = False
     elif call.event == STOP or (call.event == START and call.source != "compact"):

@@ -209,7 +209,8 @@ def _override_or_raise(
         raise TaskfenceError(str(error), remark) if remark else error
     from taskfence.errors import refused
 
-    journal.add(record, "refused", name, error, door=door)
+    conversation = actor.conversation if actor else ""
+    journal.add(record, "refused", name, error, door=door, conversation=conversation)
     if not identity.in_agent_shell():
         how = f'run it again with {OVERRIDE_VARIABLE}="the reason"'
         remark = f"To force this one {door}, on the record, {how}."

@@ -1,4 +1,4 @@
-"""This clone's own log of refusals, overrides and grants, which never waits for a remote."""
+"""This clone's own log of refusals, overrides, grants and prompts. It never waits for a remote."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from taskfence.store.record.database import Record
 
 DECISIONS = ("override", "grant")  # No flood of refusals pushes these out.
+INCIDENTS = ("refused", "override", "foreign_write")
+PROMPT = "prompt"  # The words that a conversation goes by from then on.
 _MOST_PATHS = 20
 
 

@@ -1,0 +1,22 @@
+"""What `log` reads of the record, across all conversations."""
+
+from taskfence.store.record.database import Record
+from taskfence.store.record.files import Change
+
+
+def deliberate_changes(record: Record, restoring: str) -> list[Change]:
+    """Conversations', and anybody's undos and restores. `restoring` begins a restore's call."""
+    clause = "WHERE makers != '[]' OR undo OR instr(call, ?) = 1 ORDER BY id"
+    return record.select(Change, clause, restoring)
+
+
+def remembered(record: Record, kind: str) -> list[tuple[float, str, str]]:
+    """The time, the conversation and the item, oldest first."""
+    query = "SELECT at, conversation, item FROM memory WHERE kind = ? ORDER BY at"
+    return record.read(query, kind)
+
+
+def beginning(record: Record) -> float | None:
+    """When the earliest conversation was first seen, if there is one."""
+    [first] = record.column("SELECT min(first_seen) FROM conversations WHERE first_seen")
+    return first  # type: ignore[no-any-return]
