@@ -8,6 +8,8 @@ from harness import PREFIX, run_client, sandboxes
 from harness.in_step import converse
 from support import Repo
 
+from taskfence.clients import CLIENTS as KNOWN
+
 pytestmark = pytest.mark.clients
 
 CLIENTS = list(run_client.MCP_PREFIXES)
@@ -88,3 +90,14 @@ def test_a_newcomer_sees_commits_and_undoes_the_work_of_two_agents(repo):
     assert repo.git("status", "--porcelain", "--ignored").out == ""
     assert repo.read(".git/config") == settings
     assert [path.name for path in repo.path.glob(".git/taskfence*")] == ["taskfence"]
+
+
+@pytest.mark.parametrize("client", ["claude", "copilot", "opencode"])
+def test_a_moved_folder_of_settings_serves_with_no_trust_step(repo, client):
+    """The harness lists its trusted folders in the usual place, so here the client finds none."""
+    variable, folder = KNOWN[client].user_folder_variable, str(Path.home() / "moved")
+    repo.tf("uninstall", "--global")
+    repo.tf("init", "--global", f"--agent={client}", env={variable: folder})
+    options = (f"--home={Path.home()}", f"--env={variable}={folder}")
+    converse(client, repo, *options, write={"write": "mine.txt", "text": "mine\n"})
+    assert "+mine" in repo.tf("diff", f"--of={client}-1").out

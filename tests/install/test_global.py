@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -282,3 +283,21 @@ def test_an_agent_may_edit_the_settings_and_not_take_the_hooks_out(repo, scratch
     assert "uninstall --global" in agent.replace(settings, settings.read_text(), "{}")
     assert agent.replace(settings, '{\n  "hooks"', '{\n  "model": "x",\n  "hooks"') == ""
     assert json.loads(settings.read_text())["model"] == "x"
+
+
+def test_a_project_may_not_be_removed_and_a_scratch_clone_may(everywhere, repo, tmp_path):
+    project = Repo.create(tmp_path / "code/project", "-b", "develop", files={})
+    assert "keeps the conversations" in run_entry(project.path, event="SessionStart").out
+    first = Conversation(project, "first")
+    assert first.write("a.txt") == ""
+    first.tf("commit", "-m", "The first commit")
+    agent = Conversation(repo, "one")
+    assert agent.run("git clone -q . ../scratch") + agent.write("../scratch/new.txt") == ""
+    assert agent.may_run("rm -rf ../scratch")
+    assert not agent.may_run("rm -rf ../code")
+
+
+def test_the_entries_that_codex_has_approved_stay_as_they_are():
+    """After a change here, it skips the hooks in silence until every user approves them again."""
+    entries = hook_scripts.entries(CLIENTS["codex"], is_global=True)
+    assert zlib.crc32(json.dumps(entries).encode()) == 1362167040

@@ -62,22 +62,22 @@ def _holds(folder: str, path: str) -> bool:
 
 def _is_in_use(checkout: Checkout, home: Collection[str]) -> bool:
     """A throw-away clone has the project's contracts too, but nobody ran `init` or stands there."""
-    return checkout.common_dir in home or _is_installed(checkout.common_dir)
+    return checkout.common_dir in home or _is_a_project(checkout)
 
 
-def _is_installed(git_dir: str) -> bool:
-    from taskfence.git.hook_files import LAUNCHER
+def _is_a_project(checkout: Checkout) -> bool:
+    from taskfence.store.standing import is_a_project
 
-    return os.path.exists(f"{git_dir}/{LAUNCHER}")
+    return is_a_project(checkout)
 
 
 def _installed_below(top: str) -> list[str]:
-    """The checkouts in a folder where `init` ran. It searches level by level, to a bound."""
+    """The checkouts of projects in a folder. It searches level by level, to a bound."""
     folders, found = [top], []
     for searched, folder in enumerate(folders):
         if searched == _MOST_FOLDERS:
             break
-        if (checkout := checkout_at(folder)) and _is_installed(checkout.common_dir):
+        if (checkout := checkout_at(folder)) and _is_a_project(checkout):
             found.append(folder)
             continue
         try:

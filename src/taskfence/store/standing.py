@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 CONTRACTS, DEFAULTS, LEFT_ALONE = "contracts", "defaults", "left alone"
 _FILE = "follows"  # Keeps a clone's standing, so that its saves open after `uninstall --global`.
+_OPENED = "opened"
 
 
 def standing_of(checkout: Checkout) -> str:
@@ -43,6 +44,15 @@ def deciding_files(checkout: Checkout) -> list[str]:
 def keep(checkout: Checkout, standing: str) -> None:
     if storage.read_line(checkout.local(_FILE)) != standing:
         storage.publish(checkout.local(_FILE), f"{standing}\n".encode())
+
+
+def note_as_opened(checkout: Checkout) -> None:
+    """A conversation began in it, so it is a project and no agent's throw-away clone."""
+    storage.write(checkout.local(_OPENED), b"")
+
+
+def is_a_project(checkout: Checkout) -> bool:
+    return _has_had_init(checkout) or os.path.exists(checkout.local(_OPENED))
 
 
 def holds_home(checkout: Checkout) -> bool:

@@ -9,7 +9,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
-from taskfence.store import slots
+from taskfence.store import slots, standing
 from taskfence.system import storage
 from taskfence.system.paths import resolved
 from taskfence.tasks import included_files
@@ -48,7 +48,10 @@ _taskfence_follow
 def prepare(folder: str, script_file: str) -> str:
     """Returns what the model should know. `script_file` is the client's, if it offers one."""
     guarded = GuardedCheckouts().around(resolved(folder))
-    if guarded is None or guarded.board.runs_on_defaults:  # Then no file of it is heeded.
+    if guarded is None:
+        return ""
+    if guarded.board.runs_on_defaults:  # Nothing that it supplies is heeded.
+        standing.note_as_opened(guarded.checkout)
         return ""
     try:
         copied = included_files.copy_into(guarded.checkout, guarded.checkout)
