@@ -287,7 +287,6 @@ def test_a_terminal_gets_colour_and_gits_pager_and_no_escapes_from_a_file(shared
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")
 def test_a_file_that_a_program_has_open_is_not_replaced_under_it(plain, one, monkeypatch):
     monkeypatch.setattr("taskfence.tasks.undoing._PAUSE", 0)
-    plain.commit({"notes.txt": HEAD})
     one.write("notes.txt", ONES)
     with (plain.path / "notes.txt").open("a") as unseen:
         assert "keeps the file open" in one.tf("undo", code=1).text

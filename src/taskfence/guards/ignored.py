@@ -175,7 +175,7 @@ class IgnoredFiles:
     def _is_generated(self, path: str) -> bool:
         """Whether it is `disposable`, or is in or is a folder that a tool fills."""
         if path == self._root or not is_inside(path, self._root):
-            return False
+            return path != self._root  # The rest is in the git directory.
         if path not in self._generated:
             name, is_file = self._name(path), bool(storage.stamp(path))
             marks = () if is_file else (f"{path}/{each}" for each in ignored.MARKS_OF_GENERATED)

@@ -56,7 +56,9 @@ class Writes(Content):
         writes = {f"{checkout.root}/{name}": act for name, act in (self.by_git | self.acts).items()}
         if self.are_many:
             from taskfence.git.working_tree import uncommitted_among
+            from taskfence.guards.ignored import ignored_among
 
+            self._save_ignored({path: writes[path] for path in ignored_among(checkout, writes)})
             writes = {path: writes[path] for path in uncommitted_among(writes)}
         give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_WRITE
         while not self._allow_now(writes, may_wait=time.monotonic() < give_up_at):
@@ -107,7 +109,14 @@ class Writes(Content):
                 laid_out = {p for p in files if any(w.is_layout for w in self._shell_writes(p))}
                 call = hook.opened(guarded)
                 authors.announce(call, files, writes, is_free, self._promise, laid_out)
+                self._save_ignored({path: writes[path] for path in writes if path not in files})
         return True
+
+    def _save_ignored(self, writes: Mapping[str, str]) -> None:
+        if writes:
+            from taskfence.guards.agent.ignored_writes import save_named
+
+            save_named(self._hook, self.guarded, writes)
 
     def _promise(self, path: str) -> str:
         """A line that does more than its writes promises nothing."""
