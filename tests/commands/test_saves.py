@@ -46,7 +46,8 @@ def test_a_persons_bytes_modes_and_links_come_back_exactly(plain, one, harm):
     (plain.path / odd).chmod(0o751)
     (plain.path / "src/link").symlink_to("../nowhere")
     one.tf("take", "src")
-    assert one.run(script("rm -r src; git checkout -q .") if harm is script else harm) == ""
+    told = one.run(script("rm -r src; git checkout -q .") if harm is script else harm)
+    assert "3 lines of uncommitted work by your person" in told
     plain.tf("restore", "src")
     assert (plain.path / odd).read_bytes() == content
     assert stat.S_IMODE((plain.path / odd).stat().st_mode) == 0o751

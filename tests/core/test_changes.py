@@ -5,20 +5,22 @@ from hypothesis import strategies as st
 
 from taskfence.core import acts, changes, notices
 from taskfence.core.authorship import ENDED, IDLE, WORKING, Author
-from taskfence.core.changes import Announced, RunningCommand, Sighting, account_for
+from taskfence.core.changes import account_for
+from taskfence.core.sightings import Announced, Comparison, RunningCommand, Sighting
 
 NAMES = ["a", "b", "c"]
 WRITERS, BYSTANDERS = (acts.SCRIPT, acts.GIT), (acts.TESTS, acts.BACKGROUND)
 LOSSES = (notices.LOST, notices.LOST_IN_CALL, notices.LOST_IN_TWO_CALLS, notices.OVERWRITTEN)
 
 
-class Versions(changes.Comparison):
+class Versions(Comparison):
     def __init__(self, outcome="rewritten", committed=False):
         self.is_as_promised = "after".__eq__
         self.is_missing = outcome == "removed"
         self.is_clean = lambda: outcome == "reverted"
         self.keeps_every_line = lambda: outcome in ("grown", "respaced")
         self.differs_only_in_spacing = lambda: outcome == "respaced"
+        self.is_an_earlier_version = lambda: outcome == "rewound"
         self.was_committed = lambda: committed
 
 
@@ -132,6 +134,12 @@ def test_a_forbidden_write_is_blamed_unless_somebody_with_the_right_ran_too():
     assert not account(commands=[stray], was_uncommitted=True).stray_of
     assert not account(commands=[stray, owner]).notices
     assert not account(commands=[stray.replace(kind=acts.BACKGROUND)]).notices
+
+
+def test_a_file_that_goes_back_to_an_earlier_version_is_no_persons_edit():
+    rewound, edited = (account(how, authors=[Author("a")]) for how in ("rewound", "rewritten"))
+    assert (rewound.cause, told(rewound, notices.LOST)) == (changes.REWOUND, {"a"})
+    assert (edited.cause, told(edited, *LOSSES)) == (changes.PERSON, set())
 
 
 def test_a_lost_version_that_comes_back_has_its_authors_again():

@@ -50,19 +50,42 @@ def saves(call: Invocation, paths: tuple[str, ...], save_id: str) -> Outcome:
     return saves.diff(call.context, save_id) if save_id else saves.saves(call.context, paths)
 
 
-@command("taskfence restore src/app.py\ntaskfence restore src/app.py --from 3f9c1a07be")
-@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@command(
+    "taskfence restore --lost 12\n"
+    "taskfence restore src/app.py\n"
+    "taskfence restore src/app.py --from 3f9c1a07be"
+)
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option(
+    "--lost",
+    "loss_ids",
+    metavar="ID",
+    multiple=True,
+    type=click.IntRange(1, 2**62),
+    help="The lines of this loss, keeping all later work.",
+)
 @click.option("--from", "save_ids", metavar="ID", multiple=True, help="This version of its file.")
 @text_option("--into", metavar="DIR", help="Write below DIR, as when the worktree is gone.")
 @click.option("--dry-run", is_flag=True, help="Say what would be restored, and change nothing.")
 def restore(
-    call: Invocation, paths: tuple[str, ...], save_ids: tuple[str, ...], into: str, dry_run: bool
+    call: Invocation,
+    paths: tuple[str, ...],
+    loss_ids: tuple[int, ...],
+    save_ids: tuple[str, ...],
+    into: str,
+    dry_run: bool,
 ) -> Outcome:
     """Put back work that was overwritten or deleted.
 
     A file gets the newest saved version that differs from it. A folder gets back what it last lost,
     as in a reset; newer edits and deliberate removals stay. What is replaced is saved.
     """
-    from taskfence.commands import restore
+    from taskfence.commands import put_back, restore
 
+    if loss_ids and (save_ids or into):
+        raise click.UsageError("--lost puts lines back in place, so it takes no --from or --into.")
+    if loss_ids:
+        return put_back.put_back(call.context, loss_ids, paths, dry_run)
+    if not paths:
+        raise click.UsageError("name a file or a folder, or a loss with --lost.")
     return restore.restore(call.context, paths, save_ids, into, dry_run)

@@ -5,20 +5,21 @@ import time
 from collections.abc import Sequence
 
 from taskfence.core import acts, last_loss
-from taskfence.core.authorship import own_among
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
 from taskfence.core.text import listed, paragraphs
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import working_tree
+from taskfence.guards import losses
 from taskfence.guards.change_log import RESTORING
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
 from taskfence.guards.ignored import IgnoredFiles, ignored_among
 from taskfence.guards.spellings import as_among
+from taskfence.guards.stakes import NewContents
 from taskfence.guards.writes import by_checkout, real_path
-from taskfence.messages.notices import restore_beside
+from taskfence.messages.notices import way_back
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record.calls import Call
 from taskfence.store.saves import catalog
@@ -116,7 +117,6 @@ class _Plan:
         self._saves = catalog.read(context.checkout)
         self._checkouts = GuardedCheckouts()
         self._from_folders: set[str] = set()
-        self._acts: dict[str, str] = {}
         self._reasons: dict[Save, str] = {}
         self._ignored: set[str] = set()
         self._unsaved: dict[str, str] = {}  # Why, for files that are to be replaced.
@@ -168,14 +168,14 @@ class _Plan:
         """Leaves out the files of a folder that are not the asker's to write."""
         refusal = None
         for guarded, paths in by_checkout(self._checkouts, self.files).items():
-            actor, authors = self._context.actor, guarded.authors.of(paths.values())
-            for path in paths.values():
-                is_own = own_among(actor, authors.get(path, ()))
-                self._acts[path] = self._act_on_own(guarded, path) if is_own else acts.REPLACE
-            writes = {name: self._acts[path] for name, path in paths.items()}
-            if violations := guarded.fence(actor).verdict(writes):
+            actor, checkout = self._context.actor, self._context.checkout
+            shared = guarded.authors.of(paths.values())
+            contents = {path: catalog.content_of(checkout, self.files[path]) for path in shared}
+            content = NewContents(guarded, actor.conversation, contents)
+            if violations := guarded.fence(actor).verdict_on(acts.REPLACE, paths, content):
                 denial = guarded.denial(actor, violations, self._context.here)
-                refusal = denial.refusal(RestoreRefused(denial.verdict), self._beside(denial))
+                way_out = self._keeping_both(guarded, denial)
+                refusal = denial.refusal(RestoreRefused(denial.verdict), way_out)
                 if not self._from_folders.issuperset(paths[name] for name in denial.paths):
                     raise refusal
                 for file in {paths[name] for name in denial.paths}:
@@ -216,20 +216,17 @@ class _Plan:
             drafts.write(file, contents[file], save.mode)
         catalog.note_restored(returning)
 
-    def _act_on_own(self, guarded: GuardedCheckout, path: str) -> str:
-        authors, save = guarded.authors, self.files[path]
-        me, since = self._context.actor.conversation, save.kept_from
-        if authors.is_written_over(me, path, authors.edited_from(path, save.version) or since):
-            return acts.REPLACE
-        return acts.PUT_BACK if guarded.files.was_lost(path, save.version) else acts.EDIT
-
-    def _beside(self, denial: Denial) -> Hint | None:
-        """The way to have both versions, where another conversation's work is in the way."""
+    def _keeping_both(self, guarded: GuardedCheckout, denial: Denial) -> Hint | None:
+        """For when another conversation's work is in the way."""
         violations = denial.verdict.violations
         if self._into or self._from_folders or not all(each.author for each in violations):
             return None
-        typed = [_typed(self._context, file) for file in self.files]
-        return restore_beside(typed, [save.id for save in self.files.values()])
+        save_ids = [save.id for save in self.files.values()]
+        lost = losses.unmended(guarded, lambda each: each.save in save_ids)
+        if {each.save for each in lost} == set(save_ids):
+            purpose = "To put back only the lines that were lost, and keep theirs"
+            return Hint(purpose, way_back(each.id for each in lost))
+        return losses.beside([_typed(self._context, file) for file in self.files], save_ids)
 
     def _choose(self, save: Save, source: str) -> None:
         if not self._into and not os.path.isdir(save.checkout) and source == save.file:
@@ -249,8 +246,8 @@ class _Plan:
         """The versions to put back. Those that are left out get their reason."""
         actor = self._context.actor
         asker = (actor.name or actor.conversation) if actor.conversation else ""
-        losses = losses_among(self._context.checkout, saves, asker)
-        reasons, chosen = last_loss.sort_out(losses, time.time()), []
+        lost = losses_among(self._context.checkout, saves, asker)
+        reasons, chosen = last_loss.sort_out(lost, time.time()), []
         for save in (save for save in reversed(saves) if save.id in reasons):
             reason = reasons[save.id]
             if reason and not (self._into and reason == last_loss.CHANGED_SINCE):
@@ -291,10 +288,7 @@ class _Plan:
                 self._unsaved[file.path] = file.unsaved
                 authors.observer.saver.note_replaced(file, "a restore")
             if actor.conversation:
-                # Other authors are told of an overwrite only where their work is replaced.
-                writes = {
-                    p: acts.REPLACE if self._acts[p] == acts.REPLACE else acts.EDIT for p in paths
-                }
+                writes = dict.fromkeys(paths, acts.REPLACE)
                 authors.announce(call, files, writes, guarded.fence(actor).is_free)
 
     def _require_nothing_at_stake(self) -> None:

@@ -5,6 +5,7 @@ While one conversation's command ran              That conversation's
 While several conversations' commands ran         The one's that names the path, else unsure
 While only tests or background commands ran       Unsure
 While none ran                                    The person's
+The same, back to an earlier version              Nobody's: a client's undo or rewind
 """
 
 from __future__ import annotations
@@ -13,110 +14,20 @@ from taskfence.core import acts, notices
 from taskfence.core.acts import BACKGROUND, GIT, ONLY_ADDS, SCRIPT, TESTS
 from taskfence.core.authorship import ENDED, OTHER, Author, kinship
 from taskfence.core.notices import Notice
-from taskfence.core.value import Value
+from taskfence.core.sightings import Account
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Iterable, Sequence
+
+    from taskfence.core.sightings import Announced, RunningCommand, Sighting
 
 # Causes.
 ANNOUNCED, COMMAND, UNSURE, PERSON = "announced", "command", "unsure", "person"
+REWOUND = "rewound"
 
 _MOST_NAMED = 2
 _OF_A_WRITE = (notices.OVERWRITTEN, notices.REWORKED)
-
-
-class Announced(Value):
-    """A write that a call was allowed to make to the file."""
-
-    by: Author
-    act: str
-    promise: str = ""  # The digest of the text that it gave, or `ONLY_ADDS`, or nothing.
-    is_unclaimed: bool = False
-    is_shell: bool = False
-    has_lapsed: bool = False  # Its conversation has gone on, so it was perhaps declined.
-    has_returned: bool = False
-    call: str = ""
-
-
-class RunningCommand(Value):
-    """One that was running when the file changed."""
-
-    by: Author
-    kind: str = SCRIPT
-    is_near: bool = True  # It ran in the file's checkout.
-    names_it: bool = False
-    may_write: bool = True  # As far as contracts go.
-    is_unclaimed: bool = False
-    call: str = ""
-
-
-class Comparison:
-    """Facts about the version before and the one after. Some cost a git process, so each is asked
-    only when the account depends on it. As they stand here, a file was rewritten."""
-
-    is_missing = False
-
-    def is_as_promised(self, promise: str) -> bool:
-        return False
-
-    def is_clean(self) -> bool:
-        """Whether the version after is HEAD's."""
-        return False
-
-    def keeps_every_line(self) -> bool:
-        return False
-
-    def lines_lost(self) -> Mapping[str, Sequence[str]] | None:
-        """By conversation, its lines that are changed or gone. None if that cannot be told."""
-        return None
-
-    def differs_only_in_spacing(self) -> bool:
-        return False
-
-    def was_committed(self) -> bool:
-        """Whether some branch has the version before."""
-        return False
-
-    def was_committed_over(self) -> bool:
-        """Whether HEAD has changed the file since the version before."""
-        return False
-
-
-class Sighting(Value):
-    """A file that is not as it was last seen."""
-
-    path: str
-    versions: Comparison
-    authors: Sequence[Author] = ()  # Of the version before, ended ones too.
-    save: str = ""  # That version's id, if it is saved.
-    unsaved: str = ""  # If it is not, why.
-    was_clean: bool = False
-    was_uncommitted: bool = False  # With neither, git was never asked.
-    was_lost: bool = False  # Its authors' lines had gone already.
-    was_one_authors: bool = False
-    announced: Sequence[Announced] = ()  # Newest first.
-    commands: Sequence[RunningCommand] = ()
-    victims: Sequence[Author] = ()  # Those who had lost the version that is now back.
-    quitters: Sequence[Author] = ()  # Those who had discarded it themselves.
-
-    @property
-    def about_to_write(self) -> list[Author]:
-        return [each.by for each in self.announced if each.has_returned or not each.has_lapsed]
-
-
-class Account(Value):
-    cause: str
-    makers: Sequence[Author] = ()  # Several if it is unsure, and none if it is the person's.
-    call: str = ""
-    authors: Sequence[Author] = ()  # From now on. A maker among them wrote 0 seconds ago.
-    displaced: Sequence[Author] = ()  # Those whose lines it took out.
-    is_loss: bool = False  # Somebody else took them out.
-    is_lost: bool = False  # The remaining authors' lines are not in the file.
-    is_one_authors: bool = False
-    replaces_work: bool = False  # Only a save has the version before now.
-    stray_of: str = ""  # Whose script surely wrote it without the right to, over nothing.
-    notices: Sequence[tuple[str, Notice]] = ()  # Each with the conversation to tell.
 
 
 def account_for(seen: Sighting) -> Account:
@@ -174,16 +85,16 @@ def _of_announced(seen: Sighting, write: Announced) -> Account:
     others = [each for each in seen.authors if _are_strangers(me, each)]
     is_discard = write.act in acts.DISCARDING
     is_given_up = is_discard and versions.is_clean()
-    harmed = others if is_given_up else _harmed(seen, others)
+    harmed = others if is_given_up and not seen.was_lost else _harmed(seen, others)
     told = []
     for other in others:
-        if other in harmed and not seen.was_lost:
+        if other in harmed:
             kind = notices.REWORKED if write.act == acts.EDIT else notices.OVERWRITTEN
             told.append(_loss(seen, other, kind, me.label))
         elif _is_at_work(other) and _is_newcomer(me, seen) and not is_discard:
             told.append((other.conversation, Notice(notices.EDITED, seen.path, me.label)))
             told.append((me.conversation, Notice(notices.JOINED, seen.path, other.label)))
-    account = Account(ANNOUNCED, [me], write.call, is_loss=bool(harmed), notices=told)
+    account = Account(ANNOUNCED, [me], write.call, write.act, is_loss=bool(harmed), notices=told)
     if is_given_up:
         return account.replace(displaced=seen.authors)
     staying = list(seen.authors)
@@ -197,7 +108,7 @@ def _harmed(seen: Sighting, authors: Sequence[Author]) -> list[Author]:
     """Those of them who have lost lines."""
     if authors and (lost := seen.versions.lines_lost()) is not None:
         return [each for each in authors if each.conversation in lost]
-    return [] if not authors or seen.versions.keeps_every_line() else list(authors)
+    return [] if not authors or seen.was_lost or seen.versions.keeps_every_line() else [*authors]
 
 
 def _is_newcomer(writer: Author, seen: Sighting) -> bool:
@@ -213,7 +124,10 @@ def _of_unannounced(seen: Sighting) -> Account:
     makers = _joined([each.by for each in suspects])
     is_sure = len(makers) == 1 and suspects[0].kind in (SCRIPT, GIT) and suspects[0].is_near
     cause = COMMAND if is_sure else UNSURE if makers else PERSON
-    account = Account(cause, makers, suspects[0].call if is_sure else "")
+    if cause == PERSON and seen.authors and versions.is_an_earlier_version():
+        cause = REWOUND
+    act = suspects[0].kind if suspects and all(each.is_near for each in suspects) else ""
+    account = Account(cause, makers, suspects[0].call if is_sure else "", act)
     if not (suspects or seen.authors):
         return account
     is_clean = versions.is_clean()
@@ -224,8 +138,9 @@ def _of_unannounced(seen: Sighting) -> Account:
     is_wiped = is_clean or versions.is_missing
     had_work = bool(seen.authors) or seen.was_uncommitted
     drops_lines = had_work and (is_wiped or not versions.keeps_every_line())
-    exposed = [each for each in seen.authors if _is_exposed(each, seen, suspects, is_wiped)]
-    victims = exposed if is_wiped else _harmed(seen, exposed)
+    is_no_edit = is_wiped or cause == REWOUND
+    exposed = [each for each in seen.authors if _is_exposed(each, seen, suspects, is_no_edit)]
+    victims = exposed if is_wiped and not seen.was_lost else _harmed(seen, exposed)
     told = _to_authors(seen, suspects, victims) + _to_runners(seen, suspects, victims)
     if drops_lines and seen.unsaved and not seen.authors and not _is_in_git(seen, ()):
         gone = Notice(notices.WAS_NOT_SAVED, seen.path, text=seen.unsaved)
@@ -282,20 +197,18 @@ def _is_in_git(seen: Sighting, suspects: Sequence[RunningCommand]) -> bool:
 
 
 def _is_exposed(
-    author: Author, seen: Sighting, suspects: Sequence[RunningCommand], is_wiped: bool
+    author: Author, seen: Sighting, suspects: Sequence[RunningCommand], is_no_edit: bool
 ) -> bool:
     """Whether it is to be told if it has lost lines. What a person's editor does is no news."""
     strangers = [each for each in suspects if _are_strangers(each.by, author)]
     if author.is_unsure:
         # Those who may have made a file may also make it again.
         fellows = {each.conversation for each in seen.authors}
-        is_remade = not is_wiped and any(each.by.conversation in fellows for each in suspects)
+        is_remade = not is_no_edit and any(each.by.conversation in fellows for each in suspects)
         is_by_writers = bool(strangers) and strangers[0].kind in (SCRIPT, GIT)
         return is_by_writers and strangers == suspects and not is_remade
-    if seen.was_lost and len(strangers) == len(suspects):
-        return False
     is_own = any(each.kind in (SCRIPT, GIT) for each in suspects)
-    return bool(strangers) or (is_wiped and not is_own)
+    return bool(strangers) or (is_no_edit and not is_own)
 
 
 def _to_authors(

@@ -6,7 +6,7 @@ from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
 # About a file of this clone.
@@ -21,6 +21,10 @@ OVERWRITTEN = "overwritten"
 LOST_IN_CALL = "lost in call"
 LOST_IN_TWO_CALLS = "lost in two calls"
 LOST = "lost"
+DROPPED = "dropped"
+DROPPED_IN_CALL = "dropped in call"
+DROPPED_COMMITTED = "dropped committed"
+DISCARDED = "discarded"
 ADDED_TO = "added to"
 CHANGED_IN_YOUR_CALL = "changed in your call"
 PERHAPS_LOST = "perhaps lost"
@@ -41,6 +45,10 @@ NOT_CHECKED = "not checked"
 SUPERSEDED = "superseded"
 # The other kinds are the actions of the ledger's events.
 ABOUT_PATHS_FROM_ROOT = ("request", "withdraw", "lend", "end_loan")
+# A recorded loss is told to those whose lines went, and to the caller that took them.
+AUTHORS_LOSSES = (REWORKED, OVERWRITTEN, LOST_IN_CALL, LOST_IN_TWO_CALLS, LOST)
+CALLERS_LOSSES = (DROPPED, DROPPED_IN_CALL, DROPPED_COMMITTED)
+RECORDED_LOSSES = (*AUTHORS_LOSSES, *CALLERS_LOSSES, DISCARDED)
 
 
 class Notice(Value):
@@ -51,9 +59,11 @@ class Notice(Value):
     who: str = ""
     text: str = ""
     save: str = ""  # The id of the version to restore.
-    is_written_over: bool = False  # Restoring it in place would undo another's later work.
-    at: float = 0
-    change: int = 0  # The one that took the lines out, if undoing it is the way back.
+    change: int = 0  # The id of the loss, or of the undo, that took lines out.
+    # Of a loss, and known only once it is about to be told:
+    count: int = 0
+    lines: Sequence[str] = ()  # Those that went.
+    revived: Sequence[str] = ()  # Those that had been removed, and are back.
 
 
 def of_event(

@@ -28,12 +28,9 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.calls import Call
     from taskfence.store.record.files import File
-    from taskfence.store.saves.copies import Version
 
     # What a call says that a file will hold, given what it holds. None if it does not say.
     Text = Callable[[str, Callable[[], bytes | None]], bytes | None]
-
-_JUST_BEFORE = 0.001
 
 
 class Authors:
@@ -101,22 +98,6 @@ class Authors:
         authors = self.of(self._files.stamps_of_work(), verified=True).values()
         kin = (a for each in authors for a in each if authorship.kinship(actor, a) == SELF)
         return sorted({each.conversation for each in kin})
-
-    def is_written_over(self, conversation: str, path: str, since: float) -> bool:
-        """Whether another conversation has written the file since then."""
-        me = self._conversations.author(conversation)
-        writers = self.of([path]).get(path, ()) if self._home.board.holds else ()
-        others = (
-            each
-            for each in writers
-            if is_stranger(me, each) and not (each.is_pending or each.is_stray)
-        )
-        return any(time.time() - each.wrote_ago > since for each in others)
-
-    def edited_from(self, path: str, version: Version) -> float:
-        """A time when the file last held this version, if that was then edited and not lost."""
-        leaving = [each for each in self._files.changes_to(path) if each.before == version]
-        return leaving[-1].at - _JUST_BEFORE if leaving and not leaving[-1].is_loss else 0
 
     def is_stray_of(self, conversation: str, path: str) -> bool:
         return any(f.stray_of == conversation != "" for f in self.observer.look_at_known([path]))
@@ -199,7 +180,7 @@ class Authors:
         file = self._files.get(write.path)
         if file is None or (file.stamp == storage.stamp(file.path) and not write.rival):
             return
-        from taskfence.core.changes import ANNOUNCED, PERSON, may_interfere
+        from taskfence.core.changes import ANNOUNCED, PERSON, REWOUND, may_interfere
         from taskfence.guards.suspects import Suspects
 
         me = self._conversations.author(call.conversation)
@@ -214,7 +195,7 @@ class Authors:
         recent = [each for each in self._files.changes_to(file.path) if each.at > call.began]
         if any(each.call == call.id for each in recent):
             return
-        edited = [each.after for each in recent if each.cause in (ANNOUNCED, PERSON)]
+        edited = [each.after for each in recent if each.cause in (ANNOUNCED, PERSON, REWOUND)]
         base = read(edited[-1] if edited else write.before)
         is_harmed = any(each.is_loss for each in recent)
         if not is_harmed and text(file.path, lambda: last_seen) == on_disk:
@@ -223,7 +204,9 @@ class Authors:
             return
         self._record.put(write.replace(promise=promise_of(content)))
         if content not in (last_seen, on_disk):
-            self._conversations.withdraw_losses(file.path, since=call.began)
+            from taskfence.store.record.losses import Losses
+
+            Losses(self._record).withdraw(file.path, since=call.began)
             # The base comes back first, or all its lines would seem to be typed by this call.
             if base is not None and base != last_seen:
                 file = self.observer.look_as_if(file, base)
@@ -268,6 +251,13 @@ class Authors:
                         self._saver.add(file, None, LEFT, author)
                 except NotSaved:
                     pass  # It is saved, only not under its author's name.
+
+    def return_to(self, file: File, conversations: Iterable[str]) -> None:
+        """These have their lost lines in the file again."""
+        shares = {each.conversation: each for each in self._files.shares(file.path)}
+        back = [shares.get(each) or Share(file.path, each, 0) for each in conversations]
+        self._files.set_shares(file.path, [*shares.values(), *back])
+        self._record.put(file.replace(is_lost=False, is_one_authors=False))
 
     def _give(self, file: File, shares: list[Share], is_alone: bool) -> None:
         writer, head = shares[-1].conversation, self._saver.head_of(file)

@@ -57,6 +57,18 @@ class CatchingUp:
             self._stored.put(self._lines[path].stored())
         return {file.path: self._lines[file.path] for file in files}
 
+    def before_latest_change(self, files: Sequence[File]) -> dict[str, FileLines]:
+        """The files are as they were then, and nothing is stored. One whose latest change has been
+        folded in already is left out."""
+        self._fetch_heads(files)
+        files = [file for file in files if self._pending[file.path]]
+        for file in files:
+            self._pending[file.path].pop()
+        for file in files:
+            self._fold_pending(file)
+            self._finish(file)
+        return {file.path: self._lines[file.path] for file in files}
+
     def committed(self, file: File, commit: str) -> Text | None:
         root = self._saver.repository_of(file)
         return self._repository(root).at(commit, file.path[len(root) + 1 :], self._head(file))
@@ -145,13 +157,18 @@ class CatchingUp:
         if (file.version.copy if file.version else "") != lines.version or (
             file.stamp and not file.version
         ):
-            present = self._with_real_mode(file, lines, compact(on_disk(file.path)))
+            present = self._with_real_mode(file, lines, self._as_seen(file))
             if version_of(present) != lines.version:
                 lines.weave = folding.fold(lines.weave, UNKNOWN, present, lines.author_of)
                 lines.version = version_of(present)
         if head != lines.head:
             lines.weave, lines.head = self._moved(file, lines, head), head
             self._changed.update([file.path] if lines.last_change else [])
+
+    def _as_seen(self, file: File) -> Text | None:
+        if file.version and self._saver.has(file):
+            return self._saved(file, file.version, file.head)
+        return compact(on_disk(file.path)) if file.stamp else None
 
     def _begin(self, file: File, lines: FileLines, head: str) -> None:
         committed = compact(self.committed(file, head))

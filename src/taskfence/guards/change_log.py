@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from taskfence.store.record.lines import PlannedUndo
 
 RESTORING = "restore "  # How the id of a `restore`'s call begins.
+PUTTING_BACK = f"{RESTORING}lost "
 
 
 def add_change(home: GuardedCheckout, change: Change, after: File) -> Change:
@@ -68,7 +69,9 @@ def _as_undo(home: GuardedCheckout, change: Change, undo: PlannedUndo, after: Fi
     who = home.conversations.author(undo.maker).label if undo.maker else "your person"
     save = home.authors.observer.saver.id_of(after.replace(version=change.before, unsaved=""))
     for victim in undo.victims:
-        home.conversations.post(victim, Notice(notices.UNDONE, path, who, save=save))
+        home.conversations.post(
+            victim, Notice(notices.UNDONE, path, who, save=save, change=undo.id)
+        )
     return change.replace(
         cause=changes.ANNOUNCED if undo.maker else changes.PERSON,
         makers=[undo.maker] if undo.maker else [],

@@ -3,7 +3,7 @@
 from taskfence.core.authorship import Author
 from taskfence.core.changes import UNSURE
 from taskfence.core.work import PERSON
-from taskfence.guards.change_log import RESTORING
+from taskfence.guards.change_log import PUTTING_BACK, RESTORING
 from taskfence.guards.scope import Scope
 
 
@@ -25,7 +25,9 @@ def last_turn(scope: Scope, author: Author) -> dict[str, set[int]]:
         if change.undo or not scope.covers(change.path) or turn not in (None, change.turn):
             continue
         restored = change.after if change.call.startswith(RESTORING) else None
-        is_recovery = restored and files.was_lost(change.path, restored)
+        is_recovery = change.call.startswith(PUTTING_BACK) or (
+            restored and files.was_lost(change.path, restored)
+        )
         is_work = (not change.is_as_head or change.displaced) and not is_recovery
         is_counted = change.cause != UNSURE or scope.is_named(change.path)
         if is_work and is_counted and (file := files.get(change.path)) and file.root == root:

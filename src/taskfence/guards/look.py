@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from taskfence.core import changes, notices
+from taskfence.core import acts, changes, notices
 from taskfence.core.notices import Notice
-from taskfence.guards.change_log import add_change
+from taskfence.core.sightings import Sighting
+from taskfence.core.value import Value
+from taskfence.guards.change_log import RESTORING, add_change
 from taskfence.guards.suspects import Suspects
 from taskfence.guards.versions import FileComparison, GitAnswers
 from taskfence.store.record.conversations import WORKED_IN
@@ -20,11 +22,23 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
 
     from taskfence.core.authorship import Author
-    from taskfence.core.changes import Account
+    from taskfence.core.losses import Search
+    from taskfence.core.sightings import Account
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.saving import Saver
     from taskfence.store.record.files import Announcement
     from taskfence.store.saves.copies import Version
+
+
+class Case(Value):
+    """A change that may have lost somebody's lines. Its notices wait until that is known."""
+
+    before: File
+    after: File
+    content: bytes | None
+    search: Search
+    had_authors: bool
+    notices: Sequence[tuple[str, Notice]]
 
 
 class Look:
@@ -43,6 +57,9 @@ class Look:
         self._record, self._conversations, self._files = home.record, home.conversations, home.files
         self._suspects = Suspects(home, changed, returning)
         self._git = GitAnswers(saver, changed, listed)
+        self._changed: list[tuple[File, File]] = []
+        self._cases: list[Case] = []
+        self._last_looks: dict[str, float] = {}
 
     def at(self, before: File) -> File:
         """Returns the file as it is now."""
@@ -73,14 +90,22 @@ class Look:
                 self._conversations.post(call.conversation, notice)
         return list(map(self._note_unread, crowd))
 
+    def finish(self) -> None:
+        """Lost lines are searched for last, so that git is asked once for many files."""
+        if self._cases:
+            from taskfence.guards.loss_finding import Finder
+
+            Finder(self._home, self._changed).search(self._cases)
+
     def account_for(self, before: File, after: File, found: tuple[Version, bytes] | None) -> File:
         path, now, announcements = before.path, time.time(), self._files.announcements(before.path)
         after.version, content = found or (None, None)
         undone = self._files.displacing(path, after.version) if after.version else None
-        account = changes.account_for(
-            self._sighting(before, after, content, announcements, undone, now)
-        )
+        seen = self._sighting(before, after, content, announcements, undone, now)
+        account = changes.account_for(seen)
         writer = _writer(account)
+        if before.stamp is None and not account.makers and self._is_newer_than_last_look(after):
+            self._git.is_clean(path)  # Its person may have edited it in the middle of a turn.
         after = after.replace(
             head=self._saver.head_of(after),
             status=self._status(path),
@@ -97,14 +122,48 @@ class Look:
                 self._saver.add(after, content, LEFT if writer else FOUND, writer)
             except NotSaved as failure:
                 after.unsaved = str(failure)
-        self._store(before, after, account, now)
+        is_an_undo = self._store(before, after, account, now)
         if account.cause != changes.ANNOUNCED and account.makers:
             for each in announcements:
                 self._record.put(each.replace(rival=account.makers[0].conversation))
         if undone:
             self._conversations.withdraw_losses(path, save=self._saver.id_of(after))
+        self._changed.append((before, after))
+        if not is_an_undo and (search := self._search(before, after, seen, account)):
+            case = Case(before, after, content, search, bool(seen.authors), account.notices)
+            self._cases.append(case)
+            account.notices = ()
         self._tell(before, after, account)
         return after
+
+    def _search(self, before: File, after: File, seen: Sighting, account: Account) -> Search | None:
+        if not account.is_loss and (account.act in ("", acts.EDIT) or before.stamp is None):
+            return None
+        from taskfence.core.losses import search_after
+
+        call = self._home.calls.get(account.call)
+        me = self._conversations.get(call.conversation) if call else None
+        start = call.starts.get(before.root) if call else None
+        head = start.commit if start else after.head
+        has_moved = me and me.began_on not in (None, head)
+        # Git would have listed it at the last look, and has been asked if it changed since.
+        is_unlisted = before.status == UNASKED and (not before.stamp or self._last_look(before))
+        return search_after(
+            seen,
+            account,
+            was_as_head=before.status == CLEAN or bool(is_unlisted),
+            new_head=head if has_moved and before.stamp else "",
+            is_kept=bool(call and (call.stashes is not None or call.id.startswith(RESTORING))),
+        )
+
+    def _last_look(self, file: File) -> float:
+        if file.root not in self._last_looks:
+            self._last_looks[file.root] = self._conversations.last_look(file.root)
+        return self._last_looks[file.root]
+
+    def _is_newer_than_last_look(self, file: File) -> bool:
+        is_unknown = file.stamp and not self._git.has_answered(file.path)
+        return bool(is_unknown) and 0 < self._last_look(file) < storage.changed_at(file.path) / 1e9
 
     def _sighting(
         self,
@@ -114,7 +173,7 @@ class Look:
         announcements: Sequence[Announcement],
         undone: Change | None,
         now: float,
-    ) -> changes.Sighting:
+    ) -> Sighting:
         """`undone` is the change, if any, that took away the version which is now back."""
         path, authors_of = before.path, self._home.authors.observer.authors_of
         former = authors_of(undone.displaced, now) if undone else []
@@ -124,9 +183,11 @@ class Look:
 
             return stakes.of_write(self._home, before, content, writer="")
 
-        return changes.Sighting(
+        return Sighting(
             path,
-            FileComparison(before, after, content, self._saver, self._git, lines_at_stake),
+            FileComparison(
+                before, after, content, self._saver, self._git, self._files, lines_at_stake
+            ),
             authors=authors_of(self._files.shares(path), now),
             save=self._saver.id_of(before),
             unsaved=before.unsaved,
@@ -145,7 +206,9 @@ class Look:
             return UNASKED
         return CLEAN if self._git.is_clean(path) else UNCOMMITTED
 
-    def _store(self, before: File, after: File, account: Account, now: float) -> None:
+    def _store(self, before: File, after: File, account: Account, now: float) -> bool:
+        """Returns whether the change is an undo that was planned."""
+
         def shares(authors: Sequence[Author]) -> list[Share]:
             return [
                 Share(
@@ -166,11 +229,12 @@ class Look:
             path, now, account.cause, makers, account.call, before.version, after.version
         )
         change = change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
-        if add_change(self._home, change, after).undo:
+        if is_an_undo := bool(add_change(self._home, change, after).undo):
             # Its plan knows who surely lost lines, and they have been told.
             account.notices = [n for n in account.notices if n[1].kind == notices.PERHAPS_LOST]
         if after.written_by:
             self._conversations.remember(after.written_by, WORKED_IN, [after.root])
+        return is_an_undo
 
     def _tell(self, before: File, after: File, account: Account) -> None:
         for conversation, notice in account.notices:

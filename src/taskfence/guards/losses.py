@@ -1,18 +1,35 @@
-"""The losses that stand: lines that went, have not come back, and are less than a day old."""
+"""Recorded losses: which of them still stand, and what they took."""
 
+from __future__ import annotations
+
+import os
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
 
+from taskfence.core import notices
 from taskfence.core.hints import Hint, taskfence
-from taskfence.guards.checkouts import GuardedCheckout
-from taskfence.store.record.files import Change
+from taskfence.core.lines import mending, text
+from taskfence.core.lines.text import Text
+from taskfence.core.losses import STANDS_FOR
+from taskfence.core.value import Value
+from taskfence.git.texts import git_mode
+from taskfence.messages.notices import way_back
+from taskfence.store.record.losses import Losses
+from taskfence.store.saves import copies
+from taskfence.store.saves.copies import NotSaved
 
-STANDS_FOR = 24 * 60 * 60
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from taskfence.core.notices import Notice
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.record.losses import FileLoss
+    from taskfence.store.saves.copies import Saves, Version
+
+_MOST_VERSIONS_SEARCHED = 10
 
 
-@dataclass(frozen=True)
-class Loss:
+class Loss(Value):
     """What one call, or one thing that no hook saw, took out of the files of one checkout."""
 
     id: int
@@ -25,16 +42,101 @@ class Loss:
     way_back: Hint | None  # None if no copy was saved. It runs from any folder of the clone.
 
 
-def standing(guarded: GuardedCheckout) -> list[Loss]:
-    """Of the whole clone, oldest first."""
-    found, saver = [], guarded.authors.observer.saver
+def standing(
+    guarded: GuardedCheckout, concerns: Callable[[FileLoss], bool] = lambda _loss: True
+) -> list[Loss]:
+    """Those of the whole clone that are neither mended nor a day old, oldest first."""
+    together: dict[int, list[FileLoss]] = {}
     since = time.time() - STANDS_FOR
-    for change in guarded.record.select(Change, "WHERE is_loss AND at > ? ORDER BY id", since):
-        if (file := guarded.files.get(change.path)) and file.is_lost:
-            save = saver.id_of(file.replace(version=change.before, unsaved=""))
-            back = Hint("To bring them back", taskfence("restore", file.path, "--from", save))
-            name = file.path[len(file.root) + 1 :]
-            whose = [each.conversation for each in change.displaced]
-            facts = (change.id, change.at, file.root, [name], whose, change.makers)
-            found.append(Loss(*facts, 0, back if save else None))
-    return found
+    for each in unmended(guarded, lambda each: not each.is_meant and concerns(each), since):
+        together.setdefault(each.id, []).append(each)
+    return [_as_one(guarded, files) for files in together.values()]
+
+
+def unmended(
+    guarded: GuardedCheckout, concerns: Callable[[FileLoss], bool], since: float = 0
+) -> list[FileLoss]:
+    found = filter(concerns, Losses(guarded.record).open_since(since))
+    return [each for each in found if not is_mended(guarded, each)]
+
+
+def is_mended(guarded: GuardedCheckout, loss: FileLoss) -> bool:
+    """Whether the file has had its lines again. They may have been edited on since."""
+    saves, present = guarded.authors.observer.saver.saves, on_disk(loss.path)
+    if loss.is_mended or not (loss.damage and is_saved(saves, loss)):
+        return bool(loss.is_mended)
+    before, changes = saved_text(saves, loss.before), guarded.files.changes_to(loss.path)
+    later = [each.after for each in changes if each.at > loss.at][:_MOST_VERSIONS_SEARCHED]
+    drafts = filter(None, (saved_text(saves, each) for each in later))
+    return mending.is_mended(before, loss.damage, present) or any(
+        mending.is_mended(before, loss.damage, each) for each in drafts
+    )
+
+
+def as_they_stand(guarded: GuardedCheckout, inbox: Sequence[Notice]) -> list[Notice]:
+    """Without the notices of lines that are back, and with the lines that the others are about."""
+    found = [
+        _as_it_stands(guarded, each) if each.change and each.kind != notices.UNDONE else each
+        for each in inbox
+    ]
+    harmed = {each.subject for each in inbox if each.kind in notices.AUTHORS_LOSSES}
+    return [
+        each
+        for each in filter(None, found)
+        if not (each.kind == notices.ADDED_TO and each.subject in harmed)  # "All are there."
+    ]
+
+
+def _as_it_stands(guarded: GuardedCheckout, notice: Notice) -> Notice | None:
+    loss = Losses(guarded.record).get(notice.change, notice.subject)
+    if loss is None or is_mended(guarded, loss):
+        return None
+    notice = notice.replace(count=loss.lines)
+    if notice.kind not in notices.CALLERS_LOSSES or not loss.damage:
+        return notice
+    rows = mending.rows(saved_text(guarded.authors.observer.saver.saves, loss.before))
+    if lost := [rows[i] for i in loss.damage.lost if i < len(rows) and rows[i][:1] != b"\0"]:
+        return notice.replace(lines=list(map(text.shown, lost)))
+    revived = {each for _, each in loss.damage.revived}
+    back = (row for row in mending.rows(on_disk(loss.path)) if mending.checksum(row) in revived)
+    return notice.replace(revived=[text.shown(row) for row in back if row[:1] != b"\0"])
+
+
+def is_saved(saves: Saves, loss: FileLoss) -> bool:
+    return loss.damage is not None and (loss.before is None or saves.has(loss.before))
+
+
+def saved_text(saves: Saves, version: Version | None) -> Text | None:
+    content = saves.read(version)
+    return None if content is None or not version else Text(content, git_mode(version.mode))
+
+
+def on_disk(path: str) -> Text | None:
+    """A file that no save could hold is one line, unlike any other."""
+    try:
+        found = copies.read_version(path)
+    except NotSaved:
+        return Text(b"\0unread")
+    return Text(found[1], git_mode(found[0].mode)) if found else None
+
+
+def from_saves(files: Sequence[FileLoss]) -> Hint | None:
+    """For lines that cannot be put back in place."""
+    saved = {each.path: each.save for each in files if each.save}
+    return beside(saved, list(saved.values())) if saved else None
+
+
+def beside(paths: Iterable[str], save_ids: Sequence[str]) -> Hint:
+    versions = (word for each in save_ids for word in ("--from", each))
+    words = taskfence("restore", *paths, *versions, "--into", f"restored-{save_ids[0]}")
+    return Hint("To get the earlier version, in a folder that you then remove", words)
+
+
+def _as_one(guarded: GuardedCheckout, files: Sequence[FileLoss]) -> Loss:
+    first, saves = files[0], guarded.authors.observer.saver.saves
+    hint = from_saves(saved := [each for each in files if is_saved(saves, each)])
+    if saved and os.path.isdir(first.root):
+        hint = Hint("To put them back", way_back([first.id]))
+    paths = sorted(each.path[len(each.root) + 1 :] for each in files)
+    lines = sum(each.lines for each in files)
+    return Loss(first.id, first.at, first.root, paths, first.whose, first.makers, lines, hint)

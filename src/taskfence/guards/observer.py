@@ -77,7 +77,9 @@ class Observer:
         found = Version(copies.name_of(content), mode, len(content)), content
         with self._record:
             look = self._begin_look([file], listed=[file.path])
-            return look.account_for(file, file.replace(stamp="overwritten"), found)
+            file = look.account_for(file, file.replace(stamp="overwritten"), found)
+            look.finish()
+            return file
 
     def note_flagged(self, checkout: Checkout, paths: Collection[str]) -> None:
         """`git status` says nothing of these, so each look at their checkout includes them."""
@@ -135,6 +137,7 @@ class Observer:
         look = self._begin_look(accounted, listed)
         present |= {file.path: file for file in map(look.at, accounted)}
         present |= {file.path: file for file in look.past(crowd)}
+        look.finish()
         return list(present.values())
 
     def _begin_look(self, changed: Sequence[File], listed: Collection[str]) -> Look:

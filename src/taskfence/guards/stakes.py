@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from taskfence.core.lines.recording import lasting, others_work_in
+from taskfence.core.ownership import Content
 from taskfence.git.texts import Texts
 from taskfence.guards.file_lines import compact
 from taskfence.guards.work import Work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
     from taskfence.git.process import Git
     from taskfence.guards.checkouts import GuardedCheckout
@@ -17,6 +18,21 @@ if TYPE_CHECKING:
     from taskfence.store.record.files import File
 
     ByConversation = dict[str, list[str]]
+
+
+class NewContents(Content):
+    """What a command is about to write. None is a deletion."""
+
+    def __init__(
+        self, guarded: GuardedCheckout, writer: str, contents: Mapping[str, bytes | None]
+    ) -> None:
+        self._guarded, self._writer, self._contents = guarded, writer, contents
+
+    def lines_at_stake(self, path: str, among: Sequence[str]) -> ByConversation | None:
+        file = self._guarded.files.get(f"{self._guarded.checkout.root}/{path}")
+        if file is None or file.path not in self._contents:
+            return None
+        return of_write(self._guarded, file, self._contents[file.path], self._writer)
 
 
 def of_write(

@@ -7,8 +7,8 @@ import time
 
 from taskfence.core import acts
 from taskfence.core.actor import Actor
-from taskfence.core.changes import Announced, RunningCommand
 from taskfence.core.layout import is_inside
+from taskfence.core.sightings import Announced, RunningCommand
 from taskfence.system import storage
 
 TYPE_CHECKING = False

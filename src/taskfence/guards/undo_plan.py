@@ -17,8 +17,8 @@ from taskfence.errors import TaskfenceError, refused
 from taskfence.guards.change_log import RESTORING
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
+from taskfence.guards.losses import beside
 from taskfence.guards.scope import Scope
-from taskfence.messages.notices import restore_beside
 
 
 @dataclass
@@ -71,8 +71,7 @@ class Plan:
             file = guarded.files.get(change.path)
             if file and saver.has(before := file.replace(version=change.before, unsaved="")):
                 saves[self.scope.as_typed(file.path)] = saver.id_of(before)
-        purpose = "To get the version from before that change, in a folder that you then remove"
-        return Hint(purpose, *restore_beside(saves, [*saves.values()]).commands) if saves else None
+        return beside(saves, [*saves.values()]) if saves else None
 
     def _work(self, turn: bool) -> dict[str, set[int]]:
         scope, undone = self.scope, dict[str, set[int]]()

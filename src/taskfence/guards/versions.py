@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.changes import Comparison
+from taskfence.core.sightings import Comparison
 from taskfence.git.checkout import checkout_at
 from taskfence.store.saves.copies import promise_of, unspaced
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping, Sequence
 
     from taskfence.guards.saving import Saver
-    from taskfence.store.record.files import File
+    from taskfence.store.record.files import File, Files
 
 
 class GitAnswers:
@@ -83,11 +83,12 @@ class FileComparison(Comparison):
         content: bytes | None,
         saver: Saver,
         git: GitAnswers,
+        files: Files,
         lines_at_stake: Callable[[], Mapping[str, Sequence[str]]],
     ) -> None:
-        self._lines_at_stake = lines_at_stake
+        self._files, self._lines_at_stake = files, lines_at_stake
         self.is_missing = not after.stamp
-        self._before, self._content = before, content
+        self._before, self._after, self._content = before, after, content
         self._saver, self._git = saver, git
 
     def is_as_promised(self, promise: str) -> bool:
@@ -95,6 +96,10 @@ class FileComparison(Comparison):
 
     def is_clean(self) -> bool:
         return self._git.is_clean(self._before.path)
+
+    def is_an_earlier_version(self) -> bool:
+        changes = self._files.changes_to(self._after.path) if self._after.version else ()
+        return any(each.after == self._after.version for each in changes)
 
     def was_committed(self) -> bool:
         return self._git.was_committed(self._before.path)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import time
 
 from taskfence.core.authorship import ENDED, LONGEST_CALL, Author
+from taskfence.core.lines.returning import with_authors_back
 from taskfence.core.work import PERSON, Owner
 from taskfence.errors import TaskfenceError
 from taskfence.guards.catching_up import CatchingUp, on_disk
@@ -46,6 +47,9 @@ class Work:
         with self._record:
             return CatchingUp(self._home, self._owner).run(files)
 
+    def before_latest_change(self, files: Sequence[File]) -> dict[str, FileLines]:
+        return CatchingUp(self._home, self._owner).before_latest_change(files)
+
     def author(self, conversation: str) -> Author:
         """Who has its work now."""
         if conversation == PERSON.conversation:
@@ -67,6 +71,13 @@ class Work:
                 if settled:
                     lines.credits |= settled
                     self._stored.put(lines.stored())
+
+    def credit_as_before(self, paths: Iterable[str]) -> None:
+        """The latest change to each of these files has only put lost lines back."""
+        with self._record:
+            for lines in self.of(paths).values():
+                lines.weave = with_authors_back(lines.weave, lines.last_change)
+                self._stored.put(lines.stored())
 
     def in_full(self, path: str, text: Text | None) -> Text | None:
         """A projection, with the content of a binary or oversized file in place of its name."""

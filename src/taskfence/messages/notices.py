@@ -7,19 +7,20 @@ from taskfence.core import notices
 from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence, with_hints
 from taskfence.core.notices import Notice
-from taskfence.core.text import BLANK, cut_short, listed, printable
+from taskfence.core.text import BLANK, counted, cut_short, listed, printable, quotation
 
 _MOST_TO_RESTORE_BY_NAME = 20
 _MOST_REMARKS = 10
 _LONGEST_QUOTE = 200
+_MOST_LINES, _LONGEST_LINE = 3, 80
 _SHARING = "`taskfence commit`, `undo`, `diff` and `try` take only your own lines."
 _SENTENCES = {
     notices.EDITED: "{who} has work in {subjects} too now, beside yours. " + _SHARING,
     notices.REACHED: "{subjects}, in your worktree, changed while {who} ran a command outside it.",
-    notices.JOINED: "{subjects} also holds uncommitted work of {who}. Keep that intact. "
+    notices.JOINED: "{subjects} also {holds} uncommitted work of {who}. Keep that intact. "
     + _SHARING,
     notices.TAKEN: "{who} took {subjects} over from you, and may now destroy your lines there.",
-    notices.REWORKED: "{who} changed or removed lines of yours in {subjects}. Read it again.",
+    notices.REWORKED: "{who} changed or removed lines of yours in {subjects}. Read {it} again.",
     notices.UNDONE: "{who} undid your work in {subjects}.",
     notices.COMMITTED: "{who} committed your work in {subjects}, as {text}.",
     notices.OVERWRITTEN: "{who} overwrote or removed your uncommitted work in {subjects}.",
@@ -28,23 +29,33 @@ _SENTENCES = {
         "your uncommitted work in {subjects} changed while both you and {who} ran a command."
     ),
     notices.LOST: (
-        "your uncommitted work in {subjects} is gone, and no conversation's call was running. "
-        "If your person did this, leave it."
+        "your uncommitted work in {subjects} is gone, and no conversation's call was running, as "
+        "after a client's undo or rewind. If your person did this, leave it."
     ),
+    notices.DROPPED: "your call dropped {lines} of uncommitted work by {who}, in {subjects}.",
+    notices.DROPPED_IN_CALL: (
+        "{lines} of uncommitted work by {who} went from {subjects} while your command ran."
+    ),
+    notices.DROPPED_COMMITTED: (
+        "your call dropped {lines} of {subjects} that {who} committed after you began."
+    ),
+    notices.DISCARDED: "that discarded {lines} of your own uncommitted work, in {subjects}.",
     notices.ADDED_TO: (
-        "{subjects} changed while {who} ran a command. Your lines are all there. Read it again."
+        "{subjects} changed while {who} ran a command. Your lines are all there. Read {it} again."
     ),
     notices.CHANGED_IN_YOUR_CALL: (
-        "{subjects} changed while your command ran, and holds uncommitted work of {who}, who has "
-        "been told. Leave it to them, and if your command did it, keep it off that file."
+        "{subjects} changed while your command ran, and {holds} uncommitted work of {who}, who has "
+        "been told. Leave that to them, and if your command did it, keep it off {that file}."
     ),
     notices.PERHAPS_LOST: (
         "{who} overwrote or removed {subjects}, which a command of yours may have written."
     ),
-    notices.FOREIGN_WRITE: "{subjects} changed while your command ran, and is not yours to write.",
+    notices.FOREIGN_WRITE: (
+        "{subjects} changed while your command ran, and {is} not yours to write."
+    ),
     notices.WAS_NOT_SAVED: (
-        "{subjects} changed while your command ran, and no copy of the uncommitted work that it "
-        "held was saved: {text}. Tell your person."
+        "{subjects} changed while your command ran, and no copy of the uncommitted work there "
+        "was saved: {text}. Tell your person."
     ),
     notices.RECORD_LOST: (
         "the record of who wrote what was damaged or missing, and has been begun again. Earlier "
@@ -63,36 +74,42 @@ _SENTENCES = {
     notices.OUTDATED: "another version of taskfence wrote {subjects}, so some guards may not fire.",
     notices.NOT_CHECKED: "could not check what your command changed, or save it: {text}",
     "request": "{who} asks you for a change to {subjects}{quote}",
-    "withdraw": "{who} has closed your request for {subjects}. Look at the file for the answer.",
-    "lend": "{who} lent you {subjects}; you may write it now.",
+    "withdraw": "{who} has closed your request for {subjects}. Look at {that file} for the answer.",
+    "lend": "{who} lent you {subjects}; you may write {it} now.",
     "end_loan": "{who} ended your loan of {subjects}.",
-    "deliver": "{who} delivered task {subjects}.",
-    "integrate": "{who} integrated your task {subjects}.",
-    "propose": "{who} put your task {subjects} on the branch {text}, for a pull request.",
-    notices.SUPERSEDED: "a rival of your task {subjects} was chosen, so yours has ended.",
-    "close": "your task {subjects} has landed, and is closed.",
-    "send_back": "{who} could not integrate your task {subjects}{quote}",
-    "escalate": "{who} needs your decision on task {subjects}{quote}",
-    "decide": "{who} has decided on your task {subjects}{quote}",
-    "handover": "{who} offers you task {subjects}{quote}",
-    "claim": "{who} holds task {subjects} now, and you no longer do.",
-    "release": "{who} released your task {subjects}.",
+    "deliver": "{who} delivered {task} {subjects}.",
+    "integrate": "{who} integrated your {task} {subjects}.",
+    "propose": "{who} put your {task} {subjects} on the branch {text}, for a pull request.",
+    notices.SUPERSEDED: "a rival of your {task} {subjects} was chosen, so yours {has} ended.",
+    "close": "your {task} {subjects} {has} landed, and {is} closed.",
+    "send_back": "{who} could not integrate your {task} {subjects}{quote}",
+    "escalate": "{who} needs your decision on {task} {subjects}{quote}",
+    "decide": "{who} has decided on your {task} {subjects}{quote}",
+    "handover": "{who} offers you {task} {subjects}{quote}",
+    "claim": "{who} holds {task} {subjects} now, and you no longer do.",
+    "release": "{who} released your {task} {subjects}.",
 }
-_LOSSES = (
-    notices.OVERWRITTEN,
-    notices.REWORKED,
-    notices.UNDONE,
-    notices.LOST_IN_CALL,
-    notices.LOST_IN_TWO_CALLS,
-    notices.LOST,
-)
+# Each word for one subject, and for several.
+_AGREEING = {
+    "it": "them",
+    "is": "are",
+    "has": "have",
+    "holds": "hold",
+    "task": "tasks",
+    "that file": "those files",
+}
+_LOSSES = (*notices.RECORDED_LOSSES, notices.UNDONE)
 _TO_RESTORE = {
     notices.REWORKED: "Only if that was wrong, to take it back",
     notices.UNDONE: "Leave it so. Only if you are asked to bring it back",
-    notices.IGNORED_LOST: "Unless that was meant, bring it back",
-    notices.IGNORED_WENT: "If it is still needed, to get it into a new folder",
+    notices.IGNORED_LOST: "Unless that was meant, bring {it} back",
+    notices.IGNORED_WENT: "If still needed, to get {it} into a new folder",
+    **dict.fromkeys(
+        notices.CALLERS_LOSSES, "Unless that was meant, put that back and keep your change"
+    ),
+    notices.DISCARDED: "If you still need it",
     notices.LOST: "Otherwise, to bring it back",
-    notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring your version back",
+    notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring it back",
 }
 
 # One notice in words, and what to do about it.
@@ -101,14 +118,13 @@ Remark = tuple[str, list[Hint]]
 
 def remarks(told: Iterable[Notice], spell: Callable[[str], str]) -> list[Remark]:
     """`spell` gives an absolute path as the reader would type it."""
-    groups: dict[tuple[str, str, str, bool], dict[str, Notice]] = {}
+    groups: dict[tuple[str, str, str, bool], dict[str, list[Notice]]] = {}
     for notice in told:
-        group = groups.setdefault(
-            (notice.kind, notice.who, notice.text, notice.is_written_over), {}
-        )
-        group[spell(notice.subject) if notice.subject[:1] == "/" else notice.subject] = notice
+        group = groups.setdefault((notice.kind, notice.who, notice.text, not notice.change), {})
+        subject = spell(notice.subject) if notice.subject[:1] == "/" else notice.subject
+        group.setdefault(subject, []).append(notice)
     # A loss is never the notice that is left out.
-    losses = [group for group in groups.values() if any(map(_is_loss, group.values()))]
+    losses = [group for (kind, *_), group in groups.items() if kind in _LOSSES]
     rest = [group for group in groups.values() if group not in losses]
     made = [_remark(group) for group in (losses + rest)[: max(_MOST_REMARKS, len(losses))]]
     if more := len(groups) - len(made):
@@ -117,13 +133,9 @@ def remarks(told: Iterable[Notice], spell: Callable[[str], str]) -> list[Remark]
     return made
 
 
-def restore_beside(paths: Iterable[str], save_ids: Sequence[str]) -> Hint:
-    purpose = (
-        "Another conversation has written it since. To get your version in a folder, "
-        "edit in what is missing, and then remove that folder"
-    )
-    into = ("--into", f"restored-{save_ids[0]}")
-    return Hint(purpose, taskfence("restore", *paths, *_from(save_ids), *into))
+def way_back(loss_ids: Iterable[int]) -> tuple[str, ...]:
+    ids = dict.fromkeys(map(str, loss_ids))
+    return taskfence("restore", *(word for each in ids for word in ("--lost", each)))
 
 
 def commit_warning(authors: Mapping[str, Author]) -> str:
@@ -144,38 +156,47 @@ def as_warnings(told: Iterable[Notice]) -> str:
     )
 
 
-def _is_loss(notice: Notice) -> bool:
-    return notice.kind in _LOSSES
-
-
-def _remark(group: dict[str, Notice]) -> Remark:
-    notice = next(iter(group.values()))
-    quote = f': "{cut_short(notice.text, _LONGEST_QUOTE)}"' if notice.text else "."
-    sentence = _SENTENCES[notice.kind].format(
-        who=notice.who or "somebody", subjects=listed(list(group)), text=notice.text, quote=quote
+def _remark(group: dict[str, list[Notice]]) -> Remark:
+    told = [notice for each in group.values() for notice in each]
+    first = told[0]
+    words = {one: many if len(group) > 1 else one for one, many in _AGREEING.items()}
+    sentence = _SENTENCES[first.kind].format(
+        who=first.who or "somebody",
+        subjects=listed(list(group)),
+        text=first.text,
+        quote=f': "{cut_short(first.text, _LONGEST_QUOTE)}"' if first.text else ".",
+        lines=counted(sum(each.count for each in told), "line"),
+        **words,
     )
-    if notice.text and notice.kind in _LOSSES:
-        sentence += f" No copy of it was saved: {notice.text}."
-    saved = {path: each for path, each in group.items() if each.save}
-    hint = (
-        _restore(notice.kind, saved, list(group.values()))
-        if saved
-        else _next(notice, next(iter(group)))
-    )
+    if first.text and first.kind in _LOSSES:
+        sentence += f" No copy of it was saved: {first.text}."
+    sentence += _shown("Gone", [line for each in told for line in each.lines])
+    sentence += _shown("Removed earlier, and now back", [x for each in told for x in each.revived])
+    purpose = _TO_RESTORE.get(first.kind, "To bring it back").format(**words)
+    hint = _way_back(purpose, group) or _next(first, next(iter(group)))
     return printable(sentence), [hint] if hint else []
 
 
-def _restore(kind: str, saved: dict[str, Notice], group: list[Notice]) -> Hint:
-    purpose = _TO_RESTORE.get(kind, "To bring your version back")
+def _shown(title: str, lines: Sequence[str]) -> str:
+    quoted = [quotation(cut_short(line, _LONGEST_LINE)) for line in lines[:_MOST_LINES]]
+    return f" {title}: {listed([*quoted, *lines[_MOST_LINES:]], _MOST_LINES)}." if lines else ""
+
+
+def _way_back(purpose: str, group: dict[str, list[Notice]]) -> Hint | None:
+    """A whole version is offered only where no lines were recorded, as for an ignored file."""
+    told = [notice for each in group.values() for notice in each]
+    kind, changes = told[0].kind, dict.fromkeys(each.change for each in told if each.change)
+    if changes and kind == notices.UNDONE:
+        undos = (taskfence("undo", "--change", str(each)) for each in reversed(changes))
+        return Hint(purpose, *undos)
+    if changes:
+        return Hint(purpose, way_back(changes))
+    if not (saved := {path: each[0] for path, each in group.items() if each[0].save}):
+        return None
     save_ids = [each.save for each in saved.values()]
-    if group[0].change:
-        changes = dict.fromkeys(each.change for each in group)
-        return Hint(purpose, *(taskfence("undo", "--change", str(each)) for each in changes))
-    if group[0].is_written_over:
-        return restore_beside(saved, save_ids)
     into = ("--into", f"restored-{save_ids[0]}") if kind == notices.IGNORED_WENT else ()
     if len(saved) > _MOST_TO_RESTORE_BY_NAME:
-        folder = commonpath([dirname(each.subject) for each in group])
+        folder = commonpath([dirname(each.subject) for each in told])
         return Hint(purpose, taskfence("restore", folder, *into))
     return Hint(purpose, taskfence("restore", *saved, *_from(save_ids), *into))
 

@@ -69,6 +69,7 @@ def _prune_record(record: Record, oldest_conversation: float, oldest_change: flo
         write(f"DELETE FROM memory WHERE {forgotten}")
         write("DELETE FROM memory WHERE at < ? AND kind != ?", oldest_conversation, FORCED)
         write("DELETE FROM changes WHERE at < ?", oldest_change)
+        write("DELETE FROM losses WHERE at < ?", oldest_change)
         # A file that is clean, or gone, and that nobody has a part in, need not be known.
         unshared = "path NOT IN (SELECT path FROM shares UNION SELECT path FROM announcements)"
         write(f"DELETE FROM files WHERE status = ? AND NOT is_flagged AND {unshared}", CLEAN)

@@ -138,7 +138,8 @@ def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_
     plain.write({hook: "#!/bin/sh\necho formatted > README.md; touch docs/guide.md\n"})
     hook.chmod(0o755)
     plain.write({"README.md": "a person's\n", "docs/guide.md": "a person's\n"})
-    assert one.edit("src/ui/app.js") + one.run("git commit -qm x src") == ""
+    told = one.edit("src/ui/app.js") + one.run("git commit -qm x src")
+    assert "went from README.md while" in told
     assert [each["paths"] for each in plain.json("status")["conversations"]] == [["README.md"]]
     plain.tf("restore", "README.md")
     assert plain.read("README.md") == "a person's\n"

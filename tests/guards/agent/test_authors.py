@@ -53,7 +53,7 @@ def test_one_agent_and_those_that_follow_it_hear_nothing(plain, one, two):
         told = each.prompt() + each.write(API) + each.edit(UI) + each.run(script(f"date > {API}"))
         told += each.run("git stash -q && git stash pop -q") + each.run("git commit -qam x")
         told += each.run("git commit -q --amend -m y") + each.run("git reset -q --hard HEAD~1")
-        told += each.run(f"git switch -qc {each.session}") + each.write("left.py", each.session)
+        told += each.run(f"git switch -qc {each.session}") + each.write(f"{each.session}.py")
         assert told + each.news() == ""
         each.end()
 
@@ -78,7 +78,8 @@ def test_authorship_ends_when_the_path_is_clean(plain, one, two):
     one.edit(API), one.edit(UI), one.edit("README.md")
     plain.git("commit", "-qam", "a person is never refused")
     plain.write({UI: "the person goes on\n"})
-    assert two.write(API) == two.write(UI) == one.news() == ""
+    assert "work by your person" in two.write(UI)
+    assert two.write(API) == one.news() == ""
     assert one.write("x.log") == two.write("x.log") == ""
 
 
@@ -157,7 +158,7 @@ def test_names_and_subagents(plain, one):
     denial = right.before("git restore README.md")
     assert DESTROYS in denial
     right.follow(denial, "taskfence take")
-    assert right.run("git restore README.md") == ""
+    assert "discarded 1 line" in right.run("git restore README.md")
     left.end()
     assert right.edit(UI) == "" and HELD in ana.write(API)
     right.end()
@@ -192,7 +193,7 @@ def test_a_conversation_ends_with_its_process(plain, two):
         client.stdout.readline()
         assert HELD in two.write(API)
         client.kill()
-    assert two.write(API) == ""
+    assert HELD not in two.write(API)
 
 
 def test_going_on_after_clear_or_an_end(plain, one, two):
@@ -275,9 +276,9 @@ def test_holds_can_be_turned_off_and_damage_locks_nobody_out(plain, one, two):
             file.write_bytes(b"junk")
     assert "has been begun again" in two.write(API) and HELD in one.write(API)
     shutil.rmtree(plain.path / ".git/taskfence")
-    assert one.write(API, "one's\n") == ""
+    assert HELD not in one.write(API, "one's\n")
     plain.set_contracts({"holds": False})
-    assert two.write(API) == ""
+    assert HELD not in two.write(API)
     one.follow(one.news(), "taskfence restore")
     assert plain.read(API) == "one's\n"
 

@@ -1,10 +1,9 @@
 """Whoever destroys an author's work, the author is told and can restore it."""
 
 import errno
-from pathlib import Path
 
 import pytest
-from conversations import Conversation, later, let_the_file_clock_tick, offered, script
+from conversations import Conversation, later, let_the_file_clock_tick, script
 from support import Repo
 
 from taskfence.system import storage
@@ -13,9 +12,9 @@ API, UI = "src/api/routes.py", "src/ui/app.js"
 WORK = "an hour's work\n"
 
 
-def restores(victim, told, repo, path=API):
+def restores(victim, told, repo, since=""):
     victim.follow(told, "taskfence restore")
-    return repo.read(path) == WORK and victim.news() == ""
+    return repo.read(API) == WORK + since and victim.news() == ""
 
 
 @pytest.mark.parametrize("harm", [f"date > {API}", f"rm {API}", "git checkout -q ."])
@@ -26,7 +25,7 @@ def test_anothers_script(plain, one, two, harm):
     two.run(script(harm.replace("date", "echo twice") + "; true"))
     told = one.news()
     assert "claude-2 ran a command" in told and "If your person" not in told
-    assert restores(one, told, plain)
+    assert restores(one, told, plain, since="twice\n" * ("date" in harm))
 
 
 def test_while_the_victim_runs_a_script_or_after_a_declined_one(plain, one, two):
@@ -71,7 +70,7 @@ def test_an_edit_that_waited_for_approval_hides_no_loss(plain, one):
     with later(20):
         far.run(script(f"echo trampled > {plain.path / API}"))
         plain.write({API: "trampled\nedited\n"})
-        assert restores(one, one.send("PostToolUse", **edit), plain)
+        assert restores(one, one.send("PostToolUse", **edit), plain, since="edited\n")
 
 
 def test_what_a_person_does(plain, one):
@@ -100,10 +99,13 @@ def test_no_restore_undoes_what_another_has_written_since(plain, one, two, is_to
     two.run(script(f"echo generated > {API}"))
     told = one.prompt() if is_told_first else ""
     one.stop(), two.edit(API, "later\n"), two.stop()
-    told = one.follow(told, "taskfence restore", code=1).text if told else one.prompt()
-    [restored] = one.tf(*offered(told, "taskfence restore").split()[1:], "--json").json["restored"]
-    assert Path(restored["to"]).read_text() == WORK
-    assert plain.read(API) == "generated\nlater\n"
+    told = told or one.prompt()
+    if is_told_first:  # The whole version is refused, with the same way back.
+        one.news()
+        *_, save = (each for each in plain.json("saves", API)["saves"] if each["author"] == "one")
+        told = one.tf("restore", API, "--from", save["id"], code=1).text
+    one.follow(told, "taskfence restore --lost")
+    assert plain.read(API) == f"{WORK}later\n"
 
 
 def test_either_of_two_authors_restores_at_once(plain, one, two):
@@ -114,14 +116,14 @@ def test_either_of_two_authors_restores_at_once(plain, one, two):
 
 
 @pytest.mark.parametrize("harm", [f"date > {API}", f"rm {API}", "git checkout -q ."])
-@pytest.mark.parametrize("unaware", ["ls", "git commit -qm x --allow-empty", f"date >> {API}"])
+@pytest.mark.parametrize("unaware", ["ls", "git commit -qm x --allow-empty", f"echo 3 >> {API}"])
 def test_restored_work_has_all_its_authors_again(plain, one, two, harm, unaware):
     one.write(API, "first\n"), one.stop(), two.edit(API, "second\n"), two.stop(), one.prompt()
     Conversation(plain, "three").run(script(harm))
     told = one.news()
     one.run(unaware)
     one.follow(told, "taskfence restore")
-    assert plain.read(API) == "first\nsecond\n"
+    assert plain.read(API) == "first\nsecond\n" + "3\n" * (">>" in unaware)
     assert "claude-2" in one.write_denial(API)
     assert "restore" not in two.prompt()
 

@@ -108,9 +108,11 @@ def test_one_whose_line_was_changed_is_told_the_way_back(plain, one, two, stops)
         two.stop()
     news = one.prompt()
     assert "changed or removed lines of yours" in news
-    one.follow(news, "taskfence undo --change" if stops else "taskfence restore")
-    [file] = [plain.path / LOG] if stops else plain.path.glob(f"restored-*/{LOG}")
-    assert "- One's entry" in file.read_text()
+    if not stops:
+        assert offered(one.follow(news, "taskfence restore", code=1).text, "taskfence wait")
+        two.stop()
+    one.follow(news, "taskfence restore")
+    assert "- One's entry" in plain.read(LOG) and "Reworded" not in plain.read(LOG)
 
 
 @pytest.mark.parametrize("how", ["sed -i s/First/Initial/ {}", script])
@@ -130,7 +132,7 @@ def test_a_plain_commit_of_a_shared_file_passes_only_with_own_hunks(plain, one, 
     plain.git("update-index", "--cacheinfo", f"100644,{blob},{LOG}")
     assert "refused" in two.before("git commit -m x")
     one.run("git commit -qm x")
-    assert "committed" not in two.run(f"git restore {LOG}") + one.news()
+    assert " committed" not in two.run(f"git restore {LOG}") + one.news()
     assert plain.read(LOG) == own
 
 

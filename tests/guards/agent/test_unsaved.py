@@ -70,4 +70,4 @@ def test_bystanders_have_a_budget_and_small_files_come_first(plain, one, monkeyp
     plain.write({f"data/{n}": str(n) * 10_000 for n in range(9)} | {"src/notes.txt": "mine\n"})
     assert one.run(script("true")) + one.run(script("true")) == ""
     assert bytes_saved(plain) == 20_005
-    assert one.run("rm -r data") == "" and bytes_saved(plain) == 90_005
+    assert "dropped 9 lines" in one.run("rm -r data") and bytes_saved(plain) == 90_005

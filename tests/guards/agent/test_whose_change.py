@@ -164,7 +164,7 @@ def test_one_that_was_silent_for_hours_is_told_when_it_goes_on(plain, one, two, 
         if harm == "edit first":
             assert two.edit(API, "") + two.edit(API, "\n") == ""
             harm = f"git checkout -q {API}"
-        assert two.run(script(f"date > {API}") if harm is script else harm) == ""
+        assert "work by claude-1" in two.run(script(f"date > {API}") if harm is script else harm)
         two.end()
         one.follow(one.prompt(), "taskfence restore")
     assert plain.read(API).startswith(WORK)

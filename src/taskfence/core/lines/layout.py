@@ -62,7 +62,7 @@ class Layout:
         """Yields the parts of the hunk that differ in more than layout."""
         old, new = self._keys(hunk)
         i, j = hunk.old.start, hunk.new.start
-        for same in _same_but_for_breaks(old, new):
+        for same in same_but_for_breaks(old, new):
             start, new_start = hunk.old[same.old.start], hunk.new[same.new.start]
             if start > i or new_start > j:
                 yield Hunk(range(i, start), range(j, new_start))
@@ -91,7 +91,7 @@ class Layout:
                 return
 
 
-def _same_but_for_breaks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[Hunk]:
+def same_but_for_breaks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[Hunk]:
     """In order, the smallest runs of lines that read the same when each run is joined."""
     i = j = 0
     same_lines = [(x, y) for x, y in alignment.shared(old, new) if old[x]]

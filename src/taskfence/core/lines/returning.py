@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 
 from taskfence.core.lines import alignment, text
-from taskfence.core.lines.weave import GONE, PRESENT
+from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, RELAID, VOID, Line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.lines.editing import Rewrite
-    from taskfence.core.lines.weave import Line
+    from taskfence.core.lines.weave import Weave
 
 _MOST_TRIED = 4
 _NEAR = 10  # Lines.
@@ -67,6 +67,30 @@ def with_lines_back(edit: Rewrite) -> Rewrite:
             if is_all or (edit.is_own(line.state) and (line.in_head or text.words(line.text))):
                 lines[at] = line.marked(edit.change, PRESENT)
     return edit if lines == edit.weave.lines else edit.on(lines)
+
+
+def with_authors_back(weave: Weave, change: int) -> Weave:
+    """After a change that is known to only put lost lines back, so that none of it is new work."""
+    lines = list(weave.lines)
+    gone: dict[bytes, list[int]] = {}
+    for at in sorted(range(len(lines)), key=lambda at: lines[at].last_change):
+        line = lines[at]
+        if line.state not in (PRESENT, RELAID) and not (line.in_head or line.former_state):
+            gone.setdefault(line.text, []).append(at)
+    for at, line in enumerate(weave.lines):
+        if line.state == change:
+            removers = (state for _, state in reversed(line.marks[:-1]) if state not in (0, *GONE))
+            state = next(removers, change) if line.in_head else VOID
+            lines[at] = Line(
+                line.text, line.added, line.in_head, (*line.marks[:-1], (change, state))
+            )
+    for at, line in enumerate(weave.lines):
+        if line.adder == change and not line.state and gone.get(line.text):
+            former = lines[place := gone[line.text].pop()]
+            past = ((former.added, PRESENT), (NO_CHANGE, VOID), (change, PRESENT))
+            lines[at] = Line(line.text, former.added, False, past)
+            lines[place] = former.marked(change, RELAID)
+    return weave.having(lines)
 
 
 def _goes_with_more(edit: Rewrite, change: int, places: list[int]) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from taskfence.core import notices
 from taskfence.core.actor import generated_name
-from taskfence.core.authorship import WORKING
 from taskfence.core.notices import Notice
 from taskfence.store.installation import lapses
 from taskfence.store.record.conversations import TOLD
@@ -77,34 +76,14 @@ def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> 
 
 
 def _still_true(guarded: GuardedCheckout, me: Conversation) -> list[Notice]:
-    """Only a file's first loss took the reader's work. It may be back, or written over, since."""
+    """What was lost may be back by now."""
     inbox = guarded.conversations.inbox(me.id)
-    if with_saves := {notice.subject for notice in inbox if notice.save}:
-        guarded.authors.observer.look_at_known(with_saves)  # This withdraws those that are back.
-        inbox = guarded.conversations.inbox(me.id)
-    reviewed, lost = [], set()
-    for notice in inbox:
-        if notice.save and notice.subject in lost:
-            continue
-        if notice.save:
-            lost.add(notice.subject)
-            notice = _with_its_way_back(guarded, me, notice)
-        reviewed.append(notice)
-    return reviewed
+    if not (harmed := {notice.subject for notice in inbox if notice.save or notice.change}):
+        return inbox
+    from taskfence.guards import losses
 
-
-def _with_its_way_back(guarded: GuardedCheckout, me: Conversation, loss: Notice) -> Notice:
-    """Restoring a version would take out what others have written in the file since."""
-    change = guarded.files.latest_change(loss.subject, loss.at)
-    if change and change.undo:
-        return loss.replace(change=change.undo)
-    if loss.kind != notices.REWORKED:
-        return loss.replace(
-            is_written_over=guarded.authors.is_written_over(me.id, loss.subject, loss.at)
-        )
-    if change and guarded.conversations.author(change.makers[0]).state != WORKING:
-        return loss.replace(change=change.id)
-    return loss.replace(is_written_over=True)
+    guarded.authors.observer.look_at_known(harmed)  # This withdraws whole versions that are back.
+    return losses.as_they_stand(guarded, guarded.conversations.inbox(me.id))
 
 
 def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, dict[str, Any]]]:

@@ -61,6 +61,7 @@ class Conversation(Row):
     shell_in: str = ""  # Kept only for a client that does not report it.
     started_in: str = ""  # A linked worktree, or nothing.
     trunk: str = ""  # The integration branch's commit, as it last heard of it.
+    began_on: str | None = None  # HEAD's commit when it was first seen.
 
 
 class Conversations:
@@ -245,6 +246,11 @@ class Conversations:
         """The checkouts where it has written or committed since its turn began."""
         return self._active_in(conversation.id, conversation.turn_began)
 
+    def last_look(self, root: str) -> float:
+        """When anybody last had git list a checkout's uncommitted files. 0 if nobody has."""
+        query = "SELECT max(at) FROM memory WHERE kind = ? AND item = ?"
+        return self.record.column(query, LOOKED_AT, root)[0] or 0
+
     def taken(self, conversation: str) -> dict[str, float]:
         """When it took each path."""
         query = "SELECT item, at FROM memory WHERE conversation = ? AND kind = ?"
@@ -254,9 +260,9 @@ class Conversations:
 
     def post(self, conversation: str, notice: Notice) -> None:
         self.record.write(
-            "INSERT INTO notices VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO notices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             *(conversation, time.time(), notice.kind),
-            *(notice.subject, notice.who, notice.text, notice.save),
+            *(notice.subject, notice.who, notice.text, notice.save, notice.change),
         )
 
     def has_notices(self, conversation: str) -> bool:
@@ -264,17 +270,16 @@ class Conversations:
         return bool(self.record.read(query, conversation))
 
     def inbox(self, conversation: str) -> list[Notice]:
-        query = "SELECT at, kind, subject, who, text, save FROM notices WHERE conversation = ?"
-        rows = self.record.read(f"{query} ORDER BY rowid", conversation)
-        return [Notice(*fields).replace(at=at) for at, *fields in rows]
+        query = "SELECT kind, subject, who, text, save, change FROM notices WHERE conversation = ?"
+        return self.record.read_as(Notice, f"{query} ORDER BY rowid", conversation)
 
     def empty_inbox(self, conversation: str) -> None:
         self.record.write("DELETE FROM notices WHERE conversation = ?", conversation)
 
-    def withdraw_losses(self, path: str, since: float = 0, save: str = "") -> None:
-        """Untold notices of this file's losses that are no longer true: of one save, or of any."""
-        statement = "DELETE FROM notices WHERE subject = ? AND at >= ? AND save != '' AND ? IN"
-        self.record.write(f"{statement} (save, '')", path, since, save)
+    def withdraw_losses(self, path: str, save: str) -> None:
+        """Untold notices that a version has gone, which is now back."""
+        statement = "DELETE FROM notices WHERE subject = ? AND save = ? AND save != ''"
+        self.record.write(statement, path, save)
 
     def _active_in(self, conversation: str, since: float) -> set[str]:
         kinds = (WORKED_IN, COMMITTED_IN)

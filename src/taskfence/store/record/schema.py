@@ -8,13 +8,13 @@ CREATE TABLE conversations (
     first_seen DEFAULT 0, last_seen DEFAULT 0, turn_began DEFAULT 0, has_stopped DEFAULT 0,
     has_ended DEFAULT 0, successor DEFAULT '', name DEFAULT '', binding, bound_at DEFAULT 0,
     was_launched_by_name DEFAULT 0, borrows_its_name DEFAULT 0, person, stands_in DEFAULT '',
-    shell_in DEFAULT '', started_in DEFAULT '', trunk DEFAULT ''
+    shell_in DEFAULT '', started_in DEFAULT '', trunk DEFAULT '', began_on
 ) WITHOUT ROWID;
 CREATE TABLE beats (owner, conversation, at, PRIMARY KEY (owner, conversation)) WITHOUT ROWID;
 CREATE TABLE memory (
     conversation, kind, item, at, PRIMARY KEY (conversation, kind, item)
 ) WITHOUT ROWID;
-CREATE TABLE notices (conversation, at, kind, subject, who, text, save);
+CREATE TABLE notices (conversation, at, kind, subject, who, text, save, change DEFAULT 0);
 CREATE INDEX notices_of ON notices (conversation);
 
 CREATE TABLE calls (
@@ -49,6 +49,10 @@ CREATE INDEX changes_to ON changes (path);
 CREATE INDEX changes_by ON changes (call);
 CREATE INDEX deletions ON changes (at) WHERE is_missing;
 CREATE TABLE lines (path PRIMARY KEY, head, last_change, version, weave, credits, rename);
+CREATE TABLE losses (
+    id, path, root, at, act, makers, whose, before, damage, save, lines, is_meant, is_mended,
+    PRIMARY KEY (id, path)
+) WITHOUT ROWID;
 CREATE TABLE undos (
     path PRIMARY KEY, id, at, maker, before, after, undone, spared, authors, victims
 ) WITHOUT ROWID;

@@ -1,0 +1,232 @@
+"""`restore --lost`: putting a loss's lines back, and keeping all that was written since."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from taskfence.core import acts
+from taskfence.core.hints import Hint, taskfence
+from taskfence.core.layout import is_inside
+from taskfence.core.lines import mending
+from taskfence.core.lines.text import Text
+from taskfence.core.reasons import Reason
+from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
+from taskfence.core.text import counted, listed, paragraphs
+from taskfence.core.work import PERSON
+from taskfence.errors import TaskfenceError, refused
+from taskfence.git import working_tree
+from taskfence.guards import losses
+from taskfence.guards.change_log import PUTTING_BACK
+from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.stakes import NewContents
+from taskfence.guards.work import Work
+from taskfence.guards.writes import real_path
+from taskfence.messages.outcome import Outcome
+from taskfence.store.record.calls import Call
+from taskfence.store.record.files import File
+from taskfence.store.record.losses import FileLoss, Losses
+from taskfence.store.saves.copies import promise_of
+from taskfence.system import drafts, storage
+from taskfence.tasks.context import Context
+
+_ATTEMPTS, _PAUSE = 10, 0.2
+_MOST_NAMED = 20
+
+
+@dataclass
+class _Step:
+    """One file's part."""
+
+    file: File
+    losses: list[FileLoss]
+    text: Text | None
+    seams: list[int]
+
+
+def put_back(
+    context: Context, loss_ids: Sequence[int], typed_paths: Sequence[str], dry_run: bool
+) -> Outcome:
+    wanted = _wanted(context, loss_ids, typed_paths)
+    for _ in range(_ATTEMPTS):
+        with context.guarded.record:  # No hook can allow another write meanwhile.
+            plan = _Plan(context, wanted)
+            busy = plan.being_written()
+            if not busy and (dry_run or plan.carry_out()):
+                return _outcome(context, plan, dry_run)
+        time.sleep(_PAUSE)
+    names = listed([_typed(context, path) for path in busy or plan.steps])
+    text = f"somebody is still writing {names}, so nothing was restored."
+    raise refused(Reason("held_by_other", text), remark="Run this again in a moment.")
+
+
+def _wanted(context: Context, loss_ids: Sequence[int], typed: Sequence[str]) -> list[FileLoss]:
+    """Newest first, since a later loss may have taken the place of an earlier one's lines."""
+    found = []
+    for loss_id in sorted(set(loss_ids), reverse=True):
+        if not (files := Losses(context.guarded.record).named(loss_id)):
+            look = Hint("To see the losses, and all saves", taskfence("status"), taskfence("saves"))
+            raise TaskfenceError(f"there is no loss {loss_id}.", look)
+        found += files
+    tops = {each: real_path(context.here, each) for each in typed}
+    for name, top in tops.items():
+        if not any(is_inside(each.path, top) for each in found):
+            names = listed([_typed(context, each.path) for each in found])
+            raise TaskfenceError(f"that loss is not in {name}.", f"It is in {names}.")
+    return [e for e in found if not tops or any(is_inside(e.path, top) for top in tops.values())]
+
+
+class _Plan:
+    """Raises `Refused` unless the actor may carry it out."""
+
+    def __init__(self, context: Context, wanted: Sequence[FileLoss]) -> None:
+        self._context, self._home = context, context.guarded
+        self._saves = self._home.authors.observer.saver.saves
+        self._places: dict[str, GuardedCheckout] = {}
+        self.steps: dict[str, _Step] = {}
+        self.left_out: list[FileLoss] = []
+        for root in dict.fromkeys(each.root for each in wanted):
+            self._add([each for each in wanted if each.root == root])
+        if self.left_out and not self.steps:
+            self._refuse_what_is_left()
+        for root, guarded in self._places.items():
+            self._judge(guarded, [s for s in self.steps.values() if s.file.root == root])
+
+    def being_written(self) -> list[str]:
+        return self._home.authors.awaiting_others(self.steps, self._context.actor.conversation)
+
+    def carry_out(self) -> bool:
+        """False, with nothing written, if a file has changed since it was saved."""
+        authors, steps = self._home.authors, self.steps
+        files = {path: authors.observer.keep(step.file) for path, step in steps.items()}
+        for file in files.values():
+            if file.unsaved and not working_tree.is_committed(file.path):
+                raise TaskfenceError(
+                    f"what is in {file.path} now cannot be saved, so nothing was restored.",
+                    "Move it aside, or make room on the disk.",
+                )
+        if any(storage.stamp(path) != file.stamp for path, file in files.items()):
+            return False
+        call = Call(f"{PUTTING_BACK}{os.getpid()}", self._context.actor.conversation, time.time())
+        self._announce(call, files)
+        for path, step in steps.items():
+            authors.observer.saver.note_replaced(files[path], "a restore")
+            _write(step)
+        authors.look_after(call)
+        Work(self._home).credit_as_before(steps)
+        for file in authors.observer.look_at_known(steps):
+            whose = {each for loss in steps[file.path].losses for each in loss.whose}
+            authors.return_to(file, sorted(whose - {PERSON.conversation}))
+        authors.verify(steps)
+        self._home.calls.end(call.id)
+        for loss in (each for step in steps.values() for each in step.losses):
+            Losses(self._home.record).note_mended(loss)
+        return True
+
+    def _add(self, wanted: Sequence[FileLoss]) -> None:
+        if not (guarded := self._home.at(wanted[0].root)):
+            gone = f"the worktree {wanted[0].root} is gone."
+            raise TaskfenceError(gone, losses.from_saves(wanted) or "No copy was saved.")
+        self._places[wanted[0].root] = guarded
+        paths = dict.fromkeys(each.path for each in wanted)
+        for file in guarded.authors.observer.look_at(guarded.checkout, paths, ignored_too=True):
+            step = _Step(file, [], present := losses.on_disk(file.path), [])
+            for loss in (each for each in wanted if each.path == file.path):
+                self._mend(step, loss)
+            if step.text != present:
+                self.steps[file.path] = step
+
+    def _mend(self, step: _Step, loss: FileLoss) -> None:
+        """Lines that have been back once are not forced on whoever has changed them since."""
+        if losses.is_mended(self._home, loss):
+            return
+        try:
+            if not (loss.damage and losses.is_saved(self._saves, loss)):
+                raise mending.CannotJoin
+            before = losses.saved_text(self._saves, loss.before)
+            mended = mending.put_back(before, loss.damage, step.text)
+        except mending.CannotJoin:
+            self.left_out.append(loss)
+        else:
+            step.text, step.seams = mended.text, [*step.seams, *mended.seams]
+            step.losses.append(loss)
+
+    def _refuse_what_is_left(self) -> None:
+        typed = _typed(self._context, self.left_out[0].path)
+        if not (elsewhere := self.earlier_versions()):
+            raise refused(NothingSaved(typed))
+        text = f"{typed} is not text, and has changed since. Nothing was restored."
+        raise refused(Reason("entangled", text, "entangled"), elsewhere)
+
+    def earlier_versions(self) -> Hint | None:
+        return losses.from_saves([e for e in self.left_out if losses.is_saved(self._saves, e)])
+
+    def _judge(self, guarded: GuardedCheckout, steps: Sequence[_Step]) -> None:
+        """To take back what another changed on purpose is an edit like any other."""
+        actor, relative = self._context.actor, guarded.checkout.relative
+        writes = {
+            relative(step.file.path): (
+                acts.EDIT if any(each.act == acts.EDIT for each in step.losses) else acts.PUT_BACK
+            )
+            for step in steps
+        }
+        contents = {step.file.path: step.text.content if step.text else None for step in steps}
+        content = NewContents(guarded, actor.conversation, contents)
+        if violations := guarded.fence(actor).verdict(writes, content):
+            denial = guarded.denial(actor, violations, self._context.here)
+            raise denial.refusal(RestoreRefused(denial.verdict))
+
+    def _announce(self, call: Call, files: Mapping[str, File]) -> None:
+        def promise(path: str) -> str:
+            return promise_of(text.content if (text := self.steps[path].text) else None)
+
+        for root, guarded in self._places.items() if call.conversation else ():
+            there = {path: file for path, file in files.items() if file.root == root}
+            is_free = guarded.fence(self._context.actor).is_free
+            guarded.authors.announce(call, there, dict.fromkeys(there, acts.EDIT), is_free, promise)
+
+
+def _write(step: _Step) -> None:
+    """A file that has gone comes back with the very permissions that it had."""
+    path, before = step.file.path, step.losses[-1].before
+    if step.text is None:
+        os.unlink(path)
+    elif before and not step.file.stamp:
+        drafts.write(path, step.text.content, before.mode)
+    else:
+        drafts.write(path, step.text.content, drafts.mode_for(path, step.text.mode))
+
+
+def _outcome(context: Context, plan: _Plan, dry_run: bool) -> Outcome:
+    steps, mended = plan.steps, [each for step in plan.steps.values() for each in step.losses]
+    names = listed([_typed(context, path) for path in steps], _MOST_NAMED)
+    lines = counted(sum(each.lines for each in mended), "line")
+    if not steps:
+        status, headline = "nothing_to_restore", "Those lines are back already."
+    elif dry_run:
+        status, headline = "dry_run", f"Would put back {lines} in {names}. Nothing was changed."
+    else:
+        status, headline = "restored", f"Put back {lines} in {names}. Later work is kept."
+    seams = [f"{_typed(context, path)}:{at}" for path, step in steps.items() for at in step.seams]
+    left = [_typed(context, each.path) for each in plan.left_out]
+    text = paragraphs(
+        headline,
+        f"Other lines were written in the same place, so check {listed(seams)}." if seams else "",
+        f"Left alone, since they cannot be joined or were not saved: {listed(left)}"
+        if left
+        else "",
+    )
+
+    def described(loss: FileLoss, **more: str) -> dict[str, str]:
+        name = loss.path[len(loss.root) + 1 :]
+        return {"id": loss.save, "path": name, "checkout": loss.root, **more}
+
+    data = {
+        "restored": [described(each, to=each.path) for each in mended],
+        "left_out": [described(each, reason="changed_since") for each in plan.left_out],
+    }
+    return Outcome(status, text, data, list(filter(None, [plan.earlier_versions()])))
+
+
+def _typed(context: Context, path: str) -> str:
+    return os.path.relpath(path, context.here)

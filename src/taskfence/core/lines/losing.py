@@ -1,0 +1,163 @@
+"""Which lines a change took from some authors, and what it would take to put them back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import groupby
+
+from taskfence.core.lines import alignment, layout, mending, text
+from taskfence.core.lines.mending import Damage, checksum, rows, took
+from taskfence.core.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from taskfence.core.lines.alignment import Hunk
+    from taskfence.core.lines.text import Text
+    from taskfence.core.lines.weave import AuthorOf, Line, Weave
+
+_FORMATTERS_CHANGE = b" \t\f\"'`,;:.()[]{}\\|*_-"
+
+
+class Removal(Value):
+    """Rows that one change took out, just before the present row `at`."""
+
+    at: int
+    rows: Sequence[bytes]
+    change: int
+    is_work: bool  # Else they were drafts of the same author.
+
+
+class Exposed(Value):
+    """The work that a change may have harmed."""
+
+    added: dict[int, int]  # By row, the change that added it.
+    removals: Sequence[Removal]
+
+
+class Harm(Value):
+    damage: Damage
+    changes: frozenset[int]  # Those whose work went.
+    count: int  # Of lines. One that was changed back counts once.
+
+
+def exposed_in(weave: Weave, counts: Callable[[int, Line], bool], author_of: AuthorOf) -> Exposed:
+    """`counts` is asked about a change, and a line that it added or removed."""
+    added, removals, at = {}, [], 0
+    lines = (line for line in weave.lines if line.text not in text.ENDINGS)
+
+    def kind(line: Line) -> tuple[int, bool]:
+        is_work = line.in_head or (line.remover and author_of(line.added) != author_of(line.state))
+        return line.state, bool(is_work)
+
+    for (state, is_work), run in groupby(lines, kind):
+        if not state:
+            for line in run:
+                if line.adder and counts(line.adder, line):
+                    added[at] = line.adder
+                at += 1
+        elif gone := [line.text for line in run if line.remover and counts(state, line)]:
+            removals.append(
+                Removal(at, [each.removesuffix(b"\r") for each in gone], state, is_work)
+            )
+    return Exposed(added, removals)
+
+
+def harm_of(
+    before: Text | None, after: Text | None, work: Exposed, *, is_blind: bool, is_wanted: bool
+) -> Harm | None:
+    """A change that `is_blind` was made by a program, which may have been a formatter. Of one that
+    `is_wanted`, all that is new stays when the lines come back."""
+    old, new = rows(before), rows(after)
+    if mending.is_whole(before) or mending.is_whole(after):
+        return _of_whole(old, new, work)
+    if is_blind and _ingredients(old) == _ingredients(new):
+        return None
+    key = _gist if is_blind else mending.unpunctuated
+    hunks = alignment.hunks(old, new)
+    pieces = [piece for hunk in hunks for piece in layout.pieces(hunk, old, new)]
+    revived = _revived(old, new, work, pieces, is_blind)
+    gone = mending.absent(old, new, work.added, (checksum(new[j]) for j in revived), key)
+    lost = sorted(i for i in gone if key(old[i]))
+    undone = {j: each for j, each in revived.items() if each.is_work and key(new[j])}
+    if not (lost or undone):
+        return None
+
+    def placed(found: dict[int, Removal]) -> list[list[int]]:
+        return [[each.at, checksum(new[j])] for j, each in found.items()]
+
+    back, out = mending.whole_blocks(old, gone, work.added), placed(revived)
+    is_wrecked = len(new) <= 1 or (is_blind and _is_mostly_gone(old, new))
+    if is_wrecked and is_wanted:
+        back |= {i for hunk in hunks for i in hunk.old}
+    elif not is_wanted:
+        touched = [p for p in pieces if gone.intersection(p.old) or revived.keys() & set(p.new)]
+        back, out = _reversal(old, new, pieces, pieces if is_wrecked else touched)
+    changes = {work.added[i] for i in lost} | {each.change for each in undone.values()}
+    rewritten = {j for piece in pieces if gone.intersection(piece.old) for j in piece.new}
+    lines = [*(old[i] for i in lost), *(new[j] for j in undone if j not in rewritten)]
+    count = sum(map(text.is_counted, lines)) or 1
+    return Harm(Damage(lost, placed(undone), sorted(back), out), frozenset(changes), count)
+
+
+def _of_whole(old: Sequence[bytes], new: Sequence[bytes], work: Exposed) -> Harm | None:
+    changes = {*work.added.values(), *(each.change for each in work.removals if each.is_work)}
+    if not changes or old[1:] == new[1:]:
+        return None
+    everything = list(range(len(old)))
+    out = [[min(j, 1, len(old)), checksum(row)] for j, row in enumerate(new)]
+    return Harm(Damage(everything, [] if old else out, everything, out), frozenset(changes), 1)
+
+
+def _revived(
+    old: Sequence[bytes], new: Sequence[bytes], work: Exposed, pieces: list[Hunk], is_blind: bool
+) -> dict[int, Removal]:
+    """By new row, the removal that it takes back. A line or two may be alike by chance."""
+    arriving = [j for piece in pieces for j in piece.new]
+    if is_blind:
+        leaving = [old[i] for piece in pieces for i in piece.old]
+        _, relaid = mending.relaid(leaving, [new[j] for j in arriving], _gist)
+        arriving = [j for at, j in enumerate(arriving) if at not in relaid]
+    stock = Counter(checksum(new[j]) for j in arriving)
+    without = [(i, 1, row, -1) for i, row in enumerate(old) if i not in work.added]
+    without += [(r.at, 0, row, n) for n, r in enumerate(work.removals) for row in r.rows]
+    without.sort(key=lambda each: each[:2])
+    found: dict[int, list[int]] = {}
+    for at, j in alignment.shared([row for _, _, row, _ in without], new):
+        if (number := without[at][3]) >= 0 and took(stock, checksum(new[j])):
+            found.setdefault(number, []).append(j)
+    replacing = {p.new.start for p in pieces if p.old and p.new and p.old.start in work.added}
+    revived: dict[int, Removal] = {}
+    for number, places in found.items():
+        removal = work.removals[number]
+        worded = sum(bool(text.words(row)) for row in removal.rows)
+        is_most = 2 * sum(bool(text.words(new[j])) for j in places) >= worded
+        revived |= {j: removal for j in places if is_most or j in replacing}
+    return dict(sorted(revived.items()))
+
+
+def _reversal(
+    old: Sequence[bytes], new: Sequence[bytes], pieces: list[Hunk], undone: list[Hunk]
+) -> tuple[set[int], list[list[int]]]:
+    """A line that was moved here from elsewhere stays, since it has no other place now."""
+    back = {i for piece in undone for i in piece.old}
+    elsewhere = (old[i] for piece in pieces for i in piece.old if i not in back)
+    moved = Counter(map(checksum, filter(text.words, elsewhere)))
+    out = [[piece.old.start, checksum(new[j])] for piece in undone for j in piece.new]
+    return back, [each for each in out if not took(moved, each[1])]
+
+
+def _is_mostly_gone(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
+    worded = {i for i in range(1, len(old)) if text.words(old[i])}
+    return 2 * len(worded & mending.absent(old, new, worded, key=_gist)) > len(worded)
+
+
+def _gist(row: bytes) -> bytes:
+    return row.lower().translate(None, _FORMATTERS_CHANGE)
+
+
+def _ingredients(file: Sequence[bytes]) -> tuple[Counter[bytes], int]:
+    """What sorting imports or keys leaves as it was."""
+    joined = b" ".join(file)
+    return Counter(text.words(joined.lower())), len(_gist(joined))

@@ -1,0 +1,206 @@
+"""After a look: finding the lines that its changes took, recording that, and telling of it."""
+
+from __future__ import annotations
+
+import time
+
+from taskfence.core import acts, notices
+from taskfence.core.lines import losing, mending
+from taskfence.core.lines.losing import Exposed
+from taskfence.core.lines.text import Text
+from taskfence.core.lines.weave import UNKNOWN
+from taskfence.core.notices import Notice
+from taskfence.core.work import PERSON, Owner
+from taskfence.git.texts import git_mode
+from taskfence.guards.losses import saved_text
+from taskfence.guards.work import Work
+from taskfence.store.record.files import CLEAN, UNCOMMITTED
+from taskfence.store.record.lines import Lines
+from taskfence.store.record.losses import FileLoss
+from taskfence.store.saves import copies
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from taskfence.core.lines.losing import Harm
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.guards.committed_lines import NewCommits
+    from taskfence.guards.file_lines import FileLines
+    from taskfence.guards.look import Case
+    from taskfence.store.record.files import File
+
+# Files that there is no time for are taken to have been all their victims' work.
+_SECONDS_FOR_LINE_AUTHORS, _FILES_AT_ONCE = 2.0, 100
+_MOST_NEW_HOMES, _MOST_NAMED = 20, 2
+
+
+class Finder:
+    """Within the observer's transaction. `changed` has each file of the look, before and after."""
+
+    def __init__(self, home: GuardedCheckout, changed: Sequence[tuple[File, File]]) -> None:
+        self._home = home
+        self._saver = home.authors.observer.saver
+        self._arrivals = {after.version.copy for _, after in changed if after.version}
+        self._new_files = [after for before, after in changed if after.version and not before.stamp]
+        self._ids: dict[tuple[object, ...], int] = {}
+        self._stored: set[tuple[int, str]] = set()
+        self._work = Work(home)
+
+    def search(self, cases: Sequence[Case]) -> None:
+        deadline = time.monotonic() + _SECONDS_FOR_LINE_AUTHORS
+        for start in range(0, len(cases), _FILES_AT_ONCE):
+            some = cases[start : start + _FILES_AT_ONCE]
+            readable = [case for case in some if self._is_readable(case.before)]
+            in_time = readable if time.monotonic() < deadline else []
+            committed = self._committed(in_time)
+            wanted = [c.before for c in in_time if c.search.of_work or c.before.path in committed]
+            lines = self._work.before_latest_change(wanted) if wanted else {}
+            for case in some:
+                found = lines.get(case.before.path)
+                if not self._is_readable(case.before):
+                    self._note_unsaved(case)
+                    continue
+                self._search_work(case, found)
+                if found and case.before.path in committed:
+                    self._search_commits(case, found, committed[case.before.path])
+
+    def _search_work(self, case: Case, lines: FileLines | None) -> None:
+        search, path = case.search, case.before.path
+        harm, owners = self._harm(case, lines, search.is_harmed) if lines else self._guess(case)
+        if harm and not search.victims and self._is_harmless(case, harm):
+            harm, owners = None, []
+        loss = self._store(case, harm, _whose(owners, case)) if harm else 0
+        for conversation, notice in case.notices:
+            if notice.kind in notices.AUTHORS_LOSSES:
+                if any(each.is_among([conversation]) for each in owners):
+                    self._post(conversation, notice.replace(change=loss))
+            elif notice.kind != notices.CHANGED_IN_YOUR_CALL or harm:
+                self._post(conversation, notice)
+        absent = list(filter(search.is_absent, owners))
+        if absent and search.of_the_absent and search.is_wanted:
+            kind = notices.DROPPED_IN_CALL if search.act == acts.SCRIPT else notices.DROPPED
+            for caller in search.callers:
+                self._post(caller.conversation, Notice(kind, path, _named(absent), change=loss))
+        if lines and search.of_its_own and (own := self._harm(case, lines, search.is_callers)[0]):
+            me = search.callers[0].conversation
+            loss = self._store(case, own, [me], is_own=True)
+            self._post(me, Notice(notices.DISCARDED, path, change=loss))
+
+    def _harm(
+        self, case: Case, lines: FileLines, counts: Callable[[Owner], bool]
+    ) -> tuple[Harm | None, list[Owner]]:
+        """Once HEAD has moved, lines that no change explains may be those of its former commit."""
+        doubtful = {UNKNOWN} if case.before.head != case.after.head else set()
+        changes = {
+            each for each in lines.weave.remembered() - doubtful if counts(lines.owner(each))
+        }
+        work = losing.exposed_in(lines.weave, lambda change, _: change in changes, lines.author_of)
+        harm = self._compared(case, work) if changes else None
+        owners = {lines.author_of(each): lines.owner(each) for each in harm.changes} if harm else {}
+        return harm, [owners[key] for key in sorted(owners)]
+
+    def _guess(self, case: Case) -> tuple[Harm | None, list[Owner]]:
+        rows = mending.rows(self._text(case.before))
+        owners = _presumed(case)
+        harm = owners and self._compared(case, Exposed(dict.fromkeys(range(len(rows)), 0), ()))
+        return (harm, owners) if harm else (None, [])
+
+    def _compared(self, case: Case, work: Exposed) -> Harm | None:
+        search, after = case.search, case.after
+        is_blind = search.act not in (acts.EDIT, acts.REPLACE, acts.REMOVE, *acts.DISCARDING)
+        content = case.content if case.content is not None else b"\0unread"
+        text = Text(content, git_mode(after.version.mode if after.version else 0))
+        return losing.harm_of(
+            self._text(case.before),
+            text if after.stamp else None,
+            work,
+            is_blind=is_blind and after.status != CLEAN,
+            is_wanted=search.is_wanted,
+        )
+
+    def _is_harmless(self, case: Case, harm: Harm) -> bool:
+        """The lines have only gone to another file, or a program has updated its own data."""
+        before, after = self._text(case.before), case.after
+        if case.before.version and case.before.version.copy in self._arrivals:
+            return True
+        if case.search.act == acts.SCRIPT and after.stamp and mending.is_whole(before):
+            return after.status != CLEAN
+        rows = mending.rows(before)
+        lost = [rows[i] for i in harm.damage.lost if i]
+        for home in self._new_files[:_MOST_NEW_HOMES] if lost else ():
+            there = set((copies.content_of(home.path) or b"").splitlines())
+            missing = sum(row not in there for row in lost)
+            if not missing or (not after.stamp and 2 * missing < len(lost)):
+                return True
+        return False
+
+    def _committed(self, cases: Sequence[Case]) -> dict[str, NewCommits]:
+        if not (rewritten := [case for case in cases if case.search.of_commits]):
+            return {}
+        from taskfence.guards.committed_lines import new_commits
+
+        found = ((case, new_commits(self._home, case.before, case.search)) for case in rewritten)
+        return {case.before.path: commits for case, commits in found if commits}
+
+    def _search_commits(self, case: Case, lines: FileLines, commits: NewCommits) -> None:
+        work = commits.exposed(self._text(case.before), lines, case.search)
+        if (harm := self._compared(case, work)) and not self._is_harmless(case, harm):
+            loss = self._store(case, harm, [each.conversation for each in commits.makers])
+            who = _named([Owner((each,)) for each in commits.makers])
+            notice = Notice(notices.DROPPED_COMMITTED, case.before.path, who, change=loss)
+            self._post(case.search.callers[0].conversation, notice)
+
+    def _note_unsaved(self, case: Case) -> None:
+        """Its notices say that there is no copy. A file that is still there may have only grown."""
+        if (owners := _presumed(case)) and (case.search.victims or not case.after.stamp):
+            self._store(case, None, _whose(owners, case))
+        for conversation, notice in case.notices:
+            self._post(conversation, notice)
+
+    def _store(self, case: Case, harm: Harm | None, whose: list[str], is_own: bool = False) -> int:
+        before, act = case.before, case.search.act
+        makers = [each.conversation for each in case.search.callers]
+        key = (before.root, act == acts.EDIT, is_own, harm is None, tuple(makers), tuple(whose))
+        if key not in self._ids or (self._ids[key], before.path) in self._stored:
+            self._ids[key] = Lines(self._home.record).reserve_id()
+        self._stored.add((self._ids[key], before.path))
+        place = (self._ids[key], before.path, before.root, time.time())
+        loss = FileLoss(*place, act, makers, whose, before.version, harm.damage if harm else None)
+        loss.save, loss.lines = self._saver.id_of(before), harm.count if harm else 0
+        self._home.record.put(loss.replace(is_meant=is_own or act == acts.EDIT))
+        return loss.id
+
+    def _post(self, conversation: str, notice: Notice) -> None:
+        self._home.conversations.post(conversation, notice)
+
+    def _is_readable(self, file: File) -> bool:
+        return self._saver.saves.has(file.version) if file.version else not file.stamp
+
+    def _text(self, file: File) -> Text | None:
+        return saved_text(self._saver.saves, file.version)
+
+
+def _presumed(case: Case) -> list[Owner]:
+    """Whose a file was, as far as can be said without its lines."""
+    if case.search.victims:
+        return [Owner((each,)) for each in case.search.victims]
+    is_persons = case.before.status == UNCOMMITTED and not case.had_authors
+    return [Owner((PERSON,))] if is_persons and case.search.of_the_absent else []
+
+
+def _whose(owners: Sequence[Owner], case: Case) -> list[str]:
+    """Unsure lines that a caller drops matter only if they were the person's."""
+    is_persons = case.search.is_absent
+    groups = ([PERSON] if each.is_unsure and is_persons(each) else each.authors for each in owners)
+    return list(dict.fromkeys(each.conversation for group in groups for each in group))
+
+
+def _named(owners: Sequence[Owner]) -> str:
+    def name(owner: Owner) -> str:
+        if owner.is_unsure:
+            return "your person or a command"
+        return "your person" if owner.authors[0] == PERSON else owner.authors[0].label
+
+    names = list(dict.fromkeys(map(name, owners)))
+    return " and ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and others"

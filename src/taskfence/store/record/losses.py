@@ -1,0 +1,58 @@
+"""The lines that changes have taken from their authors, with what it takes to put them back."""
+
+from __future__ import annotations
+
+from taskfence.core.lines.mending import Damage
+from taskfence.store.record.database import Row
+from taskfence.store.saves.copies import Version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from taskfence.store.record.database import Record
+
+
+class FileLoss(Row):
+    table = "losses"
+    decoders = {
+        **dict.fromkeys(("makers", "whose"), list),
+        "before": lambda fields: Version(**fields),
+        "damage": lambda fields: Damage(**fields),
+    }
+
+    id: int  # Shared by the files that lost lines together.
+    path: str
+    root: str
+    at: float
+    act: str  # As in `core.losses.Search`.
+    makers: Sequence[str]
+    whose: Sequence[str]  # Conversations, and the person.
+    before: Version | None  # None if their work was to delete the file.
+    damage: Damage | None  # None if that version could not be read.
+    save: str = ""  # The id of that version.
+    lines: int = 0
+    is_meant: bool = False  # Its caller knew what it took out, so a person need not hear of it.
+    is_mended: bool = False  # As far as anybody has looked.
+
+
+class Losses:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def named(self, loss_id: int) -> list[FileLoss]:
+        return self._record.select(FileLoss, "WHERE id = ? ORDER BY path", loss_id)
+
+    def get(self, loss_id: int, path: str) -> FileLoss | None:
+        found = self._record.select(FileLoss, "WHERE id = ? AND path = ?", loss_id, path)
+        return next(iter(found), None)
+
+    def open_since(self, moment: float) -> list[FileLoss]:
+        return self._record.select(FileLoss, "WHERE at > ? AND NOT is_mended ORDER BY id", moment)
+
+    def note_mended(self, loss: FileLoss) -> None:
+        statement = "UPDATE losses SET is_mended = 1 WHERE id = ? AND path = ?"
+        self._record.write(statement, loss.id, loss.path)
+
+    def withdraw(self, path: str, since: float) -> None:
+        self._record.write("DELETE FROM losses WHERE path = ? AND at >= ?", path, since)

@@ -1,0 +1,158 @@
+"""A caller hears of the lines that it drops unawares, and every way back keeps later work."""
+
+import pytest
+from conversations import Conversation, later, offered, script
+
+from taskfence.guards import losses
+from taskfence.guards.checkouts import GuardedCheckouts
+
+FILE, BACK = "src/settings.py", "taskfence restore --lost"
+HEAD = "import os\n\nretries = 3\ntimeout = 10\n\n\ndef main():\n    return 0\n"
+TUNED = HEAD.replace("10", "30")
+OWN, LATER = "\n\ndef own():\n    return 1\n", "# Written later.\n"
+
+
+@pytest.fixture(autouse=True)
+def committed(plain):
+    plain.commit({FILE: HEAD}, hooks=False)
+
+
+def standing(repo):
+    return losses.standing(GuardedCheckouts().require(str(repo.path)))
+
+
+def heredoc(text):
+    return f"cat > {FILE} <<'END'\n{text}END"
+
+
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [
+        ("", TUNED + OWN),
+        (heredoc(HEAD + OWN), TUNED + OWN),
+        (lambda: script(heredoc(HEAD + OWN)), TUNED + OWN),
+        (lambda: script(f"{heredoc(HEAD + OWN)}\ngit commit -qam Own --no-verify"), TUNED + OWN),
+        (f"git checkout -- {FILE}", TUNED),
+    ],
+    ids=["tool", "heredoc", "script", "committed at once", "discard"],
+)
+def test_the_persons_value_comes_back_beside_the_callers_change(plain, one, command, left):
+    one.prompt()
+    plain.write({FILE: TUNED})  # In the middle of the turn.
+    command = command() if callable(command) else command
+    told = one.run(command) if command else one.write(FILE, HEAD + OWN)
+    assert "1 line of uncommitted work by your person" in told and 'Gone: "timeout = 30"' in told
+    assert told.count("\n") == 2 and one.news() == ""
+    [loss] = standing(plain)
+    assert (loss.paths, loss.whose, loss.by, loss.lines) == ([FILE], ["person"], ["one"], 1)
+    assert " ".join(*loss.way_back.commands) == offered(told, BACK)
+
+    plain.write({FILE: LATER + plain.read(FILE)})
+    assert "Put back 1 line" in one.follow(told, BACK).out
+    assert plain.read(FILE) == LATER + left
+    assert not standing(plain) and one.news() == ""
+
+
+def test_lines_that_come_back_are_their_authors_again(plain, one, two):
+    two.write(FILE, HEAD + OWN), two.end()
+    plain.write({FILE: TUNED + OWN})
+    one.prompt(), one.replace(FILE, "import os", "import sys")
+    told = one.write(FILE, HEAD.replace("import os", "import sys"))
+    assert "3 lines of uncommitted work by your person and claude-1" in told
+    with later(24 * 60 * 60):
+        assert not standing(plain)
+    assert "Would put back 3" in plain.tf(*offered(told, BACK).split()[1:], "--dry-run").out
+    plain.tf(*offered(told, BACK).split()[1:])
+    work = {each["id"]: each["patch"] for each in plain.json("diff")["work"]}
+    assert "+timeout = 30" in work["person"] and "+def own" in work["two"]
+    assert "+import sys" in work["one"]
+    assert "back already" in one.follow(told, BACK).out
+    assert "restore" not in two.prompt()
+
+
+def test_removed_files_come_back_with_one_command(plain, one):
+    files = {FILE: TUNED, "src/new/logo.png": "\0png", "src/new/empty.py": ""}
+    plain.write(files)
+    (plain.path / FILE).chmod(0o600)
+    one.prompt()
+    told = one.run(f"rm {' '.join(files)}")
+    assert (
+        "is not in README.md"
+        in plain.tf(*offered(told, BACK).split()[1:], "README.md", code=2).text
+    )
+    one.follow(told, BACK)
+    assert {name: plain.read(name) for name in files} == files
+    assert (plain.path / FILE).stat().st_mode & 0o777 == 0o600
+    assert "there is no loss 999" in plain.tf("restore", "--lost", "999", code=2).text
+
+
+def test_a_binary_file_that_has_changed_again_is_offered_beside(plain, one):
+    plain.write({"logo.png": "\0theirs"})
+    one.prompt()
+    told = one.write("logo.png", "\0own")
+    one.write("logo.png", "\0later")
+    one.follow(one.follow(told, BACK, code=1).text, "taskfence restore")
+    [copy] = plain.path.glob("restored-*/logo.png")
+    assert (copy.read_text(), plain.read("logo.png")) == ("\0theirs", "\0later")
+
+
+def test_a_discard_of_its_own_lines_is_said_in_a_line(plain, one):
+    one.replace(FILE, "10", "30"), one.edit(FILE, OWN)
+    told = one.run(f"git checkout -- {FILE}")
+    assert told.startswith("taskfence: that discarded 3 lines of your own") and not standing(plain)
+    one.replace(FILE, "import os\n", f"{LATER}import os\n")
+    one.follow(told, BACK)
+    assert plain.read(FILE) == LATER + TUNED + OWN
+
+
+def test_a_clients_rewind_is_told_to_the_author_hours_later(plain, one, two):
+    one.replace(FILE, "10", "30"), one.edit(FILE, OWN), one.stop()
+    plain.write({FILE: TUNED})
+    two.replace(FILE, "import os\n", f"{LATER}import os\n")
+    with later(5 * 60 * 60):
+        told = one.prompt()
+        assert "undo or rewind" in told and [each.by for each in standing(plain)] == [[]]
+        one.follow(told, BACK)
+    assert plain.read(FILE) == LATER + TUNED + OWN
+    assert "person" not in {each["id"] for each in plain.json("diff")["work"]}
+
+
+def test_a_second_loss_in_a_file_is_told_too(plain, one, two):
+    one.write(FILE, TUNED + OWN), one.stop()
+    two.run(script("sed -i s/30/20/ src/*.py"))
+    first = one.prompt()
+    two.run(script(heredoc(HEAD.replace("10", "20"))))
+    second = one.news()
+    one.follow(first, BACK), one.follow(second, BACK)
+    assert plain.read(FILE) == TUNED + OWN
+
+
+def test_a_loss_that_was_mended_by_hand_is_never_told(plain, one, two):
+    one.write(FILE, TUNED), one.stop()
+    two.run(script(heredoc(HEAD + OWN)))
+    two.replace(FILE, "10", "30"), two.replace(FILE, "30", "45")
+    assert "changed while" not in one.prompt() and not standing(plain)
+
+
+def test_an_agent_alone_hears_nothing_of_its_ordinary_work(plain):
+    sloppy = "from a import c, b\nx=f('one',2)\n"
+    plain.write({FILE: TUNED, "draft.py": sloppy, "data.db": "\0one", "uv.lock": "a 1\n"})
+    me = Conversation(plain, "alone")
+    tidy = 'from a import b, c\\n\\nx = f(\\n    "one",\\n    2,\\n)\\n'
+    heard = [
+        me.prompt(),
+        me.write(FILE, TUNED + OWN),
+        me.replace(FILE, "30", "40"),
+        me.run(
+            script(f"printf '{tidy}' > draft.py; printf '\\0two' > data.db; echo a 2 > uv.lock")
+        ),
+        me.run("mv draft.py moved.py"),
+        me.run("git stash -q"),
+        me.run("git stash pop -q"),
+        me.write("README.md", "mine\n"),
+        me.run("git commit -qm Mine README.md"),
+        me.write("README.md", "mine again\n"),
+    ]
+    plain.git("commit", "-qm", "The person commits its work", "README.md")
+    heard += [me.write("README.md", "and again\n"), me.write("docs/guide.md", "anew\n")]
+    assert heard == [""] * len(heard) and not standing(plain)
