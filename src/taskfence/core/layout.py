@@ -58,14 +58,18 @@ def lies_in(path: str, folders: Container[str]) -> bool:
 
 def least_crowded_first(paths: list[str]) -> list[str]:
     """Paths of small folders first, so that a limit drops only those of a folder of thousands."""
-    folders = {path.rpartition("/")[0] for path in paths}
-    above = {
-        folder: [folder[:at] for at, char in enumerate(f"{folder}/") if char == "/"]
-        for folder in folders
-    }
-    sizes: dict[str, int] = {}
+    by_folder: dict[str, list[str]] = {}
     for path in paths:
-        for folder in above[path.rpartition("/")[0]]:
-            sizes[folder] = sizes.get(folder, 0) + 1
-    crowds = {folder: [sizes[each] for each in above[folder]] for folder in folders}
-    return sorted(paths, key=lambda path: crowds[path.rpartition("/")[0]])
+        by_folder.setdefault(path.rpartition("/")[0], []).append(path)
+    above = {folder: _folders_down_to(folder) for folder in by_folder}
+    sizes: dict[str, int] = {}
+    for folder, inside in by_folder.items():
+        for each in above[folder]:
+            sizes[each] = sizes.get(each, 0) + len(inside)
+    folders = sorted(by_folder, key=lambda folder: [sizes[each] for each in above[folder]])
+    return [path for folder in folders for path in by_folder[folder]]
+
+
+def _folders_down_to(folder: str) -> list[str]:
+    names = folder.split("/")
+    return ["/".join(names[:depth]) for depth in range(1, len(names) + 1)]

@@ -35,6 +35,12 @@ _OPERATIONS = {
 }
 
 
+class _Status(dict[str, str]):
+    """Git's status letters, by path. It has also said which untracked paths are `folders`."""
+
+    folders: set[str]
+
+
 def staged_paths(git: Git, against: str = "HEAD") -> list[str]:
     args = ("diff-index", "--cached", *NAMES_ONLY, "--ita-invisible-in-index")
     result = git.attempt(*args, against, "--")
@@ -63,10 +69,15 @@ def uncommitted_among(files: Iterable[str]) -> set[str]:
     """Of these absolute paths. Each is asked of its own repository, which may be a submodule."""
     by_folder: dict[str, str] = {}
     by_root: dict[str, list[str]] = {}
+
+    def root_of(folder: str) -> str:
+        if folder not in by_folder:
+            is_top = not folder or checkout_at(folder)
+            by_folder[folder] = folder if is_top else root_of(folder.rpartition("/")[0])
+        return by_folder[folder]
+
     for file in files:
-        if (folder := os.path.dirname(file)) not in by_folder:
-            by_folder[folder] = next((each.root for each in checkouts_around(folder)), "")
-        by_root.setdefault(by_folder[folder], []).append(file)
+        by_root.setdefault(root_of(file.rpartition("/")[0]), []).append(file)
     found: set[str] = set()
     for root, group in by_root.items():
         if root:
@@ -101,7 +112,8 @@ def uncommitted_of(checkout: Checkout, names: Iterable[str]) -> list[str]:
 def with_submodules(root: str, dirty: dict[str, str]) -> dict[str, str]:
     """Adds what is uncommitted inside the repositories that `dirty` lists as one path each."""
     found = dict(dirty)
-    for name in dirty:
+    folders = dirty.folders if isinstance(dirty, _Status) else dirty
+    for name in [name for name, code in dirty.items() if code != UNTRACKED or name in folders]:
         inner = checkout_at(folder) if os.path.isdir(folder := f"{root}/{name}") else None
         if inner and not inner.name:  # A worktree is a checkout in its own right.
             inside = with_submodules(folder, dirty_paths(inner.git))
@@ -223,9 +235,10 @@ def hidden_edits(git: Git, root: str, pathspecs: Sequence[str]) -> list[str]:
 
 
 def _parse_status(output: bytes) -> dict[str, str]:
-    dirty: dict[str, str] = {}
-    for entry in os.fsdecode(output).split("\0")[:-1]:
+    dirty, entries = _Status(), os.fsdecode(output).split("\0")[:-1]
+    for entry in entries:
         dirty.setdefault(entry[3:].rstrip("/"), entry[:2])
+    dirty.folders = {entry[3:-1] for entry in entries if entry[-1] == "/"}
     return dirty
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.core.layout import is_inside
-from taskfence.git.checkout import checkout_at, checkouts_around, require_checkout
+from taskfence.git.checkout import checkout_at, require_checkout
 from taskfence.store.cache.board import open_board
 from taskfence.store.installation import is_switched_off
 from taskfence.store.record.calls import Calls
@@ -106,8 +106,9 @@ class GuardedCheckouts:
     def around(self, folder: str) -> GuardedCheckout | None:
         """The innermost taskfence checkout. A plain repository inside one is part of that one."""
         if folder not in self._by_folder:
-            found = filter(None, map(self.of, checkouts_around(folder)))
-            self._by_folder[folder] = next(found, None)
+            checkout, (above, name) = checkout_at(folder), os.path.split(folder)
+            here = self.of(checkout) if checkout else None
+            self._by_folder[folder] = here or (self.around(above) if name else None)
         return self._by_folder[folder]
 
     def of(self, checkout: Checkout) -> GuardedCheckout | None:

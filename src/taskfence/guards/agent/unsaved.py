@@ -16,7 +16,7 @@ from taskfence.guards.agent.hook_call import HookCall
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.facts import CheckoutFacts
 from taskfence.store.record.files import File
-from taskfence.store.saves.copies import BOUNDS
+from taskfence.store.saves.copies import BOUNDS, TOO_MANY
 
 
 def refuse_or_tell(hook: HookCall, guarded: GuardedCheckout, files: Sequence[File]) -> None:
@@ -33,6 +33,11 @@ def refuse_or_tell(hook: HookCall, guarded: GuardedCheckout, files: Sequence[Fil
 
     if swept := [file for file in at_stake if file.path in hook.swept and not may_go(file)]:
         raise _refusal(guarded, swept, hook.call.cwd)
+    crowd = [file.path for file in at_stake if file.unsaved == TOO_MANY]
+    if len(crowd) > MOST_ARGUMENTS:
+        at_stake = [file for file in at_stake if file.unsaved != TOO_MANY]
+        folder = os.path.commonpath([min(crowd), max(crowd)])
+        hook.notices.append(Notice(notices.NOT_SAVED, folder, text=TOO_MANY))
     hook.notices += [Notice(notices.NOT_SAVED, file.path, text=file.unsaved) for file in at_stake]
 
 

@@ -29,6 +29,7 @@ class CachedBoard:
         self.table = table  # None if it has only just been compiled.
         self._checkout = checkout
         self._source = look_up
+        self._found: dict[str, Any] = {}  # The files of a folder ask for the same keys.
         self.branch: str = header["branch"]
         self.trunk: str = header["trunk"]
         self.trunk_tips: tuple[str, ...] = header["trunk_tips"]
@@ -40,6 +41,11 @@ class CachedBoard:
         return self._look_up(f"news:{name}") or []
 
     def _look_up(self, key: str) -> Any:
+        if key not in self._found:
+            self._found[key] = self._read(key)
+        return self._found[key]
+
+    def _read(self, key: str) -> Any:
         try:
             return self._source(key)
         except DamagedTable:
