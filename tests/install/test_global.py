@@ -291,6 +291,7 @@ def test_a_project_may_not_be_removed_and_a_scratch_clone_may(everywhere, repo, 
     first = Conversation(project, "first")
     assert first.write("a.txt") == ""
     first.tf("commit", "-m", "The first commit")
+    assert project.json("status")["branch"] == "develop"
     agent = Conversation(repo, "one")
     assert agent.run("git clone -q . ../scratch") + agent.write("../scratch/new.txt") == ""
     assert agent.may_run("rm -rf ../scratch")
@@ -301,3 +302,30 @@ def test_the_entries_that_codex_has_approved_stay_as_they_are():
     """After a change here, it skips the hooks in silence until every user approves them again."""
     entries = hook_scripts.entries(CLIENTS["codex"], is_global=True)
     assert zlib.crc32(json.dumps(entries).encode()) == 1362167040
+
+
+def test_doctor_proves_the_hooks_anywhere_and_names_what_mends_them(strangers, scratch_home):
+    def found(checks):
+        return {(each["name"], each["status"], each["fix"]) for each in checks["checks"]}
+
+    assert "init --global" in at_home("doctor", code=2).err
+    at_home("init", "--global", "--agent=opencode")
+    assert ("opencode (global)", "ok", "") in found(at_home("doctor", "--json").json)
+
+    Path(CLIENTS["opencode"].user_file).unlink()
+    (scratch_home / ".gemini").mkdir()
+    assert found(strangers.json("doctor", code=1)) >= {
+        ("repository", "ok", ""),
+        ("contracts", "note", ""),
+        ("opencode (global)", "problem", "taskfence init --global"),
+        ("gemini (global)", "warning", "taskfence init --global --agent gemini"),
+    }
+    at_home("init", "--global")
+    launcher = Path(global_launcher())
+    launcher.write_text(launcher.read_text().replace("case $1 in", "exit 0; case $1 in"))
+    assert "let a write to somebody else's file through" in at_home("doctor", code=1).err
+
+
+def test_a_later_init_takes_our_own_folders_for_no_clients_trace(everywhere, repo, scratch_home):
+    (scratch_home / ".codex/config.toml").touch()
+    assert repo.json("init")["agents"] == ["codex"]

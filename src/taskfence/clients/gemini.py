@@ -71,6 +71,7 @@ class Gemini(Client):
         ("AfterTool", "^(mcp|discovered_tool)_"),
     )
     trust = "trust this folder, and start it at a checkout's root: a subfolder has no hooks"
+    user_trust = "trust each folder when it asks, or it runs no hook there"
 
     def in_common_terms(self, payload: Json) -> Json:
         prompt = payload.get("prompt")

@@ -11,14 +11,25 @@ from taskfence.core.reasons.setup import Check, GuardsNotWorking, report
 from taskfence.core.text import counted, listed, paragraphs
 from taskfence.errors import TaskfenceError, refused
 from taskfence.git import config, hook_files
-from taskfence.git.checkout import Checkout, require_checkout
+from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import GUARDED
-from taskfence.install import clients, files, git_hooks, launcher, sharing, switches, worktree
+from taskfence.git.process import Git
+from taskfence.install import (
+    clients,
+    files,
+    git_hooks,
+    global_checks,
+    global_hooks,
+    launcher,
+    sharing,
+    switches,
+    worktree,
+)
 from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal, rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
-from taskfence.store import drift, installation
+from taskfence.store import drift, installation, standing
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.record import health
@@ -35,18 +46,39 @@ _INIT = taskfence("init")
 
 @files.explaining_failures()
 def doctor(folder: str) -> Outcome:
-    checkout = require_checkout(folder)
-    checks = [_check_git(checkout), *_check_project(checkout), *_check_ledger(checkout)]
-    checks += [*_check_sharing(checkout), *_check_record(checkout)]
-    with rehearsal() as scratch:
-        checks += [*_check_git_hooks(checkout, scratch), *_check_clients(checkout, scratch)]
+    is_global = installation.is_global() or bool(global_hooks.installed())
+    checkout = global_checks.checkout_around(folder)
+    checks = [_check_git(folder)]
+    if checkout and is_global and not _is_set_up(checkout):
+        checks += [*global_checks.check_repository(checkout), *_check_record(checkout)]
+    elif checkout:
+        checks += _check_clone(checkout)
+    elif not is_global:
+        raise TaskfenceError(
+            f"there is nothing to check: {folder} is not in a git repository.",
+            Hint("Change to your project's folder, or guard them all", (*_INIT, "--global")),
+        )
+    if is_global:
+        checks += global_checks.check_hooks(Path(checkout.root if checkout else folder))
     if any(check.status == "problem" for check in checks):
         raise refused(GuardsNotWorking(tuple(checks)), *_fixes(checks))
-    if clients.installed(clients.home_of(checkout)):
+    if is_global or (checkout and clients.installed(clients.home_of(checkout))):
         text = paragraphs(report(checks), "Every installed guard fires.")
     else:
         text = paragraphs(report(checks), "Commits and pushes are guarded, but no agent is.")
     return Outcome("ok", text, {"checks": [check.as_json() for check in checks]}, _fixes(checks))
+
+
+def _is_set_up(checkout: Checkout) -> bool:
+    follows_contracts = standing.standing_of(checkout) == standing.CONTRACTS
+    return follows_contracts and not installation.is_switched_off(checkout)
+
+
+def _check_clone(checkout: Checkout) -> list[Check]:
+    checks = [*_check_project(checkout), *_check_ledger(checkout)]
+    checks += [*_check_sharing(checkout), *_check_record(checkout)]
+    with rehearsal() as scratch:
+        return [*checks, *_check_git_hooks(checkout, scratch), *_check_clients(checkout, scratch)]
 
 
 def _fixes(checks: Iterable[Check]) -> list[Hint]:
@@ -57,8 +89,8 @@ def _fixes(checks: Iterable[Check]) -> list[Hint]:
     return [Hint(f"To mend {listed(names)}", fix) for fix, names in mended.items()]
 
 
-def _check_git(checkout: Checkout) -> Check:
-    version = config.version(checkout.git)
+def _check_git(folder: str) -> Check:
+    version = config.version(Git(folder))
     if config.is_at_least(version, _OLDEST_GIT):
         return Check("git", "ok", version)
     oldest = ".".join(map(str, _OLDEST_GIT))
@@ -193,12 +225,13 @@ def _check_clients(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
                 yield _unequipped(client, home, linked, is_current=linked.root == checkout.root)
         yield switches.check(client, Path(home.root))
     detected = clients.detected(Path(home.root))
-    if not installed and not detected:
+    guarded = {*installed, *dict(global_hooks.installed())}
+    if not guarded and not detected:
         names = listed([client.name for client in clients.CLIENTS], len(clients.CLIENTS))
         detail = f"none is guarded, so agents can overwrite each other's work. Name yours: {names}."
         yield Check("clients", "warning", detail, clients.init_command(clients.CLIENTS[0]))
     for client in detected:
-        if client not in installed:
+        if client not in guarded:
             detail = f"{client.title} seems to be used here, and its edits are not guarded."
             yield Check(client.name, "warning", detail, clients.init_command(client))
 

@@ -9,14 +9,22 @@ from taskfence.core.hints import taskfence
 from taskfence.core.reasons.setup import Check
 from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError
-from taskfence.git.checkout import Checkout
+from taskfence.git.checkout import Checkout, checkouts_around
 from taskfence.install import clients, global_hooks, switches
 from taskfence.install.rehearsal import GlobalRehearsal, global_rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.store import installation, standing
 from taskfence.store.state import supplies_a_project
+from taskfence.system.paths import resolved
 
 _INIT = taskfence("init", "--global")
+
+
+def checkout_around(folder: str) -> Checkout | None:
+    """The innermost, unless that is part of another, as a submodule is."""
+    found = list(checkouts_around(resolved(folder)))
+    apart = [each for each in found if standing.standing_of(each) != standing.LEFT_ALONE]
+    return next(iter(apart or found), None)
 
 
 def check_hooks(folder: Path) -> Iterator[Check]:

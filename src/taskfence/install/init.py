@@ -62,7 +62,7 @@ def init(
     if not found.is_committed or local is False:
         to_commit = _left_to_commit(home, found)
     next_steps = _next_steps(home, folder, found, [] if is_local else to_commit)
-    is_guarded = bool(clients.installed(home))
+    is_guarded = bool(clients.installed(home)) or installation.is_global()
     text = paragraphs(
         _about_project(found, is_planned=bool(integrator or shared or found.has_tasks)),
         "Added the worktrees' folder to .gitignore." if has_ignored else "",
@@ -102,7 +102,7 @@ def init_global(agents: Sequence[str]) -> Outcome:
         "see, commit and undo each one's. There is nothing to commit.",
         "Restart conversations that are running.",
         *steps,
-        "No other client asks you to trust these hooks." if 0 < len(steps) < len(guarded) else "",
+        "The other clients need no step of trust." if 0 < len(steps) < len(guarded) else "",
     )
     next_steps = [
         Hint("To prove that each guard fires", taskfence("doctor")),

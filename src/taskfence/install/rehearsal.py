@@ -45,7 +45,7 @@ class _Stage:
 
     def __init__(self, home: Path) -> None:
         self._root = home / "repository"
-        self._env = scratch_environment(str(home)) | {OWNER_VARIABLE: "doctor"}
+        self._env = scratch_environment(str(home))
         self._repository = ScratchRepository(self._root, self._env)
 
     def _probe_writes(self, client: Client, command: str, cwd: Path) -> str:
@@ -83,6 +83,7 @@ class Rehearsal(_Stage):
 
     def __init__(self, home: Path) -> None:
         super().__init__(home)
+        self._env[OWNER_VARIABLE] = "doctor"
         self._repository.commit(_CONTRACTS)
         self._repository.start_branch("probe")
         self._tip = self._repository.commit({_THEIRS: "committed"})

@@ -139,7 +139,15 @@ class Sources:
             return [configured]
         default = refs.symbolic_target(self._git, self._default_pointer)
         named = default.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
-        return [named, "main", "master"] if named else ["main", "master"]
+        return list(filter(None, (named, "main", "master", self._last_resort())))
+
+    def _last_resort(self) -> str:
+        """With no `init` to name the branch, that of the main checkout serves."""
+        if not self.runs_on_defaults:
+            return ""
+        self._watch_git("HEAD")
+        head = refs.symbolic_target(self._git, "main-worktree/HEAD")
+        return head.removeprefix("refs/heads/")
 
     def _find_trunk(self) -> None:
         """The first candidate that holds a project, or else the first that exists."""
