@@ -68,9 +68,16 @@ def test_it_is_begun_again_and_that_is_said(plain, one, two, damage):
     DAMAGE[damage](plain)
     assert not is_denial(told := two.write(API, "two's\n"))
     assert BEGUN_AGAIN in told + one.news()
-    assert HELD in one.write(API) and two.news() == ""
+    assert HELD in one.write(API) and two.news() == one.news() == ""
     assert BEGUN_AGAIN in plain.json("status")["lapses"][0]
     assert {"one's\n", "two's\n"} <= saved_texts(plain)
+
+
+@pytest.mark.parametrize("table", ["shares", "changes"])
+def test_it_is_said_once_if_the_damage_is_met_in_the_middle_of_a_call(plain, one, table):
+    one.write(API)
+    spoil_a_page(plain, table)
+    assert (one.news() + one.write(UI) + one.news()).count(BEGUN_AGAIN) == 1
 
 
 def test_doctor_finds_damage_that_no_call_has_met(plain, one):

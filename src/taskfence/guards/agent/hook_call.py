@@ -11,7 +11,7 @@ from taskfence.guards import identity
 from taskfence.guards.agent import news, turns
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.store.record.calls import Call
-from taskfence.store.record.conversations import Conversations
+from taskfence.store.record.conversations import TOLD, Conversations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,8 +106,8 @@ class HookCall:
                 lambda: self.actor(guarded).is_integrator,  # noqa: B023
             )
             # Its own row may have been carried into the new record, so that it did not seem new.
-            if guarded.record.was_begun_again and all(n.kind != RECORD_LOST for n in found):
-                found.append(Notice(RECORD_LOST))
+            if guarded.record.was_begun_again or any(n.kind == RECORD_LOST for n in found):
+                found = [n for n in found if n.kind != RECORD_LOST] + self._record_lost(guarded)
             if strays := {each.subject for each in found if each.kind == FOREIGN_WRITE}:
                 told += self._blamed_for(strays)
                 # A path that it is blamed for needs no second mention.
@@ -135,6 +135,14 @@ class HookCall:
                     from taskfence.guards.pruning import prune
 
                     prune(guarded)
+
+    def _record_lost(self, guarded: GuardedCheckout) -> list[Notice]:
+        """Once for each record: a call may find the damage, and the next one its row missing."""
+        conversations, me = guarded.conversations, self.call.conversation
+        if RECORD_LOST in conversations.recall(me, TOLD):
+            return []
+        conversations.remember(me, TOLD, [RECORD_LOST])
+        return [Notice(RECORD_LOST)]
 
     def _blamed_for(self, paths: set[str]) -> list[str]:
         from taskfence.guards.agent.strays import blame
