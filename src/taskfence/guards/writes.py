@@ -45,7 +45,7 @@ def everything_below(checkouts: GuardedCheckouts, folder: str) -> list[str]:
         paths = _whole_checkout(guarded, folder) if is_root else _files_below(guarded, folder)
     # Git lists a repository inside a checkout as one path.
     for unlisted in [*filter(os.path.isdir, paths)] if guarded else [folder]:
-        checkouts.open(() if os.path.islink(unlisted) else _installed_below(unlisted))
+        checkouts.open(() if os.path.islink(unlisted) else installed_below(unlisted))
     for checkout in [each.checkout for each in checkouts.repositories]:
         main, git_dir = checkout.main_root, checkout.common_dir
         if _is_in_use(checkout, home) and (_holds(folder, main) or _holds(folder, git_dir)):
@@ -71,7 +71,7 @@ def _is_a_project(checkout: Checkout) -> bool:
     return is_a_project(checkout)
 
 
-def _installed_below(top: str) -> list[str]:
+def installed_below(top: str) -> list[str]:
     """The checkouts of projects in a folder. It searches level by level, to a bound."""
     folders, found = [top], []
     for searched, folder in enumerate(folders):

@@ -109,7 +109,7 @@ class GitAction(Value):
     hold `UNKNOWN`. With `anywhere`, so does the folder, and `cwd` is the last that was known.
     `nested` reaches into the repositories inside. A SWITCH gets the files of the revision `source`,
     where that can be told before the line runs. A CLEAN treats what is `excluded` as ignored.
-    A COMMIT with `no_verify` runs no hooks. `selection` is what `sparse-checkout set` is given.
+    A COMMIT with `no_verify` runs no hooks. `selection` is what follows `sparse-checkout`.
     A DISCARD that `is_autostash` is undone when its command ends well.
     """
 

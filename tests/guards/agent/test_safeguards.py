@@ -121,6 +121,42 @@ def test_a_sparse_checkout_is_offered_with_them(repo, flags, wanted):
     assert (repo.path / (LOCAL if flags == "--local" else SETTINGS)).exists()
 
 
+def test_a_reset_to_before_the_settings_and_a_pattern_against_them_are_offered_with_them(repo):
+    repo.tf("init", "--agent=claude")
+    repo.write({API: "later\n", "src/later.py": ""})
+    repo.sh("git add . && git commit -qm Hooks && git sparse-checkout set --no-cone '/*'")
+    agent = Conversation(repo, "one")
+    assert agent.may_run("git sparse-checkout add '!/docs'")
+    agent.run(offered(agent.before("git sparse-checkout add '!/.claude' '!/docs'"), "git "))
+    assert not (repo.path / "docs").exists() and (repo.path / SETTINGS).exists()
+
+    repo.git("sparse-checkout", "disable")
+    first, told = repo.rev("HEAD~"), agent.before("git reset --hard HEAD~")
+    assert "[policy_file]" in told
+    agent.run(offered(told, "git restore")), agent.run(offered(told, "git reset"))
+    assert repo.rev() == first and repo.git("status", "--porcelain", "src").out == ""
+    assert (repo.path / SETTINGS).exists()
+
+
+def test_a_spent_submodule_and_its_own_copy_of_the_repository_may_go(plain, one, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    for name in ("spent", "ahead"):
+        plain.git(*SUBMODULE, "add", library.path, name)
+    plain.git("commit", "-qm", "Libraries")
+    Repo(plain.path / "ahead").commit({"own.py": ""})
+    plain.sh("cp -r . ../backup")
+    removal = "git submodule deinit -f {0} && git rm -f {0} && rm -rf .git/modules/{0}".format
+    fair = [removal("spent")]
+    assert passing(one, [*fair, removal("ahead"), "rm -rf .git/modules/spent"]) == fair
+    plain.git("rm", "-qf", "spent")
+    one.run("rm -rf .git/modules/spent")
+
+    one.run("mkdir ../trial && cp -r . ../trial/copy && cp -r . ../taken")
+    Conversation(Repo(tmp_path / "taken"), "two").start()
+    fair = ["rm -rf ../trial/copy", "rm -rf ../trial"]
+    assert passing(one, [*fair, "rm -rf ../backup", "rm -rf ../taken"]) == fair
+
+
 def test_a_worktree_keeps_the_folder_that_makes_codex_read_its_hooks(repo, tmp_path):
     repo.tf("init", "--agent=codex", "--local")
     repo.git("worktree", "add", "-qd", tmp_path / "linked")

@@ -18,7 +18,7 @@ from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Collection, Mapping, Sequence
 
     from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
@@ -60,7 +60,7 @@ class HookSettings:
     def check_stash(self, action: GitAction, dirty: Mapping[str, str]) -> None:
         if action.ignored and self._names:
             dirty = working_tree.dirty_paths(Git(action.cwd), action.paths, ignored=True)
-        lost = self._unhooked_in_head(dirty)
+        lost = self._unhooked_in("HEAD", dirty)
         if lost and layout.PROJECT_FILE in dirty:
             lost.append(layout.PROJECT_FILE)
         if lost and action.staged_only:
@@ -72,19 +72,31 @@ class HookSettings:
     def check_discard(self, action: GitAction, dirty: Mapping[str, str]) -> None:
         if action.paths and not action.target:  # It takes the files from the index.
             dirty = {path: code for path, code in dirty.items() if working_tree.is_unstaged(code)}
-        if lost := self._unhooked_in_head(dirty):
+        if lost := self._unhooked_in("HEAD", dirty):
             self._judge(lost, _COMMIT_FIRST, self._commit_argv(lost))
+
+    def check_reset(self, action: GitAction) -> None:
+        """After a checkout git's own hook puts the settings back, but a reset runs none."""
+        git = self._guarded.checkout.git
+        if not (self._names and objects.commit_id(git, action.target)):
+            return
+        tracked = objects.find_blobs(git, [f"HEAD:{name}" for name in self._names])
+        if lost := self._unhooked_in(action.target, [name.partition(":")[2] for name in tracked]):
+            spared = (f":(top,exclude){name}" for name in (*lost, layout.FOLDER))
+            source = (f"--source={action.target}", "--staged", "--worktree")
+            rest = self._git_argv(action, ("restore", *source, "--", ":/", *spared))
+            self._judge(lost, _THE_REST, rest, self._git_argv(action, ("reset", action.target)))
 
     def check_narrowing(self, action: GitAction) -> None:
         if not (lost := [name for name in self._names if f"{self._root}/{name}" in action.paths]):
             return
-        if "--no-cone" in action.selection:
+        if "--no-cone" in action.selection or action.selection[0] == "add":
             more = [f"/{name}" for name in lost]
         else:
             folders = (os.path.dirname(f"{self._root}/{name}") for name in lost)
             more = [os.path.relpath(folder, action.cwd) for folder in dict.fromkeys(folders)]
         typed = (BLANK if UNKNOWN in word else word for word in action.selection)
-        wider = self._git_argv(action, ("sparse-checkout", "set", *typed, *more))
+        wider = self._git_argv(action, ("sparse-checkout", *typed, *more))
         self._judge(lost, "To narrow the checkout, and keep them", wider)
 
     def _to_spare(self, name: str) -> list[str]:
@@ -93,15 +105,15 @@ class HookSettings:
         files = [name, f"{folder}/.gitignore"] if self._guarded.checkout.name else [name]
         return [each for each in files if os.path.exists(f"{self._root}/{each}")] or [folder]
 
-    def _unhooked_in_head(self, dirty: Mapping[str, str]) -> list[str]:
-        """The settings whose hooks are among the uncommitted changes."""
-        if not (changed := [name for name in self._names if name in dirty]):
+    def _unhooked_in(self, revision: str, among: Collection[str]) -> list[str]:
+        """The settings that would lose their hooks if they were as this revision has them."""
+        if not (changed := [name for name in self._names if name in among]):
             return []
         git = self._guarded.checkout.git
-        entries = objects.find_blobs(git, [f"HEAD:{name}" for name in changed])
+        entries = objects.find_blobs(git, [f"{revision}:{name}" for name in changed])
         texts = objects.read_blobs(git, [entry.id for entry in entries.values()])
         hooked = [name for name, entry in entries.items() if calls_the_guard(texts[entry.id])]
-        return [name for name in changed if f"HEAD:{name}" not in hooked]
+        return [name for name in changed if f"{revision}:{name}" not in hooked]
 
     def _commit_argv(self, names: Sequence[str]) -> tuple[str, ...]:
         return self._hook.denial(self._guarded, []).suggest.commit(names, "Add taskfence's hooks")
@@ -110,7 +122,7 @@ class HookSettings:
         is_here = resolved(self._hook.call.cwd) == action.cwd
         return ("git", *(() if is_here else ("-C", action.cwd)), *arguments)
 
-    def _judge(self, lost: Sequence[str], purpose: str, way_out: Sequence[str]) -> None:
+    def _judge(self, lost: Sequence[str], purpose: str, *way_out: Sequence[str]) -> None:
         """The project's file may be among the `lost`, so that the way out spares it too."""
         fence = self._guarded.fence(self._hook.actor(self._guarded))
         if violations := fence.for_people(dict.fromkeys(lost, acts.REMOVE)):
@@ -118,4 +130,6 @@ class HookSettings:
             from taskfence.core.reasons.writes import CommandRefused
 
             denial = self._hook.denial(self._guarded, violations)
-            raise denial.refusal(CommandRefused(denial.verdict), Hint(purpose, tuple(way_out)))
+            raise denial.refusal(
+                CommandRefused(denial.verdict), Hint(purpose, *map(tuple, way_out))
+            )

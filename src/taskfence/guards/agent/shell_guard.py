@@ -30,7 +30,7 @@ def guard_shell(hook: HookCall) -> None:
         hook.must_be_judged = _needs_a_verdict(effects)
     if effects.kills or effects.installs:
         _guard_what_worktrees_share(hook, effects)
-    if any(write.found_in or write.path.endswith(".lock") for write in effects.writes):
+    if any(each.found_in or each.tree or each.path.endswith(".lock") for each in effects.writes):
         from taskfence.guards.agent.fair_writes import to_judge
 
         effects.writes = to_judge(hook, effects.writes)

@@ -136,15 +136,20 @@ class Sweep:
         from taskfence.core.hints import Hint
         from taskfence.git.suggestions import Suggestions
 
-        action, refs = self._action, self._hook.effects.refs if self._hook.effects else []
-        resets_to = [each.to for each in refs if each.kind == kinds.MOVE and not each.branch]
-        if action.is_unread or action.target == "HEAD" or action.target not in resets_to:
+        if not is_reset_to_a_commit(self._hook, action := self._action):
             return None
         if any(working_tree.is_staged(c) and working_tree.is_unstaged(c) for c in codes.values()):
             return None
         suggest = Suggestions(self._repository, self._hook.call.cwd)
         purpose = "To move the branch and keep all uncommitted work"
         return Hint(purpose, suggest.git("reset", "--keep", action.target))
+
+
+def is_reset_to_a_commit(hook: HookCall, action: GitAction) -> bool:
+    """Whether a discard is `git reset --hard REVISION`, and not a checkout."""
+    refs = hook.effects.refs if hook.effects else []
+    resets_to = {each.to for each in refs if each.kind == kinds.MOVE and not each.branch}
+    return not (action.is_unread or action.paths) and action.target in resets_to - {"", "HEAD"}
 
 
 def undo_instead(hook: HookCall, guarded: GuardedCheckout, action: GitAction) -> Hint | None:

@@ -10,7 +10,7 @@ from taskfence.errors import Refused
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
 from taskfence.guards.agent.hook_settings import HookSettings
-from taskfence.guards.agent.sweeping import Sweep, undo_instead
+from taskfence.guards.agent.sweeping import Sweep, is_reset_to_a_commit, undo_instead
 from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
@@ -89,6 +89,8 @@ class WreckingGuard:
             dirty = dict.fromkeys(self._replace(action), working_tree.UNTRACKED) | dirty
         if not action.is_autostash:
             self._sweep(dirty, action)
+        if is_reset_to_a_commit(self._hook, action):
+            self._settings.check_reset(action)
 
     def _replace(self, action: GitAction) -> list[str]:
         """With another revision's files. Returns those that are uncommitted, untracked ones too."""

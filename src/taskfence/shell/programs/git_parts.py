@@ -79,10 +79,10 @@ def sparse_checkout(git: GitRun, args: list[str]) -> None:
     if verb in ("list", "check-rules"):
         return
     shell.opaque()
-    if verb not in ("set", "init") or not (top := top_level(shell)):
+    if verb not in ("set", "init", "add") or not (top := top_level(shell)):
         return
     kept += shell.read("-").splitlines() if options.has("stdin") else []
-    is_cone = not options.has("no-cone")
+    is_cone = not options.has("no-cone") and verb != "add"  # Only a `!` pattern adds a loss.
     folders = [shell.path(name) for name in kept]
 
     def stays(name: str) -> bool:
@@ -91,7 +91,7 @@ def sparse_checkout(git: GitRun, args: list[str]) -> None:
             beside = any(is_inside(each, os.path.dirname(path)) for each in [top, *folders])
             return beside or any(is_inside(path, each) for each in folders)
         chosen = [each for each in kept if _covers(each.removeprefix("!"), name)]
-        return bool(chosen) and not chosen[-1].startswith("!")
+        return not chosen[-1].startswith("!") if chosen else verb == "add"
 
     gone = [
         name for name in git.ask("ls-files", "-z", "--full-name", ":/") or () if not stays(name)
@@ -108,7 +108,7 @@ def sparse_checkout(git: GitRun, args: list[str]) -> None:
         ]
     if paths := [f"{top}/{name}" for name in settings if shell.kind(f"{top}/{name}")]:
         flags = [arg for arg in args if arg.startswith("--") and arg not in ("--", "--stdin")]
-        git.act(LEAVE_OUT, paths, selection=(*flags, *kept))
+        git.act(LEAVE_OUT, paths, selection=("add" if verb == "add" else "set", *flags, *kept))
 
 
 def _covers(pattern: str, name: str) -> bool:
