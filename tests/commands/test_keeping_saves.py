@@ -46,13 +46,14 @@ def test_old_work_is_kept_seven_days_from_its_loss(plain, one, loss, is_a_person
         plain.write({API: "work\n"}), one.run(script("true"))
     else:
         one.write(API, "work\n")
+    [work] = [each["id"] for each in plain.json("saves")["saves"]]
     with later(8 * DAY):
         plain.sh(loss)
-        assert saved(plain) == [API]
+        assert work in plain.tf("saves").out
     with later(14 * DAY):
-        assert saved(plain) == [API]
+        assert work in plain.tf("saves").out
     with later(16 * DAY):
-        assert saved(plain) == []
+        assert work not in plain.tf("saves").out
 
 
 def test_old_work_that_came_back_is_kept_from_its_second_loss(plain, one):

@@ -27,6 +27,7 @@ from taskfence.store.saves.catalog import Save
 from taskfence.store.saves.lost_versions import losses_among
 from taskfence.store.saves.outside import out_of_reach
 from taskfence.system import drafts, storage
+from taskfence.system.open_files import is_open_for_writing
 from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
 
@@ -47,12 +48,13 @@ def restore(
     into: str,
     dry_run: bool = False,
 ) -> Outcome:
-    plan = _Plan(context, into and resolved(os.path.join(context.here, into)))
-    paths = [plan.as_saved(real_path(context.here, typed)) for typed in typed_paths]
+    paths = [real_path(context.here, typed) for typed in typed_paths]
+    plan = _Plan(context, paths, into and resolved(os.path.join(context.here, into)))
+    paths = list(map(plan.as_saved, paths))
     for save_id in save_ids:
         plan.add_version(save_id, paths)
     for path, typed in zip(paths, typed_paths, strict=True):
-        if not any(is_inside(source, path) for source in plan.sources) and not plan.add(path):
+        if path not in plan.covered and not plan.add(path):
             look = Hint("To see what is saved", context.own_argv("saves"))
             ways, hidden = _ways_to_get(context, plan.left_out()), out_of_reach(context.checkout)
             raise refused(NothingSaved(typed), *ways, look, remark=hidden)
@@ -112,19 +114,21 @@ def _typed(context: Context, file: str) -> str:
 class _Plan:
     """Which version goes into which file. Nothing is written until all of it has been judged."""
 
-    def __init__(self, context: Context, into: str) -> None:
+    def __init__(self, context: Context, paths: Sequence[str], into: str) -> None:
         self._context, self._into = context, into
-        self._saves = catalog.read(context.checkout)
+        self._saves = catalog.read(context.checkout, paths)
+        self._histories = catalog.by_file(self._saves)
         self._checkouts = GuardedCheckouts()
         self._from_folders: set[str] = set()
         self._reasons: dict[Save, str] = {}
         self._ignored: set[str] = set()
+        self._watched: set[str] = set()  # Those in a checkout, unless git ignores them.
         self._unsaved: dict[str, str] = {}  # Why, for files that are to be replaced.
         self.files: dict[str, Save] = {}
-        self.sources: list[str] = []
+        self.covered: set[str] = set()  # The files that have their version, and their folders.
 
     def as_saved(self, path: str) -> str:
-        return as_among(self._context.guarded, path, [save.file for save in self._saves])
+        return as_among(self._context.guarded, path, self._histories)
 
     def add_version(self, save_id: str, paths: list[str]) -> None:
         save = catalog.find(self._context.checkout, self._saves, save_id)
@@ -139,7 +143,7 @@ class _Plan:
 
     def add(self, path: str) -> bool:
         """Returns whether there is anything to restore at or below the path."""
-        saves = [save for save in self._saves if is_inside(save.file, path)]
+        saves = self._histories.get(path) or [s for s in self._saves if is_inside(s.file, path)]
         if not saves and self._into:  # The worktree is gone, so it is named as if it were here.
             root = self._context.checkout.root
             saves = [save for save in self._saves if is_inside(f"{root}/{save.path}", path)]
@@ -191,13 +195,17 @@ class _Plan:
         }
         if dry_run:
             return
+        self._require_closed()
         inside = by_checkout(self._checkouts, self.files)
         self._keep_secrets_ignored(inside)
         call = Call(f"{RESTORING}{os.getpid()}", context.actor.conversation, time.time())
         for guarded, paths in inside.items():
             ignored = ignored_among(guarded.checkout, paths.values())
             self._save_ignored(guarded, ignored)
-            self._announce(guarded, call, [path for path in paths.values() if path not in ignored])
+            self._watched.update(
+                watched := [path for path in paths.values() if path not in ignored]
+            )
+            self._announce(guarded, call, watched)
         try:
             self._write_all(contents)
         finally:
@@ -233,7 +241,7 @@ class _Plan:
             words = ("restore", save.file, "--from", save.id, "--into", "restored")
             elsewhere = Hint("To put it into a folder", self._context.own_argv(*words))
             raise TaskfenceError(f"the worktree {save.checkout} is gone.", elsewhere)
-        self.sources.append(source)
+        self.covered.update(source[:at] for at, char in enumerate(f"{source}/") if char == "/")
         self.files[self._destination(save, source)] = save
 
     def _destination(self, save: Save, source: str) -> str:
@@ -255,6 +263,13 @@ class _Plan:
             elif self._differs(save):
                 chosen.append(save)
         return chosen
+
+    def _require_closed(self) -> None:
+        if opened := list(filter(is_open_for_writing, self.files)):
+            raise TaskfenceError(
+                f"a program has {listed(opened)} open for writing, so nothing was restored.",
+                "What it wrote next would be lost. End it first, or restore --into a new folder.",
+            )
 
     def _keep_secrets_ignored(self, inside: dict[GuardedCheckout, dict[str, str]]) -> None:
         """Under another name, git might not ignore an ignored file, and it would be committed."""
@@ -294,7 +309,10 @@ class _Plan:
     def _require_nothing_at_stake(self) -> None:
         """Whatever is there now must be saved, or be in git."""
         present = [file for file in self.files if os.path.lexists(file)]
-        saves = catalog.by_file(catalog.read(self._context.checkout))
+        plain = {file for file in present if file in self._watched and storage.stamp(file)}
+        committed = plain - working_tree.uncommitted_among(plain)
+        present = [file for file in present if file not in committed]
+        saves = catalog.by_file(catalog.read(self._context.checkout, present) if present else ())
         for file in present:
             version = catalog.version_in(file, file in self._ignored)
             is_saved = any(save.version == version and save.has_copy for save in saves[file])

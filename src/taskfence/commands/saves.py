@@ -14,10 +14,12 @@ from taskfence.core.layout import is_inside
 from taskfence.core.text import counted, duration, listed, paragraphs, printable
 from taskfence.core.work import PERSON
 from taskfence.guards.ignored import is_ignored
+from taskfence.guards.pruning import prune
 from taskfence.guards.scope import Scope
 from taskfence.guards.spellings import as_among
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
+from taskfence.store import housekeeping
 from taskfence.store.saves import catalog, outside
 from taskfence.store.saves.catalog import Save
 from taskfence.system import storage
@@ -28,10 +30,11 @@ _MOST_LINES = 50
 
 def saves(context: Context, typed_paths: Sequence[str], of: Sequence[str] = ()) -> Outcome:
     checkout = context.checkout
-    catalog.prune(checkout, context.guarded.board.keep_saves)
-    found = catalog.read(checkout)
-    files = [save.file for save in found]
-    tops = [as_among(context.guarded, real_path(context.here, each), files) for each in typed_paths]
+    if housekeeping.is_due(context.guarded.record) or catalog.is_quick_to_prune(checkout):
+        prune(context.guarded)
+    tops = [real_path(context.here, each) for each in typed_paths]
+    files = catalog.by_file(found := catalog.read(checkout, tops))
+    tops = [as_among(context.guarded, top, files) for top in tops]
     found = [save for save in found if not tops or any(is_inside(save.file, top) for top in tops)]
     found = catalog.that_git_lacks(checkout, _written_by(context, of, found) if of else found)
     rows = list(map(_as_json, found))

@@ -18,6 +18,7 @@ _EVERY = 3600
 _CONVERSATIONS_KEPT_FOR = 30 * 86400
 _CALLS_KEPT_FOR = 6 * 3600
 _MOST_EVENTS = 20_000  # Of refusals, and as many of decisions.
+_PAGES_WORTH_FREEING = 256
 _LEFTOVERS = ("pathspecs", "sources")
 
 
@@ -41,6 +42,7 @@ def run(record: Record, board: Board) -> None:
         time.time() - max(_CONVERSATIONS_KEPT_FOR, board.stale_after),
     )
     _prune_record(record, oldest, time.time() - board.keep_saves)
+    _shrink(record)
     marked = (f"{marks.FOLDER}/{name}" for name in storage.names_in(checkout.local(marks.FOLDER)))
     for folder in map(checkout.local, (*_LEFTOVERS, *marked)):
         _remove_older(folder, storage.names_in(folder), oldest)
@@ -80,6 +82,14 @@ def _prune_record(record: Record, oldest_conversation: float, oldest_change: flo
             latest = "SELECT rowid FROM events WHERE is_decision = ? ORDER BY rowid DESC LIMIT ?"
             statement = f"DELETE FROM events WHERE is_decision = ? AND rowid NOT IN ({latest})"
             write(statement, is_decision, is_decision, _MOST_EVENTS)
+
+
+def _shrink(record: Record) -> None:
+    """SQLite keeps the room that deleted rows took, and so does its journal."""
+    [free], [pages] = (record.column(f"PRAGMA {each}_count") for each in ("freelist", "page"))
+    if free > max(pages // 2, _PAGES_WORTH_FREEING):
+        record.read("PRAGMA journal_size_limit = 0")
+        record.read("VACUUM")
 
 
 def _remove_older(folder: str, names: list[str], oldest: float) -> None:

@@ -146,11 +146,11 @@ def put(path: str, data: bytes, flags: int = os.O_TRUNC, mode: int = 0o666) -> N
         file.write(data)
 
 
-def replace(path: str, data: bytes) -> None:
+def replace(path: str, data: bytes, mode: int = 0o666) -> None:
     """In one step, so that a reader sees the old content or the new."""
     draft = f"{path}.{os.urandom(6).hex()}.tmp"
     try:
-        put(draft, data)
+        put(draft, data, mode=mode)
         os.replace(draft, path)
     except BaseException:
         remove(draft)

@@ -111,10 +111,11 @@ def test_a_check_that_fails_says_so(shop, ana):
     assert "could not check what your command changed" in ana.after("make")
 
 
-def test_a_large_checkout_is_listed_before_only_the_first_script_of_a_turn(shop, ana, monkeypatch):
+def test_a_large_checkout_is_listed_before_only_the_first_of_quick_scripts(shop, ana, monkeypatch):
     shop.commit({"src/ui/old/gone.js": "", "src/ui/earlier.js": ""}, hooks=False)
     shop.write({"src/ui/earlier.js": "bob's work"})
     monkeypatch.setattr(open_calls, "LARGEST_INDEX_TO_LIST_OFTEN", 0)
+    monkeypatch.setattr(open_calls, "LISTING_LASTS", 3600)
     listing = mock.Mock(wraps=working_tree.dirty_paths_by_copy)
     monkeypatch.setattr(working_tree, "dirty_paths_by_copy", listing)
     assert ana.run(script("true")) == "" and listing.call_count == 2

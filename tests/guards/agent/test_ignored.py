@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,7 +60,8 @@ def test_a_stub_replaces_the_secret(home, one):
     assert SECRET in home.read("old/.env") and one.run(script("true")) == ""
     assert home.git("status", "--porcelain").out == ""
     assert holding(state_folder()) and not holding(home.path / ".git")
-    assert stat.S_IMODE(state_folder().parent.stat().st_mode) == 0o700
+    for private in (state_folder().parent, *holding(state_folder())):
+        assert not stat.S_IMODE(private.stat().st_mode) & 0o077
 
 
 @pytest.mark.parametrize("sweep", ["git clean -fdX", "git clean -fdx", "rm -rf data dist .env"])
@@ -71,8 +73,14 @@ def test_a_sweep_takes_a_database_that_is_in_use(home, one, sweep):
     (home.path / "data/dev.db").write_text(rows := "x" * (copies.LARGEST_FILE + 1))
     told = one.run(sweep)
     assert "data/dev.db" in told and "dist" not in told
+    [save] = [each["id"] for each in home.json("saves", "data/dev.db")["saves"]]
     assert saved_paths(home) == {".env", "data/dev.db", "dist/app.js", odd}
     one.tf("restore", ".")
+    if sys.platform == "linux":
+        with (home.path / "data/dev.db").open("a"):
+            assert (
+                "open for writing" in one.tf("restore", "data/dev.db", "--from", save, code=2).text
+            )
     assert (home.read(".env"), home.read("data/dev.db")) == (SECRET, rows)
     assert not holding(home.path / ".git")
 

@@ -126,6 +126,12 @@ def test_a_prompt_saves_the_persons_edit_in_a_large_checkout(plain, one, monkeyp
     plain.tf("restore", API)
     assert plain.read(API) == WORK
 
+    plain.write({"README.md": WORK})  # In the middle of the turn.
+    with later(open_calls.LISTING_LASTS + 1):
+        one.run(script("date > README.md"))
+        plain.tf("restore", "README.md")
+    assert plain.read("README.md") == WORK
+
 
 def leave_running(repo, how):
     me = Conversation(repo, "runner", "codex" if how == "unreported" else "claude")

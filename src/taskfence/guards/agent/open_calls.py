@@ -23,9 +23,10 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import Effects
     from taskfence.store.record.calls import Call
 
-# About 2,500 files. Above that `git status` is too slow to run before every script, so only the
-# first look of a turn and the look after each script list the checkout.
+# About 2,500 files. Above that `git status` is too slow to run before a test as well as after it,
+# or before each of a quick run of scripts.
 LARGEST_INDEX_TO_LIST_OFTEN = 256 << 10
+LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
 _ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK)
 
 
@@ -49,7 +50,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
     for guarded in hook.checkouts.repositories:
         hook.follow(guarded)
         for each in filter(guarded.is_of_its_clone, scripted):
-            _look_before_a_script(each, hook.call.conversation)
+            _look_before_a_script(each, hook.call.conversation, only_tests)
         reached = list(filter(guarded.is_of_its_clone, (*scripted, *by_git)))
         moving = [*reached, *filter(guarded.is_of_its_clone, committed_in)]
         actor = hook.actor(guarded)
@@ -105,9 +106,10 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
             home.calls.put(left.replace(starts={}, stashes=None))
 
 
-def _look_before_a_script(guarded: GuardedCheckout, conversation: str) -> None:
+def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_tests: bool) -> None:
     root, me = guarded.checkout.root, guarded.conversations.get(conversation)
-    has_looked = me and root in guarded.conversations.recall(me.id, LOOKED_AT, me.turn_began)
+    since = max(me.turn_began if me else 0, 0 if only_tests else time.time() - LISTING_LASTS)
+    has_looked = me and root in guarded.conversations.recall(me.id, LOOKED_AT, since)
     if not (has_looked and _is_large(guarded)):
         look_around(guarded, conversation)
     elif changed := _changed(guarded.files.stamps_in(root).items()):

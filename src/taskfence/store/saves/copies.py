@@ -23,6 +23,7 @@ MOST_FILES_A_CALL = 1000
 MOST_BYTES = 256 << 20
 MOST_BYTES_A_CALL = 128 << 20
 MOST_BYTES_OF_BYSTANDERS = 16 << 20  # Of those, for the files that no call has to do with.
+PRIVATE = 0o600
 _PATIENCE = 3.0  # Seconds, for a pruning or a save in a process that may be stopped.
 
 TOO_LARGE = f"a save holds at most {LARGEST_FILE >> 20} MiB"
@@ -134,9 +135,9 @@ class Saves:
                     self._patience = 0
                     raise NotSaved(f"{self.folder} is locked by another process")
                 if content is not None and not self.has(version):
-                    storage.replace(self.copy_of(version), content)
+                    storage.replace(self.copy_of(version), content, PRIVATE)
                     self.bytes_added += version.size
-                storage.put(self.log, line, os.O_APPEND)
+                storage.put(self.log, line, os.O_APPEND, PRIVATE)
         except OSError as error:
             raise NotSaved(error.strerror) from None
 

@@ -62,7 +62,7 @@ class Log:
         for name in storage.names_in(self._store.folder):
             if name.endswith(".tmp"):  # From a rewrite that was killed.
                 storage.remove(f"{self._store.folder}/{name}")
-        storage.replace(self._store.log, "\n".join([*texts, ""]).encode())
+        storage.replace(self._store.log, "\n".join([*texts, ""]).encode(), copies.PRIVATE)
 
     def _texts(self) -> Iterator[str]:
         try:
