@@ -13,9 +13,9 @@ from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR, Observer, most_precious_first
 from taskfence.store.record.conversations import WORKED_IN
-from taskfence.store.record.files import Announcement, Share
+from taskfence.store.record.files import Announcement, File, Share
 from taskfence.store.saves import copies
-from taskfence.store.saves.copies import LEFT, NotSaved, promise_of
+from taskfence.store.saves.copies import LEFT, TOO_MANY, NotSaved, promise_of
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.calls import Call
-    from taskfence.store.record.files import File
 
     # What a call says that a file will hold, given what it holds. None if it does not say.
     Text = Callable[[str, Callable[[], bytes | None]], bytes | None]
@@ -48,7 +47,7 @@ class Authors:
         An ended conversation is listed only beside the others who may have made an unsure change.
         """
         with self._record:
-            files = self.observer.look_at_known(paths)
+            files = self.observer.look_at_known(self.observer.apart_from_crowd(paths)[0])
             if verified:
                 self.verify([file.path for file in files])
             found = {file.path: [*self.writers(file), *self._about_to(file)] for file in files}
@@ -86,6 +85,7 @@ class Authors:
     def look_for_new(self, checkout: Checkout, paths: Iterable[str]) -> None:
         """A command that is still running may have made files that no hook has seen yet."""
         with self._record:
+            paths, _ = self.observer.apart_from_crowd(paths)
             unseen = [path for path in paths if not self._files.get(path) and storage.stamp(path)]
             if unseen:
                 from taskfence.guards.suspects import Suspects
@@ -116,6 +116,7 @@ class Authors:
 
     def are_being_written(self, paths: Iterable[str], conversation: str, since: float) -> bool:
         """By another conversation's call that began since then."""
+        paths, _ = self.observer.apart_from_crowd(paths)
         ids = {each.call for path in paths for each in self._files.announcements(path)}
         others = (c for c in map(self._home.calls.get, ids) if c and c.conversation != conversation)
         return any(call.began > since and not call.has_lapsed for call in others)
@@ -127,9 +128,11 @@ class Authors:
     ) -> dict[str, File]:
         """The files that git does not ignore, each saved unless its `unsaved` says why not."""
         with self._record:
+            paths, crowd = self.observer.apart_from_crowd(paths)
             files = most_precious_first(self.observer.look_at(checkout, paths, ignored_too))
             kept = map(self.observer.keep, files[:MOST_ACCOUNTED_FOR])
-            return {file.path: file for file in (*kept, *files[MOST_ACCOUNTED_FOR:])}
+            unread = (File(p, checkout.root, checkout.name, unsaved=TOO_MANY) for p in crowd)
+            return {file.path: file for file in (*kept, *files[MOST_ACCOUNTED_FOR:], *unread)}
 
     def doom(self, conversation: str, files: Iterable[File], writes: Mapping[str, str]) -> None:
         """Log in the saves that a conversation is about to replace these versions."""
@@ -151,10 +154,11 @@ class Authors:
         """Record a call that was allowed, and its act on each of the files from `save_before`."""
         with self._record:
             me = self._conversations.author(call.conversation)
-            shared = [path for path, file in files.items() if self._may_be_committed(file, me)]
+            announced = list(files.items())[:MOST_ACCOUNTED_FOR]
+            shared = [path for path, file in announced if self._may_be_committed(file, me)]
             self.observer.verify(shared)
             self._home.calls.put(call)
-            for path, file in list(files.items())[:MOST_ACCOUNTED_FOR]:
+            for path, file in announced:
                 act, is_unclaimed = writes[path], is_free(path[len(file.root) + 1 :])
                 write = Announcement(path, call.id, act, promise(path), file.version, is_unclaimed)
                 self._record.put(write.replace(is_layout=path in laid_out))

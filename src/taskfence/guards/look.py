@@ -83,12 +83,15 @@ class Look:
 
     def past(self, crowd: Sequence[File]) -> list[File]:
         """Of more files than there is time to read, notes only that they are there."""
-        for call in self._suspects.running_at_change(crowd[0].path) if crowd else ():
+        self.tell_of_unread([file.path for file in crowd])
+        return list(map(self._note_unread, crowd))
+
+    def tell_of_unread(self, paths: Sequence[str]) -> None:
+        for call in self._suspects.running_at_change(paths[0]) if paths else ():
             if call.id == self._returning:
-                folder = os.path.commonpath([file.path for file in crowd])
+                folder = os.path.commonpath([min(paths), max(paths)])
                 notice = Notice(notices.NOT_SAVED, folder, text=TOO_MANY)
                 self._conversations.post(call.conversation, notice)
-        return list(map(self._note_unread, crowd))
 
     def finish(self) -> None:
         """Lost lines are searched for last, so that git is asked once for many files."""

@@ -19,15 +19,15 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
     from taskfence.core.authorship import Author
     from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.look import Look
 
-# One look accounts for as many files as it can within the hook's deadline. Of a folder with more,
-# such as a dependency that is not ignored, it notes only that they are there.
+# One look accounts for as many files as it can within the hook's deadline. The rest are a crowd,
+# such as most of a dependency that is not ignored. Of those it notes only the stamps.
 MOST_ACCOUNTED_FOR = 2000
 
 
@@ -54,22 +54,41 @@ class Observer:
                 return self._look([self._file(checkout, path) for path in paths])
             return self._look(self._not_ignored(checkout, paths))
 
-    def look_at_checkout(self, checkout: Checkout, listed: Collection[str]) -> None:
-        """All that is or was uncommitted there. `listed` is what git has just said is."""
+    def look_at_checkout(self, checkout: Checkout, listed: Collection[str]) -> list[str]:
+        """All that is or was uncommitted there. `listed` is what git has just said is.
+
+        Returns the files that it had not seen there before, less those of a crowd.
+        """
+        root, files = checkout.root, self._files
+        with self._record:
+            stamps, crowd = files.stamps_in(root), files.crowd_in(root)
+            self.verify([path for path in stamps if path not in listed])
+            files.confirm_uncommitted(root)
+            stamps |= crowd | files.flagged_in(root)
+            # The record's order keeps a folder's files together, which makes `stat` much quicker.
+            paths = [*stamps, *sorted(path for path in listed if path not in stamps)]
+            changed = _changed_among(paths, stamps)
+            looked_at = self._look_at_listed(checkout, changed, listed)
+            # They were committed, or are ignored by now.
+            files.drop_from_crowd([p for p in crowd if p not in listed and p not in changed])
+            return [path for path in looked_at if not stamps.get(path)]
+
+    def look_at_listed(self, checkout: Checkout, listed: Collection[str]) -> None:
+        """Some of what git has just said is uncommitted there."""
         with self._record:
             stamps = self._files.stamps_in(checkout.root)
-            self.verify([path for path in stamps if path not in listed])
-            self._files.confirm_uncommitted(checkout.root)
-            stamps |= self._files.flagged_in(checkout.root)
-            paths = dict.fromkeys((*stamps, *listed))
-            changed = (path for path in paths if storage.stamp(path) != stamps.get(path))
-            files = [self._file(checkout, path) for path in changed]
-            # A reset can make a file uncommitted without touching it.
-            files = [
-                f.replace(stamp=None) if f.status == CLEAN and f.path in listed else f
-                for f in files
-            ]
-            self._look(self._not_ignored_since(files, listed), listed)
+            if len(listed) > MOST_ACCOUNTED_FOR:
+                stamps |= self._files.crowd_in(checkout.root)
+            self._look_at_listed(checkout, _changed_among(listed, stamps), listed)
+
+    def apart_from_crowd(self, paths: Iterable[str]) -> tuple[list[str], list[str]]:
+        """Those that there is time for one by one, and the rest, of which none has an author."""
+        if len(paths := list(paths)) <= MOST_ACCOUNTED_FOR:
+            return paths, []
+        attended = self._files.attended()
+        others = least_crowded_first([path for path in paths if path not in attended])
+        known = [path for path in paths if path in attended]
+        return known + others[:MOST_ACCOUNTED_FOR], others[MOST_ACCOUNTED_FOR:]
 
     def look_as_if(self, file: File, content: bytes) -> File:
         """Record a version that a call wrote, and that was changed again before anybody looked."""
@@ -128,6 +147,24 @@ class Observer:
                 )
         return list(found.values())
 
+    def _look_at_listed(
+        self, checkout: Checkout, changed: Mapping[str, str], listed: Collection[str]
+    ) -> list[str]:
+        """`changed` has their present stamps. Returns those that are not left to the crowd."""
+        paths, crowd = self.apart_from_crowd(changed)
+        files = [self._file(checkout, path) for path in paths]
+        # A reset can make a file uncommitted without touching it.
+        files = [
+            f.replace(stamp=None) if f.status == CLEAN and f.path in listed else f for f in files
+        ]
+        self._look(self._not_ignored_since(files, listed), listed)
+        if crowd:
+            self._begin_look((), listed).tell_of_unread(crowd)
+            stamps = {path: changed[path] for path in crowd if path in listed}
+            self._files.add_to_crowd(checkout.root, checkout.name, stamps)
+            self._files.drop_from_crowd([path for path in crowd if path not in listed])
+        return paths
+
     def _look(self, files: Sequence[File], listed: Collection[str] = ()) -> list[File]:
         present = {file.path: file for file in files}
         if not (changed := [file for file in files if storage.stamp(file.path) != file.stamp]):
@@ -182,14 +219,23 @@ class Observer:
         return list(known.values())
 
 
+def _changed_among(paths: Iterable[str], stamps: Mapping[str, str]) -> dict[str, str]:
+    """The present stamp of each whose last one is another, or is not known."""
+    return {path: now for path in paths if (now := storage.stamp(path)) != stamps.get(path)}
+
+
 def most_precious_first(files: Sequence[File]) -> list[File]:
     """So that a call's bounds cut into crowded folders and large files, and spare the rest."""
     by_path = {file.path: file for file in files}
     paths = least_crowded_first(list(by_path)) if len(files) > copies.MOST_FILES_A_CALL else by_path
-    ordered = sorted((by_path[path] for path in paths), key=lambda file: not file.written_by)
+    ordered = sorted((by_path[path] for path in paths), key=_rank)
     within = ordered[: copies.MOST_FILES_A_CALL]
-    within.sort(key=lambda file: (not file.written_by, storage.size_of(file.path)))
+    within.sort(key=lambda file: (_rank(file), storage.size_of(file.path)))
     return within + ordered[len(within) :]
+
+
+def _rank(file: File) -> tuple[bool, bool]:
+    return file.unsaved == copies.TOO_MANY, not file.written_by
 
 
 def _ignore_rules(checkout: Checkout, folder: str) -> str:

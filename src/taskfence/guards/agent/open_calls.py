@@ -8,6 +8,7 @@ import time
 from taskfence.core import acts
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
+from taskfence.git.process import if_few
 from taskfence.guards.spellings import as_recorded
 from taskfence.shell import effects as kinds
 from taskfence.store.record.calls import COMMIT, Start
@@ -93,11 +94,9 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
         observer = home.authors.observer
         observer.look_at_known(each.path for each in home.files.announced_by(call.id))
         for guarded, paths in listed.items():
+            new = observer.look_at_checkout(guarded.checkout, paths)
             if call.reach == acts.TESTS:
-                known = home.files.stamps_in(guarded.checkout.root)
-                new = (path for path in paths if not known.get(path))
                 home.conversations.remember(call.conversation, TEST_LITTER, new)
-            observer.look_at_checkout(guarded.checkout, paths)
         if call.reach == acts.SCRIPT:  # It may have reached into any other checkout.
             observer.look_at_known(_changed(home.files.stamps_of_work().items()))
         home.calls.end(call.id)
@@ -110,9 +109,14 @@ def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_test
     root, me = guarded.checkout.root, guarded.conversations.get(conversation)
     since = max(me.turn_began if me else 0, 0 if only_tests else time.time() - LISTING_LASTS)
     has_looked = me and root in guarded.conversations.recall(me.id, LOOKED_AT, since)
-    if not (has_looked and _is_large(guarded)):
+    is_large = _is_large(guarded)
+    if not (has_looked and (is_large or guarded.files.has_crowd(root))):
         look_around(guarded, conversation)
-    elif changed := _changed(guarded.files.stamps_in(root).items()):
+        return
+    if not is_large:
+        guarded.authors.observer.look_at_listed(guarded.checkout, _listed_beside_crowds(guarded))
+    stamps = guarded.files.stamps_in(root) | guarded.files.flagged_in(root)
+    if changed := _changed(stamps.items()):
         guarded.authors.observer.look_at_known(changed)
 
 
@@ -125,12 +129,25 @@ def _is_large(guarded: GuardedCheckout) -> bool:
 
 
 def _listed(guarded: GuardedCheckout) -> set[str]:
-    """The uncommitted files, less those that a stopped merge has brought in."""
-    checkout = guarded.checkout
+    """The uncommitted files."""
     if _is_large(guarded):
-        dirty = working_tree.dirty_paths_by_copy(checkout)
-    else:
-        dirty = working_tree.dirty_paths(checkout.git)
+        return _as_paths(guarded, working_tree.dirty_paths_by_copy(guarded.checkout))
+    return _as_paths(guarded, working_tree.dirty_paths(guarded.checkout.git))
+
+
+def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:
+    """Git is kept from walking the untracked folders that hold a crowd."""
+    git, root = guarded.checkout.git, guarded.checkout.root
+    tops = working_tree.untracked_paths(git, (), in_folders=False)
+    folders = (name for name in tops if os.path.isdir(f"{root}/{name}"))
+    crowded = [name for name in folders if guarded.files.has_crowd(root, f"{root}/{name}")]
+    left_out = [f":(exclude,literal){name}" for name in if_few(crowded)]
+    return _as_paths(guarded, working_tree.dirty_paths(git, left_out))
+
+
+def _as_paths(guarded: GuardedCheckout, dirty: dict[str, str]) -> set[str]:
+    """With the files of submodules, and less those that a stopped merge has brought in."""
+    checkout = guarded.checkout
     dirty = working_tree.with_submodules(checkout.root, dirty)
     brought_in = working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else ()
     paths = (f"{checkout.root}/{name}" for name in dirty if name not in brought_in)

@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 from taskfence.store.record.database import Row
-from taskfence.store.saves.copies import Version
+from taskfence.store.saves.copies import TOO_MANY, Version
 from taskfence.system import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
     from taskfence.store.record.database import Record
 
 # What git last said of a file's present version.
 UNASKED, CLEAN, UNCOMMITTED = "", "clean", "uncommitted"
 
+# Stored in place of UNCOMMITTED for a crowd, so that most queries pass it by.
+_IN_A_CROWD = "in a crowd"
+
 _MOST_TO_SEARCH = 20_000
+_ROWS_AT_ONCE = 400  # An old SQLite takes at most 999 values.
 
 
 def _version(fields: dict[str, object]) -> Version:
     return Version(**fields)  # type: ignore[arg-type]
+
+
+def _in_batches(paths: Sequence[str]) -> Iterable[Sequence[str]]:
+    return (paths[at : at + _ROWS_AT_ONCE] for at in range(0, len(paths), _ROWS_AT_ONCE))
 
 
 class File(Row):
@@ -112,16 +120,49 @@ class Files:
         self._record = record
 
     def get(self, path: str) -> File | None:
-        return next(iter(self._record.select(File, "WHERE path = ?", path)), None)
+        """A file of a crowd is like any other here, and leaves the crowd if it is stored again."""
+        file = next(iter(self._record.select(File, "WHERE path = ?", path)), None)
+        return file.replace(status=UNCOMMITTED) if file and file.status == _IN_A_CROWD else file
 
     def forget(self, path: str) -> None:
         for table in ("files", "shares"):
             self._record.write(f"DELETE FROM {table} WHERE path = ?", path)
 
     def stamps_in(self, root: str) -> dict[str, str]:
-        """Of a checkout's files that may be uncommitted."""
+        """Of a checkout's files that may be uncommitted, less its crowd."""
         query = "SELECT path, stamp FROM files WHERE root = ? AND status IN (?, ?)"
         return dict(self._record.read(query, root, UNASKED, UNCOMMITTED))
+
+    def crowd_in(self, root: str) -> dict[str, str]:
+        """The stamps of the uncommitted files there that were too many to read."""
+        query = "SELECT path, stamp FROM files WHERE root = ? AND status = ?"
+        return dict(self._record.read(query, root, _IN_A_CROWD))
+
+    def has_crowd(self, root: str, folder: str = "") -> bool:
+        """With a `folder`, whether any of it lies below that. "0" is what follows "/"."""
+        query = "SELECT 1 FROM files WHERE root = ? AND status = ? AND path BETWEEN ? AND ? LIMIT 1"
+        top = folder or root
+        return bool(self._record.read(query, root, _IN_A_CROWD, f"{top}/", f"{top}0"))
+
+    def add_to_crowd(self, root: str, worktree: str, stamps: Mapping[str, str]) -> None:
+        for some in _in_batches(list(stamps)):
+            rows = ",".join(["(?,?)"] * len(some))
+            self._record.write(
+                "REPLACE INTO files (path, stamp, root, worktree, unsaved, status) "
+                f"SELECT column1, column2, ?, ?, ?, ? FROM (VALUES {rows})",
+                *(root, worktree, TOO_MANY, _IN_A_CROWD),
+                *(value for path in some for value in (path, stamps[path])),
+            )
+
+    def drop_from_crowd(self, paths: Sequence[str]) -> None:
+        for some in _in_batches(paths):
+            statement = f"DELETE FROM files WHERE path IN ({','.join('?' * len(some))})"
+            self._record.write(statement, *some)
+
+    def attended(self) -> set[str]:
+        """In any checkout: the files that are known one by one, and may hold somebody's work."""
+        query = "SELECT path FROM files WHERE status IN (?, ?) OR is_flagged"
+        return {*self._record.column(query, UNASKED, UNCOMMITTED), *self.stamps_of_work()}
 
     def stamps_of_work(self, conversation: str | None = None) -> dict[str, str]:
         """Of the files that this conversation, or any, has a part in or is about to write."""
@@ -138,8 +179,10 @@ class Files:
         self._record.write(statement, UNCOMMITTED, root, UNASKED)
 
     def flagged_in(self, root: str) -> dict[str, str]:
-        query = "SELECT path, stamp FROM files WHERE root = ? AND is_flagged"
-        return dict(self._record.read(query, root))
+        query = (
+            "SELECT path, stamp FROM files WHERE root = ? AND status IN (?, ?, ?) AND is_flagged"
+        )
+        return dict(self._record.read(query, root, UNASKED, CLEAN, UNCOMMITTED))
 
     def shares(self, path: str) -> list[Share]:
         return self._record.select(Share, "WHERE path = ? ORDER BY wrote_at", path)
