@@ -202,9 +202,8 @@ class _Plan:
         for guarded, paths in inside.items():
             ignored = ignored_among(guarded.checkout, paths.values())
             self._save_ignored(guarded, ignored)
-            self._watched.update(
-                watched := [path for path in paths.values() if path not in ignored]
-            )
+            watched = [path for path in paths.values() if path not in ignored]
+            self._watched.update(watched)
             self._announce(guarded, call, watched)
         try:
             self._write_all(contents)

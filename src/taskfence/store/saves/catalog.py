@@ -336,7 +336,8 @@ class _History:
             seen_at, is_deliberate = earlier.at if earlier else at, bool(entry.get("deliberate"))
             replacement = Replacement(at, seen_at, entry["by"], batch, is_deliberate)
         if earlier and replacement:
-            earlier.kept_from, earlier.replacement = at, replacement
+            if replacement.by or not earlier.replacement:  # Else one loss is noticed once more.
+                earlier.kept_from, earlier.replacement = at, replacement
             return earlier
         if (previous := self._newest.get((worktree, path))) and not previous.replacement:
             previous.kept_from = at  # It may have been in the file until now.
