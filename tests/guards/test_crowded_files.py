@@ -105,8 +105,8 @@ def reworked(one, two):
 
 
 def test_a_change_is_not_made_again_over_a_working_authors_line(plain, one, two, reworked):
-    one.follow(reworked, "taskfence undo --change")
-    two.follow(two.prompt(), "taskfence undo --change", code=1)
+    one.follow(reworked, "taskfence restore")
+    two.follow(two.prompt(), "taskfence restore", code=1)
     assert "one\n" in plain.read("notes.txt")
 
 
@@ -124,12 +124,16 @@ def test_a_script_is_made_again_only_over_lines_whose_author_rests(plain, one, t
     assert plain.read("made.txt") == "two\n" and "made.txt" in one.prompt()
 
 
-@pytest.mark.parametrize("is_built_on", [False, True])
-def test_a_way_back_that_has_closed_leads_to_another(plain, one, two, reworked, is_built_on):
+def test_a_line_comes_back_beside_the_one_that_was_built_in_its_place(plain, one, two, reworked):
+    two.prompt(), two.replace("notes.txt", "two\n", "three\n")
+    assert "check notes.txt:3" in one.follow(reworked, "taskfence restore").out
+    assert plain.read("notes.txt") == HEAD.replace("line 1\n", "line 1\none\nthree\n")
+
+
+def test_an_undo_that_has_closed_leads_to_the_earlier_version(plain, one, two, reworked):
     two.prompt()
-    if is_built_on:
-        two.replace("notes.txt", "two\n", "three\n")
-    refusal = one.follow(reworked, "taskfence undo --change", code=1).text
+    turn = [each for each in plain.json("log")["events"] if each["action"] == "turn"][-1]
+    refusal = one.tf("undo", "--change", str(turn["changes"][0]["id"]), code=1).text
     one.follow(refusal, "taskfence restore")
     folder = offered(refusal, "taskfence restore").split()[-1]
     assert "one\n" in plain.read(f"{folder}/notes.txt")
@@ -144,7 +148,7 @@ def test_a_second_victims_late_restore_spares_what_was_written_since(plain, one,
     one.follow(one.news(), "taskfence restore")
     three.replace("notes.txt", "line 5\n", "line 5\nthree\n")
     two.news()
-    assert "--into" in two.sh(late, code=1)[0].err
+    assert "back already" in two.sh(late)[0].out
     assert "three" in plain.read("notes.txt")
 
 
@@ -162,5 +166,6 @@ def test_a_restore_is_no_change_to_undo(plain, one, two):
     one.replace("notes.txt", "line 1\n", "line 1\none\n")
     two.run(script("rm notes.txt"))
     one.follow(one.news(), "taskfence restore")
-    refusal = plain.json("undo", "--change", plain.rows("changes"), code=1)
+    restore = plain.rows("changes") + plain.rows("losses")  # They are numbered together.
+    refusal = plain.json("undo", "--change", restore, code=1)
     assert refusal["reasons"] == ["is_a_restore"] and "one" in plain.read("notes.txt")

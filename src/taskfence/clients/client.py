@@ -67,6 +67,7 @@ class Client:
     hides_its_cd = False  # Its shell keeps the folder of a `cd`, and its payloads do not say so.
     expands_home = False  # Its file tools read a leading `~` as the home folder.
     start_up_files: tuple[str, ...] = ()  # What its shell reads before a hook, beside BASH_ENV.
+    tells_its_person_apart = False  # `to_its_person` is a line of its own, before the reply.
 
     def signed(self, payload: Json) -> bool:
         """Whether the payload bears a mark that no other client makes."""
@@ -104,6 +105,10 @@ class Client:
 
     def context(self, event: str, text: str) -> Json:
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+    def to_its_person(self, event: str, text: str) -> Json:
+        """The part of a reply that the person sees. Nothing if this event cannot show any."""
+        return {"systemMessage": text}
 
     def denial(self, reason: str) -> Json:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}

@@ -68,6 +68,7 @@ class Copilot(Client):
     # An MCP tool is named SERVER-TOOL. The `write_` tools type into a shell that is running.
     unread_tools = ("-", "write_bash", "write_powershell")
     own_prompts = ("<system_notification>",)
+    tells_its_person_apart = True
 
     session_variable = "COPILOT_AGENT_SESSION_ID"
     variables = (session_variable, "COPILOT_CLI")
@@ -136,6 +137,9 @@ class Copilot(Client):
 
     def context(self, event: str, text: str) -> Json:
         return {"additionalContext": text}
+
+    def to_its_person(self, event: str, text: str) -> Json:
+        return {"type": "progress", "message": text}
 
     def denial(self, reason: str) -> Json:
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}

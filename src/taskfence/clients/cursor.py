@@ -95,6 +95,9 @@ class Cursor(Client):
     def context(self, event: str, text: str) -> Json:
         return {"additional_context": text}
 
+    def to_its_person(self, event: str, text: str) -> Json:
+        return {}
+
     def denial(self, reason: str) -> Json:
         # Whatever the names say, `user_message` is what the model gets as the tool's error.
         return {"permission": "deny", "agent_message": reason, "user_message": reason}

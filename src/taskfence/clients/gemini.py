@@ -106,6 +106,9 @@ class Gemini(Client):
     def shows_context(self, event: str, payload: Json) -> bool:
         return event != "BeforeTool" and not nested(payload, "tool_response", "error")
 
+    def to_its_person(self, event: str, text: str) -> Json:
+        return {"systemMessage": text} if self.events.get(event) in (START, STOP) else {}
+
     def denial(self, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 

@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 
 const COMMAND = @COMMAND@;
 const TIMEOUT_MS = @TIMEOUT@;
+const TOAST_MS = 30_000;
 // These change no file. A subagent's own calls are reported one by one.
 const UNGUARDED =
   /^(read|glob|grep|list|lsp|skill|task|question|invalid|todo(read|write)|web(fetch|search)|codesearch)$/;
@@ -23,7 +24,7 @@ function runHook(cwd, payload) {
     });
     hook.stdin.on("error", () => {}); // Without taskfence, nothing reads it.
     hook.stdin.end(JSON.stringify({ cwd, ...payload }));
-  }).then((reply) => JSON.parse(reply).hookSpecificOutput ?? {});
+  }).then((reply) => JSON.parse(reply));
 }
 
 export const Taskfence = async ({ client, directory }) => {
@@ -45,12 +46,17 @@ export const Taskfence = async ({ client, directory }) => {
 
   async function send(event, session, fields) {
     const root = await rootOf(session);
-    return runHook(directory, {
+    const reply = await runHook(directory, {
       hook_event_name: event,
       session_id: root,
       agent_id: root === session ? undefined : session,
       ...fields,
     });
+    if (reply.systemMessage) {
+      const body = { message: reply.systemMessage, variant: "warning", duration: TOAST_MS };
+      await client.tui.showToast({ body }).catch(() => {}); // There may be no screen.
+    }
+    return reply.hookSpecificOutput ?? {};
   }
 
   // Only a call that has yet to run is stopped by a hook that fails.

@@ -62,7 +62,9 @@ class Search(Value):
         """One way back serves all who lost lines together."""
         if owner.is_among([each.conversation for each in self.victims]):
             return True
-        return self.act != acts.EDIT and self.is_absent(owner)
+        if self.act == acts.EDIT:
+            return False
+        return self.is_absent(owner) if self.is_wanted else not self.is_callers(owner)
 
     def is_callers(self, owner: Owner) -> bool:
         return any(kinship(me, each) != OTHER for me in self.callers for each in owner.authors)

@@ -6,12 +6,16 @@ import os
 import time
 
 from taskfence.core import notices
+from taskfence.core.authorship import session_of
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.lines import mending, text
 from taskfence.core.lines.text import Text
 from taskfence.core.losses import STANDS_FOR
+from taskfence.core.text import paragraphs
 from taskfence.core.value import Value
+from taskfence.core.work import PERSON
 from taskfence.git.texts import git_mode
+from taskfence.messages.losses import loss_for_a_person
 from taskfence.messages.notices import way_back
 from taskfence.store.record.losses import Losses
 from taskfence.store.saves import copies
@@ -19,7 +23,7 @@ from taskfence.store.saves.copies import NotSaved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Collection, Iterable, Sequence
 
     from taskfence.core.notices import Notice
     from taskfence.guards.checkouts import GuardedCheckout
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from taskfence.store.saves.copies import Saves, Version
 
 _MOST_VERSIONS_SEARCHED = 10
+_MOST_SHOWN = 3
 
 
 class Loss(Value):
@@ -51,6 +56,35 @@ def standing(
     for each in unmended(guarded, lambda each: not each.is_meant and concerns(each), since):
         together.setdefault(each.id, []).append(each)
     return [_as_one(guarded, files) for files in together.values()]
+
+
+def in_a_persons_words(guarded: GuardedCheckout, session: str, loss_ids: Collection[int]) -> str:
+    """Those of these losses that stand, and that the session's work or call had a part in."""
+    conversations = guarded.conversations
+
+    def is_of_the_session(conversation: str) -> bool:
+        heir = conversations.heir(conversation)
+        return heir is not None and session_of(heir.id) == session
+
+    def concerns(loss: FileLoss) -> bool:
+        return loss.id in loss_ids and any(map(is_of_the_session, (*loss.whose, *loss.makers)))
+
+    def name(conversation: str) -> str:
+        return (
+            "you"
+            if conversation == PERSON.conversation
+            else conversations.author(conversation).label
+        )
+
+    found = standing(guarded, concerns)
+    told = [
+        loss_for_a_person(
+            [*map(name, each.whose)], [*map(name, each.by)], each.paths, each.lines, each.way_back
+        )
+        for each in found[-_MOST_SHOWN:]
+    ]
+    more = f"`taskfence status` lists {len(found) - len(told)} more." if found[_MOST_SHOWN:] else ""
+    return paragraphs(*told, more)
 
 
 def unmended(

@@ -1,7 +1,7 @@
 """A caller hears of the lines that it drops unawares, and every way back keeps later work."""
 
 import pytest
-from conversations import Conversation, later, offered, script
+from conversations import Conversation, hook, later, offered, script
 
 from taskfence.guards import losses
 from taskfence.guards.checkouts import GuardedCheckouts
@@ -96,6 +96,17 @@ def test_a_binary_file_that_has_changed_again_is_offered_beside(plain, one):
     assert (copy.read_text(), plain.read("logo.png")) == ("\0theirs", "\0later")
 
 
+def test_a_write_from_a_stale_read_drops_what_another_committed(plain, one, two):
+    one.prompt()
+    two.replace(FILE, "10", "30"), two.run(f"git commit -qm Tune {FILE}")
+    told = one.run(heredoc(HEAD + OWN))
+    assert f"1 line of {FILE} that claude-2" in told and 'Gone: "timeout = 30"' in told
+    one.run(f"git commit -qm Own {FILE}")
+    assert [each.whose for each in standing(plain)] == [["two"]]
+    one.follow(told, BACK)
+    assert plain.read(FILE) == TUNED + OWN
+
+
 def test_a_discard_of_its_own_lines_is_said_in_a_line(plain, one):
     one.replace(FILE, "10", "30"), one.edit(FILE, OWN)
     told = one.run(f"git checkout -- {FILE}")
@@ -132,6 +143,26 @@ def test_a_loss_that_was_mended_by_hand_is_never_told(plain, one, two):
     two.run(script(heredoc(HEAD + OWN)))
     two.replace(FILE, "10", "30"), two.replace(FILE, "30", "45")
     assert "changed while" not in one.prompt() and not standing(plain)
+
+
+@pytest.mark.parametrize(
+    ("client", "stop", "is_at_once"), [("claude", "Stop", True), ("gemini", "AfterAgent", False)]
+)
+def test_the_person_sees_a_loss_once_where_the_client_can_show_it(plain, client, stop, is_at_once):
+    def shown(event, session="one", **fields):
+        payload = {"session_id": session, "cwd": str(plain.path), "hook_event_name": event}
+        return hook(client, payload | fields).get("systemMessage", "")
+
+    before, after = ("PreToolUse", "PostToolUse") if is_at_once else ("BeforeTool", "AfterTool")
+    call = {"tool_name": "Write" if is_at_once else "write_file", "tool_input": {"file_path": FILE}}
+    plain.write({FILE: TUNED})
+    assert shown(stop, "bystander") == shown(before, **call) == ""
+    plain.write({FILE: HEAD})
+    seen = [shown(after, **call), shown(stop)]
+    assert seen.pop(is_at_once) == shown(stop) == shown(stop, "bystander") == ""
+    assert seen[0].startswith(f"taskfence: you lost 1 line in {FILE} to {client}-2")
+    plain.sh(seen[0].partition("To put them back: ")[2])
+    assert plain.read(FILE) == TUNED
 
 
 def test_an_agent_alone_hears_nothing_of_its_ordinary_work(plain):

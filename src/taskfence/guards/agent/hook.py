@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from taskfence.clients import Json
+    from taskfence.clients import Client, Json
 
     Brief = Callable[[str, str], str]
 
@@ -39,11 +39,21 @@ class _Denial(dict[str, object]):
         self.reason = reason
 
 
+class _Prefaced(dict[str, object]):
+    """A reply, and a line to print before it."""
+
+    def __init__(self, reply: Json, preface: Json) -> None:
+        super().__init__(reply)
+        self.preface = preface
+
+
 def run(client_name: str, brief: Brief) -> int:
     _signal.signal(_signal.SIGALRM, _give_up)
     _signal.alarm(DEADLINE_SECONDS)
     reply = answer(client_name, lambda: sys.stdin.buffer.read(MAX_BYTES + 1), brief)
     _signal.alarm(0)
+    if isinstance(reply, _Prefaced):
+        print(quick_json.dumps(reply.preface))
     if reply:
         print(quick_json.dumps(reply))
     if isinstance(reply, _Denial) and CLIENTS[client_name].shell_may_print(os.environ):
@@ -92,11 +102,12 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
     # `wait` would sit out its time for a notice that came with the reply before it.
     if hook.call.shows_context and not hook.waits:
         told += _notices(hook)
+    # A loss always comes with a notice, though a turn may end before that can be shown.
+    shown = _for_the_person(hook, sender) if told or hook.call.event == STOP else {}
     _tidy_up(hook)
-    if not (text := printable_lines(paragraphs(*told))):
-        return {}
-    event = hook.call.event_name
-    return named.context(event, text) | sender.context(event, text)
+    event, text = hook.call.event_name, printable_lines(paragraphs(*told))
+    reply = named.context(event, text) | sender.context(event, text) if text else {}
+    return _Prefaced(reply, shown) if shown and sender.tells_its_person_apart else reply | shown
 
 
 def _is_left_to_its_twin(client_name: str, call: ToolCall, payload: bytes) -> bool:
@@ -142,6 +153,18 @@ def _notices(hook: HookCall) -> list[str]:
         return hook.take_notices()
     except (Exception, _Overdue) as error:  # The verdict stands without them.
         return [f"taskfence: could not gather your notices: {_cause(error)}"]
+
+
+def _for_the_person(hook: HookCall, client: Client) -> Json:
+    call = hook.call
+    if call.event == END or not (call.conversation and client.to_its_person(call.event_name, "")):
+        return {}
+    try:
+        repositories = hook.checkouts.repositories
+        text = paragraphs(*(news.for_the_person(each, call.conversation) for each in repositories))
+    except (Exception, _Overdue):  # The losses still stand in `status`.
+        return {}
+    return client.to_its_person(call.event_name, text) if text else {}
 
 
 def _tidy_up(hook: HookCall) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from taskfence.core import notices
 from taskfence.core.actor import generated_name
+from taskfence.core.authorship import session_of
 from taskfence.core.notices import Notice
 from taskfence.store.installation import lapses
-from taskfence.store.record.conversations import TOLD
+from taskfence.store.record.conversations import SHOWN, TOLD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,17 @@ def collect(
         conversations.empty_inbox(me.id)
         conversations.update(me.id, trunk=guarded.cache.trunk)
     return found + (_changed_on_trunk(guarded, me.name, old_trunk) if old_trunk else [])
+
+
+def for_the_person(guarded: GuardedCheckout, conversation: str) -> str:
+    """The losses that this terminal had a part in, on either side, and has not shown yet."""
+    session, conversations = session_of(conversation), guarded.conversations
+    if not (unshown := conversations.losses_not_shown(session)):
+        return ""
+    from taskfence.guards import losses
+
+    conversations.remember(session, SHOWN, map(str, unshown))
+    return losses.in_a_persons_words(guarded, session, unshown)
 
 
 def check_installation(guarded: GuardedCheckout, conversation: str) -> None:

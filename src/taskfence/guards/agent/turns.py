@@ -11,6 +11,7 @@ from taskfence.core.actor import generated_name
 from taskfence.core.authorship import ENDED, IDLE_AFTER, session_of
 from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import head_of
 from taskfence.guards import identity
 from taskfence.store.record.conversations import Conversation
 from taskfence.system import processes, storage
@@ -59,6 +60,7 @@ def _begun(hook: HookCall, guarded: GuardedCheckout, me: Conversation) -> Conver
         client=call.client,
         process=processes.caller(),
         trunk=me.trunk or guarded.cache.trunk,
+        began_on=me.began_on if me.first_seen else head_of(guarded.checkout).commit,
     )
     goes_on = call.source in ("clear", "compact", "resume")
     if is_new and goes_on and (former := _predecessor(conversations, me)):
@@ -92,7 +94,7 @@ def _predecessor(conversations: Conversations, me: Conversation) -> Conversation
 def _succeed(conversations: Conversations, former: Conversation, me: Conversation) -> Conversation:
     conversations.update(former.id, has_ended=True, successor=me.id)
     conversations.hand_on(former.id, me.id)
-    kept = ("started_in", "borrows_its_name", "first_seen", "turn_began", "trunk")
+    kept = ("started_in", "borrows_its_name", "first_seen", "turn_began", "trunk", "began_on")
     me = me.replace(**{field: getattr(former, field) for field in kept})
     return conversations.put(me.replace(binding=former.binding or me.binding))
 

@@ -26,6 +26,7 @@ MADE = "made"  # A commit or a stash.
 TEST_LITTER = "test litter"  # A file that appeared while its tests ran.
 LOOKED_AT = "looked at"  # A whole checkout.
 TOLD = "told"  # The key of something to say once.
+SHOWN = "shown"  # The id of a loss that its person has seen, or need not.
 THE_CLONE = ""  # In place of a conversation, for what is remembered of no one in particular:
 FORCED = "forced"  # A file's content that a person has forced past the commit guard.
 GREETED = "greeted"  # A start that one of several hooks has answered.
@@ -275,6 +276,13 @@ class Conversations:
 
     def empty_inbox(self, conversation: str) -> None:
         self.record.write("DELETE FROM notices WHERE conversation = ?", conversation)
+
+    def losses_not_shown(self, conversation: str) -> list[int]:
+        shown = "SELECT CAST(item AS INTEGER) FROM memory WHERE conversation = ?1 AND kind = ?2"
+        began = "SELECT first_seen FROM conversations WHERE id = ?1"
+        unknown = f"NOT (is_meant OR is_mended) AND at >= ({began}) AND id NOT IN ({shown})"
+        query = f"SELECT DISTINCT id FROM losses WHERE {unknown}"
+        return self.record.column(query, conversation, SHOWN)
 
     def withdraw_losses(self, path: str, save: str) -> None:
         """Untold notices that a version has gone, which is now back."""
