@@ -77,6 +77,10 @@ def test_settings_keep_every_byte_and_come_back(scratch_home, tmp_path, monkeypa
     assert len(list(moved.iterdir())) == 3
     for name, text in texts.items():
         assert keeps_every_byte(text.encode(), (scratch_home / name).read_bytes()), name
+    assert (
+        b'{\r\n  "version": 1,\n  "other": [\n    1\r\n  ]'
+        in (scratch_home / ".cursor/hooks.json").read_bytes()
+    )
     assert link.is_symlink() and link.stat().st_mode & 0o777 == 0o600
     assert Path(global_launcher()).parent.stat().st_mode & 0o077 == 0
     installed = files_below(scratch_home)
@@ -329,3 +333,13 @@ def test_doctor_proves_the_hooks_anywhere_and_names_what_mends_them(strangers, s
 def test_a_later_init_takes_our_own_folders_for_no_clients_trace(everywhere, repo, scratch_home):
     (scratch_home / ".codex/config.toml").touch()
     assert repo.json("init")["agents"] == ["codex"]
+
+
+def test_a_folder_of_worktrees_around_a_bare_repository_is_no_checkout(everywhere, repo, tmp_path):
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "top/.git")
+    top = Repo(tmp_path / "top")
+    top.git("worktree", "add", "-q", "main")
+    agent = Conversation(top, "one")
+    assert agent.prompt() + agent.write("notes.md") + agent.write("main/new.txt") == ""
+    assert agent.run("python3 -c 'import os; os.system(\"true\")'") == ""
+    assert "+new" in top.tf("diff", "--of=claude-1", cwd="main").out

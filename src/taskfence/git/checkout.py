@@ -44,6 +44,13 @@ class Checkout:
         return self.root == self.git_dir
 
     @property
+    def only_holds_worktrees(self) -> bool:
+        """Whether its `.git` is a bare repository, as in a folder with a worktree per branch."""
+        if self.name or os.path.exists(f"{self.git_dir}/index"):
+            return False
+        return b"bare = true" in (storage.read(f"{self.git_dir}/config") or b"")
+
+    @property
     def is_scratch(self) -> bool:
         return bool(self.name) and os.path.exists(self.local(f"scratch/{self.name}"))
 

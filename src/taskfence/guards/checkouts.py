@@ -120,6 +120,10 @@ class GuardedCheckouts:
             )
         if (clone := self._clones[checkout.common_dir]) is None:
             return None
+        # Global hooks run wherever there is a `.git`, and git has no files to compare in this one.
+        is_global_hook = self._heeds_uninstall and clone.cache.board.runs_on_defaults
+        if is_global_hook and checkout.only_holds_worktrees:
+            return None
         return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, clone))
 
     def holding(self, path: str) -> GuardedCheckout | None:

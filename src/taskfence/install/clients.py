@@ -47,7 +47,7 @@ def detected(root: Path) -> list[Client]:
 def has_been_run(client: Client) -> bool:
     """By this user. A folder that holds only the hooks of `init --global` shows nothing."""
     ours = Path(client.user_file)
-    is_hooked = hook_files.GLOBAL_LAUNCHER.encode() in (storage.read(str(ours)) or b"")
+    is_hooked = installation.has_global_hooks(ours)
     return any(
         not (is_hooked and ours.is_relative_to(folder))
         or any(not ours.is_relative_to(each) for each in folder.iterdir())

@@ -14,6 +14,7 @@ from taskfence.install import clients, global_hooks, switches
 from taskfence.install.rehearsal import GlobalRehearsal, global_rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.store import installation, standing
+from taskfence.store.sources import Sources
 from taskfence.store.state import supplies_a_project
 from taskfence.system.paths import resolved
 
@@ -57,7 +58,7 @@ def check_repository(checkout: Checkout) -> Iterator[Check]:
             "repository", "warning", detail, ("rm", f"{checkout.common_dir}/{installation.OFF}")
         )
     elif standing.standing_of(checkout) == standing.DEFAULTS:
-        yield Check("repository", "ok", f"{checkout.root} runs on the defaults")
+        yield _check_defaults(checkout)
         if supplies_a_project(checkout):
             detail = (
                 f"those in {layout.FOLDER} are not in force until `taskfence init` is run here."
@@ -68,6 +69,14 @@ def check_repository(checkout: Checkout) -> Iterator[Check]:
             "holds your home folder" if standing.holds_home(checkout) else "is not yours to write"
         )
         yield Check("repository", "note", f"{checkout.root} is left alone: it {cause}.")
+
+
+def _check_defaults(checkout: Checkout) -> Check:
+    try:
+        Sources(checkout)
+    except TaskfenceError as error:
+        return Check("repository", "problem", f"it is not guarded, since {error}")
+    return Check("repository", "ok", f"{checkout.root} runs on the defaults")
 
 
 def _check_settings(client: Client, path: Path, scratch: GlobalRehearsal) -> Check:

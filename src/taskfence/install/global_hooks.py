@@ -1,7 +1,6 @@
 """The hooks in a user's own settings of each client, and what it takes to undo them exactly."""
 
 import json
-import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -9,11 +8,9 @@ from pathlib import Path
 
 from taskfence.clients import CLIENTS, Client
 from taskfence.errors import TaskfenceError
-from taskfence.git.hook_files import GLOBAL_LAUNCHER
 from taskfence.install import files, launcher
 from taskfence.install.settings import read_settings, restore
 from taskfence.store import installation
-from taskfence.system import storage
 
 Place = tuple[Client, Path]  # A user may have several profiles of a client, each in its folder.
 
@@ -43,9 +40,9 @@ class _Receipt:
 def installed() -> list[Place]:
     """Those that `init --global` has guarded, even if their hooks are gone since."""
     noted = _Receipt.read().clients.items()
-    usual = ((client, Path(client.user_file)) for client in CLIENTS.values())
+    hooked = [each for each in CLIENTS.values() if installation.has_global_hooks(each.user_file)]
     places = [(CLIENTS[name], Path(path)) for path, name in noted if name in CLIENTS]
-    return list(dict.fromkeys([*places, *(place for place in usual if _has_ours(place[1]))]))
+    return list(dict.fromkeys([*places, *((each, Path(each.user_file)) for each in hooked)]))
 
 
 def install(places: Sequence[Place]) -> None:
@@ -76,7 +73,7 @@ def uninstall() -> list[str]:
     receipt, warnings = _Receipt.read(), []
     for client, path in installed():
         try:
-            if _has_ours(path):
+            if installation.has_global_hooks(path):
                 files.require_writable(path)
                 now = read_settings(client, path, is_global=True)
                 restore(now, receipt.originals.get(str(path)))
@@ -99,7 +96,3 @@ def uninstall() -> list[str]:
 def as_shown(path: Path) -> str:
     home = Path.home()
     return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
-
-
-def _has_ours(path: Path) -> bool:
-    return GLOBAL_LAUNCHER in os.fsdecode(storage.read(str(path)) or b"")

@@ -30,7 +30,11 @@ class Settings:
         self._sign = sign_of_ours(is_global)
         try:
             self._as_saved = data.decode() if data and data.strip() else "{}\n"
-            self._text = self._as_saved.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n")
+            self._text = self._as_saved.removeprefix(_BYTE_ORDER_MARK)
+            # Where the two kinds of line ending are mixed, each line keeps its own.
+            self._is_crlf = self._text.count("\r\n") == self._text.count("\n") > 0
+            if self._is_crlf:
+                self._text = self._text.replace("\r\n", "\n")
             if not client.allows_comments:
                 json.loads(self._text)
             self.values: Json = json_file.load(self._text)
@@ -92,7 +96,7 @@ class Settings:
         text = json_file.rewrite(self._text, values, [model])
         if lost := Counter(json_file.comments(self._text)) - Counter(json_file.comments(text)):
             raise self._unusable(f"the comment {min(lost)} would be lost; move it to the top")
-        if "\r\n" in self._as_saved:
+        if self._is_crlf:
             text = text.replace("\n", "\r\n")
         return (_BYTE_ORDER_MARK * self._as_saved.startswith(_BYTE_ORDER_MARK) + text).encode()
 

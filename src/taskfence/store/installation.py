@@ -30,6 +30,15 @@ def global_receipt() -> str:
     return f"{os.path.dirname(global_launcher())}/installed.json"
 
 
+def global_settings() -> list[str]:
+    """The files to which `init --global` added hooks."""
+    return list(_object_in(storage.read(global_receipt()) or b"").get("clients", ()))
+
+
+def has_global_hooks(settings: str | os.PathLike[str]) -> bool:
+    return GLOBAL_LAUNCHER.encode() in (storage.read(os.fspath(settings)) or b"")
+
+
 def global_notes() -> str:
     """The folder in which two hooks of one call agree on which of them answers."""
     return f"{os.path.dirname(global_launcher())}/calls"

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 
-from taskfence.clients import CLIENTS
 from taskfence.core import acts
 from taskfence.core.layout import is_inside
 from taskfence.git.hook_files import GLOBAL_LAUNCHER
 from taskfence.guards.agent import new_text
 from taskfence.guards.writes import real_path
 from taskfence.store import installation
-from taskfence.system import quick_json, storage
+from taskfence.system import storage
 from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
@@ -31,22 +30,16 @@ def guard_user_settings(hook: HookCall, writes: Mapping[str, str]) -> None:
         for path, act in writes.items()
         if act == acts.REMOVE or path.endswith((".json", ".js", GLOBAL_LAUNCHER))
     }
-    launcher = installation.global_launcher()
-    for file in (*_hooked_settings(), launcher) if suspects else ():
+    if not suspects:
+        return
+    noted, launcher = installation.global_settings(), installation.global_launcher()
+    for file in (*filter(installation.has_global_hooks, noted), launcher):
         target, places = resolved(file), _places_of(file)
         for path, act in suspects.items():
             if act == acts.REMOVE and any(is_inside(each, path.rstrip("/")) for each in places):
                 raise _refusal(file, is_removed=True)
         if target in suspects and (file == launcher or _drops_the_hooks(hook, target)):
             raise _refusal(file, is_removed=False)
-
-
-def _hooked_settings() -> list[str]:
-    try:
-        noted = quick_json.loads(storage.read_line(installation.global_receipt()))["clients"]
-    except (ValueError, LookupError, TypeError):
-        noted = [client.user_file for client in CLIENTS.values()]
-    return [file for file in noted if _SIGN in (storage.read(file) or b"")]
 
 
 def _places_of(file: str) -> list[str]:
