@@ -8,6 +8,8 @@ WAIT, TAKE, RESTORE = "taskfence wait", "taskfence take", "taskfence restore"
 COMMIT, UNDO_CHANGE = "taskfence commit", "taskfence undo --change"
 REFUSED = "taskfence: refused"
 _FAILURE = "could not (judge|check|gather)|no copy of|Traceback|bug in taskfence"
+# Told to a caller, of what its own call may have dropped.
+_DROPPED, _DISCARDED = r"your call dropped|\d+ lines? of uncommitted work by", "that discarded"
 _HELD = "uncommitted work of|ran a command, and is uncommitted|is about to write"
 
 
@@ -18,6 +20,7 @@ class Loss:
     commands: list[str]
     files: list
     lines: set[str]
+    takes_an_edit_back: bool = False
 
 
 class Reader:
@@ -30,7 +33,8 @@ class Reader:
 
     def read(self, text, since):
         truth, me = self._truth, self.me
-        for remark in re.split(r"^taskfence: ", text, flags=re.MULTILINE):
+        remarks = re.split(r"^taskfence: ", text, flags=re.MULTILINE)
+        for remark in sorted(remarks, key=_omits_files):
             about = f"{me.name}: {remark}"
             self.look_for_failure(remark)
             for line in offered(remark, "git restore") + offered(remark, "rm "):
@@ -39,12 +43,16 @@ class Reader:
             if found := re.match(r"(\S+) changed while your command ran", remark):
                 is_bystander = truth.changed_last(self._root / found[1]) is not me
                 truth.count("notices to a bystander", amount=int(is_bystander))
-            if remark.startswith("refused"):
+            ways_back = offered(remark, (RESTORE, UNDO_CHANGE))
+            if not ways_back or remark.startswith(("refused", _DISCARDED)):
                 continue
-            for line in offered(remark, RESTORE):
-                self._read_loss(remark, [line], self.files_in(line))
-            if undos := offered(remark, UNDO_CHANGE):
-                self._read_loss(remark, undos, self.files_named(remark))
+            files = self.files_named(remark.partition("\n")[0])
+            if re.match(_DROPPED, remark):
+                is_bystander = all(truth.changed_last(file) is not me for file in files)
+                truth.count("notices to a bystander", amount=int(is_bystander))
+                self.losses.append(Loss(ways_back, files, set()))
+            else:
+                self._read_loss(remark, ways_back, files)
         with truth.lock:
             for file, lines in list(me.untold.items()):
                 if overdue := truth.missing(lines, before=since):
@@ -131,16 +139,23 @@ class Reader:
         self._judge_undo(about, [file for file in files if not truth.ever_wrote(me, file)])
         with truth.lock:
             truth.count("false alarms", about, int(me.harmed_in.isdisjoint(files)), files)
-            lines = {text for file in files for text in me.untold.pop(file, ())}
+            meant = [*me.untold] if _omits_files(remark) else files
+            lines = {text for file in meant for text in me.untold.pop(file, ())}
         is_own_doing = all(truth.changed_last(file) is me for file in files) and not lines
         if not (is_own_doing and "Unless your own command did it" in remark):
-            self.losses.append(Loss(commands, files, lines))
+            is_an_edit = "changed or removed lines of yours" in remark or UNDO_CHANGE in remark
+            self.losses.append(Loss(commands, files, lines, is_an_edit))
 
     def _judge_undo(self, about, not_its_own):
         if not all(self._truth.may_seem_its_own(self.me, file) for file in not_its_own):
             self._truth.count("bystanders offered an undo", about, files=not_its_own)
         elif not_its_own:
             self._truth.count("undos offered to a mistaken author", about, files=not_its_own)
+
+
+def _omits_files(remark):
+    """Such a notice is for all the files that no other one names."""
+    return bool(re.search(r"\.txt and \d+ more", remark))
 
 
 def offered(message, start):

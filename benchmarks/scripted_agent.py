@@ -3,7 +3,6 @@
 import json
 import random
 import shlex
-from contextlib import contextmanager
 
 from ground_truth import EDIT, REWRITE, SWEEP, TAKE_BACK, UNDO
 from replies import COMMIT, REFUSED, RESTORE, TAKE, UNDO_CHANGE, WAIT, offered
@@ -233,8 +232,7 @@ class Agent:
             if not way.startswith(WAIT):
                 self._go(way)
                 return
-            with self._waiting():
-                self.truth.count("waits timed out", amount=int(self._taskfence(way).has_failed))
+            self._wait(way)
 
     def _take(self, refusal):
         """Whether anything gave way. The refusal of a commit prints no `take`, but it is tried."""
@@ -268,10 +266,9 @@ class Agent:
 
         return self.client.taskfence(line, kind, check)
 
-    @contextmanager
-    def _waiting(self):
+    def _wait(self, line):
         began = self.stage.now
-        yield
+        self.truth.count("waits timed out", amount=int(self._taskfence(line).has_failed))
         self.truth.count("minutes waiting", amount=(self.stage.now - began) / 60)
 
     def _recover(self):
@@ -288,7 +285,7 @@ class Agent:
                 left.difference_update(copy.read_text().splitlines())
 
         def run(line):
-            kind = TAKE_BACK if line.startswith(UNDO_CHANGE) else ""
+            kind = TAKE_BACK if loss.takes_an_edit_back else ""
             result = self._taskfence(line, kind, afterwards=look)
             story.extend([line, result.text])
             if "--into" in line:
@@ -299,6 +296,11 @@ class Agent:
         truth.count("restores")
         for line in loss.commands:
             result = run(line)
+            for _ in range(_MOST_TRIES):
+                if not (result.has_failed and (ways := offered(result.text, WAIT))):
+                    break
+                self._wait(ways[0])
+                result = run(line)
             for beside in offered(result.text, RESTORE)[:1] * result.has_failed:
                 run(beside)
         look()

@@ -169,8 +169,9 @@ class SimulatedTime:
             mock.patch("time.time", self._time),
             mock.patch("taskfence.commands.wait.time", clock(lambda _: self._pause(self.POLL))),
             mock.patch("taskfence.guards.agent.tool_writes.time", clock(self._hold_up)),
-            # Nobody else may write while an undo is watched, so it would wait in vain.
+            # Nobody else may write while an undo or a restore is watched, so it would wait in vain.
             mock.patch("taskfence.tasks.undoing.time", clock(lambda _: None)),
+            mock.patch("taskfence.commands.put_back.time", clock(lambda _: None)),
             mock.patch.dict(os.environ),
             contextlib.chdir(self._project.root),
             contextlib.redirect_stdout(sys.stdout),
