@@ -144,7 +144,9 @@ class Plan:
     def _keep(self, lines: FileLines, stakes: list[Stake]) -> None:
         name = self.scope.guarded.checkout.relative(lines.path)
         for each in lines.by_owner(stakes):
-            self.kept.append(Tie(name, each.owner, [stake.line for stake in each.lines]))
+            # What may be the caller's own change is listed as left out, with the way to undo it.
+            if not (lines.path in self.left_out and each.owner.is_among(self.scope.authors)):
+                self.kept.append(Tie(name, each.owner, [stake.line for stake in each.lines]))
 
     def _require_remembered(self, lines: FileLines, changes: set[int]) -> None:
         if self.is_one_change and min(changes, default=0) in range(1, lines.weave.horizon + 1):
