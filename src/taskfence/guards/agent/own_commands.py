@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from taskfence.clients import CLIENTS
 from taskfence.core import layout, safeguards
 from taskfence.core.actor import named, takes_on_work
 from taskfence.core.authorship import session_of
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import Effects
 
-_CHANGING_FILES = ("finish", "integrate", "start", "undo")
+_CHANGING_FILES = ("finish", "integrate", "start")
 # The command line's options that take no value. A test holds this list to the real commands.
 SWITCHES = (
     *("--all", "--draft", "--end", "--external", "--help", "--json", "--keep", "--restore"),
@@ -76,7 +77,8 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
         hook.waits |= invocation.verb == "wait"
         if invocation.verb in _CHANGING_FILES:
             hook.changes_files_in.append(call.cwd)
-        if invocation.verb == "restore":
+        # Where it can write in the git directory, it records its own writes and makes no others.
+        if invocation.verb == "restore" and CLIENTS[hook.call.client].git_dir_option:
             effects.opaque.append(call.cwd)
         if invocation.verb == "run":
             _follow_run(hook, guarded, invocation, effects)
