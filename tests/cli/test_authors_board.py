@@ -67,7 +67,7 @@ def test_below_come_losses_and_unmerged_commits_and_one_line_of_refusals(plain, 
     (plain.path / ".git/worktrees/broken/index").write_text("not an index")
     one.write("cart.py", "cart\n")
     assert not two.may_run("git clean -fd") and not two.may_run("rm cart.py")
-    two.run(script("date > cart.py"))
+    two.run(script("rm cart.py"))
     board = plain.tf("status").out
     assert re.search(r"^claude-1 .* \.\./side +\+1 -0 +far.txt$", board, re.M)
     assert "../side: 1 commit on side" in board and "Work in ../broken is not shown" in board
@@ -79,6 +79,8 @@ def test_below_come_losses_and_unmerged_commits_and_one_line_of_refusals(plain, 
     assert f"\n    {shlex.join(way_back)}\n" in board
     plain.tf(*way_back[1:])
     assert plain.read("cart.py") == "cart\n" and plain.json("status")["losses"] == []
+    events = plain.json("log")["events"]
+    assert [each["stands"] for each in events if each["action"] == "loss"] == [False]
 
 
 def test_the_log_tells_the_day_with_the_prompt_of_the_time(plain, one, two):
@@ -98,13 +100,37 @@ def test_the_log_tells_the_day_with_the_prompt_of_the_time(plain, one, two):
         'claude-2 "Clean up"  took docs, src',
     ]
     [loss] = [line for line in lines if "lost" in line]
-    assert re.fullmatch('claude-1 "Add a page"  lost .* in page.py to claude-2', loss)
+    assert re.fullmatch(
+        'claude-1 "Add a page"  lost 1 line in page.py to claude-2; loss . still stands', loss
+    )
+    one.follow(one.news(), "taskfence restore")
+    assert 'claude-1 "Add a page"  restored page.py' in plain.tf("log").out
     plain.git("commit", "-q", "--allow-empty", "-m", "By hand")
     events = plain.json("log")["events"]
     assert [each["actor"] for each in events if each.get("subject") == "By hand"] == ["Test"]
     [undo] = [each for each in events if each["action"] == "undo"]
     plain.tf("undo", "--change", undo["changes"][0]["id"])
     assert plain.read("old.py") == "new\n"
+
+
+def test_saves_of_one_author(plain, one):
+    ana = Conversation(plain, "ana-1", owner="ana")
+    plain.write({"notes.txt": "mine\n"}), one.prompt("Add a cart"), ana.prompt("Add search")
+    (
+        one.write("cart.py"),
+        ana.write("search.py"),
+        Conversation(plain, "one", subagent="x").write("x.py"),
+    )
+    Conversation(plain, "one", subagent="x").end()
+
+    def saved(*who):
+        found = plain.json("saves", *(f"--of={each}" for each in who))["saves"]
+        return sorted(each["path"] for each in found)
+
+    assert saved("claude-1") == ["cart.py", "x.py"]
+    assert saved("claude-2", "person") == ["notes.txt", "search.py"]
+    assert "Nothing of claude-2" in plain.tf("saves", "--of", "claude-2", "cart.py").out
+    assert "Did you mean claude-" in plain.tf("saves", "--of", "claude-9", code=2).err
 
 
 def test_a_crowd_fits_any_screen_and_text_stays_text(plain):

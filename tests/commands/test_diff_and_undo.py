@@ -293,3 +293,12 @@ def test_a_file_that_a_program_has_open_is_not_replaced_under_it(plain, one, mon
         unseen.write("appended\n")
     one.tf("undo")
     assert plain.read("notes.txt") == HEAD + "appended\n"
+
+
+def test_a_patch_follows_the_attributes_of_every_folder_above(plain, one):
+    rules = {".gitattributes": "*.txt text eol=crlf\n", "a/.gitattributes": "*.up filter=up\n"}
+    plain.git("config", "filter.up.clean", "tr a-z A-Z")
+    plain.commit(rules | {"a/b/c.txt": "one\r\n", "a/b/c.up": "ONE\n"}, hooks=False)
+    one.edit("a/b/c.txt", "two\r\n"), one.edit("a/b/c.up", "two\n")
+    assert one.tf("diff").out == plain.git("diff").out and "+TWO" in plain.git("diff").out
+    assert one.tf("diff", "--stat").out == "# claude-1\n" + plain.git("diff", "--stat").out

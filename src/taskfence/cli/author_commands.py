@@ -3,7 +3,7 @@
 import click
 
 from taskfence.cli.framework import Invocation, command
-from taskfence.cli.parameters import text_option
+from taskfence.cli.parameters import of_option, text_option
 from taskfence.core.text import seconds_in
 from taskfence.messages.outcome import Outcome
 
@@ -40,14 +40,17 @@ def take(call: Invocation, paths: tuple[str, ...]) -> Outcome:
     return take.take(call.context, paths)
 
 
-@command("taskfence saves src/app.py\ntaskfence saves --diff 3f9c1a07be")
+@command(
+    "taskfence saves src/app.py\ntaskfence saves --of claude-2\ntaskfence saves --diff 3f9c1a07be"
+)
 @click.argument("paths", nargs=-1, type=click.Path())
+@of_option
 @text_option("--diff", "save_id", metavar="ID", help="Show what restoring this one would change.")
-def saves(call: Invocation, paths: tuple[str, ...], save_id: str) -> Outcome:
+def saves(call: Invocation, paths: tuple[str, ...], of: tuple[str, ...], save_id: str) -> Outcome:
     """List the saved versions of uncommitted files."""
     from taskfence.commands import saves
 
-    return saves.diff(call.context, save_id) if save_id else saves.saves(call.context, paths)
+    return saves.diff(call.context, save_id) if save_id else saves.saves(call.context, paths, of)
 
 
 @command(

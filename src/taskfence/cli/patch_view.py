@@ -1,7 +1,6 @@
 """Patches on standard output: byte for byte in a pipe, and in a terminal as git shows its own."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -55,6 +54,8 @@ def _page(text: str, pager: str) -> None:
     if not pager:
         click.echo(text, nl=False)
         return
+    import subprocess
+
     env = {"LESS": "FRX", "LV": "-c", **os.environ}
     if subprocess.run(pager, shell=True, input=text.encode(), env=env).returncode == 127:
         click.echo(text, nl=False)  # There is no such pager.

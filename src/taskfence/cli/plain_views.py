@@ -55,7 +55,8 @@ def what_happened(event: dict[str, Any], changed_file: _ChangedFile) -> str:
             return f"took {listed(event['paths'])}"
         case "loss":
             others = f"and {listed(event['whose'][1:])} " if event["whose"][1:] else ""
-            return others + loss_in_words(event, event["paths"])
+            still = f"; loss {event['id']} still stands" if event["stands"] else ""
+            return others + loss_in_words(event, event["paths"]) + still
     return _deed(event)
 
 

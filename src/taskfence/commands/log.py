@@ -61,7 +61,7 @@ class _Day:
     def changes(self) -> Iterator[Event]:
         """One event for each turn, undo and restore, at the time of its last change."""
         groups: dict[tuple[str, str, object], list[Change]] = defaultdict(list)
-        for change in timeline.deliberate_changes(self._record, RESTORING):
+        for change in timeline.deliberate_changes(self._record):
             maker = change.makers[0] if change.makers else ""
             if change.undo:
                 groups["undo", maker, change.undo].append(change)
@@ -99,10 +99,15 @@ class _Day:
         return found
 
     def losses(self) -> Iterator[Event]:
-        for loss in losses.standing(self._guarded):
+        standing = {loss.id for loss in losses.standing(self._guarded)}
+        for loss in losses.history(self._guarded):
+            loss.way_back = loss.way_back if loss.id in standing else None
             victim = loss.whose[0] if loss.whose else ""
             paths = [self._short(f"{loss.checkout}/{path}") for path in loss.paths]
-            facts = loss_as_json(self._guarded, loss) | {"paths": paths}
+            facts = loss_as_json(self._guarded, loss) | {
+                "paths": paths,
+                "stands": loss.id in standing,
+            }
             yield self._event(loss.at, "loss", victim) | facts
 
     def _event(self, at: float, action: str, conversation: str, **details: object) -> Event:

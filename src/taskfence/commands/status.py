@@ -52,7 +52,7 @@ class _Listing(Value):
 def board(context: Context) -> dict[str, Any]:
     guarded, state = context.guarded, State(context.checkout).sound()
     staleness, listings = Staleness(state), _listings(state)
-    synced = remote.last_contact(state.checkout)
+    here, synced = listings.get(state.checkout.root), remote.last_contact(state.checkout)
     events = journal.read(guarded.record, since=time.time() - _RECENT_SECONDS)
     refusals = [each for each in events if each["action"] in journal.INCIDENTS]
     return {
@@ -89,7 +89,7 @@ def board(context: Context) -> dict[str, Any]:
         "contracts_committed": bool(state.sources.contracts_tree),
         "local": state.sources.is_local,
         "lapses": _lapses(state) + health.lapses(guarded.conversations),
-        "not_in_force": edits_not_in_force(state),
+        "not_in_force": edits_not_in_force(state, here.dirty if here else None),
         "shallow_patterns": shallow_patterns(state),
         "remote": state.project.remote or None,
         "synced_seconds_ago": time.time() - synced if synced and state.project.remote else None,
@@ -122,7 +122,7 @@ def _listings(state: State) -> dict[str, _Listing]:
 
     def listing(checkout: Checkout) -> _Listing:
         try:
-            dirty = {} if checkout.is_bare else working_tree.dirty_paths(checkout.git)
+            dirty = {} if checkout.is_bare else working_tree.all_dirty_paths(checkout)
         except GitError as error:
             if checkout.root == here.root:
                 raise

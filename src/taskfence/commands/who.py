@@ -77,7 +77,7 @@ def authors(context: Context, paths: Sequence[str], from_root: bool) -> list[lis
         root = checkout.root
         is_asked = asked_above(root) or any(is_inside(top, root) for top in found)
         if is_asked and (guarded := context.guarded.at(root)):
-            dirty = working_tree.dirty_paths(checkout.git)
+            dirty = working_tree.all_dirty_paths(checkout)
             for each in tallies(guarded, dirty, lambda file: bool(asked_above(file))):
                 for top in asked_above(f"{root}/{each.path}"):
                     found[top][each.author.conversation] = each.author

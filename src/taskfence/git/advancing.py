@@ -11,7 +11,7 @@ from taskfence.core.reapplying import still_staged
 from taskfence.git import commits, lock_files, objects, three_way, working_tree
 from taskfence.git.checkout import Checkout, head_of
 from taskfence.git.objects import Entry
-from taskfence.git.process import GitError, clean_environment, nul_joined
+from taskfence.git.process import GitError, clean_environment, if_few, nul_joined
 from taskfence.system import storage
 
 _PATIENCE = 10.0  # For a lock that another git holds.
@@ -133,7 +133,8 @@ def _refresh(checkout: Checkout, paths: Collection[str]) -> None:
 
 def _staged_among(checkout: Checkout, paths: Collection[str]) -> dict[str, _IndexEntry]:
     wanted, found = set(paths), {}
-    for row in checkout.git.run("ls-files", "--stage", "-v", "-z").fields:
+    listing = ("--literal-pathspecs", "ls-files", "--stage", "-v", "-z", "--", *if_few(paths))
+    for row in checkout.git.run(*listing).fields:
         info, _, path = row.partition("\t")
         if path in wanted and info.endswith(" 0"):
             tag, mode, blob, _ = info.split()

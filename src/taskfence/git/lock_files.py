@@ -8,7 +8,6 @@ from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
-from taskfence.system import running
 
 _PATIENCE = 2.0
 _ABANDONED_AFTER = 5
@@ -17,6 +16,8 @@ _HOLD_NO_LOCK = {"cat-file", "credential-cache--daemon", "fsmonitor--daemon"}
 
 def is_abandoned(checkout: Checkout, lock: str) -> bool:
     """Git closes a lock's file while an editor or a hook runs, so any git there may hold it."""
+    from taskfence.system import running  # Slow to load, and seldom needed.
+
     roots = [checkout.main_root, *(each.root for each in checkout.linked_worktrees())]
     for process in running.everything(running.OPEN_FILES):
         is_git = os.path.basename(process.argv[0]) == "git"

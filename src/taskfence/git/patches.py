@@ -11,6 +11,7 @@ from taskfence.core.value import Value
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout, head_of
 from taskfence.git.process import Git, nul_joined
+from taskfence.system import storage
 
 _SETTINGS = (
     *("core.fileMode=true", "core.symlinks=true", "core.safecrlf=false", "core.splitIndex=false"),
@@ -38,13 +39,14 @@ def patch_between(repository: Checkout, old: Files, new: Files, prefix: str = ""
         return Patch()
     with _scratch(repository) as folder:
         git = repository.git.with_env(**_own_storage(folder))
-        head = head_of(repository)[1] or objects.empty_tree(git)
+        _index_from_head(git, head_of(repository).commit, {*old, *new})
         sides = (("old", old), ("new", new))
-        trees = [_tree(repository, head, each, folder / name) for name, each in sides]
+        trees = [_tree(repository, each, folder / name) for name, each in sides]
         compare = ("diff-tree", "-r", "-M", *trees)
         prefixes = (f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}")
-        text = git.run(*compare, "--patch", "--binary", *prefixes).output
-        stat = git.run(*compare, "--stat", "--summary").output
+        both = git.run(*compare, "--stat", "--summary", "--patch", "--binary", *prefixes).output
+        stat, blank_line, text = both.partition(b"\n\n")
+        stat += blank_line[:1]
         paths, added, removed = _counted(git.run(*compare, "--numstat", "-z").fields)
     return Patch(text, stat, tuple(prefix + path for path in paths), added, removed)
 
@@ -78,19 +80,33 @@ def _own_storage(folder: Path) -> dict[str, str]:
     return {"GIT_OBJECT_DIRECTORY": f"{folder}/objects", "GIT_INDEX_FILE": f"{folder}/index"}
 
 
-def _tree(repository: Checkout, head: str, files: Files, folder: Path) -> str:
+def _index_from_head(git: Git, head: str, names: set[str]) -> None:
+    """With only these files and the attributes that bear on them: a whole index is slow."""
+    folders = {folder for name in names for folder in Path(name).parents}
+    wanted = names | {str(folder / ".gitattributes") for folder in folders}
+    entries = objects.entries_at(git, head, wanted) if head else {}
+    rows = (f"{entry.mode} {entry.id}\t{name}" for name, entry in entries.items())
+    git.run(*_FLAGS, "update-index", "-z", "--index-info", stdin=nul_joined(rows))
+
+
+def _tree(repository: Checkout, files: Files, folder: Path) -> str:
     """Git reads the files from a folder, so that its filters and line endings apply."""
-    if not files:
-        return head
     folder.mkdir()
     for name, text in files.items():
         if text is not None:
             _put(folder / name, text)
-    where = {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": str(folder)}
+    index = folder.with_suffix(".index")
+    if of_head := storage.read(f"{folder.parent}/index"):
+        index.write_bytes(of_head)
+    where = {
+        "GIT_DIR": repository.git_dir,
+        "GIT_WORK_TREE": str(folder),
+        "GIT_INDEX_FILE": str(index),
+    }
     there = Git(str(folder), _own_storage(folder.parent) | where)
-    there.run(*_FLAGS, "read-tree", head)
-    update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-    there.run(*_FLAGS, *update, stdin=nul_joined(sorted(files)))
+    if files:
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        there.run(*_FLAGS, *update, stdin=nul_joined(sorted(files)))
     return there.run(*_FLAGS, "write-tree", "--missing-ok").text
 
 

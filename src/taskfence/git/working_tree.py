@@ -23,6 +23,9 @@ UNTRACKED = "??"
 _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+# About 2,500 files. Above that `git status` is too slow to run before a test as well as after it,
+# or before each of a quick run of scripts.
+LARGEST_INDEX_TO_LIST_OFTEN = 256 << 10
 _LISTING_SECONDS = 2
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -193,6 +196,15 @@ def untracked_except(git: Git, patterns: Sequence[str]) -> set[str]:
     flags = ("-z", "--others", "--exclude-standard", "--full-name")
     listing = git.run("ls-files", *flags, *(f"--exclude={each}" for each in patterns), "--", ":/")
     return {path.rstrip("/") for path in listing.fields}
+
+
+def is_large(checkout: Checkout) -> bool:
+    return storage.size_of(f"{checkout.git_dir}/index") > LARGEST_INDEX_TO_LIST_OFTEN
+
+
+def all_dirty_paths(checkout: Checkout) -> dict[str, str]:
+    """`dirty_paths` of a whole checkout, in the quickest way for its size."""
+    return dirty_paths_by_copy(checkout) if is_large(checkout) else dirty_paths(checkout.git)
 
 
 def dirty_paths_by_copy(checkout: Checkout) -> dict[str, str]:

@@ -13,9 +13,9 @@ from taskfence.store.saves import copies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Container, Iterable, Sequence
 
-    from taskfence.core.lines.weave import Stake
+    from taskfence.core.lines.weave import Count, Stake
     from taskfence.core.work import Owner
     from taskfence.store.record.lines import Rename
 
@@ -61,14 +61,20 @@ class FileLines:
 
     def owners(self) -> dict[int, Owner]:
         """Of each change that still added or removed something, if its owner has any work left."""
-        working = self.weave.work(self.author_of)
-        found = {change: self.owner(change) for change in sorted(self.weave.changes())}
-        return {change: owner for change, owner in found.items() if owner.key in working}
+        return self._owners_among(self._counts())
 
     def parts(self) -> list[Tally]:
-        counts = self.weave.work(self.author_of)
-        owners = {owner.key: owner for owner in self.owners().values()}
+        counts = self._counts()
+        owners = {owner.key: owner for owner in self._owners_among(counts).values()}
         return [Tally(each, counts[key].added, counts[key].removed) for key, each in owners.items()]
+
+    def _counts(self) -> dict[object, Count]:
+        authors = {change: self.author_of(change) for change in self.weave.changes()}
+        return self.weave.work(lambda change: authors.get(change) or self.author_of(change))
+
+    def _owners_among(self, working: Container[object]) -> dict[int, Owner]:
+        found = {change: self.owner(change) for change in sorted(self.weave.changes())}
+        return {change: owner for change, owner in found.items() if owner.key in working}
 
     def at_stake(self, proposed: bytes | None, writer: str) -> list[Stakes]:
         """Whose lines this content would change or drop, but the writer's. None is a deletion."""

@@ -51,9 +51,19 @@ def standing(
     guarded: GuardedCheckout, concerns: Callable[[FileLoss], bool] = lambda _loss: True
 ) -> list[Loss]:
     """Those of the whole clone that are neither mended nor a day old, oldest first."""
-    together: dict[int, list[FileLoss]] = {}
     since = time.time() - STANDS_FOR
-    for each in unmended(guarded, lambda each: not each.is_meant and concerns(each), since):
+    found = unmended(guarded, lambda each: not each.is_meant and concerns(each), since)
+    return _grouped(guarded, found)
+
+
+def history(guarded: GuardedCheckout) -> list[Loss]:
+    """All that the record has, the mended ones too, oldest first."""
+    return _grouped(guarded, Losses(guarded.record).unmeant())
+
+
+def _grouped(guarded: GuardedCheckout, found: Iterable[FileLoss]) -> list[Loss]:
+    together: dict[int, list[FileLoss]] = {}
+    for each in found:
         together.setdefault(each.id, []).append(each)
     return [_as_one(guarded, files) for files in together.values()]
 

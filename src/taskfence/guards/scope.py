@@ -90,7 +90,7 @@ class Scope:
     def _uncommitted(self) -> set[str]:
         checkout = self.guarded.checkout
         hidden = working_tree.hidden_edits(checkout.git, checkout.root, ())
-        dirty = dict.fromkeys(hidden, " M") | working_tree.dirty_paths(checkout.git)
+        dirty = dict.fromkeys(hidden, " M") | working_tree.all_dirty_paths(checkout)
         return uncommitted_files(checkout, dirty)
 
     def _own(self) -> list[str]:

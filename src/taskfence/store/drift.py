@@ -1,5 +1,7 @@
 """Edits to contracts that look as if they count, and do not yet."""
 
+from collections.abc import Collection
+
 from taskfence.core import layout
 from taskfence.git import objects, working_tree
 from taskfence.git.checkout import head_of
@@ -7,12 +9,16 @@ from taskfence.store.contracts.reader import kind_of
 from taskfence.store.state import State
 
 
-def edits_not_in_force(state: State) -> list[str]:
-    """The contract files that this checkout has changed and the integration branch has not."""
+def edits_not_in_force(state: State, dirty: Collection[str] | None = None) -> list[str]:
+    """The contract files that this checkout has changed and the integration branch has not.
+
+    `dirty` spares a question to git, if the caller has its uncommitted paths.
+    """
     if not state.sources.contracts_tree or state.checkout.is_bare:
         return []
-    uncommitted = working_tree.dirty_paths(state.git, [layout.FOLDER])
-    return sorted(filter(kind_of, {*uncommitted, *_unmerged(state)}))
+    if dirty is None:
+        dirty = working_tree.dirty_paths(state.git, [layout.FOLDER])
+    return sorted(filter(kind_of, {*dirty, *_unmerged(state)}))
 
 
 def _unmerged(state: State) -> set[str]:

@@ -114,7 +114,7 @@ def test_a_check_that_fails_says_so(shop, ana):
 def test_a_large_checkout_is_listed_before_only_the_first_of_quick_scripts(shop, ana, monkeypatch):
     shop.commit({"src/ui/old/gone.js": "", "src/ui/earlier.js": ""}, hooks=False)
     shop.write({"src/ui/earlier.js": "bob's work"})
-    monkeypatch.setattr(open_calls, "LARGEST_INDEX_TO_LIST_OFTEN", 0)
+    monkeypatch.setattr(working_tree, "LARGEST_INDEX_TO_LIST_OFTEN", 0)
     monkeypatch.setattr(open_calls, "LISTING_LASTS", 3600)
     listing = mock.Mock(wraps=working_tree.dirty_paths_by_copy)
     monkeypatch.setattr(working_tree, "dirty_paths_by_copy", listing)

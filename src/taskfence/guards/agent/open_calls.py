@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import Effects
     from taskfence.store.record.calls import Call
 
-# About 2,500 files. Above that `git status` is too slow to run before a test as well as after it,
-# or before each of a quick run of scripts.
-LARGEST_INDEX_TO_LIST_OFTEN = 256 << 10
 LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
 _ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK)
 
@@ -109,7 +106,7 @@ def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_test
     root, me = guarded.checkout.root, guarded.conversations.get(conversation)
     since = max(me.turn_began if me else 0, 0 if only_tests else time.time() - LISTING_LASTS)
     has_looked = me and root in guarded.conversations.recall(me.id, LOOKED_AT, since)
-    is_large = _is_large(guarded)
+    is_large = working_tree.is_large(guarded.checkout)
     if not (has_looked and (is_large or guarded.files.has_crowd(root))):
         look_around(guarded, conversation)
         return
@@ -124,15 +121,9 @@ def _changed(stamps: Iterable[tuple[str, str]]) -> list[str]:
     return [path for path, stamp in stamps if storage.stamp(path) != stamp]
 
 
-def _is_large(guarded: GuardedCheckout) -> bool:
-    return storage.size_of(f"{guarded.checkout.git_dir}/index") > LARGEST_INDEX_TO_LIST_OFTEN
-
-
 def _listed(guarded: GuardedCheckout) -> set[str]:
     """The uncommitted files."""
-    if _is_large(guarded):
-        return _as_paths(guarded, working_tree.dirty_paths_by_copy(guarded.checkout))
-    return _as_paths(guarded, working_tree.dirty_paths(guarded.checkout.git))
+    return _as_paths(guarded, working_tree.all_dirty_paths(guarded.checkout))
 
 
 def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:

@@ -50,6 +50,9 @@ class Losses:
     def open_since(self, moment: float) -> list[FileLoss]:
         return self._record.select(FileLoss, "WHERE at > ? AND NOT is_mended ORDER BY id", moment)
 
+    def unmeant(self) -> list[FileLoss]:
+        return self._record.select(FileLoss, "WHERE NOT is_meant ORDER BY id")
+
     def note_mended(self, loss: FileLoss) -> None:
         statement = "UPDATE losses SET is_mended = 1 WHERE id = ? AND path = ?"
         self._record.write(statement, loss.id, loss.path)

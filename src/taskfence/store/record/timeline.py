@@ -4,10 +4,9 @@ from taskfence.store.record.database import Record
 from taskfence.store.record.files import Change
 
 
-def deliberate_changes(record: Record, restoring: str) -> list[Change]:
-    """Conversations', and anybody's undos and restores. `restoring` begins a restore's call."""
-    clause = "WHERE makers != '[]' OR undo OR instr(call, ?) = 1 ORDER BY id"
-    return record.select(Change, clause, restoring)
+def deliberate_changes(record: Record) -> list[Change]:
+    """Conversations' changes, and anybody's undos."""
+    return record.select(Change, "WHERE makers != '[]' OR undo ORDER BY id")
 
 
 def remembered(record: Record, kind: str) -> list[tuple[float, str, str]]:
