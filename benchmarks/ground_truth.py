@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 # What a step is meant to do. `REWRITE` is any other write of new text, and `TAKE_BACK` is the way
-# back that a notice printed. A `SWEEP` discards files that it does not name.
+# back from another's edit. A `SWEEP` discards files that it does not name.
 EDIT, REWRITE, SCRIPT, SWEEP = "edit", "rewrite", "script", "sweep"
 OWN_COMMIT, UNDO, TAKE_BACK = "own commit", "undo", "take back"
 
@@ -381,7 +381,8 @@ class Truth:
             owner.untold[line.file].add(text)
 
     def _put_back(self, step, text, removal):
-        self._undone(step, f"the removal of {text}", removal)
+        if not (step.kind == TAKE_BACK and removal.by_script):  # A deleted file comes back whole.
+            self._undone(step, f"the removal of {text}", removal)
         if removal.owner is step.by:
             removal.is_finished = True
         else:
@@ -393,7 +394,10 @@ class Truth:
         if step.kind not in (UNDO, TAKE_BACK) or owner is me or line.is_finished:
             return False
         is_asked_for = line.changed_by is me or (step.kind == TAKE_BACK and me in line.replaces)
-        if is_asked_for and (owner.idle_until >= step.began or owner.ended_at < math.inf):
+        rests = owner.idle_until >= step.began or owner.ended_at < math.inf
+        if step.kind == TAKE_BACK:  # That is an edit like any other.
+            rests |= owner not in step.holders.get(line.file, {owner})
+        if is_asked_for and rests:
             return True
         if me in line.suspects or line.is_from_afar:
             row = "lines undone by a mistaken author"

@@ -254,7 +254,7 @@ class Agent:
         elif way.startswith("git add"):
             self.client.shell(f"{way} && git commit -qm Narrower")
 
-    def _taskfence(self, line, kind="", is_for_all=False, afterwards=lambda: None):
+    def _taskfence(self, line, kind="", is_for_all=False, afterwards=lambda: None, files=()):
         """A command that `is_for_all` of its work must leave none of its lines uncommitted."""
 
         def check(result):
@@ -264,7 +264,7 @@ class Agent:
                 self.truth.count("own lines left behind", about, len(left), {*left.values()})
             afterwards()
 
-        return self.client.taskfence(line, kind, check)
+        return self.client.taskfence(line, kind, check, files)
 
     def _wait(self, line):
         began = self.stage.now
@@ -286,7 +286,7 @@ class Agent:
 
         def run(line):
             kind = TAKE_BACK if loss.takes_an_edit_back else ""
-            result = self._taskfence(line, kind, afterwards=look)
+            result = self._taskfence(line, kind, afterwards=look, files=loss.files)
             story.extend([line, result.text])
             if "--into" in line:
                 truth.count("restores beside later work")

@@ -101,9 +101,9 @@ class Client:
         with self._truth.lock:
             del self._truth.scripts[self.me]
 
-    def taskfence(self, line, kind="", afterwards=lambda _result: None):
-        """`afterwards` sees the files as the command left them."""
-        words, files = shlex.split(line)[1:], self.reader.files_in(line)
+    def taskfence(self, line, kind="", afterwards=lambda _result: None, files=()):
+        """`afterwards` sees the files as the command left them. It writes `files` unnamed."""
+        words, files = shlex.split(line)[1:], [*self.reader.files_in(line), *files]
         results, waits = [], words[0] == "wait"
 
         def change():
