@@ -115,7 +115,7 @@ def test_later_edits_outlast_uninstall_and_bad_input_changes_nothing(scratch_hom
 def test_the_everyday_commands_need_no_init(everywhere, repo):
     repo.git("worktree", "add", "-q", "../apart")
     before = outside_our_folder(repo)
-    assert repo.json("status")["lapses"] == []
+    assert "init" not in repo.tf("status").out
     one, two = Conversation(repo, "one"), Conversation(repo, "two", client="codex")
     assert "init" not in one.start() + two.start() + one.prompt("Add a cart") + two.prompt()
     assert one.replace(LOG, HEADING, f"{HEADING}\n- By one") == ""
@@ -145,6 +145,7 @@ def test_the_everyday_commands_need_no_init(everywhere, repo):
     assert "taskfence init" in repo.tf("claim", "x", "--path=src", code=2).err
     at_home("uninstall", "--global")
     assert repo.json("saves")["saves"]
+    assert "no agent is guarded" in repo.tf("status").out
 
 
 @pytest.fixture
@@ -176,6 +177,7 @@ def test_nothing_that_a_repository_supplies_counts_before_init(strangers, tmp_pa
     assert agent.write("src/api/new.py") + agent.edit(LOG) == ""
     agent.tf("commit", "-m", "Mine")
     assert repo.json("status")["tasks"] == []
+    assert "count only once you run" in repo.tf("status").out
     for command in (
         *(
             "start api",
@@ -317,6 +319,7 @@ def test_doctor_proves_the_hooks_anywhere_and_names_what_mends_them(strangers, s
     assert ("opencode (global)", "ok", "") in found(at_home("doctor", "--json").json)
 
     Path(CLIENTS["opencode"].user_file).unlink()
+    assert "are gone from" in strangers.json("status")["global_lapses"][0]
     (scratch_home / ".gemini").mkdir()
     assert found(strangers.json("doctor", code=1)) >= {
         ("repository", "ok", ""),

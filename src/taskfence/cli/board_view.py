@@ -226,7 +226,7 @@ def _unmerged(facts: Facts) -> Iterator[str]:
 
 def _contract_warnings(facts: Facts) -> Iterator[str]:
     branch = facts["branch"]
-    yield from facts["lapses"]
+    yield from facts["lapses"] + facts["global_lapses"]
     for root, fault in facts["unread_checkouts"].items():
         yield f"Work in {place(facts['main_checkout'], root)} is not shown, since git says: {fault}"
     if facts["tasks"] and not facts["contracts_committed"] and not facts["local"]:

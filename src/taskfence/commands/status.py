@@ -20,6 +20,7 @@ from taskfence.merging.sides import all_checkouts, is_alone
 from taskfence.messages.notices import remarks
 from taskfence.store import installation, slots
 from taskfence.store.drift import edits_not_in_force
+from taskfence.store.global_lapses import global_lapses
 from taskfence.store.ledger import remote
 from taskfence.store.record import health, journal
 from taskfence.store.shallow_patterns import shallow_patterns
@@ -89,6 +90,7 @@ def board(context: Context) -> dict[str, Any]:
         "contracts_committed": bool(state.sources.contracts_tree),
         "local": state.sources.is_local,
         "lapses": _lapses(state) + health.lapses(guarded.conversations),
+        "global_lapses": global_lapses(state),
         "not_in_force": edits_not_in_force(state, here.dirty if here else None),
         "shallow_patterns": shallow_patterns(state),
         "remote": state.project.remote or None,
