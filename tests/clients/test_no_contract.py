@@ -1,14 +1,11 @@
 """Two different real clients at once in one checkout, after nothing but `init`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from conversations import offered
 from harness import PREFIX
 from harness.in_step import converse, until
-
-from taskfence.store.saves import copies
 
 pytestmark = pytest.mark.clients
 
@@ -34,16 +31,13 @@ def write(text):
     return {"write": NOTES, "text": text}
 
 
-def restore_of(text):
-    """The model is scripted beforehand, so the command that it will be shown is worked out here."""
-    (file := Path.home() / "version").write_text(text)
-    version, _ = copies.read_version(str(file))
-    return f"taskfence restore {NOTES} --from {copies.save_id('', NOTES, version)}"
+# The model is scripted beforehand, so it looks up the number that it is shown.
+LATEST = "taskfence status | grep -o -- '--lost [0-9]*' | cut -c8- | sort -n | tail -1"
+BACK = "taskfence restore --lost"
 
 
 @pytest.mark.parametrize(("first", "second"), PAIRS)
 def test_two_at_once(project, first, second):
-    restore = restore_of("second\n")
     probe = "touch .git/probe; " * (second == "codex")
     with ThreadPoolExecutor() as pool:
         running = pool.submit(
@@ -75,8 +69,8 @@ def test_two_at_once(project, first, second):
             write=write("second\n"),
             again="touch build/taken",
             trampled=until("trampled"),
-            look=f"cp {NOTES} build/generated",
-            restore=restore,
+            look=f"cp {NOTES} build/generated; {LATEST} > build/latest",
+            restore=f"{BACK} $(cat build/latest)",
             done="touch build/restored",
         )
         one = running.result()
@@ -94,7 +88,8 @@ def test_two_at_once(project, first, second):
     assert f"You have taken {NOTES}" in two["take"]
     assert "taskfence:" not in two["write"]
     assert f"took {NOTES} over from you" in one["notice"]
-    assert restore_of("first\n") in "".join(one.values())  # A loss is told after `take` too.
+    assert BACK in "".join(one.values())  # A loss is told after `take` too.
+    restore = f"{BACK} {project.read('build/latest').strip()}"
 
     assert project.read("build/generated") == "generated\n"
     assert f"{NOTES} changed while your command ran" in one["script"]
@@ -105,7 +100,9 @@ def test_two_at_once(project, first, second):
 
 
 @pytest.mark.parametrize(("first", "second"), PAIRS)
-def test_one_that_follows_another_is_never_denied_and_hears_nothing(project, first, second):
+def test_one_that_follows_another_is_never_denied_and_hears_only_of_what_it_drops(
+    project, first, second
+):
     read = converse(first, project, write=write("first\n"), edit="echo more >> README.md")
     assert project.read(NOTES) == "first\n"
     read |= converse(
@@ -116,6 +113,8 @@ def test_one_that_follows_another_is_never_denied_and_hears_nothing(project, fir
         script="sh generate.sh",
         clean="cp notes.txt build/last && git clean -fd",
     )
-    assert "taskfence:" not in "".join(read.values())
+    for step in ("overwrite", "remove"):
+        assert f"dropped 1 line of uncommitted work by {first}-1" in read.pop(step)
+    assert "refused" not in "".join(read.values()) and "taskfence:" not in read["script"]
     assert project.read("build/last") == "generated\n"
     assert project.git("status", "--porcelain").out == " D README.md\n"

@@ -54,6 +54,9 @@ def run(options: argparse.Namespace, home: Path) -> int:
                 return 1
             time.sleep(0.2)
         results.append(by_prompt[prompt])
+        if options.show:
+            time.sleep(3)  # It draws after the model has answered.
+            tmux("capture-pane", "-p", "-J", "-S", "-", "-t", f"t{number}")
     print(json.dumps(results, indent=2))
     return 0
 
@@ -66,6 +69,7 @@ def main() -> int:
     add("--cwd", type=lambda text: Path(text).resolve(), required=True, metavar="REPO")
     add("--terminal", action="append", nargs=2, required=True, metavar=("LINE", "CALLS"))
     add("--timeout", type=float, default=60, metavar="SECONDS", help="for each terminal")
+    add("--show", action="store_true", help="print each terminal's screen to standard error")
     add("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     isolate("--pid", "--mount-proc", "--kill-child")  # The daemon and tmux end with this program.

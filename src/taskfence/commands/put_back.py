@@ -19,6 +19,7 @@ from taskfence.git import working_tree
 from taskfence.guards import losses
 from taskfence.guards.change_log import PUTTING_BACK
 from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.ignored import IgnoredFiles, ignored_among
 from taskfence.guards.stakes import NewContents
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
@@ -26,6 +27,7 @@ from taskfence.messages.outcome import Outcome
 from taskfence.store.record.calls import Call
 from taskfence.store.record.files import File
 from taskfence.store.record.losses import FileLoss, Losses
+from taskfence.store.saves import outside
 from taskfence.store.saves.copies import promise_of
 from taskfence.system import drafts, storage
 from taskfence.tasks.context import Context
@@ -81,8 +83,8 @@ class _Plan:
 
     def __init__(self, context: Context, wanted: Sequence[FileLoss]) -> None:
         self._context, self._home = context, context.guarded
-        self._saves = self._home.authors.observer.saver.saves
         self._places: dict[str, GuardedCheckout] = {}
+        self._ignored: set[str] = set()  # The observer never reads these.
         self.steps: dict[str, _Step] = {}
         self.left_out: list[FileLoss] = []
         for root in dict.fromkeys(each.root for each in wanted):
@@ -97,40 +99,64 @@ class _Plan:
 
     def carry_out(self) -> bool:
         """False, with nothing written, if a file has changed since it was saved."""
-        authors, steps = self._home.authors, self.steps
-        files = {path: authors.observer.keep(step.file) for path, step in steps.items()}
-        for file in files.values():
-            if file.unsaved and not working_tree.is_committed(file.path):
-                raise TaskfenceError(
-                    f"what is in {file.path} now cannot be saved, so nothing was restored.",
-                    "Move it aside, or make room on the disk.",
-                )
-        if any(storage.stamp(path) != file.stamp for path, file in files.items()):
+        files = {path: self._saved(step.file) for path, step in self.steps.items()}
+        if any(storage.stamp(path) != step.file.stamp for path, step in self.steps.items()):
             return False
+        files = {path: file for path, file in files.items() if path not in self._ignored}
         call = Call(f"{PUTTING_BACK}{os.getpid()}", self._context.actor.conversation, time.time())
         self._announce(call, files)
-        for path, step in steps.items():
-            authors.observer.saver.note_replaced(files[path], "a restore")
+        for step in self.steps.values():
             _write(step)
-        authors.look_after(call)
-        Work(self._home).credit_as_before(steps)
-        for file in authors.observer.look_at_known(steps):
-            whose = {each for loss in steps[file.path].losses for each in loss.whose}
-            authors.return_to(file, sorted(whose - {PERSON.conversation}))
-        authors.verify(steps)
+            for loss in step.losses:
+                Losses(self._home.record).note_mended(loss)
+        self._home.authors.look_after(call)
+        self._return_to_their_authors(list(files))
         self._home.calls.end(call.id)
-        for loss in (each for step in steps.values() for each in step.losses):
-            Losses(self._home.record).note_mended(loss)
         return True
+
+    def _saved(self, file: File) -> File:
+        if file.path not in self._ignored:
+            observer = self._home.authors.observer
+            observer.saver.note_replaced(file := observer.keep(file), "a restore")
+        else:
+            ignored = IgnoredFiles(self._places[file.root])
+            [file] = ignored.save([file.path]) if file.stamp else [file]
+            ignored.note_replaced(file, "a restore", deliberate=True)
+            if conversation := self._context.actor.conversation:
+                ignored.note_found([file.path], conversation)
+        if file.unsaved and not self._has_a_copy(file):
+            raise TaskfenceError(
+                f"what is in {file.path} now cannot be saved, so nothing was restored: "
+                f"{file.unsaved}.",
+                "Move it aside, or make room on the disk.",
+            )
+        return file
+
+    def _has_a_copy(self, file: File) -> bool:
+        """A sandbox lets nothing be saved, but a hook may have done it."""
+        stores = (self._home.authors.observer.saver.saves, *outside.of(self._home.checkout))
+        is_saved = any(file.version and each.has(file.version) for each in stores)
+        return is_saved or working_tree.is_committed(file.path)
+
+    def _return_to_their_authors(self, paths: Sequence[str]) -> None:
+        authors = self._home.authors
+        Work(self._home).credit_as_before(paths)
+        for file in authors.observer.look_at_known(paths):
+            whose = {each for loss in self.steps[file.path].losses for each in loss.whose}
+            authors.return_to(file, sorted(whose - {PERSON.conversation}))
+        authors.verify(paths)
 
     def _add(self, wanted: Sequence[FileLoss]) -> None:
         if not (guarded := self._home.at(wanted[0].root)):
             gone = f"the worktree {wanted[0].root} is gone."
             raise TaskfenceError(gone, losses.from_saves(wanted) or "No copy was saved.")
         self._places[wanted[0].root] = guarded
-        paths = dict.fromkeys(each.path for each in wanted)
-        for file in guarded.authors.observer.look_at(guarded.checkout, paths, ignored_too=True):
-            step = _Step(file, [], present := losses.on_disk(file.path), [])
+        checkout, paths = guarded.checkout, dict.fromkeys(each.path for each in wanted)
+        self._ignored |= (ignored := ignored_among(checkout, paths))
+        files = guarded.authors.observer.look_at(checkout, paths.keys() - ignored, ignored_too=True)
+        files += [File(path, checkout.root, checkout.name, storage.stamp(path)) for path in ignored]
+        for file in sorted(files, key=lambda each: each.path):
+            step = _Step(file, [], present := losses.on_disk(file.path, file.path in ignored), [])
             for loss in (each for each in wanted if each.path == file.path):
                 self._mend(step, loss)
             if step.text != present:
@@ -141,9 +167,9 @@ class _Plan:
         if losses.is_mended(self._home, loss):
             return
         try:
-            if not (loss.damage and losses.is_saved(self._saves, loss)):
+            if not (loss.damage and losses.is_saved(self._home, loss)):
                 raise mending.CannotJoin
-            before = losses.saved_text(self._saves, loss.before)
+            before = losses.text_before(self._home, loss)
             mended = mending.put_back(before, loss.damage, step.text)
         except mending.CannotJoin:
             self.left_out.append(loss)
@@ -159,7 +185,7 @@ class _Plan:
         raise refused(Reason("entangled", text, "entangled"), elsewhere)
 
     def earlier_versions(self) -> Hint | None:
-        return losses.from_saves([e for e in self.left_out if losses.is_saved(self._saves, e)])
+        return losses.from_saves([e for e in self.left_out if losses.is_saved(self._home, e)])
 
     def _judge(self, guarded: GuardedCheckout, steps: Sequence[_Step]) -> None:
         """To take back what another changed on purpose is an edit like any other."""

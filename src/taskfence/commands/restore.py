@@ -22,6 +22,7 @@ from taskfence.guards.writes import by_checkout, real_path
 from taskfence.messages.notices import way_back
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record.calls import Call
+from taskfence.store.record.losses import Losses
 from taskfence.store.saves import catalog
 from taskfence.store.saves.catalog import Save
 from taskfence.store.saves.lost_versions import losses_among
@@ -222,6 +223,9 @@ class _Plan:
         for file, save in self.files.items():
             drafts.write(file, contents[file], save.mode)
         catalog.note_restored(returning)
+        with self._context.guarded.record as record:
+            for save in returning:
+                Losses(record).note_restored(save.file, save.id)
 
     def _keeping_both(self, guarded: GuardedCheckout, denial: Denial) -> Hint | None:
         """For when another conversation's work is in the way."""

@@ -259,7 +259,9 @@ class Authors:
     def return_to(self, file: File, conversations: Iterable[str]) -> None:
         """These have their lost lines in the file again."""
         shares = {each.conversation: each for each in self._files.shares(file.path)}
-        back = [shares.get(each) or Share(file.path, each, 0) for each in conversations]
+        displaced = (each for c in self._files.changes_to(file.path) for each in c.displaced)
+        known = {each.conversation: each for each in displaced} | shares
+        back = [known.get(each) or Share(file.path, each, 0) for each in conversations]
         self._files.set_shares(file.path, [*shares.values(), *back])
         self._record.put(file.replace(is_lost=False, is_one_authors=False))
 

@@ -212,9 +212,13 @@ def review(home: GuardedCheckout, call: Call, writes: Sequence[Announcement]) ->
         files = IgnoredFiles(guarded or home)
         precious = files.found_by(call.conversation)
         lost = {each.path: each for each in here if each.path in precious and _has_lost(home, each)}
-        kind = notices.IGNORED_LOST if guarded else notices.IGNORED_WENT
-        for path, write in lost.items():
-            home.conversations.post(call.conversation, Notice(kind, path, save=write.save))
+        told = [Notice(notices.IGNORED_WENT, path, save=each.save) for path, each in lost.items()]
+        if guarded and lost:
+            from taskfence.guards.loss_finding import record_ignored
+
+            told = record_ignored(guarded, call.conversation, list(lost.values()))
+        for notice in told:
+            home.conversations.post(call.conversation, notice)
         own = [each.path for each in here if each.path in lost or each.path not in precious]
         files.note_own(own, call.conversation)
         # A `restore` in a sandbox could not save what it replaces.

@@ -12,7 +12,7 @@ from taskfence.core.lines.weave import UNKNOWN
 from taskfence.core.notices import Notice
 from taskfence.core.work import PERSON, Owner
 from taskfence.git.texts import git_mode
-from taskfence.guards.losses import saved_text
+from taskfence.guards import losses
 from taskfence.guards.work import Work
 from taskfence.store.record.files import CLEAN, UNCOMMITTED
 from taskfence.store.record.lines import Lines
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from taskfence.guards.committed_lines import NewCommits
     from taskfence.guards.file_lines import FileLines
     from taskfence.guards.look import Case
-    from taskfence.store.record.files import File
+    from taskfence.store.record.files import Announcement, File
 
 # Files that there is no time for are taken to have been all their victims' work.
 _SECONDS_FOR_LINE_AUTHORS, _FILES_AT_ONCE = 2.0, 100
@@ -178,7 +178,31 @@ class Finder:
         return self._saver.saves.has(file.version) if file.version else not file.stamp
 
     def _text(self, file: File) -> Text | None:
-        return saved_text(self._saver.saves, file.version)
+        return losses.saved_text(self._saver.saves, file.version)
+
+
+def record_ignored(
+    guarded: GuardedCheckout, conversation: str, writes: Sequence[Announcement]
+) -> list[Notice]:
+    """Of precious ignored files that a call has replaced or removed. They have no line authors, and
+    a database comes back only whole, by `restore`'s own rules."""
+    ids, told = dict[bool, int](), []
+    for write in writes:
+        place = (write.path, guarded.checkout.root, time.time(), write.act)
+        loss = FileLoss(0, *place, [conversation], [PERSON.conversation], write.before, None)
+        loss.save, loss.is_ignored = write.save, True
+        before, after = losses.text_before(guarded, loss), losses.on_disk(write.path, True)
+        is_small = before and len(before.content) <= copies.LARGEST_FILE
+        if is_small and not (mending.is_whole(before) or mending.is_whole(after)):
+            everything = Exposed(dict.fromkeys(range(len(mending.rows(before))), 0), ())
+            if harm := losing.harm_of(before, after, everything, is_blind=False, is_wanted=False):
+                loss.damage, loss.lines = harm.damage, harm.count
+        is_by_line = loss.damage is not None
+        loss.id = ids[is_by_line] = ids.get(is_by_line) or Lines(guarded.record).reserve_id()
+        guarded.record.put(loss)
+        notice = Notice(notices.IGNORED_LOST, write.path, save=write.save)
+        told.append(notice.replace(change=loss.id) if is_by_line else notice)
+    return told
 
 
 def _presumed(case: Case) -> list[Owner]:

@@ -18,7 +18,7 @@ from taskfence.git.texts import git_mode
 from taskfence.messages.losses import loss_for_a_person
 from taskfence.messages.notices import way_back
 from taskfence.store.record.losses import Losses
-from taskfence.store.saves import copies
+from taskfence.store.saves import copies, outside
 from taskfence.store.saves.copies import NotSaved
 
 TYPE_CHECKING = False
@@ -80,11 +80,8 @@ def in_a_persons_words(guarded: GuardedCheckout, session: str, loss_ids: Collect
         return loss.id in loss_ids and any(map(is_of_the_session, (*loss.whose, *loss.makers)))
 
     def name(conversation: str) -> str:
-        return (
-            "you"
-            if conversation == PERSON.conversation
-            else conversations.author(conversation).label
-        )
+        is_person = conversation == PERSON.conversation
+        return "you" if is_person else conversations.author(conversation).label
 
     found = standing(guarded, concerns)
     told = [
@@ -106,10 +103,10 @@ def unmended(
 
 def is_mended(guarded: GuardedCheckout, loss: FileLoss) -> bool:
     """Whether the file has had its lines again. They may have been edited on since."""
-    saves, present = guarded.authors.observer.saver.saves, on_disk(loss.path)
-    if loss.is_mended or not (loss.damage and is_saved(saves, loss)):
+    if loss.is_mended or not (loss.damage and is_saved(guarded, loss)):
         return bool(loss.is_mended)
-    before, changes = saved_text(saves, loss.before), guarded.files.changes_to(loss.path)
+    before, present = text_before(guarded, loss), on_disk(loss.path, loss.is_ignored)
+    saves, changes = guarded.authors.observer.saver.saves, guarded.files.changes_to(loss.path)
     later = [each.after for each in changes if each.at > loss.at][:_MOST_VERSIONS_SEARCHED]
     drafts = filter(None, (saved_text(saves, each) for each in later))
     return mending.is_mended(before, loss.damage, present) or any(
@@ -138,7 +135,7 @@ def _as_it_stands(guarded: GuardedCheckout, notice: Notice) -> Notice | None:
     notice = notice.replace(count=loss.lines)
     if notice.kind not in notices.CALLERS_LOSSES or not loss.damage:
         return notice
-    rows = mending.rows(saved_text(guarded.authors.observer.saver.saves, loss.before))
+    rows = mending.rows(text_before(guarded, loss))
     if lost := [rows[i] for i in loss.damage.lost if i < len(rows) and rows[i][:1] != b"\0"]:
         return notice.replace(lines=list(map(text.shown, lost)))
     revived = {each for _, each in loss.damage.revived}
@@ -146,8 +143,20 @@ def _as_it_stands(guarded: GuardedCheckout, notice: Notice) -> Notice | None:
     return notice.replace(revived=[text.shown(row) for row in back if row[:1] != b"\0"])
 
 
-def is_saved(saves: Saves, loss: FileLoss) -> bool:
-    return loss.damage is not None and (loss.before is None or saves.has(loss.before))
+def is_saved(guarded: GuardedCheckout, loss: FileLoss) -> bool:
+    if loss.before is None:  # The file had been deleted, or could not be read.
+        return loss.damage is not None
+    return _saves_of(guarded, loss).has(loss.before)
+
+
+def text_before(guarded: GuardedCheckout, loss: FileLoss) -> Text | None:
+    return saved_text(_saves_of(guarded, loss), loss.before)
+
+
+def _saves_of(guarded: GuardedCheckout, loss: FileLoss) -> Saves:
+    elsewhere = outside.of(guarded.checkout) if loss.is_ignored else ()
+    having = (each for each in elsewhere if loss.before and each.has(loss.before))
+    return next(having, guarded.authors.observer.saver.saves)
 
 
 def saved_text(saves: Saves, version: Version | None) -> Text | None:
@@ -155,10 +164,10 @@ def saved_text(saves: Saves, version: Version | None) -> Text | None:
     return None if content is None or not version else Text(content, git_mode(version.mode))
 
 
-def on_disk(path: str) -> Text | None:
+def on_disk(path: str, is_ignored: bool = False) -> Text | None:
     """A file that no save could hold is one line, unlike any other."""
     try:
-        found = copies.read_version(path)
+        found = copies.read_version(path, is_ignored)
     except NotSaved:
         return Text(b"\0unread")
     return Text(found[1], git_mode(found[0].mode)) if found else None
@@ -177,10 +186,12 @@ def beside(paths: Iterable[str], save_ids: Sequence[str]) -> Hint:
 
 
 def _as_one(guarded: GuardedCheckout, files: Sequence[FileLoss]) -> Loss:
-    first, saves = files[0], guarded.authors.observer.saver.saves
-    hint = from_saves(saved := [each for each in files if is_saved(saves, each)])
+    first, saved = files[0], [each for each in files if is_saved(guarded, each)]
+    hint = from_saves(saved)
     if saved and os.path.isdir(first.root):
-        hint = Hint("To put them back", way_back([first.id]))
+        versions = (word for each in saved for word in (each.path, "--from", each.save))
+        words = way_back([first.id]) if first.damage else taskfence("restore", *versions)
+        hint = Hint("To put that back", words)
     paths = sorted(each.path[len(each.root) + 1 :] for each in files)
     lines = sum(each.lines for each in files)
     return Loss(first.id, first.at, first.root, paths, first.whose, first.makers, lines, hint)

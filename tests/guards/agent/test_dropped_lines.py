@@ -161,7 +161,7 @@ def test_the_person_sees_a_loss_once_where_the_client_can_show_it(plain, client,
     seen = [shown(after, **call), shown(stop)]
     assert seen.pop(is_at_once) == shown(stop) == shown(stop, "bystander") == ""
     assert seen[0].startswith(f"taskfence: you lost 1 line in {FILE} to {client}-2")
-    plain.sh(seen[0].partition("To put them back: ")[2])
+    plain.sh(seen[0].partition("To put that back: ")[2])
     assert plain.read(FILE) == TUNED
 
 

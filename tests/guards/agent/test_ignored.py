@@ -48,12 +48,19 @@ def test_a_stub_replaces_the_secret(home, one):
     assert "you did not write" in told and "s3cr3t" not in told
     assert one.write(".env", "TOKEN=changeme\n") == ""
 
-    save = offered(told, "taskfence restore").split()[-1]
+    [loss] = home.json("status")["losses"]
+    assert (loss["paths"], loss["hints"][0]["argv"]) == ([".env"], offered(told, "task").split())
+    save = next(
+        each["id"]
+        for each in home.json("saves", ".env")["saves"]
+        if not each["author"] and each["replaced_by"]
+    )
     shown = one.tf("saves", "--diff", save, "--json").text
     assert "s3cr3t" not in shown and "bring back 3 lines" in shown
     assert "s3cr3t" in home.tf("saves", "--diff", save).text
     one.follow(told, "taskfence restore")
-    assert SECRET in home.read(".env")
+    assert home.read(".env") == f"DEBUG=1\n{SECRET}PORT=1\nTOKEN=changeme\n"
+    assert not home.json("status")["losses"]
     assert "taskfence restore" in one.run("rm .env")
 
     one.tf("restore", ".env", "--into", "old")

@@ -29,11 +29,12 @@ class FileLoss(Row):
     makers: Sequence[str]
     whose: Sequence[str]  # Conversations, and the person.
     before: Version | None  # None if their work was to delete the file.
-    damage: Damage | None  # None if that version could not be read.
+    damage: Damage | None  # None if that version could not be read, or only comes back whole.
     save: str = ""  # The id of that version.
     lines: int = 0
     is_meant: bool = False  # Its caller knew what it took out, so a person need not hear of it.
     is_mended: bool = False  # As far as anybody has looked.
+    is_ignored: bool = False  # By git, so its save lies outside the repository.
 
 
 class Losses:
@@ -56,6 +57,10 @@ class Losses:
     def note_mended(self, loss: FileLoss) -> None:
         statement = "UPDATE losses SET is_mended = 1 WHERE id = ? AND path = ?"
         self._record.write(statement, loss.id, loss.path)
+
+    def note_restored(self, path: str, save: str) -> None:
+        statement = "UPDATE losses SET is_mended = 1 WHERE path = ? AND save = ?"
+        self._record.write(statement, path, save)
 
     def withdraw(self, path: str, since: float) -> None:
         self._record.write("DELETE FROM losses WHERE path = ? AND at >= ?", path, since)
