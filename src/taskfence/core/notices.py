@@ -34,7 +34,9 @@ IGNORED_WENT = "ignored went"  # With its worktree.
 NOT_SAVED = "not saved"
 WAS_NOT_SAVED = "was not saved"
 TRUNK_CHANGED = "trunk changed"
+PERSON_EDITED = "person edited"
 # About a checkout.
+BEGAN = "began"
 HEAD_MOVED = "head moved"
 HOOKS_DISPLACED = "hooks displaced"
 SETTINGS_LOST = "settings lost"

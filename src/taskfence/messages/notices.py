@@ -68,6 +68,10 @@ _SENTENCES = {
     notices.IGNORED_WENT: "the worktree that you removed held {subjects}, which git ignores.",
     notices.NOT_SAVED: "no copy of {subjects} was saved: {text}.",
     notices.TRUNK_CHANGED: "{text} has changed your task's {subjects}.",
+    notices.PERSON_EDITED: (
+        "your person changed {subjects}, where you have uncommitted work. Read {it} again."
+    ),
+    notices.BEGAN: "{who} began in this repository after you.",
     notices.HEAD_MOVED: "{who} moved HEAD in {subjects} to {text}.",
     notices.HOOKS_DISPLACED: "git no longer runs all of taskfence's hooks, which check commits.",
     notices.SETTINGS_LOST: "taskfence's hooks are gone from {subjects}: a client is unguarded.",

@@ -46,6 +46,10 @@ def follow(hook: HookCall, guarded: GuardedCheckout) -> None:
                 conversations.beat(me.name, me.id)
             _keep_parent_alive(conversations, me)
         _look(hook, guarded, open_calls)
+        if call.event == START or _begins_a_turn(call):
+            from taskfence.guards.agent import prompt_news
+
+            (prompt_news.note_briefed if call.event == START else prompt_news.post)(guarded, me)
     except TaskfenceError as error:
         conversations.post(call.conversation, Notice(notices.NOT_CHECKED, text=error.cause))
     if call.event == END and "/" in call.conversation:

@@ -218,6 +218,12 @@ class Files:
     def changes_by_conversations(self) -> list[Change]:
         return self._record.select(Change, "WHERE makers != '[]' ORDER BY id")
 
+    def persons_changes_beside(self, conversation: str) -> list[Change]:
+        """To the files in which that conversation surely has work."""
+        own = "SELECT path FROM shares WHERE conversation = ? AND NOT (is_unsure OR is_stray)"
+        clause = f"WHERE path IN ({own}) AND makers = '[]' AND before IS NOT NULL ORDER BY id"
+        return self._record.select(Change, clause, conversation)
+
     def changes_named(self, change_id: int) -> list[Change]:
         """One change, or all those of one undo."""
         return self._record.select(Change, "WHERE ?1 IN (id, undo) ORDER BY id", change_id)
