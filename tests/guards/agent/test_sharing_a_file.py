@@ -205,7 +205,7 @@ def test_a_take_that_is_refused_takes_none_of_its_paths(plain, one, two):
     three = Conversation(plain, "three")
     three.write("idle.py"), three.stop()
     assert HELD in two.tf("take", "idle.py", LOG, code=1).err
-    assert not two.may_run("rm idle.py") and three.prompt() == ""
+    assert not two.may_run("rm idle.py") and three.news() == ""
 
 
 def test_while_a_hook_runner_has_files_hidden_writes_wait_and_nobody_is_alarmed(plain, one, two):
@@ -215,7 +215,7 @@ def test_while_a_hook_runner_has_files_hidden_writes_wait_and_nobody_is_alarmed(
     work = plain.read(LOG)
     plain.write({LOG: HEAD})
     with later(90):
-        assert one.prompt() == "" and "hidden" in one.replace(LOG, TOP, f"{TOP}- More\n")
+        assert LOG not in one.prompt() and "hidden" in one.replace(LOG, TOP, f"{TOP}- More\n")
         plain.write({LOG: work})
         assert two.after("git commit -m x") == one.replace(LOG, TOP, f"{TOP}- More\n") == ""
 

@@ -161,7 +161,7 @@ def test_a_dev_server_does_not_become_the_author_of_its_persons_day(plain, one):
     one.write(API, WORK), leave_running(plain, "flag")
     with later(11 * 60):
         meanwhile(plain, {API: "the person's\n", "notes.txt": "mine\n"})
-        assert one.prompt() == "" and authors(plain, "notes.txt") == []
+        assert f"your person changed {API}" in one.prompt() and authors(plain, "notes.txt") == []
 
 
 @pytest.mark.parametrize("harm", [f"git restore {API}", f"rm {API}", script, "edit first"])
