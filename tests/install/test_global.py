@@ -346,3 +346,15 @@ def test_a_folder_of_worktrees_around_a_bare_repository_is_no_checkout(everywher
     assert agent.prompt() + agent.write("notes.md") + agent.write("main/new.txt") == ""
     assert agent.run("python3 -c 'import os; os.system(\"true\")'") == ""
     assert "+new" in top.tf("diff", "--of=claude-1", cwd="main").out
+
+
+def test_claudes_hook_leaves_a_call_to_the_senders_own_global_hook(everywhere, repo, scratch_home):
+    def is_judged(name):
+        client = CLIENTS[name]
+        call = ("one", str(repo.path), client.shell_tools[0], {"command": "rm -rf .git"})
+        return is_denial(told(hook("claude", client.sample_payload(*call))))
+
+    assert not is_judged("cursor") and not is_judged("copilot")
+    Path(CLIENTS["cursor"].user_file).unlink()
+    (scratch_home / ".copilot/settings.json").write_text('{"disableAllHooks": true}')
+    assert is_judged("cursor") and is_judged("copilot")
