@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from functools import cache, partial
 
 from taskfence.core import acts, last_loss
 from taskfence.core.hints import Hint
@@ -120,6 +121,7 @@ class _Plan:
         self._saves = catalog.read(context.checkout, paths)
         self._histories = catalog.by_file(self._saves)
         self._checkouts = GuardedCheckouts()
+        self._real_path = cache(partial(real_path, "/"))
         self._from_folders: set[str] = set()
         self._reasons: dict[Save, str] = {}
         self._ignored: set[str] = set()
@@ -248,7 +250,7 @@ class _Plan:
         self.files[self._destination(save, source)] = save
 
     def _destination(self, save: Save, source: str) -> str:
-        return real_path("/", f"{self._into}/{save.path}" if self._into else source)
+        return self._real_path(f"{self._into}/{save.path}" if self._into else source)
 
     def _differs(self, save: Save) -> bool:
         return not save.is_in(self._destination(save, save.file))
