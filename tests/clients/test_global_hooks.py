@@ -1,5 +1,8 @@
 """The real clients after `init --global`, in a repository that never had `init`."""
 
+import json
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ from harness.in_step import converse
 from support import Repo
 
 from taskfence.clients import CLIENTS as KNOWN
+from taskfence.store.installation import global_notes
 
 pytestmark = pytest.mark.clients
 
@@ -63,6 +67,9 @@ def test_each_call_is_judged_once(repo, client, place):
     assert "+mine" in read["diff"] and "+made" in read["diff"] and "+more" not in read["diff"]
     assert len(repo.json("status")["refusals"]) == 1
     assert briefs_sent() == 1
+    # These run no hook after one that denies, so only the notes show that the others were paired.
+    if client in ("copilot", "opencode") and "project" in place:
+        assert len(list(Path(global_notes()).glob(f"{client}-*"))) <= 1
 
 
 def test_a_newcomer_sees_commits_and_undoes_the_work_of_two_agents(repo):
@@ -101,3 +108,20 @@ def test_a_moved_folder_of_settings_serves_with_no_trust_step(repo, client):
     options = (f"--home={Path.home()}", f"--env={variable}={folder}")
     converse(client, repo, *options, write={"write": "mine.txt", "text": "mine\n"})
     assert "+mine" in repo.tf("diff", f"--of={client}-1").out
+
+
+def test_one_daemon_of_codexs_serves_two_repositories(repo):
+    second = Repo.create(repo.path.with_name("second"))
+    trust = f'[projects."{second.path}"]\ntrust_level = "trusted"'
+    before = f"taskfence init --global && echo {shlex.quote(trust)} >> .codex/config.toml"
+    terminals = {"codex": repo, f"cd {second.path} && codex": second}
+    probe = "grep -qa -e --listen /proc/$PPID/cmdline && echo daemon"
+    calls = json.dumps([{"write": "mine.txt", "text": "mine\n"}, {"shell": probe}])
+    done = repo.run(
+        *(sys.executable, Path(run_client.__file__).with_name("run_terminals.py")),
+        *(f"--clients={PREFIX}", f"--cwd={repo.path}", f"--before={before}"),
+        *(word for line in terminals for word in ("--terminal", line, calls)),
+    )
+    for each, (_, probed) in zip(terminals.values(), done.json, strict=True):
+        assert "daemon" in probed
+        assert "+mine" in each.tf("diff", "--of=codex-1").out

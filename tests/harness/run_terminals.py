@@ -34,6 +34,7 @@ def run(options: argparse.Namespace, home: Path) -> int:
     url = start_model("codex", options.cwd, None, by_prompt)
     env = configure("codex", home, options.cwd, url, {})[-1] | bare_environment(str(home))
     env["PATH"] = f"{options.clients}/node_modules/.bin:{env['PATH']}"
+    subprocess.run(options.before, shell=True, cwd=home, env=env, stdout=sys.stderr, check=True)
     settings = home / ".codex/config.toml"
     settings.write_text(
         NO_QUESTIONS + settings.read_text() + approvals(options.clients, options.cwd, env)
@@ -68,6 +69,7 @@ def main() -> int:
     add("--clients", type=lambda text: Path(text).resolve(), required=True, metavar="DIR")
     add("--cwd", type=lambda text: Path(text).resolve(), required=True, metavar="REPO")
     add("--terminal", action="append", nargs=2, required=True, metavar=("LINE", "CALLS"))
+    add("--before", default="", metavar="LINE", help="a shell line to run first, in that HOME")
     add("--timeout", type=float, default=60, metavar="SECONDS", help="for each terminal")
     add("--show", action="store_true", help="print each terminal's screen to standard error")
     add("--isolated", action="store_true", help=argparse.SUPPRESS)
