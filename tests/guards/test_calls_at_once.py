@@ -1,7 +1,9 @@
 """Whose a change is, when hooks look while others' calls are under way."""
 
+from unittest import mock
+
 import pytest
-from conversations import let_the_file_clock_tick, script
+from conversations import Conversation, let_the_file_clock_tick, script
 
 HEAD = "".join(f"line {n}\n" for n in range(6))
 
@@ -11,8 +13,41 @@ def notes(plain):
     plain.commit({"notes.txt": HEAD}, hooks=False)
 
 
+def call_of(repo, tool, **arguments):
+    arguments["file_path"] = str(repo.path / "notes.txt")
+    return {"tool_name": tool, "tool_input": arguments, "tool_use_id": "slow"}
+
+
 def counts(repo):
     return {each["id"]: (each["added"], each["removed"]) for each in repo.json("diff")["work"]}
+
+
+@pytest.mark.parametrize("has_a_script_looked", [False, True])
+def test_two_edits_that_are_approved_together_each_have_their_line(
+    plain, one, two, has_a_script_looked
+):
+    three, calls = Conversation(plain, "three"), {}
+    for each, old in ((one, "line 1"), (two, "line 4")):
+        calls[each] = call_of(plain, "Edit", old_string=old, new_string=each.session)
+        assert each.send("PreToolUse", **calls[each]) == ""
+    if has_a_script_looked:
+        three.before("make")
+    plain.write({"notes.txt": HEAD.replace("line 1", "one").replace("line 4", "two")})
+    three.after("make")
+    for each, call in calls.items():
+        each.send("PostToolUse", **call)
+    assert counts(plain) == {"one": (1, 1), "two": (1, 1)}
+
+
+def test_a_file_that_is_half_written_was_not_wiped_by_a_script(plain, one, two, monkeypatch):
+    call = call_of(plain, "Write", content="one\n")
+    one.send("PreToolUse", **call), two.before("make")
+    plain.write({"notes.txt": ""})
+    monkeypatch.setattr("taskfence.guards.overlapping_writes._LONGEST_WRITE", 60)
+    with mock.patch("time.sleep", lambda _: plain.write({"notes.txt": "one\n"})):
+        two.after("make")
+    one.send("PostToolUse", **call)
+    assert counts(plain) == {"one": (1, 6)}
 
 
 @pytest.mark.parametrize("command", ["taskfence restore other.txt", "taskfence undo other.txt"])

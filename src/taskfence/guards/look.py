@@ -66,6 +66,10 @@ class Look:
         path, announcements = before.path, self._files.announcements(before.path)
         if self._suspects.hide(announcements):
             return before  # It is looked at when the hook runner has put it back.
+        if any((w.call, w.before) != (self._returning, before.version) for w in announcements):
+            from taskfence.guards.overlapping_writes import sort_out
+
+            before = sort_out(self._home, before, announcements)
         after = before.replace(stamp=storage.stamp(path), unsaved="")
         is_bystander = not (
             before.written_by or announcements or self._suspects.running_at_change(path)

@@ -10,7 +10,7 @@ from taskfence.core.authorship import is_stranger
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
 from taskfence.git.checkout import Head, head_of
-from taskfence.guards.agent import new_text
+from taskfence.guards import new_text
 from taskfence.guards.writes import by_checkout
 from taskfence.store.record.conversations import COMMITTED_IN, MADE
 from taskfence.system.paths import resolved

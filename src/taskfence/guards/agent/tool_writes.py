@@ -8,7 +8,7 @@ from functools import partial
 from taskfence.core import acts, layout
 from taskfence.core.authorship import session_of
 from taskfence.core.ownership import Content
-from taskfence.guards.agent import new_text
+from taskfence.guards import new_text
 from taskfence.guards.spellings import as_recorded
 from taskfence.guards.writes import by_checkout
 from taskfence.store.saves import copies
@@ -108,7 +108,8 @@ class Writes(Content):
                 is_free = guarded.fence(hook.actor(guarded)).is_free
                 laid_out = {p for p in files if any(w.is_layout for w in self._shell_writes(p))}
                 call = hook.opened(guarded)
-                authors.announce(call, files, writes, is_free, self._promise, laid_out)
+                edits = [(each.old, each.new, each.everywhere) for each in hook.call.replacements]
+                authors.announce(call, files, writes, is_free, self._promise, laid_out, edits)
                 self._save_ignored({path: writes[path] for path in writes if path not in files})
         return True
 

@@ -69,7 +69,7 @@ class Announcement(Row):
     """A write that a call was allowed to make."""
 
     table = "announcements"
-    decoders = {"before": _version}
+    decoders = {"before": _version, "edits": list}
 
     path: str
     call: str
@@ -81,6 +81,7 @@ class Announcement(Row):
     is_layout: bool = False  # The call does nothing to it but run a pure formatter.
     ignored_in: str = ""  # The file's checkout, if git ignores it. Then it has no `File`.
     save: str = ""  # Of such a file, the id of `before`.
+    edits: Sequence[tuple[str, str, bool]] = ()  # An edit tool's, each as a `TextEdit`'s fields.
 
 
 class Change(Row):

@@ -21,7 +21,10 @@ def of_tool(call: ToolCall, path: str, before: Before) -> bytes | None:
         return of_patch(call.patch, call.cwd, path, before)
     if (text := call.written_text) is not None:
         return encoded(text)
-    content = before() if (edits := call.replacements) else None
+    return with_edits(before(), edits) if (edits := call.replacements) else None
+
+
+def with_edits(content: bytes | None, edits: Sequence[TextEdit]) -> bytes | None:
     for edit in edits:
         content = None if content is None else _replaced(content, edit)
     return content
