@@ -21,7 +21,7 @@ from taskfence.store.saves import copies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from taskfence.core.lines.losing import Harm
     from taskfence.guards.checkouts import GuardedCheckout
@@ -30,8 +30,10 @@ if TYPE_CHECKING:
     from taskfence.guards.look import Case
     from taskfence.store.record.files import Announcement, File
 
-# Files that there is no time for are taken to have been all their victims' work.
-_SECONDS_FOR_LINE_AUTHORS, _FILES_AT_ONCE = 2.0, 100
+# Seconds. After the first, a file is taken to have been all its victims' work. After the second,
+# its lines are not compared either.
+_FOR_LINE_AUTHORS, _FOR_LINES = 1.5, 3.0
+_FILES_AT_ONCE, _BYTES_AT_ONCE = 100, 1 << 20
 _MOST_NEW_HOMES, _MOST_NAMED = 20, 2
 
 
@@ -45,23 +47,23 @@ class Finder:
         self._new_files = [after for before, after in changed if after.version and not before.stamp]
         self._ids: dict[tuple[object, ...], int] = {}
         self._stored: set[tuple[int, str]] = set()
-        self._work = Work(home)
+        self._work, self._began = Work(home), time.monotonic()
 
     def search(self, cases: Sequence[Case]) -> None:
-        deadline = time.monotonic() + _SECONDS_FOR_LINE_AUTHORS
-        for start in range(0, len(cases), _FILES_AT_ONCE):
-            some = cases[start : start + _FILES_AT_ONCE]
-            readable = [case for case in some if self._is_readable(case.before)]
-            in_time = readable if time.monotonic() < deadline else []
-            committed = self._committed(in_time)
-            wanted = [c.before for c in in_time if c.search.of_work or c.before.path in committed]
+        readable = []
+        for case in cases:
+            if self._is_readable(case.before):
+                readable.append(case)
+            else:
+                self._note_unsaved(case)
+        for some in _batches(readable):
+            is_in_time = time.monotonic() < self._began + _FOR_LINE_AUTHORS
+            small = [case for case in some if is_in_time and _size(case) <= _BYTES_AT_ONCE]
+            committed = self._committed(small)
+            wanted = [c.before for c in small if c.search.of_work or c.before.path in committed]
             lines = self._work.before_latest_change(wanted) if wanted else {}
             for case in some:
-                found = lines.get(case.before.path)
-                if not self._is_readable(case.before):
-                    self._note_unsaved(case)
-                    continue
-                self._search_work(case, found)
+                self._search_work(case, found := lines.get(case.before.path))
                 if found and case.before.path in committed:
                     self._search_commits(case, found, committed[case.before.path])
 
@@ -82,7 +84,10 @@ class Finder:
             kind = notices.DROPPED_IN_CALL if search.act == acts.SCRIPT else notices.DROPPED
             for caller in search.callers:
                 self._post(caller.conversation, Notice(kind, path, _named(absent), change=loss))
-        if lines and search.of_its_own and (own := self._harm(case, lines, search.is_callers)[0]):
+        if not search.of_its_own or (loss and not lines):
+            return
+        own = self._harm(case, lines, search.is_callers)[0] if lines else self._all_harm(case)
+        if own:
             me = search.callers[0].conversation
             loss = self._store(case, own, [me], is_own=True)
             self._post(me, Notice(notices.DISCARDED, path, change=loss))
@@ -101,32 +106,35 @@ class Finder:
         return harm, [owners[key] for key in sorted(owners)]
 
     def _guess(self, case: Case) -> tuple[Harm | None, list[Owner]]:
-        rows = mending.rows(self._text(case.before))
         owners = _presumed(case)
-        harm = owners and self._compared(case, Exposed(dict.fromkeys(range(len(rows)), 0), ()))
-        return (harm, owners) if harm else (None, [])
+        harm = self._all_harm(case) if owners else None
+        return harm, owners if harm else []
+
+    def _all_harm(self, case: Case) -> Harm | None:
+        before, after = self._text(case.before), _text_after(case)
+        head = after if case.after.status == CLEAN else None
+        is_by_line = self._has_time() and losing.has_lines(before) and losing.has_lines(head)
+        return self._compared(case, losing.all_of(before, head) if is_by_line else losing.ANYTHING)
 
     def _compared(self, case: Case, work: Exposed) -> Harm | None:
-        search, after = case.search, case.after
-        is_blind = search.act not in (acts.EDIT, acts.REPLACE, acts.REMOVE, *acts.DISCARDING)
-        content = case.content if case.content is not None else b"\0unread"
-        text = Text(content, git_mode(after.version.mode if after.version else 0))
-        return losing.harm_of(
-            self._text(case.before),
-            text if after.stamp else None,
-            work,
-            is_blind=is_blind and after.status != CLEAN,
-            is_wanted=search.is_wanted,
-        )
+        search, before, after = case.search, self._text(case.before), _text_after(case)
+        if work is losing.ANYTHING or not self._has_time():
+            return losing.harm_as_a_whole(before, after, work)
+        is_typed = search.act in (acts.EDIT, acts.REPLACE, acts.REMOVE, *acts.DISCARDING)
+        is_blind = not is_typed and case.after.status != CLEAN
+        return losing.harm_of(before, after, work, is_blind=is_blind, is_wanted=search.is_wanted)
+
+    def _has_time(self) -> bool:
+        return time.monotonic() < self._began + _FOR_LINES
 
     def _is_harmless(self, case: Case, harm: Harm) -> bool:
         """The lines have only gone to another file, or a program has updated its own data."""
         before, after = self._text(case.before), case.after
         if case.before.version and case.before.version.copy in self._arrivals:
             return True
-        if case.search.act == acts.SCRIPT and after.stamp and mending.is_whole(before):
+        if case.search.act == acts.SCRIPT and after.stamp and mending.is_binary(before):
             return after.status != CLEAN
-        rows = mending.rows(before)
+        rows = mending.rows(before) if harm.damage.lost else []
         lost = [rows[i] for i in harm.damage.lost if i]
         for home in self._new_files[:_MOST_NEW_HOMES] if lost else ():
             there = set((copies.content_of(home.path) or b"").splitlines())
@@ -192,10 +200,9 @@ def record_ignored(
         loss = FileLoss(0, *place, [conversation], [PERSON.conversation], write.before, None)
         loss.save, loss.is_ignored = write.save, True
         before, after = losses.text_before(guarded, loss), losses.on_disk(write.path, True)
-        is_small = before and len(before.content) <= copies.LARGEST_FILE
-        if is_small and not (mending.is_whole(before) or mending.is_whole(after)):
-            everything = Exposed(dict.fromkeys(range(len(mending.rows(before))), 0), ())
-            if harm := losing.harm_of(before, after, everything, is_blind=False, is_wanted=False):
+        if before and losing.has_lines(before) and losing.has_lines(after):
+            work = losing.all_of(before, None)
+            if harm := losing.harm_of(before, after, work, is_blind=False, is_wanted=False):
                 loss.damage, loss.lines = harm.damage, harm.count
         is_by_line = loss.damage is not None
         loss.id = ids[is_by_line] = ids.get(is_by_line) or Lines(guarded.record).reserve_id()
@@ -203,6 +210,28 @@ def record_ignored(
         notice = Notice(notices.IGNORED_LOST, write.path, save=write.save)
         told.append(notice.replace(change=loss.id) if is_by_line else notice)
     return told
+
+
+def _batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
+    """Git is asked once for each, and the clock is read between them."""
+    batch: list[Case] = []
+    for case in cases:
+        batch.append(case)
+        if len(batch) == _FILES_AT_ONCE or sum(map(_size, batch)) > _BYTES_AT_ONCE:
+            yield batch
+            batch = []
+    yield batch
+
+
+def _size(case: Case) -> int:
+    return case.before.version.size if case.before.version else 0
+
+
+def _text_after(case: Case) -> Text | None:
+    version = case.after.version
+    if version and case.content is not None:
+        return Text(case.content, git_mode(version.mode))
+    return losses.UNREAD if case.after.stamp else None
 
 
 def _presumed(case: Case) -> list[Owner]:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _MOST_VERSIONS_SEARCHED = 10
 _MOST_SHOWN = 3
+UNREAD = Text(b"\0unread")  # Stands for a file that no save could hold.
 
 
 class Loss(Value):
@@ -133,7 +134,7 @@ def _as_it_stands(guarded: GuardedCheckout, notice: Notice) -> Notice | None:
     if loss is None or is_mended(guarded, loss):
         return None
     notice = notice.replace(count=loss.lines)
-    if notice.kind not in notices.CALLERS_LOSSES or not loss.damage:
+    if notice.kind not in notices.CALLERS_LOSSES or not loss.damage or loss.damage.left:
         return notice
     rows = mending.rows(text_before(guarded, loss))
     if lost := [rows[i] for i in loss.damage.lost if i < len(rows) and rows[i][:1] != b"\0"]:
@@ -165,11 +166,10 @@ def saved_text(saves: Saves, version: Version | None) -> Text | None:
 
 
 def on_disk(path: str, is_ignored: bool = False) -> Text | None:
-    """A file that no save could hold is one line, unlike any other."""
     try:
         found = copies.read_version(path, is_ignored)
     except NotSaved:
-        return Text(b"\0unread")
+        return UNREAD
     return Text(found[1], git_mode(found[0].mode)) if found else None
 
 

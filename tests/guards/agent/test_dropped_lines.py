@@ -3,7 +3,7 @@
 import pytest
 from conversations import Conversation, hook, later, offered, script
 
-from taskfence.guards import losses
+from taskfence.guards import loss_finding, losses
 from taskfence.guards.checkouts import GuardedCheckouts
 
 FILE, BACK = "src/settings.py", "taskfence restore --lost"
@@ -86,11 +86,27 @@ def test_removed_files_come_back_with_one_command(plain, one):
     assert "there is no loss 999" in plain.tf("restore", "--lost", "999", code=2).text
 
 
-def test_a_binary_file_that_has_changed_again_is_offered_beside(plain, one):
-    plain.write({"logo.png": "\0theirs"})
+@pytest.mark.parametrize(
+    "no_time_for", [["_FOR_LINE_AUTHORS"], ["_FOR_LINE_AUTHORS", "_FOR_LINES"]]
+)
+def test_a_crowd_of_files_comes_back_exactly(plain, one, monkeypatch, no_time_for):
+    for name in no_time_for:
+        monkeypatch.setattr(loss_finding, name, 0)
+    files = {FILE: TUNED, "large.txt": "a line\n" * 200_000} | {
+        f"new/{n}": f"{n}\n" for n in range(60)
+    }
+    plain.write(files)
     one.prompt()
-    told = one.write("logo.png", "\0own")
+    one.follow(one.run(script("git checkout -q .; git clean -qfd")), BACK)
+    assert {name: plain.read(name) for name in files} == files and not standing(plain)
+
+
+def test_a_binary_file_that_has_changed_again_is_offered_beside(plain, one):
+    plain.write({"logo.png": "\0theirs", FILE: TUNED})
+    one.prompt()
+    told = one.run(f"rm logo.png {FILE}")
     one.write("logo.png", "\0later")
+    assert "--into" in one.follow(told, BACK).out and plain.read(FILE) == TUNED
     one.follow(one.follow(told, BACK, code=1).text, "taskfence restore")
     [copy] = plain.path.glob("restored-*/logo.png")
     assert (copy.read_text(), plain.read("logo.png")) == ("\0theirs", "\0later")

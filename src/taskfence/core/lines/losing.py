@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from itertools import groupby
 
-from taskfence.core.lines import alignment, layout, mending, text
+from taskfence.core.lines import alignment, folding, layout, mending, text
 from taskfence.core.lines.mending import Damage, checksum, rows, took
+from taskfence.core.lines.weave import Weave
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
 
     from taskfence.core.lines.alignment import Hunk
     from taskfence.core.lines.text import Text
-    from taskfence.core.lines.weave import AuthorOf, Line, Weave
+    from taskfence.core.lines.weave import AuthorOf, Line
 
 _FORMATTERS_CHANGE = b" \t\f\"'`,;:.()[]{}\\|*_-"
+_LARGEST_BY_LINE = 1 << 20  # Beyond that, comparing lines would take much of a hook's time.
 
 
 class Removal(Value):
@@ -40,6 +42,15 @@ class Harm(Value):
     damage: Damage
     changes: frozenset[int]  # Those whose work went.
     count: int  # Of lines. One that was changed back counts once.
+
+
+ANYTHING = Exposed({0: 0}, ())  # For a file whose lines are not looked at.
+
+
+def all_of(file: Text | None, head: Text | None) -> Exposed:
+    """Where nothing is known of the lines' authors."""
+    weave = folding.fold(Weave.begin(head), 1, file, str)
+    return exposed_in(weave, lambda _change, _line: True, str)
 
 
 def exposed_in(weave: Weave, counts: Callable[[int, Line], bool], author_of: AuthorOf) -> Exposed:
@@ -69,9 +80,9 @@ def harm_of(
 ) -> Harm | None:
     """A change that `is_blind` was made by a program, which may have been a formatter. Of one that
     `is_wanted`, all that is new stays when the lines come back."""
+    if not (has_lines(before) and has_lines(after)):
+        return harm_as_a_whole(before, after, work)
     old, new = rows(before), rows(after)
-    if mending.is_whole(before) or mending.is_whole(after):
-        return _of_whole(old, new, work)
     if is_blind and _ingredients(old) == _ingredients(new):
         return None
     key = _gist if is_blind else mending.unpunctuated
@@ -101,13 +112,20 @@ def harm_of(
     return Harm(Damage(lost, placed(undone), sorted(back), out), frozenset(changes), count)
 
 
-def _of_whole(old: Sequence[bytes], new: Sequence[bytes], work: Exposed) -> Harm | None:
+def has_lines(file: Text | None) -> bool:
+    return not (file and (len(file.content) > _LARGEST_BY_LINE or mending.is_binary(file)))
+
+
+def harm_as_a_whole(before: Text | None, after: Text | None, work: Exposed) -> Harm | None:
+    """Quick, but its way back closes once the file changes again."""
     changes = {*work.added.values(), *(each.change for each in work.removals if each.is_work)}
-    if not changes or old[1:] == new[1:]:
-        return None
-    everything = list(range(len(old)))
-    out = [[min(j, 1, len(old)), checksum(row)] for j, row in enumerate(new)]
-    return Harm(Damage(everything, [] if old else out, everything, out), frozenset(changes), 1)
+    count = int(mending.fingerprint(before) != mending.fingerprint(after))
+    if before and after and not mending.is_binary(before):
+        count = len(set(before.content.splitlines()).difference(after.content.splitlines()))
+    elif before and not mending.is_binary(before):
+        count = max(len(before.content.splitlines()), 1)
+    damage = Damage(left=mending.fingerprint(after))
+    return Harm(damage, frozenset(changes), count) if changes and count else None
 
 
 def _revived(

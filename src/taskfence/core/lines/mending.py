@@ -29,6 +29,8 @@ class Damage(Value):
     revived: Sequence[Intruder] = ()  # Those that the victims had removed.
     back: Sequence[int] = ()  # All that is to come back: `lost`, and what belongs with it.
     out: Sequence[Intruder] = ()  # All that is to go: `revived`, and what replaced `back`.
+    # In their place, for a file that comes back only whole: `fingerprint` of what the change left.
+    left: str = ""
 
 
 class Mended(Value):
@@ -37,7 +39,7 @@ class Mended(Value):
 
 
 class CannotJoin(Exception):
-    """A file that is one line, such as a binary one, has changed since."""
+    """A file that comes back only whole, such as a binary one, has changed since."""
 
 
 def rows(file: Text | None) -> list[bytes]:
@@ -45,9 +47,11 @@ def rows(file: Text | None) -> list[bytes]:
     if file is None:
         return []
     mode = b"%s%o" % (text.MODE, file.mode)
-    if is_whole(file):
-        return [mode, b"%s%d %d" % (text.WHOLE, checksum(file.content), len(file.content))]
     return [mode, *(line.removesuffix(b"\n").removesuffix(b"\r") for line in _ended(file.content))]
+
+
+def fingerprint(file: Text | None) -> str:
+    return f"{checksum(file.content)} {len(file.content)}" if file else "missing"
 
 
 def checksum(row: bytes) -> int:
@@ -61,8 +65,10 @@ def unpunctuated(row: bytes) -> bytes:
 
 def put_back(before: Text | None, damage: Damage, present: Text | None) -> Mended:
     """No line of `present` goes but those in `damage.out`. Raises `CannotJoin`."""
-    if present is None:
+    if present is None or damage.left == fingerprint(present):
         return Mended(before)
+    if damage.left or is_binary(present):
+        raise CannotJoin
     old, new = rows(before), rows(present)
     chosen, seams = _merged(old, new, damage.back, damage.out)
     return Mended(_joined(chosen, before, present), seams)
@@ -70,6 +76,8 @@ def put_back(before: Text | None, damage: Damage, present: Text | None) -> Mende
 
 def is_mended(before: Text | None, damage: Damage, present: Text | None) -> bool:
     """Whether the victims' work is in the file again, by whatever means."""
+    if damage.left or is_binary(present):
+        return fingerprint(present) == fingerprint(before)
     new = rows(present)
     chosen, _ = _merged(rows(before), new, damage.lost, damage.revived)
     return chosen == [(False, j) for j in range(len(new))]
@@ -201,15 +209,10 @@ def _as_damaged(
 def _joined(chosen: Sequence[tuple[bool, int]], before: Text | None, present: Text) -> Text | None:
     """A returning line takes the ending that the file's lines have now."""
     sides = {True: before or present, False: present}
-    modes = [sides[is_old].mode for is_old, at in chosen if not at]
+    if not chosen:
+        return None
     mode = before.mode if before and (True, 0) in chosen else present.mode
     lines = [(is_old, at - 1) for is_old, at in chosen if at]
-    if not (modes or lines):
-        return None
-    if whole := [is_old for is_old in {each for each, _ in lines} if is_whole(sides[is_old])]:
-        if len(lines) > 1:
-            raise CannotJoin
-        return Text(sides[whole[0]].content, mode)
     ended = {is_old: _ended(side.content) for is_old, side in sides.items()}
     staying = (ended[False][at] for is_old, at in lines if not is_old)
     sample = next((line for line in staying if line.endswith(b"\n")), b"")
@@ -224,7 +227,8 @@ def _joined(chosen: Sequence[tuple[bool, int]], before: Text | None, present: Te
     return Text(b"".join(parts), mode)
 
 
-def is_whole(file: Text | None) -> bool:
+def is_binary(file: Text | None) -> bool:
+    """Or a symlink, which has no lines either."""
     return file is not None and (file.mode == text.SYMLINK or b"\0" in file.content)
 
 
