@@ -10,6 +10,7 @@ from scripted_client import Client, Edit
 
 FILES_EACH, COMMON_FILES = 3, 4
 _MOST_TRIES = 4
+_A_MOMENT = 20  # Seconds.
 
 
 class Agent:
@@ -271,6 +272,16 @@ class Agent:
         self.truth.count("waits timed out", amount=int(self._taskfence(line).has_failed))
         self.truth.count("minutes waiting", amount=(self.stage.now - began) / 60)
 
+    def _wait_as_told(self, refusal):
+        if ways := offered(refusal, WAIT):
+            self._wait(ways[0])
+        elif "again in a moment" in refusal:
+            self.stage.sleep(_A_MOMENT)
+            self.truth.count("minutes waiting", amount=_A_MOMENT / 60)
+        else:
+            return False
+        return True
+
     def _recover(self):
         losses = self.client.reader.losses
         while losses:
@@ -297,9 +308,8 @@ class Agent:
         for line in loss.commands:
             result = run(line)
             for _ in range(_MOST_TRIES):
-                if not (result.has_failed and (ways := offered(result.text, WAIT))):
+                if not (result.has_failed and self._wait_as_told(result.text)):
                     break
-                self._wait(ways[0])
                 result = run(line)
             for beside in offered(result.text, RESTORE)[:1] * result.has_failed:
                 run(beside)
