@@ -10,6 +10,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.lines import mending
 from taskfence.core.lines.text import Text
+from taskfence.core.ownership import HELD_BY_OTHER
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
 from taskfence.core.text import counted, listed, paragraphs
@@ -198,9 +199,24 @@ class _Plan:
         }
         contents = {step.file.path: step.text.content if step.text else None for step in steps}
         content = NewContents(guarded, actor.conversation, contents)
-        if violations := guarded.fence(actor).verdict(writes, content):
+        # One who lost all its lines is no author of the file any more, so the fence cannot tell.
+        its_own = {relative(step.file.path) for step in steps if self._is_victim(step)}
+        violations = [
+            each
+            for each in guarded.fence(actor).verdict(writes, content)
+            if not (each.reason == HELD_BY_OTHER and each.path in its_own)
+        ]
+        if violations:
             denial = guarded.denial(actor, violations, self._context.here)
             raise denial.refusal(RestoreRefused(denial.verdict))
+
+    def _is_victim(self, step: _Step) -> bool:
+        """Whether the caller lost lines in each of these losses, and not to an edit."""
+        me, heir = self._context.actor.conversation, Work(self._home).author
+        return all(
+            loss.act != acts.EDIT and any(heir(each).conversation == me for each in loss.whose)
+            for loss in step.losses
+        )
 
     def _announce(self, call: Call, files: Mapping[str, File]) -> None:
         def promise(path: str) -> str:
