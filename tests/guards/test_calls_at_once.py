@@ -67,3 +67,27 @@ def test_nobody_is_entangled_with_what_may_be_its_own_change(plain, one, two):
     assert "Left out" in one.tf("undo").out and plain.read("made.txt") == "second\n"
     one.tf("undo", "made.txt")
     assert not (plain.path / "made.txt").exists()
+
+
+@pytest.fixture
+def three(plain):
+    return Conversation(plain, "three")
+
+
+def test_an_undo_leaves_an_unsure_change_out_of_a_thirds_commit(plain, one, two, three):
+    one.replace("notes.txt", "line 1", "one"), one.before("make")
+    two.run(script("echo two >> notes.txt")), one.after("make")
+    one.tf("undo")
+    assert plain.read("notes.txt") == f"{HEAD}two\n"
+    assert not three.may_run("git add notes.txt")
+
+
+def test_a_victim_gets_its_lines_back_after_it_has_ceased_to_be_an_author(plain, one, two, three):
+    one.replace("notes.txt", "line 1", "line 1\none"), two.replace("notes.txt", "line 4", "two")
+    two.before("make"), three.run(script("echo three > notes.txt")), two.after("make")
+    told = one.news()
+    four = Conversation(plain, "four")
+    four.replace("notes.txt", "three\n", "three\nfour\n")
+    assert not four.may_run("git add notes.txt")
+    one.follow(told, "taskfence restore")
+    assert {"one", "two", "four"} <= set(plain.read("notes.txt").split())

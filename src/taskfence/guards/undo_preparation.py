@@ -77,15 +77,19 @@ class Preparation:
     def _planned(self, step: Step, undo_id: int) -> PlannedUndo:
         lines, nobody = step.lines, {PERSON.conversation, self._maker}
         working = step.after.work(lines.author_of)
-        owners = (lines.owner(each) for each in step.after.changes())
-        sure = {each.key for each in owners if each.key in working and not each.is_unsure}
+        owners = [o for o in map(lines.owner, step.after.changes()) if o.key in working]
+        authors = {each.key for each in owners if not each.is_unsure}
+        # An author who may have made an unsure change is all that keeps it out of others' commits.
+        for each in self._guarded.authors.writers(self.files[lines.path]):
+            if not each.is_unsure and any(o.is_among([each.conversation]) for o in owners):
+                authors.add(each.conversation)
         return PlannedUndo(
             *(lines.path, undo_id, time.time(), self._maker),
             before=lines.version,
             after=version_of(step.after.text()),
             undone=sorted(step.undone),
             spared=sorted(step.spared),
-            authors=sorted(sure - {PERSON.conversation}),
+            authors=sorted(authors - {PERSON.conversation}),
             victims=sorted({each.conversation for each in step.victims} - nobody),
         )
 
