@@ -8,6 +8,7 @@ import pytest
 from conversations import later, script
 
 from taskfence.git.checkout import require_checkout
+from taskfence.store.record.database import Record
 from taskfence.store.saves import catalog, copies
 
 API, DAY = "src/api/routes.py", 86400
@@ -27,6 +28,22 @@ def test_discarded_work_outlives_a_flood_of_data(plain, one, monkeypatch, then):
     assert len(saved(plain)) == 5
     plain.tf("restore", API)
     assert plain.read(API) == "the person's\n"
+
+
+def test_work_whose_copy_was_pruned_is_not_lost_in_silence(plain, one, monkeypatch):
+    plain.write({"data/large": "x" * 200})
+    one.prompt()
+    monkeypatch.setattr(copies, "MOST_BYTES", 100)
+    assert saved(plain) == []
+    assert "no copy of the uncommitted work" in one.run(script("rm -r data"))
+
+
+def test_the_record_gives_back_the_room_of_what_is_pruned(plain, one):
+    one.write(API)
+    record = Record(require_checkout(str(plain.path)))
+    record.write("INSERT INTO changes (path, at) VALUES (?, 0)", "x" * (2 << 20))
+    assert saved(plain) == [API] and plain.rows("changes", "at = 0") == 0
+    assert sum(each.stat().st_size for each in Path(record.path).parent.glob("record*")) < 1 << 20
 
 
 def test_committed_versions_go_before_drafts(plain, one, monkeypatch):

@@ -6,7 +6,7 @@ import os
 import time
 
 from taskfence.store import marks
-from taskfence.store.saves.copies import MOST_BYTES
+from taskfence.store.saves.copies import MOST_BYTES, PRUNED
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -52,7 +52,7 @@ def run(record: Record, board: Board) -> None:
         n for n in names if n.endswith((".tmp", ".damaged")) or n.startswith("index-")
     ]
     _remove_older(top, left_by_a_kill, oldest)
-    catalog.prune(checkout, board.keep_saves)
+    _note_unsaved(record, catalog.prune(checkout, board.keep_saves))
 
 
 def _prune_record(record: Record, oldest_conversation: float, oldest_change: float) -> None:
@@ -82,6 +82,16 @@ def _prune_record(record: Record, oldest_conversation: float, oldest_change: flo
             latest = "SELECT rowid FROM events WHERE is_decision = ? ORDER BY rowid DESC LIMIT ?"
             statement = f"DELETE FROM events WHERE is_decision = ? AND rowid NOT IN ({latest})"
             write(statement, is_decision, is_decision, _MOST_EVENTS)
+
+
+def _note_unsaved(record: Record, paths: list[str]) -> None:
+    """So that a script which destroys one of these is told that there is no copy."""
+    from taskfence.store.record.files import UNCOMMITTED
+
+    with record:
+        for path in paths:
+            statement = "UPDATE files SET unsaved = ? WHERE path = ? AND status = ?"
+            record.write(statement, PRUNED, path, UNCOMMITTED)
 
 
 def _shrink(record: Record) -> None:

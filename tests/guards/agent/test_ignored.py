@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from conversations import is_denial, later, offered, script
+from confining import needs_namespaces
+from conversations import Conversation, is_denial, later, offered, script
 from support import Repo
 
 from taskfence.git.checkout import require_checkout
@@ -159,6 +160,25 @@ def test_what_cannot_be_saved_is_not_swept_away(home, one, monkeypatch):
     monkeypatch.delenv("XDG_STATE_HOME")
     one.env = {"HOME": (missing := str(home.path.parent / "nobody"))}
     assert f"{missing} does not exist" in one.run("rm .env") and not os.path.exists(missing)
+
+
+@needs_namespaces
+def test_a_restore_in_a_sandbox_that_can_write_only_the_checkout(home):
+    codex = Conversation(home, "three", client="codex")
+
+    def sandboxed(command, code=0):
+        mounts = (f"mount --bind {d} {d} && mount -o remount,bind,ro {d}" for d in (".git", "~"))
+        line = " && ".join((*mounts, command))
+        codex.before(command)
+        result = home.run("unshare", "-rm", "sh", "-c", line, env=codex.shell_env, code=code)
+        return result.text + codex.after(command)
+
+    told = codex.run("echo TOKEN= > .env")
+    said = sandboxed(offered(told, "taskfence restore"))
+    assert SECRET in home.read(".env") and "s3cr3t" not in said
+    home.write({".env": "typed since\n"})
+    assert "Read-only file system" in sandboxed("taskfence restore .env", code=2)
+    assert home.read(".env") == "typed since\n" and not holding(home.path / ".git")
 
 
 def test_the_copies_follow_their_clone_and_go_with_it(home, one, tmp_path):

@@ -176,9 +176,12 @@ def is_quick_to_prune(checkout: Checkout) -> bool:
     return storage.size_of(Saves(checkout).log) < _SHORT_LOG
 
 
-def prune(checkout: Checkout, keep_for: float) -> None:
-    """This clone's saves, and all clones' saves of ignored files: one that is gone prunes none."""
-    _prune(checkout, Saves(checkout), keep_for)
+def prune(checkout: Checkout, keep_for: float) -> list[str]:
+    """This clone's saves, and all clones' saves of ignored files: one that is gone prunes none.
+
+    Returns the files whose present version has lost its save.
+    """
+    unsaved = _prune(checkout, Saves(checkout), keep_for)
     own = {store.folder: store for store in outside.of(checkout)}
     for store in ({each.folder: each for each in outside.of_every_clone(checkout)} | own).values():
         # Trouble with one, such as a newer format, is for its own clone to report.
@@ -186,19 +189,20 @@ def prune(checkout: Checkout, keep_for: float) -> None:
             if store.folder in own:
                 store.belong_to(checkout, keep_for)
             _prune(checkout, store, owner.keep_for if (owner := store.owner) else keep_for)
+    return unsaved
 
 
-def _prune(checkout: Checkout, store: Saves, keep_for: float) -> None:
+def _prune(checkout: Checkout, store: Saves, keep_for: float) -> list[str]:
     """Logs what has happened to the saved files unseen, and drops what `retention` chooses."""
     if not os.path.exists(store.log):
-        return
+        return []
     with store.lock(shared=False) as lock:
         if lock.busy:
-            return
+            return []
         log, history, oldest = Log(store), _History(checkout, store), time.time() - keep_for
         texts = [(history.add(line).id, line.text) for line in log.lines()]
         if store.holds_ignored:
-            unseen, dropped = [], _expired(saves := history.saves(), oldest)
+            on_disk, unseen, dropped = set[str](), [], _expired(saves := history.saves(), oldest)
         else:
             on_disk = _on_disk(saves := history.saves())
             unseen = _unseen_events(checkout, saves, on_disk)
@@ -208,7 +212,7 @@ def _prune(checkout: Checkout, store: Saves, keep_for: float) -> None:
             try:
                 log.rewrite(text for save_id, text in texts if save_id not in dropped)
             except OSError:
-                return  # On a full disk the saves must still be listed.
+                return []  # On a full disk the saves must still be listed.
         needed = {save.copy for save in saves if save.id not in dropped}
         released = {save.copy for save in saves if save.id in dropped}
         for name in set(storage.names_in(f"{store.folder}/copies")) - needed:
@@ -218,6 +222,7 @@ def _prune(checkout: Checkout, store: Saves, keep_for: float) -> None:
                 storage.remove(path)
         if store.holds_ignored and not storage.names_in(f"{store.folder}/copies"):
             shutil.rmtree(store.folder)
+    return [save.file for save in saves if save.id in dropped and save.id in on_disk]
 
 
 def _expired(saves: list[Save], oldest: float) -> set[str]:

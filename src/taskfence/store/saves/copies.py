@@ -30,6 +30,7 @@ TOO_LARGE = f"a save holds at most {LARGEST_FILE >> 20} MiB"
 IGNORED_TOO_LARGE = f"a save of an ignored file holds at most {LARGEST_IGNORED_FILE >> 20} MiB"
 TOO_MANY = f"one call saves at most {MOST_FILES_A_CALL:,} files"
 TOO_MUCH = "it is more than one call saves"
+PRUNED = f"all saves together hold at most {MOST_BYTES >> 20} MiB"
 BOUNDS = (TOO_LARGE, TOO_MANY, TOO_MUCH)
 
 # Why a version is in the log: a call left it, it was found with no author, or it is being lost.
