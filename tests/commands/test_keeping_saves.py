@@ -9,7 +9,7 @@ from conversations import later, script
 
 from taskfence.git.checkout import require_checkout
 from taskfence.store.record.database import Record
-from taskfence.store.saves import catalog, copies
+from taskfence.store.saves import catalog, copies, pruning
 
 API, DAY = "src/api/routes.py", 86400
 
@@ -87,7 +87,7 @@ def test_an_old_version_is_kept_from_when_the_next_took_its_place(plain, one):
         assert saved(plain) == [API, API]
 
 
-@pytest.mark.parametrize("clean", [catalog.scrub, lambda checkout: catalog.prune(checkout, DAY)])
+@pytest.mark.parametrize("clean", [pruning.scrub, lambda checkout: pruning.prune(checkout, DAY)])
 def test_a_prompt_in_a_stored_label_is_never_shown_and_is_removed(plain, one, clean):
     one.write(API, "first\n"), one.write(API, "second\n")
     log = Path(plain.path, f".git/taskfence/saves/{os.getuid()}/log")

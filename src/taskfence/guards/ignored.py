@@ -9,10 +9,10 @@ import os
 
 from taskfence.core import acts, ignored, notices
 from taskfence.core.authorship import session_of
-from taskfence.core.layout import is_inside, least_crowded_first, lies_in
+from taskfence.core.layout import is_inside, least_crowded_first
 from taskfence.core.notices import Notice
-from taskfence.core.value import Value
-from taskfence.git.checkout import checkout_at, checkouts_around
+from taskfence.git.checkout import checkouts_around
+from taskfence.guards.ignored_search import IgnoredSearch
 from taskfence.guards.saving import Saver
 from taskfence.store.record.files import File
 from taskfence.store.saves import copies, outside
@@ -32,12 +32,6 @@ if TYPE_CHECKING:
 # What is remembered of a conversation, its subagents included.
 _FOUND_THERE = "ignored, found there"  # A path. An edit may make an old file look new.
 _ALL_ITS_OWN = "ignored, all its own"  # The stamp of a version that holds nobody else's content.
-_MOST_CROWDS = 10  # A folder with more of them is generated as a whole.
-
-
-class _Contents(Value):
-    files: list[str]
-    crowds: int = 0  # How many generated parts were passed over.
 
 
 class IgnoredFiles:
@@ -46,31 +40,8 @@ class IgnoredFiles:
     def __init__(self, guarded: GuardedCheckout) -> None:
         self.guarded = guarded
         self._root = guarded.checkout.root
-        self._generated: dict[str, bool] = {}
+        self.search = IgnoredSearch(guarded)
         self._saver: Saver | None = None
-
-    # Finding them.
-
-    def worth_saving(self, paths: Collection[str]) -> list[str]:
-        """Of files that are known to be ignored."""
-        found = (path for path in ignored.without_crowds(paths) if storage.stamp(path))
-        return [path for path in found if not self._is_generated(path)]
-
-    def at_or_below(self, tops: Collection[str]) -> list[str]:
-        """The ignored files worth saving among these files and folders, in submodules too."""
-        tops = [top for top in ignored.without_crowds(tops) if not self._is_generated(top)]
-        by_repository: dict[str, list[str]] = {}
-        for top in tops:
-            around = (each.root for each in checkouts_around(top) if not each.name)
-            by_repository.setdefault(max(next(around, ""), self._root, key=len), []).append(top)
-        listed = [
-            path
-            for root, group in by_repository.items()
-            if (repository := checkout_at(root))
-            for path in _ignored_parts(repository, group)
-        ]
-        listed = [path for path in ignored.without_crowds(listed) if not self._is_generated(path)]
-        return self.worth_saving([file for path in listed for file in self._contents(path).files])
 
     # Saving them.
 
@@ -81,7 +52,7 @@ class IgnoredFiles:
 
     def save_all(self, by: str) -> None:
         """Before the checkout is removed."""
-        for file in self.save(self.at_or_below([self._root])):
+        for file in self.save(self.search.at_or_below([self._root])):
             self.note_replaced(file, by, deliberate=True)
 
     def note_replaced(self, file: File, by: str, deliberate: bool = False) -> None:
@@ -153,40 +124,6 @@ class IgnoredFiles:
         megabytes = storage.size_of(path) >> 20
         return not self.is_secret(path), self.is_output(path), megabytes
 
-    def _contents(self, path: str) -> _Contents:
-        """It stops at the first sign that a tool made the folder, so a large one costs little."""
-        if storage.stamp(path):
-            return _Contents([path])
-        if (nested := checkout_at(path)) and nested.name:
-            return _Contents([])  # A worktree is saved as itself.
-        if self._is_generated(path):
-            return _Contents([], crowds=1)
-        entries = [f"{path}/{name}" for name in storage.names_in(path)]
-        uncrowded = ignored.without_crowds(entries)
-        found = _Contents([], crowds=int(len(uncrowded) < len(entries)))
-        beside_folders = list(filter(storage.stamp, uncrowded))
-        for inner in map(self._contents, uncrowded):
-            found.files += inner.files
-            found.crowds += inner.crowds
-            if len(found.files) >= ignored.CROWD or found.crowds > _MOST_CROWDS:
-                return _Contents(beside_folders[: ignored.CROWD // _MOST_CROWDS], found.crowds + 1)
-        return found
-
-    def _is_generated(self, path: str) -> bool:
-        """Whether it is `disposable`, or is in or is a folder that a tool fills."""
-        if path == self._root or not is_inside(path, self._root):
-            return path != self._root  # The rest is in the git directory.
-        if path not in self._generated:
-            name, is_file = self._name(path), bool(storage.stamp(path))
-            marks = () if is_file else (f"{path}/{each}" for each in ignored.MARKS_OF_GENERATED)
-            self._generated[path] = (
-                os.path.basename(path) in (".git", *ignored.GENERATED_FOLDERS)
-                or self._is_generated(os.path.dirname(path))
-                or self.guarded.board.is_disposable(name if is_file else f"{name}/*")
-                or any(map(os.path.lexists, marks))
-            )
-        return self._generated[path]
-
     def _came_with_its_worktree(self, path: str) -> bool:
         """A client's settings, or a copy of what the main checkout still has."""
         checkout, name = self.guarded.checkout, self._name(path)
@@ -248,17 +185,3 @@ def ignored_among(checkout: Checkout, paths: Collection[str]) -> set[str]:
 def is_ignored(path: str) -> bool:
     around = next(checkouts_around(os.path.dirname(path)), None)
     return bool(around and ignored_among(around, [path]))
-
-
-def _ignored_parts(repository: Checkout, tops: Sequence[str]) -> list[str]:
-    """The ignored files and whole folders at or below `tops`."""
-    from taskfence.git.cleaning import ignored_entries, submodules
-
-    root, wanted = repository.root, set(tops)
-    names = [repository.relative(top) or "." for top in tops]
-    listed = {f"{root}/{name}" for name in ignored_entries(repository.git, names)}
-    found = [path for path in listed if lies_in(path, wanted)]
-    found += [top for top in wanted - listed if lies_in(top, listed)]
-    for inner in submodules(repository):
-        found += _ignored_parts(inner, [inner.root]) if lies_in(inner.root, wanted) else []
-    return sorted(found)

@@ -35,7 +35,7 @@ def is_due(record: Record, bytes_saved: int = 0) -> bool:
 
 
 def run(record: Record, board: Board) -> None:
-    from taskfence.store.saves import catalog
+    from taskfence.store.saves import pruning
 
     checkout, oldest = (
         record.checkout,
@@ -52,7 +52,7 @@ def run(record: Record, board: Board) -> None:
         n for n in names if n.endswith((".tmp", ".damaged")) or n.startswith("index-")
     ]
     _remove_older(top, left_by_a_kill, oldest)
-    _note_unsaved(record, catalog.prune(checkout, board.keep_saves))
+    _note_unsaved(record, pruning.prune(checkout, board.keep_saves))
 
 
 def _prune_record(record: Record, oldest_conversation: float, oldest_change: float) -> None:

@@ -13,7 +13,7 @@ from support import Repo
 
 from taskfence.git.checkout import require_checkout
 from taskfence.install.scratch_home import scratch_environment
-from taskfence.store.saves import catalog, copies
+from taskfence.store.saves import catalog, copies, pruning
 
 SECRET = "TOKEN=s3cr3t-of-the-person\n"
 RULES = "/.env\n/data/\n/dist/\n*.log\nnode_modules/\n/tools/\n/worktrees/\n"
@@ -202,10 +202,10 @@ def test_any_clone_expires_them_by_their_own_clones_time(home, one, tmp_path):
     shutil.rmtree(home.path)
     other = require_checkout(str(Repo.create(tmp_path / "other").path))
     with later(6 * DAY):
-        catalog.prune(other, keep_for=60)
+        pruning.prune(other, keep_for=60)
     assert holding(state_folder())
     with later(8 * DAY):
-        catalog.prune(other, keep_for=30 * DAY)
+        pruning.prune(other, keep_for=30 * DAY)
     assert not list(state_folder().iterdir())
 
 

@@ -42,7 +42,7 @@ def save_before(
             save_named(hook, guarded, dict.fromkeys(overwritten, acts.DISCARD))
     for guarded, doomed in _by_checkout(hook, sorted(tops)).items():
         files = IgnoredFiles(guarded)
-        if found := files.at_or_below(doomed):
+        if found := files.search.at_or_below(doomed):
             for writes in others:  # A call that they refuse loses nothing.
                 writes.judge()
             save(hook, files, dict.fromkeys(found, acts.REMOVE), swept=set(found) - named)

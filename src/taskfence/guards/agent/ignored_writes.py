@@ -21,7 +21,7 @@ def save_named(hook: HookCall, guarded: GuardedCheckout, writes: Mapping[str, st
     moved = {each.path for each in hook.effects.writes if each.is_moved} if hook.effects else ()
     wanted = {
         path: writes[path]
-        for path in files.worth_saving(writes)
+        for path in files.search.worth_saving(writes)
         if path not in moved and not (writes[path] == acts.EDIT and files.is_output(path))
     }
     # Any other file that it makes is known for its own by its age.

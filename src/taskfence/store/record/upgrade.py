@@ -55,10 +55,10 @@ def finish(checkout: Checkout) -> None:
         elif name.startswith((*_OLD_LOGS, "housekeeping-", "conversations.lock")):
             storage.remove(checkout.local(name))
     if os.path.exists(Saves(checkout).log):
-        from taskfence.store.saves import catalog
+        from taskfence.store.saves import pruning
 
         with suppress(OSError, NotSaved, TaskfenceError):  # Pruning does this too.
-            catalog.scrub(checkout)
+            pruning.scrub(checkout)
     storage.write(checkout.local(f"{BEGUN}{os.getuid()}"), b"")
 
 
