@@ -56,16 +56,22 @@ def was_built_on(checkout: Checkout, commit: str) -> bool:
     return any(old == commit and how.startswith(_WITH_THE_FILES) for (_, how), (old, _) in pairs)
 
 
-def steps(git: Git, *log_arguments: str) -> list[Step]:
-    """Newest first, along first parents."""
+def steps(git: Git, *log_arguments: str, among: Collection[str] = ()) -> list[Step]:
+    """Newest first, along first parents. Those of paths outside `among` may be left out."""
+    only = [f":(literal){path}" for path in if_few(among)]
     flags = ("--format=/%H %ct", "--no-show-signature", "--first-parent", "-m", *_RAW)
-    fields, found = iter(git.run("log", *flags, *log_arguments, "--").fields), []
+    fields, found = iter(git.run("log", *flags, "--sparse", *log_arguments, "--", *only).fields), []
     for field in fields:
         if field.startswith("/"):
             commit, at = field[1:].split()
         elif field.strip():
             found.append(Step(commit, float(at), next(fields), *_blobs(field)))
     return found
+
+
+def first_parents(git: Git, *log_arguments: str) -> list[str]:
+    """From HEAD backwards."""
+    return git.run("rev-list", "--first-parent", *log_arguments, "HEAD", "--").text.split()
 
 
 def staged_blobs(git: Git) -> dict[str, str]:

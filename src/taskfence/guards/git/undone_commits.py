@@ -70,11 +70,13 @@ class UndoneCommits:
         git, root = self._git, self._checkout.root
         if not (staged and (doubtful := stale_index.unlike_their_files(git, root, staged))):
             return
-        blobs, latest = stale_index.staged_blobs(git), stale_index.steps(git, _LATEST_COMMITS)
-        steps = [s for s in latest if s.path in doubtful and s.old == blobs.get(s.path)]
+        latest = stale_index.steps(git, _LATEST_COMMITS, among=doubtful)
+        blobs = stale_index.staged_blobs(git) if latest else {}
+        if not (steps := [s for s in latest if s.path in doubtful and s.old == blobs.get(s.path)]):
+            return
         # To stop tracking a file, one takes it out of the index and ignores it.
         ignored = working_tree.ignored_among(self._checkout, [s.path for s in steps if not s.old])
-        order = list(dict.fromkeys(each.commit for each in latest))
+        order = stale_index.first_parents(git, _LATEST_COMMITS)
         steps = [each for each in steps if each.path not in ignored]
         if undone := self._accidents(steps, lambda step: order[: order.index(step.commit) + 1]):
             mend = self._suggest().unstage(sorted({each.path for each in undone}))
