@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+import calls
 import peers
 from workload import FOREIGN_FILE, OWN_FILE, OWNER, Workload, processor_time
 
@@ -40,7 +41,9 @@ def denial(workload):
 # Each gives the time before the call and after it.
 CALLS = {
     "`git status && ls src`": shell("git status && ls src"),
-    "A file edit": Workload.edit,
+    "An edit of one's own file": calls.own_edit,
+    "The same, with a result that cannot be foreseen": Workload.edit,
+    "An edit of a 2,000-line file that another has work in": calls.shared_edit,
     "`sed -i` on one's own file": shell(f"sed -i s/a/b/ {OWN_FILE}", Workload.change),
     "`pytest -q`": shell("pytest -q", lambda _workload: time.sleep(0.1)),
     "`git commit -m x`": shell("git commit -m x"),
@@ -55,13 +58,13 @@ def print_table(titles, rows):
         print(f"| {' | '.join(row)} |", flush=True)
 
 
-def print_calls(workloads, rounds):
+def print_calls(workloads, measures, rounds):
     """Returns the baseline, in milliseconds."""
     samples, baselines = defaultdict(list), []
     for _round in range(rounds):
         for size, workload in workloads.items():
             baselines.append(workload.baseline())
-            for title, measure in CALLS.items():
+            for title, measure in measures.items():
                 samples[title, size].append(measure(workload))
     unit = median(baselines)
     print(f"\n`python -c pass`: {unit:.1f} ms")
@@ -74,7 +77,7 @@ def print_calls(workloads, rounds):
         return [title, *(f"{figure:.2f}" if figure else "" for figure in figures)]
 
     titles = ["Times that", "Before", "After", "Whole call", "At 10,000 claims"]
-    print_table([*titles, "1,000 claims against 10", "30 agents against 2"], map(row, CALLS))
+    print_table([*titles, "1,000 claims against 10", "30 agents against 2"], map(row, measures))
     return unit
 
 
@@ -100,6 +103,13 @@ def command(*words):
     return lambda workload: workload.timed(["taskfence", *words], says=b"owner0")
 
 
+def as_conversation(workload, *words, says):
+    """It has just edited one of its five files."""
+    workload.edit("src/m2/f2.py", "session2")
+    env = os.environ | {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "session2"}
+    return workload.timed(["taskfence", *words], env=env, says=says)
+
+
 def print_commands(workloads, unit):
     def row(title, measure):
         times = (median(measure(each) for _ in range(5)) for each in workloads)
@@ -109,6 +119,8 @@ def print_commands(workloads, unit):
         yield row("`who`", command("who", OWN_FILE))
         yield row("`status --json`", command("status", "--json"))
         yield row("`status`", command("status"))
+        yield row("`diff`", lambda each: as_conversation(each, "diff", says=b"+VALUE"))
+        yield row("`commit`", lambda each: as_conversation(each, "commit", "-mx", says=b"ommitted"))
         yield row("`claim`", claim)
         yield row("A file's first write, before it", lambda each: each.edit(new_file())[0])
         yield row("The first hook after a commit to the integration branch", after_trunk_commit)
@@ -160,7 +172,10 @@ def main():
     git = workloads[USUAL].run("git --version")
     machine = f"{os.cpu_count()} cores, {platform.machine()}"
     print(f"Python {platform.python_version()}, {git}, {machine}")
-    unit = print_calls(workloads, options.rounds)
+    for workload in workloads.values():
+        calls.prepare(workload)
+    outside = {"A call outside a repository": calls.Elsewhere(options.folder).call}
+    unit = print_calls(workloads, CALLS | outside, options.rounds)
     print(f"\nPeak memory of a shell hook: {peak_megabytes(workloads[USUAL]):.0f} MB")
     if options.peers:
         print_table(*peers.compare(workloads[USUAL], options.rounds))

@@ -1,13 +1,45 @@
 """Other guards' hooks, given the same file edit in the same repository."""
 
+import shutil
 import subprocess
 import sys
+import time
 from importlib.metadata import version
 from statistics import median
 
+import calls
 from workload import FOREIGN_FILE, OWN_FILE
 
-PACKAGES = ("ralonlock", "agent-file-claim")
+PACKAGES = ("ralonlock", "agent-file-claim", "readset")
+
+
+class Readset:
+    """It denies an edit of what has changed since the agent read it, and has a hook after each."""
+
+    def __init__(self, workload):
+        self._workload, self._line = workload, "FIRST = 0\n"
+        self._file = workload.root / "docs/for_readset.py"
+        (workload.root / ".readset").mkdir()
+        self._file.write_text(self._line)
+        self._hook("PostToolUse", "Read")
+        self._file.write_text("changed by another\n")
+        self._hook("PreToolUse", "Write", says=b"deny", content="")
+        self._file.write_text("".join(f"VALUE_{n} = {n}\n" for n in range(199)) + self._line)
+        self._hook("PostToolUse", "Read")
+
+    def edit(self):
+        old, self._line = self._line, f"NEW = {time.time_ns()}\n"
+        before = self._hook("PreToolUse", "Edit", old_string=old, new_string=self._line)
+        self._file.write_text(self._file.read_text().replace(old, self._line))
+        return before, self._hook("PostToolUse", "Edit", old_string=old, new_string=self._line)
+
+    def remove(self):
+        self._file.unlink()
+        shutil.rmtree(self._workload.root / ".readset")
+
+    def _hook(self, event, tool, says=b"", **arguments):
+        payload = self._workload.payload(event, tool, {"file_path": str(self._file), **arguments})
+        return self._workload.timed(["sh", "-c", "exec readset hook"], payload, says=says)
 
 
 def compare(workload, rounds):
@@ -30,15 +62,19 @@ def compare(workload, rounds):
     peer(claim, FOREIGN_FILE, "session1")
     for command in (ralon, claim):  # Each must be on guard, or its speed would mean nothing.
         peer(command, FOREIGN_FILE, denies=True)
+    readset = Readset(workload)
     guards = {
         f"ralonlock {version('ralonlock')}": peer(ralon, OWN_FILE),
         f"agent-file-claim {version('agent-file-claim')}": peer(claim, OWN_FILE),
-        "taskfence, before the edit": lambda: workload.edit()[0],
-        "taskfence, before and after": lambda: sum(workload.edit()),
+        f"readset {version('readset')}, before the edit": lambda: readset.edit()[0],
+        f"readset {version('readset')}, before and after": lambda: sum(readset.edit()),
+        "taskfence, before the edit": lambda: calls.own_edit(workload)[0],
+        "taskfence, before and after": lambda: sum(calls.own_edit(workload)),
     }
     measures = [workload.baseline, *guards.values()]
     samples = [[measure() for measure in measures] for _round in range(rounds)]
     unit, *times = map(median, zip(*samples, strict=True))
     (workload.root / "agent.lock").unlink()
+    readset.remove()
     rows = ([title, f"{each / unit:.2f}"] for title, each in zip(guards, times, strict=True))
     return ["An allowed file edit", "Times that"], rows
