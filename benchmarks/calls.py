@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -30,8 +31,8 @@ def prepare(workload):
     commit = f"git -c core.hooksPath=/dev/null commit -qm long {LONG_FILE}"
     workload.run(f"git add {LONG_FILE} && {commit}")
     rewrite_line(workload, LONG_FILE, 10, "session1")
-    rewrite_line(workload, LONG_FILE, LINES - 10, says=b"session1")
-    workload.hook("PreToolUse", "Bash", {"command": "ls"}, "session1", says=b"session0")
+    rewrite_line(workload, LONG_FILE, LINES - 10, says=b"owner1")
+    workload.hook("PreToolUse", "Bash", {"command": "ls"}, "session1", says=b"owner0")
     own = "".join(f"VALUE_{n} = {n}\n" for n in range(200))
     arguments = {"file_path": str(workload.root / OWN_MODULE), "content": own}
     workload.call("Write", arguments, lambda: workload.write({OWN_MODULE: own}))
@@ -66,7 +67,7 @@ class Elsewhere:
     def _hook(self, workload, event):
         call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "toolu_01"}
         where = {"session_id": "session0", "cwd": str(self._folder), "hook_event_name": event}
-        [[hook]] = (group["hooks"] for group in self._hooks[event])
+        [[hook]] = (g["hooks"] for g in self._hooks[event] if re.fullmatch(g["matcher"], "Bash"))
         started = workload.clock()
         if said := self._run(hook["command"], json.dumps(where | call).encode()):
             raise SystemExit(f"a hook outside every repository answered {said}")
