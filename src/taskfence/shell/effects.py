@@ -110,7 +110,8 @@ class GitAction(Value):
     `nested` reaches into the repositories inside. A SWITCH gets the files of the revision `source`,
     where that can be told before the line runs. A CLEAN treats what is `excluded` as ignored.
     A COMMIT with `no_verify` runs no hooks. `selection` is what follows `sparse-checkout`.
-    A DISCARD that `is_autostash` is undone when its command ends well.
+    A DISCARD that `is_autostash` is undone when its command ends well. A TAKE_STASH that `drops`
+    does not apply the stash first.
     """
 
     kind: str
@@ -128,6 +129,7 @@ class GitAction(Value):
     selection: tuple[str, ...] = ()
     anywhere: bool = False
     is_autostash: bool = False
+    drops: bool = False
 
     @property
     def is_unread(self) -> bool:

@@ -48,7 +48,7 @@ class Day:
         editing = [
             *(self.edit, self.edit, self.patch, self.sed, self.append, self.rewrite, self.heredoc),
             *(self.rewrite_keeping_all, self.remove, self.move, self.fail_a_test, self.run_tests),
-            *(self.format, self.format_by_make, self.look, self.next_turn),
+            *(self.format, self.format_by_make, self.look, self.next_turn, self.stash),
         ]
         committing = [self.commit_own, self.commit_named, self.commit_all]
         late = [*self.random.sample(editing, 6), *committing]
@@ -113,6 +113,9 @@ class Day:
 
     def format_by_make(self):
         return self._run("make format")
+
+    def stash(self):
+        return self._run("git stash") + self._run("make test") + self._run("git stash pop --index")
 
     def look(self):
         return self._run("git status --short && git diff && cat src/*.py")

@@ -79,6 +79,10 @@ def test_what_loses_nothing_of_the_persons_passes(plain, one):
     for command in ("git restore -SW docs", "git reset && git checkout .", "git reset --merge"):
         refusal(one, command)
     refusal(one, "git stash && git clean -fd")
+    refusal(one, "git stash && git stash drop")
+    assert one.may_run("git stash && git stash apply && git stash drop")
+    plain.git("add", "notes.txt")
+    assert one.may_run("git clean -fd") and "notes.txt" in refusal(one, "git reset; git clean -fd")
     plain.git("reset", "-q")
     assert one.may_run("git reset --merge")
 
@@ -104,6 +108,17 @@ def test_own_work_may_be_swept_after_clear_a_subagent_a_stash_and_a_reset(plain,
     heir.start("clear")
     heir.run(sweep)
     assert plain.git("status", "--porcelain").out == "?? notes.txt\n"
+
+
+def test_what_comes_back_from_its_stash_is_still_the_persons(plain, one):
+    plain.write({GUIDE: "# Guide\nby hand\n", "notes.txt": "ideas\n"})
+    one.prompt(), one.edit(GUIDE, "by one\n")
+    assert one.run("git stash -u") == ""
+    plain.commit({GUIDE: "A preface\n\n# Guide\n"}, hooks=False)
+    assert one.run("git stash pop") == ""
+    assert "notes.txt: your person's" in refusal(one, "git clean -f")
+    one.follow(refusal(one, "git checkout ."), "taskfence undo")
+    assert plain.read(GUIDE) + plain.read("notes.txt") == "A preface\n\n# Guide\nby hand\nideas\n"
 
 
 def test_only_new_files_of_its_own_test_run_are_litter(tested, one, scratch_home):

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from taskfence.store.record.calls import Call
 
 LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
+_ON_THE_STASH = (kinds.STASH, kinds.APPLY_STASH, kinds.TAKE_STASH)
 _ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK)
 
 
@@ -44,7 +45,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
     only_tests = only_tests and not by_git
     reach = acts.GIT if not scripted else acts.TESTS if only_tests else acts.SCRIPT
-    stashes = any(action.kind == kinds.STASH for action in effects.git)
+    stashes = any(action.kind in _ON_THE_STASH for action in effects.git)
     for guarded in hook.checkouts.repositories:
         hook.follow(guarded)
         for each in filter(guarded.is_of_its_clone, scripted):

@@ -145,6 +145,16 @@ class Sweep:
         return Hint(purpose, suggest.git("reset", "--keep", action.target))
 
 
+def unstaged_earlier(hook: HookCall, clean: GitAction, repository: Checkout) -> set[str]:
+    """The new files that a `clean` finds untracked, since its line has unstaged them."""
+    earlier = _earlier_in_line(hook, clean, repository) if clean.untracked else []
+    if not (unstagings := [each for each in earlier if each.kind == kinds.UNSTAGE]):
+        return set()
+    dirty = working_tree.dirty_paths(Git(clean.cwd), clean.paths or ["."], untracked=False)
+    new = {name for name, code in dirty.items() if "A" in code}
+    return new & set().union(*(_reach(each, untracked=False) for each in unstagings))
+
+
 def is_reset_to_a_commit(hook: HookCall, action: GitAction) -> bool:
     """Whether a discard is `git reset --hard REVISION`, and not a checkout."""
     refs = hook.effects.refs if hook.effects else []

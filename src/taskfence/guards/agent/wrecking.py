@@ -10,7 +10,12 @@ from taskfence.errors import Refused
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
 from taskfence.guards.agent.hook_settings import HookSettings
-from taskfence.guards.agent.sweeping import Sweep, is_reset_to_a_commit, undo_instead
+from taskfence.guards.agent.sweeping import (
+    Sweep,
+    is_reset_to_a_commit,
+    undo_instead,
+    unstaged_earlier,
+)
 from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
@@ -42,6 +47,8 @@ class WreckingGuard:
         self._settings = HookSettings(hook, guarded, repository)
         # The stash list as the line has left it so far, newest first.
         self._stashes: list[str] = []
+        # What the line has stashed, and not applied again.
+        self._stashed: list[tuple[Mapping[str, str], GitAction]] = []
 
     def check(self, actions: Sequence[GitAction]) -> None:
         checks = {
@@ -118,6 +125,7 @@ class WreckingGuard:
         # With nothing to save git makes no entry, and a `pop` after it takes an older one.
         if dirty or edits:
             self._stashes.insert(0, _MADE_BY_THIS_LINE)
+            self._stashed.append((dirty, action))
 
     def _take_stash(self, action: GitAction) -> None:
         position = action.target.removeprefix("stash@{").removesuffix("}")
@@ -132,6 +140,10 @@ class WreckingGuard:
                 del self._stashes[entry]
         else:
             taken = [objects.commit_id(self._repository.git, action.target)]
+        if _MADE_BY_THIS_LINE in taken and self._stashed:
+            dirty, stashing = self._stashed.pop()
+            if action.drops:  # `git stash && git stash drop` is a reset by another name.
+                self._sweep(dirty, stashing)
         for stash in filter(None, taken):
             is_named = action.target and UNKNOWN not in position
             self._protect_stash(stash, action.target if is_named else "a stash")
@@ -162,6 +174,7 @@ class WreckingGuard:
                 paths = [path for path in paths if (path in unmatched) == action.untracked]
             if action.nested:
                 paths = list(working_tree.with_submodules(root, dict.fromkeys(paths, "")))
+            paths += unstaged_earlier(self._hook, action, self._repository)
             files = [each for each in paths if not os.path.isdir(f"{root}/{each}")]
             self._doom(files, action)
         if action.nested and action.ignored:

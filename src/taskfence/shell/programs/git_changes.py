@@ -241,9 +241,10 @@ def _stash(git: GitRun, options: Options) -> None:
     elif verb in ("pop", "drop", "apply", "branch"):
         stash = "".join(operands[verb == "branch" :][:1]) or "0"
         kind = effects.APPLY_STASH if verb == "apply" else effects.TAKE_STASH
-        git.act(kind, target=f"stash@{{{stash}}}" if stash.isdigit() else stash)
+        target = f"stash@{{{stash}}}" if stash.isdigit() else stash
+        git.act(kind, target=target, drops=verb == "drop")
     elif verb == "clear":
-        git.act(effects.TAKE_STASH, everything=True)
+        git.act(effects.TAKE_STASH, everything=True, drops=True)
     elif UNKNOWN in verb:
         git.act(effects.STASH, [UNKNOWN])
 

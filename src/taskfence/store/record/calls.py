@@ -60,7 +60,7 @@ class Call(Row):
     starts: Mapping[str, Start] = {}  # By checkout.
     committing: Sequence[str] = ()  # The paths that its `git commit` was seen to take.
     moves_head: bool = False
-    stashes: Sequence[str] | None = None  # The stash list before it, if it adds to that.
+    stashes: Sequence[str] | None = None  # The stash list before it, if it uses that.
 
     @property
     def counts_until(self) -> float:
