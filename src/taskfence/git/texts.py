@@ -30,7 +30,7 @@ class Texts:
 
     def fetch(self, wanted: Iterable[tuple[str, str]], head: str) -> None:
         """Each is a commit and a path. Modes are those of `head`, which spares a git for each."""
-        if not (new := set(wanted) - self._fetched.keys()):
+        if not (new := {each for each in wanted if each not in self._fetched}):
             return
         now = self._entries(head, {path for _, path in new})
         names = {f"{c}:{p}": (c, p) for c, p in new if c not in ("", head) and "\n" not in p}
