@@ -123,7 +123,7 @@ class Stage:
     def _ask_hook(self, agent: Agent, event: str, **fields: object) -> dict[str, str]:
         """Runs the command that `init` put into the client's settings."""
         payload = {"hook_event_name": event, "session_id": agent.name, "cwd": str(self.shop)}
-        command = hook_scripts.client_command(CLIENTS[agent.client], event == "PostToolUse")
+        command = hook_scripts.client_command(CLIENTS[agent.client], event=event)
         code, reply = self._run(
             command, {OWNER_VARIABLE: agent.owner}, json.dumps(payload | fields)
         )

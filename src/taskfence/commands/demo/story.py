@@ -66,7 +66,7 @@ _WITH_NO_CONTRACT: dict[str, list[Step]] = {
     "No hook can foresee a script. So the author is told, and takes its work back": [
         ShellCall(_CARELESS, "sh generate.sh", "who has been told"),
         ShellCall(_CLAUDE, f"cat {_ROUTES}", "taskfence restore"),
-        ShellCall(_CLAUDE, says="Restored"),
+        ShellCall(_CLAUDE, says="Put back"),
         ShellCall(_CLAUDE, f"cat {_ROUTES}", "/checkout"),
     ],
     "The board shows who is at work on what, and you may commit any agent's lines": [
