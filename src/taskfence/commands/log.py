@@ -61,7 +61,7 @@ class _Day:
     def changes(self) -> Iterator[Event]:
         """One event for each turn, undo and restore, at the time of its last change."""
         groups: dict[tuple[str, str, object], list[Change]] = defaultdict(list)
-        for change in timeline.deliberate_changes(self._record):
+        for change in self._guarded.files.deliberate_changes():
             maker = change.makers[0] if change.makers else ""
             if change.undo:
                 groups["undo", maker, change.undo].append(change)

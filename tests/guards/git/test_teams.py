@@ -66,9 +66,9 @@ def test_without_a_ledger_the_old_name_on_the_remote_serves_its_author_alone(sho
     assert (refused_in_ci(server, "by/ana"), refused_in_ci(server, "by/eve")) == ([], [OWN])
 
 
-def test_after_a_default_init_the_integrator_and_the_bots_pass_in_ci(repo):
+def test_after_init_the_integrator_and_the_bots_pass_in_ci(repo):
     repo.commit({"uv.lock": "", ".github/dependabot.yml": "version: 2\n"})
-    repo.tf("init")
+    repo.tf("init", "--shared", SHARED, "--shared", "uv.lock")
     repo.git("add", "-A")
     repo.git("commit", "-qm", "Add taskfence")
     server = publish(repo)

@@ -216,8 +216,9 @@ class Files:
         clause = "WHERE path = ? AND at <= ? ORDER BY id DESC LIMIT 1"
         return next(iter(self._record.select(Change, clause, path, until)), None)
 
-    def changes_by_conversations(self) -> list[Change]:
-        return self._record.select(Change, "WHERE makers != '[]' ORDER BY id")
+    def deliberate_changes(self) -> list[Change]:
+        """Conversations' changes, and anybody's undos."""
+        return self._record.select(Change, "WHERE makers != '[]' OR undo ORDER BY id")
 
     def persons_changes_beside(self, conversation: str) -> list[Change]:
         """To the files in which that conversation surely has work."""

@@ -1,12 +1,6 @@
 """What `log` reads of the record, across all conversations."""
 
 from taskfence.store.record.database import Record
-from taskfence.store.record.files import Change
-
-
-def deliberate_changes(record: Record) -> list[Change]:
-    """Conversations' changes, and anybody's undos."""
-    return record.select(Change, "WHERE makers != '[]' OR undo ORDER BY id")
 
 
 def remembered(record: Record, kind: str) -> list[tuple[float, str, str]]:
