@@ -104,14 +104,18 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
 
 
 def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_tests: bool) -> None:
+    """A crowd has no saves to bring up to date, so it waits for the look after the script."""
     root, me = guarded.checkout.root, guarded.conversations.get(conversation)
-    since = max(me.turn_began if me else 0, 0 if only_tests else time.time() - LISTING_LASTS)
-    has_looked = me and root in guarded.conversations.recall(me.id, LOOKED_AT, since)
-    is_large = working_tree.is_large(guarded.checkout)
-    if not (has_looked and (is_large or guarded.files.has_crowd(root))):
-        look_around(guarded, conversation)
-        return
-    if not is_large:
+    turn_began = me.turn_began if me else time.time()
+
+    def has_looked(since: float) -> bool:
+        return root in guarded.conversations.recall(conversation, LOOKED_AT, max(turn_began, since))
+
+    since = 0 if only_tests else time.time() - LISTING_LASTS
+    if not (working_tree.is_large(guarded.checkout) and has_looked(since)):
+        if not (guarded.files.has_crowd(root) and has_looked(0)):
+            look_around(guarded, conversation)
+            return
         guarded.authors.observer.look_at_listed(guarded.checkout, _listed_beside_crowds(guarded))
     stamps = guarded.files.stamps_in(root) | guarded.files.flagged_in(root)
     if changed := _changed(stamps.items()):
@@ -130,11 +134,13 @@ def _listed(guarded: GuardedCheckout) -> set[str]:
 def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:
     """Git is kept from walking the untracked folders that hold a crowd."""
     git, root = guarded.checkout.git, guarded.checkout.root
-    tops = working_tree.untracked_paths(git, (), in_folders=False)
-    folders = (name for name in tops if os.path.isdir(f"{root}/{name}"))
-    crowded = [name for name in folders if guarded.files.has_crowd(root, f"{root}/{name}")]
-    left_out = [f":(exclude,literal){name}" for name in if_few(crowded)]
-    return _as_paths(guarded, working_tree.dirty_paths(git, left_out))
+    dirty = working_tree.dirty_paths(git, (), "--untracked-files=normal")
+    untracked = (name for name, code in dirty.items() if code == working_tree.UNTRACKED)
+    folders = {name for name in untracked if os.path.isdir(f"{root}/{name}")}
+    dirty = {name: code for name, code in dirty.items() if name not in folders}
+    if small := [name for name in folders if not guarded.files.has_crowd(root, f"{root}/{name}")]:
+        dirty |= working_tree.dirty_paths(git, [f":(literal){name}" for name in if_few(small)])
+    return _as_paths(guarded, dirty)
 
 
 def _as_paths(guarded: GuardedCheckout, dirty: dict[str, str]) -> set[str]:
