@@ -34,6 +34,7 @@ from taskfence.system import drafts, storage
 from taskfence.tasks.context import Context
 
 _ATTEMPTS, _PAUSE = 10, 0.2
+_FILES_AT_ONCE = 50
 _MOST_NAMED = 20
 
 
@@ -50,16 +51,43 @@ class _Step:
 def put_back(
     context: Context, loss_ids: Sequence[int], typed_paths: Sequence[str], dry_run: bool
 ) -> Outcome:
-    wanted = _wanted(context, loss_ids, typed_paths)
+    by_path: dict[str, list[FileLoss]] = {}
+    for loss in _wanted(context, loss_ids, typed_paths):
+        by_path.setdefault(loss.path, []).append(loss)
+    files = list(by_path.values())
+    parts = [
+        [loss for each in files[start : start + _FILES_AT_ONCE] for loss in each]
+        for start in range(0, len(files), _FILES_AT_ONCE)
+    ]
+    for part in parts[1:] if not dry_run else ():  # A refusal comes before any write.
+        _settle(context, part, dry_run=True)
+    plans = []
+    for part in parts:
+        time.sleep(_PAUSE if plans else 0)  # For the hooks that have been waiting.
+        plans.append(_settle(context, part, dry_run))
+    steps = {path: step for plan in plans for path, step in plan.steps.items()}
+    left_out = [loss for plan in plans for loss in plan.left_out]
+    elsewhere = losses.from_saves([e for e in left_out if losses.is_saved(context.guarded, e)])
+    if left_out and not steps:
+        typed = _typed(context, left_out[0].path)
+        text = f"{typed} comes back only whole, and has changed since. Nothing was restored."
+        reason = Reason("entangled", text, "entangled") if elsewhere else NothingSaved(typed)
+        raise refused(reason, elsewhere)
+    outcome = _outcome(context, steps, left_out, dry_run)
+    return outcome.replace(hints=[elsewhere]) if elsewhere else outcome
+
+
+def _settle(context: Context, wanted: Sequence[FileLoss], dry_run: bool) -> "_Plan":
+    """In one transaction, during which no hook can allow another write."""
     for _ in range(_ATTEMPTS):
-        with context.guarded.record:  # No hook can allow another write meanwhile.
+        with context.guarded.record:
             plan = _Plan(context, wanted)
-            busy = plan.being_written()
-            if not busy and (dry_run or plan.carry_out()):
-                return _outcome(context, plan, dry_run)
+            busy = [] if dry_run else plan.being_written()
+            if dry_run or (not busy and plan.carry_out()):
+                return plan
         time.sleep(_PAUSE)
     names = listed([_typed(context, path) for path in busy or plan.steps])
-    text = f"somebody is still writing {names}, so nothing was restored."
+    text = f"somebody is still writing {names}, so that was not restored."
     raise refused(Reason("held_by_other", text), remark="Run this again in a moment.")
 
 
@@ -90,8 +118,6 @@ class _Plan:
         self.left_out: list[FileLoss] = []
         for root in dict.fromkeys(each.root for each in wanted):
             self._add([each for each in wanted if each.root == root])
-        if self.left_out and not self.steps:
-            self._refuse_what_is_left()
         for root, guarded in self._places.items():
             self._judge(guarded, [s for s in self.steps.values() if s.file.root == root])
 
@@ -178,16 +204,6 @@ class _Plan:
             step.text, step.seams = mended.text, [*step.seams, *mended.seams]
             step.losses.append(loss)
 
-    def _refuse_what_is_left(self) -> None:
-        typed = _typed(self._context, self.left_out[0].path)
-        if not (elsewhere := self.earlier_versions()):
-            raise refused(NothingSaved(typed))
-        text = f"{typed} is not text, and has changed since. Nothing was restored."
-        raise refused(Reason("entangled", text, "entangled"), elsewhere)
-
-    def earlier_versions(self) -> Hint | None:
-        return losses.from_saves([e for e in self.left_out if losses.is_saved(self._home, e)])
-
     def _judge(self, guarded: GuardedCheckout, steps: Sequence[_Step]) -> None:
         """To take back what another changed on purpose is an edit like any other."""
         actor, relative = self._context.actor, guarded.checkout.relative
@@ -239,8 +255,10 @@ def _write(step: _Step) -> None:
         drafts.write(path, step.text.content, drafts.mode_for(path, step.text.mode))
 
 
-def _outcome(context: Context, plan: _Plan, dry_run: bool) -> Outcome:
-    steps, mended = plan.steps, [each for step in plan.steps.values() for each in step.losses]
+def _outcome(
+    context: Context, steps: Mapping[str, _Step], left_out: Sequence[FileLoss], dry_run: bool
+) -> Outcome:
+    mended = [each for step in steps.values() for each in step.losses]
     names = listed([_typed(context, path) for path in steps], _MOST_NAMED)
     lines = counted(sum(each.lines for each in mended), "line")
     if not steps:
@@ -250,7 +268,7 @@ def _outcome(context: Context, plan: _Plan, dry_run: bool) -> Outcome:
     else:
         status, headline = "restored", f"Put back {lines} in {names}. Later work is kept."
     seams = [f"{_typed(context, path)}:{at}" for path, step in steps.items() for at in step.seams]
-    left = [_typed(context, each.path) for each in plan.left_out]
+    left = [_typed(context, each.path) for each in left_out]
     text = paragraphs(
         headline,
         f"Other lines were written in the same place, so check {listed(seams)}." if seams else "",
@@ -265,9 +283,9 @@ def _outcome(context: Context, plan: _Plan, dry_run: bool) -> Outcome:
 
     data = {
         "restored": [described(each, to=each.path) for each in mended],
-        "left_out": [described(each, reason="changed_since") for each in plan.left_out],
+        "left_out": [described(each, reason="changed_since") for each in left_out],
     }
-    return Outcome(status, text, data, list(filter(None, [plan.earlier_versions()])))
+    return Outcome(status, text, data)
 
 
 def _typed(context: Context, path: str) -> str:

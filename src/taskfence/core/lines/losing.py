@@ -109,6 +109,9 @@ def harm_of(
     rewritten = {j for piece in pieces if gone.intersection(piece.old) for j in piece.new}
     lines = [*(old[i] for i in lost), *(new[j] for j in undone if j not in rewritten)]
     count = sum(map(text.is_counted, lines)) or 1
+    if any(map(text.words, lines)):  # A bracket alone would not show whether they are back.
+        lost = [i for i in lost if text.words(old[i])]
+        undone = {j: each for j, each in undone.items() if text.words(new[j])}
     return Harm(Damage(lost, placed(undone), sorted(back), out), frozenset(changes), count)
 
 

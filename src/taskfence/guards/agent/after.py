@@ -71,7 +71,8 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
 
 def _of_a_failure(hook: HookCall, guarded: GuardedCheckout, call: Call) -> str:
     is_script = call.reach in (acts.SCRIPT, acts.TESTS) and hook.call.shows_context
-    if not (is_script and call.conversation) or any(each[:1] == ["try"] for each in call.commands):
+    is_ours = any(each[:1] in (["try"], ["restore"]) for each in call.commands)
+    if not (is_script and call.conversation) or is_ours:
         return ""
     # In `pytest | tail` the exit code is not the tests'.
     is_masked = call.reach == acts.TESTS and "|" in hook.call.command
