@@ -61,7 +61,7 @@ def put_back(
     ]
     for part in parts[1:] if not dry_run else ():  # A refusal comes before any write.
         _settle(context, part, dry_run=True)
-    plans = []
+    plans: list[_Plan] = []
     for part in parts:
         time.sleep(_PAUSE if plans else 0)  # For the hooks that have been waiting.
         plans.append(_settle(context, part, dry_run))

@@ -200,7 +200,7 @@ def test_a_stray_write_holds_nothing_against_the_owner(shop, ana, bob):
 
 
 def test_a_full_disk_is_said(plain, one, monkeypatch):
-    def refuse(*_arguments):
+    def refuse(*_arguments, **_options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     one.news()
