@@ -91,3 +91,11 @@ def test_a_victim_gets_its_lines_back_after_it_has_ceased_to_be_an_author(plain,
     assert not four.may_run("git add notes.txt")
     one.follow(told, "taskfence restore")
     assert {"one", "two", "four"} <= set(plain.read("notes.txt").split())
+
+
+def test_lines_that_come_back_make_no_author_of_a_mere_suspect(plain, one, two, three):
+    one.replace("notes.txt", "line 1", "one"), two.before("make")
+    one.run(script("echo more >> notes.txt")), two.after("make")
+    three.run(script("git checkout notes.txt"))
+    one.follow(one.news(), "taskfence restore")
+    assert plain.read("notes.txt").endswith("more\n") and one.may_run("git add notes.txt")

@@ -258,11 +258,16 @@ class Authors:
                     pass  # It is saved, only not under its author's name.
 
     def return_to(self, file: File, conversations: Iterable[str]) -> None:
-        """These have their lost lines in the file again."""
+        """These have their lost lines in the file again. A mere suspect gains no new share."""
+        from taskfence.guards.work import Work
+
+        parts = Work(self._home).as_last_seen([file])[file.path].parts()
+        sure = {each.owner.key for each in parts if not each.owner.is_unsure}
         shares = {each.conversation: each for each in self._files.shares(file.path)}
         displaced = (each for c in self._files.changes_to(file.path) for each in c.displaced)
         known = {each.conversation: each for each in displaced} | shares
-        back = [known.get(each) or Share(file.path, each, 0) for each in conversations]
+        returning = (each for each in conversations if each in known or each in sure)
+        back = [known.get(each) or Share(file.path, each, 0) for each in returning]
         self._files.set_shares(file.path, [*shares.values(), *back])
         self._record.put(file.replace(is_lost=False, is_one_authors=False))
 
