@@ -1,10 +1,13 @@
-"""After a call that only reads, the installed hook does not start Python."""
+"""After a call that only reads, or a quiet edit, the installed hook does not start Python."""
 
 import json
+import time
 
 import pytest
+from conversations import Conversation, is_denial, let_the_file_clock_tick, script, told
 
 SETTINGS = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
+FILE, FIRST = "README.md", "# Shop\n"
 
 
 class Installed:
@@ -17,13 +20,30 @@ class Installed:
         launcher = repo.path / ".git/taskfence-launcher"
         launcher.write_text(launcher.read_text().replace("    # -E and", "echo python >&2 #"))
 
-    def send(self, event, command="", call="1"):
+    def send(self, event, command="", call="1", **edit):
         """Whether Python started."""
-        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": call}
+        tool, arguments = ("Edit", edit) if edit else ("Bash", {"command": command})
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": call}
         payload = {"session_id": "me", "cwd": str(self.repo.path), "hook_event_name": event}
         line = self.hooks[event][0]["hooks"][0]["command"]
         done = self.repo.run("sh", "-c", line, stdin=json.dumps(payload | call))
+        self.told = done.out
         return done.err == "python\n"
+
+    def edit(self, old, new, meanwhile=lambda: None, fails=False):
+        """Whether Python started after it."""
+        file = self.repo.path / FILE
+        edit = {"file_path": str(file), "old_string": old, "new_string": new}
+        assert self.send("PreToolUse", call=new.split()[-1], **edit) and "deny" not in self.told
+        let_the_file_clock_tick()
+        meanwhile()
+        if not fails:
+            file.write_text(file.read_text().replace(old, new))
+        return self.send("PostToolUse" + "Failure" * fails, call=new.split()[-1], **edit)
+
+    def own_lines(self):
+        diff = self.repo.tf("diff", env=Conversation(self.repo, "me").shell_env).out
+        return [row[1:] for row in diff.splitlines() if row[:1] == "+" and row[:3] != "+++"]
 
     def is_checked_after(self, command):
         assert self.send("PreToolUse", command)
@@ -63,6 +83,69 @@ def test_without_its_marks_every_call_is_followed(plain):
     me = Installed(plain, "claude")
     plain.write({".git/taskfence/marks": "in the way"})
     assert me.is_checked_after("ls")
+
+
+def test_quiet_edits_are_their_writers_and_are_guarded(plain, two):
+    me = Installed(plain, "claude")
+    assert not me.edit(FIRST, f"{FIRST}one\n") and not me.edit("one\n", "one\ntwo\n")
+    assert "held_by_other" in two.write(FILE)
+    assert me.own_lines() == ["one", "two"] and plain.rows("calls") == 0
+    assert not me.is_checked_after("ls")
+
+
+@pytest.mark.parametrize("harm", [f"git checkout -q {FILE}", f"rm {FILE}"])
+def test_a_quiet_edit_that_is_wiped_before_any_look_is_saved_and_its_writer_told(plain, harm):
+    me = Installed(plain, "claude")
+    assert not me.edit(FIRST, f"{FIRST}one\n")
+    time.sleep(0.05)
+    plain.sh(harm)
+    me.send("PreToolUse", "ls")
+    Conversation(plain, "me").follow(told(json.loads(me.told)), "taskfence")
+    assert plain.read(FILE) == f"{FIRST}one\n"
+
+
+def test_what_a_person_adds_after_a_quiet_edit_is_the_persons(plain):
+    me = Installed(plain, "claude")
+    assert not me.edit(FIRST, f"{FIRST}one\n")
+    time.sleep(0.05)
+    plain.sh(f"echo person >> {FILE}")
+    assert me.own_lines() == ["one"]
+
+
+def test_what_a_formatter_does_before_the_end_is_the_writers(plain):
+    me = Installed(plain, "claude")
+    assert not me.edit(FIRST, f"{FIRST}one\n", lambda: plain.sh(f"echo formatted >> {FILE}"))
+    assert me.own_lines() == ["one", "formatted"]
+
+
+def test_a_read_beside_a_quiet_edit_does_not_end_it(plain):
+    me = Installed(plain, "claude")
+    me.send("PreToolUse", "ls", "read")
+
+    def meanwhile():
+        plain.write({FILE: FIRST})
+        assert not me.send("PostToolUse", "ls", "read")
+        assert not list(plain.path.glob(".git/taskfence/marks/ended/*"))
+
+    assert not me.edit(FIRST, f"{FIRST}one\n", meanwhile)
+
+
+def test_an_edit_is_followed_whenever_there_may_be_something_to_say(plain, two):
+    me = Installed(plain, "claude")
+    assert me.edit(FIRST, f"{FIRST}failed\n", fails=True)
+    assert me.edit(FIRST, f"{FIRST}beside\n", meanwhile=two.news)
+    two.before(command := script("true"))
+    assert me.edit(FIRST, f"{FIRST}during\n")
+    two.after(command)
+    assert not me.edit(FIRST, f"{FIRST}alone\n")
+    assert not is_denial(two.replace(FILE, "beside\n", "beside\nshared\n"))
+    assert me.edit(FIRST, f"{FIRST}together\n")
+
+
+def test_an_edit_that_will_not_merge_is_warned_of_at_once(plain):
+    me = Installed(plain, "claude")
+    plain.sh(f"git worktree add -q ../other && echo theirs >> ../other/{FILE}")
+    assert me.edit(FIRST, f"{FIRST}mine\n") and "/other" in me.told
 
 
 def test_a_hook_that_codex_has_approved_is_left_as_it_is(plain):

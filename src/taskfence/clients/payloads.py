@@ -79,7 +79,7 @@ class ToolCall:
         self.is_left_running = False
         self._edits: list[Json] = []
         names: list[str] = []
-        self._id = self._text(fields, "tool_use_id")
+        self._id = self.tool_use_id = self._text(fields, "tool_use_id")
         self.is_shell = self.tool in _SHELL_TOOLS or self.tool.lower() == "powershell"
         self.is_where_its_shell_is = client.hides_its_cd and not cwd
         if not self.tool:

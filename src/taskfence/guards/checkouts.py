@@ -6,6 +6,7 @@ import os
 
 from taskfence.core.layout import is_inside
 from taskfence.git.checkout import checkout_at, require_checkout
+from taskfence.store import marks
 from taskfence.store.cache.board import open_board
 from taskfence.store.installation import is_switched_off
 from taskfence.store.record.calls import Calls
@@ -51,6 +52,12 @@ class GuardedCheckout:
 
             self.clone.authors = Authors(self)
         return self.clone.authors
+
+    def look_after_ended_edits(self) -> None:
+        if marks.ends(self.checkout):
+            from taskfence.guards.ended_edits import look_after
+
+            look_after(self)
 
     def at(self, root: str) -> GuardedCheckout | None:
         """Another checkout of the same clone, unless it is gone."""
@@ -124,7 +131,10 @@ class GuardedCheckouts:
         is_global_hook = self._heeds_uninstall and clone.cache.board.runs_on_defaults
         if is_global_hook and checkout.only_holds_worktrees:
             return None
-        return self._by_root.setdefault(checkout.root, GuardedCheckout(checkout, clone))
+        if checkout.root not in self._by_root:
+            self._by_root[checkout.root] = guarded = GuardedCheckout(checkout, clone)
+            guarded.look_after_ended_edits()
+        return self._by_root[checkout.root]
 
     def holding(self, path: str) -> GuardedCheckout | None:
         """The checkout of a file. A git directory may lie outside every checkout."""

@@ -2,16 +2,35 @@
 
 It names one folder for each client process, and skips that hook only if the folder is there and
 empty. So a mark that is left over, or a folder that is lost, costs time and nothing else.
+
+A quiet edit's mark names the call and its file. If that is the only mark, the launcher starts no
+Python either, and leaves an `End` for the next process that opens the record.
 """
 
 from __future__ import annotations
 
 import os
 
+from taskfence.core.value import Value
 from taskfence.system import processes, storage
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.git.checkout import Checkout
+
 FOLDER = "marks"
+_ENDS = "ended"  # Beside the processes' folders. Each name there is PROCESS.MARK.
 _VARIABLE = "TASKFENCE_MARKS"
+
+
+class End(Value):
+    at: int  # In nanoseconds, by the clock that stamps files.
+    file: str
+    mark: str
+
+    def forget(self) -> None:
+        storage.remove(self.mark)
+        storage.remove(self.file)
 
 
 def before(conversation: str, call_id: str, needs_after: bool) -> None:
@@ -22,14 +41,42 @@ def before(conversation: str, call_id: str, needs_after: bool) -> None:
     try:
         storage.make_folder(folder)
         if needs_after:
-            storage.put(f"{folder}/{_prefix(conversation)}{storage.file_name(call_id)}", b"")
+            storage.put(f"{folder}/{name_of(conversation, call_id)}", b"")
     except OSError:
         storage.remove_folder(folder)
 
 
+def are_kept_in(checkout: Checkout) -> bool:
+    """Whether this hook's client process has its folder in that repository."""
+    folder = os.environ.get(_VARIABLE, "")
+    above = storage.inode_of(os.path.dirname(folder))
+    return os.path.isdir(folder) and above == storage.inode_of(checkout.local(FOLDER))
+
+
+def quiet(conversation: str, call_id: str, id_in_payload: str, path: str) -> None:
+    folder = os.environ[_VARIABLE]
+    if storage.file_name(id_in_payload) == id_in_payload and "\n" not in path:
+        storage.make_folder(f"{os.path.dirname(folder)}/{_ENDS}")
+        lines = os.fsencode(f"{id_in_payload}\n{path}\n")
+        storage.put(f"{folder}/{name_of(conversation, call_id)}", lines)
+
+
+def ends(checkout: Checkout) -> dict[str, End]:
+    """By the names of their marks."""
+    top, found = checkout.local(FOLDER), {}
+    for name in storage.names_in(f"{top}/{_ENDS}"):
+        file, (process, _, mark) = f"{top}/{_ENDS}/{name}", name.partition(".")
+        found[mark] = End(storage.changed_at(file), file, f"{top}/{process}/{mark}")
+    return found
+
+
+def name_of(conversation: str, call_id: str) -> str:
+    return f"{_prefix(conversation)}{storage.file_name(call_id)}"
+
+
 def after(conversation: str, call_id: str) -> None:
     if folder := os.environ.get(_VARIABLE):
-        storage.remove(f"{folder}/{_prefix(conversation)}{storage.file_name(call_id)}")
+        storage.remove(f"{folder}/{name_of(conversation, call_id)}")
 
 
 def between_turns(conversation: str) -> None:

@@ -42,6 +42,18 @@ def new_conflicts(guarded: GuardedCheckout, paths: Collection[str], conversation
     return warning(untold, sides | {TRUNK: f"the branch {guarded.cache.branch}"})
 
 
+def may_conflict(guarded: GuardedCheckout, path: str, conversation: str) -> bool:
+    """Whether `new_conflicts` would have anything to do after a write of this path."""
+    if not (trunk := guarded.cache.trunk):
+        return False
+    known = KnownChanges(guarded.checkout, guarded.board, trunk)
+    return bool(
+        known.suspects([path], lambda *question: _was_touched(known, *question))
+        or known.trunk_is_suspect([path])
+        or any(key.startswith(_TOLD) for key in guarded.conversations.recall(conversation, TOLD))
+    )
+
+
 def _was_touched(known: KnownChanges, other: Checkout, path: str, since: int) -> bool:
     """By the file's time, which also shows an edit that no hook saw, and one since committed."""
     if changed_at := storage.changed_at(f"{other.root}/{path}"):

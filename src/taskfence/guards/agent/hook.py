@@ -105,6 +105,8 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
     # A loss always comes with a notice, though a turn may end before that can be shown.
     shown = _for_the_person(hook, sender) if told or hook.call.event == STOP else {}
     _tidy_up(hook)
+    if sender is named and hook.has_opened_a_call and hook.call.replacements:
+        _mark_if_quiet(hook)
     event, text = hook.call.event_name, printable_lines(paragraphs(*told))
     reply = named.context(event, text) | sender.context(event, text) if text else {}
     return _Prefaced(reply, shown) if shown and sender.tells_its_person_apart else reply | shown
@@ -146,6 +148,15 @@ def _update_marks(call: ToolCall, needs_after: bool) -> None:
         marks.after(call.conversation, call.id)
     elif call.event in (PROMPT, STOP, END):
         marks.between_turns(call.conversation)
+
+
+def _mark_if_quiet(hook: HookCall) -> None:
+    from taskfence.guards.agent.quiet_edits import mark_if_quiet
+
+    try:
+        mark_if_quiet(hook)
+    except (Exception, _Overdue):  # Then the hook after it runs in full.
+        pass
 
 
 def _notices(hook: HookCall) -> list[str]:

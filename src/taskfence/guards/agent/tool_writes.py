@@ -63,6 +63,7 @@ class Writes(Content):
         give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_WRITE
         while not self._allow_now(writes, may_wait=time.monotonic() < give_up_at):
             time.sleep(_PAUSE)
+            guarded.look_after_ended_edits()
         keep_borrowed_rights(hook, guarded, self.acts)
 
     def as_on_trunk(self, paths: Collection[str]) -> Collection[str]:
