@@ -19,7 +19,15 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
-from run_client import bare_environment, configure, isolate, program_of, prompt_for, start_model
+from run_client import (
+    bare_environment,
+    configure,
+    isolate,
+    parser_for,
+    program_of,
+    prompt_for,
+    start_model,
+)
 
 PORT = 4096  # Nothing else listens in this network namespace.
 OPENER = build_opener(ProxyHandler({}))
@@ -61,13 +69,9 @@ def run(options: argparse.Namespace, home: Path) -> None:
 
 
 def main() -> None:
-    formatter = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    parser = parser_for(__doc__)
     add = parser.add_argument
-    add("--clients", type=lambda text: Path(text).resolve(), required=True, metavar="DIR")
-    add("--cwd", type=lambda text: Path(text).resolve(), required=True, metavar="REPO")
     add("steps", nargs="+")
-    add("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     isolate("--pid", "--mount-proc", "--kill-child")  # The server ends with this program.
     with tempfile.TemporaryDirectory(prefix="client-home-", ignore_cleanup_errors=True) as home:

@@ -19,7 +19,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from run_client import approvals, bare_environment, configure, isolate, prompt_for, start_model
+from run_client import (
+    approvals,
+    bare_environment,
+    configure,
+    isolate,
+    parser_for,
+    prompt_for,
+    start_model,
+)
 
 NO_QUESTIONS = """
 check_for_update_on_startup = false
@@ -63,16 +71,12 @@ def run(options: argparse.Namespace, home: Path) -> int:
 
 
 def main() -> int:
-    formatter = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    parser = parser_for(__doc__)
     add = parser.add_argument
-    add("--clients", type=lambda text: Path(text).resolve(), required=True, metavar="DIR")
-    add("--cwd", type=lambda text: Path(text).resolve(), required=True, metavar="REPO")
     add("--terminal", action="append", nargs=2, required=True, metavar=("LINE", "CALLS"))
     add("--before", default="", metavar="LINE", help="a shell line to run first, in that HOME")
     add("--timeout", type=float, default=60, metavar="SECONDS", help="for each terminal")
     add("--show", action="store_true", help="print each terminal's screen to standard error")
-    add("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     isolate("--pid", "--mount-proc", "--kill-child")  # The daemon and tmux end with this program.
     # Codex does not install its daemon below the temporary folder.

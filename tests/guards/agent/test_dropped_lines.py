@@ -1,7 +1,7 @@
 """A caller hears of the lines that it drops unawares, and every way back keeps later work."""
 
 import pytest
-from conversations import Conversation, hook, later, offered, script
+from conversations import Conversation, hook, later, let_the_file_clock_tick, offered, script
 
 from taskfence.guards import loss_finding, losses
 from taskfence.guards.checkouts import GuardedCheckouts
@@ -51,6 +51,17 @@ def test_the_persons_value_comes_back_beside_the_callers_change(plain, one, comm
     assert "Put back 1 line" in one.follow(told, BACK).out
     assert plain.read(FILE) == LATER + left
     assert not standing(plain) and one.news() == ""
+
+
+def test_a_value_that_was_tuned_while_tests_ran_is_not_dropped_in_silence(plain, one):
+    one.prompt(), one.before("pytest")
+    let_the_file_clock_tick()
+    plain.write({FILE: TUNED})
+    one.after("pytest")
+    told = one.write(FILE, HEAD + OWN)
+    assert "by your person or a command" in told
+    one.follow(told, BACK)
+    assert plain.read(FILE) == TUNED + OWN
 
 
 def test_lines_that_come_back_are_their_authors_again(plain, one, two):

@@ -130,7 +130,8 @@ def test_a_line_that_mends_a_contract_may_commit_it(shop, lead):
     shop.write({contract: "owner ="})
     commit = "git add -A && git commit -m x"
     assert contract in lead.before(commit)
-    assert lead.sh(f"cat > {contract} <<'EOF'\n{task_toml('new')}EOF\n{commit}")[1] == ""
+    lead.run(f"cat > {contract} <<'EOF'\n{task_toml('new')}EOF\n{commit}")
+    assert shop.git("show", f"HEAD:{contract}").out == task_toml("new")
 
 
 def test_ending_a_conflicted_merge(shop):

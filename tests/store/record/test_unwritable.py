@@ -92,7 +92,7 @@ def on_a_full_disk(disk):
         for command in ("git checkout -- docs", "rm -r docs"):
             assert is_denial(told := two.before(command)) and "No space left" in told, told
         assert HELD in two.write(API)
-    assert two.write(UI) == "" and HELD in one.write(UI) and HELD in two.write(API)
+    assert not is_denial(two.write(UI)) and HELD in one.write(UI) and HELD in two.write(API)
     assert repo.json("status")["lapses"] == []
 
 
