@@ -115,7 +115,8 @@ class Day:
         return self._run("make format")
 
     def stash(self):
-        return self._run("git stash") + self._run("make test") + self._run("git stash pop --index")
+        told = self._write(COMMITTED[0], self.repo.read(COMMITTED[0]) + self._line())
+        return told + "".join(map(self._run, ("git stash", "make test", "git stash pop --index")))
 
     def look(self):
         return self._run("git status --short && git diff && cat src/*.py")
