@@ -4,6 +4,7 @@ from unittest import mock
 
 import pytest
 from conversations import Conversation, let_the_file_clock_tick, script
+from support import Repo
 
 HEAD = "".join(f"line {n}\n" for n in range(6))
 
@@ -99,3 +100,13 @@ def test_lines_that_come_back_make_no_author_of_a_mere_suspect(plain, one, two, 
     three.run(script("git checkout notes.txt"))
     one.follow(one.news(), "taskfence restore")
     assert plain.read("notes.txt").endswith("more\n") and one.may_run("git add notes.txt")
+
+
+def test_a_script_that_reaches_into_another_worktree_loses_no_edit(plain, one, tmp_path):
+    plain.git("worktree", "add", "-q", tree := tmp_path / "tree")
+    one.replace("notes.txt", "line 1", "one")
+    far = Conversation(Repo(tree), "far")
+    far.prompt(), plain.write({"notes.txt": (edited := plain.read("notes.txt") + "mine\n")})
+    far.run(script(f"git -C {plain.path} checkout notes.txt"))
+    one.follow(one.news(), "taskfence restore")
+    assert plain.read("notes.txt") == edited

@@ -50,6 +50,8 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
         hook.follow(guarded)
         for each in filter(guarded.is_of_its_clone, scripted):
             _look_before_a_script(each, hook.call.conversation, only_tests)
+        if reach == acts.SCRIPT and os.path.isdir(f"{guarded.checkout.common_dir}/worktrees"):
+            _look_at_all_work(guarded)
         reached = list(filter(guarded.is_of_its_clone, (*scripted, *by_git)))
         moving = [*reached, *filter(guarded.is_of_its_clone, committed_in)]
         actor = hook.actor(guarded)
@@ -95,12 +97,18 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
             new = observer.look_at_checkout(guarded.checkout, paths)
             if call.reach == acts.TESTS:
                 home.conversations.remember(call.conversation, TEST_LITTER, new)
-        if call.reach == acts.SCRIPT:  # It may have reached into any other checkout.
-            observer.look_at_known(_changed(home.files.stamps_of_work().items()))
+        if call.reach == acts.SCRIPT:
+            _look_at_all_work(home)
         home.calls.end(call.id)
         if goes_on and call.roots:
             left = call.replace(reach=acts.BACKGROUND, left_at=call.left_at or time.time())
             home.calls.put(left.replace(starts={}, stashes=None))
+
+
+def _look_at_all_work(home: GuardedCheckout) -> None:
+    """A script may reach into any other checkout."""
+    if changed := _changed(home.files.stamps_of_work().items()):
+        home.authors.observer.look_at_known(changed)
 
 
 def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_tests: bool) -> None:
