@@ -12,7 +12,7 @@ from conversations import Conversation, is_denial
 SEEDS = range(40 if os.environ.get("TASKFENCE_SWEEP") else 2)
 COMMITTED = [f"src/{name}.py" for name in ("cart", "price", "stock", "tax", "user")]
 MAKEFILE = "test:\n\t@sh check.sh\nformat:\n\t@ruff format -q src\n"
-CHECK = "mkdir -p build; date > build/log; date > report.xml; grep -n FAILS src/*.py && exit 1; :\n"
+CHECK = "mkdir -p build; date > build/log; echo > report.xml; grep -n FAILS src/*.py && exit 1; :\n"
 
 
 @pytest.fixture
@@ -116,7 +116,7 @@ class Day:
 
     def stash(self):
         told = self._write(COMMITTED[0], self.repo.read(COMMITTED[0]) + self._line())
-        return told + "".join(map(self._run, ("git stash", "make test", "git stash pop --index")))
+        return told + "".join(map(self._run, ("git stash", "git status", "git stash pop --index")))
 
     def look(self):
         return self._run("git status --short && git diff && cat src/*.py")
