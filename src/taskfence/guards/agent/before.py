@@ -27,6 +27,7 @@ def guard(hook: HookCall) -> None:
         else:
             _guard_file_tool(hook)
     except Refused as refusal:
+        hook.offers_commands = bool(refusal.hints)
         _log(hook, refusal)
         raise
     for guarded in hook.checkouts.repositories if hook.has_opened_a_call else ():

@@ -32,6 +32,7 @@ class HookCall:
         self.has_opened_a_call = False
         self.new_names: dict[str, str] = {}  # By repository: bindings to make if the call runs.
         self.notices: list[Notice] = []  # For this reply alone.
+        self.offers_commands = False  # Its refusal does.
         # What the guards have found out about the call, for its record.
         self.swept: set[str] = set()  # The files that it would destroy without naming them.
         self.removed: set[str] = set()  # The folders that would go, with what git ignores there.
@@ -112,10 +113,12 @@ class HookCall:
                 told += self._blamed_for(strays)
                 # A path that it is blamed for needs no second mention.
                 found = [each for each in found if each.subject not in strays or each.save]
-            if found:
+            remarks = news.in_words(self.home or guarded, found, self.call.cwd) if found else []
+            if self.offers_commands or any(hints for _, hints in remarks):
+                told += self._way_to(guarded)
+            if remarks:
                 from taskfence.core.hints import with_hints
 
-                remarks = news.in_words(self.home or guarded, found, self.call.cwd)
                 told += [with_hints(f"taskfence: {text}", hints) for text, hints in remarks]
         return told
 
@@ -135,6 +138,15 @@ class HookCall:
                     from taskfence.guards.pruning import prune
 
                     prune(guarded)
+
+    def _way_to(self, guarded: GuardedCheckout) -> list[str]:
+        """A command of ours acts on the repository in which it runs."""
+        from taskfence.core.hints import Hint, with_hints
+
+        if self.home and self.home.is_of_its_clone(guarded):
+            return []
+        go = Hint("Before any command below", ("cd", guarded.checkout.root))
+        return [with_hints("taskfence: this is about a repository that you are not in.", [go])]
 
     def _record_lost(self, guarded: GuardedCheckout) -> list[Notice]:
         """Once for each record: a call may find the damage, and the next one its row missing."""
