@@ -164,7 +164,7 @@ def test_a_submodule_has_its_own_head(plain, one, tmp_path):
     one.edit("lib/notes.txt")
 
     assert parts(plain, "lib/notes.txt") == {"claude-1": (1, 0)}
-    assert list(selected(plain, "one").in_submodules) == ["lib/notes.txt"]
+    assert list(selected(plain, "one").elsewhere) == ["lib/notes.txt"]
 
 
 @pytest.mark.parametrize("size", [10, 6 << 20])

@@ -57,15 +57,13 @@ class _Request:
         return self._selection
 
     def remarks(self) -> list[str]:
-        nested = list(self._selection.in_submodules)
-        left = f"Left out, since a submodule has commits of its own: {listed(nested)}."
-        return self._selection.remarks() + [left] * bool(nested)
+        return self._selection.remarks() + self._selection.remarks_on_the_rest(self._context.here)
 
     def tell_authors(self, made: Committed) -> None:
         guarded, caller = self._context.guarded, self._context.actor.conversation
         who = guarded.conversations.author(caller).label if caller else "Your person"
         with guarded.record:
-            for path in made.paths:
+            for path in (self._selection.folder + each for each in made.paths):
                 file = f"{guarded.checkout.root}/{path}"
                 notice = Notice(notices.COMMITTED, file, who, made.id[:_SHORT_ID])
                 for author in self._selection.contributors.get(path, ()):

@@ -30,9 +30,9 @@ def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) 
         text = f"`{install}` would change the packages that try shares with the checkout."
         remark = "Install in the checkout itself, then try the rest."
         raise refused(Reason("install_under_try", text), remark=remark)
-    branch, head = head_of(context.checkout)
+    branch, head = head_of(context.repository)
     base, files = (head, {}) if none else _work(context, of, head)
-    with scratch_checkout(context.checkout, base, "" if base else branch) as scratch:
+    with scratch_checkout(context.repository, base, "" if base else branch) as scratch:
         scratch.check_out()
         scratch.stage(files)
         env = scratch_environment.prepare(scratch)
@@ -49,19 +49,18 @@ def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) 
 def _work(context: Context, of: Sequence[str], head: str) -> tuple[str, Files]:
     """With the commit that it is work on, which is `head` unless that has moved."""
     selection = whose_work.select(context, of, (), "try")
-    if (now := head_of(context.checkout)[1]) != head:
+    if (now := head_of(context.repository)[1]) != head:
         return _work(context, of, now)
     remarks = selection.remarks()
     if selection.entangled:
         remarks.append("This work builds on these lines of others', and is tried without theirs:")
         remarks += ties_in_words(selection.entangled).splitlines()
-    if nested := list(selection.in_submodules):
-        remarks.append(f"Left out, since they are in submodules: {listed(nested)}.")
+    remarks += selection.remarks_on_the_rest(context.here)
     if not selection.files:
         remarks.append("There is no such work, so this runs on HEAD alone.")
     for remark in remarks:
         context.progress(remark)
-    return head, selection.files
+    return head, selection.to_stage
 
 
 def _run(argv: Sequence[str], folder: str, env: dict[str, str]) -> int:

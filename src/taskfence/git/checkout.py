@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from taskfence.core.hints import Hint
     from taskfence.git.process import Git
 
 _REFLOG_TAIL = 16384  # In bytes: about a hundred entries.
@@ -145,14 +146,27 @@ def checkouts_around(folder: str) -> Iterator[Checkout]:
             return
 
 
-def require_checkout(folder: str) -> Checkout:
+def require_checkout(folder: str, *other_ways: Hint) -> Checkout:
     for checkout in checkouts_around(resolved(folder)):
         return checkout
     from taskfence.core.hints import Hint
 
+    if os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects"):
+        raise has_no_files(Checkout(folder, folder))
     raise TaskfenceError(
         f"{folder} is not in a git repository.",
-        Hint("Change to your project's folder, or make a repository here", ["git", "init"]),
+        Hint("Change to your project's folder. If that has none yet, run there", ["git", "init"]),
+        *other_ways,
+    )
+
+
+def has_no_files(bare: Checkout) -> TaskfenceError:
+    from taskfence.core.hints import Hint
+
+    worktrees = [["cd", each.root] for each in bare.linked_worktrees()]
+    return TaskfenceError(
+        f"{bare.root} is a bare repository, which has no files of its own.",
+        Hint("Change to a worktree, such as", worktrees[0]) if worktrees else "Change to a clone.",
     )
 
 

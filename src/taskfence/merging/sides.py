@@ -29,7 +29,7 @@ def all_checkouts(here: Checkout) -> list[Checkout]:
     """The main one first, unless the repository is bare."""
     linked = [each for each in here.linked_worktrees() if not each.is_scratch]
     if not here.name:
-        return [here, *linked]
+        return linked if here.only_holds_worktrees else [here, *linked]
     main = checkout_at(here.main_root) if os.path.exists(f"{here.common_dir}/index") else None
     return [main, *linked] if main else linked
 
@@ -40,7 +40,8 @@ def is_alone(here: Checkout, board: Board, trunk: str) -> bool:
     Even there, a new file can take a number that an old one has.
     """
     has_numbers = any(kind == NUMBERED for kind, _ in board.merge_rules.values())
-    return not has_numbers and len(all_checkouts(here)) == 1 and head_of(here).commit == trunk
+    is_the_only_one = [each.root for each in all_checkouts(here)] == [here.root]
+    return not has_numbers and is_the_only_one and head_of(here).commit == trunk
 
 
 class _OwnChanges(Value):

@@ -13,7 +13,7 @@ from taskfence.core.tasks import Task
 from taskfence.core.text import BLANK
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_contracts, refused
-from taskfence.git.checkout import Checkout
+from taskfence.git.checkout import Checkout, has_no_files, require_checkout
 from taskfence.guards.callers import WORK_COMMANDS, possible_callers
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.writes import real_path
@@ -50,6 +50,8 @@ class Context(Value):
             from taskfence.store.state import needs_init
 
             raise needs_init(guarded.checkout, f"`{argv[0]}`")
+        if "".join(argv[:1]) in WORK_COMMANDS and guarded.checkout.only_holds_worktrees:
+            raise has_no_files(guarded.checkout)
         if "".join(argv[:1]) in _ONLY_READ:
             guarded.record.wait_at_most(READERS_PATIENCE)
         callers = possible_callers(
@@ -71,6 +73,11 @@ class Context(Value):
     @property
     def checkout(self) -> Checkout:
         return self.guarded.checkout
+
+    @property
+    def repository(self) -> Checkout:
+        """Where git would commit: the checkout, or the submodule of it that the asker stands in."""
+        return require_checkout(self.here)
 
     @property
     def name(self) -> str:

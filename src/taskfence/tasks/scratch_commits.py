@@ -50,9 +50,9 @@ class Committer:
         message: bytes,
         options: Sequence[str],
     ) -> None:
-        self._context, self._checkout = context, context.checkout
+        self._context, self._checkout = context, context.repository
         self._work, self._message, self._options = work, message, options
-        self._hooks = ProjectHooks(context.checkout)
+        self._hooks = ProjectHooks(self._checkout)
         self._reformatted: dict[str, None] = {}
 
     def commit(self) -> Committed:
@@ -67,7 +67,7 @@ class Committer:
                 if head_of(self._checkout) != (branch, base):
                     continue
                 with scratch_checkout(self._checkout, base, branch) as scratch:
-                    tree, env = self._build(scratch, work.files)
+                    tree, env = self._build(scratch, work.to_stage)
                     commit = self._run_git(scratch, tree, work, env)
                     if self._land(scratch, branch, commit):
                         turn.close()
@@ -110,7 +110,7 @@ class Committer:
             asked = [each.conversation for each in work.authors if each != PERSON] or [""]
             caller = self._context.actor.conversation
             author = caller if caller in asked else asked[0]
-            changed = bring_back(self._context, scratch, tree, work.files, author)
+            changed = bring_back(self._context, scratch, tree, work.to_stage, author)
             self._reformatted |= dict.fromkeys(changed)
         if not commit:
             raise self._hook_failed()
@@ -119,7 +119,8 @@ class Committer:
     def _land(self, scratch: ScratchCheckout, branch: str, commit: str) -> bool:
         guarded, actor = self._context.guarded, self._context.actor
         pending = WorkCommit(guarded, str(scratch.git_dir / "index"))
-        violations = pending.judge(actor)
+        # As with `git commit`, the guard judges a submodule's work when the checkout records it.
+        violations = pending.judge(actor) if self._checkout.root == guarded.checkout.root else []
         if head_of(self._checkout) != (branch, scratch.base):
             return False
         if violations:
@@ -130,7 +131,7 @@ class Committer:
             raise denial.refusal(CommitRefused(denial.verdict), hint)
         if actor.conversation:  # First, so that another's call never takes it for its own.
             guarded.conversations.remember(actor.conversation, MADE, [commit])
-            guarded.conversations.remember(actor.conversation, WORKED_IN, [self._checkout.root])
+            guarded.conversations.remember(actor.conversation, WORKED_IN, [guarded.checkout.root])
         if actor.name:
             guarded.conversations.beat(actor.name, actor.conversation)
         return advance(self._checkout, branch, scratch.base, commit)

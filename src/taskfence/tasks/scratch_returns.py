@@ -24,10 +24,11 @@ def bring_back(
     which has `files`. Returns the paths that it changed."""
     fence, texts, changed = context.guarded.fence(context.actor), Texts(scratch.git), []
     for path in scratch.changed_since(tree):
-        if not fence.judge(path):
+        real = f"{scratch.real.root}/{path}"
+        if not fence.judge(context.checkout.relative(real)):
             given = files[path] if path in files else texts.at(tree, path, tree)
             made = on_disk(str(scratch.root / path))
-            if _rewrite(context, f"{context.checkout.root}/{path}", given, made, author):
+            if _rewrite(context, real, given, made, author):
                 changed.append(path)
     return changed
 

@@ -1,5 +1,6 @@
 """The work that `diff`, `commit` and `try` are asked for: HEAD plus some authors' lines."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from taskfence.core.lines.weave import Stake
 from taskfence.core.reasons.work import Tie
 from taskfence.core.text import listed
 from taskfence.core.work import Choice, Owner
+from taskfence.git.checkout import require_checkout
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.scope import Scope
 from taskfence.tasks.context import Context
@@ -18,17 +20,32 @@ from taskfence.tasks.context import Context
 @dataclass
 class SelectedWork:
     """Paths are from the checkout's root. `files` are as they would be on disk, with git's modes,
-    and None for one that is deleted. They lack the `entangled` lines that they build on."""
+    and None for one that is deleted. They lack the `entangled` lines that they build on, and are
+    those of one repository: the checkout, or the submodule that the asker stands in."""
 
     authors: list[Author]  # Those asked for.
     files: dict[str, Text | None] = field(default_factory=dict)
-    in_submodules: dict[str, Text | None] = field(default_factory=dict)  # Not among `files`.
+    folder: str = ""  # Of that submodule, with a final slash.
+    elsewhere: dict[str, str] = field(default_factory=dict)  # Other paths, and their repositories.
     contributors: dict[str, list[Author]] = field(default_factory=dict)  # By path: to tell.
     included: list[Tie] = field(default_factory=list)  # Finished conversations' and the person's.
     entangled: list[Tie] = field(default_factory=list)  # Live conversations'.
     free: list[str] = field(default_factory=list)  # Those of `files` that are not entangled.
     left_out: list[str] = field(default_factory=list)  # They have unsure changes.
     changes: dict[str, frozenset[int]] = field(default_factory=dict)
+
+    @property
+    def to_stage(self) -> dict[str, Text | None]:
+        """`files`, as their own repository names them."""
+        return {name.removeprefix(self.folder): text for name, text in self.files.items()}
+
+    def remarks_on_the_rest(self, here: str) -> list[str]:
+        return [
+            f"Left out, since {os.path.relpath(root, here)} has commits of its own: "
+            f"{listed([name for name, its in self.elsewhere.items() if its == root])}. "
+            "For those, run this in that folder."
+            for root in dict.fromkeys(self.elsewhere.values())
+        ]
 
     def remarks(self) -> list[str]:
         """What the output must say of the work that it has besides, or lacks."""
@@ -60,14 +77,15 @@ def select(
 def selection_of(
     scope: Scope, found: Mapping[str, FileLines], authors: list[Author]
 ) -> SelectedWork:
-    selection, ids = SelectedWork(authors), {each.conversation for each in authors}
+    root, repository = scope.guarded.checkout.root, require_checkout(scope.here).root
+    selection = SelectedWork(authors, folder=f"{repository}/".removeprefix(f"{root}/"))
+    ids = {each.conversation for each in authors}
     choices = {path: _choice(lines, ids, scope.is_named(path)) for path, lines in found.items()}
     halves = _join_renames(found, choices)
     for path, choice in choices.items():
         _add(selection, scope, found[path], choice)
     tied = {path for path, choice in choices.items() if choice.entangled}
     tied |= {half for pair in halves if tied.intersection(pair) for half in pair}
-    root = scope.guarded.checkout.root
     selection.free = [name for name in selection.files if f"{root}/{name}" not in tied]
     return selection
 
@@ -134,9 +152,12 @@ def _add(selection: SelectedWork, scope: Scope, lines: FileLines, choice: Choice
     if text == weave.project(()):
         return
     file = guarded.files.get(lines.path)
-    is_nested = file and guarded.authors.observer.saver.repository_of(file) != file.root
-    files = selection.in_submodules if is_nested else selection.files
-    files[name] = scope.work.in_full(lines.path, text)
+    root = guarded.checkout.root
+    repository = guarded.authors.observer.saver.repository_of(file) if file else root
+    if f"{repository}/" == f"{root}/{selection.folder}":
+        selection.files[name] = scope.work.in_full(lines.path, text)
+    else:
+        selection.elsewhere[name] = repository
     selection.changes[name] = choice.changes
     sure = (each for each in _owners(lines, choice.changes) if not each.is_unsure)
     selection.contributors[name] = [each.authors[0] for each in sure]
