@@ -71,6 +71,7 @@ def test_settings_keep_every_byte_and_come_back(scratch_home, tmp_path, monkeypa
 
     said = at_home("init", "--global")
     assert "In Codex, approve each hook with /hooks" in said.out
+    assert "You have not run Codex, Copilot CLI, OpenCode here" in said.out
     for client in CLIENTS.values():
         assert "taskfence/launcher" in Path(client.user_file).read_text()
         assert str(scratch_home) not in Path(client.user_file).read_text()
@@ -98,17 +99,23 @@ def test_later_edits_outlast_uninstall_and_bad_input_changes_nothing(scratch_hom
     home = Repo(scratch_home)
     home.write({".gemini/settings.json": "{"})
     before = files_below(scratch_home)
-    assert ".gemini/settings.json" in at_home("init", "--global", code=2).err
+    refusal = at_home("init", "--global", "--json", code=2).json
+    assert ".gemini/settings.json" in refusal["error"]
     at_home("init", "--global", "--local", code=2)
     assert files_below(scratch_home) == before
 
+    at_home(*refusal["hints"][0]["argv"][1:])
+    at_home("uninstall", "--global")
+    assert files_below(scratch_home) == before
+
+    home.write({".claude/settings.json": '{"hooks": {"Stop": []}}'})
     at_home("init", "--global", "--agent=claude")
     assert at_home("init", "--global", "--json").json["agents"] == ["claude"]
     settings = json.loads(home.read(".claude/settings.json"))
     settings["hooks"]["PreToolUse"].append(json.loads(THEIRS))
     home.write({".claude/settings.json": json.dumps(settings | {"model": "x"})})
     at_home("uninstall", "--global")
-    left = {"hooks": {"PreToolUse": [json.loads(THEIRS)]}, "model": "x"}
+    left = {"hooks": {"Stop": [], "PreToolUse": [json.loads(THEIRS)]}, "model": "x"}
     assert json.loads(home.read(".claude/settings.json")) == left
 
 
@@ -196,6 +203,58 @@ def test_nothing_that_a_repository_supplies_counts_before_init(strangers, tmp_pa
     assert is_denial(agent.write("src/api/new.py"))
 
 
+def test_opting_out_of_a_strangers_repository_does_not_trust_it(everywhere, strangers):
+    strangers.tf("uninstall", "--purge")
+    refusal = strangers.json("start", "api", code=2)
+    assert "`taskfence uninstall` was run in it" in refusal["error"]
+    strangers.run(*refusal["hints"][0]["argv"])
+    assert strangers.json("status")["tasks"] == []
+
+    strangers.tf("init")
+    assert strangers.json("uninstall")["hints"][0]["argv"] == ["taskfence", "init"]
+    assert "api" in strangers.tf("status").out
+
+
+def test_a_client_above_several_repositories_is_guarded_in_each(everywhere, tmp_path):
+    above = tmp_path / "work"
+    shop = Repo.create(above / "web/shop")
+    assert Conversation(shop, "other").edit(LOG) == ""
+    said = told(run_entry(above, "codex", **shell("git -C web/shop reset --hard")).json)
+    assert "destroys_foreign_work" in said and f"cd {shop.path}\n" in said
+
+    write = {"tool_name": "Write", "tool_input": {"file_path": f"{shop.path}/new.txt"}}
+    run_entry(above, **write)
+    shop.write({"new.txt": "New\n"})
+    run_entry(above, event="PostToolUse", **write)
+    assert "+New" in shop.tf("diff", "--of=one").out
+
+
+def test_work_in_a_submodule_is_committed_from_its_folder(everywhere, repo, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.path, "vendor")
+    repo.git("commit", "-qm", "Add the library")
+    inner, one, two = Repo(repo.path / "vendor"), Conversation(repo, "1"), Conversation(repo, "2")
+    script(repo.path / ".git/modules/vendor/hooks/pre-commit", "echo Tidy >> a.txt; git add a.txt")
+    assert one.write("vendor/a.txt") + two.write("vendor/b.txt") + one.write("top.txt") == ""
+
+    inner.tf("try", "--of=claude-1", "--", "sh", "-c", "test -f a.txt && test ! -f b.txt")
+    assert "since .. has commits" in inner.tf("commit", "--of=claude-1", "-m", "One's").out
+    assert inner.git("status", "--porcelain").out == "?? b.txt\n"
+    assert "Tidy" in inner.read("a.txt")
+    assert "since vendor has commits" in repo.tf("commit", "--of=claude-2", "-m", "x", code=1).err
+    assert repo.json("status")["refusals"][0]["handle"] == "person"
+
+
+def test_the_top_of_a_bare_repository_shows_its_worktrees(everywhere, repo, tmp_path):
+    top = Repo(tmp_path / "top")
+    repo.git("clone", "-q", "--bare", ".", top.path / ".git")
+    top.git("worktree", "add", "-q", "one")
+    assert Conversation(Repo(top.path / "one"), "one").write("new.txt") == ""
+    assert top.json("status")["conversations"][0]["paths"] == ["new.txt"]
+    top.tf("conflicts")
+    assert top.json("diff", code=2)["hints"][0]["argv"] == ["cd", f"{top.path}/one"]
+
+
 def test_a_gate_that_the_user_wired_still_applies_the_contracts(everywhere, strangers):
     strangers.tf("status")
     strangers.git("switch", "-qc", "work")
@@ -210,12 +269,14 @@ def test_where_no_python_starts(everywhere, repo, scratch_home, tmp_path):
     launcher = Path(global_launcher())
     launcher.write_text(launcher.read_text().replace(sys.executable, str(python)))
 
-    def starts(folder, client="claude", **env):
-        return "started" in run_entry(folder, client, env=env).out
+    def starts(folder, client="claude", command="ls", **env):
+        return "started" in run_entry(folder, client, env=env, **shell(command)).out
 
     (plain := scratch_home / "notes").mkdir()
     assert not starts(plain) and not starts(tmp_path)
     assert starts(repo.path / "src/api")
+    assert starts(repo.path.parent, command=f"cd {repo.path.name} && make")
+    assert not starts(repo.path.parent, command=f"cd {repo.path.name}s && make")
     assert starts(plain, CLAUDE_PROJECT_DIR=str(repo.path))
     assert starts(repo.path, CLAUDE_PROJECT_DIR=str(plain))
     assert starts(plain, "cursor", CURSOR_PROJECT_DIR=str(repo.path))

@@ -20,7 +20,8 @@ from taskfence.cli.skill_commands import skill
 cli = Group(
     "taskfence",
     help="Let several coding agents and people work in one git repository without overwriting each "
-    "other. Run init, then open your agents as usual. The rest is there when you need it.\n\n"
+    "other. Run `taskfence init --global` once, then open your agents as usual. The rest is there "
+    "when you need it.\n\n"
     "Exit codes: 0 allowed or done, 1 refused by a rule, 2 could not decide.",
     epilog="taskfence demo",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},

@@ -15,7 +15,7 @@ from taskfence.install.rehearsal import GlobalRehearsal, global_rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.store import installation, standing
 from taskfence.store.sources import Sources
-from taskfence.store.state import supplies_a_project
+from taskfence.store.state import supplies_a_project, way_back_on
 from taskfence.system.paths import resolved
 
 _INIT = taskfence("init", "--global")
@@ -54,9 +54,7 @@ def check_repository(checkout: Checkout) -> Iterator[Check]:
     """For one that never had `init`."""
     if installation.is_switched_off(checkout):
         detail = "it is not guarded, since `taskfence uninstall` was run here."
-        yield Check(
-            "repository", "warning", detail, ("rm", f"{checkout.common_dir}/{installation.OFF}")
-        )
+        yield Check("repository", "warning", detail, way_back_on(checkout))
     elif standing.standing_of(checkout) == standing.DEFAULTS:
         yield _check_defaults(checkout)
         if supplies_a_project(checkout):
@@ -65,10 +63,8 @@ def check_repository(checkout: Checkout) -> Iterator[Check]:
             )
             yield Check("contracts", "note", detail)
     else:
-        cause = (
-            "holds your home folder" if standing.holds_home(checkout) else "is not yours to write"
-        )
-        yield Check("repository", "note", f"{checkout.root} is left alone: it {cause}.")
+        cause = standing.why_left_alone(checkout)
+        yield Check("repository", "note", f"{checkout.root} is left alone: {cause}.")
 
 
 def _check_defaults(checkout: Checkout) -> Check:

@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from taskfence.clients import CLIENTS, Client
+from taskfence.core.hints import Hint, taskfence
 from taskfence.errors import TaskfenceError
 from taskfence.install import files, launcher
-from taskfence.install.settings import read_settings, restore
+from taskfence.install.settings import Plugin, Settings, read_settings, restore
 from taskfence.store import installation
 
 Place = tuple[Client, Path]  # A user may have several profiles of a client, each in its folder.
@@ -49,9 +50,9 @@ def install(places: Sequence[Place]) -> None:
     """Finds every fault before it changes anything."""
     script = Path(installation.global_launcher())
     launcher.require_lasting_place(script)
-    found = [read_settings(client, path, is_global=True) for client, path in places]
-    changes = {each: data for each in found if (data := each.with_ours()) != each.data}
-    files.require_writable(script, *(each.path for each in changes))
+    files.require_writable(script)
+    found = dict(_planned(place, among=places) for place in places)
+    changes = {each: data for each, data in found.items() if data != each.data}
 
     receipt = _Receipt.read()
     receipt.note_folders_above(script.parent)
@@ -66,6 +67,22 @@ def install(places: Sequence[Place]) -> None:
     launcher.install(script, is_global=True)
     for each, data in changes.items():
         files.write(each.path, data)
+
+
+def _planned(place: Place, among: Sequence[Place]) -> tuple[Settings | Plugin, bytes]:
+    """The settings, and what they should hold. One client's file need not hold up the others."""
+    try:
+        with files.explaining_failures():
+            settings = read_settings(*place, is_global=True)
+        if (wanted := settings.with_ours()) != settings.data:
+            files.require_writable(settings.path)
+    except TaskfenceError as error:
+        others = dict.fromkeys(f"--agent={each.name}" for each, _ in among if each != place[0])
+        if not others:
+            raise
+        without = Hint(f"Or, to leave {place[0].title} out", taskfence("init", "--global", *others))
+        raise TaskfenceError(error.cause, error.hint, without) from None
+    return settings, wanted
 
 
 def uninstall() -> list[str]:

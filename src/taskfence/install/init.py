@@ -34,7 +34,8 @@ def init(
     local: bool | None = None,
 ) -> Outcome:
     """Without `local`, the clone stays as local as it was: every repair is another `init`."""
-    checkout = require_checkout(folder)
+    everywhere = Hint("Or, to guard every repository", taskfence("init", "--global"))
+    checkout = require_checkout(folder, everywhere)
     launcher.require_lasting_place(launcher.path(checkout))
     home = clients.home_of(checkout)
     was_local = config.is_true(checkout.git, LOCAL_KEY)
@@ -91,13 +92,19 @@ def init_global(agents: Sequence[str]) -> Outcome:
     before = global_hooks.installed()
     named = [(each, Path(each.user_file)) for each in map(clients.named, agents)]
     usual = dict.fromkeys(client for client, _ in before) or CLIENTS
-    chosen = list(dict.fromkeys([*before, *(named or ((c, Path(c.user_file)) for c in usual))]))
-    global_hooks.install(chosen)
+    chosen = list(dict.fromkeys(named or [*before, *((c, Path(c.user_file)) for c in usual)]))
     guarded = list(dict.fromkeys(client for client, _ in chosen))
+    unseen = [client for client in guarded if not (named or clients.has_been_run(client))]
+    global_hooks.install(chosen)
     steps = [f"In {each.title}, {each.user_trust}." for each in guarded if each.user_trust]
     text = paragraphs(
         "Installed hooks in your own settings:",
         *(f"  {client.title:<13}{global_hooks.as_shown(path)}" for client, path in chosen),
+        f"You have not run {listed([each.title for each in unseen], len(unseen))} here: those "
+        "hooks wait until you do. To have fewer, run `taskfence uninstall --global`, then this "
+        "again with --agent for each client that you use."
+        if unseen and not before
+        else "",
         "In every git repository, agents now keep off each other's uncommitted work, and you can "
         "see, commit and undo each one's. There is nothing to commit.",
         "Restart conversations that are running.",

@@ -29,8 +29,9 @@ class Settings:
         self._entries = hook_scripts.entries(client, is_global)
         self._sign = sign_of_ours(is_global)
         try:
-            self._as_saved = data.decode() if data and data.strip() else "{}\n"
+            self._as_saved = (data or b"").decode()
             self._text = self._as_saved.removeprefix(_BYTE_ORDER_MARK)
+            self._text = self._text if self._text.strip() else "{}\n"
             # Where the two kinds of line ending are mixed, each line keeps its own.
             self._is_crlf = self._text.count("\r\n") == self._text.count("\n") > 0
             if self._is_crlf:
@@ -69,9 +70,12 @@ class Settings:
         keys = {key: value for key, value in needed if key not in self.values}
         return self._holding(self.values | keys | {"hooks": hooks})
 
-    def without_ours(self) -> bytes:
-        hooks = self._hooks_without_ours(keeping={})
-        if hooks or self.client.settings_keys:
+    def without_ours(self, before: Json) -> bytes:
+        """What this leaves empty goes, unless it was already empty in the values from `before`."""
+        rest, had = self._hooks_without_ours(keeping={}), before.get("hooks") or {}
+        events = (each for each in self.hooks if each in rest or had.get(each) == [])
+        hooks = {event: rest.get(event, []) for event in events}
+        if hooks or self.client.settings_keys or before.get("hooks") == {}:
             return self._holding(self.values | {"hooks": hooks})
         return self._holding({key: each for key, each in self.values.items() if key != "hooks"})
 
@@ -111,6 +115,7 @@ class Plugin:
 
     def __init__(self, client: Client, path: Path, data: bytes | None, is_global: bool) -> None:
         self.client, self.path, self.data, self.is_global = client, path, data, is_global
+        self.values: Json = {}
         self.has_ours = sign_of_ours(is_global).encode() in (data or b"")
 
     def missing_events(self) -> list[str]:
@@ -124,7 +129,7 @@ class Plugin:
             )
         return hook_scripts.plugin(self.client, self.is_global)
 
-    def without_ours(self) -> bytes:
+    def without_ours(self, before: Json) -> bytes:
         return b""
 
     def users_part(self) -> None:
@@ -143,7 +148,7 @@ def restore(now: Settings | Plugin, original: str | None) -> None:
 
     before = holding(None if original is None else original.encode())
     if now.users_part() != holding(before.with_ours()).users_part():
-        files.write(now.path, now.without_ours())
+        files.write(now.path, now.without_ours(before.values))
     elif before.data is None:
         now.path.resolve().unlink()
     else:

@@ -13,15 +13,22 @@ from taskfence.guards import identity
 from taskfence.install import clients, files, git_hooks, global_hooks, launcher, worktree
 from taskfence.install.purging import Purge
 from taskfence.messages.outcome import Outcome
-from taskfence.store import installation
+from taskfence.store import installation, standing
+from taskfence.store.state import way_back_on
 
 
 @files.explaining_failures()
 def uninstall(folder: str) -> Outcome:
-    warnings = _remove_guards(_for_a_person(folder))
-    kept = "Contracts, claims, saves and worktrees are kept; `taskfence init` guards them again."
-    text = paragraphs(_removed(warnings), kept, _about_global_hooks())
-    return Outcome("uninstalled", text, {"warnings": warnings})
+    checkout = _for_a_person(folder)
+    had_hooks = standing.standing_of(checkout) == standing.CONTRACTS
+    warnings = _remove_guards(checkout)
+    text = paragraphs(
+        _removed(warnings) if had_hooks or warnings else "",
+        _about_global_hooks(),
+        f"{'Contracts, saves and worktrees' if had_hooks else 'Its saves'} are kept.",
+    )
+    again = Hint("To guard it again", way_back_on(checkout))
+    return Outcome("uninstalled", text, {"warnings": warnings}, [again])
 
 
 @files.explaining_failures()

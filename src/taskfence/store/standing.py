@@ -29,10 +29,22 @@ def standing_of(checkout: Checkout) -> str:
         return CONTRACTS
     if (kept := storage.read_line(checkout.local(_FILE))) in (CONTRACTS, DEFAULTS):
         return kept
-    if not installation.is_global() or installation.is_switched_off(checkout):
+    if not installation.is_global():
         return CONTRACTS
-    is_apart = holds_home(checkout) or _is_part_of_another(checkout)
-    return DEFAULTS if not is_apart and os.access(checkout.common_dir, os.W_OK) else LEFT_ALONE
+    if installation.is_switched_off(checkout) and checkout.has_config_section("taskfence"):
+        return CONTRACTS  # It had `init`, from a version that kept no standing.
+    return LEFT_ALONE if why_left_alone(checkout) else DEFAULTS
+
+
+def why_left_alone(checkout: Checkout) -> str:
+    """By the global hooks, if it never had `init`. Nothing if they guard it."""
+    if installation.is_switched_off(checkout):
+        return "`taskfence uninstall` was run in it"
+    if holds_home(checkout):
+        return "it holds your home folder"
+    if _is_part_of_another(checkout):
+        return "it is part of another repository"
+    return "" if os.access(checkout.common_dir, os.W_OK) else "it is not yours to write"
 
 
 def deciding_files(checkout: Checkout) -> list[str]:

@@ -18,7 +18,7 @@ from taskfence.core.text import composed, did_you_mean
 from taskfence.errors import TaskfenceError, broken_contracts
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
-from taskfence.store import code_key
+from taskfence.store import code_key, installation, standing
 from taskfence.store.contracts import owner_history
 from taskfence.store.contracts.reader import (
     ContractFile,
@@ -217,6 +217,23 @@ def supplies_a_project(checkout: Checkout) -> bool:
 
 
 def no_project(checkout: Checkout) -> TaskfenceError:
+    if standing.standing_of(checkout) == standing.LEFT_ALONE:
+        return TaskfenceError(
+            f"{checkout.root} is not guarded, since {standing.why_left_alone(checkout)}.",
+            Hint("To guard it again", way_back_on(checkout))
+            if installation.is_switched_off(checkout)
+            else "Change to your project's folder.",
+        )
+    everywhere = Hint("Or, to guard every repository without one", taskfence("init", "--global"))
     return TaskfenceError(
-        f"{checkout.root} has no taskfence project.", Hint("To set one up", taskfence("init"))
+        f"{checkout.root} has no taskfence project.",
+        Hint("To set one up", taskfence("init")),
+        *([] if installation.is_global() else [everywhere]),
     )
+
+
+def way_back_on(checkout: Checkout) -> tuple[str, ...]:
+    """The command that undoes `uninstall`. `init` would also set up a clone that never had it."""
+    if standing.standing_of(checkout) == standing.CONTRACTS:
+        return taskfence("init")
+    return "rm", f"{checkout.common_dir}/{installation.OFF}"

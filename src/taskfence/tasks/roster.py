@@ -66,7 +66,8 @@ def incident_as_json(guarded: GuardedCheckout, event: dict[str, Any]) -> dict[st
     """A refusal or an override, with a handle. Where nobody plans, the person needs no name."""
     if known := guarded.conversations.get(event.get("conversation") or ""):
         return event | {"handle": known.handle}
-    is_person = not guarded.board.has_claims and event["actor"] == guarded.board.integrator
+    board = guarded.board
+    is_person = not board.has_claims and (event["actor"] or "") == board.integrator
     return event | (
         {"handle": PERSON.handle, "label": PERSON.handle} if is_person else {"handle": None}
     )
