@@ -7,7 +7,6 @@ import os
 from taskfence.core import acts, notices
 from taskfence.core.notices import Notice
 from taskfence.errors import Refused
-from taskfence.guards.agent import tool_writes
 from taskfence.guards.writes import everything_below, real_path
 from taskfence.store import installation
 from taskfence.system.paths import resolved
@@ -36,6 +35,8 @@ def guard(hook: HookCall) -> None:
 
 
 def _guard_file_tool(hook: HookCall) -> None:
+    from taskfence.guards.agent import tool_writes
+
     call = hook.call
     hook.must_be_judged = bool(call.files or call.patch)
     hook.follow(hook.home)

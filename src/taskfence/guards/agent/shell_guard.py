@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from taskfence.core import acts
-from taskfence.guards.agent import tool_writes
 from taskfence.guards.writes import everything_below
 from taskfence.shell import effects as kinds
 from taskfence.store import installation
@@ -30,6 +29,18 @@ def guard_shell(hook: HookCall) -> None:
         hook.must_be_judged = _needs_a_verdict(effects)
     if effects.kills or effects.installs:
         _guard_what_worktrees_share(hook, effects)
+    if effects.writes or effects.git or effects.refs:
+        _guard_writes(hook, effects)
+    if effects.opaque or effects.git or effects.refs or effects.calls:
+        from taskfence.guards.agent.open_calls import open_command
+
+        open_command(hook, effects, effects.only_tests and effects.opaque == as_read)
+    hook.check_in(writes=bool(effects.writes or effects.git))
+
+
+def _guard_writes(hook: HookCall, effects: Effects) -> None:
+    from taskfence.guards.agent import tool_writes
+
     if any(each.found_in or each.tree or each.path.endswith(".lock") for each in effects.writes):
         from taskfence.guards.agent.fair_writes import to_judge
 
@@ -54,11 +65,6 @@ def guard_shell(hook: HookCall) -> None:
     for writes in written.values():
         writes.allow()
     effects.opaque += [guarded.checkout.root for guarded in written if written[guarded].are_many]
-    if effects.opaque or effects.git or effects.refs or effects.calls:
-        from taskfence.guards.agent.open_calls import open_command
-
-        open_command(hook, effects, effects.only_tests and effects.opaque == as_read)
-    hook.check_in(writes=bool(effects.writes or effects.git))
 
 
 def _guard_what_worktrees_share(hook: HookCall, effects: Effects) -> None:
