@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 def lasting(weave: Weave) -> set[int]:
     """The changes that a commit of the whole file would show. Others may have been built over."""
-    added = {line.adder for line in weave.lines if not line.state}
-    return (added | {line.remover for line in weave.lines if line.in_head}) - {NO_CHANGE}
+    added = {line.adder for line in weave.lines if not (line.state or line.in_head)}
+    removed = {line.remover for line in weave.lines if line.state and line.in_head}
+    return (added | removed) - {NO_CHANGE}
 
 
 def substantial(weave: Weave) -> set[int]:

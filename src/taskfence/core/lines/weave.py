@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from itertools import groupby
+from operator import attrgetter
 
 from taskfence.core.lines import text
 from taskfence.core.lines.text import Text
@@ -211,7 +212,7 @@ class Weave:
         rows = [
             (len(list(run)), added, in_head, *(number for mark in marks for number in mark))
             for (added, in_head, marks), run in groupby(
-                self.lines, lambda line: (line.added, line.in_head, line.marks)
+                self.lines, attrgetter("added", "in_head", "marks")
             )
         ]
         table = b",".join(b" ".join(b"%d" % n for n in row) for row in [(self.horizon,), *rows])
