@@ -39,15 +39,20 @@ def prepare(workload):
 
 
 def own_edit(workload):
-    """The second of two, so that it pays for whatever an edit leaves to the next hook."""
-    times = [rewrite_line(workload, OWN_MODULE, number) for number in (10, 100)][1]
-    workload.call("Bash", {"command": "ls"}, lambda: None)  # And no other row does.
-    return times
+    rewrite_line(workload, OWN_MODULE, 10)
+    return _second_edit(workload, OWN_MODULE, 100)
 
 
 def shared_edit(workload):
     rewrite_line(workload, LONG_FILE, 10, "session1")
-    return rewrite_line(workload, LONG_FILE, LINES - 10)
+    return _second_edit(workload, LONG_FILE, LINES - 10)
+
+
+def _second_edit(workload, name, number):
+    """An edit may leave work to the next hook. This one pays for the first's, and no other row."""
+    times = rewrite_line(workload, name, number)
+    workload.call("Bash", {"command": "ls"}, lambda: None)
+    return times
 
 
 class Elsewhere:

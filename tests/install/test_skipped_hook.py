@@ -138,8 +138,17 @@ def test_an_edit_is_followed_whenever_there_may_be_something_to_say(plain, two):
     assert me.edit(FIRST, f"{FIRST}during\n")
     two.after(command)
     assert not me.edit(FIRST, f"{FIRST}alone\n")
-    assert not is_denial(two.replace(FILE, "beside\n", "beside\nshared\n"))
-    assert me.edit(FIRST, f"{FIRST}together\n")
+
+
+def test_in_a_shared_file_only_an_authors_edit_that_keeps_the_others_lines_is_quiet(plain, two):
+    me = Installed(plain, "claude")
+    two.replace(FILE, FIRST, f"{FIRST}theirs\nmore\n")
+    assert me.edit(FIRST, f"{FIRST}joining\n") and "also holds" in me.told
+    assert not me.edit(FIRST, f"{FIRST}again\n")
+    assert not is_denial(two.replace(FILE, "more\n", "more\nlast\n"))
+    assert me.own_lines() == ["again", "joining"]
+    two.stop()
+    assert me.edit("theirs\n", "reworked\n") and FILE in two.prompt()
 
 
 def test_an_edit_that_will_not_merge_is_warned_of_at_once(plain):

@@ -36,6 +36,7 @@ class HookCall:
         # What the guards have found out about the call, for its record.
         self.swept: set[str] = set()  # The files that it would destroy without naming them.
         self.removed: set[str] = set()  # The folders that would go, with what git ignores there.
+        self.spared: set[str] = set()  # The files in which it was seen to keep all others' lines.
         self.effects: Effects | None = None  # Of a shell call.
         self.committing: list[str] = []
         self.changes_files_in: list[str] = []

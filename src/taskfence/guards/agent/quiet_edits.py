@@ -23,22 +23,27 @@ def mark_if_quiet(hook: HookCall) -> None:
         return
     match home.files.announced_by(call.id):
         case [write] if write.promise and (file := home.files.get(write.path)):
-            if _is_quiet(home, call.conversation, write, file):
+            if _is_quiet(hook, home, write, file):
                 marks.quiet(call.conversation, call.id, call.tool_use_id, file.path)
 
 
-def _is_quiet(home: GuardedCheckout, me: str, write: Announcement, file: File) -> bool:
+def _is_quiet(hook: HookCall, home: GuardedCheckout, write: Announcement, file: File) -> bool:
+    me = hook.call.conversation
     # Half of what a save holds, and the edit will hardly take it past that.
     is_saved = file.version and not file.unsaved and file.version.size < LARGEST_FILE / 2
-    is_its_own = not file.is_lost and all(
-        each.conversation == me and not (each.is_unsure or each.is_stray)
-        for each in home.files.shares(file.path)
-    )
     return bool(
         is_saved
-        and is_its_own
+        and _is_no_news_to_its_authors(hook, home, file)
         and home.files.announcements(file.path) == [write]
         and all(command.conversation == me for command in home.calls.commands())
         and (there := home.at(file.root))
         and not may_conflict(there, there.checkout.relative(file.path), me)
     )
+
+
+def _is_no_news_to_its_authors(hook: HookCall, home: GuardedCheckout, file: File) -> bool:
+    shares, me = home.files.shares(file.path), hook.call.conversation
+    if file.is_lost or any(each.is_unsure or each.is_stray for each in shares):
+        return False
+    authors = {each.conversation for each in shares}
+    return authors <= {me} or (me in authors and file.path in hook.spared)

@@ -85,7 +85,11 @@ class Writes(Content):
             return None
         from taskfence.guards import stakes
 
-        return stakes.of_write(self.guarded, seen, text, self._hook.call.conversation)
+        if not (
+            at_stake := stakes.of_write(self.guarded, seen, text, self._hook.call.conversation)
+        ):
+            self._hook.spared.add(seen.path)
+        return at_stake
 
     def _allow_now(self, writes: Mapping[str, str], may_wait: bool) -> bool:
         """False if it should wait for another's write to one of the files to end."""
