@@ -321,7 +321,9 @@ def checkout_on(checkout: Checkout, commit: str) -> Checkout | None:
 def ignored_among(checkout: Checkout, paths: Collection[str]) -> set[str]:
     """Those of `paths` that are untracked and ignored. A tracked file is never ignored."""
     # Git would refuse the whole question for one path behind a symlink.
-    askable = [path for path in paths if _plainly_inside(checkout.root, path)]
+    folders = {path.rpartition("/")[0] for path in paths}
+    plain = {folder for folder in folders if _is_behind_no_link(checkout.root, folder)}
+    askable = [path for path in paths if path.rpartition("/")[0] in plain]
     if not askable:
         return set()
     request = nul_joined(f"./{path}" for path in askable)
@@ -337,11 +339,10 @@ def ignored_among(checkout: Checkout, paths: Collection[str]) -> set[str]:
     return ignored
 
 
-def _plainly_inside(root: str, path: str) -> bool:
-    while path := os.path.dirname(path):
-        if os.path.islink(f"{root}/{path}"):
-            return False
-    return True
+def _is_behind_no_link(root: str, folder: str) -> bool:
+    while folder and not os.path.islink(f"{root}/{folder}"):
+        folder = folder.rpartition("/")[0]
+    return not folder
 
 
 def operation_in_progress(checkout: Checkout) -> str:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 # One look accounts for as many files as it can within the hook's deadline. The rest are a crowd,
 # such as most of a dependency that is not ignored. Of those it notes only the stamps.
 MOST_ACCOUNTED_FOR = 2000
+_SAMPLE_OF_A_CROWD = 10  # Enough for a notice to name some, when most of one changes.
 
 
 class Observer:
@@ -85,10 +86,13 @@ class Observer:
         """Those that there is time for one by one, and the rest, of which none has an author."""
         if len(paths := list(paths)) <= MOST_ACCOUNTED_FOR:
             return paths, []
-        attended = self._files.attended()
-        others = least_crowded_first([path for path in paths if path not in attended])
+        attended, crowds = self._files.attended(), self._files.crowds()
         known = [path for path in paths if path in attended]
-        return known + others[:MOST_ACCOUNTED_FOR], others[MOST_ACCOUNTED_FOR:]
+        others = [path for path in paths if path not in attended]
+        new = least_crowded_first([path for path in others if path not in crowds])
+        old = [path for path in others if path in crowds]
+        room = _SAMPLE_OF_A_CROWD if len(old) > MOST_ACCOUNTED_FOR else len(old)
+        return known + new[:MOST_ACCOUNTED_FOR] + old[:room], new[MOST_ACCOUNTED_FOR:] + old[room:]
 
     def look_as_if(self, file: File, content: bytes) -> File:
         """Record a version that a call wrote, and that was changed again before anybody looked."""

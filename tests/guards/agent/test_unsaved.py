@@ -42,7 +42,7 @@ def test_an_agent_may_clear_away_its_own_large_output(plain, one):
 
 
 def test_a_sweep_on_a_full_disk(plain, one, monkeypatch):
-    def refuse(*_arguments):
+    def refuse(*_arguments, **_options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     one.news(), plain.write({API: "the person's\n"})

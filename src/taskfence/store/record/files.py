@@ -139,6 +139,9 @@ class Files:
         query = "SELECT path, stamp FROM files WHERE root = ? AND status = ?"
         return dict(self._record.read(query, root, _IN_A_CROWD))
 
+    def crowds(self) -> set[str]:
+        return set(self._record.column("SELECT path FROM files WHERE status = ?", _IN_A_CROWD))
+
     def has_crowd(self, root: str, folder: str = "") -> bool:
         """With a `folder`, whether any of it lies below that. "0" is what follows "/"."""
         query = "SELECT 1 FROM files WHERE root = ? AND status = ? AND path BETWEEN ? AND ? LIMIT 1"
