@@ -1,4 +1,7 @@
-"""`make busy-day`: scripted agents, some careless, work side by side. docs/busy-day.md explains."""
+"""`make busy-day`: scripted agents, some careless, work side by side.
+
+docs/reference/busy-day.md explains.
+"""
 
 import argparse
 import itertools

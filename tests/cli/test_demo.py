@@ -24,5 +24,5 @@ def test_the_demo_runs_for_anybody_and_says_what_the_manual_quotes(scratch_home)
     assert sorted(moments, key=shown.index) == moments
     # Ids and ages need not be the manual's.
     shown = re.sub(r"--lost \d+", "--lost 12", re.sub(r"\d+s ago", "0s ago", shown))
-    quoted = quoted_in("README.md") + quoted_in("docs/saves.md")
+    quoted = quoted_in("README.md") + quoted_in("docs/everyday/saves.md")
     assert [line for line in quoted if line not in shown] == []

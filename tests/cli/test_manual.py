@@ -31,13 +31,14 @@ def test_each_gates_example_gets_a_yes(scratch_home):
         "recovery": "ready",
         "handoff": "ready_to_resume",
     }
-    for (gate, yes), request in zip(gates.items(), blocks("docs/gates.md", "json"), strict=True):
+    requests = blocks("docs/reference/api.md", "json")
+    for (gate, yes), request in zip(gates.items(), requests, strict=True):
         verdict = taskfence("assess", gate, cwd=scratch_home, stdin=request).json
         assert verdict.get("status", verdict.get("state")) == yes
 
 
 def test_every_command_is_listed():
-    page = (ROOT / "docs/commands.md").read_text()
+    page = (ROOT / "docs/reference/commands.md").read_text()
     assert [name for name in cli.commands if f"`{name}" not in page] == []
 
 
@@ -54,7 +55,7 @@ def links(page):
 def test_links_lead_to_files_and_headings():
     broken = [
         (page.name, target.name, anchor)
-        for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+        for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"))
         for target, anchor in links(page)
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
@@ -62,11 +63,11 @@ def test_links_lead_to_files_and_headings():
 
 
 def test_the_readme_lists_every_page():
-    assert set(ROOT.glob("docs/*.md")) <= {target for target, _ in links(ROOT / "README.md")}
+    assert set(ROOT.glob("docs/**/*.md")) <= {target for target, _ in links(ROOT / "README.md")}
 
 
 def test_every_reason_to_refuse_a_write_has_a_way_on():
-    page = (ROOT / "docs/refused.md").read_text()
+    page = (ROOT / "docs/everyday/refused.md").read_text()
     reasons = (*ownership.REASONS, ownership.HELD_BY_OTHER, ownership.DESTROYS_FOREIGN_WORK)
     assert [reason for reason in reasons if f"| `{reason}` |" not in page] == []
 

@@ -15,7 +15,7 @@ from taskfence.system.encoding import decode
 
 T = TypeVar("T")
 
-_HINT = "docs/gates.md shows a request for each gate."
+_HINT = "docs/reference/api.md shows a request for each gate."
 
 
 @dataclass(frozen=True)

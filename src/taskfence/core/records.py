@@ -1,6 +1,6 @@
 """What the ledger stores. These are JSON objects, so keys that a later release adds survive.
 
-Times are seconds since the epoch. docs/formats.md describes the same shapes for users.
+Times are seconds since the epoch. docs/reference/formats.md describes the same shapes for users.
 """
 
 from typing import Literal, NotRequired, TypedDict

@@ -12,7 +12,7 @@ from taskfence.store.contracts.parser import parse
 from taskfence.store.contracts.saved_text import UnreadableText
 
 SAMPLES = Path(__file__).parent / "samples"
-DOCS = Path(__file__).parents[3] / "docs/contracts.md"
+DOCS = Path(__file__).parents[3] / "docs/planning/contracts.md"
 LEAD = 'integrator = "lead"\n'
 
 

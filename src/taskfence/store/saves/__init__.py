@@ -1,1 +1,4 @@
-"""Plain copies of versions of files that git does not have. docs/formats.md has their format."""
+"""Plain copies of versions of files that git does not have.
+
+docs/reference/formats.md has their format.
+"""
