@@ -110,3 +110,11 @@ def test_a_script_that_reaches_into_another_worktree_loses_no_edit(plain, one, t
     far.run(script(f"git -C {plain.path} checkout notes.txt"))
     one.follow(one.news(), "taskfence restore")
     assert plain.read("notes.txt") == edited
+
+
+@pytest.mark.parametrize("harm", ["rm notes.txt", "echo two > notes.txt"])
+def test_no_way_back_is_offered_that_tramples_again(plain, one, two, harm):
+    one.replace("notes.txt", "line 1", "one"), two.replace("notes.txt", "line 4", "two")
+    two.run(script(harm))
+    one.follow(one.news(), "taskfence restore")
+    assert "taskfence restore" not in two.news()

@@ -137,6 +137,10 @@ class _Plan:
             for loss in step.losses:
                 Losses(self._home.record).note_mended(loss)
         self._home.authors.look_after(call)
+        for path, step in self.steps.items():
+            # To mend damage is no loss to whoever did it. Its way back would do the damage again.
+            if all(loss.act != acts.EDIT for loss in step.losses):
+                Losses(self._home.record).withdraw(path, since=call.began)
         self._return_to_their_authors(list(files))
         self._home.calls.end(call.id)
         return True
