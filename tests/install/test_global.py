@@ -66,7 +66,7 @@ def test_settings_keep_every_byte_and_come_back(scratch_home, tmp_path, monkeypa
     }
     home.write(texts | {".claude/history": ""})
     (link := scratch_home / ".claude/settings.json").symlink_to("../dotfiles/claude.json")
-    link.chmod(0o600)
+    link.chmod(0o400)
     before = files_below(scratch_home)
 
     said = at_home("init", "--global")
@@ -82,7 +82,7 @@ def test_settings_keep_every_byte_and_come_back(scratch_home, tmp_path, monkeypa
         b'{\r\n  "version": 1,\n  "other": [\n    1\r\n  ]'
         in (scratch_home / ".cursor/hooks.json").read_bytes()
     )
-    assert link.is_symlink() and link.stat().st_mode & 0o777 == 0o600
+    assert link.is_symlink() and link.stat().st_mode & 0o777 == 0o400
     assert Path(global_launcher()).parent.stat().st_mode & 0o077 == 0
     installed = files_below(scratch_home)
     at_home("init", "--global")
@@ -253,6 +253,13 @@ def test_the_top_of_a_bare_repository_shows_its_worktrees(everywhere, repo, tmp_
     assert top.json("status")["conversations"][0]["paths"] == ["new.txt"]
     top.tf("conflicts")
     assert top.json("diff", code=2)["hints"][0]["argv"] == ["cd", f"{top.path}/one"]
+
+
+def test_a_repository_that_git_distrusts_is_left_alone_for_gits_reason(everywhere, repo):
+    foreign = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    assert run_entry(repo.path, env=foreign, **shell("python3 make.py")).text == ""
+    assert "safe.directory" in repo.tf("status", env=foreign, code=2).err
+    assert not (repo.path / ".git/taskfence").exists()
 
 
 def test_a_gate_that_the_user_wired_still_applies_the_contracts(everywhere, strangers):

@@ -108,7 +108,11 @@ class Git:
     def settings(self, keys: str, local: bool = False) -> dict[str, str]:
         """The config entries whose keys match the regular expression `keys`."""
         scope = ["--local"] if local else []
-        found = self.run("config", *scope, "-z", "--get-regexp", keys, ok=(0, 1))
+        try:
+            found = self.run("config", *scope, "-z", "--get-regexp", keys, ok=(0, 1))
+        except GitError:
+            self.run("rev-parse")  # This says why git refuses a repository, as for its owner.
+            raise
         return dict(entry.partition("\n")[::2] for entry in found.fields)
 
     def attempt(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> Result:

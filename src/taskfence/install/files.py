@@ -20,11 +20,12 @@ def write(path: Path, data: bytes, executable: bool = False) -> None:
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     try:
         draft.touch(0o777 if executable else 0o666)
-        if path.exists() and not executable:
-            shutil.copymode(path, draft)
-        else:
-            storage.share_like_its_folder(str(draft))
-        draft.write_bytes(data)
+        with draft.open("wb") as file:  # First, since the mode may be read-only.
+            if path.exists() and not executable:
+                shutil.copymode(path, draft)
+            else:
+                storage.share_like_its_folder(str(draft))
+            file.write(data)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
