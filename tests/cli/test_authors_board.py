@@ -157,3 +157,15 @@ def test_an_unknown_task_comes_with_the_way_to_make_it(plain, verb):
         plain.tf(*("src/cart" if word == "..." else word for word in hint["argv"][1:]))
     task = plain.task("cart")
     assert (task["paths"], bool(task["worktree"])) == (["src/cart"], verb == "start")
+
+
+def test_work_in_another_checkout_is_pointed_to(plain):
+    plain.git("worktree", "add", "-q", "../side")
+    side = Repo(plain.path.with_name("side"))
+    assert Conversation(side, "one").write("new.py") == ""
+    assert "changed ../side/new.py" in plain.tf("log").out
+    for command in ("diff", "undo", "commit -m x", "try true"):
+        verb, *rest = command.split()
+        assert f"cd {side.path}\n" in plain.tf(verb, "--of=claude-1", *rest, code=None).err, verb
+    side.git("add", "."), side.git("commit", "-qm", "New")
+    assert plain.tf("diff", "--of=claude-1").text == ""

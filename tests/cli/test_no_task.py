@@ -25,6 +25,7 @@ def test_nothing_speaks_of_integrators_claims_or_lead(repo, set_up):
         two.after(command)
     said += [two.run(script(f"date > {API}")), one.news(), two.tf("brief").text]
     said += [repo.tf("commit", "--of", "person", "-m", "x", code=1).text]
+    said += [repo.tf("check").text, repo.tf("check", "README.md").text]
     said += [repo.git("commit", "-am", "All of it").text]
     looks = ["status", "log", "brief", "saves", "doctor", "who --tree", f"who {API} .taskfence"]
     said += [repo.tf(*each.split(), code=None).text for each in looks]

@@ -258,7 +258,9 @@ def test_the_top_of_a_bare_repository_shows_its_worktrees(everywhere, repo, tmp_
 def test_a_repository_that_git_distrusts_is_left_alone_for_gits_reason(everywhere, repo):
     foreign = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
     assert run_entry(repo.path, env=foreign, **shell("python3 make.py")).text == ""
-    assert "safe.directory" in repo.tf("status", env=foreign, code=2).err
+    assert (
+        "\n  git config --global --add safe.directory" in repo.tf("status", env=foreign, code=2).err
+    )
     assert not (repo.path / ".git/taskfence").exists()
 
 
@@ -336,6 +338,7 @@ def test_without_taskfence_a_call_passes_and_says_so(everywhere, repo):
         assert "no longer installed" in str(
             run_entry(repo.path, name, env=NO_TASKFENCE, **call).json
         )
+    assert run_entry(repo.path, event="PostToolUse", env=NO_TASKFENCE, **shell("ls")).text == ""
     assert "deny" in run_entry(repo.path, **shell("rm -rf .git")).out  # It is found on PATH.
     os.remove(launcher)
     assert "init --global" in run_entry(repo.path, "codex", "SessionStart").json["systemMessage"]

@@ -8,10 +8,10 @@ from typing import Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from taskfence.cli.plain_views import place
 from taskfence.cli.terminal import Hanging, end_of, padded, text, unwrapped
 from taskfence.core.actor import is_generated
 from taskfence.core.authorship import ENDED, IDLE, WORKING, session_of
+from taskfence.core.layout import place
 from taskfence.core.text import duration, listed, printable
 
 Facts = dict[str, Any]

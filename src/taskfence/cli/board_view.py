@@ -10,12 +10,13 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from taskfence.cli.author_rows import Facts, author_rows
-from taskfence.cli.plain_views import loss_in_words, place, side_name, who_acted
+from taskfence.cli.plain_views import loss_in_words, side_name, who_acted
 from taskfence.cli.terminal import Hanging, console, text, unwrapped
 from taskfence.commands.status import ENDED, next_steps
 from taskfence.core.actor import is_generated
 from taskfence.core.authorship import IDLE, WORKING
 from taskfence.core.hints import with_hints
+from taskfence.core.layout import place
 from taskfence.core.text import command, counted, duration, listed, printable_lines, quotation
 from taskfence.errors import TaskfenceError
 from taskfence.store.shallow_patterns import matches_only_at_depth

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from taskfence.core.authorship import Author
+from taskfence.core.layout import place
 from taskfence.core.text import counted, listed, printable, printable_lines, quotation
 from taskfence.core.work import PERSON
 from taskfence.errors import Refused
@@ -65,14 +66,6 @@ def loss_in_words(loss: dict[str, Any], paths: list[str]) -> str:
     what = counted(loss["lines"], "line") if loss["lines"] else "work"
     cause = f"to {' or '.join(loss['by'])}" if loss["by"] else "while no call was running"
     return f"lost {what} in {listed(paths, 3)} {cause}"
-
-
-def place(main_root: str, path: str) -> str:
-    """From the main checkout, if it lies in that or beside it."""
-    above = main_root.rpartition("/")[0]
-    if path.startswith(f"{main_root}/"):
-        return path.removeprefix(f"{main_root}/")
-    return f"..{path.removeprefix(above)}" if above and path.startswith(f"{above}/") else path
 
 
 def side_name(main_root: str, side: str) -> str:

@@ -12,9 +12,7 @@ from taskfence.guards import GIT_HOOK_NAMES
 from taskfence.messages.outcome import Outcome
 
 
-@command(
-    "taskfence init --global\ntaskfence init --integrator lead --shared CHANGELOG.md --agent claude"
-)
+@command("taskfence init --global\ntaskfence init --agent claude --agent codex")
 @click.option(
     "--global", "is_global", is_flag=True, help="Guard every repository, from your own settings."
 )

@@ -28,9 +28,8 @@ def check_staged(context: Context) -> Outcome:
     if guarded.board.problems and not pending.staged:
         raise broken_contracts(guarded.board.problems)
     staged = counted(len(pending.staged), "path")
-    return _allowed(
-        context.actor, f"commit what is staged ({staged})", pending.warning(context.actor)
-    )
+    action = f"commit what is staged ({staged})"
+    return _allowed(context.actor, action, pending.warning(context.actor), guarded.board.has_claims)
 
 
 def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
@@ -46,7 +45,7 @@ def check_paths(context: Context, typed_paths: Sequence[str]) -> Outcome:
             denial = guarded.denial(context.actor, violations, context.here)
             raise denial.refusal(CheckRefused(denial.verdict))
     subject = typed_paths[0] if len(typed_paths) == 1 else "these paths"
-    return _allowed(context.actor, f"write {subject}")
+    return _allowed(context.actor, f"write {subject}", by_name=context.guarded.board.has_claims)
 
 
 def check_span(
@@ -62,8 +61,10 @@ def _require_contracts_in_force(context: Context) -> None:
         raise needs_init(context.checkout, "`check`")
 
 
-def _allowed(actor: Actor, action: str, warning: str = "") -> Outcome:
-    text = f"allowed: {actor.name or 'anyone'} may {printable(action)}."
+def _allowed(actor: Actor, action: str, warning: str = "", by_name: bool = True) -> Outcome:
+    """Where nobody plans, a name would mean nothing to the reader."""
+    who = (actor.name or "anyone") if by_name else "you"
+    text = f"allowed: {who} may {printable(action)}."
     return Outcome(
         "allowed", paragraphs(text, warning), {"actor": actor.name or None, "violations": []}
     )

@@ -21,6 +21,7 @@ _SHORT_ID = 12
 def commit(context: Context, paths: Sequence[str], of: Sequence[str], message: bytes) -> Outcome:
     if not message.strip():
         raise TaskfenceError("the commit's message is blank.", "Say what the work does, with -m.")
+    whose_work.point_to_other_checkouts(context, of)
     request = _Request(context, paths, of)
     made = Committer(context, request.select, message, _options(of)).commit()
     request.tell_authors(made)

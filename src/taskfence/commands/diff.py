@@ -18,6 +18,7 @@ from taskfence.tasks.whose_work import (
     everybody,
     left_out_in_words,
     others_in_words,
+    point_to_other_checkouts,
     selection_of,
 )
 
@@ -40,6 +41,7 @@ class Diff:
         self._context, self._checkout = context, context.checkout
         self._scope = scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
         self._is_turn = turn
+        point_to_other_checkouts(context, of)
         with context.guarded.record:
             self._found = scope.look()
             authors = list(scope.authors.values()) or everybody(self._found)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from taskfence.core.changes import UNSURE
+from taskfence.core.layout import place
 from taskfence.core.work import PERSON, handle_of
 from taskfence.git import commits
 from taskfence.guards import losses
@@ -42,7 +43,7 @@ class _Day:
 
     def __init__(self, guarded: GuardedCheckout) -> None:
         self._guarded, self._record = guarded, guarded.record
-        self._main = f"{guarded.checkout.main_root}/"
+        self._main = guarded.checkout.main_root
         self._journal: list[Event] = []
         self._prompts: dict[str, list[Event]] = defaultdict(list)
         for event in journal.read(guarded.record):
@@ -132,4 +133,4 @@ class _Day:
         }
 
     def _short(self, path: str) -> str:
-        return path.removeprefix(self._main)
+        return place(self._main, path)

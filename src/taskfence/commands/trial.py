@@ -30,6 +30,7 @@ def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) 
         text = f"`{install}` would change the packages that try shares with the checkout."
         remark = "Install in the checkout itself, then try the rest."
         raise refused(Reason("install_under_try", text), remark=remark)
+    whose_work.point_to_other_checkouts(context, of)
     branch, head = head_of(context.repository)
     base, files = (head, {}) if none else _work(context, of, head)
     with scratch_checkout(context.repository, base, "" if base else branch) as scratch:

@@ -14,7 +14,7 @@ from taskfence.guards.undo_preparation import Preparation
 from taskfence.messages.outcome import Outcome
 from taskfence.tasks.context import Context
 from taskfence.tasks.undoing import carry_out
-from taskfence.tasks.whose_work import left_out_in_words
+from taskfence.tasks.whose_work import left_out_in_words, point_to_other_checkouts
 
 _MOST_NAMED = 20
 
@@ -31,6 +31,7 @@ def undo(
         scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
         return Plan(scope, turn, change).judged()
 
+    point_to_other_checkouts(context, of)
     plan, done = (make_plan(), None) if dry_run else carry_out(context.guarded, make_plan)
     what = f"change {change}" if change else "your latest turn" if turn else "your work"
     return _outcome(context, plan, what, done)

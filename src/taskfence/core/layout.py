@@ -49,6 +49,14 @@ def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
 
 
+def place(main_root: str, path: str) -> str:
+    """From the main checkout, if it lies in that or beside it."""
+    above = main_root.rpartition("/")[0]
+    if path.startswith(f"{main_root}/"):
+        return path.removeprefix(f"{main_root}/")
+    return f"..{path.removeprefix(above)}" if above and path.startswith(f"{above}/") else path
+
+
 def lies_in(path: str, folders: Container[str]) -> bool:
     """`is_inside` any of them, however many they are."""
     while path and path not in folders:

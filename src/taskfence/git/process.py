@@ -39,7 +39,8 @@ class GitError(TaskfenceError):
     def __init__(self, args: Sequence[str], reason: str) -> None:
         verb = next((word for word in args if word[0] != "-" and "=" not in word), "")
         hint = "Fix what git reports, then try again."
-        super().__init__(f"git {verb} failed: {reason or 'it gave no reason'}", hint)
+        said = reason.replace("\n\t", "\n  ")  # A tab would be shown escaped, before a command.
+        super().__init__(f"git {verb} failed: {said or 'it gave no reason'}", hint)
         self.reason = reason
 
 

@@ -9,12 +9,14 @@ from taskfence.core.authorship import Author
 from taskfence.core.lines.text import Text
 from taskfence.core.lines.weave import Stake
 from taskfence.core.reasons.work import Tie
-from taskfence.core.text import listed
+from taskfence.core.text import command, listed
 from taskfence.core.work import Choice, Owner
+from taskfence.git import working_tree
 from taskfence.git.checkout import require_checkout
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.scope import Scope
 from taskfence.tasks.context import Context
+from taskfence.tasks.tallies import tallies
 
 
 @dataclass
@@ -72,6 +74,22 @@ def select(
     if needs_right:
         scope.require_right(verb)
     return selection_of(scope, scope.look(), list(scope.authors.values()))
+
+
+def point_to_other_checkouts(context: Context, of: Sequence[str]) -> None:
+    """The board shows the work in every checkout, and a command sees only that in its own."""
+    guarded = context.guarded
+    named = Scope(guarded, context.actor, context.here, of).authors.values() if of else ()
+    for author in named:
+        files = filter(
+            None, map(guarded.files.get, guarded.files.stamps_of_work(author.conversation))
+        )
+        roots = {file.root for file in files} - {context.checkout.root}
+        for there in filter(None, map(guarded.at, sorted(roots))):
+            found = tallies(there, working_tree.all_dirty_paths(there.checkout))
+            if any(each.author.conversation == author.conversation for each in found):
+                whose, go = work.handle_of(author), command("cd", there.checkout.root)
+                context.progress(f"for the work of {whose} in another checkout, first run: {go}")
 
 
 def selection_of(
