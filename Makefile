@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLIENTS_PREFIX ?= $(CURDIR)/.clients
 
-.PHONY: demo test lint test-clients test-packages test-managers test-day test-folding bench busy-day bench-saves
+.PHONY: demo test lint test-clients test-packages test-managers test-day test-folding bench busy-day bench-saves bench-scale
 
 demo: .venv/has-taskfence
 	$(BIN)/taskfence demo
@@ -48,6 +48,9 @@ busy-day: .venv/has-taskfence
 
 bench-saves: .venv/has-taskfence
 	$(BIN)/python benchmarks/saves.py $(FLAGS)
+
+bench-scale: .venv/has-taskfence
+	$(BIN)/python benchmarks/scale.py $(FLAGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

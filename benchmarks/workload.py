@@ -33,9 +33,9 @@ def processor_time():
 class Workload:
     clock = staticmethod(time.perf_counter)
 
-    def __init__(self, folder, claims, conversations):
+    def __init__(self, folder, claims, conversations, files=FILES):
         self.root, self.claims = Path(folder, f"shop-{claims}-{conversations}"), claims
-        self.write({f"src/m{n % 1000}/f{n}.py": f"VALUE = {n}\n" for n in range(FILES)})
+        self.write({f"src/m{n % 1000}/f{n}.py": f"VALUE = {n}\n" for n in range(files)})
         self.run("git init -q -b main && taskfence init --integrator lead --agent claude")
         self.write({f".taskfence/tasks/t{n}.toml": CONTRACT.format(n=n) for n in range(claims)})
         time.sleep(1)  # Git rereads files that are as new as its index.
@@ -74,7 +74,7 @@ class Workload:
 
     def hooks_for(self, event, tool):
         groups = self.settings.get(event, ())
-        matching = (group for group in groups if re.fullmatch(group["matcher"], tool))
+        matching = (group for group in groups if re.fullmatch(group.get("matcher", ""), tool))
         return [hook["command"] for group in matching for hook in group["hooks"]]
 
     def payload(self, event, tool, arguments, session="session0"):
