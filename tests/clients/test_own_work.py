@@ -124,3 +124,13 @@ def test_the_four_commands_work_where_git_does(project, client):
         assert changed_lines(project, "show") == [">- By me"]
     else:
         assert "outside the sandbox" in read["commit"]
+
+
+def test_claude_codes_own_edits_start_no_python_after_them_and_stay_its_own(project):
+    launcher = project.path / ".git/taskfence-launcher"
+    noted = f'echo "python $2" >> {project.path}/build/started #'
+    launcher.write_text(launcher.read_text().replace("    # -E and", noted))
+    steps = {"first": entry("one"), "second": entry("one again"), "look": "cat build/started"}
+    read = converse("claude", project, read=reading("claude"), **steps, diff="taskfence diff")
+    assert "python" in read["look"] and "python after" not in read["look"]
+    assert "+- By one\n" in read["diff"] and "+- By one again" in read["diff"]
