@@ -31,7 +31,7 @@ def repo():
 
 def talk(client, repo, **steps):
     """Codex has its hooks approved, and stays in its default sandbox."""
-    codex = ["--approve", "--flag=--sandbox=workspace-write"]
+    codex = ["--approve", "--flag=--sandbox=workspace-write", "--flag=--skip-git-repo-check"]
     return converse(client, repo, f"--home={Path.home()}", *codex * (client == "codex"), **steps)
 
 
@@ -125,3 +125,18 @@ def test_one_daemon_of_codexs_serves_two_repositories(repo):
     for each, (_, probed) in zip(terminals.values(), done.json, strict=True):
         assert "daemon" in probed
         assert "+mine" in each.tf("diff", "--of=codex-1").out
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_client_that_is_started_above_the_repository(repo, client):
+    assert Conversation(repo, "other").edit(LOG) == ""
+    name = repo.path.name
+    read = talk(
+        client,
+        Repo(repo.path.parent),
+        write={"write": f"{name}/mine.txt", "text": "mine\n"},
+        reset=f"git -C {name} reset --hard",
+    )
+    assert "destroys_foreign_work" in read["reset"]
+    assert repo.read(LOG).endswith("more\n")
+    assert "+mine" in repo.tf("diff", f"--of={client}-{2 if client == 'claude' else 1}").out

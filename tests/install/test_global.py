@@ -13,8 +13,9 @@ from install.installing import NO_TASKFENCE, files_below, script
 from support import Repo, task_toml, taskfence
 
 from taskfence.clients import CLIENTS
+from taskfence.guards.agent import twin_hooks
 from taskfence.store import hook_scripts
-from taskfence.store.installation import GLOBAL_VARIABLE, global_launcher
+from taskfence.store.installation import GLOBAL_VARIABLE, global_launcher, global_notes
 
 LOG, HEADING = "CHANGELOG.md", "## Unreleased"
 THEIRS = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}'
@@ -327,6 +328,13 @@ def test_of_two_hooks_one_judges_whichever_comes_first(everywhere, repo):
         assert [is_denial(told(reply)) for reply in replies] == [
             not (is_paired and at % 2) for at in range(len(doors))
         ]
+
+
+def test_notes_that_no_twin_takes_do_not_pile_up(everywhere, monkeypatch):
+    monkeypatch.setattr(twin_hooks, "_KEPT_FOR_NS", 0)
+    for number in range(1000):
+        assert not twin_hooks.was_taken_by_its_twin("claude", b'{"tool_use_id": "%d"}' % number)
+    assert len(os.listdir(global_notes())) < 200
 
 
 def test_without_taskfence_a_call_passes_and_says_so(everywhere, repo):

@@ -77,8 +77,11 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
 
             if is_answered_elsewhere(call, sender, data):
                 return {}
-        if installation.is_global() and _is_left_to_its_twin(client_name, call, data):
-            return {}
+        if installation.is_global():
+            from taskfence.guards.agent.twin_hooks import was_taken_by_its_twin
+
+            if was_taken_by_its_twin(client_name, data):
+                return {}
         hook = HookCall(call)
         if sender.hides_its_cd:
             from taskfence.guards.agent import shell_folder
@@ -110,14 +113,6 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
     event, text = hook.call.event_name, printable_lines(paragraphs(*told))
     reply = named.context(event, text) | sender.context(event, text) if text else {}
     return _Prefaced(reply, shown) if shown and sender.tells_its_person_apart else reply | shown
-
-
-def _is_left_to_its_twin(client_name: str, call: ToolCall, payload: bytes) -> bool:
-    from taskfence.guards.agent import twin_hooks
-
-    if call.event in (START, STOP):
-        twin_hooks.drop_old_notes()
-    return twin_hooks.was_taken_by_its_twin(client_name, payload)
 
 
 def _handle(hook: HookCall, brief: Brief) -> list[str]:

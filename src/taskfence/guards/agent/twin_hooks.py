@@ -13,11 +13,15 @@ from taskfence.store.installation import GLOBAL_VARIABLE, global_notes
 from taskfence.system import storage
 
 _KEPT_FOR_NS = 60 * 10**9  # Longer than a client waits for a hook.
+_CALLS_TO_A_SWEEP = 31
 
 
 def was_taken_by_its_twin(client: str, payload: bytes) -> bool:
     me = "user" if os.environ.get(GLOBAL_VARIABLE) else "project"
-    note = f"{global_notes()}/{client}-{storage.digest(payload):x}"
+    digest = storage.digest(payload)
+    if digest % _CALLS_TO_A_SWEEP == 0:  # Not at a stop, which no hook sees outside a repository.
+        _drop_old_notes()
+    note = f"{global_notes()}/{client}-{digest:x}"
     try:
         storage.make_folder(global_notes())
         os.symlink(me, note)  # One step both claims the name and says who did.
@@ -28,7 +32,7 @@ def was_taken_by_its_twin(client: str, payload: bytes) -> bool:
     return False
 
 
-def drop_old_notes() -> None:
+def _drop_old_notes() -> None:
     """Where only one hook runs, nobody takes them."""
     for name in storage.names_in(global_notes()):
         if storage.changed_at(note := f"{global_notes()}/{name}") < time.time_ns() - _KEPT_FOR_NS:
