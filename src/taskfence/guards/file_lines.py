@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Container, Iterable, Sequence
 
-    from taskfence.core.lines.weave import Count, Stake
+    from taskfence.core.lines.weave import Stake
     from taskfence.core.work import Owner
     from taskfence.store.record.lines import Rename
 
@@ -61,16 +61,12 @@ class FileLines:
 
     def owners(self) -> dict[int, Owner]:
         """Of each change that still added or removed something, if its owner has any work left."""
-        return self._owners_among(self._counts())
+        return self._owners_among(self.weave.work(self.author_of))
 
     def parts(self) -> list[Tally]:
-        counts = self._counts()
+        counts = self.weave.work(self.author_of)
         owners = {owner.key: owner for owner in self._owners_among(counts).values()}
         return [Tally(each, counts[key].added, counts[key].removed) for key, each in owners.items()]
-
-    def _counts(self) -> dict[object, Count]:
-        authors = {change: self.author_of(change) for change in self.weave.changes()}
-        return self.weave.work(lambda change: authors.get(change) or self.author_of(change))
 
     def _owners_among(self, working: Container[object]) -> dict[int, Owner]:
         found = {change: self.owner(change) for change in sorted(self.weave.changes())}

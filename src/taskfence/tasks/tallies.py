@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from taskfence.core.authorship import Author
 from taskfence.core.layout import least_crowded_first
-from taskfence.core.lines.text import WHOLE
 from taskfence.core.value import Value
 from taskfence.core.work import PERSON, Owner
 from taskfence.git import log, working_tree
@@ -64,7 +63,7 @@ def tallies(
 def _by_line_authors(guarded: GuardedCheckout, files: list[str]) -> Iterator[FileTally]:
     for file, lines in Work(guarded).of(files).items():
         place, parts = (guarded.checkout.root, guarded.checkout.relative(file)), lines.parts()
-        has_lines = not any(line.text.startswith(WHOLE) for line in lines.weave.lines)
+        has_lines = not lines.weave.whole_lines()
         found: dict[str, FileTally] = {}
         for part in parts:
             for author in _suspects(guarded, file, part.owner):

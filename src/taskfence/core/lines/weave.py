@@ -84,13 +84,14 @@ class Count(Value):
 class Weave:
     """Never changed once made. Changes up to `horizon` can no longer be undone one by one."""
 
-    __slots__ = ("_head", "_present", "horizon", "lines")
+    __slots__ = ("_head", "_in_runs", "_present", "horizon", "lines")
 
     def __init__(self, lines: Sequence[Line], horizon: int = 0) -> None:
         self.lines = lines
         self.horizon = horizon
         self._present: Sequence[bytes] | None = None
         self._head: Sequence[bytes] | None = None
+        self._in_runs: list[list[Line]] | None = None
 
     @classmethod
     def begin(cls, head: Text | None) -> Weave:
@@ -122,6 +123,10 @@ class Weave:
         """The present one, or that of a file which is made anew."""
         return next(_modes(line for line in self.lines if not line.state), text.REGULAR)
 
+    def whole_lines(self) -> list[Line]:
+        """Each stands for all of a binary file or a link."""
+        return [line for line in self.lines if line.text.startswith(text.WHOLE)]
+
     def project(self, changes: Container[int]) -> Text | None:
         """HEAD with these changes alone."""
         return self._joined([self.lines[at] for at in self.chosen(changes)])
@@ -135,34 +140,30 @@ class Weave:
 
     def changes(self) -> set[int]:
         """Those that still added or removed something."""
-        touched = [line for line in self.lines if line.marks]
+        touched = [run[0] for run in self._runs() if run[0].marks]
         return {change for line in touched for change in (line.adder, line.remover) if change}
 
     def remembered(self) -> set[int]:
         """Those that it knows anything of."""
-        marked = {number for line in self.lines for mark in line.marks for number in mark}
-        return (marked | {line.added for line in self.lines}) - {NO_CHANGE, *GONE}
+        firsts = [run[0] for run in self._runs()]
+        marked = {number for line in firsts for mark in line.marks for number in mark}
+        return (marked | {line.added for line in firsts}) - {NO_CHANGE, *GONE}
 
     def items(self, author_of: AuthorOf) -> Iterator[tuple[object, bytes, bool]]:
-        """All work: an author, a line, and whether it removed that line or added it.
-
-        A line that one author added and removed again is none.
-        """
-        for line in self.lines:
-            if line.marks and not _is_spent(line, author_of):
-                if line.adder:
-                    yield author_of(line.adder), line.text, False
-                if line.remover:
-                    yield author_of(line.remover), line.text, True
+        """All work: an author, a line, and whether it removed that line or added it."""
+        for author, run, is_removal in self._runs_of_work(author_of):
+            yield from ((author, line.text, is_removal) for line in run)
 
     def work(self, author_of: AuthorOf) -> dict[object, Count]:
         """Of each author who has any."""
         counts: dict[object, Count] = {}
-        for author, line, is_removal in self.items(author_of):
+        for author, run, is_removal in self._runs_of_work(author_of):
             count = counts.setdefault(author, Count())
-            if text.is_counted(line):
-                count.added += not is_removal
-                count.removed += is_removal
+            counted = sum(text.is_counted(line.text) for line in run)
+            if is_removal:
+                count.removed += counted
+            else:
+                count.added += counted
         return counts
 
     def builds_on(self, changes: Container[int], author_of: AuthorOf) -> list[Stake]:
@@ -173,7 +174,7 @@ class Weave:
             if line.state in changes and line.adder and line.adder not in changes
             if line.text not in text.ENDINGS
         ]
-        whole = next((each for each in self.lines if _is_whole_work(each)), None)
+        whole = next(filter(_is_work, self.whole_lines()), None)
         if whole and not stakes:
             lasting = [line for line in self.lines if not _is_spent(line, author_of)]
             every = sorted(self.having(lasting).changes())
@@ -210,10 +211,8 @@ class Weave:
     def dump(self) -> bytes:
         """The horizon, a row of numbers for each run of lines with one past, then the lines."""
         rows = [
-            (len(list(run)), added, in_head, *(number for mark in marks for number in mark))
-            for (added, in_head, marks), run in groupby(
-                self.lines, attrgetter("added", "in_head", "marks")
-            )
+            (len(run), run[0].added, run[0].in_head, *(n for mark in run[0].marks for n in mark))
+            for run in self._runs()
         ]
         table = b",".join(b" ".join(b"%d" % n for n in row) for row in [(self.horizon,), *rows])
         return zlib.compress(b"\n".join([table, *(line.text for line in self.lines)]), 1)
@@ -230,6 +229,23 @@ class Weave:
             lines += [Line(each, added, bool(in_head), marks) for each in run]
         return cls(lines, int(horizon))
 
+    def _runs(self) -> list[list[Line]]:
+        """Neighbouring lines with one past. What holds for the first holds for them all."""
+        if self._in_runs is None:
+            past = attrgetter("added", "in_head", "marks")
+            self._in_runs = [list(run) for _, run in groupby(self.lines, past)]
+        return self._in_runs
+
+    def _runs_of_work(self, author_of: AuthorOf) -> Iterator[tuple[object, list[Line], bool]]:
+        """A line that one author added and removed again is no work."""
+        for run in self._runs():
+            line = run[0]
+            if line.marks and not _is_spent(line, author_of):
+                if line.adder:
+                    yield author_of(line.adder), run, False
+                if line.remover:
+                    yield author_of(line.remover), run, True
+
     def _joined(self, chosen: Sequence[Line]) -> Text | None:
         """A file that is deleted, or was never made, is there only for the sake of added lines."""
         if any(_modes(chosen)):
@@ -244,8 +260,8 @@ def _modes(lines: Iterable[Line]) -> Iterator[int]:
     return (text.mode_in(line.text) for line in lines if line.text.startswith(text.MODE))
 
 
-def _is_whole_work(line: Line) -> bool:
-    return bool(line.marks and (line.adder or line.remover)) and line.text.startswith(text.WHOLE)
+def _is_work(line: Line) -> bool:
+    return bool(line.marks and (line.adder or line.remover))
 
 
 def _is_spent(line: Line, author_of: AuthorOf) -> bool:
