@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from taskfence.core.authorship import Author
 from taskfence.core.lines.text import Text
 from taskfence.core.reasons.work import ties_in_words
+from taskfence.core.value import Value
 from taskfence.core.work import handle_of
 from taskfence.git.checkout import checkouts_around
-from taskfence.git.patches import Files, Patch, patch_between
+from taskfence.git.patches import Files, Patch, patch_maker
+from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
 from taskfence.guards.scope import Scope
 from taskfence.tasks.context import Context
 from taskfence.tasks.whose_work import (
     SelectedWork,
     everybody,
+    files_by_author,
     left_out_in_words,
     others_in_words,
     point_to_other_checkouts,
@@ -23,10 +25,10 @@ from taskfence.tasks.whose_work import (
 )
 
 Changes = Mapping[str, frozenset[int]]  # By path from the root.
+Step = tuple[Changes, Changes]  # What HEAD has before a patch, and after it.
 
 
-@dataclass
-class AuthorsPatch:
+class AuthorsPatch(Value):
     author: Author
     selection: SelectedWork
     earlier: Changes  # Those of its changes that come before the turn asked for.
@@ -45,29 +47,30 @@ class Diff:
         with context.guarded.record:
             self._found = scope.look()
             authors = list(scope.authors.values()) or everybody(self._found)
-            self._parts = list(map(self._part, authors))
+            files = files_by_author(self._found)
+            self._parts = [self._part(each, files.get(each.conversation, {})) for each in authors]
+        self._shown = {each.conversation for each in authors}
 
     def as_json(self) -> dict[str, object]:
         """Each patch applies alone."""
-        work = []
-        for part in self._parts:
-            patch = self._patch(part.earlier, part.selection.changes)
-            work += [_entry(part, patch)] if patch.text else []
+        patches = self._patches([(part.earlier, part.selection.changes) for part in self._parts])
+        work = [_entry(*each) for each in zip(self._parts, patches, strict=True) if each[1].text]
         return {"work": work, "left_out": self._left_out()}
 
     def patches(self) -> list[tuple[Author, Patch]]:
         """Each applies after those before it, so that together they are one patch."""
-        found, shown = [], dict[str, frozenset[int]]()
+        steps: list[Step] = []
+        shown: dict[str, frozenset[int]] = {}
         for part in self._parts:
             own = part.selection.changes
             if self._is_turn or len(self._parts) == 1:
-                patch = self._patch(part.earlier, own)
+                steps.append((part.earlier, own))
             else:
                 before = {name: shown.get(name, frozenset()) for name in own}
                 shown |= {name: before[name] | self._less_others(name, part) for name in own}
-                patch = self._patch(before, {name: shown[name] for name in own})
-            found += [(part.author, patch)] if patch.text else []
-        return found
+                steps.append((before, {name: shown[name] for name in own}))
+        patches = zip(self._parts, self._patches(steps), strict=True)
+        return [(part.author, patch) for part, patch in patches if patch.text]
 
     def remarks(self) -> list[str]:
         told = [left_out_in_words(names)] if (names := self._left_out()) else []
@@ -86,7 +89,7 @@ class Diff:
     def _less_others(self, name: str, part: AuthorsPatch) -> frozenset[int]:
         """What it builds on is shown under its own author, if that is one of those shown."""
         lines = self._found[f"{self._checkout.root}/{name}"]
-        others = {each.author.conversation for each in self._parts if each is not part}
+        others = self._shown - {part.author.conversation}
         return frozenset(
             c for c in part.selection.changes[name] if lines.author_of(c) not in others
         )
@@ -94,8 +97,8 @@ class Diff:
     def _left_out(self) -> list[str]:
         return sorted({name for part in self._parts for name in part.selection.left_out})
 
-    def _part(self, author: Author) -> AuthorsPatch:
-        selection = selection_of(self._scope, self._found, [author])
+    def _part(self, author: Author, files: Mapping[str, FileLines]) -> AuthorsPatch:
+        selection = selection_of(self._scope, files, [author])
         if not self._is_turn:
             return AuthorsPatch(author, selection, {})
         turn = last_turn(self._scope, author)
@@ -105,20 +108,24 @@ class Diff:
         }
         return AuthorsPatch(author, selection, earlier)
 
-    def _patch(self, old: Changes, new: Changes) -> Patch:
-        """One for each repository, since a submodule's files are counted against its own HEAD."""
-        by_repository: dict[str, list[str]] = {}
-        for name in sorted(name for name in new if old.get(name) != new[name]):
+    def _patches(self, steps: Sequence[Step]) -> list[Patch]:
+        """Made in each repository, since a submodule's files are counted against its own HEAD."""
+        changed = [{name for name in new if old.get(name) != new[name]} for old, new in steps]
+        by_repository: dict[str, set[str]] = {}
+        for name in sorted(set().union(*changed)):
             folder = os.path.dirname(f"{self._checkout.root}/{name}")
-            by_repository.setdefault(next(checkouts_around(folder)).root, []).append(name)
-        patch = Patch()
+            by_repository.setdefault(next(checkouts_around(folder)).root, set()).add(name)
+        patches = [Patch() for _ in steps]
         for root, names in by_repository.items():
             prefix = f"{root}/".removeprefix(f"{self._checkout.root}/")
-            before, after = (self._files(side, names, prefix) for side in (old, new))
-            patch += patch_between(next(checkouts_around(root)), before, after, prefix)
-        return patch
+            inner_names = {name.removeprefix(prefix) for name in names}
+            with patch_maker(next(checkouts_around(root)), inner_names, prefix) as maker:
+                for at, step in enumerate(steps):
+                    old, new = (self._files(side, changed[at] & names, prefix) for side in step)
+                    patches[at] += maker.between(old, new) if old != new else Patch()
+        return patches
 
-    def _files(self, changes: Changes, names: list[str], prefix: str) -> Files:
+    def _files(self, changes: Changes, names: set[str], prefix: str) -> Files:
         def text(name: str) -> Text | None:
             lines = self._found[f"{self._checkout.root}/{name}"]
             return self._scope.work.in_full(lines.path, lines.weave.project(changes[name]))

@@ -1,23 +1,27 @@
 """Patches between HEAD and files that exist only in memory. The repository is only read."""
 
 import os
+import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from taskfence.core.lines.text import SYMLINK, Text
 from taskfence.core.value import Value
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout, head_of
 from taskfence.git.process import Git, nul_joined
-from taskfence.system import storage
 
 _SETTINGS = (
     *("core.fileMode=true", "core.symlinks=true", "core.safecrlf=false", "core.splitIndex=false"),
     *("core.sparseCheckout=false", "core.fsmonitor=false", "core.hooksPath=/dev/null"),
+    "core.checkStat=default",  # Else git may read a real file of the same size and age instead.
 )
 _FLAGS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+_NUMBERS_STAT_AND_PATCH = ("-z", "--numstat", "--stat", "--summary", "--patch", "--binary")
+# A rename has two names, and a binary file has dashes for numbers.
+_NUMBERS = re.compile(rb"([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0")
 
 Files = Mapping[str, Text | None]  # By path from the root, as on disk. None is a deleted file.
 
@@ -33,22 +37,47 @@ class Patch(Value):
         return Patch(*(mine + getattr(other, name) for name, mine in self.fields().items()))
 
 
-def patch_between(repository: Checkout, old: Files, new: Files, prefix: str = "") -> Patch:
-    """From HEAD with the `old` files to HEAD with the `new`. Each path gets the `prefix`."""
-    if old == new:
-        return Patch()
-    with _scratch(repository) as folder:
-        git = repository.git.with_env(**_own_storage(folder))
-        _index_from_head(git, head_of(repository).commit, {*old, *new})
-        sides = (("old", old), ("new", new))
-        trees = [_tree(repository, each, folder / name) for name, each in sides]
-        compare = ("diff-tree", "-r", "-M", *trees)
-        prefixes = (f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}")
-        both = git.run(*compare, "--stat", "--summary", "--patch", "--binary", *prefixes).output
-        stat, blank_line, text = both.partition(b"\n\n")
-        stat += blank_line[:1]
-        paths, added, removed = _counted(git.run(*compare, "--numstat", "-z").fields)
-    return Patch(text, stat, tuple(prefix + path for path in paths), added, removed)
+class PatchMaker:
+    """Its objects and indexes are in `folder`. Each path of a patch gets the `prefix`."""
+
+    def __init__(self, repository: Checkout, folder: str, names: set[str], prefix: str) -> None:
+        self._repository, self._folder, self._prefix = repository, folder, prefix
+        self._objects = {"GIT_OBJECT_DIRECTORY": f"{folder}/objects"}
+        real_objects = os.fsencode(f"{repository.common_dir}/objects\n")
+        _put(f"{folder}/objects/info/alternates", Text(real_objects))
+        git = self._git(f"{folder}/index")
+        _fill_from_head(git, head_of(repository).commit, names)
+        self._head = _tree(git)
+
+    def between(self, old: Files, new: Files) -> Patch:
+        """From HEAD with the `old` files to HEAD with the `new`."""
+        before = _tree(self._with_staged(old)) if old else self._head
+        prefixes = (f"--src-prefix=a/{self._prefix}", f"--dst-prefix=b/{self._prefix}")
+        compare = ("diff-index", "--cached", "-M", *_NUMBERS_STAT_AND_PATCH, *prefixes, before)
+        return _parsed(self._with_staged(new).run(*_FLAGS, *compare, "--").output, self._prefix)
+
+    def _with_staged(self, files: Files) -> Git:
+        """Git reads the files from a folder, so that its filters and line endings apply."""
+        folder = tempfile.mkdtemp(dir=self._folder)
+        for name, text in files.items():
+            if text is not None:
+                _put(f"{folder}/{name}", text)
+        shutil.copy2(f"{self._folder}/index", index := f"{folder}.index")
+        where = {"GIT_DIR": self._repository.git_dir, "GIT_WORK_TREE": folder}
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        there = Git(folder, self._objects).with_env(GIT_INDEX_FILE=index, **where)
+        there.run(*_FLAGS, *update, stdin=nul_joined(sorted(files)))
+        return self._git(index)
+
+    def _git(self, index: str) -> Git:
+        return self._repository.git.with_env(GIT_INDEX_FILE=index, **self._objects)
+
+
+@contextmanager
+def patch_maker(repository: Checkout, names: set[str], prefix: str) -> Iterator[PatchMaker]:
+    """For any number of patches to the files that have these `names`."""
+    with tempfile.TemporaryDirectory(prefix="taskfence-diff-") as folder:
+        yield PatchMaker(repository, folder, names, prefix)
 
 
 def wants_colour(git: Git) -> bool:
@@ -68,64 +97,38 @@ def pager(git: Git) -> str:
     return "" if command == "cat" else command
 
 
-@contextmanager
-def _scratch(repository: Checkout) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="taskfence-diff-") as name:
-        (folder := Path(name) / "objects/info").mkdir(parents=True)
-        (folder / "alternates").write_bytes(os.fsencode(f"{repository.common_dir}/objects\n"))
-        yield Path(name)
-
-
-def _own_storage(folder: Path) -> dict[str, str]:
-    return {"GIT_OBJECT_DIRECTORY": f"{folder}/objects", "GIT_INDEX_FILE": f"{folder}/index"}
-
-
-def _index_from_head(git: Git, head: str, names: set[str]) -> None:
-    """With only these files and the attributes that bear on them: a whole index is slow."""
-    folders = {folder for name in names for folder in Path(name).parents}
-    wanted = names | {str(folder / ".gitattributes") for folder in folders}
+def _fill_from_head(git: Git, head: str, names: set[str]) -> None:
+    """Its index gets only these files and the attributes that bear on them: a whole one is slow."""
+    folders = {"", *(name[: slash.end()] for name in names for slash in re.finditer("/", name))}
+    wanted = names | {f"{folder}.gitattributes" for folder in folders}
     entries = objects.entries_at(git, head, wanted) if head else {}
     rows = (f"{entry.mode} {entry.id}\t{name}" for name, entry in entries.items())
     git.run(*_FLAGS, "update-index", "-z", "--index-info", stdin=nul_joined(rows))
 
 
-def _tree(repository: Checkout, files: Files, folder: Path) -> str:
-    """Git reads the files from a folder, so that its filters and line endings apply."""
-    folder.mkdir()
-    for name, text in files.items():
-        if text is not None:
-            _put(folder / name, text)
-    index = folder.with_suffix(".index")
-    if of_head := storage.read(f"{folder.parent}/index"):
-        index.write_bytes(of_head)
-    where = {
-        "GIT_DIR": repository.git_dir,
-        "GIT_WORK_TREE": str(folder),
-        "GIT_INDEX_FILE": str(index),
-    }
-    there = Git(str(folder), _own_storage(folder.parent) | where)
-    if files:
-        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        there.run(*_FLAGS, *update, stdin=nul_joined(sorted(files)))
-    return there.run(*_FLAGS, "write-tree", "--missing-ok").text
+def _tree(git: Git) -> str:
+    """Of its index. This also writes the index, if there is none yet."""
+    return git.run(*_FLAGS, "write-tree", "--missing-ok").text
 
 
-def _put(file: Path, text: Text) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
+def _put(file: str, text: Text) -> None:
+    os.makedirs(os.path.dirname(file), exist_ok=True)
     if text.mode == SYMLINK:
-        file.symlink_to(os.fsdecode(text.content))
+        os.symlink(text.content, file)
     else:
-        file.write_bytes(text.content)
-        file.chmod(text.mode & 0o777)
+        with open(file, "wb") as opened:
+            opened.write(text.content)
+        os.chmod(file, text.mode & 0o777)
 
 
-def _counted(fields: list[str]) -> tuple[list[str], int, int]:
-    """A rename's two names follow its numbers, and a binary file has dashes for numbers."""
-    paths, added, removed = [], 0, 0
-    remaining = iter(fields)
-    for row in remaining:
-        plus, minus, path = row.split("\t", 2)
-        paths += [path] if path else [next(remaining), next(remaining)]
-        if plus != "-":
+def _parsed(output: bytes, prefix: str) -> Patch:
+    """A row of numbers for each file, then the stat, a NUL and the patch."""
+    paths, added, removed, at = [], 0, 0, 0
+    while row := _NUMBERS.match(output, at):
+        plus, minus, *names = row.groups()
+        paths += [prefix + os.fsdecode(name) for name in names if name]
+        if plus != b"-":
             added, removed = added + int(plus), removed + int(minus)
-    return paths, added, removed
+        at = row.end()
+    stat, _, text = output[at:].partition(b"\0")
+    return Patch(text, stat, tuple(paths), added, removed)

@@ -115,6 +115,17 @@ def everybody(found: Mapping[str, FileLines]) -> list[Author]:
     return list({author.conversation: author for author in in_order}.values())
 
 
+def files_by_author(found: Mapping[str, FileLines]) -> dict[str, dict[str, FileLines]]:
+    """Those that may hold each one's work, with their old names."""
+    paths: dict[str, set[str]] = {}
+    for path, lines in found.items():
+        names = {path, rename.source} if (rename := lines.live_rename) else {path}
+        for owner in lines.owners().values():
+            for author in owner.authors:
+                paths.setdefault(author.conversation, set()).update(found.keys() & names)
+    return {author: {path: found[path] for path in sorted(its)} for author, its in paths.items()}
+
+
 def others_in_words(context: Context, asked_for: Collection[Author]) -> str:
     """For a caller who has found no work of those that it asked for."""
     found = Scope(context.guarded, context.actor, context.here, [work.PERSON.handle]).look()
