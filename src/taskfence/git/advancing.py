@@ -27,8 +27,9 @@ class _IndexEntry:
     tag: str
 
 
-def advance(checkout: Checkout, branch: str, old: str, new: str) -> bool:
-    """False, with nothing changed, if HEAD is no longer `branch` at the commit `old`.
+def advance(checkout: Checkout, branch: str, old: str, new: str, paths: Collection[str]) -> bool:
+    """False, with nothing changed, if HEAD is no longer `branch` at the commit `old`. `paths` are
+    those in which the two commits differ.
 
     The index goes first, while HEAD is locked. A kill between the two steps then leaves the work
     staged. The other order would leave its reverse staged, for the next commit to take.
@@ -36,7 +37,6 @@ def advance(checkout: Checkout, branch: str, old: str, new: str) -> bool:
     git, deadline = checkout.git, time.monotonic() + _PATIENCE
     reason = f"commit{'' if old else ' (initial)'}: {commits.subject_of(git, new)}"
     before = old or objects.empty_tree(git)
-    paths = objects.changed_paths(git, before, new)
 
     def has_moved() -> bool:
         return head_of(checkout) != (branch, old) or working_tree.is_merging(checkout)

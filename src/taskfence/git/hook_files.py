@@ -99,12 +99,18 @@ def forwarding_folder(checkout: Checkout) -> str:
 
 
 def active_folder(checkout: Checkout) -> str:
-    return os.path.normpath(os.path.join(checkout.root, _settings(checkout)[-1]))
+    return active_and_users_folder(checkout)[0]
 
 
 def users_setting(checkout: Checkout) -> str:
     """Where git would look without taskfence. It may be relative to the checkout."""
-    return [path for path in _settings(checkout) if not path.endswith(f"/{FORWARDING}")][-1]
+    return _users_among(_settings(checkout))
+
+
+def active_and_users_folder(checkout: Checkout) -> tuple[str, str]:
+    settings = _settings(checkout)
+    active = os.path.normpath(os.path.join(checkout.root, settings[-1]))
+    return active, os.path.join(checkout.root, _users_among(settings))
 
 
 def slot(folder: str, hook: str) -> str:
@@ -126,6 +132,10 @@ def is_tracked(git: Git, path: str) -> bool:
 
 def _configured_name(hook: str) -> str:
     return f"taskfence-{hook}"
+
+
+def _users_among(settings: list[str]) -> str:
+    return [path for path in settings if not path.endswith(f"/{FORWARDING}")][-1]
 
 
 def _settings(checkout: Checkout) -> list[str]:

@@ -83,11 +83,16 @@ class ScratchCheckout:
         self._write("HEAD", f"ref: refs/heads/{branch}\n" if branch else f"{commit}\n")
         if branch and commit:
             self._write(f"refs/heads/{branch}", f"{commit}\n")
-        self._inherit_settings()
+        self._settings = self._inherit_settings()
         self._inherit_files()
 
     def configure(self, key: str, value: str) -> None:
         self._write("config", _config_entry(key, value), os.O_APPEND)
+
+    def share_large_files(self) -> None:
+        """What Git LFS stores for a commit must outlast the scratch checkout."""
+        store = self._settings.get("lfs.storage") or "lfs"
+        self.configure("lfs.storage", os.path.join(self.real.common_dir, store))
 
     def ignore(self, paths: list[str]) -> None:
         """A pattern for a folder, such as `vendor/`, does not match a link to one."""
@@ -112,8 +117,8 @@ class ScratchCheckout:
         if (self.root / ".gitmodules").exists():
             self._check_out_submodules()
 
-    def stage(self, files: Files) -> str:
-        """Write these files and add them, through git's filters. Returns the tree."""
+    def stage(self, files: Files) -> None:
+        """Write these files and add them, through git's filters."""
         if self.base and not self.has_files:
             self.run("read-tree", self.base)
         deleted = [path for path, file in files.items() if file is None]
@@ -125,6 +130,8 @@ class ScratchCheckout:
         for flags, paths in ((["--force-remove"], deleted), (["--add", "--replace"], written)):
             if paths:
                 self.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(paths))
+
+    def staged_tree(self) -> str:
         return self.run("write-tree")
 
     def changed_since(self, tree: str) -> list[str]:
@@ -154,17 +161,19 @@ class ScratchCheckout:
             if inner and objects.commit_id(inner.git, entry.id):
                 ScratchCheckout(inner, self.root / path, entry.id).check_out()
 
-    def _inherit_settings(self) -> None:
+    def _inherit_settings(self) -> dict[str, str]:
         """Each as it applies to the real checkout, since an include may depend on its path."""
         listing = self.real.git.run("config", "--list", "-z", "--show-scope").fields
-        entries = []
+        entries, in_force = [], {}
         for scope, entry in zip(listing[::2], listing[1::2], strict=True):
             key, has_value, value = entry.partition("\n")
+            in_force[key] = value
             is_wanted = key == "extensions.objectformat" or not key.startswith(_NOT_INHERITED)
             if is_wanted and scope != "command":
                 entries.append(_config_entry(key, value if has_value else "true"))
         entries += [_config_entry(key, value) for key, value in _OWN_SETTINGS.items()]
         self._write("config", "".join(entries))
+        return in_force
 
     def _inherit_files(self) -> None:
         source = Path(self.real.common_dir)

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from collections.abc import Mapping
 
-from taskfence.git import config, hook_files, hook_runners
+from taskfence.git import hook_files, hook_runners
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import GitError, clean_environment
 from taskfence.git.scratch_checkout import ScratchCheckout
@@ -22,8 +22,7 @@ class ProjectHooks:
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self.folder = hook_files.active_folder(checkout)
-        self._users_folder = os.path.join(checkout.root, hook_files.users_setting(checkout))
+        self.folder, self._users_folder = hook_files.active_and_users_folder(checkout)
         self._configured = _configured_events(checkout)
 
     @property
@@ -85,13 +84,6 @@ class ProjectHooks:
             f"{self._checkout.common_dir}/hooks.before-taskfence/{hook}",
         }
         return b"".join(_users_part(script) for script in scripts if os.access(script, os.X_OK))
-
-
-def share_large_files(scratch: ScratchCheckout) -> None:
-    """What Git LFS stores for the commit must outlast the scratch checkout."""
-    real = scratch.real
-    store = config.value(real.git, "lfs.storage") or "lfs"
-    scratch.configure("lfs.storage", os.path.join(real.common_dir, store))
 
 
 def _configured_events(checkout: Checkout) -> dict[str, set[str]]:

@@ -16,7 +16,7 @@ from taskfence.git.advancing import advance
 from taskfence.git.checkout import head_of
 from taskfence.git.process import clean_environment
 from taskfence.git.scratch_checkout import Files, ScratchCheckout, scratch_checkout
-from taskfence.git.scratch_commit import ProjectHooks, share_large_files
+from taskfence.git.scratch_commit import ProjectHooks
 from taskfence.guards.git.work_commit import WorkCommit
 from taskfence.merging import trunk_hold
 from taskfence.store.record.conversations import MADE, WORKED_IN
@@ -67,12 +67,13 @@ class Committer:
                 if head_of(self._checkout) != (branch, base):
                     continue
                 with scratch_checkout(self._checkout, base, branch) as scratch:
-                    tree, env = self._build(scratch, work.to_stage)
-                    commit = self._run_git(scratch, tree, work, env)
-                    if self._land(scratch, branch, commit):
+                    env = self._build(scratch, work.to_stage)
+                    commit = self._run_git(scratch, work, env)
+                    before = base or objects.empty_tree(scratch.git)
+                    paths = objects.changed_paths(scratch.git, before, commit)
+                    if self._land(scratch, branch, commit, paths):
                         turn.close()
                         self._hooks.after_commit(scratch, env)
-                        paths = objects.changed_paths(scratch.git, self._tree_of(base), commit)
                         return Committed(commit, branch, paths, list(self._reformatted))
         raise TaskfenceError(
             f"HEAD moved during each of {_MOST_BUILDS} attempts, so nothing was committed.",
@@ -89,24 +90,24 @@ class Committer:
         with storage.Lock(lock):
             yield
 
-    def _build(self, scratch: ScratchCheckout, files: Files) -> tuple[str, dict[str, str]]:
-        share_large_files(scratch)
+    def _build(self, scratch: ScratchCheckout, files: Files) -> dict[str, str]:
+        """Returns the environment for git and the hooks."""
+        scratch.share_large_files()
         if self._hooks.need_files:
             scratch.check_out()
-        tree = scratch.stage(files)
-        if not objects.changed_paths(scratch.git, self._tree_of(scratch.base), tree):
+        scratch.stage(files)
+        if not working_tree.staged_paths(scratch.git):
             raise refused(Reason("nothing_to_commit", "HEAD already has all of that work."))
         env = scratch_environment.prepare(scratch) if scratch.has_files else clean_environment()
         # A hook may call taskfence, which finds no conversation in a scratch checkout.
-        return tree, env | {OWNER_VARIABLE: self._context.name}
+        return env | {OWNER_VARIABLE: self._context.name}
 
-    def _run_git(
-        self, scratch: ScratchCheckout, tree: str, work: SelectedWork, env: dict[str, str]
-    ) -> str:
+    def _run_git(self, scratch: ScratchCheckout, work: SelectedWork, env: dict[str, str]) -> str:
         """What the hooks changed comes back even if they fail, since the next attempt needs it.
         For the same reason it is an author's whose work was asked for."""
+        tree = scratch.staged_tree() if scratch.has_files else ""
         commit = self._hooks.commit(scratch, self._message, env)
-        if scratch.has_files:
+        if tree:
             asked = [each.conversation for each in work.authors if each != PERSON] or [""]
             caller = self._context.actor.conversation
             author = caller if caller in asked else asked[0]
@@ -116,7 +117,7 @@ class Committer:
             raise self._hook_failed()
         return commit
 
-    def _land(self, scratch: ScratchCheckout, branch: str, commit: str) -> bool:
+    def _land(self, scratch: ScratchCheckout, branch: str, commit: str, paths: list[str]) -> bool:
         guarded, actor = self._context.guarded, self._context.actor
         pending = WorkCommit(guarded, str(scratch.git_dir / "index"))
         # As with `git commit`, the guard judges a submodule's work when the checkout records it.
@@ -134,10 +135,7 @@ class Committer:
             guarded.conversations.remember(actor.conversation, WORKED_IN, [guarded.checkout.root])
         if actor.name:
             guarded.conversations.beat(actor.name, actor.conversation)
-        return advance(self._checkout, branch, scratch.base, commit)
-
-    def _tree_of(self, commit: str) -> str:
-        return commit or objects.empty_tree(self._checkout.git)
+        return advance(self._checkout, branch, scratch.base, commit, paths)
 
     def _hook_failed(self) -> Refused:
         changed = list(self._reformatted)
