@@ -4,9 +4,7 @@ import inspect
 import itertools
 import json
 import os
-import shutil
 import sys
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, wraps
 from typing import Any, NoReturn, TextIO
@@ -176,11 +174,18 @@ def progress(line: str) -> None:
 
 def _say(message: str, stream: TextIO) -> None:
     """On a terminal, prose wraps between words. An indented line is a command, and stays whole."""
+    lines = printable_lines(message).split("\n")
+    click.echo("\n".join(map(_wrapped, lines) if stream.isatty() else lines), stream)
+
+
+def _wrapped(line: str) -> str:
+    import shutil
+    import textwrap
+
+    if line.startswith(" "):
+        return line
     width = shutil.get_terminal_size().columns
-    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
-    for line in printable_lines(message).split("\n"):
-        is_prose = stream.isatty() and not line.startswith(" ")
-        click.echo(wrapper.fill(line) if is_prose else line, stream)
+    return textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _success(outcome: Outcome) -> _Answer:

@@ -27,7 +27,6 @@ from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.spare_contracts import SPARE_IN_FORCE
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
-from taskfence.tasks.requests import open_requests
 from taskfence.tasks.roster import author_as_json, incident_as_json, loss_as_json
 from taskfence.tasks.staleness import Staleness
 from taskfence.tasks.tallies import FileTally, tallies
@@ -74,7 +73,7 @@ def board(context: Context) -> dict[str, Any]:
             if each.checkout.name
         ],
         "unread_checkouts": {root: each.fault for root, each in listings.items() if each.fault},
-        "requests": open_requests(state),
+        "requests": _requests(state),
         "loans": [
             {"path": path, **loan}
             for path, loan in state.records["loans"].items()
@@ -180,6 +179,14 @@ def _entry(guarded: GuardedCheckout, author: Author, files: list[FileTally]) -> 
         "removed": sum(each.removed for each in files),
         "files": [each.as_json() for each in files],
     }
+
+
+def _requests(state: State) -> list[dict[str, object]]:
+    if not state.records["requests"]:
+        return []
+    from taskfence.tasks.requests import open_requests
+
+    return open_requests(state)
 
 
 def _lapses(state: State) -> list[str]:

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -54,6 +53,8 @@ def add(checkout: Checkout, path: str, *target: str) -> Checkout:
 
 def discard(checkout: Checkout, name: str, root: str) -> None:
     """Remove a worktree that this program made and nobody has worked in, whatever it holds."""
+    import shutil
+
     if root:
         shutil.rmtree(root, ignore_errors=True)
     shutil.rmtree(checkout.admin_folder(name), ignore_errors=True)
