@@ -12,6 +12,9 @@ from rich.padding import Padding
 from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
+from taskfence.commands.demo.steps import Prompt
+from taskfence.commands.demo.story import STORY
+
 PICTURE = Path(__file__).with_name("demo.svg")
 SCENES = slice(1, 4)  # Of the demo's headings.
 COLUMNS, INDENT = 104, 2
@@ -40,24 +43,28 @@ def played_steps() -> list[dict]:
     env["COLUMNS"] = str(COLUMNS - INDENT)
     demo = [sys.executable, "-m", "taskfence", "demo", "--json"]
     run = subprocess.run(demo, env=env, stdout=subprocess.PIPE, check=True)
-    steps = json.loads(run.stdout)["steps"]
-    headings = list(dict.fromkeys(step["heading"] for step in steps))[SCENES]
-    return [step for step in steps if step["heading"] in headings]
+    return json.loads(run.stdout)["steps"]
+
+
+def show(screen: Console, step: dict) -> None:
+    prompt = "you$ " if step["who"] == "you" else f"{step['who']}> "
+    screen.print(Text.assemble((prompt, "bold cyan"), (step["command"], "bold")))
+    if output := Text.from_ansi(step["output"].rstrip()):
+        output.highlight_regex("(?m)^taskfence: .*", "yellow")
+        output.highlight_regex(r"(?m)^\+.*", "green")
+        screen.print(Padding(output, (0, 0, 0, INDENT)))
 
 
 def draw(steps: list[dict]) -> str:
     screen = Console(record=True, width=COLUMNS, file=io.StringIO())
-    heading = ""
-    for step in steps:
-        if step["heading"] != heading:
-            screen.print(Text(("\n# " if heading else "# ") + step["heading"], "dim"))
-            heading = step["heading"]
-        prompt = "you$ " if step["who"] == "you" else f"{step['who']}> "
-        screen.print(Text.assemble((prompt, "bold cyan"), (step["command"], "bold")))
-        if output := Text.from_ansi(step["output"].rstrip()):
-            output.highlight_regex("(?m)^taskfence: .*", "yellow")
-            output.highlight_regex(r"(?m)^\+.*", "green")
-            screen.print(Padding(output, (0, 0, 0, INDENT)))
+    for number, heading in enumerate(list(STORY)[SCENES]):
+        screen.print(Text(("\n# " if number else "# ") + heading, "dim"))
+        played = (step for step in steps if step["heading"] == heading)
+        for step in STORY[heading]:
+            if isinstance(step, Prompt):  # The demo's JSON has only what was run.
+                screen.print(Text(f'you, to {step.agent.name}: "{step.text}"', "cyan"))
+            else:
+                show(screen, next(played))
     return screen.export_svg(title="", theme=MONOKAI, code_format=TEMPLATE, unique_id="demo")
 
 

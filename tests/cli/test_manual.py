@@ -24,6 +24,11 @@ def test_the_quick_start_runs(tmp_path):
     assert not (shop.path / ".worktrees/api").exists()
 
 
+def test_the_readmes_commit_gate_prints_what_it_quotes(repo):
+    refusal = repo.sh(blocks("README.md", "sh")[-1], code=1)
+    assert refusal.err == blocks("README.md", "text")[-1]
+
+
 def test_each_gates_example_gets_a_yes(scratch_home):
     gates = {
         "isolation": "ready",

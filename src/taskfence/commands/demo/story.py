@@ -43,7 +43,7 @@ _WITH_NO_CONTRACT: dict[str, list[Step]] = {
         EditCall(_CLAUDE, _ROUTES, 'route("/debug")', below='route("/cart")'),
     ],
     "Asked to, one undoes its last turn. Every other line stays": [
-        Prompt(_CLAUDE, "No, undo that"),
+        Prompt(_CLAUDE, "Undo the debug page"),
         ShellCall(_CLAUDE, "taskfence undo --turn"),
         Typed(YOU, f"cat {_ROUTES}", 'route("/cart")\nroute("/search")'),
     ],
