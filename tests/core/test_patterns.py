@@ -6,6 +6,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import SWEEP
 
 from taskfence.core.board import Board
 from taskfence.core.compiling import compile_board
@@ -65,7 +66,7 @@ def test_matching_agrees_with_the_oracle(text):
     assert set(filter(board.shared_pattern, PATHS)) == owned(text)
 
 
-@settings(max_examples=1000)
+@settings(max_examples=1000 if SWEEP else 300)
 @given(patterns, patterns)
 def test_overlap_is_exact(first, second):
     path = witness(compiled(first), compiled(second))

@@ -7,7 +7,7 @@ import re
 import pytest
 from conversations import Conversation
 from racing import git_wrapper
-from support import Repo
+from support import SWEEP, Repo
 
 import taskfence
 
@@ -62,7 +62,7 @@ def doors_for_commits(tree, path):
     return answers
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(3 if SWEEP else 2))
 def test_every_door_agrees(repo, seed):
     dice = random.Random(seed)
     settings = {"shared": ["CHANGELOG.md", "uv.lock"], "unowned": ("allow", "deny")[seed % 2]}
@@ -111,7 +111,7 @@ def test_a_stash_that_git_cannot_show_is_not_taken_for_empty(shop, tmp_path):
     assert "could not judge this call" in ana.before("git stash drop")
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(2 if SWEEP else 1))
 def test_the_tool_hook_and_the_push_hook_agree_on_forced_pushes(plain, one, two, tmp_path, seed):
     dice, hub = random.Random(seed), Repo.create(tmp_path / "hub.git", "--bare", files={})
     plain.git("remote", "add", "origin", hub.path)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from delivering import commit
 from racing import git_wrapper
-from support import Repo
+from support import SWEEP, Repo
 
 from taskfence.commands import status
 
@@ -72,7 +72,7 @@ def really_merged(tree, ours, theirs):
     return sorted({path.partition("~")[0] for path in listing.out.split("\0") if path})
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(6 if SWEEP else 3))
 def test_the_answer_is_that_of_real_merges(tmp_path, seed):
     dice = random.Random(seed)
     repo = Repo.create(tmp_path / "repo", files=BASE | {".gitignore": ".worktrees\n"})

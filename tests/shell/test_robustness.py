@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import SWEEP
 
 import taskfence
 from taskfence.shell import interpreter
@@ -40,7 +41,7 @@ def test_any_text_gets_a_well_formed_answer(command, effects_of):
 ARGUMENTS = st.sampled_from([*SYNTAX.split(), "0", "-1", "\u00b2", "-n", "-p", "-v", "-maxdepth"])
 
 
-@settings(seeded, max_examples=1000)
+@settings(seeded, max_examples=1000 if SWEEP else 400)
 @given(program=st.sampled_from(sorted(HANDLER_OF)), args=st.lists(ARGUMENTS, max_size=4))
 def test_no_handler_crashes_on_odd_arguments(program, args, effects_of, root):
     effects = effects_of(f"({shlex.join([program, *args])}); touch {root.parent}/after")

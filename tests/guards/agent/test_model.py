@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 from conversations import Conversation, is_denial
+from support import SWEEP
 
 PATHS = ["README.md", "docs/guide.md"]
 HOLD_FOR, IDLE_AFTER, LONGEST_CALL, STALE_AFTER = 60, 300, 600, 7200
@@ -267,7 +268,7 @@ class Walk:
         return told + chat.real.after(line), result
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(2 if SWEEP else 1))
 def test_the_hook_agrees_with_the_model(plain, seed, monkeypatch):
     walk, start, moments = Walk(plain, seed), time.time(), itertools.count()
     monkeypatch.setattr(time, "time", lambda: start + walk.now + next(moments) / 1e6)

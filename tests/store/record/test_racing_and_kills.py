@@ -56,7 +56,7 @@ def test_a_stopped_process_is_named_and_not_waited_for(plain, one, two, monkeypa
 
 
 def test_a_kill_at_each_step_of_making_the_record(plain, one, two):
-    for step in itertools.count(0, 3):
+    for step in itertools.count(0, 3 if SWEEP else 7):
         shutil.rmtree(record_of(plain).parent, ignore_errors=True)
         was_killed = was_killed_in(one.prompt, step)
         assert one.write(API) == "" and HELD in two.write(API)
@@ -68,7 +68,7 @@ def test_a_kill_at_each_step_of_making_the_record(plain, one, two):
 
 @pytest.mark.parametrize("moment", ["before", "after"])
 def test_a_kill_at_each_step_around_a_script(plain, one, two, moment):
-    for step in itertools.count(0, 5):
+    for step in itertools.count(0, 5 if SWEEP else 11):
         assert one.write(API, text := f"one's {step}\n") == ""
         command = script(f"echo {step} > {API}; echo {step} > new.txt")
         if moment == "before":
