@@ -136,7 +136,7 @@ class SimulatedTime:
     def hook(self, payload, env):
         self._stand(payload["cwd"], self._project.env | env)
         data = json.dumps(payload).encode()
-        return tool_hook.answer("claude", lambda: data, brief_for_conversation)
+        return tool_hook.answer("claude", lambda: data, brief_for_conversation).reply
 
     def taskfence(self, words, cwd, env):
         output = io.TextIOWrapper(printed := io.BytesIO(), "utf-8", write_through=True)

@@ -22,7 +22,7 @@ def hook(client, payload, env=None, brief=lambda _folder, _conversation: "the br
         patch.setattr(tool_writes, "LONGEST_WAIT_FOR_A_WRITE", 0)
         for name, value in (env or {}).items():
             patch.setenv(name, value)
-        return tool_hook.answer(client, lambda: data, brief)
+        return tool_hook.answer(client, lambda: data, brief).reply
 
 
 def told(reply):

@@ -37,19 +37,9 @@ def guard(hook: HookCall) -> None:
 def _guard_file_tool(hook: HookCall) -> None:
     from taskfence.guards.agent import tool_writes
 
-    call = hook.call
-    hook.must_be_judged = bool(call.files or call.patch)
+    hook.must_be_judged = bool(hook.call.files or hook.call.patch)
     hook.follow(hook.home)
-    if call.patch:
-        from taskfence.shell.patches import patch_writes
-
-        writes = {each.path: each.kind for each in patch_writes(call.patch, call.cwd)}
-    elif call.write_kind == acts.REMOVE:
-        paths = (path for name in call.files for path in _deleted_with(hook, name))
-        writes = dict.fromkeys(paths, acts.REMOVE)
-        hook.swept.update(writes.keys() - {real_path(call.cwd, name) for name in call.files})
-    else:
-        writes = dict.fromkeys(map(resolved, call.files), call.write_kind)
+    writes = _acts(hook)
     if installation.is_global():
         from taskfence.guards.agent.user_settings import guard_user_settings
 
@@ -64,11 +54,24 @@ def _guard_file_tool(hook: HookCall) -> None:
     hook.check_in(writes=bool(writes))
 
 
-def _deleted_with(hook: HookCall, name: str) -> list[str]:
-    path = real_path(hook.call.cwd, name)
-    is_folder = os.path.isdir(path) and not os.path.islink(path)
-    hook.removed.update([path] if is_folder else ())
-    return everything_below(hook.checkouts, path) if is_folder else [path]
+def _acts(hook: HookCall) -> dict[str, str]:
+    """A file tool's act on each absolute path. The folders that it removes are noted in `hook`."""
+    call = hook.call
+    if call.patch:
+        from taskfence.shell.patches import patch_writes
+
+        return {each.path: each.kind for each in patch_writes(call.patch, call.cwd)}
+    if call.write_kind != acts.REMOVE:
+        return dict.fromkeys(map(resolved, call.files), call.write_kind)
+    named, paths = [real_path(call.cwd, name) for name in call.files], []
+    for path in named:
+        if os.path.isdir(path) and not os.path.islink(path):
+            hook.removed.add(path)
+            paths += everything_below(hook.checkouts, path)
+        else:
+            paths.append(path)
+    hook.swept.update(set(paths).difference(named))
+    return dict.fromkeys(paths, acts.REMOVE)
 
 
 def _log(hook: HookCall, refusal: Refused) -> None:

@@ -9,6 +9,7 @@ import sys
 from taskfence.clients import AFTER, BEFORE, CLIENTS, END, PROMPT, START, STOP, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import paragraphs, printable_lines
+from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_installation
 from taskfence.guards.agent import news
 from taskfence.guards.agent.hook_call import HookCall
@@ -31,40 +32,30 @@ class _Overdue(BaseException):
     """No `Exception`, so that code which survives its own failures cannot swallow it."""
 
 
-class _Denial(dict[str, object]):
-    """A reply that says no."""
+class Answer(Value):
+    """`reply` is in the protocols of the hook's client and of the one that called."""
 
-    def __init__(self, reply: Json, reason: str) -> None:
-        super().__init__(reply)
-        self.reason = reason
-
-
-class _Prefaced(dict[str, object]):
-    """A reply, and a line to print before it."""
-
-    def __init__(self, reply: Json, preface: Json) -> None:
-        super().__init__(reply)
-        self.preface = preface
+    reply: Json
+    preface: Json | None = None  # For the person, on a line of its own before the reply.
+    denial: str = ""  # The reason, if the reply says no.
 
 
 def run(client_name: str, brief: Brief) -> int:
     _signal.signal(_signal.SIGALRM, _give_up)
     _signal.alarm(DEADLINE_SECONDS)
-    reply = answer(client_name, lambda: sys.stdin.buffer.read(MAX_BYTES + 1), brief)
+    given = answer(client_name, lambda: sys.stdin.buffer.read(MAX_BYTES + 1), brief)
     _signal.alarm(0)
-    if isinstance(reply, _Prefaced):
-        print(quick_json.dumps(reply.preface))
-    if reply:
-        print(quick_json.dumps(reply))
-    if isinstance(reply, _Denial) and CLIENTS[client_name].shell_may_print(os.environ):
+    for line in filter(None, (given.preface, given.reply)):
+        print(quick_json.dumps(line))
+    if given.denial and CLIENTS[client_name].shell_may_print(os.environ):
         # A reply that follows other output is not read. This exit code denies all the same.
-        print(reply.reason, file=sys.stderr)
+        print(given.denial, file=sys.stderr)
         return 2
     return 0
 
 
-def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> Json:
-    """The reply to one call, in the protocols of the hook's client and of the one that called."""
+def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> Answer:
+    """The hook is in the settings of the `named` client. Another `sender` may have borrowed it."""
     named = sender = CLIENTS[client_name]
     hook = None
     try:
@@ -72,16 +63,8 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
         payload = read_payload(data)
         sender = sender_of(payload, named)
         call = ToolCall(payload, sender)
-        if sender is not named:
-            from taskfence.guards.agent.borrowed_hooks import is_answered_elsewhere
-
-            if is_answered_elsewhere(call, sender, data):
-                return {}
-        if installation.is_global():
-            from taskfence.guards.agent.twin_hooks import was_taken_by_its_twin
-
-            if was_taken_by_its_twin(client_name, data):
-                return {}
+        if _is_left_to_another_hook(call, data, named, sender):
+            return Answer({})
         hook = HookCall(call)
         if sender.hides_its_cd:
             from taskfence.guards.agent import shell_folder
@@ -89,30 +72,27 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> J
             shell_folder.follow(hook)
         told = _handle(hook, brief)
     except (Exception, _Overdue) as error:  # A crash would let the write through.
-        is_before = hook is None or hook.call.event == BEFORE
-        if hook is None or (is_before and (hook.must_be_judged or isinstance(error, Refused))):
-            notices = _notices(hook) if hook and isinstance(error, Refused) else []
-            reason = printable_lines(paragraphs(*notices, f"taskfence: {_why_denied(error)}"))
-            return _Denial(named.denial(reason) | sender.denial(reason), reason)
-        is_start = hook.call.event == START
-        if not (is_start or hook.must_be_judged or hook.has_opened_a_call):
+        if hook is None or _must_deny(hook, error):
+            reason = _why_denied(hook, error)
+            return Answer(named.denial(reason) | sender.denial(reason), denial=reason)
+        if not (task := _left_undone(hook)):
             _update_marks(hook.call, needs_after=True)
-            return {}
-        task = "brief this conversation" if is_start else "check what your command changed"
+            return Answer({})
         told = [f"taskfence: could not {task}: {_cause(error)}"]
-    # A client that borrows these hooks may show notices only after a call.
-    _update_marks(hook.call, hook.has_opened_a_call or hook.must_be_judged or sender is not named)
-    # `wait` would sit out its time for a notice that came with the reply before it.
-    if hook.call.shows_context and not hook.waits:
-        told += _notices(hook)
-    # A loss always comes with a notice, though a turn may end before that can be shown.
-    shown = _for_the_person(hook, sender) if told or hook.call.event == STOP else {}
-    _tidy_up(hook)
-    if sender is named and hook.has_opened_a_call and hook.call.replacements:
-        _mark_if_quiet(hook)
-    event, text = hook.call.event_name, printable_lines(paragraphs(*told))
-    reply = named.context(event, text) | sender.context(event, text) if text else {}
-    return _Prefaced(reply, shown) if shown and sender.tells_its_person_apart else reply | shown
+    return _let_pass(hook, told, named, sender)
+
+
+def _is_left_to_another_hook(call: ToolCall, data: bytes, named: Client, sender: Client) -> bool:
+    if sender is not named:
+        from taskfence.guards.agent.borrowed_hooks import is_answered_elsewhere
+
+        if is_answered_elsewhere(call, sender, data):
+            return True
+    if not installation.is_global():
+        return False
+    from taskfence.guards.agent.twin_hooks import was_taken_by_its_twin
+
+    return was_taken_by_its_twin(named.name, data)
 
 
 def _handle(hook: HookCall, brief: Brief) -> list[str]:
@@ -134,6 +114,23 @@ def _handle(hook: HookCall, brief: Brief) -> list[str]:
             hook.check_in(writes=False)
             return [brief(call.cwd, call.conversation)]
     return []
+
+
+def _let_pass(hook: HookCall, told: list[str], named: Client, sender: Client) -> Answer:
+    call, is_borrowed = hook.call, sender is not named
+    # A client that borrows these hooks may show notices only after a call.
+    _update_marks(call, needs_after=hook.has_opened_a_call or hook.must_be_judged or is_borrowed)
+    # `wait` would sit out its time for a notice that came with the reply before it.
+    if call.shows_context and not hook.waits:
+        told = told + _notices(hook)
+    # A loss always comes with a notice, though a turn may end before that can be shown.
+    shown = _for_the_person(hook, sender) if told or call.event == STOP else {}
+    _tidy_up(hook)
+    if hook.has_opened_a_call and call.replacements and not is_borrowed:
+        _mark_if_quiet(hook)
+    event, text = call.event_name, printable_lines(paragraphs(*told))
+    reply = named.context(event, text) | sender.context(event, text) if text else {}
+    return Answer(reply, preface=shown) if sender.tells_its_person_apart else Answer(reply | shown)
 
 
 def _update_marks(call: ToolCall, needs_after: bool) -> None:
@@ -180,10 +177,24 @@ def _tidy_up(hook: HookCall) -> None:
         pass
 
 
-def _why_denied(error: BaseException) -> str:
+def _must_deny(hook: HookCall, error: BaseException) -> bool:
+    return hook.call.event == BEFORE and (hook.must_be_judged or isinstance(error, Refused))
+
+
+def _why_denied(hook: HookCall | None, error: BaseException) -> str:
     if isinstance(error, Refused):
-        return str(error)
-    return f"could not judge this call, so it did not run: {_cause(error)}"
+        told = [*(_notices(hook) if hook else ()), f"taskfence: {error}"]
+    else:
+        told = [f"taskfence: could not judge this call, so it did not run: {_cause(error)}"]
+    return printable_lines(paragraphs(*told))
+
+
+def _left_undone(hook: HookCall) -> str:
+    """By a failure that denies nothing. Empty if that is not worth a word, as around a read."""
+    if hook.call.event == START:
+        return "brief this conversation"
+    is_watched = hook.must_be_judged or hook.has_opened_a_call
+    return "check what your command changed" if is_watched else ""
 
 
 def _cause(error: BaseException) -> str:
