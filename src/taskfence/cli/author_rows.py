@@ -10,7 +10,7 @@ from rich.text import Text
 
 from taskfence.cli.terminal import Hanging, end_of, padded, text, unwrapped
 from taskfence.core.actor import is_generated
-from taskfence.core.authorship import ENDED, IDLE, WORKING, session_of
+from taskfence.core.authorship import ENDED, IDLE, WORKING, is_subagent, session_of
 from taskfence.core.layout import place
 from taskfence.core.text import duration, listed, printable
 
@@ -69,7 +69,7 @@ def _state(author: Facts) -> Text:
 
 def _prompt(author: Facts, live: list[Facts]) -> Text:
     name = author["name"] if author["name"] and not is_generated(author["name"]) else ""
-    if "/" in author["id"]:
+    if is_subagent(author["id"]):
         parents = (each for each in live if each["id"] == session_of(author["id"]))
         name = next((f"for {_handle(each)}" for each in parents), "subagent")
     return Text.assemble(text(f"({name}) " if name else "", "dim"), text(author["prompt"] or ""))

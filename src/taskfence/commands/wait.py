@@ -39,7 +39,7 @@ def for_notice(context: Context, timeout: float) -> Outcome:
         for _ in _attempts(timeout):
             guarded = GuardedCheckouts().require(context.here)
             guarded.authors.observer.look_at_known(guarded.files.stamps_of_work(conversation))
-            if found := news.collect(guarded, conversation, lambda: context.actor.is_integrator):
+            if found := news.collect(guarded, conversation, lambda: context.actor):
                 remarks = news.in_words(guarded, found, context.here)
                 texts = [text for text, _ in remarks]
                 hints = [hint for _, hints in remarks for hint in hints]

@@ -56,7 +56,7 @@ class Author(Value):
     def label(self) -> str:
         """Its handle, which commands take, and enough for a person to tell which terminal it is."""
         whose = f"{self.name}'s" if self.name and not is_generated(self.name) else ""
-        kind = "subagent" if "/" in self.conversation else ""
+        kind = "subagent" if is_subagent(self.conversation) else ""
         handle = self.handle or f"conversation {self.conversation[-8:]}"
         about = f'"{cut_short(self.prompt, _LABEL_LENGTH)}"' if self.prompt else ""
         return " ".join(filter(None, (whose, kind, handle, about)))
@@ -77,6 +77,11 @@ def state_of(
 
 def session_of(conversation: str) -> str:
     return conversation.partition("/")[0]
+
+
+def is_subagent(conversation: str) -> bool:
+    """Its id is its session's, a slash, and its own."""
+    return "/" in conversation
 
 
 def kinship(actor: Actor | Author, author: Author) -> str:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from taskfence.core import acts
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from taskfence.git.cleaning import Clean
+
     from .command import Command
 
 # Stands for text that cannot be known, alone or inside a string. No real argument can hold it.
@@ -44,6 +48,7 @@ TAKE_STASH = "take_stash"  # removes it from the list
 REMOVE_WORKTREE = "remove_worktree"
 RECORD = "record"  # any other command that runs commit or push hooks
 
+ON_THE_INDEX = (STAGE, UNSTAGE, UNTRACK, COMMIT)
 DESTRUCTIVE = (DISCARD, ABORT, CLEAN, STASH, APPLY_STASH, TAKE_STASH, REMOVE_WORKTREE)
 
 # The target of a COMMIT that takes its paths and the index too.
@@ -134,6 +139,27 @@ class GitAction(Value):
     @property
     def is_unread(self) -> bool:
         return self.anywhere or UNKNOWN in "".join((self.target, *self.paths))
+
+    @property
+    def leaves_the_files(self) -> bool:
+        return self.kind in ON_THE_INDEX or (self.kind, self.target) == (RECORD, "push")
+
+    @property
+    def named(self) -> list[str]:
+        """Its `paths` as absolute ones. A pattern among them names no file."""
+        return [os.path.normpath(os.path.join(self.cwd, each)) for each in self.paths]
+
+    def as_clean(self) -> Clean:
+        from taskfence.git.cleaning import Clean
+
+        return Clean(
+            pathspecs=self.paths,
+            excluded=self.excluded,
+            untracked=self.untracked,
+            ignored=self.ignored,
+            folders=self.everything,
+            repositories=self.nested,
+        )
 
 
 class RefChange(Value):

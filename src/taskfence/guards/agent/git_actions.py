@@ -7,14 +7,13 @@ import os
 from taskfence.git.checkout import checkouts_around
 from taskfence.guards.agent.tool_writes import Writes
 from taskfence.shell import effects as kinds
+from taskfence.shell.effects import ON_THE_INDEX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import Effects, GitAction, RefChange
-
-_ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK, kinds.COMMIT)
 
 
 def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, Writes]) -> None:
@@ -33,11 +32,9 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
         actions = [each for each in effects.git if each.cwd in here]
         changes = [each for each in effects.refs if each.cwd in here]
         if repository.root != guarded.checkout.root:  # A submodule: only its files are ours.
-            actions, changes = [each for each in actions if each.kind not in _ON_THE_INDEX], []
+            actions, changes = [each for each in actions if each.kind not in ON_THE_INDEX], []
         writes = written.setdefault(guarded, Writes(hook, guarded))
-        if wrecking := [
-            each for each in actions if each.kind not in (*_ON_THE_INDEX, kinds.RECORD)
-        ]:
+        if wrecking := [each for each in actions if each.kind not in (*ON_THE_INDEX, kinds.RECORD)]:
             from taskfence.guards.agent.wrecking import WreckingGuard
 
             WreckingGuard(hook, writes, repository).check(wrecking)
@@ -48,7 +45,7 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
             from taskfence.guards.agent.rewriting import guard_history
 
             guard_history(hook, guarded, changes)
-        if staging := [each for each in actions if each.kind in _ON_THE_INDEX]:
+        if staging := [each for each in actions if each.kind in ON_THE_INDEX]:
             from taskfence.guards.agent.staging import StagingGuard
 
             guard = StagingGuard(hook, writes)

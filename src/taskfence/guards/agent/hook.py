@@ -153,7 +153,7 @@ def _mark_if_quiet(hook: HookCall) -> None:
 
 def _notices(hook: HookCall) -> list[str]:
     try:
-        return hook.take_notices()
+        return news.take(hook)
     except (Exception, _Overdue) as error:  # The verdict stands without them.
         return [f"taskfence: could not gather your notices: {_cause(error)}"]
 

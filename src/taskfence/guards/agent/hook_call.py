@@ -6,12 +6,12 @@ import os
 import time
 
 from taskfence.clients import START, STOP
-from taskfence.core.notices import FOREIGN_WRITE, RECORD_LOST, Notice
+from taskfence.core.notices import Notice
 from taskfence.guards import identity
-from taskfence.guards.agent import news, turns
+from taskfence.guards.agent import turns
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.store.record.calls import Call
-from taskfence.store.record.conversations import TOLD, Conversations
+from taskfence.store.record.conversations import Conversations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,32 +97,6 @@ class HookCall:
             if name and not (me and me.name == name):  # Else `follow` has done it.
                 guarded.conversations.beat(name, self.call.conversation)
 
-    def take_notices(self) -> list[str]:
-        """All that the conversation has yet to be told, in words."""
-        told = []
-        for guarded in self.checkouts.repositories:
-            found, self.notices = self.notices, []
-            found += news.collect(
-                guarded,
-                self.call.conversation,
-                lambda: self.actor(guarded).is_integrator,  # noqa: B023
-            )
-            # Its own row may have been carried into the new record, so that it did not seem new.
-            if guarded.record.was_begun_again or any(n.kind == RECORD_LOST for n in found):
-                found = [n for n in found if n.kind != RECORD_LOST] + self._record_lost(guarded)
-            if strays := {each.subject for each in found if each.kind == FOREIGN_WRITE}:
-                told += self._blamed_for(strays)
-                # A path that it is blamed for needs no second mention.
-                found = [each for each in found if each.subject not in strays or each.save]
-            remarks = news.in_words(self.home or guarded, found, self.call.cwd) if found else []
-            if self.offers_commands or any(hints for _, hints in remarks):
-                told += self._way_to(guarded)
-            if remarks:
-                from taskfence.core.hints import with_hints
-
-                told += [with_hints(f"taskfence: {text}", hints) for text, hints in remarks]
-        return told
-
     def tidy_up(self) -> None:
         """Keep what this reply could not show for the next, and keep local files in bounds."""
         for guarded in self.checkouts.repositories:
@@ -139,33 +113,6 @@ class HookCall:
                     from taskfence.guards.pruning import prune
 
                     prune(guarded)
-
-    def _way_to(self, guarded: GuardedCheckout) -> list[str]:
-        """A command of ours acts on the repository in which it runs."""
-        from taskfence.core.hints import Hint, with_hints
-
-        if self.home and self.home.is_of_its_clone(guarded):
-            return []
-        go = Hint("Before any command below", ("cd", guarded.checkout.root))
-        return [with_hints("taskfence: this is about a repository that you are not in.", [go])]
-
-    def _record_lost(self, guarded: GuardedCheckout) -> list[Notice]:
-        """Once for each record: a call may find the damage, and the next one its row missing."""
-        conversations, me = guarded.conversations, self.call.conversation
-        if RECORD_LOST in conversations.recall(me, TOLD):
-            return []
-        conversations.remember(me, TOLD, [RECORD_LOST])
-        return [Notice(RECORD_LOST)]
-
-    def _blamed_for(self, paths: set[str]) -> list[str]:
-        from taskfence.guards.agent.strays import blame
-        from taskfence.guards.writes import by_checkout
-
-        written = by_checkout(self.checkouts, paths).items()
-        told = (
-            blame(each, self.actor(each), list(names), self.call.cwd) for each, names in written
-        )
-        return list(filter(None, told))
 
     def _ask_git(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
         from taskfence.git.working_tree import listed_by

@@ -10,7 +10,7 @@ import os
 from taskfence.core import acts, layout
 from taskfence.core.text import BLANK
 from taskfence.git import objects, working_tree
-from taskfence.git.cleaning import Clean, stash_sparing
+from taskfence.git.cleaning import stash_sparing
 from taskfence.git.process import Git
 from taskfence.shell.effects import UNKNOWN
 from taskfence.store.hook_settings import calls_the_guard, hook_settings
@@ -39,14 +39,7 @@ class HookSettings:
         self._names = hook_settings(repository) if repository.root == self._root else []
 
     def check_clean(self, action: GitAction) -> None:
-        clean = Clean(
-            pathspecs=action.paths,
-            excluded=action.excluded,
-            untracked=action.untracked,
-            ignored=action.ignored,
-            folders=action.everything,
-            repositories=action.nested,
-        )
+        clean = action.as_clean()
         has_project = os.path.exists(f"{self._root}/{layout.PROJECT_FILE}")
         wanted = [*self._names, *[layout.PROJECT_FILE] * has_project]
         lost = clean.removes(action.cwd, self._root, wanted) if self._names else []

@@ -8,7 +8,6 @@ from taskfence.core import acts
 from taskfence.core.layout import is_inside
 from taskfence.git import working_tree
 from taskfence.git.checkout import checkouts_around
-from taskfence.git.cleaning import Clean
 from taskfence.git.process import Git
 from taskfence.guards.agent import unread
 from taskfence.guards.agent.ignored_writes import save, save_named
@@ -34,10 +33,9 @@ def save_before(
         if not (guarded := hook.checkouts.around(action.cwd)):
             continue
         if action.kind == kinds.CLEAN:
-            paths = unread.widened(action).paths if action.is_unread else action.paths
-            flags = (action.untracked, action.ignored, action.everything, action.nested)
-            tops.update(Clean(paths, action.excluded, *flags).doomed(action.cwd))
-            named.update(os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths)
+            clean = (unread.widened(action) if action.is_unread else action).as_clean()
+            tops.update(clean.doomed(action.cwd))
+            named.update(action.named)
         elif overwritten := _overwritten_by(action):
             save_named(hook, guarded, dict.fromkeys(overwritten, acts.DISCARD))
     for guarded, doomed in _by_checkout(hook, sorted(tops)).items():

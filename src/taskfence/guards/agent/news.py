@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from taskfence.core import notices
 from taskfence.core.actor import generated_name
-from taskfence.core.authorship import session_of
-from taskfence.core.notices import Notice
+from taskfence.core.authorship import is_subagent, session_of
+from taskfence.core.notices import FOREIGN_WRITE, RECORD_LOST, Notice
 from taskfence.store.installation import lapses
 from taskfence.store.record.conversations import SHOWN, TOLD
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection
     from typing import Any
 
+    from taskfence.core.actor import Actor
+    from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.messages.notices import Remark
     from taskfence.store.record.conversations import Conversation
@@ -21,26 +23,28 @@ if TYPE_CHECKING:
 _LAPSE = "lapse: "
 
 
-def collect(
-    guarded: GuardedCheckout, conversation: str, is_integrator: Callable[[], bool]
-) -> list[Notice]:
-    conversations = guarded.conversations
-    me = conversations.get(conversation)
-    if me is None or not (
-        conversations.has_notices(me.id) or _untold(guarded, me) or _trunk_has_moved(guarded, me)
-    ):
-        return []
-    with guarded.record:
-        me = conversations.get(conversation) or me
-        found = _still_true(guarded, me)
-        for name, key, fields in _untold(guarded, me):
-            conversations.remember(me.id, TOLD, [key])
-            if name != guarded.board.integrator or is_integrator():
-                found.append(Notice(**fields))
-        old_trunk = me.trunk if _trunk_has_moved(guarded, me) else ""
-        conversations.empty_inbox(me.id)
-        conversations.update(me.id, trunk=guarded.cache.trunk)
-    return found + (_changed_on_trunk(guarded, me.name, old_trunk) if old_trunk else [])
+def take(hook: HookCall) -> list[str]:
+    """All that the conversation has yet to be told, in words."""
+    told = []
+    for guarded in hook.checkouts.repositories:
+        found, hook.notices = hook.notices, []
+        found += collect(guarded, hook.call.conversation, lambda: hook.actor(guarded))  # noqa: B023
+        # Its own row may have been carried into the new record, so that it did not seem new.
+        if guarded.record.was_begun_again or any(n.kind == RECORD_LOST for n in found):
+            found = [each for each in found if each.kind != RECORD_LOST]
+            found += _record_lost(guarded, hook.call.conversation)
+        if strays := {each.subject for each in found if each.kind == FOREIGN_WRITE}:
+            told += _blamed_for(hook, strays)
+            # A path that it is blamed for needs no second mention.
+            found = [each for each in found if each.subject not in strays or each.save]
+        remarks = in_words(hook.home or guarded, found, hook.call.cwd) if found else []
+        if hook.offers_commands or any(hints for _, hints in remarks):
+            told += _way_to(hook, guarded)
+        if remarks:
+            from taskfence.core.hints import with_hints
+
+            told += [with_hints(f"taskfence: {text}", hints) for text, hints in remarks]
+    return told
 
 
 def for_the_person(guarded: GuardedCheckout, conversation: str) -> str:
@@ -66,6 +70,29 @@ def check_installation(guarded: GuardedCheckout, conversation: str) -> None:
         conversations.forget(conversation, TOLD, told - found.keys())
 
 
+def collect(
+    guarded: GuardedCheckout, conversation: str, actor: Callable[[], Actor]
+) -> list[Notice]:
+    """`actor` may cost a git process, so it is called only for the integrator's news."""
+    conversations = guarded.conversations
+    me = conversations.get(conversation)
+    if me is None or not (
+        conversations.has_notices(me.id) or _untold(guarded, me) or _trunk_has_moved(guarded, me)
+    ):
+        return []
+    with guarded.record:
+        me = conversations.get(conversation) or me
+        found = _still_true(guarded, me)
+        for name, key, fields in _untold(guarded, me):
+            conversations.remember(me.id, TOLD, [key])
+            if name != guarded.board.integrator or actor().is_integrator:
+                found.append(Notice(**fields))
+        old_trunk = me.trunk if _trunk_has_moved(guarded, me) else ""
+        conversations.empty_inbox(me.id)
+        conversations.update(me.id, trunk=guarded.cache.trunk)
+    return found + (_changed_on_trunk(guarded, me.name, old_trunk) if old_trunk else [])
+
+
 def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> list[Remark]:
     from taskfence.core.layout import is_inside
     from taskfence.git.suggestions import Suggestions
@@ -85,6 +112,33 @@ def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> 
         )
 
     return remarks(map(placed, found), spell)
+
+
+def _record_lost(guarded: GuardedCheckout, conversation: str) -> list[Notice]:
+    """Once for each record: a call may find the damage, and the next one its row missing."""
+    if RECORD_LOST in guarded.conversations.recall(conversation, TOLD):
+        return []
+    guarded.conversations.remember(conversation, TOLD, [RECORD_LOST])
+    return [Notice(RECORD_LOST)]
+
+
+def _blamed_for(hook: HookCall, paths: set[str]) -> list[str]:
+    from taskfence.guards.agent.strays import blame
+    from taskfence.guards.writes import by_checkout
+
+    written = by_checkout(hook.checkouts, paths).items()
+    told = (blame(each, hook.actor(each), list(names), hook.call.cwd) for each, names in written)
+    return list(filter(None, told))
+
+
+def _way_to(hook: HookCall, guarded: GuardedCheckout) -> list[str]:
+    """A command of ours acts on the repository in which it runs."""
+    from taskfence.core.hints import Hint, with_hints
+
+    if hook.home and hook.home.is_of_its_clone(guarded):
+        return []
+    go = Hint("Before any command below", ("cd", guarded.checkout.root))
+    return [with_hints("taskfence: this is about a repository that you are not in.", [go])]
 
 
 def _still_true(guarded: GuardedCheckout, me: Conversation) -> list[Notice]:
@@ -110,7 +164,7 @@ def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, 
     told = guarded.conversations.recall(me.id, TOLD) if found else ()
     found = [news for news in found if news[1] not in told]
     # A subagent that only goes by its parent's name leaves the parent's news alone.
-    if found and "/" in me.id and not me.binding:
+    if found and is_subagent(me.id) and not me.binding:
         return [news for news in found if news[0] == generated_name(me.id)]
     return found
 

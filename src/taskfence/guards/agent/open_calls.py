@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
 _ON_THE_STASH = (kinds.STASH, kinds.APPLY_STASH, kinds.TAKE_STASH)
-_ON_THE_INDEX = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK)
 
 
 def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
@@ -176,8 +175,7 @@ def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:
 
 
 def _where_git_changes_files(effects: Effects) -> list[str]:
-    actions = (each for each in effects.git if each.kind not in (*_ON_THE_INDEX, kinds.COMMIT))
-    folders = [each.cwd for each in actions if (each.kind, each.target) != (kinds.RECORD, "push")]
+    folders = [each.cwd for each in effects.git if not each.leaves_the_files]
     on_head = (each for each in effects.refs if each.kind == kinds.ENTER or not each.branch)
     leave_files = (kinds.PUSH, kinds.NEW_COMMIT, kinds.AMEND)
     return folders + [each.cwd for each in on_head if each.kind not in leave_files]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core import notices
-from taskfence.core.authorship import ENDED, OTHER, kinship
+from taskfence.core.authorship import ENDED, OTHER, is_subagent, kinship
 from taskfence.core.notices import Notice
 from taskfence.core.text import listed
 from taskfence.store.record.conversations import TOLD
@@ -48,7 +48,7 @@ def _later_than(guarded: GuardedCheckout, me: Conversation) -> list[Conversation
     return [
         each
         for each in guarded.conversations.recent()
-        if each.first_seen > me.first_seen and "/" not in each.id and not each.successor
+        if each.first_seen > me.first_seen and not is_subagent(each.id) and not each.successor
         if kinship(as_author(me), as_author(each)) == OTHER
     ]
 

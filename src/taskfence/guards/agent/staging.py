@@ -30,11 +30,6 @@ if TYPE_CHECKING:
 _COMMITS = (kinds.NEW_COMMIT, kinds.AMEND)
 
 
-def _leaves_the_files(action: GitAction) -> bool:
-    on_the_index = (kinds.STAGE, kinds.UNSTAGE, kinds.UNTRACK, kinds.COMMIT)
-    return action.kind in on_the_index or (action.kind, action.target) == (kinds.RECORD, "push")
-
-
 class StagingGuard:
     """Follows what one command line does to one checkout's index."""
 
@@ -115,7 +110,7 @@ class StagingGuard:
     def _protect_commits(self, action: GitAction, paths: set[str], added: set[str]) -> None:
         """After any other change of HEAD or the files on this line, only git's hook can tell."""
         effects, guarded = self._hook.effects, self._guarded
-        if not effects or not all(map(_leaves_the_files, effects.git)):
+        if not effects or not all(each.leaves_the_files for each in effects.git):
             return
         is_from_files = action.paths and action.target != kinds.WITH_INDEX
         added = paths if is_from_files else added
@@ -163,8 +158,7 @@ class StagingGuard:
     def _own_files(self, action: GitAction) -> list[str]:
         """The action's paths, if each is plainly one of the actor's files. That needs no git."""
         root, names = self._guarded.checkout.root, []
-        for pathspec in action.paths:
-            path = os.path.normpath(os.path.join(action.cwd, pathspec))
+        for pathspec, path in zip(action.paths, action.named, strict=True):
             if kinds.is_pattern(pathspec) or not os.path.isfile(path):
                 return []
             if not layout.is_inside(path, root):

@@ -8,7 +8,7 @@ import time
 from taskfence.clients import AFTER, BEFORE, CLIENTS, END, PROMPT, START, STOP
 from taskfence.core import notices
 from taskfence.core.actor import generated_name
-from taskfence.core.authorship import ENDED, IDLE_AFTER, session_of
+from taskfence.core.authorship import ENDED, IDLE_AFTER, is_subagent, session_of
 from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import head_of
@@ -52,7 +52,7 @@ def follow(hook: HookCall, guarded: GuardedCheckout) -> None:
             (prompt_news.note_briefed if call.event == START else prompt_news.post)(guarded, me)
     except TaskfenceError as error:
         conversations.post(call.conversation, Notice(notices.NOT_CHECKED, text=error.cause))
-    if call.event == END and "/" in call.conversation:
+    if call.event == END and is_subagent(call.conversation):
         conversations.hand_on(call.conversation, session_of(call.conversation))
 
 
@@ -79,7 +79,7 @@ def _begun(hook: HookCall, guarded: GuardedCheckout, me: Conversation) -> Conver
         is_new and me.binding is None and not was_forgotten
     ):
         root = home.checkout.root if home and home.checkout.name else ""
-        parent = conversations.get(session_of(me.id)) if "/" in me.id else None
+        parent = conversations.get(session_of(me.id)) if is_subagent(me.id) else None
         me.started_in = parent.started_in if parent and parent.stands_in == root else root
     return conversations.put(me)
 
@@ -89,7 +89,7 @@ def _predecessor(conversations: Conversations, me: Conversation) -> Conversation
     candidates = [
         each
         for each in conversations.in_process(me.process)
-        if each.id != me.id and not each.successor and "/" not in each.id
+        if each.id != me.id and not each.successor and not is_subagent(each.id)
         if conversations.state(each) == ENDED
     ]
     return max(candidates, key=lambda each: each.last_seen, default=None)
@@ -143,7 +143,7 @@ def _begins_a_turn(call: ToolCall) -> bool:
 
 def _keep_parent_alive(conversations: Conversations, me: Conversation) -> None:
     """It is still there while its subagent works, though it makes no call of its own."""
-    if "/" in me.id and not me.has_ended:
+    if is_subagent(me.id) and not me.has_ended:
         alike = {"client": me.client, "process": me.process, "last_seen": me.last_seen}
         conversations.update(session_of(me.id), has_ended=False, **alike)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from taskfence.core import authorship
-from taskfence.core.authorship import ENDED, LONGEST_CALL, WORKING, Author, session_of
+from taskfence.core.authorship import ENDED, LONGEST_CALL, WORKING, Author, is_subagent, session_of
 from taskfence.core.notices import Notice
 from taskfence.store.record.database import Record, Row
 from taskfence.system import processes
@@ -122,7 +122,7 @@ class Conversations:
         return [each for each in self.recent() if self.state(each) != ENDED]
 
     def state(self, conversation: Conversation) -> str:
-        parent = self.get(session_of(conversation.id)) if "/" in conversation.id else None
+        parent = self.get(session_of(conversation.id)) if is_subagent(conversation.id) else None
         silent_for = time.time() - conversation.last_seen
         is_over = conversation.has_ended or bool(parent and parent.has_ended)
         return authorship.state_of(
