@@ -209,7 +209,9 @@ class Walk:
     def prompt(self, chat, _path):
         if not chat.parent:
             self.heard_from(chat, is_call=False)
-            self.read(chat, chat.real.prompt())
+            # News of a newcomer is about no file, so the model does not follow it.
+            lines = chat.real.prompt().splitlines()
+            self.read(chat, "\n".join(each for each in lines if " began " not in each).strip())
 
     def stop(self, chat, _path):
         if not chat.parent:

@@ -68,11 +68,13 @@ def test_an_unread_target_is_spelled_out_or_saved(plain, one, two):
     assert "with the names written out" in denial and "[destroys_foreign_work]" in denial
     assert two.may_run("git checkout -- src/api")
     one.end()
-    plain.write({"src/api/routes.py": "a person's\n"})
+    assert "which has finished" in two.before(unread)
+    two.run("git checkout -q -- src/ui/app.js")
+    two.write("src/api/routes.py", "its own\n")
     two.run(unread)
     assert plain.read("src/api/routes.py") == "ROUTES = []\n"
     two.tf("restore", "src/api/routes.py")
-    assert plain.read("src/api/routes.py") == "a person's\n"
+    assert plain.read("src/api/routes.py") == "its own\n"
 
 
 def test_a_switch_that_changes_no_file_still_waits_for_others_turns(plain, one, two):
