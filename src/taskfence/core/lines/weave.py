@@ -12,9 +12,10 @@ from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 
     AuthorOf = Callable[[int], object]
+    Past = tuple[int, bool, tuple[tuple[int, int], ...]]  # As `_past` gives it.
 
 # Recorded changes count from 1. These two stand for what has no record.
 UNKNOWN, PROPOSED = -3, -4
@@ -26,6 +27,8 @@ PRESENT, VOID, RELAID = 0, -1, -2
 GONE = (VOID, RELAID)
 
 _MOST_MARKS = 12
+
+_past = attrgetter("added", "in_head", "marks")
 
 
 class Line:
@@ -84,14 +87,14 @@ class Count(Value):
 class Weave:
     """Never changed once made. Changes up to `horizon` can no longer be undone one by one."""
 
-    __slots__ = ("_head", "_in_runs", "_present", "horizon", "lines")
+    __slots__ = ("_grouped", "_head", "_present", "horizon", "lines")
 
     def __init__(self, lines: Sequence[Line], horizon: int = 0) -> None:
         self.lines = lines
         self.horizon = horizon
         self._present: Sequence[bytes] | None = None
         self._head: Sequence[bytes] | None = None
-        self._in_runs: list[list[Line]] | None = None
+        self._grouped: Collection[list[Line]] | None = None
 
     @classmethod
     def begin(cls, head: Text | None) -> Weave:
@@ -140,26 +143,26 @@ class Weave:
 
     def changes(self) -> set[int]:
         """Those that still added or removed something."""
-        touched = [run[0] for run in self._runs() if run[0].marks]
+        touched = [group[0] for group in self._groups() if group[0].marks]
         return {change for line in touched for change in (line.adder, line.remover) if change}
 
     def remembered(self) -> set[int]:
         """Those that it knows anything of."""
-        firsts = [run[0] for run in self._runs()]
+        firsts = [group[0] for group in self._groups()]
         marked = {number for line in firsts for mark in line.marks for number in mark}
         return (marked | {line.added for line in firsts}) - {NO_CHANGE, *GONE}
 
     def items(self, author_of: AuthorOf) -> Iterator[tuple[object, bytes, bool]]:
         """All work: an author, a line, and whether it removed that line or added it."""
-        for author, run, is_removal in self._runs_of_work(author_of):
-            yield from ((author, line.text, is_removal) for line in run)
+        for author, lines, is_removal in self._groups_of_work(author_of):
+            yield from ((author, line.text, is_removal) for line in lines)
 
     def work(self, author_of: AuthorOf) -> dict[object, Count]:
         """Of each author who has any."""
         counts: dict[object, Count] = {}
-        for author, run, is_removal in self._runs_of_work(author_of):
+        for author, lines, is_removal in self._groups_of_work(author_of):
             count = counts.setdefault(author, Count())
-            counted = sum(text.is_counted(line.text) for line in run)
+            counted = sum(text.is_counted(line.text) for line in lines)
             if is_removal:
                 count.removed += counted
             else:
@@ -198,7 +201,10 @@ class Weave:
 
     def trimmed(self, author_of: AuthorOf, most_lines: int, changes_kept: int) -> Weave:
         """Without the oldest lines that are nobody's work, once there are too many."""
-        spent = [line for line in self.lines if line.state and _is_spent(line, author_of)]
+        if len(self.lines) <= most_lines:
+            return self
+        groups = (group for group in self._groups() if _is_spent(group[0], author_of))
+        spent = [line for group in groups for line in group]
         if len(spent) <= most_lines:
             return self
         ages = sorted((line.last_change for line in spent), reverse=True)
@@ -210,41 +216,44 @@ class Weave:
 
     def dump(self) -> bytes:
         """The horizon, a row of numbers for each run of lines with one past, then the lines."""
-        rows = [
-            (len(run), run[0].added, run[0].in_head, *(n for mark in run[0].marks for n in mark))
-            for run in self._runs()
-        ]
-        table = b",".join(b" ".join(b"%d" % n for n in row) for row in [(self.horizon,), *rows])
+        runs = [(len(list(run)), past) for past, run in groupby(self.lines, _past)]
+        rows = {run: _as_row(*run) for run in set(runs)}  # Most runs are like many others.
+        table = b",".join([b"%d" % self.horizon, *(rows[run] for run in runs)])
         return zlib.compress(b"\n".join([table, *(line.text for line in self.lines)]), 1)
 
     @classmethod
     def load(cls, stored: bytes) -> Weave:
         table, *texts = zlib.decompress(stored).split(b"\n")
         horizon, *rows = table.split(b",")
-        lines: list[Line] = []
+        runs = {row: _from_row(row) for row in set(rows)}
+        pasts: list[Past] = []
         for row in rows:
-            length, added, in_head, *numbers = map(int, row.split())
-            marks = tuple(zip(numbers[::2], numbers[1::2], strict=True))
-            run = texts[len(lines) : len(lines) + length]
-            lines += [Line(each, added, bool(in_head), marks) for each in run]
+            length, past = runs[row]
+            pasts += [past] * length
+        lines = [
+            Line(each, added, in_head, marks)
+            for each, (added, in_head, marks) in zip(texts, pasts, strict=False)
+        ]
         return cls(lines, int(horizon))
 
-    def _runs(self) -> list[list[Line]]:
-        """Neighbouring lines with one past. What holds for the first holds for them all."""
-        if self._in_runs is None:
-            past = attrgetter("added", "in_head", "marks")
-            self._in_runs = [list(run) for _, run in groupby(self.lines, past)]
-        return self._in_runs
+    def _groups(self) -> Collection[list[Line]]:
+        """Of the lines with one past. Whoever has work in the first of a group has it in all."""
+        if self._grouped is None:
+            groups: dict[Past, list[Line]] = {}
+            for past, run in groupby(self.lines, _past):
+                groups.setdefault(past, []).extend(run)
+            self._grouped = groups.values()
+        return self._grouped
 
-    def _runs_of_work(self, author_of: AuthorOf) -> Iterator[tuple[object, list[Line], bool]]:
+    def _groups_of_work(self, author_of: AuthorOf) -> Iterator[tuple[object, list[Line], bool]]:
         """A line that one author added and removed again is no work."""
-        for run in self._runs():
-            line = run[0]
+        for group in self._groups():
+            line = group[0]
             if line.marks and not _is_spent(line, author_of):
                 if line.adder:
-                    yield author_of(line.adder), run, False
+                    yield author_of(line.adder), group, False
                 if line.remover:
-                    yield author_of(line.remover), run, True
+                    yield author_of(line.remover), group, True
 
     def _joined(self, chosen: Sequence[Line]) -> Text | None:
         """A file that is deleted, or was never made, is there only for the sake of added lines."""
@@ -254,6 +263,17 @@ class Weave:
             mode = next(_modes(self.lines), text.REGULAR)
             return text.join([line.text for line in chosen], mode)
         return None
+
+
+def _as_row(length: int, past: Past) -> bytes:
+    added, in_head, marks = past
+    numbers = (length, added, in_head, *(number for mark in marks for number in mark))
+    return b" ".join(b"%d" % number for number in numbers)
+
+
+def _from_row(row: bytes) -> tuple[int, Past]:
+    length, added, in_head, *numbers = map(int, row.split())
+    return length, (added, bool(in_head), tuple(zip(numbers[::2], numbers[1::2], strict=True)))
 
 
 def _modes(lines: Iterable[Line]) -> Iterator[int]:
