@@ -160,6 +160,24 @@ def read_blobs(git: Git, ids: Collection[str]) -> dict[str, bytes]:
     return blobs
 
 
+def read_filtered(git: Git, files: Collection[tuple[str, str]]) -> dict[tuple[str, str], bytes]:
+    """Each is a blob and a path, and is read as git would write it there."""
+    odd = {(blob, path) for blob, path in files if path != path.strip() or "\n" in path}
+    found = {
+        (blob, path): git.run("cat-file", "--filters", f"--path={path}", blob).output
+        for blob, path in odd  # No line of a batch can name these.
+    }
+    if batch := [each for each in files if each not in odd]:
+        # Git would give each one's size before the filters, so a random heading parts them.
+        heading, request = os.urandom(16).hex(), _lines([" ".join(each) for each in batch])
+        output = git.run("cat-file", f"--batch={heading}", "--filters", stdin=request).output
+        contents = output.split(f"{heading}\n".encode())[1:]
+        if len(contents) != len(batch):
+            raise GitError(["cat-file"], "an object is missing")
+        found |= {each: content[:-1] for each, content in zip(batch, contents, strict=True)}
+    return found
+
+
 def write_blob(git: Git, content: bytes) -> str:
     return git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content).text
 

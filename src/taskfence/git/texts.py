@@ -13,15 +13,13 @@ if TYPE_CHECKING:
 
     from taskfence.git.process import Git
 
-_CONVERTING = ("filter", "text", "crlf", "eol", "ident", "working-tree-encoding")
-
 
 class Texts:
     """Of one repository. `fetch` asks git for many at once."""
 
     def __init__(self, git: Git) -> None:
         self._git = git
-        self._settings: dict[str, str] | None = None
+        self._heeds_modes: bool | None = None
         self._fetched: dict[tuple[str, str], Text | None] = {}
 
     def at(self, commit: str, path: str, head: str) -> Text | None:
@@ -62,12 +60,10 @@ class Texts:
         self._git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), timeout=120)
 
     def heeds_modes(self) -> bool:
-        return self._setting("core.filemode") not in ("false", "no", "off", "0")
-
-    def _setting(self, key: str) -> str:
-        if self._settings is None:
-            self._settings = self._git.settings(r"^core\.(autocrlf|filemode)$")
-        return self._settings.get(key, "unset").lower()
+        if self._heeds_modes is None:
+            setting = self._git.settings(r"^core\.filemode$").get("core.filemode", "true")
+            self._heeds_modes = setting.lower() not in ("false", "no", "off", "0")
+        return self._heeds_modes
 
     def _entries(self, commit: str, paths: Collection[str]) -> dict[str, Entry]:
         found = objects.entries_at(self._git, commit, paths) if commit else {}
@@ -75,24 +71,17 @@ class Texts:
 
     def _read(self, blobs: Collection[tuple[str, str, str]]) -> dict[tuple[str, str, str], Text]:
         """Each is a path, its mode and its blob."""
-        converted = self._converted({path for path, mode, _ in blobs if int(mode, 8) != SYMLINK})
-        plain = objects.read_blobs(self._git, {b for path, _, b in blobs if path not in converted})
+        links = {blob for _, mode, blob in blobs if int(mode, 8) == SYMLINK}
+        targets = objects.read_blobs(self._git, links)
+        files = objects.read_filtered(
+            self._git, {(blob, path) for path, mode, blob in blobs if int(mode, 8) != SYMLINK}
+        )
         return {
-            (path, mode, blob): Text(
-                self._git.run("cat-file", "--filters", f"--path={path}", blob).output
-                if path in converted
-                else plain[blob],
-                git_mode(int(mode, 8)),
-            )
+            (path, mode, blob): Text(targets[blob], SYMLINK)
+            if int(mode, 8) == SYMLINK
+            else Text(files[blob, path], git_mode(int(mode, 8)))
             for path, mode, blob in blobs
         }
-
-    def _converted(self, paths: set[str]) -> set[str]:
-        if not paths or self._setting("core.autocrlf") not in ("unset", "false", "input"):
-            return paths
-        said = self._git.run("check-attr", "-z", "--stdin", *_CONVERTING, stdin=nul_joined(paths))
-        rows = zip(said.fields[::3], said.fields[2::3], strict=True)
-        return {path for path, value in rows if value not in ("unspecified", "unset")}
 
 
 def git_mode(mode: int) -> int:
