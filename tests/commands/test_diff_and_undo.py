@@ -87,6 +87,9 @@ def test_every_kind_of_change_is_shown_undone_and_brought_back(plain, one, tmp_p
     )
     patch = tf(one, "diff").out
     assert "rename from notes.txt" in patch
+    [work] = tf(one, "diff", "--json").json["work"]
+    assert {"notes.txt", "né w.txt", "blob", "empty"} < set(work["paths"])
+    assert (len(work["paths"]), work["added"], work["removed"]) == (9, 4, 2)
     assert tree(applied(plain, patch, tmp_path)) == (whole := tree(plain))
 
     done = tf(one, "undo")

@@ -67,7 +67,7 @@ def probe(call: Invocation, name: str) -> Outcome:
     return tool.probe(call.context, name)
 
 
-tool = Group("tool", help="Record what a tool can do.", epilog=probe.epilog, everyday=[probe])
+tool = Group("tool", help="Record what a tool can do.", epilog=probe.epilog, commands=[probe])
 
 
 @command("taskfence resume api --tool codex", logs_refusals=False)

@@ -1,7 +1,6 @@
 """What all commands share: `--json`, `--as`, and the one place where results become exit codes."""
 
 import inspect
-import itertools
 import json
 import os
 import sys
@@ -93,26 +92,27 @@ class CommandWithExample(click.Command):
 
 
 class Group(CommandWithExample, click.Group):
-    """The program, or a family of its commands. Its help explains the `everyday` ones, and only
-    names the `others`, in a line for each group."""
+    """The program, or a family of its commands. Its help explains the `everyday` ones, by default
+    all, and only names the `others`, in a line for each group."""
 
     def __init__(
         self,
         name: str,
-        everyday: Sequence[click.Command],
-        others: Mapping[str, Sequence[click.Command]] = {},
+        everyday: Sequence[str] = (),
+        others: Mapping[str, Sequence[str]] = {},
         **options: Any,
     ) -> None:
-        super().__init__(name, [*everyday, *itertools.chain(*others.values())], **options)
-        self.everyday, self.others = everyday, others
+        super().__init__(name, **options)
+        self.everyday, self.others = everyday or list(self.commands), others
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(f"{c.name}", c.get_short_help_str(66)) for c in self.everyday])
+            formatter.write_dl(
+                [(n, self.commands[n].get_short_help_str(66)) for n in self.everyday]
+            )
         if self.others:
-            names = ((title, (f"{c.name}" for c in group)) for title, group in self.others.items())
             with formatter.section(f"More, which `{self.name} COMMAND --help` explains"):
-                formatter.write_dl([(title, ", ".join(group)) for title, group in names])
+                formatter.write_dl([(title, ", ".join(its)) for title, its in self.others.items()])
 
     def main(self, args: Sequence[str] | None = None, **options: Any) -> NoReturn:  # type: ignore[override]
         argv = tuple(sys.argv[1:] if args is None else args)

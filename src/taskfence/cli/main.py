@@ -3,19 +3,46 @@
 import io
 import signal
 import sys
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 
 import click
 
 from taskfence import __version__
-from taskfence.cli import author_commands as authors
-from taskfence.cli import commit_commands as commits
-from taskfence.cli import delivery_commands as delivery
-from taskfence.cli import query_commands as queries
-from taskfence.cli import setup_commands as setup
-from taskfence.cli import task_commands as tasks
-from taskfence.cli import work_commands as work
 from taskfence.cli.framework import Group
-from taskfence.cli.skill_commands import skill
+
+_EVERYDAY = ("init", "status", "log", "diff", "commit", "undo", "try", "saves", "restore", "doctor")
+_OTHERS = {
+    "Sharing files": ("who", "wait", "take", "brief"),
+    "Worktrees": ("start", "run", "env", "conflicts", "finish"),
+    "Tasks": ("claim", "release", "handover", "deliver", "integrate"),
+    "Asking others": ("request", "lend", "escalate", "decide", "grant"),
+    "Earlier work": ("recover", "validate", "resume", "tool", "skill"),
+    "Teams": ("check", "sync", "close"),
+    "Set-up": ("demo", "uninstall", "completion", "schema", "assess", "hook"),
+}
+# Each is a module `NAME_commands`. Those with the most used commands come first.
+_FAMILIES = ("work", "query", "commit", "author", "task", "delivery", "setup", "skill")
+
+
+class _Commands(Mapping[str, click.Command]):
+    """By name. Modules are imported only until the one that is asked for is found."""
+
+    _names = (*_EVERYDAY, *(name for names in _OTHERS.values() for name in names))
+
+    def __getitem__(self, name: str) -> click.Command:
+        for family in _FAMILIES if name in self._names else ():
+            for each in vars(import_module(f"taskfence.cli.{family}_commands")).values():
+                if isinstance(each, click.Command) and each.name == name:
+                    return each
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
 
 cli = Group(
     "taskfence",
@@ -25,28 +52,9 @@ cli = Group(
     "Exit codes: 0 allowed or done, 1 refused by a rule, 2 could not decide.",
     epilog="taskfence demo",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
-    everyday=[
-        *(setup.init, queries.status, queries.log, work.diff, commits.commit, work.undo),
-        *(commits.trial, authors.saves, authors.restore, setup.doctor),
-    ],
-    others={
-        "Sharing files": [queries.who, authors.wait, authors.take, queries.brief],
-        "Worktrees": [tasks.start, tasks.run, tasks.env, queries.conflicts, tasks.finish],
-        "Tasks": [tasks.claim, tasks.release, tasks.handover, delivery.deliver, delivery.integrate],
-        "Asking others": [tasks.request, tasks.lend, tasks.escalate, tasks.decide, tasks.grant],
-        "Earlier work": [
-            delivery.recover,
-            delivery.validate,
-            delivery.resume,
-            delivery.tool,
-            skill,
-        ],
-        "Teams": [queries.check, tasks.sync, delivery.close],
-        "Set-up": [
-            *(setup.demo, setup.uninstall, setup.completion),
-            *(setup.schema, setup.assess, setup.hook),
-        ],
-    },
+    commands=_Commands(),
+    everyday=_EVERYDAY,
+    others=_OTHERS,
 )
 click.version_option(__version__, message="taskfence %(version)s")(cli)
 

@@ -67,5 +67,5 @@ skill = Group(
     "skill",
     help="List, select and approve skills.",
     epilog=select.epilog,
-    everyday=[list_skills, select, approve, done],
+    commands=[list_skills, select, approve, done],
 )

@@ -11,17 +11,16 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.core.value import Value
 from taskfence.core.work import PERSON
-from taskfence.git import log, working_tree, worktrees
+from taskfence.git import log, working_tree
 from taskfence.git.checkout import Checkout, head_of
 from taskfence.git.process import GitError
 from taskfence.guards import losses
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.merging.sides import all_checkouts, is_alone
 from taskfence.messages.notices import remarks
-from taskfence.store import installation, slots
+from taskfence.store import installation
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.global_lapses import global_lapses
-from taskfence.store.ledger import remote
 from taskfence.store.record import health, journal
 from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.spare_contracts import SPARE_IN_FORCE
@@ -52,7 +51,7 @@ class _Listing(Value):
 def board(context: Context) -> dict[str, Any]:
     guarded, state = context.guarded, State(context.checkout).sound()
     staleness, listings = Staleness(state), _listings(state)
-    here, synced = listings.get(state.checkout.root), remote.last_contact(state.checkout)
+    here = listings.get(state.checkout.root)
     events = journal.read(guarded.record, since=time.time() - _RECENT_SECONDS)
     refusals = [each for each in events if each["action"] in journal.INCIDENTS]
     return {
@@ -93,7 +92,7 @@ def board(context: Context) -> dict[str, Any]:
         "not_in_force": edits_not_in_force(state, here.dirty if here else None),
         "shallow_patterns": shallow_patterns(state),
         "remote": state.project.remote or None,
-        "synced_seconds_ago": time.time() - synced if synced and state.project.remote else None,
+        "synced_seconds_ago": _seconds_since_sync(state) if state.project.remote else None,
     }
 
 
@@ -189,6 +188,13 @@ def _requests(state: State) -> list[dict[str, object]]:
     return open_requests(state)
 
 
+def _seconds_since_sync(state: State) -> float | None:
+    from taskfence.store.ledger import remote
+
+    synced = remote.last_contact(state.checkout)
+    return time.time() - synced if synced else None
+
+
 def _lapses(state: State) -> list[str]:
     found = [text for text, _ in remarks(installation.lapses(state.checkout), str)]
     if installation.is_switched_off(state.checkout):
@@ -230,6 +236,9 @@ def _task(task: Task, staleness: Staleness) -> dict[str, Any]:
 def _worktree(state: State, task: Task, listings: dict[str, _Listing]) -> dict[str, Any] | None:
     if not task.worktree_name(state.sources.clone):
         return None
+    from taskfence.git import worktrees
+    from taskfence.store import slots
+
     worktree = state.worktree_of(task)
     if worktree is None or worktree.root not in listings:
         path = task.record["worktrees"][state.sources.clone]["path"]

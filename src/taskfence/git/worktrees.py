@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -53,8 +54,6 @@ def add(checkout: Checkout, path: str, *target: str) -> Checkout:
 
 def discard(checkout: Checkout, name: str, root: str) -> None:
     """Remove a worktree that this program made and nobody has worked in, whatever it holds."""
-    import shutil
-
     if root:
         shutil.rmtree(root, ignore_errors=True)
     shutil.rmtree(checkout.admin_folder(name), ignore_errors=True)

@@ -3,13 +3,10 @@
 import os
 from typing import TYPE_CHECKING
 
-from taskfence.core import lifecycle
 from taskfence.core.actor import Actor
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons import Reason
-from taskfence.core.reasons import tasks as why
-from taskfence.core.tasks import Task
 from taskfence.core.text import BLANK
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_contracts, refused
@@ -23,6 +20,8 @@ from taskfence.store.record.database import READERS_PATIENCE
 from taskfence.system.paths import resolved
 
 if TYPE_CHECKING:
+    from taskfence.core import lifecycle
+    from taskfence.core.tasks import Task
     from taskfence.store.state import State
 
 # These act for a conversation, so they look for one even where no variable marks an agent's shell.
@@ -110,11 +109,15 @@ class Context(Value):
         return taskfence(*words, *(("--as", self.as_name) if self.as_name else ()))
 
     @property
-    def asker(self) -> lifecycle.Asker:
+    def asker(self) -> "lifecycle.Asker":
+        from taskfence.core import lifecycle
+
         return lifecycle.Asker(self.name, self.actor.is_integrator, self.actor.is_agent)
 
-    def require(self, state: "State", task: Task, action: lifecycle.Action) -> None:
+    def require(self, state: "State", task: "Task", action: "lifecycle.Action") -> None:
         """Refuses unless the lifecycle lets the asker do this to the task now."""
+        from taskfence.core import lifecycle
+
         answer = lifecycle.next_state(task, action, self.asker, state.project)
         if isinstance(answer, Reason):
             raise self.refusal(answer)
@@ -129,6 +132,8 @@ class Context(Value):
 
     def require_integrator(self, action: str) -> None:
         """For a right that does not depend on any task."""
+        from taskfence.core.reasons import tasks as why
+
         if not self.actor.is_integrator:
             board = self.guarded.board
             if board.problems:  # The integrator's name may be what cannot be read.
@@ -137,6 +142,7 @@ class Context(Value):
 
     def refusal(self, reason: Reason) -> Refused:
         """One of the lifecycle's reasons, with its way out."""
+        from taskfence.core.reasons import tasks as why
         from taskfence.guards.denials import grant_hint
 
         match reason:
