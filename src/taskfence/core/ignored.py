@@ -10,17 +10,21 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
 CROWD = 200  # Nobody makes this many files by hand.
-# A folder of this name, or with such a file in it, is filled by a tool and never saved.
-GENERATED_FOLDERS = (
-    *("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
-    *(".tox", ".nox", ".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache"),
+# The usual names of the folders in which tools keep their caches, and into which they build.
+CACHE_FOLDERS = (
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle"),
+    *(".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache"),
 )
+BUILD_FOLDERS = ("build", "_build", "dist", "out", "target", "obj", "coverage", "htmlcov", ".cache")
+
+# A folder of this name, or with such a file in it, is filled by a tool and never saved.
+GENERATED_FOLDERS = (*CACHE_FOLDERS, "node_modules", ".hypothesis")
 MARKS_OF_GENERATED = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
 
 # These are most likely a tool's output. They are saved in case they are not, and nothing is said.
 _OUTPUT_FOLDERS = (
-    *("build", "_build", "dist", "out", "target", "bin", "obj", "coverage", "htmlcov", "vendor"),
-    *("cache", ".cache", "log", "logs", "generated", "test-results", "playwright-report"),
+    *BUILD_FOLDERS,
+    *("bin", "vendor", "cache", "log", "logs", "generated", "test-results", "playwright-report"),
 )
 _OUTPUT_ENDINGS = (
     *(".log", ".o", ".a", ".d", ".so", ".dylib", ".dll", ".exe", ".class", ".jar", ".pyc", ".map"),

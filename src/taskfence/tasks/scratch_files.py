@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from taskfence.core.ignored import BUILD_FOLDERS, CACHE_FOLDERS
 from taskfence.git import working_tree
 from taskfence.git.scratch_checkout import ScratchCheckout
 
@@ -21,9 +22,9 @@ _LINKED = (
     *(".bundle", ".yarn", ".pixi", ".conda", ".direnv", ".terraform"),
 )
 _BUILD_OUTPUT = (
-    *("build", "_build", "dist", "out", "target", "obj", "coverage", "htmlcov", "__pycache__"),
-    *(".cache", ".next", ".nuxt", ".turbo", ".svelte-kit", ".vite", ".vite-temp", ".tmp"),
-    *(".parcel-cache", ".gradle", ".tox", ".nox", ".eslintcache", ".coverage"),
+    *BUILD_FOLDERS,
+    *CACHE_FOLDERS,
+    *(".vite", ".vite-temp", ".tmp", ".eslintcache", ".coverage"),
 )
 _BUILT_FILES = (".pyc", ".o", ".class", ".tsbuildinfo", ".log")
 # Needed at the root even where git neither tracks nor ignores them.
