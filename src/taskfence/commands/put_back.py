@@ -21,6 +21,7 @@ from taskfence.guards import losses
 from taskfence.guards.change_log import PUTTING_BACK
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.ignored import IgnoredFiles, ignored_among
+from taskfence.guards.own_writes import OwnWrites
 from taskfence.guards.stakes import NewContents
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
@@ -29,7 +30,6 @@ from taskfence.store.record.calls import Call
 from taskfence.store.record.files import File
 from taskfence.store.record.losses import FileLoss, Losses
 from taskfence.store.saves import outside
-from taskfence.store.saves.copies import promise_of
 from taskfence.system import drafts, storage
 from taskfence.tasks.context import Context
 
@@ -239,13 +239,10 @@ class _Plan:
         )
 
     def _announce(self, call: Call, files: Mapping[str, File]) -> None:
-        def promise(path: str) -> str:
-            return promise_of(text.content if (text := self.steps[path].text) else None)
-
+        texts = {path: step.text for path, step in self.steps.items()}
         for root, guarded in self._places.items() if call.conversation else ():
             there = {path: file for path, file in files.items() if file.root == root}
-            is_free = guarded.fence(self._context.actor).is_free
-            guarded.authors.announce(call, there, dict.fromkeys(there, acts.EDIT), is_free, promise)
+            OwnWrites(guarded, self._context.actor, there, texts).announce(call)
 
 
 def _write(step: _Step) -> None:

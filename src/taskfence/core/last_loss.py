@@ -12,7 +12,7 @@ _DAY = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
-class Loss:
+class LostVersion:
     """A file's last version went between `earliest` and `latest`, which differ if no hook saw it.
 
     `author` and `by` are labels, and `batch` is shared by all that one call destroyed.
@@ -34,7 +34,7 @@ class Loss:
         return bool(self.author) and self.by.endswith(self.author)
 
 
-def sort_out(losses: Sequence[Loss], now: float) -> dict[str, str]:
+def sort_out(losses: Sequence[LostVersion], now: float) -> dict[str, str]:
     """By each save's id, why it is left out, or "" to put it back. Unrelated saves are absent."""
     last, found = _last_of(losses, now), {}
     for loss in (each for each in losses if not each.is_back):
@@ -52,7 +52,7 @@ def sort_out(losses: Sequence[Loss], now: float) -> dict[str, str]:
     return found
 
 
-def _last_of(losses: Sequence[Loss], now: float) -> Loss | None:
+def _last_of(losses: Sequence[LostVersion], now: float) -> LostVersion | None:
     """The latest loss. One that has been undone counts, so restoring twice goes no further back.
 
     So does a deliberate removal that has just happened, if nothing else was lost that day.
@@ -66,7 +66,7 @@ def _last_of(losses: Sequence[Loss], now: float) -> Loss | None:
     return removal if is_regretted and not (accident and now - accident.latest < _DAY) else accident
 
 
-def _is_part_of(loss: Loss, last: Loss) -> bool:
+def _is_part_of(loss: LostVersion, last: LostVersion) -> bool:
     if loss.batch and loss.batch == last.batch:
         return True
     if loss.is_deliberate or (loss.is_self_inflicted and loss.author not in last.by):

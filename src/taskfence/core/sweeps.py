@@ -26,9 +26,7 @@ class Part(Value):
     owner: Owner
     changed_ago: float = NEVER
     taken_ago: float = NEVER  # Since the caller took the path.
-    is_test_litter: bool = (
-        False  # The file is untracked, and appeared while the caller's tests ran.
-    )
+    is_test_litter: bool = False  # It is untracked, and appeared while the caller's tests ran.
 
 
 def is_guarded(board: Board, actor: Actor) -> bool:

@@ -32,7 +32,7 @@ class Move(Value):
     is_reset: bool
 
 
-class Step(Value):
+class PathChange(Value):
     """What one commit did to one path. The blob of a missing file is empty."""
 
     commit: str
@@ -56,7 +56,7 @@ def was_built_on(checkout: Checkout, commit: str) -> bool:
     return any(old == commit and how.startswith(_WITH_THE_FILES) for (_, how), (old, _) in pairs)
 
 
-def steps(git: Git, *log_arguments: str, among: Collection[str] = ()) -> list[Step]:
+def steps(git: Git, *log_arguments: str, among: Collection[str] = ()) -> list[PathChange]:
     """Newest first, along first parents. Those of paths outside `among` may be left out."""
     only = [f":(literal){path}" for path in if_few(among)]
     flags = ("--format=/%H %ct", "--no-show-signature", "--first-parent", "-m", *_RAW)
@@ -65,7 +65,7 @@ def steps(git: Git, *log_arguments: str, among: Collection[str] = ()) -> list[St
         if field.startswith("/"):
             commit, at = field[1:].split()
         elif field.strip():
-            found.append(Step(commit, float(at), next(fields), *_blobs(field)))
+            found.append(PathChange(commit, float(at), next(fields), *_blobs(field)))
     return found
 
 

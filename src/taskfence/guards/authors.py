@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from taskfence.store.record.calls import Call
 
     # What a call says that a file will hold, given what it holds. None if it does not say.
-    Text = Callable[[str, Callable[[], bytes | None]], bytes | None]
+    NewText = Callable[[str, Callable[[], bytes | None]], bytes | None]
 
 
 class Authors:
@@ -164,7 +164,7 @@ class Authors:
                 write = Announcement(path, call.id, act, promise(path), file.version, is_unclaimed)
                 self._record.put(write.replace(is_layout=path in laid_out, edits=edits))
 
-    def look_after(self, call: Call, text: Text = lambda _path, _before: None) -> None:
+    def look_after(self, call: Call, text: NewText = lambda _path, _before: None) -> None:
         """At the files that a call announced, now that it has run."""
         with self._record:
             self.observer.returning = call.id
@@ -180,7 +180,7 @@ class Authors:
 
                 review(self._home, call, ignored)
 
-    def _recover_promised(self, call: Call, write: Announcement, text: Text) -> None:
+    def _recover_promised(self, call: Call, write: Announcement, text: NewText) -> None:
         """Another's command may have changed the file just before or after the call wrote it."""
         file = self._files.get(write.path)
         if file is None or (file.stamp == storage.stamp(file.path) and not write.rival):

@@ -37,10 +37,8 @@ def is_due(record: Record, bytes_saved: int = 0) -> bool:
 def run(record: Record, board: Board) -> None:
     from taskfence.store.saves import pruning
 
-    checkout, oldest = (
-        record.checkout,
-        time.time() - max(_CONVERSATIONS_KEPT_FOR, board.stale_after),
-    )
+    checkout = record.checkout
+    oldest = time.time() - max(_CONVERSATIONS_KEPT_FOR, board.stale_after)
     _prune_record(record, oldest, time.time() - board.keep_saves)
     _shrink(record)
     marked = (f"{marks.FOLDER}/{name}" for name in storage.names_in(checkout.local(marks.FOLDER)))

@@ -57,11 +57,7 @@ def explained(refusal: Refused, is_folder: bool) -> Refused:
 
     if not isinstance(refusal.reason, WriteReason):
         return refusal
-    if (
-        isinstance(refusal.reason, PathsRefused)
-        and refusal.reason.verdict.violations[0].is_for_people
-    ):
-        return refused(
-            TargetUnread(refusal.reason, is_folder)
-        )  # Its hint is for the widened paths.
-    return refused(TargetUnread(refusal.reason, is_folder), *refusal.hints)
+    reason = refusal.reason
+    is_for_people = isinstance(reason, PathsRefused) and reason.verdict.violations[0].is_for_people
+    hints = () if is_for_people else refusal.hints  # That one's hint is for the widened paths.
+    return refused(TargetUnread(reason, is_folder), *hints)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from taskfence.core.actor import Actor
     from taskfence.core.history import Reversal
     from taskfence.git.process import Git
-    from taskfence.git.stale_index import Move, Step
+    from taskfence.git.stale_index import Move, PathChange
     from taskfence.git.suggestions import Suggestions
     from taskfence.guards.checkouts import GuardedCheckout
 
@@ -137,7 +137,7 @@ class UndoneCommits:
             storage.remove(copy)
 
     def _accidents(
-        self, steps: Sequence[Step], heads_since: Callable[[Step], Collection[str]]
+        self, steps: Sequence[PathChange], heads_since: Callable[[PathChange], Collection[str]]
     ) -> list[Reversal]:
         if not steps:
             return []

@@ -207,9 +207,8 @@ class Record:
         elif self._inode not in (0, storage.inode_of(self.path)):
             self.was_begun_again = True  # It was deleted or set aside while it was open here.
         elif recovery.set_aside(self.path, self._inode if is_damage else 0):
-            self.was_begun_again |= self._inode != storage.inode_of(
-                self.path
-            )  # Else only a stray went.
+            # If it is still the same file, only a stray one beside it was set aside.
+            self.was_begun_again |= self._inode != storage.inode_of(self.path)
         elif code_of(error) == sqlite3.SQLITE_BUSY:
             self._lockout = holders.locked(self.path, self._holder)
             self.trouble = self._lockout.cause.removesuffix(".")

@@ -17,7 +17,7 @@ from taskfence.git import commits, objects
 from taskfence.git.checkout import Checkout
 from taskfence.store.saves import copies, outside
 from taskfence.store.saves.copies import FOUND, REPLACED, Saves, Version
-from taskfence.store.saves.log import Line, Log
+from taskfence.store.saves.log import Log, LogLine
 from taskfence.system import storage
 from taskfence.system.paths import folded
 
@@ -86,7 +86,7 @@ def read(checkout: Checkout, tops: Collection[str] = ()) -> list[Save]:
     in any spelling, and would not be if they were of this checkout."""
     wanted, found = set(map(folded, tops)), []
     for store in (Saves(checkout), *outside.of(checkout)):
-        history = History(checkout, store)
+        history = SaveHistory(checkout, store)
         is_wanted = partial(history.is_among, wanted) if wanted else None
         for line in Log(store).lines(is_wanted):
             history.add(line)
@@ -158,7 +158,7 @@ def facts_of(save: Save, event: str) -> dict[str, str]:
     return {"event": event, **where, "head": save.head, "author": "", "label": "", "by": ""}
 
 
-class History:
+class SaveHistory:
     """Folds the lines of one log into saves."""
 
     def __init__(self, checkout: Checkout, store: Saves) -> None:
@@ -174,7 +174,7 @@ class History:
         roots = {self._root_of(worktree) or logged_root, self._checkout.root}
         return any(lies_in(folded(f"{root}/{path}"), tops) for root in roots)
 
-    def add(self, line: Line) -> Save:
+    def add(self, line: LogLine) -> Save:
         entry = line.entry
         worktree, path, at = intern(entry["worktree"]), intern(entry["path"]), entry["at"]
         earlier, batch = self._by_id.get(line.save_id), str(entry.get("batch", ""))

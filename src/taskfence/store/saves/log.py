@@ -24,13 +24,13 @@ _PLACE = re.compile(r'"checkout": "[^"]*", "worktree": "[^"]*", "path": "[^"\\]*
 _QUOTED_PROMPT = re.compile(r'(conversation|subagent) "([^"]*)"')
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     save_id: str
     entry: Entry
     text: str
 
     @classmethod
-    def of(cls, entry: Entry, text: str = "") -> "Line":
+    def of(cls, entry: Entry, text: str = "") -> "LogLine":
         version = Version(entry["copy"], entry["mode"], entry["size"])
         save_id = copies.save_id(entry["worktree"], entry["path"], version)
         return cls(save_id, entry, text or json.dumps(entry))
@@ -43,7 +43,7 @@ class Log:
         self._store = store
         self.needs_scrubbing = False  # As far as it has been read.
 
-    def lines(self, is_wanted: IsWanted | None = None) -> Iterator[Line]:
+    def lines(self, is_wanted: IsWanted | None = None) -> Iterator[LogLine]:
         """Oldest first, with labels that are safe to show even if the file's are not.
 
         One that a kill or a full disk cut short is passed over. Some unwanted ones may be given.
@@ -55,7 +55,7 @@ class Log:
             labels = entry["label"], entry["by"]
             entry["label"], entry["by"] = safe = _scrubbed(labels[0]), _scrubbed(labels[1])
             self.needs_scrubbing |= safe != labels
-            yield Line.of(entry, text if safe == labels else "")
+            yield LogLine.of(entry, text if safe == labels else "")
 
     def rewrite(self, texts: Iterable[str]) -> None:
         """The caller holds the lock alone."""

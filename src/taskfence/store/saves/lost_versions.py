@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from dataclasses import replace
 
-from taskfence.core.last_loss import Loss
+from taskfence.core.last_loss import LostVersion
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.store.saves import catalog
@@ -16,7 +16,7 @@ _DAY = 24 * 60 * 60
 _ONE_HOOK = 2  # Seconds, for lines that have no `batch`.
 
 
-def losses_among(checkout: Checkout, saves: list[Save], asker: str) -> list[Loss]:
+def losses_among(checkout: Checkout, saves: list[Save], asker: str) -> list[LostVersion]:
     """At most one for a file. `saves` are newest first, and `asker` is as their `author`."""
     histories = catalog.by_file(saves)
     dirty = working_tree.uncommitted_among(histories)
@@ -43,7 +43,7 @@ def losses_among(checkout: Checkout, saves: list[Save], asker: str) -> list[Loss
     ]
 
 
-def _last_loss(history: list[Save], is_edited: bool) -> tuple[Save, Loss] | None:
+def _last_loss(history: list[Save], is_edited: bool) -> tuple[Save, LostVersion] | None:
     newest, previous = history[0], history[1] if len(history) > 1 else None
     is_there = newest.is_in(newest.file)
     if is_there and newest.undone:
@@ -70,8 +70,8 @@ def _is_damage_to(previous: Save, newest: Save) -> bool:
     return 0 <= newest.at - replacement.at < _ONE_HOOK
 
 
-def _logged(save: Save, replacement: Replacement) -> Loss:
-    return Loss(
+def _logged(save: Save, replacement: Replacement) -> LostVersion:
+    return LostVersion(
         save_id=save.id,
         earliest=replacement.at if replacement.by else replacement.seen_at,
         latest=replacement.at,
@@ -82,9 +82,9 @@ def _logged(save: Save, replacement: Replacement) -> Loss:
     )
 
 
-def _missing(save: Save, is_edited: bool) -> Loss:
+def _missing(save: Save, is_edited: bool) -> LostVersion:
     now = time.time()
-    unseen = Loss(save.id, earliest=save.at, latest=now, author=save.label)
+    unseen = LostVersion(save.id, earliest=save.at, latest=now, author=save.label)
     loss = _logged(save, save.replacement) if save.replacement else unseen
     if loss.by or is_edited:
         return replace(loss, is_changed_since=is_edited)

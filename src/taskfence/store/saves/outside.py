@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _BELOW_STATE = "/taskfence/saves"
 
 
-class Owner(Value):
+class OwningClone(Value):
     """`list_file` is where its clone lists the folder, and `keep_for` that clone's `keep_saves`."""
 
     list_file: str
@@ -32,15 +32,15 @@ class OutsideSaves(Saves):
     holds_ignored = True
 
     @property
-    def owner(self) -> Owner | None:
+    def owner(self) -> OwningClone | None:
         try:
             fields = quick_json.loads(storage.read_line(f"{self.folder}/owner"))
-            return Owner(str(fields["list_file"]), float(fields["keep_for"]))
+            return OwningClone(str(fields["list_file"]), float(fields["keep_for"]))
         except (KeyError, TypeError, ValueError):
             return None
 
     def belong_to(self, checkout: Checkout, keep_for: float) -> None:
-        if (owner := Owner(_list_file(checkout), keep_for)) != self.owner:
+        if (owner := OwningClone(_list_file(checkout), keep_for)) != self.owner:
             storage.replace(f"{self.folder}/owner", quick_json.dumps(owner.fields()).encode())
 
 

@@ -15,15 +15,15 @@ from taskfence.git import commits, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.store.saves import copies, outside
 from taskfence.store.saves.catalog import (
-    History,
     Save,
+    SaveHistory,
     by_file,
     facts_of,
     that_git_lacks,
     version_in,
 )
 from taskfence.store.saves.copies import FORMAT, FOUND, REPLACED, Saves
-from taskfence.store.saves.log import Line, Log
+from taskfence.store.saves.log import Log, LogLine
 from taskfence.system import storage
 
 _SHORT_LOG = 1 << 20  # About 3,000 lines.
@@ -67,7 +67,7 @@ def _prune(checkout: Checkout, store: Saves, keep_for: float) -> list[str]:
     with store.lock(shared=False) as lock:
         if lock.busy:
             return []
-        log, history, oldest = Log(store), History(checkout, store), time.time() - keep_for
+        log, history, oldest = Log(store), SaveHistory(checkout, store), time.time() - keep_for
         texts = [(history.add(line).id, line.text) for line in log.lines()]
         if store.holds_ignored:
             on_disk, unseen, dropped = set[str](), [], _expired(saves := history.saves(), oldest)
@@ -121,7 +121,7 @@ def _on_disk(saves: list[Save]) -> set[str]:
     }
 
 
-def _unseen_events(checkout: Checkout, saves: list[Save], on_disk: set[str]) -> list[Line]:
+def _unseen_events(checkout: Checkout, saves: list[Save], on_disk: set[str]) -> list[LogLine]:
     """Lines for the versions that have gone, or come back, while no hook was looking."""
     newest = {save.id for save, *_ in by_file(saves).values()}
     absent = newest - on_disk
@@ -134,7 +134,7 @@ def _unseen_events(checkout: Checkout, saves: list[Save], on_disk: set[str]) -> 
         if save.id in on_disk and (save.replacement or save.id not in newest)
     ]
     return [
-        Line.of(
+        LogLine.of(
             {"format": FORMAT, "at": time.time(), **save.version.fields(), **facts_of(save, event)}
         )
         for save, event in events
