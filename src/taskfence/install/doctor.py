@@ -26,7 +26,7 @@ from taskfence.install import (
     worktree,
 )
 from taskfence.install.project import branch_named_by
-from taskfence.install.rehearsal import Rehearsal, rehearsal
+from taskfence.install.rehearsal import Rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
 from taskfence.store import drift, installation, standing
@@ -77,7 +77,7 @@ def _is_set_up(checkout: Checkout) -> bool:
 def _check_clone(checkout: Checkout) -> list[Check]:
     checks = [*_check_project(checkout), *_check_ledger(checkout)]
     checks += [*_check_sharing(checkout), *_check_record(checkout)]
-    with rehearsal() as scratch:
+    with Rehearsal.in_a_scratch_home() as scratch:
         return [*checks, *_check_git_hooks(checkout, scratch), *_check_clients(checkout, scratch)]
 
 

@@ -11,7 +11,7 @@ from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout, checkouts_around
 from taskfence.install import clients, global_hooks, switches
-from taskfence.install.rehearsal import GlobalRehearsal, global_rehearsal
+from taskfence.install.rehearsal import GlobalRehearsal
 from taskfence.install.settings import read_settings
 from taskfence.store import installation, standing
 from taskfence.store.sources import Sources
@@ -35,7 +35,7 @@ def check_hooks(folder: Path) -> Iterator[Check]:
         yield Check(
             "global launcher", "problem", f"{installation.global_launcher()} {fault}.", _INIT
         )
-    with global_rehearsal() as scratch:
+    with GlobalRehearsal.in_a_scratch_home() as scratch:
         for client, path in places:
             yield _check_settings(client, path, scratch)
             if path == Path(client.user_file):  # Else it is another profile's.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from taskfence.core import layout
 from taskfence.core.reasons.setup import LastCopy
-from taskfence.git import commits, config, hook_files, refs
+from taskfence.git import config, hook_files, refs
 from taskfence.git.checkout import Checkout
 from taskfence.install import files
 from taskfence.store import installation
@@ -80,14 +80,9 @@ def _last_copies(checkout: Checkout, saves: list[catalog.Save]) -> tuple[LastCop
     """What each author last left in each file, where neither that file nor a commit has it."""
     newest = {(save.file, save.author): save for save in reversed(saves)}.values()
     gone = [save for save in newest if save.has_copy and _name_now(save) != save.copy]
-    if not gone:
-        return ()
-    committed = commits.objects_since(checkout.git, min(save.at for save in gone) - 1)
-    blobs = commits.blob_ids(checkout.git, [save.copy_file for save in gone])
     return tuple(
         LastCopy(save.id, os.path.relpath(save.file, checkout.root))
-        for save, blob in zip(gone, blobs, strict=True)
-        if blob not in committed
+        for save in catalog.that_no_commit_has(checkout, gone)
     )
 
 

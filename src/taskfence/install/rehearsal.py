@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Self
 
 from taskfence.clients import CLIENTS, Client
 from taskfence.core import layout
@@ -26,18 +27,6 @@ _CONTRACTS = {
 }
 
 
-@contextmanager
-def rehearsal() -> Iterator["Rehearsal"]:
-    with TemporaryDirectory(prefix="taskfence-doctor-") as home:
-        yield Rehearsal(Path(home).resolve())
-
-
-@contextmanager
-def global_rehearsal() -> Iterator["GlobalRehearsal"]:
-    with TemporaryDirectory(prefix="taskfence-doctor-") as home:
-        yield GlobalRehearsal(Path(home).resolve())
-
-
 class _Stage:
     """Each probe returns what went wrong, or nothing if the hook refused."""
 
@@ -48,14 +37,19 @@ class _Stage:
         self._env = scratch_environment(str(home))
         self._repository = ScratchRepository(self._root, self._env)
 
+    @classmethod
+    @contextmanager
+    def in_a_scratch_home(cls) -> Iterator[Self]:
+        with TemporaryDirectory(prefix="taskfence-doctor-") as home:
+            yield cls(Path(home).resolve())
+
     def _probe_writes(self, client: Client, command: str, cwd: Path) -> str:
         by_shell = client.shell_tools[0], {"command": f"rm {_THEIRS}"}
         for tool, arguments in (client.sample_write(_THEIRS), by_shell):
             payload = client.sample_payload("doctor", str(self._root), tool, arguments)
             done = self._run(["sh", "-c", command], cwd, json.dumps(payload))
-            if done.returncode or not (
-                '"deny"' in done.stdout and self._refusal_code in done.stdout
-            ):
+            is_denied = '"deny"' in done.stdout and self._refusal_code in done.stdout
+            if done.returncode or not is_denied:
                 return _failure(done)
         return ""
 

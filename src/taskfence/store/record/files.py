@@ -74,7 +74,7 @@ class Announcement(Row):
     path: str
     call: str
     act: str
-    promise: str = ""  # As in `core.changes.Announced`.
+    promise: str = ""  # As in `core.sightings.Announced`.
     before: Version | None = None
     is_unclaimed: bool = False
     rival: str = ""  # A conversation whose command was seen to change the file meanwhile.

@@ -127,6 +127,15 @@ def that_git_lacks(checkout: Checkout, saves: list[Save]) -> list[Save]:
     return [save for save in saves if save.id not in clean]
 
 
+def that_no_commit_has(checkout: Checkout, saves: list[Save]) -> list[Save]:
+    """Of the commits that were made since they were saved. Each of `saves` has its copy."""
+    if not saves:
+        return []
+    committed = commits.objects_since(checkout.git, min(save.at for save in saves) - 1)
+    blobs = commits.blob_ids(checkout.git, [save.copy_file for save in saves])
+    return [save for save, blob in zip(saves, blobs, strict=True) if blob not in committed]
+
+
 def version_in(file: str, is_ignored: bool = False) -> Version | None:
     with suppress(copies.NotSaved):
         if found := copies.read_version(file, is_ignored):

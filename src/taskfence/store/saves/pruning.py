@@ -11,7 +11,7 @@ from taskfence.core import retention
 from taskfence.core.authorship import LONGEST_CALL
 from taskfence.core.retention import PrunableSave, Standing
 from taskfence.errors import TaskfenceError
-from taskfence.git import commits, working_tree
+from taskfence.git import working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.store.saves import copies, outside
 from taskfence.store.saves.catalog import (
@@ -20,6 +20,7 @@ from taskfence.store.saves.catalog import (
     by_file,
     facts_of,
     that_git_lacks,
+    that_no_commit_has,
     version_in,
 )
 from taskfence.store.saves.copies import FORMAT, FOUND, REPLACED, Saves
@@ -173,7 +174,5 @@ def _in_git(checkout: Checkout, saves: Collection[Save]) -> set[str]:
     """The ids of those whose content a commit has."""
     if not (saves := [save for save in saves if save.has_copy]):
         return set()
-    held = commits.objects_since(checkout.git, min(save.at for save in saves) - 1)
-    blobs = commits.blob_ids(checkout.git, [save.copy_file for save in saves])
-    rest = [save for save, blob in zip(saves, blobs, strict=True) if blob not in held]
-    return {save.id for save in saves} - {save.id for save in that_git_lacks(checkout, rest)}
+    lacking = that_git_lacks(checkout, that_no_commit_has(checkout, saves))
+    return {save.id for save in saves} - {save.id for save in lacking}
