@@ -12,6 +12,7 @@ COMMIT = "commit"
 PUT_BACK = "put back"  # Give it again the last version that its authors left.
 TAKE = "take"  # Gain the right to destroy others' work in it.
 
+KEEPING = (EDIT, HIDE)  # Any other write does away with the version that is there.
 DISCARDING = (DISCARD, ABORT)
 RECORDING = (STAGE, COMMIT)
 

@@ -57,6 +57,11 @@ def command(*words: str) -> str:
     return " ".join(map(quoted, words))
 
 
+def as_operand(path: str) -> str:
+    """So that no program takes it for an option."""
+    return f"./{path}" if path.startswith("-") else path
+
+
 def listed(items: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(map(printable, items[:most]))
     return f"{shown} and {len(items) - most} more" if len(items) > most else shown

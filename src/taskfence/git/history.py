@@ -20,13 +20,14 @@ class MergeCommit(NamedTuple):
     subject: str
 
 
-def touching(git: Git, path: str, tip: str, base: str, since: float) -> list[list[str]]:
-    """Newest first: the commits beyond `base` and that moment which change the path, each followed
-    by its parents."""
+def commits_touching(
+    git: Git, path: str, tip: str, base: str, since: float
+) -> dict[str, list[str]]:
+    """Those beyond `base` and that moment, newest first, each with its parents."""
     bounds = ("--first-parent", "--ignore-missing", f"--max-age={int(since)}")
     query = ("--literal-pathspecs", "log", "--format=%H %P", "--no-show-signature", *bounds)
     found = git.run(*query, tip, *([f"^{base}"] if base else []), "--", path)
-    return [line.split() for line in found.text.splitlines()]
+    return {commit: parents for commit, *parents in map(str.split, found.text.splitlines())}
 
 
 def is_merged(git: Git, trunk: str, tip: str, built_on: Sequence[str] = ()) -> bool:

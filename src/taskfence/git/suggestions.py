@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from taskfence.core.layout import is_inside
-from taskfence.core.text import BLANK
+from taskfence.core.text import BLANK, as_operand
 from taskfence.git.checkout import Checkout, checkouts_around
 from taskfence.system import storage
 from taskfence.system.paths import resolved
@@ -26,8 +26,7 @@ class Suggestions:
         """An argument for any program."""
         if not self._is_near:
             return os.path.normpath(f"{self._checkout.root}/{path}")
-        relative = self._relative(path)
-        return f"./{relative}" if relative.startswith("-") else relative
+        return as_operand(self._relative(path))
 
     def git(self, *arguments: str) -> Argv:
         return ("git", *(() if self._is_near else ("-C", self._checkout.root)), *arguments)

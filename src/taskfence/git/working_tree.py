@@ -332,10 +332,8 @@ def ignored_among(checkout: Checkout, paths: Collection[str]) -> set[str]:
     )
     ignored = {path[2:] for path in answer.fields}
     if ignored:
-        only = ignored if len(ignored) < 100 else ()
-        ignored -= set(
-            checkout.git.run("--literal-pathspecs", "ls-files", "-z", "--", *only).fields
-        )
+        tracked = checkout.git.run("--literal-pathspecs", "ls-files", "-z", "--", *if_few(ignored))
+        ignored -= set(tracked.fields)
     return ignored
 
 

@@ -138,7 +138,7 @@ class Authors:
         """Log in the saves that a conversation is about to replace these versions."""
         me = self._conversations.author(conversation)
         for file in files:
-            if (act := writes[file.path]) not in (acts.EDIT, acts.HIDE) and file.version:
+            if (act := writes[file.path]) not in acts.KEEPING and file.version:
                 is_own = {is_stranger(me, each) for each in self.writers(file)} == {False}
                 self._saver.note_replaced(file, me.label, is_own and act not in acts.DISCARDING)
 

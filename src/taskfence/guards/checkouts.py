@@ -82,11 +82,14 @@ class GuardedCheckout:
 
 
 class GuardedCheckouts:
-    """Finds the guarded checkout around any folder, opening each repository once."""
+    """Finds the guarded checkout around any folder, opening each repository once.
 
-    def __init__(self, heeds_uninstall: bool = False) -> None:
+    A tool hook finds none after `uninstall`, since committed settings still call it.
+    """
+
+    def __init__(self, is_for_a_tool_hook: bool = False) -> None:
         self._patience = WRITERS_PATIENCE
-        self._heeds_uninstall = heeds_uninstall
+        self._is_for_a_tool_hook = is_for_a_tool_hook
         self._by_folder: dict[str, GuardedCheckout | None] = {}
         self._by_root: dict[str, GuardedCheckout] = {}
         self._clones: dict[str, Clone | None] = {}
@@ -120,7 +123,7 @@ class GuardedCheckouts:
 
     def of(self, checkout: Checkout) -> GuardedCheckout | None:
         if checkout.common_dir not in self._clones:
-            is_off = self._heeds_uninstall and is_switched_off(checkout)
+            is_off = self._is_for_a_tool_hook and is_switched_off(checkout)
             cache = None if is_off else open_board(checkout)
             self._clones[checkout.common_dir] = (
                 Clone(checkout, cache, self._patience) if cache else None
@@ -128,7 +131,7 @@ class GuardedCheckouts:
         if (clone := self._clones[checkout.common_dir]) is None:
             return None
         # Global hooks run wherever there is a `.git`, and git has no files to compare in this one.
-        is_global_hook = self._heeds_uninstall and clone.cache.board.runs_on_defaults
+        is_global_hook = self._is_for_a_tool_hook and clone.cache.board.runs_on_defaults
         if is_global_hook and checkout.only_holds_worktrees:
             return None
         if checkout.root not in self._by_root:

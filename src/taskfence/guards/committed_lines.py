@@ -62,10 +62,10 @@ def new_commits(home: GuardedCheckout, file: File, search: Search) -> NewCommits
     git = Git(root := saver.repository_of(file))
     name = file.path[len(root) + 1 :]
     own = conversations.recall(caller, MADE) | conversations.recall(session_of(caller), MADE)
-    touching = history.touching(git, name, head, me.began_on or "", me.first_seen)
-    if not (others := [each for each, *parents in touching if parents[1:] or each not in own]):
+    parents = history.commits_touching(git, name, head, me.began_on or "", me.first_seen)
+    if not (others := [each for each in parents if len(parents[each]) > 1 or each not in own]):
         return None
-    first = next((parents[:1] for each, *parents in touching if each == others[-1]), [])
+    first = parents[others[-1]][:1]
     made_by = {
         commit: conversations.as_author(each)
         for each in conversations.recent()

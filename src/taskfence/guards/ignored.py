@@ -164,7 +164,7 @@ def review(home: GuardedCheckout, call: Call, writes: Sequence[Announcement]) ->
 
 def _has_lost(home: GuardedCheckout, write: Announcement) -> bool:
     """An edit quotes the text that it changes, so its maker knows."""
-    if write.before is None or write.act in (acts.EDIT, acts.HIDE):
+    if write.before is None or write.act in acts.KEEPING:
         return False
     if not storage.stamp(write.path):
         return True

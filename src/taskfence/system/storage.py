@@ -9,6 +9,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
 _PRIME = 0xFFFFFFFFFFFFFFC5
@@ -91,6 +92,11 @@ def stamp(path: str) -> str:
         return ""
     is_file = stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)
     return f"{found.st_ctime_ns} {found.st_ino} {found.st_size}" if is_file else ""
+
+
+def changed_among(stamps: Mapping[str, str]) -> list[str]:
+    """The paths that no longer have these stamps."""
+    return [path for path, last in stamps.items() if stamp(path) != last]
 
 
 def size_of(path: str) -> int:

@@ -7,7 +7,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons import Reason
-from taskfence.core.text import BLANK
+from taskfence.core.text import BLANK, as_operand
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, broken_contracts, refused
 from taskfence.git.checkout import Checkout, has_no_files, require_checkout
@@ -44,19 +44,17 @@ class Context(Value):
     @classmethod
     def of_process(cls, argv: tuple[str, ...], as_name: str, progress: Progress) -> "Context":
         here = resolved(".")
-        guarded = GuardedCheckouts().require(here)
-        if guarded.board.runs_on_defaults and argv and argv[0] not in _NEED_NO_PROJECT:
+        guarded, verb = GuardedCheckouts().require(here), argv[0] if argv else ""
+        if guarded.board.runs_on_defaults and verb and verb not in _NEED_NO_PROJECT:
             from taskfence.store.state import needs_init
 
-            raise needs_init(guarded.checkout, f"`{argv[0]}`")
-        if "".join(argv[:1]) in WORK_COMMANDS and guarded.checkout.only_holds_worktrees:
+            raise needs_init(guarded.checkout, f"`{verb}`")
+        if verb in WORK_COMMANDS and guarded.checkout.only_holds_worktrees:
             raise has_no_files(guarded.checkout)
-        if "".join(argv[:1]) in _ONLY_READ:
+        if verb in _ONLY_READ:
             guarded.record.wait_at_most(READERS_PATIENCE)
-        callers = possible_callers(
-            guarded, argv, as_name, unmarked="".join(argv[:1]) in _NEED_THEIR_CALLER
-        )
-        if "".join(argv[:1]) in WORK_COMMANDS and len({a.conversation for a, _ in callers}) > 1:
+        callers = possible_callers(guarded, argv, as_name, unmarked=verb in _NEED_THEIR_CALLER)
+        if verb in WORK_COMMANDS and len({a.conversation for a, _ in callers}) > 1:
             raise TaskfenceError(
                 "cannot tell which of several conversations runs this command.",
                 "Run it in a call of its own, not from a script.",
@@ -101,8 +99,7 @@ class Context(Value):
 
     def as_typed(self, path: str) -> str:
         """A path from the root, as a command run from here must name it."""
-        typed = os.path.relpath(f"{self.checkout.root}/{path}", self.here)
-        return f"./{typed}" if typed.startswith("-") else typed
+        return as_operand(os.path.relpath(f"{self.checkout.root}/{path}", self.here))
 
     def own_argv(self, *words: str) -> tuple[str, ...]:
         """A taskfence command for the asker to run, and still be who they are now."""

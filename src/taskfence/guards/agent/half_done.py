@@ -26,9 +26,8 @@ def remark(guarded: GuardedCheckout, call: ToolCall, roots: Collection[str]) -> 
         return ""
     me, output = conversations.author(call.conversation), call.result.output
     written = {path for each in others for path in guarded.files.stamps_of_work(each.id)}
-    files = filter(
-        None, map(guarded.files.get, (p for p in written if os.path.basename(p) in output))
-    )
+    mentioned = (path for path in written if os.path.basename(path) in output)
+    files = filter(None, map(guarded.files.get, mentioned))
     named = [f.path for f in files if f.root in roots and _is_named(f.path, output, call.folder)]
     told = conversations.recall(me.conversation, TOLD) if named else set()
 
@@ -47,8 +46,8 @@ def remark(guarded: GuardedCheckout, call: ToolCall, roots: Collection[str]) -> 
     from taskfence.messages.neighbours import half_done
 
     conversations.remember(me.conversation, TOLD, (_key(a, path) for path, a in found.items()))
-    spell, relative = Suggestions(guarded.checkout, call.cwd).path, os.path.relpath
-    authors = {spell(relative(path, guarded.checkout.root)): a for path, a in found.items()}
+    spell, root = Suggestions(guarded.checkout, call.cwd).path, guarded.checkout.root
+    authors = {spell(os.path.relpath(path, root)): author for path, author in found.items()}
     return half_done(authors, call.command if call.folder == call.cwd else "")
 
 

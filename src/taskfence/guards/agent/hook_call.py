@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class HookCall:
     def __init__(self, call: ToolCall) -> None:
         self.call = call
-        self.checkouts = GuardedCheckouts(heeds_uninstall=True)
+        self.checkouts = GuardedCheckouts(is_for_a_tool_hook=True)
         # While this holds, a failure to judge must not pass in silence. Reading always passes.
         self.must_be_judged = False
         self.has_opened_a_call = False

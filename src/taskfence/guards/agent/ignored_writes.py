@@ -39,7 +39,7 @@ def save(
     hook.follow(guarded)
     present = list(filter(storage.stamp, writes))
     precious, saved = files.precious_among(present, conversation), files.save(present)
-    doomed = [file for file in saved if writes[file.path] not in (acts.EDIT, acts.HIDE)]
+    doomed = [file for file in saved if writes[file.path] not in acts.KEEPING]
     if unsaved := [file for file in doomed if file.unsaved and file.path in precious]:
         from taskfence.guards.agent.unsaved import refuse_or_tell_of_ignored
 

@@ -17,8 +17,6 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import Effects
@@ -106,7 +104,7 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
 
 def _look_at_all_work(home: GuardedCheckout) -> None:
     """A script may reach into any other checkout."""
-    if changed := _changed(home.files.stamps_of_work().items()):
+    if changed := storage.changed_among(home.files.stamps_of_work()):
         home.authors.observer.look_at_known(changed)
 
 
@@ -125,12 +123,8 @@ def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_test
             return
         guarded.authors.observer.look_at_listed(guarded.checkout, _listed_beside_crowds(guarded))
     stamps = guarded.files.stamps_in(root) | guarded.files.flagged_in(root)
-    if changed := _changed(stamps.items()):
+    if changed := storage.changed_among(stamps):
         guarded.authors.observer.look_at_known(changed)
-
-
-def _changed(stamps: Iterable[tuple[str, str]]) -> list[str]:
-    return [path for path, stamp in stamps if storage.stamp(path) != stamp]
 
 
 def _listed(guarded: GuardedCheckout) -> set[str]:

@@ -85,9 +85,8 @@ class Writes(Content):
             return None
         from taskfence.guards import stakes
 
-        if not (
-            at_stake := stakes.of_write(self.guarded, seen, text, self._hook.call.conversation)
-        ):
+        at_stake = stakes.of_write(self.guarded, seen, text, self._hook.call.conversation)
+        if not at_stake:
             self._hook.spared.add(seen.path)
         return at_stake
 
@@ -103,20 +102,28 @@ class Writes(Content):
                 return False
             self.judge()
             if me:
-                files = authors.save_before(guarded.checkout, writes)
-                doomed = (f for f in files.values() if writes[f.path] not in (acts.EDIT, acts.HIDE))
-                if unsaved := [file for file in doomed if file.unsaved]:
-                    from taskfence.guards.agent.unsaved import refuse_or_tell
-
-                    refuse_or_tell(hook, guarded, unsaved)
-                authors.doom(me, files.values(), writes)
-                is_free = guarded.fence(hook.actor(guarded)).is_free
-                laid_out = {p for p in files if any(w.is_layout for w in self._shell_writes(p))}
-                call = hook.opened(guarded)
-                edits = [(each.old, each.new, each.everywhere) for each in hook.call.replacements]
-                authors.announce(call, files, writes, is_free, self._promise, laid_out, edits)
-                self._save_ignored({path: writes[path] for path in writes if path not in files})
+                self._save_and_announce(writes)
         return True
+
+    def _save_and_announce(self, writes: Mapping[str, str]) -> None:
+        hook, guarded, authors = self._hook, self.guarded, self.guarded.authors
+        files = authors.save_before(guarded.checkout, writes)
+        doomed = (f for f in files.values() if writes[f.path] not in acts.KEEPING)
+        if unsaved := [file for file in doomed if file.unsaved]:
+            from taskfence.guards.agent.unsaved import refuse_or_tell
+
+            refuse_or_tell(hook, guarded, unsaved)
+        authors.doom(hook.call.conversation, files.values(), writes)
+        authors.announce(
+            hook.opened(guarded),
+            files,
+            writes,
+            is_free=guarded.fence(hook.actor(guarded)).is_free,
+            promise=self._promise,
+            laid_out={p for p in files if any(w.is_layout for w in self._shell_writes(p))},
+            edits=[(each.old, each.new, each.everywhere) for each in hook.call.replacements],
+        )
+        self._save_ignored({path: writes[path] for path in writes if path not in files})
 
     def _save_ignored(self, writes: Mapping[str, str]) -> None:
         if writes:

@@ -151,8 +151,7 @@ def _keep_parent_alive(conversations: Conversations, me: Conversation) -> None:
 def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> None:
     """A `stat` of its own files sees the writers that no hook can. A prompt looks at them all."""
     call, home = hook.call, hook.home
-    stamps = guarded.files.stamps_of_work(call.conversation)
-    if changed := [path for path, stamp in stamps.items() if storage.stamp(path) != stamp]:
+    if changed := storage.changed_among(guarded.files.stamps_of_work(call.conversation)):
         guarded.authors.observer.look_at_known(changed)
     if call.event != AFTER:
         _settle(call, guarded, [each for each in open_calls if each.id != call.id])
