@@ -225,8 +225,10 @@ class _Plan:
         for file, save in self.files.items():
             drafts.write(file, contents[file], save.mode)
         catalog.note_restored(returning)
+        # What has lost its worktree has no other way back than into a folder.
+        homeless = [save for save in self.files.values() if not os.path.isdir(save.checkout)]
         with self._context.guarded.record as record:
-            for save in returning:
+            for save in (*returning, *homeless):
                 Losses(record).note_restored(save.file, save.id)
 
     def _keeping_both(self, guarded: GuardedCheckout, denial: Denial) -> Hint | None:

@@ -100,7 +100,7 @@ def _of_announced(seen: Sighting, write: Announced) -> Account:
     staying = list(seen.authors)
     if not is_discard:  # What a discard leaves, such as a staged version, is not its work.
         staying = _with_maker(staying, me, write.is_unclaimed)
-    is_alone = _is_alone(seen, me) and not is_discard
+    is_alone = not (is_discard or write.uses_the_stash) and _is_alone(seen, me)
     return account.replace(authors=staying, displaced=harmed, is_one_authors=is_alone)
 
 
@@ -285,8 +285,9 @@ def _with_maker(authors: Sequence[Author], maker: Author, is_unclaimed: bool) ->
 
 
 def _is_alone(seen: Sighting, maker: Author) -> bool:
+    """A version that comes back, as from a backup, may be anybody's."""
     if not seen.authors:
-        return not seen.was_uncommitted
+        return not (seen.was_uncommitted or seen.versions.is_an_earlier_version())
     return seen.was_one_authors and not any(_are_strangers(maker, each) for each in seen.authors)
 
 

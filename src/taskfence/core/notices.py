@@ -14,6 +14,7 @@ EDITED = "edited"
 REACHED = "reached"
 JOINED = "joined"
 TAKEN = "taken"
+MOVED = "moved"
 COMMITTED = "committed"
 REWORKED = "reworked"
 UNDONE = "undone"
@@ -25,6 +26,7 @@ DROPPED = "dropped"
 DROPPED_IN_CALL = "dropped in call"
 DROPPED_COMMITTED = "dropped committed"
 DISCARDED = "discarded"
+STASH_DROPPED = "stash dropped"
 ADDED_TO = "added to"
 CHANGED_IN_YOUR_CALL = "changed in your call"
 PERHAPS_LOST = "perhaps lost"
@@ -66,6 +68,7 @@ class Notice(Value):
     count: int = 0
     lines: Sequence[str] = ()  # Those that went.
     revived: Sequence[str] = ()  # Those that had been removed, and are back.
+    is_homeless: bool = False  # Its worktree has gone.
 
 
 def of_event(

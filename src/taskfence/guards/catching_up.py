@@ -9,7 +9,7 @@ from taskfence.core.lines import folding, moving, renaming, undoing
 from taskfence.core.lines.text import SYMLINK, Text
 from taskfence.core.lines.weave import UNKNOWN, Weave
 from taskfence.core.work import PERSON
-from taskfence.git.process import Git
+from taskfence.git.checkout import checkout_at
 from taskfence.git.texts import Texts, git_mode
 from taskfence.guards.file_lines import FileLines, compact, version_of
 from taskfence.store.record.lines import Credit, Lines, Rename
@@ -245,7 +245,10 @@ class CatchingUp:
         return self._saver.head_of(file)
 
     def _repository(self, root: str) -> Texts:
-        return self._texts.setdefault(root, Texts(Git(root)))
+        """The commits outlive a worktree that has been removed."""
+        if root not in self._texts:
+            self._texts[root] = Texts((checkout_at(root) or self._saver.checkout).git)
+        return self._texts[root]
 
 
 def on_disk(path: str) -> Text | None:

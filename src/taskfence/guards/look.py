@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from taskfence.core.sightings import Account
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.saving import Saver
+    from taskfence.store.record.calls import Call
     from taskfence.store.record.files import Announcement
     from taskfence.store.saves.copies import Version
 
@@ -39,6 +40,15 @@ class Case(Value):
     search: Search
     had_authors: bool
     notices: Sequence[tuple[str, Notice]]
+
+
+class Departure(Value):
+    """A file that held uncommitted work, and has gone."""
+
+    before: File
+    after: File
+    shares: Sequence[Share]
+    makers: Sequence[Author]
 
 
 class Look:
@@ -59,6 +69,8 @@ class Look:
         self._git = GitAnswers(saver, changed, listed)
         self._changed: list[tuple[File, File]] = []
         self._cases: list[Case] = []
+        self._departures: list[Departure] = []
+        self._stashed: dict[str, set[str]] = {}
         self._last_looks: dict[str, float] = {}
 
     def at(self, before: File) -> File:
@@ -75,6 +87,8 @@ class Look:
             before.written_by or announcements or self._suspects.running_at_change(path)
         )
         try:
+            if is_bystander and self._is_an_uncovered_secret(before):
+                raise NotSaved("git ignored it until now, and it is named like a secret")
             found = self._saver.read(path, is_bystander)
         except NotSaved as failure:
             found, after.unsaved = None, str(failure)
@@ -99,6 +113,11 @@ class Look:
 
     def finish(self) -> None:
         """Lost lines are searched for last, so that git is asked once for many files."""
+        if self._departures:
+            from taskfence.guards import renames
+
+            intact = renames.follow(self._home, self._git, self._departures, self._changed)
+            self._cases = [each for each in self._cases if each.before.path not in intact]
         if self._cases:
             from taskfence.guards.loss_finding import Finder
 
@@ -129,6 +148,9 @@ class Look:
                 self._saver.add(after, content, LEFT if writer else FOUND, writer)
             except NotSaved as failure:
                 after.unsaved = str(failure)
+        if before.version and not after.stamp and (seen.authors or seen.was_uncommitted):
+            shares = self._files.shares(path)
+            self._departures.append(Departure(before, after, shares, account.makers))
         is_an_undo = self._store(before, after, account, now)
         if account.cause != changes.ANNOUNCED and account.makers:
             for each in announcements:
@@ -160,13 +182,33 @@ class Look:
             account,
             was_as_head=before.status == CLEAN or bool(is_unlisted),
             new_head=head if has_moved and before.stamp else "",
-            is_kept=bool(call and (call.stashes is not None or call.id.startswith(RESTORING))),
+            is_kept=bool(
+                call and (call.id.startswith(RESTORING) or self._has_stashed(call, before))
+            ),
         )
+
+    def _has_stashed(self, call: Call, file: File) -> bool:
+        """A line that uses the stash may also overwrite files that are in none."""
+        if call.stashes is None:
+            return False
+        if call.id not in self._stashed:
+            from taskfence.git import stashes
+
+            self._stashed[call.id] = stashes.paths_since(self._home.checkout.git, call.stashes)
+        return file.path[len(file.root) + 1 :] in self._stashed[call.id]
 
     def _last_look(self, file: File) -> float:
         if file.root not in self._last_looks:
             self._last_looks[file.root] = self._conversations.last_look(file.root)
         return self._last_looks[file.root]
+
+    def _is_an_uncovered_secret(self, file: File) -> bool:
+        """It was there, and git did not list it. A stash or a switch has taken its ignore rule."""
+        if file.stamp is not None or not self._git.lists(file.path):
+            return False
+        from taskfence.core.ignored import is_secret
+
+        return is_secret(file.path) and storage.changed_at(file.path) / 1e9 < self._last_look(file)
 
     def _is_newer_than_last_look(self, file: File) -> bool:
         is_unknown = file.stamp and not self._git.has_answered(file.path)

@@ -83,7 +83,7 @@ class Finder:
         if absent and search.of_the_absent and search.is_wanted:
             kind = notices.DROPPED_IN_CALL if search.act == acts.SCRIPT else notices.DROPPED
             for caller in search.callers:
-                self._post(caller.conversation, Notice(kind, path, _named(absent), change=loss))
+                self._post(caller.conversation, Notice(kind, path, named(absent), change=loss))
         if not search.of_its_own or (loss and not lines):
             return
         own = self._harm(case, lines, search.is_callers)[0] if lines else self._all_harm(case)
@@ -155,7 +155,8 @@ class Finder:
         work = commits.exposed(self._text(case.before), lines, case.search)
         if (harm := self._compared(case, work)) and not self._is_harmless(case, harm):
             loss = self._store(case, harm, [each.conversation for each in commits.makers])
-            who = _named([Owner((each,)) for each in commits.makers])
+            # A commit that no conversation made may have been pulled.
+            who = named([Owner((each,)) for each in commits.makers], person="somebody else")
             notice = Notice(notices.DROPPED_COMMITTED, case.before.path, who, change=loss)
             self._post(case.search.callers[0].conversation, notice)
 
@@ -249,11 +250,11 @@ def _whose(owners: Sequence[Owner], case: Case) -> list[str]:
     return list(dict.fromkeys(each.conversation for group in groups for each in group))
 
 
-def _named(owners: Sequence[Owner]) -> str:
+def named(owners: Sequence[Owner], person: str = "your person") -> str:
     def name(owner: Owner) -> str:
         if owner.is_unsure:
             return "your person or a command"
-        return "your person" if owner.authors[0] == PERSON else owner.authors[0].label
+        return person if owner.authors[0] == PERSON else owner.authors[0].label
 
     names = list(dict.fromkeys(map(name, owners)))
     return " and ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and others"

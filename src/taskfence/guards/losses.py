@@ -8,6 +8,7 @@ import time
 from taskfence.core import notices
 from taskfence.core.authorship import session_of
 from taskfence.core.hints import Hint, taskfence
+from taskfence.core.ignored import is_secret
 from taskfence.core.lines import mending, text
 from taskfence.core.lines.text import Text
 from taskfence.core.losses import STANDS_FOR
@@ -134,7 +135,11 @@ def _as_it_stands(guarded: GuardedCheckout, notice: Notice) -> Notice | None:
     if loss is None or is_mended(guarded, loss):
         return None
     notice = notice.replace(count=loss.lines)
+    if not os.path.isdir(loss.root):
+        notice = notice.replace(change=0, save=loss.save, is_homeless=True)
     if notice.kind not in notices.CALLERS_LOSSES or not loss.damage or loss.damage.left:
+        return notice
+    if is_secret(loss.path):  # Even where git does not ignore it.
         return notice
     rows = mending.rows(text_before(guarded, loss))
     if lost := [rows[i] for i in loss.damage.lost if i < len(rows) and rows[i][:1] != b"\0"]:

@@ -175,11 +175,26 @@ class Observer:
             return list(files)
         changed = most_precious_first(changed)
         accounted, crowd = changed[:MOST_ACCOUNTED_FOR], changed[MOST_ACCOUNTED_FOR:]
-        look = self._begin_look(accounted, listed)
+        new_homes = [] if listed else self._possible_new_homes(accounted)
+        look = self._begin_look([*accounted, *new_homes], listed)
         present |= {file.path: file for file in map(look.at, accounted)}
+        for file in new_homes:
+            look.at(file)
         present |= {file.path: file for file in look.past(crowd)}
         look.finish()
         return list(present.values())
+
+    def _possible_new_homes(self, changed: Sequence[File]) -> list[File]:
+        """Work that is gone, though no call said that it would go, may only have been renamed."""
+        files = self._files
+        missing = (file for file in changed if file.version and not storage.stamp(file.path))
+        gone = [f for f in missing if files.shares(f.path) and not files.announcements(f.path)]
+        if not gone:
+            return []
+        from taskfence.guards.renames import possible_new_homes
+
+        found = possible_new_homes(self._home, gone, {file.path for file in changed})
+        return [self._file(checkout, path) for checkout, path in found]
 
     def _begin_look(self, changed: Sequence[File], listed: Collection[str]) -> Look:
         from taskfence.guards.look import Look  # Before most calls, nothing has changed.

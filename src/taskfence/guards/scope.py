@@ -19,7 +19,6 @@ from taskfence.guards.file_lines import FileLines
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.store.record.conversations import TAKEN
-from taskfence.store.record.lines import Lines
 from taskfence.system.drafts import is_draft
 
 
@@ -72,10 +71,13 @@ class Scope:
         with guarded.record:
             guarded.authors.observer.look_at_checkout(guarded.checkout, listed)
             if self.authors and PERSON.conversation not in self.authors:
-                touched = listed & Lines(guarded.record).touched_by_conversations()
+                touched = listed & self.work.traced()
                 if all(map(os.path.lexists, touched)):  # Else the person may have renamed one.
                     listed = touched
             found = self.work.of(sorted(listed))
+            # Git does not list the old name of a file that it never tracked.
+            renames = filter(None, (lines.live_rename for lines in found.values()))
+            found |= self.work.of({each.source for each in renames} - found.keys())
         chosen = set(filter(self.covers, found))
         for path, lines in found.items():
             if (rename := lines.live_rename) and chosen & {path, rename.source}:

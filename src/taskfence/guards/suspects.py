@@ -39,6 +39,7 @@ class Suspects:
                 by_call[call.id].promise,
                 by_call[call.id].is_unclaimed,
                 is_shell=call.is_shell,
+                uses_the_stash=call.stashes is not None,
                 has_lapsed=call.has_lapsed,
                 has_returned=call.id == self._returning,
                 call=call.id,

@@ -50,6 +50,10 @@ class Work:
     def before_latest_change(self, files: Sequence[File]) -> dict[str, FileLines]:
         return CatchingUp(self._home, self._owner).before_latest_change(files)
 
+    def traced(self) -> set[str]:
+        """Any other file's work is all the person's. A rename brings shares with no change."""
+        return self._stored.touched_by_conversations() | self._home.files.stamps_of_work().keys()
+
     def author(self, conversation: str) -> Author:
         """Who has its work now."""
         if conversation == PERSON.conversation:

@@ -20,6 +20,7 @@ _SENTENCES = {
     notices.JOINED: "{subjects} also {holds} uncommitted work of {who}. Keep that intact. "
     + _SHARING,
     notices.TAKEN: "{who} took {subjects} over from you, and may now destroy your lines there.",
+    notices.MOVED: "{who} moved your uncommitted work to {subjects}.",
     notices.REWORKED: "{who} changed or removed lines of yours in {subjects}. Read {it} again.",
     notices.UNDONE: "{who} undid your work in {subjects}.",
     notices.COMMITTED: "{who} committed your work in {subjects}, as {text}.",
@@ -40,6 +41,9 @@ _SENTENCES = {
         "your call dropped {lines} of {subjects} that {who} committed after you began."
     ),
     notices.DISCARDED: "that discarded {lines} of your own uncommitted work, in {subjects}.",
+    notices.STASH_DROPPED: (
+        "you dropped a stash with ignored, large or very many files, of which no copy was saved."
+    ),
     notices.ADDED_TO: (
         "{subjects} changed while {who} ran a command. Your lines are all there. Read {it} again."
     ),
@@ -103,11 +107,11 @@ _AGREEING = {
     "that file": "those files",
 }
 _LOSSES = (*notices.RECORDED_LOSSES, notices.UNDONE)
+_INTO_A_FOLDER = "If still needed, to get {it} into a new folder"
 _TO_RESTORE = {
     notices.REWORKED: "Only if that was wrong, to take it back",
     notices.UNDONE: "Leave it so. Only if you are asked to bring it back",
     notices.IGNORED_LOST: "Unless that was meant, bring {it} back",
-    notices.IGNORED_WENT: "If still needed, to get {it} into a new folder",
     **dict.fromkeys(
         notices.CALLERS_LOSSES, "Unless that was meant, put that back and keep your change"
     ),
@@ -176,7 +180,8 @@ def _remark(group: dict[str, list[Notice]]) -> Remark:
         sentence += f" No copy of it was saved: {first.text}."
     sentence += _shown("Gone", [line for each in told for line in each.lines])
     sentence += _shown("Removed earlier, and now back", [x for each in told for x in each.revived])
-    purpose = _TO_RESTORE.get(first.kind, "To bring it back").format(**words)
+    purpose = _TO_RESTORE.get(first.kind, "To bring it back")
+    purpose = (_INTO_A_FOLDER if _is_homeless(first) else purpose).format(**words)
     hint = _way_back(purpose, group) or _next(first, next(iter(group)))
     return printable(sentence), [hint] if hint else []
 
@@ -198,11 +203,15 @@ def _way_back(purpose: str, group: dict[str, list[Notice]]) -> Hint | None:
     if not (saved := {path: each[0] for path, each in group.items() if each[0].save}):
         return None
     save_ids = [each.save for each in saved.values()]
-    into = ("--into", f"restored-{save_ids[0]}") if kind == notices.IGNORED_WENT else ()
+    into = ("--into", f"restored-{save_ids[0]}") if _is_homeless(told[0]) else ()
     if len(saved) > _MOST_TO_RESTORE_BY_NAME:
         folder = commonpath([dirname(each.subject) for each in told])
         return Hint(purpose, taskfence("restore", folder, *into))
     return Hint(purpose, taskfence("restore", *saved, *_from(save_ids), *into))
+
+
+def _is_homeless(notice: Notice) -> bool:
+    return notice.is_homeless or notice.kind == notices.IGNORED_WENT
 
 
 def _from(save_ids: Iterable[str]) -> list[str]:
@@ -223,6 +232,8 @@ def _next(notice: Notice, subject: str) -> Hint | None:
             return Hint("To take it", taskfence("claim", subject))
         case notices.PERHAPS_LOST:
             return Hint("If you need it, to see its saved versions", taskfence("saves", subject))
+        case notices.STASH_DROPPED:
+            return Hint("Unless that was meant, to get it back", ("git", "stash", "store", subject))
         case notices.TRUNK_CHANGED:
             return Hint("To bring that in", ("git", "merge", "--no-edit", notice.text))
         case notices.SETTINGS_LOST:

@@ -12,7 +12,6 @@ from taskfence.git.checkout import head_of
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.scope import uncommitted_files
 from taskfence.guards.work import Work
-from taskfence.store.record.lines import Lines
 from taskfence.system import storage
 
 # Of the files that no conversation has touched. A new one beyond these has no lines counted.
@@ -51,7 +50,7 @@ def tallies(
     listed = uncommitted_files(checkout, dirty)
     with guarded.record:
         guarded.authors.observer.look_at_checkout(checkout, listed)
-        traced = listed & Lines(guarded.record).touched_by_conversations()
+        traced = listed & Work(guarded).traced()
         if not all(map(os.path.lexists, traced)):  # The person may have renamed one.
             traced |= set(_within_bounds(listed - traced))
         traced |= guarded.files.flagged_in(checkout.root).keys()

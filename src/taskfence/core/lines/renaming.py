@@ -9,15 +9,21 @@ from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, VOID, Line, Wea
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from taskfence.core.lines.text import Text
 
 
 def is_renamed(source: Weave, deletion: int, arrived: Text) -> bool:
+    gone = [line.text for line in _before(source, deletion) if not line.state]
+    return are_alike(gone, text.split(arrived, like=gone))
+
+
+def are_alike(one: Iterable[bytes], other: Iterable[bytes]) -> bool:
     """Whether half of the larger file's lines are in both, much as git decides it."""
-    gone = [line.text for line in source.lines if line.state == deletion]
     old, new = (
         Counter(line for line in lines if text.is_counted(line) and line.strip())
-        for lines in (gone, text.split(arrived, like=gone))
+        for lines in (one, other)
     )
     return bool(old) and 2 * (old & new).total() >= max(old.total(), new.total())
 
@@ -36,13 +42,20 @@ def departed(source: Weave, deletion: int) -> Weave:
 def arrived(source: Weave, deletion: int, creation: int) -> Weave:
     """Under the new name, HEAD's lines are the creation's. Undoing that takes every line away."""
     lines = []
-    for line in source.lines:
+    for line in _before(source, deletion):
         if line.state not in GONE:
-            state = PRESENT if line.state == deletion else line.state
-            past = line.marks[:-1] if line.state == deletion else line.marks
             added = creation if line.in_head else line.added
-            past = ((added, PRESENT), *past) if line.in_head else past
-            lines.append(
-                Line(line.text, added, False, (*past, (NO_CHANGE, VOID), (creation, state)))
-            )
+            past = ((added, PRESENT), *line.marks) if line.in_head else line.marks
+            marks = (*past, (NO_CHANGE, VOID), (creation, line.state))
+            lines.append(Line(line.text, added, False, marks))
     return source.having(lines)
+
+
+def _before(source: Weave, deletion: int) -> list[Line]:
+    """To delete a file that HEAD lacks leaves its lines void, and no removal."""
+    return [
+        Line(line.text, line.added, line.in_head, line.marks[:-1])
+        if line.state == deletion or (line.state, line.last_change) == (VOID, deletion)
+        else line
+        for line in source.lines
+    ]

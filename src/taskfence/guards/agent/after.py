@@ -64,9 +64,17 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
         close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
     else:
         guarded.calls.end(call.id)
+    if call.stashes and call.conversation and _drops_a_stash(hook):
+        from taskfence.guards import dropped_stashes
+
+        dropped_stashes.review(guarded, call)
     if earlier:
         _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)
+
+
+def _drops_a_stash(hook: HookCall) -> bool:
+    return any(each.drops for each in hook.effects_of(hook.call.command, hook.call.folder).git)
 
 
 def _of_a_failure(hook: HookCall, guarded: GuardedCheckout, call: Call) -> str:

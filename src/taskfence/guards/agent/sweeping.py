@@ -163,10 +163,11 @@ def is_reset_to_a_commit(hook: HookCall, action: GitAction) -> bool:
 
 
 def undo_instead(hook: HookCall, guarded: GuardedCheckout, action: GitAction) -> Hint | None:
-    """For the same paths, if `undo` can be given them."""
+    """For the same paths, if the caller has any work and `undo` can be given them."""
     from taskfence.guards.denials import undo_hint
 
-    if action.is_unread or any(map(kinds.is_pattern, action.paths)):
+    has_work = guarded.files.stamps_of_work(hook.call.conversation)
+    if not has_work or action.is_unread or any(map(kinds.is_pattern, action.paths)):
         return None
     suggest, relative = hook.denial(guarded, []).suggest, guarded.checkout.relative
     is_below_root = action.kind == kinds.CLEAN and action.cwd != guarded.checkout.root

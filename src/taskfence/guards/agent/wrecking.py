@@ -177,6 +177,10 @@ class WreckingGuard:
             paths += unstaged_earlier(self._hook, action, self._repository)
             files = [each for each in paths if not os.path.isdir(f"{root}/{each}")]
             self._doom(files, action)
+            # To clean a file away by name is to remove it, which is no news to its author.
+            named = {os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths}
+            removed = self._names(each for each in files if f"{root}/{each}" in named)
+            self._writes.by_git |= dict.fromkeys(removed, acts.REMOVE)
         if action.nested and action.ignored:
             folders = [
                 root if kinds.is_pattern(each) else os.path.normpath(os.path.join(action.cwd, each))
@@ -262,8 +266,7 @@ class WreckingGuard:
         if action.kind == kinds.STASH:
             without = taskfence("try", "--none", "--", BLANK)
             return [Hint("To run a command on HEAD alone, with no stash", without)]
-        has_work = self._guarded.files.stamps_of_work(self._actor.conversation)
-        if action.kind != kinds.DISCARD or stashes or not has_work:
+        if action.kind != kinds.DISCARD or stashes:
             return []
         return [undo_instead(self._hook, self._guarded, action)]
 

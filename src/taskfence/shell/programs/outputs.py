@@ -13,19 +13,23 @@ if TYPE_CHECKING:
 
 
 class Writer(Value):
-    """It writes the file of its option `output`, and its `operands` if option `needs` is given."""
+    """It writes the file of its option `output`, and its `operands` if option `needs` is given.
+
+    Unless it works `in_place`, or reads the same file, what was there is lost.
+    """
 
     options: str
     operands: slice = slice(0)
     needs: str = ""
+    in_place: bool = False
 
 
 _ALL, _SECOND = slice(None), slice(1, 2)
-_LINE_ENDS = Writer("c= f|force k|keepdate o|oldfile q|quiet", _ALL)
+_LINE_ENDS = Writer("c= f|force k|keepdate o|oldfile q|quiet", _ALL, in_place=True)
 _WRITERS = {
     "base64": Writer("output|o= i= w|wrap= b|break= d|D|decode"),
     "dos2unix": _LINE_ENDS,
-    "fallocate": Writer("l|length= o|offset=", _ALL),
+    "fallocate": Writer("l|length= o|offset=", _ALL, in_place=True),
     "iconv": Writer("output|o= f|from-code= t|to-code= c l|list s|silent"),
     "shred": Writer("n|iterations= s|size= f|force u v|verbose z|zero", _ALL),
     "shuf": Writer("output|o= n|head-count= i|input-range= e|echo r|repeat z"),
@@ -48,6 +52,7 @@ _WRITERS = {
         "i|inplace|in-place o|output-format= p|input-format= I|indent= c e M n N P r y",
         slice(1, None),
         needs="i",
+        in_place=True,
     ),
 }
 _CURL = (
@@ -74,9 +79,10 @@ def writer(command: Command) -> Status:
     if command.name == "sort" and not options.given.keys() - {"u"}:
         sources = [shell.later(name) for name in options.operands or ["-"]]
         command.prints = lambda: _sorted("".join(read() for read in sources), options.has("u"))
+    inputs = [name for name in options.operands if name not in operands]
     for name in options.values("output") + operands:
         if name != "-" and (shell.kind(name) or not options.has("no-create")):
-            shell.edit(name)
+            (shell.edit if tool.in_place or name in inputs else shell.write)(name)
     return None
 
 

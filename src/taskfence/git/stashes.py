@@ -1,0 +1,46 @@
+"""What a stash holds. Its commit can still be read once it has been dropped."""
+
+from __future__ import annotations
+
+from taskfence.core.value import Value
+from taskfence.git import working_tree
+from taskfence.git.texts import Texts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from taskfence.core.lines.text import Text
+    from taskfence.git.process import Git
+
+
+class StashedFile(Value):
+    text: Text
+    base: Text | None  # In the commit that the stash was made on.
+
+
+class Stash(Value):
+    made_at: int
+    files: dict[str, StashedFile]  # Less those that it deletes.
+
+
+def paths_since(git: Git, earlier: Collection[str]) -> set[str]:
+    """Those in the stashes that are not among the `earlier`."""
+    new = (each for each in working_tree.stashes(git) if each not in earlier)
+    return {path for each in new for path in working_tree.stashed_paths(git, each)}
+
+
+def read(git: Git, commit: str, most_files: int) -> Stash | None:
+    """None if it has more files than that."""
+    if len(paths := working_tree.stashed_paths(git, commit)) > most_files:
+        return None
+    facts = git.run("rev-list", "--max-count=1", "--timestamp", "--parents", commit, "--")
+    made_at, _, base, _index, *untracked = facts.text.split()
+    texts, files = Texts(git), {}
+    for each in (base, commit, *untracked):
+        texts.fetch([(each, path) for path in paths], each)
+    for path in paths:
+        versions = (texts.at(each, path, each) for each in (commit, *untracked))
+        if text := next(filter(None, versions), None):
+            files[path] = StashedFile(text, texts.at(base, path, base))
+    return Stash(int(made_at), files)

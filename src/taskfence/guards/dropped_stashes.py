@@ -1,0 +1,127 @@
+"""To stash loses nothing. To drop a stash loses the lines that have not come back out of it."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from itertools import takewhile
+
+from taskfence.core import acts, notices
+from taskfence.core.authorship import OTHER, kinship
+from taskfence.core.lines import folding, losing, mending
+from taskfence.core.lines.losing import Exposed
+from taskfence.core.lines.weave import PROPOSED
+from taskfence.core.notices import Notice
+from taskfence.git import stashes, working_tree
+from taskfence.guards import losses
+from taskfence.guards.file_lines import compact
+from taskfence.guards.loss_finding import named
+from taskfence.guards.work import Work
+from taskfence.store.record.lines import Lines
+from taskfence.store.record.losses import FileLoss, Losses
+from taskfence.store.saves import copies
+from taskfence.store.saves.copies import FOUND, NotSaved, Version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from taskfence.core.lines.losing import Harm
+    from taskfence.core.lines.text import Text
+    from taskfence.core.work import Owner
+    from taskfence.git.stashes import Stash, StashedFile
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.guards.file_lines import FileLines
+    from taskfence.store.record.calls import Call
+    from taskfence.store.record.files import File
+
+_SECONDS, _MOST_FILES = 3.0, 300
+
+
+def review(home: GuardedCheckout, call: Call) -> None:
+    """After a call that may have dropped some. Git still has their commits."""
+    guarded = next(filter(None, map(home.at, call.roots)), home)
+    git, deadline = guarded.checkout.git, time.monotonic() + _SECONDS
+    remaining = working_tree.stashes(git)
+    for commit in (each for each in call.stashes or () if each not in remaining):
+        stash = stashes.read(git, commit, _MOST_FILES) if time.monotonic() < deadline else None
+        if not (stash and _Dropped(guarded, call.conversation, stash).record(deadline)):
+            guarded.conversations.post(call.conversation, Notice(notices.STASH_DROPPED, commit))
+
+
+class _Dropped:
+    def __init__(self, guarded: GuardedCheckout, conversation: str, stash: Stash) -> None:
+        self._guarded, self._stash = guarded, stash
+        self._saver = guarded.authors.observer.saver
+        self._me = guarded.conversations.author(conversation)
+        self._ids: dict[tuple[str, ...], int] = {}
+
+    def record(self, deadline: float) -> bool:
+        """False if any file is left out. No ignored one is copied into the git directory."""
+        guarded, checkout = self._guarded, self._guarded.checkout
+        left = {f"{checkout.root}/{name}": each for name, each in self._stash.files.items()}
+        with guarded.record:
+            files = guarded.authors.observer.look_at(checkout, left)
+            lines = Work(guarded).as_last_seen(files)
+            for file in takewhile(lambda _: time.monotonic() < deadline, files):
+                with suppress(NotSaved):
+                    self._search(file, left[file.path], lines[file.path])
+                    del left[file.path]
+        return all(copies.content_of(path, True) == e.text.content for path, e in left.items())
+
+    def _search(self, file: File, stashed: StashedFile, lines: FileLines) -> None:
+        """Others' lines count first. Of its own the caller hears only how many."""
+        text, present = stashed.text, losses.on_disk(file.path)
+        for counts in (lambda owner: not self._is_mine(owner), self._is_mine):
+            work = _exposed(stashed, lines, counts)
+            if harm := losing.harm_of(text, present, work, is_blind=False, is_wanted=True):
+                if not self._has_come_back(file, text, harm):
+                    owners = {lines.author_of(each): lines.owner(each) for each in harm.changes}
+                    self._tell(file, text, harm, [owners[key] for key in sorted(owners)])
+                return
+
+    def _has_come_back(self, file: File, text: Text, harm: Harm) -> bool:
+        """As by `git stash apply`, or a `pop` that met a conflict. They may be edited by now."""
+        made_at, name = self._stash.made_at, copies.name_of(text.content)
+        since = [each for each in self._guarded.files.changes_to(file.path) if each.at >= made_at]
+        stashing = next((each for each in since if each.before and each.before.copy == name), None)
+        later = [c for c in since if (c.id > stashing.id if stashing else c.at > made_at + 1)]
+        drafts = (losses.saved_text(self._saver.saves, each.after) for each in later)
+        return any(mending.is_mended(text, harm.damage, each) for each in filter(None, drafts))
+
+    def _tell(self, file: File, text: Text, harm: Harm, owners: list[Owner]) -> None:
+        guarded, me = self._guarded, self._me.conversation
+        if len(text.content) > copies.LARGEST_FILE:
+            raise NotSaved(copies.TOO_LARGE)
+        version = Version(copies.name_of(text.content), text.mode, len(text.content))
+        self._saver.add(
+            saved := file.replace(version=version, unsaved=""), text.content, FOUND, None
+        )
+        is_own, save = self._is_mine(owners[0]), self._saver.id_of(saved)
+        whose = tuple(dict.fromkeys(a.conversation for each in owners for a in each.authors))
+        # A conversation's lines counted as lost when they were stashed.
+        earlier = losses.unmended(guarded, lambda each: (each.path, each.save) == (file.path, save))
+        for each in earlier:
+            Losses(guarded.record).note_mended(each)
+        if whose not in self._ids:
+            self._ids[whose] = Lines(guarded.record).reserve_id()
+        place = (self._ids[whose], file.path, file.root, time.time(), acts.DISCARD)
+        loss = FileLoss(*place, [me], whose, version, harm.damage, save, harm.count, is_own)
+        guarded.record.put(loss)
+        kind, who = (notices.DISCARDED, "") if is_own else (notices.DROPPED, named(owners))
+        guarded.conversations.post(me, Notice(kind, file.path, who, change=loss.id))
+
+    def _is_mine(self, owner: Owner) -> bool:
+        return not owner.is_unsure and kinship(self._me, owner.authors[0]) != OTHER
+
+
+def _exposed(stashed: StashedFile, lines: FileLines, counts: Callable[[Owner], bool]) -> Exposed:
+    """What the stash changes, of the work of those who count. Applying it would say whose it is."""
+    weave = folding.fold(lines.weave, PROPOSED, compact(stashed.text), lines.author_of)
+    theirs = losing.exposed_in(weave, lambda each, _: counts(lines.owner(each)), lines.author_of)
+    changed = losing.all_of(compact(stashed.text), compact(stashed.base))
+    removed = {row for each in changed.removals for row in each.rows}
+    return Exposed(
+        {row: change for row, change in theirs.added.items() if row in changed.added},
+        [each for each in theirs.removals if removed.intersection(each.rows)],
+    )

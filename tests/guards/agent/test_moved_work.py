@@ -1,0 +1,115 @@
+"""Work keeps its authors through a rename or a stash, and its loss from there is told."""
+
+import pytest
+from conversations import Conversation, offered
+
+from taskfence.guards import losses
+from taskfence.guards.checkouts import GuardedCheckouts
+
+FILE, BACK = "src/api/routes.py", "taskfence restore"
+HEAD, MINE = "ROUTES = []\n", "mine = 1\n"
+DRAFT = "".join(f"draft_{n} = {n}\n" for n in range(4))
+
+
+def standing(repo):
+    return losses.standing(GuardedCheckouts().require(str(repo.path)))
+
+
+@pytest.mark.parametrize("then", ["", "echo mine >> new.py"], ids=["as it was", "edited"])
+def test_work_follows_its_persons_rename(plain, one, two, then):
+    one.write("old.py", DRAFT)
+    plain.sh(f"mv old.py new.py; {then}")
+    assert one.news() == "taskfence: your person moved your uncommitted work to new.py."
+    assert standing(plain) == [] and "+draft_3 = 3" in one.tf("diff").out
+    assert not two.may_run("rm new.py")
+
+
+def test_a_rename_that_is_committed_at_once_is_no_loss(plain, one):
+    one.write("old.py", DRAFT)
+    plain.sh("mv old.py new.py; git add -A; git commit -qm Work --no-verify")
+    assert one.news() == "" and standing(plain) == []
+
+
+def test_moving_others_untracked_files_takes_none_of_their_work(plain, one, two):
+    plain.write({"notes/mine.txt": MINE})
+    one.write("notes/draft.py", DRAFT)
+    one.end()
+    two.prompt()
+    assert two.run("mv notes papers") == "" and standing(plain) == []
+    assert not two.may_run("git clean -fd")
+    two.tf("undo", "--turn")
+    assert (plain.read("notes/mine.txt"), plain.read("notes/draft.py")) == (MINE, DRAFT)
+    assert not (plain.path / "papers/mine.txt").exists()
+
+
+def test_a_stash_that_is_dropped_later_gives_its_lines_back(plain, one):
+    plain.write({FILE: HEAD + MINE})
+    one.prompt()
+    assert one.run("git stash") + one.replace(FILE, HEAD, f"later = 1\n{HEAD}") == ""
+    one.run("git stash pop", code=1)
+    told = one.run("git stash drop")
+    assert f"1 line of uncommitted work by your person, in {FILE}" in told
+    one.follow(told, BACK)
+    assert plain.read(FILE) == f"later = 1\n{HEAD}{MINE}"
+
+
+def test_the_persons_own_stash_is_not_cleared_in_silence(plain, one):
+    plain.write({FILE: HEAD + MINE, "new.bin": b"\0\1", "a b.txt": "one\r\n", "x.log": "KEY=71\n"})
+    plain.git("stash", "--all")
+    told = one.run("git stash clear")
+    assert "by your person" in told and "KEY" not in told and len(standing(plain)) == 1
+    one.follow(told, BACK)
+    assert plain.read(FILE) == HEAD + MINE and standing(plain) == []
+    assert [(plain.path / n).read_bytes() for n in ("new.bin", "a b.txt")] == [b"\0\1", b"one\r\n"]
+    plain.sh("grep -r KEY=71 .git/taskfence", code=1)
+    plain.sh(offered(told, "git stash store"))
+    assert plain.git("show", "stash^3:x.log").out == "KEY=71\n"
+
+
+def test_lines_out_of_a_stash_are_still_the_persons(plain, one):
+    plain.write({FILE: HEAD + MINE, "notes.txt": "ideas\n"})
+    one.prompt()
+    assert one.run("git stash") + one.run("git stash apply") == ""
+    assert one.replace(FILE, MINE, f"own = 1\n{MINE}") + one.run("git stash drop") == ""
+    assert 'Gone: "mine = 1"' in one.write(FILE, HEAD + "own = 1\n")
+    assert 'Gone: "ideas"' in one.run("git stash && git stash pop && echo > notes.txt")
+
+
+def test_work_in_a_removed_worktree_comes_back_in_a_folder(plain, one):
+    side = plain.path.parent / "side"
+    plain.git("worktree", "add", side)
+    (side / FILE).write_text(HEAD + MINE)
+    finished = Conversation(plain, "finished")
+    finished.write(side / "draft.py", DRAFT)
+    finished.end()
+    told = one.run(f"git worktree remove --force {side}")
+    assert 'Gone: "mine = 1"' in told and 'Gone: "draft_0 = 0"' in told
+    for line in told.splitlines():
+        if line.startswith(f"  {BACK}"):
+            one.follow(line, BACK)
+    found = {each.read_text() for each in plain.path.glob("restored-*/**/*.py")}
+    assert found == {HEAD + MINE, DRAFT} and standing(plain) == []
+
+
+def test_a_program_that_writes_over_a_file_is_no_edit(plain, one):
+    plain.write({"a.txt": "alpha\n", "b.txt": "beta\nbeta\n"})
+    one.prompt()
+    assert one.run("sort -u -o b.txt b.txt") == ""
+    assert 'Gone: "alpha"' in one.run("sort -o a.txt b.txt")
+    assert 'Gone: "beta"' in one.run("truncate -s 0 b.txt")
+
+
+def test_its_own_litter_is_cleaned_away_by_name_in_silence(one):
+    assert one.run("echo junk > junk.txt") + one.run("git clean -f junk.txt") == ""
+
+
+def test_a_secret_whose_ignore_rule_is_stashed_is_neither_copied_nor_quoted(plain, one):
+    plain.write({".gitignore": ".env\n", ".env": "KEY=71\n"})
+    one.prompt()
+    assert one.run("git stash") + one.run("git stash pop") == ""
+    plain.sh("grep -r KEY=71 .git/taskfence", code=1)
+    one.run("git stash")
+    told = one.run("rm .env")
+    assert "KEY" not in told
+    one.follow(told, BACK)
+    assert plain.read(".env") == "KEY=71\n"
