@@ -100,7 +100,7 @@ def _of_announced(seen: Sighting, write: Announced) -> Account:
     staying = list(seen.authors)
     if not is_discard:  # What a discard leaves, such as a staged version, is not its work.
         staying = _with_maker(staying, me, write.is_unclaimed)
-    is_alone = not (is_discard or write.uses_the_stash) and _is_alone(seen, me)
+    is_alone = not (is_discard or write.uses_the_stash) and _is_alone(seen, me, write.is_shell)
     return account.replace(authors=staying, displaced=harmed, is_one_authors=is_alone)
 
 
@@ -284,10 +284,10 @@ def _with_maker(authors: Sequence[Author], maker: Author, is_unclaimed: bool) ->
     return _joined(staying, [maker.replace(wrote_ago=0, wrote_before_claim=is_unclaimed)])
 
 
-def _is_alone(seen: Sighting, maker: Author) -> bool:
-    """A version that comes back, as from a backup, may be anybody's."""
+def _is_alone(seen: Sighting, maker: Author, is_shell: bool = True) -> bool:
+    """A version that a command brings back, as from a backup, may be anybody's."""
     if not seen.authors:
-        return not (seen.was_uncommitted or seen.versions.is_an_earlier_version())
+        return not (seen.was_uncommitted or (is_shell and seen.versions.is_an_earlier_version()))
     return seen.was_one_authors and not any(_are_strangers(maker, each) for each in seen.authors)
 
 

@@ -191,6 +191,8 @@ class Look:
         """A line that uses the stash may also overwrite files that are in none."""
         if call.stashes is None:
             return False
+        if self._saver.repository_of(file) != file.root:
+            return True  # A submodule has stashes of its own.
         if call.id not in self._stashed:
             from taskfence.git import stashes
 

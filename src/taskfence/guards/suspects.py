@@ -54,7 +54,9 @@ class Suspects:
         return any(not call.has_lapsed and time.time() < call.counts_until for call in calls)
 
     def commands(self, file: File, announcements: Sequence[Announcement]) -> list[RunningCommand]:
-        running = [self._command(call, file) for call in self.running_at_change(file.path)]
+        is_new = self._commands and not file.stamp
+        changed = _with_its_folder(file) if is_new else file.path
+        running = [self._command(call, file) for call in self.running_at_change(changed)]
         # A write that waited for its approval hides when another's command changed the file.
         rivals = {each.rival for each in announcements if each.call == self._returning} - {""}
         return running + [RunningCommand(self._author(each), is_near=False) for each in rivals]
@@ -101,6 +103,22 @@ class Suspects:
             if paths:
                 paths = {each.path for each in there.fence(actor).verdict_on(acts.STAGE, paths)}
         return paths
+
+
+def _with_its_folder(file: File) -> str:
+    """The file, or the folder whose rename has brought it since, which leaves its own times alone.
+
+    A rename sets a folder's time of change, and not that of its entries.
+    """
+    latest, folder = file.path, file.path
+    while len(folder := os.path.dirname(folder)) > len(file.root):
+        try:
+            found = os.lstat(folder)
+        except OSError:
+            continue
+        if found.st_ctime_ns > max(found.st_mtime_ns, changed_at(latest)):
+            latest = folder
+    return latest
 
 
 def changed_at(path: str) -> int:

@@ -1,7 +1,7 @@
 """Work keeps its authors through a rename or a stash, and its loss from there is told."""
 
 import pytest
-from conversations import Conversation, offered
+from conversations import Conversation, offered, script
 
 from taskfence.guards import losses
 from taskfence.guards.checkouts import GuardedCheckouts
@@ -40,6 +40,13 @@ def test_moving_others_untracked_files_takes_none_of_their_work(plain, one, two)
     two.tf("undo", "--turn")
     assert (plain.read("notes/mine.txt"), plain.read("notes/draft.py")) == (MINE, DRAFT)
     assert not (plain.path / "papers/mine.txt").exists()
+
+
+def test_a_folder_that_a_script_moves_is_committed_whole(plain, one):
+    one.write("src/api/__init__.py", "")
+    assert one.run(script("mv src/api src/web")) == ""
+    one.tf("commit", "-m", "Move")
+    assert plain.git("status", "--short").out == ""
 
 
 def test_a_stash_that_is_dropped_later_gives_its_lines_back(plain, one):

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 def is_renamed(source: Weave, deletion: int, arrived: Text) -> bool:
     gone = [line.text for line in _before(source, deletion) if not line.state]
-    return are_alike(gone, text.split(arrived, like=gone))
+    new = text.split(arrived, like=gone)
+    return gone == new or are_alike(gone, new)
 
 
 def are_alike(one: Iterable[bytes], other: Iterable[bytes]) -> bool:
