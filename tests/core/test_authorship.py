@@ -213,3 +213,27 @@ def test_an_edit_that_quotes_its_text_need_not_wait_for_another_edit():
     for intends, is_held in ((acts.EDIT, False), (acts.REPLACE, True), (acts.HIDE, True)):
         pending = [author("b", intends=intends, wrote_ago=0)]
         assert bool(verdict("a", acts.EDIT, pending, at_stake={})) == is_held
+
+
+@pytest.mark.parametrize(
+    ("writers", "act", "at_stake", "is_asked"),
+    [
+        ("ab", acts.EDIT, {}, False),
+        ("ab", acts.EDIT, {"b": ["theirs"]}, True),
+        ("ab", acts.EDIT, None, True),
+        ("ab", acts.COMMIT, {}, True),
+        ("b", acts.EDIT, {}, True),
+    ],
+)
+def test_git_is_not_asked_when_an_author_edits_beside_anothers_lines(
+    writers, act, at_stake, is_asked
+):
+    site, content, questions = Site(), Content(), []
+
+    def authors(paths, verified=False):
+        questions.append(verified)
+        return dict.fromkeys(paths, tuple(author(each, wrote_ago=0) for each in writers))
+
+    site.authors, content.lines_at_stake = authors, lambda _path, _among: at_stake
+    refusals = Fence(BOARD, Actor("", False, True, "a"), site).verdict_on(act, ["file"], content)
+    assert any(questions) == is_asked and bool(refusals) == (at_stake != {})

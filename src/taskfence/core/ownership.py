@@ -305,7 +305,11 @@ class Fence:
             return authorship.holder(act, actor, since_then, hold_for, has_written)
 
         # Git and the lines are consulted only for the paths where a holder is suspected.
-        suspected = [path for path, found in site.authors(writes).items() if holder(path, found)]
+        suspected = [
+            path
+            for path, found in site.authors(writes).items()
+            if holder(path, found) and not self._edits_beside(path, writes[path], found, content)
+        ]
         violations = []
         for path, authors in site.authors(suspected, verified=True).items() if suspected else ():
             if author := holder(path, self._at_stake(path, writes[path], authors, content)):
@@ -327,6 +331,18 @@ class Fence:
                 if each.state == authorship.WORKING and not (each.is_pending or each.is_unsure):
                     found[path] = each
         return found
+
+    def _edits_beside(
+        self, path: str, act: str, authors: Sequence[Author], content: Content | None
+    ) -> bool:
+        """Whether one of its authors edits on and concerns no other, whatever git would say.
+
+        A newcomer is told who else has work in the file, so for that git must be asked anyway.
+        """
+        if act != acts.EDIT or not authorship.own_among(self._actor, authors):
+            return False
+        concerned = self._at_stake(path, act, authors, content)
+        return not any(authorship.is_apart(act, self._actor, each) for each in concerned)
 
     def _at_stake(
         self, path: str, act: str, authors: Sequence[Author], content: Content | None
