@@ -58,7 +58,8 @@ def quiet(conversation: str, call_id: str, id_in_payload: str, path: str) -> Non
     if storage.file_name(id_in_payload) == id_in_payload and "\n" not in path:
         storage.make_folder(f"{os.path.dirname(folder)}/{_ENDS}")
         lines = os.fsencode(f"{id_in_payload}\n{path}\n")
-        storage.put(f"{folder}/{name_of(conversation, call_id)}", lines)
+        # The mark is empty. Truncating it again would make ext4 send it to the disk.
+        storage.put(f"{folder}/{name_of(conversation, call_id)}", lines, os.O_APPEND)
 
 
 def ends(checkout: Checkout) -> dict[str, End]:
