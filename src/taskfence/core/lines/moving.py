@@ -23,7 +23,7 @@ def move(weave: Weave, head: Text | None, author_of: AuthorOf) -> Weave:
     new = text.split(head, like=weave.present_lines())
     if new == weave.head_lines():
         return weave
-    return _moved(weave, new, *_located(weave, new, author_of))
+    return _moved(weave, new, *_located(weave, new, author_of), author_of)
 
 
 def without(
@@ -104,7 +104,13 @@ def _found_in(lines: Sequence[Line], new: Sequence[bytes]) -> dict[int, int]:
     return found
 
 
-def _moved(weave: Weave, new: Sequence[bytes], found: dict[int, int], committed: set[int]) -> Weave:
+def _moved(
+    weave: Weave,
+    new: Sequence[bytes],
+    found: dict[int, int],
+    committed: set[int],
+    author_of: AuthorOf,
+) -> Weave:
     def missing(texts: Sequence[bytes]) -> list[Line]:
         return [Line(each, NO_CHANGE, True, ((UNKNOWN, UNKNOWN),)) for each in texts]
 
@@ -119,6 +125,9 @@ def _moved(weave: Weave, new: Sequence[bytes], found: dict[int, int], committed:
             lines.append(_out_of_head(line))
         elif not (line.remover and committed.intersection((line.added, line.state))):
             lines.append(line)
+        elif author_of(line.added) != author_of(line.state):  # Its author may yet get it back.
+            past = ((line.added, PRESENT), (NO_CHANGE, VOID))
+            lines.append(Line(line.text, line.added, False, past))
     return weave.having([*lines, *missing(new[done:])])
 
 
