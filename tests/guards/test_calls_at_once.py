@@ -1,5 +1,6 @@
 """Whose a change is, when hooks look while others' calls are under way."""
 
+import subprocess
 from unittest import mock
 
 import pytest
@@ -118,3 +119,46 @@ def test_no_way_back_is_offered_that_tramples_again(plain, one, two, harm):
     two.run(script(harm))
     one.follow(one.news(), "taskfence restore")
     assert "taskfence restore" not in two.news()
+
+
+@pytest.mark.parametrize(
+    ("harm", "is_quoted"),
+    [
+        ("echo two > notes.txt", True),
+        ("echo two > notes.txt", False),
+        ("git checkout -q notes.txt", True),
+        ("rm notes.txt", True),
+    ],
+)
+def test_a_way_back_keeps_what_was_appended_just_after_the_harm(
+    plain, one, two, three, harm, is_quoted
+):
+    append = "echo three >> notes.txt" if is_quoted else "basename $PWD/three | cat - >> notes.txt"
+    one.replace("notes.txt", "line 1", "line 1\none")
+    two.before("make"), three.before(append), let_the_file_clock_tick()
+    subprocess.run(f"{harm}; {append}", shell=True, cwd=plain.path, check=True)
+    three.after(append), two.after("make")
+    one.follow(one.news(), "taskfence restore")
+    assert {"one", "three"} <= set(plain.read("notes.txt").split())
+    if is_quoted:
+        assert "two" not in plain.read("notes.txt")
+        assert counts(plain) == {"one": (1, 0), "three": (1, 0)}
+
+
+def test_a_way_back_keeps_an_edit_that_the_scripts_hook_saw_first(plain, one, two, three):
+    one.replace("notes.txt", "line 1", "line 1\none")
+    call = call_of(plain, "Edit", old_string="line 4", new_string="line 4\nthree")
+    two.before("make"), three.send("PreToolUse", **call), let_the_file_clock_tick()
+    plain.write({"notes.txt": "two\nline 4\nthree\n"})
+    two.after("make"), three.send("PostToolUse", **call)
+    one.follow(one.news(), "taskfence restore")
+    assert counts(plain) == {"one": (1, 0), "three": (1, 0)}
+
+
+def test_lines_come_back_to_their_authors_after_the_harm_was_committed(plain, one, two, three):
+    one.replace("notes.txt", "line 1", "line 1\none")
+    three.replace("notes.txt", "line 4", "line 4\nthree")
+    two.run(script("echo two > notes.txt"))
+    plain.commit({"notes.txt": "two\n"}, hooks=False)
+    one.follow(one.news(), "taskfence restore")
+    assert counts(plain)["three"] == (1, 0)

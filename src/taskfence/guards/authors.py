@@ -20,7 +20,7 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+    from collections.abc import Callable, Collection, Iterable, Mapping
 
     from taskfence.core.actor import Actor
     from taskfence.core.authorship import Author
@@ -149,8 +149,7 @@ class Authors:
         writes: Mapping[str, str],
         is_free: Callable[[str], bool],
         promise: Callable[[str], str] = lambda _path: "",
-        laid_out: Collection[str] = (),
-        edits: Sequence[tuple[str, str, bool]] = (),
+        described: Callable[[Announcement], Announcement] = lambda write: write,
     ) -> None:
         """Record a call that was allowed, and its act on each of the files from `save_before`."""
         with self._record:
@@ -162,7 +161,7 @@ class Authors:
             for path, file in announced:
                 act, is_unclaimed = writes[path], is_free(path[len(file.root) + 1 :])
                 write = Announcement(path, call.id, act, promise(path), file.version, is_unclaimed)
-                self._record.put(write.replace(is_layout=path in laid_out, edits=edits))
+                self._record.put(described(write))
 
     def look_after(self, call: Call, text: NewText = lambda _path, _before: None) -> None:
         """At the files that a call announced, now that it has run."""

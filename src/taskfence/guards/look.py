@@ -78,7 +78,8 @@ class Look:
         path, announcements = before.path, self._files.announcements(before.path)
         if self._suspects.hide(announcements):
             return before  # It is looked at when the hook runner has put it back.
-        if any((w.call, w.before) != (self._returning, before.version) for w in announcements):
+        plain = (self._returning, before.version, "")
+        if any((each.call, each.before, each.appended) != plain for each in announcements):
             from taskfence.guards.overlapping_writes import sort_out
 
             before = sort_out(self._home, before, announcements)

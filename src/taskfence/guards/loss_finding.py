@@ -122,7 +122,8 @@ class Finder:
             return losing.harm_as_a_whole(before, after, work)
         is_typed = search.act in (acts.EDIT, acts.REPLACE, acts.REMOVE, *acts.DISCARDING)
         is_blind = not is_typed and case.after.status != CLEAN
-        return losing.harm_of(before, after, work, is_blind=is_blind, is_wanted=search.is_wanted)
+        is_wanted = search.is_wanted or search.may_hold_an_append
+        return losing.harm_of(before, after, work, is_blind=is_blind, is_wanted=is_wanted)
 
     def _has_time(self) -> bool:
         return time.monotonic() < self._began + _FOR_LINES

@@ -1,7 +1,7 @@
 """Looking at a file that an allowed call may be writing, or has edited on top of newer changes.
 
 Writes take turns, but one that waits for its approval is passed by others. What it promised is
-then out of date, and it may run at the same moment as another.
+then out of date, and it may run at the same moment as another. A script waits for nobody.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import time
 from itertools import permutations
 
 from taskfence.clients.payloads import TextEdit
-from taskfence.guards.new_text import with_edits
+from taskfence.guards.new_text import encoded, with_edits
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import promise_of
 from taskfence.system import storage
@@ -22,22 +22,31 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.files import Announcement, File
 
+    Step = tuple[Announcement, bytes]  # A write, and the text that it left.
+
 _LONGEST_WRITE, _PAUSE = 0.5, 0.005
 _MOST_AT_ONCE = 4
 
 
 def sort_out(home: GuardedCheckout, file: File, announced: Sequence[Announcement]) -> File:
-    """Where the file is just what some edits make of it, each is given its own change.
+    """Each call that quotes its text, and has written it, is given its own change.
 
     The last of those is left to the caller's look. Returns the file as it was before that one.
     """
     _let_a_write_end(file.path)
-    observer, edits = home.authors.observer, [each for each in announced if each.edits]
-    if not edits or (last_seen := observer.saver.saves.read(file.version)) is None:
+    observer = home.authors.observer
+    quoted = [each for each in announced if each.edits or each.appended][:_MOST_AT_ONCE]
+    if not quoted or (last_seen := observer.saver.saves.read(file.version)) is None:
         return file
-    steps = _steps(edits[:_MOST_AT_ONCE], last_seen, copies.content_of(file.path))
-    for edit, text in steps:
-        home.record.put(edit.replace(promise=promise_of(text)))
+    if (present := copies.content_of(file.path)) is None:
+        return file
+    base, steps = last_seen, _steps(quoted, last_seen, present)
+    if not steps:
+        base, steps = _steps_on_anothers_change(quoted, last_seen, present)
+    for write, text in steps:
+        home.record.put(write.replace(promise=promise_of(text)))
+    if steps and base != last_seen:
+        file = observer.look_as_if(file, base)
     for _, text in steps[:-1]:
         file = observer.look_as_if(file, text)
     return file
@@ -51,17 +60,45 @@ def _let_a_write_end(path: str) -> None:
         time.sleep(_PAUSE)
 
 
-def _steps(
-    edits: Sequence[Announcement], start: bytes, end: bytes | None
-) -> list[tuple[Announcement, bytes]]:
-    """The fewest edits that lead from `start` to `end`, each with the text that it left."""
-    for count in range(1, len(edits) + 1):
-        for order in permutations(edits, count):
+def _steps(writes: Sequence[Announcement], start: bytes, end: bytes) -> list[Step]:
+    """The fewest writes that lead from `start` to `end`."""
+    for count in range(1, len(writes) + 1):
+        for order in permutations(writes, count):
             steps, text = [], start
             for each in order:
-                if (edited := with_edits(text, [TextEdit(*one) for one in each.edits])) is None:
+                if (written := _with(each, text)) is None:
                     break
-                steps.append((each, text := edited))
+                steps.append((each, text := written))
             if steps and text == end:
                 return steps
     return []
+
+
+def _steps_on_anothers_change(
+    writes: Sequence[Announcement], start: bytes, end: bytes
+) -> tuple[bytes, list[Step]]:
+    """`end` without the new text of these writes, and the steps that lead from there."""
+    steps: list[Step] = []
+    base = end
+    for each in writes:
+        if (earlier := _without(each, base, start)) is not None:
+            steps.insert(0, (each, base))
+            base = earlier
+    return base, steps
+
+
+def _with(write: Announcement, text: bytes) -> bytes | None:
+    if write.appended:
+        return text + encoded(write.appended)
+    return with_edits(text, [TextEdit(*each) for each in write.edits])
+
+
+def _without(write: Announcement, text: bytes, last_seen: bytes) -> bytes | None:
+    """None unless all its new text has arrived since `last_seen`."""
+    if added := encoded(write.appended):
+        above, _, below = text.rpartition(added)
+        is_new = text.count(added) > last_seen.count(added)
+        return above + below if is_new and above[-1:] in b"\n" else None
+    if any(encoded(new) in last_seen for _, new, _ in write.edits):
+        return None
+    return with_edits(text, [TextEdit(new, old, every) for old, new, every in write.edits[::-1]])

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import Write
+    from taskfence.store.record.files import Announcement
 
 # Beyond this many, only the uncommitted ones are recorded, and the call is watched like a script.
 MOST_TO_ANNOUNCE = 300
@@ -120,8 +121,7 @@ class Writes(Content):
             writes,
             is_free=guarded.fence(hook.actor(guarded)).is_free,
             promise=self._promise,
-            laid_out={p for p in files if any(w.is_layout for w in self._shell_writes(p))},
-            edits=[(each.old, each.new, each.everywhere) for each in hook.call.replacements],
+            described=self._described,
         )
         self._save_ignored({path: writes[path] for path in writes if path not in files})
 
@@ -137,6 +137,15 @@ class Writes(Content):
             return promise_of(self._new_text(path))
         return (
             acts.ONLY_ADDS if self._only_adds(path) and not (effects.opaque or effects.git) else ""
+        )
+
+    def _described(self, write: Announcement) -> Announcement:
+        by_shell = self._shell_writes(write.path)
+        text = by_shell[0].text if write.promise == acts.ONLY_ADDS else None
+        return write.replace(
+            is_layout=any(each.is_layout for each in by_shell),
+            edits=[(each.old, each.new, each.everywhere) for each in self._hook.call.replacements],
+            appended=new_text.encoded(text or "").decode(),
         )
 
     def _only_adds(self, path: str) -> bool:

@@ -82,6 +82,7 @@ class Announcement(Row):
     ignored_in: str = ""  # The file's checkout, if git ignores it. Then it has no `File`.
     save: str = ""  # Of such a file, the id of `before`.
     edits: Sequence[tuple[str, str, bool]] = ()  # An edit tool's, each as a `TextEdit`'s fields.
+    appended: str = ""  # The text of a `>>`, if the command plainly holds it.
 
 
 class Change(Row):

@@ -26,8 +26,8 @@ CREATE TABLE calls (
 ) WITHOUT ROWID;
 CREATE TABLE announcements (
     path, call, act, promise DEFAULT '', before, is_unclaimed, rival DEFAULT '',
-    is_layout DEFAULT 0, edits DEFAULT '[]', ignored_in DEFAULT '', save DEFAULT '',
-    PRIMARY KEY (path, call)
+    is_layout DEFAULT 0, edits DEFAULT '[]', appended DEFAULT '', ignored_in DEFAULT '',
+    save DEFAULT '', PRIMARY KEY (path, call)
 ) WITHOUT ROWID;
 
 CREATE TABLE files (
