@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 # such as most of a dependency that is not ignored. Of those it notes only the stamps.
 MOST_ACCOUNTED_FOR = 2000
 _SAMPLE_OF_A_CROWD = 10  # Enough for a notice to name some, when most of one changes.
+_STAMP_OF_NO_FILE = "0 0 0"  # So the next look finds a change, whatever is there.
 
 
 class Observer:
@@ -100,7 +101,7 @@ class Observer:
         found = Version(copies.name_of(content), mode, len(content)), content
         with self._record:
             look = self._begin_look([file], listed=[file.path])
-            file = look.account_for(file, file.replace(stamp="overwritten"), found)
+            file = look.account_for(file, file.replace(stamp=_STAMP_OF_NO_FILE), found)
             look.finish()
             return file
 
