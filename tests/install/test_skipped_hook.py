@@ -20,9 +20,9 @@ class Installed:
         launcher = repo.path / ".git/taskfence-launcher"
         launcher.write_text(launcher.read_text().replace("    # -E and", "echo python >&2 #"))
 
-    def send(self, event, command="", call="1", **edit):
+    def send(self, event, command="", call="1", tool="Bash", **arguments):
         """Whether Python started."""
-        tool, arguments = ("Edit", edit) if edit else ("Bash", {"command": command})
+        arguments = arguments or {"command": command}
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": call}
         payload = {"session_id": "me", "cwd": str(self.repo.path), "hook_event_name": event}
         line = self.hooks[event][0]["hooks"][0]["command"]
@@ -33,13 +33,25 @@ class Installed:
     def edit(self, old, new, meanwhile=lambda: None, fails=False):
         """Whether Python started after it."""
         file = self.repo.path / FILE
-        edit = {"file_path": str(file), "old_string": old, "new_string": new}
+        edit = {"tool": "Edit", "file_path": str(file), "old_string": old, "new_string": new}
         assert self.send("PreToolUse", call=new.split()[-1], **edit) and "deny" not in self.told
         let_the_file_clock_tick()
         meanwhile()
         if not fails:
             file.write_text(file.read_text().replace(old, new))
         return self.send("PostToolUse" + "Failure" * fails, call=new.split()[-1], **edit)
+
+    def write(self, name, text, patch="", fails=False):
+        """By `Write`, or else by this patch. Whether Python started after it."""
+        call = {"tool": "Write", "file_path": name, "content": text}
+        if patch:
+            call = {"tool": "apply_patch", "command": f"*** Begin Patch\n{patch}*** End Patch\n"}
+        call["call"] = text.split()[-1]
+        assert self.send("PreToolUse", **call) and "deny" not in self.told
+        let_the_file_clock_tick()
+        if not fails:
+            self.repo.write({name: text})
+        return self.send("PostToolUse", **call)
 
     def own_lines(self):
         diff = self.repo.tf("diff", env=Conversation(self.repo, "me").shell_env).out
@@ -102,6 +114,35 @@ def test_a_quiet_edit_that_is_wiped_before_any_look_is_saved_and_its_writer_told
     me.send("PreToolUse", "ls")
     Conversation(plain, "me").follow(told(json.loads(me.told)), "taskfence")
     assert plain.read(FILE) == f"{FIRST}one\n"
+
+
+@pytest.mark.parametrize("client", SETTINGS)
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_quiet_write_or_patch_that_is_wiped_before_any_look_comes_back(plain, client, is_new):
+    me, patches = Installed(plain, client), client == "codex"
+    assert not me.write("new.txt", text := "one\n", "*** Add File: new.txt\n+one\n" * patches)
+    if not is_new:
+        update = "*** Update File: new.txt\n@@\n-one\n+two\n"
+        assert not me.write("new.txt", text := "two\n", update * patches)
+    [mark] = plain.path.glob(".git/taskfence/marks/[0-9]*/*")
+    assert mark.stat().st_mode & 0o077 == 0
+    time.sleep(0.05)
+    plain.sh("rm new.txt")
+    me.send("PreToolUse", "ls")
+    Conversation(plain, "me").follow(told(json.loads(me.told)), "taskfence")
+    assert plain.read("new.txt") == text and not mark.exists()
+
+
+def test_a_whole_file_write_is_followed_if_it_may_drop_what_is_not_its_own(plain):
+    me = Installed(plain, "claude")
+    assert me.write("new.txt", "failed\n", fails=True)
+    assert not me.write("new.txt", "one\n") and not me.write("new.txt", "two\n")
+    me.is_checked_after("ls")
+    plain.sh("echo person >> new.txt")
+    assert me.write("new.txt", "three\n") and "new.txt" in me.told
+    assert not me.write("other.txt", "four\n")
+    plain.commit({FILE: f"{FIRST}committed\n"}, hooks=False)
+    assert me.write("other.txt", "five\n")
 
 
 def test_what_a_person_adds_after_a_quiet_edit_is_the_persons(plain):

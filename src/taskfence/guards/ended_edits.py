@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from taskfence.clients.payloads import TextEdit
-from taskfence.guards.new_text import with_edits
 from taskfence.store import marks
 from taskfence.store.record.calls import Call
 from taskfence.store.saves import copies
@@ -25,19 +23,22 @@ def look_after(home: GuardedCheckout) -> None:
         for call in home.record.select(Call) if ends else ():
             if end := ends.get(marks.name_of(call.conversation, call.id)):
                 for write in home.files.announced_by(call.id):
-                    _close(home, call, write, end.at)
+                    _close(home, call, write, end)
         for end in () if home.record.trouble else ends.values():
             end.forget()
 
 
-def _close(home: GuardedCheckout, call: Call, write: Announcement, ended_at: int) -> None:
-    """If the file has changed again, the edit's own version is worked out and recorded first."""
-    observer, edits = home.authors.observer, [TextEdit(*each) for each in write.edits]
-    file, text = home.files.get(write.path), None
-    if not 0 < storage.changed_at(write.path) <= ended_at + _AFTERMATH:
-        text = with_edits(observer.saver.saves.read(write.before), edits)
+def _close(home: GuardedCheckout, call: Call, write: Announcement, end: marks.End) -> None:
+    """If the file has changed again, the edit's own version is recorded first."""
+
+    def promised() -> bytes | None:
+        return text if copies.promise_of(text := end.text()) == write.promise else None
+
+    observer, file = home.authors.observer, home.files.get(write.path)
+    is_as_left = 0 < storage.changed_at(write.path) <= end.at + _AFTERMATH
+    text = None if is_as_left else promised()
     if text is None or text == copies.content_of(write.path):
-        home.authors.look_after(call, lambda _path, before: with_edits(before(), edits))
+        home.authors.look_after(call, lambda _path, _before: promised())
     elif file and file.version == write.before:
         observer.look_as_if(file, text)
     observer.returning = ""

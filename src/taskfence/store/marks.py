@@ -3,8 +3,9 @@
 It names one folder for each client process, and skips that hook only if the folder is there and
 empty. So a mark that is left over, or a folder that is lost, costs time and nothing else.
 
-A quiet edit's mark names the call and its file. If that is the only mark, the launcher starts no
-Python either, and leaves an `End` for the next process that opens the record.
+A quiet edit's mark has a line for the call and one for its file, and then the file's new text. If
+that is the only mark, the launcher starts no Python either, and leaves an `End` for the next
+process that opens the record.
 """
 
 from __future__ import annotations
@@ -28,6 +29,10 @@ class End(Value):
     file: str
     mark: str
 
+    def text(self) -> bytes:
+        """What the edit said that its file would hold, unless the mark is damaged."""
+        return (storage.read(self.mark) or b"").split(b"\n", 2)[-1]
+
     def forget(self) -> None:
         storage.remove(self.mark)
         storage.remove(self.file)
@@ -41,7 +46,7 @@ def before(conversation: str, call_id: str, needs_after: bool) -> None:
     try:
         storage.make_folder(folder)
         if needs_after:
-            storage.put(f"{folder}/{name_of(conversation, call_id)}", b"")
+            storage.put(f"{folder}/{name_of(conversation, call_id)}", b"", mode=0o600)
     except OSError:
         storage.remove_folder(folder)
 
@@ -53,13 +58,13 @@ def are_kept_in(checkout: Checkout) -> bool:
     return os.path.isdir(folder) and above == storage.inode_of(checkout.local(FOLDER))
 
 
-def quiet(conversation: str, call_id: str, id_in_payload: str, path: str) -> None:
+def quiet(conversation: str, call_id: str, id_in_payload: str, path: str, text: bytes) -> None:
     folder = os.environ[_VARIABLE]
     if storage.file_name(id_in_payload) == id_in_payload and "\n" not in path:
         storage.make_folder(f"{os.path.dirname(folder)}/{_ENDS}")
         lines = os.fsencode(f"{id_in_payload}\n{path}\n")
         # The mark is empty. Truncating it again would make ext4 send it to the disk.
-        storage.put(f"{folder}/{name_of(conversation, call_id)}", lines, os.O_APPEND)
+        storage.put(f"{folder}/{name_of(conversation, call_id)}", lines + text, os.O_APPEND, 0o600)
 
 
 def ends(checkout: Checkout) -> dict[str, End]:

@@ -126,7 +126,7 @@ def _let_pass(hook: HookCall, told: list[str], named: Client, sender: Client) ->
     # A loss always comes with a notice, though a turn may end before that can be shown.
     shown = _for_the_person(hook, sender) if told or call.event == STOP else {}
     _tidy_up(hook)
-    if hook.has_opened_a_call and call.replacements and not is_borrowed:
+    if hook.has_opened_a_call and not (call.command or is_borrowed):
         _mark_if_quiet(hook)
     event, text = call.event_name, printable_lines(paragraphs(*told))
     reply = named.context(event, text) | sender.context(event, text) if text else {}

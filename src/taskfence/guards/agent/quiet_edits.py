@@ -5,8 +5,11 @@ It does so only if the record is still as this hook left it. `guards/ended_edits
 
 from __future__ import annotations
 
+from taskfence.core import acts
+from taskfence.guards import new_text
 from taskfence.guards.agent.conflict_warnings import may_conflict
 from taskfence.store import marks
+from taskfence.store.record.files import UNCOMMITTED
 from taskfence.store.saves.copies import LARGEST_FILE
 
 TYPE_CHECKING = False
@@ -17,28 +20,39 @@ if TYPE_CHECKING:
 
 
 def mark_if_quiet(hook: HookCall) -> None:
-    """The hook's last step, once it has allowed an edit that quotes its text."""
+    """The hook's last step, once it has allowed a file tool's call."""
     call, (home, *elsewhere) = hook.call, hook.checkouts.repositories
     if elsewhere or home.record.trouble or not marks.are_kept_in(home.checkout):
         return
     match home.files.announced_by(call.id):
         case [write] if write.promise and (file := home.files.get(write.path)):
-            if _is_quiet(hook, home, write, file):
-                marks.quiet(call.conversation, call.id, call.tool_use_id, file.path)
+            saves = home.authors.observer.saver.saves
+            text = new_text.of_tool(call, file.path, lambda: saves.read(write.before))
+            # Half of what a save holds, and a formatter will hardly take it past that.
+            if text and len(text) < LARGEST_FILE / 2 and _is_quiet(hook, home, write, file):
+                marks.quiet(call.conversation, call.id, call.tool_use_id, file.path, text)
 
 
 def _is_quiet(hook: HookCall, home: GuardedCheckout, write: Announcement, file: File) -> bool:
     me = hook.call.conversation
-    # Half of what a save holds, and the edit will hardly take it past that.
-    is_saved = file.version and not file.unsaved and file.version.size < LARGEST_FILE / 2
     return bool(
-        is_saved
+        not file.unsaved
+        and (write.act == acts.EDIT or _holds_only_its_own(home, file, me))
         and _is_no_news_to_its_authors(hook, home, file)
         and home.files.announcements(file.path) == [write]
         and all(command.conversation == me for command in home.calls.commands())
         and (there := home.at(file.root))
         and not may_conflict(there, there.checkout.relative(file.path), me)
     )
+
+
+def _holds_only_its_own(home: GuardedCheckout, file: File, conversation: str) -> bool:
+    """Else a whole-file write may drop lines of its person, or of a commit that it has not seen."""
+    if not (shares := home.files.shares(file.path)):
+        return not file.stamp and file.status != UNCOMMITTED
+    me = home.conversations.get(conversation)
+    is_alone = file.is_one_authors and [each.conversation for each in shares] == [conversation]
+    return bool(is_alone and me and me.began_on == home.authors.observer.saver.head_of(file))
 
 
 def _is_no_news_to_its_authors(hook: HookCall, home: GuardedCheckout, file: File) -> bool:
