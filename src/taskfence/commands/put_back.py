@@ -147,14 +147,11 @@ class _Plan:
 
     def _saved(self, file: File) -> File:
         if file.path not in self._ignored:
-            observer = self._home.authors.observer
-            observer.saver.note_replaced(file := observer.keep(file), "a restore")
+            file = self._home.authors.observer.keep(file)
+            self._home.saver.note_replaced(file, "a restore")
         else:
-            ignored = IgnoredFiles(self._places[file.root])
-            [file] = ignored.save([file.path]) if file.stamp else [file]
-            ignored.note_replaced(file, "a restore", deliberate=True)
-            if conversation := self._context.actor.conversation:
-                ignored.note_found([file.path], conversation)
+            ignored, me = IgnoredFiles(self._places[file.root]), self._context.actor.conversation
+            [file] = ignored.save_before_restore([file.path], me) or [file]
         if file.unsaved and not self._has_a_copy(file):
             raise TaskfenceError(
                 f"what is in {file.path} now cannot be saved, so nothing was restored: "
@@ -165,7 +162,7 @@ class _Plan:
 
     def _has_a_copy(self, file: File) -> bool:
         """A sandbox lets nothing be saved, but a hook may have done it."""
-        stores = (self._home.authors.observer.saver.saves, *outside.of(self._home.checkout))
+        stores = (self._home.saver.saves, *outside.of(self._home.checkout))
         is_saved = any(file.version and each.has(file.version) for each in stores)
         return is_saved or working_tree.is_committed(file.path)
 

@@ -9,29 +9,23 @@ from taskfence.core import acts, last_loss
 from taskfence.core.hints import Hint
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons.writes import NothingSaved, RestoreRefused
-from taskfence.core.text import listed, paragraphs
+from taskfence.core.text import as_operand, listed, paragraphs
 from taskfence.errors import Refused, TaskfenceError, refused
-from taskfence.git import working_tree
 from taskfence.guards import losses
-from taskfence.guards.change_log import RESTORING
 from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.denials import Denial
-from taskfence.guards.ignored import IgnoredFiles, ignored_among
 from taskfence.guards.spellings import as_among
 from taskfence.guards.stakes import NewContents
 from taskfence.guards.writes import by_checkout, real_path
 from taskfence.messages.notices import way_back
 from taskfence.messages.outcome import Outcome
-from taskfence.store.record.calls import Call
-from taskfence.store.record.losses import Losses
 from taskfence.store.saves import catalog
 from taskfence.store.saves.catalog import Save
 from taskfence.store.saves.lost_versions import losses_among
 from taskfence.store.saves.outside import out_of_reach
-from taskfence.system import drafts, storage
-from taskfence.system.open_files import is_open_for_writing
 from taskfence.system.paths import resolved
 from taskfence.tasks.context import Context
+from taskfence.tasks.restoring import Restorer
 
 _MOST_IN_A_HINT = 20
 _NOT_YOURS = "not_yours"
@@ -51,7 +45,8 @@ def restore(
     dry_run: bool = False,
 ) -> Outcome:
     paths = [real_path(context.here, typed) for typed in typed_paths]
-    plan = _Plan(context, paths, into and resolved(os.path.join(context.here, into)))
+    checkouts, into = GuardedCheckouts(), into and resolved(os.path.join(context.here, into))
+    plan = _Plan(context, checkouts, paths, into)
     paths = list(map(plan.as_saved, paths))
     for save_id in save_ids:
         plan.add_version(save_id, paths)
@@ -61,7 +56,10 @@ def restore(
             ways, hidden = _ways_to_get(context, plan.left_out()), out_of_reach(context.checkout)
             raise refused(NothingSaved(typed), *ways, look, remark=hidden)
     plan.judge()
-    plan.carry_out(dry_run)
+    # A dry run stops when it has found every copy whole.
+    contents = {file: catalog.content_of(context.checkout, s) for file, s in plan.files.items()}
+    if not dry_run:
+        Restorer(context, checkouts, plan.files, into).carry_out(contents)
     return _outcome(context, plan.files, plan.left_out(), dry_run)
 
 
@@ -109,24 +107,22 @@ def _ways_to_get(context: Context, left_out: dict[str, list[Save]]) -> list[Hint
 
 
 def _typed(context: Context, file: str) -> str:
-    name = os.path.relpath(file, context.here)
-    return f"./{name}" if name.startswith("-") else name
+    return as_operand(os.path.relpath(file, context.here))
 
 
 class _Plan:
-    """Which version goes into which file. Nothing is written until all of it has been judged."""
+    """Which version goes into which file."""
 
-    def __init__(self, context: Context, paths: Sequence[str], into: str) -> None:
+    def __init__(
+        self, context: Context, checkouts: GuardedCheckouts, paths: Sequence[str], into: str
+    ) -> None:
         self._context, self._into = context, into
         self._saves = catalog.read(context.checkout, paths)
         self._histories = catalog.by_file(self._saves)
-        self._checkouts = GuardedCheckouts()
+        self._checkouts = checkouts
         self._real_path = cache(partial(real_path, "/"))
         self._from_folders: set[str] = set()
         self._reasons: dict[Save, str] = {}
-        self._ignored: set[str] = set()
-        self._watched: set[str] = set()  # Those in a checkout, unless git ignores them.
-        self._unsaved: dict[str, str] = {}  # Why, for files that are to be replaced.
         self.files: dict[str, Save] = {}
         self.covered: set[str] = set()  # The files that have their version, and their folders.
 
@@ -190,47 +186,6 @@ class _Plan:
         if isinstance(refusal, Refused) and not self.files:
             raise refusal
 
-    def carry_out(self, dry_run: bool) -> None:
-        """A dry run stops when it has found every copy whole."""
-        context = self._context
-        contents = {
-            file: catalog.content_of(context.checkout, save) for file, save in self.files.items()
-        }
-        if dry_run:
-            return
-        self._require_closed()
-        inside = by_checkout(self._checkouts, self.files)
-        self._keep_secrets_ignored(inside)
-        call = Call(f"{RESTORING}{os.getpid()}", context.actor.conversation, time.time())
-        for guarded, paths in inside.items():
-            ignored = ignored_among(guarded.checkout, paths.values())
-            self._save_ignored(guarded, ignored)
-            watched = [path for path in paths.values() if path not in ignored]
-            self._watched.update(watched)
-            self._announce(guarded, call, watched)
-        try:
-            self._write_all(contents)
-        finally:
-            for guarded in inside:
-                guarded.authors.look_after(call)
-                guarded.calls.end(call.id)
-
-    def _write_all(self, contents: dict[str, bytes]) -> None:
-        self._require_nothing_at_stake()
-        for folder in set(map(os.path.dirname, self.files)):
-            drafts.remove_abandoned(folder)
-        returning = [
-            save for file, save in self.files.items() if file == save.file and self._differs(save)
-        ]
-        for file, save in self.files.items():
-            drafts.write(file, contents[file], save.mode)
-        catalog.note_restored(returning)
-        # What has lost its worktree has no other way back than into a folder.
-        homeless = [save for save in self.files.values() if not os.path.isdir(save.checkout)]
-        with self._context.guarded.record as record:
-            for save in (*returning, *homeless):
-                Losses(record).note_restored(save.file, save.id)
-
     def _keeping_both(self, guarded: GuardedCheckout, denial: Denial) -> Hint | None:
         """For when another conversation's work is in the way."""
         violations = denial.verdict.violations
@@ -270,64 +225,3 @@ class _Plan:
             elif self._differs(save):
                 chosen.append(save)
         return chosen
-
-    def _require_closed(self) -> None:
-        if opened := list(filter(is_open_for_writing, self.files)):
-            raise TaskfenceError(
-                f"a program has {listed(opened)} open for writing, so nothing was restored.",
-                "What it wrote next would be lost. End it first, or restore --into a new folder.",
-            )
-
-    def _keep_secrets_ignored(self, inside: dict[GuardedCheckout, dict[str, str]]) -> None:
-        """Under another name, git might not ignore an ignored file, and it would be committed."""
-        copied = {file for file, save in self.files.items() if save.is_ignored and self._into}
-        for guarded, paths in inside.items():
-            here = copied.intersection(paths.values())
-            if not (exposed := here - ignored_among(guarded.checkout, here)):
-                continue
-            if storage.names_in(self._into):
-                raise TaskfenceError(
-                    f"git would not ignore {min(exposed)}, which may hold secrets.",
-                    "Restore it --into a new folder, which git will be told to ignore.",
-                )
-            storage.put(f"{self._into}/.gitignore", b"*\n")
-
-    def _save_ignored(self, guarded: GuardedCheckout, paths: set[str]) -> None:
-        files = IgnoredFiles(guarded)
-        self._ignored |= paths
-        for file in files.save(list(filter(storage.stamp, paths))):
-            self._unsaved[file.path] = file.unsaved
-            files.note_replaced(file, "a restore", deliberate=True)
-        if conversation := self._context.actor.conversation:
-            files.note_found(paths, conversation)
-
-    def _announce(self, guarded: GuardedCheckout, call: Call, paths: list[str]) -> None:
-        """Saves what is there now."""
-        authors, actor = guarded.authors, self._context.actor
-        with guarded.record:
-            files = authors.save_before(guarded.checkout, paths)
-            for file in files.values():
-                self._unsaved[file.path] = file.unsaved
-                authors.observer.saver.note_replaced(file, "a restore")
-            if actor.conversation:
-                writes = dict.fromkeys(paths, acts.REPLACE)
-                authors.announce(call, files, writes, guarded.fence(actor).is_free)
-
-    def _require_nothing_at_stake(self) -> None:
-        """Whatever is there now must be saved, or be in git."""
-        present = [file for file in self.files if os.path.lexists(file)]
-        plain = {file for file in present if file in self._watched and storage.stamp(file)}
-        committed = plain - working_tree.uncommitted_among(plain)
-        present = [file for file in present if file not in committed]
-        saves = catalog.by_file(catalog.read(self._context.checkout, present) if present else ())
-        for file in present:
-            version = catalog.version_in(file, file in self._ignored)
-            is_saved = any(save.version == version and save.has_copy for save in saves[file])
-            if not (
-                is_saved or version == self.files[file].version or working_tree.is_committed(file)
-            ):
-                why = f": {self._unsaved[file]}" if self._unsaved.get(file) else ""
-                raise TaskfenceError(
-                    f"what is in {file} now cannot be saved, so nothing was restored{why}.",
-                    "Move it aside or make room on the disk, or restore --into an empty folder.",
-                )

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
     from taskfence.guards.authors import Authors
     from taskfence.guards.denials import Denial
+    from taskfence.guards.saving import Saver
     from taskfence.store.cache.board import CachedBoard
 
 
@@ -52,6 +53,10 @@ class GuardedCheckout:
 
             self.clone.authors = Authors(self)
         return self.clone.authors
+
+    @property
+    def saver(self) -> Saver:
+        return self.authors.observer.saver
 
     def look_after_ended_edits(self) -> None:
         if marks.ends(self.checkout):

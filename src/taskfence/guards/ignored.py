@@ -55,12 +55,21 @@ class IgnoredFiles:
         for file in self.save(self.search.at_or_below([self._root])):
             self.note_replaced(file, by, deliberate=True)
 
+    def save_before_restore(self, paths: Collection[str], conversation: str) -> list[File]:
+        """Returns those that are there now. What comes back is not the conversation's own."""
+        files = self.save(list(filter(storage.stamp, paths)))
+        for file in files:
+            self.note_replaced(file, "a restore", deliberate=True)
+        if conversation:
+            self.note_found(paths, conversation)
+        return files
+
     def note_replaced(self, file: File, by: str, deliberate: bool = False) -> None:
         if self._saver:
             self._saver.note_replaced(file, by, deliberate)
 
     def id_of(self, file: File) -> str:
-        return self.guarded.authors.observer.saver.id_of(file)
+        return self.guarded.saver.id_of(file)
 
     # What they are to a conversation.
 
@@ -106,7 +115,7 @@ class IgnoredFiles:
     def _save(self, path: str, author: Author | None) -> File:
         guarded = self.guarded
         file = File(path, self._root, guarded.checkout.name, storage.stamp(path))
-        counted = guarded.authors.observer.saver.saves  # Its growth brings on a pruning.
+        counted = guarded.saver.saves  # Its growth brings on a pruning.
         try:
             if self._saver is None:
                 store = outside.for_writing(guarded.checkout, guarded.board.keep_saves)
