@@ -37,7 +37,7 @@ class CatchingUp:
 
     def __init__(self, home: GuardedCheckout, owner_of: Callable[[Credit], Owner]) -> None:
         self._files, self._stored = home.files, Lines(home.record)
-        self._saver = home.authors.observer.saver
+        self._saver = home.saver
         self._owner_of = owner_of
         self._texts: dict[str, Texts] = {}
         self._lines: dict[str, FileLines] = {}

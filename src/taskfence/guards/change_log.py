@@ -73,7 +73,7 @@ def _as_undo(home: GuardedCheckout, change: Change, undo: PlannedUndo, after: Fi
     unsure = [each for each in known.values() if each.is_unsure and each not in sure]
     home.files.set_shares(path, [*unsure, *sure])
     who = home.conversations.author(undo.maker).label if undo.maker else "your person"
-    save = home.authors.observer.saver.id_of(after.replace(version=change.before, unsaved=""))
+    save = home.saver.id_of(after.replace(version=change.before, unsaved=""))
     for victim in undo.victims:
         home.conversations.post(
             victim, Notice(notices.UNDONE, path, who, save=save, change=undo.id)

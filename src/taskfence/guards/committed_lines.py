@@ -55,7 +55,7 @@ class NewCommits(Value):
 
 
 def new_commits(home: GuardedCheckout, file: File, search: Search) -> NewCommits | None:
-    conversations, saver = home.conversations, home.authors.observer.saver
+    conversations, saver = home.conversations, home.saver
     caller, head = search.callers[0].conversation, search.of_commits
     if not (me := conversations.get(caller)) or not file.version:
         return None

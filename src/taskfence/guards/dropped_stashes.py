@@ -52,7 +52,7 @@ def review(home: GuardedCheckout, call: Call) -> None:
 class _Dropped:
     def __init__(self, guarded: GuardedCheckout, conversation: str, stash: Stash) -> None:
         self._guarded, self._stash = guarded, stash
-        self._saver = guarded.authors.observer.saver
+        self._saver = guarded.saver
         self._me = guarded.conversations.author(conversation)
         self._ids: dict[tuple[str, ...], int] = {}
 

@@ -5,18 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from taskfence.core import notices
-from taskfence.core.authorship import session_of
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.ignored import is_secret
-from taskfence.core.lines import mending, text
+from taskfence.core.lines import mending
 from taskfence.core.lines.text import Text
 from taskfence.core.losses import STANDS_FOR
-from taskfence.core.text import paragraphs
 from taskfence.core.value import Value
-from taskfence.core.work import PERSON
 from taskfence.git.texts import git_mode
-from taskfence.messages.losses import loss_for_a_person
 from taskfence.messages.notices import way_back
 from taskfence.store.record.losses import Losses
 from taskfence.store.saves import copies, outside
@@ -24,15 +18,13 @@ from taskfence.store.saves.copies import NotSaved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
 
-    from taskfence.core.notices import Notice
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.losses import FileLoss
     from taskfence.store.saves.copies import Saves, Version
 
 _MOST_VERSIONS_SEARCHED = 10
-_MOST_SHOWN = 3
 UNREAD = Text(b"\0unread")  # Stands for a file that no save could hold.
 
 
@@ -70,32 +62,6 @@ def _grouped(guarded: GuardedCheckout, found: Iterable[FileLoss]) -> list[Loss]:
     return [_as_one(guarded, files) for files in together.values()]
 
 
-def in_a_persons_words(guarded: GuardedCheckout, session: str, loss_ids: Collection[int]) -> str:
-    """Those of these losses that stand, and that the session's work or call had a part in."""
-    conversations = guarded.conversations
-
-    def is_of_the_session(conversation: str) -> bool:
-        heir = conversations.heir(conversation)
-        return heir is not None and session_of(heir.id) == session
-
-    def concerns(loss: FileLoss) -> bool:
-        return loss.id in loss_ids and any(map(is_of_the_session, (*loss.whose, *loss.makers)))
-
-    def name(conversation: str) -> str:
-        is_person = conversation == PERSON.conversation
-        return "you" if is_person else conversations.author(conversation).label
-
-    found = standing(guarded, concerns)
-    told = [
-        loss_for_a_person(
-            [*map(name, each.whose)], [*map(name, each.by)], each.paths, each.lines, each.way_back
-        )
-        for each in found[-_MOST_SHOWN:]
-    ]
-    more = f"`taskfence status` lists {len(found) - len(told)} more." if found[_MOST_SHOWN:] else ""
-    return paragraphs(*told, more)
-
-
 def unmended(
     guarded: GuardedCheckout, concerns: Callable[[FileLoss], bool], since: float = 0
 ) -> list[FileLoss]:
@@ -108,45 +74,12 @@ def is_mended(guarded: GuardedCheckout, loss: FileLoss) -> bool:
     if loss.is_mended or not (loss.damage and is_saved(guarded, loss)):
         return bool(loss.is_mended)
     before, present = text_before(guarded, loss), on_disk(loss.path, loss.is_ignored)
-    saves, changes = guarded.authors.observer.saver.saves, guarded.files.changes_to(loss.path)
+    saves, changes = guarded.saver.saves, guarded.files.changes_to(loss.path)
     later = [each.after for each in changes if each.at > loss.at][:_MOST_VERSIONS_SEARCHED]
     drafts = filter(None, (saved_text(saves, each) for each in later))
     return mending.is_mended(before, loss.damage, present) or any(
         mending.is_mended(before, loss.damage, each) for each in drafts
     )
-
-
-def as_they_stand(guarded: GuardedCheckout, inbox: Sequence[Notice]) -> list[Notice]:
-    """Without the notices of lines that are back, and with the lines that the others are about."""
-    found = [
-        _as_it_stands(guarded, each) if each.change and each.kind != notices.UNDONE else each
-        for each in inbox
-    ]
-    harmed = {each.subject for each in inbox if each.kind in notices.AUTHORS_LOSSES}
-    return [
-        each
-        for each in filter(None, found)
-        if not (each.kind == notices.ADDED_TO and each.subject in harmed)  # "All are there."
-    ]
-
-
-def _as_it_stands(guarded: GuardedCheckout, notice: Notice) -> Notice | None:
-    loss = Losses(guarded.record).get(notice.change, notice.subject)
-    if loss is None or is_mended(guarded, loss):
-        return None
-    notice = notice.replace(count=loss.lines)
-    if not os.path.isdir(loss.root):
-        notice = notice.replace(change=0, save=loss.save, is_homeless=True)
-    if notice.kind not in notices.CALLERS_LOSSES or not loss.damage or loss.damage.left:
-        return notice
-    if is_secret(loss.path):  # Even where git does not ignore it.
-        return notice
-    rows = mending.rows(text_before(guarded, loss))
-    if lost := [rows[i] for i in loss.damage.lost if i < len(rows) and rows[i][:1] != b"\0"]:
-        return notice.replace(lines=list(map(text.shown, lost)))
-    revived = {each for _, each in loss.damage.revived}
-    back = (row for row in mending.rows(on_disk(loss.path)) if mending.checksum(row) in revived)
-    return notice.replace(revived=[text.shown(row) for row in back if row[:1] != b"\0"])
 
 
 def is_saved(guarded: GuardedCheckout, loss: FileLoss) -> bool:
@@ -162,7 +95,7 @@ def text_before(guarded: GuardedCheckout, loss: FileLoss) -> Text | None:
 def _saves_of(guarded: GuardedCheckout, loss: FileLoss) -> Saves:
     elsewhere = outside.of(guarded.checkout) if loss.is_ignored else ()
     having = (each for each in elsewhere if loss.before and each.has(loss.before))
-    return next(having, guarded.authors.observer.saver.saves)
+    return next(having, guarded.saver.saves)
 
 
 def saved_text(saves: Saves, version: Version | None) -> Text | None:

@@ -29,7 +29,7 @@ def possible_new_homes(
     from taskfence.git import commits, working_tree
     from taskfence.guards.spellings import as_recorded
 
-    saver, inodes = home.authors.observer.saver, {_inode(file.stamp) for file in gone}
+    saver, inodes = home.saver, {_inode(file.stamp) for file in gone}
     for root in dict.fromkeys(file.root for file in gone):
         if not (there := home.at(root)):
             continue
@@ -82,7 +82,7 @@ def _pairs(
     rest = [file for files in by_content.values() for file in files][:_MOST_COMPARED]
     lines = {f.path: (copies.content_of(f.path) or b"").splitlines() for f in rest if edited}
     for old in edited[:_MOST_COMPARED] if rest else ():
-        was = (home.authors.observer.saver.saves.read(old.before.version) or b"").splitlines()
+        was = (home.saver.saves.read(old.before.version) or b"").splitlines()
         near = (file for file in rest if file.root == old.before.root)
         if new := next((file for file in near if renaming.are_alike(was, lines[file.path])), None):
             rest.remove(new)

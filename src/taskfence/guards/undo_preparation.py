@@ -59,7 +59,7 @@ class Preparation:
         record, undo_id = self._guarded.record, self._stored.reserve_id()
         self._require_writable()
         for path, step in self._plan.steps.items():
-            self._guarded.authors.observer.saver.note_replaced(self.files[path], "an undo")
+            self._guarded.saver.note_replaced(self.files[path], "an undo")
             record.put(self._planned(step, undo_id))
         self._unstage()
         return undo_id
@@ -95,7 +95,7 @@ class Preparation:
 
     def _unstage(self) -> None:
         """Or the next plain commit would bring the undone lines back."""
-        saver, by_repository = self._guarded.authors.observer.saver, dict[str, dict[str, File]]()
+        saver, by_repository = self._guarded.saver, dict[str, dict[str, File]]()
         for file in self.files.values():
             root = saver.repository_of(file)
             by_repository.setdefault(root, {})[file.path[len(root) + 1 :]] = file

@@ -87,7 +87,7 @@ class Work:
         """A projection, with the content of a binary or oversized file in place of its name."""
         if text is None or text.content[:1] != b"\0":
             return text
-        name, saver = version_of(text), self._home.authors.observer.saver
+        name, saver = version_of(text), self._home.saver
         if saved := storage.read(saver.saves.copy_of(Version(name, 0, 0))):
             return text.replace(content=saved)
         if (found := on_disk(path)) and version_of(compact(found)) == name:

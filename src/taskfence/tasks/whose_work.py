@@ -182,7 +182,7 @@ def _add(selection: SelectedWork, scope: Scope, lines: FileLines, choice: Choice
         return
     file = guarded.files.get(lines.path)
     root = guarded.checkout.root
-    repository = guarded.authors.observer.saver.repository_of(file) if file else root
+    repository = guarded.saver.repository_of(file) if file else root
     if f"{repository}/" == f"{root}/{selection.folder}":
         selection.files[name] = scope.work.in_full(lines.path, text)
     else:

@@ -52,10 +52,10 @@ def for_the_person(guarded: GuardedCheckout, conversation: str) -> str:
     session, conversations = session_of(conversation), guarded.conversations
     if not (unshown := conversations.losses_not_shown(session)):
         return ""
-    from taskfence.guards import losses
+    from taskfence.guards.agent import loss_news
 
     conversations.remember(session, SHOWN, map(str, unshown))
-    return losses.in_a_persons_words(guarded, session, unshown)
+    return loss_news.in_a_persons_words(guarded, session, unshown)
 
 
 def check_installation(guarded: GuardedCheckout, conversation: str) -> None:
@@ -146,10 +146,10 @@ def _still_true(guarded: GuardedCheckout, me: Conversation) -> list[Notice]:
     inbox = guarded.conversations.inbox(me.id)
     if not (harmed := {notice.subject for notice in inbox if notice.save or notice.change}):
         return inbox
-    from taskfence.guards import losses
+    from taskfence.guards.agent import loss_news
 
     guarded.authors.observer.look_at_known(harmed)  # This withdraws whole versions that are back.
-    return losses.as_they_stand(guarded, guarded.conversations.inbox(me.id))
+    return loss_news.as_they_stand(guarded, guarded.conversations.inbox(me.id))
 
 
 def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, dict[str, Any]]]:

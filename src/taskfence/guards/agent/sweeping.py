@@ -72,7 +72,7 @@ class Sweep:
     def _lost(self, reached: Mapping[str, str]) -> list[str]:
         """Those whose uncommitted version is in neither git nor the file afterwards."""
         action, repository = self._action, self._repository
-        named = {os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths}
+        named = set(action.named)
         lost = {name for name in reached if f"{repository.root}/{name}" not in named}
         if self._keeps_staged:
             lost = {name for name in lost if working_tree.is_unstaged(reached[name])}
@@ -123,9 +123,10 @@ class Sweep:
         """No command that it prints names the files, so none can be pasted without a thought."""
         from taskfence.core.reasons.sweeps import WouldSweep
         from taskfence.errors import refused
+        from taskfence.git.suggestions import Suggestions
         from taskfence.guards.denials import take_hint
 
-        suggest = self._hook.denial(self._guarded, []).suggest
+        suggest = Suggestions(self._guarded.checkout, self._hook.call.cwd)
         folder = os.path.commonpath([os.path.dirname(each.path) for each in parts])
         keep = self._reset_that_keeps(codes)
         undo = undo_instead(self._hook, self._guarded, self._action)
@@ -164,15 +165,15 @@ def is_reset_to_a_commit(hook: HookCall, action: GitAction) -> bool:
 
 def undo_instead(hook: HookCall, guarded: GuardedCheckout, action: GitAction) -> Hint | None:
     """For the same paths, if the caller has any work and `undo` can be given them."""
+    from taskfence.git.suggestions import Suggestions
     from taskfence.guards.denials import undo_hint
 
     has_work = guarded.files.stamps_of_work(hook.call.conversation)
     if not has_work or action.is_unread or any(map(kinds.is_pattern, action.paths)):
         return None
-    suggest, relative = hook.denial(guarded, []).suggest, guarded.checkout.relative
+    suggest, relative = Suggestions(guarded.checkout, hook.call.cwd), guarded.checkout.relative
     is_below_root = action.kind == kinds.CLEAN and action.cwd != guarded.checkout.root
-    typed = action.paths or ["."] * is_below_root
-    files = (os.path.normpath(os.path.join(action.cwd, each)) for each in typed)
+    files = action.named or [action.cwd] * is_below_root
     return undo_hint([suggest.path(relative(file) or ".") for file in files])
 
 

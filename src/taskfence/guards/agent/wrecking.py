@@ -178,7 +178,7 @@ class WreckingGuard:
             files = [each for each in paths if not os.path.isdir(f"{root}/{each}")]
             self._doom(files, action)
             # To clean a file away by name is to remove it, which is no news to its author.
-            named = {os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths}
+            named = set(action.named)
             removed = self._names(each for each in files if f"{root}/{each}" in named)
             self._writes.by_git |= dict.fromkeys(removed, acts.REMOVE)
         if action.nested and action.ignored:
@@ -208,9 +208,8 @@ class WreckingGuard:
         for worktree in self._repository.linked_worktrees():
             # Git also takes the last parts of a worktree's path.
             if could_be(named, worktree.root) or could_be(ending, worktree.root):
-                self._hook.removed.update(
-                    [worktree.root] if action.everything else ()
-                )  # Else moved.
+                if action.everything:  # Else it is only moved.
+                    self._hook.removed.add(worktree.root)
                 self._protect_worktree(worktree.root)
 
     def _protect_worktree(self, root: str) -> None:
@@ -234,8 +233,7 @@ class WreckingGuard:
         names, root = self._judge(paths, action, act), self._guarded.checkout.root
         self._writes.by_git |= dict.fromkeys(names, acts.DISCARD)
         if action.kind != kinds.STASH:  # Git keeps what that takes.
-            named = {os.path.normpath(os.path.join(action.cwd, each)) for each in action.paths}
-            self._hook.swept |= {f"{root}/{name}" for name in names} - named
+            self._hook.swept |= {f"{root}/{name}" for name in names}.difference(action.named)
 
     def _sweep(self, reached: Mapping[str, str], action: GitAction) -> None:
         Sweep(self._hook, self._guarded, self._repository, action).check(reached)
