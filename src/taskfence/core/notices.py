@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 # About a file of this clone.
 EDITED = "edited"
-REACHED = "reached"
 JOINED = "joined"
+OWN_LINES = "own lines"  # Follows the first of those two that a conversation gets.
+REACHED = "reached"
 TAKEN = "taken"
 MOVED = "moved"
 COMMITTED = "committed"
@@ -49,6 +50,7 @@ NOT_CHECKED = "not checked"
 SUPERSEDED = "superseded"
 # The other kinds are the actions of the ledger's events.
 ABOUT_PATHS_FROM_ROOT = ("request", "withdraw", "lend", "end_loan")
+OF_SHARING = (EDITED, JOINED)
 # A recorded loss is told to those whose lines went, and to the caller that took them.
 AUTHORS_LOSSES = (REWORKED, OVERWRITTEN, LOST_IN_CALL, LOST_IN_TWO_CALLS, LOST)
 CALLERS_LOSSES = (DROPPED, DROPPED_IN_CALL, DROPPED_COMMITTED)

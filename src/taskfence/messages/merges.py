@@ -48,8 +48,7 @@ def warning(conflicts: Sequence[NewConflict], sides: Mapping[str, str]) -> str:
         "taskfence: your change is written, but it will conflict when it is merged:",
         *map(printable, rows[:_MOST_CONFLICTS]),
         f"- and {hidden} more" if hidden > 0 else "",
-        "Nothing is refused. If you can, make it in a way that leaves the other side's change "
-        "alone; if not, whoever merges second settles it.",
+        "Nothing is refused. Keep clear of their change if you can, or settle it when merging.",
     )
     return with_hints(text, [Hint("To see all conflicts", taskfence("conflicts"))])
 

@@ -13,12 +13,12 @@ _MOST_TO_RESTORE_BY_NAME = 20
 _MOST_REMARKS = 10
 _LONGEST_QUOTE = 200
 _MOST_LINES, _LONGEST_LINE = 3, 80
-_SHARING = "`taskfence commit`, `undo`, `diff` and `try` take only your own lines."
+_MOST_SHARERS = 3
 _SENTENCES = {
-    notices.EDITED: "{who} has work in {subjects} too now, beside yours. " + _SHARING,
+    notices.EDITED: "{who} {has_or_have} work in {subjects} too now.",
     notices.REACHED: "{subjects}, in your worktree, changed while {who} ran a command outside it.",
-    notices.JOINED: "{subjects} also {holds} uncommitted work of {who}. Keep that intact. "
-    + _SHARING,
+    notices.JOINED: "{subjects} also {holds} uncommitted work of {who}. Keep it intact.",
+    notices.OWN_LINES: "`taskfence commit`, `undo`, `diff` and `try` take only your own lines.",
     notices.TAKEN: "{who} took {subjects} over from you, and may now destroy your lines there.",
     notices.MOVED: "{who} moved your uncommitted work to {subjects}.",
     notices.REWORKED: "{who} changed or removed lines of yours in {subjects}. Read {it} again.",
@@ -128,7 +128,8 @@ def remarks(told: Iterable[Notice], spell: Callable[[str], str]) -> list[Remark]
     """`spell` gives an absolute path as the reader would type it."""
     groups: dict[tuple[str, str, str, bool], dict[str, list[Notice]]] = {}
     for notice in told:
-        group = groups.setdefault((notice.kind, notice.who, notice.text, not notice.change), {})
+        who = "" if notice.kind in notices.OF_SHARING else notice.who
+        group = groups.setdefault((notice.kind, who, notice.text, not notice.change), {})
         subject = spell(notice.subject) if notice.subject[:1] == "/" else notice.subject
         group.setdefault(subject, []).append(notice)
     # A loss is never the notice that is left out.
@@ -166,10 +167,11 @@ def as_warnings(told: Iterable[Notice]) -> str:
 
 def _remark(group: dict[str, list[Notice]]) -> Remark:
     told = [notice for each in group.values() for notice in each]
-    first = told[0]
+    first, names = told[0], list(dict.fromkeys(each.who for each in told))
     words = {one: many if len(group) > 1 else one for one, many in _AGREEING.items()}
     sentence = _SENTENCES[first.kind].format(
-        who=first.who or "somebody",
+        who=listed(names, _MOST_SHARERS) or "somebody",
+        has_or_have="have" if names[1:] else "has",
         subjects=listed(list(group)),
         text=first.text,
         quote=f': "{cut_short(first.text, _LONGEST_QUOTE)}"' if first.text else ".",

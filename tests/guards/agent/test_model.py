@@ -105,7 +105,7 @@ class Walk:
             me.may_hear = other.may_hear = True
             if me not in earlier:
                 me.must_hear.add("also holds uncommitted work")
-                other.must_hear.add(" has work in ")
+                other.must_hear.add(" too now.")
         self.authors[path] = self.authors[path] | {me: self.now}
         me.has_written = True
         self.dirty.add(path)

@@ -84,6 +84,18 @@ def test_four_add_an_entry_each_and_each_is_told_once(plain, one):
         assert each.replace(LOG, TOP, f"{TOP}- More by {each.session}\n") + one.news() == ""
 
 
+def test_newcomers_are_named_in_one_line_and_the_commands_only_once(plain, one):
+    def join(name):
+        return Conversation(plain, name).replace(LOG, TOP, f"{TOP}- By {name}\n")
+
+    join("two")
+    assert join("three").count("also holds") == 1
+    told = one.news()
+    assert f"claude-2, claude-3 have work in {LOG} too now." in told and "your own lines" in told
+    join("four")
+    assert one.news().strip() == f"taskfence: claude-4 has work in {LOG} too now."
+
+
 def test_edits_at_once_take_turns_and_lose_nothing(plain):
     def edit(agent):
         arguments = {"file_path": LOG, "old_string": TOP, "new_string": f"{TOP}- {agent.session}\n"}

@@ -32,7 +32,8 @@ def take(hook: HookCall) -> list[str]:
         # Its own row may have been carried into the new record, so that it did not seem new.
         if guarded.record.was_begun_again or any(n.kind == RECORD_LOST for n in found):
             found = [each for each in found if each.kind != RECORD_LOST]
-            found += _record_lost(guarded, hook.call.conversation)
+            # One call may find the damage, and the next one its row missing.
+            found += _once(guarded, hook.call.conversation, RECORD_LOST)
         if strays := {each.subject for each in found if each.kind == FOREIGN_WRITE}:
             told += _blamed_for(hook, strays)
             # A path that it is blamed for needs no second mention.
@@ -87,6 +88,8 @@ def collect(
             conversations.remember(me.id, TOLD, [key])
             if name != guarded.board.integrator or actor().is_integrator:
                 found.append(Notice(**fields))
+        if any(each.kind in notices.OF_SHARING for each in found):
+            found += _once(guarded, me.id, notices.OWN_LINES)
         old_trunk = me.trunk if _trunk_has_moved(guarded, me) else ""
         conversations.empty_inbox(me.id)
         conversations.update(me.id, trunk=guarded.cache.trunk)
@@ -114,12 +117,11 @@ def in_words(guarded: GuardedCheckout, found: Collection[Notice], here: str) -> 
     return remarks(map(placed, found), spell)
 
 
-def _record_lost(guarded: GuardedCheckout, conversation: str) -> list[Notice]:
-    """Once for each record: a call may find the damage, and the next one its row missing."""
-    if RECORD_LOST in guarded.conversations.recall(conversation, TOLD):
+def _once(guarded: GuardedCheckout, conversation: str, kind: str) -> list[Notice]:
+    if kind in guarded.conversations.recall(conversation, TOLD):
         return []
-    guarded.conversations.remember(conversation, TOLD, [RECORD_LOST])
-    return [Notice(RECORD_LOST)]
+    guarded.conversations.remember(conversation, TOLD, [kind])
+    return [Notice(kind)]
 
 
 def _blamed_for(hook: HookCall, paths: set[str]) -> list[str]:
