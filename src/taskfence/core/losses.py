@@ -44,6 +44,11 @@ class Search(Value):
         return bool(self.victims) or self.of_the_absent or self.of_its_own
 
     @property
+    def is_announced(self) -> bool:
+        """Whether a call had said that it would write the file, unlike a script."""
+        return self.act in (acts.EDIT, acts.REPLACE, acts.REMOVE, *acts.DISCARDING)
+
+    @property
     def is_wanted(self) -> bool:
         """Whether what the change brought is somebody's work, which the way back leaves alone."""
         if self.act == acts.SCRIPT:
@@ -69,6 +74,13 @@ class Search(Value):
 
     def is_callers(self, owner: Owner) -> bool:
         return any(kinship(me, each) != OTHER for me in self.callers for each in owner.authors)
+
+    def whose(self, losers: Sequence[Owner]) -> list[str]:
+        """Their ids. Unsure lines that a caller drops matter only if they were the person's."""
+        from taskfence.core.work import PERSON  # Most searches find nothing.
+
+        groups = ([PERSON] if o.is_unsure and self.is_absent(o) else o.authors for o in losers)
+        return list(dict.fromkeys(each.conversation for group in groups for each in group))
 
 
 def search_after(

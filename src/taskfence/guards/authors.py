@@ -175,7 +175,7 @@ class Authors:
             shared = (file.path for file in files if not file.is_one_authors)
             self.verify(path for path in shared if self._files.lost_lines_since(path, call.began))
             if ignored := [each for each in announced if each.ignored_in]:
-                from taskfence.guards.ignored import review
+                from taskfence.guards.ignored_losses import review
 
                 review(self._home, call, ignored)
 

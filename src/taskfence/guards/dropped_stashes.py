@@ -15,8 +15,8 @@ from taskfence.core.notices import Notice
 from taskfence.git import stashes, working_tree
 from taskfence.guards import losses
 from taskfence.guards.file_lines import compact
-from taskfence.guards.loss_finding import named
 from taskfence.guards.work import Work
+from taskfence.messages.losses import owners_in_words
 from taskfence.store.record.lines import Lines
 from taskfence.store.record.losses import FileLoss, Losses
 from taskfence.store.saves import copies
@@ -67,7 +67,10 @@ class _Dropped:
                 with suppress(NotSaved):
                     self._search(file, left[file.path], lines[file.path])
                     del left[file.path]
-        return all(copies.content_of(path, True) == e.text.content for path, e in left.items())
+        return all(
+            copies.content_of(path, is_ignored=True) == each.text.content
+            for path, each in left.items()
+        )
 
     def _search(self, file: File, stashed: StashedFile, lines: FileLines) -> None:
         """Others' lines count first. Of its own the caller hears only how many."""
@@ -76,8 +79,7 @@ class _Dropped:
             work = _exposed(stashed, lines, counts)
             if harm := losing.harm_of(text, present, work, is_blind=False, is_wanted=True):
                 if not self._has_come_back(file, text, harm):
-                    owners = {lines.author_of(each): lines.owner(each) for each in harm.changes}
-                    self._tell(file, text, harm, [owners[key] for key in sorted(owners)])
+                    self._tell(file, text, harm, lines.owners_of(harm.changes))
                 return
 
     def _has_come_back(self, file: File, text: Text, harm: Harm) -> bool:
@@ -94,9 +96,8 @@ class _Dropped:
         if len(text.content) > copies.LARGEST_FILE:
             raise NotSaved(copies.TOO_LARGE)
         version = Version(copies.name_of(text.content), text.mode, len(text.content))
-        self._saver.add(
-            saved := file.replace(version=version, unsaved=""), text.content, FOUND, None
-        )
+        saved = file.replace(version=version, unsaved="")
+        self._saver.add(saved, text.content, FOUND, None)
         is_own, save = self._is_mine(owners[0]), self._saver.id_of(saved)
         whose = tuple(dict.fromkeys(a.conversation for each in owners for a in each.authors))
         # A conversation's lines counted as lost when they were stashed.
@@ -105,10 +106,23 @@ class _Dropped:
             Losses(guarded.record).note_mended(each)
         if whose not in self._ids:
             self._ids[whose] = Lines(guarded.record).reserve_id()
-        place = (self._ids[whose], file.path, file.root, time.time(), acts.DISCARD)
-        loss = FileLoss(*place, [me], whose, version, harm.damage, save, harm.count, is_own)
+        loss = FileLoss(
+            id=self._ids[whose],
+            path=file.path,
+            root=file.root,
+            at=time.time(),
+            act=acts.DISCARD,
+            makers=[me],
+            whose=whose,
+            before=version,
+            damage=harm.damage,
+            save=save,
+            lines=harm.count,
+            is_meant=is_own,
+        )
         guarded.record.put(loss)
-        kind, who = (notices.DISCARDED, "") if is_own else (notices.DROPPED, named(owners))
+        kind = notices.DISCARDED if is_own else notices.DROPPED
+        who = "" if is_own else owners_in_words(owners)
         guarded.conversations.post(me, Notice(kind, file.path, who, change=loss.id))
 
     def _is_mine(self, owner: Owner) -> bool:

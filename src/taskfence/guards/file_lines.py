@@ -63,6 +63,10 @@ class FileLines:
         """Of each change that still added or removed something, if its owner has any work left."""
         return self._owners_among(self.weave.work(self.author_of))
 
+    def owners_of(self, changes: Iterable[int]) -> list[Owner]:
+        owners = {self.author_of(change): self.owner(change) for change in changes}
+        return [owners[key] for key in sorted(owners)]
+
     def parts(self) -> list[Tally]:
         counts = self.weave.work(self.author_of)
         owners = {owner.key: owner for owner in self._owners_among(counts).values()}

@@ -7,27 +7,24 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core import acts, ignored, notices
+from taskfence.core import ignored
 from taskfence.core.authorship import session_of
 from taskfence.core.layout import is_inside, least_crowded_first
-from taskfence.core.notices import Notice
 from taskfence.git.checkout import checkouts_around
 from taskfence.guards.ignored_search import IgnoredSearch
 from taskfence.guards.saving import Saver
 from taskfence.store.record.files import File
-from taskfence.store.saves import copies, outside
+from taskfence.store.saves import outside
 from taskfence.store.saves.copies import FOUND, LEFT, NotSaved
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
+    from collections.abc import Collection, Iterable
 
     from taskfence.core.authorship import Author
     from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.store.record.calls import Call
-    from taskfence.store.record.files import Announcement
 
 # What is remembered of a conversation, its subagents included.
 _FOUND_THERE = "ignored, found there"  # A path. An edit may make an old file look new.
@@ -148,38 +145,6 @@ class IgnoredFiles:
 
     def _name(self, path: str) -> str:
         return self.guarded.checkout.relative(path)
-
-
-def review(home: GuardedCheckout, call: Call, writes: Sequence[Announcement]) -> None:
-    """Tells a call what it has lost. A write may not have happened, or have kept what was there."""
-    me = home.conversations.author(call.conversation)
-    for root in {each.ignored_in for each in writes}:
-        guarded, here = home.at(root), [each for each in writes if each.ignored_in == root]
-        files = IgnoredFiles(guarded or home)
-        precious = files.found_by(call.conversation)
-        lost = {each.path: each for each in here if each.path in precious and _has_lost(home, each)}
-        told = [Notice(notices.IGNORED_WENT, path, save=each.save) for path, each in lost.items()]
-        if guarded and lost:
-            from taskfence.guards.loss_finding import record_ignored
-
-            told = record_ignored(guarded, call.conversation, list(lost.values()))
-        for notice in told:
-            home.conversations.post(call.conversation, notice)
-        own = [each.path for each in here if each.path in lost or each.path not in precious]
-        files.note_own(own, call.conversation)
-        # A `restore` in a sandbox could not save what it replaces.
-        files.save(list(filter(storage.stamp, lost)), me)
-
-
-def _has_lost(home: GuardedCheckout, write: Announcement) -> bool:
-    """An edit quotes the text that it changes, so its maker knows."""
-    if write.before is None or write.act in acts.KEEPING:
-        return False
-    if not storage.stamp(write.path):
-        return True
-    old = next(filter(None, (each.read(write.before) for each in outside.of(home.checkout))), b"")
-    new = copies.content_of(write.path, is_ignored=True) or b""
-    return old != new and not ignored.keeps_what_it_had(old, new)
 
 
 def ignored_among(checkout: Checkout, paths: Collection[str]) -> set[str]:

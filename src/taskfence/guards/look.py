@@ -141,14 +141,7 @@ class Look:
             written_by=writer.conversation if writer else "",
             stray_of=account.stray_of,
         )
-        if account.replaces_work:
-            who = changes.names_of(account.makers)
-            self._saver.note_replaced(before, who and f"a command of {who}")
-        if after.status != CLEAN and content is not None:
-            try:
-                self._saver.add(after, content, LEFT if writer else FOUND, writer)
-            except NotSaved as failure:
-                after.unsaved = str(failure)
+        self._save(before, after, content, account)
         if before.version and not after.stamp and (seen.authors or seen.was_uncommitted):
             shares = self._files.shares(path)
             self._departures.append(Departure(before, after, shares, account.makers))
@@ -159,12 +152,28 @@ class Look:
         if undone:
             self._conversations.withdraw_losses(path, save=self._saver.id_of(after))
         self._changed.append((before, after))
-        if not is_an_undo and (search := self._search(before, after, seen, account)):
-            case = Case(before, after, content, search, bool(seen.authors), account.notices)
-            self._cases.append(case)
-            account.notices = ()
-        self._tell(before, after, account)
+        told = account.notices
+        if is_an_undo:  # Its plan knows who surely lost lines, and they have been told.
+            told = [(to, notice) for to, notice in told if notice.kind == notices.PERHAPS_LOST]
+        elif search := self._search(before, after, seen, account):
+            self._cases.append(Case(before, after, content, search, bool(seen.authors), told))
+            told = ()
+        for conversation, notice in told:
+            self._conversations.post(conversation, notice)
+        self._tell_if_unsaved(before, after)
         return after
+
+    def _save(self, before: File, after: File, content: bytes | None, account: Account) -> None:
+        """If the new version cannot be saved, `after.unsaved` says why."""
+        if account.replaces_work:
+            who = changes.names_of(account.makers)
+            self._saver.note_replaced(before, who and f"a command of {who}")
+        if after.status != CLEAN and content is not None:
+            writer = _writer(account)
+            try:
+                self._saver.add(after, content, LEFT if writer else FOUND, writer)
+            except NotSaved as failure:
+                after.unsaved = str(failure)
 
     def _search(self, before: File, after: File, seen: Sighting, account: Account) -> Search | None:
         if not account.is_loss and (account.act in ("", acts.EDIT) or before.stamp is None):
@@ -178,14 +187,13 @@ class Look:
         has_moved = me and me.began_on not in (None, head)
         # Git would have listed it at the last look, and has been asked if it changed since.
         is_unlisted = before.status == UNASKED and (not before.stamp or self._last_look(before))
+        is_kept = call and (call.id.startswith(RESTORING) or self._has_stashed(call, before))
         return search_after(
             seen,
             account,
             was_as_head=before.status == CLEAN or bool(is_unlisted),
             new_head=head if has_moved and before.stamp else "",
-            is_kept=bool(
-                call and (call.id.startswith(RESTORING) or self._has_stashed(call, before))
-            ),
+            is_kept=bool(is_kept),
         )
 
     def _has_stashed(self, call: Call, file: File) -> bool:
@@ -261,36 +269,26 @@ class Look:
     def _store(self, before: File, after: File, account: Account, now: float) -> bool:
         """Returns whether the change is an undo that was planned."""
 
-        def shares(authors: Sequence[Author]) -> list[Share]:
-            return [
-                Share(
-                    path,
-                    a.conversation,
-                    now - a.wrote_ago,
-                    a.wrote_before_claim,
-                    a.is_unsure,
-                    a.is_stray,
-                )
-                for a in authors
-            ]
-
         path, makers = after.path, [each.conversation for each in account.makers]
         self._record.put(after)
-        self._files.set_shares(path, shares(account.authors))
+        self._files.set_shares(path, [_share(path, each, now) for each in account.authors])
         change = Change(
-            path, now, account.cause, makers, account.call, before.version, after.version
+            path=path,
+            at=now,
+            cause=account.cause,
+            makers=makers,
+            call=account.call,
+            before=before.version,
+            after=after.version,
+            displaced=[_share(path, each, now) for each in account.displaced],
+            is_loss=account.is_loss,
         )
-        change = change.replace(displaced=shares(account.displaced), is_loss=account.is_loss)
-        if is_an_undo := bool(add_change(self._home, change, after).undo):
-            # Its plan knows who surely lost lines, and they have been told.
-            account.notices = [n for n in account.notices if n[1].kind == notices.PERHAPS_LOST]
+        change = add_change(self._home, change, after)
         if after.written_by:
             self._conversations.remember(after.written_by, WORKED_IN, [after.root])
-        return is_an_undo
+        return bool(change.undo)
 
-    def _tell(self, before: File, after: File, account: Account) -> None:
-        for conversation, notice in account.notices:
-            self._conversations.post(conversation, notice)
+    def _tell_if_unsaved(self, before: File, after: File) -> None:
         is_news = after.unsaved != before.unsaved or after.written_by != before.written_by
         if after.unsaved and after.written_by and is_news:
             notice = Notice(notices.NOT_SAVED, after.path, text=after.unsaved)
@@ -302,6 +300,17 @@ class Look:
         unread = File(file.path, file.root, file.worktree, stamp, None, TOO_MANY, status=status)
         self._record.put(unread)
         return unread
+
+
+def _share(path: str, author: Author, now: float) -> Share:
+    return Share(
+        path,
+        author.conversation,
+        wrote_at=now - author.wrote_ago,
+        before_claim=author.wrote_before_claim,
+        is_unsure=author.is_unsure,
+        is_stray=author.is_stray,
+    )
 
 
 def _writer(account: Account) -> Author | None:

@@ -14,6 +14,7 @@ from taskfence.core.work import PERSON, Owner
 from taskfence.git.texts import git_mode
 from taskfence.guards import losses
 from taskfence.guards.work import Work
+from taskfence.messages.losses import owners_in_words
 from taskfence.store.record.files import CLEAN, UNCOMMITTED
 from taskfence.store.record.lines import Lines
 from taskfence.store.record.losses import FileLoss
@@ -28,13 +29,13 @@ if TYPE_CHECKING:
     from taskfence.guards.committed_lines import NewCommits
     from taskfence.guards.file_lines import FileLines
     from taskfence.guards.look import Case
-    from taskfence.store.record.files import Announcement, File
+    from taskfence.store.record.files import File
 
 # Seconds. After the first, a file is taken to have been all its victims' work. After the second,
 # its lines are not compared either.
 _FOR_LINE_AUTHORS, _FOR_LINES = 1.5, 3.0
 _FILES_AT_ONCE, _BYTES_AT_ONCE = 100, 1 << 20
-_MOST_NEW_HOMES, _MOST_NAMED = 20, 2
+_MOST_NEW_HOMES = 20
 
 
 class Finder:
@@ -42,7 +43,7 @@ class Finder:
 
     def __init__(self, home: GuardedCheckout, changed: Sequence[tuple[File, File]]) -> None:
         self._home = home
-        self._saver = home.authors.observer.saver
+        self._saver = home.saver
         self._arrivals = {after.version.copy for _, after in changed if after.version}
         self._new_files = [after for before, after in changed if after.version and not before.stamp]
         self._ids: dict[tuple[object, ...], int] = {}
@@ -68,29 +69,37 @@ class Finder:
                     self._search_commits(case, found, committed[case.before.path])
 
     def _search_work(self, case: Case, lines: FileLines | None) -> None:
-        search, path = case.search, case.before.path
+        search = case.search
         harm, owners = self._harm(case, lines, search.is_harmed) if lines else self._guess(case)
         if harm and not search.victims and self._is_harmless(case, harm):
             harm, owners = None, []
-        loss = self._store(case, harm, _whose(owners, case)) if harm else 0
+        loss_id = self._store(case, harm, search.whose(owners)) if harm else 0
+        self._tell(case, owners, loss_id)
+        if search.of_its_own and (lines or not loss_id):
+            self._search_own_work(case, lines)
+
+    def _tell(self, case: Case, losers: Sequence[Owner], loss_id: int) -> None:
+        """Of the notices that waited, those go out that have proved true."""
+        search, path = case.search, case.before.path
         for conversation, notice in case.notices:
             if notice.kind in notices.AUTHORS_LOSSES:
-                if any(each.is_among([conversation]) for each in owners):
-                    self._post(conversation, notice.replace(change=loss))
-            elif notice.kind != notices.CHANGED_IN_YOUR_CALL or harm:
+                if any(each.is_among([conversation]) for each in losers):
+                    self._post(conversation, notice.replace(change=loss_id))
+            elif notice.kind != notices.CHANGED_IN_YOUR_CALL or loss_id:
                 self._post(conversation, notice)
-        absent = list(filter(search.is_absent, owners))
+        absent = list(filter(search.is_absent, losers))
         if absent and search.of_the_absent and search.is_wanted:
             kind = notices.DROPPED_IN_CALL if search.act == acts.SCRIPT else notices.DROPPED
+            notice = Notice(kind, path, owners_in_words(absent), change=loss_id)
             for caller in search.callers:
-                self._post(caller.conversation, Notice(kind, path, named(absent), change=loss))
-        if not search.of_its_own or (loss and not lines):
-            return
-        own = self._harm(case, lines, search.is_callers)[0] if lines else self._all_harm(case)
-        if own:
-            me = search.callers[0].conversation
-            loss = self._store(case, own, [me], is_own=True)
-            self._post(me, Notice(notices.DISCARDED, path, change=loss))
+                self._post(caller.conversation, notice)
+
+    def _search_own_work(self, case: Case, lines: FileLines | None) -> None:
+        harm = self._harm(case, lines, case.search.is_callers)[0] if lines else self._all_harm(case)
+        if harm:
+            me = case.search.callers[0].conversation
+            loss_id = self._store(case, harm, [me], is_own=True)
+            self._post(me, Notice(notices.DISCARDED, case.before.path, change=loss_id))
 
     def _harm(
         self, case: Case, lines: FileLines, counts: Callable[[Owner], bool]
@@ -102,8 +111,7 @@ class Finder:
         }
         work = losing.exposed_in(lines.weave, lambda change, _: change in changes, lines.author_of)
         harm = self._compared(case, work) if changes else None
-        owners = {lines.author_of(each): lines.owner(each) for each in harm.changes} if harm else {}
-        return harm, [owners[key] for key in sorted(owners)]
+        return harm, lines.owners_of(harm.changes) if harm else []
 
     def _guess(self, case: Case) -> tuple[Harm | None, list[Owner]]:
         owners = _presumed(case)
@@ -120,8 +128,7 @@ class Finder:
         search, before, after = case.search, self._text(case.before), _text_after(case)
         if work is losing.ANYTHING or not self._has_time():
             return losing.harm_as_a_whole(before, after, work)
-        is_typed = search.act in (acts.EDIT, acts.REPLACE, acts.REMOVE, *acts.DISCARDING)
-        is_blind = not is_typed and case.after.status != CLEAN
+        is_blind = not search.is_announced and case.after.status != CLEAN
         is_wanted = search.is_wanted or search.may_hold_an_append
         return losing.harm_of(before, after, work, is_blind=is_blind, is_wanted=is_wanted)
 
@@ -137,12 +144,10 @@ class Finder:
             return after.status != CLEAN
         rows = mending.rows(before) if harm.damage.lost else []
         lost = [rows[i] for i in harm.damage.lost if i]
-        for home in self._new_files[:_MOST_NEW_HOMES] if lost else ():
-            there = set((copies.content_of(home.path) or b"").splitlines())
-            missing = sum(row not in there for row in lost)
-            if not missing or (not after.stamp and 2 * missing < len(lost)):
-                return True
-        return False
+        homes = (copies.content_of(file.path) or b"" for file in self._new_files[:_MOST_NEW_HOMES])
+        return bool(lost) and any(
+            losing.have_moved(lost, home, is_file_gone=not after.stamp) for home in homes
+        )
 
     def _committed(self, cases: Sequence[Case]) -> dict[str, NewCommits]:
         if not (rewritten := [case for case in cases if case.search.of_commits]):
@@ -157,14 +162,15 @@ class Finder:
         if (harm := self._compared(case, work)) and not self._is_harmless(case, harm):
             loss = self._store(case, harm, [each.conversation for each in commits.makers])
             # A commit that no conversation made may have been pulled.
-            who = named([Owner((each,)) for each in commits.makers], person="somebody else")
+            makers = [Owner((each,)) for each in commits.makers]
+            who = owners_in_words(makers, person="somebody else")
             notice = Notice(notices.DROPPED_COMMITTED, case.before.path, who, change=loss)
             self._post(case.search.callers[0].conversation, notice)
 
     def _note_unsaved(self, case: Case) -> None:
         """Its notices say that there is no copy. A file that is still there may have only grown."""
         if (owners := _presumed(case)) and (case.search.victims or not case.after.stamp):
-            self._store(case, None, _whose(owners, case))
+            self._store(case, None, case.search.whose(owners))
         for conversation, notice in case.notices:
             self._post(conversation, notice)
 
@@ -175,10 +181,21 @@ class Finder:
         if key not in self._ids or (self._ids[key], before.path) in self._stored:
             self._ids[key] = Lines(self._home.record).reserve_id()
         self._stored.add((self._ids[key], before.path))
-        place = (self._ids[key], before.path, before.root, time.time())
-        loss = FileLoss(*place, act, makers, whose, before.version, harm.damage if harm else None)
-        loss.save, loss.lines = self._saver.id_of(before), harm.count if harm else 0
-        self._home.record.put(loss.replace(is_meant=is_own or act == acts.EDIT))
+        loss = FileLoss(
+            id=self._ids[key],
+            path=before.path,
+            root=before.root,
+            at=time.time(),
+            act=act,
+            makers=makers,
+            whose=whose,
+            before=before.version,
+            damage=harm.damage if harm else None,
+            save=self._saver.id_of(before),
+            lines=harm.count if harm else 0,
+            is_meant=is_own or act == acts.EDIT,
+        )
+        self._home.record.put(loss)
         return loss.id
 
     def _post(self, conversation: str, notice: Notice) -> None:
@@ -189,29 +206,6 @@ class Finder:
 
     def _text(self, file: File) -> Text | None:
         return losses.saved_text(self._saver.saves, file.version)
-
-
-def record_ignored(
-    guarded: GuardedCheckout, conversation: str, writes: Sequence[Announcement]
-) -> list[Notice]:
-    """Of precious ignored files that a call has replaced or removed. They have no line authors, and
-    a database comes back only whole, by `restore`'s own rules."""
-    ids, told = dict[bool, int](), []
-    for write in writes:
-        place = (write.path, guarded.checkout.root, time.time(), write.act)
-        loss = FileLoss(0, *place, [conversation], [PERSON.conversation], write.before, None)
-        loss.save, loss.is_ignored = write.save, True
-        before, after = losses.text_before(guarded, loss), losses.on_disk(write.path, True)
-        if before and losing.has_lines(before) and losing.has_lines(after):
-            work = losing.all_of(before, None)
-            if harm := losing.harm_of(before, after, work, is_blind=False, is_wanted=False):
-                loss.damage, loss.lines = harm.damage, harm.count
-        is_by_line = loss.damage is not None
-        loss.id = ids[is_by_line] = ids.get(is_by_line) or Lines(guarded.record).reserve_id()
-        guarded.record.put(loss)
-        notice = Notice(notices.IGNORED_LOST, write.path, save=write.save)
-        told.append(notice.replace(change=loss.id) if is_by_line else notice)
-    return told
 
 
 def _batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
@@ -242,20 +236,3 @@ def _presumed(case: Case) -> list[Owner]:
         return [Owner((each,)) for each in case.search.victims]
     is_persons = case.before.status == UNCOMMITTED and not case.had_authors
     return [Owner((PERSON,))] if is_persons and case.search.of_the_absent else []
-
-
-def _whose(owners: Sequence[Owner], case: Case) -> list[str]:
-    """Unsure lines that a caller drops matter only if they were the person's."""
-    is_persons = case.search.is_absent
-    groups = ([PERSON] if each.is_unsure and is_persons(each) else each.authors for each in owners)
-    return list(dict.fromkeys(each.conversation for group in groups for each in group))
-
-
-def named(owners: Sequence[Owner], person: str = "your person") -> str:
-    def name(owner: Owner) -> str:
-        if owner.is_unsure:
-            return "your person or a command"
-        return person if owner.authors[0] == PERSON else owner.authors[0].label
-
-    names = list(dict.fromkeys(map(name, owners)))
-    return " and ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and others"

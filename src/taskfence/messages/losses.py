@@ -1,9 +1,22 @@
-"""A loss in words for the person, where a client shows a hook's text."""
+"""Losses in words: whose lines they were, and what a client shows its person."""
 
 from collections.abc import Sequence
 
 from taskfence.core.hints import Hint
 from taskfence.core.text import command, counted, listed, printable
+from taskfence.core.work import PERSON, Owner
+
+_MOST_NAMED = 2
+
+
+def owners_in_words(owners: Sequence[Owner], person: str = "your person") -> str:
+    def name(owner: Owner) -> str:
+        if owner.is_unsure:
+            return "your person or a command"
+        return person if owner.authors[0] == PERSON else owner.authors[0].label
+
+    names = list(dict.fromkeys(map(name, owners)))
+    return " and ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and others"
 
 
 def loss_for_a_person(

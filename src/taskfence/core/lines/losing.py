@@ -115,6 +115,13 @@ def harm_of(
     return Harm(Damage(lost, placed(undone), sorted(back), out), frozenset(changes), count)
 
 
+def have_moved(lost: Sequence[bytes], new_file: bytes, is_file_gone: bool) -> bool:
+    """Whether a new file has all of these lines, or most of them if their own file is gone."""
+    there = set(new_file.splitlines())
+    missing = sum(row not in there for row in lost)
+    return not missing or (is_file_gone and 2 * missing < len(lost))
+
+
 def has_lines(file: Text | None) -> bool:
     return not (file and (len(file.content) > _LARGEST_BY_LINE or mending.is_binary(file)))
 
