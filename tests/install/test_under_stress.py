@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from conversations import Conversation, is_denial, later
 from install.installing import Site, files_below, script, set_up
-from support import Repo
+from support import Repo, task_toml
 
 from taskfence.clients import CLIENTS
 
@@ -73,7 +73,7 @@ def test_a_broken_dependency_is_one_line(shop, tmp_path, damage):
     site = Site(tmp_path / "site").install()
     site.json(shop, "init")
     (site.folder / "pydantic.py").write_text(damage)
-    shop.set_contracts(api={"owner": "cy"})
+    shop.commit({".taskfence/tasks/api.toml": task_toml("api", owner="cy")}, hooks=False)
     payload = {"cwd": str(shop.path), "tool_name": "Write", "tool_input": {"file_path": API}}
     denial = shop.run(".git/taskfence-launcher", "claude", stdin=json.dumps(payload)).out
     assert "deny" in denial and "Reinstall taskfence" in denial

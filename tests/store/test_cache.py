@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from racing import git_wrapper
-from support import claim_flags
+from support import claim_flags, task_toml
 
 import taskfence
 from taskfence.core.actor import named
@@ -128,7 +128,7 @@ def test_a_current_cache_needs_no_git_and_a_new_event_no_parser(busy, tmp_path):
     assert run_hook(busy, "claude", write) & {"pydantic", "tomllib", "taskfence.store.state"} == {
         "taskfence.store.state"
     }
-    busy.set_contracts(db={"owner": "dan"})
+    busy.commit({".taskfence/tasks/db.toml": task_toml("db", owner="dan")}, hooks=False)
     assert "pydantic" in run_hook(busy, "claude", write)
 
 
