@@ -276,8 +276,7 @@ def _outcome(
     )
 
     def described(loss: FileLoss, **more: str) -> dict[str, str]:
-        name = loss.path[len(loss.root) + 1 :]
-        return {"id": loss.save, "path": name, "checkout": loss.root, **more}
+        return {"id": loss.save, "path": loss.name, "checkout": loss.root, **more}
 
     data = {
         "restored": [described(each, to=each.path) for each in mended],

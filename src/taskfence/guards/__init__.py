@@ -1,4 +1,14 @@
-"""The doors: git hooks and agents' tool hooks. What they run to allow a call must stay lean."""
+"""The doors: git hooks and agents' tool hooks. What they run to allow a call must stay lean.
+
+Beside `agent/` and `git/` is what the doors and the commands share:
+
+Asking the core     checkouts, identity, callers, facts, writes, spellings, history, denials
+Seeing a change     observer, look, suspects, versions, change_log, renames
+A call's writes     authors, new_text, overlapping_writes, ended_edits, own_writes, taking
+Saving              saving, ignored, ignored_search, pruning
+Line authors        work, catching_up, file_lines, stakes, scope, last_turn, undo_*
+Losses              losses, loss_finding, committed_lines, dropped_stashes, ignored_losses
+"""
 
 GIT_HOOK_NAMES = (
     "pre-commit",

@@ -159,7 +159,7 @@ class Authors:
             self.observer.verify(shared)
             self._home.calls.put(call)
             for path, file in announced:
-                act, is_unclaimed = writes[path], is_free(path[len(file.root) + 1 :])
+                act, is_unclaimed = writes[path], is_free(file.name)
                 write = Announcement(path, call.id, act, promise(path), file.version, is_unclaimed)
                 self._record.put(described(write))
 

@@ -206,7 +206,7 @@ class Look:
             from taskfence.git import stashes
 
             self._stashed[call.id] = stashes.paths_since(self._home.checkout.git, call.stashes)
-        return file.path[len(file.root) + 1 :] in self._stashed[call.id]
+        return file.name in self._stashed[call.id]
 
     def _last_look(self, file: File) -> float:
         if file.root not in self._last_looks:

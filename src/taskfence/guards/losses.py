@@ -130,6 +130,6 @@ def _as_one(guarded: GuardedCheckout, files: Sequence[FileLoss]) -> Loss:
         versions = (word for each in saved for word in (each.path, "--from", each.save))
         words = way_back([first.id]) if first.damage else taskfence("restore", *versions)
         hint = Hint("To put that back", words)
-    paths = sorted(each.path[len(each.root) + 1 :] for each in files)
+    paths = sorted(each.name for each in files)
     lines = sum(each.lines for each in files)
     return Loss(first.id, first.at, first.root, paths, first.whose, first.makers, lines, hint)

@@ -36,7 +36,7 @@ def sort_out(home: GuardedCheckout, file: File, announced: Sequence[Announcement
     _let_a_write_end(file.path)
     observer = home.authors.observer
     quoted = [each for each in announced if each.edits or each.appended][:_MOST_AT_ONCE]
-    if not quoted or (last_seen := observer.saver.saves.read(file.version)) is None:
+    if not quoted or (last_seen := home.saver.saves.read(file.version)) is None:
         return file
     if (present := copies.content_of(file.path)) is None:
         return file

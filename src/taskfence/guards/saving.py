@@ -63,7 +63,7 @@ class Saver:
         """Of its version's save, which may be another Unix user's. Nothing if there is none."""
         if file.version is None or file.unsaved:
             return ""
-        return copies.save_id(file.worktree, _name(file), file.version)
+        return copies.save_id(file.worktree, file.name, file.version)
 
     def repository_of(self, file: File) -> str:
         """Its checkout, or the submodule there that has it."""
@@ -95,14 +95,10 @@ class Saver:
             content,
             checkout=file.root,
             worktree=file.worktree,
-            path=_name(file),
+            path=file.name,
             head=self.head_of(file),
             author=author.address if author else "",
             label=author.label if author else "",
             by=by,
             **facts,
         )
-
-
-def _name(file: File) -> str:
-    return file.path[len(file.root) + 1 :]

@@ -148,12 +148,14 @@ def _revived(
         _, relaid = mending.relaid(leaving, [new[j] for j in arriving], _gist)
         arriving = [j for at, j in enumerate(arriving) if at not in relaid]
     stock = Counter(checksum(new[j]) for j in arriving)
-    without = [(i, 1, row, -1) for i, row in enumerate(old) if i not in work.added]
-    without += [(r.at, 0, row, n) for n, r in enumerate(work.removals) for row in r.rows]
-    without.sort(key=lambda each: each[:2])
+    # The file without the work: each row's place, its text, and the removal that took it out.
+    restored = [(r.at, row, n) for n, r in enumerate(work.removals) for row in r.rows]
+    others = [(i, row, None) for i, row in enumerate(old) if i not in work.added]
+    without = sorted([*restored, *others], key=lambda each: each[0])
     found: dict[int, list[int]] = {}
-    for at, j in alignment.shared([row for _, _, row, _ in without], new):
-        if (number := without[at][3]) >= 0 and took(stock, checksum(new[j])):
+    for at, j in alignment.shared([row for _, row, _ in without], new):
+        _, _, number = without[at]
+        if number is not None and took(stock, checksum(new[j])):
             found.setdefault(number, []).append(j)
     replacing = {p.new.start for p in pieces if p.old and p.new and p.old.start in work.added}
     revived: dict[int, Removal] = {}

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     # Where a line stood among the rows of the version before, and its checksum.
     Intruder = Sequence[int]
 
+_OLD, _NEW = True, False  # Where a row is from: the version before, or the present one.
+
 
 class Damage(Value):
     """What a change took from a file. Numbers index the `rows` of the version before."""
@@ -80,7 +82,7 @@ def is_mended(before: Text | None, damage: Damage, present: Text | None) -> bool
         return fingerprint(present) == fingerprint(before)
     new = rows(present)
     chosen, _ = _merged(rows(before), new, damage.lost, damage.revived)
-    return chosen == [(False, j) for j in range(len(new))]
+    return chosen == [(_NEW, j) for j in range(len(new))]
 
 
 def absent(
@@ -175,11 +177,11 @@ def _merged(
     for at in range(len(damaged) + 1):
         if at in returning and written.intersection((done - 1, done)):
             seams.append(max(len(chosen), 1))
-        chosen += [(True, i) for i in returning.get(at, ())]
+        chosen += [(_OLD, i) for i in returning.get(at, ())]
         if (j := same.get(at, changed.get(at))) is not None:
-            chosen += [(False, k) for k in range(done, j + (at not in intruders or at in changed))]
+            chosen += [(_NEW, k) for k in range(done, j + (at not in intruders or at in changed))]
             done = j + 1
-    return chosen + [(False, k) for k in range(done, len(new))], seams
+    return chosen + [(_NEW, k) for k in range(done, len(new))], seams
 
 
 def _as_damaged(
@@ -208,16 +210,16 @@ def _as_damaged(
 
 def _joined(chosen: Sequence[tuple[bool, int]], before: Text | None, present: Text) -> Text | None:
     """A returning line takes the ending that the file's lines have now."""
-    sides = {True: before or present, False: present}
+    sides = {_OLD: before or present, _NEW: present}
     if not chosen:
         return None
-    mode = before.mode if before and (True, 0) in chosen else present.mode
+    mode = before.mode if before and (_OLD, 0) in chosen else present.mode
     lines = [(is_old, at - 1) for is_old, at in chosen if at]
     ended = {is_old: _ended(side.content) for is_old, side in sides.items()}
-    staying = (ended[False][at] for is_old, at in lines if not is_old)
+    staying = (ended[_NEW][at] for is_old, at in lines if not is_old)
     sample = next((line for line in staying if line.endswith(b"\n")), b"")
-    ending = b"\r\n" if (sample or sides[True].content).endswith(b"\r\n") else b"\n"
-    converts = sample and (b"\r\n" in sides[True].content) != (b"\r\n" in present.content)
+    ending = b"\r\n" if (sample or sides[_OLD].content).endswith(b"\r\n") else b"\n"
+    converts = sample and (b"\r\n" in sides[_OLD].content) != (b"\r\n" in present.content)
     parts = []
     for number, (is_old, at) in enumerate(lines, 1):
         line = ended[is_old][at]

@@ -51,6 +51,11 @@ class File(Row):
     written_by: str = ""
     stray_of: str = ""  # Whose script, and nobody else's, changed it without the right to.
 
+    @property
+    def name(self) -> str:
+        """From its checkout's root."""
+        return self.path[len(self.root) + 1 :]
+
 
 class Share(Row):
     """A conversation's part in a file's uncommitted work."""

@@ -36,6 +36,11 @@ class FileLoss(Row):
     is_mended: bool = False  # As far as anybody has looked.
     is_ignored: bool = False  # By git, so its save lies outside the repository.
 
+    @property
+    def name(self) -> str:
+        """From its checkout's root."""
+        return self.path[len(self.root) + 1 :]
+
 
 class Losses:
     def __init__(self, record: Record) -> None:
