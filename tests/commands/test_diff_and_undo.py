@@ -165,6 +165,18 @@ def test_only_its_author_hears_of_a_persons_undo(shared, one, two):
     assert "your person" in one.prompt()
 
 
+def test_one_authors_patch_is_the_same_as_among_everybodys(shared, one, two):
+    """Only the files that may hold its work are read, and a rename must not hide one."""
+    turn(two, "echo made > made.txt")
+    turn(one, "mv made.txt moved.txt")
+    turn(one, "echo fresh > made.txt")
+
+    everybodys = shared.json("diff")["work"]
+    for work in everybodys:
+        assert shared.json("diff", "--of", work["handle"])["work"] == [work]
+    assert any("+made" in work["patch"] for work in everybodys)
+
+
 def test_undoing_a_rename_takes_the_others_lines_back_too(shared, one, two):
     two.end()
     turn(one, "git mv notes.txt new.txt")

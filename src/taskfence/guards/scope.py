@@ -19,6 +19,7 @@ from taskfence.guards.file_lines import FileLines
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.store.record.conversations import TAKEN
+from taskfence.store.record.lines import Lines
 from taskfence.system.drafts import is_draft
 
 
@@ -65,16 +66,14 @@ class Scope:
         taken = self.guarded.conversations.recall(self.actor.conversation, TAKEN)
         return path in self.tops or any(is_inside(path, top) for top in taken)
 
-    def look(self) -> dict[str, FileLines]:
-        """The uncommitted files asked about, with both halves of any rename among them."""
+    def look(self, everybodys: bool = False) -> dict[str, FileLines]:
+        """The uncommitted files asked about, with both halves of any rename among them. Those with
+        no work of the authors may be missing, unless `everybodys` are wanted."""
         guarded, listed = self.guarded, self._uncommitted()
         with guarded.record:
             guarded.authors.observer.look_at_checkout(guarded.checkout, listed)
-            if self.authors and PERSON.conversation not in self.authors:
-                touched = listed & self.work.traced()
-                if all(map(os.path.lexists, touched)):  # Else the person may have renamed one.
-                    listed = touched
-            found = self.work.of(sorted(listed))
+            wanted = listed if everybodys else self._maybe_theirs(listed)
+            found = self.work.of(sorted(wanted))
             # Git does not list the old name of a file that it never tracked.
             renames = filter(None, (lines.live_rename for lines in found.values()))
             found |= self.work.of({each.source for each in renames} - found.keys())
@@ -82,12 +81,28 @@ class Scope:
         for path, lines in found.items():
             if (rename := lines.live_rename) and chosen & {path, rename.source}:
                 chosen |= {path, rename.source}
-        self._require_known(chosen)
+        self._require_known(chosen | listed)
         return {path: lines for path, lines in found.items() if path in chosen}
 
     def as_typed(self, path: str) -> str:
         typed = os.path.relpath(path, self.here)
         return f"./{typed}" if typed.startswith("-") else typed
+
+    def _maybe_theirs(self, listed: set[str]) -> set[str]:
+        if not self.authors or PERSON.conversation in self.authors:
+            return listed
+        touched = listed & self._touched_by_authors()
+        is_in_place = all(map(os.path.lexists, touched))  # Else the person may have renamed one.
+        return touched if is_in_place else listed
+
+    def _touched_by_authors(self) -> set[str]:
+        """If one of those was ever deleted, anybody's file may be it under another name."""
+        stored = Lines(self.guarded.record)
+        makers = stored.makers_by_path()
+        everybody = set().union(*makers.values())
+        asked = {each for each in everybody if self.work.author(each).conversation in self.authors}
+        theirs = {path for path, its in makers.items() if its & asked}
+        return theirs if theirs.isdisjoint(stored.ever_deleted()) else self.work.traced()
 
     def _uncommitted(self) -> set[str]:
         checkout = self.guarded.checkout

@@ -47,7 +47,7 @@ class Plan:
             scope.require_authors("undo")
             scope.require_right("undo")
         with scope.guarded.record:
-            self._found = scope.look()
+            self._found = scope.look(everybodys=self.is_one_change)
             undone = self._change(change) if change is not None else self._work(turn)
             self._found |= scope.work.of(undone.keys() - self._found.keys())
             if not (scope.is_narrowed or turn or self.is_one_change):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from taskfence.core.value import Value
 from taskfence.store.record.database import Row
+from taskfence.system import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,6 +80,27 @@ class Lines:
         """Any other file's work is all the person's."""
         query = "SELECT path FROM changes WHERE makers != '[]' UNION SELECT path FROM lines"
         return set(self._record.column(query))
+
+    def makers_by_path(self) -> dict[str, set[str]]:
+        """The conversations that may have lines in each file, under its present name."""
+
+        def of_change(path: str, makers: str) -> tuple[str, list[str]]:
+            return path, list(quick_json.loads(makers))
+
+        def of_lines(path: str, stored: str) -> tuple[str, list[str]]:
+            credits = (Credit(**each) for each in quick_json.loads(stored).values())
+            return path, [maker for each in credits for maker in each.makers]
+
+        found: dict[str, set[str]] = {}
+        for path, makers in (
+            *self._record.read_as(of_change, "SELECT DISTINCT path, makers FROM changes"),
+            *self._record.read_as(of_lines, "SELECT path, credits FROM lines"),
+        ):
+            found.setdefault(path, set()).update(makers)
+        return found
+
+    def ever_deleted(self) -> set[str]:
+        return set(self._record.column("SELECT path FROM changes WHERE is_missing"))
 
     def behind(self) -> list[str]:
         """Conversations' files with changes that are not folded in, the oldest first."""
