@@ -3,12 +3,11 @@
 import os
 import subprocess
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 
-from taskfence.core.reapplying import still_staged
-from taskfence.git import commits, lock_files, objects, three_way, working_tree
+from taskfence.core.value import Value
+from taskfence.git import commits, lock_files, objects, working_tree
 from taskfence.git.checkout import Checkout, head_of
 from taskfence.git.objects import Entry
 from taskfence.git.process import GitError, clean_environment, if_few, nul_joined
@@ -20,23 +19,22 @@ _LONGEST = 120.0
 # An entry loses these when it is replaced. Each has its tags in `git ls-files -v`.
 _FLAGS = {"--assume-unchanged": "hs", "--skip-worktree": "Ss"}
 
+Changes = Mapping[str, tuple[Entry | None, Entry | None]]  # By path: in the old commit and the new.
 
-@dataclass(frozen=True)
-class _IndexEntry:
+
+class _IndexEntry(Value):
     entry: Entry
     tag: str
 
 
-def advance(checkout: Checkout, branch: str, old: str, new: str, paths: Collection[str]) -> bool:
-    """False, with nothing changed, if HEAD is no longer `branch` at the commit `old`. `paths` are
-    those in which the two commits differ.
+def advance(checkout: Checkout, branch: str, old: str, new: str, changes: Changes) -> bool:
+    """False, with nothing changed, if HEAD is no longer `branch` at the commit `old`.
 
     The index goes first, while HEAD is locked. A kill between the two steps then leaves the work
     staged. The other order would leave its reverse staged, for the next commit to take.
     """
     git, deadline = checkout.git, time.monotonic() + _PATIENCE
     reason = f"commit{'' if old else ' (initial)'}: {commits.subject_of(git, new)}"
-    before = old or objects.empty_tree(git)
 
     def has_moved() -> bool:
         return head_of(checkout) != (branch, old) or working_tree.is_merging(checkout)
@@ -46,9 +44,9 @@ def advance(checkout: Checkout, branch: str, old: str, new: str, paths: Collecti
             with _moving_head(checkout, old, new, reason) as move:
                 if has_moved():
                     return False
-                _update_index(checkout, before, new, paths)
+                _update_index(checkout, changes, "0" * len(new))
                 move.commit()
-            _refresh(checkout, paths)
+            _refresh(checkout, changes)
             return True
         except GitError as error:
             if has_moved():
@@ -102,21 +100,20 @@ def _moving_head(checkout: Checkout, old: str, new: str, reason: str) -> Iterato
         yield transaction
 
 
-def _update_index(checkout: Checkout, old: str, new: str, paths: Collection[str]) -> None:
-    git = checkout.git
-    before, after = (objects.entries_at(git, tree, paths) for tree in (old, new))
-    staged = _staged_among(checkout, paths)
-    absent = Entry("0", "blob", "0" * len(new))
+def _update_index(checkout: Checkout, changes: Changes, no_id: str) -> None:
+    git, staged = checkout.git, _staged_among(checkout, changes)
     rows = []
-    for path in paths:
-        entry = after.get(path, absent)
-        if path in after and path in staged:
-            entry = _with_staged(checkout, path, before.get(path), entry, staged[path].entry)
+    for path, (old, new) in changes.items():
+        entry = new or Entry("0", "blob", no_id)
+        if new and path in staged:
+            entry = _with_staged(checkout, path, old, new, staged[path].entry)
         rows.append(f"{entry.mode} {entry.id}\t{path}")
     # With a timeout it has a session of its own, and so is never killed with the lock in hand.
     git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), timeout=_LONGEST)
     for flag, tags in _FLAGS.items():
-        if flagged := [path for path in after if path in staged and staged[path].tag in tags]:
+        if flagged := [
+            path for path, its in staged.items() if changes[path][1] and its.tag in tags
+        ]:
             git.run(
                 "update-index", flag, "-z", "--stdin", stdin=nul_joined(flagged), timeout=_LONGEST
             )
@@ -154,6 +151,9 @@ def _with_staged(
         return Entry(mode, "blob", new.id)
     if old and old.id == new.id:
         return Entry(mode, "blob", staged.id)
+    from taskfence.core.reapplying import still_staged
+    from taskfence.git import three_way
+
     blobs = objects.read_blobs(checkout.git, {entry.id for entry in entries})
     on_disk = storage.read(f"{checkout.root}/{path}") or b""
     if three_way.is_binary(on_disk, *blobs.values()):

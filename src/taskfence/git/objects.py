@@ -80,6 +80,21 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
     return git.run("diff-tree", "-r", *NAMES_ONLY, old, new, "--").fields
 
 
+def changed_entries(git: Git, old: str, new: str) -> dict[str, tuple[Entry | None, Entry | None]]:
+    """Each of the `changed_paths`, as it is in the one tree and in the other."""
+
+    def entry(mode: str, id: str) -> Entry | None:
+        return Entry(mode, "commit" if mode == "160000" else "blob", id) if int(mode) else None
+
+    flags = ("-z", "--raw", "--no-renames", "--ignore-submodules=none")
+    fields = git.run("diff-tree", "-r", *flags, old, new, "--").fields
+    rows = (row.removeprefix(":").split() for row in fields[::2])
+    return {
+        path: (entry(old_mode, old_id), entry(new_mode, new_id))
+        for path, (old_mode, new_mode, old_id, new_id, _) in zip(fields[1::2], rows, strict=True)
+    }
+
+
 def list_tree(git: Git, tree: str, *flags: str) -> dict[str, Entry]:
     return _entries(git.run("ls-tree", "-z", "--full-tree", *flags, tree).fields)
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
 from taskfence.core.hints import Hint
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.writes import CommitRefused
 from taskfence.core.text import BLANK, listed, paragraphs
+from taskfence.core.value import Value
 from taskfence.core.variables import OWNER_VARIABLE
 from taskfence.core.work import PERSON
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import objects, working_tree
-from taskfence.git.advancing import advance
+from taskfence.git.advancing import Changes, advance
 from taskfence.git.checkout import head_of
 from taskfence.git.process import clean_environment
 from taskfence.git.scratch_checkout import Files, ScratchCheckout, scratch_checkout
@@ -21,16 +21,13 @@ from taskfence.guards.git.work_commit import WorkCommit
 from taskfence.merging import trunk_hold
 from taskfence.store.record.conversations import MADE, WORKED_IN
 from taskfence.system import confinement, storage
-from taskfence.tasks import scratch_environment
 from taskfence.tasks.context import Context
-from taskfence.tasks.scratch_returns import bring_back
 from taskfence.tasks.whose_work import SelectedWork
 
 _MOST_BUILDS = 20
 
 
-@dataclass(frozen=True)
-class Committed:
+class Committed(Value):
     """Hooks changed the files in `reformatted`."""
 
     id: str
@@ -70,11 +67,11 @@ class Committer:
                     env = self._build(scratch, work.to_stage)
                     commit = self._run_git(scratch, work, env)
                     before = base or objects.empty_tree(scratch.git)
-                    paths = objects.changed_paths(scratch.git, before, commit)
-                    if self._land(scratch, branch, commit, paths):
+                    changes = objects.changed_entries(scratch.git, before, commit)
+                    if self._land(scratch, branch, commit, changes):
                         turn.close()
                         self._hooks.after_commit(scratch, env)
-                        return Committed(commit, branch, paths, list(self._reformatted))
+                        return Committed(commit, branch, list(changes), list(self._reformatted))
         raise TaskfenceError(
             f"HEAD moved during each of {_MOST_BUILDS} attempts, so nothing was committed.",
             "Try again when fewer commits are being made.",
@@ -98,7 +95,11 @@ class Committer:
         scratch.stage(files)
         if not working_tree.staged_paths(scratch.git):
             raise refused(Reason("nothing_to_commit", "HEAD already has all of that work."))
-        env = scratch_environment.prepare(scratch) if scratch.has_files else clean_environment()
+        env = clean_environment()
+        if scratch.has_files:
+            from taskfence.tasks import scratch_environment
+
+            env = scratch_environment.prepare(scratch)
         # A hook may call taskfence, which finds no conversation in a scratch checkout.
         return env | {OWNER_VARIABLE: self._context.name}
 
@@ -108,6 +109,8 @@ class Committer:
         tree = scratch.staged_tree() if scratch.has_files else ""
         commit = self._hooks.commit(scratch, self._message, env)
         if tree:
+            from taskfence.tasks.scratch_returns import bring_back
+
             asked = [each.conversation for each in work.authors if each != PERSON] or [""]
             caller = self._context.actor.conversation
             author = caller if caller in asked else asked[0]
@@ -117,7 +120,7 @@ class Committer:
             raise self._hook_failed()
         return commit
 
-    def _land(self, scratch: ScratchCheckout, branch: str, commit: str, paths: list[str]) -> bool:
+    def _land(self, scratch: ScratchCheckout, branch: str, commit: str, changes: Changes) -> bool:
         guarded, actor = self._context.guarded, self._context.actor
         pending = WorkCommit(guarded, str(scratch.git_dir / "index"))
         # As with `git commit`, the guard judges a submodule's work when the checkout records it.
@@ -135,7 +138,7 @@ class Committer:
             guarded.conversations.remember(actor.conversation, WORKED_IN, [guarded.checkout.root])
         if actor.name:
             guarded.conversations.beat(actor.name, actor.conversation)
-        return advance(self._checkout, branch, scratch.base, commit, paths)
+        return advance(self._checkout, branch, scratch.base, commit, changes)
 
     def _hook_failed(self) -> Refused:
         changed = list(self._reformatted)
