@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from taskfence.errors import TaskfenceError
 from taskfence.git import index_copy
 from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.git.index_copy import IndexCopy
@@ -271,14 +270,6 @@ def committed_paths(git: Git, pathspecs: Sequence[str]) -> list[str]:
 def _tree_of(git: Git, revision: str) -> str:
     query = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{tree}}")
     return git.run(*query, ok=(0, 1)).text
-
-
-def stage_in_copy(checkout: Checkout, paths: Collection[str], copy: str) -> None:
-    """Write to the file `copy` what the index would be after adding `paths`."""
-    if not storage.write(copy, storage.read(f"{checkout.git_dir}/index") or b""):
-        raise TaskfenceError(f"cannot write {copy}.", "Make its folder writable, then try again.")
-    git = checkout.git.with_env(GIT_INDEX_FILE=copy)
-    git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(paths))
 
 
 def stashes(git: Git) -> list[str]:

@@ -9,7 +9,7 @@ from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons.work import StillWorking
-from taskfence.core.text import did_you_mean
+from taskfence.core.text import as_operand, did_you_mean
 from taskfence.core.work import PERSON
 from taskfence.errors import TaskfenceError, refused
 from taskfence.git import working_tree
@@ -85,8 +85,7 @@ class Scope:
         return {path: lines for path, lines in found.items() if path in chosen}
 
     def as_typed(self, path: str) -> str:
-        typed = os.path.relpath(path, self.here)
-        return f"./{typed}" if typed.startswith("-") else typed
+        return as_operand(os.path.relpath(path, self.here))
 
     def _maybe_theirs(self, listed: set[str]) -> set[str]:
         if not self.authors or PERSON.conversation in self.authors:

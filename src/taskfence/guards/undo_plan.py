@@ -66,7 +66,7 @@ class Plan:
     def earlier_versions(self) -> Hint | None:
         """Another way to what one change took out, for when it cannot be undone."""
         guarded, saves = self.scope.guarded, {}
-        saver = guarded.authors.observer.saver
+        saver = guarded.saver
         for change in guarded.files.changes_named(self._change_id) if self._change_id else ():
             file = guarded.files.get(change.path)
             if file and saver.has(before := file.replace(version=change.before, unsaved="")):

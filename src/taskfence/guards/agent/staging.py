@@ -16,7 +16,6 @@ from taskfence.guards.agent.tool_writes import Writes, keep_borrowed_rights
 from taskfence.guards.git.commit import PendingCommit
 from taskfence.guards.git.undone_commits import UndoneCommits, note_set_in_index
 from taskfence.shell import effects as kinds
-from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -144,16 +143,13 @@ class StagingGuard:
 
     def _end_merge(self, added: Collection[str]) -> None:
         """A merge is judged by its content, so the paths are added to a copy of the index."""
-        checkout = self._guarded.checkout
-        copy = checkout.local(f"index-{os.getpid()}")
-        try:
-            working_tree.stage_in_copy(checkout, added, copy)
+        from taskfence.git.trial_index import index_after_adding
+
+        with index_after_adding(self._guarded.checkout, added) as copy:
             pending = PendingCommit(self._guarded, copy)
             found = pending.judge(self._actor)
             if violations := [each for each in found if each.path not in self._written]:
                 raise pending.refusal(self._actor, violations, self._hook.call.cwd)
-        finally:
-            storage.remove(copy)
 
     def _own_files(self, action: GitAction) -> list[str]:
         """The action's paths, if each is plainly one of the actor's files. That needs no git."""

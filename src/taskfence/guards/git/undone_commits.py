@@ -14,7 +14,6 @@ from taskfence.core.layout import is_inside
 from taskfence.git import objects, stale_index, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.facts import CheckoutFacts
-from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -129,12 +128,10 @@ class UndoneCommits:
         """The paths that the commit to be made would not have as this one does."""
         if not self._added:
             return set(working_tree.staged_paths(self._git, commit))
-        copy = self._checkout.local(f"index-{os.getpid()}")
-        try:
-            working_tree.stage_in_copy(self._checkout, self._added, copy)
+        from taskfence.git.trial_index import index_after_adding
+
+        with index_after_adding(self._checkout, self._added) as copy:
             return set(working_tree.staged_paths(self._git.with_env(GIT_INDEX_FILE=copy), commit))
-        finally:
-            storage.remove(copy)
 
     def _accidents(
         self, steps: Sequence[PathChange], heads_since: Callable[[PathChange], Collection[str]]
