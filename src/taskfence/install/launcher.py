@@ -22,10 +22,12 @@ from taskfence.system import bytecode
 CACHE_TAG = "CACHEDIR.TAG"
 
 _PACKAGE = Path(hook_scripts.PACKAGE)
-# Those that a hook would read from disk. SQLite's module imports all but the first.
+# Those that a hook would read from disk. SQLite's module imports most of them.
 _LIBRARY_MODULES = (
     "__future__",
+    "bisect",
     "collections",
+    "collections.abc",
     "functools",
     "keyword",
     "operator",

@@ -25,9 +25,11 @@ class _Staged(TreeChange):
         self._guarded = guarded
 
     def lines_at_stake(self, path: str, among: Sequence[str]) -> Mapping[str, Sequence[str]] | None:
+        if not among:
+            return {}
         from taskfence.guards import stakes
 
-        return stakes.of_staged(self._guarded, self.git, path, among) if among else {}
+        return stakes.of_staged(self._guarded, self.git, path, among)
 
 
 class PendingCommit:
