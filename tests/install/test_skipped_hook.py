@@ -14,7 +14,7 @@ class Installed:
     """A conversation whose shell calls go through the commands in its client's settings."""
 
     def __init__(self, repo, client):
-        self.repo = repo
+        self.repo, self.cwd = repo, repo.path
         repo.tf("init", "--agent", client)
         self.hooks = json.loads(repo.read(SETTINGS[client]))["hooks"]
         launcher = repo.path / ".git/taskfence-launcher"
@@ -24,7 +24,7 @@ class Installed:
         """Whether Python started."""
         arguments = arguments or {"command": command}
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": call}
-        payload = {"session_id": "me", "cwd": str(self.repo.path), "hook_event_name": event}
+        payload = {"session_id": "me", "cwd": str(self.cwd), "hook_event_name": event}
         line = self.hooks[event][0]["hooks"][0]["command"]
         done = self.repo.run("sh", "-c", line, stdin=json.dumps(payload | call))
         self.told = done.out
@@ -131,6 +131,19 @@ def test_a_quiet_write_or_patch_that_is_wiped_before_any_look_comes_back(plain, 
     me.send("PreToolUse", "ls")
     Conversation(plain, "me").follow(told(json.loads(me.told)), "taskfence")
     assert plain.read("new.txt") == text and not mark.exists()
+
+
+def test_a_quiet_edit_outlasts_a_turn_that_ends_outside_its_repository(plain):
+    me = Installed(plain, "claude")
+    me.cwd = plain.path.parent
+    assert not me.edit(FIRST, f"{FIRST}one\n")
+    me.send("Stop")
+    time.sleep(0.05)
+    plain.sh(f"git checkout -q {FILE}")
+    me.cwd = plain.path
+    me.send("PreToolUse", "ls")
+    Conversation(plain, "me").follow(told(json.loads(me.told)), "taskfence")
+    assert plain.read(FILE) == f"{FIRST}one\n"
 
 
 def test_a_whole_file_write_is_followed_if_it_may_drop_what_is_not_its_own(plain):

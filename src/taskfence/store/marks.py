@@ -86,10 +86,12 @@ def after(conversation: str, call_id: str) -> None:
 
 
 def between_turns(conversation: str) -> None:
-    """A call that its person declined has no hook after it."""
+    """A call that its person declined has no hook after it. An `End` still needs its mark."""
     folder = os.environ.get(_VARIABLE, "")
+    top, process = os.path.split(folder)
     for name in storage.names_in(folder):
-        if name.startswith(_prefix(conversation)):
+        has_ended = os.path.exists(f"{top}/{_ENDS}/{process}.{name}")
+        if name.startswith(_prefix(conversation)) and not has_ended:
             storage.remove(f"{folder}/{name}")
 
 
