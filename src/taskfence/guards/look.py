@@ -83,6 +83,10 @@ class Look:
             from taskfence.guards.overlapping_writes import sort_out
 
             before = sort_out(self._home, before, announcements)
+        elif before.version and before.version.size and not storage.size_of(path):
+            from taskfence.guards.overlapping_writes import let_a_write_end
+
+            let_a_write_end(path, is_announced=False)
         after = before.replace(stamp=storage.stamp(path), unsaved="")
         is_bystander = not (
             before.written_by or announcements or self._suspects.running_at_change(path)

@@ -14,6 +14,7 @@ from taskfence.guards.new_text import encoded, with_edits
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import promise_of
 from taskfence.system import storage
+from taskfence.system.open_files import is_open_for_writing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def sort_out(home: GuardedCheckout, file: File, announced: Sequence[Announcement
 
     The last of those is left to the caller's look. Returns the file as it was before that one.
     """
-    _let_a_write_end(file.path)
+    let_a_write_end(file.path, is_announced=True)
     observer = home.authors.observer
     quoted = [each for each in announced if each.edits or each.appended][:_MOST_AT_ONCE]
     if not quoted or (last_seen := home.saver.saves.read(file.version)) is None:
@@ -52,11 +53,16 @@ def sort_out(home: GuardedCheckout, file: File, announced: Sequence[Announcement
     return file
 
 
-def _let_a_write_end(path: str) -> None:
-    """Most programs empty a file and then fill it. In between, it would seem to have been wiped."""
-    stamp, age = storage.stamp(path), (time.time_ns() - storage.changed_at(path)) / 1e9
-    give_up_at = time.monotonic() + _LONGEST_WRITE - max(age, 0)
-    while stamp and not storage.size_of(path) and time.monotonic() < give_up_at:
+def let_a_write_end(path: str, is_announced: bool) -> None:
+    """Most programs empty a file and then fill it. In between, it would seem to have been wiped.
+
+    And by nobody's call, if the file's time has yet to follow its size.
+    """
+    age = (time.time_ns() - storage.changed_at(path)) / 1e9
+    began = time.monotonic()
+    while not storage.size_of(path) and (waited := time.monotonic() - began) < _LONGEST_WRITE:
+        if not ((is_announced and age + waited < _LONGEST_WRITE) or is_open_for_writing(path)):
+            return
         time.sleep(_PAUSE)
 
 
