@@ -1,10 +1,11 @@
 """Whose a change is, when hooks look while others' calls are under way."""
 
 import subprocess
+import sys
 from unittest import mock
 
 import pytest
-from conversations import Conversation, let_the_file_clock_tick, script
+from conversations import Conversation, let_the_file_clock_tick, offered, script
 from support import Repo
 
 HEAD = "".join(f"line {n}\n" for n in range(6))
@@ -162,3 +163,24 @@ def test_lines_come_back_to_their_authors_after_the_harm_was_committed(plain, on
     plain.commit({"notes.txt": "two\n"}, hooks=False)
     one.follow(one.news(), "taskfence restore")
     assert counts(plain)["three"] == (1, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux says that a file is open.")
+def test_a_file_that_a_script_has_yet_to_fill_is_waited_for(plain, one, two, monkeypatch):
+    one.replace("notes.txt", "line 1", "one"), two.before("make")
+    monkeypatch.setattr("taskfence.guards.overlapping_writes._LONGEST_WRITE", 60)
+    with (
+        open(plain.path / "notes.txt", "wb", buffering=0) as file,
+        mock.patch("time.sleep", lambda _: file.write(HEAD.replace("line 1", "one\ntwo").encode())),
+    ):
+        assert "Your lines are all there" in one.news()
+
+
+def test_taking_an_edit_back_is_refused_by_the_hook_while_its_author_is_at_work(plain, one, two):
+    one.replace("notes.txt", "line 1", "one"), one.stop()
+    two.replace("notes.txt", "one", "two")
+    way_back = offered(one.news(), "taskfence restore")
+    assert not one.may_run(way_back)
+    assert one.may_run(f"taskfence wait notes.txt && {way_back}")
+    two.stop()
+    assert one.may_run(way_back)

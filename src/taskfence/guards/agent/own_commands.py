@@ -74,6 +74,11 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
             if invocation.verb == "undo":
                 paths = invocation.words[1:]
                 work_commands.prepare_undo(hook, guarded, call.cwd, paths, invocation.options)
+        is_all = invocation.words == ["restore"] and "--dry-run" not in invocation.options
+        if is_all and (loss_ids := invocation.options.get("--lost")) and not hook.waits:
+            from taskfence.guards.agent.work_commands import judge_taking_back
+
+            judge_taking_back(hook, guarded, call.cwd, loss_ids)
         hook.waits |= invocation.verb == "wait"
         if invocation.verb in _CHANGING_FILES:
             hook.changes_files_in.append(call.cwd)

@@ -1,10 +1,11 @@
-"""What the hook does for `diff`, `commit`, `undo` and `try`."""
+"""What the hook does for `diff`, `commit`, `undo`, `try` and `restore --lost`."""
 
 from __future__ import annotations
 
 import time
 
 from taskfence.clients import CLIENTS
+from taskfence.core import acts
 from taskfence.core.authorship import session_of
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons.work import SameCommandRunning
@@ -52,7 +53,7 @@ def prepare_undo(
     is_unread = UNKNOWN in "".join([*paths, *(v for values in options.values() for v in values)])
     if not CLIENTS[hook.call.client].git_dir_option or "--dry-run" in options or is_unread:
         return
-    if change is not None and not (change.isdecimal() and len(change) < 18):
+    if change is not None and not _is_an_id(change):
         return
     from taskfence.guards.scope import Scope
     from taskfence.guards.undo_plan import Plan
@@ -67,6 +68,28 @@ def prepare_undo(
             Preparation(plan).writes.announce(call)
     except (Refused, TaskfenceError):
         pass  # The command says so itself.
+
+
+def judge_taking_back(
+    hook: HookCall, guarded: GuardedCheckout, here: str, loss_ids: Sequence[str]
+) -> None:
+    """To take back another's edit is an edit, and is judged before it runs. Raises `Refused`."""
+    from taskfence.store.record.losses import Losses
+
+    ids = sorted({int(each) for each in loss_ids if _is_an_id(each)}, reverse=True)
+    with guarded.record:
+        wanted = [loss for each in ids for loss in Losses(guarded.record).named(each)]
+        if any(loss.act == acts.EDIT for loss in wanted):
+            from taskfence.guards.put_back_plan import Plan
+
+            try:
+                Plan(guarded, hook.actor(guarded), here, wanted)
+            except TaskfenceError:
+                pass  # The command says so itself.
+
+
+def _is_an_id(word: str) -> bool:
+    return word.isdecimal() and len(word) < 18
 
 
 def _is_rival(hook: HookCall, guarded: GuardedCheckout, other: Call, argv: Sequence[str]) -> bool:

@@ -1,0 +1,186 @@
+"""What `restore --lost` would write, whether its caller may, and writing it."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from taskfence.core import acts
+from taskfence.core.actor import Actor
+from taskfence.core.lines import mending
+from taskfence.core.lines.text import Text
+from taskfence.core.ownership import HELD_BY_OTHER
+from taskfence.core.reasons.writes import RestoreRefused
+from taskfence.core.work import PERSON
+from taskfence.errors import TaskfenceError
+from taskfence.git import working_tree
+from taskfence.guards import losses
+from taskfence.guards.change_log import PUTTING_BACK
+from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.ignored import IgnoredFiles, ignored_among
+from taskfence.guards.own_writes import OwnWrites
+from taskfence.guards.stakes import NewContents
+from taskfence.guards.work import Work
+from taskfence.store.record.calls import Call
+from taskfence.store.record.files import File
+from taskfence.store.record.losses import FileLoss, Losses
+from taskfence.store.saves import outside
+from taskfence.system import drafts, storage
+
+
+@dataclass
+class Step:
+    """One file's part."""
+
+    file: File
+    losses: list[FileLoss]
+    text: Text | None
+    seams: list[int]
+
+
+class Plan:
+    """Raises `Refused` unless the actor may carry it out."""
+
+    def __init__(
+        self, home: GuardedCheckout, actor: Actor, here: str, wanted: Sequence[FileLoss]
+    ) -> None:
+        self._home, self._actor, self._here = home, actor, here
+        self._places: dict[str, GuardedCheckout] = {}
+        self._ignored: set[str] = set()  # The observer never reads these.
+        self.steps: dict[str, Step] = {}
+        self.left_out: list[FileLoss] = []
+        for root in dict.fromkeys(each.root for each in wanted):
+            self._add([each for each in wanted if each.root == root])
+        for root, guarded in self._places.items():
+            self._judge(guarded, [s for s in self.steps.values() if s.file.root == root])
+
+    def being_written(self) -> list[str]:
+        return self._home.authors.awaiting_others(self.steps, self._actor.conversation)
+
+    def carry_out(self) -> bool:
+        """False, with nothing written, if a file has changed since it was saved."""
+        files = {path: self._saved(step.file) for path, step in self.steps.items()}
+        if any(storage.stamp(path) != step.file.stamp for path, step in self.steps.items()):
+            return False
+        files = {path: file for path, file in files.items() if path not in self._ignored}
+        call = Call(f"{PUTTING_BACK}{os.getpid()}", self._actor.conversation, time.time())
+        self._announce(call, files)
+        for step in self.steps.values():
+            _write(step)
+            for loss in step.losses:
+                Losses(self._home.record).note_mended(loss)
+        self._home.authors.look_after(call)
+        for path, step in self.steps.items():
+            # To mend damage is no loss to whoever did it. Its way back would do the damage again.
+            if all(loss.act != acts.EDIT for loss in step.losses):
+                Losses(self._home.record).withdraw(path, since=call.began)
+        self._return_to_their_authors(list(files))
+        self._home.calls.end(call.id)
+        return True
+
+    def _saved(self, file: File) -> File:
+        if file.path not in self._ignored:
+            file = self._home.authors.observer.keep(file)
+            self._home.saver.note_replaced(file, "a restore")
+        else:
+            ignored, me = IgnoredFiles(self._places[file.root]), self._actor.conversation
+            [file] = ignored.save_before_restore([file.path], me) or [file]
+        if file.unsaved and not self._has_a_copy(file):
+            raise TaskfenceError(
+                f"what is in {file.path} now cannot be saved, so nothing was restored: "
+                f"{file.unsaved}.",
+                "Move it aside, or make room on the disk.",
+            )
+        return file
+
+    def _has_a_copy(self, file: File) -> bool:
+        """A sandbox lets nothing be saved, but a hook may have done it."""
+        stores = (self._home.saver.saves, *outside.of(self._home.checkout))
+        is_saved = any(file.version and each.has(file.version) for each in stores)
+        return is_saved or working_tree.is_committed(file.path)
+
+    def _return_to_their_authors(self, paths: Sequence[str]) -> None:
+        authors = self._home.authors
+        Work(self._home).credit_as_before(paths)
+        for file in authors.observer.look_at_known(paths):
+            whose = {each for loss in self.steps[file.path].losses for each in loss.whose}
+            authors.return_to(file, sorted(whose - {PERSON.conversation}))
+        authors.verify(paths)
+
+    def _add(self, wanted: Sequence[FileLoss]) -> None:
+        if not (guarded := self._home.at(wanted[0].root)):
+            gone = f"the worktree {wanted[0].root} is gone."
+            raise TaskfenceError(gone, losses.from_saves(wanted) or "No copy was saved.")
+        self._places[wanted[0].root] = guarded
+        checkout, paths = guarded.checkout, dict.fromkeys(each.path for each in wanted)
+        self._ignored |= (ignored := ignored_among(checkout, paths))
+        files = guarded.authors.observer.look_at(checkout, paths.keys() - ignored, ignored_too=True)
+        files += [File(path, checkout.root, checkout.name, storage.stamp(path)) for path in ignored]
+        for file in sorted(files, key=lambda each: each.path):
+            step = Step(file, [], present := losses.on_disk(file.path, file.path in ignored), [])
+            for loss in (each for each in wanted if each.path == file.path):
+                self._mend(step, loss)
+            if step.text != present:
+                self.steps[file.path] = step
+
+    def _mend(self, step: Step, loss: FileLoss) -> None:
+        """Lines that have been back once are not forced on whoever has changed them since."""
+        if losses.is_mended(self._home, loss):
+            return
+        try:
+            if not (loss.damage and losses.is_saved(self._home, loss)):
+                raise mending.CannotJoin
+            before = losses.text_before(self._home, loss)
+            mended = mending.put_back(before, loss.damage, step.text)
+        except mending.CannotJoin:
+            self.left_out.append(loss)
+        else:
+            step.text, step.seams = mended.text, [*step.seams, *mended.seams]
+            step.losses.append(loss)
+
+    def _judge(self, guarded: GuardedCheckout, steps: Sequence[Step]) -> None:
+        """To take back what another changed on purpose is an edit like any other."""
+        actor, relative = self._actor, guarded.checkout.relative
+        writes = {
+            relative(step.file.path): (
+                acts.EDIT if any(each.act == acts.EDIT for each in step.losses) else acts.PUT_BACK
+            )
+            for step in steps
+        }
+        contents = {step.file.path: step.text.content if step.text else None for step in steps}
+        content = NewContents(guarded, actor.conversation, contents)
+        # One who lost all its lines is no author of the file any more, so the fence cannot tell.
+        its_own = {relative(step.file.path) for step in steps if self._is_victim(step)}
+        violations = [
+            each
+            for each in guarded.fence(actor).verdict(writes, content)
+            if not (each.reason == HELD_BY_OTHER and each.path in its_own)
+        ]
+        if violations:
+            denial = guarded.denial(actor, violations, self._here)
+            raise denial.refusal(RestoreRefused(denial.verdict))
+
+    def _is_victim(self, step: Step) -> bool:
+        """Whether the caller lost lines in each of these losses, and not to an edit."""
+        me, heir = self._actor.conversation, Work(self._home).author
+        return all(
+            loss.act != acts.EDIT and any(heir(each).conversation == me for each in loss.whose)
+            for loss in step.losses
+        )
+
+    def _announce(self, call: Call, files: Mapping[str, File]) -> None:
+        texts = {path: step.text for path, step in self.steps.items()}
+        for root, guarded in self._places.items() if call.conversation else ():
+            there = {path: file for path, file in files.items() if file.root == root}
+            OwnWrites(guarded, self._actor, there, texts).announce(call)
+
+
+def _write(step: Step) -> None:
+    """A file that has gone comes back with the very permissions that it had."""
+    path, before = step.file.path, step.losses[-1].before
+    if step.text is None:
+        os.unlink(path)
+    elif before and not step.file.stamp:
+        drafts.write(path, step.text.content, before.mode)
+    else:
+        drafts.write(path, step.text.content, drafts.mode_for(path, step.text.mode))
