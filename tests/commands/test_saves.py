@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from conversations import Conversation, later, script
+from conversations import Conversation, later, offered, script
 from support import Repo
 
 from taskfence.store.saves import copies
@@ -61,7 +61,10 @@ def test_a_restore_is_a_write_and_saves_what_it_replaces(plain, one, two):
     assert two.tf("restore", API, "--json", code=1).json["reasons"] == ["held_by_other"]
     assert "claude-2  was refused" in plain.tf("log").out
     plain.write({API: "the person's\n"})
-    plain.tf("restore", API), plain.tf("restore", API)
+    way_back = offered(plain.tf("restore", API).out, "taskfence restore")
+    plain.tf("restore", API, "--from", plain.json("saves", "--of=one")["saves"][-1]["id"])
+    assert plain.read(API) == "first\n"
+    plain.tf(*way_back.split()[1:])
     assert plain.read(API) == "the person's\n"
     plain.write({API: b"x" * (copies.LARGEST_FILE + 1)})
     assert "cannot be saved" in plain.tf("restore", API, code=2).err

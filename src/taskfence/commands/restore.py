@@ -58,13 +58,16 @@ def restore(
     plan.judge()
     # A dry run stops when it has found every copy whole.
     contents = {file: catalog.content_of(context.checkout, s) for file, s in plan.files.items()}
-    if not dry_run:
-        Restorer(context, checkouts, plan.files, into).carry_out(contents)
-    return _outcome(context, plan.files, plan.left_out(), dry_run)
+    replaced = [] if dry_run else Restorer(context, checkouts, plan.files, into).carry_out(contents)
+    return _outcome(context, plan.files, plan.left_out(), replaced, dry_run)
 
 
 def _outcome(
-    context: Context, files: dict[str, Save], left_out: dict[str, list[Save]], dry_run: bool
+    context: Context,
+    files: dict[str, Save],
+    left_out: dict[str, list[Save]],
+    replaced: list[Save],
+    dry_run: bool,
 ) -> Outcome:
     def described(save: Save, **more: str) -> dict[str, str]:
         return {"id": save.id, "path": save.path, "checkout": save.checkout, **more}
@@ -83,9 +86,11 @@ def _outcome(
         "restored": [described(save, to=file) for file, save in files.items()],
         "left_out": [described(save, reason=why) for why in left_out for save in left_out[why]],
     }
-    return Outcome(
-        "dry_run" if dry_run else "restored", text, data, _ways_to_get(context, left_out)
-    )
+    hints = _ways_to_get(context, left_out)
+    if 0 < len(replaced) <= _MOST_IN_A_HINT:
+        back = context.own_argv("restore", *_naming(context, replaced))
+        hints.append(Hint("To go back to what was there", back))
+    return Outcome("dry_run" if dry_run else "restored", text, data, hints)
 
 
 def _ways_to_get(context: Context, left_out: dict[str, list[Save]]) -> list[Hint]:
@@ -98,12 +103,17 @@ def _ways_to_get(context: Context, left_out: dict[str, list[Save]]) -> list[Hint
     hints = []
     for reason in filter(purposes.__contains__, left_out):
         saves = left_out[reason][:_MOST_IN_A_HINT]
-        words = [_typed(context, save.file) for save in saves]
-        words += [word for save in saves for word in ("--from", save.id)]
+        words = _naming(context, saves)
         if reason == last_loss.CHANGED_SINCE or not os.path.isdir(saves[0].checkout):
             words += ["--into", f"restored-{saves[0].id}"]
         hints.append(Hint(purposes[reason], context.own_argv("restore", *words)))
     return hints
+
+
+def _naming(context: Context, saves: list[Save]) -> list[str]:
+    """The arguments with which `restore` puts back exactly these."""
+    versions = (word for save in saves for word in ("--from", save.id))
+    return [*(_typed(context, save.file) for save in saves), *versions]
 
 
 def _typed(context: Context, file: str) -> str:

@@ -31,8 +31,10 @@ class Restorer:
         self._ignored: set[str] = set()
         self._watched: set[str] = set()  # Those in a checkout, unless git ignores them.
         self._unsaved: dict[str, str] = {}  # Why, for files that are to be replaced.
+        self._replaced: list[Save] = []
 
-    def carry_out(self, contents: dict[str, bytes]) -> None:
+    def carry_out(self, contents: dict[str, bytes]) -> list[Save]:
+        """Returns the saves of the versions that it replaced."""
         self._require_closed()
         inside = by_checkout(self._checkouts, self._files)
         self._keep_secrets_ignored(inside)
@@ -50,6 +52,7 @@ class Restorer:
             for guarded in inside:
                 guarded.authors.look_after(call)
                 guarded.calls.end(call.id)
+        return self._replaced
 
     def _write_all(self, contents: dict[str, bytes]) -> None:
         self._require_nothing_at_stake()
@@ -108,10 +111,12 @@ class Restorer:
         saves = catalog.by_file(catalog.read(self._context.checkout, present) if present else ())
         for file in present:
             version = catalog.version_in(file, file in self._ignored)
-            is_saved = any(save.version == version and save.has_copy for save in saves[file])
-            if not (
-                is_saved or version == self._files[file].version or working_tree.is_committed(file)
-            ):
+            if version == self._files[file].version:
+                continue
+            copies = (save for save in saves[file] if save.version == version and save.has_copy)
+            if saved := next(copies, None):
+                self._replaced.append(saved)
+            elif not working_tree.is_committed(file):
                 why = f": {self._unsaved[file]}" if self._unsaved.get(file) else ""
                 raise TaskfenceError(
                     f"what is in {file} now cannot be saved, so nothing was restored{why}.",
