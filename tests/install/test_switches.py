@@ -10,6 +10,7 @@ from install.installing import script
 
 from taskfence.clients import CLIENTS
 from taskfence.install import switches
+from taskfence.install.settings import sign_of_ours
 
 OFF, ON = '{"disableAllHooks": true}', '{"disableAllHooks": false}'
 SKIPPED = '// mine\n{"hooksConfig": {"disabled": ["taskfence"]}}'
@@ -70,6 +71,16 @@ def test_codex_is_asked(repo, programs, hook, status):
     reply = {"id": 2, "result": {"data": [{"hooks": [sound | {"eventName": "stop"} | hook]}]}}
     script(programs / "codex", f"head -n 3 >/dev/null; cat <<'END'\n{json.dumps(reply)}\nEND")
     assert switches.check(CLIENTS["codex"], repo.path).status == status
+
+
+@pytest.mark.parametrize(("trust", "status"), [("trusted", "note"), ("untrusted", "problem")])
+def test_approved_global_hooks_stand_in_for_the_projects(repo, monkeypatch, trust, status):
+    hooks = [
+        {"command": sign_of_ours(is_global), "enabled": True, "trustStatus": its}
+        for is_global, its in ((True, trust), (False, "untrusted"))
+    ]
+    monkeypatch.setattr(switches, "_hooks_that_codex_lists", lambda root: hooks)
+    assert switches.check_beside_global(CLIENTS["codex"], repo.path).status == status
 
 
 def test_a_codex_that_fails_is_no_proof(repo, programs):

@@ -217,15 +217,16 @@ def _shim_fault(shim: Path) -> str:
 
 def _check_clients(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
     home = clients.home_of(checkout)
-    installed = clients.installed(home)
+    installed, everywhere = clients.installed(home), dict(global_hooks.installed())
     for client in installed:
         yield _check_client(client, home, checkout, scratch)
         for linked in checkout.linked_worktrees():
             if not worktree.is_equipped(client, linked):
                 yield _unequipped(client, home, linked, is_current=linked.root == checkout.root)
-        yield switches.check(client, Path(home.root))
+        check_switches = switches.check_beside_global if client in everywhere else switches.check
+        yield check_switches(client, Path(home.root))
     detected = clients.detected(Path(home.root))
-    guarded = {*installed, *dict(global_hooks.installed())}
+    guarded = {*installed, *everywhere}
     if not guarded and not detected:
         names = listed([client.name for client in clients.CLIENTS], len(clients.CLIENTS))
         detail = f"none is guarded, so agents can overwrite each other's work. Name yours: {names}."

@@ -54,6 +54,15 @@ def check(client: Client, root: Path, is_global: bool = False) -> Check:
     return Check(name, "note", f"in {advice}")
 
 
+def check_beside_global(client: Client, root: Path) -> Check:
+    """For a project's hooks, where the user has global ones too. Either set guards alone."""
+    found = check(client, root)
+    if found.status == "problem" and check(client, root, is_global=True).status == "ok":
+        detail = f"{client.title} does not run this project's hooks, but your global ones guard it."
+        return Check(found.name, "note", detail)
+    return found
+
+
 def _switched_off(client: Client, root: Path, file: Path, is_global: bool) -> Iterator[str]:
     for_projects = () if is_global else _OFF_FOR_PROJECTS.get(client.name, ())
     for variable in (*_OFF_VARIABLES.get(client.name, ()), *for_projects):
