@@ -86,6 +86,13 @@ def test_an_undo_that_is_undone_gives_the_lines_their_authors_back():
     assert part(redone, A) == "a\nc\n"
 
 
+@pytest.mark.parametrize("head", ["a\nb\n", "a\nb"])
+def test_undoing_the_remaking_of_a_file_keeps_the_lines_that_were_put_back(head):
+    weave = play(head, (10, None), (20, "mine\n"), (30, f"mine\n{head}"))
+
+    assert undo(weave, 21, B, author_of).weave.text() == file(head)
+
+
 def test_a_missing_final_newline_ties_nobody_to_anybody():
     weave = play("a", (10, "a\nb\n"), (20, "a\nb\nc\n"), (30, "A\nb\nc\n"))
 

@@ -47,6 +47,8 @@ def undo(
         owner = line.remover if line.in_head else line.adder if not line.state else 0
         if state != line.state and owner not in spared:
             lines[at] = line.marked(change, state)
+    if any(line.in_head and not line.state and text.is_counted(line.text) for line in lines):
+        lines = _with_the_file_kept(lines, weave.lines)
     return Undone(_whole(weave.having(lines), change, author_of), kept[::-1])
 
 
@@ -61,6 +63,14 @@ def _state_without(line: Line, undone: Container[int]) -> int:
 
 def _bringers(line: Line, undone: Container[int]) -> set[int]:
     return {change for change, state in line.marks if state == PRESENT and change in undone}
+
+
+def _with_the_file_kept(lines: list[Line], before: Sequence[Line]) -> list[Line]:
+    """One who made a deleted file anew cannot delete the lines that others have put back in it."""
+    if any(not line.state and line.text.startswith(text.MODE) for line in lines):
+        return lines
+    pairs = zip(lines, before, strict=True)
+    return [old if old.text.startswith(text.MODE) else line for line, old in pairs]
 
 
 def _whole(weave: Weave, change: int, author_of: AuthorOf) -> Weave:
