@@ -48,6 +48,11 @@ def put_back(
         reason = Reason("entangled", text, "entangled") if elsewhere else NothingSaved(typed)
         raise refused(reason, elsewhere)
     outcome = _outcome(context, steps, left_out, dry_run)
+    if not steps:
+        wanted = (loss for each in files for loss in each)
+        if changed := [each for each in wanted if losses.has_changed_again(context.guarded, each)]:
+            text = "Those lines came back once, and have changed since. Nothing was restored."
+            outcome, elsewhere = outcome.replace(text=text), losses.from_saves(changed)
     return outcome.replace(hints=[elsewhere]) if elsewhere else outcome
 
 

@@ -82,6 +82,14 @@ def is_mended(guarded: GuardedCheckout, loss: FileLoss) -> bool:
     )
 
 
+def has_changed_again(guarded: GuardedCheckout, loss: FileLoss) -> bool:
+    """For a mended loss: whether the file now lacks the lines as they were."""
+    if not (loss.damage and is_saved(guarded, loss)):
+        return False
+    present = on_disk(loss.path, loss.is_ignored)
+    return not mending.is_mended(text_before(guarded, loss), loss.damage, present)
+
+
 def is_saved(guarded: GuardedCheckout, loss: FileLoss) -> bool:
     if loss.before is None:  # The file had been deleted, or could not be read.
         return loss.damage is not None

@@ -80,6 +80,12 @@ def test_lines_that_come_back_are_their_authors_again(plain, one, two):
     assert "back already" in one.follow(told, BACK).out
     assert "restore" not in two.prompt()
 
+    plain.write({FILE: HEAD})
+    late = plain.tf(*offered(told, BACK).split()[1:]).out
+    assert "have changed since" in late and plain.read(FILE) == HEAD
+    plain.tf(*(words := offered(late, "taskfence restore").split())[1:])
+    assert "timeout = 30" in plain.read(f"{words[-1]}/{FILE}")
+
 
 def test_removed_files_come_back_with_one_command(plain, one):
     files = {FILE: TUNED, "src/new/logo.png": "\0png", "src/new/empty.py": ""}
