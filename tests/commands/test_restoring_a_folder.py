@@ -35,6 +35,13 @@ def test_what_its_author_removed_stays_away(plain, one, removal, ago, by_its_aut
     assert plain.read("scratch.py") == "new\n"
 
 
+def test_what_its_author_undid_stays_away(plain, one):
+    one.write("scratch.py"), one.tf("undo")
+    one.write(API, "work\n")
+    plain.sh(RESET)
+    assert restored(plain) == ({API}, {"scratch.py": "removed_on_purpose"})
+
+
 @pytest.mark.parametrize("by_a_call", [False, True])
 @pytest.mark.parametrize("is_seen", [False, True])
 def test_a_persons_new_edit_stays(plain, one, by_a_call, is_seen):

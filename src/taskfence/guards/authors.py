@@ -139,8 +139,12 @@ class Authors:
         me = self._conversations.author(conversation)
         for file in files:
             if (act := writes[file.path]) not in acts.KEEPING and file.version:
-                is_own = {is_stranger(me, each) for each in self.writers(file)} == {False}
+                is_own = self.is_only_by(conversation, file)
                 self._saver.note_replaced(file, me.label, is_own and act not in acts.DISCARDING)
+
+    def is_only_by(self, conversation: str, file: File) -> bool:
+        me = self._conversations.author(conversation)
+        return {is_stranger(me, each) for each in self.writers(file)} == {False}
 
     def announce(
         self,

@@ -59,7 +59,9 @@ class Preparation:
         record, undo_id = self._guarded.record, self._stored.reserve_id()
         self._require_writable()
         for path, step in self._plan.steps.items():
-            self._guarded.saver.note_replaced(self.files[path], "an undo")
+            file = self.files[path]
+            is_own = bool(self._maker) and self._guarded.authors.is_only_by(self._maker, file)
+            self._guarded.saver.note_replaced(file, "an undo", deliberate=is_own)
             record.put(self._planned(step, undo_id))
         self._unstage()
         return undo_id
