@@ -76,7 +76,7 @@ def _outcome(
     text = paragraphs(
         f"Would restore {listed(names, len(names))}. Nothing was changed."
         if dry_run
-        else f"Restored {listed(names, 20)}. What was there is saved.",
+        else f"Restored {listed(names, 20)}.{' What was there is saved.' * bool(replaced)}",
         *(
             f"{_LEFT_OUT[reason]}: {listed([_typed(context, save.file) for save in saves])}"
             for reason, saves in left_out.items()

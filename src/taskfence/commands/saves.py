@@ -98,7 +98,7 @@ def _without_content(now: bytes, saved: bytes) -> str:
 def _line(context: Context, save: Save) -> str:
     age = f"{duration(time.time() - save.at):>4} ago"
     fate = "" if save.replaced_by is None else f"; replaced by {save.replaced_by or 'no call'}"
-    return f"  {save.id}  {age}  {_typed(context, save)}  {save.label or 'no conversation'}{fate}"
+    return f"  {save.id}  {age}  {_typed(context, save)}  {save.label or PERSON.handle}{fate}"
 
 
 def _typed(context: Context, save: Save) -> str:

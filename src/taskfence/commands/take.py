@@ -23,7 +23,7 @@ def take(context: Context, typed_paths: Sequence[str]) -> Outcome:
     taken = taking.take(paths, lambda _guarded: context.actor, context.here)
     unsaved = [file for file in taken if file.unsaved]
     text = paragraphs(
-        f"You have taken {listed(typed_paths)}. Its authors are told, and their lines stay theirs.",
+        f"You have taken {listed(typed_paths)} over. Authors are told, and keep their lines.",
         *(f"No copy of {file.path} was saved: {file.unsaved}." for file in unsaved[:_MOST_NAMED]),
     )
     return Outcome("taken", text, {"paths": names})
