@@ -9,7 +9,7 @@ from taskfence.core.layout import is_inside
 from taskfence.git import working_tree
 from taskfence.git.checkout import checkouts_around
 from taskfence.git.process import Git
-from taskfence.guards.agent import unread
+from taskfence.guards.agent.git_commands import unread
 from taskfence.guards.agent.ignored_writes import save, save_named
 from taskfence.guards.ignored import IgnoredFiles
 from taskfence.shell import effects as kinds

@@ -53,7 +53,7 @@ def _guard_writes(hook: HookCall, effects: Effects) -> None:
     sources = {w.path: w.source for w in effects.writes if w.path not in otherwise_written}
     written = tool_writes.gather(hook, _acts(hook, effects), sources)
     if effects.git or effects.refs:
-        from taskfence.guards.agent.git_actions import guard_git
+        from taskfence.guards.agent.git_commands.actions import guard_git
 
         for writes in written.values():
             writes.judge()

@@ -9,8 +9,8 @@ from taskfence.core.ownership import Fence
 from taskfence.errors import Refused
 from taskfence.git import objects, working_tree
 from taskfence.git.process import Git
-from taskfence.guards.agent.hook_settings import HookSettings
-from taskfence.guards.agent.sweeping import (
+from taskfence.guards.agent.git_commands.hook_settings import HookSettings
+from taskfence.guards.agent.git_commands.sweeping import (
     Sweep,
     is_reset_to_a_commit,
     undo_instead,
@@ -68,7 +68,7 @@ class WreckingGuard:
             if not action.is_unread or action.kind == kinds.SWITCH:
                 checks[action.kind](action)
                 continue
-            from taskfence.guards.agent import unread
+            from taskfence.guards.agent.git_commands import unread
 
             try:
                 checks[action.kind](unread.widened(action))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, Writes]) -> None:
     """`written` holds the files that the same line writes. It gains those that git would."""
     if any(each.anywhere for each in effects.git) or any(each.anywhere for each in effects.refs):
-        from taskfence.guards.agent.unread import spread
+        from taskfence.guards.agent.git_commands.unread import spread
 
         spread(hook, effects)
     folders = [each.cwd for each in effects.git] + [each.cwd for each in effects.refs]
@@ -35,18 +35,18 @@ def guard_git(hook: HookCall, effects: Effects, written: dict[GuardedCheckout, W
             actions, changes = [each for each in actions if each.kind not in ON_THE_INDEX], []
         writes = written.setdefault(guarded, Writes(hook, guarded))
         if wrecking := [each for each in actions if each.kind not in (*ON_THE_INDEX, kinds.RECORD)]:
-            from taskfence.guards.agent.wrecking import WreckingGuard
+            from taskfence.guards.agent.git_commands.wrecking import WreckingGuard
 
             WreckingGuard(hook, writes, repository).check(wrecking)
         if repository.root == guarded.checkout.root and _any_moves_head(actions, changes):
             _protect_head(hook, guarded)
             hook.moves_head = True
         if any(change.kind != kinds.NEW_COMMIT for change in changes):
-            from taskfence.guards.agent.rewriting import guard_history
+            from taskfence.guards.agent.git_commands.rewriting import guard_history
 
             guard_history(hook, guarded, changes)
         if staging := [each for each in actions if each.kind in ON_THE_INDEX]:
-            from taskfence.guards.agent.staging import StagingGuard
+            from taskfence.guards.agent.git_commands.staging import StagingGuard
 
             guard = StagingGuard(hook, writes)
             guard.check(staging)

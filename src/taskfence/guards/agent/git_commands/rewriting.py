@@ -7,7 +7,7 @@ from taskfence.errors import Refused
 from taskfence.git import commits, objects, operations
 from taskfence.git.checkout import head_of
 from taskfence.git.refs import HEADS, REMOTES
-from taskfence.guards.agent.unread import explained
+from taskfence.guards.agent.git_commands.unread import explained
 from taskfence.guards.history import History
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
