@@ -184,3 +184,17 @@ def test_taking_an_edit_back_is_refused_by_the_hook_while_its_author_is_at_work(
     assert one.may_run(f"taskfence wait notes.txt && {way_back}")
     two.stop()
     assert one.may_run(way_back)
+
+
+def test_a_printed_way_back_works_after_a_late_edit_has_widened_the_loss(plain, one, two, three):
+    one.replace("notes.txt", "line 1", "line 1\none")
+    call = call_of(plain, "Edit", old_string="line 4", new_string="line 4\nthree")
+    two.before("make"), three.send("PreToolUse", **call), let_the_file_clock_tick()
+    plain.write({"notes.txt": HEAD})
+    told_first = one.news()
+    told_later = three.send("PostToolUse", **call)
+    two.after("make")
+    one.follow(told_first, "taskfence restore")
+    assert counts(plain) == {"one": (1, 0)}
+    three.follow(told_later, "taskfence restore")
+    assert counts(plain) == {"one": (1, 0), "three": (1, 0)}

@@ -214,11 +214,13 @@ class Authors:
         if content not in (last_seen, on_disk):
             from taskfence.store.record.losses import Losses
 
-            Losses(self._record).withdraw(file.path, since=call.began)
+            premature = Losses(self._record).in_file(file.path, since=call.began)
             # The base comes back first, or all its lines would seem to be typed by this call.
             if base is not None and base != last_seen:
                 file = self.observer.look_as_if(file, base)
             self.observer.look_as_if(file, content)
+            for loss in premature:
+                Losses(self._record).supersede(loss, time.time())
 
     # Handing files over.
 

@@ -32,7 +32,7 @@ class FileLoss(Row):
     damage: Damage | None  # None if that version could not be read, or only comes back whole.
     save: str = ""  # The id of that version.
     lines: int = 0
-    is_meant: bool = False  # Its caller knew what it took out, so a person need not hear of it.
+    is_meant: bool = False  # Or superseded. Either way, a person need not hear of it.
     is_mended: bool = False  # As far as anybody has looked.
     is_ignored: bool = False  # By git, so its save lies outside the repository.
 
@@ -66,6 +66,18 @@ class Losses:
     def note_restored(self, path: str, save: str) -> None:
         statement = "UPDATE losses SET is_mended = 1 WHERE path = ? AND save = ?"
         self._record.write(statement, path, save)
+
+    def in_file(self, path: str, since: float) -> list[FileLoss]:
+        return self._record.select(FileLoss, "WHERE path = ? AND at >= ?", path, since)
+
+    def supersede(self, loss: FileLoss, now: float) -> None:
+        """Nobody else hears of it, but a way back that was already printed still works.
+
+        It is dated anew, so that no version recorded until `now` counts as its mending.
+        """
+        statement = "DELETE FROM notices WHERE subject = ? AND change = ?"
+        self._record.write(statement, loss.path, loss.id)
+        self._record.put(loss.replace(at=now, is_meant=True))
 
     def withdraw(self, path: str, since: float) -> None:
         self._record.write("DELETE FROM losses WHERE path = ? AND at >= ?", path, since)
