@@ -46,7 +46,8 @@ def sort_out(home: GuardedCheckout, file: File, announced: Sequence[Announcement
         base, steps = _steps_on_anothers_change(quoted, last_seen, present)
     for write, text in steps:
         home.record.put(write.replace(promise=promise_of(text)))
-    if steps and base != last_seen:
+    # New spacing alone is the write's own, as after a hook that formats each edit.
+    if steps and promise_of(base) != promise_of(last_seen):
         file = observer.look_as_if(file, base)
     for _, text in steps[:-1]:
         file = observer.look_as_if(file, text)
