@@ -95,6 +95,12 @@ def test_a_new_layout_is_no_loss(after, is_blind):
     assert harm("x = 0\n", before, after, is_blind) is None
 
 
+@pytest.mark.parametrize(("mine", "theirs"), [("<", ">"), ("==", "!="), ("+", "/"), ("+", "-")])
+def test_a_script_that_changes_an_operator_is_no_formatter(mine, theirs):
+    before, after = (f"{HEAD}x = a {each} b\n" for each in (mine, theirs))
+    assert mended(HEAD, before, after, after, is_blind=True, is_wanted=False) == file(before)
+
+
 FILLERS = st.sampled_from(["", "}", "    pass"])
 edit = st.tuples(st.integers(0, 30), st.integers(0, 2), st.lists(FILLERS, max_size=2))
 edits = st.lists(edit, max_size=4)

@@ -187,7 +187,7 @@ def _gist(row: bytes) -> bytes:
     return row.lower().translate(None, _FORMATTERS_CHANGE)
 
 
-def _ingredients(file: Sequence[bytes]) -> tuple[Counter[bytes], int]:
+def _ingredients(file: Sequence[bytes]) -> tuple[Counter[bytes], Counter[int]]:
     """What sorting imports or keys leaves as it was."""
     joined = b" ".join(file)
-    return Counter(text.words(joined.lower())), len(_gist(joined))
+    return Counter(text.words(joined.lower())), Counter(_gist(joined))
