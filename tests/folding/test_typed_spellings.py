@@ -42,7 +42,8 @@ def test_commands_take_any_spelling(plain, one, two):
     assert plain.json("who", "readme.md", cwd="../myapp") == plain.json("who", "README.md")
     two.tf("check", "readme.md", code=1)
     two.run(script("echo lost > readme.MD"))
-    assert "taskfence restore README.md" in one.news()
+    news = one.news()
+    assert "your uncommitted work in README.md" in news and "taskfence restore --lost" in news
     one.tf("take", "ReadMe.md")
     one.tf("restore", "readme.md")
     assert plain.read("README.md") == "one's\n"
