@@ -17,7 +17,7 @@ from taskfence.guards.denials import Denial
 from taskfence.guards.spellings import as_among
 from taskfence.guards.stakes import NewContents
 from taskfence.guards.writes import by_checkout, real_path
-from taskfence.messages.notices import way_back
+from taskfence.messages.notices import from_options, way_back
 from taskfence.messages.outcome import Outcome
 from taskfence.store.saves import catalog
 from taskfence.store.saves.catalog import Save
@@ -112,7 +112,7 @@ def _ways_to_get(context: Context, left_out: dict[str, list[Save]]) -> list[Hint
 
 def _naming(context: Context, saves: list[Save]) -> list[str]:
     """The arguments with which `restore` puts back exactly these."""
-    versions = (word for save in saves for word in ("--from", save.id))
+    versions = from_options(save.id for save in saves)
     return [*(_typed(context, save.file) for save in saves), *versions]
 
 

@@ -7,7 +7,7 @@ import os
 from taskfence.core.layout import is_inside
 from taskfence.core.value import Value
 from taskfence.git.checkout import Checkout, checkout_at
-from taskfence.git.process import MOST_PATHSPECS, Git
+from taskfence.git.process import Git, literal_if_few
 from taskfence.git.working_tree import dirty_paths
 
 TYPE_CHECKING = False
@@ -62,7 +62,7 @@ class Clean(Value):
 
 def ignored_entries(git: Git, names: Sequence[str]) -> list[str]:
     """The ignored files and whole folders at, below or above these names. There may be more."""
-    pathspecs = [f":(literal){name}" for name in names] if len(names) <= MOST_PATHSPECS else []
+    pathspecs = literal_if_few(names)
     found = dirty_paths(git, pathspecs, "--ignored=matching", "--ignore-submodules=all")
     return [path for path, code in found.items() if code == _IGNORED]
 

@@ -81,6 +81,11 @@ def if_few(paths: Collection[str]) -> Collection[str]:
     return paths if len(paths) <= MOST_PATHSPECS else ()
 
 
+def literal_if_few(paths: Collection[str]) -> list[str]:
+    """As `if_few`, each marked so that git reads no pattern into it."""
+    return [f":(literal){path}" for path in if_few(paths)]
+
+
 class Git:
     """Git, in one folder."""
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from taskfence.core.value import Value
 from taskfence.git.checkout import head_of
-from taskfence.git.process import if_few
+from taskfence.git.process import literal_if_few
 from taskfence.git.working_tree import dirty_paths, is_unstaged
 from taskfence.system import storage
 
@@ -58,7 +58,7 @@ def was_built_on(checkout: Checkout, commit: str) -> bool:
 
 def steps(git: Git, *log_arguments: str, among: Collection[str] = ()) -> list[PathChange]:
     """Newest first, along first parents. Those of paths outside `among` may be left out."""
-    only = [f":(literal){path}" for path in if_few(among)]
+    only = literal_if_few(among)
     flags = ("--format=/%H %ct", "--no-show-signature", "--first-parent", "-m", *_RAW)
     fields, found = iter(git.run("log", *flags, "--sparse", *log_arguments, "--", *only).fields), []
     for field in fields:
@@ -82,7 +82,7 @@ def staged_blobs(git: Git) -> dict[str, str]:
 
 def unlike_their_files(git: Git, root: str, staged: Collection[str]) -> set[str]:
     """The paths that the index does not have as the files are. It may lack them altogether."""
-    dirty = dirty_paths(git, [f":(literal){path}" for path in if_few(staged)], untracked=False)
+    dirty = dirty_paths(git, literal_if_few(staged), untracked=False)
     return {
         path
         for path, code in dirty.items()

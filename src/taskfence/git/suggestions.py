@@ -28,6 +28,12 @@ class Suggestions:
             return os.path.normpath(f"{self._checkout.root}/{path}")
         return as_operand(self._relative(path))
 
+    def paths_or_their_folder(self, paths: Sequence[str]) -> list[str]:
+        """The folder stands in for more paths than a command should name."""
+        if len(paths) > MOST_ARGUMENTS:
+            paths = [os.path.commonpath(paths) or "."]
+        return list(map(self.path, paths))
+
     def git(self, *arguments: str) -> Argv:
         return ("git", *(() if self._is_near else ("-C", self._checkout.root)), *arguments)
 

@@ -87,10 +87,7 @@ class Denial:
     def _wait_or_take(self, group: list[Violation], refusal: PathsRefused) -> list[Hint]:
         if isinstance(refusal, WouldTakeStash):
             return []
-        names = [violation.path for violation in group]
-        if len(names) > MOST_ARGUMENTS:
-            names = [os.path.commonpath(names) or "."]
-        paths = list(map(self.suggest.path, names))
+        paths = self.suggest.paths_or_their_folder([violation.path for violation in group])
         first, hints = group[0], []
         if isinstance(refusal, StagingRefused | CommitRefused | WouldHideEdits):
             hints.append(Hint("To commit your own lines alone", taskfence("commit", "-m", BLANK)))

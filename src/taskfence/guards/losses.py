@@ -11,7 +11,7 @@ from taskfence.core.lines.text import Text
 from taskfence.core.losses import STANDS_FOR
 from taskfence.core.value import Value
 from taskfence.git.texts import git_mode
-from taskfence.messages.notices import way_back
+from taskfence.messages.notices import from_options, way_back
 from taskfence.store.record.losses import Losses
 from taskfence.store.saves import copies, outside
 from taskfence.store.saves.copies import NotSaved
@@ -126,7 +126,7 @@ def from_saves(files: Sequence[FileLoss]) -> Hint | None:
 
 
 def beside(paths: Iterable[str], save_ids: Sequence[str]) -> Hint:
-    versions = (word for each in save_ids for word in ("--from", each))
+    versions = from_options(save_ids)
     words = taskfence("restore", *paths, *versions, "--into", f"restored-{save_ids[0]}")
     return Hint("To get the earlier version, in a folder that you then remove", words)
 

@@ -209,14 +209,14 @@ def _way_back(purpose: str, group: dict[str, list[Notice]]) -> Hint | None:
     if len(saved) > _MOST_TO_RESTORE_BY_NAME:
         folder = commonpath([dirname(each.subject) for each in told])
         return Hint(purpose, taskfence("restore", folder, *into))
-    return Hint(purpose, taskfence("restore", *saved, *_from(save_ids), *into))
+    return Hint(purpose, taskfence("restore", *saved, *from_options(save_ids), *into))
 
 
 def _is_homeless(notice: Notice) -> bool:
     return notice.is_homeless or notice.kind == notices.IGNORED_WENT
 
 
-def _from(save_ids: Iterable[str]) -> list[str]:
+def from_options(save_ids: Iterable[str]) -> list[str]:
     return [word for save_id in save_ids for word in ("--from", save_id)]
 
 

@@ -8,7 +8,7 @@ import time
 from taskfence.core import acts
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
-from taskfence.git.process import if_few
+from taskfence.git.process import literal_if_few
 from taskfence.guards.spellings import as_recorded
 from taskfence.shell import effects as kinds
 from taskfence.store.record.calls import COMMIT, Start
@@ -140,7 +140,7 @@ def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:
     folders = {name for name in untracked if os.path.isdir(f"{root}/{name}")}
     dirty = {name: code for name, code in dirty.items() if name not in folders}
     if small := [name for name in folders if not guarded.files.has_crowd(root, f"{root}/{name}")]:
-        dirty |= working_tree.dirty_paths(git, [f":(literal){name}" for name in if_few(small)])
+        dirty |= working_tree.dirty_paths(git, literal_if_few(small))
     return _as_paths(guarded, dirty)
 
 

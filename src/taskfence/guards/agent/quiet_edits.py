@@ -26,7 +26,7 @@ def mark_if_quiet(hook: HookCall) -> None:
         return
     match home.files.announced_by(call.id):
         case [write] if write.promise and (file := home.files.get(write.path)):
-            saves = home.authors.observer.saver.saves
+            saves = home.saver.saves
             text = new_text.of_tool(call, file.path, lambda: saves.read(write.before))
             # Half of what a save holds, and a formatter will hardly take it past that.
             if text and len(text) < LARGEST_FILE / 2 and _is_quiet(hook, home, write, file):
@@ -52,7 +52,7 @@ def _holds_only_its_own(home: GuardedCheckout, file: File, conversation: str) ->
         return not file.stamp and file.status != UNCOMMITTED
     me = home.conversations.get(conversation)
     is_alone = file.is_one_authors and [each.conversation for each in shares] == [conversation]
-    return bool(is_alone and me and me.began_on == home.authors.observer.saver.head_of(file))
+    return bool(is_alone and me and me.began_on == home.saver.head_of(file))
 
 
 def _is_no_news_to_its_authors(hook: HookCall, home: GuardedCheckout, file: File) -> bool:

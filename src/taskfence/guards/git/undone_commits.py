@@ -6,7 +6,6 @@ old. After `reset --soft` onto a branch that has gained commits, both are old.
 
 from __future__ import annotations
 
-import os
 import time
 
 from taskfence.core import history as rules
@@ -185,11 +184,9 @@ class UndoneCommits:
         from taskfence.core.reasons.undone import WouldUndoCommits
         from taskfence.errors import refused
         from taskfence.git.commits import subject_of
-        from taskfence.git.suggestions import MOST_ARGUMENTS
 
         names = sorted({each.path for each in undone})
-        names = names if len(names) <= MOST_ARGUMENTS else [os.path.commonpath(names) or "."]
-        take = taskfence("take", *map(self._suggest().path, names))
+        take = taskfence("take", *self._suggest().paths_or_their_folder(names))
         raise refused(
             WouldUndoCommits(undone, subject_of(self._git, undone[0].commit), cause),
             Hint(purpose, mend),
