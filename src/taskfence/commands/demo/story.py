@@ -150,8 +150,9 @@ _WITH_CONTRACTS: dict[str, list[Step]] = {
         Typed("ben", "taskfence run beta -- sh -c 'echo \"print(40 + 3)\" > main.py'"),
         Typed(
             YOU,
-            "(taskfence run alpha -- python main.py & taskfence run beta -- python main.py; "
-            "wait) | sort",
+            "taskfence run alpha -- python main.py > ../alpha.out & "
+            "taskfence run beta -- python main.py > ../beta.out; wait; "
+            "cat ../alpha.out ../beta.out",
             "42\n43",
         ),
         Typed(YOU, "cat main.py", "print(99)"),
