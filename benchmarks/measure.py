@@ -3,24 +3,18 @@
 import argparse
 import os
 import platform
-import subprocess
-import sys
 import time
 from collections import defaultdict
-from pathlib import Path
 from statistics import median
 
 import calls
 import peers
-from workload import FOREIGN_FILE, OWN_FILE, OWNER, Workload, processor_time
-
-from taskfence.install.scratch_home import scratch_environment
+from workload import FOREIGN_FILE, OWN_FILE, OWNER, Workload, move_in, processor_time
 
 # Claims, and conversations.
 USUAL, FEW_CLAIMS, MANY_CLAIMS = (1_000, 8), (10, 8), (10_000, 8)
 TWO, THIRTY = (1_000, 2), (1_000, 30)
 CACHE_FILES = ("snapshot", "contracts", "contract-tree", "in-force", "ledger-copy")
-GIT_CONFIG = "[user]\nname = Bench\nemail = bench@example.org\n[gc]\nauto = 0\n"
 
 
 def shell(command, meanwhile=lambda _workload: None):
@@ -142,15 +136,7 @@ def new_file():
 
 
 def peak_megabytes(workload):
-    # A child's peak starts from its parent's size, so the parent is a small process.
-    meter = (
-        "import os, sys; pid = os.posix_spawnp('sh', ['sh', '-c', sys.argv[1]], os.environ);"
-        "print(os.wait4(pid, 0)[2].ru_maxrss)"
-    )
-    payload = workload.payload("PreToolUse", "Bash", {"command": f"sed -i s/a/b/ {OWN_FILE}"})
-    argv = [sys.executable, "-S", "-c", meter, *workload.hooks_for("PreToolUse", "Bash")]
-    peak = int(subprocess.run(argv, cwd=workload.root, input=payload, capture_output=True).stdout)
-    return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    return workload.peak_megabytes("PreToolUse", f"sed -i s/a/b/ {OWN_FILE}")
 
 
 def main():
@@ -162,11 +148,7 @@ def main():
     options = parser.parse_args()
     if options.cpu:
         Workload.clock = staticmethod(processor_time)
-    env = scratch_environment(options.folder)
-    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
-    os.environ.clear()
-    os.environ.update(env)
-    Path(options.folder, ".gitconfig").write_text(GIT_CONFIG)
+    move_in(options.folder)
     sizes = (FEW_CLAIMS, USUAL, MANY_CLAIMS, TWO, THIRTY)
     workloads = {size: Workload(options.folder, *size) for size in sizes}
     git = workloads[USUAL].run("git --version")

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from taskfence.git.checkout import require_checkout
+from taskfence.install.scratch_home import scratch_environment
 from taskfence.store.sources import LEDGER_REF
 from taskfence.store.transactions import transact
 from taskfence.tasks import record_changes
@@ -23,6 +24,21 @@ exclusive_paths = ["src/m{n}", "tests/m{n}/**/*.py"]
 acceptance = ["true"]
 stop_conditions = ["stuck"]
 """
+GIT_CONFIG = "[user]\nname = Bench\nemail = bench@example.org\n[gc]\nauto = 0\n"
+# A child's peak starts from its parent's size, so the parent is a small process.
+METER = (
+    "import os, sys; pid = os.posix_spawnp('sh', ['sh', '-c', sys.argv[1]], os.environ);"
+    "print(os.wait4(pid, 0)[2].ru_maxrss, file=sys.stderr)"
+)
+
+
+def move_in(home):
+    """From here on this process has a scratch home, and finds its own environment's commands."""
+    env = scratch_environment(home)
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    os.environ.clear()
+    os.environ.update(env)
+    Path(home, ".gitconfig").write_text(GIT_CONFIG)
 
 
 def processor_time():
@@ -88,6 +104,13 @@ class Workload:
         stdin = self.payload(event, tool, arguments, session)
         commands = self.hooks_for(event, tool)
         return sum(self.timed(["sh", "-c", command], stdin, env, says) for command in commands)
+
+    def peak_megabytes(self, event, command):
+        """Of a shell call's hook, or of a git that it runs."""
+        argv = [sys.executable, "-S", "-c", METER, *self.hooks_for(event, "Bash")]
+        payload = self.payload(event, "Bash", {"command": command})
+        done = subprocess.run(argv, cwd=self.root, input=payload, capture_output=True)
+        return int(done.stderr) / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
     def call(self, tool, arguments, meanwhile, session="session0"):
         """The hooks before and after a call."""
