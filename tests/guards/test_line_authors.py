@@ -156,15 +156,32 @@ def test_a_finished_subagents_work_is_its_parents_and_a_working_ones_is_its_own(
     assert contents(select(context, (), (), "commit")) == {"notes.txt": HEAD + "more\n"}
 
 
-def test_a_submodule_has_its_own_head(plain, one, tmp_path):
+@pytest.fixture
+def library(plain, tmp_path):
+    """The submodule `lib`."""
     plain.git("clone", "-q", ".", tmp_path / "library")
     shutil.rmtree(tmp_path / "library/.taskfence")
     plain.sh("git commit -qam Plain", cwd=tmp_path / "library")
     plain.git("-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "library", "lib")
+
+
+def test_a_submodule_has_its_own_head(plain, one, library):
     one.edit("lib/notes.txt")
 
     assert parts(plain, "lib/notes.txt") == {"claude-1": (1, 0)}
     assert list(selected(plain, "one").elsewhere) == ["lib/notes.txt"]
+
+
+@pytest.mark.parametrize(("merging", "other"), [("./", "lib/"), ("lib/", "./")])
+def test_a_stopped_merge_excuses_only_its_own_repository(plain, one, library, merging, other):
+    plain.git("commit", "-qm", "Add the library")
+    side = "git switch -qc side; echo side > side.txt; git add side.txt; git commit -qm Side"
+    plain.sh(f"cd {merging}; {side}; git switch -q -; git merge -q --no-ff --no-commit side")
+    one.run(script(f"cd {other}; echo one >> notes.txt; git add notes.txt"))
+
+    board = plain.json("status")
+    assert board["conversations"][0]["paths"] == [f"{other}notes.txt".removeprefix("./")]
+    assert board["person"]["paths"] == []
 
 
 @pytest.mark.parametrize("size", [10, 6 << 20])

@@ -11,6 +11,7 @@ PROJECT_FILE = f"{FOLDER}/project.toml"
 TASKS_FOLDER = f"{FOLDER}/tasks"
 DONE_FOLDER = f"{FOLDER}/done"
 SKILLS_FOLDER = f"{FOLDER}/skills"
+DRAFT_PREFIX = ".taskfence-restore-"  # Of a file that is about to replace a user's.
 
 POLICY_PATHS = (FOLDER, ".git", ".pre-commit-config.yaml")  # The clients add their settings.
 # How the names in a git directory start that hold history, settings, hooks or a stopped operation.
@@ -43,6 +44,10 @@ def is_tool_state(path: str) -> bool:
     if top != ".git" or not names:
         return False
     return not (names[0].startswith(_GITS_OWN) or names[0].endswith(("head", ".lock")))
+
+
+def is_draft(path: str) -> bool:
+    return path.startswith(DRAFT_PREFIX, path.rfind("/") + 1)
 
 
 def is_inside(path: str, folder: str) -> bool:

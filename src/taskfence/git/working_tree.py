@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from taskfence.core.layout import is_draft
 from taskfence.git import index_copy
 from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.git.index_copy import IndexCopy
@@ -111,16 +112,35 @@ def uncommitted_of(checkout: Checkout, names: Iterable[str]) -> list[str]:
     return sorted(map(checkout.relative, found))
 
 
+def uncommitted_files(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
+    """Absolute, from git's listing, and with the files of a submodule in place of its folder.
+
+    What a stopped merge has brought into its own repository is nobody's work, and nor is a draft.
+    """
+    inner = _repositories_among(checkout.root, dirty)
+    left_out = inner.keys() | (brought_in(dirty) if is_merging(checkout) else ())
+    paths = {f"{checkout.root}/{n}" for n in dirty if n not in left_out and not is_draft(n)}
+    for each in inner.values():
+        if not each.name:
+            paths |= uncommitted_files(each, dirty_paths(each.git))
+    return paths
+
+
 def with_submodules(root: str, dirty: dict[str, str]) -> dict[str, str]:
     """Adds what is uncommitted inside the repositories that `dirty` lists as one path each."""
     found = dict(dirty)
-    folders = dirty.folders if isinstance(dirty, _Status) else dirty
-    for name in [name for name, code in dirty.items() if code != UNTRACKED or name in folders]:
-        inner = checkout_at(folder) if os.path.isdir(folder := f"{root}/{name}") else None
-        if inner and not inner.name:  # A worktree is a checkout in its own right.
-            inside = with_submodules(folder, dirty_paths(inner.git))
+    for name, inner in _repositories_among(root, dirty).items():
+        if not inner.name:  # A worktree is a checkout in its own right.
+            inside = with_submodules(inner.root, dirty_paths(inner.git))
             found |= {f"{name}/{path}": code for path, code in inside.items()}
     return found
+
+
+def _repositories_among(root: str, dirty: dict[str, str]) -> dict[str, Checkout]:
+    folders = dirty.folders if isinstance(dirty, _Status) else dirty
+    names = (name for name, code in dirty.items() if code != UNTRACKED or name in folders)
+    present = (name for name in names if os.path.isdir(f"{root}/{name}"))
+    return {name: inner for name in present if (inner := checkout_at(f"{root}/{name}"))}
 
 
 def lost_by_reset(

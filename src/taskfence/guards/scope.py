@@ -13,14 +13,12 @@ from taskfence.core.text import as_operand, did_you_mean
 from taskfence.core.work import PERSON
 from taskfence.errors import TaskfenceError, refused
 from taskfence.git import working_tree
-from taskfence.git.checkout import Checkout
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.store.record.conversations import TAKEN
 from taskfence.store.record.lines import Lines
-from taskfence.system.drafts import is_draft
 
 
 class Scope:
@@ -107,7 +105,7 @@ class Scope:
         checkout = self.guarded.checkout
         hidden = working_tree.hidden_edits(checkout.git, checkout.root, ())
         dirty = dict.fromkeys(hidden, " M") | working_tree.all_dirty_paths(checkout)
-        return uncommitted_files(checkout, dirty)
+        return working_tree.uncommitted_files(checkout, dirty)
 
     def _own(self) -> list[str]:
         if self.actor.is_agent and not self.actor.conversation:
@@ -147,11 +145,3 @@ class Scope:
                     f"there is no {typed} here.",
                     "Name files or folders. Work is always against HEAD.",
                 )
-
-
-def uncommitted_files(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
-    """Absolute, from git's listing. What a stopped merge has brought in is nobody's work."""
-    names = set(working_tree.with_submodules(checkout.root, dirty))
-    names -= working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else set()
-    paths = (f"{checkout.root}/{name}" for name in names)
-    return {path for path in paths if not (os.path.exists(f"{path}/.git") or is_draft(path))}

@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from taskfence.core.layout import DRAFT_PREFIX, is_draft
 from taskfence.system import storage
 
-_PREFIX, _LONGEST_WRITE = ".taskfence-restore-", 60
+_LONGEST_WRITE = 60
 
 
 def write(file: str, content: bytes, mode: int) -> None:
@@ -21,7 +22,7 @@ def draft_of(file: str, content: bytes, mode: int) -> Iterator[str]:
     """A file to rename to `file`. It is removed if that is not done."""
     folder = os.path.dirname(file)
     os.makedirs(folder, exist_ok=True)
-    draft = f"{folder}/{_PREFIX}{os.urandom(6).hex()}"
+    draft = f"{folder}/{DRAFT_PREFIX}{os.urandom(6).hex()}"
     try:
         if stat.S_ISLNK(mode):
             os.symlink(content, draft)
@@ -49,10 +50,6 @@ def mode_for(file: str, git_mode: int) -> int:
     if mode & stat.S_IXUSR == git_mode & stat.S_IXUSR:
         return mode
     return mode | (mode & 0o444) >> 2 if git_mode & stat.S_IXUSR else mode & ~0o111
-
-
-def is_draft(path: str) -> bool:
-    return os.path.basename(path).startswith(_PREFIX)
 
 
 def remove_abandoned(folder: str) -> None:

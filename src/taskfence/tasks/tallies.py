@@ -10,7 +10,6 @@ from taskfence.core.work import PERSON, Owner
 from taskfence.git import log, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.checkouts import GuardedCheckout
-from taskfence.guards.scope import uncommitted_files
 from taskfence.guards.work import Work
 from taskfence.system import storage
 
@@ -47,7 +46,7 @@ def tallies(
 ) -> list[FileTally]:
     """Of one checkout, by path. `dirty` is what git has just said of it."""
     checkout = guarded.checkout
-    listed = uncommitted_files(checkout, dirty)
+    listed = working_tree.uncommitted_files(checkout, dirty)
     with guarded.record:
         guarded.authors.observer.look_at_checkout(checkout, listed)
         traced = listed & Work(guarded).traced()

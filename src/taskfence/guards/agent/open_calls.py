@@ -145,11 +145,7 @@ def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:
 
 
 def _as_paths(guarded: GuardedCheckout, dirty: dict[str, str]) -> set[str]:
-    """With the files of submodules, and less those that a stopped merge has brought in."""
-    checkout = guarded.checkout
-    dirty = working_tree.with_submodules(checkout.root, dirty)
-    brought_in = working_tree.brought_in(dirty) if working_tree.is_merging(checkout) else ()
-    paths = (f"{checkout.root}/{name}" for name in dirty if name not in brought_in)
+    paths = working_tree.uncommitted_files(guarded.checkout, dirty)
     return set(as_recorded(guarded, paths).values())
 
 
