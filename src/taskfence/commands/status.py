@@ -18,7 +18,7 @@ from taskfence.guards import losses
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.merging.sides import all_checkouts, is_alone
 from taskfence.messages.notices import remarks
-from taskfence.store import installation
+from taskfence.store import installation, lapses
 from taskfence.store.drift import edits_not_in_force
 from taskfence.store.global_lapses import global_lapses
 from taskfence.store.record import health, journal
@@ -196,7 +196,7 @@ def _seconds_since_sync(state: State) -> float | None:
 
 
 def _lapses(state: State) -> list[str]:
-    found = [text for text, _ in remarks(installation.lapses(state.checkout), str)]
+    found = [text for text, _ in remarks(lapses.of(state.checkout), str)]
     if installation.is_switched_off(state.checkout):
         found.append("taskfence was uninstalled from this clone, so nothing is guarded.")
     return found + [SPARE_IN_FORCE] * state.sources.is_spare

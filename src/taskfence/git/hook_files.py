@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from taskfence.git.process import Git
 
 LAUNCHER = "taskfence-launcher"
-# From the home folder, and not from XDG_DATA_HOME, which an editor's or a daemon's hooks may lack.
-GLOBAL_LAUNCHER = ".local/share/taskfence/launcher"
 FORWARDING = "taskfence-hooks"
 GATES = "taskfence-gates"
 HOOKS_PATH = "core.hooksPath"

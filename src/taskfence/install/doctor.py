@@ -29,7 +29,7 @@ from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
-from taskfence.store import drift, installation, standing
+from taskfence.store import drift, installation, lapses, standing
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.record import health
@@ -174,7 +174,7 @@ def _check_record(checkout: Checkout) -> Iterator[Check]:
 
 
 def _check_git_hooks(checkout: Checkout, scratch: Rehearsal) -> Iterator[Check]:
-    if fault := installation.launcher_fault(str(launcher.path(checkout))):
+    if fault := lapses.launcher_fault(str(launcher.path(checkout))):
         yield Check("launcher", "problem", f"{launcher.path(checkout)} {fault}.", _INIT)
     folder = hook_files.active_folder(checkout)
     is_forwarding = folder == hook_files.forwarding_folder(checkout)

@@ -13,7 +13,7 @@ from taskfence.git.checkout import Checkout, checkouts_around
 from taskfence.install import clients, global_hooks, switches
 from taskfence.install.rehearsal import GlobalRehearsal
 from taskfence.install.settings import read_settings
-from taskfence.store import installation, standing
+from taskfence.store import installation, lapses, standing
 from taskfence.store.sources import Sources
 from taskfence.store.state import supplies_a_project, way_back_on
 from taskfence.system.paths import resolved
@@ -31,7 +31,7 @@ def checkout_around(folder: str) -> Checkout | None:
 def check_hooks(folder: Path) -> Iterator[Check]:
     """As they would run for a client that is started in `folder`."""
     places = global_hooks.installed()
-    if fault := installation.launcher_fault(installation.global_launcher()):
+    if fault := lapses.launcher_fault(installation.global_launcher()):
         yield Check(
             "global launcher", "problem", f"{installation.global_launcher()} {fault}.", _INIT
         )

@@ -11,10 +11,11 @@ from typing import Self
 from taskfence.clients import CLIENTS, Client
 from taskfence.core import layout
 from taskfence.core.variables import OWNER_VARIABLE
-from taskfence.git.hook_files import GLOBAL_LAUNCHER, LAUNCHER
+from taskfence.git.hook_files import LAUNCHER
 from taskfence.git.scratch_repository import ScratchRepository
 from taskfence.install.scratch_home import scratch_environment
 from taskfence.store import hook_scripts, installation
+from taskfence.store.installation import GLOBAL_LAUNCHER
 
 _THEIRS = "theirs.txt"
 _TIMEOUT_SECONDS = 20

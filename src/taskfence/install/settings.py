@@ -8,10 +8,11 @@ from typing import Any
 
 from taskfence.clients import Client
 from taskfence.errors import TaskfenceError
-from taskfence.git.hook_files import GLOBAL_LAUNCHER, LAUNCHER
+from taskfence.git.hook_files import LAUNCHER
 from taskfence.install import files
 from taskfence.merging.keys import json_file
 from taskfence.store import hook_scripts
+from taskfence.store.installation import GLOBAL_LAUNCHER
 
 Json = dict[str, Any]
 _BYTE_ORDER_MARK = "\ufeff"

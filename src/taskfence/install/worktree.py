@@ -14,7 +14,7 @@ from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.install import clients, files
 from taskfence.install.clients import CLIENTS
 from taskfence.messages.notices import as_warnings
-from taskfence.store import installation
+from taskfence.store import lapses
 from taskfence.store.cache.board import open_board
 from taskfence.system import storage
 
@@ -57,7 +57,7 @@ def equip_old_branch(home: Checkout) -> None:
     Git overwrites that on the way back. A copy of settings that were never committed would be in
     the way of the stash that has them.
     """
-    lost = installation.lost_settings(home)
+    lost = lapses.lost_settings(home)
     lacking = [client for client in CLIENTS if client.settings in lost]
     if lacking and (board := open_board(home)) and board.trunk:
         for client in lacking:
@@ -73,7 +73,7 @@ def after_a_switch(folder: str) -> int:
         checkout = require_checkout(folder)
         if not checkout.name:
             equip_old_branch(checkout)
-            lost = (Notice(SETTINGS_LOST, name) for name in installation.lost_settings(checkout))
+            lost = (Notice(SETTINGS_LOST, name) for name in lapses.lost_settings(checkout))
             sys.stderr.write(as_warnings(lost))
         elif not os.path.exists(f"{checkout.git_dir}/locked"):  # If it is, `start` equips it.
             for warning in equip(checkout, checkout):

@@ -2,7 +2,7 @@
 
 from taskfence.core import layout
 from taskfence.core.text import listed
-from taskfence.store import installation
+from taskfence.store import installation, lapses
 from taskfence.store.state import State, supplies_a_project
 
 _MEND = "Run `taskfence init --global`."
@@ -13,7 +13,7 @@ def global_lapses(state: State) -> list[str]:
         return []
     found = []
     if installation.is_global():
-        if fault := installation.launcher_fault(installation.global_launcher()):
+        if fault := lapses.launcher_fault(installation.global_launcher()):
             found.append(f"The global hooks' launcher {fault}. {_MEND}")
         settings = installation.global_settings()
         if lost := [file for file in settings if not installation.has_global_hooks(file)]:

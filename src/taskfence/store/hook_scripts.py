@@ -10,7 +10,7 @@ import zlib
 
 from taskfence import clients
 from taskfence.clients.client import AFTER, START, TIMEOUT_SECONDS
-from taskfence.git.hook_files import GLOBAL_LAUNCHER
+from taskfence.store.installation import GLOBAL_LAUNCHER
 from taskfence.system import quick_json
 
 TYPE_CHECKING = False

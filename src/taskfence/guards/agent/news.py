@@ -6,7 +6,6 @@ from taskfence.core import notices
 from taskfence.core.actor import generated_name
 from taskfence.core.authorship import is_subagent, session_of
 from taskfence.core.notices import FOREIGN_WRITE, RECORD_LOST, Notice
-from taskfence.store.installation import lapses
 from taskfence.store.record.conversations import SHOWN, TOLD
 
 TYPE_CHECKING = False
@@ -61,7 +60,9 @@ def for_the_person(guarded: GuardedCheckout, conversation: str) -> str:
 
 def check_installation(guarded: GuardedCheckout, conversation: str) -> None:
     """Tell it once of each lapse, and again if that is mended and comes back."""
-    found = {f"{_LAPSE}{each.kind} {each.subject}": each for each in lapses(guarded.checkout)}
+    from taskfence.store import lapses
+
+    found = {f"{_LAPSE}{each.kind} {each.subject}": each for each in lapses.of(guarded.checkout)}
     conversations = guarded.conversations
     with guarded.record:
         told = {key for key in conversations.recall(conversation, TOLD) if key.startswith(_LAPSE)}

@@ -6,10 +6,10 @@ import os
 
 from taskfence.core import acts
 from taskfence.core.layout import is_inside
-from taskfence.git.hook_files import GLOBAL_LAUNCHER
 from taskfence.guards import new_text
 from taskfence.guards.writes import real_path
 from taskfence.store import installation
+from taskfence.store.installation import GLOBAL_LAUNCHER
 from taskfence.system import storage
 from taskfence.system.paths import resolved
 

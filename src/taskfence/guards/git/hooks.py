@@ -16,7 +16,7 @@ from taskfence.guards import identity
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.git.commit import pending_in_hook
 from taskfence.merging import trunk_hold
-from taskfence.store import installation
+from taskfence.store import installation, lapses
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.record.database import READERS_PATIENCE, Record
 from taskfence.system import storage
@@ -60,10 +60,10 @@ def run(hook: str) -> int:
 
 def _warn_of_lapses(checkout: Checkout) -> None:
     """Finding every lapse costs a git process, so only lost settings prompt the search."""
-    if installation.lost_settings(checkout):
+    if lapses.lost_settings(checkout):
         from taskfence.messages.notices import as_warnings
 
-        sys.stderr.write(as_warnings(installation.lapses(checkout)))
+        sys.stderr.write(as_warnings(lapses.of(checkout)))
 
 
 def _hooked_checkout() -> Checkout:
