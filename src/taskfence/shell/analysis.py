@@ -35,6 +35,13 @@ def analyze(
     return informed.effects
 
 
+def only_reads(command: str, cwd: str, env: Mapping[str, str]) -> bool:
+    """False too where only git could tell."""
+    questions: list[object] = []
+    effects = analyze(command, cwd, env, lambda *question: questions.append(question))
+    return not (questions or any(effects.fields().values()))
+
+
 def folder_after(command: str, cwd: str, env: Mapping[str, str]) -> str:
     """Where the line leaves the shell that ran it, or nothing if that cannot be known."""
     shell = Interpreter(World(env), cwd)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from taskfence.store import marks
+from taskfence.store import lulls, marks
 from taskfence.store.saves.copies import MOST_BYTES, PRUNED
 from taskfence.system import storage
 
@@ -19,7 +19,7 @@ _CONVERSATIONS_KEPT_FOR = 30 * 86400
 _CALLS_KEPT_FOR = 6 * 3600
 _MOST_EVENTS = 20_000  # Of refusals, and as many of decisions.
 _PAGES_WORTH_FREEING = 256
-_LEFTOVERS = ("pathspecs", "sources")
+_LEFTOVERS = ("pathspecs", "sources", lulls.FOLDER)
 
 
 def is_due(record: Record, bytes_saved: int = 0) -> bool:

@@ -8,8 +8,8 @@ from taskfence.core import layout
 from taskfence.errors import TaskfenceError
 from taskfence.git import objects, refs
 from taskfence.store import code_key, standing
-from taskfence.store.table import Witnesses, observe, unchanged
 from taskfence.system import storage
+from taskfence.system.witnesses import Witnesses, observe, unchanged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 
 from taskfence.store import code_key
-from taskfence.system.storage import digest, publish, read, seal, signature, unseal
+from taskfence.system.storage import digest, publish, seal, unseal
+from taskfence.system.witnesses import unchanged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,9 +23,6 @@ _FILE = "snapshot"
 _NUMBER = 4
 _SLOT = 2 * _NUMBER
 _KEYS_PER_BUCKET = 2
-
-# The refs and files that a table was built from, by path: what `observe` gave for each then.
-Witnesses = dict[str, tuple[bool, object]]
 
 
 class DamagedTable(Exception):
@@ -119,17 +117,3 @@ def _head(header: Any, bucket_count: int) -> bytes:
 
 def _bucket_of(key: str, count: int) -> int:
     return digest(key.encode("utf-8", "surrogatepass")) % 0xFFFFFFFB % count
-
-
-def observe(path: str, by_content: bool) -> tuple[bool, object]:
-    """Refs are compared by content, and larger files by their signature."""
-    if by_content:
-        return True, read(path)
-    return False, signature(os.path.realpath(path) if os.path.islink(path) else path)
-
-
-def unchanged(witnesses: Witnesses) -> bool:
-    return all(
-        observe(path, by_content) == (by_content, was)
-        for path, (by_content, was) in witnesses.items()
-    )

@@ -7,6 +7,7 @@ import time
 from taskfence.core import authorship
 from taskfence.core.authorship import ENDED, LONGEST_CALL, WORKING, Author, is_subagent, session_of
 from taskfence.core.notices import Notice
+from taskfence.store import lulls
 from taskfence.store.record.database import Record, Row
 from taskfence.system import processes
 from taskfence.system.processes import Process
@@ -95,7 +96,9 @@ class Conversations:
             )
             [last] = self.record.column(query, len(prefix) + 1, conversation.client)
             conversation.handle = f"{prefix}{(last or 0) + 1}"
-        self.record.put(conversation)
+        with self.record:
+            self.record.put(conversation)
+            lulls.end(self.record.checkout, conversation.id)
         self._loaded[conversation.id] = conversation
         return conversation
 
@@ -178,6 +181,7 @@ class Conversations:
             for table in ("memory", "notices"):
                 moving = f"UPDATE OR REPLACE {table} SET conversation = ? WHERE conversation = ?"
                 write(moving, heir, former)
+            lulls.end(self.record.checkout, heir)
 
     # Names. An owner's heartbeat comes from a conversation, or with none from a person.
 
@@ -260,11 +264,13 @@ class Conversations:
     # Notices.
 
     def post(self, conversation: str, notice: Notice) -> None:
-        self.record.write(
-            "INSERT INTO notices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(conversation, time.time(), notice.kind),
-            *(notice.subject, notice.who, notice.text, notice.save, notice.change),
-        )
+        with self.record:
+            self.record.write(
+                "INSERT INTO notices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                *(conversation, time.time(), notice.kind),
+                *(notice.subject, notice.who, notice.text, notice.save, notice.change),
+            )
+            lulls.end(self.record.checkout, conversation)
 
     def has_notices(self, conversation: str) -> bool:
         query = "SELECT 1 FROM notices WHERE conversation = ? LIMIT 1"
