@@ -92,7 +92,12 @@ class Client:
         return ""
 
     def left_running(self, payload: Json) -> bool:
-        """Whether the command of a shell call that has returned is still running."""
+        """Whether the command of a shell call that has returned is still running.
+
+        Claude Code and Copilot CLI hand a command back when asked to, or when it is slow, and
+        report its end in one of their `own_prompts`. Gemini CLI reports no end. Codex hands it
+        back with no event, and reports the end only if its model polls. OpenCode ends it instead.
+        """
         return False
 
     def command_result(self, payload: Json) -> CommandResult:
