@@ -5,6 +5,8 @@ Most are made by tools, and agents clear those away all day. A few exist nowhere
 
 from __future__ import annotations
 
+from taskfence.core.layout import is_secret
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -31,16 +33,10 @@ _OUTPUT_ENDINGS = (
     *(".pid", ".lock", "-lock.json", ".tmp", ".tsbuildinfo", "cache", ".coverage", "coverage.xml"),
     *(".aux", ".toc", ".out", ".ds_store", "thumbs.db"),
 )
-_SECRET_ENDINGS = (".env", ".envrc", ".pem", ".key", ".tfvars")
-
-
-def is_secret(name: str) -> bool:
-    """By its name alone. `name` is from the checkout's root, here and below."""
-    last = name.lower().rpartition("/")[2]
-    return last.startswith(".env.") or last.endswith(_SECRET_ENDINGS)
 
 
 def is_output(name: str) -> bool:
+    """`name` is from the checkout's root, here and below."""
     *folders, last = name.lower().split("/")
     is_among_output = any(each in _OUTPUT_FOLDERS or each.endswith(".egg-info") for each in folders)
     return (is_among_output or last.endswith(_OUTPUT_ENDINGS)) and not is_secret(name)

@@ -20,6 +20,7 @@ _GITS_OWN = (
     *("locked", "logs", "merge_", "modules", "objects", "packed-refs", "rebase-", "refs"),
     *("reftable", "sequencer", "shallow", "sharedindex", "taskfence"),
 )
+_SECRET_ENDINGS = (".env", ".envrc", ".pem", ".key", ".tfvars")
 
 
 def task_file(task: str) -> str:
@@ -48,6 +49,12 @@ def is_tool_state(path: str) -> bool:
 
 def is_draft(path: str) -> bool:
     return path.startswith(DRAFT_PREFIX, path.rfind("/") + 1)
+
+
+def is_secret(path: str) -> bool:
+    """By its name alone."""
+    name = path.lower().rpartition("/")[2]
+    return name.startswith(".env.") or name.endswith(_SECRET_ENDINGS)
 
 
 def is_inside(path: str, folder: str) -> bool:

@@ -9,12 +9,11 @@ import os
 
 from taskfence.core import ignored
 from taskfence.core.authorship import session_of
-from taskfence.core.layout import is_inside, least_crowded_first
+from taskfence.core.layout import is_inside, is_secret, least_crowded_first
 from taskfence.git.checkout import checkouts_around
 from taskfence.guards.ignored_search import IgnoredSearch
 from taskfence.guards.saving import Saver
 from taskfence.store.record.files import File
-from taskfence.store.saves import outside
 from taskfence.store.saves.copies import FOUND, LEFT, NotSaved
 from taskfence.system import storage
 
@@ -38,7 +37,7 @@ class IgnoredFiles:
         self.guarded = guarded
         self._root = guarded.checkout.root
         self.search = IgnoredSearch(guarded)
-        self._saver: Saver | None = None
+        self._saver = Saver(guarded)
 
     # Saving them.
 
@@ -62,8 +61,7 @@ class IgnoredFiles:
         return files
 
     def note_replaced(self, file: File, by: str, deliberate: bool = False) -> None:
-        if self._saver:
-            self._saver.note_replaced(file, by, deliberate)
+        self._saver.note_replaced(file, by, deliberate)
 
     def id_of(self, file: File) -> str:
         return self.guarded.saver.id_of(file)
@@ -106,20 +104,12 @@ class IgnoredFiles:
     def is_output(self, path: str) -> bool:
         return ignored.is_output(self._name(path))
 
-    def is_secret(self, path: str) -> bool:
-        return ignored.is_secret(self._name(path))
-
     def _save(self, path: str, author: Author | None) -> File:
-        guarded = self.guarded
-        file = File(path, self._root, guarded.checkout.name, storage.stamp(path))
-        counted = guarded.saver.saves  # Its growth brings on a pruning.
+        worktree = self.guarded.checkout.name
+        file = File(path, self._root, worktree, storage.stamp(path), is_private=True)
         try:
-            if self._saver is None:
-                store = outside.for_writing(guarded.checkout, guarded.board.keep_saves)
-                self._saver = Saver(guarded.checkout, store)
-            if found := self._saver.read(path, is_bystander=self.is_output(path)):
+            if found := self._saver.read(path, self.is_output(path), is_ignored=True):
                 file.version, content = found
-                counted.bytes_added += 0 if self._saver.has(file) else len(content)
                 self._saver.add(file, content, LEFT if author else FOUND, author)
         except NotSaved as failure:
             file.unsaved = str(failure)
@@ -128,7 +118,7 @@ class IgnoredFiles:
     def _order_of_saving(self, path: str) -> tuple[bool, bool, int]:
         """So that a call's bounds cut into output and large files."""
         megabytes = storage.size_of(path) >> 20
-        return not self.is_secret(path), self.is_output(path), megabytes
+        return not is_secret(path), self.is_output(path), megabytes
 
     def _came_with_its_worktree(self, path: str) -> bool:
         """A client's settings, or a copy of what the main checkout still has."""

@@ -7,7 +7,7 @@ import time
 from taskfence.core import acts, ignored, notices
 from taskfence.core.notices import Notice
 from taskfence.guards.ignored import IgnoredFiles
-from taskfence.store.saves import copies, outside
+from taskfence.store.saves import copies
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ def _has_lost(home: GuardedCheckout, write: Announcement) -> bool:
         return False
     if not storage.stamp(write.path):
         return True
-    old = next(filter(None, (each.read(write.before) for each in outside.of(home.checkout))), b"")
+    old = home.saver.saves.read(write.before) or b""
     new = copies.content_of(write.path, is_ignored=True) or b""
     return old != new and not ignored.keeps_what_it_had(old, new)
 

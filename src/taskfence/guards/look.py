@@ -6,6 +6,7 @@ import os
 import time
 
 from taskfence.core import acts, changes, notices
+from taskfence.core.layout import is_secret
 from taskfence.core.notices import Notice
 from taskfence.core.sightings import Sighting
 from taskfence.core.value import Value
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from taskfence.core.sightings import Account
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.saving import Saver
+    from taskfence.guards.secrets import Secrets
     from taskfence.store.record.calls import Call
     from taskfence.store.record.files import Announcement
     from taskfence.store.saves.copies import Version
@@ -67,6 +69,8 @@ class Look:
         self._record, self._conversations, self._files = home.record, home.conversations, home.files
         self._suspects = Suspects(home, changed, returning)
         self._git = GitAnswers(saver, changed, listed)
+        self._files_changed = changed
+        self._secrets: Secrets | None = None
         self._changed: list[tuple[File, File]] = []
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
@@ -92,8 +96,6 @@ class Look:
             before.written_by or announcements or self._suspects.running_at_change(path)
         )
         try:
-            if is_bystander and self._is_an_uncovered_secret(before):
-                raise NotSaved("git ignored it until now, and it is named like a secret")
             found = self._saver.read(path, is_bystander)
         except NotSaved as failure:
             found, after.unsaved = None, str(failure)
@@ -102,6 +104,8 @@ class Look:
         if was_only_touched or never_existed:
             self._record.put(after := before.replace(stamp=after.stamp))
             return after
+        if found:
+            after.is_private = self._is_private(before, found[0], announcements)
         return self.account_for(before, after, found)
 
     def past(self, crowd: Sequence[File]) -> list[File]:
@@ -217,13 +221,19 @@ class Look:
             self._last_looks[file.root] = self._conversations.last_look(file.root)
         return self._last_looks[file.root]
 
-    def _is_an_uncovered_secret(self, file: File) -> bool:
-        """It was there, and git did not list it. A stash or a switch has taken its ignore rule."""
-        if file.stamp is not None or not self._git.lists(file.path):
+    def _is_private(self, file: File, version: Version, writes: Sequence[Announcement]) -> bool:
+        """Asked of a file's first content, unless a call typed that, and then while it is."""
+        is_first = not (file.stamp and file.version and file.version.size)
+        is_new = file.stamp == "" or self._git.lists(file.path) or is_secret(file.path)
+        is_typed = any(each.promise not in ("", acts.ONLY_ADDS) for each in writes)
+        if not (file.is_private or (is_first and is_new and not is_typed)):
             return False
-        from taskfence.core.ignored import is_secret
+        if self._secrets is None:
+            from taskfence.guards.secrets import Secrets
 
-        return is_secret(file.path) and storage.changed_at(file.path) / 1e9 < self._last_look(file)
+            self._secrets = Secrets(self._saver, self._files_changed)
+        is_old = file.stamp is None and storage.changed_at(file.path) / 1e9 < self._last_look(file)
+        return self._secrets.may_be_in(file, version, was_hidden=is_old)
 
     def _is_newer_than_last_look(self, file: File) -> bool:
         is_unknown = file.stamp and not self._git.has_answered(file.path)

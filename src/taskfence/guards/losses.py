@@ -13,7 +13,7 @@ from taskfence.core.value import Value
 from taskfence.git.texts import git_mode
 from taskfence.messages.notices import from_options, way_back
 from taskfence.store.record.losses import Losses
-from taskfence.store.saves import copies, outside
+from taskfence.store.saves import copies
 from taskfence.store.saves.copies import NotSaved
 
 TYPE_CHECKING = False
@@ -93,17 +93,11 @@ def has_changed_again(guarded: GuardedCheckout, loss: FileLoss) -> bool:
 def is_saved(guarded: GuardedCheckout, loss: FileLoss) -> bool:
     if loss.before is None:  # The file had been deleted, or could not be read.
         return loss.damage is not None
-    return _saves_of(guarded, loss).has(loss.before)
+    return guarded.saver.saves.has(loss.before)
 
 
 def text_before(guarded: GuardedCheckout, loss: FileLoss) -> Text | None:
-    return saved_text(_saves_of(guarded, loss), loss.before)
-
-
-def _saves_of(guarded: GuardedCheckout, loss: FileLoss) -> Saves:
-    elsewhere = outside.of(guarded.checkout) if loss.is_ignored else ()
-    having = (each for each in elsewhere if loss.before and each.has(loss.before))
-    return next(having, guarded.saver.saves)
+    return saved_text(guarded.saver.saves, loss.before)
 
 
 def saved_text(saves: Saves, version: Version | None) -> Text | None:

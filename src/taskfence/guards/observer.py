@@ -39,7 +39,7 @@ class Observer:
     def __init__(self, home: GuardedCheckout) -> None:
         self._home = home
         self._record, self._conversations, self._files = home.record, home.conversations, home.files
-        self.saver = Saver(home.checkout)
+        self.saver = Saver(home)
         self.returning = ""  # The call whose end is being looked at.
 
     def look_at_known(self, paths: Iterable[str]) -> list[File]:

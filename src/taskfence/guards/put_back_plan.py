@@ -24,7 +24,6 @@ from taskfence.guards.work import Work
 from taskfence.store.record.calls import Call
 from taskfence.store.record.files import File
 from taskfence.store.record.losses import FileLoss, Losses
-from taskfence.store.saves import outside
 from taskfence.system import drafts, storage
 
 
@@ -95,8 +94,7 @@ class Plan:
 
     def _has_a_copy(self, file: File) -> bool:
         """A sandbox lets nothing be saved, but a hook may have done it."""
-        stores = (self._home.saver.saves, *outside.of(self._home.checkout))
-        is_saved = any(file.version and each.has(file.version) for each in stores)
+        is_saved = file.version is not None and self._home.saver.saves.has(file.version)
         return is_saved or working_tree.is_committed(file.path)
 
     def _return_to_their_authors(self, paths: Sequence[str]) -> None:

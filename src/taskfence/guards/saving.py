@@ -12,7 +12,7 @@ from taskfence.system import storage
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.core.authorship import Author
-    from taskfence.git.checkout import Checkout
+    from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.files import File
     from taskfence.store.saves.copies import Version
 
@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 class Saver:
     """`read` and `add` raise `NotSaved`."""
 
-    def __init__(self, checkout: Checkout, saves: Saves | None = None) -> None:
-        self.checkout = checkout
-        self.saves = saves or Saves(checkout)
+    def __init__(self, home: GuardedCheckout) -> None:
+        self._home, self.checkout = home, home.checkout
+        self.saves = Saves(home.checkout)
+        self._outside: Saves | None = None
         self._files_left = copies.MOST_FILES_A_CALL
         self._bytes_left = copies.MOST_BYTES_A_CALL
         self._bystanders_bytes_left = copies.MOST_BYTES_OF_BYSTANDERS
@@ -30,19 +31,21 @@ class Saver:
         self._repositories: dict[str, str] = {}
         self._heads: dict[str, str] = {}
 
-    def read(self, path: str, is_bystander: bool = False) -> tuple[Version, bytes] | None:
+    def read(
+        self, path: str, is_bystander: bool = False, is_ignored: bool = False
+    ) -> tuple[Version, bytes] | None:
         """A bystander's file is one that no call has changed, or is about to."""
         if path not in self._paid_for and (size := storage.size_of(path)) >= 0:
             if not self._files_left:
                 raise NotSaved(copies.TOO_MANY)
-            if size <= copies.largest_file(self.saves.holds_ignored):
+            if size <= copies.largest_file(is_ignored):
                 if size > self._bytes_left or (is_bystander and size > self._bystanders_bytes_left):
                     raise NotSaved(copies.TOO_MUCH)
                 self._files_left -= 1
                 self._bytes_left -= size
                 self._bystanders_bytes_left -= size if is_bystander else 0
                 self._paid_for.add(path)
-        return copies.read_version(path, self.saves.holds_ignored)
+        return copies.read_version(path, is_ignored)
 
     def add(self, file: File, content: bytes | None, event: str, author: Author | None) -> None:
         self._log(file, content, event=event, author=author)
@@ -57,7 +60,8 @@ class Saver:
             pass  # Only the line is missing. The save itself is safe.
 
     def has(self, file: File) -> bool:
-        return file.version is not None and not file.unsaved and self.saves.has(file.version)
+        has = self.saves.has if file.is_private else self.saves.has_here
+        return file.version is not None and not file.unsaved and has(file.version)
 
     def id_of(self, file: File) -> str:
         """Of its version's save, which may be another Unix user's. Nothing if there is none."""
@@ -90,7 +94,8 @@ class Saver:
         **facts: str | bool,
     ) -> None:
         assert file.version is not None
-        self.saves.add(
+        saves = self._saves_outside() if file.is_private else self.saves
+        saves.add(
             file.version,
             content,
             checkout=file.root,
@@ -102,3 +107,13 @@ class Saver:
             by=by,
             **facts,
         )
+        if file.is_private:  # Their growth brings on a pruning too.
+            self._home.saver.saves.bytes_added += saves.bytes_added
+            saves.bytes_added = 0
+
+    def _saves_outside(self) -> Saves:
+        if self._outside is None:
+            from taskfence.store.saves import outside
+
+            self._outside = outside.for_writing(self.checkout, self._home.board.keep_saves)
+        return self._outside

@@ -151,6 +151,32 @@ def test_a_file_that_came_to_be_ignored_is_copied_into_git_no_more(plain, one):
     assert plain.read("api/.env") == SECRET
 
 
+def test_a_secret_that_git_does_not_ignore_stays_out_of_the_git_directory(home, one):
+    home.write({".git/info/exclude": "/*.json\n", "local.json": f"1{SECRET}"})
+    home.write({"data/saved.json": f"2{SECRET}", "data/unseen.json": f"3{SECRET}"})
+    one.prompt(), one.edit("data/saved.json", "")
+    one.run("cp data/saved.json saved.old; cp local.json local.old; mv .env .env.off")
+    one.run("mv .env.off .env; echo > .gitignore")
+    one.edit(".env"), one.edit("local.old"), one.run(script("true"))
+    assert "+1TOKEN" in home.tf("diff").out
+    assert saved_paths(home) >= {"saved.old", "local.old", ".env.off", "data/unseen.json"}
+    assert not holding(home.path / ".git") and not home.rows("lines", "path NOT LIKE '%ignore'")
+
+
+def test_a_copy_of_a_secret_has_its_author_and_comes_back(home, one, two):
+    one.run("cp .env .env.bak"), one.edit(".env.bak", "PORT=1\n")
+    assert "+PORT=1" in one.tf("diff").out and "claude-1" in two.write_denial(".env.bak")
+    two.run(script("rm .env.bak"))
+    one.follow(one.news(), "taskfence restore")
+    assert home.read(".env.bak") == f"{SECRET}PORT=1\n" and not holding(home.path / ".git")
+
+
+def test_what_git_has_is_no_secret(home, one):
+    home.commit({".env.example": "TOKEN=\n"}, hooks=False)
+    one.prompt(), one.edit(".env.example", "PORT=\n"), one.run(script("mv src lib"))
+    assert not saved_paths(home)
+
+
 def test_what_cannot_be_saved_is_not_swept_away(home, one, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(home.path / "state"))
     assert "lies inside the repository" in one.before("rm -r data")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core import acts
+from taskfence.core.layout import is_secret
 from taskfence.guards.ignored import IgnoredFiles
 from taskfence.store.record.files import Announcement, File
 from taskfence.system import storage
@@ -25,7 +26,7 @@ def save_named(hook: HookCall, guarded: GuardedCheckout, writes: Mapping[str, st
         if path not in moved and not (writes[path] == acts.EDIT and files.is_output(path))
     }
     # Any other file that it makes is known for its own by its age.
-    new = {p: act for p, act in writes.items() if files.is_secret(p) and not storage.stamp(p)}
+    new = {p: act for p, act in writes.items() if is_secret(p) and not storage.stamp(p)}
     save(hook, files, wanted | new, swept=())
 
 

@@ -6,7 +6,7 @@ import os
 
 from taskfence.core import notices
 from taskfence.core.authorship import session_of
-from taskfence.core.ignored import is_secret
+from taskfence.core.layout import is_secret
 from taskfence.core.lines import mending, text
 from taskfence.core.text import paragraphs
 from taskfence.core.work import PERSON
@@ -48,7 +48,8 @@ def _as_it_stands(guarded: GuardedCheckout, notice: Notice) -> Notice | None:
         notice = notice.replace(change=0, save=loss.save, is_homeless=True)
     if notice.kind not in notices.CALLERS_LOSSES or not loss.damage or loss.damage.left:
         return notice
-    if is_secret(loss.path):  # Even where git does not ignore it.
+    file = guarded.files.get(loss.path)
+    if is_secret(loss.path) or (file and file.is_private):  # Even where git does not ignore it.
         return notice
     rows = mending.rows(losses.text_before(guarded, loss))
     if lost := [rows[i] for i in loss.damage.lost if i < len(rows) and rows[i][:1] != b"\0"]:

@@ -45,6 +45,7 @@ class File(Row):
     head: str = ""  # The commit that it was written on.
     status: str = UNASKED
     is_flagged: bool = False  # As assume-unchanged or skip-worktree, so `git status` omits it.
+    is_private: bool = False  # It may hold secrets, so none of its text goes into `.git`.
     passed_rules: str | None = None  # Stamps of the ignore files, when git did not ignore it.
     is_lost: bool = False  # Its authors' lines are no longer in it.
     is_one_authors: bool = False

@@ -70,6 +70,9 @@ class Lines:
         return next(iter(self._record.select(StoredLines, "WHERE path = ?", path)), None)
 
     def put(self, lines: StoredLines) -> None:
+        """A private file's lines are not kept, but worked out from its saves each time."""
+        if self._record.read("SELECT 1 FROM files WHERE path = ? AND is_private", lines.path):
+            return
         credits = {str(change): each for change, each in lines.credits.items()}
         self._record.put(lines.replace(credits=credits))
 

@@ -33,7 +33,7 @@ CREATE TABLE announcements (
 CREATE TABLE files (
     path PRIMARY KEY, root, worktree, stamp, version, unsaved DEFAULT '', head, status DEFAULT '',
     is_flagged DEFAULT 0, passed_rules, is_lost DEFAULT 0, is_one_authors, written_by,
-    stray_of DEFAULT ''
+    stray_of DEFAULT '', is_private DEFAULT 0
 ) WITHOUT ROWID;
 CREATE INDEX files_in ON files (root, status);
 CREATE TABLE shares (

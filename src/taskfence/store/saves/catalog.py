@@ -67,7 +67,7 @@ class Save:
 
     @property
     def has_copy(self) -> bool:
-        return self.store.has(self.version)
+        return self.store.has_here(self.version)
 
     @property
     def copy_file(self) -> str:

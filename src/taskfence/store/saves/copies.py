@@ -99,6 +99,10 @@ def content_of(path: str, is_ignored: bool = False) -> bytes | None:
         return None
 
 
+def _copy_in(folder: str, version: Version) -> str:
+    return f"{folder}/copies/{version.copy}"
+
+
 class Saves:
     """This user's saves of one repository."""
 
@@ -107,18 +111,26 @@ class Saves:
     def __init__(self, checkout: Checkout, folder: str = "") -> None:
         self.folder = folder or checkout.local(f"saves/{os.getuid()}")
         self.log = f"{self.folder}/log"
+        self.list_of_outside = f"{self.folder}/outside"
         self.bytes_added = 0
         self._patience = _PATIENCE
         self._batch = os.urandom(4).hex()  # Tells the lines of one hook or command from the next.
 
     def copy_of(self, version: Version) -> str:
-        return f"{self.folder}/copies/{version.copy}"
+        """Here, unless only one of the clone's folders outside the repository has that content."""
+        if os.path.lexists(here := _copy_in(self.folder, version)):
+            return here
+        folders = filter(None, storage.read_line(self.list_of_outside).split("\n"))
+        return next(filter(os.path.lexists, (_copy_in(each, version) for each in folders)), here)
 
     def read(self, version: Version | None) -> bytes | None:
         return storage.read(self.copy_of(version)) if version else None
 
     def has(self, version: Version) -> bool:
         return storage.size_of(self.copy_of(version)) == version.size
+
+    def has_here(self, version: Version) -> bool:
+        return storage.size_of(_copy_in(self.folder, version)) == version.size
 
     def lock(self, shared: bool) -> storage.Lock:
         """Saving shares it and pruning does not, so that no new line names a pruned copy."""
@@ -135,8 +147,8 @@ class Saves:
                 if lock.busy:
                     self._patience = 0
                     raise NotSaved(f"{self.folder} is locked by another process")
-                if content is not None and not self.has(version):
-                    storage.replace(self.copy_of(version), content, PRIVATE)
+                if content is not None and not self.has_here(version):
+                    storage.replace(_copy_in(self.folder, version), content, PRIVATE)
                     self.bytes_added += version.size
                 storage.put(self.log, line, os.O_APPEND, PRIVATE)
         except OSError as error:

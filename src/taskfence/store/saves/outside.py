@@ -114,7 +114,7 @@ def _folders_in(list_file: str) -> list[str]:
 
 
 def _list_file(checkout: Checkout) -> str:
-    return f"{Saves(checkout).folder}/outside"
+    return Saves(checkout).list_of_outside
 
 
 def _top() -> str:
