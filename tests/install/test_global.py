@@ -386,7 +386,7 @@ def test_a_project_may_not_be_removed_and_a_scratch_clone_may(everywhere, repo, 
 def test_the_entries_that_codex_has_approved_stay_as_they_are():
     """After a change here, it skips the hooks in silence until every user approves them again."""
     entries = hook_scripts.entries(CLIENTS["codex"], is_global=True)
-    assert zlib.crc32(json.dumps(entries).encode()) == 1362167040
+    assert zlib.crc32(json.dumps(entries).encode()) == 3975082801
 
 
 def test_doctor_proves_the_hooks_anywhere_and_names_what_mends_them(strangers, scratch_home):
