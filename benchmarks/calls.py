@@ -38,6 +38,12 @@ def prepare(workload):
     workload.call("Write", arguments, lambda: workload.write({OWN_MODULE: own}))
 
 
+def read_after_an_edit(workload):
+    """It is in no lull, and also has the edit to look after."""
+    rewrite_line(workload, OWN_MODULE, 10)
+    return workload.call("Bash", {"command": "git status && ls src"}, lambda: None)
+
+
 def own_edit(workload):
     rewrite_line(workload, OWN_MODULE, 10)
     return _second_edit(workload, OWN_MODULE, 100)

@@ -35,6 +35,7 @@ def denial(workload):
 # Each gives the time before the call and after it.
 CALLS = {
     "`git status && ls src`": shell("git status && ls src"),
+    "The same, just after an edit": calls.read_after_an_edit,
     "An edit of one's own file": calls.own_edit,
     "The same, with a result that cannot be foreseen": Workload.edit,
     "An edit of a 2,000-line file that another has work in": calls.shared_edit,

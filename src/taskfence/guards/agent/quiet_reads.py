@@ -30,14 +30,15 @@ def is_quiet(call: ToolCall) -> bool:
 
 def begin_lull(home: GuardedCheckout, call: ToolCall) -> None:
     """The hook's last step, once the conversation has been told all its news."""
-    conversations, table = home.conversations, home.cache.table
+    conversations = home.conversations
     with home.record:
         me = conversations.get(call.conversation)
-        if table is None or home.record.trouble or me is None or me.has_stopped or me.has_ended:
+        if home.record.trouble or me is None or me.has_stopped or me.has_ended:
             return
+        # Its binding is made at its first call, which must therefore be heard.
         if me.binding is None or conversations.has_notices(me.id) or home.calls.of(me.id):
             return
         lasts = min(_LONGEST_LULL, conversations.stale_after * _SHARE_OF_SILENCE)
         stamps = home.files.stamps_of_work(me.id)
-        lull = lulls.Lull(call.cwd, me.last_seen, lasts, table.header["witnesses"], stamps)
+        lull = lulls.Lull(call.cwd, me.last_seen, lasts, home.cache.witnesses, stamps)
         lulls.begin(home.checkout, me.id, lull)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from taskfence.git.checkout import Checkout
+    from taskfence.system.witnesses import Witnesses
 
 
 class CachedBoard:
@@ -34,6 +35,7 @@ class CachedBoard:
         self.trunk: str = header["trunk"]
         self.trunk_tips: tuple[str, ...] = header["trunk_tips"]
         self.ledger: str = header["ledger"]
+        self.witnesses: Witnesses = header["witnesses"]
         self.board = Board(self._look_up)
 
     def news(self, name: str) -> list[tuple[str, float, dict[str, str]]]:
