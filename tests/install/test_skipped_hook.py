@@ -83,6 +83,17 @@ def test_a_script_is_followed_whatever_ran_beside_it(plain):
     assert not me.is_checked_after("ls")
 
 
+def test_a_script_is_listed_once_though_git_begins_before_the_record_is_open(plain, monkeypatch):
+    me, trace = Installed(plain, "claude"), plain.path.with_name("trace")
+    me.send("PreToolUse", "make")
+    plain.write({FILE: FIRST + "made\n"})
+    [mark] = (plain.path / ".git/taskfence/marks").glob("*/me.*")
+    assert mark.read_text() == str(plain.path)
+    monkeypatch.setenv("GIT_TRACE", str(trace))
+    assert me.send("PostToolUse", "make") and trace.read_text().count("git status") == 1
+    assert me.own_lines() == ["made"]
+
+
 def test_a_declined_call_costs_time_until_the_turn_ends(plain):
     me = Installed(plain, "claude")
     me.send("PreToolUse", "make", "declined")

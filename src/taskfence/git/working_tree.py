@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 
 from taskfence.core.layout import is_draft
-from taskfence.git import index_copy
 from taskfence.git.checkout import checkout_at, checkouts_around
-from taskfence.git.index_copy import IndexCopy
+from taskfence.git.listing import STATUS, Listing, Status, parse_status
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
 from taskfence.git.process import Git, GitError, if_few, nul_joined
 from taskfence.system import storage
@@ -22,10 +21,6 @@ if TYPE_CHECKING:
 UNTRACKED = "??"
 _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
-_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-# About 2,500 files. Above that `git status` is too slow to run before a test as well as after it,
-# or before each of a quick run of scripts.
-LARGEST_INDEX_TO_LIST_OFTEN = 256 << 10
 _LISTING_SECONDS = 2
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -36,12 +31,6 @@ _OPERATIONS = {
     "sequencer": "cherry-pick or revert",
     "BISECT_LOG": "bisect",
 }
-
-
-class _Status(dict[str, str]):
-    """Git's status letters, by path. It has also said which untracked paths are `folders`."""
-
-    folders: set[str]
 
 
 def staged_paths(git: Git, against: str = "HEAD") -> list[str]:
@@ -65,7 +54,7 @@ def dirty_paths(
     more = ("--untracked-files=no",) if not untracked else ("--ignored",) if ignored else ()
     # For a part of the files, git's threads cost more than they save.
     threads = ("-c", "core.preloadIndex=false") if pathspecs else ()
-    return _parse_status(git.run(*threads, *_STATUS, *flags, *more, "--", *pathspecs).output)
+    return parse_status(git.run(*threads, *STATUS, *flags, *more, "--", *pathspecs).output)
 
 
 def uncommitted_among(files: Iterable[str]) -> set[str]:
@@ -137,7 +126,7 @@ def with_submodules(root: str, dirty: dict[str, str]) -> dict[str, str]:
 
 
 def _repositories_among(root: str, dirty: dict[str, str]) -> dict[str, Checkout]:
-    folders = dirty.folders if isinstance(dirty, _Status) else dirty
+    folders = dirty.folders if isinstance(dirty, Status) else dirty
     names = (name for name, code in dirty.items() if code != UNTRACKED or name in folders)
     present = (name for name in names if os.path.isdir(f"{root}/{name}"))
     return {name: inner for name in present if (inner := checkout_at(f"{root}/{name}"))}
@@ -217,32 +206,9 @@ def untracked_except(git: Git, patterns: Sequence[str]) -> set[str]:
     return {path.rstrip("/") for path in listing.fields}
 
 
-def is_large(checkout: Checkout) -> bool:
-    return storage.size_of(f"{checkout.git_dir}/index") > LARGEST_INDEX_TO_LIST_OFTEN
-
-
 def all_dirty_paths(checkout: Checkout) -> dict[str, str]:
     """`dirty_paths` of a whole checkout, in the quickest way for its size."""
-    return dirty_paths_by_copy(checkout) if is_large(checkout) else dirty_paths(checkout.git)
-
-
-def dirty_paths_by_copy(checkout: Checkout) -> dict[str, str]:
-    """`dirty_paths`, and from the second time on quicker in a large checkout."""
-    copy = IndexCopy(checkout)
-    if copy.is_usable():
-        done = copy.git.attempt(*index_copy.FLAGS, *_STATUS)
-        if done.code:
-            copy.discard()
-        elif copy.is_usable():  # To git, a copy that has gone is an empty index.
-            return _parse_status(done.output)
-    elif copy.make():
-        # Writing the copy must run no hook, and lock no submodule's index.
-        alone = ("-c", "core.hooksPath=/dev/null", *_STATUS, "--ignore-submodules=dirty")
-        done = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").attempt(*index_copy.FLAGS, *alone)
-        has_submodules = os.path.exists(f"{checkout.root}/.gitmodules")
-        if not done.code and copy.is_usable() and not has_submodules:
-            return _parse_status(done.output)
-    return dirty_paths(checkout.git)
+    return Listing(checkout).paths()
 
 
 def flagged_files(git: Git, pathspecs: Sequence[str] = ()) -> dict[str, str]:
@@ -263,14 +229,6 @@ def hidden_edits(git: Git, root: str, pathspecs: Sequence[str]) -> list[str]:
     request = os.fsencode("".join(f"{name}\n" for name in names))
     blobs = Git(root).run("hash-object", "--stdin-paths", stdin=request).text.split()
     return [name for name, blob in zip(names, blobs, strict=True) if blob != flagged[name]]
-
-
-def _parse_status(output: bytes) -> dict[str, str]:
-    dirty, entries = _Status(), os.fsdecode(output).split("\0")[:-1]
-    for entry in entries:
-        dirty.setdefault(entry[3:].rstrip("/"), entry[:2])
-    dirty.folders = {entry[3:-1] for entry in entries if entry[-1] == "/"}
-    return dirty
 
 
 def differing_from(git: Git, revision: str, pathspecs: Sequence[str]) -> list[str]:

@@ -3,6 +3,8 @@
 It names one folder for each client process, and skips that hook only if the folder is there and
 empty. So a mark that is left over, or a folder that is lost, costs time and nothing else.
 
+A script's mark names a checkout that will have to be listed, with no end of line.
+
 A quiet edit's mark has a line for the call and one for its file, and then the file's new text. If
 that is the only mark, the launcher starts no Python either, and leaves an `End` for the next
 process that opens the record.
@@ -38,7 +40,7 @@ class End(Value):
         storage.remove(self.file)
 
 
-def before(conversation: str, call_id: str, needs_after: bool) -> None:
+def before(conversation: str, call_id: str, needs_after: bool, to_list: str = "") -> None:
     if not (folder := os.environ.get(_VARIABLE)):
         return
     if not os.path.isdir(folder) and processes.caller().pid != os.getppid():
@@ -46,9 +48,16 @@ def before(conversation: str, call_id: str, needs_after: bool) -> None:
     try:
         storage.make_folder(folder)
         if needs_after:
-            storage.put(f"{folder}/{name_of(conversation, call_id)}", b"", mode=0o600)
+            root = b"" if "\n" in to_list else os.fsencode(to_list)
+            storage.put(f"{folder}/{name_of(conversation, call_id)}", root, mode=0o600)
     except OSError:
         storage.remove_folder(folder)
+
+
+def to_list(conversation: str, call_id: str) -> str:
+    """Of a shell call."""
+    folder = os.environ.get(_VARIABLE)
+    return storage.read_line(f"{folder}/{name_of(conversation, call_id)}") if folder else ""
 
 
 def are_kept_in(checkout: Checkout) -> bool:

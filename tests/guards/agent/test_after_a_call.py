@@ -4,7 +4,6 @@ from unittest import mock
 
 from conversations import Conversation, let_the_file_clock_tick, offered, script
 
-from taskfence.git import working_tree
 from taskfence.guards.agent import open_calls
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
@@ -114,10 +113,10 @@ def test_a_check_that_fails_says_so(shop, ana):
 def test_a_large_checkout_is_listed_before_only_the_first_of_quick_scripts(shop, ana, monkeypatch):
     shop.commit({"src/ui/old/gone.js": "", "src/ui/earlier.js": ""}, hooks=False)
     shop.write({"src/ui/earlier.js": "bob's work"})
-    monkeypatch.setattr(working_tree, "LARGEST_INDEX_TO_LIST_OFTEN", 0)
+    monkeypatch.setattr("taskfence.git.listing.LARGEST_INDEX_TO_LIST_OFTEN", 0)
     monkeypatch.setattr(open_calls, "LISTING_LASTS", 3600)
-    listing = mock.Mock(wraps=working_tree.dirty_paths_by_copy)
-    monkeypatch.setattr(working_tree, "dirty_paths_by_copy", listing)
+    listing = mock.Mock(wraps=open_calls.Listing)
+    monkeypatch.setattr(open_calls, "Listing", listing)
     assert ana.run(script("true")) == "" and listing.call_count == 2
     news = ana.run(script(f"echo x >> {UI}; rm -r src/ui/old"))
     assert listing.call_count == 3
@@ -147,7 +146,7 @@ def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_
 
 
 def test_a_script_that_cannot_be_watched_runs_and_is_told_so(ana, monkeypatch):
-    monkeypatch.setattr(working_tree, "dirty_paths", lambda *_: 1 / 0)
+    monkeypatch.setattr(open_calls, "Listing", lambda *_: 1 / 0)
     assert ana.before("make").startswith("taskfence: could not check what your command changed")
 
 

@@ -6,7 +6,6 @@ from unittest import mock
 import pytest
 from conversations import Conversation, is_denial, later, let_the_file_clock_tick, script
 
-from taskfence.git import working_tree
 from taskfence.guards.agent import open_calls
 from taskfence.system import processes
 
@@ -120,7 +119,7 @@ def test_a_script_between_the_two_hooks_of_an_append(plain, one, two):
 
 
 def test_a_prompt_saves_the_persons_edit_in_a_large_checkout(plain, one, monkeypatch):
-    monkeypatch.setattr(working_tree, "LARGEST_INDEX_TO_LIST_OFTEN", 0)
+    monkeypatch.setattr("taskfence.git.listing.LARGEST_INDEX_TO_LIST_OFTEN", 0)
     one.prompt(), one.run(script("true")), one.stop()
     plain.write({API: WORK})
     one.prompt(), one.run(script(f"date > {API}"))

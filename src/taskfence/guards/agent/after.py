@@ -61,7 +61,7 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     if call.roots:
         from taskfence.guards.agent.open_calls import close
 
-        close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
+        close(guarded, call, call.goes_on or hook.call.is_left_running, hook.listing)
     else:
         guarded.calls.end(call.id)
     if call.stashes and call.conversation and _drops_a_stash(hook):

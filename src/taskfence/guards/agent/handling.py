@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 
     from taskfence.clients import Client, Json
     from taskfence.clients.payloads import ToolCall
+    from taskfence.git.listing import Listing
 
     Brief = Callable[[str, str], str]
 
 
-def handle(call: ToolCall, named: Client, sender: Client, brief: Brief) -> Answer:
-    hook = HookCall(call)
+def handle(
+    call: ToolCall, named: Client, sender: Client, brief: Brief, listing: Listing | None
+) -> Answer:
+    hook = HookCall(call, listing)
     try:
         if sender.hides_its_cd:
             from taskfence.guards.agent import shell_folder
@@ -33,7 +36,7 @@ def handle(call: ToolCall, named: Client, sender: Client, brief: Brief) -> Answe
         if _must_deny(hook, error):
             return denial(printable_lines(_why_denied(hook, error)), named, sender)
         if not (task := _left_undone(hook)):
-            _update_marks(call, needs_after=True)
+            _update_marks(hook, needs_after=True)
             return Answer({})
         told = [f"taskfence: could not {task}: {cause_of(error)}"]
     return _let_pass(hook, told, named, sender)
@@ -63,7 +66,7 @@ def _by_event(hook: HookCall, brief: Brief) -> list[str]:
 def _let_pass(hook: HookCall, told: list[str], named: Client, sender: Client) -> Answer:
     call, is_borrowed = hook.call, sender is not named
     # A client that borrows these hooks may show notices only after a call.
-    _update_marks(call, needs_after=hook.has_opened_a_call or hook.must_be_judged or is_borrowed)
+    _update_marks(hook, needs_after=hook.has_opened_a_call or hook.must_be_judged or is_borrowed)
     # `wait` would sit out its time for a notice that came with the reply before it.
     if takes_news := call.shows_context and not hook.waits:
         told = told + _notices(hook)
@@ -79,9 +82,10 @@ def _let_pass(hook: HookCall, told: list[str], named: Client, sender: Client) ->
     return Answer(reply, preface=shown) if sender.tells_its_person_apart else Answer(reply | shown)
 
 
-def _update_marks(call: ToolCall, needs_after: bool) -> None:
+def _update_marks(hook: HookCall, needs_after: bool) -> None:
+    call = hook.call
     if call.event == BEFORE:
-        marks.before(call.conversation, call.id, needs_after)
+        marks.before(call.conversation, call.id, needs_after, hook.to_list)
     elif call.event == AFTER:
         marks.after(call.conversation, call.id)
     elif call.event in (PROMPT, STOP, END):

@@ -6,9 +6,11 @@ import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import os
 import sys
 
-from taskfence.clients import CLIENTS, sender_of
+from taskfence.clients import AFTER, CLIENTS, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import printable_lines
+from taskfence.errors import TaskfenceError
+from taskfence.git.checkout import checkout_at
 from taskfence.guards.agent import quiet_reads
 from taskfence.guards.agent.answers import DEADLINE_SECONDS, Answer, Overdue, denial, not_judged
 from taskfence.store import installation, marks
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from taskfence.clients import Client
+    from taskfence.git.listing import Listing
     from taskfence.guards.agent.handling import Brief
 
 
@@ -49,10 +52,11 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> A
         if sender is named and quiet_reads.is_quiet(call):
             marks.before(call.conversation, call.id, needs_after=False)
             return Answer({})
+        listing = _list_meanwhile(call) if call.event == AFTER and call.command else None
         from taskfence.guards.agent.handling import handle
     except (Exception, Overdue) as error:  # A crash would let the write through.
         return denial(printable_lines(not_judged(error)), named, sender)
-    return handle(call, named, sender, brief)
+    return handle(call, named, sender, brief, listing)
 
 
 def _is_left_to_another_hook(call: ToolCall, data: bytes, named: Client, sender: Client) -> bool:
@@ -66,6 +70,18 @@ def _is_left_to_another_hook(call: ToolCall, data: bytes, named: Client, sender:
     from taskfence.guards.agent.twin_hooks import was_taken_by_its_twin
 
     return was_taken_by_its_twin(named.name, data)
+
+
+def _list_meanwhile(call: ToolCall) -> Listing | None:
+    """After a script, git can look at the checkout while Python loads the rest."""
+    if not (root := marks.to_list(call.conversation, call.id)):
+        return None
+    from taskfence.git.listing import Listing
+
+    try:
+        return Listing(checkout) if (checkout := checkout_at(root)) else None
+    except (TaskfenceError, OSError):  # It is met again, where it can be told.
+        return None
 
 
 def _give_up(*_signal_and_frame: object) -> None:

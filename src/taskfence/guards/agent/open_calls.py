@@ -8,6 +8,7 @@ import time
 from taskfence.core import acts
 from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
+from taskfence.git.listing import Listing, is_large
 from taskfence.git.process import literal_if_few
 from taskfence.guards.spellings import as_recorded
 from taskfence.shell import effects as kinds
@@ -70,6 +71,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
             stashes=working_tree.stashes(guarded.checkout.git) if stashes else None,
         )
         guarded.calls.put(call)
+        hook.to_list = hook.to_list or next(iter(call.roots), "")
 
 
 def look_around(guarded: GuardedCheckout, conversation: str) -> None:
@@ -83,10 +85,10 @@ def look_around(guarded: GuardedCheckout, conversation: str) -> None:
         guarded.conversations.remember(conversation, LOOKED_AT, [checkout.root])
 
 
-def close(home: GuardedCheckout, call: Call, goes_on: bool = False) -> None:
+def close(home: GuardedCheckout, call: Call, goes_on: bool, begun: Listing | None = None) -> None:
     """Look at all that a call may have changed. With `goes_on`, a command of it still runs."""
     places = [each for root in call.roots if (each := home.at(root))]
-    listed = {each: {*_listed(each), *_committed_unseen(each, call)} for each in places}
+    listed = {each: {*_listed(each, begun), *_committed_unseen(each, call)} for each in places}
     with home.record:
         observer = home.authors.observer
         observer.look_at_known(each.path for each in home.files.announced_by(call.id))
@@ -117,7 +119,7 @@ def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_test
         return root in guarded.conversations.recall(conversation, LOOKED_AT, max(turn_began, since))
 
     since = 0 if only_tests else time.time() - LISTING_LASTS
-    if not (working_tree.is_large(guarded.checkout) and has_looked(since)):
+    if not (is_large(guarded.checkout) and has_looked(since)):
         if not (guarded.files.has_crowd(root) and has_looked(0)):
             look_around(guarded, conversation)
             return
@@ -127,9 +129,11 @@ def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_test
         guarded.authors.observer.look_at_known(changed)
 
 
-def _listed(guarded: GuardedCheckout) -> set[str]:
+def _listed(guarded: GuardedCheckout, begun: Listing | None = None) -> set[str]:
     """The uncommitted files."""
-    return _as_paths(guarded, working_tree.all_dirty_paths(guarded.checkout))
+    if not (begun and begun.checkout.root == guarded.checkout.root):
+        begun = Listing(guarded.checkout)
+    return _as_paths(guarded, begun.paths())
 
 
 def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:

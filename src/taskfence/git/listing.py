@@ -1,0 +1,63 @@
+"""`git status` of a whole checkout. It is the slowest step of a hook, so it can begin early."""
+
+from __future__ import annotations
+
+import os
+
+from taskfence.git.index_copy import FLAGS, IndexCopy
+from taskfence.system import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskfence.git.checkout import Checkout
+
+STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+# About 2,500 files. Above that `git status` is too slow to run before a test as well as after it,
+# or before each of a quick run of scripts.
+LARGEST_INDEX_TO_LIST_OFTEN = 256 << 10
+
+
+class Status(dict[str, str]):
+    """Git's status letters, by path. It has also said which untracked paths are `folders`."""
+
+    folders: set[str]
+
+
+class Listing:
+    """Git is at work from when this is made. In a large checkout it uses a copy of the index."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self._copy = copy = IndexCopy(checkout) if is_large(checkout) else None
+        self._is_whole = True
+        if copy and copy.is_usable():
+            self._finish = copy.git.start(*FLAGS, *STATUS)
+        elif copy and copy.make():
+            # Writing the copy must run no hook, and lock no submodule's index.
+            alone = ("-c", "core.hooksPath=/dev/null", *STATUS, "--ignore-submodules=dirty")
+            self._finish = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*FLAGS, *alone)
+            self._is_whole = not os.path.exists(f"{checkout.root}/.gitmodules")
+        else:
+            self._copy, self._finish = None, checkout.git.start(*STATUS)
+
+    def paths(self) -> Status:
+        """Each uncommitted path, from the root. It can be asked once."""
+        done = self._finish(b"")
+        if done.code and self._copy:
+            self._copy.discard()
+        has_gone = self._copy and not self._copy.is_usable()  # To git, that is an empty index.
+        if done.code or has_gone or not self._is_whole:
+            done = self.checkout.git.run(*STATUS)
+        return parse_status(done.output)
+
+
+def is_large(checkout: Checkout) -> bool:
+    return storage.size_of(f"{checkout.git_dir}/index") > LARGEST_INDEX_TO_LIST_OFTEN
+
+
+def parse_status(output: bytes) -> Status:
+    dirty, entries = Status(), os.fsdecode(output).split("\0")[:-1]
+    for entry in entries:
+        dirty.setdefault(entry[3:].rstrip("/"), entry[:2])
+    dirty.folders = {entry[3:-1] for entry in entries if entry[-1] == "/"}
+    return dirty
