@@ -122,6 +122,19 @@ def test_a_purge_stops_at_a_last_copy_until_it_is_told_to_go_on(lost):
     assert not (lost.path / ".git/taskfence").exists()
 
 
+def test_what_a_finished_worktree_had_from_the_main_checkout_is_no_last_copy(shop):
+    shop.commit({".gitignore": ".env\n", ".worktreeinclude": ".env\n"}, hooks=False)
+    shop.write({".env": "KEY=1\n"})
+    shop.tf("start", "api", "--as=ana")
+    shop.tf("release", "api", "--as=ana")
+    shop.tf("finish", "api")
+    shop.write({".env": "KEY=2\n"})
+    [last] = shop.json("uninstall", "--purge", code=1)["last_copies"]
+    assert last["path"] == ".worktrees/api/.env"
+    shop.write({".env": "KEY=1\n"})
+    assert shop.json("uninstall", "--purge")["purged"]["last_copies"] == []
+
+
 def test_a_person_is_shown_the_last_copies_and_other_users_keep_theirs(lost):
     lost.write({".git/taskfence/saves/4242/log": "theirs"})
     agrees = mock.Mock(return_value=True)

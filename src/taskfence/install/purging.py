@@ -77,15 +77,17 @@ class Purge:
 
 
 def _last_copies(checkout: Checkout, saves: list[catalog.Save]) -> tuple[LastCopy, ...]:
-    """What each author last left in each file, where neither that file nor a commit has it."""
+    """What each author last left in each file, where neither the disk nor a commit has it."""
     newest = {(save.file, save.author): save for save in reversed(saves)}.values()
-    gone = [save for save in newest if save.has_copy and _name_now(save) != save.copy]
+    gone = [save for save in newest if save.has_copy and not _is_on_disk(checkout, save)]
     return tuple(
         LastCopy(save.id, os.path.relpath(save.file, checkout.root))
         for save in catalog.that_no_commit_has(checkout, gone)
     )
 
 
-def _name_now(save: catalog.Save) -> str:
-    version = catalog.version_in(save.file, save.is_ignored)
-    return version.copy if version else ""
+def _is_on_disk(home: Checkout, save: catalog.Save) -> bool:
+    """A worktree's file may have been a copy of the main checkout's."""
+    places = {save.file, f"{home.root}/{save.path}"}
+    versions = (catalog.version_in(file, save.is_ignored) for file in places)
+    return any(version and version.copy == save.copy for version in versions)
