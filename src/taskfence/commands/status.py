@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from taskfence.core import authorship
@@ -11,8 +12,9 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.core.value import Value
 from taskfence.core.work import PERSON
-from taskfence.git import log, working_tree
+from taskfence.git import log
 from taskfence.git.checkout import Checkout, head_of
+from taskfence.git.listing import Listing
 from taskfence.git.process import GitError
 from taskfence.guards import losses
 from taskfence.guards.checkouts import GuardedCheckout
@@ -39,7 +41,7 @@ _RECENT_REFUSALS = 5
 _RECENT_SECONDS = 24 * 3600
 
 
-class _Listing(Value):
+class _Listed(Value):
     """What git says of one checkout. `ahead` counts a worktree's commits that the trunk lacks."""
 
     checkout: Checkout
@@ -49,9 +51,16 @@ class _Listing(Value):
 
 
 def board(context: Context) -> dict[str, Any]:
-    guarded, state = context.guarded, State(context.checkout).sound()
-    staleness, listings = Staleness(state), _listings(state)
-    here = listings.get(state.checkout.root)
+    """What needs no listing of the checkout is gathered while git makes that."""
+    guarded, checkout = context.guarded, context.checkout
+    has_files = not (checkout.is_bare or checkout.only_holds_worktrees)
+    with Listing(checkout) if has_files else nullcontext() as begun:
+        state = State(checkout).sound()
+        staleness = Staleness(state)
+        tasks = {task.id: _task(task, staleness) for task in state.tasks.values()}
+        lapsed = _lapses(state)
+        listings = _listings(state, begun)
+    here = listings.get(checkout.root)
     events = journal.read(guarded.record, since=time.time() - _RECENT_SECONDS)
     refusals = [each for each in events if each["action"] in journal.INCIDENTS]
     return {
@@ -60,7 +69,7 @@ def board(context: Context) -> dict[str, Any]:
         "integrator": state.project.integrator,
         "shared": list(state.project.shared),
         "tasks": [
-            _task(task, staleness) | {"worktree": _worktree(state, task, listings)}
+            tasks[task.id] | {"worktree": _worktree(state, task, listings)}
             for task in state.tasks.values()
         ],
         "main_checkout": state.checkout.main_root,
@@ -87,7 +96,7 @@ def board(context: Context) -> dict[str, Any]:
         **_conflicts(state),
         "contracts_committed": bool(state.sources.contracts_tree),
         "local": state.sources.is_local,
-        "lapses": _lapses(state) + health.lapses(guarded.conversations),
+        "lapses": lapsed + health.lapses(guarded.conversations),
         "global_lapses": global_lapses(state),
         "not_in_force": edits_not_in_force(state, here.dirty if here else None),
         "shallow_patterns": shallow_patterns(state),
@@ -114,21 +123,22 @@ def next_steps(facts: dict[str, Any]) -> list[Hint]:
     return hints
 
 
-def _listings(state: State) -> dict[str, _Listing]:
-    """By root. A damaged worktree must not hide the board."""
+def _listings(state: State, begun: Listing | None) -> dict[str, _Listed]:
+    """By root. That of this checkout has `begun`. A damaged worktree must not hide the board."""
     here = state.checkout
     checkouts = all_checkouts(here)
     trunk = state.trunk or head_of(checkouts[0] if checkouts else here).commit
 
-    def listing(checkout: Checkout) -> _Listing:
-        try:
-            dirty = {} if checkout.is_bare else working_tree.all_dirty_paths(checkout)
-        except GitError as error:
-            if checkout.root == here.root:
-                raise
-            return _Listing(checkout, {}, fault=error.reason)
+    def listing(checkout: Checkout) -> _Listed:
+        if checkout.root == here.root:
+            dirty: dict[str, str] = begun.paths() if begun else {}
+        else:
+            try:
+                dirty = Listing(checkout).paths()
+            except GitError as error:
+                return _Listed(checkout, {}, fault=error.reason)
         ahead = log.commits_ahead(checkout.git, trunk) if checkout.name and trunk else 0
-        return _Listing(checkout, dirty, ahead)
+        return _Listed(checkout, dirty, ahead)
 
     return {each.checkout.root: each for each in _side_by_side(listing, checkouts)}
 
@@ -142,7 +152,7 @@ def _side_by_side(ask: Callable[[Checkout], T], checkouts: Sequence[Checkout]) -
         return list(pool.map(ask, checkouts))
 
 
-def _authors(guarded: GuardedCheckout, listings: list[_Listing]) -> dict[str, Any]:
+def _authors(guarded: GuardedCheckout, listings: list[_Listed]) -> dict[str, Any]:
     """Every live conversation, the ended ones that have left work, and the person."""
     work: dict[str, list[FileTally]] = defaultdict(list)
     for each in listings:
@@ -233,7 +243,7 @@ def _task(task: Task, staleness: Staleness) -> dict[str, Any]:
     }
 
 
-def _worktree(state: State, task: Task, listings: dict[str, _Listing]) -> dict[str, Any] | None:
+def _worktree(state: State, task: Task, listings: dict[str, _Listed]) -> dict[str, Any] | None:
     if not task.worktree_name(state.sources.clone):
         return None
     from taskfence.git import worktrees

@@ -122,7 +122,8 @@ def _update_index(checkout: Checkout, changes: Changes, no_id: str) -> None:
 def _refresh(checkout: Checkout, paths: Collection[str]) -> None:
     """Plumbing such as `git diff-index` takes a file for changed until git has read it."""
     if present := [path for path in paths if os.path.lexists(f"{checkout.root}/{path}")]:
-        add = ("--literal-pathspecs", "add", "--refresh", "--pathspec-from-file=-")
+        alone = ("-c", "core.preloadIndex=false")  # Its threads cost more than they save here.
+        add = (*alone, "--literal-pathspecs", "add", "--refresh", "--pathspec-from-file=-")
         checkout.git.attempt(
             *add, "--pathspec-file-nul", stdin=nul_joined(present), timeout=_LONGEST
         )

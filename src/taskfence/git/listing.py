@@ -31,18 +31,24 @@ class Listing:
         self._copy = copy = IndexCopy(checkout) if is_large(checkout) else None
         self._is_whole = True
         if copy and copy.is_usable():
-            self._finish = copy.git.start(*FLAGS, *STATUS)
+            self._running = copy.git.start(*FLAGS, *STATUS)
         elif copy and copy.make():
             # Writing the copy must run no hook, and lock no submodule's index.
             alone = ("-c", "core.hooksPath=/dev/null", *STATUS, "--ignore-submodules=dirty")
-            self._finish = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*FLAGS, *alone)
+            self._running = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*FLAGS, *alone)
             self._is_whole = not os.path.exists(f"{checkout.root}/.gitmodules")
         else:
-            self._copy, self._finish = None, checkout.git.start(*STATUS)
+            self._copy, self._running = None, checkout.git.start(*STATUS)
+
+    def __enter__(self) -> Listing:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._running.__exit__(*exception)
 
     def paths(self) -> Status:
         """Each uncommitted path, from the root. It can be asked once."""
-        done = self._finish(b"")
+        done = self._running.finish()
         if done.code and self._copy:
             self._copy.discard()
         has_gone = self._copy and not self._copy.is_usable()  # To git, that is an empty index.

@@ -9,7 +9,7 @@ from taskfence.errors import TaskfenceError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Mapping, Sequence
 
 # A hook inherits these, and they would aim every git call at the commit being made.
 _REPOSITORY_VARIABLES = (
@@ -122,10 +122,10 @@ class Git:
         return dict(entry.partition("\n")[::2] for entry in found.fields)
 
     def attempt(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> Result:
-        return self.start(*args, timeout=timeout)(stdin)
+        return self.start(*args, timeout=timeout).finish(stdin)
 
-    def start(self, *args: str, timeout: float | None = None) -> Callable[[bytes], Result]:
-        """Git works while the caller goes on. What this returns feeds it, and waits for its end."""
+    def start(self, *args: str, timeout: float | None = None) -> Running:
+        """Git works while the caller goes on."""
         (its_input, feed), (output, its_output), (error, its_error) = (os.pipe() for _ in range(3))
         try:
             # With a timeout it gets its own process group, so that its helpers can be ended too.
@@ -135,19 +135,7 @@ class Git:
             raise
         finally:
             _close(its_input, its_output, its_error)
-
-        def finish(stdin: bytes) -> Result:
-            try:
-                stdout, stderr = _exchange(feed, stdin, (output, error), timeout)
-            except BaseException as interruption:
-                os.kill(pid if timeout is None else -pid, _SIGTERM)
-                if isinstance(interruption, TimeoutError):
-                    raise GitError(args, f"no answer within {timeout:.0f} seconds") from None
-                raise
-            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-            return Result(code, stdout, stderr.decode(errors="replace").strip())
-
-        return finish
+        return Running(args, pid, feed, (output, error), timeout)
 
     def _spawn(self, args: Sequence[str], streams: Sequence[int], own_session: bool) -> int:
         # Without optional locks, a command that only reads never rewrites the index.
@@ -162,6 +150,36 @@ class Git:
             raise TaskfenceError(
                 f"cannot run git: {error.strerror}", "Install git 2.38 or later, on your PATH."
             ) from None
+
+
+class Running:
+    """A git that has been started. It does not outlast a `with` block."""
+
+    def __init__(
+        self, args: Sequence[str], pid: int, feed: int, pipes: Sequence[int], timeout: float | None
+    ) -> None:
+        self._args, self._pid, self._timeout = args, pid, timeout
+        self._feed, self._pipes = feed, pipes
+
+    def __enter__(self) -> Running:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        if self._pipes:
+            self.finish()
+
+    def finish(self, stdin: bytes = b"") -> Result:
+        """Feeds it, and waits for its end."""
+        pipes, self._pipes, timeout = self._pipes, (), self._timeout
+        try:
+            stdout, stderr = _exchange(self._feed, stdin, pipes, timeout)
+        except BaseException as interruption:
+            os.kill(self._pid if timeout is None else -self._pid, _SIGTERM)
+            if isinstance(interruption, TimeoutError):
+                raise GitError(self._args, f"no answer within {timeout:.0f} seconds") from None
+            raise
+        code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        return Result(code, stdout, stderr.decode(errors="replace").strip())
 
 
 def _close(*descriptors: int) -> None:

@@ -16,11 +16,11 @@ from taskfence.core.lines.text import Text
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout, checkout_at
 from taskfence.git.hook_files import FORWARDING, LAUNCHER
-from taskfence.git.process import Git, nul_joined
+from taskfence.git.process import Git, GitError, nul_joined
 from taskfence.system import storage
 
 _PREFIX = "taskfence-checkout-"
-_COPIED = ("info", "shallow", "hooks", "hooks.before-taskfence", FORWARDING)
+_HOOK_FOLDERS = ("hooks", "hooks.before-taskfence", FORWARDING)
 _FILTERS_KEYS = ("git-crypt", "crypt")
 # These say where the real repository is, or how it is laid out.
 _NOT_INHERITED = ("include.", "includeif.", "extensions.", "core.worktree")
@@ -84,7 +84,10 @@ class ScratchCheckout:
         if branch and commit:
             self._write(f"refs/heads/{branch}", f"{commit}\n")
         self._settings = self._inherit_settings()
-        self._inherit_files()
+        self._copy_in("info", "shallow")
+        for name in _FILTERS_KEYS:
+            if os.path.exists(key := f"{real.common_dir}/{name}"):
+                (self.git_dir / name).symlink_to(key)
 
     def configure(self, key: str, value: str) -> None:
         self._write("config", _config_entry(key, value), os.O_APPEND)
@@ -108,6 +111,8 @@ class ScratchCheckout:
     def check_out(self) -> None:
         """Write the commit's files, as far as the real checkout has them: it may be sparse."""
         self.has_files = True
+        self._copy_in(*_HOOK_FOLDERS)
+        self._write(LAUNCHER, _LAUNCHER)
         refs = self.real.git.run("for-each-ref", "--format=%(objectname) %(refname)").output
         (self.git_dir / "packed-refs").write_bytes(refs)
         if limits := storage.read(f"{self.real.git_dir}/info/sparse-checkout"):
@@ -117,10 +122,17 @@ class ScratchCheckout:
         if (self.root / ".gitmodules").exists():
             self._check_out_submodules()
 
+    @contextmanager
+    def filling_index(self) -> Iterator[None]:
+        """In place of `check_out`, where no files are needed. Git does it during the block."""
+        fill = (*_NO_HOOKS, "read-tree", self.base or "--empty")
+        with self.git.start(*fill) as running:
+            yield
+            if (done := running.finish()).code:
+                raise GitError(fill, done.error)
+
     def stage(self, files: Files) -> None:
         """Write these files and add them, through git's filters."""
-        if self.base and not self.has_files:
-            self.run("read-tree", self.base)
         deleted = [path for path, file in files.items() if file is None]
         written = {path: file for path, file in files.items() if file}
         for path in deleted:
@@ -175,9 +187,9 @@ class ScratchCheckout:
         self._write("config", "".join(entries))
         return in_force
 
-    def _inherit_files(self) -> None:
+    def _copy_in(self, *names: str) -> None:
         source = Path(self.real.common_dir)
-        for name in _COPIED:
+        for name in names:
             if (source / name).is_dir():
                 unwanted = shutil.ignore_patterns("*.sample", "sparse-checkout")
                 shutil.copytree(
@@ -185,10 +197,6 @@ class ScratchCheckout:
                 )
             elif (source / name).exists():
                 shutil.copy(source / name, self.git_dir)
-        for name in _FILTERS_KEYS:
-            if (source / name).exists():
-                (self.git_dir / name).symlink_to(source / name)
-        self._write(LAUNCHER, _LAUNCHER)
 
     def _write(self, name: str, text: str, flags: int = os.O_TRUNC) -> None:
         storage.put(str(self.git_dir / name), os.fsencode(text), flags)

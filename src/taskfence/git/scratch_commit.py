@@ -3,16 +3,19 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from functools import cached_property
 
+from taskfence.core.layout import PROJECT_FILE
 from taskfence.git import hook_files, hook_runners
-from taskfence.git.checkout import Checkout
+from taskfence.git.checkout import Checkout, head_of
 from taskfence.git.process import GitError, clean_environment
 from taskfence.git.scratch_checkout import ScratchCheckout
 from taskfence.system import storage
 
 _BEFORE_A_COMMIT = ("pre-commit", "prepare-commit-msg", "commit-msg")
 _POST_COMMIT = "post-commit"
+_PACKING = ("pack-objects", "--revs", "--local", "--stdout", "-q", "--window=0", "--compression=0")
 _END_OF_SHIM = b"\n# End of taskfence's part"
 _STANDARD_ERROR = 2
 
@@ -25,11 +28,9 @@ class ProjectHooks:
         self.folder, self._users_folder = hook_files.active_and_users_folder(checkout)
         self._configured = _configured_events(checkout)
 
-    @property
+    @cached_property
     def need_files(self) -> bool:
-        events = set().union(*self._configured.values())
-        has_any = any(hook in events or self._text(hook) for hook in _BEFORE_A_COMMIT)
-        return has_any or self._hide_edits_afterwards
+        return any(map(self._has, _BEFORE_A_COMMIT)) or self._hide_edits_afterwards
 
     def commit(self, scratch: ScratchCheckout, message: bytes, env: Mapping[str, str]) -> str:
         """Commits the index of `scratch`, and gives the real repository the new objects.
@@ -43,20 +44,21 @@ class ProjectHooks:
             return ""
         if code:
             raise GitError(["commit"], "its reason is above")
-        commit = scratch.run("rev-parse", "HEAD")
+        commit = head_of(Checkout(str(scratch.root), str(scratch.git_dir))).commit
         wanted = f"{commit}\n" + (f"^{scratch.base}\n" if scratch.base else "")
-        packing = ("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0")
-        pack = scratch.git.run(*packing, stdin=wanted.encode()).output
+        pack = scratch.git.run(*_PACKING, stdin=wanted.encode()).output
         self._checkout.git.run("unpack-objects", "-q", stdin=pack)
         return commit
 
-    def after_commit(self, scratch: ScratchCheckout, env: Mapping[str, str]) -> None:
+    def after_commit(
+        self, scratch: ScratchCheckout, env: Mapping[str, str], changed: Container[str]
+    ) -> None:
         """It may push, so it runs in the real checkout, unless it would hide the edits there."""
         run = ("hook", "run", "--ignore-missing", _POST_COMMIT)
         if self._hide_edits_afterwards:
             self._offer(scratch, _POST_COMMIT)
             _git(str(scratch.root), env, *run)
-        else:
+        elif self._has(_POST_COMMIT) or PROJECT_FILE in changed:  # Taskfence's own follows that.
             _git(self._checkout.root, clean_environment(), *run)
 
     @property
@@ -76,6 +78,9 @@ class ProjectHooks:
             if os.access(script := twin if os.path.exists(twin) else real, os.X_OK):
                 (folder / hook).write_text(f'#!/bin/sh\nexec {shlex.quote(script)} "$@"\n')
                 (folder / hook).chmod(0o755)
+
+    def _has(self, hook: str) -> bool:
+        return any(hook in events for events in self._configured.values()) or bool(self._text(hook))
 
     def _text(self, hook: str) -> bytes:
         scripts = {

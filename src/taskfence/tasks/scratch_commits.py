@@ -1,7 +1,7 @@
 """Committing HEAD plus some files from a scratch checkout, while others go on editing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from taskfence.core.hints import Hint
 from taskfence.core.reasons import Reason
@@ -60,17 +60,18 @@ class Committer:
                 trunk_hold.wait_for_turn()
                 self._require_no_operation()
                 branch, base = head_of(self._checkout)
-                work = self._work()
-                if head_of(self._checkout) != (branch, base):
-                    continue
                 with scratch_checkout(self._checkout, base, branch) as scratch:
+                    with nullcontext() if self._hooks.need_files else scratch.filling_index():
+                        work = self._work()
+                    if head_of(self._checkout) != (branch, base):
+                        continue
                     env = self._build(scratch, work.to_stage)
                     commit = self._run_git(scratch, work, env)
                     before = base or objects.empty_tree(scratch.git)
                     changes = objects.changed_entries(scratch.git, before, commit)
                     if self._land(scratch, branch, commit, changes):
                         turn.close()
-                        self._hooks.after_commit(scratch, env)
+                        self._hooks.after_commit(scratch, env, changes)
                         return Committed(commit, branch, list(changes), list(self._reformatted))
         raise TaskfenceError(
             f"HEAD moved during each of {_MOST_BUILDS} attempts, so nothing was committed.",
