@@ -8,7 +8,7 @@ from taskfence.core.lines.text import Text
 from taskfence.core.reasons.work import ties_in_words
 from taskfence.core.value import Value
 from taskfence.core.work import handle_of
-from taskfence.git.checkout import checkouts_around
+from taskfence.git.checkout import require_checkout
 from taskfence.git.patches import Files, Patch, patch_maker
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
@@ -45,7 +45,7 @@ class Diff:
         self._is_turn = turn
         point_to_other_checkouts(context, of)
         with context.guarded.record:
-            self._found = scope.look()
+            self._found = scope.look(in_brief=not scope.is_narrowed)
             authors = list(scope.authors.values()) or everybody(self._found)
             files = files_by_author(self._found)
             self._parts = [self._part(each, files.get(each.conversation, {})) for each in authors]
@@ -55,7 +55,8 @@ class Diff:
         """Each patch applies alone."""
         patches = self._patches([(part.earlier, part.selection.changes) for part in self._parts])
         work = [_entry(*each) for each in zip(self._parts, patches, strict=True) if each[1].text]
-        return {"work": work, "left_out": self._left_out()}
+        passed_over = map(self._checkout.relative, self._scope.passed_over)
+        return {"work": work, "left_out": sorted({*self._left_out(), *passed_over})}
 
     def patches(self) -> list[tuple[Author, Patch]]:
         """Each applies after those before it, so that together they are one patch."""
@@ -73,6 +74,16 @@ class Diff:
         return [(part.author, patch) for part, patch in patches if patch.text]
 
     def remarks(self) -> list[str]:
+        told = self._remarks_on_the_work()
+        if crowd := self._scope.passed_over:
+            folder = self._scope.as_typed(os.path.commonpath([min(crowd), max(crowd)]))
+            told.append(
+                f"Left out, since they are too many: {len(crowd):,} of your files in {folder}. "
+                "Name that folder to see them all."
+            )
+        return told
+
+    def _remarks_on_the_work(self) -> list[str]:
         told = [left_out_in_words(names)] if (names := self._left_out()) else []
         if len(self._parts) > 1:
             return told
@@ -113,13 +124,13 @@ class Diff:
         changed = [{name for name in new if old.get(name) != new[name]} for old, new in steps]
         by_repository: dict[str, set[str]] = {}
         for name in sorted(set().union(*changed)):
-            folder = os.path.dirname(f"{self._checkout.root}/{name}")
-            by_repository.setdefault(next(checkouts_around(folder)).root, set()).add(name)
+            root = self._scope.repository_of(f"{self._checkout.root}/{name}")
+            by_repository.setdefault(root, set()).add(name)
         patches = [Patch() for _ in steps]
         for root, names in by_repository.items():
             prefix = f"{root}/".removeprefix(f"{self._checkout.root}/")
             inner_names = {name.removeprefix(prefix) for name in names}
-            with patch_maker(next(checkouts_around(root)), inner_names, prefix) as maker:
+            with patch_maker(require_checkout(root), inner_names, prefix) as maker:
                 for at, step in enumerate(steps):
                     old, new = (self._files(side, changed[at] & names, prefix) for side in step)
                     patches[at] += maker.between(old, new) if old != new else Patch()

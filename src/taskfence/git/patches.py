@@ -19,6 +19,8 @@ _SETTINGS = (
     "core.checkStat=default",  # Else git may read a real file of the same size and age instead.
 )
 _FLAGS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+# To write many small objects as files, and remove them again, takes far longer.
+_INTO_ONE_PACK = ("-c", "core.bigFileThreshold=0", "-c", "core.fsync=none")
 _NUMBERS_STAT_AND_PATCH = ("-z", "--numstat", "--stat", "--summary", "--patch", "--binary")
 # A rename has two names, and a binary file has dashes for numbers.
 _NUMBERS = re.compile(rb"([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0")
@@ -44,7 +46,7 @@ class PatchMaker:
         self._repository, self._folder, self._prefix = repository, folder, prefix
         self._objects = {"GIT_OBJECT_DIRECTORY": f"{folder}/objects"}
         real_objects = os.fsencode(f"{repository.common_dir}/objects\n")
-        _put(f"{folder}/objects/info/alternates", Text(real_objects))
+        _put({f"{folder}/objects/info/alternates": Text(real_objects)})
         git = self._git(f"{folder}/index")
         _fill_from_head(git, head_of(repository).commit, names)
         self._head = _tree(git)
@@ -59,14 +61,12 @@ class PatchMaker:
     def _with_staged(self, files: Files) -> Git:
         """Git reads the files from a folder, so that its filters and line endings apply."""
         folder = tempfile.mkdtemp(dir=self._folder)
-        for name, text in files.items():
-            if text is not None:
-                _put(f"{folder}/{name}", text)
+        _put({f"{folder}/{name}": text for name, text in files.items() if text is not None})
         shutil.copy2(f"{self._folder}/index", index := f"{folder}.index")
         where = {"GIT_DIR": self._repository.git_dir, "GIT_WORK_TREE": folder}
         update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         there = Git(folder, self._objects).with_env(GIT_INDEX_FILE=index, **where)
-        there.run(*_FLAGS, *update, stdin=nul_joined(sorted(files)))
+        there.run(*_FLAGS, *_INTO_ONE_PACK, *update, stdin=nul_joined(sorted(files)))
         return self._git(index)
 
     def _git(self, index: str) -> Git:
@@ -111,14 +111,16 @@ def _tree(git: Git) -> str:
     return git.run(*_FLAGS, "write-tree", "--missing-ok").text
 
 
-def _put(file: str, text: Text) -> None:
-    os.makedirs(os.path.dirname(file), exist_ok=True)
-    if text.mode == SYMLINK:
-        os.symlink(text.content, file)
-    else:
-        with open(file, "wb") as opened:
-            opened.write(text.content)
-        os.chmod(file, text.mode & 0o777)
+def _put(files: Mapping[str, Text]) -> None:
+    for folder in set(map(os.path.dirname, files)):
+        os.makedirs(folder, exist_ok=True)
+    for file, text in files.items():
+        if text.mode == SYMLINK:
+            os.symlink(text.content, file)
+        else:
+            with open(file, "wb") as opened:
+                opened.write(text.content)
+            os.chmod(file, text.mode & 0o777)
 
 
 def _parsed(output: bytes, prefix: str) -> Patch:

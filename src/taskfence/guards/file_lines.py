@@ -61,7 +61,7 @@ class FileLines:
 
     def owners(self) -> dict[int, Owner]:
         """Of each change that still added or removed something, if its owner has any work left."""
-        return self._owners_among(self.weave.work(self.author_of))
+        return self._owners_among(self.weave.authors(self.author_of))
 
     def owners_of(self, changes: Iterable[int]) -> list[Owner]:
         owners = {self.author_of(change): self.owner(change) for change in changes}

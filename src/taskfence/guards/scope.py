@@ -1,7 +1,8 @@
 """Whose work, in which files of a checkout, a command has been asked about."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from taskfence.core import work
 from taskfence.core.actor import Actor
@@ -13,12 +14,16 @@ from taskfence.core.text import as_operand, did_you_mean
 from taskfence.core.work import PERSON
 from taskfence.errors import TaskfenceError, refused
 from taskfence.git import working_tree
+from taskfence.git.listing import Listing
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.store.record.conversations import TAKEN
+from taskfence.store.record.files import File
 from taskfence.store.record.lines import Lines
+
+_LARGEST_CROWD_IN_BRIEF = 2000
 
 
 class Scope:
@@ -36,6 +41,7 @@ class Scope:
         self.work = Work(guarded)
         self.typed_paths = typed_paths
         self.is_narrowed = bool(of or typed_paths)
+        self.passed_over: Collection[str] = ()  # By `look`, since they are too many.
         self.tops = [self._top(typed) for typed in typed_paths]
         named = map(self._author_named, of) if of else map(self.work.author, self._own())
         self.authors = {each.conversation: each for each in named}  # None for a person's default.
@@ -61,16 +67,21 @@ class Scope:
 
     def is_named(self, path: str) -> bool:
         """Whether unsure changes to it count. Naming a folder is not enough, but taking one is."""
-        taken = self.guarded.conversations.recall(self.actor.conversation, TAKEN)
-        return path in self.tops or any(is_inside(path, top) for top in taken)
+        return path in self.tops or any(is_inside(path, top) for top in self._taken)
 
-    def look(self, everybodys: bool = False) -> dict[str, FileLines]:
+    def repository_of(self, path: str) -> str:
+        """The root of this checkout, or of the submodule in it that has the file."""
+        checkout = self.guarded.checkout
+        return self.guarded.saver.repository_of(File(path, checkout.root, checkout.name))
+
+    def look(self, everybodys: bool = False, in_brief: bool = False) -> dict[str, FileLines]:
         """The uncommitted files asked about, with both halves of any rename among them. Those with
-        no work of the authors may be missing, unless `everybodys` are wanted."""
+        no work of the authors may be missing, unless `everybodys` are wanted. `in_brief` passes
+        over the files that were too many for the observer to read, if there are thousands."""
         guarded, listed = self.guarded, self._uncommitted()
         with guarded.record:
             guarded.authors.observer.look_at_checkout(guarded.checkout, listed)
-            wanted = listed if everybodys else self._maybe_theirs(listed)
+            wanted = listed if everybodys else self._maybe_theirs(listed) - self._crowd(in_brief)
             found = self.work.of(sorted(wanted))
             # Git does not list the old name of a file that it never tracked.
             renames = filter(None, (lines.live_rename for lines in found.values()))
@@ -85,12 +96,27 @@ class Scope:
     def as_typed(self, path: str) -> str:
         return as_operand(os.path.relpath(path, self.here))
 
+    @cached_property
+    def _taken(self) -> Collection[str]:
+        return self.guarded.conversations.recall(self.actor.conversation, TAKEN)
+
     def _maybe_theirs(self, listed: set[str]) -> set[str]:
         if not self.authors or PERSON.conversation in self.authors:
             return listed
         touched = listed & self._touched_by_authors()
         is_in_place = all(map(os.path.lexists, touched))  # Else the person may have renamed one.
         return touched if is_in_place else listed
+
+    def _crowd(self, in_brief: bool) -> set[str]:
+        """The part of it that need not be read. It is all the person's, and holds no rename."""
+        if crowd := set(self.guarded.files.crowd_in(self.guarded.checkout.root)):
+            crowd -= self.work.traced()
+        if self.authors and PERSON.conversation not in self.authors:
+            return crowd
+        if in_brief and len(crowd) > _LARGEST_CROWD_IN_BRIEF:
+            self.passed_over = crowd
+            return crowd
+        return {path for path in crowd if not self.covers(path)}
 
     def _touched_by_authors(self) -> set[str]:
         """If one of those was ever deleted, anybody's file may be it under another name."""
@@ -103,8 +129,11 @@ class Scope:
 
     def _uncommitted(self) -> set[str]:
         checkout = self.guarded.checkout
-        hidden = working_tree.hidden_edits(checkout.git, checkout.root, ())
-        dirty = dict.fromkeys(hidden, " M") | working_tree.all_dirty_paths(checkout)
+        with Listing(checkout) as listing:
+            hidden = working_tree.hidden_edits(checkout.git, checkout.root, ())
+            dirty = listing.paths()
+        for name in hidden:
+            dirty.setdefault(name, " M")
         return working_tree.uncommitted_files(checkout, dirty)
 
     def _own(self) -> list[str]:

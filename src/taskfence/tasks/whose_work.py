@@ -128,10 +128,12 @@ def files_by_author(found: Mapping[str, FileLines]) -> dict[str, dict[str, FileL
 
 def others_in_words(context: Context, asked_for: Collection[Author]) -> str:
     """For a caller who has found no work of those that it asked for."""
-    found = Scope(context.guarded, context.actor, context.here, [work.PERSON.handle]).look()
+    scope = Scope(context.guarded, context.actor, context.here, [work.PERSON.handle])
+    authors = everybody(scope.look(in_brief=True)) + [work.PERSON] * bool(scope.passed_over)
     known = {each.conversation for each in asked_for}
-    others = [work.handle_of(each) for each in everybody(found) if each.conversation not in known]
-    return f"With --of, you can name these who have work here: {listed(others)}." if others else ""
+    others = [work.handle_of(each) for each in authors if each.conversation not in known]
+    names = listed([*dict.fromkeys(others)])
+    return f"With --of, you can name these who have work here: {names}." if others else ""
 
 
 def left_out_in_words(names: Sequence[str]) -> str:
@@ -180,9 +182,7 @@ def _add(selection: SelectedWork, scope: Scope, lines: FileLines, choice: Choice
         selection.entangled.append(Tie(name, each.owner, [stake.line for stake in each.lines]))
     if text == weave.project(()):
         return
-    file = guarded.files.get(lines.path)
-    root = guarded.checkout.root
-    repository = guarded.saver.repository_of(file) if file else root
+    root, repository = guarded.checkout.root, scope.repository_of(lines.path)
     if f"{repository}/" == f"{root}/{selection.folder}":
         selection.files[name] = scope.work.in_full(lines.path, text)
     else:

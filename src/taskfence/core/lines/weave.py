@@ -157,6 +157,10 @@ class Weave:
         for author, lines, is_removal in self._groups_of_work(author_of):
             yield from ((author, line.text, is_removal) for line in lines)
 
+    def authors(self, author_of: AuthorOf) -> set[object]:
+        """Those who have any work."""
+        return {author for author, _, _ in self._groups_of_work(author_of)}
+
     def work(self, author_of: AuthorOf) -> dict[object, Count]:
         """Of each author who has any."""
         counts: dict[object, Count] = {}
