@@ -122,6 +122,13 @@ def test_the_driver_goes_with_the_rules_and_with_uninstall(repo):
     assert traces() == (True, True)
 
 
+def test_rules_that_taskfence_commits_serve_at_once(shop):
+    shop.set_contracts({"merge": RULES})
+    shop.git("reset", "-q", "HEAD^")
+    shop.tf("commit", "--of", "person", "-m", "Rules", by="lead")
+    assert "merge=taskfence" in shop.read(".git/info/attributes")
+
+
 def test_without_taskfence_git_merges_as_text(shop):
     shop.set_contracts({"merge": RULES})
     shop.tf("brief")

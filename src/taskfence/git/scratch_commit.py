@@ -39,7 +39,8 @@ class ProjectHooks:
         """
         # Every other hook is for the real branch, which has yet to move.
         self._offer(scratch, *_BEFORE_A_COMMIT)
-        code = _git(str(scratch.root), env, "commit", "--quiet", "--file=-", stdin=message)
+        flags = ("--quiet", "--allow-empty", "--file=-")  # So exit code 1 is a hook's.
+        code = _git(str(scratch.root), env, "commit", *flags, stdin=message)
         if code == 1:
             return ""
         if code:

@@ -213,10 +213,11 @@ def all_dirty_paths(checkout: Checkout) -> dict[str, str]:
 
 def flagged_files(git: Git, pathspecs: Sequence[str] = ()) -> dict[str, str]:
     """The blob of each file that is assume-unchanged or skip-worktree, which `status` omits."""
-    listing = git.run("ls-files", "-z", "-v", "--stage", "--full-name", "--", *pathspecs).output
+    tagged = ("ls-files", "-z", "-v", "--full-name")
+    listing = git.run(*tagged, "--", *pathspecs).output  # Without blobs it takes half as long.
     if listing.count(b"\0") == (b"\0" + listing).count(b"\0H "):  # None is flagged.
         return {}
-    rows = (row.partition("\t") for row in os.fsdecode(listing).split("\0")[:-1])
+    rows = (row.partition("\t") for row in git.run(*tagged, "--stage", "--", *pathspecs).fields)
     return {path: info.split()[2] for info, _, path in rows if info[0] not in "HM"}
 
 

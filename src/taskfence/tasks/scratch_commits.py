@@ -68,7 +68,8 @@ class Committer:
                     env = self._build(scratch, work.to_stage)
                     commit = self._run_git(scratch, work, env)
                     before = base or objects.empty_tree(scratch.git)
-                    changes = objects.changed_entries(scratch.git, before, commit)
+                    if not (changes := objects.changed_entries(scratch.git, before, commit)):
+                        raise self._nothing_new()
                     if self._land(scratch, branch, commit, changes):
                         turn.close()
                         self._hooks.after_commit(scratch, env, changes)
@@ -94,8 +95,6 @@ class Committer:
         if self._hooks.need_files:
             scratch.check_out()
         scratch.stage(files)
-        if not working_tree.staged_paths(scratch.git):
-            raise refused(Reason("nothing_to_commit", "HEAD already has all of that work."))
         env = clean_environment()
         if scratch.has_files:
             from taskfence.tasks import scratch_environment
@@ -140,6 +139,15 @@ class Committer:
         if actor.name:
             guarded.conversations.beat(actor.name, actor.conversation)
         return advance(self._checkout, branch, scratch.base, commit, changes)
+
+    def _nothing_new(self) -> Refused:
+        """Git's filters, or a hook, have evened out all that differed."""
+        changed = list(self._reformatted)
+        text = paragraphs(
+            "HEAD already has all of that work.",
+            f"A hook changed {listed(changed)}, here too." if changed else "",
+        )
+        return refused(Reason("nothing_to_commit", text))
 
     def _hook_failed(self) -> Refused:
         changed = list(self._reformatted)

@@ -1,11 +1,12 @@
 """When each claim last showed a sign of life: a ledger event, a commit or a heartbeat."""
 
 import time
-from functools import cached_property
+from functools import cached_property, partial
 
 from taskfence.core import layout
 from taskfence.core.tasks import Task
 from taskfence.git import commits, refs
+from taskfence.store import code_key
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State
 from taskfence.system import storage
@@ -66,6 +67,9 @@ class Staleness:
 
     @cached_property
     def _recent_contracts(self) -> dict[str, float]:
-        state = self._state
-        since = self._silent_since
-        return commits.last_changes(state.git, state.trunk, layout.TASKS_FOLDER, since)
+        """Git is asked from the full hour on, so that its answer serves again until the next."""
+        state, since = self._state, self._silent_since
+        hour = since // 3600 * 3600
+        ask_git = partial(commits.last_changes, state.git, state.trunk, layout.TASKS_FOLDER, hour)
+        found = code_key.cached(state.checkout, "contract-times", (state.trunk, hour), ask_git)
+        return {path: at for path, at in found.items() if at >= since}
