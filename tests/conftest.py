@@ -1,19 +1,30 @@
 import gc
+import itertools
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
+import patience
 import pytest
 from conversations import Conversation
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from replays import Replays
 from support import Repo
+from surroundings import bare_environment, folder_in_memory
 
 from taskfence.install.scratch_home import scratch_environment
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+UNTIMED = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
+settings.register_profile("seeded", derandomize=True, database=None, **UNTIMED)
 settings.load_profile("seeded")
+# Or the examples would include the constants of whichever modules the earlier tests have imported.
+providers.is_local_module_file = lambda _path: False
+
+patience.allow(patience.AMPLE, *patience.BUDGETS)
 
 GIT_CONFIG = """\
 [user]
@@ -27,6 +38,18 @@ GIT_CONFIG = """\
 [maintenance]
     auto = false
 """
+
+_numbers = itertools.count()
+
+
+def is_default_run(config):
+    """The other tests need the machine's registries, and their sandboxes hide its /dev."""
+    return config.option.markexpr.startswith("not clients")
+
+
+def pytest_configure(config):
+    if is_default_run(config) and "TMPDIR" not in os.environ and (folder := folder_in_memory()):
+        tempfile.tempdir = os.environ["TMPDIR"] = folder
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -57,26 +80,40 @@ def homes(tmp_path_factory):
     return homes
 
 
-@pytest.fixture(autouse=True)
-def scratch_home(homes, monkeypatch):
-    home = Path(tempfile.mkdtemp(dir=homes))
-    (home / ".gitconfig").write_text(GIT_CONFIG.format(template=homes / "template"))
-    wanted = scratch_environment(str(home))
-    wanted["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{wanted['PATH']}"
-    wanted["GIT_EDITOR"] = "true"
+@pytest.fixture(scope="session", autouse=True)
+def environment(pytestconfig, homes):
+    wanted = scratch_environment(str(homes))
     for name in ("PYTHONDONTWRITEBYTECODE", "NO_COLOR", "FORCE_COLOR", "COLUMNS"):
         wanted.pop(name, None)
-    for name in os.environ.keys() - wanted.keys():
-        monkeypatch.delenv(name)
-    for name, value in wanted.items() - os.environ.items():
-        monkeypatch.setenv(name, value)
+    if is_default_run(pytestconfig):
+        wanted = bare_environment() | {"HOME": str(homes), "GIT_CONFIG_NOSYSTEM": "1"}
+    wanted["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{wanted['PATH']}"
+    with mock.patch.dict(os.environ, wanted | {"GIT_EDITOR": "true"}, clear=True):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(homes, monkeypatch):
+    (home := homes / f"{next(_numbers):05}").mkdir()
+    (home / ".gitconfig").write_text(GIT_CONFIG.format(template=homes / "template"))
+    monkeypatch.setenv("HOME", str(home))
     monkeypatch.chdir(home)
     return home
 
 
+@pytest.fixture
+def tmp_path(request, tmp_path_factory):
+    """As pytest's, which would use a removed folder's name again. Only a failure's is kept."""
+    (folder := tmp_path_factory.getbasetemp() / f"test-folder-{next(_numbers):05}").mkdir()
+    failures = request.session.testsfailed
+    yield folder
+    if request.session.testsfailed == failures:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @pytest.fixture(scope="session")
-def replays(tmp_path_factory):
-    return Replays(tmp_path_factory)
+def replays():
+    return Replays()
 
 
 @pytest.fixture

@@ -38,12 +38,12 @@ def offered(message, start):
     return next(line for line in lines if line.startswith(start))
 
 
-def let_the_file_clock_tick():
+def let_the_file_clock_tick(nanoseconds=0):
     """A real hook takes longer to start than one step of the clock that stamps files."""
     probe = Path.home() / "clock"
     probe.touch()
     first = probe.stat().st_ctime_ns
-    while probe.stat().st_ctime_ns == first:
+    while probe.stat().st_ctime_ns <= first + nanoseconds:
         probe.touch()
 
 

@@ -20,11 +20,13 @@ import traceback
 from contextlib import ExitStack
 from functools import cache
 
+import patience
+
 _TIMEOUT_SECONDS = 120
 _starting = threading.Lock()
 
 
-def run(args, cwd, env, stdin=""):
+def run(args, cwd, env, stdin="", has_rivals=False):
     """As `subprocess.run` of taskfence. It leads a process group, whose id is in $OWN_GROUP."""
     ours, theirs = socket.socketpair()
     with ours, theirs, ExitStack() as stack:
@@ -34,7 +36,8 @@ def run(args, cwd, env, stdin=""):
             socket.send_fds(_server(), [b"."], [each.fileno() for each in (theirs, *streams)])
         theirs.close()
         ours.settimeout(_TIMEOUT_SECONDS)
-        ours.sendall(json.dumps([list(map(str, args)), str(cwd), env], default=str).encode())
+        request = [list(map(str, args)), cwd, env, has_rivals]
+        ours.sendall(json.dumps(request, default=str).encode())
         ours.shutdown(socket.SHUT_WR)
         code = int(ours.recv(16))
         return subprocess.CompletedProcess(args, code, *map(_text_of, streams[1:]))
@@ -50,7 +53,7 @@ def _server():
     ours, theirs = socket.socketpair()
     with theirs:
         # The test that comes first must not choose the package for all the others.
-        server = subprocess.Popen([sys.executable, "-I", __file__], stdin=theirs, cwd="/")
+        server = subprocess.Popen([sys.executable, "-E", __file__], stdin=theirs, cwd="/")
     atexit.register(lambda: (ours.close(), server.wait()))
     return ours
 
@@ -58,6 +61,7 @@ def _server():
 def _serve():
     gc.disable()
     _import_everything()
+    patience.allow(patience.AMPLE, *patience.BUDGETS)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So no zombie is left.
     requests = socket.socket(fileno=0)
     while descriptors := socket.recv_fds(requests, 1, 4)[1]:
@@ -86,7 +90,9 @@ def _answer(connection, *streams):
     """Waits for the command, so that it can tell how that ended."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     with open(connection, "rb", closefd=False) as request:
-        args, cwd, env = json.load(request)
+        args, cwd, env, has_rivals = json.load(request)
+    if has_rivals:
+        patience.allow(patience.AMPLE, *patience.WAITS)
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)

@@ -1,42 +1,70 @@
-"""Set-up that hundreds of tests share is done once in each process, and then copied."""
+"""Set-up that hundreds of tests share is done once in each process, and then copied.
+
+It seems to have been done a minute ago, to the first test as to the others. Git counts whole
+seconds, so a fresh commit would now and then count as the test's own.
+"""
 
 import os
-import shutil
+import stat
+import time
 from pathlib import Path
+from unittest import mock
+
+_AGE = 60
 
 
 class Replays:
-    def __init__(self, tmp_path_factory):
-        self._new_folder = tmp_path_factory.mktemp
+    def __init__(self):
         self._results = {}
 
     def run(self, name, repo, step):
         """A copy serves only if the repository, HOME and PATH are as they were the first time."""
-        key = (name, _files_in(repo.path), _files_in(Path.home()), os.environ["PATH"])
-        if key in self._results:
-            first, result = self._results[key]
-            shutil.rmtree(repo.path, ignore_errors=True)
-            shutil.copytree(result, repo.path, symlinks=True, copy_function=_copy)
-            for launcher in repo.path.glob(".git/taskfence-launcher"):  # It names its bytecode.
-                launcher.write_text(launcher.read_text().replace(str(first), str(repo.path)))
-            repo.git("update-index", "-q", "--refresh")
-        else:
-            step()
-            result = shutil.copytree(repo.path, self._new_folder("replay") / "repo", symlinks=True)
-            self._results[key] = repo.path, result
+        before, then = dict(_entries(repo.path)), int(time.time()) - _AGE
+        # The index holds the files' inodes.
+        compared = frozenset((before | {".git/index": None}).items())
+        key = (name, compared, frozenset(_entries(Path.home())), os.environ["PATH"])
+        if key not in self._results:
+            dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{then} +0000")
+            with mock.patch.dict(os.environ, dates):
+                step()
+            after = dict(_entries(repo.path))
+            assert before.keys() <= after.keys(), "a replay removes nothing"
+            made = {path: entry for path, entry in after.items() if entry != before.get(path)}
+            self._results[key] = repo.path, made
+        first, made = self._results[key]
+        repo.path.mkdir(exist_ok=True)
+        for path, (mode, content) in made.items():
+            if path == ".git/taskfence-launcher":  # It names its bytecode.
+                content = content.replace(bytes(first), bytes(repo.path))
+            _make(f"{repo.path}/{path}", mode, content, then)
+        repo.git("update-index", "-q", "--refresh")
         return repo
 
 
-def _copy(source, target):
-    """The bytecode is larger than all the rest, and is replaced but never written in place."""
-    (os.link if source.endswith(".bytecode") else shutil.copy2)(source, target)
+def _entries(top, above=""):
+    """The path of everything in `top`, folders before their files, with its mode and content."""
+    for entry in os.scandir(top) if os.path.isdir(top) else ():
+        path, mode = above + entry.name, entry.stat(follow_symlinks=False).st_mode
+        if stat.S_ISDIR(mode):
+            yield path, (mode, None)
+            yield from _entries(entry, f"{path}/")
+        elif stat.S_ISLNK(mode):
+            yield path, (mode, os.readlink(entry))
+        else:
+            with open(entry, "rb", buffering=0) as file:
+                yield path, (mode, file.read())
 
 
-def _files_in(top):
-    """The index is left out, since it holds the files' inodes."""
-    return frozenset(
-        (os.path.relpath(folder, top), name, Path(folder, name).read_bytes())
-        for folder, _, names in os.walk(top)
-        for name in names
-        if name != "index" and os.path.exists(f"{folder}/{name}")
-    )
+def _make(path, mode, content, changed_at):
+    if stat.S_ISDIR(mode):
+        if not os.path.isdir(path):
+            os.mkdir(path, mode)
+        return
+    if os.path.lexists(path):
+        os.unlink(path)
+    if stat.S_ISLNK(mode):
+        os.symlink(content, path)
+    else:
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
+            file.write(content)
+    os.utime(path, (changed_at, changed_at), follow_symlinks=False)

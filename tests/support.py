@@ -218,9 +218,7 @@ class Agent:
         if self.subagent:
             payload["agent_id"] = self.subagent
         stdin = json.dumps(payload | fields)
-        launcher = self.repo.path / ".git/taskfence-launcher"
-        hook = [launcher] if launcher.exists() else ["taskfence", "hook"]
-        out = self.repo.run(*hook, self.client, stdin=stdin, env=self.env).out
+        out = self.repo.run(*self.hook_command(), self.client, stdin=stdin, env=self.env).out
         if not out:
             return ""
         answer = json.loads(out)
@@ -230,6 +228,10 @@ class Agent:
             or inner.get("permissionDecisionReason")
             or inner["additionalContext"]
         )
+
+    def hook_command(self):
+        launcher = self.repo.path / ".git/taskfence-launcher"
+        return [launcher] if launcher.exists() else ["taskfence", "hook"]
 
     def write_denial(self, path):
         """The denial of a file tool's write, or nothing."""

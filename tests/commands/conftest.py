@@ -3,7 +3,6 @@ from delivering import TASKS
 
 
 @pytest.fixture
-def project(repo):
+def project(repo, replays):
     """Like `shop`, without git hooks: delivery must catch what they never saw."""
-    repo.set_contracts({}, **TASKS)
-    return repo
+    return replays.run("project", repo, lambda: repo.set_contracts({}, **TASKS))

@@ -5,10 +5,10 @@ import shlex
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conversations import Conversation, offered
+from racing import at_once
 from support import Repo, claim_flags
 
 from taskfence.git import advancing
@@ -267,11 +267,8 @@ def test_ten_at_once(plain):
         agent.run(f"echo - {agent.session} >>CHANGELOG.md")
     whole = plain.read("CHANGELOG.md")
 
-    def run(agent):
-        plain.run("taskfence", "commit", "-m", agent.session, env=agent.shell_env)
-
-    with ThreadPoolExecutor(10) as pool:
-        list(pool.map(run, agents))
+    for result in at_once([(plain, agent, ["commit", "-m", agent.session]) for agent in agents]):
+        result.expect(0)
 
     assert shown(plain, "HEAD:CHANGELOG.md") == plain.read("CHANGELOG.md") == whole
     assert status(plain) == []

@@ -48,7 +48,7 @@ def test_uncommitted_edits_cannot_make_acceptance_pass(project):
 
 def test_a_check_that_hangs_is_stopped_and_a_draft_runs_none(project):
     acceptance = ["sleep 600", "true"]
-    project.set_contracts({"check_timeout": "1s"}, api={"owner": "ana", "acceptance": acceptance})
+    project.set_contracts({"check_timeout": "0.1s"}, api={"owner": "ana", "acceptance": acceptance})
 
     blocked = project.json("deliver", "api", by="ana", code=1)["package"]
     draft = project.json("deliver", "api", "--draft", by="ana")["package"]

@@ -225,7 +225,8 @@ def test_an_undo_that_is_cut_short_is_still_known_as_one(shared, one):
     assert counts(shared) == {"claude-2": (1, 0)}
 
 
-def test_it_does_not_replace_a_file_that_anothers_call_is_writing(shared, one, two):
+def test_it_does_not_replace_a_file_that_anothers_call_is_writing(shared, one, two, monkeypatch):
+    monkeypatch.setattr("taskfence.tasks.undoing._PAUSE", 0)
     two.before("sleep 9 >> notes.txt")
 
     assert tf(one, "undo", "--json", code=1).json["reasons"] == ["held_by_other"]

@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 
 import pytest
 from delivering import (
@@ -19,6 +18,7 @@ from delivering import (
     run_hints,
     verdict,
 )
+from racing import at_once
 from support import Repo, claim_flags
 
 
@@ -183,7 +183,8 @@ def test_trunk_is_advanced_in_the_linked_worktree_that_has_it(project, tmp_path)
     assert holder.git("status", "--porcelain").out == ""
 
 
-def test_a_vetoed_or_locked_branch_leaves_the_checkout_as_it_was(project):
+def test_a_vetoed_or_locked_branch_leaves_the_checkout_as_it_was(project, monkeypatch):
+    monkeypatch.setattr("taskfence.git.lock_files._PATIENCE", 0)
     delivered(project)
     veto = "#!/bin/sh\n[ $1 != prepared ] || ! grep -q refs/heads/main\n"
     project.write({".git/hooks/reference-transaction": veto})
@@ -215,12 +216,9 @@ def test_two_integrations_at_once_lose_nothing(project):
     delivered(project)
     delivered(project, "ui", "bob", VIEW)
 
-    runs = [
-        subprocess.Popen(["taskfence", "integrate", task, "--as=lead"], cwd=project.path)
-        for task in ("api", "ui")
-    ]
+    results = at_once([(project, "lead", ["integrate", task]) for task in ("api", "ui")])
 
-    assert [run.wait() for run in runs] == [0, 0]
+    assert [result.code for result in results] == [0, 0]
     assert project.git("ls-files", *CART, *VIEW).out.split() == [*CART, *VIEW]
     assert project.git("status", "--porcelain").out == ""
     assert {project.task(task)["state"] for task in ("api", "ui")} == {"integrated"}

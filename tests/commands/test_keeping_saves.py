@@ -91,8 +91,8 @@ def test_an_old_version_is_kept_from_when_the_next_took_its_place(plain, one):
 def test_a_prompt_in_a_stored_label_is_never_shown_and_is_removed(plain, one, clean):
     one.write(API, "first\n"), one.write(API, "second\n")
     log = Path(plain.path, f".git/taskfence/saves/{os.getuid()}/log")
-    label = 'claude conversation "Deploy sk-live-4711 to our host with swordf..."'
-    by = f'a command of codex subagent "ghp_4711" or {label}'
+    label = 'claude conversation "Deploy sk-live-47x11 to our host with swordf..."'
+    by = f'a command of codex subagent "ghp_47x11" or {label}'
     entries = [json.loads(line) for line in log.read_text().split("\n") if line]
     lines = [json.dumps(each | {"label": label, "by": by}) for each in entries]
     log.write_text("\n".join([*lines, lines[0][:-30], ""]))
@@ -104,7 +104,7 @@ def test_a_prompt_in_a_stored_label_is_never_shown_and_is_removed(plain, one, cl
         f"a command of codex subagent or {safe}",
     )
     clean(checkout)
-    assert "4711" not in log.read_text() and "swordf" not in log.read_text()
+    assert "47x11" not in log.read_text() and "swordf" not in log.read_text()
     assert catalog.read(checkout) == before
 
 

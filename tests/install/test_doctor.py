@@ -37,7 +37,8 @@ def test_a_guard_that_does_not_fire_is_found_and_the_fix_mends_it(repo, damage, 
     repo.tf("doctor")
 
 
-def test_it_reports_broken_contracts_locks_and_switches(repo):
+def test_it_reports_broken_contracts_locks_and_switches(repo, monkeypatch):
+    monkeypatch.setattr("taskfence.git.lock_files._PATIENCE", 0)
     set_up(repo, "claude").commit({".taskfence/tasks/api.toml": "owner = "}, hooks=False)
     repo.write({".git/refs/taskfence/ledger.lock": ""})
     repo.write({".claude/settings.json": '{"disableAllHooks": true}'})

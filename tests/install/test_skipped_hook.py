@@ -1,10 +1,11 @@
 """After a call that only reads, or a quiet edit, the installed hook does not start Python."""
 
 import json
-import time
 
 import pytest
 from conversations import Conversation, is_denial, let_the_file_clock_tick, script, told
+
+from taskfence.guards.ended_edits import _AFTERMATH
 
 SETTINGS = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
 FILE, FIRST = "README.md", "# Shop\n"
@@ -120,7 +121,7 @@ def test_quiet_edits_are_their_writers_and_are_guarded(plain, two):
 def test_a_quiet_edit_that_is_wiped_before_any_look_is_saved_and_its_writer_told(plain, harm):
     me = Installed(plain, "claude")
     assert not me.edit(FIRST, f"{FIRST}one\n")
-    time.sleep(0.05)
+    let_the_file_clock_tick(_AFTERMATH)
     plain.sh(harm)
     me.send("PreToolUse", "ls")
     Conversation(plain, "me").follow(told(json.loads(me.told)), "taskfence")
@@ -137,7 +138,7 @@ def test_a_quiet_write_or_patch_that_is_wiped_before_any_look_comes_back(plain, 
         assert not me.write("new.txt", text := "two\n", update * patches)
     [mark] = plain.path.glob(".git/taskfence/marks/[0-9]*/*")
     assert mark.stat().st_mode & 0o077 == 0
-    time.sleep(0.05)
+    let_the_file_clock_tick(_AFTERMATH)
     plain.sh("rm new.txt")
     me.send("PreToolUse", "ls")
     Conversation(plain, "me").follow(told(json.loads(me.told)), "taskfence")
@@ -149,7 +150,7 @@ def test_a_quiet_edit_outlasts_a_turn_that_ends_outside_its_repository(plain):
     me.cwd = plain.path.parent
     assert not me.edit(FIRST, f"{FIRST}one\n")
     me.send("Stop")
-    time.sleep(0.05)
+    let_the_file_clock_tick(_AFTERMATH)
     plain.sh(f"git checkout -q {FILE}")
     me.cwd = plain.path
     me.send("PreToolUse", "ls")
@@ -172,7 +173,7 @@ def test_a_whole_file_write_is_followed_if_it_may_drop_what_is_not_its_own(plain
 def test_what_a_person_adds_after_a_quiet_edit_is_the_persons(plain):
     me = Installed(plain, "claude")
     assert not me.edit(FIRST, f"{FIRST}one\n")
-    time.sleep(0.05)
+    let_the_file_clock_tick(_AFTERMATH)
     plain.sh(f"echo person >> {FILE}")
     assert me.own_lines() == ["one"]
 

@@ -1,10 +1,10 @@
 import os
 import sys
-import time
 from unittest import mock
 
 import pytest
-from delivering import commit
+from conversations import let_the_file_clock_tick
+from delivering import TASKS, commit
 from support import Agent, Repo
 
 from taskfence.guards.agent.conflict_warnings import new_conflicts
@@ -22,13 +22,12 @@ def trees(project):
 
 
 @pytest.fixture
-def project(repo):
-    repo.set_contracts({}, api={"owner": "ana"}, ui={"owner": "bob"})
-    return repo
+def project(repo, replays):
+    return replays.run("project", repo, lambda: repo.set_contracts({}, **TASKS))
 
 
 def told(tree, files, conversation="c"):
-    time.sleep(0.01)  # So that what went before has an earlier time, even by a coarse clock.
+    let_the_file_clock_tick()
     tree.write(files)
     return new_conflicts(GuardedCheckouts().require(str(tree.path)), list(files), conversation)
 

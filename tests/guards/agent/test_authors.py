@@ -8,8 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from conversations import Conversation, is_denial, later, offered, script
-from racing import git_wrapper
-from support import Agent, Repo, claim_flags
+from racing import Racer, git_wrapper
+from support import Repo, claim_flags
 
 from taskfence.guards.agent import turns
 
@@ -123,7 +123,7 @@ def test_a_sweeping_commit_names_the_narrow_one(plain, one, two):
 
 
 def test_of_many_first_writes_one_wins(plain):
-    racers = [Agent(plain, f"racer-{number}") for number in range(8)]
+    racers = [Racer(plain, f"racer-{number}") for number in range(8)]
     with ThreadPoolExecutor(len(racers)) as pool:
         denials = list(pool.map(lambda racer: racer.write_denial("new.py"), racers))
     assert denials.count("") == 1 and sum(HELD in each for each in denials) == 7

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conversations import Conversation, hook, is_denial, later, offered, script
-from support import Agent
+from racing import Racer
 
 from taskfence.clients import CLIENTS
 
@@ -102,11 +102,11 @@ def test_edits_at_once_take_turns_and_lose_nothing(plain):
         if is_denial(denial := agent._tool(0, "Edit", arguments, "1")):
             return denial
         text = plain.read(LOG)
-        time.sleep(0.01)
+        time.sleep(0.01)  # Room for a rival that does not wait its turn.
         plain.write({LOG: text.replace(TOP, arguments["new_string"])})
         return agent._tool(1, "Edit", arguments, "1")
 
-    agents = [Agent(plain, f"agent{number}") for number in range(3)]
+    agents = [Racer(plain, f"agent{number}", waits_for_writes=True) for number in range(3)]
     with ThreadPoolExecutor(len(agents)) as pool:
         assert not any("restore" in each or is_denial(each) for each in pool.map(edit, agents))
     assert all(f"- {each.session}\n" in plain.read(LOG) for each in agents)

@@ -70,7 +70,8 @@ def test_a_killed_claim_can_be_run_again(shop, verb):
     shop.tf("check", "two/x", by="cy", code=1)
 
 
-def test_a_leftover_lock_is_named_with_the_way_to_clear_it(shop):
+def test_a_leftover_lock_is_named_with_the_way_to_clear_it(shop, monkeypatch):
+    monkeypatch.setattr("taskfence.git.lock_files._PATIENCE", 0)
     shop.tf("claim", "api", by="ana")
     (shop.path / f".git/{LEDGER}.lock").touch()
     assert owners(shop)["api"] == "ana"

@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 from commands.test_saves_cut_short import was_killed_in
 from conversations import is_denial, script
+from racing import Racer
 from store.record.recording import (
     API,
     HELD,
@@ -19,7 +20,7 @@ from store.record.recording import (
     record_of,
     stopped,
 )
-from support import SWEEP, Agent
+from support import SWEEP
 
 
 def test_many_conversations_race_to_a_record_that_is_not_there_yet(plain):
@@ -30,7 +31,7 @@ def test_many_conversations_race_to_a_record_that_is_not_there_yet(plain):
         return told + agent._tool(1, "Write", own, "own")
 
     many = 30 if SWEEP else 12
-    agents = [Agent(plain, f"racer-{number}") for number in range(many)]
+    agents = [Racer(plain, f"racer-{number}") for number in range(many)]
     assert not record_of(plain).exists()
     with ThreadPoolExecutor(many) as pool:
         denials = list(pool.map(lambda agent: agent.write_denial(API), agents))
@@ -42,6 +43,7 @@ def test_many_conversations_race_to_a_record_that_is_not_there_yet(plain):
 
 @pytest.mark.parametrize("statements", [IN_A_TRANSACTION, IN_MID_COMMIT, IN_A_READ])
 def test_a_stopped_process_is_named_and_not_waited_for(plain, one, two, monkeypatch, statements):
+    monkeypatch.setattr("taskfence.store.record.opening._ONE_WAIT", 0.001)
     one.write(API)
     two.prompt()
     monkeypatch.setattr("taskfence.guards.checkouts.WRITERS_PATIENCE", math.inf)

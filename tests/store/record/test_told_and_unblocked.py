@@ -21,7 +21,9 @@ def test_whoever_meets_damage_in_mid_call_is_told(plain, one):
     assert (one.write(UI) + one.news()).count(BEGUN_AGAIN) == 1
 
 
-def test_a_held_cache_or_saves_lock_is_not_waited_for_without_end(plain, one):
+def test_a_held_cache_or_saves_lock_is_not_waited_for_without_end(plain, one, monkeypatch):
+    monkeypatch.setattr("taskfence.store.cache.upkeep._PATIENCE", 0.02)
+    monkeypatch.setattr("taskfence.store.saves.copies._PATIENCE", 0.02)
     one.write(API)
     local = record_of(plain).parent
     (local / "snapshot").unlink()
