@@ -35,6 +35,7 @@ class Holding(Value):
 class Board:
     def __init__(self, look_up: Callable[[str], Any]) -> None:
         self._look_up = look_up
+        self._by_folder: dict[tuple[str, str], list[Any]] = {}
         settings = look_up("settings")
         self.integrator: str = settings["integrator"]
         self.unowned_is_denied: bool = settings["unowned_is_denied"]
@@ -117,9 +118,17 @@ class Board:
     def _matching(self, kind: str, path: str) -> list[tuple[str, str]]:
         key = path_key(path, self.fold_case)
         segments = key.split("/")
+        own = self._look_up(f"{kind}:{key}") if key else None
+        candidates = self._anchored_down_to(kind, key.rpartition("/")[0]) + list(own or ())
         return [
             (task, pattern)
-            for anchor in anchors_above(key)
-            for landmark, shape, task, pattern in self._look_up(f"{kind}:{anchor}") or ()
+            for landmark, shape, task, pattern in candidates
             if landmark in key and shape_matches(shape, segments)
         ]
+
+    def _anchored_down_to(self, kind: str, folder: str) -> list[Any]:
+        """Kept, since a command may write thousands of files in few folders."""
+        if (kind, folder) not in self._by_folder:
+            found = (self._look_up(f"{kind}:{anchor}") for anchor in anchors_above(folder))
+            self._by_folder[kind, folder] = [each for some in found for each in some or ()]
+        return self._by_folder[kind, folder]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 
 from taskfence.core import layout
 from taskfence.git.checkout import checkout_at, checkouts_around
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 
 _MOST_FOLDERS = 5000
+
+_Found = dict[str, bool]  # Whether each path is a folder.
 
 
 def by_checkout(
@@ -39,12 +42,13 @@ def everything_below(checkouts: GuardedCheckouts, folder: str) -> list[str]:
     if guarded and layout.is_inside(guarded.checkout.relative(folder), ".git"):
         is_whole = folder == guarded.checkout.common_dir
         return [] if is_whole and not _is_in_use(guarded.checkout, home) else [folder]
-    paths = []
+    found: _Found = {}
     if guarded:
         is_root = folder == guarded.checkout.root
-        paths = _whole_checkout(guarded, folder) if is_root else _files_below(guarded, folder)
+        found = _whole_checkout(guarded, folder) if is_root else _files_below(guarded, folder)
+    paths = list(found)
     # Git lists a repository inside a checkout as one path.
-    for unlisted in [*filter(os.path.isdir, paths)] if guarded else [folder]:
+    for unlisted in [path for path in paths if found[path]] if guarded else [folder]:
         checkouts.open(() if os.path.islink(unlisted) else installed_below(unlisted))
     for checkout in [each.checkout for each in checkouts.repositories]:
         main, git_dir = checkout.main_root, checkout.common_dir
@@ -89,35 +93,43 @@ def installed_below(top: str) -> list[str]:
     return found
 
 
-def _whole_checkout(guarded: GuardedCheckout, root: str) -> list[str]:
+def _whole_checkout(guarded: GuardedCheckout, root: str) -> _Found:
     """Less the clients' settings, which guard nothing once their checkout has gone."""
     from taskfence.clients import policy_files
 
     settings = [f"{root}/{name}" for name in policy_files()]
     files = _files_below(guarded, root)
-    return [path for path in files if not any(layout.is_inside(path, top) for top in settings)]
+    return {p: files[p] for p in files if not any(layout.is_inside(p, top) for top in settings)}
 
 
-def _files_below(guarded: GuardedCheckout, folder: str) -> list[str]:
+def _files_below(guarded: GuardedCheckout, folder: str) -> _Found:
     checkout, name = guarded.checkout, guarded.checkout.relative(folder)
-    paths = _listed_by_git(checkout, folder)
+    found = _listed_by_git(checkout, folder)
     if (inner := next(checkouts_around(folder), checkout)).root != checkout.root and not inner.name:
-        paths += _listed_by_git(inner, folder)  # Git knows nothing of a folder inside a submodule.
+        found |= _listed_by_git(inner, folder)  # Git knows nothing of a folder inside a submodule.
     policy = [each for each in guarded.board.policy_paths if each != ".git"]
-    paths += [f"{checkout.root}/{each}" for each in policy if _holds(f"/{name}", f"/{each}")]
-    return list(filter(os.path.lexists, paths))
+    return found | _present(checkout, [each for each in policy if _holds(f"/{name}", f"/{each}")])
 
 
-def _listed_by_git(repository: Checkout, folder: str) -> list[str]:
+def _listed_by_git(repository: Checkout, folder: str) -> _Found:
     """With the files of the submodules in it, to any depth."""
     from taskfence.git.working_tree import files_below
 
-    names = files_below(repository.git, repository.relative(folder))
-    paths = [f"{repository.root}/{name}" for name in names]
-    for path in [each for each in paths if os.path.isdir(each) and not os.path.islink(each)]:
+    found = _present(repository, files_below(repository.git, repository.relative(folder)))
+    for path in [path for path, is_folder in found.items() if is_folder]:
         if (inner := checkout_at(path)) and not inner.name:
-            paths += _listed_by_git(inner, path)
-    return paths
+            found |= _listed_by_git(inner, path)
+    return found
+
+
+def _present(repository: Checkout, names: Iterable[str]) -> _Found:
+    found = {}
+    for path in (f"{repository.root}/{name}" for name in names):
+        try:
+            found[path] = stat.S_ISDIR(os.lstat(path).st_mode)
+        except OSError:
+            continue
+    return found
 
 
 def real_path(folder: str, typed: str) -> str:

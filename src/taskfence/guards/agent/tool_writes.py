@@ -59,8 +59,10 @@ class Writes(Content):
             from taskfence.git.working_tree import uncommitted_among
             from taskfence.guards.ignored import ignored_among
 
-            self._save_ignored({path: writes[path] for path in ignored_among(checkout, writes)})
-            writes = {path: writes[path] for path in uncommitted_among(writes)}
+            uncommitted = uncommitted_among(writes)
+            ignored = ignored_among(checkout, writes.keys() - uncommitted)
+            self._save_ignored({path: writes[path] for path in ignored})
+            writes = {path: act for path, act in writes.items() if path in uncommitted}
         give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_WRITE
         while not self._allow_now(writes, may_wait=time.monotonic() < give_up_at):
             time.sleep(_PAUSE)
@@ -113,7 +115,7 @@ class Writes(Content):
         if unsaved := [file for file in doomed if file.unsaved]:
             from taskfence.guards.agent.unsaved import refuse_or_tell
 
-            refuse_or_tell(hook, guarded, unsaved)
+            refuse_or_tell(hook, guarded, unsaved, are_uncommitted=self.are_many)
         authors.doom(hook.call.conversation, files.values(), writes)
         authors.announce(
             hook.opened(guarded),

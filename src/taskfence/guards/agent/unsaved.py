@@ -19,8 +19,12 @@ from taskfence.store.record.files import File
 from taskfence.store.saves.copies import BOUNDS, TOO_MANY
 
 
-def refuse_or_tell(hook: HookCall, guarded: GuardedCheckout, files: Sequence[File]) -> None:
-    uncommitted = working_tree.uncommitted_among(file.path for file in files)
+def refuse_or_tell(
+    hook: HookCall, guarded: GuardedCheckout, files: Sequence[File], are_uncommitted: bool = False
+) -> None:
+    """Git is asked which of them are uncommitted, unless the caller knows."""
+    paths = [file.path for file in files]
+    uncommitted = set(paths) if are_uncommitted else working_tree.uncommitted_among(paths)
     at_stake = [file for file in files if file.path in uncommitted]
     actor = hook.actor(guarded)
     facts, authors = CheckoutFacts(guarded, actor), guarded.authors.of(uncommitted)
