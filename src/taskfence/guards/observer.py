@@ -56,7 +56,7 @@ class Observer:
                 return self._look([self._file(checkout, path) for path in paths])
             return self._look(self._not_ignored(checkout, paths))
 
-    def look_at_checkout(self, checkout: Checkout, listed: Collection[str]) -> list[str]:
+    def look_at_checkout(self, checkout: Checkout, listed: set[str]) -> list[str]:
         """All that is or was uncommitted there. `listed` is what git has just said is.
 
         Returns the files that it had not seen there before, less those of a crowd.
@@ -66,9 +66,10 @@ class Observer:
             stamps, crowd = files.stamps_in(root), files.crowd_in(root)
             self.verify([path for path in stamps if path not in listed])
             files.confirm_uncommitted(root)
-            stamps |= crowd | files.flagged_in(root)
+            stamps |= crowd
+            stamps |= files.flagged_in(root)
             # The record's order keeps a folder's files together, which makes `stat` much quicker.
-            paths = [*stamps, *sorted(path for path in listed if path not in stamps)]
+            paths = [*stamps, *sorted(listed.difference(stamps))]
             changed = _changed_among(paths, stamps)
             looked_at = self._look_at_listed(checkout, changed, listed)
             # They were committed, or are ignored by now.

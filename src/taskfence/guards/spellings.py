@@ -25,6 +25,16 @@ def as_recorded(guarded: GuardedCheckout, paths: Iterable[str]) -> dict[str, str
     return {path: keys.get(folded(path)) or speller.path(path) for path in paths}
 
 
+def uncommitted_as_recorded(guarded: GuardedCheckout, dirty: dict[str, str]) -> set[str]:
+    """The record's keys for the files in git's listing of a checkout."""
+    from taskfence.git.working_tree import uncommitted_files
+
+    paths = uncommitted_files(guarded.checkout, dirty)
+    if not ignores_case(f"{guarded.checkout.root}/.git") and all(map(str.isascii, paths)):
+        return paths
+    return set(as_recorded(guarded, paths).values())
+
+
 def as_among(guarded: GuardedCheckout, path: str, files: Collection[str]) -> str:
     """A typed file or folder, as the first of `files` that is at or below it spells it."""
     if not ignores_case(f"{guarded.checkout.root}/.git"):

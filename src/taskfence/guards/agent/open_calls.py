@@ -10,7 +10,7 @@ from taskfence.git import commits, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.git.listing import Listing, is_large
 from taskfence.git.process import literal_if_few
-from taskfence.guards.spellings import as_recorded
+from taskfence.guards.spellings import uncommitted_as_recorded
 from taskfence.shell import effects as kinds
 from taskfence.store.record.calls import COMMIT, Start
 from taskfence.store.record.conversations import LOOKED_AT, TEST_LITTER
@@ -133,7 +133,7 @@ def _listed(guarded: GuardedCheckout, begun: Listing | None = None) -> set[str]:
     """The uncommitted files."""
     if not (begun and begun.checkout.root == guarded.checkout.root):
         begun = Listing(guarded.checkout)
-    return _as_paths(guarded, begun.paths())
+    return uncommitted_as_recorded(guarded, begun.paths())
 
 
 def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:
@@ -145,12 +145,7 @@ def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:
     dirty = {name: code for name, code in dirty.items() if name not in folders}
     if small := [name for name in folders if not guarded.files.has_crowd(root, f"{root}/{name}")]:
         dirty |= working_tree.dirty_paths(git, literal_if_few(small))
-    return _as_paths(guarded, dirty)
-
-
-def _as_paths(guarded: GuardedCheckout, dirty: dict[str, str]) -> set[str]:
-    paths = working_tree.uncommitted_files(guarded.checkout, dirty)
-    return set(as_recorded(guarded, paths).values())
+    return uncommitted_as_recorded(guarded, dirty)
 
 
 def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:

@@ -18,13 +18,14 @@ from taskfence.system import quick_json, storage
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any, Self, TypeVar
 
     from taskfence.git.checkout import Checkout
 
     R = TypeVar("R", bound="Row")
     T = TypeVar("T")
+    Rows = list[tuple[Any, ...]]
 else:
     import _sqlite3 as sqlite3  # The public module costs a quarter of Python's start-up more.
 
@@ -106,20 +107,11 @@ class Record:
         self._close()
 
     def read(self, query: str, *values: object) -> list[tuple[Any, ...]]:
-        return self.read_as(lambda *row: row, query, *values)
+        return self._read(lambda rows: rows, query, values)
 
     def read_as(self, decode: Callable[..., T], query: str, *values: object) -> list[T]:
         """`decode` gets the columns of each row. A row that it cannot decode is damage."""
-        stored = list(map(_stored, values))
-
-        def decoded(connection: sqlite3.Connection) -> list[T]:
-            rows = self._execute(connection, query, stored)
-            try:
-                return [decode(*[_text(v) if type(v) is bytes else v for v in r]) for r in rows]
-            except (AttributeError, TypeError, ValueError) as error:
-                raise Damaged("a row of it is damaged") from error
-
-        return self._despite_trouble(decoded)
+        return self._read(lambda rows: [decode(*row) for row in rows], query, values)
 
     def column(self, query: str, *values: object) -> list[Any]:
         return [row[0] for row in self.read(query, *values)]
@@ -164,6 +156,18 @@ class Record:
         self.require_unlocked()
         if self.trouble:
             raise TaskfenceError(f"{what}: {self.trouble}.", "Mend that, then try again.")
+
+    def _read(self, decode: Callable[[Rows], T], query: str, values: Iterable[object]) -> T:
+        stored = list(map(_stored, values))
+
+        def decoded(connection: sqlite3.Connection) -> T:
+            rows = self._execute(connection, query, stored)
+            try:
+                return decode(_with_texts(rows))
+            except (AttributeError, TypeError, ValueError) as error:
+                raise Damaged("a row of it is damaged") from error
+
+        return self._despite_trouble(decoded)
 
     def _run(self, statement: str, values: list[object]) -> None:
         self._despite_trouble(lambda connection: self._execute(connection, statement, values))
@@ -284,6 +288,12 @@ def _stored(value: object) -> object:
     if isinstance(value, (list, tuple, dict, Value)):
         return quick_json.dumps(value, Value.fields)
     return value
+
+
+def _with_texts(rows: Rows) -> Rows:
+    if bytes not in {type(value) for row in rows for value in row}:
+        return rows
+    return [tuple(_text(each) if type(each) is bytes else each for each in row) for row in rows]
 
 
 def _text(blob: bytes) -> str:
