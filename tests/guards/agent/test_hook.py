@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from conversations import hook, told
 from support import Repo
 
@@ -62,6 +63,15 @@ hook("")
 
     assert "within the deadline" in told(json.loads(reply("rm src/api/routes.py")))
     assert reply("cat README.md") == ""
+
+
+def test_a_broken_installation_stops_a_file_tool_and_nothing_else(plain, monkeypatch):
+    monkeypatch.setitem(sys.modules, "taskfence.guards.agent.handling", None)
+    write = tool_call(plain, "Write", {"file_path": "README.md"})
+    assert "Reinstall taskfence" in told(hook("claude", write))
+    for event in ("PreToolUse", "PostToolUse", "Stop"):
+        with pytest.raises(ImportError):  # Which `launch` turns into a warning.
+            hook("claude", tool_call(plain, "Bash", {"command": "pip install taskfence"}, event))
 
 
 def test_an_allowed_call_is_silent_and_lean(shop):

@@ -6,10 +6,10 @@ import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import os
 import sys
 
-from taskfence.clients import AFTER, CLIENTS, sender_of
+from taskfence.clients import AFTER, BEFORE, CLIENTS, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import printable_lines
-from taskfence.errors import TaskfenceError
+from taskfence.errors import TaskfenceError, broken_installation
 from taskfence.git.checkout import checkout_at
 from taskfence.guards.agent import quiet_reads
 from taskfence.guards.agent.answers import DEADLINE_SECONDS, Answer, Overdue, denial, not_judged
@@ -42,6 +42,7 @@ def run(client_name: str, brief: Brief) -> int:
 def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> Answer:
     """The hook is in the settings of the `named` client. Another `sender` may have borrowed it."""
     named = sender = CLIENTS[client_name]
+    call = None
     try:
         data = read_input()
         payload = read_payload(data)
@@ -55,8 +56,15 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> A
         listing = _list_meanwhile(call) if call.event == AFTER and call.command else None
         from taskfence.guards.agent.handling import handle
     except (Exception, Overdue) as error:  # A crash would let the write through.
+        if call and not _must_deny(call, error):
+            raise  # The client shows a warning, and goes on.
         return denial(printable_lines(not_judged(error)), named, sender)
     return handle(call, named, sender, brief, listing)
+
+
+def _must_deny(call: ToolCall, error: BaseException) -> bool:
+    """A broken installation is treated as a missing one: a command may only read, or mend it."""
+    return call.event == BEFORE and not (call.command and broken_installation(error))
 
 
 def _is_left_to_another_hook(call: ToolCall, data: bytes, named: Client, sender: Client) -> bool:
