@@ -96,8 +96,12 @@ def uninstall(launcher: Path) -> None:
 
 def _search_for_a_repository() -> str:
     starts = (f"    {each.name}) tf_dir={each.user_start_folder} ;;" for each in CLIENTS.values())
+    before_output = (f'"{each.name} "' for each in CLIENTS.values() if each.hears_before_a_call)
     return hook_scripts.render(
-        "find-repository", starts="\n".join(starts), variable=GLOBAL_VARIABLE
+        "find-repository",
+        starts="\n".join(starts),
+        before_output=" | ".join(before_output),
+        variable=GLOBAL_VARIABLE,
     )
 
 
