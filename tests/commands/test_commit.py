@@ -75,6 +75,13 @@ def test_each_commits_its_own_lines_of_one_file(shared, one, two):
     assert status(shared) == []
 
 
+def test_its_scratch_folder_is_nobodys_work(plain, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(plain.path / "src"))
+    plain.write({"README.md": "Mine\n"})
+
+    assert plain.json("commit", "--of=person", "-m", "Mine")["paths"] == ["README.md"]
+
+
 def test_what_others_staged_stays_staged(shared, one):
     shared.write({"list.txt": f"{LIST}theirs\n", "README.md": "Staged\n"})
     shared.git("add", "list.txt", "README.md")

@@ -53,6 +53,7 @@ def scratch_checkout(real: Checkout, commit: str, branch: str = "") -> Iterator[
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
     with storage.Lock(f"{folder}/lock"):
         try:
+            (folder / ".gitignore").write_text("*\n")  # TMPDIR may lie in the real checkout.
             root = folder / "work" / Path(real.root).name
             yield ScratchCheckout(real, root, commit, branch)
         finally:
