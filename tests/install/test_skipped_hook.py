@@ -145,6 +145,15 @@ def test_a_quiet_write_or_patch_that_is_wiped_before_any_look_comes_back(plain, 
     assert plain.read("new.txt") == text and not mark.exists()
 
 
+def test_no_mark_holds_the_text_of_a_file_that_may_be_a_secret(plain):
+    me = Installed(plain, "claude")
+    Conversation(plain, "me").run(f"cp {FILE} .env.bak; echo TOKEN=1 | sort >>.env.bak")
+    edit = {"tool": "Edit", "file_path": ".env.bak", "old_string": "Shop", "new_string": "Env"}
+    assert me.send("PreToolUse", **edit) and "deny" not in me.told
+    [mark] = plain.path.glob(".git/taskfence/marks/[0-9]*/*")
+    assert mark.read_text() == ""
+
+
 def test_a_quiet_edit_outlasts_a_turn_that_ends_outside_its_repository(plain):
     me = Installed(plain, "claude")
     me.cwd = plain.path.parent

@@ -36,7 +36,7 @@ def mark_if_quiet(hook: HookCall) -> None:
 def _is_quiet(hook: HookCall, home: GuardedCheckout, write: Announcement, file: File) -> bool:
     me = hook.call.conversation
     return bool(
-        not file.unsaved
+        not (file.unsaved or file.is_private)  # The mark would hold its text, in `.git`.
         and (write.act == acts.EDIT or _holds_only_its_own(home, file, me))
         and _is_no_news_to_its_authors(hook, home, file)
         and home.files.announcements(file.path) == [write]
