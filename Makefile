@@ -7,7 +7,9 @@ CLIENTS_PREFIX ?= $(CURDIR)/.clients
 demo: .venv/has-taskfence
 	$(BIN)/taskfence demo
 
+# Compiled once, or each worker would do it.
 test: .venv/has-test
+	$(BIN)/python -m compileall -q -j0 src
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/has-lint

@@ -11,9 +11,12 @@ ROUTES = "src/api/routes.py"
 
 
 @pytest.fixture
-def project(repo):
-    repo.commit({f"src/api/{name}.py": f"{name}\n" for name in ("old", "both", "staged")})
-    return repo.make_project(api={}, ui={"owner": "bob"})
+def project(repo, replays):
+    def set_up():
+        repo.commit({f"src/api/{name}.py": f"{name}\n" for name in ("old", "both", "staged")})
+        repo.make_project(api={}, ui={"owner": "bob"})
+
+    return replays.run("files to edit", repo, set_up)
 
 
 @pytest.fixture

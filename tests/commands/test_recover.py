@@ -8,9 +8,10 @@ UNGUARDED = ("-c", "core.hooksPath=/dev/null")
 
 
 @pytest.fixture
-def chain(repo):
+def chain(repo, replays):
     """`ui` depends on `api`."""
-    return repo.make_project(api={"owner": "ana", "outputs": [OUTPUT]}, ui={"depends_on": ["api"]})
+    tasks = {"api": {"owner": "ana", "outputs": [OUTPUT]}, "ui": {"depends_on": ["api"]}}
+    return replays.run("chain", repo, lambda: repo.make_project(**tasks))
 
 
 def verdict(repo, *args, code):

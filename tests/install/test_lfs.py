@@ -11,9 +11,8 @@ from install.installing import script, set_up
 from support import Repo
 
 STAND_IN = r"""
-import os, subprocess, sys
+import os, sys
 command, *arguments = sys.argv[1:]
-folder = subprocess.check_output(["git", "rev-parse", "--git-path", "hooks"], text=True).strip()
 if command == "pre-push":
     for line in sys.stdin:
         os.makedirs(f"{arguments[1]}/lfs/objects", exist_ok=True)
@@ -21,6 +20,7 @@ if command == "pre-push":
 if command == "track":
     open(".gitattributes", "w").close()
 if command in ("install", "track", "uninstall"):
+    folder = os.popen("git rev-parse --git-path hooks").read().strip()
     for hook in ("pre-push", "post-checkout", "post-commit", "post-merge"):
         path, call = f"{folder}/{hook}", f'git lfs {hook} "$@"'
         own = f"#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || exit 2\n{call}"

@@ -1,7 +1,6 @@
 """Commands that were once misjudged, each as ana's call in a scene of its own."""
 
 import os
-import shutil
 
 import pytest
 from conversations import Conversation, is_denial, offered
@@ -19,16 +18,16 @@ HOOKS_OFF = {
     "GIT_CONFIG_KEY_0": "core.hooksPath",
     "GIT_CONFIG_VALUE_0": "",
 }
-_scenes = []
 
 
 @pytest.fixture
-def scene(tmp_path, tmp_path_factory):
-    if not _scenes:
-        repo = Repo.create(tmp_path_factory.mktemp("scene") / "repo", files=FILES)
+def scene(tmp_path, replays):
+    def set_up():
+        repo = Repo.create(tmp_path / "repo", files=FILES)
         shared = {"shared": ["CHANGELOG.md", "package.json", "package-lock.json"]}
-        _scenes.append(repo.make_project(shared, api={"owner": "ana"}, ui={"owner": "bo"}).path)
-    return Repo(shutil.copytree(_scenes[0], tmp_path / "repo", symlinks=True))
+        repo.make_project(shared, api={"owner": "ana"}, ui={"owner": "bo"})
+
+    return replays.run("scene", Repo(tmp_path / "repo"), set_up)
 
 
 def verdict(ana, command):
