@@ -48,7 +48,7 @@ def is_tool_state(path: str) -> bool:
 
 
 def is_draft(path: str) -> bool:
-    return path.startswith(DRAFT_PREFIX, path.rfind("/") + 1)
+    return DRAFT_PREFIX in path and path.rpartition("/")[2].startswith(DRAFT_PREFIX)
 
 
 def is_secret(path: str) -> bool:

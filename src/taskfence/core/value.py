@@ -21,7 +21,10 @@ class Value:
         cls.__match_args__ += tuple(cls.__annotations__)  # type: ignore[misc]
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        self.__dict__.update(zip(self.__match_args__, values, strict=False), **named)
+        if values:  # This runs thousands of times, and a keyword would slow `zip`.
+            self.__dict__.update(zip(self.__match_args__, values))  # noqa: B905
+        if named:
+            self.__dict__.update(named)
 
     def fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__match_args__}

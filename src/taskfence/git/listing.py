@@ -24,15 +24,18 @@ class Status(dict[str, str]):
 
 
 class Listing:
-    """Git is at work from when this is made. In a large checkout it uses a copy of the index."""
+    """Git is at work from when this is made. In a large checkout it uses a copy of the index.
 
-    def __init__(self, checkout: Checkout) -> None:
+    To make that copy pays only if more listings follow before the index changes.
+    """
+
+    def __init__(self, checkout: Checkout, makes_copy: bool = True) -> None:
         self.checkout = checkout
         self._copy = copy = IndexCopy(checkout) if is_large(checkout) else None
         self._is_whole = True
         if copy and copy.is_usable():
             self._running = copy.git.start(*FLAGS, *STATUS)
-        elif copy and copy.make():
+        elif copy and makes_copy and copy.make():
             # Writing the copy must run no hook, and lock no submodule's index.
             alone = ("-c", "core.hooksPath=/dev/null", *STATUS, "--ignore-submodules=dirty")
             self._running = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*FLAGS, *alone)
@@ -63,7 +66,10 @@ def is_large(checkout: Checkout) -> bool:
 
 def parse_status(output: bytes) -> Status:
     dirty, entries = Status(), os.fsdecode(output).split("\0")[:-1]
+    dirty.folders = set()
     for entry in entries:
-        dirty.setdefault(entry[3:].rstrip("/"), entry[:2])
-    dirty.folders = {entry[3:-1] for entry in entries if entry[-1] == "/"}
+        if (name := entry[3:])[-1] == "/":
+            dirty.folders.add(name := name[:-1])
+        if name not in dirty:
+            dirty[name] = entry[:2]
     return dirty

@@ -129,7 +129,7 @@ class Scope:
 
     def _uncommitted(self) -> set[str]:
         checkout = self.guarded.checkout
-        with Listing(checkout) as listing:
+        with Listing(checkout, makes_copy=False) as listing:
             hidden = working_tree.hidden_edits(checkout.git, checkout.root, ())
             dirty = listing.paths()
         for name in hidden:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 
 from taskfence.core.lines import text
@@ -128,7 +128,7 @@ class Weave:
 
     def whole_lines(self) -> list[Line]:
         """Each stands for all of a binary file or a link."""
-        return [line for line in self.lines if line.text.startswith(text.WHOLE)]
+        return [line for line in _facts(self.lines) if line.text.startswith(text.WHOLE)]
 
     def project(self, changes: Container[int]) -> Text | None:
         """HEAD with these changes alone."""
@@ -166,7 +166,7 @@ class Weave:
         counts: dict[object, Count] = {}
         for author, lines, is_removal in self._groups_of_work(author_of):
             count = counts.setdefault(author, Count())
-            counted = sum(text.is_counted(line.text) for line in lines)
+            counted = len(lines) - sum(not text.is_counted(line.text) for line in _facts(lines))
             if is_removal:
                 count.removed += counted
             else:
@@ -229,16 +229,18 @@ class Weave:
     def load(cls, stored: bytes) -> Weave:
         table, *texts = zlib.decompress(stored).split(b"\n")
         horizon, *rows = table.split(b",")
-        runs = {row: _from_row(row) for row in set(rows)}
-        pasts: list[Past] = []
-        for row in rows:
-            length, past = runs[row]
-            pasts += [past] * length
-        lines = [
-            Line(each, added, in_head, marks)
-            for each, (added, in_head, marks) in zip(texts, pasts, strict=False)
-        ]
-        return cls(lines, int(horizon))
+        groups: dict[Past, list[Line]] = {}
+        runs = {}
+        for row in dict.fromkeys(rows):  # Most are like many others.
+            length, past = _from_row(row)
+            runs[row] = [(*past, groups.setdefault(past, []))] * length
+        lines, pasts = [], chain.from_iterable(map(runs.__getitem__, rows))
+        for each, (added, in_head, marks, group) in zip(texts, pasts, strict=False):
+            lines.append(line := Line(each, added, in_head, marks))
+            group.append(line)
+        weave = cls(lines, int(horizon))
+        weave._grouped = groups.values()
+        return weave
 
     def _groups(self) -> Collection[list[Line]]:
         """Of the lines with one past. Whoever has work in the first of a group has it in all."""
@@ -278,6 +280,11 @@ def _as_row(length: int, past: Past) -> bytes:
 def _from_row(row: bytes) -> tuple[int, Past]:
     length, added, in_head, *numbers = map(int, row.split())
     return length, (added, bool(in_head), tuple(zip(numbers[::2], numbers[1::2], strict=True)))
+
+
+def _facts(lines: Iterable[Line]) -> list[Line]:
+    """Those that start with NUL, and so are no line of text. Comparing is the quickest test."""
+    return [line for line in lines if line.text < b"\1" and line.text]
 
 
 def _modes(lines: Iterable[Line]) -> Iterator[int]:
