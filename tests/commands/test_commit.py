@@ -236,6 +236,16 @@ def test_a_formatter_that_fails_lets_the_next_attempt_pass(shared, one):
     assert shared.read("list.txt") == f"{LIST}MINE\ntheirs\n"
 
 
+def test_a_formatter_that_takes_all_of_the_work_back_leaves_nothing_to_commit(shared, one):
+    hook(shared, "sed -i /mine/d list.txt; git add list.txt")
+    before = shared.rev()
+
+    answer = commit(one, code=1)
+
+    assert "already has all" in answer["message"] and "changed list.txt" in answer["message"]
+    assert (shared.rev(), shared.read("list.txt")) == (before, f"{LIST}theirs\n")
+
+
 def test_a_line_may_edit_and_then_commit(shared, one):
     hook(shared, "sed -i s/mine/MINE/ list.txt; git add list.txt")
 
