@@ -39,11 +39,13 @@ def offered(message, start):
 
 
 def let_the_file_clock_tick(nanoseconds=0):
-    """A real hook takes longer to start than one step of the clock that stamps files."""
-    probe = Path.home() / "clock"
+    """Until files are stamped later than now, and so later than all that came before.
+
+    Their clock lags by up to one step, which is less than a real hook takes to start or to end.
+    """
+    probe, moment = Path.home() / "clock", time.time_ns() + nanoseconds
     probe.touch()
-    first = probe.stat().st_ctime_ns
-    while probe.stat().st_ctime_ns <= first + nanoseconds:
+    while probe.stat().st_ctime_ns <= moment:
         probe.touch()
 
 
@@ -53,7 +55,9 @@ class Conversation(Agent):
         if self.subagent:
             payload["agent_id"] = self.subagent
         let_the_file_clock_tick()
-        return told(hook(self.client, payload | fields, self.env, brief_for_conversation))
+        reply = hook(self.client, payload | fields, self.env, brief_for_conversation)
+        let_the_file_clock_tick()
+        return told(reply)
 
     def tf(self, *args, code=0):
         """Run taskfence in this conversation's shell."""

@@ -8,7 +8,7 @@ import subprocess
 def on_a_terminal(repo, *args, **env):
     screen, keyboard = pty.openpty()
     env = os.environ | {"TERM": "xterm"} | env
-    with subprocess.Popen(["taskfence", *args], cwd=repo.path, stdout=keyboard, env=env):
+    with subprocess.Popen(["taskfence", *args], cwd=repo.path, stdout=keyboard, env=env) as command:
         os.close(keyboard)
         output = b""
         try:
@@ -17,4 +17,5 @@ def on_a_terminal(repo, *args, **env):
         except OSError:  # How Linux says that the other end has closed.
             pass
     os.close(screen)
+    assert command.returncode == 0
     return output.decode()

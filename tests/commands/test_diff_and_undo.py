@@ -1,9 +1,7 @@
 """Showing and undoing one author's lines in files that several share."""
 
 import os
-import pty
 import shlex
-import subprocess
 import sys
 from unittest import mock
 
@@ -11,6 +9,7 @@ import pytest
 from confining import needs_namespaces
 from conversations import Conversation, is_denial, offered, script
 from support import Repo
+from terminals import on_a_terminal
 
 from taskfence.commands.undo import undo
 from taskfence.core.actor import Actor
@@ -290,14 +289,9 @@ def test_contracts_hold_and_each_worktree_has_its_own_work(plain):
 
 def test_a_terminal_gets_colour_and_gits_pager_and_no_escapes_from_a_file(shared, one):
     turn(one, r"printf '\033]0;title\007\n' >> notes.txt")
-    screen, terminal = pty.openpty()
-    env = os.environ | {"GIT_PAGER": "sed s/^/paged:/", "TERM": "xterm", "NO_COLOR": ""}
-    subprocess.run(["taskfence", "diff"], cwd=shared.path, stdout=terminal, env=env, check=True)
-    shown = os.read(screen, 1 << 16)
-    os.close(screen)
-    os.close(terminal)
+    shown = on_a_terminal(shared, "diff", GIT_PAGER="sed s/^/paged:/", NO_COLOR="")
 
-    assert b"paged:\x1b[32m+one" in shown and b"\x1b]" not in shown
+    assert "paged:\x1b[32m+one" in shown and "\x1b]" not in shown
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")
