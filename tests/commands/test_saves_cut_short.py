@@ -65,7 +65,8 @@ def test_a_kill_at_each_step_of_a_save(plain, one):
 
 
 def test_a_kill_at_each_step_of_a_restore(plain, one):
-    one.write(API, FIRST)
+    """The file has no author, or each round would add a step: a change to work lines out from."""
+    plain.write({API: FIRST}), one.prompt()
     [save] = [each["id"] for each in plain.json("saves")["saves"]]
     for step in itertools.count():
         plain.write({API: (text := f"{step}\n{PERSONS}")})

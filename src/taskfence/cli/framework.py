@@ -21,6 +21,8 @@ from taskfence.tasks.context import Context
 DONE, REFUSED, UNDECIDED = 0, 1, 2
 
 _EXAMPLE_WIDTH = 78
+# These exit as refusals do, but no rule stood in the way.
+_NOTHING_TO_DO = {"nothing_saved", "nothing_to_commit"}
 
 Handler = Callable[..., Outcome | None]
 
@@ -72,7 +74,8 @@ class Invocation:
         raise click.exceptions.Exit(worst.code)
 
     def log_if_refused(self, error: Exception) -> None:
-        if isinstance(error, Refused) and self.door and (context := vars(self).get("context")):
+        is_refusal = isinstance(error, Refused) and not _NOTHING_TO_DO.issuperset(error.reasons)
+        if is_refusal and self.door and (context := vars(self).get("context")):
             name, details = context.name, {"door": self.door}
             if conversation := context.actor.conversation:
                 name = context.actor.name

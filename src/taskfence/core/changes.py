@@ -127,7 +127,7 @@ def _of_unannounced(seen: Sighting) -> Account:
     if cause == PERSON and seen.authors and versions.is_an_earlier_version():
         cause = REWOUND
     act = suspects[0].kind if suspects and all(each.is_near for each in suspects) else ""
-    account = Account(cause, makers, suspects[0].call if is_sure else "", act)
+    account = Account(cause, makers, suspects[0].call if is_sure else seen.persons_restore, act)
     if not (suspects or seen.authors):
         return account
     is_clean = versions.is_clean()
@@ -138,7 +138,7 @@ def _of_unannounced(seen: Sighting) -> Account:
     is_wiped = is_clean or versions.is_missing
     had_work = bool(seen.authors) or seen.was_uncommitted
     drops_lines = had_work and (is_wiped or not versions.keeps_every_line())
-    is_no_edit = is_wiped or cause == REWOUND
+    is_no_edit = is_wiped or cause == REWOUND or bool(seen.persons_restore)
     exposed = [each for each in seen.authors if _is_exposed(each, seen, suspects, is_no_edit)]
     victims = exposed if is_wiped and not seen.was_lost else _harmed(seen, exposed)
     told = _to_authors(seen, suspects, victims) + _to_runners(seen, suspects, victims)
@@ -221,7 +221,8 @@ def _to_authors(
         who = names_of([each.by for each in strangers])
         if author in victims:
             kind = notices.LOST_IN_CALL if are_all_strangers else notices.LOST_IN_TWO_CALLS
-            told.append(_loss(seen, author, kind if strangers else notices.LOST, who))
+            unseen = notices.RESTORED_OVER if seen.persons_restore else notices.LOST
+            told.append(_loss(seen, author, kind if strangers else unseen, who))
         elif strangers and are_all_strangers and _is_at_work(author) and not seen.was_lost:
             told.append((author.conversation, Notice(notices.ADDED_TO, seen.path, who)))
     return told

@@ -37,6 +37,7 @@ class Search(Value):
     of_commits: str  # Those up to this one, if any.
     of_its_own: bool
     may_hold_an_append: bool = False  # Another call's, whose lines cannot be told from the rest.
+    is_meant: bool = False  # As an edit is, or the person's own restore.
 
     @property
     def of_work(self) -> bool:
@@ -105,6 +106,7 @@ def search_after(
         victims,
         of_the_absent=is_unquoted and not (is_all_its_own if seen.authors else was_as_head),
         of_commits=new_head if is_unquoted and act == acts.REPLACE else "",
+        is_meant=act == acts.EDIT or bool(seen.persons_restore),
         of_its_own=is_unquoted and act == acts.DISCARD and has_work,
         may_hold_an_append=any(
             each.promise == acts.ONLY_ADDS and not each.has_lapsed for each in seen.announced

@@ -23,6 +23,7 @@ OVERWRITTEN = "overwritten"
 LOST_IN_CALL = "lost in call"
 LOST_IN_TWO_CALLS = "lost in two calls"
 LOST = "lost"
+RESTORED_OVER = "restored over"
 DROPPED = "dropped"
 DROPPED_IN_CALL = "dropped in call"
 DROPPED_COMMITTED = "dropped committed"
@@ -52,7 +53,7 @@ SUPERSEDED = "superseded"
 ABOUT_PATHS_FROM_ROOT = ("request", "withdraw", "lend", "end_loan")
 OF_SHARING = (EDITED, JOINED)
 # A recorded loss is told to those whose lines went, and to the caller that took them.
-AUTHORS_LOSSES = (REWORKED, OVERWRITTEN, LOST_IN_CALL, LOST_IN_TWO_CALLS, LOST)
+AUTHORS_LOSSES = (REWORKED, OVERWRITTEN, LOST_IN_CALL, LOST_IN_TWO_CALLS, LOST, RESTORED_OVER)
 CALLERS_LOSSES = (DROPPED, DROPPED_IN_CALL, DROPPED_COMMITTED)
 RECORDED_LOSSES = (*AUTHORS_LOSSES, *CALLERS_LOSSES, DISCARDED)
 

@@ -91,6 +91,7 @@ class Sighting(Value):
     commands: Sequence[RunningCommand] = ()
     victims: Sequence[Author] = ()  # Those who had lost the version that is now back.
     quitters: Sequence[Author] = ()  # Those who had discarded it themselves.
+    persons_restore: str = ""  # The call of the person's `restore` that wrote it, if one did.
 
     @property
     def about_to_write(self) -> list[Author]:

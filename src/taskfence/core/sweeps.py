@@ -29,7 +29,8 @@ class Part(Value):
     is_test_litter: bool = False  # It is untracked, and appeared while the caller's tests ran.
 
 
-def is_guarded(board: Board, actor: Actor) -> bool:
+def may_be_refused(board: Board, actor: Actor) -> bool:
+    """Only a known conversation has lines of its own, from which the rest can be told."""
     return bool(actor.conversation) and board.holds
 
 

@@ -17,8 +17,7 @@ from taskfence.guards import losses
 from taskfence.guards.file_lines import compact
 from taskfence.guards.work import Work
 from taskfence.messages.losses import owners_in_words
-from taskfence.store.record.lines import Lines
-from taskfence.store.record.losses import FileLoss, Losses
+from taskfence.store.record.losses import Losses
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import FOUND, NotSaved, Version
 
@@ -54,7 +53,7 @@ class _Dropped:
         self._guarded, self._stash = guarded, stash
         self._saver = guarded.saver
         self._me = guarded.conversations.author(conversation)
-        self._ids: dict[tuple[str, ...], int] = {}
+        self._losses = losses.NewLosses(guarded)
 
     def record(self, deadline: float) -> bool:
         """False if any file is left out. No ignored one is copied into the git directory."""
@@ -79,7 +78,7 @@ class _Dropped:
             work = _exposed(stashed, lines, counts)
             if harm := losing.harm_of(text, present, work, is_blind=False, is_wanted=True):
                 if not self._has_come_back(file, text, harm):
-                    self._tell(file, text, harm, lines.owners_of(harm.changes))
+                    self._tell(file, text, present, harm, lines.owners_of(harm.changes))
                 return
 
     def _has_come_back(self, file: File, text: Text, harm: Harm) -> bool:
@@ -91,7 +90,9 @@ class _Dropped:
         drafts = (losses.saved_text(self._saver.saves, each.after) for each in later)
         return any(mending.is_mended(text, harm.damage, each) for each in filter(None, drafts))
 
-    def _tell(self, file: File, text: Text, harm: Harm, owners: list[Owner]) -> None:
+    def _tell(
+        self, file: File, text: Text, present: Text | None, harm: Harm, owners: list[Owner]
+    ) -> None:
         guarded, me = self._guarded, self._me.conversation
         if len(text.content) > copies.LARGEST_FILE:
             raise NotSaved(copies.TOO_LARGE)
@@ -104,26 +105,10 @@ class _Dropped:
         earlier = losses.unmended(guarded, lambda each: (each.path, each.save) == (file.path, save))
         for each in earlier:
             Losses(guarded.record).note_mended(each)
-        if whose not in self._ids:
-            self._ids[whose] = Lines(guarded.record).reserve_id()
-        loss = FileLoss(
-            id=self._ids[whose],
-            path=file.path,
-            root=file.root,
-            at=time.time(),
-            act=acts.DISCARD,
-            makers=[me],
-            whose=whose,
-            before=version,
-            damage=harm.damage,
-            save=save,
-            lines=harm.count,
-            is_meant=is_own,
-        )
-        guarded.record.put(loss)
+        loss_id = self._losses.add(saved, present, harm, acts.DISCARD, [me], whose, is_own)
         kind = notices.DISCARDED if is_own else notices.DROPPED
         who = "" if is_own else owners_in_words(owners)
-        guarded.conversations.post(me, Notice(kind, file.path, who, change=loss.id))
+        guarded.conversations.post(me, Notice(kind, file.path, who, change=loss_id))
 
     def _is_mine(self, owner: Owner) -> bool:
         return not owner.is_unsure and kinship(self._me, owner.authors[0]) != OTHER

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import time
-
 from taskfence.core import acts, ignored, notices
 from taskfence.core.notices import Notice
 from taskfence.guards.ignored import IgnoredFiles
+from taskfence.store.record.files import File
 from taskfence.store.saves import copies
 from taskfence.system import storage
 
@@ -56,33 +55,17 @@ def _record(
     from taskfence.core.lines import losing
     from taskfence.core.work import PERSON
     from taskfence.guards import losses
-    from taskfence.store.record.lines import Lines
-    from taskfence.store.record.losses import FileLoss
 
-    ids, told = dict[bool, int](), []
+    checkout, recorded, told = guarded.checkout, losses.NewLosses(guarded), []
     for write in writes:
-        loss = FileLoss(
-            id=0,
-            path=write.path,
-            root=guarded.checkout.root,
-            at=time.time(),
-            act=write.act,
-            makers=[conversation],
-            whose=[PERSON.conversation],
-            before=write.before,
-            damage=None,
-            save=write.save,
-            is_ignored=True,
-        )
-        before = losses.text_before(guarded, loss)
-        after = losses.on_disk(write.path, is_ignored=True)
+        before = losses.saved_text(guarded.saver.saves, write.before)
+        after, harm = losses.on_disk(write.path, is_ignored=True), None
         if before and losing.has_lines(before) and losing.has_lines(after):
             work = losing.all_of(before, None)
-            if harm := losing.harm_of(before, after, work, is_blind=False, is_wanted=False):
-                loss.damage, loss.lines = harm.damage, harm.count
-        is_by_line = loss.damage is not None
-        loss.id = ids[is_by_line] = ids.get(is_by_line) or Lines(guarded.record).reserve_id()
-        guarded.record.put(loss)
+            harm = losing.harm_of(before, after, work, is_blind=False, is_wanted=False)
+        file = File(write.path, checkout.root, checkout.name, version=write.before)
+        who = [conversation], [PERSON.conversation]
+        loss_id = recorded.add(file, after, harm, write.act, *who, is_ignored=True)
         notice = Notice(notices.IGNORED_LOST, write.path, save=write.save)
-        told.append(notice.replace(change=loss.id) if is_by_line else notice)
+        told.append(notice.replace(change=loss_id) if harm else notice)
     return told

@@ -257,7 +257,7 @@ class Look:
 
             return stakes.of_write(self._home, before, content, writer="")
 
-        return Sighting(
+        seen = Sighting(
             path,
             FileComparison(
                 before, after, content, self._saver, self._git, self._files, lines_at_stake
@@ -274,6 +274,10 @@ class Look:
             victims=former if undone and undone.is_loss else (),
             quitters=former if undone and not undone.is_loss else (),
         )
+        # A conversation's restore has announced its writes.
+        if self._returning.startswith(RESTORING) and not self._home.calls.get(self._returning):
+            return seen.replace(announced=(), commands=(), persons_restore=self._returning)
+        return seen
 
     def _status(self, path: str) -> str:
         if not self._git.has_answered(path):

@@ -16,8 +16,6 @@ from taskfence.guards import losses
 from taskfence.guards.work import Work
 from taskfence.messages.losses import owners_in_words
 from taskfence.store.record.files import CLEAN, UNCOMMITTED
-from taskfence.store.record.lines import Lines
-from taskfence.store.record.losses import FileLoss
 from taskfence.store.saves import copies
 
 TYPE_CHECKING = False
@@ -46,8 +44,7 @@ class Finder:
         self._saver = home.saver
         self._arrivals = {after.version.copy for _, after in changed if after.version}
         self._new_files = [after for before, after in changed if after.version and not before.stamp]
-        self._ids: dict[tuple[object, ...], int] = {}
-        self._stored: set[tuple[int, str]] = set()
+        self._losses = losses.NewLosses(home)
         self._work, self._began = Work(home), time.monotonic()
 
     def search(self, cases: Sequence[Case]) -> None:
@@ -175,28 +172,9 @@ class Finder:
             self._post(conversation, notice)
 
     def _store(self, case: Case, harm: Harm | None, whose: list[str], is_own: bool = False) -> int:
-        before, act = case.before, case.search.act
-        makers = [each.conversation for each in case.search.callers]
-        key = (before.root, act == acts.EDIT, is_own, harm is None, tuple(makers), tuple(whose))
-        if key not in self._ids or (self._ids[key], before.path) in self._stored:
-            self._ids[key] = Lines(self._home.record).reserve_id()
-        self._stored.add((self._ids[key], before.path))
-        loss = FileLoss(
-            id=self._ids[key],
-            path=before.path,
-            root=before.root,
-            at=time.time(),
-            act=act,
-            makers=makers,
-            whose=whose,
-            before=before.version,
-            damage=harm.damage if harm else None,
-            save=self._saver.id_of(before),
-            lines=harm.count if harm else 0,
-            is_meant=is_own or act == acts.EDIT,
-        )
-        self._home.record.put(loss)
-        return loss.id
+        search, left = case.search, _text_after(case)
+        makers, is_meant = [each.conversation for each in search.callers], is_own or search.is_meant
+        return self._losses.add(case.before, left, harm, search.act, makers, whose, is_meant)
 
     def _post(self, conversation: str, notice: Notice) -> None:
         self._home.conversations.post(conversation, notice)

@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import time
 
+from taskfence.core import acts
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.lines import mending
+from taskfence.core.lines import TYPED, mending
 from taskfence.core.lines.text import Text
 from taskfence.core.losses import STANDS_FOR
 from taskfence.core.value import Value
 from taskfence.git.texts import git_mode
+from taskfence.guards.change_log import RESTORING
 from taskfence.messages.notices import from_options, way_back
-from taskfence.store.record.losses import Losses
+from taskfence.store.record.lines import Lines
+from taskfence.store.record.losses import FileLoss, Losses
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import NotSaved
 
@@ -20,8 +23,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
+    from taskfence.core.lines.losing import Harm
     from taskfence.guards.checkouts import GuardedCheckout
-    from taskfence.store.record.losses import FileLoss
+    from taskfence.store.record.files import File
     from taskfence.store.saves.copies import Saves, Version
 
 _MOST_VERSIONS_SEARCHED = 10
@@ -39,6 +43,51 @@ class Loss(Value):
     by: Sequence[str]  # Several if it is unsure, and none if no call was running.
     lines: int  # 0 if they could not be counted.
     way_back: Hint | None  # None if no copy was saved. It runs from any folder of the clone.
+
+
+class NewLosses:
+    """Records what one call or look has lost. Files that lost lines in one way share an id."""
+
+    def __init__(self, guarded: GuardedCheckout) -> None:
+        self._guarded = guarded
+        self._ids: dict[tuple[object, ...], int] = {}
+        self._taken: set[tuple[int, str]] = set()
+
+    def add(
+        self,
+        before: File,
+        left: Text | None,
+        harm: Harm | None,
+        act: str,
+        makers: Sequence[str],
+        whose: Sequence[str],
+        is_meant: bool = False,
+        is_ignored: bool = False,
+    ) -> int:
+        """Returns its id. Without a `harm`, the file was not read, or comes back only whole."""
+        record, path = self._guarded.record, before.path
+        key = (before.root, act == acts.EDIT, is_meant, harm is None, tuple(makers), tuple(whose))
+        if key not in self._ids or (self._ids[key], path) in self._taken:
+            self._ids[key] = Lines(record).reserve_id()
+        self._taken.add((self._ids[key], path))
+        loss = FileLoss(
+            id=self._ids[key],
+            path=path,
+            root=before.root,
+            at=time.time(),
+            act=act,
+            makers=makers,
+            whose=whose,
+            before=before.version,
+            damage=harm.damage if harm else None,
+            left_as=_name_of(left),
+            save=self._guarded.saver.id_of(before),
+            lines=harm.count if harm else 0,
+            is_meant=is_meant,
+            is_ignored=is_ignored,
+        )
+        record.put(loss)
+        return loss.id
 
 
 def standing(
@@ -65,21 +114,33 @@ def _grouped(guarded: GuardedCheckout, found: Iterable[FileLoss]) -> list[Loss]:
 def unmended(
     guarded: GuardedCheckout, concerns: Callable[[FileLoss], bool], since: float = 0
 ) -> list[FileLoss]:
-    found = filter(concerns, Losses(guarded.record).open_since(since))
+    found = filter(concerns, Losses(guarded.record).since(since))
     return [each for each in found if not is_mended(guarded, each)]
 
 
 def is_mended(guarded: GuardedCheckout, loss: FileLoss) -> bool:
-    """Whether the file has had its lines again. They may have been edited on since."""
-    if loss.is_mended or not (loss.damage and is_saved(guarded, loss)):
+    """Whether the file has had its lines again. They may have been edited on since.
+
+    A return to a version that lacked them undoes that, unless it is typed or a loss of its own.
+    """
+    if not (loss.damage and is_saved(guarded, loss) and os.path.isdir(loss.root)):
         return bool(loss.is_mended)
     before, present = text_before(guarded, loss), on_disk(loss.path, loss.is_ignored)
-    saves, changes = guarded.saver.saves, guarded.files.changes_to(loss.path)
-    later = [each.after for each in changes if each.at > loss.at][:_MOST_VERSIONS_SEARCHED]
-    drafts = filter(None, (saved_text(saves, each) for each in later))
-    return mending.is_mended(before, loss.damage, present) or any(
-        mending.is_mended(before, loss.damage, each) for each in drafts
-    )
+    if mending.is_mended(before, loss.damage, present):
+        return True
+    later = [each for each in guarded.files.changes_to(loss.path) if each.at > loss.at]
+    told = {e.left_as for e in Losses(guarded.record).in_file(loss.path, loss.at) if e.id > loss.id}
+    is_back, lacking, name = bool(loss.is_mended and not later), {loss.left_as}, None
+    for change in later:
+        if (name := change.after.copy if change.after else "") in lacking:
+            is_back &= change.manner == TYPED or bool(change.undo) or name in told
+        elif loss.is_mended and change.call.startswith(RESTORING):
+            is_back = True
+        elif not is_back and len(lacking) <= _MOST_VERSIONS_SEARCHED:
+            draft = saved_text(guarded.saver.saves, change.after)
+            if not (is_back := bool(draft and mending.is_mended(before, loss.damage, draft))):
+                lacking.add(name)
+    return is_back and _name_of(present) not in lacking - told - {name}
 
 
 def has_changed_again(guarded: GuardedCheckout, loss: FileLoss) -> bool:
@@ -111,6 +172,10 @@ def on_disk(path: str, is_ignored: bool = False) -> Text | None:
     except NotSaved:
         return UNREAD
     return Text(found[1], git_mode(found[0].mode)) if found else None
+
+
+def _name_of(text: Text | None) -> str:
+    return copies.name_of(text.content) if text else ""
 
 
 def from_saves(files: Sequence[FileLoss]) -> Hint | None:

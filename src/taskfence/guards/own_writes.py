@@ -1,7 +1,7 @@
 """A command of ours gives files new texts, in a way that loses nothing to a kill or a race."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 
 from taskfence.core import acts
@@ -9,6 +9,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.layout import is_inside
 from taskfence.core.lines.text import Text
 from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.ignored import IgnoredFiles, ignored_among
 from taskfence.store.record.calls import Call
 from taskfence.store.record.files import File
 from taskfence.store.saves.copies import promise_of
@@ -16,7 +17,11 @@ from taskfence.system import drafts, storage
 
 
 class OwnWrites:
-    """`files` are as `save_before` left them. A text of None removes its file."""
+    """`files` are as they were saved, and a text of None removes its file.
+
+    They count as edits, unless the texts were not made to keep others' lines. `modes` has those
+    permissions that come back exactly.
+    """
 
     def __init__(
         self,
@@ -24,22 +29,24 @@ class OwnWrites:
         actor: Actor,
         files: Mapping[str, File],
         texts: Mapping[str, Text | None],
+        act: str = acts.EDIT,
+        modes: Mapping[str, int] | None = None,
     ) -> None:
         self._guarded, self._actor, self._files, self._texts = guarded, actor, files, texts
+        self._act, self._modes = act, modes or {}
 
     def announce(self, call: Call) -> None:
-        """As edits, since the texts were made to keep others' lines."""
-
         def promise(path: str) -> str:
             return promise_of(text.content if (text := self._texts[path]) else None)
 
-        writes, fence = dict.fromkeys(self._files, acts.EDIT), self._guarded.fence(self._actor)
-        self._guarded.authors.announce(call, self._files, writes, fence.is_free, promise)
+        known = self._observed()
+        writes, fence = dict.fromkeys(known, self._act), self._guarded.fence(self._actor)
+        self._guarded.authors.announce(call, known, writes, fence.is_free, promise)
 
     def carry_out(self, call: Call, here: str) -> list[str]:
         """The paths written. It stops if a file has changed since it was saved.
 
-        The caller has the record locked, so that no hook can allow another write meanwhile.
+        If the caller has the record locked, no hook can allow another write meanwhile.
         """
         guarded, written = self._guarded, []
         for folder in set(map(os.path.dirname, self._files)):
@@ -47,7 +54,7 @@ class OwnWrites:
         with ExitStack() as cleanup:
             new = {
                 path: cleanup.enter_context(
-                    drafts.draft_of(path, text.content, drafts.mode_for(path, text.mode))
+                    drafts.draft_of(path, text.content, self._mode(path, text))
                 )
                 for path, text in self._texts.items()
                 if text
@@ -65,8 +72,32 @@ class OwnWrites:
         if written:
             guarded.authors.look_after(call)
             guarded.authors.observer.look_at_known(written)
+            guarded.authors.observer.returning = ""
         guarded.calls.end(call.id)
         return written
+
+    def _observed(self) -> dict[str, File]:
+        """Ignored files have no authors, nor have those outside every checkout."""
+        return {path: file for path, file in self._files.items() if self._guarded.files.get(path)}
+
+    def _mode(self, path: str, text: Text) -> int:
+        return self._modes.get(path) or drafts.mode_for(path, text.mode)
+
+
+def save_before_restore(
+    guarded: GuardedCheckout, paths: Collection[str], conversation: str
+) -> dict[str, File]:
+    """Each of these paths of one checkout as it is now. `unsaved` says why one has no copy."""
+    checkout, ignored = guarded.checkout, ignored_among(guarded.checkout, paths)
+    with guarded.record:
+        files = guarded.authors.save_before(checkout, [p for p in paths if p not in ignored])
+        for file in files.values():
+            guarded.saver.note_replaced(file, "a restore")
+    files |= {f.path: f for f in IgnoredFiles(guarded).save_before_restore(ignored, conversation)}
+    for path in paths:
+        file = files.setdefault(path, File(path, checkout.root, checkout.name))
+        file.stamp = storage.stamp(path) if file.stamp is None else file.stamp
+    return files
 
 
 def _is_as_saved(file: File) -> bool:

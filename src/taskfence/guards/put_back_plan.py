@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from taskfence.core import acts
@@ -17,14 +17,14 @@ from taskfence.git import working_tree
 from taskfence.guards import losses
 from taskfence.guards.change_log import PUTTING_BACK
 from taskfence.guards.checkouts import GuardedCheckout
-from taskfence.guards.ignored import IgnoredFiles, ignored_among
-from taskfence.guards.own_writes import OwnWrites
+from taskfence.guards.ignored import ignored_among
+from taskfence.guards.own_writes import OwnWrites, save_before_restore
 from taskfence.guards.stakes import NewContents
 from taskfence.guards.work import Work
 from taskfence.store.record.calls import Call
 from taskfence.store.record.files import File
 from taskfence.store.record.losses import FileLoss, Losses
-from taskfence.system import drafts, storage
+from taskfence.system import storage
 
 
 @dataclass
@@ -50,59 +50,61 @@ class Plan:
         self.left_out: list[FileLoss] = []
         for root in dict.fromkeys(each.root for each in wanted):
             self._add([each for each in wanted if each.root == root])
-        for root, guarded in self._places.items():
-            self._judge(guarded, [s for s in self.steps.values() if s.file.root == root])
+        for guarded in self._places.values():
+            self._judge(guarded, list(self._steps_in(guarded).values()))
 
     def being_written(self) -> list[str]:
         return self._home.authors.awaiting_others(self.steps, self._actor.conversation)
 
     def carry_out(self) -> bool:
-        """False, with nothing written, if a file has changed since it was saved."""
-        files = {path: self._saved(step.file) for path, step in self.steps.items()}
-        if any(storage.stamp(path) != step.file.stamp for path, step in self.steps.items()):
-            return False
-        files = {path: file for path, file in files.items() if path not in self._ignored}
+        """False if a file has changed since it was read."""
         call = Call(f"{PUTTING_BACK}{os.getpid()}", self._actor.conversation, time.time())
-        self._announce(call, files)
-        for step in self.steps.values():
-            _write(step)
-            for loss in step.losses:
-                Losses(self._home.record).note_mended(loss)
-        self._home.authors.look_after(call)
-        for path, step in self.steps.items():
-            # To mend damage is no loss to whoever did it. Its way back would do the damage again.
-            if all(loss.act != acts.EDIT for loss in step.losses):
-                Losses(self._home.record).withdraw(path, since=call.began)
-        self._return_to_their_authors(list(files))
-        self._home.calls.end(call.id)
-        return True
+        return all(self._write(guarded, call) for guarded in self._places.values())
 
-    def _saved(self, file: File) -> File:
-        if file.path not in self._ignored:
-            file = self._home.authors.observer.keep(file)
-            self._home.saver.note_replaced(file, "a restore")
-        else:
-            ignored, me = IgnoredFiles(self._places[file.root]), self._actor.conversation
-            [file] = ignored.save_before_restore([file.path], me) or [file]
-        if file.unsaved and not self._has_a_copy(file):
+    def _steps_in(self, guarded: GuardedCheckout) -> dict[str, Step]:
+        return {path: s for path, s in self.steps.items() if s.file.root == guarded.checkout.root}
+
+    def _write(self, guarded: GuardedCheckout, call: Call) -> bool:
+        steps = self._steps_in(guarded)
+        files = save_before_restore(guarded, list(steps), call.conversation)
+        if any(files[path].stamp != step.file.stamp for path, step in steps.items()):
+            return False
+        for file in files.values():
+            self._require_a_copy(file)
+        texts = {path: step.text for path, step in steps.items()}
+        # A file that has gone comes back with the very permissions that it had.
+        gone = {path: step.losses[-1].before for path, step in steps.items() if not step.file.stamp}
+        modes = {path: before.mode for path, before in gone.items() if before}
+        writes = OwnWrites(guarded, self._actor, files, texts, modes=modes)
+        written, recorded = writes.carry_out(call, self._here), Losses(guarded.record)
+        for path in written:
+            for loss in steps[path].losses:
+                recorded.note_mended(loss)
+            # To mend damage is no loss to whoever did it. Its way back would do the damage again.
+            if all(loss.act != acts.EDIT for loss in steps[path].losses):
+                recorded.withdraw(path, since=call.began)
+        self._return_to_their_authors([path for path in written if path not in self._ignored])
+        return len(written) == len(steps)
+
+    def _require_a_copy(self, file: File) -> None:
+        """A sandbox lets nothing be saved, but a hook may have done it."""
+        has_copy = file.version is not None and self._home.saver.saves.has(file.version)
+        if file.unsaved and not (has_copy or working_tree.is_committed(file.path)):
             raise TaskfenceError(
                 f"what is in {file.path} now cannot be saved, so nothing was restored: "
                 f"{file.unsaved}.",
                 "Move it aside, or make room on the disk.",
             )
-        return file
-
-    def _has_a_copy(self, file: File) -> bool:
-        """A sandbox lets nothing be saved, but a hook may have done it."""
-        is_saved = file.version is not None and self._home.saver.saves.has(file.version)
-        return is_saved or working_tree.is_committed(file.path)
 
     def _return_to_their_authors(self, paths: Sequence[str]) -> None:
         authors = self._home.authors
-        Work(self._home).credit_as_before(paths)
+        whose = {
+            path: sorted({each for loss in self.steps[path].losses for each in loss.whose})
+            for path in paths
+        }
+        Work(self._home).credit_as_before(whose)
         for file in authors.observer.look_at_known(paths):
-            whose = {each for loss in self.steps[file.path].losses for each in loss.whose}
-            authors.return_to(file, sorted(whose - {PERSON.conversation}))
+            authors.return_to(file, [e for e in whose[file.path] if e != PERSON.conversation])
         authors.verify(paths)
 
     def _add(self, wanted: Sequence[FileLoss]) -> None:
@@ -165,20 +167,3 @@ class Plan:
             loss.act != acts.EDIT and any(heir(each).conversation == me for each in loss.whose)
             for loss in step.losses
         )
-
-    def _announce(self, call: Call, files: Mapping[str, File]) -> None:
-        texts = {path: step.text for path, step in self.steps.items()}
-        for root, guarded in self._places.items() if call.conversation else ():
-            there = {path: file for path, file in files.items() if file.root == root}
-            OwnWrites(guarded, self._actor, there, texts).announce(call)
-
-
-def _write(step: Step) -> None:
-    """A file that has gone comes back with the very permissions that it had."""
-    path, before = step.file.path, step.losses[-1].before
-    if step.text is None:
-        os.unlink(path)
-    elif before and not step.file.stamp:
-        drafts.write(path, step.text.content, before.mode)
-    else:
-        drafts.write(path, step.text.content, drafts.mode_for(path, step.text.mode))

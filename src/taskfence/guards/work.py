@@ -19,7 +19,7 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
     from taskfence.core.lines.text import Text
     from taskfence.guards.checkouts import GuardedCheckout
@@ -76,11 +76,15 @@ class Work:
                     lines.credits |= settled
                     self._stored.put(lines.stored())
 
-    def credit_as_before(self, paths: Iterable[str]) -> None:
-        """The latest change to each of these files has only put lost lines back."""
+    def credit_as_before(self, whose: Mapping[str, Sequence[str]]) -> None:
+        """The latest change to each of these files has only put back lines that these had lost.
+
+        Where the lines no longer say who had written one, as after a commit, it is theirs too.
+        """
         with self._record:
-            for lines in self.of(paths).values():
+            for path, lines in self.of(whose).items():
                 lines.weave = with_authors_back(lines.weave, lines.last_change)
+                lines.credits[lines.last_change] = Credit(whose[path], len(whose[path]) > 1)
                 self._stored.put(lines.stored())
 
     def in_full(self, path: str, text: Text | None) -> Text | None:

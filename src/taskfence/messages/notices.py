@@ -33,6 +33,7 @@ _SENTENCES = {
         "your uncommitted work in {subjects} is gone, and no conversation's call was running, as "
         "after a client's undo or rewind. If your person did this, leave it."
     ),
+    notices.RESTORED_OVER: "your person restored {subjects} to a version without lines of yours.",
     notices.DROPPED: "your call dropped {lines} of uncommitted work by {who}, in {subjects}.",
     notices.DROPPED_IN_CALL: (
         "{lines} of uncommitted work by {who} went from {subjects} while your command ran."
@@ -110,7 +111,10 @@ _LOSSES = (*notices.RECORDED_LOSSES, notices.UNDONE)
 _INTO_A_FOLDER = "If still needed, to get {it} into a new folder"
 _TO_RESTORE = {
     notices.REWORKED: "Only if that was wrong, to take it back",
-    notices.UNDONE: "Leave it so. Only if you are asked to bring it back",
+    **dict.fromkeys(
+        (notices.UNDONE, notices.RESTORED_OVER),
+        "Leave it so. Only if you are asked to bring it back",
+    ),
     notices.IGNORED_LOST: "Unless that was meant, bring {it} back",
     **dict.fromkeys(
         notices.CALLERS_LOSSES, "Unless that was meant, put that back and keep your change"

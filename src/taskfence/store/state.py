@@ -224,12 +224,11 @@ def no_project(checkout: Checkout) -> TaskfenceError:
             if installation.is_switched_off(checkout)
             else "Change to your project's folder.",
         )
-    everywhere = Hint("Or, to guard every repository without one", taskfence("init", "--global"))
-    return TaskfenceError(
-        f"{checkout.root} has no taskfence project.",
-        Hint("To set one up", taskfence("init")),
-        *([] if installation.is_global() else [everywhere]),
-    )
+    ways = [Hint("To set one up", taskfence("init"))]
+    if not installation.is_global():
+        everywhere = Hint("To guard every repository without one", taskfence("init", "--global"))
+        ways = [everywhere, Hint("Or, to set one up here", taskfence("init"))]
+    return TaskfenceError(f"{checkout.root} has no taskfence project.", *ways)
 
 
 def way_back_on(checkout: Checkout) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from taskfence.core import work
 from taskfence.core.authorship import Author
+from taskfence.core.lines.recording import still_showing
 from taskfence.core.lines.text import Text
 from taskfence.core.lines.weave import Stake
 from taskfence.core.reasons.work import Tie
@@ -31,6 +32,7 @@ class SelectedWork:
     elsewhere: dict[str, str] = field(default_factory=dict)  # Other paths, and their repositories.
     contributors: dict[str, list[Author]] = field(default_factory=dict)  # By path: to tell.
     included: list[Tie] = field(default_factory=list)  # Finished conversations' and the person's.
+    showing: dict[str, list[str]] = field(default_factory=dict)  # By name: where any of it is left.
     entangled: list[Tie] = field(default_factory=list)  # Live conversations'.
     free: list[str] = field(default_factory=list)  # Those of `files` that are not entangled.
     left_out: list[str] = field(default_factory=list)  # They have unsure changes.
@@ -51,12 +53,9 @@ class SelectedWork:
 
     def remarks(self) -> list[str]:
         """What the output must say of the work that it has besides, or lacks."""
-        paths: dict[str, list[str]] = {}
-        for tie in self.included:
-            paths.setdefault(tie.owner.name, []).append(tie.path)
         told = [
             f"This includes the work of {name} in {listed(names, 20)}, which it builds on."
-            for name, names in paths.items()
+            for name, names in self.showing.items()
         ]
         return told + ([left_out_in_words(self.left_out)] if self.left_out else [])
 
@@ -191,6 +190,9 @@ def _add(selection: SelectedWork, scope: Scope, lines: FileLines, choice: Choice
     sure = (each for each in _owners(lines, choice.changes) if not each.is_unsure)
     selection.contributors[name] = [each.authors[0] for each in sure]
     selection.included += [Tie(name, owner, ()) for owner in _owners(lines, choice.included)]
+    if choice.included:
+        for owner in _owners(lines, choice.included & still_showing(weave)):
+            selection.showing.setdefault(owner.name, []).append(name)
 
 
 def _owners(lines: FileLines, changes: Collection[int]) -> list[Owner]:

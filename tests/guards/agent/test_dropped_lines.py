@@ -138,6 +138,37 @@ def test_a_write_from_a_stale_read_drops_what_another_committed(plain, one, two)
     assert [each.whose for each in standing(plain)] == [["two"]]
     one.follow(told, BACK)
     assert plain.read(FILE) == TUNED + OWN
+    assert [each["id"] for each in plain.json("diff")["work"]] == ["two"]
+
+
+def test_work_that_was_overwritten_is_not_said_to_be_included(plain, one):
+    plain.write({FILE: TUNED, "new.py": TUNED, "kept.py": TUNED})
+    one.prompt(), one.write(FILE, OWN), one.write("new.py", "x\n"), one.replace("kept.py", "3", "4")
+    assert "includes the work of person in kept.py, which" in one.tf("diff").text
+
+
+def test_a_loss_stands_again_once_its_mending_is_undone(plain, one):
+    plain.write({FILE: TUNED})
+    one.prompt()
+    told = one.write(FILE, HEAD + OWN)
+    [loss] = standing(plain)
+    one.follow(told, BACK), plain.tf("restore", FILE), one.edit(FILE, LATER)
+    assert standing(plain) == [loss]
+    one.follow(told, BACK), one.replace(FILE, "30", "45")
+    assert not standing(plain)
+    one.replace(FILE, "45", "30"), one.write(FILE, HEAD + OWN + LATER)
+    assert [each.id > loss.id for each in standing(plain)] == [True]
+
+
+def test_a_persons_own_restore_is_no_loss(plain, one, two):
+    one.write(FILE, TUNED), one.write(FILE, TUNED + OWN), two.before("make")
+    plain.tf("restore", FILE), plain.tf("restore", "README.md", code=1)
+    assert two.after("make") == ""
+    told, board = one.news(), plain.json("status")
+    assert "your person restored" in told and not (board["losses"] or board["refusals"])
+    assert f"person  restored {FILE}" in plain.tf("log").out
+    one.follow(told, BACK)
+    assert plain.read(FILE) == TUNED + OWN
 
 
 def test_a_discard_of_its_own_lines_is_said_in_a_line(plain, one):

@@ -62,6 +62,9 @@ def test_a_stub_replaces_the_secret(home, one):
     one.follow(told, "taskfence restore")
     assert home.read(".env") == f"DEBUG=1\n{SECRET}PORT=1\nTOKEN=changeme\n"
     assert not home.json("status")["losses"]
+    home.write({".env": "TOKEN=\n"})
+    assert home.json("status")["losses"] == [loss]
+    one.follow(told, "taskfence restore")
     assert "taskfence restore" in one.run("rm .env")
 
     one.tf("restore", ".env", "--into", "old")

@@ -44,6 +44,7 @@ def test_a_sweep_spares_the_person_and_a_finished_run_until_they_are_taken(plain
     assert "mine.txt" not in cleaning
     told = refusal(two, "git reset --hard && git clean -fd")
     assert '"Add the routes", which has finished' in told
+    assert f"- {GUIDE}, notes.txt: your person's work." in told and "new.py" in told
     assert [line.strip() for line in told.splitlines() if line.startswith("  ")] == [
         "taskfence undo",
         "taskfence take .",

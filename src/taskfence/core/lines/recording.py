@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import groupby
 
 from taskfence.core.lines import text
 from taskfence.core.lines.weave import NO_CHANGE, PROPOSED, Stake
@@ -27,6 +28,18 @@ def substantial(weave: Weave) -> set[int]:
     is_new = not weave.head_lines()
     writers = {line.adder for line in weave.lines if not line.state and text.is_counted(line.text)}
     return writers - {NO_CHANGE} if is_new and writers else lasting(weave)
+
+
+def still_showing(weave: Weave) -> set[int]:
+    """As `substantial`, less a change whose lines have all gone again, whatever they replaced."""
+    if any(weave.whole_lines()):
+        return weave.changes()
+    found = {line.adder for line in weave.lines if not line.state}
+    for _, run in groupby(weave.lines, lambda line: line.in_head and not line.state):
+        lines = list(run)
+        removers = {line.remover for line in lines if line.in_head and line.state}
+        found |= removers - {line.added for line in lines if not line.in_head}
+    return found & substantial(weave)
 
 
 def others_work_in(

@@ -227,8 +227,8 @@ class Files:
         return next(iter(self._record.select(Change, clause, path, until)), None)
 
     def deliberate_changes(self) -> list[Change]:
-        """Conversations' changes, and anybody's undos."""
-        return self._record.select(Change, "WHERE makers != '[]' OR undo ORDER BY id")
+        """Conversations' changes, and anybody's undos and restores."""
+        return self._record.select(Change, "WHERE makers != '[]' OR undo OR call != '' ORDER BY id")
 
     def persons_changes_beside(self, conversation: str) -> list[Change]:
         """To the files in which that conversation surely has work."""

@@ -30,10 +30,11 @@ class FileLoss(Row):
     whose: Sequence[str]  # Conversations, and the person.
     before: Version | None  # None if their work was to delete the file.
     damage: Damage | None  # None if that version could not be read, or only comes back whole.
+    left_as: str = ""  # The name of the content that it left, if any.
     save: str = ""  # The id of that version.
     lines: int = 0
     is_meant: bool = False  # Or superseded. Either way, a person need not hear of it.
-    is_mended: bool = False  # As far as anybody has looked.
+    is_mended: bool = False  # By a restore, which may have been undone since.
     is_ignored: bool = False  # By git, so its save lies outside the repository.
 
     @property
@@ -53,8 +54,8 @@ class Losses:
         found = self._record.select(FileLoss, "WHERE id = ? AND path = ?", loss_id, path)
         return next(iter(found), None)
 
-    def open_since(self, moment: float) -> list[FileLoss]:
-        return self._record.select(FileLoss, "WHERE at > ? AND NOT is_mended ORDER BY id", moment)
+    def since(self, moment: float) -> list[FileLoss]:
+        return self._record.select(FileLoss, "WHERE at > ? ORDER BY id", moment)
 
     def unmeant(self) -> list[FileLoss]:
         return self._record.select(FileLoss, "WHERE NOT is_meant ORDER BY id")

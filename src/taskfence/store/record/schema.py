@@ -52,7 +52,7 @@ CREATE INDEX deletions ON changes (at) WHERE is_missing;
 CREATE TABLE lines (path PRIMARY KEY, head, last_change, version, weave, credits, rename);
 CREATE TABLE losses (
     id, path, root, at, act, makers, whose, before, damage, save, lines, is_meant, is_mended,
-    is_ignored, PRIMARY KEY (id, path)
+    is_ignored, left_as, PRIMARY KEY (id, path)
 ) WITHOUT ROWID;
 CREATE TABLE undos (
     path PRIMARY KEY, id, at, maker, before, after, undone, spared, authors, victims

@@ -49,25 +49,23 @@ class Sweep:
             and all(each.kind != kinds.UNSTAGE for each in self._earlier)
         )
 
-    def check(self, reached: Mapping[str, str]) -> None:
-        """`reached` has git's status letters for each file in its reach. Raises `Refused`."""
-        if not (reached and sweeps.is_guarded(self._guarded.board, self._actor)):
-            return
+    def in_the_way(self, reached: Mapping[str, str]) -> list[Part]:
+        """`reached` has git's status letters for each file in its reach."""
+        if not (reached and sweeps.may_be_refused(self._guarded.board, self._actor)):
+            return []
         if not (lost := self._lost(reached)):
-            return
+            return []
         guarded, root = self._guarded, self._repository.root
         with guarded.record:
             keys = as_recorded(guarded, (f"{root}/{name}" for name in lost))
             files = guarded.authors.save_before(guarded.checkout, list(keys.values()))
             found = {name: file for name in lost if (file := files.get(keys[f"{root}/{name}"]))}
             parts = sweeps.in_the_way(self._actor, self._parts(found, reached))
-        if not parts:
-            return
-        if unsaved := [file for file in files.values() if file.unsaved]:
+        if parts and (unsaved := [file for file in files.values() if file.unsaved]):
             from taskfence.guards.agent.unsaved import refuse_or_tell
 
             refuse_or_tell(self._hook, guarded, unsaved)  # A loss for good is said first.
-        raise self._refusal(parts, reached)
+        return parts
 
     def _lost(self, reached: Mapping[str, str]) -> list[str]:
         """Those whose uncommitted version is in neither git nor the file afterwards."""
@@ -119,7 +117,7 @@ class Sweep:
             for name, file in files.items()
         }
 
-    def _refusal(self, parts: Sequence[Part], codes: Mapping[str, str]) -> Refused:
+    def refusal(self, parts: Sequence[Part], codes: Mapping[str, str]) -> Refused:
         """No command that it prints names the files, so none can be pasted without a thought."""
         from taskfence.core.reasons.sweeps import WouldSweep
         from taskfence.errors import refused

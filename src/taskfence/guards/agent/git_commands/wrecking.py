@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import groupby
 
 from taskfence.core import acts, layout
 from taskfence.core.ownership import Fence
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
     from taskfence.core.hints import Hint
+    from taskfence.core.ownership import Violation
+    from taskfence.core.sweeps import Part
     from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.denials import Denial
@@ -49,8 +52,32 @@ class WreckingGuard:
         self._stashes: list[str] = []
         # What the line has stashed, and not applied again.
         self._stashed: list[tuple[Mapping[str, str], GitAction]] = []
+        # What the discards that are being judged together may not take.
+        self._foreign: list[tuple[GitAction, Sequence[Violation]]] = []
+        self._swept: list[tuple[Sweep, Mapping[str, str], Sequence[Part]]] = []
 
     def check(self, actions: Sequence[GitAction]) -> None:
+        if any(action.kind in (kinds.APPLY_STASH, kinds.TAKE_STASH) for action in actions):
+            self._stashes = working_tree.stashes(self._repository.git)
+        for are_discards, group in groupby(actions, _is_a_plain_discard):
+            if are_discards:
+                self._check_together(*group)
+                continue
+            for action in group:
+                self._check_alone(action)
+
+    def _check_alone(self, action: GitAction) -> None:
+        if not action.is_unread or action.kind == kinds.SWITCH:
+            return self._check_together(action)
+        from taskfence.guards.agent.git_commands import unread
+
+        try:
+            self._check_together(unread.widened(action))
+        except Refused as refusal:
+            raise unread.explained(refusal, action.anywhere) from None
+
+    def _check_together(self, *actions: GitAction) -> None:
+        """One refusal lists what all would take, as for `git reset --hard && git clean -fd`."""
         checks = {
             kinds.ABORT: self._abort,
             kinds.APPLY_STASH: self._take_stash,
@@ -62,18 +89,15 @@ class WreckingGuard:
             kinds.SWITCH: self._switch,
             kinds.TAKE_STASH: self._take_stash,
         }
-        if any(action.kind in (kinds.APPLY_STASH, kinds.TAKE_STASH) for action in actions):
-            self._stashes = working_tree.stashes(self._repository.git)
-        for action in actions:
-            if not action.is_unread or action.kind == kinds.SWITCH:
+        try:
+            for action in actions:
                 checks[action.kind](action)
-                continue
-            from taskfence.guards.agent.git_commands import unread
-
-            try:
-                checks[action.kind](unread.widened(action))
-            except Refused as refusal:
-                raise unread.explained(refusal, action.anywhere) from None
+        finally:  # These come before whatever else was refused after them.
+            if self._foreign:
+                raise self._refusal_over_live_work()
+            if self._swept:
+                sweep, reached, _ = self._swept[0]
+                raise sweep.refusal([each for *_, parts in self._swept for each in parts], reached)
 
     def _abort(self, action: GitAction) -> None:
         """A rebase resets everything. The other operations leave unstaged edits alone."""
@@ -236,19 +260,25 @@ class WreckingGuard:
             self._hook.swept |= {f"{root}/{name}" for name in names}.difference(action.named)
 
     def _sweep(self, reached: Mapping[str, str], action: GitAction) -> None:
-        Sweep(self._hook, self._guarded, self._repository, action).check(reached)
+        sweep = Sweep(self._hook, self._guarded, self._repository, action)
+        if not self._foreign and (parts := sweep.in_the_way(reached)):
+            self._swept.append((sweep, reached, parts))
 
     def _judge(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> list[str]:
-        """Raises `Refused`, or returns the paths as named from the guarded checkout's root."""
+        """Returns the paths as named from the guarded checkout's root."""
         names = self._names(paths)
         if foreign := self._fence.verdict_on(act, names):
-            from taskfence.core.reasons.writes import WouldDestroy
-
-            denial = self._hook.denial(self._guarded, foreign)
-            kind = kinds.STASH if action.is_autostash else action.kind
-            ways_out = self._instead_of(action, denial)
-            raise denial.refusal(WouldDestroy(denial.verdict, kind), *ways_out)
+            self._foreign.append((action, foreign))
         return names
+
+    def _refusal_over_live_work(self) -> Refused:
+        from taskfence.core.reasons.writes import WouldDestroy
+
+        action, _ = self._foreign[0]
+        by_path = {each.path: each for _, found in self._foreign for each in found}
+        denial = self._hook.denial(self._guarded, list(by_path.values()))
+        kind = kinds.STASH if action.is_autostash else action.kind
+        return denial.refusal(WouldDestroy(denial.verdict, kind), *self._instead_of(action, denial))
 
     def _instead_of(self, action: GitAction, denial: Denial) -> list[Hint | None]:
         """What does for the caller's own work what it wanted of this command."""
@@ -276,3 +306,8 @@ class WreckingGuard:
         root, recurses = self._repository.root, action.nested or action.anywhere
         git = Git(action.cwd)
         return working_tree.lost_by_reset(git, root, action.paths, action.untracked, recurses)
+
+
+def _is_a_plain_discard(action: GitAction) -> bool:
+    is_discard = action.kind in (kinds.DISCARD, kinds.CLEAN)
+    return is_discard and not (action.is_unread or action.is_autostash)
