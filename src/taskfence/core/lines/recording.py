@@ -31,15 +31,20 @@ def substantial(weave: Weave) -> set[int]:
 
 
 def still_showing(weave: Weave) -> set[int]:
-    """As `substantial`, less a change whose lines have all gone again, whatever they replaced."""
+    """The changes of which anything is left: a line, a plain deletion, or most of their words."""
     if any(weave.whole_lines()):
         return weave.changes()
-    found = {line.adder for line in weave.lines if not line.state}
-    for _, run in groupby(weave.lines, lambda line: line.in_head and not line.state):
-        lines = list(run)
-        removers = {line.remover for line in lines if line.in_head and line.state}
-        found |= removers - {line.added for line in lines if not line.in_head}
-    return found & substantial(weave)
+    found = substantial(weave) & {line.adder for line in weave.lines if not line.state}
+    for _, group in groupby(weave.lines, lambda line: line.in_head and not line.state):
+        run = [line for line in group if text.is_counted(line.text)]
+        old = {word for line in run if line.in_head for word in text.words(line.text)}
+        left = {word for line in run if not line.state for word in text.words(line.text)}
+        new: dict[int, set[bytes]] = {}
+        for line in (each for each in run if each.adder):
+            new.setdefault(line.adder, set()).update(set(text.words(line.text)) - old)
+        found |= {change for change, words in new.items() if 2 * len(words & left) > len(words)}
+        found |= {line.remover for line in run if line.in_head} - new.keys()
+    return found - {NO_CHANGE}
 
 
 def others_work_in(
