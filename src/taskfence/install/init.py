@@ -210,7 +210,6 @@ def _about_project(found: FoundProject, is_planned: bool) -> str:
     role = f": {who} integrates into {found.branch}" if is_planned else ""
     if not found.new_text:
         return f"{verb} {layout.PROJECT_FILE}{role}."
-    role = role or f", in which your name is {project.integrator}"
     emails = project.people.get(project.integrator, ()) if is_planned else ()
     return paragraphs(
         f"{verb} {layout.PROJECT_FILE}{role}.",
