@@ -32,3 +32,11 @@ def test_nothing_speaks_of_integrators_claims_or_lead(repo, set_up):
     lines = "\n".join(said).replace(str(repo.path.parent), "").splitlines()
     assert [line for line in lines if PLANNING.search(line)] == []
     assert 'claude-1 "Add a cart"  changed' in said[-6] and "codex-1" in said[-7]
+
+
+def test_the_first_task_says_who_lead_is(repo):
+    assert "init --global" in repo.tf("status", code=2).err.splitlines()[2]
+    repo.tf("init"), repo.git("add", "."), repo.git("commit", "-qm", "Add taskfence")
+    assert "You are lead, the integrator that" in repo.tf("claim", "api", "--path", API).out
+    assert "You are" not in repo.tf("claim", "ui", "--path", "src/ui").out
+    assert "main  you are lead, the integrator\n" in repo.tf("status").out

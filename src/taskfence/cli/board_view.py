@@ -141,10 +141,12 @@ def _tasks(facts: Facts, tasks: list[Facts], everything: bool) -> Iterator[Rende
 def _planners_heading(facts: Facts) -> Text:
     counts = Counter(task["state"] for task in facts["tasks"])
     who = f"you are {facts['actor']}" if facts["actor"] else "you are unknown"
+    is_integrator = facts["actor"] == facts["integrator"]
+    who = f"{who}, the integrator" if is_integrator else f"integrator {facts['integrator']}, {who}"
     states = ", ".join(f"{counts[state]} {state}" for state in _STATE_STYLES if counts[state])
     return Text.assemble(
         text(facts["branch"], "bold"),
-        text(f"  integrator {facts['integrator']}, {who}"),
+        text(f"  {who}"),
         _alarm(facts),
         (f"\n{states}", "dim"),
         _ledger(facts),

@@ -5,6 +5,7 @@ import time
 from taskfence.core.authorship import is_stranger
 from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint
+from taskfence.core.layout import PROJECT_FILE
 from taskfence.core.patterns.shapes import path_key
 from taskfence.core.reasons.tasks import why_not_claimable
 from taskfence.core.records import Request
@@ -43,6 +44,8 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     made.bind_conversation()
     task, terms, here = made.task, made.task.terms, context.checkout
     lines = [f"{made.owner} holds task {task.id}: {listed(terms.exclusive_paths)}"]
+    if made.owner == made.state.project.integrator == context.name and _is_the_first(made):
+        lines.append(f"You are {made.owner}, the integrator that {PROJECT_FILE} names.")
     if requested := terms.requested_shared_writes:
         integrator = made.state.project.integrator
         lines.append(f"{listed(requested)}: shared, so requested from {integrator}.")
@@ -72,6 +75,11 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
     if asked:
         data["requested_paths"] = asked
     return Outcome(made.verdict.status, paragraphs(*lines), made.verdict.as_json() | data, hints)
+
+
+def _is_the_first(made: Claim) -> bool:
+    """Until there is a task, nothing mentions that name."""
+    return all(each == made.task.id for each in made.state.tasks)
 
 
 def _others_work(context: Context, made: Claim) -> list[str]:
