@@ -44,6 +44,7 @@ class CatchingUp:
         self._pending: dict[str, list[Change]] = {}
         self._changed: set[str] = set()
         self._folding: set[str] = set()
+        self._had_secrets: set[str] = set()
 
     def run(self, files: Sequence[File]) -> dict[str, FileLines]:
         """The files have just been looked at."""
@@ -54,7 +55,7 @@ class CatchingUp:
         for file in files:
             self._finish(file)
         for path in self._changed:
-            self._stored.put(self._lines[path].stored())
+            self._stored.put(self._lines[path].stored(), path in self._had_secrets)
         return {file.path: self._lines[file.path] for file in files}
 
     def before_latest_change(self, files: Sequence[File]) -> dict[str, FileLines]:
@@ -127,6 +128,13 @@ class CatchingUp:
         self._step(file, lines, change, after)
         lines.last_change, lines.version = change.id, version_of(after)
         self._changed.add(file.path)
+        if self._was_private(change):
+            self._had_secrets.add(file.path)
+
+    def _was_private(self, change: Change) -> bool:
+        """Whether the version that it left was saved outside the repository."""
+        saves, version = self._saver.saves, None if change.is_as_head else change.after
+        return version is not None and not saves.has_here(version) and saves.has(version)
 
     def _step(self, file: File, lines: FileLines, change: Change, after: Text | None) -> None:
         """HEAD moved first, unless it then has lines that only this change explains, as in a pull.

@@ -163,7 +163,8 @@ def test_a_secret_that_git_does_not_ignore_stays_out_of_the_git_directory(home, 
     one.edit(".env"), one.edit("local.old"), one.run(script("true"))
     assert "+1TOKEN" in home.tf("diff").out
     assert saved_paths(home) >= {"saved.old", "local.old", ".env.off", "data/unseen.json"}
-    assert not holding(home.path / ".git") and not home.rows("lines", "path NOT LIKE '%ignore'")
+    assert not holding(home.path / ".git")
+    assert not home.rows("lines", "path NOT LIKE '%ignore' AND weave NOT LIKE '@%'")
 
 
 def test_a_copy_of_a_secret_has_its_author_and_comes_back(home, one, two):

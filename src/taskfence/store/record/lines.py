@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from taskfence.store.record.database import Record
 
+_OUTSIDE = "@"
+
 
 class Credit(Value):
     """Whose a change is. It is kept with the lines, and so outlasts the change's own row."""
@@ -39,7 +41,7 @@ class StoredLines(Row):
     head: str  # The commit that the lines are counted against.
     last_change: int  # The last one folded in.
     version: str  # The name of the present content, or nothing if the file is missing.
-    weave: str  # `Weave.dump`, in base 64.
+    weave: str  # `Weave.dump`, in base 64. The row may hold only `_OUTSIDE` and its digest.
     credits: Mapping[int, Credit]
     rename: Rename | None = None
 
@@ -67,12 +69,22 @@ class Lines:
         self._record = record
 
     def get(self, path: str) -> StoredLines | None:
-        return next(iter(self._record.select(StoredLines, "WHERE path = ?", path)), None)
+        """None too if its weave was outside and is gone. Then it is worked out again."""
+        lines = next(iter(self._record.select(StoredLines, "WHERE path = ?", path)), None)
+        if not (lines and lines.weave.startswith(_OUTSIDE)):
+            return lines
+        from taskfence.store.saves import outside
 
-    def put(self, lines: StoredLines) -> None:
-        """A private file's lines are not kept, but worked out from its saves each time."""
-        if self._record.read("SELECT 1 FROM files WHERE path = ? AND is_private", lines.path):
-            return
+        weave = outside.weave_of(self._record.checkout, path, lines.weave.removeprefix(_OUTSIDE))
+        return lines.replace(weave=weave) if weave else None
+
+    def put(self, lines: StoredLines, had_secrets: bool = False) -> None:
+        """A weave holds a file's past lines too, so one that was private once stays outside."""
+        if had_secrets or self._is_private(lines.path):
+            from taskfence.store.saves import outside
+
+            digest = outside.keep_weave(self._record.checkout, lines.path, lines.weave)
+            lines = lines.replace(weave=_OUTSIDE + digest)
         credits = {str(change): each for change, each in lines.credits.items()}
         self._record.put(lines.replace(credits=credits))
 
@@ -133,3 +145,10 @@ class Lines:
             [reserved] = self._record.column("SELECT max(id) FROM changes")
             self._record.write("DELETE FROM changes WHERE id = ?", reserved)
         return int(reserved)
+
+    def _is_private(self, path: str) -> bool:
+        query = (
+            "SELECT 1 FROM files WHERE path = ?1 AND is_private UNION "
+            "SELECT 1 FROM lines WHERE path = ?1 AND substr(weave, 1, 1) = ?2"
+        )
+        return bool(self._record.read(query, path, _OUTSIDE))

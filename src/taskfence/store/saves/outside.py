@@ -11,7 +11,7 @@ import os
 
 from taskfence.core.layout import is_inside
 from taskfence.core.value import Value
-from taskfence.store.saves.copies import NotSaved, Saves
+from taskfence.store.saves.copies import PRIVATE, NotSaved, Saves, name_of
 from taskfence.system import quick_json, storage
 
 TYPE_CHECKING = False
@@ -82,6 +82,23 @@ def for_writing(checkout: Checkout, keep_for: float) -> OutsideSaves:
         remedy = f" {advice}" if not is_inside(where, checkout.common_dir) else ""
         raise NotSaved(f"cannot write {where}: {error.strerror}{remedy}") from None
     return store
+
+
+def keep_weave(checkout: Checkout, path: str, weave: str) -> str:
+    """Returns its digest. It lies among the copies, to expire as one that the log does not name."""
+    for store in of(checkout)[:1]:
+        storage.write(_weave_file(store, path), weave.encode(), mode=PRIVATE)
+    return name_of(weave.encode())
+
+
+def weave_of(checkout: Checkout, path: str, digest: str) -> str:
+    """Nothing if it has expired, could not be written, or is another Unix user's."""
+    found = (storage.read(_weave_file(store, path)) or b"" for store in of(checkout))
+    return next((weave.decode() for weave in found if name_of(weave) == digest), "")
+
+
+def _weave_file(store: OutsideSaves, path: str) -> str:
+    return f"{store.folder}/copies/lines-{name_of(os.fsencode(path))}"
 
 
 def _begin(checkout: Checkout, top: str) -> OutsideSaves:
