@@ -91,7 +91,7 @@ def _uncommitted_in(root: str, names: Sequence[str]) -> list[str]:
 def is_committed(file: str) -> bool:
     """Whether git has this file as it is."""
     checkout = next(checkouts_around(os.path.dirname(file)), None)
-    if checkout is None or (os.path.isdir(file) and not os.path.islink(file)):
+    if checkout is None or storage.is_folder(file):
         return False
     return not dirty_paths(checkout.git, [f":(literal){checkout.relative(file)}"], ignored=True)
 
@@ -128,7 +128,7 @@ def with_submodules(root: str, dirty: dict[str, str]) -> dict[str, str]:
 def _repositories_among(root: str, dirty: dict[str, str]) -> dict[str, Checkout]:
     folders = dirty.folders if isinstance(dirty, Status) else dirty
     names = (name for name, code in dirty.items() if code != UNTRACKED or name in folders)
-    present = (name for name in names if os.path.isdir(f"{root}/{name}"))
+    present = (name for name in names if storage.is_folder(f"{root}/{name}"))
     return {name: inner for name in present if (inner := checkout_at(f"{root}/{name}"))}
 
 
@@ -143,8 +143,12 @@ def lost_by_reset(
     return {
         path: code
         for path, code in found.items()
-        if (untracked or code != UNTRACKED) and not os.path.exists(f"{root}/{path}/.git")
+        if (untracked or code != UNTRACKED) and not _holds_a_repository(f"{root}/{path}")
     }
+
+
+def _holds_a_repository(path: str) -> bool:
+    return os.path.exists(f"{path}/.git") and storage.is_folder(path)
 
 
 def conflicted(dirty: dict[str, str]) -> set[str]:

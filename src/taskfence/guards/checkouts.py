@@ -13,6 +13,7 @@ from taskfence.store.record.calls import Calls
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.record.database import WRITERS_PATIENCE, Record
 from taskfence.store.record.files import Files
+from taskfence.system import storage
 from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
@@ -154,8 +155,7 @@ class GuardedCheckouts:
 
     def containing(self, path: str) -> GuardedCheckout | None:
         """The checkout of a file, or of a folder, which may be its root."""
-        is_folder = os.path.isdir(path) and not os.path.islink(path)
-        return self.around(path if is_folder else os.path.dirname(path))
+        return self.around(path if storage.is_folder(path) else os.path.dirname(path))
 
     def require(self, folder: str) -> GuardedCheckout:
         if guarded := self.around(resolved(folder)):

@@ -26,6 +26,7 @@ from taskfence.errors import Refused, broken_contracts, refused
 from taskfence.git.checkout import Checkout
 from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
 from taskfence.store.record.conversations import Conversations
+from taskfence.system import storage
 
 
 class Denial:
@@ -78,8 +79,8 @@ class Denial:
         return Hint("To work on that branch in a worktree of your own", add, ("cd", folder))
 
     def _remove_the_rest(self) -> Hint | None:
-        root = self._checkout.root
-        files = [name for name in self._violations[0].others if not os.path.isdir(f"{root}/{name}")]
+        root, others = self._checkout.root, self._violations[0].others
+        files = [name for name in others if not storage.is_folder(f"{root}/{name}")]
         if not 0 < len(files) <= MOST_ARGUMENTS:
             return None
         return Hint("If the other files are to be deleted", ("rm", *map(self.suggest.path, files)))

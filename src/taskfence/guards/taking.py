@@ -4,7 +4,6 @@ The tool hook does this when it sees the command, since a client's sandbox may k
 itself from writing in the git directory, and the rest of the line needs it done.
 """
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 
@@ -17,6 +16,7 @@ from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.spellings import as_among, as_recorded
 from taskfence.store.record.conversations import TAKEN
 from taskfence.store.record.files import File
+from taskfence.system import storage
 
 
 def take(
@@ -46,7 +46,7 @@ class _Part:
         self._files = [
             file
             for file in uncommitted
-            if any(is_inside(file, path) for path in self._paths) and not os.path.isdir(file)
+            if any(is_inside(file, path) for path in self._paths) and not storage.is_folder(file)
         ]
 
     def judge(self, here: str) -> None:

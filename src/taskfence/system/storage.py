@@ -94,6 +94,11 @@ def stamp(path: str) -> str:
     return f"{found.st_ctime_ns} {found.st_ino} {found.st_size}" if is_file else ""
 
 
+def is_folder(path: str) -> bool:
+    """A symlink to one is none: to git that is a file."""
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
 def changed_among(stamps: Mapping[str, str]) -> list[str]:
     """The paths that no longer have these stamps."""
     return [path for path, last in stamps.items() if stamp(path) != last]

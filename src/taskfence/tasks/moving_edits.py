@@ -19,7 +19,7 @@ from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.file_lines import FileLines, compact
 from taskfence.guards.scope import Scope
 from taskfence.guards.undo_plan import Plan
-from taskfence.system import confinement, drafts
+from taskfence.system import confinement, drafts, storage
 from taskfence.tasks.undoing import carry_out
 from taskfence.tasks.whose_work import selection_of
 
@@ -111,8 +111,8 @@ def _is_plain(checkout: Checkout, path: str) -> bool:
     folder = os.path.dirname(file)
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
-    is_folder = os.path.isdir(file) and not os.path.islink(file)
-    return os.path.isdir(folder) and os.path.realpath(folder) == folder and not is_folder
+    is_in_real_folders = os.path.isdir(folder) and os.path.realpath(folder) == folder
+    return is_in_real_folders and not storage.is_folder(file)
 
 
 def _write(target: str, text: Text | None) -> None:

@@ -191,3 +191,10 @@ def test_git_in_a_folder_that_the_line_makes(shop, ana):
     assert DESTROYS in ana.before("mkdir -p a/b && cd a/b && git add -A")
     assert ana.may_run("mkdir -p a/b && cd a/b && touch c && git add . && git clean -fd")
     assert ana.may_run("git init ../scratch; cd ../scratch; git add -A; git reset --hard")
+
+
+def test_a_link_to_a_folder_is_somebodys_file(plain, one, two):
+    one.run("ln -s . here")
+    for command in ("git clean -fd", "git stash -u"):
+        assert "claude-1" in two.before(command), command
+    assert "claude-1" in two.tf("take", "here", code=1).err

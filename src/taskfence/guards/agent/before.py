@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
-
 from taskfence.core import acts, notices
 from taskfence.core.notices import Notice
 from taskfence.errors import Refused
 from taskfence.guards.writes import everything_below, real_path
 from taskfence.store import installation
+from taskfence.system import storage
 from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
@@ -65,7 +64,7 @@ def _acts(hook: HookCall) -> dict[str, str]:
         return dict.fromkeys(map(resolved, call.files), call.write_kind)
     named, paths = [real_path(call.cwd, name) for name in call.files], []
     for path in named:
-        if os.path.isdir(path) and not os.path.islink(path):
+        if storage.is_folder(path):
             hook.removed.add(path)
             paths += everything_below(hook.checkouts, path)
         else:

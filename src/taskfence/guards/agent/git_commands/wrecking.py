@@ -20,6 +20,7 @@ from taskfence.guards.agent.git_commands.sweeping import (
 from taskfence.guards.agent.tool_writes import Writes, refuse_writes
 from taskfence.shell import effects as kinds
 from taskfence.shell.effects import UNKNOWN, could_be, start_of
+from taskfence.system import storage
 from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
@@ -199,7 +200,7 @@ class WreckingGuard:
             if action.nested:
                 paths = list(working_tree.with_submodules(root, dict.fromkeys(paths, "")))
             paths += unstaged_earlier(self._hook, action, self._repository)
-            files = [each for each in paths if not os.path.isdir(f"{root}/{each}")]
+            files = [each for each in paths if not storage.is_folder(f"{root}/{each}")]
             self._doom(files, action)
             # To clean a file away by name is to remove it, which is no news to its author.
             named = set(action.named)
