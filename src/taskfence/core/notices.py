@@ -34,6 +34,7 @@ CHANGED_IN_YOUR_CALL = "changed in your call"
 PERHAPS_LOST = "perhaps lost"
 FOREIGN_WRITE = "foreign write"
 IGNORED_LOST = "ignored lost"
+IGNORED_LOST_IN_CALL = "ignored lost in call"
 IGNORED_WENT = "ignored went"  # With its worktree.
 NOT_SAVED = "not saved"
 WAS_NOT_SAVED = "was not saved"

@@ -1,4 +1,4 @@
-"""Saving files that git ignores. They have no authors, and the observer never reads them.
+"""Saving files that git ignores. They have no authors, and no `Look` reads them.
 
 Paths here are absolute.
 """
@@ -13,7 +13,7 @@ from taskfence.core.layout import is_inside, is_secret, least_crowded_first
 from taskfence.git.checkout import checkouts_around
 from taskfence.guards.ignored_search import IgnoredSearch
 from taskfence.guards.saving import Saver
-from taskfence.store.record.files import File
+from taskfence.store.record.files import File, WatchedIgnored
 from taskfence.store.saves.copies import FOUND, LEFT, NotSaved
 from taskfence.system import storage
 
@@ -58,6 +58,7 @@ class IgnoredFiles:
             self.note_replaced(file, "a restore", deliberate=True)
         if conversation:
             self.note_found(paths, conversation)
+        self._watch(path for path in paths if not self.is_output(path))
         return files
 
     def note_replaced(self, file: File, by: str, deliberate: bool = False) -> None:
@@ -87,6 +88,7 @@ class IgnoredFiles:
         }
         conversations.forget(session, _FOUND_THERE, known.intersection(paths) - found)
         self.note_found(found, conversation)
+        self._watch(found)
         return found
 
     def found_by(self, conversation: str) -> set[str]:
@@ -99,10 +101,16 @@ class IgnoredFiles:
     def note_own(self, paths: Collection[str], conversation: str) -> None:
         conversations, session = self.guarded.conversations, session_of(conversation)
         conversations.forget(session, _FOUND_THERE, paths)
+        self.guarded.files.unwatch(paths)
         conversations.remember(session, _ALL_ITS_OWN, filter(None, map(storage.stamp, paths)))
 
     def is_output(self, path: str) -> bool:
         return ignored.is_output(self._name(path))
+
+    def _watch(self, paths: Iterable[str]) -> None:
+        with self.guarded.record as record:
+            for path in paths:
+                record.put(WatchedIgnored(path, self._root))
 
     def _save(self, path: str, author: Author | None) -> File:
         worktree = self.guarded.checkout.name

@@ -74,6 +74,10 @@ class Observer:
             looked_at = self._look_at_listed(checkout, changed, listed)
             # They were committed, or are ignored by now.
             files.drop_from_crowd([p for p in crowd if p not in listed and p not in changed])
+            if ignored := [f for f in files.ignored_in(root) if storage.stamp(f.path) != f.stamp]:
+                from taskfence.guards.ignored_losses import look_at
+
+                look_at(self._home.at(root) or self._home, ignored, self.returning)
             return [path for path in looked_at if not stamps.get(path)]
 
     def look_at_listed(self, checkout: Checkout, listed: Collection[str]) -> None:

@@ -70,6 +70,9 @@ _SENTENCES = {
     notices.IGNORED_LOST: (
         "your call removed or replaced {subjects}, which git ignores and you did not write."
     ),
+    notices.IGNORED_LOST_IN_CALL: (
+        "{subjects}, which git ignores and you did not write, lost content while your command ran."
+    ),
     notices.IGNORED_WENT: "the worktree that you removed held {subjects}, which git ignores.",
     notices.NOT_SAVED: "no copy of {subjects} was saved: {text}.",
     notices.TRUNK_CHANGED: "{text} has changed your task's {subjects}.",
@@ -115,7 +118,10 @@ _TO_RESTORE = {
         (notices.UNDONE, notices.RESTORED_OVER),
         "Leave it so. Only if you are asked to bring it back",
     ),
-    notices.IGNORED_LOST: "Unless that was meant, bring {it} back",
+    **dict.fromkeys(
+        (notices.IGNORED_LOST, notices.IGNORED_LOST_IN_CALL),
+        "Unless that was meant, bring {it} back",
+    ),
     **dict.fromkeys(
         notices.CALLERS_LOSSES, "Unless that was meant, put that back and keep your change"
     ),

@@ -73,8 +73,9 @@ def _prune_record(record: Record, oldest_conversation: float, oldest_change: flo
         # A file that is clean, or gone, and that nobody has a part in, need not be known.
         unshared = "path NOT IN (SELECT path FROM shares UNION SELECT path FROM announcements)"
         write(f"DELETE FROM files WHERE status = ? AND NOT is_flagged AND {unshared}", CLEAN)
-        for root in record.column("SELECT DISTINCT root FROM files"):
+        for root in record.column("SELECT root FROM files UNION SELECT root FROM ignored"):
             if not os.path.isdir(root):
+                write("DELETE FROM ignored WHERE root = ?", root)
                 write(f"DELETE FROM files WHERE root = ? AND {unshared}", root)
         for is_decision in (False, True):
             latest = "SELECT rowid FROM events WHERE is_decision = ? ORDER BY rowid DESC LIMIT ?"

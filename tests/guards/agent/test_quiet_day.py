@@ -49,6 +49,7 @@ class Day:
             *(self.edit, self.edit, self.patch, self.sed, self.append, self.rewrite, self.heredoc),
             *(self.rewrite_keeping_all, self.remove, self.move, self.fail_a_test, self.run_tests),
             *(self.format, self.format_by_make, self.look, self.next_turn, self.stash),
+            self.configure,
         ]
         committing = [self.commit_own, self.commit_named, self.commit_all]
         late = [*self.random.sample(editing, 6), *committing]
@@ -117,6 +118,9 @@ class Day:
     def stash(self):
         told = self._write(COMMITTED[0], self.repo.read(COMMITTED[0]) + self._line())
         return told + "".join(map(self._run, ("git stash", "git status", "git stash pop --index")))
+
+    def configure(self):
+        return self._run("echo PORT=1 >> .env") + self.format_by_make() + self.run_tests()
 
     def look(self):
         return self._run("git status --short && git diff && cat src/*.py")

@@ -58,6 +58,18 @@ class File(Row):
         return self.path[len(self.root) + 1 :]
 
 
+class WatchedIgnored(Row):
+    """A precious ignored file that was saved once. Of such a file, a script's harm is told too."""
+
+    table = "ignored"
+    decoders = {"version": _version}
+
+    path: str
+    root: str
+    stamp: str | None = None  # None until the next look, since a call is about to write it.
+    version: Version | None = None  # The last one saved.
+
+
 class Share(Row):
     """A conversation's part in a file's uncommitted work."""
 
@@ -194,6 +206,13 @@ class Files:
             "SELECT path, stamp FROM files WHERE root = ? AND status IN (?, ?, ?) AND is_flagged"
         )
         return dict(self._record.read(query, root, UNASKED, CLEAN, UNCOMMITTED))
+
+    def ignored_in(self, root: str) -> list[WatchedIgnored]:
+        return self._record.select(WatchedIgnored, "WHERE root = ?", root)
+
+    def unwatch(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._record.write("DELETE FROM ignored WHERE path = ?", path)
 
     def shares(self, path: str) -> list[Share]:
         return self._record.select(Share, "WHERE path = ? ORDER BY wrote_at", path)

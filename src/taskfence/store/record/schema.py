@@ -36,6 +36,7 @@ CREATE TABLE files (
     stray_of DEFAULT '', is_private DEFAULT 0
 ) WITHOUT ROWID;
 CREATE INDEX files_in ON files (root, status);
+CREATE TABLE ignored (path PRIMARY KEY, root, stamp, version) WITHOUT ROWID;
 CREATE TABLE shares (
     path, conversation, wrote_at, before_claim, is_unsure DEFAULT 0, is_stray DEFAULT 0,
     PRIMARY KEY (path, conversation)
