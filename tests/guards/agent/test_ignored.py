@@ -96,6 +96,24 @@ def test_a_sweep_takes_a_database_that_is_in_use(home, one, sweep):
     assert not holding(home.path / ".git")
 
 
+def test_a_script_is_told_what_it_took_from_a_file_that_was_saved_before(home, one):
+    home.write({"data/dev.db": "\0rows"})
+    one.prompt(), one.edit(".env", "PORT=1\n"), one.edit("data/dev.db", "more")
+    home.write({".env": f"{SECRET}PORT=2\n"})
+    assert one.run(script("echo A=1 >> .env; printf '\\0new' > data/dev.db")) == ""
+    assert one.run(f"sed -i /A=1/d .env; {script('true')}") == ""
+    told = one.run(script("echo TOKEN= > .env"))
+    assert "while your command ran" in told and "s3cr3t" not in told
+    assert [each["paths"] for each in home.json("status")["losses"]] == [[".env"]]
+    one.follow(told, "taskfence restore")
+    assert home.read(".env") == f"{SECRET}PORT=2\n"
+    home.write({".env": None})
+    told = one.run(script("rm -r data"))
+    assert "dev.db" in told and ".env" not in told
+    one.follow(told, "taskfence restore")
+    assert home.read("data/dev.db") == "\0rowsmore" and not holding(home.path / ".git")
+
+
 def test_what_tools_or_the_caller_made_goes_in_silence(home, one):
     home.set_contracts({"disposable": ["tools/kit/"]})
     generated = [
