@@ -128,19 +128,25 @@ def is_mended(guarded: GuardedCheckout, loss: FileLoss) -> bool:
     before, present = text_before(guarded, loss), on_disk(loss.path, loss.is_ignored)
     if mending.is_mended(before, loss.damage, present):
         return True
-    later = [each for each in guarded.files.changes_to(loss.path) if each.at > loss.at]
-    told = {e.left_as for e in Losses(guarded.record).in_file(loss.path, loss.at) if e.id > loss.id}
-    is_back, lacking, name = bool(loss.is_mended and not later), {loss.left_as}, None
-    for change in later:
-        if (name := change.after.copy if change.after else "") in lacking:
-            is_back &= change.manner == TYPED or bool(change.undo) or name in told
+    changes = [each for each in guarded.files.changes_to(loss.path) if each.at > loss.at]
+    in_its_file = Losses(guarded.record).in_file(loss.path, loss.at)
+    left_by_later_losses = {each.left_as for each in in_its_file if each.id > loss.id}
+    lacking = {loss.left_as}  # The versions that are known to lack the lines.
+    is_back, version = bool(loss.is_mended and not changes), None
+    for change in changes:
+        version = change.after.copy if change.after else ""
+        if version in lacking:
+            is_meant = change.manner == TYPED or bool(change.undo)
+            is_back = is_back and (is_meant or version in left_by_later_losses)
         elif loss.is_mended and change.call.startswith(RESTORING):
             is_back = True
         elif not is_back and len(lacking) <= _MOST_VERSIONS_SEARCHED:
             draft = saved_text(guarded.saver.saves, change.after)
-            if not (is_back := bool(draft and mending.is_mended(before, loss.damage, draft))):
-                lacking.add(name)
-    return is_back and _name_of(present) not in lacking - told - {name}
+            is_back = bool(draft and mending.is_mended(before, loss.damage, draft))
+            if not is_back:
+                lacking.add(version)
+    has_returned_unseen = _name_of(present) in lacking - left_by_later_losses - {version}
+    return is_back and not has_returned_unseen
 
 
 def has_changed_again(guarded: GuardedCheckout, loss: FileLoss) -> bool:
