@@ -128,7 +128,8 @@ class Plan:
         if losses.is_mended(self._home, loss):
             return
         try:
-            if not (loss.damage and losses.is_saved(self._home, loss)):
+            has_room = not storage.is_folder(loss.path)
+            if not (has_room and loss.damage and losses.is_saved(self._home, loss)):
                 raise mending.CannotJoin
             before = losses.text_before(self._home, loss)
             mended = mending.put_back(before, loss.damage, step.text)

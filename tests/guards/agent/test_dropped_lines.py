@@ -251,3 +251,13 @@ def test_an_agent_alone_hears_nothing_of_its_ordinary_work(plain):
     plain.git("commit", "-qm", "The person commits its work", "README.md")
     heard += [me.write("README.md", "and again\n"), me.write("docs/guide.md", "anew\n")]
     assert heard == [""] * len(heard) and not standing(plain)
+
+
+def test_a_folder_in_one_files_place_keeps_no_other_from_coming_back(plain, one, two):
+    one.run("echo first >a && echo second >b")
+    two.run(script("rm a b && mkdir a && echo theirs >a/file"))
+
+    said = one.follow(one.news(), "taskfence restore").out
+
+    assert (plain.read("a/file"), plain.read("b")) == ("theirs\n", "second\n")
+    assert "Left alone" in said and "--into" in said
