@@ -1,7 +1,7 @@
 """The folder may spell a file unlike git's index or the record, or no longer list it."""
 
 import pytest
-from conversations import script
+from conversations import offered, script
 
 pytestmark = pytest.mark.folding
 
@@ -19,7 +19,8 @@ def test_a_file_that_the_index_spells_otherwise(plain, one, two, respelled, is_b
         assert not two.may_run(command), command
     assert two.run(script("make -v")) + one.news() == ""
     assert plain.rows("shares") == 1
-    assert one.run("git commit -qam Mine") + two.write(name) + one.news() == ""
+    assert one.run("git commit -qam Mine") == ""
+    assert "that claude-1 committed after you began" in two.write(name)
 
 
 @pytest.mark.parametrize("rename", [MOVE, "git mv {} {}"])
@@ -48,3 +49,37 @@ def test_a_file_that_has_been_deleted(plain, one, two):
 def test_of_two_first_writes_in_two_spellings_one_wins(one, two):
     assert one.write_denial("New.md") == ""
     assert "held_by_other" in two.write_denial("new.md")
+
+
+@pytest.mark.parametrize("respelled", ["src/api/Routes.py", "src/API"])
+@pytest.mark.parametrize("is_by_script", [False, True])
+def test_its_lines_have_authors_and_are_committed_under_gits_name(
+    plain, one, two, respelled, is_by_script
+):
+    name, before = "src/api/routes.py", plain.git("ls-files").out
+    plain.sh(MOVE.format(respelled.lower(), respelled))
+    one.run(script(f"echo mine >> {name}")) if is_by_script else one.edit(name, "mine\n")
+    two.run("echo theirs >> src/API/Routes.py")
+    assert "claude-2" in one.news()
+    assert "+1 -0" in plain.tf("status").out.split("claude-2")[1]
+    shown = one.tf("diff", name).out
+    assert [row for row in shown.splitlines() if row[0] == "+"] == [f"+++ b/{name}", "+mine"]
+    one.tf("commit", "-m", "Mine")
+    assert plain.git("ls-files").out == before
+    assert plain.git("show", f"HEAD:{name}").out.endswith("mine\n")
+    two.tf("undo", respelled)
+    assert plain.git("status", "--porcelain").out == ""
+
+
+@pytest.mark.parametrize("edits_first", [False, True])
+def test_a_commit_after_a_rename_by_case_alone_holds_the_file_once(plain, one, edits_first):
+    steps = [lambda: one.run("git mv README.md readme.md"), lambda: one.edit("readme.md", "mine\n")]
+    for step in reversed(steps) if edits_first else steps:
+        step()
+    refusal = one.tf("commit", "-m", "Mine", code=2).err
+    one.run(offered(refusal, "git add")), one.run(offered(refusal, "git commit"))
+    one.edit("README.md", "more\n")
+    assert "Committed readme.md" in one.tf("commit", "-m", "More").out
+    assert plain.sh("git ls-tree --name-only HEAD | grep -i readme").out == "readme.md\n"
+    assert plain.git("show", "HEAD:readme.md").out == "# Shop\nmine\nmore\n"
+    assert plain.git("status", "--porcelain").out == ""

@@ -9,6 +9,9 @@ from taskfence.core.reasons import Reason
 from taskfence.core.reasons.work import ties_in_words
 from taskfence.core.text import BLANK, listed, paragraphs
 from taskfence.errors import Refused, TaskfenceError, refused
+from taskfence.git.suggestions import Suggestions
+from taskfence.git.working_tree import tracked_in_any_case
+from taskfence.guards.spellings import renamed_by_case
 from taskfence.messages.outcome import Outcome
 from taskfence.tasks import whose_work
 from taskfence.tasks.context import Context
@@ -55,6 +58,7 @@ class _Request:
                 whose_work.others_in_words(self._context, self._selection.authors),
             )
             raise refused(Reason("nothing_to_commit", text))
+        self._require_one_spelling()
         return self._selection
 
     def remarks(self) -> list[str]:
@@ -70,6 +74,20 @@ class _Request:
                 for author in self._selection.contributors.get(path, ()):
                     if author.conversation != caller and author != work.PERSON:
                         guarded.conversations.post(author.conversation, notice)
+
+    def _require_one_spelling(self) -> None:
+        """Else the commit would hold a file under both its names."""
+        checkout, selection = self._context.guarded.checkout, self._selection
+        names = [selection.folder + path for path in selection.files]
+        if renamed := renamed_by_case(checkout, names):
+            suggest = Suggestions(checkout, self._context.here)
+            now = tracked_in_any_case(checkout.git, renamed)
+            by_git = suggest.add(now or renamed), suggest.git("commit", "-m", BLANK)
+            raise TaskfenceError(
+                f"{listed(renamed)} was renamed by letter case alone, and this file system takes "
+                "both names for one, so nothing was committed.",
+                Hint("To commit that with git, with whatever else is staged", *by_git),
+            )
 
     def _entangled(self) -> Refused:
         context, selection = self._context, self._selection

@@ -271,6 +271,13 @@ def files_below(git: Git, folder: str) -> list[str]:
     return [path.rstrip("/") for path in listing.fields]
 
 
+def tracked_in_any_case(git: Git, names: Collection[str], commit: str = "") -> list[str]:
+    """These files as the index spells them, and as `commit` does. Others may be among them."""
+    flags = ["-z", *([f"--with-tree={commit}"] if commit else [])]
+    pathspecs = (f":(icase,literal){name}" for name in if_few(names))
+    return git.run("ls-files", *flags, "--", *pathspecs).fields if names else []
+
+
 def listed_by(folder: str, args: Sequence[str]) -> list[str] | None:
     """What a reading command prints, split at each NUL, or None if it fails or takes long."""
     settings = ("-c", "color.ui=false", "-c", "color.grep=false")

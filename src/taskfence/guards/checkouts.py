@@ -46,6 +46,7 @@ class GuardedCheckout:
         self.cache, self.board = clone.cache, clone.cache.board
         self.record, self.conversations = clone.record, clone.conversations
         self.calls, self.files = Calls(clone.record), Files(clone.record)
+        self.index_spellings: dict[str, str] = {}  # What `spellings.py` has asked git.
 
     @property
     def authors(self) -> Authors:

@@ -17,6 +17,7 @@ from taskfence.git import working_tree
 from taskfence.git.listing import Listing
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.file_lines import FileLines
+from taskfence.guards.spellings import as_among, uncommitted_as_recorded
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
 from taskfence.store.record.conversations import TAKEN
@@ -79,6 +80,7 @@ class Scope:
         no work of the authors may be missing, unless `everybodys` are wanted. `in_brief` passes
         over the files that were too many for the observer to read, if there are thousands."""
         guarded, listed = self.guarded, self._uncommitted()
+        self.tops = [as_among(guarded, top, listed) for top in self.tops]
         with guarded.record:
             guarded.authors.observer.look_at_checkout(guarded.checkout, listed)
             wanted = listed if everybodys else self._maybe_theirs(listed) - self._crowd(in_brief)
@@ -134,7 +136,7 @@ class Scope:
             dirty = listing.paths()
         for name in hidden:
             dirty.setdefault(name, " M")
-        return working_tree.uncommitted_files(checkout, dirty)
+        return uncommitted_as_recorded(self.guarded, dirty)
 
     def _own(self) -> list[str]:
         if self.actor.is_agent and not self.actor.conversation:

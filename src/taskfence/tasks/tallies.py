@@ -10,6 +10,7 @@ from taskfence.core.work import PERSON, Owner
 from taskfence.git import log, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.spellings import uncommitted_as_recorded
 from taskfence.guards.work import Work
 from taskfence.system import storage
 
@@ -46,7 +47,7 @@ def tallies(
 ) -> list[FileTally]:
     """Of one checkout, by path. `dirty` is what git has just said of it."""
     checkout = guarded.checkout
-    listed = working_tree.uncommitted_files(checkout, dirty)
+    listed = uncommitted_as_recorded(guarded, dirty)
     with guarded.record:
         guarded.authors.observer.look_at_checkout(checkout, listed)
         traced = listed & Work(guarded).traced()

@@ -13,6 +13,7 @@ from taskfence.core.layout import is_inside
 from taskfence.git import objects, stale_index, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.facts import CheckoutFacts
+from taskfence.guards.spellings import renamed_by_case
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,9 +74,11 @@ class UndoneCommits:
         if not (steps := [s for s in latest if s.path in doubtful and s.old == blobs.get(s.path)]):
             return
         # To stop tracking a file, one takes it out of the index and ignores it.
-        ignored = working_tree.ignored_among(self._checkout, [s.path for s in steps if not s.old])
+        dropped = [each.path for each in steps if not each.old]
+        meant = set(working_tree.ignored_among(self._checkout, dropped))
+        meant.update(renamed_by_case(self._checkout, dropped))  # Its old name still finds a file.
         order = stale_index.first_parents(git, _LATEST_COMMITS)
-        steps = [each for each in steps if each.path not in ignored]
+        steps = [each for each in steps if each.path not in meant]
         if undone := self._accidents(steps, lambda step: order[: order.index(step.commit) + 1]):
             mend = self._suggest().unstage(sorted({each.path for each in undone}))
             cause = "The index still has what was there before that commit."
