@@ -14,15 +14,18 @@ BUDGETS = (
     "guards.work._SECONDS_BEFORE_PRUNING",
     "shell.state._MAX_SECONDS",
 )
-# How long a process waits for its rivals.
-WAITS = (
-    "git.advancing._PATIENCE",
-    "git.lock_files._PATIENCE",
+# How long a hook waits for its rivals, and how long a command does.
+HOOKS_WAITS = (
     "guards.agent.hook.DEADLINE_SECONDS",
     "guards.checkouts.WRITERS_PATIENCE",
+    "store.saves.copies._PATIENCE",
+)
+WAITS = (
+    *HOOKS_WAITS,
+    "git.advancing._PATIENCE",
+    "git.lock_files._PATIENCE",
     "store.ledger.remote.LOCK_PATIENCE",
     "store.ledger.remote.TIMEOUT",
-    "store.saves.copies._PATIENCE",
     "store.transactions.DEADLINE",
 )
 

@@ -15,11 +15,12 @@ import psutil
 from support import Agent, Result
 
 _PATIENT_HOOK = """
-import sys
+import gc, sys
+gc.disable()
 sys.path.append({tests!r})
-from patience import AMPLE, BUDGETS, WAITS, allow
+from patience import AMPLE, HOOKS_WAITS, allow
 from taskfence.launch import main
-allow(AMPLE, *BUDGETS, *WAITS)
+allow(AMPLE, *HOOKS_WAITS)
 allow(AMPLE * {waits_for_writes}, "guards.agent.tool_writes.LONGEST_WAIT_FOR_A_WRITE")
 main()
 """

@@ -25,14 +25,19 @@ def saved(repo):
     return {catalog.content_of(checkout, save).decode() for save in catalog.read(checkout)}
 
 
-def was_killed_in(action, step):
-    """Runs `action` in a child that gets SIGKILL just before its `step`th change to a file."""
+def was_killed_in(action, step, counts_queries=True):
+    """Runs `action` in a child that gets SIGKILL just before its `step`th change to a file.
+
+    A kill before a query leaves what one before the next change does, so a full sweep skips those.
+    """
     if not (child := os.fork()):
         steps, changes = itertools.count(), ("write", "replace", "fchmod", "execute")
 
-        def watch(_frame, event, function):
+        def watch(frame, event, function):
             is_change = event == "c_call" and function.__name__ in changes
             is_on_disk = is_change and not isinstance(function.__self__, str | bytes)
+            if is_on_disk and not counts_queries:
+                is_on_disk = not frame.f_locals.get("statement", "").startswith("SELECT")
             if is_on_disk and next(steps) == step:
                 os.kill(os.getpid(), signal.SIGKILL)
 
@@ -55,7 +60,9 @@ def test_a_kill_at_each_step_of_a_save(plain, one):
         call["tool_use_id"] = f"call{step}"
         assert one.send("PreToolUse", **call) == ""
         plain.write({API: (text := f"{step}\n{SECOND}")})
-        was_killed = was_killed_in(lambda: one.send("PostToolUse", **call), step)
+        was_killed = was_killed_in(
+            lambda: one.send("PostToolUse", **call), step, counts_queries=False
+        )
         assert plain.read(API) == text and versions <= saved(plain)
         assert one.prompt() == ""
         assert (versions := versions | {text}) <= saved(plain), "the next hook makes up for it"
@@ -70,7 +77,9 @@ def test_a_kill_at_each_step_of_a_restore(plain, one):
     [save] = [each["id"] for each in plain.json("saves")["saves"]]
     for step in itertools.count():
         plain.write({API: (text := f"{step}\n{PERSONS}")})
-        was_killed = was_killed_in(lambda: plain.tf("restore", API, "--from", save), step)
+        was_killed = was_killed_in(
+            lambda: plain.tf("restore", API, "--from", save), step, counts_queries=False
+        )
         kept = saved(plain)
         assert FIRST in kept
         assert plain.read(API) == text or (plain.read(API) == FIRST and text in kept)
