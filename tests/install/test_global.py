@@ -252,7 +252,7 @@ def test_work_in_a_submodule_is_committed_from_its_folder(everywhere, repo, tmp_
     assert inner.git("status", "--porcelain").out == "?? b.txt\n"
     assert "Tidy" in inner.read("a.txt")
     assert "since vendor has commits" in repo.tf("commit", "--of=claude-2", "-m", "x", code=1).err
-    assert repo.json("status")["refusals"][0]["handle"] == "person"
+    assert repo.json("status")["refusals"] == []  # Having nothing to commit is none.
 
 
 def test_the_top_of_a_bare_repository_shows_its_worktrees(everywhere, repo, tmp_path):
