@@ -84,15 +84,36 @@ def test_a_script_is_followed_whatever_ran_beside_it(plain):
     assert not me.is_checked_after("ls")
 
 
-def test_a_script_is_listed_once_though_git_begins_before_the_record_is_open(plain, monkeypatch):
+@pytest.mark.parametrize(
+    ("files", "does", "listings"),
+    [(0, "true", 1), (3000, "true", 1), (3000, "git add .", 2)],
+)
+def test_the_launchers_listing_stands_unless_it_is_by_an_old_index(
+    plain, monkeypatch, files, does, listings
+):
+    blob = plain.git("rev-parse", f"HEAD:{FILE}").out.strip()
+    rows = "".join(f"100644 {blob}\tmany/{n:040}\n" for n in range(files))
+    plain.run("git", "update-index", "--index-info", stdin=rows)
+    plain.sh("git ls-files many | git update-index --skip-worktree --stdin")
+    plain.sh("git -c core.hooksPath=/dev/null commit -q --allow-empty -m More")
     me, trace = Installed(plain, "claude"), plain.path.with_name("trace")
     me.send("PreToolUse", "make")
-    plain.write({FILE: FIRST + "made\n"})
-    [mark] = (plain.path / ".git/taskfence/marks").glob("*/me.*")
-    assert mark.read_text() == str(plain.path)
-    monkeypatch.setenv("GIT_TRACE", str(trace))
-    assert me.send("PostToolUse", "make") and trace.read_text().count("git status") == 1
+    plain.write({"made": "made\n"})
+    plain.sh(does)
+    monkeypatch.setenv("GIT_TRACE2", str(trace))
+    assert me.send("PostToolUse", "make") and not me.told
+    started = [row for row in trace.read_text().splitlines() if " --porcelain " in row]
+    assert "preloadIndex=0" in started[0] and len(started) == listings
     assert me.own_lines() == ["made"]
+
+
+def test_a_listing_that_fails_in_the_launcher_is_made_again(plain):
+    me = Installed(plain, "claude")
+    me.send("PreToolUse", "make")
+    plain.write({"made": "made\n"})
+    [mark] = (plain.path / ".git/taskfence/marks").glob("*/me.*")
+    mark.write_text(mark.read_text().replace("\n0\n", "\nno boolean\n"))
+    assert me.send("PostToolUse", "make") and not me.told and me.own_lines() == ["made"]
 
 
 def test_a_declined_call_costs_time_until_the_turn_ends(plain):

@@ -8,7 +8,7 @@ from typing import Any
 from taskfence.core.changes import UNSURE
 from taskfence.core.layout import place
 from taskfence.core.work import PERSON, handle_of
-from taskfence.git import commits
+from taskfence.git import reflog
 from taskfence.guards import losses
 from taskfence.guards.change_log import RESTORING
 from taskfence.guards.checkouts import GuardedCheckout
@@ -81,7 +81,7 @@ class _Day:
         if not (since := timeline.beginning(self._record)):
             return
         makers = {commit: (at, who) for at, who, commit in timeline.remembered(self._record, MADE)}
-        made = commits.made_in_clone(self._guarded.checkout.git, since)
+        made = reflog.made_in_clone(self._guarded.checkout.git, since)
         for commit, each in reversed(made.items()):
             # Git counts whole seconds, and a commit follows the changes that it holds.
             at, maker = makers.get(commit) or (each.at + 0.999, "")

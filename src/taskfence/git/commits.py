@@ -4,21 +4,15 @@ from __future__ import annotations
 
 import os
 
-from taskfence.core.value import Value
 from taskfence.git import objects
-from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
 
-    from taskfence.git.checkout import Checkout
     from taskfence.git.process import Git
 
 
-# How the reflog describes a commit that was made here, and not merged, pulled or rebased.
-_MADE_HERE = ("commit:", "commit (amend):", "commit (initial):", "am:", "cherry-pick:", "revert:")
-_MERGED_HERE = ("commit (merge):", ": Merge made by ")
 _MOST_TO_SEARCH = "--max-count=500"
 
 
@@ -85,60 +79,6 @@ def objects_since(git: Git, moment: float) -> set[str]:
 
 def _beyond(base: str, *tips: str) -> tuple[str, ...]:
     return ("--ignore-missing", *tips, *([f"^{base}"] if base else []), "--")
-
-
-def reflog_end(checkout: Checkout) -> int:
-    """A bookmark for `made_since`: the log's size, or with reftable its number of entries."""
-    if _has_reftable(checkout):
-        return len(_reftable_log(checkout))
-    return max(storage.size_of(f"{checkout.git_dir}/logs/HEAD"), 0)
-
-
-def made_since(checkout: Checkout, bookmark: int) -> list[str]:
-    """The commits that were made in this checkout, oldest first."""
-    if _has_reftable(checkout):
-        entries = [line.partition(" ")[::2] for line in _reftable_log(checkout)[bookmark:]]
-    else:
-        added = max(reflog_end(checkout) - bookmark, 0)
-        log = os.fsdecode(storage.read(f"{checkout.git_dir}/logs/HEAD", added) or b"")
-        rows = (line.partition("\t") for line in log.split("\n"))
-        entries = [(ids.split()[1], message) for ids, _, message in rows if message]
-    return [commit for commit, message in entries if _was_made_here(message)]
-
-
-class MadeCommit(Value):
-    at: int
-    branch: str  # Nothing for a detached HEAD.
-    author: str
-    subject: str
-
-
-def made_in_clone(git: Git, since: float) -> dict[str, MadeCommit]:
-    """By id, the newest first, as far as the reflogs remember."""
-    walk = ("--walk-reflogs", "--no-show-signature", "--date=unix", f"--max-age={int(since)}")
-    row = ("-z", "--format=%H%x00%gD%x00%gs%x00%an%x00%s")
-    fields = git.run("log", *walk, *row, "--ignore-missing", "--branches", "HEAD", "--").fields
-    made: dict[str, MadeCommit] = {}
-    for start in range(0, len(fields), 5):
-        commit, entry, message, author, subject = fields[start : start + 5]
-        ref, _, at = entry.removesuffix("}").rpartition("@{")
-        if _was_made_here(message) and (ref != "HEAD" or commit not in made):
-            branch = "" if ref == "HEAD" else ref.removeprefix("refs/heads/")
-            made[commit] = MadeCommit(int(at), branch, author, subject)
-    return made
-
-
-def _was_made_here(message: str) -> bool:
-    return message.startswith(_MADE_HERE) or any(words in message for words in _MERGED_HERE)
-
-
-def _has_reftable(checkout: Checkout) -> bool:
-    return os.path.isdir(f"{checkout.common_dir}/reftable")
-
-
-def _reftable_log(checkout: Checkout) -> list[str]:
-    walk = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing")
-    return checkout.git.run("log", *walk, "HEAD", "--").text.splitlines()[::-1]
 
 
 def only_in(git: Git, tip: str, holders: Collection[str]) -> list[str]:

@@ -28,20 +28,20 @@ class IndexCopy:
         self._checkout = checkout
         self._index = f"{checkout.git_dir}/index"
         self._folder = f"{checkout.git_dir}/taskfence/index-copies"
-        self._file = self._file_for_index()
+        self.file = self._file_for_index()
 
     @property
     def git(self) -> Git:
-        return self._checkout.git.with_env(GIT_INDEX_FILE=self._file)
+        return self._checkout.git.with_env(GIT_INDEX_FILE=self.file)
 
     def is_usable(self) -> bool:
         """Gives the copy the original's time: git trusts only entries older than their index."""
         try:
             written = os.stat(self._index).st_mtime_ns
-            os.utime(self._file, ns=(written, written))
+            os.utime(self.file, ns=(written, written))
         except OSError:
             return False
-        return self._file == self._file_for_index()
+        return self.file == self._file_for_index()
 
     def make(self) -> bool:
         """The next `git status` that may lock the copy fills its cache."""
@@ -49,10 +49,10 @@ class IndexCopy:
             if time.time_ns() - storage.changed_at(f"{self._folder}/{name}") > _IN_USE_FOR_NS:
                 storage.remove(f"{self._folder}/{name}")
         content = storage.read(self._index)
-        return bool(content and storage.publish(self._file, content)) and self.is_usable()
+        return bool(content and storage.publish(self.file, content)) and self.is_usable()
 
     def discard(self) -> None:
-        storage.remove(self._file)
+        storage.remove(self.file)
 
     def _file_for_index(self) -> str:
         version = storage.signature(self._index), storage.read(self._index, _CHECKSUM_SIZE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.git.index_copy import FLAGS, IndexCopy
+from taskfence.git.process import clean_environment
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -12,9 +13,12 @@ if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
 
 STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+BY_ANY_INDEX = (*FLAGS, *STATUS)  # With `GIT_INDEX_FILE`, which may name the copy.
 # About 2,500 files. Above that `git status` is too slow to run before a test as well as after it,
 # or before each of a quick run of scripts.
 LARGEST_INDEX_TO_LIST_OFTEN = 256 << 10
+# About 15,000 files. Up to that one core lists them while Python starts, which threads would slow.
+_LARGEST_INDEX_FOR_ONE_CORE = 1536 << 10
 
 
 class Status(dict[str, str]):
@@ -34,7 +38,7 @@ class Listing:
         self._copy = copy = IndexCopy(checkout) if is_large(checkout) else None
         self._is_whole = True
         if copy and copy.is_usable():
-            self._running = copy.git.start(*FLAGS, *STATUS)
+            self._running = copy.git.start(*BY_ANY_INDEX)
         elif copy and makes_copy and copy.make():
             # Writing the copy must run no hook, and lock no submodule's index.
             alone = ("-c", "core.hooksPath=/dev/null", *STATUS, "--ignore-submodules=dirty")
@@ -58,6 +62,26 @@ class Listing:
         if done.code or has_gone or not self._is_whole:
             done = self.checkout.git.run(*STATUS)
         return parse_status(done.output)
+
+
+def index_to_list_by(checkout: Checkout) -> str:
+    """For a listing that another program runs. Nothing if `Listing` has more to do first."""
+    if clean_environment() != os.environ:
+        return ""
+    if not is_large(checkout):
+        return f"{checkout.git_dir}/index"
+    return copy.file if (copy := IndexCopy(checkout)).is_usable() else ""
+
+
+def listed_elsewhere(checkout: Checkout, printed: bytes) -> Status | None:
+    """What that program printed: git's output, then the index's name if git succeeded."""
+    output, end, index = printed.rpartition(b"\0")
+    is_current = index and os.fsdecode(index) == index_to_list_by(checkout)
+    return parse_status(output + end) if is_current else None
+
+
+def needs_threads(checkout: Checkout) -> bool:
+    return storage.size_of(f"{checkout.git_dir}/index") > _LARGEST_INDEX_FOR_ONE_CORE
 
 
 def is_large(checkout: Checkout) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core import history as rules
-from taskfence.git import commits, objects, refs, working_tree
+from taskfence.git import commits, objects, reflog, refs, working_tree
 from taskfence.git.checkout import checkout_at
 from taskfence.store.record.calls import COMMIT
 from taskfence.store.record.conversations import MADE
@@ -25,9 +25,7 @@ def made_during(guarded: GuardedCheckout, call: Call) -> list[str]:
     checkout, made = guarded.checkout, []
     if COMMIT in call.commands or call.is_used:
         for root, start in call.starts.items():
-            made += (
-                commits.made_since(place, start.bookmark) if (place := checkout_at(root)) else []
-            )
+            made += reflog.made_since(place, start.bookmark) if (place := checkout_at(root)) else []
     if made:
         made = _own_among(guarded, call, made)
     if call.stashes is not None:

@@ -14,6 +14,7 @@ from taskfence.clients.client import END, STOP, SUBAGENT_END
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import LAUNCHER
+from taskfence.git.listing import BY_ANY_INDEX
 from taskfence.install import files
 from taskfence.store import hook_scripts
 from taskfence.store.installation import GLOBAL_VARIABLE
@@ -81,6 +82,7 @@ def install(launcher: Path, is_global: bool = False) -> None:
         packages=shlex.quote(str(_PACKAGE.parent)),
         bytecode=shlex.quote(str(_bytecode_path(launcher))),
         prelude=_search_for_a_repository() if is_global else "",
+        listing=shlex.join(BY_ANY_INDEX),
         variable=GLOBAL_VARIABLE,
         writers=" | ".join(sorted({tool for client in clients for tool in client.file_tools})),
         endings=" | ".join(sorted(set(endings))),

@@ -10,6 +10,7 @@ import zlib
 
 from taskfence import clients
 from taskfence.clients.client import AFTER, START, TIMEOUT_SECONDS
+from taskfence.git.listing import BY_ANY_INDEX
 from taskfence.store.installation import GLOBAL_LAUNCHER
 from taskfence.system import quick_json
 
@@ -92,7 +93,7 @@ def edition() -> int:
     """A checksum that differs between two versions of taskfence if they install different hooks."""
     scripts = [render(name) for name in _INSTALLED]
     settings = [entries(client) for client in clients.CLIENTS.values()]
-    return zlib.crc32(quick_json.dumps([scripts, settings]).encode())
+    return zlib.crc32(quick_json.dumps([scripts, settings, BY_ANY_INDEX]).encode())
 
 
 def _filled(template: str, values: dict[str, str]) -> str:

@@ -3,7 +3,8 @@
 It names one folder for each client process, and skips that hook only if the folder is there and
 empty. So a mark that is left over, or a folder that is lost, costs time and nothing else.
 
-A script's mark names a checkout that will have to be listed, with no end of line.
+A script's mark has an empty line, then a checkout, an index, and whether git may use threads. If
+that is the only mark, the launcher has git list the checkout while Python starts.
 
 A quiet edit's mark has a line for the call and one for its file, and then the file's new text. If
 that is the only mark, the launcher starts no Python either, and leaves an `End` for the next
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 FOLDER = "marks"
 _ENDS = "ended"  # Beside the processes' folders. Each name there is PROCESS.MARK.
 _VARIABLE = "TASKFENCE_MARKS"
+_LISTING_VARIABLE = "TASKFENCE_LISTING"
 
 
 class End(Value):
@@ -40,7 +42,7 @@ class End(Value):
         storage.remove(self.file)
 
 
-def before(conversation: str, call_id: str, needs_after: bool, to_list: str = "") -> None:
+def before(conversation: str, call_id: str, needs_after: bool) -> None:
     if not (folder := os.environ.get(_VARIABLE)):
         return
     if not os.path.isdir(folder) and processes.caller().pid != os.getppid():
@@ -48,16 +50,9 @@ def before(conversation: str, call_id: str, needs_after: bool, to_list: str = ""
     try:
         storage.make_folder(folder)
         if needs_after:
-            root = b"" if "\n" in to_list else os.fsencode(to_list)
-            storage.put(f"{folder}/{name_of(conversation, call_id)}", root, mode=0o600)
+            storage.put(f"{folder}/{name_of(conversation, call_id)}", b"", mode=0o600)
     except OSError:
         storage.remove_folder(folder)
-
-
-def to_list(conversation: str, call_id: str) -> str:
-    """Of a shell call."""
-    folder = os.environ.get(_VARIABLE)
-    return storage.read_line(f"{folder}/{name_of(conversation, call_id)}") if folder else ""
 
 
 def are_kept_in(checkout: Checkout) -> bool:
@@ -74,6 +69,20 @@ def quiet(conversation: str, call_id: str, id_in_payload: str, path: str, text: 
         lines = os.fsencode(f"{id_in_payload}\n{path}\n")
         # The mark is empty. Truncating it again would make ext4 send it to the disk.
         storage.put(f"{folder}/{name_of(conversation, call_id)}", lines + text, os.O_APPEND, 0o600)
+
+
+def script(conversation: str, call_id: str, root: str, index: str, threads: bool) -> None:
+    if "\n" not in root + index:
+        mark = f"{os.environ[_VARIABLE]}/{name_of(conversation, call_id)}"
+        storage.put(mark, os.fsencode(f"\n{root}\n{index}\n{threads:d}\n"), os.O_APPEND, 0o600)
+
+
+def listing() -> bytes:
+    """All that the launcher's git prints, if it has started one. It can be read once."""
+    if not (descriptor := os.environ.pop(_LISTING_VARIABLE, "")):
+        return b""
+    with open(int(descriptor), "rb") as pipe:
+        return pipe.read()
 
 
 def ends(checkout: Checkout) -> dict[str, End]:

@@ -4,6 +4,7 @@ from unittest import mock
 
 from conversations import Conversation, let_the_file_clock_tick, offered, script
 
+from taskfence.git import working_tree
 from taskfence.guards.agent import open_calls
 
 API, UI = "src/api/routes.py", "src/ui/app.js"
@@ -115,8 +116,8 @@ def test_a_large_checkout_is_listed_before_only_the_first_of_quick_scripts(shop,
     shop.write({"src/ui/earlier.js": "bob's work"})
     monkeypatch.setattr("taskfence.git.listing.LARGEST_INDEX_TO_LIST_OFTEN", 0)
     monkeypatch.setattr(open_calls, "LISTING_LASTS", 3600)
-    listing = mock.Mock(wraps=open_calls.Listing)
-    monkeypatch.setattr(open_calls, "Listing", listing)
+    listing = mock.Mock(wraps=working_tree.all_dirty_paths)
+    monkeypatch.setattr(working_tree, "all_dirty_paths", listing)
     assert ana.run(script("true")) == "" and listing.call_count == 2
     news = ana.run(script(f"echo x >> {UI}; rm -r src/ui/old"))
     assert listing.call_count == 3
@@ -146,7 +147,7 @@ def test_what_a_commits_hooks_rewrite_is_saved_and_what_they_put_back_stays_its_
 
 
 def test_a_script_that_cannot_be_watched_runs_and_is_told_so(ana, monkeypatch):
-    monkeypatch.setattr(open_calls, "Listing", lambda *_: 1 / 0)
+    monkeypatch.setattr(working_tree, "all_dirty_paths", lambda *_: 1 / 0)
     assert ana.before("make").startswith("taskfence: could not check what your command changed")
 
 

@@ -59,9 +59,9 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     # Looking at the checkout forgets who had work in what is committed.
     earlier = _authors_before(moved[0], made) if made and moved else {}
     if call.roots:
-        from taskfence.guards.agent.open_calls import close
+        from taskfence.guards.agent.checkout_looks import close
 
-        close(guarded, call, call.goes_on or hook.call.is_left_running, hook.listing)
+        close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
     else:
         guarded.calls.end(call.id)
     if call.stashes and call.conversation and _drops_a_stash(hook):

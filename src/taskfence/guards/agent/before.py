@@ -5,7 +5,6 @@ from __future__ import annotations
 from taskfence.core import acts, notices
 from taskfence.core.notices import Notice
 from taskfence.errors import Refused
-from taskfence.guards.writes import everything_below, real_path
 from taskfence.store import installation
 from taskfence.system import storage
 from taskfence.system.paths import resolved
@@ -62,6 +61,8 @@ def _acts(hook: HookCall) -> dict[str, str]:
         return {each.path: each.kind for each in patch_writes(call.patch, call.cwd)}
     if call.write_kind != acts.REMOVE:
         return dict.fromkeys(map(resolved, call.files), call.write_kind)
+    from taskfence.guards.writes import everything_below, real_path
+
     named, paths = [real_path(call.cwd, name) for name in call.files], []
     for path in named:
         if storage.is_folder(path):

@@ -17,15 +17,12 @@ if TYPE_CHECKING:
 
     from taskfence.clients import Client, Json
     from taskfence.clients.payloads import ToolCall
-    from taskfence.git.listing import Listing
 
     Brief = Callable[[str, str], str]
 
 
-def handle(
-    call: ToolCall, named: Client, sender: Client, brief: Brief, listing: Listing | None
-) -> Answer:
-    hook = HookCall(call, listing)
+def handle(call: ToolCall, named: Client, sender: Client, brief: Brief) -> Answer:
+    hook = HookCall(call)
     try:
         if sender.hides_its_cd:
             from taskfence.guards.agent import shell_folder
@@ -36,7 +33,7 @@ def handle(
         if _must_deny(hook, error):
             return denial(printable_lines(_why_denied(hook, error)), named, sender)
         if not (task := _left_undone(hook)):
-            _update_marks(hook, needs_after=True)
+            _update_marks(call, needs_after=True)
             return Answer({})
         told = [f"taskfence: could not {task}: {cause_of(error)}"]
     return _let_pass(hook, told, named, sender)
@@ -66,15 +63,15 @@ def _by_event(hook: HookCall, brief: Brief) -> list[str]:
 def _let_pass(hook: HookCall, told: list[str], named: Client, sender: Client) -> Answer:
     call, is_borrowed = hook.call, sender is not named
     # A client that borrows these hooks may show notices only after a call.
-    _update_marks(hook, needs_after=hook.has_opened_a_call or hook.must_be_judged or is_borrowed)
+    _update_marks(call, needs_after=hook.has_opened_a_call or hook.must_be_judged or is_borrowed)
     # `wait` would sit out its time for a notice that came with the reply before it.
     if takes_news := call.shows_context and not hook.waits:
         told = told + _notices(hook)
     # A loss always comes with a notice, though a turn may end before that can be shown.
     shown = _for_the_person(hook, sender) if told or call.event == STOP else {}
     _tidy_up(hook)
-    if hook.has_opened_a_call and not (call.command or is_borrowed):
-        _mark_if_quiet(hook)
+    if hook.has_opened_a_call and not is_borrowed:
+        _fill_in_mark(hook)
     elif takes_news and not hook.has_opened_a_call:
         _begin_lull(hook)
     event, text = call.event_name, printable_lines(paragraphs(*told))
@@ -82,22 +79,27 @@ def _let_pass(hook: HookCall, told: list[str], named: Client, sender: Client) ->
     return Answer(reply, preface=shown) if sender.tells_its_person_apart else Answer(reply | shown)
 
 
-def _update_marks(hook: HookCall, needs_after: bool) -> None:
-    call = hook.call
+def _update_marks(call: ToolCall, needs_after: bool) -> None:
     if call.event == BEFORE:
-        marks.before(call.conversation, call.id, needs_after, hook.to_list)
+        marks.before(call.conversation, call.id, needs_after)
     elif call.event == AFTER:
         marks.after(call.conversation, call.id)
     elif call.event in (PROMPT, STOP, END):
         marks.between_turns(call.conversation)
 
 
-def _mark_if_quiet(hook: HookCall) -> None:
-    from taskfence.guards.agent.quiet_edits import mark_if_quiet
-
+def _fill_in_mark(hook: HookCall) -> None:
+    """With what lets the launcher shorten the hook after this call."""
     try:
-        mark_if_quiet(hook)
-    except (Exception, Overdue):  # Then the hook after it runs in full.
+        if hook.to_list:
+            from taskfence.guards.agent.open_calls import mark_script
+
+            mark_script(hook.call, hook.to_list.checkout)
+        elif not hook.call.command:
+            from taskfence.guards.agent.quiet_edits import mark_if_quiet
+
+            mark_if_quiet(hook)
+    except (Exception, Overdue):  # Then that hook runs in full.
         pass
 
 

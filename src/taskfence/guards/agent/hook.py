@@ -6,11 +6,10 @@ import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import os
 import sys
 
-from taskfence.clients import AFTER, BEFORE, CLIENTS, sender_of
+from taskfence.clients import BEFORE, CLIENTS, sender_of
 from taskfence.clients.payloads import MAX_BYTES, ToolCall, read_payload
 from taskfence.core.text import printable_lines
-from taskfence.errors import TaskfenceError, broken_installation
-from taskfence.git.checkout import checkout_at
+from taskfence.errors import broken_installation
 from taskfence.guards.agent import quiet_reads
 from taskfence.guards.agent.answers import DEADLINE_SECONDS, Answer, Overdue, denial, not_judged
 from taskfence.store import installation, marks
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from taskfence.clients import Client
-    from taskfence.git.listing import Listing
     from taskfence.guards.agent.handling import Brief
 
 
@@ -53,13 +51,12 @@ def answer(client_name: str, read_input: Callable[[], bytes], brief: Brief) -> A
         if sender is named and quiet_reads.is_quiet(call):
             marks.before(call.conversation, call.id, needs_after=False)
             return Answer({})
-        listing = _list_meanwhile(call) if call.event == AFTER and call.command else None
         from taskfence.guards.agent.handling import handle
     except (Exception, Overdue) as error:  # A crash would let the write through.
         if call and not _must_deny(call, error):
             raise  # The client shows a warning, and goes on.
         return denial(printable_lines(not_judged(error)), named, sender)
-    return handle(call, named, sender, brief, listing)
+    return handle(call, named, sender, brief)
 
 
 def _must_deny(call: ToolCall, error: BaseException) -> bool:
@@ -78,18 +75,6 @@ def _is_left_to_another_hook(call: ToolCall, data: bytes, named: Client, sender:
     from taskfence.guards.agent.twin_hooks import was_taken_by_its_twin
 
     return was_taken_by_its_twin(named.name, data)
-
-
-def _list_meanwhile(call: ToolCall) -> Listing | None:
-    """After a script, git can look at the checkout while Python loads the rest."""
-    if not (root := marks.to_list(call.conversation, call.id)):
-        return None
-    from taskfence.git.listing import Listing
-
-    try:
-        return Listing(checkout) if (checkout := checkout_at(root)) else None
-    except (TaskfenceError, OSError):  # It is met again, where it can be told.
-        return None
 
 
 def _give_up(*_signal_and_frame: object) -> None:

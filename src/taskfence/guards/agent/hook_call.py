@@ -18,17 +18,14 @@ if TYPE_CHECKING:
     from taskfence.clients.payloads import ToolCall
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Violation
-    from taskfence.git.listing import Listing
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.denials import Denial
     from taskfence.shell.effects import Effects
 
 
 class HookCall:
-    def __init__(self, call: ToolCall, listing: Listing | None) -> None:
+    def __init__(self, call: ToolCall) -> None:
         self.call = call
-        self.to_list = ""  # Before a script: a checkout that the hook after it will list.
-        self.listing = listing  # After it: that listing, which has begun.
         self.checkouts = GuardedCheckouts(is_for_a_tool_hook=True)
         # While this holds, a failure to judge must not pass in silence. Reading always passes.
         self.must_be_judged = False
@@ -43,6 +40,7 @@ class HookCall:
         self.effects: Effects | None = None  # Of a shell call.
         self.committing: list[str] = []
         self.changes_files_in: list[str] = []
+        self.to_list: GuardedCheckout | None = None  # One that the hook after it will list.
         self.moves_head = False
         self.waits = False
         self._followed: set[str] = set()

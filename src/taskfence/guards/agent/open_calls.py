@@ -1,4 +1,4 @@
-"""A call's stay in the record: from when it is allowed until all that it changed has been seen."""
+"""Putting a shell call into the record. It stays until all that it changed has been seen."""
 
 from __future__ import annotations
 
@@ -6,22 +6,21 @@ import os
 import time
 
 from taskfence.core import acts
-from taskfence.git import commits, working_tree
+from taskfence.git import listing, reflog
 from taskfence.git.checkout import head_of
-from taskfence.git.listing import Listing, is_large
-from taskfence.git.process import literal_if_few
-from taskfence.guards.spellings import uncommitted_as_recorded
 from taskfence.shell import effects as kinds
+from taskfence.store import marks
 from taskfence.store.record.calls import COMMIT, Start
-from taskfence.store.record.conversations import LOOKED_AT, TEST_LITTER
+from taskfence.store.record.conversations import LOOKED_AT
 from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from taskfence.clients.payloads import ToolCall
+    from taskfence.git.checkout import Checkout
     from taskfence.guards.agent.hook_call import HookCall
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.shell.effects import Effects
-    from taskfence.store.record.calls import Call
 
 LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
 _ON_THE_STASH = (kinds.STASH, kinds.APPLY_STASH, kinds.TAKE_STASH)
@@ -49,7 +48,9 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
         for each in filter(guarded.is_of_its_clone, scripted):
             _look_before_a_script(each, hook.call.conversation, only_tests)
         if reach == acts.SCRIPT and os.path.isdir(f"{guarded.checkout.common_dir}/worktrees"):
-            _look_at_all_work(guarded)
+            from taskfence.guards.agent.checkout_looks import look_at_all_work
+
+            look_at_all_work(guarded)
         reached = list(filter(guarded.is_of_its_clone, (*scripted, *by_git)))
         moving = [*reached, *filter(guarded.is_of_its_clone, committed_in)]
         actor = hook.actor(guarded)
@@ -68,46 +69,17 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
             starts={each.checkout.root: _start(each) for each in moving},
             committing=hook.committing,
             moves_head=hook.moves_head,
-            stashes=working_tree.stashes(guarded.checkout.git) if stashes else None,
+            stashes=_stashes(guarded) if stashes else None,
         )
         guarded.calls.put(call)
-        hook.to_list = hook.to_list or next(iter(call.roots), "")
+        hook.to_list = hook.to_list or next(iter(reached), None)
 
 
-def look_around(guarded: GuardedCheckout, conversation: str) -> None:
-    """At a whole checkout, so that what its person has done is known before any call."""
-    checkout, observer = guarded.checkout, guarded.authors.observer
-    flagged = (f"{checkout.root}/{name}" for name in working_tree.flagged_files(checkout.git))
-    present, listed = set(filter(os.path.lexists, flagged)), _listed(guarded)
-    with guarded.record:
-        observer.note_flagged(checkout, present)
-        observer.look_at_checkout(checkout, listed)
-        guarded.conversations.remember(conversation, LOOKED_AT, [checkout.root])
-
-
-def close(home: GuardedCheckout, call: Call, goes_on: bool, begun: Listing | None = None) -> None:
-    """Look at all that a call may have changed. With `goes_on`, a command of it still runs."""
-    places = [each for root in call.roots if (each := home.at(root))]
-    listed = {each: {*_listed(each, begun), *_committed_unseen(each, call)} for each in places}
-    with home.record:
-        observer = home.authors.observer
-        observer.look_at_known(each.path for each in home.files.announced_by(call.id))
-        for guarded, paths in listed.items():
-            new = observer.look_at_checkout(guarded.checkout, paths)
-            if call.reach == acts.TESTS:
-                home.conversations.remember(call.conversation, TEST_LITTER, new)
-        if call.reach == acts.SCRIPT:
-            _look_at_all_work(home)
-        home.calls.end(call.id)
-        if goes_on and call.roots:
-            left = call.replace(reach=acts.BACKGROUND, left_at=call.left_at or time.time())
-            home.calls.put(left.replace(starts={}, stashes=None))
-
-
-def _look_at_all_work(home: GuardedCheckout) -> None:
-    """A script may reach into any other checkout."""
-    if changed := storage.changed_among(home.files.stamps_of_work()):
-        home.authors.observer.look_at_known(changed)
+def mark_script(call: ToolCall, checkout: Checkout) -> None:
+    if marks.are_kept_in(checkout) and (index := listing.index_to_list_by(checkout)):
+        marks.script(
+            call.conversation, call.id, checkout.root, index, listing.needs_threads(checkout)
+        )
 
 
 def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_tests: bool) -> None:
@@ -119,48 +91,16 @@ def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_test
         return root in guarded.conversations.recall(conversation, LOOKED_AT, max(turn_began, since))
 
     since = 0 if only_tests else time.time() - LISTING_LASTS
-    if not (is_large(guarded.checkout) and has_looked(since)):
+    if not (listing.is_large(guarded.checkout) and has_looked(since)):
+        from taskfence.guards.agent.checkout_looks import listed_beside_crowds, look_around
+
         if not (guarded.files.has_crowd(root) and has_looked(0)):
             look_around(guarded, conversation)
             return
-        guarded.authors.observer.look_at_listed(guarded.checkout, _listed_beside_crowds(guarded))
+        guarded.authors.observer.look_at_listed(guarded.checkout, listed_beside_crowds(guarded))
     stamps = guarded.files.stamps_in(root) | guarded.files.flagged_in(root)
     if changed := storage.changed_among(stamps):
         guarded.authors.observer.look_at_known(changed)
-
-
-def _listed(guarded: GuardedCheckout, begun: Listing | None = None) -> set[str]:
-    """The uncommitted files."""
-    if not (begun and begun.checkout.root == guarded.checkout.root):
-        begun = Listing(guarded.checkout)
-    return uncommitted_as_recorded(guarded, begun.paths())
-
-
-def _listed_beside_crowds(guarded: GuardedCheckout) -> set[str]:
-    """Git is kept from walking the untracked folders that hold a crowd."""
-    git, root = guarded.checkout.git, guarded.checkout.root
-    dirty = working_tree.dirty_paths(git, (), "--untracked-files=normal")
-    untracked = (name for name, code in dirty.items() if code == working_tree.UNTRACKED)
-    folders = {name for name in untracked if os.path.isdir(f"{root}/{name}")}
-    dirty = {name: code for name, code in dirty.items() if name not in folders}
-    if small := [name for name in folders if not guarded.files.has_crowd(root, f"{root}/{name}")]:
-        dirty |= working_tree.dirty_paths(git, literal_if_few(small))
-    return uncommitted_as_recorded(guarded, dirty)
-
-
-def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:
-    """What a script wrote and committed at once, less what only caught up with the trunk."""
-    checkout = guarded.checkout
-    if call.reach == acts.GIT or not (start := call.starts.get(checkout.root)):
-        return set()
-    made = commits.made_since(checkout, start.bookmark)
-    names = set().union(*commits.paths_of(checkout.git, made).values())
-    if names and guarded.cache.trunk not in ("", head_of(checkout).commit):
-        from taskfence.guards.git.changes import unlike_trunk
-
-        names &= unlike_trunk(guarded, "HEAD")
-    seen = {path: guarded.files.get(path) for path in (f"{checkout.root}/{n}" for n in names)}
-    return {path for path, file in seen.items() if not file or file.stamp != storage.stamp(path)}
 
 
 def _where_git_changes_files(effects: Effects) -> list[str]:
@@ -171,4 +111,10 @@ def _where_git_changes_files(effects: Effects) -> list[str]:
 
 
 def _start(guarded: GuardedCheckout) -> Start:
-    return Start(commits.reflog_end(guarded.checkout), *head_of(guarded.checkout))
+    return Start(reflog.end(guarded.checkout), *head_of(guarded.checkout))
+
+
+def _stashes(guarded: GuardedCheckout) -> list[str]:
+    from taskfence.git import working_tree
+
+    return working_tree.stashes(guarded.checkout.git)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from taskfence.core import acts
-from taskfence.guards.writes import everything_below
 from taskfence.shell import effects as kinds
 from taskfence.store import installation
 from taskfence.store.record.database import READERS_PATIENCE
@@ -98,6 +97,8 @@ def _may_take_ignored_files(action: GitAction) -> bool:
 
 def _acts(hook: HookCall, effects: Effects) -> dict[str, str]:
     """The act on each absolute path. Two different ones amount to replacing the file."""
+    from taskfence.guards.writes import everything_below
+
     found: dict[str, str] = {}
     for write in effects.writes:
         paths = [write.path]

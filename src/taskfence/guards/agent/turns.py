@@ -156,7 +156,7 @@ def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> N
     if call.event != AFTER:
         _settle(call, guarded, [each for each in open_calls if each.id != call.id])
     if call.event == PROMPT and home and guarded.is_of_its_clone(home):
-        from taskfence.guards.agent.open_calls import look_around
+        from taskfence.guards.agent.checkout_looks import look_around
 
         look_around(home, call.conversation)
 
@@ -167,7 +167,7 @@ def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) ->
     for newer, each in enumerate(unanswered):
         is_overdue = time.time() > each.counts_until or newer >= MOST_SIDE_BY_SIDE
         if is_turn_over or is_overdue:
-            from taskfence.guards.agent.open_calls import close
+            from taskfence.guards.agent.checkout_looks import close
 
             may_run_on = each.left_at or CLIENTS[call.client].leaves_commands_unreported
             close(guarded, each, goes_on=bool(may_run_on) and not is_overdue)
