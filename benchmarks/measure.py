@@ -54,7 +54,6 @@ def print_table(titles, rows):
 
 
 def print_calls(workloads, measures, rounds):
-    """Returns the baseline, in milliseconds."""
     samples, baselines = defaultdict(list), []
     for _round in range(rounds):
         for size, workload in workloads.items():
@@ -73,7 +72,6 @@ def print_calls(workloads, measures, rounds):
 
     titles = ["Times that", "Before", "After", "Whole call", "At 10,000 claims"]
     print_table([*titles, "1,000 claims against 10", "30 agents against 2"], map(row, measures))
-    return unit
 
 
 def first_hook(workload, *without):
@@ -105,10 +103,15 @@ def as_conversation(workload, *words, says):
     return workload.timed(["taskfence", *words], env=env, says=says)
 
 
-def print_commands(workloads, unit):
+def print_commands(workloads):
     def row(title, measure):
-        times = (median(measure(each) for _ in range(5)) for each in workloads)
-        return [title, *(f"{each / unit:.1f}" for each in times)]
+        def ratio(workload):
+            """Each has baselines of its own, since a machine's speed drifts over minutes."""
+            baseline = median(workload.baseline() for _ in range(3))
+            return measure(workload) / baseline
+
+        ratios = (median(ratio(each) for _ in range(5)) for each in workloads)
+        return [title, *(f"{each:.1f}" for each in ratios)]
 
     def rows():
         yield row("`who`", command("who", OWN_FILE))
@@ -158,11 +161,11 @@ def main():
     for workload in workloads.values():
         calls.prepare(workload)
     outside = {"A call outside a repository": calls.Elsewhere(options.folder).call}
-    unit = print_calls(workloads, CALLS | outside, options.rounds)
+    print_calls(workloads, CALLS | outside, options.rounds)
     print(f"\nPeak memory of a shell hook: {peak_megabytes(workloads[USUAL]):.0f} MB")
     if options.peers:
         print_table(*peers.compare(workloads[USUAL], options.rounds))
-    print_commands([workloads[size] for size in sizes[:3]], unit)
+    print_commands([workloads[size] for size in sizes[:3]])
 
 
 if __name__ == "__main__":
