@@ -8,7 +8,7 @@ AMPLE = 100  # Seconds. Less than a test waits for a process.
 BUDGETS = (
     "commands.status._COMPARING_SECONDS",
     "git.working_tree._LISTING_SECONDS",
-    "guards.dropped_stashes._SECONDS",
+    "guards.stash_losses._SECONDS",
     "guards.loss_finding._FOR_LINE_AUTHORS",
     "guards.loss_finding._FOR_LINES",
     "guards.work._SECONDS_BEFORE_PRUNING",

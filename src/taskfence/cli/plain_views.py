@@ -9,6 +9,7 @@ from taskfence.core.layout import place
 from taskfence.core.text import counted, listed, printable, printable_lines, quotation
 from taskfence.core.work import PERSON
 from taskfence.errors import Refused
+from taskfence.messages.losses import cause_of_loss
 
 if TYPE_CHECKING:
     from taskfence.commands.who import Ownership
@@ -64,8 +65,7 @@ def what_happened(event: dict[str, Any], changed_file: _ChangedFile) -> str:
 def loss_in_words(loss: dict[str, Any], paths: list[str]) -> str:
     """What follows the names of those whose lines they were."""
     what = counted(loss["lines"], "line") if loss["lines"] else "work"
-    cause = f"to {' or '.join(loss['by'])}" if loss["by"] else "while no call was running"
-    return f"lost {what} in {listed(paths, 3)} {cause}"
+    return f"lost {what} in {listed(paths, 3)} {cause_of_loss(loss['by'], loss['stashed'])}"
 
 
 def side_name(main_root: str, side: str) -> str:

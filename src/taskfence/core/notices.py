@@ -28,6 +28,7 @@ DROPPED = "dropped"
 DROPPED_IN_CALL = "dropped in call"
 DROPPED_COMMITTED = "dropped committed"
 DISCARDED = "discarded"
+LEFT_STASHED = "left stashed"
 STASH_DROPPED = "stash dropped"
 ADDED_TO = "added to"
 CHANGED_IN_YOUR_CALL = "changed in your call"
@@ -56,7 +57,7 @@ OF_SHARING = (EDITED, JOINED)
 # A recorded loss is told to those whose lines went, and to the caller that took them.
 AUTHORS_LOSSES = (REWORKED, OVERWRITTEN, LOST_IN_CALL, LOST_IN_TWO_CALLS, LOST, RESTORED_OVER)
 CALLERS_LOSSES = (DROPPED, DROPPED_IN_CALL, DROPPED_COMMITTED)
-RECORDED_LOSSES = (*AUTHORS_LOSSES, *CALLERS_LOSSES, DISCARDED)
+RECORDED_LOSSES = (*AUTHORS_LOSSES, *CALLERS_LOSSES, DISCARDED, LEFT_STASHED)
 
 
 class Notice(Value):

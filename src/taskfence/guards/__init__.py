@@ -7,7 +7,7 @@ Seeing a change     observer, look, suspects, versions, change_log, renames
 A call's writes     authors, new_text, overlapping_writes, ended_edits, own_writes, taking
 Saving              saving, ignored, ignored_search, pruning
 Line authors        work, catching_up, file_lines, stakes, scope, last_turn, undo_*
-Losses              losses, loss_finding, committed_lines, dropped_stashes, ignored_losses
+Losses              losses, loss_finding, committed_lines, stash_losses, ignored_losses
 """
 
 GIT_HOOK_NAMES = (

@@ -43,6 +43,7 @@ class Loss(Value):
     by: Sequence[str]  # Several if it is unsure, and none if no call was running.
     lines: int  # 0 if they could not be counted.
     way_back: Hint | None  # None if no copy was saved. It runs from any folder of the clone.
+    is_stashed: bool  # Git has the lines, in a stash that was left behind.
 
 
 class NewLosses:
@@ -205,4 +206,5 @@ def _as_one(guarded: GuardedCheckout, files: Sequence[FileLoss]) -> Loss:
         hint = Hint("To put that back", words)
     paths = sorted(each.name for each in files)
     lines = sum(each.lines for each in files)
-    return Loss(first.id, first.at, first.root, paths, first.whose, first.makers, lines, hint)
+    whose, by, is_stashed = first.whose, first.makers, first.act == acts.HIDE
+    return Loss(first.id, first.at, first.root, paths, whose, by, lines, hint, is_stashed)

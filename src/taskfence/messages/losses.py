@@ -19,11 +19,15 @@ def owners_in_words(owners: Sequence[Owner], person: str = "your person") -> str
     return " and ".join(names) if len(names) <= _MOST_NAMED else f"{names[0]} and others"
 
 
+def cause_of_loss(by: Sequence[str], is_stashed: bool) -> str:
+    stash = "a stash left by " if is_stashed else ""
+    return f"to {stash}{' or '.join(by)}" if by else "while no call was running"
+
+
 def loss_for_a_person(
-    whose: Sequence[str], by: Sequence[str], paths: Sequence[str], lines: int, back: Hint | None
+    whose: Sequence[str], cause: str, paths: Sequence[str], lines: int, back: Hint | None
 ) -> str:
     """On one line, since some clients show no more."""
     what = f" {counted(lines, 'line')} in" if lines else ""
-    cause = f"to {' or '.join(by)}" if by else "while no call was running"
     then = f"{back.purpose}: {command(*back.commands[0])}" if back else "No copy was saved."
     return printable(f"taskfence: {listed(whose)} lost{what} {listed(paths)} {cause}. {then}")

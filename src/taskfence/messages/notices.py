@@ -42,6 +42,7 @@ _SENTENCES = {
         "your call dropped {lines} of {subjects} that {who} committed after you began."
     ),
     notices.DISCARDED: "that discarded {lines} of your own uncommitted work, in {subjects}.",
+    notices.LEFT_STASHED: "you left {lines} of uncommitted work by {who} in a stash: {subjects}.",
     notices.STASH_DROPPED: (
         "you dropped a stash with ignored, large or very many files, of which no copy was saved."
     ),
@@ -125,6 +126,7 @@ _TO_RESTORE = {
     **dict.fromkeys(
         notices.CALLERS_LOSSES, "Unless that was meant, put that back and keep your change"
     ),
+    notices.LEFT_STASHED: "Unless that was asked for, put that back",
     notices.DISCARDED: "If you still need it",
     notices.LOST: "Otherwise, to bring it back",
     notices.LOST_IN_TWO_CALLS: "Unless your own command did it, bring it back",

@@ -88,5 +88,6 @@ def loss_as_json(guarded: GuardedCheckout, loss: "Loss") -> dict[str, Any]:
         "whose": list(map(handle, loss.whose)),
         "by": list(map(handle, loss.by)),
         "lines": loss.lines,
+        "stashed": loss.is_stashed,
         "hints": hints_as_json([loss.way_back] if loss.way_back else []),
     }

@@ -64,10 +64,10 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
         close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
     else:
         guarded.calls.end(call.id)
-    if call.stashes and call.conversation and _drops_a_stash(hook):
-        from taskfence.guards import dropped_stashes
+    if call.stashes is not None and call.conversation:
+        from taskfence.guards import stash_losses
 
-        dropped_stashes.review(guarded, call)
+        stash_losses.review_call(guarded, call, made, _drops_a_stash(hook))
     if earlier:
         _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)

@@ -11,7 +11,7 @@ from taskfence.core.lines import mending, text
 from taskfence.core.text import paragraphs
 from taskfence.core.work import PERSON
 from taskfence.guards import losses
-from taskfence.messages.losses import loss_for_a_person
+from taskfence.messages.losses import cause_of_loss, loss_for_a_person
 from taskfence.store.record.losses import Losses
 
 TYPE_CHECKING = False
@@ -76,12 +76,12 @@ def in_a_persons_words(guarded: GuardedCheckout, session: str, loss_ids: Collect
         is_person = conversation == PERSON.conversation
         return "you" if is_person else conversations.author(conversation).label
 
+    def in_words(loss: losses.Loss) -> str:
+        whose = [*map(name, loss.whose)]
+        cause = cause_of_loss([*map(name, loss.by)], loss.is_stashed)
+        return loss_for_a_person(whose, cause, loss.paths, loss.lines, loss.way_back)
+
     found = losses.standing(guarded, concerns)
-    told = [
-        loss_for_a_person(
-            [*map(name, each.whose)], [*map(name, each.by)], each.paths, each.lines, each.way_back
-        )
-        for each in found[-_MOST_SHOWN:]
-    ]
+    told = list(map(in_words, found[-_MOST_SHOWN:]))
     more = f"`taskfence status` lists {len(found) - len(told)} more." if found[_MOST_SHOWN:] else ""
     return paragraphs(*told, more)

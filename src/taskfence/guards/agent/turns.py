@@ -13,7 +13,7 @@ from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import head_of
 from taskfence.guards import identity
-from taskfence.store.record.conversations import Conversation
+from taskfence.store.record.conversations import STASHED, Conversation
 from taskfence.system import processes, storage
 
 TYPE_CHECKING = False
@@ -141,6 +141,12 @@ def _begins_a_turn(call: ToolCall) -> bool:
     return call.event == PROMPT and not call.continues_turn
 
 
+def _ends_its_persons_turn(call: ToolCall) -> bool:
+    """One that was interrupted has no stop. What a subagent leaves, its parent may yet finish."""
+    is_over = call.event in (STOP, END) or _begins_a_turn(call)
+    return is_over and not is_subagent(call.conversation)
+
+
 def _keep_parent_alive(conversations: Conversations, me: Conversation) -> None:
     """It is still there while its subagent works, though it makes no call of its own."""
     if is_subagent(me.id) and not me.has_ended:
@@ -159,6 +165,10 @@ def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> N
         from taskfence.guards.agent.checkout_looks import look_around
 
         look_around(home, call.conversation)
+    if _ends_its_persons_turn(call) and guarded.conversations.recall(call.conversation, STASHED):
+        from taskfence.guards import stash_losses
+
+        stash_losses.review_turn(guarded, call.conversation)
 
 
 def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) -> None:

@@ -24,6 +24,7 @@ WORKED_IN = "worked in"  # A checkout where it has changed a file.
 COMMITTED_IN = "committed in"
 TAKEN = "taken"  # A path.
 MADE = "made"  # A commit or a stash.
+STASHED = "stashed"  # In this turn: a stash, a space, and the checkout that it came from.
 TEST_LITTER = "test litter"  # A file that appeared while its tests ran.
 LOOKED_AT = "looked at"  # A whole checkout.
 TOLD = "told"  # The key of something to say once.

@@ -25,7 +25,7 @@ class FileLoss(Row):
     path: str
     root: str
     at: float
-    act: str  # As in `core.losses.Search`.
+    act: str  # As in `core.losses.Search`, or to hide them in a stash.
     makers: Sequence[str]
     whose: Sequence[str]  # Conversations, and the person.
     before: Version | None  # None if their work was to delete the file.

@@ -1,4 +1,4 @@
-"""To stash loses nothing. To drop a stash loses the lines that have not come back out of it."""
+"""A stash loses the lines that have not come back out of it, once it is dropped or left behind."""
 
 from __future__ import annotations
 
@@ -17,13 +17,14 @@ from taskfence.guards import losses
 from taskfence.guards.file_lines import compact
 from taskfence.guards.work import Work
 from taskfence.messages.losses import owners_in_words
+from taskfence.store.record.conversations import STASHED
 from taskfence.store.record.losses import Losses
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import FOUND, NotSaved, Version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection
 
     from taskfence.core.lines.losing import Harm
     from taskfence.core.lines.text import Text
@@ -37,26 +38,47 @@ if TYPE_CHECKING:
 _SECONDS, _MOST_FILES = 3.0, 300
 
 
-def review(home: GuardedCheckout, call: Call) -> None:
-    """After a call that may have dropped some. Git still has their commits."""
-    guarded = next(filter(None, map(home.at, call.roots)), home)
-    git, deadline = guarded.checkout.git, time.monotonic() + _SECONDS
-    remaining = working_tree.stashes(git)
-    for commit in (each for each in call.stashes or () if each not in remaining):
-        stash = stashes.read(git, commit, _MOST_FILES) if time.monotonic() < deadline else None
-        if not (stash and _Dropped(guarded, call.conversation, stash).record(deadline)):
-            guarded.conversations.post(call.conversation, Notice(notices.STASH_DROPPED, commit))
+def review_call(home: GuardedCheckout, call: Call, made: Collection[str], drops: bool) -> None:
+    """After a call that used the stash. Git still has the commits of those that it dropped."""
+    guarded, me = next(filter(None, map(home.at, call.roots)), home), call.conversation
+    remaining, deadline = working_tree.stashes(guarded.checkout.git), time.monotonic() + _SECONDS
+    kept = (f"{each} {guarded.checkout.root}" for each in made if each in remaining)
+    guarded.conversations.remember(me, STASHED, kept)
+    for commit in (each for each in call.stashes or () if drops and each not in remaining):
+        if not _search(guarded, me, commit, acts.DISCARD, deadline):
+            guarded.conversations.post(me, Notice(notices.STASH_DROPPED, commit))
 
 
-class _Dropped:
-    def __init__(self, guarded: GuardedCheckout, conversation: str, stash: Stash) -> None:
-        self._guarded, self._stash = guarded, stash
+def review_turn(home: GuardedCheckout, conversation: str) -> None:
+    """A stash that outlasts its turn hides work from those who do not know that it is there."""
+    made = home.conversations.recall(conversation, STASHED)
+    home.conversations.forget(conversation, STASHED, made)
+    remaining, deadline = working_tree.stashes(home.checkout.git), time.monotonic() + _SECONDS
+    for commit, root in (each.split(" ", 1) for each in made):
+        if commit in remaining and (guarded := home.at(root)):
+            _search(guarded, conversation, commit, acts.HIDE, deadline)
+
+
+def _search(
+    guarded: GuardedCheckout, conversation: str, commit: str, act: str, deadline: float
+) -> bool:
+    """Records the losses. False if any file is left out."""
+    is_in_time = time.monotonic() < deadline
+    stash = stashes.read(guarded.checkout.git, commit, _MOST_FILES) if is_in_time else None
+    return bool(stash and _Search(guarded, conversation, stash, act).record(deadline))
+
+
+class _Search:
+    """Of a stash that was dropped, which is to discard it, or that goes on hiding its lines."""
+
+    def __init__(self, guarded: GuardedCheckout, conversation: str, stash: Stash, act: str) -> None:
+        self._guarded, self._stash, self._act = guarded, stash, act
         self._saver = guarded.saver
         self._me = guarded.conversations.author(conversation)
         self._losses = losses.NewLosses(guarded)
 
     def record(self, deadline: float) -> bool:
-        """False if any file is left out. No ignored one is copied into the git directory."""
+        """No ignored file is copied into the git directory."""
         guarded, checkout = self._guarded, self._guarded.checkout
         left = {f"{checkout.root}/{name}": each for name, each in self._stash.files.items()}
         with guarded.record:
@@ -64,17 +86,18 @@ class _Dropped:
             lines = Work(guarded).as_last_seen(files)
             for file in takewhile(lambda _: time.monotonic() < deadline, files):
                 with suppress(NotSaved):
-                    self._search(file, left[file.path], lines[file.path])
+                    self._search_file(file, left[file.path], lines[file.path])
                     del left[file.path]
         return all(
             copies.content_of(path, is_ignored=True) == each.text.content
             for path, each in left.items()
         )
 
-    def _search(self, file: File, stashed: StashedFile, lines: FileLines) -> None:
-        """Others' lines count first. Of its own the caller hears only how many."""
+    def _search_file(self, file: File, stashed: StashedFile, lines: FileLines) -> None:
+        """Others' lines count first. Of its own the caller hears only a number, at a drop."""
         text, present = stashed.text, losses.on_disk(file.path)
-        for counts in (lambda owner: not self._is_mine(owner), self._is_mine):
+        if_dropped = (lambda owner: not self._is_mine(owner), self._is_mine)
+        for counts in if_dropped if self._act == acts.DISCARD else [self._is_absent]:
             work = _exposed(stashed, lines, counts)
             if harm := losing.harm_of(text, present, work, is_blind=False, is_wanted=True):
                 if not self._has_come_back(file, text, harm):
@@ -103,15 +126,22 @@ class _Dropped:
         whose = tuple(dict.fromkeys(a.conversation for each in owners for a in each.authors))
         # A conversation's lines counted as lost when they were stashed.
         earlier = losses.unmended(guarded, lambda each: (each.path, each.save) == (file.path, save))
+        if earlier and self._act == acts.HIDE:
+            return
         for each in earlier:
             Losses(guarded.record).note_mended(each)
-        loss_id = self._losses.add(saved, present, harm, acts.DISCARD, [me], whose, is_own)
-        kind = notices.DISCARDED if is_own else notices.DROPPED
+        loss_id = self._losses.add(saved, present, harm, self._act, [me], whose, is_own)
+        of_others = notices.LEFT_STASHED if self._act == acts.HIDE else notices.DROPPED
+        kind = notices.DISCARDED if is_own else of_others
         who = "" if is_own else owners_in_words(owners)
         guarded.conversations.post(me, Notice(kind, file.path, who, change=loss_id))
 
     def _is_mine(self, owner: Owner) -> bool:
         return not owner.is_unsure and kinship(self._me, owner.authors[0]) != OTHER
+
+    def _is_absent(self, owner: Owner) -> bool:
+        """A conversation that can hear of it was told when its lines went."""
+        return not (owner.is_unsure or owner.is_live or self._is_mine(owner))
 
 
 def _exposed(stashed: StashedFile, lines: FileLines, counts: Callable[[Owner], bool]) -> Exposed:
