@@ -45,11 +45,12 @@ def opencode(repo, *steps):
     ).json
 
 
+@pytest.mark.parametrize("call", [OVERWRITE, {"shell": "git stash"}], ids=["overwrite", "stash"])
 @pytest.mark.parametrize("client", ["claude", "gemini", "copilot"])
-def test_the_person_sees_a_loss(client, project):
+def test_the_person_sees_a_loss(client, project, call):
     project.write({NOTES: f"{HEAD}the person's\n"})
     flags = {"claude": ["--allowedTools=Bash", "--output-format=stream-json", "--verbose"]}
-    shown = output_of(client, project, [OVERWRITE], *(f"--flag={f}" for f in flags.get(client, ())))
+    shown = output_of(client, project, [call], *(f"--flag={f}" for f in flags.get(client, ())))
     assert SEEN in shown
 
 
