@@ -100,7 +100,7 @@ def _of_announced(seen: Sighting, write: Announced) -> Account:
     staying = list(seen.authors)
     if not is_discard:  # What a discard leaves, such as a staged version, is not its work.
         staying = _with_maker(staying, me, write.is_unclaimed)
-    is_alone = not (is_discard or write.uses_the_stash) and _is_alone(seen, me, write.is_shell)
+    is_alone = not (is_discard or write.brings_back) and _is_alone(seen, me, write.is_shell)
     return account.replace(authors=staying, displaced=harmed, is_one_authors=is_alone)
 
 

@@ -139,8 +139,8 @@ class Look:
         seen = self._sighting(before, after, content, announcements, undone, now)
         account = changes.account_for(seen)
         writer = _writer(account)
-        if before.stamp is None and not account.makers and self._is_newer_than_last_look(after):
-            self._git.is_clean(path)  # Its person may have edited it in the middle of a turn.
+        if not account.makers or any(each.brings_back for each in seen.announced):
+            self._ask_if_unlisted(after)
         after = after.replace(
             head=self._saver.head_of(after),
             status=self._status(path),
@@ -235,9 +235,11 @@ class Look:
         is_old = file.stamp is None and storage.changed_at(file.path) / 1e9 < self._last_look(file)
         return self._secrets.may_be_in(file, version, was_hidden=is_old)
 
-    def _is_newer_than_last_look(self, file: File) -> bool:
+    def _ask_if_unlisted(self, file: File) -> None:
+        """With no author, and no word from git, its person's lines would be taken for HEAD's."""
         is_unknown = file.stamp and not self._git.has_answered(file.path)
-        return bool(is_unknown) and 0 < self._last_look(file) < storage.changed_at(file.path) / 1e9
+        if is_unknown and self._last_look(file) < storage.changed_at(file.path) / 1e9:
+            self._git.is_clean(file.path)
 
     def _sighting(
         self,

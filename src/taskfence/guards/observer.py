@@ -12,7 +12,7 @@ from os.path import dirname
 from taskfence.core.layout import is_inside, least_crowded_first
 from taskfence.errors import TaskfenceError
 from taskfence.guards.saving import Saver
-from taskfence.store.record.files import CLEAN, File, Share
+from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, File, Share
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import FOUND, NotSaved, Version
 from taskfence.system import storage
@@ -128,6 +128,8 @@ class Observer:
                     if file.path not in uncommitted:
                         self._record.put(file.replace(status=CLEAN, is_lost=False))
                         self._files.set_shares(file.path, ())
+                    elif file.status == UNASKED:
+                        self._record.put(file.replace(status=UNCOMMITTED))
 
     def keep(self, file: File) -> File:
         """Make sure of a save of a file that has just been looked at. `unsaved` says why not."""

@@ -9,6 +9,8 @@ from taskfence.core import acts
 from taskfence.core.actor import Actor
 from taskfence.core.layout import is_inside
 from taskfence.core.sightings import Announced, RunningCommand
+from taskfence.guards.change_log import RESTORING
+from taskfence.store.record.lines import Lines
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -39,13 +41,17 @@ class Suspects:
                 by_call[call.id].promise,
                 by_call[call.id].is_unclaimed,
                 is_shell=call.is_shell,
-                uses_the_stash=call.stashes is not None,
+                brings_back=self._brings_back(call, by_call[call.id].path),
                 has_lapsed=call.has_lapsed,
                 has_returned=call.id == self._returning,
                 call=call.id,
             )
             for call in sorted(calls, key=lambda call: -call.began)
         ]
+
+    def _brings_back(self, call: Call, path: str) -> bool:
+        is_an_undo = Lines(self._home.record).planned_undo(path) is not None
+        return is_an_undo or call.id.startswith(RESTORING) or call.stashes is not None
 
     def hide(self, announcements: Sequence[Announcement]) -> bool:
         """Whether a commit that is still running has the file's changes hidden."""

@@ -53,6 +53,72 @@ def test_the_persons_value_comes_back_beside_the_callers_change(plain, one, comm
     assert not standing(plain) and one.news() == ""
 
 
+def tuned_in_a_file_that_hooks_know(repo, me):
+    me.write(FILE, HEAD + LATER), me.run("git commit -qam Own"), me.prompt()
+    repo.write({FILE: TUNED + LATER})
+
+
+def tuned_in_a_checkout_that_no_prompt_has_listed(repo, me):
+    repo.git("worktree", "add", side := repo.path.parent / "side")
+    me.cwd = side
+    (side / FILE).write_text(TUNED)
+
+
+def tuned_and_then(*steps):
+    def play(repo, me):
+        repo.write({FILE: TUNED})
+        told = me.prompt()
+        for step in steps:
+            told = step(me, told)
+
+    return play
+
+
+def discard(me, _told):
+    return me.run(f"git checkout -- {FILE}")
+
+
+def add_a_line(me, _told):
+    return me.replace(FILE, "import os\n", "import os\nimport re\n")
+
+
+def ours(*words):
+    return lambda me, _told: me.tf(*words).out
+
+
+def way_back(start):
+    return lambda me, told: me.follow(told, start).out
+
+
+HISTORIES = {
+    "known": tuned_in_a_file_that_hooks_know,
+    "unlisted": tuned_in_a_checkout_that_no_prompt_has_listed,
+    "own commit": tuned_and_then(add_a_line, ours("commit", "-m", "Own")),
+    "own undo": tuned_and_then(add_a_line, ours("undo")),
+    "lines put back": tuned_and_then(discard, way_back(BACK)),
+    "file restored": tuned_and_then(discard, ours("restore", FILE)),
+    "undo undone": tuned_and_then(ours("undo", "--of", "person", "."), way_back("taskfence undo")),
+}
+
+
+@pytest.mark.parametrize("edits_first", [False, True])
+@pytest.mark.parametrize("history", HISTORIES)
+def test_the_persons_value_is_missed_however_it_came_into_the_file(
+    plain, one, history, edits_first
+):
+    one.prompt()
+    HISTORIES[history](plain, one)
+    if edits_first:
+        one.replace(FILE, "return 0", "return 2")
+    assert 'Gone: "timeout = 30"' in one.write(FILE, HEAD + LATER)
+
+
+def test_to_restore_the_persons_lines_gives_no_hold_on_them(plain, one, two):
+    HISTORIES["file restored"](plain, one)
+    two.write("own.py")
+    assert two.may_run(f"git add {FILE}") and two.replace(FILE, "30", "40") == ""
+
+
 def test_a_value_that_was_tuned_while_tests_ran_is_not_dropped_in_silence(plain, one):
     one.prompt(), one.before("pytest")
     let_the_file_clock_tick()
