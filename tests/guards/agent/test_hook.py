@@ -87,15 +87,17 @@ cheap |= {{"_sqlite3", "functools", "collections", "keyword", "operator", "reprl
 added = set(sys.modules) - before - cheap
 print(len(spawned), *(name for name in added if not name.startswith("taskfence")))
 """
+    shop.commit({"src/api/other.py": ""}, hooks=False)
     shop.tf("status")
     for event, command, git_processes in [
         ("PreToolUse", "git status", 0),
-        ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 1),  # Is it ignored?
+        # Is it ignored? And, since no prompt has had the checkout listed, is it uncommitted?
+        ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 3),
         ("PreToolUse", "sed -i s/a/b/ src/api/routes.py", 0),
         ("PreToolUse", "git add src/api/routes.py && git commit -m x", 1),
-        ("PreToolUse", "pytest -q", 4),  # Twice as many, since that `sed` never ran.
         ("PreToolUse", "pytest -q", 2),
         ("PostToolUse", "pytest -q", 1),
+        ("PreToolUse", "sed -i s/a/b/ src/api/other.py", 1),  # Now it has been listed.
     ]:
         payload = json.dumps(tool_call(shop, "Bash", {"command": command}, event))
         argv, env = [sys.executable, "-I", "-S", "-c", program], os.environ | AS_ANA
