@@ -110,6 +110,16 @@ def test_undo_keeps_the_others_lines_and_can_be_undone(shared, one, two):
     assert counts(shared) == {"claude-1": (1, 1), "claude-2": (2, 0)}
 
 
+@pytest.mark.parametrize("name", ["new.txt", "notes.txt"], ids=["added to", "removed"])
+def test_an_undo_is_undone_where_it_left_the_file_to_a_working_author(plain, one, two, name):
+    two.run("rm notes.txt")
+    plain.write({name: "mine\n"})
+    two.run("echo two >> new.txt")
+    before = plain.read(name)
+    one.follow(one.tf("undo", "--of", "person", name).out, "taskfence undo --change")
+    assert plain.read(name) == before
+
+
 def test_work_of_several_turns_goes_turn_by_turn_or_when_all_is_asked_for(shared, one):
     turn(one, "sed -i 's/^one/uno/' notes.txt")
     turn(one, "echo new > new.txt")

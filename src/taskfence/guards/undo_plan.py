@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from taskfence.core import acts, work
 from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.lines.text import Text
+from taskfence.core.lines.text import Text, is_counted
 from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import PROPOSED, Stake, Weave
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
@@ -163,6 +163,9 @@ class Plan:
         for path, step in self.steps.items():
             before, after = (_work_in(w, step.lines) for w in (step.lines.weave, step.after))
             lost[path] = before - after
+            if all(step.lines.credit(each).is_undo for each in step.undone):
+                # That undo had only left it to others that the file exists, or does not.
+                lost[path] = Counter({k: n for k, n in lost[path].items() if is_counted(k[1])})
             gained += after - before
         for path, step in self.steps.items():
             keys = {key for key, _, _ in lost[path] - gained}
