@@ -91,7 +91,7 @@ def _of_announced(seen: Sighting, write: Announced) -> Account:
         if other in harmed:
             kind = notices.REWORKED if write.act == acts.EDIT else notices.OVERWRITTEN
             told.append(_loss(seen, other, kind, me.label))
-        elif _is_at_work(other) and _is_newcomer(me, seen) and not is_discard:
+        elif is_at_work(other) and _is_newcomer(me, seen) and not is_discard:
             told.append((other.conversation, Notice(notices.EDITED, seen.path, me.label)))
             told.append((me.conversation, Notice(notices.JOINED, seen.path, other.label)))
     account = Account(ANNOUNCED, [me], write.call, write.act, is_loss=bool(harmed), notices=told)
@@ -223,7 +223,7 @@ def _to_authors(
             kind = notices.LOST_IN_CALL if are_all_strangers else notices.LOST_IN_TWO_CALLS
             unseen = notices.RESTORED_OVER if seen.persons_restore else notices.LOST
             told.append(_loss(seen, author, kind if strangers else unseen, who))
-        elif strangers and are_all_strangers and _is_at_work(author) and not seen.was_lost:
+        elif strangers and are_all_strangers and is_at_work(author) and not seen.was_lost:
             told.append((author.conversation, Notice(notices.ADDED_TO, seen.path, who)))
     return told
 
@@ -235,7 +235,7 @@ def _to_runners(
     told = {}
     for command in suspects:
         harmed = (each for each in victims if _are_strangers(command.by, each))
-        victim = next(filter(_is_at_work, harmed), None)
+        victim = next(filter(is_at_work, harmed), None)
         if victim and (command.is_near or len(suspects) <= _MOST_NAMED):
             notice = Notice(notices.CHANGED_IN_YOUR_CALL, seen.path, victim.label)
             told[command.by.conversation] = notice
@@ -256,14 +256,14 @@ def _authors_after(
     """A script that tramples others' lines, or a contract, gains no hold on the file."""
     is_replaced = bool(victims) and cause == COMMAND
     authors = [each for each in seen.authors if not (is_replaced and each.is_unsure)]
-    holders = [*filter(_is_at_work, seen.authors), *seen.about_to_write]
+    holders = [*filter(is_at_work, seen.authors), *seen.about_to_write]
     in_the_way = [
-        *filter(_is_at_work, seen.authors if seen.was_lost else victims),
+        *filter(is_at_work, seen.authors if seen.was_lost else victims),
         *seen.about_to_write,
     ]
     # A change that may be an author's own is not held against that author.
     may_be_own = any(c.kind == SCRIPT and c.is_near and _has_share(c.by, seen) for c in suspects)
-    may_be_own &= any(map(_is_at_work, seen.authors))
+    may_be_own &= any(map(is_at_work, seen.authors))
     for command in (each for each in suspects if each.is_near):
         me, has_share = command.by, _has_share(command.by, seen)
         tramples = any(_are_strangers(me, each) for each in in_the_way)
@@ -309,7 +309,7 @@ def _has_share(conversation: Author, seen: Sighting) -> bool:
     return any(not _are_strangers(conversation, each) for each in seen.authors)
 
 
-def _is_at_work(author: Author) -> bool:
+def is_at_work(author: Author) -> bool:
     return author.state != ENDED and not author.is_unsure
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from taskfence.core import acts, notices
+from taskfence.core.changes import is_at_work
 from taskfence.core.lines import losing, mending
 from taskfence.core.lines.losing import Exposed
 from taskfence.core.lines.text import Text
@@ -22,6 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
+    from taskfence.core.authorship import Author
     from taskfence.core.lines.losing import Harm
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.committed_lines import NewCommits
@@ -68,12 +70,30 @@ class Finder:
     def _search_work(self, case: Case, lines: FileLines | None) -> None:
         search = case.search
         harm, owners = self._harm(case, lines, search.is_harmed) if lines else self._guess(case)
+        harmed = [v for v in search.victims if any(o.is_among([v.conversation]) for o in owners)]
+        if len(harmed) < len(search.victims):
+            self._search_with_fewer_victims(case, lines, harmed)
+            return
         if harm and not search.victims and self._is_harmless(case, harm):
             harm, owners = None, []
         loss_id = self._store(case, harm, search.whose(owners)) if harm else 0
         self._tell(case, owners, loss_id)
         if search.of_its_own and (lines or not loss_id):
             self._search_own_work(case, lines)
+
+    def _search_with_fewer_victims(
+        self, case: Case, lines: FileLines | None, victims: Sequence[Author]
+    ) -> None:
+        """One who had no line left in the file will not put back what others have lost."""
+        told = [each for each in case.notices if each[1].kind != notices.CHANGED_IN_YOUR_CALL]
+        if named := next(filter(is_at_work, victims), None):
+            to_runners = [each for each in case.notices if each not in told]
+            told += [(to, notice.replace(who=named.label)) for to, notice in to_runners]
+        case = case.replace(search=case.search.replace(victims=victims), notices=told)
+        if case.search.of_work:
+            self._search_work(case, lines)
+        else:
+            self._tell(case, (), 0)
 
     def _tell(self, case: Case, losers: Sequence[Owner], loss_id: int) -> None:
         """Of the notices that waited, those go out that have proved true."""
