@@ -122,15 +122,21 @@ class Look:
 
     def finish(self) -> None:
         """Lost lines are searched for last, so that git is asked once for many files."""
-        if self._departures:
-            from taskfence.guards import renames
+        if not self._departures:
+            self._search_all(self._cases)
+            return
+        from taskfence.guards import renames
 
-            intact = renames.follow(self._home, self._git, self._departures, self._changed)
-            self._cases = [each for each in self._cases if each.before.path not in intact]
-        if self._cases:
+        moves = renames.follow(self._home, self._git, self._departures, self._changed)
+        intact = {each.old_path for each in moves if each.is_intact}
+        self._search_all([each for each in self._cases if each.before.path not in intact])
+        renames.carry_line_authors(self._home, moves)
+
+    def _search_all(self, cases: Sequence[Case]) -> None:
+        if cases:
             from taskfence.guards.loss_finding import Finder
 
-            Finder(self._home, self._changed).search(self._cases)
+            Finder(self._home, self._changed).search(cases)
 
     def account_for(self, before: File, after: File, found: tuple[Version, bytes] | None) -> File:
         path, now, announcements = before.path, time.time(), self._files.announcements(before.path)

@@ -6,6 +6,7 @@ from taskfence.core import changes, notices
 from taskfence.core.authorship import is_stranger
 from taskfence.core.lines import renaming
 from taskfence.core.notices import Notice
+from taskfence.core.value import Value
 from taskfence.store.saves import copies
 from taskfence.system import storage
 
@@ -20,6 +21,13 @@ if TYPE_CHECKING:
     from taskfence.store.record.files import File
 
 _MOST_COMPARED = 20  # On either side, of the files that were edited as well as renamed.
+_MOST_TRACED_AT_ONCE = 50
+
+
+class Move(Value):
+    old_path: str
+    new: File
+    is_intact: bool  # So it needs no search for lost lines. A person's edit loses none.
 
 
 def possible_new_homes(
@@ -52,19 +60,26 @@ def follow(
     git: GitAnswers,
     departures: Sequence[Departure],
     changed: Sequence[tuple[File, File]],
-) -> set[str]:
-    """Returns the old paths that need no search for lost lines. A person's edit loses none."""
+) -> list[Move]:
     arrivals = [after for before, after in changed if after.version and not before.stamp]
-    intact = set()
+    moves = []
     for old, new in _pairs(home, departures, arrivals):
         if old.shares and not git.is_clean(new.path):
             _carry_shares(home, old, new)
         _leave(home, old)
         new.is_one_authors = new.is_one_authors and old.after.is_one_authors
         home.record.put(new)
-        if not old.makers or _content(old.before) == _content(new):
-            intact.add(old.before.path)
-    return intact
+        is_intact = not old.makers or _content(old.before) == _content(new)
+        moves.append(Move(old.before.path, new, is_intact))
+    return moves
+
+
+def carry_line_authors(home: GuardedCheckout, moves: Sequence[Move]) -> None:
+    """At once, since a rename cannot be traced when the old name has been used again."""
+    if mixed := [each.new for each in moves if not each.new.is_one_authors]:
+        from taskfence.guards.work import Work
+
+        Work(home).as_last_seen(mixed[:_MOST_TRACED_AT_ONCE])
 
 
 def _pairs(

@@ -42,6 +42,26 @@ def test_moving_others_untracked_files_takes_none_of_their_work(plain, one, two)
     assert not (plain.path / "papers/mine.txt").exists()
 
 
+@pytest.mark.parametrize("moving", ["mv", "git mv"])
+def test_the_persons_lines_follow_a_file_whose_name_is_used_again(plain, one, moving):
+    plain.write({FILE: HEAD + MINE})
+    one.prompt()
+    assert one.run(f"{moving} {FILE} moved.py") + one.write(FILE, "from moved import *\n") == ""
+    assert "+mine = 1" in plain.tf("diff", "--of", "person").out
+    assert 'Gone: "mine = 1"' in one.write("moved.py", HEAD)
+
+
+@pytest.mark.parametrize("was_removed", [False, True])
+@pytest.mark.parametrize("reuse", [f"echo shim > {FILE}", f"git checkout -q {FILE}"])
+def test_an_undone_move_brings_the_persons_lines_along(plain, one, two, reuse, was_removed):
+    plain.write({FILE: HEAD + MINE})
+    if was_removed:
+        two.prompt(), two.follow(two.run(f"rm {FILE}"), BACK)
+    one.prompt(), one.run(f"mv {FILE} moved.py"), one.run(reuse)
+    one.tf("undo", "--turn")
+    assert plain.read(FILE) == HEAD + MINE and not (plain.path / "moved.py").exists()
+
+
 def test_a_folder_that_a_script_moves_is_committed_whole(plain, one):
     one.write("src/api/__init__.py", "")
     assert one.run(script("mv src/api src/web")) == ""
@@ -141,6 +161,19 @@ def test_the_persons_own_stash_is_not_cleared_in_silence(plain, one):
     plain.sh("grep -r KEY=71 .git/taskfence", code=1)
     plain.sh(offered(told, "git stash store"))
     assert plain.git("show", "stash^3:x.log").out == "KEY=71\n"
+
+
+@pytest.mark.parametrize("writer", ["person", "finished"])
+def test_whoever_only_popped_a_stash_is_no_victim(plain, one, two, writer):
+    if writer == "person":
+        plain.write({FILE: HEAD + MINE})
+    else:
+        (finished := Conversation(plain, writer)).write(FILE, HEAD + MINE), finished.end()
+    one.prompt(), one.run("git stash"), one.run("git stash pop")
+    told = two.run(script("git reset --hard"))
+    assert 'Gone: "mine = 1"' in told and "has been told" not in told and one.news() == ""
+    two.follow(told, BACK)
+    assert plain.read(FILE) == HEAD + MINE
 
 
 def test_lines_out_of_a_stash_are_still_the_persons(plain, one):

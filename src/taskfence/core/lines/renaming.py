@@ -34,7 +34,7 @@ def departed(source: Weave, deletion: int) -> Weave:
     lines = []
     for line in source.lines:
         state = deletion if line.in_head else VOID
-        past = line.marks[:-1] if line.state == deletion else line.marks
+        past = line.marks[:-1] if line.last_change == deletion else line.marks
         marks = line.marks if line.state in GONE else (*past, (deletion, state))
         lines.append(Line(line.text, line.added, line.in_head, marks))
     return source.having(lines)
@@ -53,10 +53,10 @@ def arrived(source: Weave, deletion: int, creation: int) -> Weave:
 
 
 def _before(source: Weave, deletion: int) -> list[Line]:
-    """To delete a file that HEAD lacks leaves its lines void, and no removal."""
+    """It may have left a line void, or given its removal back to an earlier remover."""
     return [
         Line(line.text, line.added, line.in_head, line.marks[:-1])
-        if line.state == deletion or (line.state, line.last_change) == (VOID, deletion)
+        if line.last_change == deletion
         else line
         for line in source.lines
     ]
