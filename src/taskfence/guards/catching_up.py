@@ -198,7 +198,8 @@ class CatchingUp:
         return True
 
     def _follow_rename(self, file: File, lines: FileLines, change: Change, after: Text) -> None:
-        if change.undo:
+        """A version that comes back, as with a stash, has had its lines under this name already."""
+        if change.undo or change.is_as_head or self._files.changes_since_last_seen(change):
             return
         for deletion in self._files.deletions_near(change, _RENAME_SEEN_WITHIN, _MOST_SOURCES):
             old = self._files.get(deletion.path)

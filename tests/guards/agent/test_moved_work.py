@@ -62,6 +62,15 @@ def test_an_undone_move_brings_the_persons_lines_along(plain, one, two, reuse, w
     assert plain.read(FILE) == HEAD + MINE and not (plain.path / "moved.py").exists()
 
 
+@pytest.mark.parametrize("moving", ["mv", "git mv"])
+def test_the_persons_rename_is_still_theirs_after_an_agents_stash(plain, one, moving):
+    plain.sh(f"{moving} {FILE} moved.py && echo mine = 1 >> moved.py")
+    one.prompt()
+    assert one.run("git stash -u") + one.run("git stash pop") == ""
+    assert [each["id"] for each in plain.json("diff")["work"]] == ["person"]
+    assert 'Gone: "mine = 1"' in one.write("moved.py", HEAD)
+
+
 def test_a_folder_that_a_script_moves_is_committed_whole(plain, one):
     one.write("src/api/__init__.py", "")
     assert one.run(script("mv src/api src/web")) == ""

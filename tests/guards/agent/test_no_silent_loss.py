@@ -1,30 +1,46 @@
-"""Whatever came before, a call that drops another's lines is refused or told, and no other is."""
+"""Whatever came before, each line keeps its author, no loss is silent, and the way back works."""
 
 import itertools
+import json
 import random
 import re
 import shlex
 
 import pytest
-from conversations import Conversation, is_denial, let_the_file_clock_tick, script
+from conversations import Conversation, is_denial, let_the_file_clock_tick, script, told
 from support import SWEEP
+
+from taskfence.guards.ended_edits import _AFTERMATH
 
 COMMITTED, NAMES = ("a.txt", "src/b.txt"), ("a.txt", "src/b.txt", "new.txt", "src/moved.txt")
 BACK = re.compile(r"^  (taskfence restore --lost.*)$", re.MULTILINE)
 
 
+class Launched(Conversation):
+    """Its events go through the commands in its client's settings, which put off what they can."""
+
+    def send(self, event, **fields):
+        hooks = json.loads(self.repo.read(".claude/settings.json"))["hooks"]
+        payload = {"session_id": self.session, "cwd": str(self.cwd), "hook_event_name": event}
+        line = hooks[event][0]["hooks"][0]["command"]
+        reply = self.repo.run("sh", "-c", line, stdin=json.dumps(payload | fields)).out
+        let_the_file_clock_tick(_AFTERMATH if event == "PostToolUse" else 0)
+        return told(json.loads(reply or "{}"))
+
+
 class Day:
     """Two agents take turns, and the person writes between calls. A line names its writer."""
 
-    def __init__(self, repo, seed):
-        self.repo, self.chance, self.story = repo, random.Random(seed), []
-        self.numbers, self.forfeit = itertools.count(), set()
+    def __init__(self, repo, seed, kind):
+        self.repo, self.chance, self.kind, self.story = repo, random.Random(seed), kind, []
+        self.numbers, self.used_names = itertools.count(), set(COMMITTED)
+        self.committed, self.forfeit, self.untraced = set(), set(), set()  # Of lines.
         files = {name: f"{self.line('base')}\n{self.line('base')}\n" for name in COMMITTED}
         repo.commit(files, hooks=False)
         self.me, self.other = self.newcomer(), self.newcomer()
 
     def newcomer(self):
-        agent = Conversation(self.repo, f"agent{next(self.numbers)}")
+        agent = self.kind(self.repo, f"agent{next(self.numbers)}")
         agent.start(), agent.prompt()
         return agent
 
@@ -43,10 +59,10 @@ class Day:
     def play(self, steps):
         acts = [
             *[self.type_by_hand, self.drop] * 5,
-            *(self.commit_by_hand, self.stage_by_hand, self.next_turn, self.finish),
+            *(self.commit_by_hand, self.stage_by_hand, self.move_by_hand, self.next_turn),
             *(self.edit, self.edit, self.append, self.sed, self.rewrite_keeping_all, self.move),
             *(self.test, self.build, self.stash, self.commit_own, self.commit_file, self.undo_own),
-            self.undo_and_redo_the_persons,
+            *(self.undo_and_redo_the_persons, self.finish),
         ]
         for _ in range(steps):
             if self.chance.random() < 0.2:
@@ -54,50 +70,78 @@ class Day:
             act, name = self.chance.choice(acts), self.chance.choice(NAMES)
             self.story.append(f"{self.me.session} {act.__name__} {name}")
             self.check(act, name)
+        self.check_authors()
+
+    def require(self, condition, *facts):
+        assert condition, "\n".join([*self.story, "but:", *map(str, facts)])
 
     def check(self, act, name):
-        before, existing, own = self.lines(), self.existing(), f"{self.me.session}_"
-        told = f"{act(name) or ''}\n{self.me.news()}"
-        heard = self.other.news()
-        lost = {each for each in before - self.lines() - self.forfeit if not each.startswith(own)}
-        lost -= set(re.findall(r"\w+", self.repo.git("log", "-p").out)) if lost else set()
-        of_the_other = {each for each in lost if each.startswith(f"{self.other.session}_")}
-        story = "\n".join([*self.story, f"lost: {lost}", told, heard])
-        if act != self.drop:
-            is_alarm = BACK.search(heard) or "of uncommitted work by" in told
-            undoes_a_removal = self.existing() - existing
-            assert not lost and (undoes_a_removal or not is_alarm), story
-        elif lost:  # One way back serves all who lost lines together.
-            assert BACK.search(heard if of_the_other else told + heard), story
+        before, existing = self.lines(), self.existing()
+        self.used_names |= existing
+        said, heard = act(name) or "", ""
+        may_harm = act == self.drop or self.existing() - existing  # It may undo a removal.
+        if may_harm or self.chance.random() < 0.3:  # Else the next act finds hooks' work undone.
+            said, heard = f"{said}\n{self.me.news()}", self.other.news()
+        newly_committed = set(re.findall(r"\w+", self.repo.git("log", "-p").out)) - self.committed
+        self.committed |= newly_committed
+        if act != self.commit_by_hand:
+            self.require(not by(self.other, newly_committed), newly_committed)
+        gone = before - self.lines() - self.forfeit - self.committed
+        lost = gone - by(self.me, gone)
+        is_alarm = BACK.search(heard) or "of uncommitted work by" in said
+        self.require(
+            (act == self.drop or not lost) and (may_harm or not is_alarm), lost, said, heard
+        )
         if BACK.search(heard):  # A script that tramples gains no right to what it wrote.
             self.forfeit |= self.lines() - before
+        if lost:  # One way back serves all who lost lines together.
+            self.require(BACK.search(heard if by(self.other, lost) else said + heard), lost, said)
         if lost and self.chance.random() < 0.7:
-            for agent, message in ((self.other, heard), (self.me, told)):
+            for agent, message in ((self.other, heard), (self.me, said)):
                 for way in BACK.findall(message):
                     self.run(way, agent)
-            assert lost <= self.lines(), "\n".join([*self.story, f"lost: {lost}"])
+            self.require(lost <= self.lines(), lost)
             self.me.news(), self.other.news()
 
+    def check_authors(self):
+        uncommitted, shown = self.lines() - self.committed - self.untraced, set()
+        for work in self.repo.json("diff")["work"]:
+            added = uncommitted.intersection(re.findall(r"^\+(\w+)", work["patch"], re.MULTILINE))
+            writers = tuple(f"{each['id']}_" for each in (work, *work["included"]))
+            self.require(all(each.startswith(writers) for each in added - shown), work)
+            shown |= added
+        self.require(shown == uncommitted, uncommitted - shown)
+
     def run(self, command, agent=None):
-        agent = agent or self.me
-        if is_denial(told := agent.before(command, "call")):
+        agent, call = agent or self.me, f"call-{len(self.story)}"
+        if is_denial(said := agent.before(command, call)):
             self.story.append(f"  {command}: refused")
-            return told
+            return said
         self.done = self.repo.sh(command, env=agent.shell_env, code=None)
         self.story.append(f"  {command}: {self.done.code}")
-        return f"{told}\n{agent.after(command, 'call')}"
+        return f"{said}\n{agent.after(command, call)}"
+
+    def write(self, name, text):
+        call = {"tool_name": "Write", "tool_use_id": f"call-{len(self.story)}"}
+        call["tool_input"] = {"file_path": name, "content": text}
+        if is_denial(said := self.me.send("PreToolUse", **call)):
+            return said
+        self.repo.write({name: text})
+        return f"{said}\n{self.me.send('PostToolUse', **call)}"
 
     def type_by_hand(self, name):
         lines = self.read(name).splitlines(keepends=True)
         lines.insert(self.chance.randint(0, len(lines)), f"{self.line('person')}\n")
         self.repo.write({name: "".join(lines)})
-        let_the_file_clock_tick()
 
     def commit_by_hand(self, name):
         self.repo.sh(f"git add {name} && git commit -qm Mine {name}", code=None)
 
     def stage_by_hand(self, name):
         self.repo.git("add", name, code=None)
+
+    def move_by_hand(self, name):
+        self.repo.sh(self.moving(name), code=None)
 
     def next_turn(self, _name):
         self.me.stop()
@@ -119,11 +163,17 @@ class Day:
         return self.run(f"sed -i '1i {self.line()}' {name}")
 
     def rewrite_keeping_all(self, name):
-        return self.me.write(name, f"{self.read(name)}{self.line()}\n")
+        return self.write(name, f"{self.read(name)}{self.line()}\n")
+
+    def moving(self, name):
+        if not (free := sorted(set(NAMES) - self.existing())):
+            return "true"
+        if (new_name := self.chance.choice(free)) in self.used_names:
+            self.untraced.update(self.read(name).split())  # They may become the mover's.
+        return f"mkdir -p src; mv {name} {new_name}"
 
     def move(self, name):
-        free = sorted(set(NAMES) - self.existing())
-        return free and self.run(f"mv {name} {self.chance.choice(free)}")
+        return self.run(self.moving(name))
 
     def test(self, _name):
         return self.me.before("pytest") + self.me.after("pytest")
@@ -132,9 +182,9 @@ class Day:
         return self.run(script(f"echo {self.line()} >> {name}"))
 
     def stash(self, _name):
-        told = self.run("git stash -u")
-        is_stashed = not is_denial(told) and "Saved" in self.done.out
-        return told + self.run("git stash pop") if is_stashed else told
+        said = self.run(f"git stash -u -m {len(self.story)}")  # Or two may be one commit.
+        is_stashed = not is_denial(said) and "Saved" in self.done.out
+        return said + self.run("git stash pop") if is_stashed else said
 
     def commit_own(self, _name):
         return self.run("taskfence commit -m Own")
@@ -146,9 +196,9 @@ class Day:
         return self.run(f"taskfence undo {self.chance.choice(['.', '--turn'])}")
 
     def undo_and_redo_the_persons(self, name):
-        told = self.run(f"taskfence undo --of person {name}")
-        redo = not is_denial(told) and re.search(r"taskfence undo --change \d+", self.done.text)
-        return told + self.run(redo[0]) if redo else told
+        said = self.run(f"taskfence undo --of person {name}")
+        redo = not is_denial(said) and re.search(r"taskfence undo --change \d+", self.done.text)
+        return said + self.run(redo[0]) if redo else said
 
     def drop(self, name):
         lines = self.read(name).splitlines(keepends=True)
@@ -156,11 +206,22 @@ class Day:
         commands = [f"printf %s {shlex.quote(text)} > {name}", f"rm -f {name}"]
         commands += [f"git checkout -q -- {name}", "git reset -q --hard", ""]
         if not (command := self.chance.choice(commands)):
-            return self.me.write(name, text)
+            return self.write(name, text)
         self.story.append(f"  {command!r}")
         return self.run(script(command) if self.chance.random() < 0.5 else command)
 
 
+def by(agent, lines):
+    return {each for each in lines if each.startswith(f"{agent.session}_")}
+
+
 @pytest.mark.parametrize("seed", range(300 if SWEEP else 4))
 def test_no_line_goes_in_silence_and_each_comes_back(plain, seed):
-    Day(plain, seed).play(30)
+    Day(plain, seed, Conversation).play(30)
+
+
+@pytest.mark.parametrize("seed", range(300, 340 if SWEEP else 301))
+def test_the_same_through_the_installed_commands(plain, seed):
+    plain.tf("init", "--agent", "claude")
+    plain.sh("git add . && git -c core.hooksPath=/dev/null commit -qm Hooks --allow-empty")
+    Day(plain, seed, Launched).play(30)
