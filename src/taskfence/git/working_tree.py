@@ -192,9 +192,12 @@ def is_unstaged(code: str) -> bool:
 
 
 def untracked_paths(git: Git, pathspecs: Sequence[str], in_folders: bool) -> list[str]:
-    """Without `in_folders`, an untracked folder is listed in place of its files."""
-    dirty = dirty_paths(git, pathspecs, f"--untracked-files={'all' if in_folders else 'normal'}")
-    return [path for path, code in dirty.items() if code == UNTRACKED]
+    """Without `in_folders`, an untracked folder is listed in place of its files.
+
+    A status would not do: there a file is also deleted, once it has been taken out of the index.
+    """
+    whole = () if in_folders else ("--directory", "--no-empty-directory")
+    return _others(git, *whole, "--", *(pathspecs or [":/"]))
 
 
 def ignored_paths(git: Git) -> list[str]:
@@ -205,9 +208,12 @@ def ignored_paths(git: Git) -> list[str]:
 
 def untracked_except(git: Git, patterns: Sequence[str]) -> set[str]:
     """From the root: the untracked files that git would show if it ignored these patterns too."""
-    flags = ("-z", "--others", "--exclude-standard", "--full-name")
-    listing = git.run("ls-files", *flags, *(f"--exclude={each}" for each in patterns), "--", ":/")
-    return {path.rstrip("/") for path in listing.fields}
+    return set(_others(git, *(f"--exclude={each}" for each in patterns), "--", ":/"))
+
+
+def _others(git: Git, *arguments: str) -> list[str]:
+    listing = git.run("ls-files", "-z", "--others", "--exclude-standard", "--full-name", *arguments)
+    return [path.rstrip("/") for path in listing.fields]
 
 
 def all_dirty_paths(checkout: Checkout) -> dict[str, str]:
@@ -261,7 +267,10 @@ def stashes(git: Git) -> list[str]:
 
 
 def stashed_paths(git: Git, commit: str) -> list[str]:
-    return git.run("stash", "show", *NAMES_ONLY, "--include-untracked", commit).fields
+    """Git refuses to show both kinds at once if a file is of both, as after `git rm --cached`."""
+    kinds = ("--no-include-untracked", "--only-untracked")
+    shown = (git.run("stash", "show", *NAMES_ONLY, kind, commit).fields for kind in kinds)
+    return sorted(set().union(*shown))
 
 
 def files_below(git: Git, folder: str) -> list[str]:

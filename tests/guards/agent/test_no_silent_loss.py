@@ -62,7 +62,7 @@ class Day:
             *(self.commit_by_hand, self.stage_by_hand, self.move_by_hand, self.next_turn),
             *(self.edit, self.edit, self.append, self.sed, self.rewrite_keeping_all, self.move),
             *(self.test, self.build, self.stash, self.commit_own, self.commit_file, self.undo_own),
-            *(self.undo_and_redo_the_persons, self.finish),
+            *(self.undo_and_redo_the_persons, self.finish, self.pull_by_hand, self.commit_all),
         ]
         for _ in range(steps):
             if self.chance.random() < 0.2:
@@ -140,6 +140,10 @@ class Day:
     def stage_by_hand(self, name):
         self.repo.git("add", name, code=None)
 
+    def pull_by_hand(self, _name):
+        pull = f"echo {self.line('base')} >> README.md; git commit -qm Theirs README.md"
+        self.repo.sh(f"git stash -u -m {len(self.story)}; {pull}; git stash pop", code=None)
+
     def move_by_hand(self, name):
         self.repo.sh(self.moving(name), code=None)
 
@@ -170,7 +174,7 @@ class Day:
             return "true"
         if (new_name := self.chance.choice(free)) in self.used_names:
             self.untraced.update(self.read(name).split())  # They may become the mover's.
-        return f"mkdir -p src; mv {name} {new_name}"
+        return f"mkdir -p src; {self.chance.choice(['mv', 'git mv'])} {name} {new_name}"
 
     def move(self, name):
         return self.run(self.moving(name))
@@ -192,6 +196,9 @@ class Day:
     def commit_file(self, name):
         return self.run(f"git add {name} && git commit -qm File {name}")
 
+    def commit_all(self, _name):
+        return self.run("git add -A && git commit -qm All")
+
     def undo_own(self, _name):
         return self.run(f"taskfence undo {self.chance.choice(['.', '--turn'])}")
 
@@ -204,7 +211,8 @@ class Day:
         lines = self.read(name).splitlines(keepends=True)
         text = "".join(each for each in lines if self.chance.random() < 0.6) + f"{self.line()}\n"
         commands = [f"printf %s {shlex.quote(text)} > {name}", f"rm -f {name}"]
-        commands += [f"git checkout -q -- {name}", "git reset -q --hard", ""]
+        commands += [f"git checkout -q -- {name}", f"git rm -qf {name}", f"cp /dev/null {name}", ""]
+        commands += ["git reset -q --hard", "git clean -qfd", "git stash -q && git stash drop"]
         if not (command := self.chance.choice(commands)):
             return self.write(name, text)
         self.story.append(f"  {command!r}")

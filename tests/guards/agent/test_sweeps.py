@@ -21,6 +21,15 @@ def refusal(conversation, command):
     return told
 
 
+@pytest.mark.parametrize("command", ["git clean -f", "git clean -fd", "git -C docs clean -fd"])
+def test_a_file_that_was_taken_out_of_the_index_is_not_cleaned_away(plain, one, command):
+    plain.commit({"docs/other.md": ""}, hooks=False)
+    plain.write({GUIDE: "# Guide\nby hand\n"})
+    one.prompt(), one.run(f"git rm --cached {GUIDE}")
+    assert f"{GUIDE}: your person's work." in refusal(one, command)
+    assert one.run("git stash -u") == "" and one.may_run("git stash pop")
+
+
 def test_a_sweep_spares_the_person_and_a_finished_run_until_they_are_taken(plain, one, two):
     plain.git("branch", "other")
     plain.write({GUIDE: "# Guide\nby hand\n", "notes.txt": "ideas\n"})
