@@ -86,7 +86,7 @@ class Day:
         self.committed |= newly_committed
         if act != self.commit_by_hand:
             self.require(not by(self.other, newly_committed), newly_committed)
-        gone = before - self.lines() - self.forfeit - self.committed
+        gone = before - self.lines() - self.forfeit - self.untraced - self.committed
         lost = gone - by(self.me, gone)
         is_alarm = BACK.search(heard) or "of uncommitted work by" in said
         self.require(
