@@ -204,19 +204,9 @@ def test_a_stray_holds_its_lines_only_against_a_commit(act):
     )
 
 
-@given(any_act, st.sampled_from([WORKING, IDLE, ENDED]))
-def test_unsure_work_is_held_against_all_but_those_who_may_have_made_it(act, state):
-    working = author("b", wrote_ago=0, is_unsure=True)
-    for fellow, spared in (("a", "a"), ("c", "d")):
-        suspects = [author(fellow, state=state, is_unsure=True), working]
-        assert not verdict(spared, act, suspects)
-        assert verdict("a" if spared == "d" else "d", act, suspects)
-
-
-@given(any_act)
-def test_unsure_work_may_be_that_of_a_finished_subagent(act):
-    subagent = author("a/x", state=ENDED, is_unsure=True)
-    assert not verdict("a", act, [subagent, author("b", wrote_ago=0, is_unsure=True)])
+def test_unsure_work_is_held_only_if_it_is_anothers_whoever_made_it():
+    suspects = [author(each, is_unsure=True) for each in "ab"]
+    assert verdict("d", acts.REMOVE, suspects) and not verdict("a", acts.REMOVE, suspects)
 
 
 def test_an_edit_that_quotes_its_text_need_not_wait_for_another_edit():

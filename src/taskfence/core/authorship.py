@@ -110,11 +110,10 @@ def holder(
     """
     if act == acts.PUT_BACK and own_among(actor, authors):
         return None
-    # An unsure change is the work of each suspect, but is not held against one of them.
-    kin = (each for each in authors if each.is_unsure and kinship(actor, each) != OTHER)
-    may_be_own = any(not is_apart(act, actor, each) for each in kin)
+    # An unsure change is held only if it would be whichever of them made it.
+    is_anothers = all(is_apart(act, actor, each) for each in authors if each.is_unsure)
     for author in sorted(authors, key=lambda each: (each.is_unsure, not is_fresh(each, hold_for))):
-        counts = is_apart(act, actor, author) and not (may_be_own and author.is_unsure)
+        counts = is_apart(act, actor, author) and (is_anothers or not author.is_unsure)
         if counts and _holds(author, act, hold_for, has_written):
             return author
     return None

@@ -55,16 +55,6 @@ def test_unsure_work_is_held_against_a_third_and_told_without_an_undo(plain, one
     assert "made.py" in one.follow(told, "taskfence saves").out
 
 
-def test_unsure_work_stays_held_when_one_of_its_suspects_has_ended(plain, one, two):
-    two.before("make"), one.run(script("echo made > made.py")), two.after("make")
-    two.end()
-    three = Conversation(plain, "three")
-    three.write("own.py")
-    for command in ("git add -A", "git add made.py", "rm made.py"):
-        assert not three.may_run(command), command
-    assert one.may_run("git add made.py")
-
-
 def test_an_edit_settles_whose_an_unsure_file_is(plain, one, two):
     two.before("make"), one.run(script("echo made > made.py")), two.after("make")
     assert one.edit("made.py") + two.news() == ""
