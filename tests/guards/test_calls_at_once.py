@@ -96,6 +96,20 @@ def test_a_victim_gets_its_lines_back_after_it_has_ceased_to_be_an_author(plain,
     assert {"one", "two", "four"} <= set(plain.read("notes.txt").split())
 
 
+def test_a_line_that_went_twice_comes_back_as_its_authors(plain, one, two, three):
+    back = "taskfence restore --lost"
+    Conversation(plain, "four").replace("notes.txt", "line 4", "four")
+    one.replace("notes.txt", "line 1", "line 1\nfirst"), one.stop()
+    two.replace("notes.txt", "first", "second"), two.stop()
+    one.follow(one.prompt(), back), one.stop()
+    two.follow(two.prompt(), back), two.stop()
+    told = one.prompt()
+    three.run(script("rm notes.txt"))
+    one.follow(told, back), one.stop()  # The whole file, as it was before the second line.
+    two.follow(two.prompt(), back)
+    assert "+second" in two.tf("diff").out
+
+
 def test_lines_that_come_back_make_no_author_of_a_mere_suspect(plain, one, two, three):
     one.replace("notes.txt", "line 1", "one"), two.before("make")
     one.run(script("echo more >> notes.txt")), two.after("make")

@@ -75,7 +75,7 @@ def with_authors_back(weave: Weave, change: int) -> Weave:
     gone: dict[bytes, list[int]] = {}
     for at in sorted(range(len(lines)), key=lambda at: lines[at].last_change):
         line = lines[at]
-        if line.state not in (PRESENT, RELAID) and not (line.in_head or line.former_state):
+        if line.state not in (PRESENT, RELAID) and not line.in_head:
             gone.setdefault(line.text, []).append(at)
     for at, line in enumerate(weave.lines):
         if line.state == change:
