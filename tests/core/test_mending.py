@@ -1,12 +1,15 @@
 """What a change took from an author, and putting that back among whatever was written since."""
 
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taskfence.core.lines import folding, losing, mending
+from taskfence.core.lines.returning import with_authors_back
 from taskfence.core.lines.text import EXECUTABLE, Text
-from taskfence.core.lines.weave import Weave
+from taskfence.core.lines.weave import Count, Weave
 
 VICTIM = 1
 HEAD = "import os\n\nretries = 3\ntimeout = 10\n\n\ndef main():\n    run()\n    return 0\n"
@@ -140,3 +143,20 @@ def test_lost_lines_return_once_and_nothing_written_since_goes(
         assert mending.is_mended(file(texts[1]), found.damage, result)
         if is_stale and not (damage or since):
             assert lines == before
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_lines_of_head_that_come_back_beside_their_replacement_are_nobodys_work(seed):
+    dice, head = random.Random(seed), [b"line %d\n" % n for n in range(8)]
+    back = [each for each in head if dice.random() < 0.6]
+    own = [b"own a\n", b"own b\n"]
+    a, b = sorted(dice.randint(0, len(back)) for _ in own)
+    joined = [*back[:a], own[0], *back[a:b], own[1], *back[b:]]
+    weave = Weave.begin(Text(b"".join(head)))
+    for change, lines in enumerate((own, joined), 1):
+        weave = folding.fold(weave, change, Text(b"".join(lines)), str)
+
+    credited = with_authors_back(weave, 2)
+
+    assert (credited.text(), credited.head_lines()) == (weave.text(), weave.head_lines())
+    assert credited.work(str) == {"1": Count(added=2, removed=len(head) - len(back))}

@@ -119,6 +119,16 @@ def test_to_restore_the_persons_lines_gives_no_hold_on_them(plain, one, two):
     assert two.may_run(f"git add {FILE}") and two.replace(FILE, "30", "40") == ""
 
 
+def test_committed_lines_that_are_put_back_stay_in_the_callers_commit(plain, one, two):
+    two.prompt()
+    one.write(FILE, TUNED + OWN), one.tf("commit", "-m", "Tune")
+    two.follow(two.write(FILE, LATER), BACK)
+    assert {"timeout = 30", "def own():", LATER.strip()} <= set(plain.read(FILE).splitlines())
+    assert [each["id"] for each in plain.json("diff")["work"]] == ["two"]
+    two.tf("commit", "-m", "Rewrite")
+    assert plain.git("show", f"HEAD:{FILE}").out == plain.read(FILE)
+
+
 def test_a_value_that_was_tuned_while_tests_ran_is_not_dropped_in_silence(plain, one):
     one.prompt(), one.before("pytest")
     let_the_file_clock_tick()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import groupby
 
 from taskfence.core.lines import alignment, text
 from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, RELAID, VOID, Line
@@ -71,7 +72,9 @@ def with_lines_back(edit: Rewrite) -> Rewrite:
 
 def with_authors_back(weave: Weave, change: int) -> Weave:
     """After a change that is known to only put lost lines back, so that none of it is new work."""
-    lines = list(weave.lines)
+    stretches = groupby(weave.lines, key=lambda line: line.in_head and not line.state)
+    lines = [line for _, each in stretches for line in _with_heads_revived(list(each), change)]
+    weave = weave.having(list(lines))
     gone: dict[bytes, list[int]] = {}
     for at in sorted(range(len(lines)), key=lambda at: lines[at].last_change):
         line = lines[at]
@@ -91,6 +94,20 @@ def with_authors_back(weave: Weave, change: int) -> Weave:
             lines[at] = Line(line.text, former.added, False, past)
             lines[place] = former.marked(change, RELAID)
     return weave.having(lines)
+
+
+def _with_heads_revived(stretch: list[Line], change: int) -> list[Line]:
+    """Lines of HEAD may come back on the other side of those that were written in their place."""
+    absent = [line for line in stretch if line.state]
+    present = [line for line in stretch if not line.state]
+    removed = [i for i, line in enumerate(absent) if line.in_head]
+    new = [j for j, line in enumerate(present) if line.adder == change]
+    pairs = alignment.shared([absent[i].text for i in removed], [present[j].text for j in new])
+    lines, i, j = [], 0, 0
+    for old, twin in ((removed[a], new[b]) for a, b in pairs):
+        lines += [*absent[i:old], *present[j:twin], absent[old].marked(change, PRESENT)]
+        i, j = old + 1, twin + 1
+    return [*lines, *absent[i:], *present[j:]] if lines else stretch
 
 
 def _goes_with_more(edit: Rewrite, change: int, places: list[int]) -> bool:
