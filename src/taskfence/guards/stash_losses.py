@@ -38,13 +38,17 @@ if TYPE_CHECKING:
 _SECONDS, _MOST_FILES = 3.0, 300
 
 
-def review_call(home: GuardedCheckout, call: Call, made: Collection[str], drops: bool) -> None:
-    """After a call that used the stash. Git still has the commits of those that it dropped."""
-    guarded, me = next(filter(None, map(home.at, call.roots)), home), call.conversation
+def note_made(home: GuardedCheckout, call: Call, made: Collection[str]) -> None:
+    """For `review_turn`, which asks git which of these commits are stashes by then."""
+    root = _checkout_of(home, call).checkout.root
+    home.conversations.remember(call.conversation, STASHED, (f"{each} {root}" for each in made))
+
+
+def review_drops(home: GuardedCheckout, call: Call) -> None:
+    """After a call that may have dropped some. Git still has their commits."""
+    guarded, me = _checkout_of(home, call), call.conversation
     remaining, deadline = working_tree.stashes(guarded.checkout.git), time.monotonic() + _SECONDS
-    kept = (f"{each} {guarded.checkout.root}" for each in made if each in remaining)
-    guarded.conversations.remember(me, STASHED, kept)
-    for commit in (each for each in call.stashes or () if drops and each not in remaining):
+    for commit in (each for each in call.stashes or () if each not in remaining):
         if not _search(guarded, me, commit, acts.DISCARD, deadline):
             guarded.conversations.post(me, Notice(notices.STASH_DROPPED, commit))
 
@@ -57,6 +61,10 @@ def review_turn(home: GuardedCheckout, conversation: str) -> None:
     for commit, root in (each.split(" ", 1) for each in made):
         if commit in remaining and (guarded := home.at(root)):
             _search(guarded, conversation, commit, acts.HIDE, deadline)
+
+
+def _checkout_of(home: GuardedCheckout, call: Call) -> GuardedCheckout:
+    return next(filter(None, map(home.at, call.roots)), home)
 
 
 def _search(

@@ -67,7 +67,9 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     if call.stashes is not None and call.conversation:
         from taskfence.guards import stash_losses
 
-        stash_losses.review_call(guarded, call, made, _drops_a_stash(hook))
+        stash_losses.note_made(guarded, call, made)
+        if call.stashes and _drops_a_stash(hook):
+            stash_losses.review_drops(guarded, call)
     if earlier:
         _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)
