@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import groupby
 
 from taskfence.core.lines import text
 from taskfence.core.lines.weave import NO_CHANGE, PROPOSED, Stake
@@ -35,8 +34,8 @@ def still_showing(weave: Weave) -> set[int]:
     if any(weave.whole_lines()):
         return weave.changes()
     found = substantial(weave) & {line.adder for line in weave.lines if not line.state}
-    for _, group in groupby(weave.lines, lambda line: line.in_head and not line.state):
-        run = [line for line in group if text.is_counted(line.text)]
+    for stretch in weave.stretches():
+        run = [line for line in stretch if text.is_counted(line.text)]
         old = {word for line in run if line.in_head for word in text.words(line.text)}
         left = {word for line in run if not line.state for word in text.words(line.text)}
         new: dict[int, set[bytes]] = {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import groupby
 
 from taskfence.core.lines import alignment, text
 from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, RELAID, VOID, Line
@@ -72,8 +71,7 @@ def with_lines_back(edit: Rewrite) -> Rewrite:
 
 def with_authors_back(weave: Weave, change: int) -> Weave:
     """After a change that is known to only put lost lines back, so that none of it is new work."""
-    stretches = groupby(weave.lines, key=lambda line: line.in_head and not line.state)
-    lines = [line for _, each in stretches for line in _with_heads_revived(list(each), change)]
+    lines = [line for each in weave.stretches() for line in _with_heads_revived(each, change)]
     weave = weave.having(list(lines))
     gone: dict[bytes, list[int]] = {}
     for at in sorted(range(len(lines)), key=lambda at: lines[at].last_change):

@@ -130,6 +130,11 @@ class Weave:
         """Each stands for all of a binary file or a link."""
         return [line for line in _facts(self.lines) if line.text.startswith(text.WHOLE)]
 
+    def stretches(self) -> Iterator[list[Line]]:
+        """All lines, in runs: by turns those of HEAD that are present, and the rest."""
+        runs = groupby(self.lines, lambda line: line.in_head and not line.state)
+        return (list(run) for _, run in runs)
+
     def project(self, changes: Container[int]) -> Text | None:
         """HEAD with these changes alone."""
         return self._joined([self.lines[at] for at in self.chosen(changes)])
