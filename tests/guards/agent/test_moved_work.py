@@ -116,7 +116,7 @@ def test_a_stash_is_found_without_a_stop_and_mended_by_a_pop(plain, one, two, en
     two.write("draft.py", DRAFT), two.end()
     one.prompt(), one.run("git stash -u")
     getattr(one, ending)()
-    finished, persons = plain.tf("status", "--json").json["losses"]
+    finished, persons = plain.json("status")["losses"]
     assert (finished["paths"], finished["lines"]) == (["draft.py"], 4)
     assert (persons["whose"], persons["paths"], persons["stashed"]) == (["person"], [FILE], True)
     plain.git("stash", "pop")

@@ -31,7 +31,7 @@ class FileLoss(Row):
     before: Version | None  # None if their work was to delete the file.
     damage: Damage | None  # None if that version could not be read, or only comes back whole.
     left_as: str = ""  # The name of the content that it left, if any.
-    save: str = ""  # The id of that version.
+    save: str = ""  # The id of the version before.
     lines: int = 0
     is_meant: bool = False  # Or superseded. Either way, a person need not hear of it.
     is_mended: bool = False  # By a restore, which may have been undone since.
