@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from taskfence.system import bytecode  # All else is imported later, from the bytecode file.
+from taskfence import bytecode  # All else is imported later, from the bytecode file.
 
 _MERGING_HOOKS = ("merge-file", "follow-rules")
 _AFTER_A_SWITCH = "keep-settings"

@@ -3,10 +3,11 @@
 import builtins
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
-from taskfence.system import bytecode
+from taskfence import bytecode
 
 SOURCES = {
     "sample": ("__init__.py", ""),
@@ -26,7 +27,7 @@ def package(tmp_path, monkeypatch):
     for file, text in SOURCES.values():
         (folder / file).write_text(text)
     sources = [(name, str(folder / file)) for name, (file, _) in SOURCES.items()]
-    (tmp_path / "packed").write_bytes(bytecode.pack(sources))
+    (tmp_path / "packed").write_bytes(bytecode.pack(map(dict, (sources[:1], sources[1:]))))
     bytecode.import_from(str(tmp_path / "packed"))
     yield folder
     for name in SOURCES:
@@ -87,3 +88,24 @@ print([each.__name__ for each in ours if each.__spec__], len(set(sys.modules) - 
     payload = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": command}}
     done = shop.run(sys.executable, "-c", program, stdin=json.dumps(payload), by="ana")
     assert done.out == "[] True\n"
+
+
+@pytest.mark.parametrize("call", ["an edit", "ls", "pytest"])
+def test_a_call_unpacks_little_that_it_does_not_import(shop, call):
+    """A module that drifts into another step's bundle would bring all of that along."""
+    program = """
+import builtins, sys
+from taskfence.launch import bytecode, run_hook
+bytecode.import_from(".git/taskfence-launcher.bytecode")
+run_hook("claude")
+print(*builtins.__import__.__self__._unpacked.keys() - sys.modules.keys())
+"""
+    edit = {"file_path": "src/api/routes.py", "old_string": "a", "new_string": "b"}
+    tool, arguments = ("Edit", edit) if call == "an edit" else ("Bash", {"command": call})
+    payload = {"session_id": "s", "tool_name": tool, "tool_input": arguments}
+    env = {"PYTHONPATH": str(Path(bytecode.__file__).parents[1])}
+    for _ in range(2):  # The first builds the cache.
+        done = shop.run(
+            sys.executable, "-Sc", program, stdin=json.dumps(payload), by="ana", env=env
+        )
+    assert len(done.out.split()) <= 2, done.out

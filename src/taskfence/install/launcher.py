@@ -1,12 +1,9 @@
 """The launcher: the one installed file that holds this machine's paths. Every hook leads to it."""
 
-import importlib
 import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 from taskfence.clients import CLIENTS, Client
@@ -15,27 +12,13 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.git.listing import BY_ANY_INDEX
-from taskfence.install import files
+from taskfence.install import files, hook_modules
 from taskfence.store import hook_scripts
 from taskfence.store.installation import GLOBAL_VARIABLE
-from taskfence.system import bytecode
 
 CACHE_TAG = "CACHEDIR.TAG"
 
 _PACKAGE = Path(hook_scripts.PACKAGE)
-# Those that a hook would read from disk. SQLite's module imports most of them.
-_LIBRARY_MODULES = (
-    "__future__",
-    "bisect",
-    "collections",
-    "collections.abc",
-    "functools",
-    "keyword",
-    "operator",
-    "reprlib",
-    "types",
-)
-_ABOVE_THE_GUARDS = ("__main__", "api", "cli", "commands", "install", "tasks")
 _GONE = (
     "taskfence: this repository is not guarded, since taskfence is no longer installed. "
     "Change no file until it is installed again and `taskfence init` has run here."
@@ -66,7 +49,7 @@ def require_lasting_place(launcher: Path) -> None:
 
 
 def install(launcher: Path, is_global: bool = False) -> None:
-    files.write(_bytecode_path(launcher), _packed_bytecode())
+    files.write(_bytecode_path(launcher), hook_modules.packed())
     needs = [sys.executable, f"{_PACKAGE}/launch.py"]
     clients = CLIENTS.values()
     endings = (
@@ -121,18 +104,3 @@ def _warning_that_it_is_gone(client: Client, is_global: bool) -> str:
 
 def _bytecode_path(launcher: Path) -> Path:
     return launcher.with_suffix(".bytecode")
-
-
-@cache
-def _packed_bytecode() -> bytes:
-    return bytecode.pack(_hook_modules())
-
-
-def _hook_modules() -> Iterator[tuple[str, str]]:
-    for name in _LIBRARY_MODULES:
-        if source := getattr(importlib.import_module(name), "__file__", None):
-            yield name, source
-    for source in sorted(map(str, _PACKAGE.rglob("*.py"))):
-        parts = source.removeprefix(f"{_PACKAGE.parent}/").removesuffix(".py").split("/")
-        if parts[1] not in _ABOVE_THE_GUARDS:
-            yield ".".join(parts).removesuffix(".__init__"), source

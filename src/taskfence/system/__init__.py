@@ -1,1 +1,1 @@
-"""The operating system: local files, locks, processes and bytecode."""
+"""The operating system: local files, locks and processes."""

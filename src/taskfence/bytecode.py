@@ -1,8 +1,8 @@
 """The guards' bytecode in one file, which `init` writes beside the launcher.
 
-Imports are most of a hook's time, and much of that is finding, locking and opening some sixty
+Imports are most of a hook's time, and much of that is finding, locking and opening some ninety
 files. This only saves time: a module that the file lacks, or whose source has changed, is imported
-as usual.
+as usual. It is the last module to be imported the slow way, so it lies in no further package.
 """
 
 import builtins
@@ -17,19 +17,25 @@ if TYPE_CHECKING:
 else:
     ModuleType = type(sys)  # Without the cost of importing `types`.
 
-_UNREADABLE = (OSError, EOFError, TypeError, ValueError)
+_UNREADABLE = (OSError, EOFError, KeyError, TypeError, ValueError)
 
 
-def pack(sources: "Iterable[tuple[str, str]]") -> bytes:
-    """An index, then the code of each module, given by its name and source file."""
+def pack(bundles: "Iterable[Mapping[str, str]]") -> bytes:
+    """An index, then the bundles. Each gives the source files of some modules, by their names.
+
+    A bundle is read whole, and holds a name that its modules share only once.
+    """
     from importlib.machinery import SourceFileLoader
 
-    index, body = {}, bytearray()
-    for name, source in sources:
-        stamp = _stamp(source)
-        entry = marshal.dumps((source, stamp, SourceFileLoader(name, source).get_code(name)))
-        index[name] = (len(body), len(entry))
-        body += entry
+    index, body = dict[str, tuple[int, int]](), bytearray()
+    for sources in bundles:
+        modules = {
+            name: (source, _stamp(source), SourceFileLoader(name, source).get_code(name))
+            for name, source in sources.items()
+        }
+        bundle = marshal.dumps(modules)
+        index |= dict.fromkeys(sources, (len(body), len(bundle)))
+        body += bundle
     head = marshal.dumps((sys.version, index))
     return len(head).to_bytes(4) + head + body
 
@@ -52,6 +58,7 @@ class _Importer:
         self._body_start = 4 + length
         python, index = marshal.loads(os.read(self._descriptor, min(length, 1 << 20)))
         self._index = index if python == sys.version else {}
+        self._unpacked: dict[str, tuple[str, tuple[int, int], CodeType]] = {}
 
     def import_(
         self,
@@ -67,11 +74,18 @@ class _Importer:
             whole_name = f"{package}.{name}".removesuffix(".")
         if whole_name in self._index:
             module = sys.modules.get(whole_name) or self._module(whole_name)
-            if fromlist and "__path__" not in module.__dict__:
+            if fromlist and ("__path__" not in module.__dict__ or self._has(module, fromlist)):
                 return module
-            for member in fromlist or ():
-                self._load(f"{whole_name}.{member}")
         return self._import_as_usual(name, globals, locals, fromlist or (), level)
+
+    def _has(self, package: "ModuleType", members: "Sequence[str]") -> bool:
+        """Once those of them that are packed modules have been loaded."""
+        for member in members:
+            if member not in package.__dict__:
+                self._load(f"{package.__name__}.{member}")
+                if member not in package.__dict__:
+                    return False
+        return True
 
     def _module(self, name: str) -> "ModuleType":
         self._load(name)
@@ -83,7 +97,7 @@ class _Importer:
         if name in sys.modules or not (packed := self._read(name)):
             return
         above, _, own_name = name.rpartition(".")
-        parent = self._module(above) if above else None
+        parent = (sys.modules.get(above) or self._module(above)) if above else None
         if name in sys.modules:  # Its package has imported it.
             return
         source, code = packed
@@ -103,9 +117,11 @@ class _Importer:
         if name not in self._index:
             return None
         try:
-            offset, length = self._index[name]
-            entry = os.pread(self._descriptor, length, self._body_start + offset)
-            source, stamp, code = marshal.loads(entry)
+            if name not in self._unpacked:
+                offset, length = self._index[name]
+                bundle = os.pread(self._descriptor, length, self._body_start + offset)
+                self._unpacked |= marshal.loads(bundle)
+            source, stamp, code = self._unpacked[name]
             return (source, code) if _stamp(source) == stamp else None
         except _UNREADABLE:
             return None
