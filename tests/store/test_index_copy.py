@@ -1,6 +1,9 @@
 """The copy of the index makes `git status` quicker, and never changes its answer."""
 
+import os
 import random
+import re
+import time
 
 import pytest
 
@@ -47,3 +50,45 @@ def test_a_damaged_copy_is_passed_over(repo):
     repo.write({copy: "garbage", "new.py": ""})
     assert working_tree.all_dirty_paths(checkout) == {"new.py": "??"}
     assert working_tree.all_dirty_paths(checkout) == {"new.py": "??"}
+
+
+def date_back(*paths):
+    for path in paths:
+        os.utime(path, (time.time() - 100, time.time() - 100))
+
+
+def folders_read(checkout, tmp_path, monkeypatch):
+    """By the next listing, as git itself counts them."""
+    (trace := tmp_path / "trace").unlink(missing_ok=True)
+    monkeypatch.setenv("GIT_TRACE2_PERF", str(trace))
+    working_tree.all_dirty_paths(checkout)
+    return int(re.search(r"opendir:(\d+)", trace.read_text())[1])
+
+
+def test_folders_newer_than_the_index_are_cached_too(repo, tmp_path, monkeypatch):
+    checkout = require_checkout(str(repo.path))
+    repo.write({f"vendor/p{n}/index.js": "" for n in range(30)})
+    date_back(repo.path / ".git/index", *repo.path.glob("vendor/*"))
+    assert folders_read(checkout, tmp_path, monkeypatch) > 30
+    assert folders_read(checkout, tmp_path, monkeypatch) < 30
+
+
+def test_a_file_made_just_after_git_read_its_folder_is_listed(repo):
+    """Git compares whole seconds, so the folder looks unchanged, and older than git's write."""
+    checkout = require_checkout(str(repo.path))
+    repo.write({"vendor/first.js": ""})
+    with listing.Listing(checkout) as begun:
+        draft = draft_once_filled(repo)
+        repo.write({"vendor/first.js": None, "vendor/second.js": ""})
+        os.utime(draft, (time.time() + 100, time.time() + 100))
+        assert begun.paths() == {"vendor/first.js": "??"}
+    assert "vendor/second.js" in working_tree.all_dirty_paths(checkout)
+
+
+def draft_once_filled(repo):
+    for _ in range(3000):
+        for each in (repo.path / ".git/taskfence/index-copies").iterdir():
+            if each.suffix != ".lock" and b"UNTR" in each.read_bytes():
+                return each
+        time.sleep(0.01)
+    raise AssertionError("git wrote no cache")

@@ -28,30 +28,49 @@ class IndexCopy:
         self._checkout = checkout
         self._index = f"{checkout.git_dir}/index"
         self._folder = f"{checkout.git_dir}/taskfence/index-copies"
-        self.file = self._file_for_index()
+        self.file = self._final = self._file_for_index()
+        self._draft: os.stat_result | None = None
 
     @property
     def git(self) -> Git:
         return self._checkout.git.with_env(GIT_INDEX_FILE=self.file)
 
     def is_usable(self) -> bool:
-        """Gives the copy the original's time: git trusts only entries older than their index."""
-        try:
-            written = os.stat(self._index).st_mtime_ns
-            os.utime(self.file, ns=(written, written))
-        except OSError:
-            return False
-        return self.file == self._file_for_index()
+        return os.path.exists(self.file) and self._final == self._file_for_index()
 
-    def make(self) -> bool:
-        """The next `git status` that may lock the copy fills its cache."""
+    def draft(self) -> bool:
+        """From here on `file` is one that nobody else uses, for a `git status` that may lock it.
+
+        It gets the original's time, since git trusts only what is older than its index.
+        """
         for name in storage.names_in(self._folder):
             if time.time_ns() - storage.changed_at(f"{self._folder}/{name}") > _IN_USE_FOR_NS:
                 storage.remove(f"{self._folder}/{name}")
-        content = storage.read(self._index)
-        return bool(content and storage.publish(self.file, content)) and self.is_usable()
+        self.file = f"{self._final}.{os.urandom(6).hex()}"
+        try:
+            written = os.stat(self._index).st_mtime_ns
+            with open(self._index, "rb") as original:
+                storage.put(self.file, original.read())
+            self._draft = os.stat(self.file)
+            os.utime(self.file, ns=(written, written))
+        except OSError:
+            return False
+        return self.is_usable()
+
+    def publish(self) -> None:
+        """A draft that git has filled is true as of when git began, and not of when it wrote it."""
+        if self._draft is None:
+            return
+        try:
+            if storage.inode_of(self.file) != self._draft.st_ino:
+                os.utime(self.file, ns=(self._draft.st_mtime_ns, self._draft.st_mtime_ns))
+            os.replace(self.file, self._final)
+        except OSError:
+            return
+        self.file, self._draft = self._final, None
 
     def discard(self) -> None:
+        """The next listing makes another, whose cache has the folders that are there by then."""
         storage.remove(self.file)
 
     def _file_for_index(self) -> str:

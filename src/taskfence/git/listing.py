@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.git.index_copy import FLAGS, IndexCopy
-from taskfence.git.process import clean_environment
+from taskfence.git.process import ties_among
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -39,7 +39,7 @@ class Listing:
         self._is_whole = True
         if copy and copy.is_usable():
             self._running = copy.git.start(*BY_ANY_INDEX)
-        elif copy and makes_copy and copy.make():
+        elif copy and makes_copy and copy.draft():
             # Writing the copy must run no hook, and lock no submodule's index.
             alone = ("-c", "core.hooksPath=/dev/null", *STATUS, "--ignore-submodules=dirty")
             self._running = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*FLAGS, *alone)
@@ -58,6 +58,8 @@ class Listing:
         done = self._running.finish()
         if done.code and self._copy:
             self._copy.discard()
+        elif self._copy:
+            self._copy.publish()
         has_gone = self._copy and not self._copy.is_usable()  # To git, that is an empty index.
         if done.code or has_gone or not self._is_whole:
             done = self.checkout.git.run(*STATUS)
@@ -66,7 +68,7 @@ class Listing:
 
 def index_to_list_by(checkout: Checkout) -> str:
     """For a listing that another program runs. Nothing if `Listing` has more to do first."""
-    if clean_environment() != os.environ:
+    if ties_among(os.environ):
         return ""
     if not is_large(checkout):
         return f"{checkout.git_dir}/index"

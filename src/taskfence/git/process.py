@@ -65,11 +65,16 @@ class Result:
 def clean_environment() -> dict[str, str]:
     """This process's environment, without what ties git to one repository or commit."""
     env = dict(os.environ)
-    # In pre-receive, the pushed objects can be reached only through the object variables.
-    quarantined = "GIT_QUARANTINE_PATH" in env
-    for name in _REPOSITORY_VARIABLES + (() if quarantined else _OBJECT_VARIABLES):
-        env.pop(name, None)
+    for name in ties_among(env):
+        del env[name]
     return env
+
+
+def ties_among(variables: Iterable[str]) -> set[str]:
+    names = set(variables)
+    # In pre-receive, the pushed objects can be reached only through the object variables.
+    quarantined = "GIT_QUARANTINE_PATH" in names
+    return names.intersection(_REPOSITORY_VARIABLES + (() if quarantined else _OBJECT_VARIABLES))
 
 
 def nul_joined(items: Iterable[str]) -> bytes:

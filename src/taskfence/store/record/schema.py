@@ -35,7 +35,7 @@ CREATE TABLE files (
     is_flagged DEFAULT 0, passed_rules, is_lost DEFAULT 0, is_one_authors, written_by,
     stray_of DEFAULT '', is_private DEFAULT 0
 ) WITHOUT ROWID;
-CREATE INDEX files_in ON files (root, status);
+CREATE INDEX files_in ON files (root, status, path, stamp);
 CREATE TABLE ignored (path PRIMARY KEY, root, stamp, version) WITHOUT ROWID;
 CREATE TABLE shares (
     path, conversation, wrote_at, before_claim, is_unsure DEFAULT 0, is_stray DEFAULT 0,
