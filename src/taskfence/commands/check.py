@@ -10,9 +10,10 @@ from taskfence.core.text import counted, paragraphs, printable
 from taskfence.errors import broken_contracts
 from taskfence.git.checkout import Checkout
 from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards.folders import everything_below
 from taskfence.guards.git.commit import pending_in_hook
 from taskfence.guards.git.ranges import check_range
-from taskfence.guards.writes import by_checkout, everything_below
+from taskfence.guards.writes import by_checkout
 from taskfence.messages.outcome import Outcome
 from taskfence.store.state import needs_init, supplies_a_project
 from taskfence.system.paths import resolved

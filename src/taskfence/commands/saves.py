@@ -19,7 +19,7 @@ from taskfence.guards.scope import Scope
 from taskfence.guards.spellings import as_among
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
-from taskfence.store import housekeeping
+from taskfence.store.record import prunings
 from taskfence.store.saves import catalog, outside, pruning
 from taskfence.store.saves.catalog import Save
 from taskfence.system import storage
@@ -30,7 +30,7 @@ _MOST_LINES = 50
 
 def saves(context: Context, typed_paths: Sequence[str], of: Sequence[str] = ()) -> Outcome:
     checkout = context.checkout
-    if housekeeping.is_due(context.guarded.record) or pruning.is_quick_to_prune(checkout):
+    if prunings.is_due(context.guarded.record) or pruning.is_quick_to_prune(checkout):
         prune(context.guarded)
     tops = [real_path(context.here, each) for each in typed_paths]
     files = catalog.by_file(found := catalog.read(checkout, tops))

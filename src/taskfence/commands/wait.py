@@ -12,7 +12,8 @@ from taskfence.core.text import listed, paragraphs
 from taskfence.errors import Refused, refused
 from taskfence.guards.agent import news
 from taskfence.guards.checkouts import GuardedCheckouts
-from taskfence.guards.writes import by_checkout, everything_below
+from taskfence.guards.folders import everything_below
+from taskfence.guards.writes import by_checkout
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record.calls import Call
 from taskfence.system.paths import resolved

@@ -26,17 +26,28 @@ class Value:
         if named:
             self.__dict__.update(named)
 
+    @classmethod
+    def of_fields(cls, fields: dict[str, Any]) -> Self:
+        """Raises `AttributeError` if one is missing that has no default."""
+        (value := cls(**fields)).as_tuple()
+        return value
+
+    def as_tuple(self) -> tuple[Any, ...]:
+        return tuple(map(self.__getattribute__, self.__match_args__))
+
     def fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__match_args__}
+        return dict(zip(self.__match_args__, self.as_tuple()))  # noqa: B905
 
     def replace(self, **changes: Any) -> Self:
-        return type(self)(**self.fields() | changes)
+        copy = object.__new__(type(self))
+        copy.__dict__ = self.__dict__ | changes
+        return copy
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.fields() == other.fields()
+        return type(other) is type(self) and self.as_tuple() == other.as_tuple()
 
     def __hash__(self) -> int:
-        return hash(tuple(self.fields().values()))
+        return hash(self.as_tuple())
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in self.fields().items())

@@ -7,15 +7,11 @@ from __future__ import annotations
 
 import time
 
-from taskfence.core import acts, authorship, notices
+from taskfence.core import acts, authorship
 from taskfence.core.authorship import ENDED, SELF, is_stranger
-from taskfence.core.layout import is_inside
-from taskfence.core.notices import Notice
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR, Observer, most_precious_first
-from taskfence.store.record.conversations import WORKED_IN
 from taskfence.store.record.files import Announcement, File, Share
-from taskfence.store.saves import copies
-from taskfence.store.saves.copies import LEFT, TOO_MANY, NotSaved, promise_of
+from taskfence.store.saves.copies import TOO_MANY
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -173,8 +169,11 @@ class Authors:
             self.observer.returning = call.id
             announced = self._files.announced_by(call.id)
             for each in announced:
-                if each.promise not in ("", acts.ONLY_ADDS):
-                    self._recover_promised(call, each, text)
+                is_promised = each.promise not in ("", acts.ONLY_ADDS)
+                if is_promised and (each.rival or self._home.calls.commands()):
+                    from taskfence.guards.overlapping_writes import recover_promised
+
+                    recover_promised(self._home, call, each, text)
             files = self.observer.look_at_known(each.path for each in announced)
             shared = (file.path for file in files if not file.is_one_authors)
             self.verify(path for path in shared if self._files.lost_lines_since(path, call.began))
@@ -182,105 +181,6 @@ class Authors:
                 from taskfence.guards.ignored_losses import review
 
                 review(self._home, call, ignored)
-
-    def _recover_promised(self, call: Call, write: Announcement, text: NewText) -> None:
-        """Another's command may have changed the file just before or after the call wrote it."""
-        file = self._files.get(write.path)
-        if file is None or (file.stamp == storage.stamp(file.path) and not write.rival):
-            return
-        from taskfence.core.changes import ANNOUNCED, PERSON, REWOUND, may_interfere
-        from taskfence.guards.suspects import Suspects
-
-        me = self._conversations.author(call.conversation)
-        commands = Suspects(self._home, [file], call.id).commands(file, [write])
-        if not may_interfere(commands, me):
-            return
-        read = self._saver.saves.read
-        last_seen, on_disk = read(file.version), copies.content_of(file.path)
-        if write.promise in map(promise_of, (last_seen, on_disk)):
-            return
-        # While the call waited for its approval, others may have changed the file.
-        recent = [each for each in self._files.changes_to(file.path) if each.at > call.began]
-        if any(each.call == call.id for each in recent):
-            return
-        edited = [each.after for each in recent if each.cause in (ANNOUNCED, PERSON, REWOUND)]
-        base = read(edited[-1] if edited else write.before)
-        is_harmed = any(each.is_loss for each in recent)
-        if not is_harmed and text(file.path, lambda: last_seen) == on_disk:
-            base = last_seen
-        if (content := text(file.path, lambda: base)) is None:
-            return
-        self._record.put(write.replace(promise=promise_of(content)))
-        if content not in (last_seen, on_disk):
-            from taskfence.store.record.losses import Losses
-
-            premature = Losses(self._record).in_file(file.path, since=call.began)
-            # The base comes back first, or all its lines would seem to be typed by this call.
-            if base is not None and base != last_seen:
-                file = self.observer.look_as_if(file, base)
-            self.observer.look_as_if(file, content)
-            for loss in premature:
-                Losses(self._record).supersede(loss, time.time())
-
-    # Handing files over.
-
-    def take(self, checkout: Checkout, conversation: str, paths: Collection[str]) -> list[File]:
-        """Saves these uncommitted files, tells their authors, and settles what is unsure."""
-        with self._record:
-            taker, now = self._conversations.author(conversation), time.time()
-            earlier = self._conversations.taken(conversation)
-            files = list(self.save_before(checkout, paths).values())
-            for file in files[:MOST_ACCOUNTED_FOR]:
-                since = max(
-                    (at for top, at in earlier.items() if is_inside(file.path, top)), default=0
-                )
-                for each in self.writers(file):
-                    if is_stranger(taker, each) and now - each.wrote_ago > since:
-                        notice = Notice(notices.TAKEN, file.path, taker.label)
-                        self._conversations.post(each.conversation, notice)
-                shares = self._files.shares(file.path)
-                if any(each.is_unsure for each in shares):
-                    from taskfence.guards.work import Work
-
-                    Work(self._home).settle([file.path], conversation)
-                    sure = [each for each in shares if not each.is_unsure]
-                    self._give(file, [*sure, Share(file.path, conversation, now)], is_alone=False)
-            return files
-
-    def carried_in(self, checkout: Checkout, path: str, author: Author) -> None:
-        """All that is uncommitted in this file is the author's work, from another checkout."""
-        from taskfence.guards.work import Work
-
-        with self._record:
-            for file in self.save_before(checkout, [path]).values():
-                Work(self._home).settle([path], author.conversation, sure_too=True)
-                self._give(file, [Share(path, author.conversation, time.time())], is_alone=True)
-                self._conversations.remember(author.conversation, WORKED_IN, [checkout.root])
-                try:
-                    if self._saver.has(file):
-                        self._saver.add(file, None, LEFT, author)
-                except NotSaved:
-                    pass  # It is saved, only not under its author's name.
-
-    def return_to(self, file: File, conversations: Iterable[str]) -> None:
-        """These have their lost lines in the file again. A mere suspect gains no new share."""
-        from taskfence.guards.work import Work
-
-        parts = Work(self._home).as_last_seen([file])[file.path].parts()
-        sure = {each.owner.key for each in parts if not each.owner.is_unsure}
-        shares = {each.conversation: each for each in self._files.shares(file.path)}
-        displaced = (each for c in self._files.changes_to(file.path) for each in c.displaced)
-        known = {each.conversation: each for each in displaced} | shares
-        returning = (each for each in conversations if each in known or each in sure)
-        back = [known.get(each) or Share(file.path, each, 0) for each in returning]
-        self._files.set_shares(file.path, [*shares.values(), *back])
-        self._record.put(file.replace(is_lost=False, is_one_authors=False))
-
-    def _give(self, file: File, shares: list[Share], is_alone: bool) -> None:
-        writer, head = shares[-1].conversation, self._saver.head_of(file)
-        given = file.replace(written_by=writer, head=head, is_lost=False, is_one_authors=is_alone)
-        self._record.put(given)
-        self._files.set_shares(file.path, shares)
 
     def writers(self, file: File) -> list[Author]:
         found = self.observer.authors_of(self._files.shares(file.path), time.time())

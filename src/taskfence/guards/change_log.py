@@ -6,24 +6,23 @@ from taskfence.core import acts, changes, notices
 from taskfence.core.authorship import LONGEST_CALL, session_of
 from taskfence.core.lines import FORMATTED, TYPED
 from taskfence.core.notices import Notice
+from taskfence.store.record import undos
 from taskfence.store.record.files import CLEAN, Share
-from taskfence.store.record.lines import Lines
 from taskfence.store.saves.copies import TOO_LARGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.files import Change, File
-    from taskfence.store.record.lines import PlannedUndo
+    from taskfence.store.record.undos import PlannedUndo
 
 RESTORING = "restore "  # How the id of a `restore`'s call begins.
 PUTTING_BACK = f"{RESTORING}lost "
 
 
 def add_change(home: GuardedCheckout, change: Change, after: File) -> Change:
-    lines = Lines(home.record)
-    if undo := lines.planned_undo(change.path):
-        lines.forget_undo(change.path)
+    if undo := undos.planned(home.record, change.path):
+        undos.forget(home.record, change.path)
         versions = [each.copy if each else "" for each in (change.before, change.after)]
         if versions == [undo.before, undo.after] and change.at < undo.at + LONGEST_CALL:
             change = _as_undo(home, change, undo, after)

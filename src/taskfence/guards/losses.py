@@ -14,7 +14,6 @@ from taskfence.core.value import Value
 from taskfence.git.texts import git_mode
 from taskfence.guards.change_log import RESTORING
 from taskfence.messages.notices import from_options, way_back
-from taskfence.store.record.lines import Lines
 from taskfence.store.record.losses import FileLoss, Losses
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import NotSaved
@@ -69,7 +68,7 @@ class NewLosses:
         record, path = self._guarded.record, before.path
         key = (before.root, act == acts.EDIT, is_meant, harm is None, tuple(makers), tuple(whose))
         if key not in self._ids or (self._ids[key], path) in self._taken:
-            self._ids[key] = Lines(record).reserve_id()
+            self._ids[key] = self._guarded.files.reserve_change_id()
         self._taken.add((self._ids[key], path))
         loss = FileLoss(
             id=self._ids[key],

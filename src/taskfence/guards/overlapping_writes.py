@@ -10,7 +10,10 @@ import time
 from itertools import permutations
 
 from taskfence.clients.payloads import TextEdit
+from taskfence.core.changes import ANNOUNCED, PERSON, REWOUND, may_interfere
 from taskfence.guards.new_text import encoded, with_edits
+from taskfence.guards.suspects import Suspects
+from taskfence.store.record.losses import Losses
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import promise_of
 from taskfence.system import storage
@@ -20,7 +23,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from taskfence.guards.authors import NewText
     from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.record.calls import Call
     from taskfence.store.record.files import Announcement, File
 
     Step = tuple[Announcement, bytes]  # A write, and the text that it left.
@@ -52,6 +57,41 @@ def sort_out(home: GuardedCheckout, file: File, announced: Sequence[Announcement
     for _, text in steps[:-1]:
         file = observer.look_as_if(file, text)
     return file
+
+
+def recover_promised(home: GuardedCheckout, call: Call, write: Announcement, text: NewText) -> None:
+    """Another's command may have changed the file just before or after the call wrote it."""
+    file = home.files.get(write.path)
+    if file is None or (file.stamp == storage.stamp(file.path) and not write.rival):
+        return
+    me = home.conversations.author(call.conversation)
+    commands = Suspects(home, [file], call.id).commands(file, [write])
+    if not may_interfere(commands, me):
+        return
+    read = home.saver.saves.read
+    last_seen, on_disk = read(file.version), copies.content_of(file.path)
+    if write.promise in map(promise_of, (last_seen, on_disk)):
+        return
+    # While the call waited for its approval, others may have changed the file.
+    recent = [each for each in home.files.changes_to(file.path) if each.at > call.began]
+    if any(each.call == call.id for each in recent):
+        return
+    edited = [each.after for each in recent if each.cause in (ANNOUNCED, PERSON, REWOUND)]
+    base = read(edited[-1] if edited else write.before)
+    is_harmed = any(each.is_loss for each in recent)
+    if not is_harmed and text(file.path, lambda: last_seen) == on_disk:
+        base = last_seen
+    if (content := text(file.path, lambda: base)) is None:
+        return
+    home.record.put(write.replace(promise=promise_of(content)))
+    if content not in (last_seen, on_disk):
+        premature = Losses(home.record).in_file(file.path, since=call.began)
+        # The base comes back first, or all its lines would seem to be typed by this call.
+        if base is not None and base != last_seen:
+            file = home.authors.observer.look_as_if(file, base)
+        home.authors.observer.look_as_if(file, content)
+        for loss in premature:
+            Losses(home.record).supersede(loss, time.time())
 
 
 def let_a_write_end(path: str, is_announced: bool) -> None:

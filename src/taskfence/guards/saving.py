@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from taskfence.git.checkout import checkout_at, checkouts_around, head_of
+from taskfence.store.record import prunings
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import REPLACED, NotSaved, Saves
 from taskfence.system import storage
@@ -23,6 +24,7 @@ class Saver:
     def __init__(self, home: GuardedCheckout) -> None:
         self._home, self.checkout = home, home.checkout
         self.saves = Saves(home.checkout)
+        self.has_made_copies = False
         self._outside: Saves | None = None
         self._files_left = copies.MOST_FILES_A_CALL
         self._bytes_left = copies.MOST_BYTES_A_CALL
@@ -95,7 +97,7 @@ class Saver:
     ) -> None:
         assert file.version is not None
         saves = self._saves_outside() if file.is_private else self.saves
-        saves.add(
+        is_new = saves.add(
             file.version,
             content,
             checkout=file.root,
@@ -107,9 +109,9 @@ class Saver:
             by=by,
             **facts,
         )
-        if file.is_private:  # Their growth brings on a pruning too.
-            self._home.saver.saves.bytes_added += saves.bytes_added
-            saves.bytes_added = 0
+        if is_new:
+            self.has_made_copies = True
+            prunings.note_saved(self._home.record, file.version.size)
 
     def _saves_outside(self) -> Saves:
         if self._outside is None:

@@ -10,7 +10,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.layout import is_inside
 from taskfence.core.sightings import Announced, RunningCommand
 from taskfence.guards.change_log import RESTORING
-from taskfence.store.record.lines import Lines
+from taskfence.store.record import undos
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -50,7 +50,7 @@ class Suspects:
         ]
 
     def _brings_back(self, call: Call, path: str) -> bool:
-        is_an_undo = Lines(self._home.record).planned_undo(path) is not None
+        is_an_undo = undos.planned(self._home.record, path) is not None
         return is_an_undo or call.id.startswith(RESTORING) or call.stashes is not None
 
     def hide(self, announcements: Sequence[Announcement]) -> bool:

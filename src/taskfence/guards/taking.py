@@ -12,6 +12,7 @@ from taskfence.core.actor import Actor
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons.writes import TakeRefused
 from taskfence.git import working_tree
+from taskfence.guards import handing_over
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.spellings import as_among, as_recorded
 from taskfence.store.record.conversations import TAKEN
@@ -59,6 +60,6 @@ class _Part:
 
     def take(self) -> list[File]:
         guarded, conversation = self.guarded, self._actor.conversation
-        taken = guarded.authors.take(guarded.checkout, conversation, self._files)
+        taken = handing_over.take(guarded, conversation, self._files)
         guarded.conversations.remember(conversation, TAKEN, self._paths)
         return taken

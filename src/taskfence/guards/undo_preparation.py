@@ -14,8 +14,9 @@ from taskfence.git.texts import Texts
 from taskfence.guards.file_lines import compact, version_of
 from taskfence.guards.own_writes import OwnWrites
 from taskfence.guards.undo_plan import Plan, Step
+from taskfence.store.record import undos
 from taskfence.store.record.files import CLEAN, File
-from taskfence.store.record.lines import Lines, PlannedUndo
+from taskfence.store.record.undos import PlannedUndo
 
 
 class Preparation:
@@ -23,7 +24,6 @@ class Preparation:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._guarded = plan, plan.scope.guarded
-        self._stored = Lines(self._guarded.record)
         self._maker = plan.scope.actor.conversation
         with self._guarded.record:
             files = self._guarded.authors.save_before(self._guarded.checkout, plan.steps, True)
@@ -49,14 +49,14 @@ class Preparation:
     def _prepared_id(self) -> int:
         ids = set()
         for path, step in self._plan.steps.items():
-            found = self._stored.planned_undo(path)
+            found = undos.planned(self._guarded.record, path)
             if not found or found != self._planned(step, found.id).replace(at=found.at):
                 return 0
             ids.add(found.id)
         return ids.pop() if len(ids) == 1 else 0
 
     def _prepare(self) -> int:
-        record, undo_id = self._guarded.record, self._stored.reserve_id()
+        record, undo_id = self._guarded.record, self._guarded.files.reserve_change_id()
         self._require_writable()
         for path, step in self._plan.steps.items():
             file = self.files[path]

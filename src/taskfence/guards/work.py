@@ -13,6 +13,7 @@ from taskfence.core.work import PERSON, Owner
 from taskfence.errors import TaskfenceError
 from taskfence.guards.catching_up import CatchingUp, on_disk
 from taskfence.guards.file_lines import compact, version_of
+from taskfence.store.record import undos
 from taskfence.store.record.lines import Credit, Lines
 from taskfence.store.saves.copies import Version
 from taskfence.system import storage
@@ -116,7 +117,7 @@ class Work:
             unfinished = {path for path, lines in self.of(quiet).items() if lines.parts()}
             for path in set(quiet) - unfinished:
                 self._stored.forget(path)
-            self._stored.forget_undos_before(time.time() - LONGEST_CALL)
+            undos.forget_before(self._home.record, time.time() - LONGEST_CALL)
 
     def _owner(self, credit: Credit) -> Owner:
         key = (credit.is_unsure, *credit.makers)

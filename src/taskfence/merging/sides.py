@@ -11,7 +11,6 @@ import os
 from taskfence.core.merge_rules import NUMBERED
 from taskfence.core.value import Value
 from taskfence.git.checkout import checkout_at, head_of, only_commits_led
-from taskfence.merging import numbers
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
     from taskfence.core.board import Board
     from taskfence.git.checkout import Checkout
+    from taskfence.merging.numbers import Numbered
 
     # Whether a path in a checkout may have been written or removed since a time, in nanoseconds.
     WasTouched = Callable[[Checkout, str, int], bool]
@@ -68,8 +68,7 @@ class KnownChanges:
 
     def suspects(self, paths: Collection[str], was_touched: WasTouched) -> list[Checkout]:
         """The other checkouts that may have changed one of `paths`, or taken its number."""
-        entries = filter(None, (numbers.numbered(self.board, path) for path in paths))
-        places = [*paths, *{entry.folder.rstrip("/") for entry in entries}]
+        places = [*paths, *{each.folder.rstrip("/") for each in self._numbered(paths).values()}]
 
         def is_suspect(other: Checkout) -> bool:
             if not (fields := storage.unseal(storage.read(_file(other, "own")))):
@@ -130,8 +129,18 @@ class KnownChanges:
         below = tuple(f"{path}/" for path in paths)
         if above & changed or any(each.startswith(below) for each in changed):
             return True
-        numbered = [path for path in paths if numbers.numbered(self.board, path)]
-        return bool(numbered and numbers.clashes(self.board, numbered, changed, old=()))
+        if not (numbered := self._numbered(paths)):
+            return False
+        from taskfence.merging.numbers import clashes
+
+        return bool(clashes(self.board, numbered, changed, old=()))
+
+    def _numbered(self, paths: Collection[str]) -> dict[str, Numbered]:
+        if not self.board.merge_rules:
+            return {}
+        from taskfence.merging.numbers import numbered
+
+        return {path: entry for path in paths if (entry := numbered(self.board, path))}
 
 
 def _file(checkout: Checkout, whose: str) -> str:

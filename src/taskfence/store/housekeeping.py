@@ -6,7 +6,7 @@ import os
 import time
 
 from taskfence.store import lulls, marks
-from taskfence.store.saves.copies import MOST_BYTES, PRUNED
+from taskfence.store.saves.copies import PRUNED
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -14,24 +14,11 @@ if TYPE_CHECKING:
     from taskfence.core.board import Board
     from taskfence.store.record.database import Record
 
-_EVERY = 3600
 _CONVERSATIONS_KEPT_FOR = 30 * 86400
 _CALLS_KEPT_FOR = 6 * 3600
 _MOST_EVENTS = 20_000  # Of refusals, and as many of decisions.
 _PAGES_WORTH_FREEING = 256
 _LEFTOVERS = ("pathspecs", "sources", lulls.FOLDER)
-
-
-def is_due(record: Record, bytes_saved: int = 0) -> bool:
-    """Hourly for each Unix user, and sooner when saves have grown by an eighth of their bound."""
-    now, user = time.time(), os.getuid()
-    with record:
-        found = record.read("SELECT at, bytes_saved FROM prunings WHERE user = ?", user)
-        last, grown = found[0] if found else (now, 0)
-        due = now - last > _EVERY or grown + bytes_saved > MOST_BYTES // 8
-        state = (now, 0) if due else (last, grown + bytes_saved)
-        record.write("REPLACE INTO prunings VALUES (?, ?, ?)", user, *state)
-    return bool(due)
 
 
 def run(record: Record, board: Board) -> None:

@@ -17,10 +17,13 @@ class _Settings:
     parse_int = int
 
 
+_scan = _json.make_scanner(_Settings)  # type: ignore[arg-type]
+
+
 def loads(text: str) -> Any:
     text = text.strip()
     try:
-        value, end = _json.make_scanner(_Settings)(text, 0)  # type: ignore[arg-type]
+        value, end = _scan(text, 0)
         if end == len(text):
             return value
     except (StopIteration, SystemError, ValueError):

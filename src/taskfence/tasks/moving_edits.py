@@ -14,6 +14,7 @@ from taskfence.core.lines.text import Text, split
 from taskfence.git import objects, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.texts import Texts
+from taskfence.guards import handing_over
 from taskfence.guards.catching_up import on_disk
 from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.file_lines import FileLines, compact
@@ -86,7 +87,7 @@ def _copy(plan: Plan, worktree: Checkout, wanted: list[str]) -> Iterator[str]:
             for name in names:
                 _write(target := f"{worktree.root}/{name}", work.files[name])
                 for author in work.contributors[name][-1:]:
-                    scope.guarded.authors.carried_in(worktree, target, author)
+                    handing_over.carried_in(scope.guarded, worktree, target, author)
             yield from (lines.path for lines in group)
 
 

@@ -61,7 +61,8 @@ def _acts(hook: HookCall) -> dict[str, str]:
         return {each.path: each.kind for each in patch_writes(call.patch, call.cwd)}
     if call.write_kind != acts.REMOVE:
         return dict.fromkeys(map(resolved, call.files), call.write_kind)
-    from taskfence.guards.writes import everything_below, real_path
+    from taskfence.guards.folders import everything_below
+    from taskfence.guards.writes import real_path
 
     named, paths = [real_path(call.cwd, name) for name in call.files], []
     for path in named:

@@ -6,7 +6,7 @@ import os
 import time
 
 from taskfence.core import acts
-from taskfence.git import commits, listing, reflog, working_tree
+from taskfence.git import listing, reflog, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.git.process import literal_if_few
 from taskfence.guards.spellings import uncommitted_as_recorded
@@ -81,7 +81,10 @@ def _committed_unseen(guarded: GuardedCheckout, call: Call) -> set[str]:
     checkout = guarded.checkout
     if call.reach == acts.GIT or not (start := call.starts.get(checkout.root)):
         return set()
-    made = reflog.made_since(checkout, start.bookmark)
+    if not (made := reflog.made_since(checkout, start.bookmark)):
+        return set()
+    from taskfence.git import commits
+
     names = set().union(*commits.paths_of(checkout.git, made).values())
     if names and guarded.cache.trunk not in ("", head_of(checkout).commit):
         from taskfence.guards.git.changes import unlike_trunk

@@ -10,6 +10,7 @@ from taskfence.core.notices import Notice
 from taskfence.guards import identity
 from taskfence.guards.agent import turns
 from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.store.record import prunings
 from taskfence.store.record.calls import Call
 from taskfence.store.record.conversations import Conversations
 
@@ -105,15 +106,11 @@ class HookCall:
             lasting = Conversations.of(guarded.checkout) if guarded.record.trouble else None
             while self.notices and self.call.conversation:
                 (lasting or guarded.conversations).post(self.call.conversation, self.notices.pop(0))
-            authors = guarded.clone.authors
-            saved = authors.observer.saver.saves.bytes_added if authors else 0
-            if saved or self.call.event in (START, STOP):
-                from taskfence.store import housekeeping
+            has_saved = guarded.clone.authors and guarded.saver.has_made_copies
+            if (has_saved or self.call.event in (START, STOP)) and prunings.is_due(guarded.record):
+                from taskfence.guards.pruning import prune
 
-                if housekeeping.is_due(guarded.record, saved):
-                    from taskfence.guards.pruning import prune
-
-                    prune(guarded)
+                prune(guarded)
 
     def _ask_git(self, folder: str, args: tuple[str, ...]) -> list[str] | None:
         from taskfence.git.working_tree import listed_by

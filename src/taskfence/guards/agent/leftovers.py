@@ -6,7 +6,7 @@ from taskfence.core import acts
 from taskfence.core.layout import is_inside
 from taskfence.git import leftovers
 from taskfence.git.checkout import checkout_at
-from taskfence.guards.writes import installed_below
+from taskfence.guards.folders import installed_below
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -97,7 +97,7 @@ def _may_take_ignored_files(action: GitAction) -> bool:
 
 def _acts(hook: HookCall, effects: Effects) -> dict[str, str]:
     """The act on each absolute path. Two different ones amount to replacing the file."""
-    from taskfence.guards.writes import everything_below
+    from taskfence.guards.folders import everything_below
 
     found: dict[str, str] = {}
     for write in effects.writes:

@@ -30,7 +30,7 @@ class Call(Row):
     table = "calls"
     decoders = {
         **dict.fromkeys(("roots", "named", "commands", "committing", "stashes"), list),
-        "starts": lambda starts: {root: Start(**fields) for root, fields in starts.items()},
+        "starts": lambda starts: {root: Start.of_fields(each) for root, each in starts.items()},
     }
 
     id: str

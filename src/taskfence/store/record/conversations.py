@@ -41,7 +41,7 @@ class Conversation(Row):
     """Times are seconds since the epoch, and paths are absolute."""
 
     table = "conversations"
-    decoders = {"process": lambda fields: Process(**fields), "person": dict}
+    decoders = {"process": Process.of_fields, "person": dict}
 
     id: str
     client: str = ""

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import time
+from itertools import chain
 
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError
@@ -59,7 +60,6 @@ class Row(Value, _Stored):
         for name, decode in cls.decoders.items():
             if fields[name] is not None:
                 fields[name] = decode(quick_json.loads(fields[name]))
-                _stored(fields[name])  # Fails if a value in it lacks a field.
         return row
 
 
@@ -128,7 +128,7 @@ class Record:
 
     def put(self, row: Row) -> None:
         """In place of the row with the same key, if there is one."""
-        values = row.fields().values()
+        values = row.as_tuple()
         gaps = ",".join("?" * len(values))
         self.write(f"REPLACE INTO {row.table} ({_columns(type(row))}) VALUES ({gaps})", *values)
 
@@ -291,7 +291,7 @@ def _stored(value: object) -> object:
 
 
 def _with_texts(rows: Rows) -> Rows:
-    if bytes not in {type(value) for row in rows for value in row}:
+    if bytes not in set(map(type, chain.from_iterable(rows))):
         return rows
     return [tuple(_text(each) if type(each) is bytes else each for each in row) for row in rows]
 

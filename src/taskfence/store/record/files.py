@@ -22,10 +22,6 @@ _MOST_TO_SEARCH = 20_000
 _ROWS_AT_ONCE = 400  # An old SQLite takes at most 999 values.
 
 
-def _version(fields: dict[str, object]) -> Version:
-    return Version(**fields)  # type: ignore[arg-type]
-
-
 def _in_batches(paths: Sequence[str]) -> Iterable[Sequence[str]]:
     return (paths[at : at + _ROWS_AT_ONCE] for at in range(0, len(paths), _ROWS_AT_ONCE))
 
@@ -34,7 +30,7 @@ class File(Row):
     """All that follows `stamp` is true of the file for as long as it has that stamp."""
 
     table = "files"
-    decoders = {"version": _version}
+    decoders = {"version": Version.of_fields}
 
     path: str  # Absolute, and spelled as the file system does.
     root: str  # Its checkout.
@@ -62,7 +58,7 @@ class WatchedIgnored(Row):
     """A precious ignored file that was saved once. Of such a file, a script's harm is told too."""
 
     table = "ignored"
-    decoders = {"version": _version}
+    decoders = {"version": Version.of_fields}
 
     path: str
     root: str
@@ -87,7 +83,7 @@ class Announcement(Row):
     """A write that a call was allowed to make."""
 
     table = "announcements"
-    decoders = {"before": _version, "edits": list}
+    decoders = {"before": Version.of_fields, "edits": list}
 
     path: str
     call: str
@@ -109,9 +105,9 @@ class Change(Row):
     table = "changes"
     decoders = {
         **dict.fromkeys(("makers", "undone", "spared"), list),
-        "before": _version,
-        "after": _version,
-        "displaced": lambda shares: [Share(**fields) for fields in shares],
+        "before": Version.of_fields,
+        "after": Version.of_fields,
+        "displaced": lambda shares: list(map(Share.of_fields, shares)),
     }
 
     path: str
@@ -227,6 +223,14 @@ class Files:
 
     def announced_by(self, call: str) -> list[Announcement]:
         return self._record.select(Announcement, "WHERE call = ?", call)
+
+    def reserve_change_id(self) -> int:
+        """One that no change will get."""
+        with self._record:
+            self._record.write("INSERT INTO changes (path) VALUES ('')")
+            [reserved] = self._record.column("SELECT max(id) FROM changes")
+            self._record.write("DELETE FROM changes WHERE id = ?", reserved)
+        return int(reserved)
 
     def changed_by(self, call: str, since: float) -> list[str]:
         query = "SELECT DISTINCT path FROM changes WHERE call = ? AND at >= ?"

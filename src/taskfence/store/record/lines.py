@@ -1,4 +1,4 @@
-"""The stored line authors of uncommitted files, and the undos that are about to be written."""
+"""The stored line authors of uncommitted files."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ class Rename(Value):
 class StoredLines(Row):
     table = "lines"
     decoders = {
-        "credits": lambda stored: {int(change): Credit(**each) for change, each in stored.items()},
-        "rename": lambda fields: Rename(**fields),
+        "credits": lambda stored: {int(at): Credit.of_fields(each) for at, each in stored.items()},
+        "rename": Rename.of_fields,
     }
 
     path: str
@@ -44,24 +44,6 @@ class StoredLines(Row):
     weave: str  # `Weave.dump`, in base 64. The row may hold only `_OUTSIDE` and its digest.
     credits: Mapping[int, Credit]
     rename: Rename | None = None
-
-
-class PlannedUndo(Row):
-    """If the file's next change is from `before` to `after`, it is this undo, whoever sees it."""
-
-    table = "undos"
-    decoders = dict.fromkeys(("undone", "spared", "authors", "victims"), list)
-
-    path: str
-    id: int
-    at: float
-    maker: str  # Nothing for the person.
-    before: str  # Each as `StoredLines.version`.
-    after: str
-    undone: Sequence[int]
-    spared: Sequence[int]
-    authors: Sequence[str]  # The conversations with work in the file afterwards.
-    victims: Sequence[str]  # Those to tell.
 
 
 class Lines:
@@ -128,23 +110,6 @@ class Lines:
     def without_changes(self) -> list[str]:
         query = "SELECT path FROM lines WHERE path NOT IN (SELECT path FROM changes)"
         return self._record.column(query)
-
-    def planned_undo(self, path: str) -> PlannedUndo | None:
-        return next(iter(self._record.select(PlannedUndo, "WHERE path = ?", path)), None)
-
-    def forget_undo(self, path: str) -> None:
-        self._record.write("DELETE FROM undos WHERE path = ?", path)
-
-    def forget_undos_before(self, moment: float) -> None:
-        self._record.write("DELETE FROM undos WHERE at < ?", moment)
-
-    def reserve_id(self) -> int:
-        """One that no change will get."""
-        with self._record:
-            self._record.write("INSERT INTO changes (path) VALUES ('')")
-            [reserved] = self._record.column("SELECT max(id) FROM changes")
-            self._record.write("DELETE FROM changes WHERE id = ?", reserved)
-        return int(reserved)
 
     def _is_private(self, path: str) -> bool:
         query = (

@@ -17,8 +17,8 @@ class FileLoss(Row):
     table = "losses"
     decoders = {
         **dict.fromkeys(("makers", "whose"), list),
-        "before": lambda fields: Version(**fields),
-        "damage": lambda fields: Damage(**fields),
+        "before": Version.of_fields,
+        "damage": Damage.of_fields,
     }
 
     id: int  # Shared by the files that lost lines together.

@@ -112,7 +112,6 @@ class Saves:
         self.folder = folder or checkout.local(f"saves/{os.getuid()}")
         self.log = f"{self.folder}/log"
         self.list_of_outside = f"{self.folder}/outside"
-        self.bytes_added = 0
         self._patience = _PATIENCE
         self._batch = os.urandom(4).hex()  # Tells the lines of one hook or command from the next.
 
@@ -137,8 +136,8 @@ class Saves:
         self.require_private_folder()
         return storage.Lock(f"{self.folder}/lock", shared, wait=False, patience=self._patience)
 
-    def add(self, version: Version, content: bytes | None, **facts: str | bool) -> None:
-        """Without `content`, it only logs once more a version that is saved already."""
+    def add(self, version: Version, content: bytes | None, **facts: str | bool) -> bool:
+        """True if it made a copy. Without `content`, it only logs a saved version once more."""
         entry = {"format": FORMAT, "at": time.time(), **version.fields(), "batch": self._batch}
         # The first newline ends a line that a full disk cut short.
         line = f"\n{quick_json.dumps(entry | facts)}\n".encode()
@@ -147,12 +146,12 @@ class Saves:
                 if lock.busy:
                     self._patience = 0
                     raise NotSaved(f"{self.folder} is locked by another process")
-                if content is not None and not self.has_here(version):
-                    storage.replace(_copy_in(self.folder, version), content, PRIVATE)
-                    self.bytes_added += version.size
+                if is_new := content is not None and not self.has_here(version):
+                    storage.replace(_copy_in(self.folder, version), content or b"", PRIVATE)
                 storage.put(self.log, line, os.O_APPEND, PRIVATE)
         except OSError as error:
             raise NotSaved(error.strerror) from None
+        return is_new
 
     def require_private_folder(self) -> None:
         if not os.path.lexists(self.folder):

@@ -1,0 +1,70 @@
+"""Giving a file's work to a conversation that did not just write it. Paths here are absolute."""
+
+import time
+from collections.abc import Collection, Iterable
+
+from taskfence.core import notices
+from taskfence.core.authorship import Author, is_stranger
+from taskfence.core.layout import is_inside
+from taskfence.core.notices import Notice
+from taskfence.git.checkout import Checkout
+from taskfence.guards.checkouts import GuardedCheckout
+from taskfence.guards.observer import MOST_ACCOUNTED_FOR
+from taskfence.guards.work import Work
+from taskfence.store.record.conversations import WORKED_IN
+from taskfence.store.record.files import File, Share
+from taskfence.store.saves.copies import LEFT, NotSaved
+
+
+def take(home: GuardedCheckout, conversation: str, paths: Collection[str]) -> list[File]:
+    """Saves these uncommitted files, tells their authors, and settles what is unsure."""
+    with home.record:
+        taker, now = home.conversations.author(conversation), time.time()
+        earlier = home.conversations.taken(conversation)
+        files = list(home.authors.save_before(home.checkout, paths).values())
+        for file in files[:MOST_ACCOUNTED_FOR]:
+            since = max((at for top, at in earlier.items() if is_inside(file.path, top)), default=0)
+            for each in home.authors.writers(file):
+                if is_stranger(taker, each) and now - each.wrote_ago > since:
+                    notice = Notice(notices.TAKEN, file.path, taker.label)
+                    home.conversations.post(each.conversation, notice)
+            shares = home.files.shares(file.path)
+            if any(each.is_unsure for each in shares):
+                Work(home).settle([file.path], conversation)
+                sure = [each for each in shares if not each.is_unsure]
+                _give(home, file, [*sure, Share(file.path, conversation, now)], is_alone=False)
+        return files
+
+
+def carried_in(home: GuardedCheckout, checkout: Checkout, path: str, author: Author) -> None:
+    """All that is uncommitted in this file is the author's work, from another checkout."""
+    with home.record:
+        for file in home.authors.save_before(checkout, [path]).values():
+            Work(home).settle([path], author.conversation, sure_too=True)
+            _give(home, file, [Share(path, author.conversation, time.time())], is_alone=True)
+            home.conversations.remember(author.conversation, WORKED_IN, [checkout.root])
+            try:
+                if home.saver.has(file):
+                    home.saver.add(file, None, LEFT, author)
+            except NotSaved:
+                pass  # It is saved, only not under its author's name.
+
+
+def return_to(home: GuardedCheckout, file: File, conversations: Iterable[str]) -> None:
+    """These have their lost lines in the file again. A mere suspect gains no new share."""
+    parts = Work(home).as_last_seen([file])[file.path].parts()
+    sure = {each.owner.key for each in parts if not each.owner.is_unsure}
+    shares = {each.conversation: each for each in home.files.shares(file.path)}
+    displaced = (each for c in home.files.changes_to(file.path) for each in c.displaced)
+    known = {each.conversation: each for each in displaced} | shares
+    returning = (each for each in conversations if each in known or each in sure)
+    back = [known.get(each) or Share(file.path, each, 0) for each in returning]
+    home.files.set_shares(file.path, [*shares.values(), *back])
+    home.record.put(file.replace(is_lost=False, is_one_authors=False))
+
+
+def _give(home: GuardedCheckout, file: File, shares: list[Share], is_alone: bool) -> None:
+    writer, head = shares[-1].conversation, home.saver.head_of(file)
+    given = file.replace(written_by=writer, head=head, is_lost=False, is_one_authors=is_alone)
+    home.record.put(given)
+    home.files.set_shares(file.path, shares)
