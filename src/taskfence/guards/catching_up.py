@@ -92,15 +92,18 @@ class CatchingUp:
         for (root, head), versions in wanted.items():
             self._repository(root).fetch(versions, head)
 
-    def _fold_pending(self, file: File) -> FileLines:
+    def _fold_pending(self, file: File, until: float = float("inf")) -> FileLines:
         """A version that cannot be read is folded together with the next that can."""
         lines = self._open(file)
-        pending, self._pending[file.path] = self._pending[file.path], []
+        if file.path in self._folding:  # Renames have led back to it.
+            return lines
         self._folding.add(file.path)
+        pending = self._pending[file.path]
         unread: list[Change] = []
-        for change in pending:
+        while pending and pending[0].id <= until:
+            change = pending.pop(0)
             try:
-                after = self._after(file, change, is_last=change is pending[-1])
+                after = self._after(file, change, is_last=not pending)
             except VersionGone:
                 unread.append(change)
             else:
@@ -123,9 +126,10 @@ class CatchingUp:
         for each in unread if is_whole else ():  # Each replaced the file's one line.
             lines.credits[each.id] = _credit(each)
             self._step(file, lines, each, Text(b"\0unread %d" % each.id, lines.weave.mode()))
-        if after and not lines.weave.present_lines():
-            self._follow_rename(file, lines, change, after)
-        self._step(file, lines, change, after)
+        if after and (origin := self._origin(file, lines, change, after)):
+            self._step_from(origin, file, lines, change, after)
+        else:
+            self._step(file, lines, change, after)
         lines.last_change, lines.version = change.id, version_of(after)
         self._changed.add(file.path)
         if self._was_private(change):
@@ -197,26 +201,60 @@ class CatchingUp:
         lines.weave = folding.fold(lines.weave, UNKNOWN, before, lines.author_of)
         return True
 
-    def _follow_rename(self, file: File, lines: FileLines, change: Change, after: Text) -> None:
-        """A version that comes back, as with a stash, has had its lines under this name already."""
-        if change.undo or change.is_as_head or self._files.changes_since_last_seen(change):
-            return
+    def _origin(
+        self, file: File, lines: FileLines, change: Change, after: Text
+    ) -> tuple[FileLines, int] | None:
+        """The file that this change has renamed, and its deletion.
+
+        A version that comes back, as with a stash, has had its lines under this name already. Only
+        an exact copy counts if it replaces another file, or if the old name is in use again.
+        """
+        is_over_another = bool(lines.weave.present_lines())
+        if change.undo or change.is_as_head or (is_over_another and change.manner):
+            return None
+        if self._files.changes_since_last_seen(change):
+            return None
         for deletion in self._files.deletions_near(change, _RENAME_SEEN_WITHIN, _MOST_SOURCES):
             old = self._files.get(deletion.path)
-            if not old or old.root != file.root or old.path in self._folding or deletion.undo:
+            if not old or old.root != file.root or deletion.undo:
                 continue
-            source = self._fold_pending(old)
-            is_back = bool(source.rename and source.rename.source == file.path)
-            if source.last_change != deletion.id or (lines.weave.changes() and not is_back):
+            is_exact = bool(after.content) and deletion.before == change.after
+            if is_over_another and not is_exact:
                 continue
-            if renaming.is_renamed(source.weave, deletion.id, after):
-                lines.weave = renaming.arrived(source.weave, deletion.id, change.id)
-                lines.head = ""  # It is counted against no commit yet.
-                lines.credits = source.credits | lines.credits
-                lines.rename = Rename(old.path, deletion.id, change.id)
-                source.weave = renaming.departed(source.weave, deletion.id)
-                self._changed.add(old.path)
+            source = self._fold_pending(old, until=deletion.id)
+            is_gone = source.last_change == deletion.id
+            may_be_it = is_gone or (is_exact and source.last_change > deletion.id)
+            if may_be_it and renaming.is_renamed(source.weave, deletion.id, after):
+                return source, deletion.id
+        return None
+
+    def _step_from(
+        self,
+        origin: tuple[FileLines, int],
+        file: File,
+        lines: FileLines,
+        change: Change,
+        after: Text,
+    ) -> None:
+        """A name with a past of its own keeps that, unless the file is only coming back to it."""
+        (source, deletion), former = origin, lines.weave
+        is_gone = source.last_change == deletion
+        arrival = renaming.arrived(source.weave, deletion, change.id)
+        lines.credits = source.credits | lines.credits
+        is_back = bool(source.rename and source.rename.source == file.path)
+        if is_gone and not former.present_lines() and (is_back or not former.changes()):
+            lines.weave, lines.head = arrival, ""  # It is counted against no commit yet.
+            self._step(file, lines, change, after)
+        else:
+            self._step(file, lines, change, after)
+            folded = lines.weave
+            lines.weave = renaming.grafted(folded, arrival, change.id, lines.author_of)
+            if lines.weave is folded:
                 return
+        lines.rename = Rename(source.path, deletion, change.id)
+        if is_gone:
+            source.weave = renaming.departed(source.weave, deletion)
+            self._changed.add(source.path)
 
     def _after(self, file: File, change: Change, is_last: bool) -> Text | None:
         if change.is_missing:

@@ -50,9 +50,14 @@ def possible_new_homes(
         likeliest = sorted(
             filter(stamps.get, stamps), key=lambda p: _inode(stamps[p]) not in inodes
         )
-        new = (path for path in likeliest if not ((file := home.files.get(path)) and file.stamp))
+        new = (p for p in likeliest if _inode(stamps[p]) in inodes or not _was_there(home, p))
         for _, path in zip(range(len(gone) + _MOST_COMPARED), new, strict=False):
             yield there.checkout, path
+
+
+def _was_there(home: GuardedCheckout, path: str) -> bool:
+    file = home.files.get(path)
+    return bool(file and file.stamp)
 
 
 def follow(
@@ -61,7 +66,13 @@ def follow(
     departures: Sequence[Departure],
     changed: Sequence[tuple[File, File]],
 ) -> list[Move]:
-    arrivals = [after for before, after in changed if after.version and not before.stamp]
+    # A file that was there may have been replaced by one of them, but is not merely like one.
+    left = {_content(old.before) for old in departures}
+    arrivals = [
+        after
+        for before, after in changed
+        if after.version and (not before.stamp or (after.version.size and _content(after) in left))
+    ]
     moves = []
     for old, new in _pairs(home, departures, arrivals):
         if old.shares and not git.is_clean(new.path):

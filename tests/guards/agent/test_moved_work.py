@@ -51,6 +51,80 @@ def test_the_persons_lines_follow_a_file_whose_name_is_used_again(plain, one, mo
     assert 'Gone: "mine = 1"' in one.write("moved.py", HEAD)
 
 
+USED_NAMES = {
+    "still there": ("README.md", "true"),
+    "removed": ("README.md", "rm README.md"),
+    "moved away": ("README.md", "mv README.md OLD.md"),
+    "its own, still there": ("scratch.py", "echo junk > scratch.py"),
+    "its own, removed": ("scratch.py", "echo junk > scratch.py; rm scratch.py"),
+}
+
+
+@pytest.fixture(params=[(s, n) for s in (FILE, "untracked.py") for n in USED_NAMES], ids=str)
+def moved_to_a_used_name(request, plain, one):
+    """A file with a line of the person's. Gives its new name, and all files as they were before."""
+    source, (name, use) = request.param[0], USED_NAMES[request.param[1]]
+    plain.write({source: HEAD + MINE})
+    files = {each: plain.read(each) for each in (source, "README.md")}
+    one.prompt()
+    assert "".join(map(one.run, [*use.split("; "), f"mv {source} {name}"])) == ""
+    return name, files
+
+
+def test_lines_moved_to_a_used_name_keep_their_author(plain, one, moved_to_a_used_name):
+    name, _ = moved_to_a_used_name
+    assert "+mine = 1" in plain.tf("diff", "--of", "person").out
+    told = one.write(name, HEAD)
+    assert '"mine = 1"' in told
+    one.follow(told, BACK)
+    assert plain.read(name) == HEAD + MINE
+
+
+def test_lines_moved_to_a_used_name_stay_out_of_the_movers_commit(plain, one, moved_to_a_used_name):
+    one.tf("commit", "-m", "Move", code=None)
+    assert "mine = 1" not in plain.git("log", "-p").out
+
+
+def test_a_move_to_a_used_name_is_undone_whole(plain, one, moved_to_a_used_name):
+    _, files = moved_to_a_used_name
+    one.tf("undo", "--turn")
+    assert {each: plain.read(each) for each in files} == files
+    assert len(plain.git("status", "--short").out.splitlines()) == 1
+
+
+def test_a_live_authors_file_is_followed_over_another(plain, one, two):
+    one.write("draft.py", DRAFT)
+    plain.sh("mv draft.py README.md")
+    assert one.news() == "taskfence: your person moved your uncommitted work to README.md."
+    assert "+draft_3 = 3" in one.tf("diff").out and not two.may_run("git checkout README.md")
+
+
+def test_a_file_replaced_by_its_edited_copy_ties_nobodys_work_to_that(plain, one, two):
+    two.write(FILE, HEAD + DRAFT), two.stop()
+    one.run(f"cp {FILE} copy.py"), one.edit("copy.py", MINE), one.run(f"taskfence take {FILE}")
+    one.run(f"mv copy.py {FILE}")
+    two.news(), two.tf("commit", "-m", "Draft")
+    assert plain.git("show", f"HEAD:{FILE}").out == HEAD + DRAFT
+
+
+@pytest.mark.parametrize("copying", [0, 2], ids=["before", "after"])
+def test_a_copy_of_a_file_that_was_only_stashed_is_no_rename(plain, one, copying):
+    plain.write({"notes.py": DRAFT})
+    commands = ["git stash -u -- notes.py", "git stash pop"]
+    commands.insert(copying, "cp notes.py copy.py")
+    one.prompt(), *map(one.run, commands)
+    assert "copy.py" not in plain.tf("diff", "--of", "person").out
+    one.tf("undo", "copy.py")
+    assert plain.git("status", "--short").out == "?? notes.py\n"
+
+
+def test_a_rename_is_traced_though_the_old_name_is_used_before_anybody_asks(plain, one, two):
+    one.write("draft.py", DRAFT), one.end()
+    plain.sh("mv draft.py final.py")
+    two.edit("final.py"), two.write("draft.py", "anew\n")
+    assert "+draft_3 = 3" in plain.tf("diff", "--of", "claude-1").out
+
+
 @pytest.mark.parametrize("was_removed", [False, True])
 @pytest.mark.parametrize("reuse", [f"echo shim > {FILE}", f"git checkout -q {FILE}"])
 def test_an_undone_move_brings_the_persons_lines_along(plain, one, two, reuse, was_removed):

@@ -33,8 +33,8 @@ class Day:
 
     def __init__(self, repo, seed, kind):
         self.repo, self.chance, self.kind, self.story = repo, random.Random(seed), kind, []
-        self.numbers, self.used_names = itertools.count(), set(COMMITTED)
-        self.committed, self.forfeit, self.untraced = set(), set(), set()  # Of lines.
+        self.numbers = itertools.count()
+        self.committed, self.forfeit = set(), set()  # Of lines.
         files = {name: f"{self.line('base')}\n{self.line('base')}\n" for name in COMMITTED}
         repo.commit(files, hooks=False)
         self.me, self.other = self.newcomer(), self.newcomer()
@@ -77,7 +77,6 @@ class Day:
 
     def check(self, act, name):
         before, existing = self.lines(), self.existing()
-        self.used_names |= existing
         said, heard = act(name) or "", ""
         may_harm = act == self.drop or self.existing() - existing  # It may undo a removal.
         if may_harm or self.chance.random() < 0.3:  # Else the next act finds hooks' work undone.
@@ -85,8 +84,8 @@ class Day:
         newly_committed = set(re.findall(r"\w+", self.repo.git("log", "-p").out)) - self.committed
         self.committed |= newly_committed
         if act != self.commit_by_hand:
-            self.require(not by(self.other, newly_committed - self.untraced), newly_committed)
-        gone = before - self.lines() - self.forfeit - self.untraced - self.committed
+            self.require(not by(self.other, newly_committed), newly_committed)
+        gone = before - self.lines() - self.forfeit - self.committed
         lost = gone - by(self.me, gone)
         is_alarm = BACK.search(heard) or "of uncommitted work by" in said
         self.require(
@@ -104,7 +103,7 @@ class Day:
             self.me.news(), self.other.news()
 
     def check_authors(self):
-        uncommitted, shown = self.lines() - self.committed - self.untraced, set()
+        uncommitted, shown = self.lines() - self.committed, set()
         for work in self.repo.json("diff")["work"]:
             added = uncommitted.intersection(re.findall(r"^\+(\w+)", work["patch"], re.MULTILINE))
             writers = tuple(f"{each['id']}_" for each in (work, *work["included"]))
@@ -172,8 +171,7 @@ class Day:
     def moving(self, name):
         if not (free := sorted(set(NAMES) - self.existing())):
             return "true"
-        if (new_name := self.chance.choice(free)) in self.used_names:
-            self.untraced.update(self.read(name).split())  # They may become the mover's.
+        new_name = self.chance.choice(free)
         return f"mkdir -p src; {self.chance.choice(['mv', 'git mv'])} {name} {new_name}"
 
     def move(self, name):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from taskfence.core.lines import text
+from taskfence.core.lines import alignment, text
 from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, VOID, Line, Weave
 
 TYPE_CHECKING = False
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from taskfence.core.lines.text import Text
+    from taskfence.core.lines.weave import AuthorOf
 
 
 def is_renamed(source: Weave, deletion: int, arrived: Text) -> bool:
@@ -52,11 +53,37 @@ def arrived(source: Weave, deletion: int, creation: int) -> Weave:
     return source.having(lines)
 
 
+def grafted(weave: Weave, arrival: Weave, creation: int, author_of: AuthorOf) -> Weave:
+    """For a name with a past of its own, into which `creation` has been folded as any change is.
+
+    The lines that it brought get the authors that they have in `arrival`, if those are others.
+    """
+    came = [line for line in arrival.lines if not line.state]
+    places = [at for at, line in enumerate(weave.lines) if not line.state]
+    others = {
+        places[j]: came[i]
+        for i, j in alignment.shared([line.text for line in came], weave.present_lines())
+        if weave.lines[places[j]].adder == creation and text.is_counted(came[i].text)
+        if author_of(came[i].added) != author_of(creation)
+    }
+    if not others:
+        return weave
+    lines = [others.get(at, line) for at, line in enumerate(weave.lines)]
+    # The file itself is the one that came, until that is committed or undone.
+    file = lines[at := places[0]]
+    new_file = Line(file.text, came[0].added, False, came[0].marks)
+    lines[at : at + 1] = [file.marked(creation, creation), new_file]
+    return weave.having(lines)
+
+
 def _before(source: Weave, deletion: int) -> list[Line]:
     """It may have left a line void, or given its removal back to an earlier remover."""
-    return [
-        Line(line.text, line.added, line.in_head, line.marks[:-1])
-        if line.last_change == deletion
-        else line
-        for line in source.lines
-    ]
+    lines = []
+    for line in source.lines:
+        changes = [change for change, _ in line.marks]
+        if deletion in changes:
+            marks = line.marks[: changes.index(deletion)]
+            lines.append(Line(line.text, line.added, line.in_head, marks))
+        elif line.state and line.last_change < deletion:
+            lines.append(line)
+    return lines

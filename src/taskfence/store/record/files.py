@@ -274,11 +274,18 @@ class Files:
         return self._record.select(Change, clause, *makers, _MOST_TO_SEARCH)
 
     def deletions_near(self, change: Change, seconds: float, most: int) -> list[Change]:
-        """Of other files by the same makers, the nearest first."""
+        """Of other files by the same makers, the nearest first.
+
+        Less those of a file that was there again by then, or that has come back as it was.
+        """
+        reversal = (
+            "SELECT 1 FROM changes AS later WHERE later.path = changes.path "
+            "AND later.id > changes.id AND (later.id < ?6 OR later.after = changes.before)"
+        )
         return self._record.select(
             Change,
-            "WHERE is_missing AND at BETWEEN ? AND ? AND makers = ? AND path != ? "
-            "ORDER BY before IS NOT ?, abs(id - ?) LIMIT ?",
+            "WHERE is_missing AND at BETWEEN ?1 AND ?2 AND makers = ?3 AND path != ?4 "
+            f"AND NOT EXISTS ({reversal}) ORDER BY before IS NOT ?5, abs(id - ?6) LIMIT ?7",
             *(change.at - seconds, change.at + seconds, change.makers, change.path),
             *(change.after, change.id, most),
         )
