@@ -46,14 +46,8 @@ def _manner(home: GuardedCheckout, change: Change) -> str:
         if write.call == change.call and write.is_layout:
             return FORMATTED
         if write.call == change.call and (write.act == acts.EDIT or write.promise):
-            return TYPED if write.promise or not _uses_the_stash(home, change.call) else ""
+            return TYPED if write.promise or not write.brings_back else ""
     return ""
-
-
-def _uses_the_stash(home: GuardedCheckout, call_id: str) -> bool:
-    """Nobody typed what comes out of one, so those lines get the authors that they had."""
-    call = home.calls.get(call_id)
-    return call is not None and call.stashes is not None
 
 
 def _is_large_and_clean(file: File) -> bool:

@@ -268,6 +268,16 @@ def test_lines_out_of_a_stash_are_still_the_persons(plain, one):
     assert 'Gone: "ideas"' in one.run("git stash && git stash pop && echo > notes.txt")
 
 
+@pytest.mark.parametrize("applying", ["git apply ../saved", "patch -p1 < ../saved"])
+def test_lines_out_of_a_saved_diff_are_still_the_persons(plain, one, applying):
+    plain.write({FILE: HEAD + MINE})
+    one.prompt(), one.replace(FILE, HEAD, f"own = 1\n{HEAD}")
+    one.run(f"git diff > ../saved && git checkout {FILE}"), one.run(applying)
+    assert standing(plain) == []
+    one.tf("commit", "-m", "Own")
+    assert plain.git("show", f"HEAD:{FILE}").out == f"own = 1\n{HEAD}"
+
+
 def test_work_in_a_removed_worktree_comes_back_in_a_folder(plain, one):
     side = plain.path.parent / "side"
     plain.git("worktree", "add", side)

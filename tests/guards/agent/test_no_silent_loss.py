@@ -63,6 +63,7 @@ class Day:
             *(self.edit, self.edit, self.append, self.sed, self.rewrite_keeping_all, self.move),
             *(self.test, self.build, self.stash, self.commit_own, self.commit_file, self.undo_own),
             *(self.undo_and_redo_the_persons, self.finish, self.pull_by_hand, self.commit_all),
+            *(self.set_aside, self.set_aside, self.edit_a_copy),
         ]
         for _ in range(steps):
             if self.chance.random() < 0.2:
@@ -188,6 +189,35 @@ class Day:
         is_stashed = not is_denial(said) and "Saved" in self.done.out
         return said + self.run("git stash pop") if is_stashed else said
 
+    def set_aside(self, name):
+        """In two calls, each of them plain or a script."""
+        aside = self.repo.path.parent / "aside"
+        away, back = self.chance.choice(
+            [
+                (f"mv {name} {aside}", f"mv {aside} {name}"),
+                (f"mv {name} {name}.bak", f"mv {name}.bak {name}"),
+                (f"cp {name} {aside} && echo > {name}", f"cp {aside} {name}"),
+                (f"git diff {name} > {aside} && git checkout {name}", f"git apply {aside}"),
+                (f"git stash -m {len(self.story)} | grep Saved", "git stash pop"),
+            ]
+        )
+        self.story.append(f"  {away!r}")
+        said = self.run(self.perhaps_in_a_script(away))
+        if is_denial(said) or self.done.code:
+            return said
+        if is_denial(self.run(self.perhaps_in_a_script(back))):  # It was a script, and not its own.
+            self.repo.sh(back)
+        return self.me.news()
+
+    def edit_a_copy(self, name):
+        if name not in self.existing():
+            return ""
+        said = self.run(f"cp {name} copy.tmp") + self.run(f"echo {self.line()} >> copy.tmp")
+        return said + self.run(f"mv copy.tmp {name}") + self.run("rm -f copy.tmp")
+
+    def perhaps_in_a_script(self, command):
+        return script(command) if self.chance.random() < 0.5 else command
+
     def commit_own(self, _name):
         return self.run("taskfence commit -m Own")
 
@@ -211,10 +241,11 @@ class Day:
         commands = [f"printf %s {shlex.quote(text)} > {name}", f"rm -f {name}"]
         commands += [f"git checkout -q -- {name}", f"git rm -qf {name}", f"cp /dev/null {name}", ""]
         commands += ["git reset -q --hard", "git clean -qfd", "git stash -q && git stash drop"]
+        commands += [f"mv -f {self.chance.choice(NAMES)} {name}"] * 2
         if not (command := self.chance.choice(commands)):
             return self.write(name, text)
         self.story.append(f"  {command!r}")
-        return self.run(script(command) if self.chance.random() < 0.5 else command)
+        return self.run(self.perhaps_in_a_script(command))
 
 
 def by(agent, lines):

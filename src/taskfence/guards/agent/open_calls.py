@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import Effects
 
 LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
-_ON_THE_STASH = (kinds.STASH, kinds.APPLY_STASH, kinds.TAKE_STASH)
 
 
 def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
@@ -42,7 +41,6 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
     only_tests = only_tests and not by_git
     reach = acts.GIT if not scripted else acts.TESTS if only_tests else acts.SCRIPT
-    stashes = any(action.kind in _ON_THE_STASH for action in effects.git)
     for guarded in hook.checkouts.repositories:
         hook.follow(guarded)
         for each in filter(guarded.is_of_its_clone, scripted):
@@ -69,7 +67,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
             starts={each.checkout.root: _start(each) for each in moving},
             committing=hook.committing,
             moves_head=hook.moves_head,
-            stashes=_stashes(guarded) if stashes else None,
+            stashes=_stashes(guarded) if effects.uses_the_stash else None,
         )
         guarded.calls.put(call)
         hook.to_list = hook.to_list or next(iter(reached), None)

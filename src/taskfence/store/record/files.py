@@ -93,6 +93,7 @@ class Announcement(Row):
     is_unclaimed: bool = False
     rival: str = ""  # A conversation whose command was seen to change the file meanwhile.
     is_layout: bool = False  # The call does nothing to it but run a pure formatter.
+    brings_back: bool = False  # From a stash or a diff, whose lines may be anybody's.
     ignored_in: str = ""  # The file's checkout, if git ignores it. Then it has no `File`.
     save: str = ""  # Of such a file, the id of `before`.
     edits: Sequence[tuple[str, str, bool]] = ()  # An edit tool's, each as a `TextEdit`'s fields.

@@ -27,7 +27,7 @@ CREATE TABLE calls (
 CREATE TABLE announcements (
     path, call, act, promise DEFAULT '', before, is_unclaimed, rival DEFAULT '',
     is_layout DEFAULT 0, edits DEFAULT '[]', appended DEFAULT '', ignored_in DEFAULT '',
-    save DEFAULT '', PRIMARY KEY (path, call)
+    save DEFAULT '', brings_back DEFAULT 0, PRIMARY KEY (path, call)
 ) WITHOUT ROWID;
 
 CREATE TABLE files (
