@@ -206,20 +206,16 @@ class CatchingUp:
     ) -> tuple[FileLines, int] | None:
         """The file that this change has renamed, and its deletion.
 
-        A version that comes back, as with a stash, has had its lines under this name already. Only
-        an exact copy counts if it replaces another file, or if the old name is in use again.
+        Only an exact copy counts, unless the new name is free and the old one has stayed so.
         """
-        is_over_another = bool(lines.weave.present_lines())
-        if change.undo or change.is_as_head or (is_over_another and change.manner):
-            return None
-        if self._files.changes_since_last_seen(change):
+        if change.undo or change.is_as_head or (change.manner and lines.weave.present_lines()):
             return None
         for deletion in self._files.deletions_near(change, _RENAME_SEEN_WITHIN, _MOST_SOURCES):
             old = self._files.get(deletion.path)
             if not old or old.root != file.root or deletion.undo:
                 continue
             is_exact = bool(after.content) and deletion.before == change.after
-            if is_over_another and not is_exact:
+            if not (is_exact or self._is_free(lines, change)):
                 continue
             source = self._fold_pending(old, until=deletion.id)
             is_gone = source.last_change == deletion.id
@@ -227,6 +223,10 @@ class CatchingUp:
             if may_be_it and renaming.is_renamed(source.weave, deletion.id, after):
                 return source, deletion.id
         return None
+
+    def _is_free(self, lines: FileLines, change: Change) -> bool:
+        """A version that comes back, as with a stash, has had its lines under this name already."""
+        return not (lines.weave.present_lines() or self._files.changes_since_last_seen(change))
 
     def _step_from(
         self,
@@ -242,7 +242,7 @@ class CatchingUp:
         arrival = renaming.arrived(source.weave, deletion, change.id)
         lines.credits = source.credits | lines.credits
         is_back = bool(source.rename and source.rename.source == file.path)
-        if is_gone and not former.present_lines() and (is_back or not former.changes()):
+        if is_gone and self._is_free(lines, change) and (is_back or not former.changes()):
             lines.weave, lines.head = arrival, ""  # It is counted against no commit yet.
             self._step(file, lines, change, after)
         else:

@@ -278,6 +278,24 @@ def test_lines_out_of_a_saved_diff_are_still_the_persons(plain, one, applying):
     assert plain.git("show", f"HEAD:{FILE}").out == f"own = 1\n{HEAD}"
 
 
+def test_a_file_made_anew_comes_back_though_another_had_deleted_it(plain, one, two):
+    one.run(f"rm {FILE}")
+    plain.write({FILE: MINE})
+    two.prompt(), two.follow(two.run(script(f"rm {FILE}")), BACK)
+    assert plain.read(FILE) == MINE
+
+
+@pytest.mark.xfail(strict=True, reason="it revives the line of one who is working")
+def test_undoing_what_is_left_of_a_committed_rename_can_be_redone(plain, one, two):
+    one.edit(FILE, "ones = 1\n")
+    plain.sh(f"mv {FILE} moved.py")
+    one.news()
+    plain.sh("git add moved.py && git commit -qm Half --no-verify")
+    undone = two.tf("undo", "--of", "person").text
+    two.follow(undone, "taskfence undo --change")
+    assert not (plain.path / FILE).exists()
+
+
 def test_work_in_a_removed_worktree_comes_back_in_a_folder(plain, one):
     side = plain.path.parent / "side"
     plain.git("worktree", "add", side)

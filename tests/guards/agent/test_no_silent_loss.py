@@ -77,7 +77,7 @@ class Day:
         assert condition, "\n".join([*self.story, "but:", *map(str, facts)])
 
     def check(self, act, name):
-        before, existing = self.lines(), self.existing()
+        before, existing, in_it = self.lines(), self.existing(), self.read(name).split()
         said, heard = act(name) or "", ""
         may_harm = act == self.drop or self.existing() - existing  # It may undo a removal.
         if may_harm or self.chance.random() < 0.3:  # Else the next act finds hooks' work undone.
@@ -93,7 +93,7 @@ class Day:
             (act == self.drop or not lost) and (may_harm or not is_alarm), lost, said, heard
         )
         if BACK.search(heard):  # A script that tramples gains no right to what it wrote.
-            self.forfeit |= self.lines() - before
+            self.forfeit |= (self.lines() - before) | set(self.read(name).split()).difference(in_it)
         if lost:  # One way back serves all who lost lines together.
             self.require(BACK.search(heard if by(self.other, lost) else said + heard), lost, said)
         if lost and self.chance.random() < 0.7:
@@ -253,10 +253,7 @@ def by(agent, lines):
 
 
 @pytest.mark.parametrize("seed", range(300 if SWEEP else 4))
-def test_no_line_goes_in_silence_and_each_comes_back(plain, seed, request):
-    if seed == 220:
-        reason = "undoing half of a rename revives a working author's line, so its redo is refused"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_no_line_goes_in_silence_and_each_comes_back(plain, seed):
     Day(plain, seed, Conversation).play(30)
 
 
