@@ -10,8 +10,10 @@ import pytest
 from support import Agent, Repo
 
 from taskfence.commands.brief import brief_for_conversation
+from taskfence.guards import losses
 from taskfence.guards.agent import hook as tool_hook
 from taskfence.guards.agent import tool_writes
+from taskfence.guards.checkouts import GuardedCheckouts
 
 
 def hook(client, payload, env=None, brief=lambda _folder, _conversation: "the brief"):
@@ -130,6 +132,10 @@ class Conversation(Agent):
         with file.open(mode) as opened:
             opened.write(text)
         return before + self._tool(1, tool, arguments, call_id)
+
+
+def standing(repo):
+    return losses.standing(GuardedCheckouts().require(str(repo.path)))
 
 
 def is_denial(told):

@@ -1,4 +1,4 @@
-"""Which commits were made in a checkout or a clone, as the reflogs tell."""
+"""Which commits were made in a checkout or a clone, and which stashes there are, by the reflogs."""
 
 from __future__ import annotations
 
@@ -34,6 +34,14 @@ def made_since(checkout: Checkout, bookmark: int) -> list[str]:
         rows = (line.partition("\t") for line in log.split("\n"))
         entries = [(ids.split()[1], message) for ids, _, message in rows if message]
     return [commit for commit, message in entries if _was_made_here(message)]
+
+
+def stashes(checkout: Checkout) -> list[str]:
+    """Their commits, newest first. Git is run only with reftable."""
+    if _has_reftable(checkout):
+        return checkout.git.run("stash", "list", "--format=%H").text.split()
+    log = storage.read(f"{checkout.common_dir}/logs/refs/stash") or b""
+    return [row.split()[1].decode() for row in reversed(log.split(b"\n")) if b" " in row]
 
 
 class MadeCommit(Value):

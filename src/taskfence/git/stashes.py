@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.value import Value
-from taskfence.git import working_tree
+from taskfence.git import reflog, working_tree
 from taskfence.git.texts import Texts
 
 TYPE_CHECKING = False
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
     from taskfence.core.lines.text import Text
+    from taskfence.git.checkout import Checkout
     from taskfence.git.process import Git
 
 
@@ -24,10 +25,10 @@ class Stash(Value):
     files: dict[str, StashedFile]  # Less those that it deletes.
 
 
-def paths_since(git: Git, earlier: Collection[str]) -> set[str]:
+def paths_since(checkout: Checkout, earlier: Collection[str]) -> set[str]:
     """Those in the stashes that are not among the `earlier`."""
-    new = (each for each in working_tree.stashes(git) if each not in earlier)
-    return {path for each in new for path in working_tree.stashed_paths(git, each)}
+    new = (each for each in reflog.stashes(checkout) if each not in earlier)
+    return {path for each in new for path in working_tree.stashed_paths(checkout.git, each)}
 
 
 def read(git: Git, commit: str, most_files: int) -> Stash | None:

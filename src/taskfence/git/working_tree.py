@@ -261,11 +261,6 @@ def _tree_of(git: Git, revision: str) -> str:
     return git.run(*query, ok=(0, 1)).text
 
 
-def stashes(git: Git) -> list[str]:
-    """Their commits, newest first."""
-    return git.run("stash", "list", "--format=%H").text.split()
-
-
 def stashed_paths(git: Git, commit: str) -> list[str]:
     """Git refuses to show both kinds at once if a file is of both, as after `git rm --cached`."""
     kinds = ("--no-include-untracked", "--only-untracked")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core import history as rules
-from taskfence.git import commits, objects, reflog, refs, working_tree
+from taskfence.git import commits, objects, reflog, refs
 from taskfence.git.checkout import checkout_at
 from taskfence.store.record.calls import COMMIT
 from taskfence.store.record.conversations import MADE
@@ -28,8 +28,8 @@ def made_during(guarded: GuardedCheckout, call: Call) -> list[str]:
             made += reflog.made_since(place, start.bookmark) if (place := checkout_at(root)) else []
     if made:
         made = _own_among(guarded, call, made)
-    if call.stashes is not None:
-        new = [each for each in working_tree.stashes(checkout.git) if each not in call.stashes]
+    if call.uses_the_stash:
+        new = [each for each in reflog.stashes(checkout) if each not in call.stashes]
         made += _unattributed(guarded, new)
     return made
 

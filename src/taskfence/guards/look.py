@@ -212,14 +212,14 @@ class Look:
 
     def _has_stashed(self, call: Call, file: File) -> bool:
         """A line that uses the stash may also overwrite files that are in none."""
-        if call.stashes is None:
+        if not call.uses_the_stash:
             return False
         if self._saver.repository_of(file) != file.root:
             return True  # A submodule has stashes of its own.
         if call.id not in self._stashed:
             from taskfence.git import stashes
 
-            self._stashed[call.id] = stashes.paths_since(self._home.checkout.git, call.stashes)
+            self._stashed[call.id] = stashes.paths_since(self._home.checkout, call.stashes)
         return file.name in self._stashed[call.id]
 
     def _last_look(self, file: File) -> float:

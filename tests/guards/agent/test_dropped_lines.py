@@ -1,10 +1,17 @@
 """A caller hears of the lines that it drops unawares, and every way back keeps later work."""
 
 import pytest
-from conversations import Conversation, hook, later, let_the_file_clock_tick, offered, script
+from conversations import (
+    Conversation,
+    hook,
+    later,
+    let_the_file_clock_tick,
+    offered,
+    script,
+    standing,
+)
 
-from taskfence.guards import loss_finding, losses
-from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards import loss_finding
 
 FILE, BACK = "src/settings.py", "taskfence restore --lost"
 HEAD = "import os\n\nretries = 3\ntimeout = 10\n\n\ndef main():\n    return 0\n"
@@ -15,10 +22,6 @@ OWN, LATER = "\n\ndef own():\n    return 1\n", "# Written later.\n"
 @pytest.fixture(autouse=True)
 def committed(plain):
     plain.commit({FILE: HEAD}, hooks=False)
-
-
-def standing(repo):
-    return losses.standing(GuardedCheckouts().require(str(repo.path)))
 
 
 def heredoc(text):

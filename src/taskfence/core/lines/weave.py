@@ -205,8 +205,9 @@ class Weave:
             if before == PRESENT and line.state not in (PRESENT, RELAID) and not line.in_head:
                 stakes.append(Stake(line.added, change, text.shown(line.text)))
             elif before not in (PRESENT, *GONE) and line.state == PRESENT and line.in_head:
-                # Once others have made and deleted a file anew, its first deleter cannot keep it out.
-                if text.is_counted(line.text) or line.marks[-2][0] == before:
+                # Once a file has been made and deleted anew, its first deleter cannot keep it out.
+                is_still_its_doing = line.marks[-2][0] == before
+                if text.is_counted(line.text) or is_still_its_doing:
                     stakes.append(Stake(before, change, text.shown(line.text), is_removal=True))
         return stakes
 

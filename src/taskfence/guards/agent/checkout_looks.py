@@ -47,7 +47,7 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool) -> None:
         home.calls.end(call.id)
         if goes_on and call.roots:
             left = call.replace(reach=acts.BACKGROUND, left_at=call.left_at or time.time())
-            home.calls.put(left.replace(starts={}, stashes=None))
+            home.calls.put(left.replace(starts={}, uses_the_stash=False, stashes=[]))
 
 
 def look_at_all_work(home: GuardedCheckout) -> None:

@@ -41,6 +41,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
     only_tests = only_tests and not by_git
     reach = acts.GIT if not scripted else acts.TESTS if only_tests else acts.SCRIPT
+    may_drop_a_stash = effects.uses_the_stash or reach == acts.SCRIPT
     for guarded in hook.checkouts.repositories:
         hook.follow(guarded)
         for each in filter(guarded.is_of_its_clone, scripted):
@@ -67,7 +68,8 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
             starts={each.checkout.root: _start(each) for each in moving},
             committing=hook.committing,
             moves_head=hook.moves_head,
-            stashes=_stashes(guarded) if effects.uses_the_stash else None,
+            uses_the_stash=effects.uses_the_stash,
+            stashes=reflog.stashes(guarded.checkout) if may_drop_a_stash else [],
         )
         guarded.calls.put(call)
         hook.to_list = hook.to_list or next(iter(reached), None)
@@ -110,9 +112,3 @@ def _where_git_changes_files(effects: Effects) -> list[str]:
 
 def _start(guarded: GuardedCheckout) -> Start:
     return Start(reflog.end(guarded.checkout), *head_of(guarded.checkout))
-
-
-def _stashes(guarded: GuardedCheckout) -> list[str]:
-    from taskfence.git import working_tree
-
-    return working_tree.stashes(guarded.checkout.git)

@@ -8,7 +8,7 @@ from itertools import groupby
 from taskfence.core import acts, layout
 from taskfence.core.ownership import Fence
 from taskfence.errors import Refused
-from taskfence.git import objects, working_tree
+from taskfence.git import objects, reflog, working_tree
 from taskfence.git.process import Git
 from taskfence.guards.agent.git_commands.hook_settings import HookSettings
 from taskfence.guards.agent.git_commands.sweeping import (
@@ -59,7 +59,7 @@ class WreckingGuard:
 
     def check(self, actions: Sequence[GitAction]) -> None:
         if any(action.kind in (kinds.APPLY_STASH, kinds.TAKE_STASH) for action in actions):
-            self._stashes = working_tree.stashes(self._repository.git)
+            self._stashes = reflog.stashes(self._repository)
         for are_discards, group in groupby(actions, _is_a_plain_discard):
             if are_discards:
                 self._check_together(*group)
