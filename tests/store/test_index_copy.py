@@ -92,3 +92,18 @@ def draft_once_filled(repo):
                 return each
         time.sleep(0.01)
     raise AssertionError("git wrote no cache")
+
+
+def test_a_listing_that_is_never_read_leaves_no_draft(repo):
+    with listing.Listing(require_checkout(str(repo.path))):
+        pass
+    assert copies(repo) == []
+
+
+def test_a_renewed_copy_has_the_folders_made_since(repo, tmp_path, monkeypatch):
+    working_tree.all_dirty_paths(checkout := require_checkout(str(repo.path)))
+    repo.write({f"vendor/p{n}/index.js": "" for n in range(30)})
+    date_back(*repo.path.glob("vendor/*"))
+    assert folders_read(checkout, tmp_path, monkeypatch) > 30
+    listing.renew_copy(checkout)
+    assert folders_read(checkout, tmp_path, monkeypatch) < 30

@@ -35,6 +35,10 @@ class IndexCopy:
     def git(self) -> Git:
         return self._checkout.git.with_env(GIT_INDEX_FILE=self.file)
 
+    @property
+    def is_a_draft(self) -> bool:
+        return self.file != self._final
+
     def is_usable(self) -> bool:
         return os.path.exists(self.file) and self._final == self._file_for_index()
 
@@ -70,7 +74,6 @@ class IndexCopy:
         self.file, self._draft = self._final, None
 
     def discard(self) -> None:
-        """The next listing makes another, whose cache has the folders that are there by then."""
         storage.remove(self.file)
 
     def _file_for_index(self) -> str:

@@ -11,6 +11,7 @@ from taskfence.system import storage
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.git.checkout import Checkout
+    from taskfence.git.process import Running
 
 STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 BY_ANY_INDEX = (*FLAGS, *STATUS)  # With `GIT_INDEX_FILE`, which may name the copy.
@@ -40,9 +41,7 @@ class Listing:
         if copy and copy.is_usable():
             self._running = copy.git.start(*BY_ANY_INDEX)
         elif copy and makes_copy and copy.draft():
-            # Writing the copy must run no hook, and lock no submodule's index.
-            alone = ("-c", "core.hooksPath=/dev/null", *STATUS, "--ignore-submodules=dirty")
-            self._running = copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*FLAGS, *alone)
+            self._running = _fill(copy)
             self._is_whole = not os.path.exists(f"{checkout.root}/.gitmodules")
         else:
             self._copy, self._running = None, checkout.git.start(*STATUS)
@@ -52,6 +51,8 @@ class Listing:
 
     def __exit__(self, *exception: object) -> None:
         self._running.__exit__(*exception)
+        if self._copy and self._copy.is_a_draft:
+            self._copy.discard()
 
     def paths(self) -> Status:
         """Each uncommitted path, from the root. It can be asked once."""
@@ -64,6 +65,21 @@ class Listing:
         if done.code or has_gone or not self._is_whole:
             done = self.checkout.git.run(*STATUS)
         return parse_status(done.output)
+
+
+def renew_copy(checkout: Checkout) -> None:
+    """Git reads a folder at every listing, unless it was there when the copy was made."""
+    if is_large(checkout) and (copy := IndexCopy(checkout)).draft():
+        if _fill(copy).finish().code:
+            copy.discard()
+        else:
+            copy.publish()
+
+
+def _fill(copy: IndexCopy) -> Running:
+    """Writing the copy must run no hook, and lock no submodule's index."""
+    alone = ("-c", "core.hooksPath=/dev/null", *STATUS, "--ignore-submodules=dirty")
+    return copy.git.with_env(GIT_OPTIONAL_LOCKS="1").start(*FLAGS, *alone)
 
 
 def index_to_list_by(checkout: Checkout) -> str:

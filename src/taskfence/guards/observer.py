@@ -171,9 +171,6 @@ class Observer:
         ]
         self._look(self._not_ignored_since(files, listed), listed)
         if crowd:
-            from taskfence.git.index_copy import IndexCopy
-
-            IndexCopy(checkout).discard()  # Or git would read all their folders at every listing.
             self._begin_look((), listed).tell_of_unread(crowd)
             stamps = {path: changed[path] for path in crowd if path in listed}
             self._files.add_to_crowd(checkout.root, checkout.name, stamps)
