@@ -17,7 +17,7 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from taskfence.core.work import Owner
     from taskfence.guards.checkouts import GuardedCheckout
@@ -45,9 +45,13 @@ class CatchingUp:
         self._changed: set[str] = set()
         self._folding: set[str] = set()
         self._had_secrets: set[str] = set()
+        self._seen_to_come_from: Mapping[str, str] = {}
 
-    def run(self, files: Sequence[File]) -> dict[str, FileLines]:
-        """The files have just been looked at."""
+    def run(
+        self, files: Sequence[File], moved_from: Mapping[str, str] | None = None
+    ) -> dict[str, FileLines]:
+        """The files have just been looked at, and that look saw some come from other paths."""
+        self._seen_to_come_from = moved_from or {}
         self._saver.forget_heads()
         self._fetch_heads(files)
         for file in files:
@@ -206,20 +210,22 @@ class CatchingUp:
     ) -> tuple[FileLines, int] | None:
         """The file that this change has renamed, and its deletion.
 
-        Only an exact copy counts, unless the new name is free and the old one has stayed so.
+        Unless the new name is free, a likeness is not enough: the observer must have seen the move.
         """
-        if change.undo or change.is_as_head or (change.manner and lines.weave.present_lines()):
+        seen = "" if self._pending[file.path] else self._seen_to_come_from.get(file.path, "")
+        is_free = self._is_free(lines, change)
+        if change.undo or change.is_as_head or not (is_free or seen):
             return None
         for deletion in self._files.deletions_near(change, _RENAME_SEEN_WITHIN, _MOST_SOURCES):
             old = self._files.get(deletion.path)
             if not old or old.root != file.root or deletion.undo:
                 continue
-            is_exact = bool(after.content) and deletion.before == change.after
-            if not (is_exact or self._is_free(lines, change)):
+            if not (is_free or old.path == seen):
                 continue
             source = self._fold_pending(old, until=deletion.id)
-            is_gone = source.last_change == deletion.id
-            may_be_it = is_gone or (is_exact and source.last_change > deletion.id)
+            # Once the old name is in use again, only an exact copy can be told.
+            is_exact = source.last_change > deletion.id and deletion.before == change.after
+            may_be_it = is_exact or source.last_change == deletion.id
             if may_be_it and renaming.is_renamed(source.weave, deletion.id, after):
                 return source, deletion.id
         return None

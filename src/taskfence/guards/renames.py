@@ -12,7 +12,7 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Sequence
+    from collections.abc import Collection, Iterable, Iterator, Sequence
 
     from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
@@ -33,7 +33,7 @@ class Move(Value):
 def possible_new_homes(
     home: GuardedCheckout, gone: Sequence[File], known: Collection[str]
 ) -> Iterator[tuple[Checkout, str]]:
-    """New files in their checkouts, committed or not. A rename keeps the inode."""
+    """New files in their checkouts, committed or not, and any that has one of their inodes."""
     from taskfence.git import commits, working_tree
     from taskfence.guards.spellings import as_recorded
 
@@ -64,14 +64,14 @@ def follow(
     home: GuardedCheckout,
     git: GitAnswers,
     departures: Sequence[Departure],
-    changed: Sequence[tuple[File, File]],
+    files: Iterable[tuple[File, File]],
 ) -> list[Move]:
-    # A file that was there may have been replaced by one of them, but is not merely like one.
-    left = {_content(old.before) for old in departures}
+    """`files` are those of one look, before and after it."""
+    inodes = {_inode(old.before.stamp) for old in departures}
     arrivals = [
         after
-        for before, after in changed
-        if after.version and (not before.stamp or (after.version.size and _content(after) in left))
+        for before, after in files
+        if after.version and (not before.stamp or _inode(after.stamp) in inodes)
     ]
     moves = []
     for old, new in _pairs(home, departures, arrivals):
@@ -86,11 +86,12 @@ def follow(
 
 
 def carry_line_authors(home: GuardedCheckout, moves: Sequence[Move]) -> None:
-    """At once, since a rename cannot be traced when the old name has been used again."""
+    """At once, since it cannot be told later that a file was moved over another."""
     if mixed := [each.new for each in moves if not each.new.is_one_authors]:
         from taskfence.guards.work import Work
 
-        Work(home).as_last_seen(mixed[:_MOST_TRACED_AT_ONCE])
+        moved_from = {each.new.path: each.old_path for each in moves}
+        Work(home).as_last_seen(mixed[:_MOST_TRACED_AT_ONCE], moved_from)
 
 
 def _pairs(

@@ -43,10 +43,12 @@ class Work:
         with self._record:
             return self.as_last_seen(self._home.authors.observer.look_at_known(paths))
 
-    def as_last_seen(self, files: Sequence[File]) -> dict[str, FileLines]:
+    def as_last_seen(
+        self, files: Sequence[File], moved_from: Mapping[str, str] | None = None
+    ) -> dict[str, FileLines]:
         """Without looking again, so the observer may ask once it has recorded a change."""
         with self._record:
-            return CatchingUp(self._home, self._owner).run(files)
+            return CatchingUp(self._home, self._owner).run(files, moved_from)
 
     def before_latest_change(self, files: Sequence[File]) -> dict[str, FileLines]:
         return CatchingUp(self._home, self._owner).before_latest_change(files)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from taskfence.core import work
 from taskfence.core.authorship import Author
+from taskfence.core.lines import renaming
 from taskfence.core.lines.recording import still_showing
 from taskfence.core.lines.text import Text
 from taskfence.core.lines.weave import Stake
@@ -149,6 +150,9 @@ def _choice(lines: FileLines, authors: Collection[str], is_named: bool) -> Choic
         stakes = lines.weave.builds_on(changes, lines.author_of)
         if rename and changes and rename.creation not in changes:
             stakes.append(Stake(rename.creation, min(changes), work.NEW_NAME))
+        elif rename and changes:  # Without them, the move would only empty the file.
+            fillers = renaming.fillers(lines.weave, rename.creation) - changes
+            stakes += [Stake(each, rename.creation, work.NEW_NAME) for each in sorted(fillers)]
         return [stake for stake in stakes if stake.change in owners]
 
     return work.choose(owners, authors, is_named, builds_on)

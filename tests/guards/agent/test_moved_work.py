@@ -17,6 +17,14 @@ def test_work_follows_its_persons_rename(plain, one, two, then):
     assert not two.may_run("rm new.py")
 
 
+def test_a_rename_whose_new_name_another_sees_first_is_no_loss(plain, one, two):
+    one.write("old.py", DRAFT)
+    plain.sh("mv old.py new.py")
+    two.may_run("echo more >> new.py")
+    assert one.news() == "taskfence: your person moved your uncommitted work to new.py."
+    assert standing(plain) == [] and not two.may_run("rm new.py")
+
+
 def test_a_rename_that_is_committed_at_once_is_no_loss(plain, one):
     one.write("old.py", DRAFT)
     plain.sh("mv old.py new.py; git add -A; git commit -qm Work --no-verify")
@@ -74,8 +82,14 @@ def test_lines_moved_to_a_used_name_keep_their_author(plain, one, moved_to_a_use
 
 
 def test_lines_moved_to_a_used_name_stay_out_of_the_movers_commit(plain, one, moved_to_a_used_name):
-    one.tf("commit", "-m", "Move", code=None)
-    assert "mine = 1" not in plain.git("log", "-p").out
+    """Unless they are all that would be left of a tracked file. Then it builds on them."""
+    name, files = moved_to_a_used_name
+    said = one.tf("commit", "-m", "Move", code=None).text
+    if name == "README.md" and "untracked.py" in files:
+        assert plain.git("show", "HEAD:README.md").out == HEAD + MINE and "person" in said
+    else:
+        assert "mine = 1" not in plain.git("log", "-p").out
+    assert plain.git("ls-tree", "HEAD", "README.md").out or name == "scratch.py"
 
 
 def test_a_move_to_a_used_name_is_undone_whole(plain, one, moved_to_a_used_name):
@@ -98,6 +112,34 @@ def test_a_file_replaced_by_its_edited_copy_ties_nobodys_work_to_that(plain, one
     one.run(f"mv copy.py {FILE}")
     two.news(), two.tf("commit", "-m", "Draft")
     assert plain.git("show", f"HEAD:{FILE}").out == HEAD + DRAFT
+
+
+@pytest.mark.parametrize("ending", ["rm copy.py", f"mv copy.py {FILE}"])
+def test_the_end_of_a_backup_gives_its_maker_no_line_of_the_original(plain, one, ending):
+    plain.write({FILE: HEAD + MINE})
+    one.prompt(), one.run(f"cp {FILE} copy.py"), one.edit(FILE, "debug = 1\n")
+    plain.sh(ending)
+    one.prompt(), one.edit(FILE, "own = 1\n"), one.tf("undo", ".")
+    assert plain.read(FILE) == HEAD + MINE
+
+
+def test_removing_anothers_copy_of_its_work_leaves_that_its_own(plain, one):
+    one.prompt(), one.run(script(f"echo own = 1 >> {FILE}"))
+    plain.sh(f"cp {FILE} copy.py")
+    one.prompt(), one.run("rm copy.py"), one.news(), one.tf("commit", "-m", "Own")
+    assert plain.git("show", f"HEAD:{FILE}").out == f"{HEAD}own = 1\n"
+
+
+@pytest.mark.parametrize("committer", ["its writer", "its mover"])
+def test_a_draft_that_the_person_moves_over_a_file_is_committed_whole(plain, one, committer):
+    one.write("draft.py", DRAFT), one.stop()
+    plain.sh(f"mv draft.py {FILE}")
+    one.prompt()
+    if committer == "its writer":
+        one.tf("commit", "-m", "Draft")
+    else:
+        one.end(), plain.tf("commit", "--of", "person", "-m", "Draft")
+    assert plain.git("show", f"HEAD:{FILE}").out == DRAFT
 
 
 @pytest.mark.parametrize("copying", [0, 2], ids=["before", "after"])

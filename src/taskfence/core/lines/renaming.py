@@ -56,7 +56,8 @@ def arrived(source: Weave, deletion: int, creation: int) -> Weave:
 def grafted(weave: Weave, arrival: Weave, creation: int, author_of: AuthorOf) -> Weave:
     """For a name with a past of its own, into which `creation` has been folded as any change is.
 
-    The lines that it brought get the authors that they have in `arrival`, if those are others.
+    The lines that it brought get the authors that they have in `arrival`, if those are others. The
+    file itself is then the one that came, until that is committed or undone.
     """
     came = [line for line in arrival.lines if not line.state]
     places = [at for at, line in enumerate(weave.lines) if not line.state]
@@ -69,11 +70,19 @@ def grafted(weave: Weave, arrival: Weave, creation: int, author_of: AuthorOf) ->
     if not others:
         return weave
     lines = [others.get(at, line) for at, line in enumerate(weave.lines)]
-    # The file itself is the one that came, until that is committed or undone.
     file = lines[at := places[0]]
-    new_file = Line(file.text, came[0].added, False, came[0].marks)
-    lines[at : at + 1] = [file.marked(creation, creation), new_file]
+    # Where HEAD has the name, the move alone must not amount to deleting it.
+    added = creation if weave.head_lines() else came[0].added
+    marks = ((added, PRESENT), (NO_CHANGE, VOID), (creation, PRESENT))
+    lines[at : at + 1] = [file.marked(creation, creation), Line(file.text, added, False, marks)]
     return weave.having(lines)
+
+
+def fillers(weave: Weave, creation: int) -> set[int]:
+    """The changes that brought all that a file holds, where `creation` moved it over HEAD's."""
+    counted = (line for line in weave.lines if not line.state and text.is_counted(line.text))
+    adders = {line.adder for line in counted if any(c == creation for c, _ in line.marks)}
+    return adders - {NO_CHANGE} if weave.head_lines() and creation not in adders else set()
 
 
 def _before(source: Weave, deletion: int) -> list[Line]:
