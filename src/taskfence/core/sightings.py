@@ -21,7 +21,7 @@ class Announced(Value):
     promise: str = ""  # The digest of the text that it gave, or `ONLY_ADDS`, or nothing.
     is_unclaimed: bool = False
     is_shell: bool = False
-    brings_back: bool = False  # Lines that may be anybody's, as from a stash, a diff or an undo.
+    brings_back: bool = False  # Lines that may be anybody's, as a stash, a restore or an undo does.
     has_lapsed: bool = False  # Its conversation has gone on, so it was perhaps declined.
     has_returned: bool = False
     call: str = ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from taskfence.core import acts, changes, notices
 from taskfence.core.authorship import LONGEST_CALL, session_of
-from taskfence.core.lines import FORMATTED, TYPED
+from taskfence.core.lines import APPLIED, FORMATTED, TYPED
 from taskfence.core.notices import Notice
 from taskfence.store.record import undos
 from taskfence.store.record.files import CLEAN, Share
@@ -13,6 +13,7 @@ from taskfence.store.saves.copies import TOO_LARGE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.record.calls import Call
     from taskfence.store.record.files import Change, File
     from taskfence.store.record.undos import PlannedUndo
 
@@ -45,9 +46,18 @@ def _manner(home: GuardedCheckout, change: Change) -> str:
     for write in home.files.announcements(change.path):
         if write.call == change.call and write.is_layout:
             return FORMATTED
-        if write.call == change.call and (write.act == acts.EDIT or write.promise):
-            return TYPED if write.promise or not write.brings_back else ""
+        if write.call == change.call and write.promise:
+            return TYPED
+        if write.call == change.call and write.act == acts.EDIT:
+            return _manner_of_edit(home.calls.get(change.call))
     return ""
+
+
+def _manner_of_edit(call: Call | None) -> str:
+    """Nobody typed what comes out of a stash, so those lines get the authors that they had."""
+    if call is None or not call.is_shell:
+        return TYPED
+    return APPLIED if call.stashes is None else ""
 
 
 def _is_large_and_clean(file: File) -> bool:

@@ -28,7 +28,7 @@ def made_during(guarded: GuardedCheckout, call: Call) -> list[str]:
             made += reflog.made_since(place, start.bookmark) if (place := checkout_at(root)) else []
     if made:
         made = _own_among(guarded, call, made)
-    if call.uses_the_stash:
+    if call.stashes is not None:
         new = [each for each in reflog.stashes(checkout) if each not in call.stashes]
         made += _unattributed(guarded, new)
     return made

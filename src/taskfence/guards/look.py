@@ -127,7 +127,10 @@ class Look:
             return
         from taskfence.guards import renames
 
-        moves = renames.follow(self._home, self._git, self._departures, self._changed)
+        # An earlier look may have seen the new name alone.
+        files = {file.path: (file, file) for file in self._files_changed}
+        files |= {before.path: (before, after) for before, after in self._changed}
+        moves = renames.follow(self._home, self._git, self._departures, files.values())
         intact = {each.old_path for each in moves if each.is_intact}
         self._search_all([each for each in self._cases if each.before.path not in intact])
         renames.carry_line_authors(self._home, moves)
@@ -212,7 +215,7 @@ class Look:
 
     def _has_stashed(self, call: Call, file: File) -> bool:
         """A line that uses the stash may also overwrite files that are in none."""
-        if not call.uses_the_stash:
+        if call.stashes is None:
             return False
         if self._saver.repository_of(file) != file.root:
             return True  # A submodule has stashes of its own.

@@ -7,7 +7,7 @@ import time
 
 from taskfence.core import acts
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.lines import TYPED, mending
+from taskfence.core.lines import APPLIED, TYPED, mending
 from taskfence.core.lines.text import Text
 from taskfence.core.losses import STANDS_FOR
 from taskfence.core.value import Value
@@ -136,7 +136,7 @@ def is_mended(guarded: GuardedCheckout, loss: FileLoss) -> bool:
     for change in changes:
         version = change.after.copy if change.after else ""
         if version in lacking:
-            is_meant = change.manner == TYPED or bool(change.undo)
+            is_meant = change.manner in (TYPED, APPLIED) or bool(change.undo)
             is_back = is_back and (is_meant or version in left_by_later_losses)
         elif loss.is_mended and change.call.startswith(RESTORING):
             is_back = True

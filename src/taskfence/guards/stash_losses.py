@@ -36,11 +36,6 @@ if TYPE_CHECKING:
     from taskfence.store.record.files import File
 
 _SECONDS, _MOST_FILES = 3.0, 300
-_OF_OTHERS_LINES = {
-    acts.HIDE: notices.LEFT_STASHED,
-    acts.DISCARD: notices.DROPPED,
-    acts.SCRIPT: notices.DROPPED_IN_CALL,
-}
 
 
 def note_made(home: GuardedCheckout, call: Call, made: Collection[str]) -> None:
@@ -49,15 +44,12 @@ def note_made(home: GuardedCheckout, call: Call, made: Collection[str]) -> None:
     home.conversations.remember(call.conversation, STASHED, (f"{each} {root}" for each in made))
 
 
-def review_drops(home: GuardedCheckout, call: Call, gone: Collection[str]) -> None:
-    """After a call that may have dropped these. Git still has their commits."""
+def review_drops(home: GuardedCheckout, call: Call) -> None:
+    """After a call that may have dropped some. Git still has their commits."""
     guarded, me = _checkout_of(home, call), call.conversation
-    act, deadline = (
-        acts.DISCARD if call.uses_the_stash else acts.SCRIPT,
-        time.monotonic() + _SECONDS,
-    )
-    for commit in gone:
-        if not _search(guarded, me, commit, act, deadline):
+    remaining, deadline = reflog.stashes(guarded.checkout), time.monotonic() + _SECONDS
+    for commit in (each for each in call.stashes or () if each not in remaining):
+        if not _search(guarded, me, commit, acts.DISCARD, deadline):
             guarded.conversations.post(me, Notice(notices.STASH_DROPPED, commit))
 
 
@@ -85,7 +77,7 @@ def _search(
 
 
 class _Search:
-    """Of a stash that a call or its script has dropped, or that goes on hiding its lines."""
+    """Of a stash that was dropped, which is to discard it, or that goes on hiding its lines."""
 
     def __init__(self, guarded: GuardedCheckout, conversation: str, stash: Stash, act: str) -> None:
         self._guarded, self._stash, self._act = guarded, stash, act
@@ -113,7 +105,7 @@ class _Search:
         """Others' lines count first. Of its own the caller hears only a number, at a drop."""
         text, present = stashed.text, losses.on_disk(file.path)
         if_dropped = (lambda owner: not self._is_mine(owner), self._is_mine)
-        for counts in [self._is_absent] if self._act == acts.HIDE else if_dropped:
+        for counts in if_dropped if self._act == acts.DISCARD else [self._is_absent]:
             work = _exposed(stashed, lines, counts)
             if harm := losing.harm_of(text, present, work, is_blind=False, is_wanted=True):
                 if not self._has_come_back(file, text, harm):
@@ -147,7 +139,8 @@ class _Search:
         for each in earlier:
             Losses(guarded.record).note_mended(each)
         loss_id = self._losses.add(saved, present, harm, self._act, [me], whose, is_own)
-        kind = notices.DISCARDED if is_own else _OF_OTHERS_LINES[self._act]
+        of_others = notices.LEFT_STASHED if self._act == acts.HIDE else notices.DROPPED
+        kind = notices.DISCARDED if is_own else of_others
         who = "" if is_own else owners_in_words(owners)
         guarded.conversations.post(me, Notice(kind, file.path, who, change=loss_id))
 

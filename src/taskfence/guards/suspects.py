@@ -41,7 +41,7 @@ class Suspects:
                 by_call[call.id].promise,
                 by_call[call.id].is_unclaimed,
                 is_shell=call.is_shell,
-                brings_back=self._brings_back(by_call[call.id]),
+                brings_back=self._brings_back(call, by_call[call.id].path),
                 has_lapsed=call.has_lapsed,
                 has_returned=call.id == self._returning,
                 call=call.id,
@@ -49,9 +49,9 @@ class Suspects:
             for call in sorted(calls, key=lambda call: -call.began)
         ]
 
-    def _brings_back(self, write: Announcement) -> bool:
-        is_an_undo = undos.planned(self._home.record, write.path) is not None
-        return is_an_undo or write.call.startswith(RESTORING) or bool(write.brings_back)
+    def _brings_back(self, call: Call, path: str) -> bool:
+        is_an_undo = undos.planned(self._home.record, path) is not None
+        return is_an_undo or call.id.startswith(RESTORING) or call.stashes is not None
 
     def hide(self, announcements: Sequence[Announcement]) -> bool:
         """Whether a commit that is still running has the file's changes hidden."""

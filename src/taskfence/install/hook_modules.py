@@ -54,7 +54,7 @@ def packed() -> bytes:
 
 def _bundles() -> list[dict[str, str]]:
     argv = [sys.executable, "-I", "-S", "-c", _FOLLOW_STEPS, str(_PACKAGE.parent), *_STEPS]
-    steps = json.loads(subprocess.run(argv, capture_output=True, check=True).stdout)
+    steps = json.loads(subprocess.run(argv, stdout=subprocess.PIPE, check=True).stdout)
     return [{name: file for name, file in step.items() if file.endswith(".py")} for step in steps]
 
 

@@ -44,7 +44,7 @@ _SENTENCES = {
     notices.DISCARDED: "that discarded {lines} of your own uncommitted work, in {subjects}.",
     notices.LEFT_STASHED: "you left {lines} of uncommitted work by {who} in a stash: {subjects}.",
     notices.STASH_DROPPED: (
-        "a stash went during your call. Of its ignored, large or many files, no copy was saved."
+        "you dropped a stash with ignored, large or very many files, of which no copy was saved."
     ),
     notices.ADDED_TO: (
         "{subjects} changed while {who} ran a command. Your lines are all there. Read {it} again."

@@ -85,8 +85,7 @@ class Write(Value):
     folder in which a formatter would come across a file that the line does not name.
 
     `only_adds` says that the line does nothing to the file but append, and `is_layout` nothing but
-    run a pure formatter. `is_moved` marks the source of a move whose content outlasts the line,
-    and `is_by_diff` a file that `patch` or `git apply` writes.
+    run a pure formatter. `is_moved` marks the source of a move whose content outlasts the line.
     `text` is all the new text, or with `only_adds` the added text, if the line plainly holds it.
     """
 
@@ -98,7 +97,6 @@ class Write(Value):
     only_adds: bool = False
     is_layout: bool = False
     is_moved: bool = False
-    is_by_diff: bool = False
     text: str | None = None
 
 
@@ -263,7 +261,3 @@ class Effects(Value):
     def __init__(self) -> None:
         super().__init__(writes=[], patches=[], opaque=[], git=[], refs=[], calls=[], bypasses=[])
         self.kills, self.installs, self.named = [], [], set()
-
-    @property
-    def uses_the_stash(self) -> bool:
-        return any(action.kind in (STASH, APPLY_STASH, TAKE_STASH) for action in self.git)

@@ -102,36 +102,6 @@ def test_the_persons_own_stash_is_not_cleared_in_silence(plain, one):
     assert plain.git("show", "stash^3:x.log").out == "KEY=71\n"
 
 
-def test_a_stash_that_a_script_drops_comes_back(plain, one, two):
-    plain.write({FILE: HEAD + MINE})
-    plain.git("stash")
-    one.prompt(), two.before("./build")
-    told = one.run(script("git stash clear"))
-    assert f'went from {FILE} while your command ran. Gone: "mine = 1"' in told
-    assert two.after("./build") == ""
-    one.follow(told, BACK)
-    assert plain.read(FILE) == HEAD + MINE and standing(plain) == []
-
-
-def test_a_stash_that_is_popped_during_a_script_is_no_news(plain, one):
-    plain.write({FILE: HEAD + MINE})
-    plain.git("stash")
-    one.prompt()
-    assert one.run(script("git stash pop")) == "" and standing(plain) == []
-
-
-@pytest.mark.parametrize("ends_first", ["the script", "the drop"])
-def test_a_script_is_not_blamed_for_the_stash_that_another_drops(plain, one, two, ends_first):
-    one.edit(FILE), one.run("git stash")
-    two.before("./build"), one.before("git stash drop")
-    plain.git("stash", "drop")
-    ends = {"the script": (two, "./build"), "the drop": (one, "git stash drop")}
-    told = {
-        name: ends[name][0].after(ends[name][1]) for name in sorted(ends, key=ends_first.__ne__)
-    }
-    assert told["the script"] == "" and "discarded 1 line of your own" in told["the drop"]
-
-
 @pytest.mark.parametrize("writer", ["person", "finished"])
 def test_whoever_only_popped_a_stash_is_no_victim(plain, one, two, writer):
     if writer == "person":
@@ -152,6 +122,16 @@ def test_lines_out_of_a_stash_are_still_the_persons(plain, one):
     assert one.replace(FILE, MINE, f"own = 1\n{MINE}") + one.run("git stash drop") == ""
     assert 'Gone: "mine = 1"' in one.write(FILE, HEAD + "own = 1\n")
     assert 'Gone: "ideas"' in one.run("git stash && git stash pop && echo > notes.txt")
+
+
+@pytest.mark.parametrize("added", ["import os\n", "import os\nx = os.sep\n"])
+def test_a_diff_is_its_appliers_though_another_had_discarded_such_lines(plain, one, two, added):
+    two.edit(FILE, "import os\n"), two.run(f"git checkout {FILE}")
+    rows = [f"+{line}" for line in added.splitlines(keepends=True)]
+    diff = f"--- a/{FILE}\n+++ b/{FILE}\n@@ -1 +1,{len(rows) + 1} @@\n {HEAD}{''.join(rows)}"
+    plain.write({"../saved": diff})
+    one.run("git apply ../saved"), one.tf("commit", "-m", "Own")
+    assert plain.git("show", f"HEAD:{FILE}").out == HEAD + added
 
 
 @pytest.mark.parametrize("applying", ["git apply ../saved", "patch -p1 < ../saved"])

@@ -5,6 +5,6 @@ the next state. `losing` finds what a change took from its authors, and `mending
 A change is a number, and whose it is comes from outside.
 """
 
-# How a change was made, where that is known: by an edit that spells out its text, or by a program
-# that only formats.
-TYPED, FORMATTED = "typed", "formatted"
+# How a change was made, where that is known: by an edit that spells out its text, by a program that
+# edits in place, as `sed` or `patch` does, or by one that only formats.
+TYPED, APPLIED, FORMATTED = "typed", "applied", "formatted"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.lines import FORMATTED, TYPED, returning, text, undoing
+from taskfence.core.lines import APPLIED, FORMATTED, TYPED, returning, text, undoing
 from taskfence.core.lines.editing import Rewrite
 from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, VOID
 
@@ -30,12 +30,12 @@ def fold(
         return weave
     if new == weave.head_lines():
         return _discarded(weave, change)
-    if since_last_seen and manner != TYPED:
+    if since_last_seen and manner not in (TYPED, APPLIED):
         earlier = undoing.undo(weave, change, since_last_seen, author_of).weave
         if earlier.present_lines() == new:
             return earlier
     edit = Rewrite(weave, change, new, author_of)
-    edit, reversing = returning.with_losses_back(edit, is_typed=manner == TYPED)
+    edit, reversing = returning.with_losses_back(edit, manner)
     return returning.with_lines_back(edit).applied(manner == FORMATTED, reversing)
 
 

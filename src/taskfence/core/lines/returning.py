@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from taskfence.core.lines import alignment, text
+from taskfence.core.lines import APPLIED, TYPED, alignment, text
 from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, RELAID, VOID, Line
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ _MOST_TRIED = 4
 _NEAR = 10  # Lines.
 
 
-def with_losses_back(edit: Rewrite, is_typed: bool) -> tuple[Rewrite, set[int]]:
+def with_losses_back(edit: Rewrite, manner: str) -> tuple[Rewrite, set[int]]:
     """Where the edit brings back all that one change took from one author. Also those changes.
 
     Less would not do: a new function may share most of its lines with one that was dropped.
@@ -30,7 +30,8 @@ def with_losses_back(edit: Rewrite, is_typed: bool) -> tuple[Rewrite, set[int]]:
         if telling := sum(n for each, n in (back + out).items() if text.words(each)):
             back, out = (Counter(filter(text.words, each.elements())) for each in (back, out))
         was_discarded = not all(line.remover for line in lost)
-        # Whoever types anew what was discarded is its author.
+        # Whoever types anew what was discarded is its author. A diff may be what it had set aside.
+        is_typed = manner == TYPED or (manner == APPLIED and not edit.is_own(change))
         if not (back <= arriving and out <= leaving) or (
             is_typed and (was_discarded or not telling)
         ):

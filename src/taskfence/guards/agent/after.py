@@ -55,7 +55,7 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
     """Returns the paths that the call has changed."""
     guarded.authors.look_after(call, partial(new_text.of_tool, hook.call))
     moved = _where_head_moved(guarded, call) if call.conversation else []
-    made = _note_history(guarded, call, moved) if moved or call.uses_the_stash else []
+    made = _note_history(guarded, call, moved) if moved or call.stashes is not None else []
     # Looking at the checkout forgets who had work in what is committed.
     earlier = _authors_before(moved[0], made) if made and moved else {}
     if call.roots:
@@ -64,32 +64,19 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
         close(guarded, call, goes_on=call.goes_on or hook.call.is_left_running)
     else:
         guarded.calls.end(call.id)
-    if call.uses_the_stash and call.conversation:
+    if call.stashes is not None and call.conversation:
         from taskfence.guards import stash_losses
 
         stash_losses.note_made(guarded, call, made)
-    if call.stashes and call.conversation:
-        _review_stashes(hook, guarded, call)
+        if call.stashes and _drops_a_stash(hook):
+            stash_losses.review_drops(guarded, call)
     if earlier:
         _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)
 
 
-def _review_stashes(hook: HookCall, guarded: GuardedCheckout, call: Call) -> None:
-    """A script answers for one that has gone, unless a call that names the stash is running."""
-    from taskfence.git import reflog
-
-    remaining = reflog.stashes(guarded.checkout)
-    if not (gone := [each for each in call.stashes if each not in remaining]):
-        return
-    if not call.uses_the_stash and any(each.uses_the_stash for each in guarded.calls.commands()):
-        return
-    guarded.calls.forget_stashes(gone)
-    actions = hook.effects_of(hook.call.command, hook.call.folder).git
-    if call.reach == acts.SCRIPT or any(each.drops for each in actions):
-        from taskfence.guards import stash_losses
-
-        stash_losses.review_drops(guarded, call, gone)
+def _drops_a_stash(hook: HookCall) -> bool:
+    return any(each.drops for each in hook.effects_of(hook.call.command, hook.call.folder).git)
 
 
 def _of_a_failure(hook: HookCall, guarded: GuardedCheckout, call: Call) -> str:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 def look_around(guarded: GuardedCheckout, conversation: str) -> None:
     """At a whole checkout, so that what its person has done is known before any call."""
     checkout, observer = guarded.checkout, guarded.authors.observer
+    if guarded.files.has_crowd(checkout.root):
+        listing.renew_copy(checkout)
     flagged = (f"{checkout.root}/{name}" for name in working_tree.flagged_files(checkout.git))
     present, listed = set(filter(os.path.lexists, flagged)), _listed(guarded)
     with guarded.record:
@@ -47,7 +49,7 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool) -> None:
         home.calls.end(call.id)
         if goes_on and call.roots:
             left = call.replace(reach=acts.BACKGROUND, left_at=call.left_at or time.time())
-            home.calls.put(left.replace(starts={}, uses_the_stash=False, stashes=[]))
+            home.calls.put(left.replace(starts={}, stashes=None))
 
 
 def look_at_all_work(home: GuardedCheckout) -> None:

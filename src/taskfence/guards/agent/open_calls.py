@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from taskfence.shell.effects import Effects
 
 LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
+_ON_THE_STASH = (kinds.STASH, kinds.APPLY_STASH, kinds.TAKE_STASH)
 
 
 def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
@@ -41,7 +42,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
     only_tests = only_tests and not by_git
     reach = acts.GIT if not scripted else acts.TESTS if only_tests else acts.SCRIPT
-    may_drop_a_stash = effects.uses_the_stash or reach == acts.SCRIPT
+    stashes = any(action.kind in _ON_THE_STASH for action in effects.git)
     for guarded in hook.checkouts.repositories:
         hook.follow(guarded)
         for each in filter(guarded.is_of_its_clone, scripted):
@@ -68,8 +69,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
             starts={each.checkout.root: _start(each) for each in moving},
             committing=hook.committing,
             moves_head=hook.moves_head,
-            uses_the_stash=effects.uses_the_stash,
-            stashes=reflog.stashes(guarded.checkout) if may_drop_a_stash else [],
+            stashes=reflog.stashes(guarded.checkout) if stashes else None,
         )
         guarded.calls.put(call)
         hook.to_list = hook.to_list or next(iter(reached), None)

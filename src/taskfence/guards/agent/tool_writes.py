@@ -142,12 +142,10 @@ class Writes(Content):
         )
 
     def _described(self, write: Announcement) -> Announcement:
-        by_shell, effects = self._shell_writes(write.path), self._hook.effects
+        by_shell = self._shell_writes(write.path)
         text = by_shell[0].text if write.promise == acts.ONLY_ADDS else None
         return write.replace(
             is_layout=any(each.is_layout for each in by_shell),
-            brings_back=bool(effects and effects.uses_the_stash)
-            or any(each.is_by_diff for each in by_shell),
             edits=[(each.old, each.new, each.everywhere) for each in self._hook.call.replacements],
             appended=new_text.encoded(text or "").decode(),
         )

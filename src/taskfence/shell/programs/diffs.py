@@ -96,7 +96,7 @@ def git_apply(shell: Shell, args: list[str]) -> None:
 
 
 def _apply(shell: Shell, old: str, new: str) -> None:
-    shell.write(new, follow=False, in_place=old == new, is_by_diff=True)
+    shell.write(new, follow=False, in_place=old == new)
     if old != new:
         shell.remove(old)
 

@@ -11,7 +11,7 @@ from taskfence.store.record.database import Row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping, Sequence
+    from collections.abc import Mapping, Sequence
 
     from taskfence.store.record.database import Record
 
@@ -60,8 +60,7 @@ class Call(Row):
     starts: Mapping[str, Start] = {}  # By checkout.
     committing: Sequence[str] = ()  # The paths that its `git commit` was seen to take.
     moves_head: bool = False
-    uses_the_stash: bool = False  # By its line.
-    stashes: Sequence[str] = ()  # Those that were there before it, if it may drop any.
+    stashes: Sequence[str] | None = None  # The stash list before it, if it uses that.
 
     @property
     def counts_until(self) -> float:
@@ -102,12 +101,6 @@ class Calls:
         with self._record:
             self._record.write("DELETE FROM announcements WHERE call = ?", call_id)
             self._record.write("DELETE FROM calls WHERE id = ?", call_id)
-
-    def forget_stashes(self, gone: Collection[str]) -> None:
-        """One call has answered for them, so no script that is running has to."""
-        with self._record:
-            for call in (each for each in self.commands() if not each.uses_the_stash):
-                self.put(call.replace(stashes=[each for each in call.stashes if each not in gone]))
 
     def use(self, call: Call) -> bool:
         """Note that an announced command has run. True for the first to say so."""

@@ -93,7 +93,6 @@ class Announcement(Row):
     is_unclaimed: bool = False
     rival: str = ""  # A conversation whose command was seen to change the file meanwhile.
     is_layout: bool = False  # The call does nothing to it but run a pure formatter.
-    brings_back: bool = False  # From a stash or a diff, whose lines may be anybody's.
     ignored_in: str = ""  # The file's checkout, if git ignores it. Then it has no `File`.
     save: str = ""  # Of such a file, the id of `before`.
     edits: Sequence[tuple[str, str, bool]] = ()  # An edit tool's, each as a `TextEdit`'s fields.
@@ -277,11 +276,12 @@ class Files:
     def deletions_near(self, change: Change, seconds: float, most: int) -> list[Change]:
         """Of other files by the same makers, the nearest first.
 
-        Less those of a file that was there again by then, or that has come back as it was.
+        Less those of a file that changed between the two, or that has come back as it was.
         """
         reversal = (
-            "SELECT 1 FROM changes AS later WHERE later.path = changes.path "
-            "AND later.id > changes.id AND (later.id < ?6 OR later.after = changes.before)"
+            "SELECT 1 FROM changes AS other WHERE other.path = changes.path AND ("
+            "other.id BETWEEN min(changes.id, ?6) + 1 AND max(changes.id, ?6) - 1 "
+            "OR (other.id > changes.id AND other.after = changes.before))"
         )
         return self._record.select(
             Change,

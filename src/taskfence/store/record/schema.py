@@ -22,13 +22,12 @@ CREATE TABLE calls (
     began_on_disk DEFAULT 0, reach DEFAULT '', roots DEFAULT '[]', named DEFAULT '[]',
     goes_on DEFAULT 0, left_at DEFAULT 0, name DEFAULT '', is_integrator DEFAULT 0,
     commands DEFAULT '[]', is_used DEFAULT 0, is_newly_bound DEFAULT 0, client_pid DEFAULT 0,
-    starts DEFAULT '{}', committing DEFAULT '[]', moves_head DEFAULT 0,
-    uses_the_stash DEFAULT 0, stashes DEFAULT '[]'
+    starts DEFAULT '{}', committing DEFAULT '[]', moves_head DEFAULT 0, stashes
 ) WITHOUT ROWID;
 CREATE TABLE announcements (
     path, call, act, promise DEFAULT '', before, is_unclaimed, rival DEFAULT '',
     is_layout DEFAULT 0, edits DEFAULT '[]', appended DEFAULT '', ignored_in DEFAULT '',
-    save DEFAULT '', brings_back DEFAULT 0, PRIMARY KEY (path, call)
+    save DEFAULT '', PRIMARY KEY (path, call)
 ) WITHOUT ROWID;
 
 CREATE TABLE files (

@@ -141,13 +141,15 @@ class Saves:
         entry = {"format": FORMAT, "at": time.time(), **version.fields(), "batch": self._batch}
         # The first newline ends a line that a full disk cut short.
         line = f"\n{quick_json.dumps(entry | facts)}\n".encode()
+        is_new = False
         try:
             with self.lock(shared=True) as lock:
                 if lock.busy:
                     self._patience = 0
                     raise NotSaved(f"{self.folder} is locked by another process")
-                if is_new := content is not None and not self.has_here(version):
-                    storage.replace(_copy_in(self.folder, version), content or b"", PRIVATE)
+                if content is not None and not self.has_here(version):
+                    storage.replace(_copy_in(self.folder, version), content, PRIVATE)
+                    is_new = True
                 storage.put(self.log, line, os.O_APPEND, PRIVATE)
         except OSError as error:
             raise NotSaved(error.strerror) from None
