@@ -177,8 +177,7 @@ class Plan:
     def _judge(self) -> None:
         """By the contracts. Others' lines stay, so their hold on a file does not count."""
         scope, guarded = self.scope, self.scope.guarded
-        steps = (step for step in self.steps.values() if not self._only_takes_back_its_undo(step))
-        if victims := [author for step in steps for author in (*step.victims, *step.suspects)]:
+        if victims := [a for step in self.steps.values() for a in (*step.victims, *step.suspects)]:
             scope.require_right("undo", victims, self.earlier_versions())
         act = acts.EDIT if self.is_one_change else acts.DISCARD
         found = guarded.fence(scope.actor).verdict_on(
@@ -189,12 +188,6 @@ class Plan:
         ]:
             denial = guarded.denial(scope.actor, violations, scope.here)
             raise denial.refusal(UndoRefused(denial.verdict))
-
-    def _only_takes_back_its_undo(self, step: Step) -> bool:
-        """The file is then as the caller found it, so the way back that an undo prints works."""
-        last = step.lines.credit(step.lines.last_change)
-        is_its_own = list(last.makers) == [self.scope.actor.conversation]
-        return step.undone == {step.lines.last_change} and last.is_undo and is_its_own
 
 
 def _work_in(weave: Weave, lines: FileLines) -> Counter[tuple[object, bytes, bool]]:

@@ -194,19 +194,16 @@ def test_a_file_made_anew_comes_back_though_another_had_deleted_it(plain, one, t
     assert plain.read(FILE) == MINE
 
 
-@pytest.mark.parametrize("works_on", [False, True])
-def test_an_undo_that_revives_anothers_line_is_undone_until_that_one_works_on(
-    plain, one, two, works_on
-):
+def test_an_undo_that_revives_anothers_line_is_undone_once_that_one_rests(plain, one, two):
     one.edit(FILE, "ones = 1\n")
     plain.sh(f"mv {FILE} moved.py")
     one.news()
     plain.sh("git add moved.py && git commit -qm Half --no-verify")
     undone = two.tf("undo", "--of", "person").text
-    if works_on:
-        one.edit(FILE)
-    two.follow(undone, "taskfence undo --change", code=int(works_on))
-    assert (plain.path / FILE).exists() == works_on
+    two.follow(undone, "taskfence undo --change", code=1)
+    one.news(), one.stop()
+    two.follow(undone, "taskfence undo --change")
+    assert not (plain.path / FILE).exists()
 
 
 def test_work_in_a_removed_worktree_comes_back_in_a_folder(plain, one):
