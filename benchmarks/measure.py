@@ -54,18 +54,18 @@ def print_table(titles, rows):
 
 
 def print_calls(workloads, measures, rounds):
+    """Each sample has a baseline of its own, since a machine's speed may change within seconds."""
     samples, baselines = defaultdict(list), []
     for _round in range(rounds):
         for size, workload in workloads.items():
-            baselines.append(workload.baseline())
             for title, measure in measures.items():
-                samples[title, size].append(measure(workload))
-    unit = median(baselines)
-    print(f"\n`python -c pass`: {unit:.1f} ms")
+                baselines.append(unit := workload.baseline())
+                samples[title, size].append([each / unit for each in measure(workload)])
+    print(f"\n`python -c pass`: {median(baselines):.1f} ms")
 
     def row(title):
-        before, after = (median(times) / unit for times in zip(*samples[title, USUAL], strict=True))
-        whole = {size: median(map(sum, samples[title, size])) / unit for size in workloads}
+        before, after = map(median, zip(*samples[title, USUAL], strict=True))
+        whole = {size: median(map(sum, samples[title, size])) for size in workloads}
         growth = [whole[USUAL] / whole[FEW_CLAIMS], whole[THIRTY] / whole[TWO]]
         figures = (before, after, whole[USUAL], whole[MANY_CLAIMS], *growth)
         return [title, *(f"{figure:.2f}" if figure else "" for figure in figures)]
@@ -110,7 +110,7 @@ def print_commands(workloads):
             baseline = median(workload.baseline() for _ in range(3))
             return measure(workload) / baseline
 
-        ratios = (median(ratio(each) for _ in range(5)) for each in workloads)
+        ratios = (median(ratio(each) for _ in range(15)) for each in workloads)
         return [title, *(f"{each:.1f}" for each in ratios)]
 
     def rows():

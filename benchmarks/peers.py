@@ -71,10 +71,14 @@ def compare(workload, rounds):
         "taskfence, before the edit": lambda: calls.own_edit(workload)[0],
         "taskfence, before and after": lambda: sum(calls.own_edit(workload)),
     }
-    measures = [workload.baseline, *guards.values()]
-    samples = [[measure() for measure in measures] for _round in range(rounds)]
-    unit, *times = map(median, zip(*samples, strict=True))
+
+    def ratio(measure):
+        unit = workload.baseline()
+        return measure() / unit
+
+    samples = [list(map(ratio, guards.values())) for _round in range(rounds)]
+    ratios = map(median, zip(*samples, strict=True))
     (workload.root / "agent.lock").unlink()
     readset.remove()
-    rows = ([title, f"{each / unit:.2f}"] for title, each in zip(guards, times, strict=True))
+    rows = ([title, f"{each:.2f}"] for title, each in zip(guards, ratios, strict=True))
     return ["An allowed file edit", "Times that"], rows
