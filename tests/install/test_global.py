@@ -233,7 +233,7 @@ def test_a_client_above_several_repositories_is_guarded_in_each(everywhere, tmp_
 def test_a_tools_output_is_never_read_byte_by_byte(everywhere, tmp_path):
     def starts_cat(client, event):
         command = hook_scripts.client_command(CLIENTS[client], True, event)
-        return "+ cat" in Repo(tmp_path).run("sh", "-xc", command, stdin="{}").err
+        return " cat\n" in Repo(tmp_path).run("sh", "-xc", command, stdin="{}").err
 
     assert starts_cat("claude", "PostToolUse") and starts_cat("gemini", "AfterTool")
     assert not starts_cat("claude", "PreToolUse")

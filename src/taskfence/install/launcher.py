@@ -80,7 +80,7 @@ def uninstall(launcher: Path) -> None:
 
 
 def _search_for_a_repository() -> str:
-    starts = (f"    {each.name}) tf_dir={each.user_start_folder} ;;" for each in CLIENTS.values())
+    starts = (f"    {each.name}) tf_start={each.user_start_folder} ;;" for each in CLIENTS.values())
     before_output = (f'"{each.name} "' for each in CLIENTS.values() if each.hears_before_a_call)
     return hook_scripts.render(
         "find-repository",
