@@ -8,11 +8,13 @@ from taskfence.git.texts import Texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterator
 
     from taskfence.core.lines.text import Text
     from taskfence.git.checkout import Checkout
     from taskfence.git.process import Git
+
+_MOST_COMMITS = 20
 
 
 class StashedFile(Value):
@@ -22,6 +24,7 @@ class StashedFile(Value):
 
 class Stash(Value):
     made_at: int
+    made_on: str  # A commit.
     files: dict[str, StashedFile]  # Less those that it deletes.
 
 
@@ -44,4 +47,14 @@ def read(git: Git, commit: str, most_files: int) -> Stash | None:
         versions = (texts.at(each, path, each) for each in (commit, *untracked))
         if text := next(filter(None, versions), None):
             files[path] = StashedFile(text, texts.at(base, path, base))
-    return Stash(int(made_at), files)
+    return Stash(int(made_at), base, files)
+
+
+def committed_since(git: Git, stash: Stash, path: str, head: str) -> Iterator[Text | None]:
+    """The file as the first commits that changed it have it."""
+    from taskfence.git.history import commits_touching
+
+    commits = commits_touching(git, path, head, stash.made_on, stash.made_at)
+    texts, first = Texts(git), list(commits)[-_MOST_COMMITS:]
+    texts.fetch([(each, path) for each in first], head)
+    yield from (texts.at(each, path, head) for each in first)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from taskfence.core import acts, notices
 from taskfence.core.authorship import OTHER, kinship
@@ -119,7 +119,13 @@ class _Search:
         stashing = next((each for each in since if each.before and each.before.copy == name), None)
         later = [c for c in since if (c.id > stashing.id if stashing else c.at > made_at + 1)]
         drafts = (losses.saved_text(self._saver.saves, each.after) for each in later)
-        return any(mending.is_mended(text, harm.damage, each) for each in filter(None, drafts))
+        checkout, head = self._guarded.checkout, self._saver.head_of(file)
+        # No hook sees what the person applies and commits between two turns.
+        committed = stashes.committed_since(
+            checkout.git, self._stash, checkout.relative(file.path), head
+        )
+        versions = filter(None, chain(drafts, committed))
+        return any(mending.is_mended(text, harm.damage, each) for each in versions)
 
     def _tell(
         self, file: File, text: Text, present: Text | None, harm: Harm, owners: list[Owner]

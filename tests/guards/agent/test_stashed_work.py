@@ -80,6 +80,16 @@ def test_a_stash_that_hides_nothing_of_the_persons_is_no_news(plain, one, comman
     assert standing(plain) == []
 
 
+@pytest.mark.parametrize("since", [HEAD + "mine = 2\n", HEAD])
+@pytest.mark.parametrize(("committed", "is_lost"), [(MINE, False), ("other = 1\n", True)])
+def test_an_old_stash_loses_only_what_was_never_committed(plain, one, committed, is_lost, since):
+    plain.write({FILE: HEAD + MINE})
+    plain.git("stash")
+    plain.commit({FILE: f"first = 1\n{HEAD}{committed}"}), plain.commit({FILE: since})
+    one.prompt()
+    assert ('Gone: "mine = 1"' in one.run("git stash clear")) == is_lost == bool(standing(plain))
+
+
 def test_a_stash_in_a_worktree_comes_back_there(plain, one):
     side = plain.path.parent / "a side"
     plain.git("worktree", "add", "-b", "side", side)
