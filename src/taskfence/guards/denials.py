@@ -17,6 +17,7 @@ from taskfence.core.reasons.writes import (
     Findings,
     PathsRefused,
     StagingRefused,
+    TakeRefused,
     WouldDestroy,
     WouldHideEdits,
     WouldTakeStash,
@@ -98,7 +99,7 @@ class Denial:
             hints.append(undo_hint(paths))
         elif first.must_wait and not isinstance(refusal, WouldDestroy):
             hints.append(Hint("To wait until it may be edited", taskfence("wait", *paths)))
-        if isinstance(refusal, WouldHideEdits):
+        if isinstance(refusal, WouldHideEdits | TakeRefused):
             return hints
         if first.reason == ownership.WRONG_WORKTREE:
             return [*hints, Hint("If you were asked to work there", taskfence("take", *paths))]
@@ -177,7 +178,7 @@ def undo_hint(paths: Sequence[str]) -> Hint:
 
 
 def take_hint(paths: Sequence[str]) -> Hint:
-    purpose = "Only if your person asked you to destroy that work (it is saved first)"
+    purpose = "Only if your person asked you to destroy that work (saved first, unless too large)"
     return Hint(purpose, taskfence("take", *paths))
 
 

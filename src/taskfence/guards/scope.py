@@ -20,7 +20,6 @@ from taskfence.guards.file_lines import FileLines
 from taskfence.guards.spellings import as_among, uncommitted_as_recorded
 from taskfence.guards.work import Work
 from taskfence.guards.writes import real_path
-from taskfence.store.record.conversations import TAKEN
 from taskfence.store.record.files import File
 from taskfence.store.record.lines import Lines
 
@@ -100,7 +99,7 @@ class Scope:
 
     @cached_property
     def _taken(self) -> Collection[str]:
-        return self.guarded.conversations.recall(self.actor.conversation, TAKEN)
+        return self.guarded.conversations.taken(self.actor.conversation)
 
     def _maybe_theirs(self, listed: set[str]) -> set[str]:
         if not self.authors or PERSON.conversation in self.authors:

@@ -1,11 +1,11 @@
 """`take`: a conversation gains the right to destroy others' work in some paths.
 
-The tool hook does this when it sees the command, since a client's sandbox may keep the command
-itself from writing in the git directory, and the rest of the line needs it done.
+The hook before the command only supposes that, to judge the rest of its line: the call may yet be
+refused or declined. Where a sandbox keeps the command from recording it, the hook after it does.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 
 from taskfence.core import acts
 from taskfence.core.actor import Actor
@@ -19,11 +19,26 @@ from taskfence.store.record.conversations import TAKEN
 from taskfence.store.record.files import File
 from taskfence.system import storage
 
+ActorIn = Callable[[GuardedCheckout], Actor]
 
-def take(
-    paths: Mapping[str, GuardedCheckout], actor_in: Callable[[GuardedCheckout], Actor], here: str
-) -> list[File]:
+
+def take(paths: Mapping[str, GuardedCheckout], actor_in: ActorIn, here: str) -> list[File]:
     """The uncommitted files at or below these paths. If it raises `Refused`, none was taken."""
+    with _judged(paths, actor_in, here) as parts:
+        return [file for part in parts for file in part.take()]
+
+
+def suppose_taken(paths: Mapping[str, GuardedCheckout], actor_in: ActorIn, here: str) -> None:
+    """Raises `Refused` as `take` would. All that lasts of it is the saves."""
+    with _judged(paths, actor_in, here) as parts:
+        for part in parts:
+            part.suppose_taken()
+
+
+@contextmanager
+def _judged(
+    paths: Mapping[str, GuardedCheckout], actor_in: ActorIn, here: str
+) -> Iterator[list["_Part"]]:
     parts = [
         _Part(guarded, actor_in(guarded), [path for path in paths if paths[path] is guarded])
         for guarded in dict.fromkeys(paths.values())
@@ -32,7 +47,7 @@ def take(
         for part in parts:
             transactions.enter_context(part.guarded.record)
             part.judge(here)
-        return [file for part in parts for file in part.take()]
+        yield parts
 
 
 class _Part:
@@ -57,6 +72,10 @@ class _Part:
         if violations := guarded.fence(self._actor).held(dict.fromkeys(names, acts.TAKE)):
             denial = guarded.denial(self._actor, violations, here)
             raise denial.refusal(TakeRefused(denial.verdict))
+
+    def suppose_taken(self) -> None:
+        self.guarded.authors.save_before(self.guarded.checkout, self._files)
+        self.guarded.conversations.suppose_taken(self._actor.conversation, self._paths)
 
     def take(self) -> list[File]:
         guarded, conversation = self.guarded, self._actor.conversation

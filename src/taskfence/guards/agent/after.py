@@ -70,6 +70,10 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
         stash_losses.note_made(guarded, call, made)
         if call.stashes and _drops_a_stash(hook):
             stash_losses.review_drops(guarded, call)
+    if any("take" in each for each in call.commands):
+        from taskfence.guards.agent.own_commands import record_takes
+
+        record_takes(hook, since=call.began)
     if earlier:
         _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)

@@ -65,7 +65,7 @@ def guard_own_commands(hook: HookCall, effects: Effects) -> None:
         if _needs_a_name(hook, guarded, invocation):
             _name_claimant(hook, guarded, invocation)
         if invocation.verb == "take":
-            _take(hook, invocation, call.cwd)
+            _suppose_taken(hook, invocation, call.cwd)
         if invocation.verb in WORK_COMMANDS and hook.call.conversation:
             from taskfence.guards.agent import work_commands
 
@@ -117,19 +117,42 @@ def _name_claimant(hook: HookCall, guarded: GuardedCheckout, invocation: _Invoca
     hook.new_names[checkout.common_dir] = name
 
 
-def _take(hook: HookCall, invocation: _Invocation, cwd: str) -> None:
+def _suppose_taken(hook: HookCall, invocation: _Invocation, cwd: str) -> None:
+    from taskfence.guards.taking import suppose_taken
+
+    paths = _paths_to_take(hook, invocation, cwd)
+    for guarded in paths.values():
+        hook.follow(guarded)
+    try:
+        suppose_taken(paths, hook.actor, cwd)
+    except Refused:
+        pass  # The command says so itself, or a `wait` before it will have cleared the way.
+
+
+def record_takes(hook: HookCall, since: float) -> None:
+    """After a line, those of its takes that the command could not record."""
     from taskfence.guards.taking import take
+
+    for call in hook.effects_of(hook.call.command, hook.call.folder).calls:
+        if (invocation := _Invocation(call.argv)).verb != "take" or "--help" in invocation.options:
+            continue
+        paths = {
+            path: guarded
+            for path, guarded in _paths_to_take(hook, invocation, call.cwd).items()
+            if guarded.conversations.taken(hook.call.conversation).get(path, 0) < since
+        }
+        try:
+            take(paths, hook.actor, call.cwd)
+        except Refused:
+            pass  # The command has said so.
+
+
+def _paths_to_take(hook: HookCall, invocation: _Invocation, cwd: str) -> dict[str, GuardedCheckout]:
     from taskfence.guards.writes import real_path
 
     known = (word for word in invocation.words[1:] if UNKNOWN not in word)
     real = (real_path(cwd, word) for word in known if hook.call.conversation)
-    paths = {path: guarded for path in real if (guarded := hook.checkouts.containing(path))}
-    for guarded in paths.values():
-        hook.follow(guarded)
-    try:
-        take(paths, hook.actor, cwd)
-    except Refused:
-        pass  # The command says so itself, or a `wait` before it will have cleared the way.
+    return {path: guarded for path in real if (guarded := hook.checkouts.containing(path))}
 
 
 def _follow_run(

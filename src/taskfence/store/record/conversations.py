@@ -74,6 +74,7 @@ class Conversations:
         self._loaded: dict[str, Conversation | None] = {}
         self._loaded_in = -1
         self._gone: dict[Process, bool] = {}
+        self._about_to_take: dict[str, dict[str, float]] = {}
 
     @classmethod
     def of(cls, checkout: Checkout, stale_after: float = 0) -> Conversations:
@@ -260,7 +261,12 @@ class Conversations:
     def taken(self, conversation: str) -> dict[str, float]:
         """When it took each path."""
         query = "SELECT item, at FROM memory WHERE conversation = ? AND kind = ?"
-        return dict(self.record.read(query, conversation, TAKEN))
+        taken = dict(self.record.read(query, conversation, TAKEN))
+        return taken | self._about_to_take.get(conversation, {})
+
+    def suppose_taken(self, conversation: str, paths: Iterable[str]) -> None:
+        """For this process alone, which judges a line that would take them if it ran."""
+        self._about_to_take.setdefault(conversation, {}).update(dict.fromkeys(paths, time.time()))
 
     # Notices.
 

@@ -1,0 +1,58 @@
+"""A `take` counts for the rest of its line, and lasts only if that line runs."""
+
+import pytest
+from conversations import is_denial
+
+FILE, HEAD = "src/api/routes.py", "ROUTES = []\n"
+DISCARD = f"git restore {FILE}"
+
+
+@pytest.fixture
+def idle(two):
+    two.prompt(), two.edit(FILE), two.stop()
+    return two
+
+
+def was_taken(repo):
+    return " took " in repo.tf("log").out
+
+
+def test_a_take_that_runs_lasts(plain, one, idle):
+    one.run(f"taskfence take {FILE}")
+    assert was_taken(plain) and idle.news().count("took") == 1
+    assert one.may_run(DISCARD)
+
+
+def test_a_take_serves_the_rest_of_its_line(plain, one, idle):
+    one.run(f"taskfence take {FILE} && {DISCARD}")
+    assert plain.read(FILE) == HEAD
+    idle.follow(idle.news(), "taskfence restore")
+    assert plain.read(FILE) == f"{HEAD}more\n"
+
+
+def test_a_declined_take_lifts_nothing(plain, one, idle):
+    assert one.before(f"taskfence take {FILE} && {DISCARD}") == ""
+    assert is_denial(one.before(DISCARD))
+    one.stop(), one.prompt()
+    assert is_denial(one.before(DISCARD))
+    assert not was_taken(plain) and "took" not in idle.news()
+
+
+def test_a_take_in_a_refused_line_lifts_nothing(plain, one, idle):
+    plain.write({"README.md": "the person's\n"})
+    assert is_denial(one.before(f"taskfence take {FILE} && git reset --hard"))
+    assert is_denial(one.before(DISCARD))
+    assert not was_taken(plain) and "took" not in idle.news()
+
+
+def test_the_hook_after_it_records_a_take_that_a_sandbox_kept_out(plain, one, idle):
+    assert one.before(command := f"taskfence take {FILE}") + one.after(command) == ""
+    assert was_taken(plain) and "took" in idle.news()
+    assert one.may_run(DISCARD)
+
+
+def test_a_refused_take_offers_only_to_wait(plain, one, two):
+    two.prompt(), two.edit(FILE)
+    hints = one.tf("take", FILE, "--json", code=1).json["hints"]
+    assert [each["argv"] for each in hints] == [["taskfence", "wait", FILE]]
+    assert not was_taken(plain)
