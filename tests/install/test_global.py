@@ -154,6 +154,8 @@ def test_the_everyday_commands_need_no_init(everywhere, repo):
     at_home("uninstall", "--global")
     assert repo.json("saves")["saves"]
     assert "no agent is guarded" in repo.tf("status").out
+    repo.run(*repo.json("doctor", code=1)["hints"][0]["argv"], "--agent=claude")
+    assert "runs on the defaults" in repo.tf("doctor").out
 
 
 @pytest.fixture

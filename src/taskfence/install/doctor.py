@@ -51,6 +51,9 @@ def doctor(folder: str) -> Outcome:
     checks = [_check_git(folder)]
     if checkout and is_global and not _is_set_up(checkout):
         checks += [*global_checks.check_repository(checkout), *_check_record(checkout)]
+    elif checkout and standing.standing_of(checkout) == standing.DEFAULTS:
+        detail = "no agent is guarded here, since the hooks of `init --global` are gone."
+        checks.append(Check("repository", "problem", detail, (*_INIT, "--global")))
     elif checkout:
         checks += _check_clone(checkout)
     elif not is_global:
