@@ -32,8 +32,8 @@ def wait(call: Invocation, paths: tuple[str, ...], timeout: float) -> Outcome:
 def take(call: Invocation, paths: tuple[str, ...]) -> Outcome:
     """Let yourself destroy another conversation's uncommitted work.
 
-    For when your person asked for that. It is saved first, and its author is told. To commit or
-    undo your own lines you need only `commit` or `undo`.
+    For when your person asked for that. It is saved first, unless too large, and its author is
+    told. To commit or undo your own lines you need only `commit` or `undo`.
     """
     from taskfence.commands import take
 

@@ -59,7 +59,7 @@ def _simulate(world: World, command: str, cwd: str) -> World:
         shell.run_script(handler)
     world.effects.only_tests = world.ran_tests and not world.ran_unknown
     world.effects.leaves_running |= bool(world.jobs)
-    world.effects.writes = [write for write in _described(world) if _lasts(world, write)]
+    world.effects.writes = [write for write in _described(world, command) if _lasts(world, write)]
     if world.written_lists:
         from .searches import writes_in_git_directories
 
@@ -67,7 +67,7 @@ def _simulate(world: World, command: str, cwd: str) -> World:
     return world
 
 
-def _described(world: World) -> list[Write]:
+def _described(world: World, command: str) -> list[Write]:
     """Each write once, with what can be said of it only when the whole line is known."""
     writes = world.effects.writes
     by_path: dict[str, list[Write]] = {}
@@ -82,6 +82,8 @@ def _described(world: World) -> list[Write]:
     for write in writes:
         if write.path in mixed:
             write.only_adds = write.is_layout = False
+        if write.kind == DELETE and (write.path in world.matched or write.path in world.found):
+            write.is_unnamed = os.path.basename(write.path) not in command
     for write, content in world.contents:
         if write.kind == CHANGE and write.path in content.origins:
             write.kind = EDIT  # It is replaced by something made from it: `jq . f | sponge f`.

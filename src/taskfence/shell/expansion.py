@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from .disk import FILE, MAX_TEXT, Stream
 from .effects import UNKNOWN
 from .lexer import (
@@ -151,7 +153,9 @@ def _glob(shell: Shell, field: Word) -> list[str]:
         return [text]
     from .globs import glob, pattern_of
 
-    return glob(shell, pattern_of(field)) or ([] if "nullglob" in shell.options else [text])
+    names = glob(shell, pattern_of(field))
+    shell.world.matched.update(os.path.normpath(os.path.join(shell.cwd, name)) for name in names)
+    return names or ([] if "nullglob" in shell.options else [text])
 
 
 def _value(shell: Shell, part: Part) -> str | list[str]:

@@ -201,7 +201,8 @@ def test_what_git_has_is_no_secret(home, one):
 
 def test_what_cannot_be_saved_is_not_swept_away(home, one, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(home.path / "state"))
-    assert "lies inside the repository" in one.before("rm -r data")
+    for sweep in ("rm -r data", "rm -r data/*"):
+        assert is_denial(denial := one.before(sweep)) and "lies inside the repository" in denial
     monkeypatch.setenv("XDG_STATE_HOME", str(Path.home() / ".gitconfig"))
     denial = one.before("git clean -fdX")
     assert is_denial(denial) and ".gitconfig" in denial and "stash" not in denial

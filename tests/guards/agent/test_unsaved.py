@@ -20,7 +20,12 @@ def bytes_saved(repo):
 
 
 @pytest.mark.parametrize(
-    "sweep", ["git reset --hard", "git checkout .", "git restore docs", "rm -r docs"]
+    "sweep",
+    [
+        *("git reset --hard", "git checkout .", "git restore docs", "rm -r docs"),
+        *("rm -rf docs/*", "cd docs && rm *.md", "find docs -type f -delete"),
+        *('for each in docs/*; do rm "$each"; done', "taskfence take . && git reset --hard"),
+    ],
 )
 def test_a_sweep_over_a_file_too_large_to_save(plain, one, sweep):
     plain.write({BOOK: LARGE})
@@ -33,12 +38,13 @@ def test_a_sweep_over_a_file_too_large_to_save(plain, one, sweep):
 def test_naming_or_moving_the_file_passes_and_is_told(plain, one):
     plain.write({BOOK: LARGE})
     assert one.may_run("mv docs manual") and one.may_run("git stash")
+    assert one.may_run("mv docs/* src") and one.may_run(f"du docs/* && rm {BOOK}")
     assert f"no copy of {BOOK} was saved" in one.run(f"git restore {BOOK}")
 
 
 def test_an_agent_may_clear_away_its_own_large_output(plain, one):
     assert "no copy of out/big" in one.write("out/big", LARGE)
-    assert one.may_run("git clean -fd") and one.may_run("rm -r out")
+    assert one.may_run("git clean -fd") and one.may_run("rm -r out") and one.may_run("rm out/*")
 
 
 def test_a_sweep_on_a_full_disk(plain, one, monkeypatch):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def save_named(hook: HookCall, guarded: GuardedCheckout, writes: Mapping[str, str]) -> None:
-    """`writes` has the act on each ignored path that the call names, whether or not it exists."""
+    """`writes` has the act on each ignored path that the call writes, whether or not it exists."""
     files = IgnoredFiles(guarded)
     moved = {each.path for each in hook.effects.writes if each.is_moved} if hook.effects else ()
     wanted = {
@@ -27,7 +27,7 @@ def save_named(hook: HookCall, guarded: GuardedCheckout, writes: Mapping[str, st
     }
     # Any other file that it makes is known for its own by its age.
     new = {p: act for p, act in writes.items() if is_secret(p) and not storage.stamp(p)}
-    save(hook, files, wanted | new, swept=())
+    save(hook, files, wanted | new, hook.swept)
 
 
 def save(

@@ -108,6 +108,8 @@ def _acts(hook: HookCall, effects: Effects) -> dict[str, str]:
             if write.kind == acts.REMOVE and not write.is_moved:
                 hook.swept.update(paths)
                 hook.removed.add(write.path)
+        elif write.is_unnamed and not write.is_moved:
+            hook.swept.add(write.path)
         for path in paths:
             found[path] = write.kind if found.get(path, write.kind) == write.kind else acts.REPLACE
     return found

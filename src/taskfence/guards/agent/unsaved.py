@@ -29,13 +29,20 @@ def refuse_or_tell(
     actor = hook.actor(guarded)
     facts, authors = CheckoutFacts(guarded, actor), guarded.authors.of(uncommitted)
 
-    def may_go(file: File) -> bool:
+    def is_own(file: File) -> bool:
         writers = authors.get(file.path, [])
-        is_own = bool(writers) and own_among(actor, writers) == writers and file.is_one_authors
-        is_own = is_own or facts.was_taken(guarded.checkout.relative(file.path))
-        return safeguards.may_sweep_unsaved(guarded.board, is_own, file.unsaved in BOUNDS)
+        return bool(writers) and own_among(actor, writers) == writers and file.is_one_authors
 
-    if swept := [file for file in at_stake if file.path in hook.swept and not may_go(file)]:
+    def was_taken(file: File) -> bool:
+        return facts.was_taken(guarded.checkout.relative(file.path))
+
+    def may_go(file: File, is_callers: bool) -> bool:
+        return safeguards.may_sweep_unsaved(guarded.board, is_callers, file.unsaved in BOUNDS)
+
+    swept = [f for f in at_stake if f.path in hook.swept and not may_go(f, is_own(f))]
+    if len(swept) > MOST_ARGUMENTS:  # Fewer must be named: who takes a file expects a save of it.
+        swept = [file for file in swept if not may_go(file, was_taken(file))]
+    if swept:
         raise _refusal(guarded, swept, hook.call.cwd)
     crowd = [file.path for file in at_stake if file.unsaved == TOO_MANY]
     if len(crowd) > MOST_ARGUMENTS:
