@@ -166,13 +166,15 @@ def undo_instead(hook: HookCall, guarded: GuardedCheckout, action: GitAction) ->
     from taskfence.git.suggestions import Suggestions
     from taskfence.guards.denials import undo_hint
 
-    has_work = guarded.files.stamps_of_work(hook.call.conversation)
+    files, me = guarded.files, hook.call.conversation
+    shares = (each for path in files.stamps_of_work(me) for each in files.shares(path))
+    has_work = any(each.conversation == me and not each.is_unsure for each in shares)
     if not has_work or action.is_unread or any(map(kinds.is_pattern, action.paths)):
         return None
     suggest, relative = Suggestions(guarded.checkout, hook.call.cwd), guarded.checkout.relative
     is_below_root = action.kind == kinds.CLEAN and action.cwd != guarded.checkout.root
-    files = action.named or [action.cwd] * is_below_root
-    return undo_hint([suggest.path(relative(file) or ".") for file in files])
+    places = action.named or [action.cwd] * is_below_root
+    return undo_hint([suggest.path(relative(each) or ".") for each in places])
 
 
 def _losing(lines: FileLines, staged: bytes | None) -> list[tuple[Owner, Collection[int]]]:
