@@ -108,7 +108,14 @@ class Preparation:
                 weave, author_of = step.lines.weave, step.lines.author_of
                 if version != weave.project(()):
                     left = moving.without(version, weave, step.after, PROPOSED, author_of)
+                    if version is None and self._undoes_a_deletion(step):
+                        left = step.after.project(())
                     if left != version:
                         mended[name] = self._plan.scope.work.in_full(step.lines.path, left)
             if mended:
                 texts.stage(mended)
+
+    def _undoes_a_deletion(self, step: Step) -> bool:
+        """As by `git mv`, even if a new file has taken the name since."""
+        changes = self._guarded.files.changes_to(step.lines.path)
+        return any(each.is_missing and each.id in step.undone for each in changes)
