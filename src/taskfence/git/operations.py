@@ -63,6 +63,19 @@ def being_rebased(checkout: Checkout) -> str:
     return _read(checkout, "rebase-merge/head-name") or _read(checkout, "rebase-apply/head-name")
 
 
+def is_rebasing_from(checkout: Checkout, commit: str) -> bool:
+    starts = (_read(checkout, f"rebase-{kind}/orig-head") for kind in ("merge", "apply"))
+    return commit in filter(None, starts)
+
+
+def autostash(checkout: Checkout) -> str:
+    """The stash, in no list, that git will apply when a stopped rebase or merge has ended."""
+    rebases = (_read(checkout, f"rebase-{kind}/autostash") for kind in ("merge", "apply"))
+    if _exists(checkout, "MERGE_HEAD") and not being_rebased(checkout):
+        return objects.commit_id(checkout.git, "MERGE_AUTOSTASH")
+    return "".join(rebases)
+
+
 def way_to_continue(checkout: Checkout) -> tuple[str, ...]:
     """Git's arguments that make this commit, where `git commit PATH` cannot stand in for it."""
     if _exists(checkout, "rebase-apply/applying"):

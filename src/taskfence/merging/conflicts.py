@@ -164,6 +164,8 @@ class Contribution:
 
     @property
     def against_trunk(self) -> dict[str, Clash]:
+        if operations.is_rebasing_from(self.checkout, self._comparison.trunk):
+            return {}  # It is about to become the trunk.
         return self._on_trunk.conflicts if self._on_trunk else {}
 
     @cached_property
