@@ -6,13 +6,14 @@ REMOVE = "remove"
 DISCARD = "discard"  # Throw away or hide its uncommitted changes.
 ABORT = "abort"  # Discard, in order to give up a merge or rebase.
 LEAVE_OUT = "leave out"  # Keep it out of a sparse checkout.
+UNSTASH = "unstash"  # Bring in lines from a stash that no live conversation made.
 HIDE = "hide"  # Take its unstaged changes out while a commit's hooks run.
 STAGE = "stage"
 COMMIT = "commit"
 PUT_BACK = "put back"  # Give it again the last version that its authors left.
 TAKE = "take"  # Gain the right to destroy others' work in it.
 
-KEEPING = (EDIT, HIDE)  # Any other write does away with the version that is there.
+KEEPING = (EDIT, UNSTASH, HIDE)  # Any other write does away with the version that is there.
 DISCARDING = (DISCARD, ABORT)
 RECORDING = (STAGE, COMMIT)
 

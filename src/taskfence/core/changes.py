@@ -5,7 +5,9 @@ While one conversation's command ran              That conversation's
 While several conversations' commands ran         The one's that names the path, else unsure
 While only tests or background commands ran       Unsure
 While none ran                                    The person's
-The same, back to an earlier version              Nobody's: a client's undo or rewind
+Out of a stash that no live conversation made     The person's
+While none ran, back to an earlier version        Nobody's: a client's undo or rewind
+As a stopped merge has left it                    Nobody's
 """
 
 from __future__ import annotations
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 # Causes.
 ANNOUNCED, COMMAND, UNSURE, PERSON = "announced", "command", "unsure", "person"
-REWOUND = "rewound"
+REWOUND, MERGED = "rewound", "merged"
 
 _MOST_NAMED = 2
 _OF_A_WRITE = (notices.OVERWRITTEN, notices.REWORKED)
@@ -35,6 +37,8 @@ def account_for(seen: Sighting) -> Account:
     earlier, strays = seen.authors, [each for each in seen.authors if each.is_stray]
     seen = seen.replace(authors=[each for each in seen.authors if not each.is_stray])
     announced = _announcement_behind(seen)
+    if announced and announced.act == acts.UNSTASH:
+        announced, seen = None, seen.replace(announced=(), commands=())
     account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
     if account.displaced:
         account = account.replace(displaced=_joined(strays, account.displaced))
@@ -121,6 +125,8 @@ def _of_unannounced(seen: Sighting) -> Account:
     if seen.authors and not _is_own_doing(suspects, seen.authors) and _is_in_git(seen, suspects):
         seen = seen.replace(authors=(), was_uncommitted=False, was_lost=False)
         suspects = _suspects(seen)
+    if not seen.authors and _is_only_merged(seen, suspects):
+        return Account(MERGED)
     makers = _joined([each.by for each in suspects])
     is_sure = len(makers) == 1 and suspects[0].kind in (SCRIPT, GIT) and suspects[0].is_near
     cause = COMMAND if is_sure else UNSURE if makers else PERSON
@@ -182,15 +188,22 @@ def _is_own_doing(suspects: Sequence[RunningCommand], authors: Sequence[Author])
     return bool(scripts) and not any(_are_strangers(*pair) for pair in pairs)
 
 
+def _is_only_merged(seen: Sighting, suspects: Sequence[RunningCommand]) -> bool:
+    """A command may have discarded the person's work before it merged."""
+    return seen.versions.is_as_merged() and (not suspects or seen.was_clean or _is_in_git(seen, ()))
+
+
 def _is_in_git(seen: Sighting, suspects: Sequence[RunningCommand]) -> bool:
-    """A commit on top of another's script does not show that the work is in that commit."""
+    """A commit does not show that it has the work if it came from elsewhere, as by a pull or a
+    reset, or was made on top of another's script."""
     versions = seen.versions
     if versions.was_committed() and not seen.was_lost:
         return True
     scripts = [each.by for each in suspects if each.kind == SCRIPT]
-    is_doubtful = any(_are_strangers(each, author) for each in scripts for author in seen.authors)
     if not versions.was_committed_over():
         return False
+    is_doubtful = any(_are_strangers(each, author) for each in scripts for author in seen.authors)
+    is_doubtful |= bool(seen.authors) and not versions.was_committed_here()
     # While the file stays uncommitted, the commit may have taken only somebody else's lines.
     is_all_in = versions.is_clean() or not seen.authors
     return is_all_in and (not is_doubtful or versions.keeps_every_line())

@@ -85,10 +85,11 @@ class Search(Value):
 
 
 def search_after(
-    seen: Sighting, account: Account, *, was_as_head: bool, new_head: str, is_kept: bool
+    seen: Sighting, account: Account, *, was_nobodys: bool, new_head: str, is_kept: bool
 ) -> Search | None:
     """None for nearly every change.
 
+    `was_nobodys` says that the version before was git's own.
     `new_head` is HEAD as the call found it, if it has moved since the caller began. `is_kept` says
     that the call itself keeps what it replaces, as a stash does.
     """
@@ -104,7 +105,7 @@ def search_after(
         act,
         callers,
         victims,
-        of_the_absent=is_unquoted and not (is_all_its_own if seen.authors else was_as_head),
+        of_the_absent=is_unquoted and not (is_all_its_own if seen.authors else was_nobodys),
         of_commits=new_head if is_unquoted and act == acts.REPLACE else "",
         is_meant=act == acts.EDIT or bool(seen.persons_restore),
         of_its_own=is_unquoted and act == acts.DISCARD and has_work,

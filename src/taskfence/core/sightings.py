@@ -52,6 +52,10 @@ class Comparison:
         """Whether the version after is HEAD's."""
         return False
 
+    def is_as_merged(self) -> bool:
+        """Whether the version after is what a stopped merge has made, and not HEAD's."""
+        return False
+
     def keeps_every_line(self) -> bool:
         return False
 
@@ -72,6 +76,10 @@ class Comparison:
 
     def was_committed_over(self) -> bool:
         """Whether HEAD has changed the file since the version before."""
+        return False
+
+    def was_committed_here(self) -> bool:
+        """Whether a commit that changes the file was made in this clone since then."""
         return False
 
 

@@ -38,6 +38,14 @@ def paths_since(git: Git, base: str) -> set[str]:
     return {path for _, paths in found for path in paths}
 
 
+def paths_beyond(git: Git, base: str, commits: Collection[str]) -> dict[str, list[str]]:
+    """As `paths_of`, for those of them that `base` lacks."""
+    if not commits:
+        return {}
+    found = objects.paths_by_commit(git, "%H", _MOST_TO_SEARCH, *_beyond(base, *commits))
+    return {commit: paths for commit, paths in found if commit in commits}
+
+
 def paths_between(git: Git, base: str, tip: str) -> set[str]:
     """What any commit of `tip` beyond `base` changes, even if a later one changes it back."""
     found = objects.paths_by_commit(git, "%H", tip, f"^{base}", "--")
@@ -105,6 +113,11 @@ def patch_ids(git: Git, commits: Collection[str]) -> dict[str, str]:
 
 def subject_of(git: Git, commit: str) -> str:
     return git.run("log", "-1", "--no-show-signature", "--format=%s", commit, "--").text
+
+
+def is_on_a_branch(git: Git, commit: str) -> bool:
+    query = ("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads", "refs/remotes")
+    return bool(git.attempt(*query).text)
 
 
 def branch_tips(git: Git) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.value import Value
-from taskfence.git import reflog, working_tree
+from taskfence.git import operations, reflog, working_tree
 from taskfence.git.texts import Texts
 
 TYPE_CHECKING = False
@@ -28,9 +28,10 @@ class Stash(Value):
     files: dict[str, StashedFile]  # Less those that it deletes.
 
 
-def paths_since(checkout: Checkout, earlier: Collection[str]) -> set[str]:
-    """Those in the stashes that are not among the `earlier`."""
-    new = (each for each in reflog.stashes(checkout) if each not in earlier)
+def paths_since(checkout: Checkout, earlier: Collection[str] | None) -> set[str]:
+    """Those in an autostash that waits, and in the stashes that are not among the `earlier`."""
+    listed = [] if earlier is None else set(reflog.stashes(checkout)).difference(earlier)
+    new = filter(None, (*listed, operations.autostash(checkout)))
     return {path for each in new for path in working_tree.stashed_paths(checkout.git, each)}
 
 

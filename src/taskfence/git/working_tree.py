@@ -170,6 +170,14 @@ def merged_by_git(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
     return brought_in(dirty) if is_merge else set()
 
 
+def as_merged(checkout: Checkout) -> set[str]:
+    """The files that a stopped merge has changed, and that nobody has touched since."""
+    if not (is_merging(checkout) and (tree := _tree_of(checkout.git, "AUTO_MERGE"))):
+        return set()
+    git = checkout.git
+    return set(differing_from(git, "HEAD", ())).difference(differing_from(git, tree, ()))
+
+
 def staged_since_merge(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
     """The paths that the index no longer has as the stopped merge left them."""
     tree = _tree_of(checkout.git, "AUTO_MERGE")

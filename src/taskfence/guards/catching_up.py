@@ -207,7 +207,7 @@ class CatchingUp:
 
     def _origin(
         self, file: File, lines: FileLines, change: Change, after: Text
-    ) -> tuple[FileLines, int] | None:
+    ) -> tuple[FileLines, Change] | None:
         """The file that this change has renamed, and its deletion.
 
         Unless the new name is free, a likeness is not enough: the observer must have seen the move.
@@ -227,7 +227,7 @@ class CatchingUp:
             is_exact = source.last_change > deletion.id and deletion.before == change.after
             may_be_it = is_exact or source.last_change == deletion.id
             if may_be_it and renaming.is_renamed(source.weave, deletion.id, after):
-                return source, deletion.id
+                return source, deletion
         return None
 
     def _is_free(self, lines: FileLines, change: Change) -> bool:
@@ -236,19 +236,23 @@ class CatchingUp:
 
     def _step_from(
         self,
-        origin: tuple[FileLines, int],
+        origin: tuple[FileLines, Change],
         file: File,
         lines: FileLines,
         change: Change,
         after: Text,
     ) -> None:
         """A name with a past of its own keeps that, unless the file is only coming back to it."""
-        (source, deletion), former = origin, lines.weave
+        (source, deleting), former = origin, lines.weave
+        deletion = deleting.id
         is_gone = source.last_change == deletion
         arrival = renaming.arrived(source.weave, deletion, change.id)
         lines.credits = source.credits | lines.credits
         is_back = bool(source.rename and source.rename.source == file.path)
-        if is_gone and self._is_free(lines, change) and (is_back or not former.changes()):
+        # HEAD has renamed it too, as in a pull with an autostash.
+        is_heads = deleting.is_as_head and source.weave.head_lines() and not change.before
+        is_free = is_heads or self._is_free(lines, change)
+        if is_gone and is_free and (is_back or not former.changes()):
             lines.weave, lines.head = arrival, ""  # It is counted against no commit yet.
             self._step(file, lines, change, after)
         else:

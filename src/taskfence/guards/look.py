@@ -74,7 +74,7 @@ class Look:
         self._changed: list[tuple[File, File]] = []
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
-        self._stashed: dict[str, set[str]] = {}
+        self._stashed: dict[tuple[str, str], set[str]] = {}
         self._last_looks: dict[str, float] = {}
 
     def at(self, before: File) -> File:
@@ -204,26 +204,32 @@ class Look:
         has_moved = me and me.began_on not in (None, head)
         # Git would have listed it at the last look, and has been asked if it changed since.
         is_unlisted = before.status == UNASKED and (not before.stamp or self._last_look(before))
-        is_kept = call and (call.id.startswith(RESTORING) or self._has_stashed(call, before))
+        may_stash = call and (call.stashes is not None or account.act == acts.DISCARD)
+        is_kept = call and (
+            call.id.startswith(RESTORING) or (may_stash and self._has_stashed(call, before))
+        )
         return search_after(
             seen,
             account,
-            was_as_head=before.status == CLEAN or bool(is_unlisted),
+            was_nobodys=before.status == CLEAN or bool(is_unlisted) or self._was_merged(before),
             new_head=head if has_moved and before.stamp else "",
             is_kept=bool(is_kept),
         )
 
+    def _was_merged(self, file: File) -> bool:
+        merges = self._files.changes_with_cause(file.path, changes.MERGED)
+        return any(each.after == file.version for each in merges)
+
     def _has_stashed(self, call: Call, file: File) -> bool:
         """A line that uses the stash may also overwrite files that are in none."""
-        if call.stashes is None:
-            return False
         if self._saver.repository_of(file) != file.root:
-            return True  # A submodule has stashes of its own.
-        if call.id not in self._stashed:
+            return call.stashes is not None  # A submodule has stashes of its own.
+        if (key := (call.id, file.root)) not in self._stashed:
             from taskfence.git import stashes
 
-            self._stashed[call.id] = stashes.paths_since(self._home.checkout, call.stashes)
-        return file.name in self._stashed[call.id]
+            there = self._home.at(file.root) or self._home
+            self._stashed[key] = stashes.paths_since(there.checkout, call.stashes)
+        return file.name in self._stashed[key]
 
     def _last_look(self, file: File) -> float:
         if file.root not in self._last_looks:

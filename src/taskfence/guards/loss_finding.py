@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from taskfence.core import acts, notices
-from taskfence.core.changes import is_at_work
+from taskfence.core.changes import MERGED, is_at_work
 from taskfence.core.lines import losing, mending
 from taskfence.core.lines.losing import Exposed
 from taskfence.core.lines.text import Text
@@ -113,7 +113,7 @@ class Finder:
 
     def _search_own_work(self, case: Case, lines: FileLines | None) -> None:
         harm = self._harm(case, lines, case.search.is_callers)[0] if lines else self._all_harm(case)
-        if harm:
+        if harm and not self._is_harmless(case, harm):
             me = case.search.callers[0].conversation
             loss_id = self._store(case, harm, [me], is_own=True)
             self._post(me, Notice(notices.DISCARDED, case.before.path, change=loss_id))
@@ -121,14 +121,18 @@ class Finder:
     def _harm(
         self, case: Case, lines: FileLines, counts: Callable[[Owner], bool]
     ) -> tuple[Harm | None, list[Owner]]:
-        """Once HEAD has moved, lines that no change explains may be those of its former commit."""
-        doubtful = {UNKNOWN} if case.before.head != case.after.head else set()
-        changes = {
-            each for each in lines.weave.remembered() - doubtful if counts(lines.owner(each))
-        }
+        changes = {each for each in lines.weave.remembered() if counts(lines.owner(each))}
+        changes -= self._in_git(case, lines) if changes else set()
         work = losing.exposed_in(lines.weave, lambda change, _: change in changes, lines.author_of)
         harm = self._compared(case, work) if changes else None
         return harm, lines.owners_of(harm.changes) if harm else []
+
+    def _in_git(self, case: Case, lines: FileLines) -> set[int]:
+        """The changes whose lines only look like work: a merge's, and those of a former HEAD."""
+        merges = {each.id for each in self._home.files.changes_with_cause(case.before.path, MERGED)}
+        if case.before.head == case.after.head:
+            return merges
+        return merges | {UNKNOWN} | self._work.left_on_a_branch(case.before, lines)
 
     def _guess(self, case: Case) -> tuple[Harm | None, list[Owner]]:
         owners = _presumed(case)

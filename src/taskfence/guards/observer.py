@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from os.path import dirname
 
+from taskfence.core import acts
 from taskfence.core.layout import is_inside, least_crowded_first
 from taskfence.errors import TaskfenceError
 from taskfence.guards.saving import Saver
@@ -193,16 +194,20 @@ class Observer:
         return list(present.values())
 
     def _possible_new_homes(self, changed: Sequence[File]) -> list[File]:
-        """Work that is gone, though no call said that it would go, may only have been renamed."""
-        files = self._files
         missing = (file for file in changed if file.version and not storage.stamp(file.path))
-        gone = [f for f in missing if files.shares(f.path) and not files.announcements(f.path)]
-        if not gone:
+        if not (gone := list(filter(self._may_be_renamed, missing))):
             return []
         from taskfence.guards.renames import possible_new_homes
 
         found = possible_new_homes(self._home, gone, {file.path for file in changed})
         return [self._file(checkout, path) for checkout, path in found]
+
+    def _may_be_renamed(self, gone: File) -> bool:
+        """No call said that its work would go, or git has carried that onto other commits."""
+        if not (announced := {each.act for each in self._files.announcements(gone.path)}):
+            return bool(self._files.shares(gone.path))
+        self.saver.forget_heads()
+        return announced == {acts.DISCARD} and gone.head != self.saver.head_of(gone)
 
     def _begin_look(self, changed: Sequence[File], listed: Collection[str]) -> Look:
         from taskfence.guards.look import Look  # Before most calls, nothing has changed.

@@ -24,6 +24,8 @@ class GitAnswers:
         self._uncommitted: set[str] | None = None
         self._committed: set[str] | None = None
         self._committed_over: set[str] = set()
+        self._made: dict[tuple[str, str], dict[str, int]] = {}  # When each path was committed.
+        self._merged: dict[str, set[str]] = {}
 
     def lists(self, path: str) -> bool:
         return path in self._listed
@@ -41,12 +43,33 @@ class GitAnswers:
             self._uncommitted = uncommitted_among(paths)
         return path not in self._uncommitted
 
+    def is_as_merged(self, file: File) -> bool:
+        if (root := self._saver.repository_of(file)) not in self._merged:
+            from taskfence.git.working_tree import as_merged
+
+            self._merged[root] = as_merged(found) if (found := checkout_at(root)) else set()
+        return file.path[len(root) + 1 :] in self._merged[root]
+
     def was_committed(self, path: str) -> bool:
         return path in self._read_commits()
 
     def was_committed_over(self, path: str) -> bool:
         self._read_commits()
         return path in self._committed_over
+
+    def was_committed_here(self, file: File) -> bool:
+        if not file.stamp:
+            return True  # A deletion has no time, and no lines that a commit could have dropped.
+        root = self._saver.repository_of(file)
+        if (root, file.head) not in self._made:
+            from taskfence.git import commits, reflog
+
+            git = (checkout_at(root) or self._saver.checkout).git
+            made = reflog.made_in_clone(git, min(_written_at(f) for f in self._files if f.stamp))
+            times = self._made[root, file.head] = {}
+            for commit, paths in commits.paths_beyond(git, file.head, made).items():
+                times |= {path: max(made[commit].at, times.get(path, 0)) for path in paths}
+        return self._made[root, file.head].get(file.path[len(root) + 1 :], 0) >= _written_at(file)
 
     def _read_commits(self) -> set[str]:
         if self._committed is not None:
@@ -97,6 +120,9 @@ class FileComparison(Comparison):
     def is_clean(self) -> bool:
         return self._git.is_clean(self._before.path)
 
+    def is_as_merged(self) -> bool:
+        return self._git.is_as_merged(self._before)
+
     def is_an_earlier_version(self) -> bool:
         changes = self._files.changes_to(self._after.path) if self._after.version else ()
         return any(each.after == self._after.version for each in changes)
@@ -106,6 +132,9 @@ class FileComparison(Comparison):
 
     def was_committed_over(self) -> bool:
         return self._git.was_committed_over(self._before.path)
+
+    def was_committed_here(self) -> bool:
+        return self._git.was_committed_here(self._before)
 
     def keeps_every_line(self) -> bool:
         """In their order, however they are spaced."""
@@ -128,3 +157,8 @@ class FileComparison(Comparison):
         if version := self._before.version:
             return self._saver.saves.read(version)
         return None if self._before.stamp else b""
+
+
+def _written_at(file: File) -> int:
+    """In whole seconds, by its stamp."""
+    return int((file.stamp or "0").partition(" ")[0]) // 10**9

@@ -8,9 +8,12 @@ from __future__ import annotations
 import time
 
 from taskfence.core.authorship import ENDED, LONGEST_CALL, Author
+from taskfence.core.lines import moving
 from taskfence.core.lines.returning import with_authors_back
 from taskfence.core.work import PERSON, Owner
 from taskfence.errors import TaskfenceError
+from taskfence.git import commits
+from taskfence.git.process import Git
 from taskfence.guards.catching_up import CatchingUp, on_disk
 from taskfence.guards.file_lines import compact, version_of
 from taskfence.store.record import undos
@@ -52,6 +55,13 @@ class Work:
 
     def before_latest_change(self, files: Sequence[File]) -> dict[str, FileLines]:
         return CatchingUp(self._home, self._owner).before_latest_change(files)
+
+    def left_on_a_branch(self, file: File, lines: FileLines) -> set[int]:
+        """The changes that were all in the file's former HEAD, if a branch still has that."""
+        former = compact(CatchingUp(self._home, self._owner).committed(file, file.head))
+        done = lines.weave.changes() - moving.move(lines.weave, former, lines.author_of).changes()
+        git = Git(self._home.saver.repository_of(file))
+        return done if done and commits.is_on_a_branch(git, file.head) else set()
 
     def traced(self) -> set[str]:
         """Any other file's work is all the person's. A rename brings shares with no change."""

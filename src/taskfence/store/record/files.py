@@ -245,6 +245,9 @@ class Files:
     def changes_to(self, path: str, after: int = 0) -> list[Change]:
         return self._record.select(Change, "WHERE path = ? AND id > ? ORDER BY id", path, after)
 
+    def changes_with_cause(self, path: str, cause: str) -> list[Change]:
+        return self._record.select(Change, "WHERE path = ? AND cause = ?", path, cause)
+
     def latest_change(self, path: str, until: float) -> Change | None:
         clause = "WHERE path = ? AND at <= ? ORDER BY id DESC LIMIT 1"
         return next(iter(self._record.select(Change, clause, path, until)), None)

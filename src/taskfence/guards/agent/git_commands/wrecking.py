@@ -186,7 +186,8 @@ class WreckingGuard:
             others = Hint("To see the others", denial.suggest.git("stash", "list"))
             raise denial.refusal(WouldTakeStash(denial.verdict, name), others)
         # What comes back may have been merged with new commits, and is then this call's work.
-        self._writes.by_git = dict.fromkeys(paths, acts.EDIT) | self._writes.by_git
+        act = acts.EDIT if maker else acts.UNSTASH
+        self._writes.by_git = dict.fromkeys(paths, act) | self._writes.by_git
 
     def _clean(self, action: GitAction) -> None:
         pathspecs, root = action.paths or (".",), self._repository.root

@@ -1,0 +1,157 @@
+"""What git itself does to files, as it merges, rebases or switches, is no loss and hides none."""
+
+import pytest
+from conversations import offered, script, standing
+
+APP, OTHER = "app.py", "README.md"
+TEXT = "".join(f"def {name}():\n    return {name}_0\n\n\n" for name in ("a", "b", "c", "d"))
+
+
+@pytest.fixture
+def app(plain, one):
+    plain.commit({APP: TEXT}, hooks=False)
+    one.prompt()
+    return plain
+
+
+def branch_off(repo, change):
+    """The branch `theirs`, with a commit that was made elsewhere."""
+    repo.sh(f"git clone -q . ../mate && cd ../mate && {change} && git commit -qam Theirs")
+    repo.git("fetch", "-q", "../mate", "main:theirs")
+
+
+def by_hand(repo, old, new):
+    repo.write({APP: repo.read(APP).replace(old, new)})
+
+
+@pytest.fixture
+def rivals(app, one):
+    """This branch and `theirs` have changed one line."""
+    branch_off(app, f"sed -i s/c_0/c_theirs/ {APP}")
+    one.replace(APP, "c_0", "c_ours"), one.run("git commit -qam Ours")
+    return app
+
+
+@pytest.mark.parametrize(
+    ("stop", "ending"),
+    [
+        ("merge", "git merge --abort"),
+        ("merge", f"git checkout --ours {APP}"),
+        ("merge", "git reset --hard"),
+        ("rebase", "git rebase --skip"),
+        ("cherry-pick", "git cherry-pick --abort"),
+    ],
+)
+def test_what_a_stopped_merge_brought_in_is_not_lost(rivals, one, stop, ending):
+    assert one.run(f"git {stop} theirs", code=1) + one.run(ending) == ""
+    assert standing(rivals) == []
+
+
+def test_a_conflict_is_settled_in_steps_without_a_word(rivals, one):
+    one.run("git merge theirs", code=1)
+    assert one.replace(APP, "a_0", "a_own") + one.write(APP, TEXT.replace("a_0", "a_own")) == ""
+
+
+def test_what_the_person_typed_during_a_merge_is_still_theirs(rivals, one):
+    one.run("git merge theirs", code=1), one.replace(APP, "a_0", "a_own")
+    by_hand(rivals, "d_0", "d_mine")
+    assert 'Gone: "return d_mine".' in one.write(APP, TEXT)
+
+
+def test_a_script_that_discards_and_then_merges_is_found_out(rivals, one):
+    by_hand(rivals, "a_0", "a_mine"), one.prompt()
+    assert '"return a_mine"' in one.run(script("git reset --hard; git merge theirs"), code=1)
+
+
+def test_a_rebase_of_the_trunk_does_not_conflict_with_the_trunk(rivals, one):
+    one.run("git rebase theirs", code=1)
+    assert one.write(APP, TEXT.replace("c_0", "c_theirs\n    return c_ours")) == ""
+    assert rivals.json("status")["conflicts"] == []
+
+
+@pytest.mark.parametrize("kind", ["rebase", "merge"])
+def test_an_autostash_that_waits_is_no_loss(rivals, one, kind):
+    rivals.write({OTHER: "mine\n"})
+    assert one.run(f"git {kind} --autostash theirs", code=1) + one.run(f"git {kind} --abort") == ""
+    assert "+mine" in rivals.tf("diff", "--of=person").out and standing(rivals) == []
+
+
+@pytest.mark.parametrize("theirs", ["d_0", "d_theirs"])
+@pytest.mark.parametrize("is_by_agent", [True, False])
+def test_an_autostash_follows_a_rename(app, one, is_by_agent, theirs):
+    branch_off(app, f"git mv {APP} core.py && sed -i s/d_0/{theirs}/ core.py")
+    by_hand(app, "a_0", "a_mine"), one.replace(APP, "c_0", "c_own")
+    told = (one.run if is_by_agent else app.sh)("git rebase --autostash theirs")
+    assert "restore" not in (told if is_by_agent else one.news())
+    one.tf("commit", "-m", "Own")
+    committed = TEXT.replace("c_0", "c_own").replace("d_0", theirs)
+    assert app.git("show", "HEAD:core.py").out == committed
+    assert app.read("core.py") == committed.replace("a_0", "a_mine")
+
+
+def test_a_commit_that_stays_on_its_branch_is_not_discarded(app, one):
+    one.run("git switch -qc side"), one.replace(APP, "c_0", "c_own"), one.run("git commit -qam Own")
+    one.replace(APP, "a_0", "a_own")
+    assert one.run("git stash && git switch main && git stash pop") == ""
+
+
+def test_a_commit_that_was_taken_back_is_work_again(app, one):
+    one.replace(APP, "c_0", "c_own"), one.run("git commit -qam Own"), one.replace(APP, "a_0", "a_1")
+    one.run("git reset --soft HEAD~")
+    assert "discarded 2 lines of your own" in one.run("git reset --hard")
+
+
+@pytest.mark.parametrize(
+    "moving",
+    ["git reset --hard theirs", "git stash && git merge theirs", "git checkout -f theirs"],
+)
+def test_lines_that_go_while_head_moves_over_their_file_come_back(app, one, moving):
+    branch_off(app, f"sed -i s/a_0/a_theirs/ {APP}")
+    one.replace(APP, "c_0", "c_own")
+    app.sh(moving)
+    one.follow(one.news(), "taskfence restore")
+    assert app.read(APP) == TEXT.replace("a_0", "a_theirs").replace("c_0", "c_own")
+
+
+def test_lines_that_arrive_in_anothers_commit_are_not_lost(app, one):
+    branch_off(app, f"sed -i 's/a_0/a_theirs/; s/c_0/c_own/' {APP}")
+    one.replace(APP, "c_0", "c_own")
+    app.sh("git reset --hard theirs")
+    assert one.news() == "" and standing(app) == []
+
+
+def test_the_person_may_edit_commit_and_rebase_an_agents_lines(app, one):
+    branch_off(app, f"sed -i s/a_0/a_theirs/ {APP}")
+    one.replace(APP, "c_0", "c_own"), by_hand(app, "c_own", "c_better")
+    app.sh("git commit -qam Better && git rebase theirs")
+    assert one.news() == "" and standing(app) == []
+
+
+@pytest.mark.parametrize("command", [("undo", "--turn"), ("commit", "-m", "Own")])
+def test_a_stash_that_no_hook_saw_is_the_persons(app, one, command):
+    by_hand(app, "a_0", "a_mine"), app.write({"notes.txt": "ideas\n"}), app.git("stash", "-u")
+    assert one.run("git stash pop") + one.replace(APP, "c_0", "c_own") == ""
+    one.tf(*command)
+    left = app.git("diff").out
+    assert "a_mine" in left and "+    return c_own" not in left
+    assert app.git("status", "-s").out == f" M {APP}\n?? notes.txt\n"
+
+
+def test_a_stashs_conflict_markers_are_nobodys(app, one):
+    by_hand(app, "a_0", "a_mine"), app.git("stash")
+    app.commit({APP: TEXT.replace("a_0", "a_new")}, hooks=False)
+    one.run("git stash pop", code=1)
+    assert one.write(APP, TEXT.replace("a_0", "a_new\n    return a_mine")) == ""
+
+
+def test_undoing_a_move_leaves_no_deletion_staged(app, one):
+    one.run(f"git mv {APP} core.py"), one.write(APP, "from core import *\n")
+    one.tf("undo", "--turn")
+    assert app.git("status", "-s").out == ""
+
+
+def test_no_undo_is_offered_for_what_a_test_run_wrote(app, one):
+    app.commit({"Makefile": f"test:\n\t@date > {OTHER}\n"}, hooks=False)
+    one.run("make test")
+    assert "taskfence undo" not in (denial := one.before("git checkout ."))
+    assert offered(denial, "taskfence") == "taskfence take ."
