@@ -39,6 +39,9 @@ def of_patch(patch: str, cwd: str, path: str, before: Before) -> bytes | None:
     for (header, *lines), following in zip(sections, [*sections[1:], [""]], strict=True):
         if all(write.path != path for write in patch_writes(f"*** {header}", cwd)):
             continue
+        if header.startswith("Delete File"):  # It may be added again.
+            content = None
+            continue
         if header.startswith("Add File"):
             content = b"".join(line + b"\n" for line in _side(lines, "+"))
             continue

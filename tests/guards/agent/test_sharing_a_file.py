@@ -243,3 +243,13 @@ def test_the_log_lists_each_turn_with_change_ids_that_can_be_undone(plain, one, 
     assert f"claude-2  changed {LOG} ({change}), two.py" in plain.tf("log").out
     plain.tf("undo", "--change", change)
     assert "Two's" not in plain.read(LOG) and "One's" in plain.read(LOG)
+
+
+@pytest.mark.parametrize(("added", "passes"), [("+theirs\n+own\n", True), ("+own\n", False)])
+def test_a_patch_that_deletes_a_file_and_adds_it_is_judged_by_its_lines(plain, one, added, passes):
+    one.write("new.txt", "theirs\n")
+    patch = (
+        f"*** Begin Patch\n*** Delete File: new.txt\n*** Add File: new.txt\n{added}*** End Patch"
+    )
+    codex = Conversation(plain, "three", client="codex")
+    assert is_denial(codex._tool(0, "apply_patch", {"command": patch}, "call")) != passes
