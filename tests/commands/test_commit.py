@@ -108,6 +108,17 @@ def test_work_that_builds_on_a_live_conversations_is_entangled(plain, one, two):
     assert status(plain) == []
 
 
+def test_it_says_which_lines_the_person_has_since_changed(plain, one):
+    one.write("new.py", "debug()\nkeep()\n"), one.write("other.py", "keep()\n"), one.stop()
+    plain.write({"new.py": "keep()\n", "other.py": "keep()\nmine()\n"})
+
+    said = one.tf("commit", "-m", "Own").out
+
+    assert "lines that person has since changed or removed, in new.py." in said
+    one.tf("commit", "--of", "person", "new.py", "-m", "Tidy")
+    assert plain.git("show", "HEAD:new.py").out == "keep()\n"
+
+
 def test_anothers_work_is_committed_only_once_it_rests_and_it_is_told(plain, one, two):
     one.write("new.txt")
     assert commit(two, "--of", "one", code=1)["reasons"] == ["held_by_other"]

@@ -58,8 +58,9 @@ def test_a_kill_at_each_step_of_a_save(plain, one):
     versions = {FIRST}
     for step in itertools.count():
         call["tool_use_id"] = f"call{step}"
+        call["tool_input"]["content"] = text = f"{step}\n{SECOND}"
         assert one.send("PreToolUse", **call) == ""
-        plain.write({API: (text := f"{step}\n{SECOND}")})
+        plain.write({API: text})
         was_killed = was_killed_in(
             lambda: one.send("PostToolUse", **call), step, counts_queries=False
         )

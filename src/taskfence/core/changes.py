@@ -4,8 +4,9 @@ As a call announced it                            That conversation's
 While one conversation's command ran              That conversation's
 While several conversations' commands ran         The one's that names the path, else unsure
 While only tests or background commands ran       Unsure
+After a script that was declined or interrupted   Unsure
 While none ran                                    The person's
-Out of a stash that no live conversation made     The person's
+Popped from a stash of no live conversation's     The person's
 While none ran, back to an earlier version        Nobody's: a client's undo or rewind
 As a stopped merge has left it                    Nobody's
 """
@@ -15,6 +16,7 @@ from __future__ import annotations
 from taskfence.core import acts, notices
 from taskfence.core.acts import BACKGROUND, GIT, ONLY_ADDS, SCRIPT, TESTS
 from taskfence.core.authorship import ENDED, OTHER, Author, kinship
+from taskfence.core.layout import is_lock_file
 from taskfence.core.notices import Notice
 from taskfence.core.sightings import Account
 
@@ -38,7 +40,7 @@ def account_for(seen: Sighting) -> Account:
     seen = seen.replace(authors=[each for each in seen.authors if not each.is_stray])
     announced = _announcement_behind(seen)
     if announced and announced.act == acts.UNSTASH:
-        announced, seen = None, seen.replace(announced=(), commands=())
+        announced, seen = None, _as_the_persons(seen)
     account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
     if account.displaced:
         account = account.replace(displaced=_joined(strays, account.displaced))
@@ -57,6 +59,12 @@ def may_interfere(commands: Sequence[RunningCommand], writer: Author) -> bool:
     return any(_are_strangers(each.by, writer) for each in _likeliest(commands))
 
 
+def _as_the_persons(seen: Sighting) -> Sighting:
+    """Lines out of their stash, which a script may have changed since."""
+    scripts = [each.replace(is_doubtful=True) for each in seen.commands if each.kind == SCRIPT]
+    return seen.replace(announced=(), commands=scripts)
+
+
 def _less_settled(before: Sequence[Author], after: Sequence[Author]) -> list[Author]:
     """Those who may have made a change go together, or the last one left would seem its maker."""
     suspects = [each for each in before if each.is_unsure]
@@ -71,8 +79,10 @@ def _announcement_behind(seen: Sighting) -> Announced | None:
         if each.promise not in ("", ONLY_ADDS) and versions.is_as_promised(each.promise):
             return each
     for each in sorted(seen.announced, key=lambda each: (not each.has_returned, each.has_lapsed)):
-        is_doubtful = each.promise or _likeliest(seen.commands)
+        is_doubtful = each.promise or not each.is_shell or _likeliest(seen.commands)
         if each.has_lapsed and not each.has_returned and is_doubtful:
+            continue
+        if each.is_abandoned and not _has_done_away(each, seen):
             continue
         if not may_interfere(seen.commands, each.by):
             return each
@@ -82,6 +92,13 @@ def _announcement_behind(seen: Sighting) -> Announced | None:
             if is_trusted or versions.keeps_every_line():
                 return each
     return None
+
+
+def _has_done_away(write: Announced, seen: Sighting) -> bool:
+    """Whether the file is as a removal or a discard leaves it."""
+    if write.act not in (acts.REMOVE, *acts.DISCARDING):
+        return False
+    return seen.versions.is_missing or seen.versions.is_clean()
 
 
 def _of_announced(seen: Sighting, write: Announced) -> Account:
@@ -129,6 +146,7 @@ def _of_unannounced(seen: Sighting) -> Account:
         return Account(MERGED)
     makers = _joined([each.by for each in suspects])
     is_sure = len(makers) == 1 and suspects[0].kind in (SCRIPT, GIT) and suspects[0].is_near
+    is_sure = is_sure and not all(each.is_doubtful for each in suspects)
     cause = COMMAND if is_sure else UNSURE if makers else PERSON
     if cause == PERSON and seen.authors and versions.is_an_earlier_version():
         cause = REWOUND
@@ -146,6 +164,8 @@ def _of_unannounced(seen: Sighting) -> Account:
     drops_lines = had_work and (is_wiped or not versions.keeps_every_line())
     is_no_edit = is_wiped or cause == REWOUND or bool(seen.persons_restore)
     exposed = [each for each in seen.authors if _is_exposed(each, seen, suspects, is_no_edit)]
+    if act == SCRIPT and is_lock_file(seen.path) and not is_wiped:
+        exposed = []  # It is remade from another file, and its former hash would only be stale.
     victims = exposed if is_wiped and not seen.was_lost else _harmed(seen, exposed)
     told = _to_authors(seen, suspects, victims) + _to_runners(seen, suspects, victims)
     if drops_lines and seen.unsaved and not seen.authors and not _is_in_git(seen, ()):

@@ -57,6 +57,11 @@ def is_secret(path: str) -> bool:
     return name.startswith(".env.") or name.endswith(_SECRET_ENDINGS)
 
 
+def is_lock_file(path: str) -> bool:
+    """A package manager's."""
+    return path.endswith((".lock", "-lock.json", "-lock.yaml", "/go.sum"))
+
+
 def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from taskfence.core import acts, notices
 from taskfence.core.authorship import ENDED, OTHER, Author, kinship
+from taskfence.core.layout import is_lock_file
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -23,7 +24,6 @@ STANDS_FOR = 24 * 60 * 60
 
 # These quote no old text, so their callers may not know what they replace.
 _UNQUOTED = (acts.REPLACE, acts.REMOVE, acts.DISCARD, acts.SCRIPT)
-_LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", "/go.sum")
 _MOST_CALLERS = 2
 
 
@@ -96,7 +96,7 @@ def search_after(
     told = {to for to, notice in account.notices if notice.kind in notices.AUTHORS_LOSSES}
     victims = [each for each in seen.authors if each.conversation in told]
     act, callers = account.act, account.makers
-    is_remade = seen.path.endswith(_LOCK_FILES) and act in (acts.SCRIPT, acts.REPLACE)
+    is_remade = is_lock_file(seen.path) and act in (acts.SCRIPT, acts.REPLACE)
     is_unquoted = act in _UNQUOTED and len(callers) <= _MOST_CALLERS and not (is_kept or is_remade)
     own = [each for each in seen.authors if any(kinship(me, each) != OTHER for me in callers)]
     is_all_its_own = seen.was_one_authors and len(own) == len(seen.authors)

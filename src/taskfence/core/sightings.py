@@ -24,6 +24,7 @@ class Announced(Value):
     brings_back: bool = False  # Lines that may be anybody's, as a stash, a restore or an undo does.
     has_lapsed: bool = False  # Its conversation has gone on, so it was perhaps declined.
     has_returned: bool = False
+    is_abandoned: bool = False  # Its turn ended with no word of it.
     call: str = ""
 
 
@@ -36,6 +37,7 @@ class RunningCommand(Value):
     names_it: bool = False
     may_write: bool = True  # As far as contracts go.
     is_unclaimed: bool = False
+    is_doubtful: bool = False  # The person may have made the change, even if no other command ran.
     call: str = ""
 
 
@@ -103,7 +105,8 @@ class Sighting(Value):
 
     @property
     def about_to_write(self) -> list[Author]:
-        return [each.by for each in self.announced if each.has_returned or not each.has_lapsed]
+        pending = (each for each in self.announced if not each.is_abandoned)
+        return [each.by for each in pending if each.has_returned or not each.has_lapsed]
 
 
 class Account(Value):

@@ -39,10 +39,10 @@ def paths_since(git: Git, base: str) -> set[str]:
 
 
 def paths_beyond(git: Git, base: str, commits: Collection[str]) -> dict[str, list[str]]:
-    """As `paths_of`, for those of them that `base` lacks."""
+    """As `paths_of`, for those of them that `base` lacks. Of a merge, what no parent has so."""
     if not commits:
         return {}
-    found = objects.paths_by_commit(git, "%H", _MOST_TO_SEARCH, *_beyond(base, *commits))
+    found = objects.paths_by_commit(git, "%H", "-c", _MOST_TO_SEARCH, *_beyond(base, *commits))
     return {commit: paths for commit, paths in found if commit in commits}
 
 

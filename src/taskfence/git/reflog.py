@@ -51,8 +51,11 @@ class MadeCommit(Value):
     subject: str
 
 
-def made_in_clone(git: Git, since: float) -> dict[str, MadeCommit]:
-    """By id, the newest first, as far as the reflogs remember."""
+def made_in_clone(git: Git, since: float, resolved_too: bool = False) -> dict[str, MadeCommit]:
+    """By id, the newest first, as far as the reflogs remember.
+
+    `resolved_too` adds those that a rebase made of what somebody had settled by hand.
+    """
     walk = ("--walk-reflogs", "--no-show-signature", "--date=unix", f"--max-age={int(since)}")
     row = ("-z", "--format=%H%x00%gD%x00%gs%x00%an%x00%s")
     fields = git.run("log", *walk, *row, "--ignore-missing", "--branches", "HEAD", "--").fields
@@ -60,7 +63,8 @@ def made_in_clone(git: Git, since: float) -> dict[str, MadeCommit]:
     for start in range(0, len(fields), 5):
         commit, entry, message, author, subject = fields[start : start + 5]
         ref, _, at = entry.removesuffix("}").rpartition("@{")
-        if _was_made_here(message) and (ref != "HEAD" or commit not in made):
+        is_wanted = _was_made_here(message) or (resolved_too and "(continue): " in message)
+        if is_wanted and (ref != "HEAD" or commit not in made):
             branch = "" if ref == "HEAD" else ref.removeprefix("refs/heads/")
             made[commit] = MadeCommit(int(at), branch, author, subject)
     return made

@@ -28,11 +28,15 @@ class Stash(Value):
     files: dict[str, StashedFile]  # Less those that it deletes.
 
 
-def paths_since(checkout: Checkout, earlier: Collection[str] | None) -> set[str]:
-    """Those in an autostash that waits, and in the stashes that are not among the `earlier`."""
-    listed = [] if earlier is None else set(reflog.stashes(checkout)).difference(earlier)
-    new = filter(None, (*listed, operations.autostash(checkout)))
+def paths_since(checkout: Checkout, earlier: Collection[str]) -> set[str]:
+    """Those in the stashes that are not among the `earlier`."""
+    new = (each for each in reflog.stashes(checkout) if each not in earlier)
     return {path for each in new for path in working_tree.stashed_paths(checkout.git, each)}
+
+
+def paths_in_autostash(checkout: Checkout) -> list[str]:
+    commit = operations.autostash(checkout)
+    return working_tree.stashed_paths(checkout.git, commit) if commit else []
 
 
 def read(git: Git, commit: str, most_files: int) -> Stash | None:

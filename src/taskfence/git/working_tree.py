@@ -174,8 +174,8 @@ def as_merged(checkout: Checkout) -> set[str]:
     """The files that a stopped merge has changed, and that nobody has touched since."""
     if not (is_merging(checkout) and (tree := _tree_of(checkout.git, "AUTO_MERGE"))):
         return set()
-    git = checkout.git
-    return set(differing_from(git, "HEAD", ())).difference(differing_from(git, tree, ()))
+    merged = brought_in(dirty_paths(checkout.git, untracked=False))
+    return merged.difference(differing_from(checkout.git, tree, ()))
 
 
 def staged_since_merge(checkout: Checkout, dirty: dict[str, str]) -> set[str]:

@@ -74,7 +74,8 @@ class Look:
         self._changed: list[tuple[File, File]] = []
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
-        self._stashed: dict[tuple[str, str], set[str]] = {}
+        self._stashed: dict[str, set[str]] = {}
+        self._autostashed: dict[str, list[str]] = {}
         self._last_looks: dict[str, float] = {}
 
     def at(self, before: File) -> File:
@@ -172,6 +173,8 @@ class Look:
         told = account.notices
         if is_an_undo:  # Its plan knows who surely lost lines, and they have been told.
             told = [(to, notice) for to, notice in told if notice.kind == notices.PERHAPS_LOST]
+        elif account.is_loss and not account.makers and self._is_in_autostash(before):
+            told = ()
         elif search := self._search(before, after, seen, account):
             self._cases.append(Case(before, after, content, search, bool(seen.authors), told))
             told = ()
@@ -204,14 +207,13 @@ class Look:
         has_moved = me and me.began_on not in (None, head)
         # Git would have listed it at the last look, and has been asked if it changed since.
         is_unlisted = before.status == UNASKED and (not before.stamp or self._last_look(before))
-        may_stash = call and (call.stashes is not None or account.act == acts.DISCARD)
-        is_kept = call and (
-            call.id.startswith(RESTORING) or (may_stash and self._has_stashed(call, before))
-        )
+        is_kept = call and (call.id.startswith(RESTORING) or self._has_stashed(call, before))
+        is_kept = is_kept or (account.act == acts.DISCARD and self._is_in_autostash(before))
+        ends_a_merge = account.act == acts.DISCARD and self._was_merged(before)
         return search_after(
             seen,
             account,
-            was_nobodys=before.status == CLEAN or bool(is_unlisted) or self._was_merged(before),
+            was_nobodys=before.status == CLEAN or bool(is_unlisted) or ends_a_merge,
             new_head=head if has_moved and before.stamp else "",
             is_kept=bool(is_kept),
         )
@@ -222,14 +224,24 @@ class Look:
 
     def _has_stashed(self, call: Call, file: File) -> bool:
         """A line that uses the stash may also overwrite files that are in none."""
+        if call.stashes is None:
+            return False
         if self._saver.repository_of(file) != file.root:
-            return call.stashes is not None  # A submodule has stashes of its own.
-        if (key := (call.id, file.root)) not in self._stashed:
+            return True  # A submodule has stashes of its own.
+        if call.id not in self._stashed:
             from taskfence.git import stashes
 
-            there = self._home.at(file.root) or self._home
-            self._stashed[key] = stashes.paths_since(there.checkout, call.stashes)
-        return file.name in self._stashed[key]
+            self._stashed[call.id] = stashes.paths_since(self._home.checkout, call.stashes)
+        return file.name in self._stashed[call.id]
+
+    def _is_in_autostash(self, file: File) -> bool:
+        """Git gives that back when the rebase or merge ends, which a restore would hinder."""
+        if file.root not in self._autostashed:
+            from taskfence.git.stashes import paths_in_autostash
+
+            there = self._home.at(file.root)
+            self._autostashed[file.root] = paths_in_autostash(there.checkout) if there else []
+        return file.name in self._autostashed[file.root]
 
     def _last_look(self, file: File) -> float:
         if file.root not in self._last_looks:

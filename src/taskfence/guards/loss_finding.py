@@ -8,7 +8,7 @@ from taskfence.core import acts, notices
 from taskfence.core.changes import MERGED, is_at_work
 from taskfence.core.lines import losing, mending
 from taskfence.core.lines.losing import Exposed
-from taskfence.core.lines.text import Text
+from taskfence.core.lines.text import Text, is_conflict_marker
 from taskfence.core.lines.weave import UNKNOWN
 from taskfence.core.notices import Notice
 from taskfence.core.work import PERSON, Owner
@@ -122,17 +122,24 @@ class Finder:
         self, case: Case, lines: FileLines, counts: Callable[[Owner], bool]
     ) -> tuple[Harm | None, list[Owner]]:
         changes = {each for each in lines.weave.remembered() if counts(lines.owner(each))}
-        changes -= self._in_git(case, lines) if changes else set()
+        if changes:
+            changes -= self._given_up_merges(case, lines) | self._of_a_former_head(case, lines)
         work = losing.exposed_in(lines.weave, lambda change, _: change in changes, lines.author_of)
         harm = self._compared(case, work) if changes else None
         return harm, lines.owners_of(harm.changes) if harm else []
 
-    def _in_git(self, case: Case, lines: FileLines) -> set[int]:
-        """The changes whose lines only look like work: a merge's, and those of a former HEAD."""
-        merges = {each.id for each in self._home.files.changes_with_cause(case.before.path, MERGED)}
+    def _given_up_merges(self, case: Case, lines: FileLines) -> set[int]:
+        """To settle a conflict is to choose. Elsewhere a write may not know what was merged in."""
+        is_conflicted = any(map(is_conflict_marker, lines.weave.present_lines()))
+        if not (is_conflicted or case.search.act == acts.DISCARD):
+            return set()
+        return {each.id for each in self._home.files.changes_with_cause(case.before.path, MERGED)}
+
+    def _of_a_former_head(self, case: Case, lines: FileLines) -> set[int]:
+        """Once HEAD has moved, its former lines look like work, or like no change's."""
         if case.before.head == case.after.head:
-            return merges
-        return merges | {UNKNOWN} | self._work.left_on_a_branch(case.before, lines)
+            return set()
+        return {UNKNOWN} | self._work.left_on_a_branch(case.before, lines)
 
     def _guess(self, case: Case) -> tuple[Harm | None, list[Owner]]:
         owners = _presumed(case)

@@ -194,6 +194,7 @@ class Observer:
         return list(present.values())
 
     def _possible_new_homes(self, changed: Sequence[File]) -> list[File]:
+        self.saver.forget_heads()
         missing = (file for file in changed if file.version and not storage.stamp(file.path))
         if not (gone := list(filter(self._may_be_renamed, missing))):
             return []
@@ -206,7 +207,6 @@ class Observer:
         """No call said that its work would go, or git has carried that onto other commits."""
         if not (announced := {each.act for each in self._files.announcements(gone.path)}):
             return bool(self._files.shares(gone.path))
-        self.saver.forget_heads()
         return announced == {acts.DISCARD} and gone.head != self.saver.head_of(gone)
 
     def _begin_look(self, changed: Sequence[File], listed: Collection[str]) -> Look:

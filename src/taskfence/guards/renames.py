@@ -80,7 +80,8 @@ def follow(
         _leave(home, old)
         new.is_one_authors = new.is_one_authors and old.after.is_one_authors
         home.record.put(new)
-        is_intact = not old.makers or _content(old.before) == _content(new)
+        is_edited = not (old.makers or git.is_clean(new.path))
+        is_intact = is_edited or _content(old.before) == _content(new)
         moves.append(Move(old.before.path, new, is_intact))
     return moves
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from taskfence.clients import CLIENTS
 from taskfence.core import acts
 from taskfence.core.actor import Actor
 from taskfence.core.layout import is_inside
@@ -37,17 +38,35 @@ class Suspects:
         return [
             Announced(
                 self._author(call.conversation),
-                by_call[call.id].act,
+                self._act(call, by_call[call.id].act),
                 by_call[call.id].promise,
                 by_call[call.id].is_unclaimed,
                 is_shell=call.is_shell,
                 brings_back=self._brings_back(call, by_call[call.id].path),
                 has_lapsed=call.has_lapsed,
                 has_returned=call.id == self._returning,
+                is_abandoned=self._is_abandoned(call),
                 call=call.id,
             )
             for call in sorted(calls, key=lambda call: -call.began)
         ]
+
+    def _act(self, call: Call, act: str) -> str:
+        """While git keeps the stash, its caller may take back what it has applied."""
+        if act != acts.UNSTASH:
+            return act
+        from taskfence.git.reflog import stashes
+
+        return acts.EDIT if set(call.stashes or ()) <= set(stashes(self._home.checkout)) else act
+
+    def _is_abandoned(self, call: Call) -> bool:
+        """Its turn has ended with no word of it, so it was declined or interrupted."""
+        caller = self._home.conversations.get(call.conversation)
+        if not caller or caller.turn_began <= call.began:
+            return False
+        is_reported = call.left_at or call.id == self._returning
+        client = CLIENTS.get(caller.client)
+        return not (is_reported or (call.is_shell and client and client.leaves_commands_unreported))
 
     def _brings_back(self, call: Call, path: str) -> bool:
         is_an_undo = undos.planned(self._home.record, path) is not None
@@ -86,6 +105,7 @@ class Suspects:
             call.reach,
             is_near=file.root in call.roots,
             names_it=any(is_inside(file.path, each) for each in folders),
+            is_doubtful=self._is_abandoned(call),
             call=call.id,
         )
         if not command.is_near or not (there := self._home.at(file.root)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from taskfence.core.sightings import Comparison
 from taskfence.git.checkout import checkout_at
 from taskfence.store.saves.copies import promise_of, unspaced
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,11 +66,13 @@ class GitAnswers:
             from taskfence.git import commits, reflog
 
             git = (checkout_at(root) or self._saver.checkout).git
-            made = reflog.made_in_clone(git, min(_written_at(f) for f in self._files if f.stamp))
+            since = min(storage.seconds_of(each.stamp) for each in self._files if each.stamp)
+            made = reflog.made_in_clone(git, since, resolved_too=True)
             times = self._made[root, file.head] = {}
             for commit, paths in commits.paths_beyond(git, file.head, made).items():
                 times |= {path: max(made[commit].at, times.get(path, 0)) for path in paths}
-        return self._made[root, file.head].get(file.path[len(root) + 1 :], 0) >= _written_at(file)
+        committed_at = self._made[root, file.head].get(file.path[len(root) + 1 :], 0)
+        return committed_at >= storage.seconds_of(file.stamp)
 
     def _read_commits(self) -> set[str]:
         if self._committed is not None:
@@ -157,8 +160,3 @@ class FileComparison(Comparison):
         if version := self._before.version:
             return self._saver.saves.read(version)
         return None if self._before.stamp else b""
-
-
-def _written_at(file: File) -> int:
-    """In whole seconds, by its stamp."""
-    return int((file.stamp or "0").partition(" ")[0]) // 10**9

@@ -31,7 +31,7 @@ _SENTENCES = {
     ),
     notices.LOST: (
         "your uncommitted work in {subjects} is gone, and no conversation's call was running, as "
-        "after a client's undo or rewind. If your person did this, leave it."
+        "after a stash, or a client's undo or rewind. If your person did this, leave it."
     ),
     notices.RESTORED_OVER: "your person restored {subjects} to a version without lines of yours.",
     notices.DROPPED: "your call dropped {lines} of uncommitted work by {who}, in {subjects}.",

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from .state import AskGit
 
+_BETWEEN_NAMES = dict.fromkeys(b"/;&|()<>='\"", " ")
+
 
 def analyze(
     command: str, cwd: str, env: Mapping[str, str], ask_git: AskGit | None = None
@@ -79,11 +81,12 @@ def _described(world: World, command: str) -> list[Write]:
         for path, group in by_path.items()
         if len({(each.only_adds, each.is_layout) for each in group}) > 1 or path.startswith(trees)
     }
+    words = set(command.translate(_BETWEEN_NAMES).split()) if world.matched or world.found else ()
     for write in writes:
         if write.path in mixed:
             write.only_adds = write.is_layout = False
         if write.kind == DELETE and (write.path in world.matched or write.path in world.found):
-            write.is_unnamed = os.path.basename(write.path) not in command
+            write.is_unnamed = os.path.basename(write.path) not in words
     for write, content in world.contents:
         if write.kind == CHANGE and write.path in content.origins:
             write.kind = EDIT  # It is replaced by something made from it: `jq . f | sponge f`.

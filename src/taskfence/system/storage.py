@@ -94,6 +94,11 @@ def stamp(path: str) -> str:
     return f"{found.st_ctime_ns} {found.st_ino} {found.st_size}" if is_file else ""
 
 
+def seconds_of(stamp: str) -> int:
+    """When the file had last changed."""
+    return int(stamp.partition(" ")[0]) // 10**9
+
+
 def is_folder(path: str) -> bool:
     """A symlink to one is none: to git that is a file."""
     return os.path.isdir(path) and not os.path.islink(path)

@@ -34,6 +34,8 @@ class SelectedWork:
     contributors: dict[str, list[Author]] = field(default_factory=dict)  # By path: to tell.
     included: list[Tie] = field(default_factory=list)  # Finished conversations' and the person's.
     showing: dict[str, list[str]] = field(default_factory=dict)  # By name: where any of it is left.
+    # By handle, the person or a finished conversation: where it has changed some of these lines.
+    outdated: dict[str, list[str]] = field(default_factory=dict)
     entangled: list[Tie] = field(default_factory=list)  # Live conversations'.
     free: list[str] = field(default_factory=list)  # Those of `files` that are not entangled.
     left_out: list[str] = field(default_factory=list)  # They have unsure changes.
@@ -57,6 +59,11 @@ class SelectedWork:
         told = [
             f"This includes the work of {name} in {listed(names, 20)}, which it builds on."
             for name, names in self.showing.items()
+        ]
+        told += [
+            f"This has lines that {name} has since changed or removed, in {listed(names, 20)}. "
+            f"That is other work, which --of {name} selects."
+            for name, names in self.outdated.items()
         ]
         return told + ([left_out_in_words(self.left_out)] if self.left_out else [])
 
@@ -194,6 +201,9 @@ def _add(selection: SelectedWork, scope: Scope, lines: FileLines, choice: Choice
     sure = (each for each in _owners(lines, choice.changes) if not each.is_unsure)
     selection.contributors[name] = [each.authors[0] for each in sure]
     selection.included += [Tie(name, owner, ()) for owner in _owners(lines, choice.included)]
+    for owner in _owners(lines, weave.built_on_by(choice.changes)):
+        if not (owner.is_live or owner.is_unsure):
+            selection.outdated.setdefault(owner.name, []).append(name)
     if choice.included:
         for owner in _owners(lines, choice.included & still_showing(weave)):
             selection.showing.setdefault(owner.name, []).append(name)

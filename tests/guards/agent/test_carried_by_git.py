@@ -1,5 +1,7 @@
 """What git itself does to files, as it merges, rebases or switches, is no loss and hides none."""
 
+import re
+
 import pytest
 from conversations import offered, script, standing
 
@@ -155,3 +157,102 @@ def test_no_undo_is_offered_for_what_a_test_run_wrote(app, one):
     one.run("make test")
     assert "taskfence undo" not in (denial := one.before("git checkout ."))
     assert offered(denial, "taskfence") == "taskfence take ."
+
+
+@pytest.mark.parametrize(
+    ("stop", "ending"),
+    [("merge", "git commit -qam Both"), ("rebase", "git add -u && git rebase --continue")],
+)
+def test_the_person_may_touch_up_a_resolution_and_go_on(app, one, stop, ending):
+    branch_off(app, f"sed -i s/c_0/c_theirs/ {APP}")
+    app.commit({APP: TEXT.replace("c_0", "c_ours")}, hooks=False)
+    one.run(f"git {stop} theirs", code=1), one.write(APP, TEXT.replace("c_0", "c_both"))
+    by_hand(app, "c_both", "c_better"), app.sh(ending, env={"GIT_EDITOR": "true"})
+    assert "is gone" not in one.news()
+
+
+def test_a_stale_write_over_what_a_stopped_merge_brought_in_is_told(app, one, two):
+    before = app.read(OTHER)
+    branch_off(app, f"sed -i s/c_0/c_theirs/ {APP} && echo fix >> {OTHER}")
+    app.commit({APP: TEXT.replace("c_0", "c_ours")}, hooks=False)
+    two.prompt(), one.run("git merge theirs", code=1)
+    assert 'Gone: "fix"' in two.write(OTHER, f"{before}own\n")
+
+
+def test_a_stash_that_is_popped_in_a_stopped_rebase_is_still_work(app, one):
+    app.commit({OTHER: "later\n"}, hooks=False)
+    by_hand(app, "a_0", "a_mine"), app.git("stash")
+    app.sh("GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -qi HEAD~ && git stash pop")
+    one.prompt()
+    assert "a_mine" in one.run(f"git restore {APP}")
+
+
+def test_a_line_that_only_looks_like_a_marker_counts(app, one):
+    app.write({APP: f"{TEXT}======= RESULTS =======\n"}), one.prompt()
+    assert "RESULTS" in one.write(APP, TEXT)
+
+
+def test_the_persons_autostash_that_waits_is_no_loss(app, one):
+    branch_off(app, f"sed -i s/a_0/a_theirs/ {APP} && echo theirs > {OTHER}")
+    app.commit({OTHER: "ours\n"}, hooks=False), one.replace(APP, "d_0", "d_own")
+    app.sh("git rebase --autostash theirs", code=1)
+    assert one.news() == "" and standing(app) == []
+    app.git("rebase", "--skip")
+    assert "+    return d_own" in one.tf("diff").out
+
+
+@pytest.mark.parametrize(
+    ("kind", "ending"), [("merge", "reset --hard"), ("rebase", "rebase --quit")]
+)
+def test_an_autostash_that_never_comes_back_is_told(rivals, one, kind, ending):
+    rivals.write({OTHER: "mine\n"}), one.prompt()
+    one.run(f"git {kind} --autostash theirs", code=1), one.run(f"git {ending}")
+    assert "by your person in a stash" in one.prompt()
+
+
+def test_settling_the_persons_autostash_takes_none_of_their_lines(app, one):
+    branch_off(app, f"sed -i s/a_0/a_theirs/ {APP}")
+    by_hand(app, "d_0", "d_mine"), one.replace(APP, "a_0", "a_own")
+    app.sh("git rebase --autostash theirs"), one.prompt()
+    conflict = re.search(r"(?s)<<<<<<<.*>>>>>>>[^\n]*\n", app.read(APP))[0]
+    one.replace(APP, conflict, "    return a_both\n"), one.run(f"git restore --staged {APP}")
+    one.tf("commit", "-m", "Both")
+    assert app.git("show", f"HEAD:{APP}").out == TEXT.replace("a_0", "a_both")
+
+
+def test_a_reset_to_a_commit_that_renamed_the_file_is_told(app, one):
+    branch_off(app, f"git mv {APP} core.py")
+    one.replace(APP, "d_0", "d_own"), app.sh("git reset --hard theirs")
+    assert "taskfence restore" in one.news()
+
+
+@pytest.mark.parametrize("verb", ["pop", "drop"])
+def test_a_script_beside_the_persons_stash_is_not_the_person(app, one, verb):
+    by_hand(app, "a_0", "a_mine"), app.git("stash")
+    one.run(f"git stash {verb} && {script(f'sed -i s/d_0/d_own/ {APP}')}")
+    assert "d_own" not in app.tf("diff", "--of=person").out
+    assert "d_own" in one.tf("diff", APP).out
+
+
+def test_a_drop_hides_no_scripts_harm(app, one, two):
+    by_hand(app, "a_0", "a_mine"), app.git("stash")
+    two.replace(APP, "b_0", "b_two"), two.stop()
+    one.run(f"git stash drop && {script(f'sed -i s/b_two/b_new/ {APP}')}")
+    assert "taskfence restore --lost" in two.prompt()
+
+
+@pytest.mark.parametrize("verb", ["pop", "apply"])
+def test_an_agent_may_back_out_of_a_stash_that_git_keeps(app, one, verb):
+    by_hand(app, "a_0", "a_mine"), app.git("stash")
+    app.commit({APP: TEXT.replace("a_0", "a_new")}, hooks=False)
+    one.run(f"git stash {verb}", code=1)
+    assert "your person" not in one.run("git reset --hard")
+
+
+def test_a_lock_files_former_hash_is_no_loss(app, one, two):
+    def add(package):
+        return script(f"sed -i 's/^hash.*/{package}\\nhash = {package}_1/' poetry.lock")
+
+    app.commit({"poetry.lock": "first\nhash = first_1\n"}, hooks=False)
+    one.run(add("second")), one.stop()
+    assert "restore" not in two.run(add("third")) + one.prompt() and standing(app) == []

@@ -199,6 +199,13 @@ def test_what_git_has_is_no_secret(home, one):
     assert not saved_paths(home)
 
 
+def test_a_pattern_may_remove_more_old_files_than_can_be_saved(home, monkeypatch):
+    monkeypatch.setattr(copies, "MOST_FILES_A_CALL", 5)
+    home.write({f"data/{number}.gcda": str(number) for number in range(9)})
+    late = Conversation(home, "late")
+    assert late.may_run("find . -name '*.gcda' -delete") and not late.may_run("rm -r data")
+
+
 def test_what_cannot_be_saved_is_not_swept_away(home, one, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(home.path / "state"))
     for sweep in ("rm -r data", "rm -r data/*"):

@@ -56,3 +56,11 @@ def test_a_refused_take_offers_only_to_wait(plain, one, two):
     hints = one.tf("take", FILE, "--json", code=1).json["hints"]
     assert [each["argv"] for each in hints] == [["taskfence", "wait", FILE]]
     assert not was_taken(plain)
+
+
+def test_a_take_that_was_refused_is_not_made_up_for(plain, one, two):
+    two.prompt(), two.edit(FILE)
+    one.before(line := f"taskfence take {FILE}; make test")
+    plain.tf("take", FILE, env=one.shell_env, code=1)
+    two.stop(), one.after(line)
+    assert is_denial(one.before(DISCARD))

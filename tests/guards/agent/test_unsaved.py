@@ -25,6 +25,7 @@ def bytes_saved(repo):
         *("git reset --hard", "git checkout .", "git restore docs", "rm -r docs"),
         *("rm -rf docs/*", "cd docs && rm *.md", "find docs -type f -delete"),
         *('for each in docs/*; do rm "$each"; done', "taskfence take . && git reset --hard"),
+        "rm docs/* && cat guide.md.in",
     ],
 )
 def test_a_sweep_over_a_file_too_large_to_save(plain, one, sweep):

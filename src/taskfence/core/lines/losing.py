@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from taskfence.core.lines.weave import AuthorOf, Line
 
 _FORMATTERS_CHANGE = b" \t\f\"'`,;:.()[]{}\\|*_-"
-_CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _LARGEST_BY_LINE = 1 << 20  # Beyond that, comparing lines would take much of a hook's time.
 
 
@@ -91,7 +90,7 @@ def harm_of(
     pieces = [piece for hunk in hunks for piece in layout.pieces(hunk, old, new)]
     revived = _revived(old, new, work, pieces, is_blind)
     gone = mending.absent(old, new, work.added, (checksum(new[j]) for j in revived), key)
-    lost = sorted(i for i in gone if key(old[i]) and not _is_conflict_marker(old[i]))
+    lost = sorted(i for i in gone if key(old[i]) and not text.is_conflict_marker(old[i]))
     undone = {j: each for j, each in revived.items() if each.is_work and key(new[j])}
     if not (lost or undone):
         return None
@@ -182,10 +181,6 @@ def _reversal(
 def _is_mostly_gone(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
     worded = {i for i in range(1, len(old)) if text.words(old[i])}
     return 2 * len(worded & mending.absent(old, new, worded, key=_gist)) > len(worded)
-
-
-def _is_conflict_marker(row: bytes) -> bool:
-    return row.rstrip(b"\r").partition(b" ")[0] in _CONFLICT_MARKERS
 
 
 def _gist(row: bytes) -> bytes:

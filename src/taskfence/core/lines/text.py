@@ -16,6 +16,7 @@ REGULAR, EXECUTABLE, SYMLINK = 0o100644, 0o100755, 0o120000
 
 MODE, WHOLE, CRLF, NO_NEWLINE = b"\0mode ", b"\0whole ", b"\0crlf", b"\0no newline"
 ENDINGS = (CRLF, NO_NEWLINE)
+_LABELLED_MARKERS = (b"<<<<<<< ", b"||||||| ", b">>>>>>> ")
 
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
 
@@ -60,6 +61,10 @@ def mode_in(line: bytes) -> int:
 
 def is_counted(line: bytes) -> bool:
     return line[:1] != b"\0" or line.startswith(WHOLE)
+
+
+def is_conflict_marker(line: bytes) -> bool:
+    return line.rstrip(b"\r") == b"=======" or line.startswith(_LABELLED_MARKERS)
 
 
 def shown(line: bytes) -> str:

@@ -184,7 +184,7 @@ class Weave:
             Stake(line.adder, line.state, text.shown(line.text))
             for line in self.lines
             if line.state in changes and line.adder and line.adder not in changes
-            if line.text not in text.ENDINGS
+            if line.text not in text.ENDINGS and not text.is_conflict_marker(line.text)
         ]
         whole = next(filter(_is_work, self.whole_lines()), None)
         if whole and not stakes:
@@ -194,6 +194,12 @@ class Weave:
             others = [change for change in every if change not in changes]
             return [Stake(other, by, text.shown(whole.text)) for by in ours for other in others]
         return stakes
+
+    def built_on_by(self, changes: Container[int]) -> set[int]:
+        """The other changes that changed or removed lines which these added."""
+        firsts = (group[0] for group in self._groups())
+        removers = (line.remover for line in firsts if line.adder in changes)
+        return {each for each in removers if each and each not in changes}
 
     def taken_out_by(self, change: int) -> list[Stake]:
         """The added lines that the latest change dropped, and the removed ones that it put back."""

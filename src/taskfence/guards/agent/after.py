@@ -70,13 +70,28 @@ def _close(hook: HookCall, guarded: GuardedCheckout, call: Call) -> list[str]:
         stash_losses.note_made(guarded, call, made)
         if call.stashes and _drops_a_stash(hook):
             stash_losses.review_drops(guarded, call)
-    if any("take" in each for each in call.commands):
+    if call.moves_head and call.conversation:
+        _note_autostash(guarded, call)
+    # A command that can write the record has marked its call as used.
+    is_unrecorded = not (call.is_used or hook.call.result.has_failed)
+    if is_unrecorded and any("take" in each for each in call.commands):
         from taskfence.guards.agent.own_commands import record_takes
 
-        record_takes(hook, since=call.began)
+        record_takes(hook)
     if earlier:
         _tell_of_commit(moved[0], call, made[-1], earlier)
     return guarded.files.changed_by(call.id, call.began)
+
+
+def _note_autostash(home: GuardedCheckout, call: Call) -> None:
+    """It becomes an ordinary stash if its rebase or merge is given up the wrong way."""
+    from taskfence.git.operations import autostash
+
+    places = filter(None, map(home.at, call.roots))
+    if waiting := list(filter(None, (autostash(each.checkout) for each in places))):
+        from taskfence.guards import stash_losses
+
+        stash_losses.note_made(home, call, waiting)
 
 
 def _drops_a_stash(hook: HookCall) -> bool:

@@ -6,6 +6,7 @@ from taskfence.core import acts
 from taskfence.core.layout import is_secret
 from taskfence.guards.ignored import IgnoredFiles
 from taskfence.store.record.files import Announcement, File
+from taskfence.store.saves import copies
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -27,7 +28,9 @@ def save_named(hook: HookCall, guarded: GuardedCheckout, writes: Mapping[str, st
     }
     # Any other file that it makes is known for its own by its age.
     new = {p: act for p, act in writes.items() if is_secret(p) and not storage.stamp(p)}
-    save(hook, files, wanted | new, hook.swept)
+    # What a pattern finds in such numbers is a build's output, and could not be named.
+    swept = hook.swept if len(wanted) <= copies.MOST_FILES_A_CALL else ()
+    save(hook, files, wanted | new, swept)
 
 
 def save(

@@ -129,20 +129,15 @@ def _suppose_taken(hook: HookCall, invocation: _Invocation, cwd: str) -> None:
         pass  # The command says so itself, or a `wait` before it will have cleared the way.
 
 
-def record_takes(hook: HookCall, since: float) -> None:
-    """After a line, those of its takes that the command could not record."""
+def record_takes(hook: HookCall) -> None:
+    """After a line whose commands could not."""
     from taskfence.guards.taking import take
 
     for call in hook.effects_of(hook.call.command, hook.call.folder).calls:
-        if (invocation := _Invocation(call.argv)).verb != "take" or "--help" in invocation.options:
-            continue
-        paths = {
-            path: guarded
-            for path, guarded in _paths_to_take(hook, invocation, call.cwd).items()
-            if guarded.conversations.taken(hook.call.conversation).get(path, 0) < since
-        }
+        invocation = _Invocation(call.argv)
         try:
-            take(paths, hook.actor, call.cwd)
+            if invocation.verb == "take" and "--help" not in invocation.options:
+                take(_paths_to_take(hook, invocation, call.cwd), hook.actor, call.cwd)
         except Refused:
             pass  # The command has said so.
 

@@ -29,19 +29,16 @@ def refuse_or_tell(
     actor = hook.actor(guarded)
     facts, authors = CheckoutFacts(guarded, actor), guarded.authors.of(uncommitted)
 
-    def is_own(file: File) -> bool:
+    def may_go(file: File, takes_count: bool) -> bool:
         writers = authors.get(file.path, [])
-        return bool(writers) and own_among(actor, writers) == writers and file.is_one_authors
+        is_own = bool(writers) and own_among(actor, writers) == writers and file.is_one_authors
+        is_own = is_own or (takes_count and facts.was_taken(guarded.checkout.relative(file.path)))
+        return safeguards.may_sweep_unsaved(guarded.board, is_own, file.unsaved in BOUNDS)
 
-    def was_taken(file: File) -> bool:
-        return facts.was_taken(guarded.checkout.relative(file.path))
-
-    def may_go(file: File, is_callers: bool) -> bool:
-        return safeguards.may_sweep_unsaved(guarded.board, is_callers, file.unsaved in BOUNDS)
-
-    swept = [f for f in at_stake if f.path in hook.swept and not may_go(f, is_own(f))]
-    if len(swept) > MOST_ARGUMENTS:  # Fewer must be named: who takes a file expects a save of it.
-        swept = [file for file in swept if not may_go(file, was_taken(file))]
+    swept = [f for f in at_stake if f.path in hook.swept and not may_go(f, takes_count=False)]
+    # Whoever takes a file expects a save of it, so a take serves only for too many to name.
+    if len(swept) > MOST_ARGUMENTS:
+        swept = [file for file in swept if not may_go(file, takes_count=True)]
     if swept:
         raise _refusal(guarded, swept, hook.call.cwd)
     crowd = [file.path for file in at_stake if file.unsaved == TOO_MANY]

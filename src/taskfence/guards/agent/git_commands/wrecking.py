@@ -27,6 +27,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
+    from taskfence.core.authorship import Author
     from taskfence.core.hints import Hint
     from taskfence.core.ownership import Violation
     from taskfence.core.sweeps import Part
@@ -171,23 +172,26 @@ class WreckingGuard:
                 self._sweep(dirty, stashing)
         for stash in filter(None, taken):
             is_named = action.target and UNKNOWN not in position
-            self._protect_stash(stash, action.target if is_named else "a stash")
+            paths = self._names(working_tree.stashed_paths(self._repository.git, stash))
+            maker = self._protect_stash(stash, paths, action.target if is_named else "a stash")
+            if not action.drops:
+                # What comes back may have been merged with new commits, and is then a new change.
+                act = acts.EDIT if maker else acts.UNSTASH
+                self._writes.by_git = dict.fromkeys(paths, act) | self._writes.by_git
 
-    def _protect_stash(self, stash: str, name: str) -> None:
+    def _protect_stash(self, stash: str, paths: Sequence[str], name: str) -> Author | None:
+        """Returns the live conversation that made it, if any."""
         from taskfence.core.hints import Hint
         from taskfence.core.reasons.writes import WouldTakeStash
         from taskfence.guards.history import History
 
-        paths = self._names(working_tree.stashed_paths(self._repository.git, stash))
         maker = History(self._guarded, self._actor).makers.get(stash)
         # All worktrees share the stash list, so only ownership counts, and not where one stands.
         if foreign := Fence(self._guarded.board, self._actor).verdict_on_commit(maker, paths):
             denial = self._hook.denial(self._guarded, foreign)
             others = Hint("To see the others", denial.suggest.git("stash", "list"))
             raise denial.refusal(WouldTakeStash(denial.verdict, name), others)
-        # What comes back may have been merged with new commits, and is then this call's work.
-        act = acts.EDIT if maker else acts.UNSTASH
-        self._writes.by_git = dict.fromkeys(paths, act) | self._writes.by_git
+        return maker
 
     def _clean(self, action: GitAction) -> None:
         pathspecs, root = action.paths or (".",), self._repository.root

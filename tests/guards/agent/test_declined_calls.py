@@ -1,0 +1,39 @@
+"""A call that its person declines or interrupts has no hook after it, and owns nothing for sure."""
+
+import pytest
+from conversations import Conversation, is_denial, let_the_file_clock_tick
+
+FILE, HEAD, MINE = "src/api/routes.py", "ROUTES = []\n", "mine = 1\n"
+
+
+def by_hand(repo):
+    let_the_file_clock_tick()
+    repo.write({FILE: HEAD + MINE})
+
+
+@pytest.mark.parametrize(
+    "call", ["Edit", f"git checkout {FILE}", f"rm {FILE}", f"sed -i s/a/b/ {FILE}", "npm run build"]
+)
+def test_what_the_person_types_instead_is_not_the_agents(plain, one, call):
+    one.prompt(), one.write("own.txt")
+    edit = {"file_path": str(plain.path / FILE), "old_string": "[]", "new_string": "[1]"}
+    assert (one._tool(0, call, edit, "declined") if call == "Edit" else one.before(call)) == ""
+    by_hand(plain), one.prompt()
+    assert is_denial(one.before("git reset --hard"))
+    one.tf("undo", "--turn")
+    assert plain.git("status", "-s").out == f" M {FILE}\n" and plain.read(FILE) == HEAD + MINE
+
+
+def test_a_patch_that_failed_claims_nothing(plain):
+    codex = Conversation(plain, "three", client="codex")
+    patch = f"*** Begin Patch\n*** Update File: {FILE}\n@@\n-no\n+yes\n*** End Patch\n"
+    codex._tool(0, "apply_patch", {"command": patch}, "failed"), codex.news()
+    by_hand(plain), codex.news()
+    assert f"+{MINE}" in plain.tf("diff", "--of=person").out
+
+
+@pytest.mark.parametrize("call", [f"rm {FILE} && make", "./clean"])
+def test_what_an_interrupted_call_destroyed_is_still_told(plain, one, call):
+    by_hand(plain), one.prompt(), one.before(call)
+    (plain.path / FILE).unlink()
+    assert 'Gone: "mine = 1"' in one.prompt()
