@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from taskfence.clients.client import Json
+    from taskfence.clients.client import Json  # noqa: TC004
 
 __all__ = ["AFTER", "BEFORE", "END", "PROMPT", "START", "STOP", "Client", "Json"]
 
