@@ -109,7 +109,7 @@ def test_work_that_builds_on_a_live_conversations_is_entangled(plain, one, two):
 
 
 def test_it_says_which_lines_the_person_has_since_changed(plain, one):
-    one.write("new.py", "debug()\nkeep()\n"), one.write("other.py", "keep()\n"), one.stop()
+    one.write("new.py", "debug()\nkeep()\n"), one.write("other.py", "keep()"), one.stop()
     plain.write({"new.py": "keep()\n", "other.py": "keep()\nmine()\n"})
 
     said = one.tf("commit", "-m", "Own").out

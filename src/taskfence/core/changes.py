@@ -4,7 +4,7 @@ As a call announced it                            That conversation's
 While one conversation's command ran              That conversation's
 While several conversations' commands ran         The one's that names the path, else unsure
 While only tests or background commands ran       Unsure
-After a script that was declined or interrupted   Unsure
+After a command that was declined or interrupted  Unsure
 While none ran                                    The person's
 Popped from a stash of no live conversation's     The person's
 While none ran, back to an earlier version        Nobody's: a client's undo or rewind
@@ -18,13 +18,13 @@ from taskfence.core.acts import BACKGROUND, GIT, ONLY_ADDS, SCRIPT, TESTS
 from taskfence.core.authorship import ENDED, OTHER, Author, kinship
 from taskfence.core.layout import is_lock_file
 from taskfence.core.notices import Notice
-from taskfence.core.sightings import Account
+from taskfence.core.sightings import Account, RunningCommand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from taskfence.core.sightings import Announced, RunningCommand, Sighting
+    from taskfence.core.sightings import Announced, Sighting
 
 # Causes.
 ANNOUNCED, COMMAND, UNSURE, PERSON = "announced", "command", "unsure", "person"
@@ -40,7 +40,9 @@ def account_for(seen: Sighting) -> Account:
     seen = seen.replace(authors=[each for each in seen.authors if not each.is_stray])
     announced = _announcement_behind(seen)
     if announced and announced.act == acts.UNSTASH:
-        announced, seen = None, _as_the_persons(seen)
+        announced, seen = None, seen.replace(announced=(), commands=())
+    elif not announced:
+        seen = seen.replace(commands=[*seen.commands, *_abandoned_commands(seen)])
     account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
     if account.displaced:
         account = account.replace(displaced=_joined(strays, account.displaced))
@@ -59,10 +61,10 @@ def may_interfere(commands: Sequence[RunningCommand], writer: Author) -> bool:
     return any(_are_strangers(each.by, writer) for each in _likeliest(commands))
 
 
-def _as_the_persons(seen: Sighting) -> Sighting:
-    """Lines out of their stash, which a script may have changed since."""
-    scripts = [each.replace(is_doubtful=True) for each in seen.commands if each.kind == SCRIPT]
-    return seen.replace(announced=(), commands=scripts)
+def _abandoned_commands(seen: Sighting) -> list[RunningCommand]:
+    """One that was to write the file may have done so before it was interrupted."""
+    writes = (each for each in seen.announced if each.is_abandoned and each.is_shell)
+    return [RunningCommand(each.by, is_abandoned=True, call=each.call) for each in writes]
 
 
 def _less_settled(before: Sequence[Author], after: Sequence[Author]) -> list[Author]:
@@ -79,10 +81,10 @@ def _announcement_behind(seen: Sighting) -> Announced | None:
         if each.promise not in ("", ONLY_ADDS) and versions.is_as_promised(each.promise):
             return each
     for each in sorted(seen.announced, key=lambda each: (not each.has_returned, each.has_lapsed)):
-        is_doubtful = each.promise or not each.is_shell or _likeliest(seen.commands)
+        is_doubtful = each.promise or _likeliest(seen.commands)
         if each.has_lapsed and not each.has_returned and is_doubtful:
             continue
-        if each.is_abandoned and not _has_done_away(each, seen):
+        if each.is_abandoned and not _has_plainly_run(each, seen):
             continue
         if not may_interfere(seen.commands, each.by):
             return each
@@ -94,11 +96,11 @@ def _announcement_behind(seen: Sighting) -> Announced | None:
     return None
 
 
-def _has_done_away(write: Announced, seen: Sighting) -> bool:
-    """Whether the file is as a removal or a discard leaves it."""
-    if write.act not in (acts.REMOVE, *acts.DISCARDING):
-        return False
-    return seen.versions.is_missing or seen.versions.is_clean()
+def _has_plainly_run(write: Announced, seen: Sighting) -> bool:
+    """Whether the file is as a removal or a discard leaves it, or a command was to make it."""
+    if write.act in (acts.REMOVE, *acts.DISCARDING):
+        return seen.versions.is_missing or seen.versions.is_clean()
+    return write.is_shell and seen.versions.was_missing
 
 
 def _of_announced(seen: Sighting, write: Announced) -> Account:
@@ -128,8 +130,14 @@ def _of_announced(seen: Sighting, write: Announced) -> Account:
 def _harmed(seen: Sighting, authors: Sequence[Author]) -> list[Author]:
     """Those of them who have lost lines."""
     if authors and (lost := seen.versions.lines_lost()) is not None:
-        return [each for each in authors if each.conversation in lost]
+        harmed = {who for who, lines in lost.items() if not _is_a_stale_hash(seen.path, lines)}
+        return [each for each in authors if each.conversation in harmed]
     return [] if not authors or seen.was_lost or seen.versions.keeps_every_line() else [*authors]
+
+
+def _is_a_stale_hash(path: str, lines: Sequence[str]) -> bool:
+    """Some lock files have one of all their content, which every install replaces."""
+    return is_lock_file(path) and bool(lines) and all("content-hash" in line for line in lines)
 
 
 def _is_newcomer(writer: Author, seen: Sighting) -> bool:
@@ -146,7 +154,7 @@ def _of_unannounced(seen: Sighting) -> Account:
         return Account(MERGED)
     makers = _joined([each.by for each in suspects])
     is_sure = len(makers) == 1 and suspects[0].kind in (SCRIPT, GIT) and suspects[0].is_near
-    is_sure = is_sure and not all(each.is_doubtful for each in suspects)
+    is_sure = is_sure and not all(each.is_abandoned for each in suspects)
     cause = COMMAND if is_sure else UNSURE if makers else PERSON
     if cause == PERSON and seen.authors and versions.is_an_earlier_version():
         cause = REWOUND
@@ -164,8 +172,6 @@ def _of_unannounced(seen: Sighting) -> Account:
     drops_lines = had_work and (is_wiped or not versions.keeps_every_line())
     is_no_edit = is_wiped or cause == REWOUND or bool(seen.persons_restore)
     exposed = [each for each in seen.authors if _is_exposed(each, seen, suspects, is_no_edit)]
-    if act == SCRIPT and is_lock_file(seen.path) and not is_wiped:
-        exposed = []  # It is remade from another file, and its former hash would only be stale.
     victims = exposed if is_wiped and not seen.was_lost else _harmed(seen, exposed)
     told = _to_authors(seen, suspects, victims) + _to_runners(seen, suspects, victims)
     if drops_lines and seen.unsaved and not seen.authors and not _is_in_git(seen, ()):

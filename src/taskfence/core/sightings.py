@@ -37,7 +37,7 @@ class RunningCommand(Value):
     names_it: bool = False
     may_write: bool = True  # As far as contracts go.
     is_unclaimed: bool = False
-    is_doubtful: bool = False  # The person may have made the change, even if no other command ran.
+    is_abandoned: bool = False  # So it may never have run, and the change be the person's.
     call: str = ""
 
 
@@ -45,7 +45,7 @@ class Comparison:
     """Facts about the version before and the one after. Some cost a git process, so each is asked
     only when the account depends on it. As they stand here, a file was rewritten."""
 
-    is_missing = False
+    was_missing = is_missing = False
 
     def is_as_promised(self, promise: str) -> bool:
         return False

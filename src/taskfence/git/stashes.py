@@ -34,9 +34,9 @@ def paths_since(checkout: Checkout, earlier: Collection[str]) -> set[str]:
     return {path for each in new for path in working_tree.stashed_paths(checkout.git, each)}
 
 
-def paths_in_autostash(checkout: Checkout) -> list[str]:
+def in_autostash(checkout: Checkout, most_files: int) -> dict[str, StashedFile]:
     commit = operations.autostash(checkout)
-    return working_tree.stashed_paths(checkout.git, commit) if commit else []
+    return stash.files if commit and (stash := read(checkout.git, commit, most_files)) else {}
 
 
 def read(git: Git, commit: str, most_files: int) -> Stash | None:

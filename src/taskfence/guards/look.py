@@ -15,7 +15,7 @@ from taskfence.guards.suspects import Suspects
 from taskfence.guards.versions import FileComparison, GitAnswers
 from taskfence.store.record.conversations import WORKED_IN
 from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, Change, File, Share
-from taskfence.store.saves.copies import FOUND, LEFT, TOO_MANY, NotSaved
+from taskfence.store.saves.copies import FOUND, LEFT, MOST_FILES_A_CALL, TOO_MANY, NotSaved, name_of
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from taskfence.core.authorship import Author
     from taskfence.core.losses import Search
     from taskfence.core.sightings import Account
+    from taskfence.git.stashes import StashedFile
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.saving import Saver
     from taskfence.guards.secrets import Secrets
@@ -75,7 +76,7 @@ class Look:
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
         self._stashed: dict[str, set[str]] = {}
-        self._autostashed: dict[str, list[str]] = {}
+        self._autostashed: dict[str, Mapping[str, StashedFile]] = {}
         self._last_looks: dict[str, float] = {}
 
     def at(self, before: File) -> File:
@@ -236,12 +237,12 @@ class Look:
 
     def _is_in_autostash(self, file: File) -> bool:
         """Git gives that back when the rebase or merge ends, which a restore would hinder."""
-        if file.root not in self._autostashed:
-            from taskfence.git.stashes import paths_in_autostash
+        if file.root not in self._autostashed and (there := self._home.at(file.root)):
+            from taskfence.git.stashes import in_autostash
 
-            there = self._home.at(file.root)
-            self._autostashed[file.root] = paths_in_autostash(there.checkout) if there else []
-        return file.name in self._autostashed[file.root]
+            self._autostashed[file.root] = in_autostash(there.checkout, MOST_FILES_A_CALL)
+        stashed = self._autostashed.get(file.root, {}).get(file.name)
+        return bool(stashed and file.version and file.version.copy == name_of(stashed.text.content))
 
     def _last_look(self, file: File) -> float:
         if file.root not in self._last_looks:

@@ -52,12 +52,14 @@ class Suspects:
         ]
 
     def _act(self, call: Call, act: str) -> str:
-        """While git keeps the stash, its caller may take back what it has applied."""
+        """A stash's lines are its caller's if a script may have added to them, and while git keeps
+        the stash, so that it may take them out again."""
         if act != acts.UNSTASH:
             return act
         from taskfence.git.reflog import stashes
 
-        return acts.EDIT if set(call.stashes or ()) <= set(stashes(self._home.checkout)) else act
+        is_kept = set(call.stashes or ()) <= set(stashes(self._home.checkout))
+        return acts.EDIT if is_kept or call.reach == acts.SCRIPT else act
 
     def _is_abandoned(self, call: Call) -> bool:
         """Its turn has ended with no word of it, so it was declined or interrupted."""
@@ -105,7 +107,7 @@ class Suspects:
             call.reach,
             is_near=file.root in call.roots,
             names_it=any(is_inside(file.path, each) for each in folders),
-            is_doubtful=self._is_abandoned(call),
+            is_abandoned=self._is_abandoned(call),
             call=call.id,
         )
         if not command.is_near or not (there := self._home.at(file.root)):

@@ -113,7 +113,7 @@ class FileComparison(Comparison):
         lines_at_stake: Callable[[], Mapping[str, Sequence[str]]],
     ) -> None:
         self._files, self._lines_at_stake = files, lines_at_stake
-        self.is_missing = not after.stamp
+        self.was_missing, self.is_missing = before.stamp == "", not after.stamp
         self._before, self._after, self._content = before, after, content
         self._saver, self._git = saver, git
 

@@ -249,10 +249,30 @@ def test_an_agent_may_back_out_of_a_stash_that_git_keeps(app, one, verb):
     assert "your person" not in one.run("git reset --hard")
 
 
-def test_a_lock_files_former_hash_is_no_loss(app, one, two):
+def test_a_lock_file_may_lose_its_former_hash_and_no_package(app, one, two):
     def add(package):
-        return script(f"sed -i 's/^hash.*/{package}\\nhash = {package}_1/' poetry.lock")
+        return script(
+            f"sed -i 's/^content-hash.*/{package}\\ncontent-hash = {package}_1/' poetry.lock"
+        )
 
-    app.commit({"poetry.lock": "first\nhash = first_1\n"}, hooks=False)
+    app.commit({"poetry.lock": "first\ncontent-hash = first_1\n"}, hooks=False)
     one.run(add("second")), one.stop()
     assert "restore" not in two.run(add("third")) + one.prompt() and standing(app) == []
+    two.run(script("sed -i /^second/d poetry.lock"))
+    assert "taskfence restore" in one.news()
+
+
+def test_what_was_written_after_an_autostash_is_not_in_it(rivals, one):
+    one.replace(APP, "a_0", "a_before"), rivals.sh("git rebase --autostash theirs", code=1)
+    one.news(), one.replace(APP, "d_0", "d_after")
+    rivals.git("checkout", "HEAD", "--", APP)
+    assert "taskfence restore" in one.news()
+
+
+def test_markers_that_were_removed_are_in_nobodys_commit(app, one):
+    by_hand(app, "a_0", "a_mine"), app.git("stash")
+    app.commit({APP: TEXT.replace("a_0", "a_new")}, hooks=False)
+    app.sh("git stash pop; git reset -q"), one.prompt()
+    one.write(APP, both := TEXT.replace("a_0", "a_new\n    return a_mine")), one.stop()
+    app.tf("commit", "--of=person", "-m", "Both")
+    assert app.git("show", f"HEAD:{APP}").out == both

@@ -27,13 +27,23 @@ def test_what_the_person_types_instead_is_not_the_agents(plain, one, call):
 def test_a_patch_that_failed_claims_nothing(plain):
     codex = Conversation(plain, "three", client="codex")
     patch = f"*** Begin Patch\n*** Update File: {FILE}\n@@\n-no\n+yes\n*** End Patch\n"
-    codex._tool(0, "apply_patch", {"command": patch}, "failed"), codex.news()
-    by_hand(plain), codex.news()
+    codex._tool(0, "apply_patch", {"command": patch}, "failed")
+    by_hand(plain), codex.stop()
     assert f"+{MINE}" in plain.tf("diff", "--of=person").out
 
 
-@pytest.mark.parametrize("call", [f"rm {FILE} && make", "./clean"])
-def test_what_an_interrupted_call_destroyed_is_still_told(plain, one, call):
+def test_an_interrupted_move_is_committed_whole(plain, one):
+    one.prompt(), one.before(f"git mv {FILE} moved.py && make test")
+    let_the_file_clock_tick(), plain.git("mv", FILE, "moved.py"), one.prompt()
+    one.tf("commit", "-m", "Move")
+    assert plain.git("status", "-s").out == ""
+
+
+@pytest.mark.parametrize(
+    ("call", "left"),
+    [(f"rm {FILE} && make", None), ("./clean", None), (f"echo new > {FILE}; sleep 9", "new\n")],
+)
+def test_what_an_interrupted_call_destroyed_is_still_told(plain, one, call, left):
     by_hand(plain), one.prompt(), one.before(call)
-    (plain.path / FILE).unlink()
+    plain.write({FILE: left})
     assert 'Gone: "mine = 1"' in one.prompt()

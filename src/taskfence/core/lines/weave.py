@@ -143,7 +143,8 @@ class Weave:
         return [
             at
             for at, line in enumerate(self.lines)
-            if (line.in_head or line.adder in changes) and line.state not in changes
+            if (line.in_head or (line.adder in changes and not _is_settled(line)))
+            and line.state not in changes
         ]
 
     def changes(self) -> set[int]:
@@ -184,7 +185,7 @@ class Weave:
             Stake(line.adder, line.state, text.shown(line.text))
             for line in self.lines
             if line.state in changes and line.adder and line.adder not in changes
-            if line.text not in text.ENDINGS and not text.is_conflict_marker(line.text)
+            if line.text not in text.ENDINGS and not _is_settled(line)
         ]
         whole = next(filter(_is_work, self.whole_lines()), None)
         if whole and not stakes:
@@ -197,8 +198,8 @@ class Weave:
 
     def built_on_by(self, changes: Container[int]) -> set[int]:
         """The other changes that changed or removed lines which these added."""
-        firsts = (group[0] for group in self._groups())
-        removers = (line.remover for line in firsts if line.adder in changes)
+        added = (line for line in self.lines if line.state and line.adder in changes)
+        removers = (line.remover for line in added if text.is_counted(line.text))
         return {each for each in removers if each and each not in changes}
 
     def taken_out_by(self, change: int) -> list[Stake]:
@@ -283,6 +284,11 @@ class Weave:
             mode = next(_modes(self.lines), text.REGULAR)
             return text.join([line.text for line in chosen], mode)
         return None
+
+
+def _is_settled(line: Line) -> bool:
+    """A conflict's marker that somebody has removed is nobody's work."""
+    return bool(line.state) and text.is_conflict_marker(line.text)
 
 
 def _as_row(length: int, past: Past) -> bytes:
