@@ -145,3 +145,34 @@ def test_a_file_that_goes_back_to_an_earlier_version_is_no_persons_edit():
 def test_a_lost_version_that_comes_back_has_its_authors_again():
     found = account(victims=[Author("a"), Author("b")])
     assert ids(found.authors) == {"a", "b"} and not found.notices
+
+
+@given(commands, outcomes)
+def test_an_abandoned_command_is_only_a_suspect(running, outcome):
+    abandoned = [each.replace(is_abandoned=True) for each in running]
+    cause = account(outcome, commands=abandoned).cause
+    assert cause == (changes.UNSURE if running else changes.PERSON)
+
+
+@given(st.sampled_from(["after", "other"]), st.booleans())
+def test_an_abandoned_write_owns_only_what_it_promised(promise, is_shell):
+    write = Announced(Author("a"), acts.REPLACE, promise, is_shell=is_shell, is_abandoned=True)
+    otherwise = changes.UNSURE if is_shell else changes.PERSON
+    found = account(announced=[write])
+    assert found.cause == (changes.ANNOUNCED if promise == "after" else otherwise)
+
+
+@given(authors, st.booleans())
+def test_only_a_commit_that_was_made_here_accounts_for_lines_that_are_gone(earlier, is_made_here):
+    versions = Versions("reverted")
+    versions.was_committed_over, versions.was_committed_here = lambda: True, lambda: is_made_here
+    found = account_for(Sighting("file", versions, earlier, save="id"))
+    assert told(found, *LOSSES) == (set() if is_made_here else ids(earlier))
+
+
+@given(commands, st.booleans())
+def test_a_stopped_merge_is_nobodys_unless_a_command_may_have_wiped_work_first(running, was_clean):
+    versions = Versions()
+    versions.is_as_merged = lambda: True
+    found = account_for(Sighting("file", versions, commands=running, was_clean=was_clean))
+    assert (found.cause == changes.MERGED) == (was_clean or not running)
