@@ -115,11 +115,6 @@ def subject_of(git: Git, commit: str) -> str:
     return git.run("log", "-1", "--no-show-signature", "--format=%s", commit, "--").text
 
 
-def is_on_a_branch(git: Git, commit: str) -> bool:
-    query = ("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads", "refs/remotes")
-    return bool(git.attempt(*query).text)
-
-
 def branch_tips(git: Git) -> dict[str, str]:
     """Each local and remote-tracking branch's commit, by its full ref."""
     row = "--format=%(refname) %(objectname) %(symref)"

@@ -17,7 +17,7 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from taskfence.core.work import Owner
     from taskfence.guards.checkouts import GuardedCheckout
@@ -78,6 +78,11 @@ class CatchingUp:
         root = self._saver.repository_of(file)
         return self._repository(root).at(commit, file.path[len(root) + 1 :], self._head(file))
 
+    def in_former_heads(self, files: Sequence[File]) -> list[Text | None]:
+        """Each as HEAD had it when the file was last seen to change."""
+        self._fetch(files, lambda file: [file.head])
+        return [compact(self.committed(file, file.head)) for file in files]
+
     def _open(self, file: File) -> FileLines:
         if file.path not in self._lines:
             lines = self._lines[file.path] = FileLines(file.path, self._owner_of)
@@ -87,14 +92,20 @@ class CatchingUp:
         return self._lines[file.path]
 
     def _fetch_heads(self, files: Sequence[File]) -> None:
+        def missing(file: File) -> set[str]:
+            known, pending = self._open(file).head, self._pending[file.path]
+            return {self._head(file), *(change.head for change in pending)} - {known}
+
+        self._fetch(files, missing)
+
+    def _fetch(self, files: Sequence[File], commits_of: Callable[[File], Iterable[str]]) -> None:
         wanted: dict[tuple[str, str], list[tuple[str, str]]] = {}
         for file in files:
-            lines, root, head = self._open(file), self._saver.repository_of(file), self._head(file)
-            commits = {head, *(change.head for change in self._pending[file.path])} - {lines.head}
-            name = file.path[len(root) + 1 :]
-            wanted.setdefault((root, head), []).extend((commit, name) for commit in commits)
-        for (root, head), versions in wanted.items():
-            self._repository(root).fetch(versions, head)
+            root = self._saver.repository_of(file)
+            versions = ((commit, file.path[len(root) + 1 :]) for commit in commits_of(file))
+            wanted.setdefault((root, self._head(file)), []).extend(versions)
+        for (root, head), some in wanted.items():
+            self._repository(root).fetch(some, head)
 
     def _fold_pending(self, file: File, until: float = float("inf")) -> FileLines:
         """A version that cannot be read is folded together with the next that can."""

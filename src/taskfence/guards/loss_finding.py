@@ -21,7 +21,7 @@ from taskfence.store.saves import copies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterator, Mapping, Sequence
 
     from taskfence.core.authorship import Author
     from taskfence.core.lines.losing import Harm
@@ -48,6 +48,7 @@ class Finder:
         self._new_files = [after for before, after in changed if after.version and not before.stamp]
         self._losses = losses.NewLosses(home)
         self._work, self._began = Work(home), time.monotonic()
+        self._of_former_heads: dict[str, set[int]] = {}
 
     def search(self, cases: Sequence[Case]) -> None:
         readable = []
@@ -62,6 +63,7 @@ class Finder:
             committed = self._committed(small)
             wanted = [c.before for c in small if c.search.of_work or c.before.path in committed]
             lines = self._work.before_latest_change(wanted) if wanted else {}
+            self._note_former_heads([c for c in small if c.before.path in lines], lines)
             for case in some:
                 self._search_work(case, found := lines.get(case.before.path))
                 if found and case.before.path in committed:
@@ -123,7 +125,8 @@ class Finder:
     ) -> tuple[Harm | None, list[Owner]]:
         changes = {each for each in lines.weave.remembered() if counts(lines.owner(each))}
         if changes:
-            changes -= self._given_up_merges(case, lines) | self._of_a_former_head(case, lines)
+            changes -= self._given_up_merges(case, lines)
+            changes -= self._of_former_heads.get(case.before.path, set())
         work = losing.exposed_in(lines.weave, lambda change, _: change in changes, lines.author_of)
         harm = self._compared(case, work) if changes else None
         return harm, lines.owners_of(harm.changes) if harm else []
@@ -135,11 +138,11 @@ class Finder:
             return set()
         return {each.id for each in self._home.files.changes_with_cause(case.before.path, MERGED)}
 
-    def _of_a_former_head(self, case: Case, lines: FileLines) -> set[int]:
+    def _note_former_heads(self, cases: Sequence[Case], lines: Mapping[str, FileLines]) -> None:
         """Once HEAD has moved, its former lines look like work, or like no change's."""
-        if case.before.head == case.after.head:
-            return set()
-        return {UNKNOWN} | self._work.left_on_a_branch(case.before, lines)
+        moved = [each.before for each in cases if each.before.head != each.after.head]
+        left = self._work.left_on_a_branch(moved, lines)
+        self._of_former_heads |= {file.path: {UNKNOWN, *left.get(file.path, ())} for file in moved}
 
     def _guess(self, case: Case) -> tuple[Harm | None, list[Owner]]:
         owners = _presumed(case)

@@ -6,14 +6,15 @@ Paths here are absolute. Each method is one transaction, or a part of its caller
 from __future__ import annotations
 
 import time
+from functools import cache
 
 from taskfence.core.authorship import ENDED, LONGEST_CALL, Author
 from taskfence.core.lines import moving
 from taskfence.core.lines.returning import with_authors_back
 from taskfence.core.work import PERSON, Owner
 from taskfence.errors import TaskfenceError
-from taskfence.git import commits
-from taskfence.git.process import Git
+from taskfence.git import objects, refs
+from taskfence.git.checkout import checkout_at
 from taskfence.guards.catching_up import CatchingUp, on_disk
 from taskfence.guards.file_lines import compact, version_of
 from taskfence.store.record import undos
@@ -56,12 +57,18 @@ class Work:
     def before_latest_change(self, files: Sequence[File]) -> dict[str, FileLines]:
         return CatchingUp(self._home, self._owner).before_latest_change(files)
 
-    def left_on_a_branch(self, file: File, lines: FileLines) -> set[int]:
-        """The changes that were all in the file's former HEAD, if a branch still has that."""
-        former = compact(CatchingUp(self._home, self._owner).committed(file, file.head))
-        done = lines.weave.changes() - moving.move(lines.weave, former, lines.author_of).changes()
-        git = Git(self._home.saver.repository_of(file))
-        return done if done and commits.is_on_a_branch(git, file.head) else set()
+    def left_on_a_branch(
+        self, files: Sequence[File], lines: Mapping[str, FileLines]
+    ) -> dict[str, set[int]]:
+        """By path, the changes that were all in the file's former HEAD, if a branch has that."""
+        left, is_on_a_branch = {}, cache(_is_on_a_branch)
+        formers = CatchingUp(self._home, self._owner).in_former_heads(files)
+        for file, former in zip(files, formers, strict=True):
+            weave, author_of = lines[file.path].weave, lines[file.path].author_of
+            done = weave.changes() - moving.move(weave, former, author_of).changes()
+            if done and is_on_a_branch(self._home.saver.repository_of(file), file.head):
+                left[file.path] = done
+        return left
 
     def traced(self) -> set[str]:
         """Any other file's work is all the person's. A rename brings shares with no change."""
@@ -138,3 +145,10 @@ class Work:
             authors = tuple(heirs[each] for each in sorted(heirs)) or (PERSON,)
             self._owners[key] = Owner(authors, credit.is_unsure)
         return self._owners[key]
+
+
+def _is_on_a_branch(root: str, commit: str) -> bool:
+    """Its worktree may have been removed, and the commit pruned."""
+    if not ((checkout := checkout_at(root)) and objects.commit_id(checkout.git, commit)):
+        return False
+    return bool(refs.branches_containing(checkout.git, commit, refs.HEADS, refs.REMOTES))
