@@ -225,14 +225,13 @@ def _is_in_git(seen: Sighting, suspects: Sequence[RunningCommand]) -> bool:
     versions = seen.versions
     if versions.was_committed() and not seen.was_lost:
         return True
-    scripts = [each.by for each in suspects if each.kind == SCRIPT]
-    if not versions.was_committed_over():
-        return False
-    is_doubtful = any(_are_strangers(each, author) for each in scripts for author in seen.authors)
-    is_doubtful |= bool(seen.authors) and not versions.was_committed_here()
     # While the file stays uncommitted, the commit may have taken only somebody else's lines.
-    is_all_in = versions.is_clean() or not seen.authors
-    return is_all_in and (not is_doubtful or versions.keeps_every_line())
+    if not (versions.was_committed_over() and (versions.is_clean() or not seen.authors)):
+        return False
+    scripts = [each.by for each in suspects if each.kind == SCRIPT]
+    is_doubtful = any(_are_strangers(each, author) for each in scripts for author in seen.authors)
+    is_in_it = not is_doubtful and (not seen.authors or versions.was_committed_here())
+    return is_in_it or versions.keeps_every_line()
 
 
 def _is_exposed(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cached_property
 
 from taskfence.clients import CLIENTS
 from taskfence.core import acts
@@ -56,10 +57,15 @@ class Suspects:
         the stash, so that it may take them out again."""
         if act != acts.UNSTASH:
             return act
+        if call.reach == acts.SCRIPT or self._stashes.issuperset(call.stashes or ()):
+            return acts.EDIT
+        return act
+
+    @cached_property
+    def _stashes(self) -> set[str]:
         from taskfence.git.reflog import stashes
 
-        is_kept = set(call.stashes or ()) <= set(stashes(self._home.checkout))
-        return acts.EDIT if is_kept or call.reach == acts.SCRIPT else act
+        return set(stashes(self._home.checkout))
 
     def _is_abandoned(self, call: Call) -> bool:
         """Its turn has ended with no word of it, so it was declined or interrupted."""

@@ -61,7 +61,8 @@ def _simulate(world: World, command: str, cwd: str) -> World:
         shell.run_script(handler)
     world.effects.only_tests = world.ran_tests and not world.ran_unknown
     world.effects.leaves_running |= bool(world.jobs)
-    world.effects.writes = [write for write in _described(world, command) if _lasts(world, write)]
+    _mark_unnamed(world, command)
+    world.effects.writes = [write for write in _described(world) if _lasts(world, write)]
     if world.written_lists:
         from .searches import writes_in_git_directories
 
@@ -69,7 +70,17 @@ def _simulate(world: World, command: str, cwd: str) -> World:
     return world
 
 
-def _described(world: World, command: str) -> list[Write]:
+def _mark_unnamed(world: World, command: str) -> None:
+    if not (removals := [write for write in world.effects.writes if write.kind == DELETE]):
+        return
+    matched = (os.path.join(folder, name) for folder, names in world.matches for name in names)
+    turned_up = world.found.union(map(os.path.normpath, matched))
+    words = set(command.translate(_BETWEEN_NAMES).split())
+    for write in removals:
+        write.is_unnamed = write.path in turned_up and os.path.basename(write.path) not in words
+
+
+def _described(world: World) -> list[Write]:
     """Each write once, with what can be said of it only when the whole line is known."""
     writes = world.effects.writes
     by_path: dict[str, list[Write]] = {}
@@ -81,12 +92,9 @@ def _described(world: World, command: str) -> list[Write]:
         for path, group in by_path.items()
         if len({(each.only_adds, each.is_layout) for each in group}) > 1 or path.startswith(trees)
     }
-    words = set(command.translate(_BETWEEN_NAMES).split()) if world.matched or world.found else ()
     for write in writes:
         if write.path in mixed:
             write.only_adds = write.is_layout = False
-        if write.kind == DELETE and (write.path in world.matched or write.path in world.found):
-            write.is_unnamed = os.path.basename(write.path) not in words
     for write, content in world.contents:
         if write.kind == CHANGE and write.path in content.origins:
             write.kind = EDIT  # It is replaced by something made from it: `jq . f | sponge f`.

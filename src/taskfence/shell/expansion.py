@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from .disk import FILE, MAX_TEXT, Stream
 from .effects import UNKNOWN
 from .lexer import (
@@ -154,7 +152,7 @@ def _glob(shell: Shell, field: Word) -> list[str]:
     from .globs import glob, pattern_of
 
     names = glob(shell, pattern_of(field))
-    shell.world.matched.update(os.path.normpath(os.path.join(shell.cwd, name)) for name in names)
+    shell.world.matches.append((shell.cwd, names))
     return names or ([] if "nullglob" in shell.options else [text])
 
 

@@ -51,7 +51,7 @@ class World:
         self.asks_for_output = first_try is not None
         self.questions = 0
         self.found: set[str] = set()  # files that `find` turned up, and the line did not name
-        self.matched: set[str] = set()  # files that a pattern turned up
+        self.matches: list[tuple[str, list[str]]] = []  # of each pattern, from a folder
         self.tested: set[str] = set()  # files that `[ -f x ]` or its kin has asked about
         self.effects = Effects()
         self.disk = Disk()
