@@ -60,20 +60,18 @@ def replayed_paths(checkout: Checkout) -> set[str]:
 
 def being_rebased(checkout: Checkout) -> str:
     """The ref of the branch whose rebase has stopped."""
-    return _read(checkout, "rebase-merge/head-name") or _read(checkout, "rebase-apply/head-name")
+    return _of_rebase(checkout, "head-name")
 
 
 def is_rebasing_from(checkout: Checkout, commit: str) -> bool:
-    starts = (_read(checkout, f"rebase-{kind}/orig-head") for kind in ("merge", "apply"))
-    return commit in filter(None, starts)
+    return _of_rebase(checkout, "orig-head") == commit != ""
 
 
 def autostash(checkout: Checkout) -> str:
     """The stash, in no list, that git will apply when a stopped rebase or merge has ended."""
-    rebases = (_read(checkout, f"rebase-{kind}/autostash") for kind in ("merge", "apply"))
     if _exists(checkout, "MERGE_HEAD") and not being_rebased(checkout):
         return objects.commit_id(checkout.git, "MERGE_AUTOSTASH")
-    return "".join(rebases)
+    return _of_rebase(checkout, "autostash")
 
 
 def way_to_continue(checkout: Checkout) -> tuple[str, ...]:
@@ -88,6 +86,11 @@ def way_to_continue(checkout: Checkout) -> tuple[str, ...]:
 def _rebase_step(checkout: Checkout) -> str:
     latest = _read(checkout, "rebase-merge/done").rpartition("\n")[2]
     return latest.partition(" ")[0]
+
+
+def _of_rebase(checkout: Checkout, name: str) -> str:
+    """Each of a rebase's two backends has a folder of its own."""
+    return _read(checkout, f"rebase-merge/{name}") or _read(checkout, f"rebase-apply/{name}")
 
 
 def _read(checkout: Checkout, name: str) -> str:
