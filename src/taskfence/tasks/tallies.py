@@ -62,7 +62,7 @@ def tallies(
 def _by_line_authors(guarded: GuardedCheckout, files: list[str]) -> Iterator[FileTally]:
     for file, lines in Work(guarded).of(files).items():
         place, parts = (guarded.checkout.root, guarded.checkout.relative(file)), lines.parts()
-        has_lines = not lines.weave.whole_lines()
+        has_lines = not lines.weave.is_whole()
         found: dict[str, FileTally] = {}
         for part in parts:
             for author in _suspects(guarded, file, part.owner):

@@ -31,7 +31,7 @@ def substantial(weave: Weave) -> set[int]:
 
 def still_showing(weave: Weave) -> set[int]:
     """The changes of which anything is left: a line, a plain deletion, or most of their words."""
-    if any(weave.whole_lines()):
+    if weave.is_whole():
         return weave.changes()
     found = substantial(weave) & {line.adder for line in weave.lines if not line.state}
     for stretch in weave.stretches():

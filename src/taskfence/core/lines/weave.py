@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import zlib
+from collections import defaultdict
+from functools import cached_property
 from itertools import chain, groupby
 from operator import attrgetter
 
@@ -12,7 +14,7 @@ from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
     AuthorOf = Callable[[int], object]
     Past = tuple[int, bool, tuple[tuple[int, int], ...]]  # As `_past` gives it.
@@ -87,14 +89,12 @@ class Count(Value):
 class Weave:
     """Never changed once made. Changes up to `horizon` can no longer be undone one by one."""
 
-    __slots__ = ("_grouped", "_head", "_present", "horizon", "lines")
+    _present: Sequence[bytes] | None = None
+    _head: Sequence[bytes] | None = None
 
     def __init__(self, lines: Sequence[Line], horizon: int = 0) -> None:
         self.lines = lines
         self.horizon = horizon
-        self._present: Sequence[bytes] | None = None
-        self._head: Sequence[bytes] | None = None
-        self._grouped: Collection[list[Line]] | None = None
 
     @classmethod
     def begin(cls, head: Text | None) -> Weave:
@@ -126,9 +126,10 @@ class Weave:
         """The present one, or that of a file which is made anew."""
         return next(_modes(line for line in self.lines if not line.state), text.REGULAR)
 
-    def whole_lines(self) -> list[Line]:
-        """Each stands for all of a binary file or a link."""
-        return [line for line in _facts(self.lines) if line.text.startswith(text.WHOLE)]
+    def is_whole(self) -> bool:
+        """Whether it has been a binary file or a link, which is all one line."""
+        facts = (each for texts in self._groups.values() for each in _facts(texts))
+        return any(each.startswith(text.WHOLE) for each in facts)
 
     def stretches(self) -> Iterator[list[Line]]:
         """All lines, in runs: by turns those of HEAD that are present, and the rest."""
@@ -149,19 +150,18 @@ class Weave:
 
     def changes(self) -> set[int]:
         """Those that still added or removed something."""
-        touched = [group[0] for group in self._groups() if group[0].marks]
+        touched = [line for line in self._groups if line.marks]
         return {change for line in touched for change in (line.adder, line.remover) if change}
 
     def remembered(self) -> set[int]:
         """Those that it knows anything of."""
-        firsts = [group[0] for group in self._groups()]
-        marked = {number for line in firsts for mark in line.marks for number in mark}
-        return (marked | {line.added for line in firsts}) - {NO_CHANGE, *GONE}
+        marked = {number for line in self._groups for mark in line.marks for number in mark}
+        return (marked | {line.added for line in self._groups}) - {NO_CHANGE, *GONE}
 
     def items(self, author_of: AuthorOf) -> Iterator[tuple[object, bytes, bool]]:
         """All work: an author, a line, and whether it removed that line or added it."""
-        for author, lines, is_removal in self._groups_of_work(author_of):
-            yield from ((author, line.text, is_removal) for line in lines)
+        for author, texts, is_removal in self._groups_of_work(author_of):
+            yield from ((author, each, is_removal) for each in texts)
 
     def authors(self, author_of: AuthorOf) -> set[object]:
         """Those who have any work."""
@@ -170,9 +170,9 @@ class Weave:
     def work(self, author_of: AuthorOf) -> dict[object, Count]:
         """Of each author who has any."""
         counts: dict[object, Count] = {}
-        for author, lines, is_removal in self._groups_of_work(author_of):
+        for author, texts, is_removal in self._groups_of_work(author_of):
             count = counts.setdefault(author, Count())
-            counted = len(lines) - sum(not text.is_counted(line.text) for line in _facts(lines))
+            counted = len(texts) - sum(not text.is_counted(each) for each in _facts(texts))
             if is_removal:
                 count.removed += counted
             else:
@@ -187,7 +187,8 @@ class Weave:
             if line.state in changes and line.adder and line.adder not in changes
             if line.text not in text.ENDINGS and not _is_settled(line)
         ]
-        whole = next(filter(_is_work, self.whole_lines()), None)
+        wholes = (line for line in self.lines if line.text.startswith(text.WHOLE))
+        whole = next(filter(_is_work, wholes), None)
         if whole and not stakes:
             lasting = [line for line in self.lines if not _is_spent(line, author_of)]
             every = sorted(self.having(lasting).changes())
@@ -222,15 +223,16 @@ class Weave:
         """Without the oldest lines that are nobody's work, once there are too many."""
         if len(self.lines) <= most_lines:
             return self
-        groups = (group for group in self._groups() if _is_spent(group[0], author_of))
-        spent = [line for group in groups for line in group]
-        if len(spent) <= most_lines:
+        spent = [line for line in self._groups if _is_spent(line, author_of)]
+        ages = sorted(
+            (line.last_change for line in spent for _ in self._groups[line]), reverse=True
+        )
+        if len(ages) <= most_lines:
             return self
-        ages = sorted((line.last_change for line in spent), reverse=True)
         latest = sorted(set(ages))[-changes_kept:]
         horizon = min(ages[most_lines // 2], latest[0] - 1)
-        old = {line for line in spent if line.last_change <= horizon}
-        kept = [line for line in self.lines if line not in old]
+        old = {_past(line) for line in spent if line.last_change <= horizon}
+        kept = [line for line in self.lines if _past(line) not in old]
         return Weave(kept, max(horizon, self.horizon)) if old else self
 
     def dump(self) -> bytes:
@@ -240,41 +242,29 @@ class Weave:
         table = b",".join([b"%d" % self.horizon, *(rows[run] for run in runs)])
         return zlib.compress(b"\n".join([table, *(line.text for line in self.lines)]), 1)
 
-    @classmethod
-    def load(cls, stored: bytes) -> Weave:
-        table, *texts = zlib.decompress(stored).split(b"\n")
-        horizon, *rows = table.split(b",")
-        groups: dict[Past, list[Line]] = {}
-        runs = {}
-        for row in dict.fromkeys(rows):  # Most are like many others.
-            length, past = _from_row(row)
-            runs[row] = [(*past, groups.setdefault(past, []))] * length
-        lines, pasts = [], chain.from_iterable(map(runs.__getitem__, rows))
-        for each, (added, in_head, marks, group) in zip(texts, pasts, strict=False):
-            lines.append(line := Line(each, added, in_head, marks))
-            group.append(line)
-        weave = cls(lines, int(horizon))
-        weave._grouped = groups.values()
-        return weave
+    @staticmethod
+    def load(stored: bytes) -> Weave:
+        return _Loaded(stored)
 
-    def _groups(self) -> Collection[list[Line]]:
-        """Of the lines with one past. Whoever has work in the first of a group has it in all."""
-        if self._grouped is None:
-            groups: dict[Past, list[Line]] = {}
-            for past, run in groupby(self.lines, _past):
-                groups.setdefault(past, []).extend(run)
-            self._grouped = groups.values()
-        return self._grouped
+    def _texts_and_pasts(self) -> Iterable[tuple[bytes, Past]]:
+        return zip(map(attrgetter("text"), self.lines), map(_past, self.lines), strict=True)
 
-    def _groups_of_work(self, author_of: AuthorOf) -> Iterator[tuple[object, list[Line], bool]]:
+    @cached_property
+    def _groups(self) -> dict[Line, list[bytes]]:
+        """The texts with one past, by a line that stands for them all."""
+        groups: dict[Past, list[bytes]] = defaultdict(list)
+        for each, past in self._texts_and_pasts():
+            groups[past].append(each)
+        return {Line(texts[0], *past): texts for past, texts in groups.items()}
+
+    def _groups_of_work(self, author_of: AuthorOf) -> Iterator[tuple[object, list[bytes], bool]]:
         """A line that one author added and removed again is no work."""
-        for group in self._groups():
-            line = group[0]
+        for line, texts in self._groups.items():
             if line.marks and not _is_spent(line, author_of):
                 if line.adder:
-                    yield author_of(line.adder), group, False
+                    yield author_of(line.adder), texts, False
                 if line.remover:
-                    yield author_of(line.remover), group, True
+                    yield author_of(line.remover), texts, True
 
     def _joined(self, chosen: Sequence[Line]) -> Text | None:
         """A file that is deleted, or was never made, is there only for the sake of added lines."""
@@ -284,6 +274,25 @@ class Weave:
             mode = next(_modes(self.lines), text.REGULAR)
             return text.join([line.text for line in chosen], mode)
         return None
+
+
+class _Loaded(Weave):
+    """Its lines are made when they are first needed. Work can be counted without them."""
+
+    def __init__(self, stored: bytes) -> None:
+        table, *self._texts = zlib.decompress(stored).split(b"\n")
+        horizon, *self._rows = table.split(b",")
+        self.horizon = int(horizon)
+
+    @cached_property
+    def lines(self) -> Sequence[Line]:  # type: ignore[override]
+        found = self._texts_and_pasts()
+        return [Line(each, added, in_head, marks) for each, (added, in_head, marks) in found]
+
+    def _texts_and_pasts(self) -> Iterable[tuple[bytes, Past]]:
+        runs = {row: _from_row(row) for row in set(self._rows)}  # Most are like many others.
+        pasts = chain.from_iterable(map(runs.__getitem__, self._rows))
+        return zip(self._texts, pasts, strict=False)
 
 
 def _is_settled(line: Line) -> bool:
@@ -297,14 +306,14 @@ def _as_row(length: int, past: Past) -> bytes:
     return b" ".join(b"%d" % number for number in numbers)
 
 
-def _from_row(row: bytes) -> tuple[int, Past]:
+def _from_row(row: bytes) -> list[Past]:
     length, added, in_head, *numbers = map(int, row.split())
-    return length, (added, bool(in_head), tuple(zip(numbers[::2], numbers[1::2], strict=True)))
+    return [(added, bool(in_head), tuple(zip(numbers[::2], numbers[1::2], strict=True)))] * length
 
 
-def _facts(lines: Iterable[Line]) -> list[Line]:
+def _facts(texts: Iterable[bytes]) -> list[bytes]:
     """Those that start with NUL, and so are no line of text. Comparing is the quickest test."""
-    return [line for line in lines if line.text < b"\1" and line.text]
+    return [each for each in texts if each < b"\1" and each]
 
 
 def _modes(lines: Iterable[Line]) -> Iterator[int]:
