@@ -46,7 +46,8 @@ def refresh(checkout: Checkout) -> Built | None:
 def rebuild(checkout: Checkout) -> Built:
     """Makes everything that comes of the contracts again, whatever is stored."""
     with storage.Lock(checkout.local(_LOCK), patience=_PATIENCE):
-        return _follow_contracts(checkout, Sources(checkout))
+        (sources := Sources(checkout)).remember()
+        return _follow_contracts(checkout, sources)
 
 
 def _follow_contracts(checkout: Checkout, sources: Sources) -> Built:
