@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import zlib
+from functools import cache
 
 from taskfence import clients
 from taskfence.clients.client import AFTER, START, TIMEOUT_SECONDS
@@ -29,9 +30,7 @@ _NO_LAUNCHER = (
 
 def render(name: str, **values: str) -> str:
     """A script, with its `@PLACEHOLDERS@` filled in."""
-    shipped = f"{PACKAGE}/hooks"
-    folder = shipped if os.path.isdir(shipped) else f"{PACKAGE}/../../hooks"  # An editable install.
-    return _filled(f"{folder}/{name}", values)
+    return _filled(_script(name), values)
 
 
 def client_command(client: Client, is_global: bool = False, event: str = "") -> str:
@@ -86,7 +85,7 @@ def plugin(client: Client, is_global: bool = False) -> bytes:
         "timeout": str(TIMEOUT_SECONDS * 1000),
         "variable": quick_json.dumps(client.session_variable),
     }
-    return _filled(f"{_CLIENTS_FOLDER}/{client.plugin}", values).encode()
+    return _filled(_text_of(f"{_CLIENTS_FOLDER}/{client.plugin}"), values).encode()
 
 
 def edition() -> int:
@@ -96,10 +95,20 @@ def edition() -> int:
     return zlib.crc32(quick_json.dumps([scripts, settings, BY_ANY_INDEX]).encode())
 
 
-def _filled(template: str, values: dict[str, str]) -> str:
+@cache
+def _script(name: str) -> str:
+    shipped = f"{PACKAGE}/hooks"
+    folder = shipped if os.path.isdir(shipped) else f"{PACKAGE}/../../hooks"  # An editable install.
+    return _text_of(f"{folder}/{name}")
+
+
+def _text_of(path: str) -> str:
+    with open(path, encoding="utf-8") as file:
+        return file.read()
+
+
+def _filled(text: str, values: dict[str, str]) -> str:
     """In one pass, since a value such as a path may look like a placeholder."""
-    with open(template, encoding="utf-8") as file:
-        text = file.read()
     for name in values:
         text = text.replace(f"@{name.upper()}@", f"\0{name}\0")
     parts = text.split("\0")
