@@ -122,7 +122,7 @@ class Committer:
 
     def _land(self, scratch: ScratchCheckout, branch: str, commit: str, changes: Changes) -> bool:
         guarded, actor = self._context.guarded, self._context.actor
-        pending = WorkCommit(guarded, str(scratch.git_dir / "index"))
+        pending = WorkCommit(guarded, str(scratch.git_dir / "index"), changes)
         # As with `git commit`, the guard judges a submodule's work when the checkout records it.
         violations = pending.judge(actor) if self._checkout.root == guarded.checkout.root else []
         if head_of(self._checkout) != (branch, scratch.base):

@@ -33,12 +33,15 @@ class _Staged(TreeChange):
 
 
 class PendingCommit:
-    def __init__(self, guarded: GuardedCheckout, index_file: str = "") -> None:
+    def __init__(
+        self, guarded: GuardedCheckout, index_file: str = "", staged: Iterable[str] = ()
+    ) -> None:
+        """`staged` spares a question to git, if the caller knows the paths."""
         self._guarded = guarded
         git = guarded.checkout.git
         self._git = git.with_env(GIT_INDEX_FILE=index_file) if index_file else git
         self._change = _Staged(guarded, self._git)
-        self.staged = self._change.paths()
+        self.staged = list(staged) or self._change.paths()
         self.merging = operations.merge_heads(guarded.checkout)
         self._merge = self._merge_of(self.merging or operations.squashed_heads(guarded.checkout))
 
