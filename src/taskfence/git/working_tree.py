@@ -104,10 +104,10 @@ def uncommitted_of(checkout: Checkout, names: Iterable[str]) -> list[str]:
 def uncommitted_files(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
     """Absolute, from git's listing, and with the files of a submodule in place of its folder.
 
-    What a stopped merge has brought into its own repository is nobody's work, and nor is a draft.
+    Drafts are left out, and all that a stopped merge may have staged: `brought_in` would ask git.
     """
     inner = _repositories_among(checkout.root, dirty)
-    left_out = inner.keys() | (brought_in(dirty) if is_merging(checkout) else ())
+    left_out = inner.keys() | (staged_or_conflicted(dirty) if is_merging(checkout) else ())
     paths = {f"{checkout.root}/{n}" for n in dirty if n not in left_out and not is_draft(n)}
     for each in inner.values():
         if not each.name:
@@ -155,27 +155,27 @@ def conflicted(dirty: dict[str, str]) -> set[str]:
     return {path for path, code in dirty.items() if code in _UNMERGED}
 
 
-def brought_in(dirty: dict[str, str]) -> set[str]:
-    """The uncommitted paths of a stopped merge that are git's own doing."""
-    return {path for path, code in dirty.items() if not is_unstaged(code) or code in _UNMERGED}
+def staged_or_conflicted(dirty: dict[str, str]) -> dict[str, str]:
+    """Less those edited since they were staged. A merge leaves its files so."""
+    return {p: code for p, code in dirty.items() if not is_unstaged(code) or code in _UNMERGED}
 
 
-def merged_by_git(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
-    """As `brought_in`, less the paths that the merge left alone and somebody has staged since."""
-    if tree := _tree_of(checkout.git, "AUTO_MERGE"):
+def brought_in(checkout: Checkout) -> dict[str, str]:
+    """`staged_or_conflicted`, less what the stopped merge left alone. Nothing without one."""
+    staged = staged_or_conflicted(dirty_paths(checkout.git)) if is_merging(checkout) else {}
+    if staged and (tree := _tree_of(checkout.git, "AUTO_MERGE")):
         merged = checkout.git.run("diff-tree", "-r", *NAMES_ONLY, "HEAD", tree, "--").fields
-        return conflicted(dirty) | brought_in(dirty).intersection(merged)
+        return {path: staged[path] for path in conflicted(staged) | (staged.keys() & merged)}
     # `git am` records no result, and stages nothing unless it has met a conflict.
-    is_merge = conflicted(dirty) or os.path.exists(f"{checkout.git_dir}/MERGE_HEAD")
-    return brought_in(dirty) if is_merge else set()
+    return staged if conflicted(staged) or os.path.exists(f"{checkout.git_dir}/MERGE_HEAD") else {}
 
 
 def as_merged(checkout: Checkout) -> set[str]:
-    """The files that a stopped merge has changed, and that nobody has touched since."""
+    """The files that still hold just what a stopped merge wrote, if git has recorded that."""
     if not (is_merging(checkout) and (tree := _tree_of(checkout.git, "AUTO_MERGE"))):
         return set()
-    merged = brought_in(dirty_paths(checkout.git, untracked=False))
-    return merged.difference(differing_from(checkout.git, tree, ()))
+    staged = staged_or_conflicted(dirty_paths(checkout.git, untracked=False))
+    return staged.keys() - differing_from(checkout.git, tree, ())
 
 
 def staged_since_merge(checkout: Checkout, dirty: dict[str, str]) -> set[str]:

@@ -53,10 +53,8 @@ class CheckoutFacts(Site):
     def stopped_merge(self) -> tuple[Collection[str], Collection[str]]:
         from taskfence.git import working_tree
 
-        if not working_tree.is_merging(self._checkout):
-            return (), ()
-        dirty = working_tree.dirty_paths(self._checkout.git)
-        return working_tree.conflicted(dirty), working_tree.merged_by_git(self._checkout, dirty)
+        merged = working_tree.brought_in(self._checkout)
+        return working_tree.conflicted(merged), merged
 
     def authors(
         self, paths: Collection[str], verified: bool = False

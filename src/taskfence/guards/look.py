@@ -220,6 +220,7 @@ class Look:
         )
 
     def _was_merged(self, file: File) -> bool:
+        """Then the search, which asks git, would find only a merge's lines and pass over them."""
         merges = self._files.changes_with_cause(file.path, changes.MERGED)
         return any(each.after == file.version for each in merges)
 

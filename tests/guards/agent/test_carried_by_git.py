@@ -49,6 +49,19 @@ def test_what_a_stopped_merge_brought_in_is_not_lost(rivals, one, stop, ending):
     assert standing(rivals) == []
 
 
+def test_what_a_revert_has_staged_is_nobodys(app, one):
+    app.commit({OTHER: "later\n"}, hooks=False), one.run("git revert -n HEAD")
+    assert app.json("status")["person"]["paths"] == []
+    assert one.run("git revert --abort") == "" and standing(app) == []
+
+
+@pytest.mark.parametrize("stop", ["merge", "rebase", "cherry-pick"])
+def test_what_another_stages_in_a_stopped_merge_is_not_the_merges(rivals, one, two, stop):
+    rivals.git(stop, "theirs", code=1), two.edit(OTHER), two.run(f"git add {OTHER}")
+    for ending in (f"git {stop} --abort", "git reset --hard"):
+        assert f"not yours, in {OTHER}." in one.before(ending)
+
+
 def test_a_conflict_is_settled_in_steps_without_a_word(rivals, one):
     one.run("git merge theirs", code=1)
     assert one.replace(APP, "a_0", "a_own") + one.write(APP, TEXT.replace("a_0", "a_own")) == ""

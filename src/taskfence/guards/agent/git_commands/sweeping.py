@@ -78,8 +78,8 @@ class Sweep:
             lost = {name for name in lost if working_tree.is_staged(reached[name])}
         if lost and action.target not in ("", "HEAD") and not action.is_unread:
             lost -= self._as_the_target_has_them(lost, reached)
-        if lost and working_tree.is_merging(repository):
-            lost -= working_tree.merged_by_git(repository, working_tree.dirty_paths(repository.git))
+        if lost:
+            lost -= working_tree.brought_in(repository).keys()
         return sorted(lost - _put_into_git(self._earlier, reached)) if lost else []
 
     def _as_the_target_has_them(self, names: Iterable[str], codes: Mapping[str, str]) -> set[str]:

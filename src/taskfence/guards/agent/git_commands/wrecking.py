@@ -108,9 +108,9 @@ class WreckingGuard:
         if is_merging:
             self._doom(working_tree.staged_since_merge(self._repository, dirty), action)
         if action.everything or is_merging:
-            lost = dirty if action.everything else working_tree.brought_in(dirty)
+            lost = dirty if action.everything else working_tree.staged_or_conflicted(dirty)
             self._doom(lost, action, acts.ABORT)
-            self._sweep({path: dirty[path] for path in lost}, action)
+            self._sweep(lost, action)
 
     def _discard(self, action: GitAction) -> None:
         dirty = self._dirty(action)
