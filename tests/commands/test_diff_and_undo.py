@@ -204,6 +204,22 @@ def test_no_staged_copy_keeps_what_was_undone(shared, one, later):
     assert shared.git("show", ":notes.txt").out == HEAD + "two\n"
 
 
+@pytest.mark.parametrize(
+    ("persons", "agents", "left"),
+    [
+        ("true", "git rm notes.txt", ""),
+        ("echo mine >> notes.txt", "git rm -f notes.txt", " M notes.txt\n"),
+        ("git rm notes.txt", "echo new > notes.txt", "D  notes.txt\n"),
+        ("git rm --cached notes.txt", "chmod +x notes.txt", "D  notes.txt\n?? notes.txt\n"),
+    ],
+)
+def test_a_staged_deletion_goes_only_with_the_deletion(plain, one, persons, agents, left):
+    plain.sh(persons), turn(one, agents)
+    tf(one, "undo", ".")
+
+    assert plain.git("status", "--porcelain").out == left
+
+
 def test_an_edit_that_arrives_meanwhile_stays(shared, one):
     sync, edits = os.fsync, ["meanwhile\n"]
 

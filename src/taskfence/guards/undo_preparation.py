@@ -6,6 +6,7 @@ The tool hook does this for the command where a sandbox keeps that from writing 
 import time
 
 from taskfence.core.lines import moving
+from taskfence.core.lines.text import Text
 from taskfence.core.lines.weave import PROPOSED
 from taskfence.core.work import PERSON
 from taskfence.errors import TaskfenceError
@@ -105,17 +106,17 @@ class Preparation:
             texts, mended = Texts(Git(root)), {}
             for name, staged in texts.staged(files).items():
                 step, version = self._plan.steps[files[name].path], compact(staged)
-                weave, author_of = step.lines.weave, step.lines.author_of
-                if version != weave.project(()):
-                    left = moving.without(version, weave, step.after, PROPOSED, author_of)
-                    if version is None and self._undoes_a_deletion(step):
-                        left = step.after.project(())
-                    if left != version:
-                        mended[name] = self._plan.scope.work.in_full(step.lines.path, left)
+                if (left := self._left_staged(step, version)) != version:
+                    mended[name] = self._plan.scope.work.in_full(step.lines.path, left)
             if mended:
                 texts.stage(mended)
 
-    def _undoes_a_deletion(self, step: Step) -> bool:
-        """As by `git mv`, even if a new file has taken the name since."""
-        changes = self._guarded.files.changes_to(step.lines.path)
-        return any(each.is_missing and each.id in step.undone for each in changes)
+    def _left_staged(self, step: Step, staged: Text | None) -> Text | None:
+        weave, author_of = step.lines.weave, step.lines.author_of
+        if staged == (head := weave.project(())):
+            return head
+        if staged:
+            return moving.without(staged, weave, step.after, PROPOSED, author_of)
+        # A staged deletion goes if the file comes back, even under a new one, as after `git mv`.
+        deletions = {c.id for c in self._guarded.files.changes_to(step.lines.path) if c.is_missing}
+        return head if deletions & step.undone or not weave.text() else None

@@ -27,14 +27,12 @@ def move(weave: Weave, head: Text | None, author_of: AuthorOf) -> Weave:
 
 
 def without(
-    version: Text | None, before: Weave, after: Weave, change: int, author_of: AuthorOf
+    version: Text, before: Weave, after: Weave, change: int, author_of: AuthorOf
 ) -> Text | None:
     """Another version of the file, such as the staged one, less what the undo `change` took back.
 
     `before` and `after` are the file's lines on each side of that undo.
     """
-    if version is None:
-        return after.project(()) if after.text() and not before.text() else None
     if version == before.text():
         return after.text()
     theirs = text.split(version, like=before.present_lines())
