@@ -25,7 +25,8 @@ def bytes_saved(repo):
         *("git reset --hard", "git checkout .", "git restore docs", "rm -r docs"),
         *("rm -rf docs/*", "cd docs && rm *.md", "find docs -type f -delete"),
         *('for each in docs/*; do rm "$each"; done', "taskfence take . && git reset --hard"),
-        "rm docs/* && cat guide.md.in",
+        *("rm docs/* && cat guide.md.in", "cd docs && ls | xargs rm", "cd docs && rm $(ls)"),
+        *("ls docs | xargs -I{} rm docs/{}", "git rm -f 'docs/*'"),
     ],
 )
 def test_a_sweep_over_a_file_too_large_to_save(plain, one, sweep):
@@ -43,9 +44,23 @@ def test_naming_or_moving_the_file_passes_and_is_told(plain, one):
     assert f"no copy of {BOOK} was saved" in one.run(f"git restore {BOOK}")
 
 
+@pytest.mark.parametrize(
+    "naming",
+    [
+        *("rm 'docs/old (1).md'", r"rm docs/old\ \(1\).md", "rm docs/'old (1)'.{md,txt}"),
+        *("echo docs/big.md | xargs rm", "file=docs/big.md; rm $file", "rm docs/{big,small}.md"),
+        *("rm `echo docs/big.md`", 'rm docs/"big".md', 'cd docs && rm "$PWD/big.md"'),
+    ],
+)
+def test_a_file_may_be_named_in_any_spelling(plain, one, naming):
+    plain.write({"docs/old (1).md" if "old" in naming else "docs/big.md": LARGE})
+    assert "no copy of" in one.run(naming, code=None)
+
+
 def test_an_agent_may_clear_away_its_own_large_output(plain, one):
     assert "no copy of out/big" in one.write("out/big", LARGE)
     assert one.may_run("git clean -fd") and one.may_run("rm -r out") and one.may_run("rm out/*")
+    assert one.may_run("cd out && ls | xargs rm")
 
 
 def test_a_sweep_on_a_full_disk(plain, one, monkeypatch):
