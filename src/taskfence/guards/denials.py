@@ -24,6 +24,7 @@ from taskfence.core.reasons.writes import (
 )
 from taskfence.core.text import BLANK, printable
 from taskfence.errors import Refused, broken_contracts, refused
+from taskfence.git import working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.suggestions import MOST_ARGUMENTS, Suggestions
 from taskfence.store.record.conversations import Conversations
@@ -47,6 +48,11 @@ class Denial:
         self._violations = violations
         self.paths = [violation.path for violation in violations]
         self.suggest = Suggestions(checkout, here or checkout.root)
+
+    @property
+    def can_commit_lines(self) -> bool:
+        """Whether `taskfence commit` is a way out. Only git can end what it has begun."""
+        return not working_tree.is_merging(self._checkout)
 
     @property
     def verdict(self) -> Findings:
@@ -92,6 +98,10 @@ class Denial:
         paths = self.suggest.paths_or_their_folder([violation.path for violation in group])
         first, hints = group[0], []
         if isinstance(refusal, StagingRefused | CommitRefused | WouldHideEdits):
+            if not self.can_commit_lines:
+                operation = working_tree.operation_in_progress(self._checkout)
+                purpose = f"Lines can be committed alone once the {operation} has ended. To see it"
+                return [Hint(purpose, self.suggest.git("status"))]
             hints.append(Hint("To commit your own lines alone", taskfence("commit", "-m", BLANK)))
         elif (
             isinstance(refusal, CommandRefused) and first.reason == ownership.DESTROYS_FOREIGN_WORK

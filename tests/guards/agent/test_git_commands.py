@@ -198,3 +198,52 @@ def test_a_link_to_a_folder_is_somebodys_file(plain, one, two):
     for command in ("git clean -fd", "git stash -u"):
         assert "claude-1" in two.before(command), command
     assert "claude-1" in two.tf("take", "here", code=1).err
+
+
+STOPPING = {
+    "revert": "git revert -n HEAD",
+    "merge": "git merge -q --no-ff --no-commit side",
+    "cherry-pick": "git cherry-pick side~1; git checkout --theirs README.md; git add README.md",
+}
+
+
+@pytest.fixture(params=STOPPING)
+def stopped(request, plain, one, two):
+    """`one` is in the middle of an operation, and each conversation has a new file."""
+    plain.git("switch", "-qc", "side")
+    plain.commit({"README.md": "side\n"}), plain.commit({"README.md": "main\n", "side.txt": ""})
+    plain.git("switch", "-q", "main")
+    plain.commit({"README.md": "main\n"})
+    two.write("theirs.py"), two.stop()
+    one.run(STOPPING[request.param]), one.write("mine.py")
+    return request.param
+
+
+def test_a_refused_add_offers_what_works_in_a_stopped_operation(plain, one, stopped):
+    denial = one.before("git add -A")
+    assert "taskfence commit" not in denial and stopped in denial
+    one.run(offered(denial, "git add")), one.run("git commit -qm Done")
+    assert plain.git("status", "--short").out == "?? theirs.py\n"
+
+
+@pytest.mark.parametrize("command", ["git commit -m Done", "git commit -am Done"])
+def test_a_refused_commit_offers_what_works_in_a_stopped_operation(plain, one, stopped, command):
+    plain.git("add", "-A")
+    if "-am" in command:
+        one.edit("mine.py")
+    denial = one.before(command)
+    assert "[held_by_other]" in denial and "taskfence commit" not in denial
+    for line in denial.splitlines():
+        if line.startswith("  git "):
+            one.run(line)
+    assert plain.git("status", "--short").out[2:] == " theirs.py\n"
+    assert plain.git("ls-tree", "HEAD", "theirs.py").out == ""
+    one.write("more.py")
+    one.follow(one.before("git add -A && git commit -m More"), "taskfence commit")
+
+
+@pytest.mark.parametrize("stopped", ["merge"], indirect=True)
+def test_no_refusal_offers_to_unstage_what_a_merge_has_brought(plain, one, two, stopped):
+    two.prompt(), two.edit("side.txt"), plain.git("add", "side.txt")
+    denial = one.before("git commit -m Done")
+    assert "side.txt" in denial and "--staged" not in denial

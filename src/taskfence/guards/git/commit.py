@@ -68,8 +68,11 @@ class PendingCommit:
 
         return commit_warning(found)
 
-    def refusal(self, actor: Actor, violations: list[Violation], here: str) -> Refused:
-        """`here` is the folder in which the reader will paste its commands."""
+    def refusal(
+        self, actor: Actor, violations: list[Violation], here: str, unstaged: Collection[str] = ()
+    ) -> Refused:
+        """`here` is the folder in which the reader will paste its commands. The refused command
+        would have staged `unstaged` itself."""
         from taskfence.core.hints import Hint
         from taskfence.core.reasons.writes import CommitRefused, MergeRefused
 
@@ -83,12 +86,14 @@ class PendingCommit:
         own = [path for path in self.staged if path not in refused]
         alone = "To commit your own paths alone"
         go_on = operations.way_to_continue(self._guarded.checkout) if own else ()
-        if go_on:
-            hint = Hint(alone, suggest.unstage(denial.paths), suggest.git(*go_on))
+        if go_on or (self.merging and self._merge and self._merge.leaves_alone(refused)):
+            add = [suggest.add(rest)] if (rest := sorted(set(unstaged) - refused)) else []
+            end = suggest.git(*go_on or ("commit", "--no-edit"))
+            hint = Hint(alone, *add, suggest.unstage(denial.paths), end)
         elif self.merging:
             purpose = "To give up this merge, and what you changed in it"
             hint = Hint(purpose, suggest.git("merge", "--abort"))
-        elif own and violations[0].reason in REASONS:
+        elif own and (violations[0].reason in REASONS or not denial.can_commit_lines):
             hint = Hint(alone, suggest.commit(own))
         else:
             hint = None

@@ -64,6 +64,11 @@ class Merge:
         owners = (self._owner_of(branch, merger) for branch in branches)
         return None if path in self._edited else next(filter(None, owners), None)
 
+    def leaves_alone(self, paths: set[str]) -> bool:
+        """Whether git's own result has them as HEAD does, so that to unstage them drops nothing."""
+        merged = TreeChange(self._git, self._head, self._edits.old).paths()
+        return paths.isdisjoint([*merged, *self._conflicts])
+
     def _is_on_trunk(self, commit: str) -> bool:
         tips = self._guarded.cache.trunk_tips
         return commit in tips or any(objects.is_ancestor(self._git, commit, tip) for tip in tips)

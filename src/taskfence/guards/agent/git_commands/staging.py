@@ -98,7 +98,7 @@ class StagingGuard:
             pending.staged = sorted(staged.difference(self._written))
             if violations := pending.judge(self._actor, added):
                 pending.staged = paths
-                raise pending.refusal(self._actor, violations, self._hook.call.cwd)
+                raise pending.refusal(self._actor, violations, self._hook.call.cwd, added)
         if hooks := hook_runners.before_a_commit(self._guarded.checkout):
             if not action.no_verify:
                 self._protect_hidden_edits(hook_runners.that_hides_edits(hooks), paths, added)
@@ -149,7 +149,7 @@ class StagingGuard:
             pending = PendingCommit(self._guarded, copy)
             found = pending.judge(self._actor)
             if violations := [each for each in found if each.path not in self._written]:
-                raise pending.refusal(self._actor, violations, self._hook.call.cwd)
+                raise pending.refusal(self._actor, violations, self._hook.call.cwd, added)
 
     def _own_files(self, action: GitAction) -> list[str]:
         """The action's paths, if each is plainly one of the actor's files. That needs no git."""
@@ -187,6 +187,6 @@ class StagingGuard:
         if self._written:
             purpose = "Run the command again, with this in place of its `git add`"
         narrower = Hint(purpose, denial.suggest.add(own))
-        if not own or any(each.author for each in foreign):  # `taskfence commit` is the way then.
+        if not own or (denial.can_commit_lines and any(each.author for each in foreign)):
             return denial.refusal(StagingRefused(denial.verdict))
         return denial.refusal(StagingRefused(denial.verdict), narrower)
