@@ -6,7 +6,6 @@ import os
 import time
 from functools import cached_property
 
-from taskfence.clients import CLIENTS
 from taskfence.core import acts
 from taskfence.core.actor import Actor
 from taskfence.core.layout import is_inside
@@ -70,11 +69,9 @@ class Suspects:
     def _is_abandoned(self, call: Call) -> bool:
         """Its turn has ended with no word of it, so it was declined or interrupted."""
         caller = self._home.conversations.get(call.conversation)
-        if not caller or caller.turn_began <= call.began:
+        if not caller or call.id == self._returning:
             return False
-        is_reported = call.left_at or call.id == self._returning
-        client = CLIENTS.get(caller.client)
-        return not (is_reported or (call.is_shell and client and client.leaves_commands_unreported))
+        return call.began < caller.turn_began and not call.may_run_on(caller.client)
 
     def _brings_back(self, call: Call, path: str) -> bool:
         is_an_undo = undos.planned(self._home.record, path) is not None

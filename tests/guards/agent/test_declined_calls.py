@@ -6,6 +6,11 @@ from conversations import Conversation, is_denial, let_the_file_clock_tick
 FILE, HEAD, MINE = "src/api/routes.py", "ROUTES = []\n", "mine = 1\n"
 
 
+def decline(agent, call):
+    edit = {"file_path": str(agent.cwd / FILE), "old_string": "[]", "new_string": "[1]"}
+    assert (agent._tool(0, call, edit, "declined") if call == "Edit" else agent.before(call)) == ""
+
+
 def by_hand(repo):
     let_the_file_clock_tick()
     repo.write({FILE: HEAD + MINE})
@@ -15,13 +20,27 @@ def by_hand(repo):
     "call", ["Edit", f"git checkout {FILE}", f"rm {FILE}", f"sed -i s/a/b/ {FILE}", "npm run build"]
 )
 def test_what_the_person_types_instead_is_not_the_agents(plain, one, call):
-    one.prompt(), one.write("own.txt")
-    edit = {"file_path": str(plain.path / FILE), "old_string": "[]", "new_string": "[1]"}
-    assert (one._tool(0, call, edit, "declined") if call == "Edit" else one.before(call)) == ""
+    one.prompt(), one.write("own.txt"), decline(one, call)
     by_hand(plain), one.prompt()
     assert is_denial(one.before("git reset --hard"))
     one.tf("undo", "--turn")
     assert plain.git("status", "-s").out == f" M {FILE}\n" and plain.read(FILE) == HEAD + MINE
+
+
+@pytest.mark.parametrize("call", ["Edit", f"sed -i s/a/b/ {FILE}", "npm run build"])
+@pytest.mark.parametrize("is_end_reported", [True, False])
+def test_nor_is_it_once_the_client_is_closed(plain, one, call, is_end_reported):
+    one.prompt(), one.write("own.txt"), decline(one, call), by_hand(plain)
+    if is_end_reported:
+        one.end()
+    one.start("resume"), one.prompt(), one.tf("undo", ".")
+    assert plain.git("status", "-s").out == f" M {FILE}\n" and plain.read(FILE) == HEAD + MINE
+
+
+def test_a_compaction_ends_no_turn(plain, one):
+    one.prompt(), one.write("first.txt"), one.start("compact"), one.write("second.txt")
+    one.tf("undo", "--turn")
+    assert plain.git("status", "-s").out == ""
 
 
 def test_a_patch_that_failed_claims_nothing(plain):

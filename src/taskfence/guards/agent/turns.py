@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from taskfence.clients import AFTER, BEFORE, CLIENTS, END, PROMPT, START, STOP
+from taskfence.clients import AFTER, BEFORE, END, PROMPT, START, STOP
 from taskfence.core import notices
 from taskfence.core.actor import generated_name
 from taskfence.core.authorship import ENDED, IDLE_AFTER, is_subagent, session_of
@@ -127,11 +127,11 @@ def _prompted(guarded: GuardedCheckout, me: Conversation, prompt: str) -> Conver
 def _in_its_turn(call: ToolCall, me: Conversation, open_calls: list[Call]) -> Conversation:
     now = time.time()
     was_silent = now - me.last_seen > IDLE_AFTER and not open_calls
-    if was_silent or call.event == STOP or _begins_a_turn(call):
+    if was_silent or _ends_a_turn(call):
         me.turn_began = now
     if call.event in (PROMPT, BEFORE):
         me.has_stopped = False
-    elif call.event == STOP or (call.event == START and call.source != "compact"):
+    elif _ends_a_turn(call):
         me.has_stopped = True
     me.last_seen, me.has_ended, me.successor = now, call.event == END, ""
     return me
@@ -141,10 +141,9 @@ def _begins_a_turn(call: ToolCall) -> bool:
     return call.event == PROMPT and not call.continues_turn
 
 
-def _ends_its_persons_turn(call: ToolCall) -> bool:
-    """One that was interrupted has no stop. What a subagent leaves, its parent may yet finish."""
-    is_over = call.event in (STOP, END) or _begins_a_turn(call)
-    return is_over and not is_subagent(call.conversation)
+def _ends_a_turn(call: ToolCall) -> bool:
+    """One that was interrupted has no stop. A compaction may come in the middle of one."""
+    return (call.event in (START, STOP, END) and call.source != "compact") or _begins_a_turn(call)
 
 
 def _keep_parent_alive(conversations: Conversations, me: Conversation) -> None:
@@ -165,7 +164,9 @@ def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> N
         from taskfence.guards.agent.checkout_looks import look_around
 
         look_around(home, call.conversation)
-    if _ends_its_persons_turn(call) and guarded.conversations.recall(call.conversation, STASHED):
+    # What a subagent leaves in a stash, its parent may yet finish.
+    is_over = _ends_a_turn(call) and not is_subagent(call.conversation)
+    if is_over and guarded.conversations.recall(call.conversation, STASHED):
         from taskfence.guards import stash_losses
 
         stash_losses.review_turn(guarded, call.conversation)
@@ -173,13 +174,11 @@ def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> N
 
 def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) -> None:
     """A call that was allowed and never ran holds nothing once its conversation goes on."""
-    is_turn_over = call.event in (START, STOP, END) or _begins_a_turn(call)
     for newer, each in enumerate(unanswered):
         is_overdue = time.time() > each.counts_until or newer >= MOST_SIDE_BY_SIDE
-        if is_turn_over or is_overdue:
+        if _ends_a_turn(call) or is_overdue:
             from taskfence.guards.agent.checkout_looks import close
 
-            may_run_on = each.left_at or CLIENTS[call.client].leaves_commands_unreported
-            close(guarded, each, goes_on=bool(may_run_on) and not is_overdue)
+            close(guarded, each, goes_on=each.may_run_on(call.client) and not is_overdue)
         elif not (each.has_lapsed or each.left_at):  # It may be running beside this one.
             guarded.calls.lapse(each.id)

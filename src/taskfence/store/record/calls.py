@@ -5,6 +5,7 @@ Some clients' shells carry no conversation id, so a command run there finds its 
 
 from __future__ import annotations
 
+from taskfence.clients import CLIENTS
 from taskfence.core.authorship import BACKGROUND_COUNTS_FOR, LONGEST_CALL
 from taskfence.core.value import Value
 from taskfence.store.record.database import Row
@@ -66,6 +67,11 @@ class Call(Row):
     def counts_until(self) -> float:
         """A call that its person declined is never reported as finished."""
         return self.left_at + BACKGROUND_COUNTS_FOR if self.left_at else self.began + LONGEST_CALL
+
+    def may_run_on(self, client: str) -> bool:
+        """Past its turn's end. Any other call that is still open then was abandoned."""
+        is_unreported = client in CLIENTS and CLIENTS[client].leaves_commands_unreported
+        return bool(self.left_at or (self.is_shell and is_unreported))
 
 
 class Calls:
