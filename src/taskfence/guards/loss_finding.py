@@ -175,6 +175,9 @@ class Finder:
             return after.status != CLEAN
         rows = mending.rows(before) if harm.damage.lost else []
         lost = [rows[i] for i in harm.damage.lost if i]
+        if lost and not self._home.at(case.before.root):  # Its worktree was removed.
+            copy = copies.content_of(f"{self._home.checkout.main_root}/{case.before.name}")
+            return losing.have_moved(lost, copy or b"", is_file_gone=False)
         homes = (copies.content_of(file.path) or b"" for file in self._new_files[:_MOST_NEW_HOMES])
         return bool(lost) and any(
             losing.have_moved(lost, home, is_file_gone=not after.stamp) for home in homes

@@ -275,6 +275,15 @@ def test_work_in_a_removed_worktree_comes_back_in_a_folder(plain, one):
     assert found == {HEAD + MINE, DRAFT} and standing(plain) == []
 
 
+@pytest.mark.parametrize("then", ["true", "git commit -qam Work", f"echo more >> {FILE}"])
+def test_work_that_was_copied_back_is_not_lost_with_its_worktree(plain, one, then):
+    one.run("git worktree add -q ../side")
+    one.edit(f"../side/{FILE}", DRAFT), one.write("../side/forgotten.py", MINE)
+    one.run(f"cp ../side/{FILE} {FILE}"), one.run(then)
+    told = one.run("git worktree remove --force ../side")
+    assert "discarded 1 line" in told and "forgotten.py" in told and FILE not in told
+
+
 def test_a_program_that_writes_over_a_file_is_no_edit(plain, one):
     plain.write({"a.txt": "alpha\n", "b.txt": "beta\nbeta\n"})
     one.prompt()
