@@ -8,7 +8,7 @@ from itertools import pairwise
 from taskfence.core.value import Value
 from taskfence.git.checkout import head_of
 from taskfence.git.process import literal_if_few
-from taskfence.git.working_tree import dirty_paths, is_unstaged
+from taskfence.git.working_tree import conflicted, dirty_paths, is_unstaged
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -81,14 +81,17 @@ def staged_blobs(git: Git) -> dict[str, str]:
 
 
 def unlike_their_files(git: Git, root: str, staged: Collection[str]) -> set[str]:
-    """The paths that the index does not have as the files are. It may lack them altogether."""
+    """The paths that the index does not have as the files are. It may lack them altogether.
+
+    One in conflict has no staged version, and git refuses to commit it.
+    """
     dirty = dirty_paths(git, literal_if_few(staged), untracked=False)
     return {
         path
         for path, code in dirty.items()
         if path in staged
         if is_unstaged(code) or (code == "D " and os.path.lexists(f"{root}/{path}"))
-    }
+    } - conflicted(dirty)
 
 
 def _blobs(row: str) -> tuple[str, str]:

@@ -112,3 +112,11 @@ def test_a_person_may_commit_from_a_stale_index_and_an_agent_after_take(plain, o
     assert one.may_run(COMMIT)
     plain.sh(COMMIT)
     assert last_commit(plain) == [NEW, ROUTES]
+
+
+def test_a_conflict_is_not_taken_for_a_stale_index(plain, one):
+    plain.commit({NEW: "first\n"}, hooks=False)
+    plain.sh(f"echo stashed > {NEW} && git stash -q")
+    plain.commit({NEW: "second\n"}, hooks=False)
+    plain.sh("git stash pop", code=1)
+    assert "would undo" not in one.before(COMMIT)
