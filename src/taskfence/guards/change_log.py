@@ -41,6 +41,9 @@ def add_change(home: GuardedCheckout, change: Change, after: File) -> Change:
 
 
 def _manner(home: GuardedCheckout, change: Change) -> str:
+    if change.cause in (changes.COMMAND, changes.UNSURE) and change.is_loss:
+        # Harm is its maker's, though another had once done the same, unless lost work is back.
+        return "" if change.after and home.files.displacing(change.path, change.after) else APPLIED
     if change.cause != changes.ANNOUNCED or change.call.startswith(RESTORING):
         return ""
     for write in home.files.announcements(change.path):
