@@ -18,7 +18,7 @@ from taskfence.system.paths import resolved
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
 
     from taskfence.core.actor import Actor
     from taskfence.core.ownership import Fence, Violation
@@ -59,6 +59,11 @@ class GuardedCheckout:
     @property
     def saver(self) -> Saver:
         return self.authors.observer.saver
+
+    def look_at_changed(self, stamps: Mapping[str, str]) -> None:
+        """The observer is loaded only if one of these files no longer has its stamp."""
+        if changed := storage.changed_among(stamps):
+            self.authors.observer.look_at_known(changed)
 
     def look_after_ended_edits(self) -> None:
         if marks.ends(self.checkout):

@@ -207,3 +207,25 @@ def test_a_full_disk_is_said(plain, one, monkeypatch):
     monkeypatch.setattr(storage, "put", refuse)
     assert f"no copy of {API} was saved: No space left" in one.run(script(f"date > {API}"))
     assert f"no copy of {API} was saved: No space left" in one.write(API)
+
+
+@pytest.mark.parametrize("harm", [f"rm {API}", f"echo generated > {API}"])
+def test_harm_that_was_done_before_is_its_own_makers(plain, one, two, harm):
+    three = Conversation(plain, "three")
+    one.edit(API, WORK)
+    two.run(script(harm))
+    one.follow(one.news(), "taskfence restore")
+    three.run(script(harm))
+    assert API in three.tf("diff").out and API not in two.tf("diff").out
+    assert not one.may_run(f"git add {API} && git commit -m Mine")
+
+
+def test_a_persons_edit_in_another_checkout_is_saved_before_a_script(plain, one):
+    plain.git("worktree", "add", "-q", "../theirs")
+    inside = Conversation(tree := Repo(plain.path.parent / "theirs"), "inside")
+    tree.write({API: "begun\n"})
+    inside.prompt()
+    tree.write({API: WORK})
+    one.run(script(f"git -C {tree.path} checkout -q ."))
+    tree.tf("restore", API)
+    assert tree.read(API) == WORK

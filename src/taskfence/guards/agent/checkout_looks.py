@@ -44,18 +44,12 @@ def close(home: GuardedCheckout, call: Call, goes_on: bool) -> None:
             new = observer.look_at_checkout(guarded.checkout, paths)
             if call.reach == acts.TESTS:
                 home.conversations.remember(call.conversation, TEST_LITTER, new)
-        if call.reach == acts.SCRIPT:
-            look_at_all_work(home)
+        if call.reach == acts.SCRIPT:  # It may have reached into any other checkout.
+            home.look_at_changed(home.files.stamps_of_work())
         home.calls.end(call.id)
         if goes_on and call.roots:
             left = call.replace(reach=acts.BACKGROUND, left_at=call.left_at or time.time())
             home.calls.put(left.replace(starts={}, stashes=None))
-
-
-def look_at_all_work(home: GuardedCheckout) -> None:
-    """A script may reach into any other checkout."""
-    if changed := storage.changed_among(home.files.stamps_of_work()):
-        home.authors.observer.look_at_known(changed)
 
 
 def _listed(guarded: GuardedCheckout) -> set[str]:

@@ -12,7 +12,6 @@ from taskfence.shell import effects as kinds
 from taskfence.store import marks
 from taskfence.store.record.calls import COMMIT, Start
 from taskfence.store.record.conversations import LOOKED_AT
-from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,9 +53,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
         for each in filter(guarded.is_of_its_clone, scripted):
             _look_before_a_script(each, hook.call.conversation, only_tests)
         if reach == acts.SCRIPT and os.path.isdir(f"{guarded.checkout.common_dir}/worktrees"):
-            from taskfence.guards.agent.checkout_looks import look_at_all_work
-
-            look_at_all_work(guarded)
+            guarded.look_at_changed(guarded.files.attended())  # It may reach into any of them.
         reached = list(filter(guarded.is_of_its_clone, (*scripted, *by_git)))
         moving = [*reached, *filter(guarded.is_of_its_clone, committed_in)]
         new = {root: _UNMADE for root, source in added.items() if guarded.is_of_its_clone(source)}
@@ -105,9 +102,7 @@ def _look_before_a_script(guarded: GuardedCheckout, conversation: str, only_test
             look_around(guarded, conversation)
             return
         guarded.authors.observer.look_at_listed(guarded.checkout, listed_beside_crowds(guarded))
-    stamps = guarded.files.stamps_in(root) | guarded.files.flagged_in(root)
-    if changed := storage.changed_among(stamps):
-        guarded.authors.observer.look_at_known(changed)
+    guarded.look_at_changed(guarded.files.stamps_in(root) | guarded.files.flagged_in(root))
 
 
 def _where_git_changes_files(effects: Effects) -> list[str]:

@@ -14,7 +14,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import head_of
 from taskfence.guards import identity
 from taskfence.store.record.conversations import STASHED, Conversation
-from taskfence.system import processes, storage
+from taskfence.system import processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -156,8 +156,7 @@ def _keep_parent_alive(conversations: Conversations, me: Conversation) -> None:
 def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> None:
     """A `stat` of its own files sees the writers that no hook can. A prompt looks at them all."""
     call, home = hook.call, hook.home
-    if changed := storage.changed_among(guarded.files.stamps_of_work(call.conversation)):
-        guarded.authors.observer.look_at_known(changed)
+    guarded.look_at_changed(guarded.files.stamps_of_work(call.conversation))
     if call.event != AFTER:
         _settle(call, guarded, [each for each in open_calls if each.id != call.id])
     if call.event == PROMPT and home and guarded.is_of_its_clone(home):

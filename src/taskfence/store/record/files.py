@@ -178,10 +178,10 @@ class Files:
             statement = f"DELETE FROM files WHERE path IN ({','.join('?' * len(some))})"
             self._record.write(statement, *some)
 
-    def attended(self) -> set[str]:
-        """In any checkout: the files that are known one by one, and may hold somebody's work."""
-        query = "SELECT path FROM files WHERE status IN (?, ?) OR is_flagged"
-        return {*self._record.column(query, UNASKED, UNCOMMITTED), *self.stamps_of_work()}
+    def attended(self) -> dict[str, str]:
+        """In any checkout: the stamps of the files that are known one by one, and may hold work."""
+        query = "SELECT path, stamp FROM files WHERE status IN (?, ?) OR is_flagged"
+        return dict(self._record.read(query, UNASKED, UNCOMMITTED)) | self.stamps_of_work()
 
     def stamps_of_work(self, conversation: str | None = None) -> dict[str, str]:
         """Of the files that this conversation, or any, has a part in or is about to write."""
