@@ -102,10 +102,10 @@ def test_a_line_that_went_twice_comes_back_as_its_authors(plain, one, two, three
     one.replace("notes.txt", "line 1", "line 1\nfirst"), one.stop()
     two.replace("notes.txt", "first", "second"), two.stop()
     one.follow(one.prompt(), back), one.stop()
+    backup = plain.read("notes.txt")
     two.follow(two.prompt(), back), two.stop()
-    told = one.prompt()
     three.run(script("rm notes.txt"))
-    one.follow(told, back), one.stop()  # The whole file, as it was before the second line.
+    plain.write({"notes.txt": backup})
     two.follow(two.prompt(), back)
     assert "+second" in two.tf("diff").out
 

@@ -44,7 +44,9 @@ def put_back(
     elsewhere = losses.from_saves([e for e in left_out if losses.is_saved(context.guarded, e)])
     if left_out and not steps:
         typed = _typed(context, left_out[0].path)
-        text = f"{typed} comes back only whole, and has changed since. Nothing was restored."
+        is_there = os.path.lexists(left_out[0].path)
+        why = "comes back only whole, and has changed" if is_there else "has been deleted"
+        text = f"{typed} {why} since. Nothing was restored."
         reason = Reason("entangled", text, "entangled") if elsewhere else NothingSaved(typed)
         raise refused(reason, elsewhere)
     outcome = _outcome(context, steps, left_out, dry_run)

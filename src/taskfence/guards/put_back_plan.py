@@ -125,11 +125,15 @@ class Plan:
                 self.steps[file.path] = step
 
     def _mend(self, step: Step, loss: FileLoss) -> None:
-        """Lines that have been back once are not forced on whoever has changed them since."""
+        """Lines that have been back once are not forced on whoever has changed them since.
+
+        Nor does a whole file come back to reverse an edit. To reverse that would delete it again.
+        """
         if losses.is_mended(self._home, loss):
             return
         try:
-            has_room = not storage.is_folder(loss.path)
+            is_deleted = loss.act == acts.EDIT and loss.left_as and step.text is None
+            has_room = not (is_deleted or storage.is_folder(loss.path))
             if not (has_room and loss.damage and losses.is_saved(self._home, loss)):
                 raise mending.CannotJoin
             before = losses.text_before(self._home, loss)

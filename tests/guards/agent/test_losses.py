@@ -229,3 +229,23 @@ def test_a_persons_edit_in_another_checkout_is_saved_before_a_script(plain, one)
     one.run(script(f"git -C {tree.path} checkout -q ."))
     tree.tf("restore", API)
     assert tree.read(API) == WORK
+
+
+def test_lines_written_since_a_deletion_stay_protected_after_its_restore(plain, one, two):
+    plain.commit({API: "".join(f"line {n}\n" for n in range(6))}, hooks=False)
+    one.replace(API, "line 4\n", WORK), one.stop()
+    two.run(script(f"rm {API}"))
+    Conversation(plain, "three").run(f"echo later > {API}")
+    one.follow(one.prompt(), "taskfence restore")
+    assert "refused" in two.replace(API, "later\n", "")
+
+
+def test_to_take_back_an_edit_does_not_bring_back_a_deleted_file(plain, one, two):
+    one.edit(API, "first\n"), one.stop()
+    two.replace(API, "first\n", "second\n"), two.stop()
+    Conversation(plain, "three").run(script(f"rm {API}"))
+    told = one.prompt()
+    assert "has been deleted since" in one.follow(told, "taskfence restore", code=1).text
+    two.follow(two.prompt(), "taskfence restore"), two.stop()
+    one.follow(told, "taskfence restore")
+    assert plain.read(API) == "ROUTES = []\nfirst\n"
