@@ -46,7 +46,9 @@ class Texts:
         pathspecs = if_few(paths)
         rows = self._git.run("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *pathspecs)
         listed = (row.split("\t", 1) for row in rows.fields)
-        blobs = {(path, info.split()[0], info.split()[1]) for info, path in listed if path in paths}
+        # A conflict's sides are not staged, and to stage over them would mark it as resolved.
+        found = ((path, *info.split()) for info, path in listed if path in paths)
+        blobs = {(path, mode, blob) for path, mode, blob, stage in found if stage == "0"}
         return dict.fromkeys(paths) | {key[0]: text for key, text in self._read(blobs).items()}
 
     def stage(self, files: Mapping[str, Text | None]) -> None:
