@@ -8,7 +8,7 @@ from taskfence.core.layout import is_draft
 from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.git.listing import STATUS, Listing, Status, parse_status
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
-from taskfence.git.process import Git, GitError, if_few, nul_joined
+from taskfence.git.process import Git, GitError, if_few, literal_if_few, nul_joined
 from taskfence.system import storage
 from taskfence.system.paths import folded, ignores_case, resolved
 
@@ -104,10 +104,10 @@ def uncommitted_of(checkout: Checkout, names: Iterable[str]) -> list[str]:
 def uncommitted_files(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
     """Absolute, from git's listing, and with the files of a submodule in place of its folder.
 
-    Drafts are left out, and all that a stopped merge may have staged: `brought_in` would ask git.
+    Drafts are left out, and what is still as a stopped merge left it.
     """
     inner = _repositories_among(checkout.root, dirty)
-    left_out = inner.keys() | (staged_or_conflicted(dirty) if is_merging(checkout) else ())
+    left_out = inner.keys() | as_merged(checkout, dirty)
     paths = {f"{checkout.root}/{n}" for n in dirty if n not in left_out and not is_draft(n)}
     for each in inner.values():
         if not each.name:
@@ -160,22 +160,43 @@ def staged_or_conflicted(dirty: dict[str, str]) -> dict[str, str]:
     return {p: code for p, code in dirty.items() if not is_unstaged(code) or code in _UNMERGED}
 
 
-def brought_in(checkout: Checkout) -> dict[str, str]:
+def brought_in(
+    checkout: Checkout, dirty: dict[str, str] | None = None, may_guess: bool = True
+) -> dict[str, str]:
     """`staged_or_conflicted`, less what the stopped merge left alone. Nothing without one."""
-    staged = staged_or_conflicted(dirty_paths(checkout.git)) if is_merging(checkout) else {}
-    if staged and (tree := _tree_of(checkout.git, "AUTO_MERGE")):
-        merged = checkout.git.run("diff-tree", "-r", *NAMES_ONLY, "HEAD", tree, "--").fields
-        return {path: staged[path] for path in conflicted(staged) | (staged.keys() & merged)}
-    # `git am` records no result, and stages nothing unless it has met a conflict.
-    return staged if conflicted(staged) or os.path.exists(f"{checkout.git_dir}/MERGE_HEAD") else {}
+    if not is_merging(checkout):
+        return {}
+    dirty = dirty_paths(checkout.git, untracked=False) if dirty is None else dirty
+    staged = staged_or_conflicted(dirty)
+    query = ("diff-tree", "-r", *NAMES_ONLY, "HEAD", "AUTO_MERGE", "--")
+    if staged and _stopped_at(checkout) and (result := checkout.git.attempt(*query)).code == 0:
+        return {path: staged[path] for path in conflicted(staged) | (staged.keys() & result.fields)}
+    # Only the default strategy records a result. `git am` stages nothing without a conflict.
+    has_staged = conflicted(staged) or os.path.exists(f"{checkout.git_dir}/MERGE_HEAD")
+    return staged if may_guess and has_staged else {}
 
 
-def as_merged(checkout: Checkout) -> set[str]:
-    """The files that still hold just what a stopped merge wrote, if git has recorded that."""
-    if not (is_merging(checkout) and (tree := _tree_of(checkout.git, "AUTO_MERGE"))):
-        return set()
-    staged = staged_or_conflicted(dirty_paths(checkout.git, untracked=False))
-    return staged.keys() - differing_from(checkout.git, tree, ())
+def as_merged(
+    checkout: Checkout, dirty: dict[str, str] | None = None, may_guess: bool = True
+) -> set[str]:
+    """Those of `brought_in` that still hold just what git wrote. A guess says that all do."""
+    merged = set(brought_in(checkout, dirty, may_guess))
+    if not (merged and (stopped := _stopped_at(checkout))):
+        return merged
+    later = {n for n in merged if not 0 < storage.changed_at(f"{checkout.root}/{n}") <= stopped}
+    # Unlike `diff`, this never locks the index. To count lines, it has to compare the content.
+    query = ("diff-index", "--numstat", "-z", "--no-renames", "AUTO_MERGE", "--")
+    rows = checkout.git.attempt(*query, *literal_if_few(later)).fields if later else []
+    return merged - later.intersection(row.split("\t", 2)[2] for row in rows)
+
+
+def _stopped_at(checkout: Checkout) -> int:
+    """When git had done writing, with rerere's resolutions, which AUTO_MERGE lacks.
+
+    0 if it left no message, as `git am` does. Any AUTO_MERGE is then an earlier merge's.
+    """
+    message = storage.changed_at(f"{checkout.git_dir}/MERGE_MSG")
+    return message and max(message, storage.changed_at(f"{checkout.git_dir}/MERGE_RR"))
 
 
 def staged_since_merge(checkout: Checkout, dirty: dict[str, str]) -> set[str]:

@@ -58,6 +58,7 @@ class CatchingUp:
             self._fold_pending(file)
         for file in files:
             self._finish(file)
+            self._note_merge(file)
         for path in self._changed:
             self._stored.put(self._lines[path].stored(), path in self._had_secrets)
         return {file.path: self._lines[file.path] for file in files}
@@ -191,6 +192,13 @@ class CatchingUp:
         if head != lines.head:
             lines.weave, lines.head = self._moved(file, lines, head), head
             self._changed.update([file.path] if lines.last_change else [])
+
+    def _note_merge(self, file: File) -> None:
+        lines = self._lines[file.path]
+        if lines.merges() and (checkout := checkout_at(self._saver.repository_of(file))):
+            from taskfence.git.working_tree import is_merging
+
+            lines.is_merging = is_merging(checkout)
 
     def _as_seen(self, file: File) -> Text | None:
         if file.version and self._saver.has(file):
@@ -329,7 +337,8 @@ def on_disk(path: str) -> Text | None:
 
 
 def _credit(change: Change) -> Credit:
-    return Credit(change.makers, change.cause == changes.UNSURE, change.turn, bool(change.undo))
+    is_unsure, is_merge = change.cause == changes.UNSURE, change.cause == changes.MERGED
+    return Credit(change.makers, is_unsure, change.turn, bool(change.undo), is_merge)
 
 
 def _joint(credits: Sequence[Credit]) -> Credit:

@@ -47,6 +47,7 @@ class FileLines:
         self.weave = Weave([])
         self.credits: dict[int, Credit] = {}
         self.rename: Rename | None = None
+        self.is_merging = False  # Until that ends, the merge's lines are nobody's work.
         self._owner_of = owner_of
 
     def owner(self, change: int) -> Owner:
@@ -59,22 +60,29 @@ class FileLines:
     def author_of(self, change: int) -> str:
         return self.owner(change).key
 
+    def merges(self) -> set[int]:
+        """The changes that git made by itself, in a merge that stopped."""
+        return {change for change, credit in self.credits.items() if credit.is_merge}
+
     def owners(self) -> dict[int, Owner]:
         """Of each change that still added or removed something, if its owner has any work left."""
-        return self._owners_among(self.weave.authors(self.author_of))
+        return self._owners_among(self.weave.authors(self._worker_of))
 
     def owners_of(self, changes: Iterable[int]) -> list[Owner]:
         owners = {self.author_of(change): self.owner(change) for change in changes}
         return [owners[key] for key in sorted(owners)]
 
     def parts(self) -> list[Tally]:
-        counts = self.weave.work(self.author_of)
+        counts = self.weave.work(self._worker_of)
         owners = {owner.key: owner for owner in self._owners_among(counts).values()}
         return [Tally(each, counts[key].added, counts[key].removed) for key, each in owners.items()]
 
     def _owners_among(self, working: Container[object]) -> dict[int, Owner]:
-        found = {change: self.owner(change) for change in sorted(self.weave.changes())}
-        return {change: owner for change, owner in found.items() if owner.key in working}
+        found = ((change, self._worker_of(change)) for change in sorted(self.weave.changes()))
+        return {change: self.owner(change) for change, key in found if key and key in working}
+
+    def _worker_of(self, change: int) -> str:
+        return "" if self.is_merging and self.credit(change).is_merge else self.author_of(change)
 
     def at_stake(self, proposed: bytes | None, writer: str) -> list[Stakes]:
         """Whose lines this content would change or drop, but the writer's. None is a deletion."""

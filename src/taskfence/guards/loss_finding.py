@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from taskfence.core import acts, notices
-from taskfence.core.changes import MERGED, is_at_work
+from taskfence.core.changes import is_at_work
 from taskfence.core.lines import losing, mending
 from taskfence.core.lines.losing import Exposed
 from taskfence.core.lines.text import Text, is_conflict_marker
@@ -134,9 +134,7 @@ class Finder:
     def _given_up_merges(self, case: Case, lines: FileLines) -> set[int]:
         """To settle a conflict is to choose. Elsewhere a write may not know what was merged in."""
         is_conflicted = any(map(is_conflict_marker, lines.weave.present_lines()))
-        if not (is_conflicted or case.search.act == acts.DISCARD):
-            return set()
-        return {each.id for each in self._home.files.changes_with_cause(case.before.path, MERGED)}
+        return lines.merges() if is_conflicted or case.search.act == acts.DISCARD else set()
 
     def _note_former_heads(self, cases: Sequence[Case], lines: Mapping[str, FileLines]) -> None:
         """Once HEAD has moved, its former lines look like work, or like no change's."""

@@ -48,7 +48,8 @@ class GitAnswers:
         if (root := self._saver.repository_of(file)) not in self._merged:
             from taskfence.git.working_tree import as_merged
 
-            self._merged[root] = as_merged(found) if (found := checkout_at(root)) else set()
+            found = checkout_at(root)
+            self._merged[root] = as_merged(found, may_guess=False) if found else set()
         return file.path[len(root) + 1 :] in self._merged[root]
 
     def was_committed(self, path: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conversations import offered, script, standing
+from conversations import let_the_file_clock_tick, offered, script, standing
 
 APP, OTHER = "app.py", "README.md"
 TEXT = "".join(f"def {name}():\n    return {name}_0\n\n\n" for name in ("a", "b", "c", "d"))
@@ -34,6 +34,23 @@ def rivals(app, one):
     return app
 
 
+@pytest.fixture
+def wider_rivals(app):
+    """`theirs` also changes a file that merges cleanly."""
+    branch_off(app, f"sed -i s/c_0/c_theirs/ {APP} && echo fix >> {OTHER}")
+    app.commit({APP: TEXT.replace("c_0", "c_ours")}, hooks=False)
+    return app
+
+
+def conflict_in(repo):
+    return re.search(r"(?s)<<<<<<<.*>>>>>>>[^\n]*\n", repo.read(APP))[0]
+
+
+def keep_both_by_hand(repo):
+    let_the_file_clock_tick()
+    repo.sh(f"sed -i '/^[<=>]/d' {APP}")
+
+
 @pytest.mark.parametrize(
     ("stop", "ending"),
     [
@@ -60,6 +77,49 @@ def test_what_another_stages_in_a_stopped_merge_is_not_the_merges(rivals, one, t
     rivals.git(stop, "theirs", code=1), two.edit(OTHER), two.run(f"git add {OTHER}")
     for ending in (f"git {stop} --abort", "git reset --hard"):
         assert f"not yours, in {OTHER}." in one.before(ending)
+    assert [OTHER] in [each["paths"] for each in rivals.json("status")["conversations"]]
+
+
+@pytest.mark.parametrize(("stop", "then"), [("merge", "true"), ("rebase", "git add -u")])
+def test_an_abort_may_not_take_the_persons_resolution(wider_rivals, one, stop, then):
+    wider_rivals.git(stop, "theirs", code=1), keep_both_by_hand(wider_rivals)
+    wider_rivals.sh(then), one.prompt()
+    assert f"- {APP}: your person's work." in one.before(f"git {stop} --abort")
+    assert wider_rivals.json("status")["person"]["paths"] == [APP]
+
+
+def test_to_take_out_markers_is_work_too(rivals, one):
+    one.run("git merge theirs", code=1), one.replace(APP, "a_0", "a_own"), keep_both_by_hand(rivals)
+    assert f"- {APP}: your person's work." in one.before("git merge --abort")
+
+
+def test_what_rerere_resolved_is_nobodys(rivals, one):
+    rivals.sh("git config rerere.enabled true; git merge theirs", code=1), keep_both_by_hand(rivals)
+    rivals.sh("git rerere && git merge --abort")
+    one.run("git merge theirs", code=1)
+    assert "<<<" not in rivals.read(APP) and one.run("git merge --abort") == ""
+
+
+def test_an_earlier_merges_result_is_not_taken_for_that_of_am(wider_rivals, one):
+    by_hand(wider_rivals, "a_0", "a_old")
+    wider_rivals.sh("git stash && git stash pop && git checkout .")
+    wider_rivals.sh("git format-patch -1 --stdout theirs | git am -3", code=128)
+    assert one.may_run("git am --abort")
+
+
+def test_a_merges_lines_are_nobodys_beside_an_agents(wider_rivals, one):
+    one.run("git merge theirs", code=1), one.edit(OTHER)
+    one.replace(APP, conflict_in(wider_rivals), "    return c_both\n")
+    assert wider_rivals.json("status")["person"]["paths"] == []
+    assert one.may_run("git reset --hard")
+    wider_rivals.git("merge", "--quit")
+    assert "+fix" in wider_rivals.tf("diff", "--of=person").out
+
+
+def test_an_undone_resolution_is_a_conflict_again(rivals, one):
+    one.run("git merge theirs", code=1)
+    one.replace(APP, conflict := conflict_in(rivals), "    return c_both\n"), one.tf("undo")
+    assert conflict_in(rivals) == conflict and rivals.git("status", "-s").out == f"UU {APP}\n"
 
 
 def test_a_conflict_is_settled_in_steps_without_a_word(rivals, one):
@@ -227,8 +287,10 @@ def test_settling_the_persons_autostash_takes_none_of_their_lines(app, one):
     branch_off(app, f"sed -i s/a_0/a_theirs/ {APP}")
     by_hand(app, "d_0", "d_mine"), one.replace(APP, "a_0", "a_own")
     app.sh("git rebase --autostash theirs"), one.prompt()
-    conflict = re.search(r"(?s)<<<<<<<.*>>>>>>>[^\n]*\n", app.read(APP))[0]
-    one.replace(APP, conflict, "    return a_both\n"), one.run(f"git restore --staged {APP}")
+    (
+        one.replace(APP, conflict_in(app), "    return a_both\n"),
+        one.run(f"git restore --staged {APP}"),
+    )
     one.tf("commit", "-m", "Both")
     assert app.git("show", f"HEAD:{APP}").out == TEXT.replace("a_0", "a_both")
 

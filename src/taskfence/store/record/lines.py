@@ -22,6 +22,7 @@ class Credit(Value):
     is_unsure: bool = False
     turn: float = 0
     is_undo: bool = False
+    is_merge: bool = False  # Git's own lines, in a merge that had stopped.
 
 
 class Rename(Value):

@@ -79,7 +79,7 @@ class Sweep:
         if lost and action.target not in ("", "HEAD") and not action.is_unread:
             lost -= self._as_the_target_has_them(lost, reached)
         if lost:
-            lost -= working_tree.brought_in(repository).keys()
+            lost -= working_tree.as_merged(repository)
         return sorted(lost - _put_into_git(self._earlier, reached)) if lost else []
 
     def _as_the_target_has_them(self, names: Iterable[str], codes: Mapping[str, str]) -> set[str]:
@@ -182,7 +182,9 @@ def _losing(lines: FileLines, staged: bytes | None) -> list[tuple[Owner, Collect
     from taskfence.core.lines.recording import substantial
 
     if staged is None:
-        changes = substantial(lines.weave) & lines.owners().keys()
+        # To settle a conflict may be only to take out its markers.
+        changes = substantial(lines.weave) | lines.weave.built_on_by(lines.merges())
+        changes &= lines.owners().keys()
     else:
         changes = {stake.change for each in lines.at_stake(staged, "") for stake in each.lines}
     by_owner: dict[str, list[int]] = {}
