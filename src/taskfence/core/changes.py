@@ -302,8 +302,9 @@ def _authors_after(
     # A change that may be an author's own is not held against that author.
     may_be_own = any(c.kind == SCRIPT and c.is_near and _has_share(c.by, seen) for c in suspects)
     may_be_own &= any(map(is_at_work, seen.authors))
+    live = seen.replace(authors=[each for each in seen.authors if each.state != ENDED])
     for command in (each for each in suspects if each.is_near):
-        me, has_share = command.by, _has_share(command.by, seen)
+        me, has_share = command.by, _has_share(command.by, live)
         tramples = any(_are_strangers(me, each) for each in in_the_way)
         if cause == COMMAND and (has_share or (command.may_write and not tramples)):
             authors = _with_maker(authors, me, command.is_unclaimed)

@@ -249,3 +249,11 @@ def test_to_take_back_an_edit_does_not_bring_back_a_deleted_file(plain, one, two
     two.follow(two.prompt(), "taskfence restore"), two.stop()
     one.follow(told, "taskfence restore")
     assert plain.read(API) == "ROUTES = []\nfirst\n"
+
+
+def test_an_owner_may_commit_what_its_script_may_have_made_over_a_namesakes_work(shop, ana, bob):
+    ana.write(API, WORK), ana.end()
+    again = Conversation(shop, "again", owner="ana")
+    assert bob.before("make") == ""
+    again.run(script(f"echo generated > {API}")), bob.after("make")
+    assert again.may_run(f"git add {API} && git commit -m Mine")
