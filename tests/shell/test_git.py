@@ -81,6 +81,7 @@ def test_action(command, kind, fields, effects_of, root):
         "git switch -c new",
         "git stash list",
         "git stash show -p",
+        "git worktree add ../w",
         "git fetch origin",
         "git rm -n docs/api.md",
         "git mv -n docs manual",
@@ -89,12 +90,6 @@ def test_action(command, kind, fields, effects_of, root):
 )
 def test_changes_no_file(command, effects_of):
     assert effects_of(command).fields() | {"refs": []} == e.Effects().fields()
-
-
-def test_a_new_worktree_is_all_that_its_command_makes(effects_of):
-    effects = effects_of("git worktree add -b topic ../w main")
-    assert [root.rpartition("/")[2] for root in effects.new_worktrees] == ["w"]
-    assert effects.fields() | {"new_worktrees": {}} == e.Effects().fields()
 
 
 @pytest.mark.parametrize(

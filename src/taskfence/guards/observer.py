@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 MOST_ACCOUNTED_FOR = 2000
 _SAMPLE_OF_A_CROWD = 10  # Enough for a notice to name some, when most of one changes.
 _STAMP_OF_NO_FILE = "0 0 0"  # So the next look finds a change, whatever is there.
-_VACATING = (acts.REMOVE, acts.REPLACE)
 
 
 class Observer:
@@ -185,14 +184,6 @@ class Observer:
             return list(files)
         changed = most_precious_first(changed)
         accounted, crowd = changed[:MOST_ACCOUNTED_FOR], changed[MOST_ACCOUNTED_FOR:]
-        if moves := self._moves_written_over(accounted):
-            # First each move alone, as if a hook had run before the old name was used again.
-            look = self._begin_look([file for move in moves for file in move], listed)
-            for old, new in moves:
-                present[old.path] = look.account_for(old, old.replace(stamp=""), None)
-                present[new.path] = look.at(new)
-            look.finish()
-            return self._look(list(present.values()), listed)
         new_homes = [] if listed else self._possible_new_homes(accounted)
         look = self._begin_look([*accounted, *new_homes], listed)
         present |= {file.path: file for file in map(look.at, accounted)}
@@ -201,21 +192,6 @@ class Observer:
         present |= {file.path: file for file in look.past(crowd)}
         look.finish()
         return list(present.values())
-
-    def _moves_written_over(self, changed: Sequence[File]) -> list[tuple[File, File]]:
-        """Files that a call said it would replace, each with the new file that has its lines."""
-        new = [file for file in changed if file.stamp == ""]
-        old = [
-            file
-            for file in (changed if new else ())
-            if file.version and file.status != CLEAN and storage.stamp(file.path)
-            if any(each.act in _VACATING for each in self._files.announcements(file.path))
-        ]
-        if not old:
-            return []
-        from taskfence.guards.renames import written_over
-
-        return list(written_over(self._home, old, new))
 
     def _possible_new_homes(self, changed: Sequence[File]) -> list[File]:
         self.saver.forget_heads()

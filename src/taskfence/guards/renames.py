@@ -60,20 +60,6 @@ def _was_there(home: GuardedCheckout, path: str) -> bool:
     return bool(file and file.stamp)
 
 
-def written_over(
-    home: GuardedCheckout, replaced: Sequence[File], new: Sequence[File]
-) -> Iterator[tuple[File, File]]:
-    """A file that is still much as it was has not moved, whatever copy was made of it."""
-    lines = {file.path: _lines_on_disk(file) for file in new[:_MOST_COMPARED]}
-    for old in replaced[:_MOST_COMPARED]:
-        was = (home.saver.saves.read(old.version) or b"").splitlines()
-        near = (file for file in new if file.root == old.root and file.path in lines)
-        found = next((file for file in near if renaming.are_alike(was, lines[file.path])), None)
-        if found and not renaming.are_alike(was, _lines_on_disk(old)):
-            del lines[found.path]
-            yield old, found
-
-
 def follow(
     home: GuardedCheckout,
     git: GitAnswers,
@@ -122,7 +108,7 @@ def _pairs(
         else:
             edited.append(old)
     rest = [file for files in by_content.values() for file in files][:_MOST_COMPARED]
-    lines = {f.path: _lines_on_disk(f) for f in rest if edited}
+    lines = {f.path: (copies.content_of(f.path) or b"").splitlines() for f in rest if edited}
     for old in edited[:_MOST_COMPARED] if rest else ():
         was = (home.saver.saves.read(old.before.version) or b"").splitlines()
         near = (file for file in rest if file.root == old.before.root)
@@ -149,10 +135,6 @@ def _leave(home: GuardedCheckout, old: Departure) -> None:
     home.files.set_shares(path, [e for e in home.files.shares(path) if e.conversation in movers])
     old.after.is_lost = False
     home.record.put(old.after)
-
-
-def _lines_on_disk(file: File) -> list[bytes]:
-    return (copies.content_of(file.path) or b"").splitlines()
 
 
 def _content(file: File) -> str:

@@ -245,7 +245,6 @@ class Effects(Value):
     With `only_tests`, each such thing is a test runner. `named` holds the absolute paths that the
     others spell out, in their words or inline code; some may be folders, or no paths at all.
     `leaves_running` says that something which may write goes on after the line has ended.
-    `new_worktrees` has the root of each that the line adds, with the folder where git runs.
     """
 
     writes: list[Write]
@@ -258,10 +257,9 @@ class Effects(Value):
     kills: list[KillByName]
     installs: list[Install]
     named: set[str]
-    new_worktrees: dict[str, str]
     only_tests: bool = False
     leaves_running: bool = False
 
     def __init__(self) -> None:
         super().__init__(writes=[], patches=[], opaque=[], git=[], refs=[], calls=[], bypasses=[])
-        self.kills, self.installs, self.named, self.new_worktrees = [], [], set(), {}
+        self.kills, self.installs, self.named = [], [], set()

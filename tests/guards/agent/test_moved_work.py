@@ -52,59 +52,6 @@ def test_the_persons_lines_follow_a_file_whose_name_is_used_again(plain, one, mo
     assert 'Gone: "mine = 1"' in one.write("moved.py", HEAD)
 
 
-REUSING = [
-    f"mv {FILE} moved.py && echo shim > {FILE}",
-    f"git mv {FILE} moved.py && echo shim > {FILE}",
-    f"mv {FILE} moved.py && sed -i s/ROUTES/PATHS/ moved.py && echo shim > {FILE}",
-    f"mv {FILE} moved.py && git checkout -q {FILE}",
-    f"mv {FILE} moved.py && mv README.md {FILE}",
-    f"mv {FILE} moved.py && mv README.md {FILE} && echo shim > README.md",
-]
-
-
-@pytest.mark.parametrize("command", REUSING)
-@pytest.mark.parametrize("then", ["commit", "undo", "drop"])
-def test_lines_follow_a_move_whose_call_uses_the_old_name_again(plain, one, command, then):
-    files = {FILE: HEAD + DRAFT, "README.md": "# Shop\n" + MINE}
-    plain.write(files)
-    one.prompt()
-    assert one.run(command) == "" and standing(plain) == []
-    if then == "commit":
-        one.tf("commit", "-m", "Move")
-        assert "draft_0" not in (log := plain.git("log", "-p").out) and "mine" not in log
-        assert plain.git("ls-tree", "HEAD", FILE).out
-    elif then == "undo":
-        one.tf("undo", "--turn")
-        assert {each: plain.read(each) for each in files} == files
-        assert not (plain.path / "moved.py").exists()
-    else:
-        assert 'Gone: "draft_0 = 0"' in one.write("moved.py", HEAD)
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        f"sed -i.bak s/=/:/ {FILE}",
-        f"mv {FILE} {FILE}.bak && sed s/ROUTES/PATHS/ {FILE}.bak > {FILE}",
-    ],
-)
-def test_an_edit_by_way_of_a_backup_is_no_move(plain, one, command):
-    plain.write({FILE: HEAD + DRAFT})
-    one.prompt()
-    assert one.run(command) + one.run(f"rm {FILE}.bak") == ""
-    one.tf("undo", ".")
-    assert plain.read(FILE) == HEAD + DRAFT
-
-
-@pytest.mark.parametrize("away", ["mv", "cp"])
-@pytest.mark.parametrize("back", [f"mv old.py {FILE}", f"cp old.py {FILE} && rm old.py"])
-def test_a_file_that_made_room_for_a_stub_comes_back_with_its_author(plain, one, away, back):
-    plain.write({FILE: HEAD + DRAFT})
-    one.prompt()
-    assert one.run(f"{away} {FILE} old.py && echo stub > {FILE}") + one.run(back) == ""
-    assert [each["id"] for each in plain.json("diff")["work"]] == ["person"]
-
-
 USED_NAMES = {
     "still there": ("README.md", "true"),
     "removed": ("README.md", "rm README.md"),

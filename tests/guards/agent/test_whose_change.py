@@ -232,30 +232,3 @@ def test_a_prompt_leaves_no_secret_behind(plain, one, two):
     )
     assert '"deploy with"' in shown
     assert not any(secret in shown + stored.decode("latin-1") for secret in ("9f8e7d", "hunter2"))
-
-
-@pytest.mark.parametrize("folder", ["../side", "side", "build/side"])
-@pytest.mark.parametrize("writing", ["echo hi > new.txt", "a script"])
-def test_what_a_call_writes_in_the_worktree_that_it_makes(plain, one, folder, writing):
-    writing = script("echo hi > new.txt") if writing == "a script" else writing
-    assert one.run(f"git worktree add -q -b side {folder} && cd {folder} && {writing}") == ""
-    one.cwd = (plain.path / folder).resolve()
-    one.tf("commit", "-m", "Own")
-    assert plain.git("show", "side:new.txt").out == "hi\n"
-
-
-def test_a_commit_in_the_call_that_makes_the_worktree_is_the_callers(plain, one, two):
-    one.run("git worktree add -q ../side && cd ../side && date > f && git add f && git commit -mf")
-    plain.git("worktree", "remove", "../side")
-    assert not two.may_run("git branch -D side") and one.may_run("git branch -D side")
-
-
-def test_making_a_worktree_takes_nothing_that_the_person_writes(plain, one):
-    plain.git("worktree", "add", "-q", "../old")
-    command = "git worktree add -q ../new; git worktree add -q ../old"
-    assert one.before(command) == ""
-    plain.sh(f"{command}; echo mine | tee mine.txt ../old/mine.txt")
-    assert one.after(command) == ""
-    plain.write({"../new/mine.txt": "mine\n"})
-    for folder in ("", "../old", "../new"):
-        assert [each["id"] for each in plain.json("diff", cwd=folder)["work"]] == ["person"]

@@ -7,7 +7,7 @@ import time
 
 from taskfence.core import acts
 from taskfence.git import listing, reflog
-from taskfence.git.checkout import checkout_at, head_of
+from taskfence.git.checkout import head_of
 from taskfence.shell import effects as kinds
 from taskfence.store import marks
 from taskfence.store.record.calls import COMMIT, Start
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 LISTING_LASTS = 10.0  # Seconds. Any script may overwrite an edit that its person has made since.
 _ON_THE_STASH = (kinds.STASH, kinds.APPLY_STASH, kinds.TAKE_STASH)
-_UNMADE = Start(0, "", "")
 
 
 def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
@@ -36,12 +35,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
         scripted = hook.checkouts.open([hook.call.cwd])
     by_git = hook.checkouts.open([*hook.changes_files_in, *_where_git_changes_files(effects)])
     committed_in = hook.checkouts.open(a.cwd for a in effects.git if a.kind == kinds.COMMIT)
-    added = {
-        root: source
-        for root, folder in effects.new_worktrees.items()
-        if (source := hook.checkouts.around(folder)) and not checkout_at(root)
-    }
-    if not (commands or scripted or by_git or added):
+    if not (commands or scripted or by_git):
         return
     hook.has_opened_a_call = True  # From here on, a failure is told.
     hook.checkouts.open([hook.call.cwd, *(each.cwd for each in effects.calls)])
@@ -56,12 +50,11 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
             guarded.look_at_changed(guarded.files.attended())  # It may reach into any of them.
         reached = list(filter(guarded.is_of_its_clone, (*scripted, *by_git)))
         moving = [*reached, *filter(guarded.is_of_its_clone, committed_in)]
-        new = {root: _UNMADE for root, source in added.items() if guarded.is_of_its_clone(source)}
         actor = hook.actor(guarded)
         call = hook.opened(guarded).replace(
             began_on_disk=guarded.record.file_clock(),
-            reach=reach if reached or new else "",
-            roots=[*{each.checkout.root for each in reached}, *new],
+            reach=reach if reached else "",
+            roots=list({each.checkout.root for each in reached}),
             named=sorted(effects.named),
             goes_on=effects.leaves_running,
             waits=hook.waits,
@@ -70,7 +63,7 @@ def open_command(hook: HookCall, effects: Effects, only_tests: bool) -> None:
             commands=commands,
             is_newly_bound=guarded.checkout.common_dir in hook.new_names,
             client_pid=os.getppid(),
-            starts={each.checkout.root: _start(each) for each in moving} | new,
+            starts={each.checkout.root: _start(each) for each in moving},
             committing=hook.committing,
             moves_head=hook.moves_head,
             stashes=reflog.stashes(guarded.checkout) if stashes else None,

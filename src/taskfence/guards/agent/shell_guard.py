@@ -30,7 +30,7 @@ def guard_shell(hook: HookCall) -> None:
         _guard_what_worktrees_share(hook, effects)
     if effects.writes or effects.git or effects.refs:
         _guard_writes(hook, effects)
-    if effects.opaque or effects.git or effects.refs or effects.calls or effects.new_worktrees:
+    if effects.opaque or effects.git or effects.refs or effects.calls:
         from taskfence.guards.agent.open_calls import open_command
 
         open_command(hook, effects, effects.only_tests and effects.opaque == as_read)

@@ -274,8 +274,6 @@ def _worktree(git: GitRun, options: Options) -> None:
         git.act(effects.REMOVE_WORKTREE, target=target, everything=verb == "remove")
     elif verb == "add" and options.has("B"):
         git.change(effects.MOVE, options.value("B"), start or "HEAD", forced=True)
-    if verb == "add" and UNKNOWN not in git.repository + (root := git.shell.path(target)):
-        git.shell.world.effects.new_worktrees[root] = git.repository
     git.shell.disk.unsure |= verb in ("add", "move")
 
 
