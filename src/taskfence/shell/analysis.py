@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from .state import AskGit
 
-_BETWEEN_NAMES = dict.fromkeys(b"/;&|()<>='\"`\\", " ")
+_BETWEEN_NAMES = dict.fromkeys(b"/;&|()<>='\"", " ")
 
 
 def analyze(
@@ -73,13 +73,11 @@ def _simulate(world: World, command: str, cwd: str) -> World:
 def _mark_unnamed(world: World, command: str) -> None:
     if not (removals := [write for write in world.effects.writes if write.kind == DELETE]):
         return
-    typed = _words(" ".join([command, *("".join(p.text for p in word) for word in world.typed)]))
+    matched = (os.path.join(folder, name) for folder, names in world.matches for name in names)
+    turned_up = world.found.union(map(os.path.normpath, matched))
+    words = set(command.translate(_BETWEEN_NAMES).split())
     for write in removals:
-        write.is_unnamed = not _words(os.path.basename(write.path)) <= typed
-
-
-def _words(text: str) -> set[str]:
-    return set(text.translate(_BETWEEN_NAMES).split())
+        write.is_unnamed = write.path in turned_up and os.path.basename(write.path) not in words
 
 
 def _described(world: World) -> list[Write]:

@@ -86,7 +86,7 @@ class Write(Value):
 
     `only_adds` says that the line does nothing to the file but append, and `is_layout` nothing but
     run a pure formatter. `is_moved` marks the source of a move whose content outlasts the line.
-    `is_unnamed` marks the removal of a file whose name the line does not spell out.
+    `is_unnamed` marks the removal of a file that only a pattern or a search has turned up.
     `text` is all the new text, or with `only_adds` the added text, if the line plainly holds it.
     """
 

@@ -38,7 +38,6 @@ def expand_words(shell: Shell, words: list[Word]) -> list[str]:
     arguments: list[str] = []
     for word in words:
         for variant in _brace_variants(word):
-            shell.world.typed.append(variant)
             for field in _fields(shell, variant):
                 arguments += _glob(shell, field)
             if len(arguments) > _MAX_FIELDS + len(words):
@@ -153,6 +152,7 @@ def _glob(shell: Shell, field: Word) -> list[str]:
     from .globs import glob, pattern_of
 
     names = glob(shell, pattern_of(field))
+    shell.world.matches.append((shell.cwd, names))
     return names or ([] if "nullglob" in shell.options else [text])
 
 

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .command import Command
-    from .lexer import Word
     from .parser import Node
 
     # Runs git in a folder, and gives what it prints, split at each NUL, or None if it fails.
@@ -52,7 +51,7 @@ class World:
         self.asks_for_output = first_try is not None
         self.questions = 0
         self.found: set[str] = set()  # files that `find` turned up, and the line did not name
-        self.typed: list[Word] = []  # the arguments, with only their braces expanded
+        self.matches: list[tuple[str, list[str]]] = []  # of each pattern or `ls`, from a folder
         self.tested: set[str] = set()  # files that `[ -f x ]` or its kin has asked about
         self.effects = Effects()
         self.disk = Disk()

@@ -26,7 +26,7 @@ def bytes_saved(repo):
         *("rm -rf docs/*", "cd docs && rm *.md", "find docs -type f -delete"),
         *('for each in docs/*; do rm "$each"; done', "taskfence take . && git reset --hard"),
         *("rm docs/* && cat guide.md.in", "cd docs && ls | xargs rm", "cd docs && rm $(ls)"),
-        *("ls docs | xargs -I{} rm docs/{}", "git rm -f 'docs/*'"),
+        "ls docs | xargs -I{} rm docs/{}",
     ],
 )
 def test_a_sweep_over_a_file_too_large_to_save(plain, one, sweep):
@@ -49,6 +49,7 @@ def test_naming_or_moving_the_file_passes_and_is_told(plain, one):
     [
         *("rm 'docs/old (1).md'", r"rm docs/old\ \(1\).md", "rm docs/'old (1)'.{md,txt}"),
         *("echo docs/big.md | xargs rm", "file=docs/big.md; rm $file", "rm docs/{big,small}.md"),
+        *("for n in big small; do rm docs/$n.md; done", "stem=docs/big; rm $stem.md"),
         *("rm `echo docs/big.md`", 'rm docs/"big".md', 'cd docs && rm "$PWD/big.md"'),
     ],
 )

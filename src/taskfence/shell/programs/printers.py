@@ -112,7 +112,9 @@ def _ls(command: Command, options: Options) -> str:
     if options.has("d") or all(shell.kind(name) != FOLDER for name in names):
         return lines(sorted(name for name in names if shell.kind(name)))
     (folder,) = names
-    return lines(name for name in shell.disk.names(shell.path(folder)) if name[0] != ".")
+    found = [name for name in shell.disk.names(shell.path(folder)) if name[0] != "."]
+    shell.world.matches.append((shell.path(folder), found))
+    return lines(found)
 
 
 def _dirname(_: Command, options: Options) -> str:
