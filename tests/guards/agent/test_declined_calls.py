@@ -37,6 +37,11 @@ def test_nor_is_it_once_the_client_is_closed(plain, one, call, is_end_reported):
     assert plain.git("status", "-s").out == f" M {FILE}\n" and plain.read(FILE) == HEAD + MINE
 
 
+def test_a_declined_call_does_not_outlast_a_compaction(plain, one):
+    one.prompt(), decline(one, "npm run build"), one.start("compact"), by_hand(plain)
+    assert plain.json("status")["person"]["paths"] == [FILE]
+
+
 def test_a_compaction_ends_no_turn(plain, one):
     one.prompt(), one.write("first.txt"), one.start("compact"), one.write("second.txt")
     one.tf("undo", "--turn")

@@ -175,7 +175,7 @@ def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) ->
     """A call that was allowed and never ran holds nothing once its conversation goes on."""
     for newer, each in enumerate(unanswered):
         is_overdue = time.time() > each.counts_until or newer >= MOST_SIDE_BY_SIDE
-        if _ends_a_turn(call) or is_overdue:
+        if _ends_a_turn(call) or call.event == START or is_overdue:  # Or a compaction.
             from taskfence.guards.agent.checkout_looks import close
 
             close(guarded, each, goes_on=each.may_run_on(call.client) and not is_overdue)
