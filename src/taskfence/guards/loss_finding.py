@@ -175,7 +175,8 @@ class Finder:
         lost = [rows[i] for i in harm.damage.lost if i]
         if lost and not self._home.at(case.before.root):  # Its worktree was removed.
             copy = copies.content_of(f"{self._home.checkout.main_root}/{case.before.name}")
-            return losing.have_moved(lost, copy or b"", is_file_gone=False)
+            remaining = iter((copy or b"").splitlines())
+            return all(row in remaining for row in rows[1:])
         homes = (copies.content_of(file.path) or b"" for file in self._new_files[:_MOST_NEW_HOMES])
         return bool(lost) and any(
             losing.have_moved(lost, home, is_file_gone=not after.stamp) for home in homes

@@ -231,6 +231,18 @@ def test_work_that_was_copied_back_is_not_lost_with_its_worktree(plain, one, the
     assert "discarded 1 line" in told and "forgotten.py" in told and FILE not in told
 
 
+def test_a_line_that_the_main_checkout_has_elsewhere_is_lost_with_its_worktree(plain, one):
+    one.run("git worktree add -q ../side")
+    one.edit(f"../side/{FILE}", HEAD)
+    assert "discarded 1 line" in one.run("git worktree remove --force ../side")
+
+
+def test_a_backup_that_was_copied_back_may_be_removed(plain, one):
+    plain.write({FILE: HEAD + DRAFT}), one.prompt()
+    one.run(f"cp {FILE} a.bak && git show HEAD:{FILE} > {FILE}"), one.run(f"cp a.bak {FILE}")
+    assert one.run("rm a.bak") == "" and standing(plain) == []
+
+
 def test_a_program_that_writes_over_a_file_is_no_edit(plain, one):
     plain.write({"a.txt": "alpha\n", "b.txt": "beta\nbeta\n"})
     one.prompt()
