@@ -45,7 +45,7 @@ def put_back(
     if left_out and not steps:
         typed = _typed(context, left_out[0].path)
         is_there = os.path.lexists(left_out[0].path)
-        why = "comes back only whole, and has changed" if is_there else "has been deleted"
+        why = "comes back only whole, and has changed" if is_there else "has been moved or deleted"
         text = f"{typed} {why} since. Nothing was restored."
         reason = Reason("entangled", text, "entangled") if elsewhere else NothingSaved(typed)
         raise refused(reason, elsewhere)

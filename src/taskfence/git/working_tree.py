@@ -160,6 +160,14 @@ def staged_or_conflicted(dirty: dict[str, str]) -> dict[str, str]:
     return {p: code for p, code in dirty.items() if not is_unstaged(code) or code in _UNMERGED}
 
 
+def changed_by_merge(checkout: Checkout) -> list[str] | None:
+    """None unless a stopped merge has recorded its result, as only the default strategy does."""
+    if not (is_merging(checkout) and _stopped_at(checkout)):
+        return None
+    result = checkout.git.attempt("diff-tree", "-r", *NAMES_ONLY, "HEAD", "AUTO_MERGE", "--")
+    return None if result.code else result.fields
+
+
 def brought_in(
     checkout: Checkout, dirty: dict[str, str] | None = None, may_guess: bool = True
 ) -> dict[str, str]:
@@ -168,10 +176,9 @@ def brought_in(
         return {}
     dirty = dirty_paths(checkout.git, untracked=False) if dirty is None else dirty
     staged = staged_or_conflicted(dirty)
-    query = ("diff-tree", "-r", *NAMES_ONLY, "HEAD", "AUTO_MERGE", "--")
-    if staged and _stopped_at(checkout) and (result := checkout.git.attempt(*query)).code == 0:
-        return {path: staged[path] for path in conflicted(staged) | (staged.keys() & result.fields)}
-    # Only the default strategy records a result. `git am` stages nothing without a conflict.
+    if staged and (changed := changed_by_merge(checkout)) is not None:
+        return {path: staged[path] for path in conflicted(staged) | (staged.keys() & changed)}
+    # `git am` stages nothing without a conflict.
     has_staged = conflicted(staged) or os.path.exists(f"{checkout.git_dir}/MERGE_HEAD")
     return staged if may_guess and has_staged else {}
 

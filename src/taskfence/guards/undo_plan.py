@@ -13,7 +13,9 @@ from taskfence.core.lines.weave import PROPOSED, Stake, Weave
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.work import SeveralTurns, Tie, UndoRefused
+from taskfence.core.text import listed
 from taskfence.errors import TaskfenceError, refused
+from taskfence.git import working_tree
 from taskfence.guards.change_log import RESTORING
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
@@ -55,6 +57,7 @@ class Plan:
             self._add_steps(
                 {path: undone[path] for path in sorted(undone.keys() & self._found.keys())}
             )
+            self._require_merge_kept()
 
     def judged(self) -> "Plan":
         """Finds whose work it takes out, and raises `Refused` unless the actor may do that."""
@@ -122,6 +125,19 @@ class Plan:
             if (text := result.weave.text()) != lines.weave.text():
                 in_full = self.scope.work.in_full(path, text)
                 self.steps[path] = Step(lines, changes, spared, result.weave, in_full)
+
+    def _require_merge_kept(self) -> None:
+        """If no hook saw a file as git merged it, git's lines are part of the next change."""
+        checkout = self.scope.guarded.checkout
+        merged = (f"{checkout.root}/{n}" for n in working_tree.changed_by_merge(checkout) or ())
+        if mixed := [p for p in merged if p in self.steps and not self.steps[p].lines.merges()]:
+            operation = working_tree.operation_in_progress(checkout)
+            names = listed(list(map(self.scope.as_typed, mixed)))
+            text = f"that would also take out the {operation}'s lines in {names}."
+            raise refused(
+                Reason("operation_in_progress", f"{text} Nothing was undone."),
+                remark="Edit those files instead, and name the other paths to undo them.",
+            )
 
     def _settle_renames(self, undone: dict[str, set[int]]) -> set[str]:
         """A rename is undone with everybody's lines, unless work was done under the new name."""

@@ -116,6 +116,13 @@ def test_a_merges_lines_are_nobodys_beside_an_agents(wider_rivals, one):
     assert "+fix" in wider_rivals.tf("diff", "--of=person").out
 
 
+def test_no_undo_takes_a_merges_lines_along_with_a_scripts(wider_rivals, one):
+    one.run("git merge theirs", code=1)
+    one.run(script(f"sed -i '/^[<=>]/d' {APP}; echo more >> {OTHER}; git add {APP}"))
+    assert f"the merge's lines in {OTHER}, {APP}" in one.tf("undo", code=1).text
+    assert "c_theirs" in wider_rivals.read(APP) and "fix" in wider_rivals.read(OTHER)
+
+
 def test_an_undone_resolution_is_a_conflict_again(rivals, one):
     one.run("git merge theirs", code=1)
     one.replace(APP, conflict := conflict_in(rivals), "    return c_both\n"), one.tf("undo")

@@ -245,7 +245,7 @@ def test_to_take_back_an_edit_does_not_bring_back_a_deleted_file(plain, one, two
     two.replace(API, "first\n", "second\n"), two.stop()
     Conversation(plain, "three").run(script(f"rm {API}"))
     told = one.prompt()
-    assert "has been deleted since" in one.follow(told, "taskfence restore", code=1).text
+    assert "deleted since" in one.follow(told, "taskfence restore", code=1).text
     two.follow(two.prompt(), "taskfence restore"), two.stop()
     one.follow(told, "taskfence restore")
     assert plain.read(API) == "ROUTES = []\nfirst\n"
