@@ -1,19 +1,21 @@
-"""Giving a file's work to a conversation that did not just write it. Paths here are absolute."""
+"""Changing whose a file's work is, with no write to it. Paths here are absolute."""
 
 import time
 from collections.abc import Collection, Iterable
 
 from taskfence.core import notices
 from taskfence.core.authorship import Author, is_stranger
+from taskfence.core.changes import COMMAND, UNSURE
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
 from taskfence.git.checkout import Checkout
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR
 from taskfence.guards.work import Work
+from taskfence.store.record.calls import Call
 from taskfence.store.record.conversations import WORKED_IN
-from taskfence.store.record.files import File, Share
-from taskfence.store.saves.copies import LEFT, NotSaved
+from taskfence.store.record.files import Announcement, Change, File, Share
+from taskfence.store.saves.copies import LEFT, NotSaved, promise_of
 
 
 def take(home: GuardedCheckout, conversation: str, paths: Collection[str]) -> list[File]:
@@ -65,6 +67,27 @@ def return_to(home: GuardedCheckout, file: File, conversations: Iterable[str]) -
     back = [known.get(each) or Share(file.path, each, 0) for each in returning]
     home.files.set_shares(file.path, [*shares.values(), *back])
     home.record.put(file.replace(is_lost=False, is_one_authors=False))
+
+
+def doubt_work_of(home: GuardedCheckout, call: Call, writes: Iterable[Announcement]) -> None:
+    """It was abandoned, so what an earlier look took for its work may be its person's."""
+    promised = {each.promise for each in writes}
+
+    def is_doubtful(change: Change) -> bool:
+        """A file that was to be made, removed or given this text shows that the call has run."""
+        if change.cause == COMMAND:
+            return True
+        is_edit = change.before and change.after and not change.is_as_head
+        return bool(is_edit) and promise_of(home.saver.saves.read(change.after)) not in promised
+
+    with home.record:
+        for path in home.files.changed_by(call.id, call.began):
+            made = (each for each in home.files.changes_to(path) if each.call == call.id)
+            for change in filter(is_doubtful, made):
+                home.record.put(change.replace(cause=UNSURE))
+                Work(home).doubt(path, change.id)
+                if file := home.files.get(path):
+                    home.record.put(file.replace(is_one_authors=False))
 
 
 def _give(home: GuardedCheckout, file: File, shares: list[Share], is_alone: bool) -> None:

@@ -96,6 +96,12 @@ class Work:
                     lines.credits |= settled
                     self._stored.put(lines.stored())
 
+    def doubt(self, path: str, change: int) -> None:
+        with self._record:
+            for lines in self.of([path]).values():
+                lines.credits[change] = lines.credit(change).replace(is_unsure=True)
+                self._stored.put(lines.stored())
+
     def credit_as_before(self, whose: Mapping[str, Sequence[str]]) -> None:
         """The latest change to each of these files has only put back lines that these had lost.
 

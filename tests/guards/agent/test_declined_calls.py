@@ -19,9 +19,12 @@ def by_hand(repo):
 @pytest.mark.parametrize(
     "call", ["Edit", f"git checkout {FILE}", f"rm {FILE}", f"sed -i s/a/b/ {FILE}", "npm run build"]
 )
-def test_what_the_person_types_instead_is_not_the_agents(plain, one, call):
-    one.prompt(), one.write("own.txt"), decline(one, call)
-    by_hand(plain), one.prompt()
+@pytest.mark.parametrize("is_seen_first", [False, True])
+def test_what_the_person_types_instead_is_not_the_agents(plain, one, two, call, is_seen_first):
+    one.prompt(), one.write("own.txt"), decline(one, call), by_hand(plain)
+    if is_seen_first:
+        two.prompt(), plain.tf("status")
+    one.prompt()
     assert is_denial(one.before("git reset --hard"))
     one.tf("undo", "--turn")
     assert plain.git("status", "-s").out == f" M {FILE}\n" and plain.read(FILE) == HEAD + MINE
@@ -35,6 +38,13 @@ def test_nor_is_it_once_the_client_is_closed(plain, one, call, is_end_reported):
         one.end()
     one.start("resume"), one.prompt(), one.tf("undo", ".")
     assert plain.git("status", "-s").out == f" M {FILE}\n" and plain.read(FILE) == HEAD + MINE
+
+
+@pytest.mark.parametrize("call", ["Edit", "npm run build"])
+def test_nor_is_it_after_a_compaction(plain, one, call):
+    one.prompt(), one.write("own.txt"), decline(one, call), by_hand(plain), one.start("compact")
+    one.prompt(), one.tf("undo", ".")
+    assert plain.read(FILE) == HEAD + MINE
 
 
 def test_a_declined_call_does_not_outlast_a_compaction(plain, one):
