@@ -7,11 +7,10 @@ import subprocess
 import sys
 
 import pytest
-from conversations import Conversation, later, offered
+from conversations import Conversation, offered
 from racing import at_once
 from support import Repo, claim_flags
 
-from taskfence.core.authorship import IDLE_AFTER
 from taskfence.git import advancing
 
 RECENT_GIT_BIN = os.environ.get("RECENT_GIT_BIN")
@@ -456,37 +455,3 @@ def test_a_hook_that_calls_taskfence_knows_whose_commit_it_is(shop):
     hook(shop, "taskfence hook pre-commit")
 
     assert commit(agent)["paths"] == ["src/extra/new.py"]
-
-
-@pytest.fixture
-def helper(plain, one):
-    """A subagent that has filled in its working parent's stub."""
-    one.write("stub.py", "def f():\n    pass\n"), one.write("plan.txt")
-    helper = Conversation(plain, "one", subagent="helper")
-    helper.replace("stub.py", "pass", "return 1")
-    return helper
-
-
-def test_a_subagent_commits_the_stub_that_it_has_filled_in(plain, helper):
-    assert "includes the work of claude-1 in stub.py" in helper.tf("commit", "-m", "Fill").out
-    assert plain.git("show", "HEAD:stub.py").out == "def f():\n    return 1\n"
-    assert status(plain) == ["?? plan.txt"]
-
-
-def test_a_subagent_may_commit_its_parents_work_and_not_undo_it(helper):
-    helper.tf("undo", "--of", "one", "plan.txt", code=1)
-    assert commit(helper, "--of", "one", "plan.txt")["paths"] == ["plan.txt"]
-
-
-def test_a_subagent_is_entangled_with_its_sibling(plain, helper):
-    sibling = Conversation(plain, "one", subagent="sibling")
-    with later(200):
-        helper.news(), sibling.replace("stub.py", "1", "2")
-        assert commit(sibling, code=1)["reasons"] == ["entangled"]
-
-
-def test_a_stranger_gets_no_working_parents_lines_through_its_subagent(plain, one, two, helper):
-    with later(IDLE_AFTER + 1):
-        one.prompt()
-        answer = commit(two, "--of", "one/helper", code=1)
-    assert answer["reasons"] == ["held_by_other"] and "claude-1" in answer["message"]

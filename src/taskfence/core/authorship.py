@@ -156,7 +156,7 @@ def is_stranger(actor: Actor | Author, author: Author) -> bool:
     return author.state != ENDED and kinship(actor, author) == OTHER
 
 
-def is_apart(act: str, actor: Actor | Author, author: Author) -> bool:
+def is_apart(act: str, actor: Actor, author: Author) -> bool:
     kin = kinship(actor, author)
     if author.state == ENDED or kin == SELF:
         return False

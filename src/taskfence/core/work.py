@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core import acts
-from taskfence.core.authorship import ENDED, WORKING, Author, is_apart
+from taskfence.core.authorship import ENDED, SELF, WORKING, Author, kinship
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -39,9 +38,6 @@ class Owner(Value):
     def is_live(self) -> bool:
         return any(each.state != ENDED for each in self.authors)
 
-    def is_held_from(self, committer: Author) -> bool:
-        return any(is_apart(acts.COMMIT, committer, each) for each in self.authors)
-
     def is_among(self, authors: Collection[str]) -> bool:
         return any(each.conversation in authors for each in self.authors)
 
@@ -50,7 +46,7 @@ class Choice(Value):
     """Of one file's changes."""
 
     changes: frozenset[int]  # Those asked for, and those in `included`.
-    included: frozenset[int]  # Others' that they build on, and that are not held from them.
+    included: frozenset[int]  # Finished conversations' and the person's, which they build on.
     entangled: Sequence[Stake]  # Live conversations' lines that they build on.
     left_out: frozenset[int]  # Unsure ones that may be these authors'.
 
@@ -59,9 +55,9 @@ def handle_of(author: Author) -> str:
     return author.handle or author.conversation
 
 
-def may_change(actor: Actor, author: Author, act: str = acts.COMMIT) -> bool:
-    """Whether the actor may commit this author's work, or undo it, which is to discard it."""
-    return not (actor.is_agent and author.state == WORKING and is_apart(act, actor, author))
+def may_change(actor: Actor, author: Author) -> bool:
+    """Whether the actor may commit or undo this author's work."""
+    return not actor.is_agent or author.state != WORKING or kinship(actor, author) == SELF
 
 
 def own_changes(owners: Mapping[int, Owner], authors: Collection[str], is_named: bool) -> set[int]:
@@ -82,15 +78,10 @@ def choose(
     """A suspect who builds on an unsure change has made it its own."""
     asked = own_changes(owners, authors, is_named)
     chosen = set(asked)
-    builders = [a for each in asked for a in owners[each].authors if a.conversation in authors]
-
-    def joins(base: Owner) -> bool:
-        return base.is_among(authors) or not all(map(base.is_held_from, builders))
-
     while True:
         stakes = list(builds_on(chosen))
         bases = (owners[stake.change] for stake in stakes)
-        joining = {each.key for each in bases if joins(each)}
+        joining = {each.key for each in bases if not each.is_live or each.is_among(authors)}
         if not joining:
             break
         chosen |= {change for change, owner in owners.items() if owner.key in joining}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from taskfence.core import acts, work
+from taskfence.core import work
 from taskfence.core.actor import Actor
 from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence
@@ -57,9 +57,8 @@ class Scope:
         self, verb: str, authors: Sequence[Author] = (), instead: Hint | None = None
     ) -> None:
         """To commit or undo the work of `authors`, or else of those asked for."""
-        act = acts.COMMIT if verb == "commit" else acts.DISCARD
         for author in authors or self.authors.values():
-            if not work.may_change(self.actor, author, act):
+            if not work.may_change(self.actor, author):
                 look = taskfence("diff", "--of", work.handle_of(author))
                 raise refused(StillWorking(author, verb), instead, Hint("To see that work", look))
 

@@ -32,7 +32,7 @@ class SelectedWork:
     folder: str = ""  # Of that submodule, with a final slash.
     elsewhere: dict[str, str] = field(default_factory=dict)  # Other paths, and their repositories.
     contributors: dict[str, list[Author]] = field(default_factory=dict)  # By path: to tell.
-    included: list[Tie] = field(default_factory=list)  # Others' that it builds on, and may take.
+    included: list[Tie] = field(default_factory=list)  # Finished conversations' and the person's.
     showing: dict[str, list[str]] = field(default_factory=dict)  # By name: where any of it is left.
     # By handle, the person or a finished conversation: where it has changed some of these lines.
     outdated: dict[str, list[str]] = field(default_factory=dict)
@@ -78,11 +78,9 @@ def select(
     """On the present HEAD. With `needs_right` it refuses a working conversation's work."""
     scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
     scope.require_authors(verb)
-    selection = selection_of(scope, scope.look(), list(scope.authors.values()))
     if needs_right:
-        included = (author for tie in selection.included for author in tie.owner.authors)
-        scope.require_right(verb, [*selection.authors, *included])
-    return selection
+        scope.require_right(verb)
+    return selection_of(scope, scope.look(), list(scope.authors.values()))
 
 
 def point_to_other_checkouts(context: Context, of: Sequence[str]) -> None:
