@@ -12,7 +12,6 @@ from taskfence.git.checkout import Checkout
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.observer import MOST_ACCOUNTED_FOR
 from taskfence.guards.work import Work
-from taskfence.store.record.calls import Call
 from taskfence.store.record.conversations import WORKED_IN
 from taskfence.store.record.files import Announcement, Change, File, Share
 from taskfence.store.saves.copies import LEFT, NotSaved, promise_of
@@ -69,7 +68,9 @@ def return_to(home: GuardedCheckout, file: File, conversations: Iterable[str]) -
     home.record.put(file.replace(is_lost=False, is_one_authors=False))
 
 
-def doubt_work_of(home: GuardedCheckout, call: Call, writes: Iterable[Announcement]) -> None:
+def doubt_work_of(
+    home: GuardedCheckout, call: str, paths: Iterable[str], writes: Iterable[Announcement]
+) -> None:
     """It was abandoned, so what an earlier look took for its work may be its person's."""
     promised = {each.promise for each in writes}
 
@@ -81,8 +82,8 @@ def doubt_work_of(home: GuardedCheckout, call: Call, writes: Iterable[Announceme
         return bool(is_edit) and promise_of(home.saver.saves.read(change.after)) not in promised
 
     with home.record:
-        for path in home.files.changed_by(call.id, call.began):
-            made = (each for each in home.files.changes_to(path) if each.call == call.id)
+        for path in paths:
+            made = (each for each in home.files.changes_to(path) if each.call == call)
             for change in filter(is_doubtful, made):
                 home.record.put(change.replace(cause=UNSURE))
                 Work(home).doubt(path, change.id)

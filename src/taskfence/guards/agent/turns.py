@@ -173,21 +173,23 @@ def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> N
 
 def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) -> None:
     """A call that was allowed and never ran holds nothing once its conversation goes on."""
+    are_over = _ends_a_turn(call) or call.event == START  # A compaction, too, comes between calls.
     for newer, each in enumerate(unanswered):
         is_overdue = time.time() > each.counts_until or newer >= MOST_SIDE_BY_SIDE
-        if _ends_a_turn(call) or call.event == START or is_overdue:  # Or a compaction.
+        if are_over or is_overdue:
             _close(guarded, each, each.may_run_on(call.client), is_overdue)
         elif not (each.has_lapsed or each.left_at):  # It may be running beside this one.
             guarded.calls.lapse(each.id)
 
 
 def _close(guarded: GuardedCheckout, call: Call, may_run_on: bool, is_overdue: bool) -> None:
-    """A call that its conversation went on from may have run, and failed without a word."""
     from taskfence.guards.agent.checkout_looks import close
 
     writes = guarded.files.announced_by(call.id)
     close(guarded, call, goes_on=may_run_on and not is_overdue)
-    if not (may_run_on or call.has_lapsed) and guarded.files.changed_by(call.id, call.began):
+    if may_run_on or call.has_lapsed:  # One that has lapsed may have run, and failed unreported.
+        return
+    if paths := guarded.files.changed_by(call.id, call.began):
         from taskfence.guards.handing_over import doubt_work_of
 
-        doubt_work_of(guarded, call, writes)
+        doubt_work_of(guarded, call.id, paths, writes)
