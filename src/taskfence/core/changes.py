@@ -182,7 +182,7 @@ def _of_unannounced(seen: Sighting) -> Account:
     is_undoable = len(seen.commands) == 1 and seen.was_clean
 
     authors = () if is_clean else _authors_after(seen, suspects, cause, victims)
-    has_written = any(_has_share(each.by, seen) for each in suspects)
+    has_written = any(_is_among(each.by, seen.authors) for each in suspects)
     return account.replace(
         authors=authors,
         displaced=seen.authors if victims or is_clean else (),
@@ -283,7 +283,9 @@ def _to_runners(
 def _strays(seen: Sighting) -> list[RunningCommand]:
     """The scripts that may have made a change which the contracts allow none of them."""
     near = [each for each in seen.commands if each.is_near]
-    if seen.about_to_write or any(each.may_write or _has_share(each.by, seen) for each in near):
+    if seen.about_to_write or any(
+        each.may_write or _is_among(each.by, seen.authors) for each in near
+    ):
         return []
     return [each for each in _likeliest(near) if each.kind in (SCRIPT, TESTS)]
 
@@ -300,11 +302,12 @@ def _authors_after(
         *seen.about_to_write,
     ]
     # A change that may be an author's own is not held against that author.
-    may_be_own = any(c.kind == SCRIPT and c.is_near and _has_share(c.by, seen) for c in suspects)
+    scripts = (each.by for each in suspects if each.kind == SCRIPT and each.is_near)
+    may_be_own = any(_is_among(each, seen.authors) for each in scripts)
     may_be_own &= any(map(is_at_work, seen.authors))
-    live = seen.replace(authors=[each for each in seen.authors if each.state != ENDED])
+    live = [each for each in seen.authors if each.state != ENDED]
     for command in (each for each in suspects if each.is_near):
-        me, has_share = command.by, _has_share(command.by, live)
+        me, has_share = command.by, _is_among(command.by, live)
         tramples = any(_are_strangers(me, each) for each in in_the_way)
         if cause == COMMAND and (has_share or (command.may_write and not tramples)):
             authors = _with_maker(authors, me, command.is_unclaimed)
@@ -344,8 +347,8 @@ def names_of(authors: Sequence[Author]) -> str:
     )
 
 
-def _has_share(conversation: Author, seen: Sighting) -> bool:
-    return any(not _are_strangers(conversation, each) for each in seen.authors)
+def _is_among(conversation: Author, authors: Iterable[Author]) -> bool:
+    return any(not _are_strangers(conversation, each) for each in authors)
 
 
 def is_at_work(author: Author) -> bool:

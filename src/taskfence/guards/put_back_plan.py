@@ -133,8 +133,9 @@ class Plan:
             return
         try:
             is_deleted = loss.act == acts.EDIT and loss.left_as and step.text is None
-            has_room = not (is_deleted or storage.is_folder(loss.path))
-            if not (has_room and loss.damage and losses.is_saved(self._home, loss)):
+            if is_deleted or storage.is_folder(loss.path):
+                raise mending.CannotJoin
+            if not (loss.damage and losses.is_saved(self._home, loss)):
                 raise mending.CannotJoin
             before = losses.text_before(self._home, loss)
             mended = mending.put_back(before, loss.damage, step.text)

@@ -294,10 +294,8 @@ def test_settling_the_persons_autostash_takes_none_of_their_lines(app, one):
     branch_off(app, f"sed -i s/a_0/a_theirs/ {APP}")
     by_hand(app, "d_0", "d_mine"), one.replace(APP, "a_0", "a_own")
     app.sh("git rebase --autostash theirs"), one.prompt()
-    (
-        one.replace(APP, conflict_in(app), "    return a_both\n"),
-        one.run(f"git restore --staged {APP}"),
-    )
+    one.replace(APP, conflict_in(app), "    return a_both\n")
+    one.run(f"git restore --staged {APP}")
     one.tf("commit", "-m", "Both")
     assert app.git("show", f"HEAD:{APP}").out == TEXT.replace("a_0", "a_both")
 

@@ -224,11 +224,10 @@ class Weave:
         if len(self.lines) <= most_lines:
             return self
         spent = [line for line in self._groups if _is_spent(line, author_of)]
-        ages = sorted(
-            (line.last_change for line in spent for _ in self._groups[line]), reverse=True
-        )
+        ages = [line.last_change for line in spent for _ in self._groups[line]]
         if len(ages) <= most_lines:
             return self
+        ages.sort(reverse=True)
         latest = sorted(set(ages))[-changes_kept:]
         horizon = min(ages[most_lines // 2], latest[0] - 1)
         old = {_past(line) for line in spent if line.last_change <= horizon}
