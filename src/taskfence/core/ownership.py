@@ -84,7 +84,7 @@ def grouped(violations: Iterable[Violation]) -> list[list[Violation]]:
     """Those with one cause, for as many causes as a refusal explains."""
     groups: dict[object, list[Violation]] = {}
     for each in violations:
-        whose = each.author.conversation if each.author else each.owner
+        whose = (each.author.conversation, each.author.is_unsure) if each.author else each.owner
         cause = (each.reason, whose, each.task, each.rule, each.must_wait)
         groups.setdefault(cause, []).append(each)
     return list(groups.values())[:_MOST_GROUPS]

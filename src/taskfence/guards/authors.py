@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from taskfence.core.actor import Actor
     from taskfence.core.authorship import Author
+    from taskfence.core.work import Owner
     from taskfence.git.checkout import Checkout
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.calls import Call
@@ -57,26 +58,25 @@ class Authors:
             if doubtful := [file for file in files if not self._is_plainly_ones(file)]:
                 from taskfence.guards import stakes
 
-                with_lines = stakes.of_files(self._home, doubtful)
+                owners = stakes.of_files(self._home, doubtful)
                 for file in doubtful:
-                    shares = self._files.shares(file.path)
-                    self._files.set_shares(
-                        file.path, self._having(with_lines[file.path], shares, file)
-                    )
+                    self._files.set_shares(file.path, self._shares_of(owners[file.path], file))
                     self._record.put(file.replace(head=self._saver.head_of(file)))
 
     def _is_plainly_ones(self, file: File) -> bool:
         is_current = storage.stamp(file.path) == file.stamp
         return not is_current or (file.is_one_authors and file.head == self._saver.head_of(file))
 
-    def _having(self, with_lines: Collection[str], shares: list[Share], file: File) -> list[Share]:
+    def _shares_of(self, owners: list[Owner], file: File) -> list[Share]:
         """A victim stays an author, so that nobody takes the place of what it will restore."""
-        heirs = (self._conversations.heir(each.conversation) for each in shares)
-        return [
-            share
-            for share, heir in zip(shares, heirs, strict=True)
-            if (heir and heir.id in with_lines) or (file.is_lost and not share.is_stray)
-        ]
+        shares = []
+        for share in self._files.shares(file.path):
+            heir = self._conversations.heir(share.conversation)
+            if file.is_lost and not share.is_stray:
+                shares.append(share)
+            elif its := [each for each in owners if heir and each.is_among([heir.id])]:
+                shares.append(share.replace(is_unsure=all(each.is_unsure for each in its)))
+        return shares
 
     def look_for_new(self, checkout: Checkout, paths: Iterable[str]) -> None:
         """A command that is still running may have made files that no hook has seen yet."""

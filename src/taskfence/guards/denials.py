@@ -116,7 +116,8 @@ class Denial:
         if isinstance(refusal, StagingRefused | CommitRefused) and first.author:
             if first.author.state == WORKING:
                 return hints
-            theirs = taskfence("commit", "--of", first.author.handle, "-m", BLANK)
+            named = paths if first.author.is_unsure else ()  # Else those changes are left out.
+            theirs = taskfence("commit", "--of", first.author.handle, *named, "-m", BLANK)
             return [*hints, Hint("If you were asked to commit theirs too", theirs)]
         return [*hints, take_hint(paths)]
 

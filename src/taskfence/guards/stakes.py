@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Mapping, Sequence
 
+    from taskfence.core.work import Owner
     from taskfence.git.process import Git
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.file_lines import Stakes
@@ -55,14 +56,10 @@ def of_staged(
     return _by_conversation(lines.by_owner(found))
 
 
-def of_files(home: GuardedCheckout, files: Sequence[File]) -> dict[str, set[str]]:
+def of_files(home: GuardedCheckout, files: Sequence[File]) -> dict[str, list[Owner]]:
     """Those who have any lines in each of these files, which have just been looked at."""
     return {
-        path: {
-            each.conversation
-            for change in lasting(lines.weave)
-            for each in lines.owner(change).authors
-        }
+        path: lines.owners_of(lasting(lines.weave))
         for path, lines in Work(home).as_last_seen(files).items()
     }
 

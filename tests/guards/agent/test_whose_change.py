@@ -61,6 +61,22 @@ def test_an_edit_settles_whose_an_unsure_file_is(plain, one, two):
     assert authors(plain, "made.py") == ["one"]
 
 
+@pytest.mark.parametrize("has_committed_an_edit", [False, True])
+def test_the_offered_commit_of_an_idle_suspects_work_takes_it(
+    plain, one, two, has_committed_an_edit
+):
+    two.before("make"), one.run(script(f"echo made >> {API}")), two.after("make")
+    if has_committed_an_edit:
+        one.edit(API), one.tf("commit", "-m", "Edit")
+    one.stop(), two.stop()
+    three = Conversation(plain, "three")
+    three.write("own.py")
+    refusal = three.before("git add -A")
+    assert "ran a command, and is uncommitted" in refusal
+    three.follow(refusal, "taskfence commit --of")
+    assert three.may_run("git add -A")
+
+
 CALLS = {
     "Edit": {"old_string": "second", "new_string": "changed"},
     "Write": {"content": "first\nchanged\n"},
