@@ -159,11 +159,11 @@ class CatchingUp:
     def _step(self, file: File, lines: FileLines, change: Change, after: Text | None) -> None:
         """HEAD moved first, unless it then has lines that only this change explains, as in a pull.
 
-        A deletion is moved later, since it may yet prove to be a rename.
+        A deletion that HEAD has too is moved later, since it may yet prove to be a rename.
         """
-        if after and change.head != lines.head:
+        if change.head != lines.head and (after or self.committed(file, change.head)):
             moved = self._moved(file, lines, change.head)
-            if moving.unexplained(moved) <= moving.unexplained(lines.weave):
+            if not after or moving.unexplained(moved) <= moving.unexplained(lines.weave):
                 lines.weave, lines.head = moved, change.head
         lines.weave = self._folded(lines, change, self._with_real_mode(file, lines, after))
         if after and change.head != lines.head:
