@@ -195,6 +195,46 @@ def test_undoing_a_rename_takes_the_others_lines_back_too(shared, one, two):
     assert shared.read("notes.txt") == HEAD + "two\n" and counts(shared) == {"claude-2": (1, 0)}
 
 
+def test_a_rename_is_undone_whole_though_its_lines_were_laid_out_anew(shared, one, two):
+    turn(one, "mv notes.txt new.txt")
+    shared.sh("sed -i 's/^/  /' new.txt")
+    tf(one, "undo", "--turn")
+
+    assert shared.git("status", "--porcelain").out == " M notes.txt\n"
+    assert shared.read("notes.txt") == ONES + "two\n"
+
+
+@pytest.mark.parametrize("upstream", ["true", "sed -i 5d notes.txt; git commit -qam Pulled"])
+def test_a_rename_makes_no_work_of_lines_that_were_committed(plain, one, two, upstream):
+    turn(two, "echo two >> notes.txt")
+    plain.sh(f"git commit -qam Two; {upstream}")
+    committed = plain.read("notes.txt")
+    turn(one, "git mv notes.txt new.txt")
+
+    assert "no work of" in tf(two, "commit", "-m", "Again", code=1).err
+    tf(one, "commit", "-m", "Rename")
+    assert plain.git("show", "HEAD:new.txt").out == committed
+
+
+@pytest.mark.parametrize(
+    ("name", "commit"),
+    [
+        ("notes.txt", "taskfence commit --of one -m Rename"),
+        ("notes.txt", "git commit -qm All"),
+        ("untracked.txt", "git commit -qm All"),
+    ],
+)
+def test_a_committed_rename_is_undone_no_more(plain, one, two, name, commit):
+    turn(two, f"seq 5 >> {name}")
+    two.end()
+    turn(one, f"mv {name} new.txt; git add -A")
+    plain.sh(commit)
+    before = plain.read("new.txt"), plain.git("status", "--porcelain").out
+
+    assert "nothing to undo" in tf(one, "undo", "--turn").out
+    assert (plain.read("new.txt"), plain.git("status", "--porcelain").out) == before
+
+
 @pytest.mark.parametrize("later", ["true", "sed -i 's/^one/uno/' notes.txt"])
 def test_no_staged_copy_keeps_what_was_undone(shared, one, later):
     shared.git("add", "notes.txt")

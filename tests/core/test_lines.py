@@ -1,6 +1,7 @@
 """Work by line. In these tests change 10 is author 1's, change 21 author 2's, and so on."""
 
 import random
+import re
 
 import pytest
 
@@ -134,6 +135,44 @@ def test_a_formatter_owns_what_it_does_to_heads_lines():
 
     assert sorted(part(weave, A).splitlines()) == ["h='1'", "import a", "import c", 'k = "2"']
     assert part(weave, B) == 'import c\nh = "1"\n'
+
+
+def test_undoing_a_layout_swaps_the_lines_whose_work_is_spared():
+    weave = play("h\n", (10, "h\nf()\n"), (20, "if x:\n  h\n  f()\n"))
+
+    assert undo(weave, 21, {20}, author_of, spared={10}).weave.text() == file("h\nf()\n")
+
+
+@pytest.mark.parametrize(("undone", "left"), [(A, "f(0)\n"), (B, "f( 1 )\n"), (C, "f( 1)\n")])
+def test_of_a_line_that_was_laid_out_twice_only_the_first_layout_stays(undone, left):
+    weave = play("f(0)\n", (10, "f(1)\n"), (20, "f( 1)\n"), (30, "f( 1 )\n"))
+
+    assert undo(weave, 40, undone, author_of).weave.text() == file(left)
+
+
+@pytest.mark.parametrize("edited", ["f(\n  a,\n  c,\n)\n", "f(\n  b,\n)\n", "f(\n  a,\n)\n"])
+def test_a_layout_that_was_edited_stays_whole(edited):
+    weave = fold(play("", (10, "f(a, b)\n")), 20, file("f(\n  a,\n  b,\n)\n"), author_of, FORMATTED)
+    weave = fold(weave, 11, file(edited), author_of)
+
+    assert undo(weave, 21, {20}, author_of).weave.text() == file(edited)
+
+
+@pytest.mark.parametrize("undone", [{20}, {30}, {20, 30}])
+@pytest.mark.parametrize("committed", ["h\nf(1)\ng(2)\n", "h\nf(1)\n"])
+def test_a_committed_layout_is_undone_no_more(committed, undone):
+    layouts = ["h\nf( 1 )\ng( 2 )\n", "h\nf(1 )\ng(2 )\n", "h\nf(1)\ng(2)\n"]
+    weave = move(play("h\n", *zip((10, 20, 30), layouts, strict=True)), file(committed), author_of)
+
+    assert undo(weave, 40, undone, author_of).weave.text() == weave.text()
+    assert undo(weave, 40, A, author_of).weave.text() == file(committed)
+
+
+def test_a_layout_that_came_after_the_committed_one_can_be_undone():
+    weave = play("h\n", (10, "h\nf( 1 )\n"), (20, "h\nf(1 )\n"), (30, "h\nf(1)\n"))
+    weave = move(weave, file("h\nf(1 )\n"), author_of)
+
+    assert undo(weave, 40, {20, 30}, author_of).weave.text() == file("h\nf(1 )\n")
 
 
 def test_work_follows_a_stash_over_a_pull():
@@ -288,3 +327,44 @@ def test_the_parts_add_up_whatever_happens(seed):
             assert weave.text() == after
         versions.append(weave.text())
         assert weave.project(()) == head and weave.project(set(authors)) == weave.text()
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_no_undo_doubles_or_loses_a_line_however_it_was_laid_out_and_committed(seed):
+    dice, authors, undos = random.Random(seed), {UNKNOWN: 0}, set()
+    adder, remover = dict.fromkeys("wxyz", 0), {}
+
+    def names(text):
+        return re.findall(r"\w+", text.content.decode())
+
+    weave = Weave.begin(file("w()\nx()\ny()\nz()\n"))
+    for change in range(1, 25):
+        who, roll = dice.randint(1, 3), dice.random()
+        own = {each for each in authors if authors[each] == who} - undos
+        authors[change] = who
+        before, committed = names(weave.text()), set(names(weave.project(())))
+        lines = weave.text().content.decode().splitlines(keepends=True)
+        if roll < 0.1:
+            is_tied = weave.builds_on(own, authors.get)
+            weave = move(weave, weave.text() if is_tied else weave.project(own), authors.get)
+        elif roll < 0.35:
+            work = own & weave.changes()
+            undone = dice.choice([work, {max(own, default=change)}])
+            result = undo(weave, change, undone, authors.get, spared=weave.changes() - work)
+            weave, after = result.weave, set(names(result.weave.text()))
+            undos.add(change)
+            assert all(adder[each] == who and each not in committed for each in {*before} - after)
+            assert all(remover[each] == who for each in after - {*before})
+            if undone == work and not result.kept:
+                assert all(remover[each] != who for each in committed - after)
+        elif roll < 0.6:
+            for at, name in enumerate(before):
+                if adder[name] != who and name not in committed:
+                    lines[at] = lines[at].replace("(", "( ")
+            weave = fold(weave, change, file("".join(lines)), authors.get, FORMATTED)
+        else:
+            place = slice(at := dice.randrange(len(lines)), at + dice.randint(0, 1))
+            adder[f"n{change}"], lines[place] = who, [f"n{change}()\n"]
+            remover |= dict.fromkeys(before[place], who)
+            weave = fold(weave, change, file("".join(lines)), authors.get, TYPED)
+        assert len(found := names(weave.text())) == len(set(found))

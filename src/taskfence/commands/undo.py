@@ -33,7 +33,9 @@ def undo(
 
     point_to_other_checkouts(context, of)
     plan, done = (make_plan(), None) if dry_run else carry_out(context.guarded, make_plan)
-    what = f"change {change}" if change else "your latest turn" if turn else "your work"
+    named = listed([handle_of(each) for each in plan.scope.authors.values()])
+    part = "latest turn" if turn else "work"
+    what = f"change {change}" if change else f"the {part} of {named}" if of else f"your {part}"
     return _outcome(context, plan, what, done)
 
 

@@ -109,6 +109,12 @@ class FileLines:
         )
         return self.rename if is_live else None
 
+    @property
+    def committed_rename(self) -> Rename | None:
+        """Lines remember what carried them here until HEAD has them."""
+        carriers = (each for line in self.weave.lines for each in line.carriers)
+        return self.rename if self.rename and self.rename.creation not in carriers else None
+
     def load(self, stored: StoredLines) -> None:
         self.head, self.last_change, self.version = stored.head, stored.last_change, stored.version
         self.weave = Weave.load(a2b_base64(stored.weave))

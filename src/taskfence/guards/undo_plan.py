@@ -140,9 +140,12 @@ class Plan:
             )
 
     def _settle_renames(self, undone: dict[str, set[int]]) -> set[str]:
-        """A rename is undone with everybody's lines, unless work was done under the new name."""
+        """A rename is undone with everybody's lines, unless work was done under the new name, or
+        it has been committed."""
         halves = set()
         for path, lines in self._found.items():
+            if done := lines.committed_rename:
+                undone.get(done.source, set()).discard(done.deletion)
             rename = lines.live_rename
             if not rename or rename.source not in self._found:
                 continue

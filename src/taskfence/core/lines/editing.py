@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.lines import alignment, layout
-from taskfence.core.lines.weave import NO_CHANGE, PRESENT, RELAID, VOID, Line
+from taskfence.core.lines.weave import CARRIED, NO_CHANGE, PRESENT, RELAID, VOID, Line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,12 +69,11 @@ class Rewrite:
         return line.marked(self.change, VOID if line.adder in reversing else self.change)
 
     def _added(self, text: bytes, source: int | None) -> Line:
-        mark = self.change, PRESENT
         if source is None:
-            return Line(text, self.change, False, (mark,))
-        # Undoing either the layout or the change that first added the line takes it out.
-        added = self.line(source).added
-        return Line(text, added, False, ((added, PRESENT), (NO_CHANGE, VOID), mark))
+            return Line(text, self.change, False, ((self.change, PRESENT),))
+        # Undoing the layout takes it out, and so does whatever would have taken out the old line.
+        old = self.line(source)
+        return Line(text, old.added, False, old.marks).marked(*CARRIED).marked(self.change, PRESENT)
 
     def _has_returned(self, line: Line) -> bool:
         return (

@@ -8,7 +8,7 @@ from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, VOID
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Set
 
     from taskfence.core.lines.text import Text
     from taskfence.core.lines.weave import AuthorOf, Stake, Weave
@@ -20,7 +20,7 @@ def fold(
     after: Text | None,
     author_of: AuthorOf,
     manner: str = "",
-    since_last_seen: Container[int] = (),
+    since_last_seen: Set[int] = frozenset(),
 ) -> Weave:
     """`after` is None for a deleted file. If it is a version that the file has had before,
     `since_last_seen` are the changes made since then."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 
 from taskfence.core.lines import alignment, text
-from taskfence.core.lines.weave import NO_CHANGE, PRESENT, UNKNOWN, VOID, Line
+from taskfence.core.lines.weave import NO_CHANGE, PRESENT, RELAID, UNKNOWN, VOID, Line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,6 +112,12 @@ def _moved(
     def missing(texts: Sequence[bytes]) -> list[Line]:
         return [Line(each, NO_CHANGE, True, ((UNKNOWN, UNKNOWN),)) for each in texts]
 
+    def is_built_over(line: Line) -> bool:
+        return bool(line.remover and committed.intersection((line.added, line.state)))
+
+    work = ((at, line) for at, line in enumerate(weave.lines) if not line.in_head)
+    done_with = (line for at, line in work if at in found or is_built_over(line))
+    latest_carrier = max((change for line in done_with for change in line.carriers), default=0)
     lines: list[Line] = []
     done = 0
     for at, line in enumerate(weave.lines):
@@ -121,12 +127,20 @@ def _moved(
             done = found[at] + 1
         elif line.in_head:
             lines.append(_out_of_head(line))
-        elif not (line.remover and committed.intersection((line.added, line.state))):
-            lines.append(line)
+        elif not is_built_over(line):
+            lines.append(_settled(line, latest_carrier) if latest_carrier else line)
         elif author_of(line.added) != author_of(line.state):  # Its author may yet get it back.
             past = ((line.added, PRESENT), (NO_CHANGE, VOID))
             lines.append(Line(line.text, line.added, False, past))
     return weave.having([*lines, *missing(new[done:])])
+
+
+def _settled(line: Line, latest: int) -> Line:
+    """HEAD has lines as that formatter or rename left them, so no undo may bring the old ones."""
+    relayers = (change for change, state in line.marks if state == RELAID)
+    settled = {each for each in (*line.carriers, *relayers) if each <= latest} - {line.added}
+    marks = tuple((NO_CHANGE if change in settled else change, s) for change, s in line.marks)
+    return Line(line.text, line.added, False, marks)
 
 
 def _into_head(line: Line) -> Line:

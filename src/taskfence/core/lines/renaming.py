@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from taskfence.core.lines import alignment, text
-from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, VOID, Line, Weave
+from taskfence.core.lines.weave import CARRIED, GONE, NO_CHANGE, PRESENT, VOID, Line, Weave
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def arrived(source: Weave, deletion: int, creation: int) -> Weave:
         if line.state not in GONE:
             added = creation if line.in_head else line.added
             past = ((added, PRESENT), *line.marks) if line.in_head else line.marks
-            marks = (*past, (NO_CHANGE, VOID), (creation, line.state))
+            marks = (*past, CARRIED, (creation, line.state))
             lines.append(Line(line.text, added, False, marks))
     return source.having(lines)
 
@@ -73,7 +73,7 @@ def grafted(weave: Weave, arrival: Weave, creation: int, author_of: AuthorOf) ->
     file = lines[at := places[0]]
     # Where HEAD has the name, the move alone must not amount to deleting it.
     added = creation if weave.head_lines() else came[0].added
-    marks = ((added, PRESENT), (NO_CHANGE, VOID), (creation, PRESENT))
+    marks = ((added, PRESENT), CARRIED, (creation, PRESENT))
     lines[at : at + 1] = [file.marked(creation, creation), Line(file.text, added, False, marks)]
     return weave.having(lines)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from taskfence.core.lines import APPLIED, TYPED, alignment, text
-from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, RELAID, VOID, Line
+from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, RELAID, VOID, Line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def with_authors_back(weave: Weave, change: int) -> Weave:
     for at, line in enumerate(weave.lines):
         if line.adder == change and not line.state and gone.get(line.text):
             former = lines[place := gone[line.text].pop()]
-            past = ((former.added, PRESENT), (NO_CHANGE, VOID), (change, PRESENT))
+            past = ((former.added, PRESENT), CARRIED, (change, PRESENT))
             lines[at] = Line(line.text, former.added, False, past)
             lines[place] = former.marked(change, RELAID)
     return weave.having(lines)
@@ -144,4 +144,5 @@ def _losses(
 
 
 def _is_loss(line: Line) -> bool:
-    return bool(line.last_change) and line.former_state not in (*GONE, line.state)
+    is_change = bool(line.last_change) and line.former_state not in (*GONE, line.state)
+    return is_change and line.state != RELAID

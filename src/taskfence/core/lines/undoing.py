@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from taskfence.core.lines import text
 from taskfence.core.lines.editing import Rewrite
-from taskfence.core.lines.weave import GONE, PRESENT, Stake, Weave
+from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, RELAID, VOID, Stake, Weave
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Sequence
+    from collections.abc import Container, Sequence, Set
 
     from taskfence.core.lines.weave import AuthorOf, Line
+
+    Layouts = dict[int, set[int]]  # By the change that added some lines, those that relaid them.
 
 
 class Undone(Value):
@@ -22,34 +26,57 @@ class Undone(Value):
 def undo(
     weave: Weave,
     change: int,
-    undone: Container[int],
+    undone: Set[int],
     author_of: AuthorOf,
     spared: Container[int] = (),
 ) -> Undone:
-    """The work of the `spared` changes stays, even where one of the undone had brought it back."""
+    """The work of the `spared` changes stays, even where one of the undone had brought it back.
+
+    It may go back to an earlier layout.
+    """
     lines, kept = list(weave.lines), []
+    layouts, staying = _layouts(weave, undone)
     built_on: set[int] = set()  # What these changes replaced, just above, must stay out.
     for at in reversed(range(len(lines))):
         line = lines[at]
         if not line.marks:
             built_on = set()
             continue
-        state = _state_without(line, undone)
+        going = undone - staying[line.added] if line.added in staying else undone
+        state, bringers = _state_without(line, going), _bringers(line, going)
         if line.state and line.last_change in built_on:
-            built_on = built_on | _bringers(line, undone)
+            built_on = built_on | bringers
             continue
-        if state and (bringers := _bringers(line, undone)) and state == line.state:
+        if bringers and state == line.state and state not in (PRESENT, RELAID):
             if line.adder in undone and line.text not in text.ENDINGS:
                 kept.append(Stake(line.adder, line.state, text.shown(line.text)))
             built_on = bringers if line.last_change not in undone else set()
         elif line.state not in GONE:
             built_on = set()
         owner = line.remover if line.in_head else line.adder if not line.state else 0
-        if state != line.state and owner not in spared:
-            lines[at] = line.marked(change, state)
+        is_swapped = not layouts.get(line.added, set()).isdisjoint(line.carriers)
+        if state != line.state and (is_swapped or owner not in spared):
+            lines[at] = line.marked(change, RELAID if is_swapped and state == VOID else state)
     if any(line.in_head and not line.state and text.is_counted(line.text) for line in lines):
         lines = _with_the_file_kept(lines, weave.lines)
     return Undone(_whole(weave.having(lines), change, author_of), kept[::-1])
+
+
+def _layouts(weave: Weave, undone: Set[int]) -> tuple[Layouts, Layouts]:
+    """The layouts among the undone, and those of them that stay, since a later change has removed
+    one of their lines or laid it out again."""
+    layouts: Layouts = {}
+    staying: Layouts = {}
+    for line in weave.lines:
+        if line.state == RELAID and _state_without(line, undone) == PRESENT:
+            relayers = (c for c, state in line.marks if state == RELAID and c in undone)
+            layouts.setdefault(line.added, set()).update(relayers)
+    for line in weave.lines if layouts else ():
+        if line.state and line.last_change not in undone and line.added in layouts:
+            own_past = takewhile(lambda mark: mark != CARRIED, reversed(line.marks))
+            bringers = {change for change, state in own_past if state == PRESENT}
+            staying.setdefault(line.added, set()).update(bringers & layouts[line.added])
+    return layouts, staying
 
 
 def _state_without(line: Line, undone: Container[int]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections import defaultdict
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, dropwhile, groupby
 from operator import attrgetter
 
 from taskfence.core.lines import text
@@ -27,6 +27,8 @@ NO_CHANGE = 0
 # line was undone or discarded, or it lives on in another layout.
 PRESENT, VOID, RELAID = 0, -1, -2
 GONE = (VOID, RELAID)
+# This mark stands before that of a change which only carried the line here.
+CARRIED = (NO_CHANGE, VOID)
 
 _MOST_MARKS = 12
 
@@ -57,6 +59,12 @@ class Line:
     @property
     def last_change(self) -> int:
         return self.marks[-1][0] if self.marks else NO_CHANGE
+
+    @property
+    def carriers(self) -> list[int]:
+        """The changes that brought it here from another layout or another file."""
+        since = dropwhile(lambda mark: mark != CARRIED and mark[1] != RELAID, self.marks)
+        return [change for change, state in since if state == PRESENT]
 
     @property
     def former_state(self) -> int:
