@@ -108,9 +108,9 @@ class Site:
         """Those of the clients' settings that call the guard."""
         return settings
 
-    def stopped_merge(self) -> tuple[Collection[str], Collection[str]]:
-        """The paths that it left in conflict, and all that it brought in."""
-        return (), ()
+    def stopped_merge(self) -> tuple[Collection[str], Collection[str], Collection[str]]:
+        """The paths that it left in conflict, all that it brought in, and those untouched since."""
+        return (), (), ()
 
     def untracked(self, paths: Collection[str]) -> Collection[str]:
         return ()
@@ -428,12 +428,13 @@ class Fence:
         """Whoever merges must edit the conflicts, or give up. The commit that ends it is judged."""
         if self._site is None or all(writes[path] == acts.COMMIT for path in found):
             return
-        conflicted, brought_in = self._site.stopped_merge()
+        conflicted, brought_in, untouched = self._site.stopped_merge()
         # In a checkout that others share, a stopped merge may be somebody else's.
         is_merger = self._actor.owns(self._host.owner) if self._host else self._actor.is_integrator
         for path, violation in found.items():
             if writes[path] in acts.DISCARDING:
-                is_excused = path in brought_in and (is_merger or writes[path] == acts.ABORT)
+                is_gits = writes[path] == acts.ABORT and (path in conflicted or path in untouched)
+                is_excused = is_gits or (is_merger and path in brought_in)
             else:
                 may_edit = is_merger and violation.reason in (OWNED_BY_OTHER, SHARED_ARTIFACT)
                 is_excused = path in conflicted and (may_edit or writes[path] == acts.STAGE)

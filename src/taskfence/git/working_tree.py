@@ -8,7 +8,7 @@ from taskfence.core.layout import is_draft
 from taskfence.git.checkout import checkout_at, checkouts_around
 from taskfence.git.listing import STATUS, Listing, Status, parse_status
 from taskfence.git.objects import NAMES_ONLY, commit_id, empty_tree
-from taskfence.git.process import Git, GitError, if_few, literal_if_few, nul_joined
+from taskfence.git.process import Git, GitError, if_few, nul_joined
 from taskfence.system import storage
 from taskfence.system.paths import folded, ignores_case, resolved
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Sequence
 
     from taskfence.git.checkout import Checkout
+    from taskfence.git.stopped_merge import StoppedMerge
 
 UNTRACKED = "??"
 _UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
@@ -107,7 +108,8 @@ def uncommitted_files(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
     Drafts are left out, and what is still as a stopped merge left it.
     """
     inner = _repositories_among(checkout.root, dirty)
-    left_out = inner.keys() | as_merged(checkout, dirty)
+    merge = stopped_merge(checkout, dirty)
+    left_out = inner.keys() | (merge.untouched() if merge else ())
     paths = {f"{checkout.root}/{n}" for n in dirty if n not in left_out and not is_draft(n)}
     for each in inner.values():
         if not each.name:
@@ -155,61 +157,15 @@ def conflicted(dirty: dict[str, str]) -> set[str]:
     return {path for path, code in dirty.items() if code in _UNMERGED}
 
 
-def staged_or_conflicted(dirty: dict[str, str]) -> dict[str, str]:
-    """Less those edited since they were staged. A merge leaves its files so."""
-    return {p: code for p, code in dirty.items() if not is_unstaged(code) or code in _UNMERGED}
-
-
-def changed_by_merge(checkout: Checkout) -> list[str] | None:
-    """None unless a stopped merge has recorded its result, as only the default strategy does."""
-    if not (is_merging(checkout) and _stopped_at(checkout)):
-        return None
-    result = checkout.git.attempt("diff-tree", "-r", *NAMES_ONLY, "HEAD", "AUTO_MERGE", "--")
-    return None if result.code else result.fields
-
-
-def brought_in(
-    checkout: Checkout, dirty: dict[str, str] | None = None, may_guess: bool = True
-) -> dict[str, str]:
-    """`staged_or_conflicted`, less what the stopped merge left alone. Nothing without one."""
+def stopped_merge(checkout: Checkout, dirty: dict[str, str] | None = None) -> StoppedMerge | None:
+    """`dirty` spares a question to git, if the caller has just listed the checkout."""
     if not is_merging(checkout):
-        return {}
+        return None
+    from taskfence.git.stopped_merge import StoppedMerge
+
     dirty = dirty_paths(checkout.git, untracked=False) if dirty is None else dirty
-    staged = staged_or_conflicted(dirty)
-    if staged and (changed := changed_by_merge(checkout)) is not None:
-        return {path: staged[path] for path in conflicted(staged) | (staged.keys() & changed)}
-    # `git am` stages nothing without a conflict.
-    has_staged = conflicted(staged) or os.path.exists(f"{checkout.git_dir}/MERGE_HEAD")
-    return staged if may_guess and has_staged else {}
-
-
-def as_merged(
-    checkout: Checkout, dirty: dict[str, str] | None = None, may_guess: bool = True
-) -> set[str]:
-    """Those of `brought_in` that still hold just what git wrote. A guess says that all do."""
-    merged = set(brought_in(checkout, dirty, may_guess))
-    if not (merged and (stopped := _stopped_at(checkout))):
-        return merged
-    later = {n for n in merged if not 0 < storage.changed_at(f"{checkout.root}/{n}") <= stopped}
-    # Unlike `diff`, this never locks the index. To count lines, it has to compare the content.
-    query = ("diff-index", "--numstat", "-z", "--no-renames", "AUTO_MERGE", "--")
-    rows = checkout.git.attempt(*query, *literal_if_few(later)).fields if later else []
-    return merged - later.intersection(row.split("\t", 2)[2] for row in rows)
-
-
-def _stopped_at(checkout: Checkout) -> int:
-    """When git had done writing, with rerere's resolutions, which AUTO_MERGE lacks.
-
-    0 if it left no message, as `git am` does. Any AUTO_MERGE is then an earlier merge's.
-    """
-    message = storage.changed_at(f"{checkout.git_dir}/MERGE_MSG")
-    return message and max(message, storage.changed_at(f"{checkout.git_dir}/MERGE_RR"))
-
-
-def staged_since_merge(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
-    """The paths that the index no longer has as the stopped merge left them."""
-    tree = _tree_of(checkout.git, "AUTO_MERGE")
-    return set(staged_paths(checkout.git, tree)) - conflicted(dirty) if tree else set()
+    staged = {path for path, code in dirty.items() if not is_unstaged(code)}
+    return StoppedMerge(checkout, staged, conflicted(dirty))
 
 
 def has_files_of(git: Git, revision: str) -> bool:

@@ -50,11 +50,11 @@ class CheckoutFacts(Site):
         dirty = working_tree.dirty_paths(self._checkout.git) if paths else {}
         return [path for path in paths if dirty.get(path) == working_tree.UNTRACKED]
 
-    def stopped_merge(self) -> tuple[Collection[str], Collection[str]]:
+    def stopped_merge(self) -> tuple[Collection[str], Collection[str], Collection[str]]:
         from taskfence.git import working_tree
 
-        merged = working_tree.brought_in(self._checkout)
-        return working_tree.conflicted(merged), merged
+        merge = working_tree.stopped_merge(self._checkout)
+        return (merge.conflicted, merge.brought_in(), merge.untouched()) if merge else ((), (), ())
 
     def authors(
         self, paths: Collection[str], verified: bool = False

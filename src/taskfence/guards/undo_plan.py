@@ -129,7 +129,8 @@ class Plan:
     def _require_merge_kept(self) -> None:
         """If no hook saw a file as git merged it, git's lines are part of the next change."""
         checkout = self.scope.guarded.checkout
-        merged = (f"{checkout.root}/{n}" for n in working_tree.changed_by_merge(checkout) or ())
+        merge = working_tree.stopped_merge(checkout)
+        merged = [f"{checkout.root}/{name}" for name in merge.changed] if merge else []
         if mixed := [p for p in merged if p in self.steps and not self.steps[p].lines.merges()]:
             operation = working_tree.operation_in_progress(checkout)
             names = listed(list(map(self.scope.as_typed, mixed)))

@@ -46,10 +46,10 @@ class GitAnswers:
 
     def is_as_merged(self, file: File) -> bool:
         if (root := self._saver.repository_of(file)) not in self._merged:
-            from taskfence.git.working_tree import as_merged
+            from taskfence.git.working_tree import stopped_merge
 
-            found = checkout_at(root)
-            self._merged[root] = as_merged(found, may_guess=False) if found else set()
+            merge = stopped_merge(found) if (found := checkout_at(root)) else None
+            self._merged[root] = merge.untouched() if merge and merge.is_recorded else set()
         return file.path[len(root) + 1 :] in self._merged[root]
 
     def was_committed(self, path: str) -> bool:

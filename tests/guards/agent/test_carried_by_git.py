@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conversations import let_the_file_clock_tick, offered, script, standing
+from conversations import Conversation, let_the_file_clock_tick, offered, script, standing
 
 APP, OTHER = "app.py", "README.md"
 TEXT = "".join(f"def {name}():\n    return {name}_0\n\n\n" for name in ("a", "b", "c", "d"))
@@ -80,7 +80,9 @@ def test_what_another_stages_in_a_stopped_merge_is_not_the_merges(rivals, one, t
     assert [OTHER] in [each["paths"] for each in rivals.json("status")["conversations"]]
 
 
-@pytest.mark.parametrize(("stop", "then"), [("merge", "true"), ("rebase", "git add -u")])
+@pytest.mark.parametrize(
+    ("stop", "then"), [("merge", "echo Both >> .git/MERGE_MSG"), ("rebase", "git add -u")]
+)
 def test_an_abort_may_not_take_the_persons_resolution(wider_rivals, one, stop, then):
     wider_rivals.git(stop, "theirs", code=1), keep_both_by_hand(wider_rivals)
     wider_rivals.sh(then), one.prompt()
@@ -93,6 +95,12 @@ def test_to_take_out_markers_is_work_too(rivals, one):
     assert f"- {APP}: your person's work." in one.before("git merge --abort")
 
 
+def test_a_conflict_that_the_person_makes_again_is_still_gits(rivals, one):
+    one.run("git merge theirs", code=1), rivals.git("checkout", "-m", APP), one.prompt()
+    assert "<<<<<<< ours" in rivals.read(APP) and rivals.json("status")["person"]["paths"] == []
+    assert one.run("git merge --abort") == ""
+
+
 def test_what_rerere_resolved_is_nobodys(rivals, one):
     rivals.sh("git config rerere.enabled true; git merge theirs", code=1), keep_both_by_hand(rivals)
     rivals.sh("git rerere && git merge --abort")
@@ -100,11 +108,13 @@ def test_what_rerere_resolved_is_nobodys(rivals, one):
     assert "<<<" not in rivals.read(APP) and one.run("git merge --abort") == ""
 
 
-def test_an_earlier_merges_result_is_not_taken_for_that_of_am(wider_rivals, one):
-    by_hand(wider_rivals, "a_0", "a_old")
-    wider_rivals.sh("git stash && git stash pop && git checkout .")
-    wider_rivals.sh("git format-patch -1 --stdout theirs | git am -3", code=128)
-    assert one.may_run("git am --abort")
+def test_an_earlier_merges_result_is_not_taken_for_that_of_am(shop):
+    shop.commit({APP: TEXT}, hooks=False)
+    branch_off(shop, f"sed -i s/c_0/c_theirs/ {APP} && echo bobs >> src/ui/app.js")
+    shop.commit({APP: TEXT.replace("c_0", "c_ours")}, hooks=False), by_hand(shop, "a_0", "a_old")
+    shop.sh("git stash && git stash pop && git checkout .")
+    shop.sh("git format-patch -1 --stdout theirs | git am -3", code=128)
+    assert Conversation(shop, "one", owner="ana").may_run("git am --abort")
 
 
 def test_a_merges_lines_are_nobodys_beside_an_agents(wider_rivals, one):

@@ -78,8 +78,8 @@ class Sweep:
             lost = {name for name in lost if working_tree.is_staged(reached[name])}
         if lost and action.target not in ("", "HEAD") and not action.is_unread:
             lost -= self._as_the_target_has_them(lost, reached)
-        if lost:
-            lost -= working_tree.as_merged(repository)
+        if lost and (merge := working_tree.stopped_merge(repository)):
+            lost -= merge.untouched()
         return sorted(lost - _put_into_git(self._earlier, reached)) if lost else []
 
     def _as_the_target_has_them(self, names: Iterable[str], codes: Mapping[str, str]) -> set[str]:

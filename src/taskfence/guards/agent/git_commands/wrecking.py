@@ -104,13 +104,11 @@ class WreckingGuard:
     def _abort(self, action: GitAction) -> None:
         """A rebase resets everything. The other operations leave unstaged edits alone."""
         dirty = self._dirty(action)
-        is_merging = working_tree.is_merging(self._repository)
-        if is_merging:
-            self._doom(working_tree.staged_since_merge(self._repository, dirty), action)
-        if action.everything or is_merging:
-            lost = dirty if action.everything else working_tree.staged_or_conflicted(dirty)
-            self._doom(lost, action, acts.ABORT)
-            self._sweep(lost, action)
+        if not action.everything:
+            merge = working_tree.stopped_merge(self._repository, dirty)
+            dirty = {path: code for path, code in dirty.items() if merge and path in merge.staged}
+        self._doom(dirty, action, acts.ABORT)
+        self._sweep(dirty, action)
 
     def _discard(self, action: GitAction) -> None:
         dirty = self._dirty(action)
