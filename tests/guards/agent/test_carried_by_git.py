@@ -90,6 +90,26 @@ def test_an_abort_may_not_take_the_persons_resolution(wider_rivals, one, stop, t
     assert wider_rivals.json("status")["person"]["paths"] == [APP]
 
 
+@pytest.mark.parametrize("staging", ["git add -u", f"git add {APP}"])
+def test_a_refused_merge_offers_no_abort_over_anothers_lines(wider_rivals, one, two, staging):
+    """If they are staged the guard refuses it, and if they are not, git does."""
+    one.run("git merge theirs", code=1), one.write(APP, TEXT), two.edit(OTHER)
+    wider_rivals.sh(staging)
+    assert f"refused to commit {OTHER}" in (refusal := one.before("git commit -am Both"))
+    assert "--abort" not in refusal
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_a_refused_merge_offers_an_abort_only_over_ones_own_resolution(shop, is_own):
+    shop.commit({APP: TEXT}, hooks=False)
+    branch_off(shop, f"sed -i s/c_0/c_theirs/ {APP} && echo bobs >> src/ui/app.js")
+    shop.commit({APP: TEXT.replace("c_0", "c_ours")}, hooks=False)
+    (ana := Conversation(shop, "one", owner="ana")).run("git merge theirs", code=1)
+    ana.write(APP, TEXT.replace("c_0", "c_both")) if is_own else keep_both_by_hand(shop)
+    refusal = shop.git("commit", "-am", "Both", env=ana.shell_env, code=1).err
+    assert ("git merge --abort" in refusal) == ana.may_run("git merge --abort") == is_own
+
+
 def test_to_take_out_markers_is_work_too(rivals, one):
     one.run("git merge theirs", code=1), one.replace(APP, "a_0", "a_own"), keep_both_by_hand(rivals)
     assert f"- {APP}: your person's work." in one.before("git merge --abort")

@@ -80,9 +80,10 @@ class PendingCommit:
             denial = self._guarded.denial(owner, violations, here)
             purpose = "To give up this merge, and all that is staged with it"
             give_up = Hint(purpose, denial.suggest.git("reset", "--merge"))
-            return denial.refusal(MergeRefused(denial.verdict), give_up)
+            hint = give_up if self._merge.can_be_given_up(actor) else None
+            return denial.refusal(MergeRefused(denial.verdict), hint)
         denial = self._guarded.denial(actor, violations, here)
-        suggest, refused = denial.suggest, set(denial.paths)
+        suggest, refused, hint = denial.suggest, set(denial.paths), None
         own = [path for path in self.staged if path not in refused]
         alone = "To commit your own paths alone"
         go_on = operations.way_to_continue(self._guarded.checkout) if own else ()
@@ -90,13 +91,12 @@ class PendingCommit:
             add = [suggest.add(rest)] if (rest := sorted(set(unstaged) - refused)) else []
             end = suggest.git(*go_on or ("commit", "--no-edit"))
             hint = Hint(alone, *add, suggest.unstage(denial.paths), end)
-        elif self.merging:
+        elif self.merging and self._merge:
             purpose = "To give up this merge, and what you changed in it"
-            hint = Hint(purpose, suggest.git("merge", "--abort"))
+            if self._merge.can_be_given_up(actor):
+                hint = Hint(purpose, suggest.git("merge", "--abort"))
         elif own and (violations[0].reason in REASONS or not denial.can_commit_lines):
             hint = Hint(alone, suggest.commit(own))
-        else:
-            hint = None
         return denial.refusal(CommitRefused(denial.verdict, bool(go_on)), hint)
 
     def _merge_of(self, incoming: list[str]) -> Merge | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from taskfence.core import acts
 from taskfence.core.actor import named
 from taskfence.core.ownership import Content, Fence
-from taskfence.git import objects, operations, refs
+from taskfence.git import objects, operations, refs, working_tree
 from taskfence.git.checkout import head_of
 from taskfence.guards.git.changes import INDEX, TreeChange
 
@@ -65,9 +65,26 @@ class Merge:
         return None if path in self._edited else next(filter(None, owners), None)
 
     def leaves_alone(self, paths: set[str]) -> bool:
-        """Whether git's own result has them as HEAD does, so that to unstage them drops nothing."""
+        """Whether to unstage them drops nothing. AUTO_MERGE cannot say: it obeys `-X ours`."""
         merged = TreeChange(self._git, self._head, self._edits.old).paths()
         return paths.isdisjoint([*merged, *self._conflicts])
+
+    def can_be_given_up(self, actor: Actor) -> bool:
+        """Whether git would abort it, and an agent would drop only git's lines and its own."""
+        from taskfence.guards.work import Work
+
+        guarded, checkout = self._guarded, self._guarded.checkout
+        dirty = working_tree.dirty_paths(checkout.git, untracked=False)
+        if not (merge := working_tree.stopped_merge(checkout, dirty)):
+            return True
+        if any(working_tree.is_staged(dirty[path]) for path in dirty.keys() - merge.staged):
+            return False  # Git resets no file that has been edited since it was staged.
+        if actor.is_agent and guarded.fence(actor).verdict_on(acts.ABORT, merge.staged):
+            return False
+        edited = merge.staged - merge.untouched() if actor.conversation else ()
+        found = Work(guarded).of(f"{checkout.root}/{path}" for path in edited)
+        owners = {each.key for lines in found.values() for each in lines.owners().values()}
+        return len(found) == len(edited) and owners <= {actor.conversation}
 
     def _is_on_trunk(self, commit: str) -> bool:
         tips = self._guarded.cache.trunk_tips
