@@ -42,6 +42,9 @@ class NewCommits(Value):
             for line in lines.weave.lines
             if line.added in own or any(change in own for change, _ in line.marks)
         }
+        # To settle a conflict is to choose among its lines.
+        for conflict in b"\n".join([b"", *lines.weave.present_lines()]).split(b"\n<<<<<<< ")[1:]:
+            known.update(conflict.partition(b"\n>>>>>>> ")[0].split(b"\n"))
 
         def counts(change: int, line: Line) -> bool:
             is_news = line.text not in known or not line.text.strip()

@@ -175,6 +175,13 @@ def test_a_script_that_discards_and_then_merges_is_found_out(rivals, one):
     assert '"return a_mine"' in one.run(script("git reset --hard; git merge theirs"), code=1)
 
 
+def test_a_write_that_settles_a_conflict_is_told_only_of_commits_outside_it(app, one):
+    branch_off(app, f"sed -i 's/a_0/a_theirs/; s/c_0/c_theirs/' {APP}")
+    app.commit({APP: TEXT.replace("c_0", "c_ours")}, hooks=False)
+    one.run("git rebase theirs", code=1)
+    assert 'Gone: "return a_theirs".' in one.write(APP, TEXT.replace("c_0", "c_both"))
+
+
 def test_a_rebase_of_the_trunk_does_not_conflict_with_the_trunk(rivals, one):
     one.run("git rebase theirs", code=1)
     assert one.write(APP, TEXT.replace("c_0", "c_theirs\n    return c_ours")) == ""
