@@ -44,6 +44,10 @@ def account_for(seen: Sighting) -> Account:
     elif not announced:
         seen = seen.replace(commands=[*seen.commands, *_abandoned_commands(seen)])
     account = _of_announced(seen, announced) if announced else _of_unannounced(seen)
+    # Git may have merged over work that it had put aside, as with an autostash.
+    is_by_git = account.act == acts.DISCARD or (seen.authors and not account.makers)
+    if is_by_git and seen.versions.is_as_merged():
+        account = account.replace(cause=MERGED)
     if account.displaced:
         account = account.replace(displaced=_joined(strays, account.displaced))
     returning = [*seen.victims, *(() if announced else seen.quitters)]

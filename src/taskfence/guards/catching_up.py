@@ -95,7 +95,8 @@ class CatchingUp:
     def _fetch_heads(self, files: Sequence[File]) -> None:
         def missing(file: File) -> set[str]:
             known, pending = self._open(file).head, self._pending[file.path]
-            return {self._head(file), *(change.head for change in pending)} - {known}
+            merged = {change.head for change in pending if change.cause == changes.MERGED}
+            return ({self._head(file), *(change.head for change in pending)} - {known}) | merged
 
         self._fetch(files, missing)
 
@@ -161,6 +162,8 @@ class CatchingUp:
 
         A deletion that HEAD has too is moved later, since it may yet prove to be a rename.
         """
+        if after and change.cause == changes.MERGED:  # All that it has beyond HEAD's file is git's.
+            lines.weave = self._folded(lines, change, compact(self.committed(file, change.head)))
         if change.head != lines.head and (after or self.committed(file, change.head)):
             moved = self._moved(file, lines, change.head)
             if not after or moving.unexplained(moved) <= moving.unexplained(lines.weave):

@@ -45,7 +45,7 @@ def _manner(home: GuardedCheckout, change: Change) -> str:
         # Harm is its maker's, though another had once done the same, unless lost work is back.
         return "" if change.after and home.files.displacing(change.path, change.after) else APPLIED
     if change.cause != changes.ANNOUNCED or change.call.startswith(RESTORING):
-        return ""
+        return TYPED if change.cause == changes.MERGED else ""  # It brings back nobody's lines.
     for write in home.files.announcements(change.path):
         if write.call == change.call and write.is_layout:
             return FORMATTED

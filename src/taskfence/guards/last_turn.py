@@ -1,14 +1,14 @@
 """An author's latest turn that changed a file."""
 
 from taskfence.core.authorship import Author
-from taskfence.core.changes import UNSURE
+from taskfence.core.changes import MERGED, UNSURE
 from taskfence.core.work import PERSON
 from taskfence.guards.change_log import PUTTING_BACK, RESTORING
 from taskfence.guards.scope import Scope
 
 
 def last_turn(scope: Scope, author: Author) -> dict[str, set[int]]:
-    """Its changes, by path. What was undone, a pull and a lost version's return are passed over."""
+    """Its changes, by path. It passes over undos, pulls, merges and a lost version's return."""
     files, root = scope.guarded.files, scope.guarded.checkout.root
 
     def is_among(makers: list[str]) -> bool:
@@ -19,7 +19,7 @@ def last_turn(scope: Scope, author: Author) -> dict[str, set[int]]:
     undone: set[int] = set()
     turn, found = None, dict[str, set[int]]()
     for change in files.latest_changes(theirs):
-        if change.id in undone:
+        if change.id in undone or change.cause == MERGED:
             continue
         undone.update(change.undone or ())
         if change.undo or not scope.covers(change.path) or turn not in (None, change.turn):

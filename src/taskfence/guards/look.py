@@ -165,7 +165,7 @@ class Look:
             shares = self._files.shares(path)
             self._departures.append(Departure(before, after, shares, account.makers))
         is_an_undo = self._store(before, after, account, now)
-        if account.cause != changes.ANNOUNCED and account.makers:
+        if account.cause in (changes.COMMAND, changes.UNSURE):
             for each in announcements:
                 self._record.put(each.replace(rival=account.makers[0].conversation))
         if undone:

@@ -153,6 +153,12 @@ def test_no_undo_takes_a_merges_lines_along_with_a_scripts(wider_rivals, one):
     assert "c_theirs" in wider_rivals.read(APP) and "fix" in wider_rivals.read(OTHER)
 
 
+def test_a_file_that_is_put_back_as_merged_is_all_gits_again(wider_rivals, one):
+    one.run("git merge theirs", code=1), one.run(script(f"echo more >> {OTHER}"))
+    one.run(f"git restore {OTHER}"), one.edit(OTHER), one.tf("undo")
+    assert wider_rivals.read(OTHER).endswith("fix\n")
+
+
 def test_an_undone_resolution_is_a_conflict_again(rivals, one):
     one.run("git merge theirs", code=1)
     one.replace(APP, conflict := conflict_in(rivals), "    return c_both\n"), one.tf("undo")
@@ -193,6 +199,18 @@ def test_an_autostash_that_waits_is_no_loss(rivals, one, kind):
     rivals.write({OTHER: "mine\n"})
     assert one.run(f"git {kind} --autostash theirs", code=1) + one.run(f"git {kind} --abort") == ""
     assert "+mine" in rivals.tf("diff", "--of=person").out and standing(rivals) == []
+
+
+@pytest.mark.parametrize("is_by_agent", [True, False])
+def test_a_conflict_in_an_autostashed_file_is_gits(app, one, is_by_agent):
+    branch_off(app, f"sed -i s/c_0/c_theirs/ {APP}")
+    app.commit({APP: TEXT.replace("c_0", "c_ours")}, hooks=False), one.replace(APP, "a_0", "a_own")
+    one.prompt(), (one.run if is_by_agent else app.sh)("git rebase --autostash theirs", code=1)
+    one.replace(APP, conflict := conflict_in(app), "    return c_both\n")
+    assert app.json("status")["person"]["paths"] == []
+    one.tf("undo", "--turn")
+    assert conflict_in(app) == conflict and one.run("git rebase --abort") == ""
+    assert "+    return a_own" in one.tf("diff").out
 
 
 @pytest.mark.parametrize("theirs", ["d_0", "d_theirs"])
