@@ -208,7 +208,7 @@ def _seconds_since_sync(state: State) -> float | None:
 def _lapses(state: State) -> list[str]:
     found = [text for text, _ in remarks(lapses.of(state.checkout), str)]
     if installation.is_switched_off(state.checkout):
-        found.append("taskfence was uninstalled from this clone, so nothing is guarded.")
+        found.append("taskfence was uninstalled from this clone, so its hooks are off.")
     return found + [SPARE_IN_FORCE] * state.sources.is_spare
 
 

@@ -197,4 +197,4 @@ _WITH_CONTRACTS: dict[str, list[Step]] = {
 }
 
 STORY = _WITH_NO_CONTRACT | _WITH_CONTRACTS
-ENDING = "Part 1 is all that most people need: run `taskfence init`, and open your agents."
+ENDING = "Part 1 is all that most people need: `taskfence init --global`, then open your agents."
