@@ -247,6 +247,16 @@ def test_a_formatter_that_fails_lets_the_next_attempt_pass(shared, one):
     assert shared.read("list.txt") == f"{LIST}MINE\ntheirs\n"
 
 
+def test_a_hook_that_fails_on_lines_since_corrected_is_told_a_way_on(shared, one):
+    hook(shared, "! grep -q mine list.txt || { sed -i s/mine/MINE/ list.txt; exit 1; }")
+    shared.sh("sed -i s/mine/corrected/ list.txt")
+    message = commit(one, code=1)["message"]
+
+    assert "lines that person has since changed" in message
+    one.follow(message, "taskfence commit")
+    assert shown(shared, "HEAD:list.txt") == f"{LIST}corrected\n"
+
+
 def test_a_formatter_that_takes_all_of_the_work_back_leaves_nothing_to_commit(shared, one):
     hook(shared, "sed -i /mine/d list.txt; git add list.txt")
     before = shared.rev()

@@ -26,7 +26,7 @@ def commit(context: Context, paths: Sequence[str], of: Sequence[str], message: b
         raise TaskfenceError("the commit's message is blank.", "Say what the work does, with -m.")
     whose_work.point_to_other_checkouts(context, of)
     request = _Request(context, paths, of)
-    made = Committer(context, request.select, message, _options(of)).commit()
+    made = Committer(context, request.select, message, of).commit()
     request.tell_authors(made)
     text = paragraphs(
         f"Committed {listed(made.paths)} as {made.id[:_SHORT_ID]}, "
@@ -115,8 +115,4 @@ class _Request:
         )
 
     def _again(self, of: Sequence[str], paths: Sequence[str]) -> tuple[str, ...]:
-        return self._context.own_argv("commit", *_options(of), *paths, "-m", BLANK)
-
-
-def _options(of: Sequence[str]) -> list[str]:
-    return [word for who in of for word in ("--of", who)]
+        return self._context.own_argv("commit", *work.of_options(of), *paths, "-m", BLANK)

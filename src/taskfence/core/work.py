@@ -55,6 +55,10 @@ def handle_of(author: Author) -> str:
     return author.handle or author.conversation
 
 
+def of_options(handles: Iterable[str]) -> list[str]:
+    return [word for each in handles for word in ("--of", each)]
+
+
 def may_change(actor: Actor, author: Author) -> bool:
     """Whether the actor may commit or undo this author's work."""
     return not actor.is_agent or author.state != WORKING or kinship(actor, author) == SELF

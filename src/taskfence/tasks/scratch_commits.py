@@ -9,7 +9,7 @@ from taskfence.core.reasons.writes import CommitRefused
 from taskfence.core.text import BLANK, listed, paragraphs
 from taskfence.core.value import Value
 from taskfence.core.variables import OWNER_VARIABLE
-from taskfence.core.work import PERSON
+from taskfence.core.work import PERSON, handle_of, of_options
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import objects, working_tree
 from taskfence.git.advancing import Changes, advance
@@ -37,18 +37,17 @@ class Committed(Value):
 
 
 class Committer:
-    """`work` gives what to commit on the present HEAD. `options` are the words that would
-    choose the same work again."""
+    """`work` gives what to commit on the present HEAD. `of` are the authors as named."""
 
     def __init__(
         self,
         context: Context,
         work: Callable[[], SelectedWork],
         message: bytes,
-        options: Sequence[str],
+        of: Sequence[str],
     ) -> None:
         self._context, self._checkout = context, context.repository
-        self._work, self._message, self._options = work, message, options
+        self._work, self._message, self._options = work, message, of_options(of)
         self._hooks = ProjectHooks(self._checkout)
         self._reformatted: dict[str, None] = {}
 
@@ -117,7 +116,7 @@ class Committer:
             changed = bring_back(self._context, scratch, tree, work.to_stage, author)
             self._reformatted |= dict.fromkeys(changed)
         if not commit:
-            raise self._hook_failed()
+            raise self._hook_failed(work)
         return commit
 
     def _land(self, scratch: ScratchCheckout, branch: str, commit: str, changes: Changes) -> bool:
@@ -149,17 +148,25 @@ class Committer:
         )
         return refused(Reason("nothing_to_commit", text))
 
-    def _hook_failed(self) -> Refused:
+    def _hook_failed(self, work: SelectedWork) -> Refused:
+        """Lines that somebody else has replaced can be mended neither by a hook nor by hand."""
         changed = list(self._reformatted)
+        everyone = (*map(handle_of, work.authors), *work.outdated)
+        paths = map(self._context.as_typed, work.files)
+        together = self._context.own_argv("commit", *of_options(everyone), *paths, "-m", BLANK)
         text = paragraphs(
             "a hook of the project's failed, so nothing was committed.",
             f"It changed {listed(changed)}, and your files now have those changes."
             if changed
             else "It saw HEAD plus this work alone.",
+            *work.remarks(),
         )
         again = "Mend whatever else it reports" if changed else "Mend what it reports"
         return refused(
             Reason("hook_failed", text, details={"reformatted": changed}),
+            Hint("If it reports those lines, to commit them as they are now", together)
+            if work.outdated
+            else None,
             remark=f"{again}, then run this command again.",
         )
 
