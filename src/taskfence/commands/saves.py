@@ -60,7 +60,7 @@ def _written_by(context: Context, of: Sequence[str], found: list[Save]) -> list[
     @cache
     def is_asked_for(author: str, label: str) -> bool:
         known = conversations.get(author) or conversations.by_handle(handle_in(label))
-        whose = known.id if known and author else author or PERSON.conversation
+        whose = known.id if known else author or label or PERSON.conversation
         return scope.work.author(whose).conversation in scope.authors
 
     return [save for save in found if is_asked_for(save.author, save.label)]

@@ -190,9 +190,9 @@ class Look:
             who = changes.names_of(account.makers)
             self._saver.note_replaced(before, who and f"a command of {who}")
         if after.status != CLEAN and content is not None:
-            writer = _writer(account)
+            maker = account.makers[0] if account.call and account.makers else None
             try:
-                self._saver.add(after, content, LEFT if writer else FOUND, writer)
+                self._saver.add(after, content, LEFT if _writer(account) else FOUND, maker)
             except NotSaved as failure:
                 after.unsaved = str(failure)
 

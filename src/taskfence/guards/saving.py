@@ -7,7 +7,7 @@ import os
 from taskfence.git.checkout import checkout_at, checkouts_around, head_of
 from taskfence.store.record import prunings
 from taskfence.store.saves import copies
-from taskfence.store.saves.copies import REPLACED, NotSaved, Saves
+from taskfence.store.saves.copies import LEFT, REPLACED, NotSaved, Saves
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.files import File
     from taskfence.store.saves.copies import Version
+
+_NOBODY = {"author": "", "label": "", "by": ""}  # Every line of the log has these.
 
 
 class Saver:
@@ -49,15 +51,17 @@ class Saver:
                 self._paid_for.add(path)
         return copies.read_version(path, is_ignored)
 
-    def add(self, file: File, content: bytes | None, event: str, author: Author | None) -> None:
-        self._log(file, content, event=event, author=author)
+    def add(self, file: File, content: bytes | None, event: str, maker: Author | None) -> None:
+        """The maker of a version that is only found, as after a trample, is not its author."""
+        author = maker.address if maker and event == LEFT else ""
+        self._log(file, content, event=event, author=author, label=maker.label if maker else "")
 
     def note_replaced(self, file: File, by: str, deliberate: bool = False) -> None:
         """`deliberate`: its own author removes or overwrites it, and not with a git discard."""
         try:
             if self.has(file):
                 more = {"deliberate": True} if deliberate else {}
-                self._log(file, None, None, by, event=REPLACED, **more)
+                self._log(file, None, event=REPLACED, by=by, **more)
         except NotSaved:
             pass  # Only the line is missing. The save itself is safe.
 
@@ -87,14 +91,7 @@ class Saver:
     def forget_heads(self) -> None:
         self._heads.clear()
 
-    def _log(
-        self,
-        file: File,
-        content: bytes | None,
-        author: Author | None,
-        by: str = "",
-        **facts: str | bool,
-    ) -> None:
+    def _log(self, file: File, content: bytes | None, **facts: str | bool) -> None:
         assert file.version is not None
         saves = self._saves_outside() if file.is_private else self.saves
         is_new = saves.add(
@@ -104,10 +101,7 @@ class Saver:
             worktree=file.worktree,
             path=file.name,
             head=self.head_of(file),
-            author=author.address if author else "",
-            label=author.label if author else "",
-            by=by,
-            **facts,
+            **(_NOBODY | facts),
         )
         if is_new:
             self.has_made_copies = True

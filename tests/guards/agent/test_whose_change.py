@@ -55,6 +55,15 @@ def test_unsure_work_is_held_against_a_third_and_told_without_an_undo(plain, one
     assert "made.py" in one.follow(told, "taskfence saves").out
 
 
+def test_what_a_script_wrote_over_anothers_work_is_not_listed_as_the_persons(plain, one, two):
+    one.write(API, WORK), two.run(script(f"date > {API}"))
+    [overwrite] = plain.json("saves", "--of", "two")["saves"]
+
+    assert overwrite["id"] == plain.json("saves", API)["saves"][0]["id"]
+    assert "person" not in plain.tf("saves", API).out
+    assert plain.json("saves", "--of", "person")["saves"] == []
+
+
 def test_an_edit_settles_whose_an_unsure_file_is(plain, one, two):
     two.before("make"), one.run(script("echo made > made.py")), two.after("make")
     assert one.edit("made.py") + two.news() == ""
