@@ -21,6 +21,7 @@ from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
 from taskfence.guards.losses import beside
 from taskfence.guards.scope import Scope
+from taskfence.store.record.lines import Rename
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Plan:
             self._found |= scope.work.of(undone.keys() - self._found.keys())
             if not (scope.is_narrowed or turn or self.is_one_change):
                 self._require_one_turn(undone)
+            self._follow_renames(undone)
             self._add_steps(
                 {path: undone[path] for path in sorted(undone.keys() & self._found.keys())}
             )
@@ -113,6 +115,13 @@ class Plan:
                 Hint("To undo all of it", taskfence("undo", everything)),
             )
 
+    def _follow_renames(self, undone: dict[str, set[int]]) -> None:
+        """A change is recorded under the name that the file had then."""
+        every = set().union(*undone.values())
+        for path, lines in self._found.items():
+            if lines.rename and (moved := every & lines.weave.changes()):
+                undone.setdefault(path, set()).update(moved)
+
     def _add_steps(self, undone: dict[str, set[int]]) -> None:
         renamed = self._settle_renames(undone)
         for path, changes in undone.items():
@@ -141,25 +150,36 @@ class Plan:
             )
 
     def _settle_renames(self, undone: dict[str, set[int]]) -> set[str]:
-        """A rename is undone with everybody's lines, unless work was done under the new name, or
-        it has been committed."""
-        halves = set()
+        """A rename is undone with everybody's lines, and with any that followed it, unless work was
+        done under the new name or it has been committed. Returns the names of those undone."""
+        settled = set()
         for path, lines in self._found.items():
             if done := lines.committed_rename:
                 undone.get(done.source, set()).discard(done.deletion)
-            rename = lines.live_rename
-            if not rename or rename.source not in self._found:
+            if not (renames := self._renames_to_undo(lines, undone)):
                 continue
-            both = undone.get(path, set()) | undone.get(rename.source, set())
-            if not both & (pair := {rename.creation, rename.deletion}):
-                continue
-            if later := [c for c in lines.owners() if c > rename.creation and c not in both]:
-                self._keep(lines, [Stake(c, rename.creation, work.NEW_NAME) for c in later[:1]])
-                undone[path], undone[rename.source] = both - pair, set()
+            names, first = {path, *(each.source for each in renames)}, renames[-1].creation
+            moves = {change for each in renames for change in (each.creation, each.deletion)}
+            asked = {change for name in names for change in undone.get(name, ())}
+            if later := [c for c in lines.owners() if c > first and c not in asked]:
+                self._keep(lines, [Stake(later[0], first, work.NEW_NAME)])
+                undone |= {name: asked - moves if name == path else set() for name in names}
             else:
-                undone[path] = undone[rename.source] = both | pair
-                halves |= {path, rename.source}
-        return halves
+                undone |= {name: asked | moves for name in names}
+                settled |= names
+        return settled
+
+    def _renames_to_undo(self, lines: FileLines, undone: Mapping[str, set[int]]) -> list[Rename]:
+        """Those that brought the file here, from the latest back to the first that is undone."""
+        renames, count = list[Rename](), 0
+        rename, path = lines.live_rename, lines.path
+        while rename and (source := self._found.get(rename.source)):
+            renames.append(rename)
+            both = undone.get(path, set()) | undone.get(source.path, set())
+            count = len(renames) if both & {rename.creation, rename.deletion} else count
+            is_earlier = source.rename and source.rename.creation < rename.deletion
+            rename, path = source.rename if is_earlier else None, source.path
+        return renames[:count]
 
     def _keep(self, lines: FileLines, stakes: list[Stake]) -> None:
         name = self.scope.guarded.checkout.relative(lines.path)
