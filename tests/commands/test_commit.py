@@ -257,6 +257,17 @@ def test_a_hook_that_fails_on_lines_since_corrected_is_told_a_way_on(shared, one
     assert shown(shared, "HEAD:list.txt") == f"{LIST}corrected\n"
 
 
+@pytest.mark.parametrize("by_the_person", [False, True])
+def test_what_a_commit_left_out_is_still_missed_when_it_is_discarded(
+    shared, one, two, by_the_person
+):
+    shared.tf("commit", "--of", "one", "-m", "One's") if by_the_person else commit(one)
+    shared.git("checkout", "list.txt")
+
+    two.follow(two.news(), "taskfence restore")
+    assert shared.read("list.txt") == f"{LIST}mine\ntheirs\n"
+
+
 def test_a_formatter_that_takes_all_of_the_work_back_leaves_nothing_to_commit(shared, one):
     hook(shared, "sed -i /mine/d list.txt; git add list.txt")
     before = shared.rev()
