@@ -204,6 +204,33 @@ def test_a_rename_is_undone_whole_though_its_lines_were_laid_out_anew(shared, on
     assert shared.read("notes.txt") == ONES + "two\n"
 
 
+@pytest.mark.parametrize("wrapped", [str, script])
+@pytest.mark.parametrize("command", ["rm notes.txt", "sed -i s/line/row/ notes.txt"])
+def test_a_change_is_its_makers_though_another_had_undone_it(plain, one, two, command, wrapped):
+    one.run(wrapped(command)), tf(one, "undo"), one.stop()
+    two.run(wrapped(command))
+
+    assert list(counts(plain)) == ["claude-2"]
+
+
+@pytest.mark.parametrize("which", [("--turn",), ("--change", "1")])
+def test_an_undo_follows_its_lines_to_the_files_new_name(shared, one, which):
+    shared.sh("mv notes.txt new.txt")
+    tf(one, "undo", *which)
+
+    assert shared.read("new.txt") == HEAD + "two\n"
+    assert not (shared.path / "notes.txt").exists()
+
+
+def test_a_rename_that_somebody_has_carried_on_is_undone_whole(shared, one):
+    turn(one, "mv notes.txt second.txt")
+    shared.sh("mv second.txt third.txt")
+    tf(one, "undo", "--turn")
+
+    assert shared.git("status", "--porcelain").out == " M notes.txt\n"
+    assert shared.read("notes.txt") == ONES + "two\n"
+
+
 @pytest.mark.parametrize("upstream", ["true", "sed -i 5d notes.txt; git commit -qam Pulled"])
 def test_a_rename_makes_no_work_of_lines_that_were_committed(plain, one, two, upstream):
     turn(two, "echo two >> notes.txt")

@@ -41,15 +41,17 @@ def add_change(home: GuardedCheckout, change: Change, after: File) -> Change:
 
 
 def _manner(home: GuardedCheckout, change: Change) -> str:
-    if change.cause in (changes.COMMAND, changes.UNSURE) and change.is_loss:
-        # Harm is its maker's, though another had once done the same, unless lost work is back.
-        return "" if change.after and home.files.displacing(change.path, change.after) else APPLIED
+    is_by_script = change.cause in (changes.COMMAND, changes.UNSURE)
+    if is_by_script and (change.is_loss or home.files.has_had_an_undo(change.path)):
+        # It is its maker's, though another had once done the same, unless lost work is back.
+        taker = home.files.displacing(change.path, change.after) if change.after else None
+        return "" if taker and not taker.undo else APPLIED
     if change.cause != changes.ANNOUNCED or change.call.startswith(RESTORING):
         return TYPED if change.cause == changes.MERGED else ""  # It brings back nobody's lines.
     for write in home.files.announcements(change.path):
         if write.call == change.call and write.is_layout:
             return FORMATTED
-        if write.call == change.call and write.promise:
+        if write.call == change.call and (write.promise or write.act == acts.REMOVE):
             return TYPED
         if write.call == change.call and write.act == acts.EDIT:
             return _manner_of_edit(home.calls.get(change.call))

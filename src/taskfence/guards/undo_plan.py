@@ -165,7 +165,7 @@ class Plan:
                 self._keep(lines, [Stake(later[0], first, work.NEW_NAME)])
                 undone |= {name: asked - moves if name == path else set() for name in names}
             else:
-                undone |= {name: asked | moves for name in names}
+                undone |= dict.fromkeys(names, asked | moves)
                 settled |= names
         return settled
 
