@@ -175,6 +175,7 @@ def _of_unannounced(seen: Sighting) -> Account:
     had_work = bool(seen.authors) or seen.was_uncommitted
     drops_lines = had_work and (is_wiped or not versions.keeps_every_line())
     is_no_edit = is_wiped or cause == REWOUND or bool(seen.persons_restore)
+    is_no_edit = is_no_edit or (cause == PERSON and versions.is_as_merged())
     exposed = [each for each in seen.authors if _is_exposed(each, seen, suspects, is_no_edit)]
     victims = exposed if is_wiped and not seen.was_lost else _harmed(seen, exposed)
     told = _to_authors(seen, suspects, victims) + _to_runners(seen, suspects, victims)
