@@ -351,8 +351,15 @@ def test_settling_the_persons_autostash_takes_none_of_their_lines(app, one):
     app.sh("git rebase --autostash theirs"), one.prompt()
     one.replace(APP, conflict_in(app), "    return a_both\n")
     one.run(f"git restore --staged {APP}")
+    assert app.json("status")["person"]["added"] == 1
     one.tf("commit", "-m", "Both")
     assert app.git("show", f"HEAD:{APP}").out == TEXT.replace("a_0", "a_both")
+
+
+def test_a_discard_is_told_though_a_merge_has_stopped_in_the_file_since(rivals, one):
+    one.replace(APP, "d_0", "d_own"), rivals.sh("git reset -q --hard; git merge theirs", code=1)
+    one.follow(one.news(), "taskfence restore")
+    assert "d_own" in rivals.read(APP) and conflict_in(rivals)
 
 
 def test_a_reset_to_a_commit_that_renamed_the_file_is_told(app, one):

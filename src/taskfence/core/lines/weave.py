@@ -268,8 +268,8 @@ class Weave:
         """A line that one author added and removed again is no work."""
         for line, texts in self._groups.items():
             if line.marks and not _is_spent(line, author_of):
-                if line.adder:
-                    yield author_of(line.adder), texts, False
+                if line.adder and (added := _less_markers(texts) if line.state else texts):
+                    yield author_of(line.adder), added, False
                 if line.remover:
                     yield author_of(line.remover), texts, True
 
@@ -305,6 +305,10 @@ class _Loaded(Weave):
 def _is_settled(line: Line) -> bool:
     """A conflict's marker that somebody has removed is nobody's work."""
     return bool(line.state) and text.is_conflict_marker(line.text)
+
+
+def _less_markers(texts: Iterable[bytes]) -> list[bytes]:
+    return [each for each in texts if not text.is_conflict_marker(each)]
 
 
 def _as_row(length: int, past: Past) -> bytes:
