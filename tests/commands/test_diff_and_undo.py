@@ -231,6 +231,25 @@ def test_a_rename_that_somebody_has_carried_on_is_undone_whole(shared, one):
     assert shared.read("notes.txt") == ONES + "two\n"
 
 
+@pytest.mark.parametrize("job", ["sed -i s/pulled/mine/ *.txt", "mv *.txt new.txt", "rm *.txt"])
+@pytest.mark.parametrize("line", ["line 5", "one"])
+def test_a_script_changes_a_file_as_a_pull_has_left_it(plain, one, job, line):
+    turn(one, "sed -i 's/line 1/one/' notes.txt"), one.run("git commit -qam One"), one.prompt()
+    plain.commit({"notes.txt": (pulled := ONES.replace(line, "pulled"))}, hooks=False)
+    turn(one, job)
+
+    assert list(counts(plain)) == ["claude-1"]
+    tf(one, "undo", "--turn")
+    assert plain.read("notes.txt") == pulled
+
+
+def test_work_whose_commit_was_taken_back_unseen_is_its_authors_again(shared, one):
+    shared.git("commit", "-qam", "Both"), one.prompt()
+    shared.sh("git reset -q HEAD~; echo mine >> notes.txt")
+
+    assert counts(shared) == {"claude-1": (1, 1), "claude-2": (1, 0), "person": (1, 0)}
+
+
 @pytest.mark.parametrize("upstream", ["true", "sed -i 5d notes.txt; git commit -qam Pulled"])
 def test_a_rename_makes_no_work_of_lines_that_were_committed(plain, one, two, upstream):
     turn(two, "echo two >> notes.txt")

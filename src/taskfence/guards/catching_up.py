@@ -139,6 +139,9 @@ class CatchingUp:
         credits = [_credit(each) for each in (*([] if is_whole else unread), change)]
         if not self._account_for_gap(file, lines, first):
             credits.insert(0, Credit())
+        if first.was_unwatched and first.head != lines.head:
+            committed = compact(self.committed(file, first.head))
+            lines.weave = folding.following(lines.weave, committed, after, lines.author_of)
         lines.credits[change.id] = _joint(credits)
         for each in unread if is_whole else ():  # Each replaced the file's one line.
             lines.credits[each.id] = _credit(each)

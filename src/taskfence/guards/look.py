@@ -331,6 +331,7 @@ class Look:
             after=after.version,
             displaced=[_share(path, each, now) for each in account.displaced],
             is_loss=account.is_loss,
+            was_unwatched=before.status == CLEAN and account.cause != changes.ANNOUNCED,
         )
         change = add_change(self._home, change, after)
         if after.written_by:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from taskfence.core.lines import APPLIED, FORMATTED, TYPED, returning, text, undoing
 from taskfence.core.lines.editing import Rewrite
-from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, VOID
+from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, UNKNOWN, VOID
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +39,21 @@ def fold(
     edit = Rewrite(weave, change, new, author_of)
     edit, reversing = returning.with_losses_back(edit, manner)
     return returning.with_lines_back(edit).applied(manner == FORMATTED, reversing)
+
+
+def following(weave: Weave, head: Text | None, after: Text | None, author_of: AuthorOf) -> Weave:
+    """A clean file as it was when a change made `after` of it, given that HEAD has moved.
+
+    It has followed HEAD, as in a pull, unless `after` is more like what it was, as after a reset.
+    """
+    if head in (None, after) or (after and _distance(after, weave.text()) < _distance(after, head)):
+        return weave
+    return fold(weave, UNKNOWN, head, author_of, TYPED)
+
+
+def _distance(one: Text, other: Text | None) -> int:
+    these, those = Counter(text.split(one)), Counter(text.split(other))
+    return (these - those).total() + (those - these).total()
 
 
 def at_stake(

@@ -125,6 +125,7 @@ class Change(Row):
     manner: str = ""  # As in `core.lines.folding`.
     is_missing: bool = False  # Otherwise, with no `after`, the file was not read.
     is_as_head: bool = False  # Known only if git was asked.
+    was_unwatched: bool = False  # As a clean file is. A pull may have changed it before this did.
     # For an undo: the id that all its files share, and what it gave `core.lines.undoing`.
     undo: int = 0
     undone: Sequence[int] = ()

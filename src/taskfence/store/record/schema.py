@@ -45,7 +45,7 @@ CREATE INDEX shares_of ON shares (conversation);
 CREATE TABLE changes (
     path, at, cause, makers, call, before, after, displaced, is_loss,
     id INTEGER PRIMARY KEY AUTOINCREMENT, head, turn, manner, is_missing, is_as_head, undo, undone,
-    spared
+    spared, was_unwatched
 );
 CREATE INDEX changes_to ON changes (path);
 CREATE INDEX changes_by ON changes (call);
