@@ -192,8 +192,9 @@ def test_one_that_has_written_nothing_may_commit_an_idle_authors_work(act, state
 
 @given(any_act)
 def test_take_lifts_the_refusals_for_what_was_written_before_it(act):
-    for wrote_ago, is_lifted in ((30, True), (10, False)):
-        found = verdict("a", act, [author("b", wrote_ago=wrote_ago)], taken_ago=lambda _path: 20)
+    for wrote_at, is_lifted in ((10, True), (30, False)):
+        writer = author("b", wrote_ago=0, wrote_at=wrote_at)
+        found = verdict("a", act, [writer], taken_at=lambda _path: 20)
         assert bool(found) != is_lifted
 
 

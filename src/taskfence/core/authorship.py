@@ -37,6 +37,7 @@ class Author(Value):
     handle: str = ""
     is_waiting: bool = False
     wrote_ago: float = float("inf")
+    wrote_at: float = 0  # For telling what came first: two ages are never measured at once.
     intends: str = ""  # The act of a write that was allowed, and has not happened yet.
     wrote_before_claim: bool = False
     wrote_alone: bool = False  # Nobody else has changed the file, not even a person.

@@ -39,7 +39,6 @@ REASONS = (
 # The `rule` of a policy file that not even an agent with the integrator's rights may destroy.
 REPOSITORY, HOOK_SETTINGS = "repository", "hook settings"
 
-NEVER = float("inf")
 _MOST_GROUPS = 4
 
 
@@ -131,12 +130,12 @@ class Site:
         """Whether its script changed the path without the right to, and nobody else has."""
         return False
 
-    def taken_ago(self, path: str) -> float:
-        """Seconds since it last took the path, or a folder above it."""
-        return NEVER
+    def taken_at(self, path: str) -> float:
+        """When it last took the path, or a folder above it; 0 if never."""
+        return 0
 
     def was_taken(self, path: str) -> bool:
-        return self.taken_ago(path) < NEVER
+        return self.taken_at(path) > 0
 
     def has_written(self) -> bool:
         """Whether it has changed any file in this checkout."""
@@ -300,8 +299,8 @@ class Fence:
             has_written = act not in acts.RECORDING or site.has_written()
             if not authorship.holder(act, actor, authors, hold_for, has_written):
                 return None
-            taken_ago = site.taken_ago(path)
-            since_then = [each for each in authors if each.wrote_ago <= taken_ago]
+            taken_at = site.taken_at(path)
+            since_then = [each for each in authors if each.wrote_at >= taken_at]
             return authorship.holder(act, actor, since_then, hold_for, has_written)
 
         # Git and the lines are consulted only for the paths where a holder is suspected.

@@ -7,7 +7,6 @@ does any discard. These rules add those who hold nobody up: the person and finis
 from __future__ import annotations
 
 from taskfence.core.authorship import OTHER, kinship
-from taskfence.core.ownership import NEVER
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -24,8 +23,8 @@ class Part(Value):
 
     path: str
     owner: Owner
-    changed_ago: float = NEVER
-    taken_ago: float = NEVER  # Since the caller took the path.
+    changed_at: float = 0
+    taken_at: float = 0  # When the caller took the path, if it has.
     is_test_litter: bool = False  # It is untracked, and appeared while the caller's tests ran.
 
 
@@ -40,7 +39,7 @@ def in_the_way(actor: Actor, parts: Iterable[Part]) -> list[Part]:
 
 def _is_taken(part: Part) -> bool:
     """A take is for the work that was there then."""
-    return part.taken_ago < NEVER and part.taken_ago <= part.changed_ago
+    return part.taken_at > 0 and part.taken_at >= part.changed_at
 
 
 def _may_go(actor: Actor, part: Part) -> bool:

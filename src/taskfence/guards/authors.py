@@ -183,11 +183,12 @@ class Authors:
                 review(self._home, call, ignored)
 
     def writers(self, file: File) -> list[Author]:
-        found = self.observer.authors_of(self._files.shares(file.path), time.time())
+        now = time.time()
+        found = self.observer.authors_of(self._files.shares(file.path), now)
         if all(each.state == ENDED for each in found):
             return []
         return [
-            each.replace(wrote_alone=bool(file.is_one_authors))
+            each.replace(wrote_at=now - each.wrote_ago, wrote_alone=bool(file.is_one_authors))
             for each in found
             if each.state != ENDED or each.is_unsure
         ]
@@ -201,7 +202,7 @@ class Authors:
                     if each.act == acts.HIDE
                     else call.began + self._home.board.hold_for
                 )
-                about = {"wrote_ago": now - call.began, "intends": each.act}
+                about = {"wrote_ago": now - call.began, "wrote_at": call.began, "intends": each.act}
                 found += [self._conversations.author(call.conversation, **about)] * (now < until)
         return found
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import time
 
 from taskfence.core.authorship import session_of
 from taskfence.core.layout import is_inside
-from taskfence.core.ownership import NEVER, Site
+from taskfence.core.ownership import Site
 from taskfence.guards.spellings import as_recorded
 from taskfence.store.record.conversations import WORKED_IN
 
@@ -69,16 +68,14 @@ class CheckoutFacts(Site):
     def is_own_stray(self, path: str) -> bool:
         return self._guarded.authors.is_stray_of(self._conversation, self._absolute(path))
 
-    def taken_ago(self, path: str) -> float:
+    def taken_at(self, path: str) -> float:
         if self._taken is None:
             taken = self._guarded.conversations.taken
             self._taken = [
                 each for record in self._own_records() for each in taken(record.id).items()
             ]
         file = os.path.normpath(self._absolute(path))
-        return min(
-            (time.time() - at for top, at in self._taken if is_inside(file, top)), default=NEVER
-        )
+        return max((at for top, at in self._taken if is_inside(file, top)), default=0)
 
     def has_written(self) -> bool:
         recall = self._guarded.conversations.recall

@@ -26,7 +26,7 @@ def take(home: GuardedCheckout, conversation: str, paths: Collection[str]) -> li
         for file in files[:MOST_ACCOUNTED_FOR]:
             since = max((at for top, at in earlier.items() if is_inside(file.path, top)), default=0)
             for each in home.authors.writers(file):
-                if is_stranger(taker, each) and now - each.wrote_ago > since:
+                if is_stranger(taker, each) and each.wrote_at > since:
                     notice = Notice(notices.TAKEN, file.path, taker.label)
                     home.conversations.post(each.conversation, notice)
             shares = home.files.shares(file.path)

@@ -1,7 +1,12 @@
 """A `take` counts for the rest of its line, and lasts only if that line runs."""
 
+import itertools
+import time
+
 import pytest
 from conversations import is_denial
+
+from taskfence.guards.facts import CheckoutFacts
 
 FILE, HEAD = "src/api/routes.py", "ROUTES = []\n"
 DISCARD = f"git restore {FILE}"
@@ -64,3 +69,21 @@ def test_a_take_that_was_refused_is_not_made_up_for(plain, one, two):
     plain.tf("take", FILE, env=one.shell_env, code=1)
     two.stop(), one.after(line)
     assert is_denial(one.before(DISCARD))
+
+
+def test_a_take_covers_the_persons_change_that_it_is_first_to_see(plain, one, idle):
+    plain.write({"README.md": "the person's\n"})
+    one.run("taskfence take . && git reset --hard")
+    assert plain.git("status", "--porcelain").out == ""
+
+
+def test_a_take_covers_the_latest_write_however_slowly_the_line_is_judged(one, idle, monkeypatch):
+    authors, delays = CheckoutFacts.authors, itertools.count(0, 5)
+
+    def slowly(*args, **options):
+        found, now, delay = authors(*args, **options), time.time, next(delays)
+        monkeypatch.setattr(time, "time", lambda: now() + delay)
+        return found
+
+    monkeypatch.setattr(CheckoutFacts, "authors", slowly)
+    assert one.before(f"taskfence take {FILE} && rm {FILE}") == ""

@@ -6,7 +6,6 @@ old. After `reset --soft` onto a branch that has gained commits, both are old.
 
 from __future__ import annotations
 
-import time
 
 from taskfence.core import history as rules
 from taskfence.core.layout import is_inside
@@ -156,7 +155,7 @@ class UndoneCommits:
                     makers.get(each.commit),
                     was_put_back=self._was_put_back(each.path, heads_since(each))
                     or any(is_inside(f"{root}/{each.path}", top) for top in set_in_index),
-                    was_taken=facts.taken_ago(each.path) < time.time() - each.at,
+                    was_taken=facts.taken_at(each.path) > each.at,
                 )
                 for each in steps
             ),

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import time
 from itertools import takewhile
 
 from taskfence.core import sweeps
-from taskfence.core.ownership import NEVER
 from taskfence.core.sweeps import Part
 from taskfence.core.work import PERSON, Owner
 from taskfence.git import working_tree
@@ -89,7 +87,7 @@ class Sweep:
         return tracked.difference(differing) if differing else set()
 
     def _parts(self, files: Mapping[str, File], codes: Mapping[str, str]) -> Iterable[Part]:
-        guarded, now = self._guarded, time.time()
+        guarded = self._guarded
         changes = {name: guarded.files.changes_to(file.path) for name, file in files.items()}
         # Lines are worked out only where a conversation has had a hand in the file.
         touched = {name: files[name] for name in files if any(c.makers for c in changes[name])}
@@ -99,8 +97,8 @@ class Sweep:
             path, times = guarded.checkout.relative(file.path), {c.id: c.at for c in changes[name]}
             is_litter = file.path in litter and codes[name] == working_tree.UNTRACKED
             for owner, ids in stakes.get(name, [(Owner((PERSON,)), list(times))]):
-                ago = min((now - times[each] for each in ids if each in times), default=NEVER)
-                yield Part(path, owner, ago, self._facts.taken_ago(path), is_litter)
+                changed_at = max((times.get(each, 0) for each in ids), default=0)
+                yield Part(path, owner, changed_at, self._facts.taken_at(path), is_litter)
 
     def _stakes(
         self, files: Mapping[str, File], codes: Mapping[str, str]
