@@ -87,3 +87,18 @@ def test_a_take_covers_the_latest_write_however_slowly_the_line_is_judged(one, i
 
     monkeypatch.setattr(CheckoutFacts, "authors", slowly)
     assert one.before(f"taskfence take {FILE} && rm {FILE}") == ""
+
+
+def test_one_refusal_names_all_that_is_in_the_way_and_its_offers_lift_it(plain, one, idle):
+    plain.write({FILE: f"by hand\n{plain.read(FILE)}", "notes.txt": "a reset leaves this\n"})
+    told = one.before("git reset --hard")
+    assert f"- {FILE}: your person's work." in told and told.count("taskfence take") == 1
+
+    plain.write({"docs/guide.md": "the person's\n"})
+    assert "guide.md" not in one.before("git stash")  # Git keeps what that takes.
+    told = one.before("git reset --hard")
+    assert f"- docs/guide.md, {FILE}: your person's work." in told and "notes.txt" not in told
+    takes = [line.strip() for line in told.splitlines() if line.startswith("  taskfence take")]
+    assert takes == [f"taskfence take {FILE}", "taskfence take docs"]
+    one.run(" && ".join([*takes, "git reset --hard"]))
+    assert "notes.txt: your person's work." in one.before("git clean -f")

@@ -154,13 +154,13 @@ class BranchRefused(PathsRefused):
 
 
 class WouldDestroy(PathsRefused):
-    """`how` is a kind of `shell.effects.GitAction`."""
+    """`how` is a kind of `shell.effects.GitAction`. `besides` says what else would go."""
 
     code = DESTROYS_FOREIGN_WORK
 
-    def __init__(self, verdict: Findings, how: str) -> None:
-        advice = "Leave this until that work is committed."
-        super().__init__(verdict, _would(_DESTROYING.get(how, "throw away"), verdict), advice)
+    def __init__(self, verdict: Findings, how: str, besides: str) -> None:
+        headline = _would(_DESTROYING.get(how, "throw away"), verdict)
+        super().__init__(verdict, headline, besides, "Leave this until that work is committed.")
 
 
 class WouldTakeStash(PathsRefused):

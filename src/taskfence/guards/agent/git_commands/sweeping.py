@@ -37,6 +37,7 @@ class Sweep:
     ) -> None:
         self._hook, self._guarded, self._repository = hook, guarded, repository
         self._action = action
+        self._unsaved: list[File] = []
         self._actor = hook.actor(guarded)
         self._facts = CheckoutFacts(guarded, self._actor)
         self._earlier = _earlier_in_line(hook, action, repository)
@@ -58,12 +59,14 @@ class Sweep:
             keys = as_recorded(guarded, (f"{root}/{name}" for name in lost))
             files = guarded.authors.save_before(guarded.checkout, list(keys.values()))
             found = {name: file for name in lost if (file := files.get(keys[f"{root}/{name}"]))}
-            parts = sweeps.in_the_way(self._actor, self._parts(found, reached))
-        if parts and (unsaved := [file for file in files.values() if file.unsaved]):
+            self._unsaved = [file for file in files.values() if file.unsaved]
+            return sweeps.in_the_way(self._actor, self._parts(found, reached))
+
+    def check_unsaved(self) -> None:
+        if self._unsaved:
             from taskfence.guards.agent.unsaved import refuse_or_tell
 
-            refuse_or_tell(self._hook, guarded, unsaved)  # A loss for good is said first.
-        return parts
+            refuse_or_tell(self._hook, self._guarded, self._unsaved)
 
     def _lost(self, reached: Mapping[str, str]) -> list[str]:
         """Those whose uncommitted version is in neither git nor the file afterwards."""
@@ -116,17 +119,15 @@ class Sweep:
         }
 
     def refusal(self, parts: Sequence[Part], codes: Mapping[str, str]) -> Refused:
-        """No command that it prints names the files, so none can be pasted without a thought."""
         from taskfence.core.reasons.sweeps import WouldSweep
         from taskfence.errors import refused
         from taskfence.git.suggestions import Suggestions
         from taskfence.guards.denials import take_hint
 
         suggest = Suggestions(self._guarded.checkout, self._hook.call.cwd)
-        folder = os.path.commonpath([os.path.dirname(each.path) for each in parts])
         keep = self._reset_that_keeps(codes)
         undo = undo_instead(self._hook, self._guarded, self._action)
-        return refused(WouldSweep(parts), undo, keep, take_hint([suggest.path(folder or ".")]))
+        return refused(WouldSweep(parts), undo, keep, take_hint([suggest.path(folder_of(parts))]))
 
     def _reset_that_keeps(self, codes: Mapping[str, str]) -> Hint | None:
         """That unstages, so it would lose a version which only the index has."""
@@ -140,6 +141,11 @@ class Sweep:
         suggest = Suggestions(self._repository, self._hook.call.cwd)
         purpose = "To move the branch and keep all uncommitted work"
         return Hint(purpose, suggest.git("reset", "--keep", action.target))
+
+
+def folder_of(parts: Iterable[Part]) -> str:
+    """No printed command names the files, so that none can be pasted without a thought."""
+    return os.path.commonpath([os.path.dirname(each.path) for each in parts]) or "."
 
 
 def unstaged_earlier(hook: HookCall, clean: GitAction, repository: Checkout) -> set[str]:

@@ -7,12 +7,13 @@ from itertools import groupby
 
 from taskfence.core import acts, layout
 from taskfence.core.ownership import Fence
-from taskfence.errors import Refused
+from taskfence.errors import Refused, refused
 from taskfence.git import objects, reflog, working_tree
 from taskfence.git.process import Git
 from taskfence.guards.agent.git_commands.hook_settings import HookSettings
 from taskfence.guards.agent.git_commands.sweeping import (
     Sweep,
+    folder_of,
     is_reset_to_a_commit,
     undo_instead,
     unstaged_earlier,
@@ -95,11 +96,14 @@ class WreckingGuard:
             for action in actions:
                 checks[action.kind](action)
         finally:  # These come before whatever else was refused after them.
+            swept = [each for *_, parts in self._swept for each in parts]
             if self._foreign:
-                raise self._refusal_over_live_work()
-            if self._swept:
+                raise self._refusal_over_live_work(swept)
+            for sweep, *_ in self._swept:
+                sweep.check_unsaved()  # A loss for good is said first.
+            if swept:
                 sweep, reached, _ = self._swept[0]
-                raise sweep.refusal([each for *_, parts in self._swept for each in parts], reached)
+                raise sweep.refusal(swept, reached)
 
     def _abort(self, action: GitAction) -> None:
         """A rebase resets everything. The other operations leave unstaged edits alone."""
@@ -265,7 +269,7 @@ class WreckingGuard:
 
     def _sweep(self, reached: Mapping[str, str], action: GitAction) -> None:
         sweep = Sweep(self._hook, self._guarded, self._repository, action)
-        if not self._foreign and (parts := sweep.in_the_way(reached)):
+        if parts := sweep.in_the_way(reached):
             self._swept.append((sweep, reached, parts))
 
     def _judge(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> list[str]:
@@ -275,14 +279,23 @@ class WreckingGuard:
             self._foreign.append((action, foreign))
         return names
 
-    def _refusal_over_live_work(self) -> Refused:
+    def _refusal_over_live_work(self, swept: Sequence[Part]) -> Refused:
+        from taskfence.core.hints import Hint, taskfence
+        from taskfence.core.reasons.sweeps import also_swept
         from taskfence.core.reasons.writes import WouldDestroy
 
         action, _ = self._foreign[0]
         by_path = {each.path: each for _, found in self._foreign for each in found}
         denial = self._hook.denial(self._guarded, list(by_path.values()))
         kind = kinds.STASH if action.is_autostash else action.kind
-        return denial.refusal(WouldDestroy(denial.verdict, kind), *self._instead_of(action, denial))
+        reason = WouldDestroy(denial.verdict, kind, also_swept(swept))
+        refusal = denial.refusal(reason, *self._instead_of(action, denial))
+        rest = [each for each in swept if each.path not in by_path]
+        if not (rest and all(each.yields_to_take for each in by_path.values())):
+            return refusal
+        purpose = "Then, if they asked for the rest too, this takes all the work in its folder"
+        take_rest = Hint(purpose, taskfence("take", denial.suggest.path(folder_of(rest))))
+        return refused(reason, *refusal.hints, take_rest)
 
     def _instead_of(self, action: GitAction, denial: Denial) -> list[Hint | None]:
         """What does for the caller's own work what it wanted of this command."""
