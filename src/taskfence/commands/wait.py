@@ -29,6 +29,7 @@ def for_paths(context: Context, typed_paths: Sequence[str], timeout: float) -> O
         for _ in _attempts(timeout):
             if not (refusal := _refusal(context, paths, timeout)):
                 text = f"You may edit {listed(typed_paths)} now. Read it again first."
+                text = paragraphs(text, *_still_others(context, paths))
                 return Outcome("ready", text, {"paths": names})
     assert refusal is not None
     raise refusal
@@ -62,6 +63,15 @@ def _refusal(context: Context, paths: list[str], timeout: float) -> Refused | No
             denial = guarded.denial(context.actor, violations, context.here)
             return denial.refusal(StillHeld(denial.verdict, timeout))
     return None
+
+
+def _still_others(context: Context, paths: list[str]) -> Iterator[str]:
+    for guarded, names in by_checkout(GuardedCheckouts(), paths).items():
+        if held := guarded.fence(context.actor).held(dict.fromkeys(names, acts.REMOVE)):
+            yield (
+                f"Others' uncommitted work is still in {listed([each.path for each in held])}, "
+                "so removing, moving or overwriting that is still refused."
+            )
 
 
 def _attempts(timeout: float) -> Iterator[None]:

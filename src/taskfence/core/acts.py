@@ -16,6 +16,7 @@ TAKE = "take"  # Gain the right to destroy others' work in it.
 KEEPING = (EDIT, UNSTASH, HIDE)  # Any other write does away with the version that is there.
 DISCARDING = (DISCARD, ABORT)
 RECORDING = (STAGE, COMMIT)
+HELD_BRIEFLY = (EDIT, TAKE)  # Only while an author is at work on the path. `wait` waits for that.
 
 # Kinds of command. A script may write anywhere, and the others only in their own checkout.
 SCRIPT, GIT, TESTS, BACKGROUND = "script", "git", "tests", "background"

@@ -129,7 +129,7 @@ def _holds(author: Author, act: str, hold_for: float, has_written: bool) -> bool
         return False
     if act == acts.HIDE:
         return author.state == WORKING
-    return is_fresh(author, hold_for) if act in (acts.EDIT, acts.TAKE) else True
+    return is_fresh(author, hold_for) if act in acts.HELD_BRIEFLY else True
 
 
 def must_wait(actor: Actor, author: Author, hold_for: float) -> bool:

@@ -56,6 +56,7 @@ class Violation(Value):
     rule: str = ""
     author: Author | None = None
     must_wait: bool = False
+    act: str = ""  # The one that `author` holds up.
     others: tuple[str, ...] = ()
 
     @property
@@ -312,11 +313,12 @@ class Fence:
         violations = []
         for path, authors in site.authors(suspected, verified=True).items() if suspected else ():
             if author := holder(path, self._at_stake(path, writes[path], authors, content)):
-                is_discard = writes[path] in (*acts.DISCARDING, acts.HIDE)
+                act = writes[path]
+                is_discard = act in (*acts.DISCARDING, acts.HIDE)
                 reason = DESTROYS_FOREIGN_WORK if is_discard else HELD_BY_OTHER
                 waits = authorship.must_wait(actor, author, hold_for)
                 violations.append(
-                    Violation(path, reason, author.name, author=author, must_wait=waits)
+                    Violation(path, reason, author.name, author=author, must_wait=waits, act=act)
                 )
         return violations
 

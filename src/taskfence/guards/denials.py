@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Sequence
 
-from taskfence.core import ownership
+from taskfence.core import acts, ownership
 from taskfence.core.actor import Actor
 from taskfence.core.authorship import WORKING
 from taskfence.core.board import Board
@@ -108,7 +108,13 @@ class Denial:
         ):
             hints.append(undo_hint(paths))
         elif first.must_wait and not isinstance(refusal, WouldDestroy):
-            hints.append(Hint("To wait until it may be edited", taskfence("wait", *paths)))
+            purpose = "To wait until it may be edited"
+            if any(each.act not in acts.HELD_BRIEFLY for each in group):
+                purpose = (
+                    "Waiting will not let this pass while that work is uncommitted. "
+                    "To wait until an edit tool may change it, or `take` works"
+                )
+            hints.append(Hint(purpose, taskfence("wait", *paths)))
         if isinstance(refusal, WouldHideEdits | TakeRefused):
             return hints
         if first.reason == ownership.WRONG_WORKTREE:

@@ -98,6 +98,19 @@ def test_wait_and_take(plain, one, two):
     assert plain.read(API).endswith("one's\n")
 
 
+def test_a_wait_is_offered_for_what_it_helps_with(one, two):
+    one.edit(API, "one's\n")
+    in_vain = "Waiting will not let this pass"
+    for denial in (two.write(API), two.before(f"rm {API}"), two.before(f"git mv {API} x")):
+        assert in_vain in denial
+    denial = two.replace(API, "one's", "two's")
+    assert in_vain not in denial
+    one.stop()
+    assert f"work is still in {API}" in two.follow(denial, "taskfence wait").out
+    assert not is_denial(two.replace(API, "one's", "two's"))
+    assert "still" not in two.tf("wait", UI).out
+
+
 def test_two_that_wait_for_each_other_go_on(one, two):
     one.edit(API), two.edit(UI)
     assert one.before(f"taskfence wait {UI}") == ""
