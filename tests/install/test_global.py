@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from conversations import Conversation, hook, is_denial, told
+from conversations import Conversation, hook, is_denial, offered, told
 from install.installing import NO_TASKFENCE, files_below, script
 from support import Repo, task_toml, taskfence
 
@@ -448,3 +448,14 @@ def test_claudes_hook_leaves_a_call_to_the_senders_own_global_hook(everywhere, r
     Path(CLIENTS["cursor"].user_file).unlink()
     (scratch_home / ".copilot/settings.json").write_text('{"disableAllHooks": true}')
     assert is_judged("cursor") and is_judged("copilot")
+
+
+def test_an_offered_worktree_stays_out_of_commits(everywhere, repo):
+    repo.commit({LOG: HEADING})
+    repo.git("branch", "old")
+    repo.commit({"new.txt": ""})
+    one, two = Conversation(repo, "one"), Conversation(repo, "two")
+    two.edit(LOG)
+    one.run(offered(one.before("git switch old"), "git worktree add"))
+    two.run("git add -A && git commit -qm x")
+    assert repo.git("show", "--name-only", "--format=").out.split() == [LOG]

@@ -13,12 +13,13 @@ from taskfence.git import lock_files, objects, refs, working_tree, worktrees
 from taskfence.git.checkout import Checkout, checkout_at, head_of
 from taskfence.git.process import Git, GitError
 from taskfence.guards.git.task_commits import follow_rename
-from taskfence.install.worktree import equip, exclude_worktrees
+from taskfence.install.worktree import equip
 from taskfence.messages.outcome import Outcome
 from taskfence.store import slots
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.state import State
 from taskfence.store.transactions import Draft, latest, remote_of, transact
+from taskfence.store.user_files import exclude_worktrees
 from taskfence.tasks import (
     branches,
     checks,

@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from taskfence.core import acts, ownership
 from taskfence.core.actor import Actor
@@ -78,8 +79,13 @@ class Denial:
 
     def own_worktree(self, revision: str) -> Hint:
         """For a conversation that wants another branch than the one that it shares."""
+        from taskfence.store.user_files import exclude_worktrees
+
+        parent = os.path.expanduser(self._board.worktrees)
+        with suppress(OSError):  # The refusal stands, whatever becomes of this.
+            exclude_worktrees(self._checkout, parent)  # Or `git add -A` would commit the worktree.
         name = "".join(char if char.isalnum() else "-" for char in revision).strip("-") or "other"
-        folder = os.path.join(self._checkout.main_root, self._board.worktrees, name)
+        folder = os.path.join(self._checkout.main_root, parent, name)
         numbered = (f"{folder}-{number}" for number in itertools.count(2))
         folder = next(itertools.filterfalse(os.path.lexists, itertools.chain([folder], numbered)))
         add = self.suggest.git("worktree", "add", folder, revision)

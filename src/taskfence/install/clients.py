@@ -12,9 +12,8 @@ from taskfence.core.text import did_you_mean
 from taskfence.errors import TaskfenceError
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout, checkout_at
-from taskfence.install import files
 from taskfence.install.settings import read_settings, restore
-from taskfence.store import installation
+from taskfence.store import installation, user_files
 from taskfence.system import storage
 
 # By path from the root: a file's content before `init`, or None if `init` made the file or folder.
@@ -83,7 +82,7 @@ class SettingsPlan:
         self.changes = {
             name: data for name, data in wanted.items() if data != self._settings[name].data
         }
-        files.require_writable(*(self._settings[name].path for name in self.changes))
+        user_files.require_writable(*(self._settings[name].path for name in self.changes))
 
     def apply(self) -> None:
         originals = _originals(self._home)
@@ -95,10 +94,10 @@ class SettingsPlan:
             new_folders = (up for up in Path(name).parents if not (self._home.root / up).exists())
             originals |= dict.fromkeys(map(str, new_folders))
             _save_originals(self._home, originals)
-            files.write(before.path, data)
+            user_files.write(before.path, data)
         for name, settings in self._settings.items():
             if self._is_local or name == settings.client.local_settings:
-                files.exclude(self._home, name)
+                user_files.exclude(self._home, name)
         _list_settings(self._home, self.clients)
 
 
@@ -122,13 +121,13 @@ def _list_settings(home: Checkout, chosen: Iterable[Client]) -> None:
     names = {*installation.listed_settings(home), *map(deciding_file, chosen)}
     listed = (each for each in CLIENTS if deciding_file(each) in names)
     if lines := "".join(f"{each.worktree_needs} {deciding_file(each)}\n" for each in listed):
-        files.write(Path(home.common_dir, installation.SETTINGS_LIST), lines.encode())
+        user_files.write(Path(home.common_dir, installation.SETTINGS_LIST), lines.encode())
 
 
 def make_visible(home: Checkout) -> None:
     """Undo what a local plan did to keep the settings out of commits."""
     for client in CLIENTS:
-        files.unexclude(home, client.settings)
+        user_files.unexclude(home, client.settings)
 
 
 def installed(home: Checkout) -> list[Client]:
@@ -159,10 +158,10 @@ def uninstall(home: Checkout) -> list[str]:
             if mentions_us(path) and hook_files.is_tracked(home.git, name):
                 warnings.append(f"{name} came with the repository. Its hooks stay, and do nothing.")
         if client.local_settings:
-            files.unexclude(home, client.local_settings)
+            user_files.unexclude(home, client.local_settings)
     make_visible(home)
     Path(home.common_dir, installation.SETTINGS_LIST).unlink(missing_ok=True)
-    files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
+    user_files.remove_if_empty(*(Path(home.root, name) for name in sorted(originals, reverse=True)))
     _save_originals(home, unfinished)
     return warnings
 
@@ -173,14 +172,14 @@ def mentions_us(path: Path) -> bool:
 
 def _originals(home: Checkout) -> Originals:
     try:
-        return dict(json.loads(files.read(_originals_file(home)) or b"{}"))
+        return dict(json.loads(user_files.read(_originals_file(home)) or b"{}"))
     except (TypeError, ValueError):
         return {}
 
 
 def _save_originals(home: Checkout, originals: Originals) -> None:
     if originals:
-        files.write(_originals_file(home), json.dumps(originals, indent=2).encode())
+        user_files.write(_originals_file(home), json.dumps(originals, indent=2).encode())
     else:
         _originals_file(home).unlink(missing_ok=True)
 

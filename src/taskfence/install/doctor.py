@@ -16,7 +16,6 @@ from taskfence.git.hook_files import GUARDED
 from taskfence.git.process import Git
 from taskfence.install import (
     clients,
-    files,
     git_hooks,
     global_checks,
     global_hooks,
@@ -29,7 +28,7 @@ from taskfence.install.project import branch_named_by
 from taskfence.install.rehearsal import Rehearsal
 from taskfence.install.settings import read_settings
 from taskfence.messages.outcome import Outcome
-from taskfence.store import drift, installation, lapses, standing
+from taskfence.store import drift, installation, lapses, standing, user_files
 from taskfence.store.cache.board import open_board
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.record import health
@@ -44,7 +43,7 @@ _OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
 _INIT = taskfence("init")
 
 
-@files.explaining_failures()
+@user_files.explaining_failures()
 def doctor(folder: str) -> Outcome:
     is_global = installation.is_global() or bool(global_hooks.installed())
     checkout = global_checks.checkout_around(folder)
@@ -116,7 +115,7 @@ def _check_project(checkout: Checkout) -> Iterator[Check]:
         yield Check("contracts", "ok", f"{layout.PROJECT_FILE} is in force")
     if state.sources.is_spare:
         yield Check("contracts", "warning", SPARE_IN_FORCE, _INIT)
-    if state.sources.contracts_tree and files.is_excluded(checkout, f"{layout.FOLDER}/"):
+    if state.sources.contracts_tree and user_files.is_excluded(checkout, f"{layout.FOLDER}/"):
         detail = (
             f"the project is committed now, but git still ignores new files in {layout.FOLDER}."
         )

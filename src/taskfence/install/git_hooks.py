@@ -22,7 +22,8 @@ from taskfence.core.text import listed
 from taskfence.git import config, hook_files
 from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import FOLLOWING, FORWARDING, GATES, GUARDED, HOOKS_PATH, is_shim
-from taskfence.install import files, shims
+from taskfence.install import shims
+from taskfence.store import user_files
 from taskfence.system import storage
 
 _ALWAYS_FORWARDED = (
@@ -100,7 +101,9 @@ def _install_gates(checkout: Checkout) -> list[str]:
     for hook in hooks:
         gate = Path(hook_files.gate(checkout, hook))
         warnings += shims.write(checkout, gate, shims.text(hook))
-    files.write(Path(checkout.common_dir, _GATES_CONFIG), hook_files.configuration(hooks).encode())
+    user_files.write(
+        Path(checkout.common_dir, _GATES_CONFIG), hook_files.configuration(hooks).encode()
+    )
     config.unset_local(checkout.git, "include.path", _GATES_CONFIG)
     config.add_local(checkout.git, "include.path", _GATES_CONFIG)
     return warnings
@@ -112,7 +115,7 @@ def _uninstall_gates(checkout: Checkout) -> list[str]:
     folder, warnings = Path(checkout.common_dir, GATES), []
     for hook in _ALWAYS_FORWARDED:
         warnings += _remove_shims(checkout, folder, hook, heir=folder / hook)
-    files.remove_if_empty(folder)
+    user_files.remove_if_empty(folder)
     return warnings
 
 
@@ -137,7 +140,7 @@ def _clear_slot(folder: Path, hook: str, moved: Path) -> list[str]:
         moved.unlink()
     if os.path.lexists(path):
         if os.path.lexists(moved) and earlier != storage.read(str(path)):
-            saved = files.set_aside(moved, folder)
+            saved = user_files.set_aside(moved, folder)
             warnings.append(f"{path} replaced an earlier hook, which is kept as {saved.name}.")
         storage.make_folder(str(moved.parent))
         path.replace(moved)
@@ -160,7 +163,7 @@ def _uninstall_in_place(checkout: Checkout) -> list[str]:
     twin = _twin(Path(hook_files.default_folder(checkout)))
     names = dict.fromkeys([*_ALWAYS_FORWARDED, *storage.names_in(str(twin))])
     warnings = [warning for name in names for warning in _give_back(checkout, name)]
-    files.remove_if_empty(twin)
+    user_files.remove_if_empty(twin)
     return warnings
 
 
@@ -172,7 +175,7 @@ def _give_back(checkout: Checkout, name: str) -> list[str]:
         moved.unlink()
     warnings = _remove_shims(checkout, hooks, name, heir=moved if moved.exists() else home)
     if os.path.lexists(moved) and os.path.lexists(home):
-        saved = files.set_aside(moved, hooks)
+        saved = user_files.set_aside(moved, hooks)
         warnings.append(f"{home} is new, so the one from before is kept as {saved.name}.")
     elif os.path.lexists(moved):
         hooks.mkdir(exist_ok=True)
@@ -203,10 +206,10 @@ def _uninstall_forwarding(checkout: Checkout) -> list[str]:
     for hook in _ALWAYS_FORWARDED + _FORWARDED_ON_DEMAND:
         warnings += _remove_shims(checkout, folder, hook, heir=users / hook)
         for theirs in (folder / hook, folder / f"{hook}.before-taskfence"):
-            if theirs.is_file() and files.read(users / hook) in (None, theirs.read_bytes()):
-                files.write(users / hook, theirs.read_bytes(), executable=True)
+            if theirs.is_file() and user_files.read(users / hook) in (None, theirs.read_bytes()):
+                user_files.write(users / hook, theirs.read_bytes(), executable=True)
                 theirs.unlink()
-    files.remove_if_empty(folder)
+    user_files.remove_if_empty(folder)
     if others := sorted(storage.names_in(str(folder))):
         warnings.append(f"git no longer runs what is left in {folder}: {listed(others)}.")
     return warnings
@@ -241,7 +244,7 @@ def _write_override(checkout: Checkout) -> None:
         config.set_in_file(checkout.git, f"{checkout.common_dir}/{file}", key, value)
     # The last value wins, and git itself would add this to an earlier [include] section.
     local = Path(checkout.common_dir, "config")
-    files.write(local, local.read_bytes().removesuffix(b"\n") + b"\n" + _INCLUDE)
+    user_files.write(local, local.read_bytes().removesuffix(b"\n") + b"\n" + _INCLUDE)
 
 
 def _remove_override(checkout: Checkout) -> None:

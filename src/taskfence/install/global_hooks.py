@@ -9,9 +9,9 @@ from pathlib import Path
 from taskfence.clients import CLIENTS, Client
 from taskfence.core.hints import Hint, taskfence
 from taskfence.errors import TaskfenceError
-from taskfence.install import files, launcher
+from taskfence.install import launcher
 from taskfence.install.settings import Plugin, Settings, read_settings, restore
-from taskfence.store import installation
+from taskfence.store import installation, user_files
 
 Place = tuple[Client, Path]  # A user may have several profiles of a client, each in its folder.
 
@@ -27,12 +27,12 @@ class _Receipt:
     @classmethod
     def read(cls) -> "_Receipt":
         try:
-            return cls(**json.loads(files.read(Path(installation.global_receipt())) or b"{}"))
+            return cls(**json.loads(user_files.read(Path(installation.global_receipt())) or b"{}"))
         except (TypeError, ValueError):  # Then `uninstall` takes out only taskfence's entries.
             return cls()
 
     def save(self) -> None:
-        files.write(Path(installation.global_receipt()), json.dumps(asdict(self)).encode())
+        user_files.write(Path(installation.global_receipt()), json.dumps(asdict(self)).encode())
 
     def note_folders_above(self, path: Path) -> None:
         self.new_folders += [str(each) for each in path.resolve().parents if not each.exists()]
@@ -50,7 +50,7 @@ def install(places: Sequence[Place]) -> None:
     """Finds every fault before it changes anything."""
     script = Path(installation.global_launcher())
     launcher.require_lasting_place(script)
-    files.require_writable(script)
+    user_files.require_writable(script)
     found = dict(_planned(place, among=places) for place in places)
     changes = {each: data for each, data in found.items() if data != each.data}
 
@@ -66,16 +66,16 @@ def install(places: Sequence[Place]) -> None:
     receipt.save()
     launcher.install(script, is_global=True)
     for each, data in changes.items():
-        files.write(each.path, data)
+        user_files.write(each.path, data)
 
 
 def _planned(place: Place, among: Sequence[Place]) -> tuple[Settings | Plugin, bytes]:
     """The settings, and what they should hold. One client's file need not hold up the others."""
     try:
-        with files.explaining_failures():
+        with user_files.explaining_failures():
             settings = read_settings(*place, is_global=True)
         if (wanted := settings.with_ours()) != settings.data:
-            files.require_writable(settings.path)
+            user_files.require_writable(settings.path)
     except TaskfenceError as error:
         others = dict.fromkeys(f"--agent={each.name}" for each, _ in among if each != place[0])
         if not others:
@@ -91,7 +91,7 @@ def uninstall() -> list[str]:
     for client, path in installed():
         try:
             if installation.has_global_hooks(path):
-                files.require_writable(path)
+                user_files.require_writable(path)
                 now = read_settings(client, path, is_global=True)
                 restore(now, receipt.originals.get(str(path)))
         except TaskfenceError as error:
@@ -106,7 +106,7 @@ def uninstall() -> list[str]:
         receipt.save()
     else:
         Path(installation.global_receipt()).unlink(missing_ok=True)
-    files.remove_if_empty(script.parent, *map(Path, sorted(receipt.new_folders, reverse=True)))
+    user_files.remove_if_empty(script.parent, *map(Path, sorted(receipt.new_folders, reverse=True)))
     return warnings
 
 

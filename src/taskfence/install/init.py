@@ -11,11 +11,11 @@ from taskfence.core.text import command, listed, owner_name, paragraphs
 from taskfence.errors import TaskfenceError
 from taskfence.git import config, merge_driver, working_tree
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.install import clients, files, git_hooks, global_hooks, launcher, sharing, worktree
+from taskfence.install import clients, git_hooks, global_hooks, launcher, sharing, worktree
 from taskfence.install.clients import CLIENTS
 from taskfence.install.project import FoundProject, find_or_draft
 from taskfence.messages.outcome import Outcome
-from taskfence.store import installation, standing, transactions
+from taskfence.store import installation, standing, transactions, user_files
 from taskfence.store.cache.upkeep import rebuild
 from taskfence.store.sources import LOCAL_KEY
 
@@ -25,7 +25,7 @@ _PROTECTED = (
 )
 
 
-@files.explaining_failures()
+@user_files.explaining_failures()
 def init(
     folder: str,
     integrator: str,
@@ -44,7 +44,7 @@ def init(
     found = find_or_draft(checkout, home.root, integrator, shared)
     clients.SettingsPlan(home, chosen, is_local)  # Only to fail early: it is made again below.
     contracts = {layout.PROJECT_FILE: found.new_text} if found.new_text else found.vanished
-    files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
+    user_files.require_writable(launcher.path(home), *(Path(home.root, name) for name in contracts))
 
     has_ignored = _install_project(home, found, contracts, was_local, is_local)
     launcher.install(launcher.path(checkout))
@@ -86,7 +86,7 @@ def init(
     return Outcome("initialized", text, data, next_steps if is_guarded else [choice, *next_steps])
 
 
-@files.explaining_failures()
+@user_files.explaining_failures()
 def init_global(agents: Sequence[str]) -> Outcome:
     """By default for every client, so that one which is installed later is guarded too."""
     before = global_hooks.installed()
@@ -142,20 +142,20 @@ def _install_project(
     """Says whether `.gitignore` changed."""
     for name, content in contracts.items():
         if not os.path.lexists(path := Path(home.root, name)):
-            files.write(path, content)
+            user_files.write(path, content)
     if found.new_text:
         config.set_local(home.git, "taskfence.owner", found.project.integrator)
     config.set_local(home.git, "taskfence.branch", found.branch)
-    worktree.exclude_worktrees(home, found.project.worktrees)
+    user_files.exclude_worktrees(home, found.project.worktrees)
     if is_local:
         config.set_local(home.git, LOCAL_KEY, "true")
     elif was_local:
         config.unset_local(home.git, LOCAL_KEY, "true")
         clients.make_visible(home)
     is_hidden = is_local and not found.is_committed
-    (files.exclude if is_hidden else files.unexclude)(home, f"{layout.FOLDER}/")
+    (user_files.exclude if is_hidden else user_files.unexclude)(home, f"{layout.FOLDER}/")
     is_new = bool(contracts or was_local) and not (is_local or found.is_committed)
-    return is_new and worktree.ignore_worktrees(home, found.project.worktrees)
+    return is_new and user_files.ignore_worktrees(home, found.project.worktrees)
 
 
 def _left_to_commit(home: Checkout, found: FoundProject) -> list[str]:

@@ -12,8 +12,8 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import LAUNCHER
 from taskfence.git.listing import BY_ANY_INDEX
-from taskfence.install import files, hook_modules
-from taskfence.store import hook_scripts
+from taskfence.install import hook_modules
+from taskfence.store import hook_scripts, user_files
 from taskfence.store.installation import GLOBAL_VARIABLE
 
 CACHE_TAG = "CACHEDIR.TAG"
@@ -49,7 +49,7 @@ def require_lasting_place(launcher: Path) -> None:
 
 
 def install(launcher: Path, is_global: bool = False) -> None:
-    files.write(_bytecode_path(launcher), hook_modules.packed())
+    user_files.write(_bytecode_path(launcher), hook_modules.packed())
     needs = [sys.executable, f"{_PACKAGE}/launch.py"]
     clients = CLIENTS.values()
     endings = (
@@ -71,7 +71,7 @@ def install(launcher: Path, is_global: bool = False) -> None:
         endings=" | ".join(sorted(set(endings))),
         warnings="\n".join(_warning_that_it_is_gone(client, is_global) for client in clients),
     )
-    files.write(launcher, os.fsencode(script), executable=True)
+    user_files.write(launcher, os.fsencode(script), executable=True)
 
 
 def uninstall(launcher: Path) -> None:

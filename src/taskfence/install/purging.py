@@ -9,8 +9,7 @@ from taskfence.core import layout
 from taskfence.core.reasons.setup import LastCopy
 from taskfence.git import config, hook_files, refs
 from taskfence.git.checkout import Checkout
-from taskfence.install import files
-from taskfence.store import installation
+from taskfence.store import installation, user_files
 from taskfence.store.saves import catalog, copies, outside
 from taskfence.store.sources import LEDGER_REF, LOCAL_KEY, Sources
 
@@ -47,9 +46,9 @@ class Purge:
                 remarks.append(f"Removed the ledger of its claims, which was at {ledger}.")
         elif ledger:
             remarks.append(f"The contracts and {LEDGER_REF} stay: they are the project's.")
-        files.unexclude(checkout, f"{layout.FOLDER}/")
+        user_files.unexclude(checkout, f"{layout.FOLDER}/")
         if not checkout.linked_worktrees():
-            files.unexclude_all(checkout)
+            user_files.unexclude_all(checkout)
         config.remove_local_section(checkout.git, "taskfence")
         remarks += filter(None, [outside.out_of_reach(checkout)])
         for store in outside.of(checkout):
@@ -70,7 +69,7 @@ class Purge:
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)
-        files.remove_if_empty(local)
+        user_files.remove_if_empty(local)
         for linked in self.checkout.linked_worktrees():
             shutil.rmtree(Path(linked.git_dir, "taskfence"), ignore_errors=True)
         return [f"Another user's saves stay in {folder}." for folder in sorted(others)]

@@ -9,9 +9,8 @@ from typing import Any
 from taskfence.clients import Client
 from taskfence.errors import TaskfenceError
 from taskfence.git.hook_files import LAUNCHER
-from taskfence.install import files
 from taskfence.merging.keys import json_file
-from taskfence.store import hook_scripts
+from taskfence.store import hook_scripts, user_files
 from taskfence.store.installation import GLOBAL_LAUNCHER
 
 Json = dict[str, Any]
@@ -138,7 +137,7 @@ class Plugin:
 
 
 def read_settings(client: Client, path: Path, is_global: bool = False) -> Settings | Plugin:
-    return (Plugin if client.plugin else Settings)(client, path, files.read(path), is_global)
+    return (Plugin if client.plugin else Settings)(client, path, user_files.read(path), is_global)
 
 
 def restore(now: Settings | Plugin, original: str | None) -> None:
@@ -149,11 +148,11 @@ def restore(now: Settings | Plugin, original: str | None) -> None:
 
     before = holding(None if original is None else original.encode())
     if now.users_part() != holding(before.with_ours()).users_part():
-        files.write(now.path, now.without_ours(before.values))
+        user_files.write(now.path, now.without_ours(before.values))
     elif before.data is None:
         now.path.resolve().unlink()
     else:
-        files.write(now.path, before.data)
+        user_files.write(now.path, before.data)
 
 
 def sign_of_ours(is_global: bool) -> str:

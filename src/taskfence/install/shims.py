@@ -7,8 +7,7 @@ from pathlib import Path
 
 from taskfence.git.checkout import Checkout
 from taskfence.git.hook_files import FOLLOWING, GUARDED
-from taskfence.install import files
-from taskfence.store import hook_scripts
+from taskfence.store import hook_scripts, user_files
 
 _END = b"# End of taskfence's part (%08x). Lines below this one are yours, and run before it.\n"
 _ANY_END = re.compile(rb"^# End of taskfence's part .*\n", re.MULTILINE)
@@ -52,10 +51,10 @@ def is_lfs_script(script: bytes | None) -> bool:
 
 def write(checkout: Checkout, path: Path, shim: bytes) -> list[str]:
     """Lines that were added to the shim at `path` stay. Returns warnings."""
-    before = files.read(path) or b""
+    before = user_files.read(path) or b""
     ours, added = _parts(before)
     warnings = _save_edits(checkout, path) if before and ours != shim else []
-    files.write(path, shim + added, executable=True)
+    user_files.write(path, shim + added, executable=True)
     return warnings
 
 
@@ -65,8 +64,8 @@ def remove(checkout: Checkout, path: Path, heir: Path) -> list[str]:
     warnings = _save_edits(checkout, path)
     path.unlink(missing_ok=True)
     if added.strip():
-        script = (files.read(heir) or b"#!/bin/sh").removesuffix(b"\n")
-        files.write(heir, script + b"\n" + added, executable=True)
+        script = (user_files.read(heir) or b"#!/bin/sh").removesuffix(b"\n")
+        user_files.write(heir, script + b"\n" + added, executable=True)
     return warnings
 
 
@@ -91,8 +90,10 @@ def _save_edits(checkout: Checkout, path: Path) -> list[str]:
     """With no checksum there is no telling whether it was edited, so a copy is kept quietly."""
     script = path.read_bytes()
     if not (end := _ANY_END.search(script)):
-        files.write(Path(checkout.local("replaced-hooks"), path.parent.name, path.name), script)
+        user_files.write(
+            Path(checkout.local("replaced-hooks"), path.parent.name, path.name), script
+        )
     elif end[0] != _END % zlib.crc32(script[: end.start()]):
-        saved = files.set_aside(path, path.parent)
+        saved = user_files.set_aside(path, path.parent)
         return [f"{path} was edited, so it is kept as {saved.name}."]
     return []

@@ -16,9 +16,9 @@ from taskfence import __version__
 from taskfence.clients import CLIENTS, Client
 from taskfence.core.reasons.setup import Check
 from taskfence.core.text import listed
-from taskfence.install import files
 from taskfence.install.settings import sign_of_ours
 from taskfence.merging.keys import json_file
+from taskfence.store import user_files
 
 Json = dict[str, Any]
 
@@ -124,7 +124,7 @@ def _place(variable: str, usual: str) -> Path:
 def _value(path: Path, key: str) -> Any:
     """None too if the file cannot be read, since it switches nothing off then."""
     try:
-        text = (files.read(path) or b"").decode("utf-8-sig")
+        text = (user_files.read(path) or b"").decode("utf-8-sig")
         value = tomllib.loads(text) if path.suffix == ".toml" else json_file.load(text)
     except (OSError, ValueError):
         return None

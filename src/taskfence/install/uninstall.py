@@ -10,14 +10,14 @@ from taskfence.errors import refused
 from taskfence.git import merge_driver
 from taskfence.git.checkout import Checkout, require_checkout
 from taskfence.guards import identity
-from taskfence.install import clients, files, git_hooks, global_hooks, launcher, worktree
+from taskfence.install import clients, git_hooks, global_hooks, launcher, worktree
 from taskfence.install.purging import Purge
 from taskfence.messages.outcome import Outcome
-from taskfence.store import installation, standing
+from taskfence.store import installation, standing, user_files
 from taskfence.store.state import way_back_on
 
 
-@files.explaining_failures()
+@user_files.explaining_failures()
 def uninstall(folder: str) -> Outcome:
     checkout = _for_a_person(folder)
     had_hooks = standing.standing_of(checkout) == standing.CONTRACTS
@@ -31,7 +31,7 @@ def uninstall(folder: str) -> Outcome:
     return Outcome("uninstalled", text, {"warnings": warnings}, [again])
 
 
-@files.explaining_failures()
+@user_files.explaining_failures()
 def uninstall_global() -> Outcome:
     _require_a_person("--global")
     if not (installation.is_global() or global_hooks.installed()):
@@ -42,7 +42,7 @@ def uninstall_global() -> Outcome:
     return Outcome("uninstalled", paragraphs(_removed(warnings), kept), {"warnings": warnings})
 
 
-@files.explaining_failures()
+@user_files.explaining_failures()
 def purge(folder: str, agrees: Callable[[str], bool]) -> Outcome:
     """`agrees` is asked, before anything changes, if a save is the last copy of some work."""
     checkout = _for_a_person(folder, "--purge")
@@ -72,7 +72,7 @@ def purge(folder: str, agrees: Callable[[str], bool]) -> Outcome:
 def _for_a_person(folder: str, *flags: str) -> Checkout:
     checkout = require_checkout(folder)
     _require_a_person(*flags)
-    files.require_writable(launcher.path(checkout))
+    user_files.require_writable(launcher.path(checkout))
     return checkout
 
 
@@ -85,7 +85,9 @@ def _require_a_person(*flags: str) -> None:
 def _remove_guards(checkout: Checkout) -> list[str]:
     """Returns warnings."""
     home = clients.home_of(checkout)
-    files.write(Path(checkout.common_dir, installation.OFF), b"`taskfence init` removes this.\n")
+    user_files.write(
+        Path(checkout.common_dir, installation.OFF), b"`taskfence init` removes this.\n"
+    )
     for each in (home, *checkout.linked_worktrees()):
         worktree.unequip(each)
     warnings = clients.uninstall(home) + git_hooks.uninstall(checkout)

@@ -11,10 +11,10 @@ from taskfence.core.notices import SETTINGS_LOST, Notice
 from taskfence.errors import TaskfenceError
 from taskfence.git import hook_files, objects
 from taskfence.git.checkout import Checkout, require_checkout
-from taskfence.install import clients, files
+from taskfence.install import clients
 from taskfence.install.clients import CLIENTS
 from taskfence.messages.notices import as_warnings
-from taskfence.store import lapses
+from taskfence.store import lapses, user_files
 from taskfence.store.cache.board import open_board
 from taskfence.system import storage
 
@@ -22,17 +22,6 @@ _IGNORE_FILE = ".gitignore"
 _HEADER = (
     b"# Written by taskfence, so that the client's hooks work in this worktree.\n/.gitignore\n"
 )
-
-
-def exclude_worktrees(checkout: Checkout, folder: str) -> None:
-    if inside := _inside(checkout, folder):
-        files.exclude(checkout, f"{inside}/")
-
-
-def ignore_worktrees(home: Checkout, folder: str) -> bool:
-    """Formatters read `.gitignore`, and not `info/exclude`. Says whether the file changed."""
-    inside = _inside(home, folder)
-    return bool(inside) and files.ignore(home.root, inside)
 
 
 def equip(checkout: Checkout, worktree: Checkout) -> list[str]:
@@ -89,7 +78,7 @@ def unequip(worktree: Checkout) -> None:
         if made := _equipment(worktree, client):
             for path in made:
                 path.unlink()
-            files.remove_if_empty(*settings.parents[: client.settings.count("/")])
+            user_files.remove_if_empty(*settings.parents[: client.settings.count("/")])
 
 
 def is_equipped(client: Client, worktree: Checkout) -> bool:
@@ -122,11 +111,6 @@ def lacks_hooks(client: Client, home: Checkout, worktree: Checkout) -> str:
     return with_hints(f"{client.title} has no taskfence hooks in {worktree.root}.", [commit])
 
 
-def _inside(checkout: Checkout, folder: str) -> str:
-    inside = os.path.relpath(Path(checkout.main_root, folder), checkout.main_root)
-    return "" if inside.split("/")[0] in (".", "..") else inside
-
-
 def _supply(client: Client, data: bytes, worktree: Checkout, needs: str) -> None:
     settings = Path(worktree.root, client.settings)
     ignore_file = settings.with_name(_IGNORE_FILE)
@@ -136,10 +120,10 @@ def _supply(client: Client, data: bytes, worktree: Checkout, needs: str) -> None
     if any(os.path.lexists(path) and path not in ours for path in (settings, ignore_file)):
         return
     if needs == "folder":
-        files.write(ignore_file, _HEADER)
+        user_files.write(ignore_file, _HEADER)
     else:
-        files.write(ignore_file, _ignoring(settings, data))
-        files.write(settings, data)
+        user_files.write(ignore_file, _ignoring(settings, data))
+        user_files.write(settings, data)
 
 
 def _equipment(worktree: Checkout, client: Client) -> list[Path]:

@@ -6,7 +6,6 @@ old. After `reset --soft` onto a branch that has gained commits, both are old.
 
 from __future__ import annotations
 
-
 from taskfence.core import history as rules
 from taskfence.core.layout import is_inside
 from taskfence.git import objects, stale_index, working_tree

@@ -93,6 +93,17 @@ def ignore(root: str, folder: str) -> bool:
     return True
 
 
+def exclude_worktrees(checkout: Checkout, folder: str) -> None:
+    if inside := _inside(checkout, folder):
+        exclude(checkout, f"{inside}/")
+
+
+def ignore_worktrees(home: Checkout, folder: str) -> bool:
+    """Formatters read `.gitignore`, and not `info/exclude`. Says whether the file changed."""
+    inside = _inside(home, folder)
+    return bool(inside) and ignore(home.root, inside)
+
+
 def is_excluded(checkout: Checkout, path: str) -> bool:
     return _exclusion(path) in (read(_exclude_file(checkout)) or b"")
 
@@ -107,6 +118,11 @@ def unexclude_all(checkout: Checkout) -> None:
     current = read(_exclude_file(checkout)) or b""
     if (rest := re.sub(rb"(?m)^# taskfence\n/.*\n", b"", current)) != current:
         write(_exclude_file(checkout), rest)
+
+
+def _inside(checkout: Checkout, folder: str) -> str:
+    inside = os.path.relpath(Path(checkout.main_root, folder), checkout.main_root)
+    return "" if inside.split("/")[0] in (".", "..") else inside
 
 
 def _exclude_file(checkout: Checkout) -> Path:
