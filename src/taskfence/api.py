@@ -22,7 +22,7 @@ from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.store.record import journal
 from taskfence.store.record.database import Record
 from taskfence.store.state import State
-from taskfence.system.paths import resolved
+from taskfence.system.paths import has_program, resolved
 from taskfence.tasks import running
 from taskfence.tasks.context import Context
 
@@ -90,7 +90,7 @@ class Workspace:
         runner = running.for_owner(State(checkout), checkout, self.owner, _log.warning)
         words = [argv] if isinstance(argv, str) else list(argv)
         # Without a program to start, there is no wrapper either, and `subprocess` says why.
-        wrapper = runner.wrapper if running.has_program(runner.folder, os.fspath(words[0])) else []
+        wrapper = runner.wrapper if has_program(runner.folder, os.fspath(words[0])) else []
         with worktrees.Usage(checkout, checkout.name).marked():
             done = subprocess.run(
                 [*wrapper, *words],

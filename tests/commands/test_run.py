@@ -16,13 +16,18 @@ def test_the_command_runs_in_the_worktree_as_its_owner(shop):
     seen = shop.run("taskfence", "run", "api", "--", "env", env=env).out
     assert "INPUT_DRY-RUN=yes" in seen and "TASKFENCE_OVERRIDE" not in seen
 
+    line = ("A=b", "printenv A && git branch --show-current")
+    assert shop.run("taskfence", "run", "api", "--", *line).out == "b\ntask/api\n"
+    worktree.sh("printf '#!/bin/sh\\necho ran' > a=b && chmod +x a=b")
+    assert shop.run("taskfence", "run", "api", "--", "./a=b", env=env).out == "ran\n"
+
 
 def test_run_rechecks_the_owner_and_the_worktree(shop):
     assert shop.json("claim", "api", by="ana")["worktree"] is None
     assert "taskfence start api" in shop.tf("run", "api", "--", "false", by="ana", code=1).err
     shop.start("api", by="ana")
     assert "belongs to ana" in shop.tf("run", "api", "--", "false", by="bob", code=1).err
-    for program in ("no-such-program", "./README.md", "src/api", ""):
+    for program in ("no-such-program", "./README.md", "src/api", "", "A=b"):
         assert "cannot run" in shop.tf("run", "api", "--", program, by="ana", code=2).err
     shop.tf("release", "api", by="ana")
     assert "nobody holds" in shop.tf("run", "api", "--", "false", by="ana", code=1).err

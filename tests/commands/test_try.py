@@ -8,6 +8,7 @@ from confining import needs_namespaces
 from support import Repo
 
 from taskfence.shell.installs import install_in
+from taskfence.shell.starting import Start
 from taskfence.system import confinement
 
 
@@ -142,6 +143,26 @@ def test_an_install_and_a_missing_program_are_explained(plain):
     assert plain.json("try", "--none", code=2)["status"] == "error"
     assert "npm ci" in plain.tf("try", "--none", "--", "npm", "ci", code=1).err
     assert "cannot run nope" in plain.tf("try", "--none", "--", "nope", code=2).err
+
+
+def test_a_command_line_in_quotes_is_run(plain):
+    plain.commit({"my tool": "#!/bin/sh\nexit 5\n"}, hooks=False)
+    plain.sh("chmod +x 'my tool' && git commit -qam x")
+    line = ("A=b c", "D=e printenv A D && exit 3")
+    assert plain.run("taskfence", "try", "--none", "--", *line, code=3).out == "b c\ne\n"
+    plain.tf("try", "--none", "--", "A=b false", code=1)
+    plain.tf("try", "--none", "--", "./my tool", code=5)
+    assert "npm ci" in plain.tf("try", "--none", "--", "cd . && npm ci", code=1).err
+
+
+def test_no_words_print_the_environment_or_pass_with_nothing_run(plain):
+    for words in (["A=b"], ["A=b", "C=d"], ["A=b", "c-d=e"]):
+        assert "cannot run" in plain.tf("try", "--none", "--", *words, code=2).err
+
+
+@pytest.mark.parametrize("line", ["", " ", "A=b C='d e';", "# x", "> out", "A=b $UNSET", "(A=b)"])
+def test_a_line_that_would_run_nothing_names_no_program(line):
+    assert Start([line], ".").programs == []
 
 
 @pytest.mark.parametrize(

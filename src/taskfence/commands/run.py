@@ -10,7 +10,9 @@ from taskfence.core.reasons import Reason
 from taskfence.errors import TaskfenceError, refused
 from taskfence.git import worktrees
 from taskfence.git.checkout import Checkout
+from taskfence.shell.starting import Start
 from taskfence.store.state import State
+from taskfence.system.paths import has_program
 from taskfence.tasks import running
 from taskfence.tasks.context import Context
 from taskfence.tasks.task_worktrees import find_and_repair
@@ -30,15 +32,17 @@ def run(context: Context, task_id: str, argv: Sequence[str], confine: bool) -> N
         raise refused(reason, Hint("To make one", context.own_argv("start", task.id)))
     for repair in repairs:
         context.progress(repair)
-    _require_program(worktree, argv[0])
+    start = running.start_of(argv, worktree.root)
+    _require_program(worktree, start)
     runner = running.for_owner(state, worktree, task.owner, context.progress, confine)
     context.guarded.conversations.beat(task.owner)
     runner.env.update(worktrees.Usage(worktree, worktree.name).mark_for_process())
-    _become(argv, runner)
+    runner.env.update(start.variables)
+    _become(start.argv, runner)
 
 
-def _require_program(worktree: Checkout, program: str) -> None:
-    if not running.has_program(worktree.root, program):
+def _require_program(worktree: Checkout, start: Start) -> None:
+    if not has_program(worktree.root, program := start.argv[0], os.environ | start.variables):
         raise TaskfenceError(
             f"cannot run {program}: there is no such program, or it is not executable.",
             f"Check its name, and your PATH. A relative path starts at {worktree.root}.",
@@ -50,7 +54,8 @@ def _become(argv: Sequence[str], runner: running.Runner) -> NoReturn:
         signal.signal(ignored_by_python, signal.SIG_DFL)
     # Some shells drop the variables whose names they could not use, such as `INPUT_DRY-RUN`.
     env = runner.env
-    if unusual := [f"{name}={value}" for name, value in env.items() if not name.isidentifier()]:
+    unusual = [f"{name}={value}" for name, value in env.items() if not name.isidentifier()]
+    if unusual and "=" not in argv[0]:  # `env` would take it for one more, and print them all.
         argv = ["/usr/bin/env", "--", *unusual, *argv]
     words = [*runner.wrapper, *_ENTER_AND_EXEC, runner.folder, *argv]
     os.execve(words[0], words, env)

@@ -16,7 +16,8 @@ from taskfence.errors import TaskfenceError, refused
 from taskfence.git.checkout import head_of
 from taskfence.git.scratch_checkout import Files, ScratchCheckout, scratch_checkout
 from taskfence.shell.installs import install_in
-from taskfence.tasks import scratch_environment, whose_work
+from taskfence.shell.starting import Start
+from taskfence.tasks import running, scratch_environment, whose_work
 from taskfence.tasks.context import Context
 
 _KILLED_BY_SIGNAL = 128
@@ -26,7 +27,8 @@ _DROPS_PYTHONPATH = re.compile(r"\bPYTHONPATH=|\benv +-i\b|\bpython[\d.]* +-[A-Z
 
 def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) -> int:
     """Returns the command's exit code."""
-    if install := install_in(argv, context.here, os.environ):
+    start = running.start_of(argv, context.here)
+    if install := install_in(start.as_one_command, context.here, os.environ):
         text = f"`{install}` would change the packages that try shares with the checkout."
         remark = "Install in the checkout itself, then try the rest."
         raise refused(Reason("install_under_try", text), remark=remark)
@@ -39,8 +41,8 @@ def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) 
         env = scratch_environment.prepare(scratch)
         folder = scratch.twin_of(os.path.realpath(context.here))
         os.makedirs(folder, exist_ok=True)
-        code = _run(argv, folder, env | {"PWD": folder})
-        if doubts := list(_doubts(scratch, argv, env)):
+        code = _run(start.argv, folder, env | {"PWD": folder} | start.variables)
+        if doubts := list(_doubts(scratch, start, env)):
             context.progress(
                 f"warning: the result may rest on others' work in the checkout: {doubts[0]}."
             )
@@ -65,15 +67,13 @@ def _work(context: Context, of: Sequence[str], head: str) -> tuple[str, Files]:
 
 
 def _run(argv: Sequence[str], folder: str, env: dict[str, str]) -> int:
-    if re.match(r"\w+=", argv[0]):
-        argv = ["env", *argv]
     try:
         process = subprocess.Popen(argv, cwd=folder, env=env)
     except OSError as error:
         raise TaskfenceError(
             f"cannot run {argv[0]}: {error.strerror}.",
             "Check its name, and your PATH. Others' new files and build output are not there. "
-            "A command line with pipes or && goes after `sh -c`.",
+            "To use a shell, put the whole command line in one pair of quotes.",
         ) from None
     with process:
         try:
@@ -84,20 +84,20 @@ def _run(argv: Sequence[str], folder: str, env: dict[str, str]) -> int:
     return code if code >= 0 else _KILLED_BY_SIGNAL - code
 
 
-def _doubts(scratch: ScratchCheckout, argv: Sequence[str], env: dict[str, str]) -> Iterator[str]:
+def _doubts(scratch: ScratchCheckout, start: Start, env: dict[str, str]) -> Iterator[str]:
     """Why the command may have read the real checkout."""
-    root, line = scratch.real.root, " ".join(argv)
+    root, line = scratch.real.root, " ".join(start.as_one_command)
     if modules := scratch_environment.modules_read_from_the_checkout(scratch):
         yield f"Python read {listed(modules)}"
     if re.search(rf"{re.escape(root)}(?![\w.-])", line):
         yield "the command names it by its absolute path"
-    program = os.path.realpath(shutil.which(argv[0], path=env.get("PATH")) or "/")
-    is_dependency = os.path.lexists(twin := scratch.twin_of(program)) and Path(twin).samefile(
-        program
-    )
-    if "/" not in argv[0] and is_inside(program, root) and not is_dependency:
-        yield f"{argv[0]} is {program}"
-    if os.path.basename(argv[0]) in _CONTAINERS:
-        yield f"{argv[0]} may run it where the checkout is mounted"
+    for name in start.programs:
+        program = os.path.realpath(shutil.which(name, path=env.get("PATH")) or "/")
+        twin = scratch.twin_of(program)
+        is_dependency = os.path.lexists(twin) and Path(twin).samefile(program)
+        if "/" not in name and is_inside(program, root) and not is_dependency:
+            yield f"{name} is {program}"
+        if os.path.basename(name) in _CONTAINERS:
+            yield f"{name} may run it where the checkout is mounted"
     if _DROPS_PYTHONPATH.search(line) and not any(scratch.root.glob("*/pyvenv.cfg")):
         yield "without the PYTHONPATH that try sets, an editable install leads there"

@@ -57,6 +57,10 @@ def expand_text(shell: Shell, word: Word) -> str:
     return "".join(texts)
 
 
+def is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
 def split_assignment(word: Word) -> Assignment | None:
     target, equals, rest = bare_text(word).partition("=")
     if not equals or not target.removesuffix("+").partition("[")[0].isidentifier():

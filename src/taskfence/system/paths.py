@@ -70,3 +70,9 @@ def _may_be_listed_otherwise(folder: str, name: str) -> bool:
         if other == name or not os.path.lexists(f"{folder}/{other}"):
             return False
     return os.path.lexists(f"{folder}/{name}")
+
+
+def has_program(folder: str, program: str, env: dict[str, str] | None = None) -> bool:
+    places = [""] if "/" in program else os.get_exec_path(env)
+    files = (os.path.join(folder, each, program) for each in places)
+    return any(os.path.isfile(file) and os.access(file, os.X_OK) for file in files)

@@ -1,17 +1,19 @@
 """How a command starts in a checkout. `run`, the Python API, setup and checks all come here."""
 
 import os
-import shutil
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from taskfence.clients import CLIENTS
 from taskfence.core.board import Board
 from taskfence.core.variables import OVERRIDE_VARIABLE, OWNER_VARIABLE
+from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import Checkout
 from taskfence.git.process import clean_environment
 from taskfence.messages.outcome import Progress
+from taskfence.shell.starting import Start
 from taskfence.store import slots
 from taskfence.store.state import State
 from taskfence.system import confinement, storage
@@ -60,9 +62,12 @@ def for_owner(
     return _as_configured(state, worktree, runner, progress)
 
 
-def has_program(folder: str, program: str) -> bool:
-    places = [""] if "/" in program else os.get_exec_path()
-    return any(shutil.which(os.path.join(folder, each, program)) for each in places)
+def start_of(words: Sequence[str], folder: str) -> Start:
+    if not (start := Start(words, folder)).programs:
+        raise TaskfenceError(
+            "cannot run that: it names no program.", "Put one after `--` and any variables."
+        )
+    return start
 
 
 def _as_configured(state: State, worktree: Checkout, runner: Runner, progress: Progress) -> Runner:

@@ -128,6 +128,7 @@ def test_what_run_starts_is_judged_in_the_tasks_worktree(shop, ana, lead):
     for conversation in (ana, lead):
         assert conversation.may_run(f"taskfence run api -- rm {API}")
         assert "[owned_by_other]" in conversation.before(f"taskfence run api -- rm {UI}")
+        assert "[owned_by_other]" in conversation.before(f"taskfence run api -- A=b 'rm {UI}'")
 
 
 def test_the_ways_out_that_a_denial_offers(shop, ana):

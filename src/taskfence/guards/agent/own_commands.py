@@ -157,7 +157,10 @@ def _follow_run(
     worktree = guarded.checkout.worktree(holding.worktree) if holding else None
     if not holding or not worktree or not (site := hook.checkouts.of(worktree)):
         return
-    inner = hook.effects_of(command(*invocation.words[2:]), worktree.root)
+    from taskfence.shell.starting import Start
+
+    start = Start(invocation.words[2:], worktree.root)
+    inner = hook.effects_of(command(*start.as_one_command), worktree.root)
     if hook.actor(guarded).owns(holding.owner):
         effects.writes += inner.writes
         effects.git += inner.git

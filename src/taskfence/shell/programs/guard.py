@@ -7,6 +7,7 @@ from taskfence.core.variables import OWNER_VARIABLE
 
 from ..command import Command, Options
 from ..effects import UNKNOWN, Effects, OwnCommand
+from ..starting import Start
 from ..state import TEMPORARY
 
 TYPE_CHECKING = False
@@ -48,8 +49,8 @@ def taskfence(command: Command) -> Status:
     shell.world.effects.calls.append(OwnCommand(argv, shell.last_known_cwd))
     shell.disk.unsure = True  # `start` makes a worktree that a later `cd` may enter
     _check_environment(shell)
-    if argv[:1] == ("run",) and "--" in argv[:-1]:
-        _check_run(shell, command.args[argv.index("--") + 1 :])
+    if argv[:1] == ("run",) and (words := Options(command.args, "as=").operands[2:]):
+        _check_run(shell, Start(words, UNKNOWN).as_one_command)
     elif argv[:1] == ("try",):
         _follow_try(shell, command.args[1:])
     return None
@@ -62,7 +63,7 @@ def _follow_try(shell: Shell, args: list[str]) -> None:
     if argv := args[args[:1] == ["--"] :]:
         child = shell.fork()
         child.cwd = f"/{TEMPORARY}-try"
-        child.run_program(argv)
+        child.run_program(Start(argv, shell.cwd).as_one_command)
 
 
 def _check_run(shell: Shell, argv: list[str]) -> None:

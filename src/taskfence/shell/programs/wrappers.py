@@ -7,7 +7,7 @@ from taskfence.core.value import Value
 from ..command import Command, Options, Unreadable, number
 from ..disk import Stream
 from ..effects import UNKNOWN
-from ..expansion import expand_words
+from ..expansion import expand_words, is_assignment
 from ..parser import Parser
 from . import HANDLER_OF, only_reads, program_name
 
@@ -113,7 +113,7 @@ def options_before_command(
     if options.unknown:
         command.shell.watch()
     for values in range(_MAX_UNKNOWN_OPTIONS):
-        words = [word for word in options.operands[skipped:] if not _is_assignment(word)]
+        words = [word for word in options.operands[skipped:] if not is_assignment(word)]
         if words and words[0] != "." and program_name(words[0]) in HANDLER_OF:
             return options
         if not options.operands or values >= len(options.values(" ".join(options.unknown))):
@@ -121,10 +121,6 @@ def options_before_command(
         args = args[: -len(options.operands)] + options.operands[1:]
         options = Options(args, spec, permute=False)
     return as_flags
-
-
-def _is_assignment(word: str) -> bool:
-    return "=" in word and word.partition("=")[0].isidentifier()
 
 
 def split_words(shell: Shell, text: str) -> list[str]:
@@ -155,7 +151,7 @@ def _takes_a_script(option: str) -> bool:
 def run_wrapped(command: Command, shell: Shell, argv: list[str]) -> Status:
     """Run `[NAME=value]... program args`; `tool@version` is that tool."""
     start = 0
-    while start < len(argv) and _is_assignment(argv[start]):
+    while start < len(argv) and is_assignment(argv[start]):
         name, _, value = argv[start].partition("=")
         shell.assign(name, value, export=True)
         start += 1
