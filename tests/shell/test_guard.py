@@ -118,6 +118,7 @@ def test_what_is_tried_reaches_the_checkout_only_by_a_full_path(options, effects
     [reset] = effects_of(f"taskfence try {options} git reset --hard").git
     assert not reset.cwd.startswith(str(root))
     assert effects_of(f"taskfence try {options} git push --no-verify").bypasses
+    assert effects_of(f"taskfence try {options} A=b pytest").opaque == [str(root)]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def taskfence(command: Command) -> Status:
     shell.disk.unsure = True  # `start` makes a worktree that a later `cd` may enter
     _check_environment(shell)
     if argv[:1] == ("run",) and (words := Options(command.args, "as=").operands[2:]):
-        _check_run(shell, Start(words, UNKNOWN).as_one_command)
+        _check_run(shell, Start(words, UNKNOWN))
     elif argv[:1] == ("try",):
         _follow_try(shell, command.args[1:])
     return None
@@ -63,15 +63,21 @@ def _follow_try(shell: Shell, args: list[str]) -> None:
     if argv := args[args[:1] == ["--"] :]:
         child = shell.fork()
         child.cwd = f"/{TEMPORARY}-try"
-        child.run_program(Start(argv, shell.cwd).as_one_command)
+        _start(child, Start(argv, shell.cwd))
 
 
-def _check_run(shell: Shell, argv: list[str]) -> None:
+def _start(shell: Shell, start: Start) -> None:
+    for name, value in start.variables.items():
+        shell.assign(name, value, export=True)
+    shell.run_program(start.argv)
+
+
+def _check_run(shell: Shell, start: Start) -> None:
     """`taskfence run` works in the task's own worktree, so only its bypasses matter here."""
     world, child = shell.world, shell.inside(UNKNOWN)
     effects, world.effects = world.effects, Effects()
     try:
-        child.run_program(argv)
+        _start(child, start)
         effects.bypasses += [
             each.replace(on_judged_commit=False) for each in world.effects.bypasses
         ]
