@@ -268,6 +268,12 @@ def test_what_a_commit_left_out_is_still_missed_when_it_is_discarded(
     assert shared.read("list.txt") == f"{LIST}mine\ntheirs\n"
 
 
+def test_a_commit_that_is_taken_back_is_its_authors_work_again(shared, one, two):
+    commit(one), one.run("git reset -q --soft HEAD~")
+
+    assert not two.may_run("git checkout HEAD list.txt")
+
+
 def test_a_formatter_that_takes_all_of_the_work_back_leaves_nothing_to_commit(shared, one):
     hook(shared, "sed -i /mine/d list.txt; git add list.txt")
     before = shared.rev()

@@ -250,6 +250,37 @@ def test_work_whose_commit_was_taken_back_unseen_is_its_authors_again(shared, on
     assert counts(shared) == {"claude-1": (1, 1), "claude-2": (1, 0), "person": (1, 0)}
 
 
+def test_undoing_a_new_layout_of_anothers_lines_takes_none_of_their_work(plain, one, two):
+    turn(one, "sed -i 's/line 1/one/' notes.txt"), turn(two, "sed -i 's/^/  /' notes.txt")
+    one.prompt()
+
+    assert "Undid your work" in tf(two, "undo", ".").out
+    assert plain.read("notes.txt") == ONES and "undid" not in one.news()
+
+
+def test_a_staged_line_is_undone_though_it_was_laid_out_anew(plain, one, two):
+    turn(one, "echo one >> notes.txt; git add notes.txt"), turn(two, "sed -i '$s/^/ /' notes.txt")
+    tf(one, "undo", ".")
+
+    assert plain.git("status", "--porcelain").out == ""
+
+
+def test_an_undo_is_not_undone_into_a_name_that_the_file_has_left(shared, one):
+    back = offered(tf(one, "undo").out, "taskfence undo")
+    shared.git("mv", "notes.txt", "new.txt")
+
+    assert "taskfence restore" in one.follow(f"  {back}", "taskfence", code=1).err
+    assert not (shared.path / "notes.txt").exists()
+
+
+def test_a_script_pops_everybodys_lines_though_the_file_has_had_an_undo(shared, one, two):
+    turn(two, "sed -i /5/d notes.txt"), tf(two, "undo", "--turn")
+    shared.git("stash"), one.news()
+    turn(two, "git stash pop")
+
+    assert counts(shared) == {"claude-1": (1, 1), "claude-2": (1, 0)}
+
+
 @pytest.mark.parametrize("upstream", ["true", "sed -i 5d notes.txt; git commit -qam Pulled"])
 def test_a_rename_makes_no_work_of_lines_that_were_committed(plain, one, two, upstream):
     turn(two, "echo two >> notes.txt")

@@ -27,7 +27,8 @@ def commit(context: Context, paths: Sequence[str], of: Sequence[str], message: b
     whose_work.point_to_other_checkouts(context, of)
     request = _Request(context, paths, of)
     made = Committer(context, request.select, message, of).commit()
-    request.note(made)
+    request.note_head(made)
+    request.tell_authors(made)
     text = paragraphs(
         f"Committed {listed(made.paths)} as {made.id[:_SHORT_ID]}, "
         f"on {made.branch or 'a detached HEAD'}.",
@@ -64,18 +65,20 @@ class _Request:
     def remarks(self) -> list[str]:
         return self._selection.remarks() + self._selection.remarks_on_the_rest(self._context.here)
 
-    def note(self, made: Committed) -> None:
-        """Tells the authors. The record learns now what is left in shared files, or a later
-        discard of that would pass for this commit."""
+    def note_head(self, made: Committed) -> None:
+        """Else a discard of what it has left in these files would pass for this commit."""
+        guarded, root = self._context.guarded, self._context.repository.root
+        with guarded.record:
+            for file in filter(None, (guarded.files.get(f"{root}/{path}") for path in made.paths)):
+                if not file.is_one_authors:
+                    guarded.record.put(file.replace(head=made.id))
+
+    def tell_authors(self, made: Committed) -> None:
         guarded, caller = self._context.guarded, self._context.actor.conversation
         who = guarded.conversations.author(caller).label if caller else "Your person"
-        paths = [self._selection.folder + each for each in made.paths]
-        files = {path: f"{guarded.checkout.root}/{path}" for path in paths}
         with guarded.record:
-            guarded.saver.forget_heads()
-            known = filter(None, map(guarded.files.get, files.values()))
-            guarded.authors.verify(each.path for each in known if not each.is_one_authors)
-            for path, file in files.items():
+            for path in (self._selection.folder + each for each in made.paths):
+                file = f"{guarded.checkout.root}/{path}"
                 notice = Notice(notices.COMMITTED, file, who, made.id[:_SHORT_ID])
                 for author in self._selection.contributors.get(path, ()):
                     if author.conversation != caller and author != work.PERSON:

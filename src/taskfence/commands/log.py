@@ -81,7 +81,7 @@ class _Day:
         if not (since := timeline.beginning(self._record)):
             return
         makers = {commit: (at, who) for at, who, commit in timeline.remembered(self._record, MADE)}
-        made = reflog.made_in_clone(self._guarded.checkout.git, since)
+        made = reflog.made_in(self._guarded.checkout.git, reflog.CLONE, since)
         for commit, each in reversed(made.items()):
             # Git counts whole seconds, and a commit follows the changes that it holds.
             at, maker = makers.get(commit) or (each.at + 0.999, "")

@@ -47,7 +47,7 @@ def account_for(seen: Sighting) -> Account:
     # Git may have merged over work that it had put aside, as with an autostash.
     is_by_git = account.act == acts.DISCARD or (seen.authors and not account.makers)
     if is_by_git and seen.versions.is_as_merged():
-        account = account.replace(cause=MERGED)
+        account = account.replace(cause=MERGED, authors=(), displaced=seen.authors, is_lost=False)
     if account.displaced:
         account = account.replace(displaced=_joined(strays, account.displaced))
     returning = [*seen.victims, *(() if announced else seen.quitters)]

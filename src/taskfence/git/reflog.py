@@ -9,9 +9,12 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from taskfence.git.checkout import Checkout
     from taskfence.git.process import Git
 
+CLONE, CHECKOUT = ("--branches", "HEAD"), ("HEAD",)
 # How the reflog describes a commit that was made here, and not merged, pulled or rebased.
 _MADE_HERE = ("commit:", "commit (amend):", "commit (initial):", "am:", "cherry-pick:", "revert:")
 _MERGED_HERE = ("commit (merge):", ": Merge made by ")
@@ -51,14 +54,16 @@ class MadeCommit(Value):
     subject: str
 
 
-def made_in_clone(git: Git, since: float, resolved_too: bool = False) -> dict[str, MadeCommit]:
-    """By id, the newest first, as far as the reflogs remember.
+def made_in(
+    git: Git, refs: Sequence[str], since: float, resolved_too: bool = False
+) -> dict[str, MadeCommit]:
+    """By id, the newest first, as far as the reflogs of a `CLONE` or a `CHECKOUT` remember.
 
     `resolved_too` adds those that a rebase made of what somebody had settled by hand.
     """
     walk = ("--walk-reflogs", "--no-show-signature", "--date=unix", f"--max-age={int(since)}")
     row = ("-z", "--format=%H%x00%gD%x00%gs%x00%an%x00%s")
-    fields = git.run("log", *walk, *row, "--ignore-missing", "--branches", "HEAD", "--").fields
+    fields = git.run("log", *walk, *row, "--ignore-missing", *refs, "--").fields
     made: dict[str, MadeCommit] = {}
     for start in range(0, len(fields), 5):
         commit, entry, message, author, subject = fields[start : start + 5]

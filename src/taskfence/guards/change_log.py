@@ -41,13 +41,13 @@ def add_change(home: GuardedCheckout, change: Change, after: File) -> Change:
 
 
 def _manner(home: GuardedCheckout, change: Change) -> str:
-    is_by_script = change.cause in (changes.COMMAND, changes.UNSURE)
-    if is_by_script and (change.is_loss or home.files.has_had_an_undo(change.path)):
-        # It is its maker's, though another had once done the same, unless lost work is back.
-        taker = home.files.displacing(change.path, change.after) if change.after else None
-        return "" if taker and not taker.undo else APPLIED
+    if change.cause in (changes.COMMAND, changes.UNSURE) and change.is_loss:
+        # Harm is its maker's, though another had once done the same, unless lost work is back.
+        return "" if change.after and home.files.displacing(change.path, change.after) else APPLIED
+    if change.cause == changes.MERGED:
+        return TYPED  # Like what is typed, its lines are new, however familiar they look.
     if change.cause != changes.ANNOUNCED or change.call.startswith(RESTORING):
-        return TYPED if change.cause == changes.MERGED else ""  # It brings back nobody's lines.
+        return ""
     for write in home.files.announcements(change.path):
         if write.call == change.call and write.is_layout:
             return FORMATTED

@@ -64,6 +64,12 @@ class FileLines:
         """The changes that git made by itself, in a merge that stopped."""
         return {change for change, credit in self.credits.items() if credit.is_merge}
 
+    def merges_given_up_by(self, changes: Container[int]) -> set[int]:
+        """An undo of these must take those along, or it would bring their conflicts back."""
+        left = {line.adder for line in self.weave.lines if not line.state}
+        dropped = {line.added for line in self.weave.lines if line.last_change in changes} - left
+        return set() if self.is_merging else dropped & self.merges()
+
     def owners(self) -> dict[int, Owner]:
         """Of each change that still added or removed something, if its owner has any work left."""
         return self._owners_among(self.weave.authors(self._worker_of))

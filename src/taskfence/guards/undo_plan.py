@@ -9,7 +9,7 @@ from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.lines.text import Text, is_counted
 from taskfence.core.lines.undoing import undo
-from taskfence.core.lines.weave import PROPOSED, Stake, Weave
+from taskfence.core.lines.weave import PROPOSED, RELAID, Stake, Weave
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.work import SeveralTurns, Tie, UndoRefused
@@ -127,6 +127,7 @@ class Plan:
         for path, changes in undone.items():
             lines = self._found[path]
             self._require_remembered(lines, changes)
+            changes |= lines.merges_given_up_by(changes)
             owners = {} if self.is_one_change or path in renamed else lines.owners()
             spared = {c for c, owner in owners.items() if not owner.is_among(self.scope.authors)}
             result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)
@@ -202,7 +203,7 @@ class Plan:
         gained: Counter[tuple[object, bytes, bool]] = Counter()
         for path, step in self.steps.items():
             before, after = (_work_in(w, step.lines) for w in (step.lines.weave, step.after))
-            lost[path] = before - after
+            lost[path] = before - after - _relaid_in(step.after, step.lines)
             if all(step.lines.credit(each).is_undo for each in step.undone):
                 # That undo had only left it to others that the file exists, or does not.
                 lost[path] = Counter({k: n for k, n in lost[path].items() if is_counted(k[1])})
@@ -235,3 +236,9 @@ def _work_in(weave: Weave, lines: FileLines) -> Counter[tuple[object, bytes, boo
     present = (line for line in weave.lines if line.adder and not line.state)
     again = ((lines.author_of(line.adder), line.text, False) for line in present)
     return Counter([*weave.items(lines.author_of), *again])
+
+
+def _relaid_in(weave: Weave, lines: FileLines) -> Counter[tuple[object, bytes, bool]]:
+    """As `_work_in` counted the lines that have only gone back to an earlier layout."""
+    relaid = (line for line in weave.lines if line.marks[-1:] == ((PROPOSED, RELAID),))
+    return Counter([(lines.author_of(line.added), line.text, False) for line in relaid] * 2)

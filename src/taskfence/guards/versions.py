@@ -66,9 +66,13 @@ class GitAnswers:
         if (root, file.head) not in self._made:
             from taskfence.git import commits, reflog
 
-            git = (checkout_at(root) or self._saver.checkout).git
+            # Of a worktree that has been removed, only the branches tell.
+            there = checkout_at(root)
+            git, refs = (
+                (there.git, reflog.CHECKOUT) if there else (self._saver.checkout.git, reflog.CLONE)
+            )
             since = min(storage.seconds_of(each.stamp) for each in self._files if each.stamp)
-            made = reflog.made_in_clone(git, since, resolved_too=True)
+            made = reflog.made_in(git, refs, since, resolved_too=True)
             times = self._made[root, file.head] = {}
             for commit, paths in commits.paths_beyond(git, file.head, made).items():
                 times |= {path: max(made[commit].at, times.get(path, 0)) for path in paths}

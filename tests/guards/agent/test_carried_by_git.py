@@ -356,6 +356,27 @@ def test_settling_the_persons_autostash_takes_none_of_their_lines(app, one):
     assert app.git("show", f"HEAD:{APP}").out == TEXT.replace("a_0", "a_both")
 
 
+@pytest.mark.parametrize("kind", ["rebase", "merge"])
+def test_no_undo_brings_back_the_conflict_of_an_aborted_merge(rivals, one, kind):
+    before = rivals.read(APP)
+    one.prompt(), one.replace(APP, "d_0", "d_own")
+    one.run(f"git {kind} --autostash theirs", code=1), one.run(f"git {kind} --abort")
+    one.tf("undo", "--turn")
+    assert rivals.read(APP) == before
+
+
+def test_work_that_waits_in_an_autostash_holds_up_no_resolution(rivals, one, two):
+    two.replace(APP, "d_0", "d_two"), rivals.sh("git rebase --autostash theirs", code=1)
+    assert one.may_run(f"git checkout --theirs {APP}")
+
+
+def test_a_commit_in_another_worktree_does_not_pass_for_one_of_this_work(app, one):
+    one.replace(APP, "d_0", "d_own")
+    app.sh(f"git worktree add -qb side ../side; cd ../side; sed -i 1d {APP}; git commit -qam Side")
+    app.sh("git reset -q --hard; git merge -q side")
+    assert "taskfence restore" in one.news()
+
+
 def test_a_discard_is_told_though_a_merge_has_stopped_in_the_file_since(rivals, one):
     one.replace(APP, "d_0", "d_own"), rivals.sh("git reset -q --hard; git merge theirs", code=1)
     one.follow(one.news(), "taskfence restore")

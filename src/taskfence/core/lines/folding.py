@@ -23,21 +23,22 @@ def fold(
     author_of: AuthorOf,
     manner: str = "",
     since_last_seen: Set[int] = frozenset(),
+    final: Set[int] = frozenset(),
 ) -> Weave:
     """`after` is None for a deleted file. If it is a version that the file has had before,
-    `since_last_seen` are the changes made since then."""
+    `since_last_seen` are the changes made since then. It takes back none that is `final`."""
     present = weave.present_lines()
     new = text.split(after, like=present)
     if new == present:
         return weave
     if new == weave.head_lines():
         return _discarded(weave, change)
-    if since_last_seen and manner not in (TYPED, APPLIED):
+    if since_last_seen and since_last_seen.isdisjoint(final) and manner not in (TYPED, APPLIED):
         earlier = undoing.undo(weave, change, since_last_seen, author_of).weave
         if earlier.present_lines() == new:
             return earlier
     edit = Rewrite(weave, change, new, author_of)
-    edit, reversing = returning.with_losses_back(edit, manner)
+    edit, reversing = returning.with_losses_back(edit, manner, final)
     return returning.with_lines_back(edit).applied(manner == FORMATTED, reversing)
 
 

@@ -37,10 +37,11 @@ def without(
         return after.text()
     theirs = text.split(version, like=before.present_lines())
     found, _ = _located(after, theirs, author_of)
+    undone = {line.added for line in after.lines if line.marks[-1:] == ((change, VOID),)}
     lines: list[bytes] = []
     done = 0
     for at, line in enumerate(after.lines):
-        is_undone = line.last_change == change
+        is_undone = line.last_change == change or (line.state == RELAID and line.added in undone)
         if at in found:
             lines += theirs[done : found[at] + (not is_undone or not line.state)]
             done = found[at] + 1
@@ -137,8 +138,7 @@ def _moved(
 
 def _settled(line: Line, latest: int) -> Line:
     """HEAD has lines as that formatter or rename left them, so no undo may bring the old ones."""
-    relayers = (change for change, state in line.marks if state == RELAID)
-    settled = {each for each in (*line.carriers, *relayers) if each <= latest} - {line.added}
+    settled = {each for each in (*line.carriers, *line.relayers) if each <= latest} - {line.added}
     marks = tuple((NO_CHANGE if change in settled else change, s) for change, s in line.marks)
     return Line(line.text, line.added, False, marks)
 

@@ -9,6 +9,8 @@ from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, RELAID, VOID, Lin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from taskfence.core.lines.editing import Rewrite
     from taskfence.core.lines.weave import Weave
 
@@ -16,7 +18,7 @@ _MOST_TRIED = 4
 _NEAR = 10  # Lines.
 
 
-def with_losses_back(edit: Rewrite, manner: str) -> tuple[Rewrite, set[int]]:
+def with_losses_back(edit: Rewrite, manner: str, final: Container[int]) -> tuple[Rewrite, set[int]]:
     """Where the edit brings back all that one change took from one author. Also those changes.
 
     Less would not do: a new function may share most of its lines with one that was dropped.
@@ -32,9 +34,8 @@ def with_losses_back(edit: Rewrite, manner: str) -> tuple[Rewrite, set[int]]:
         was_discarded = not all(line.remover for line in lost)
         # Whoever types anew what was discarded is its author. A diff may be what it had set aside.
         is_typed = manner == TYPED or (manner == APPLIED and not edit.is_own(change))
-        if not (back <= arriving and out <= leaving) or (
-            is_typed and (was_discarded or not telling)
-        ):
+        is_all_back = back <= arriving and out <= leaving
+        if change in final or not is_all_back or (is_typed and (was_discarded or not telling)):
             continue
         if not back and _goes_with_more(edit, change, places):
             continue

@@ -11,11 +11,9 @@ from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Sequence, Set
+    from collections.abc import Container, Iterable, Sequence, Set
 
     from taskfence.core.lines.weave import AuthorOf, Line
-
-    Layouts = dict[int, set[int]]  # By the change that added some lines, those that relaid them.
 
 
 class Undone(Value):
@@ -30,20 +28,16 @@ def undo(
     author_of: AuthorOf,
     spared: Container[int] = (),
 ) -> Undone:
-    """The work of the `spared` changes stays, even where one of the undone had brought it back.
-
-    It may go back to an earlier layout.
-    """
-    lines, kept = list(weave.lines), []
-    layouts, staying = _layouts(weave, undone)
+    """The work of the `spared` changes stays, even where one of the undone had brought it back."""
+    lines, kept, layouts = list(weave.lines), [], _Layouts(weave, undone)
     built_on: set[int] = set()  # What these changes replaced, just above, must stay out.
     for at in reversed(range(len(lines))):
         line = lines[at]
         if not line.marks:
             built_on = set()
             continue
-        going = undone - staying[line.added] if line.added in staying else undone
-        state, bringers = _state_without(line, going), _bringers(line, going)
+        going = layouts.undone_for(line)
+        state, bringers = _state_without(line, going), _bringers(line.marks, going)
         if line.state and line.last_change in built_on:
             built_on = built_on | bringers
             continue
@@ -54,29 +48,54 @@ def undo(
         elif line.state not in GONE:
             built_on = set()
         owner = line.remover if line.in_head else line.adder if not line.state else 0
-        is_swapped = not layouts.get(line.added, set()).isdisjoint(line.carriers)
-        if state != line.state and (is_swapped or owner not in spared):
-            lines[at] = line.marked(change, RELAID if is_swapped and state == VOID else state)
+        if state == VOID != line.state and layouts.gives_way(line):
+            lines[at] = line.marked(change, RELAID)
+        elif state != line.state and owner not in spared:
+            lines[at] = line.marked(change, state)
+    if stake := _in_a_file_that_has_gone(weave, lines):
+        return Undone(weave, [stake])
     if any(line.in_head and not line.state and text.is_counted(line.text) for line in lines):
         lines = _with_the_file_kept(lines, weave.lines)
     return Undone(_whole(weave.having(lines), change, author_of), kept[::-1])
 
 
-def _layouts(weave: Weave, undone: Set[int]) -> tuple[Layouts, Layouts]:
-    """The layouts among the undone, and those of them that stay, since a later change has removed
-    one of their lines or laid it out again."""
-    layouts: Layouts = {}
-    staying: Layouts = {}
-    for line in weave.lines:
-        if line.state == RELAID and _state_without(line, undone) == PRESENT:
-            relayers = (c for c, state in line.marks if state == RELAID and c in undone)
-            layouts.setdefault(line.added, set()).update(relayers)
-    for line in weave.lines if layouts else ():
-        if line.state and line.last_change not in undone and line.added in layouts:
-            own_past = takewhile(lambda mark: mark != CARRIED, reversed(line.marks))
-            bringers = {change for change, state in own_past if state == PRESENT}
-            staying.setdefault(line.added, set()).update(bringers & layouts[line.added])
-    return layouts, staying
+class _Layouts:
+    """The undone changes that laid others' lines out anew. For each change that added such lines,
+    a layout goes whole. It stays if a later change has removed one of them or laid it out again."""
+
+    def __init__(self, weave: Weave, undone: Set[int]) -> None:
+        self._undone = undone
+        self._all: dict[int, set[int]] = {}
+        self._staying: dict[int, set[int]] = {}
+        for line in weave.lines:
+            if line.state == RELAID and _state_without(line, undone) == PRESENT:
+                self._all.setdefault(line.added, set()).update(undone & {*line.relayers})
+        for line in weave.lines if self._all else ():
+            if line.state and line.last_change not in undone and line.added in self._all:
+                own_past = takewhile(lambda mark: mark != CARRIED, reversed(line.marks))
+                staying = _bringers(own_past, self._all[line.added])
+                self._staying.setdefault(line.added, set()).update(staying)
+
+    def undone_for(self, line: Line) -> Set[int]:
+        staying = self._staying.get(line.added)
+        return self._undone - staying if staying else self._undone
+
+    def gives_way(self, line: Line) -> bool:
+        """To an earlier layout of itself."""
+        return line.added in self._all and not self._all[line.added].isdisjoint(line.carriers)
+
+
+def _in_a_file_that_has_gone(before: Weave, lines: Sequence[Line]) -> Stake | None:
+    """Lines cannot come back alone to a file that a later change has deleted or renamed."""
+    back = next((line for line in lines if line.adder and not line.state), None)
+    files = list(filter(_is_the_file, lines))
+    if before.present_lines() or not (back and files and all(each.state for each in files)):
+        return None
+    return Stake(back.added, max(each.last_change for each in files), text.shown(back.text))
+
+
+def _is_the_file(line: Line) -> bool:
+    return line.text.startswith(text.MODE)
 
 
 def _state_without(line: Line, undone: Container[int]) -> int:
@@ -88,16 +107,16 @@ def _state_without(line: Line, undone: Container[int]) -> int:
     return state
 
 
-def _bringers(line: Line, undone: Container[int]) -> set[int]:
-    return {change for change, state in line.marks if state == PRESENT and change in undone}
+def _bringers(marks: Iterable[tuple[int, int]], undone: Container[int]) -> set[int]:
+    return {change for change, state in marks if state == PRESENT and change in undone}
 
 
 def _with_the_file_kept(lines: list[Line], before: Sequence[Line]) -> list[Line]:
     """One who made a deleted file anew cannot delete the lines that others have put back in it."""
-    if any(not line.state and line.text.startswith(text.MODE) for line in lines):
+    if any(not line.state and _is_the_file(line) for line in lines):
         return lines
     pairs = zip(lines, before, strict=True)
-    return [old if old.text.startswith(text.MODE) else line for line, old in pairs]
+    return [old if _is_the_file(old) else line for line, old in pairs]
 
 
 def _whole(weave: Weave, change: int, author_of: AuthorOf) -> Weave:

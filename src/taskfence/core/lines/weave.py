@@ -67,6 +67,11 @@ class Line:
         return [change for change, state in since if state == PRESENT]
 
     @property
+    def relayers(self) -> list[int]:
+        """The changes that replaced it with another layout."""
+        return [change for change, state in self.marks if state == RELAID]
+
+    @property
     def former_state(self) -> int:
         return self.state_before(max(len(self.marks) - 1, 0))
 

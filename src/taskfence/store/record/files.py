@@ -305,9 +305,6 @@ class Files:
         query = "SELECT is_loss AND at >= ? FROM changes WHERE path = ? ORDER BY id DESC LIMIT 1"
         return any(self._record.column(query, since, path))
 
-    def has_had_an_undo(self, path: str) -> bool:
-        return bool(self._record.read("SELECT 1 FROM changes WHERE path = ? AND undo", path))
-
     def was_lost(self, path: str, version: Version) -> bool:
         query = "SELECT 1 FROM changes WHERE path = ? AND before = ? AND is_loss"
         return bool(self._record.read(query, path, version))
