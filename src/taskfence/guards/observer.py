@@ -184,7 +184,7 @@ class Observer:
             return list(files)
         changed = most_precious_first(changed)
         accounted, crowd = changed[:MOST_ACCOUNTED_FOR], changed[MOST_ACCOUNTED_FOR:]
-        new_homes = [] if listed else self._possible_new_homes(accounted)
+        new_homes = self._possible_new_homes(accounted, is_listed=bool(listed))
         look = self._begin_look([*accounted, *new_homes], listed)
         present |= {file.path: file for file in map(look.at, accounted)}
         for file in new_homes:
@@ -193,14 +193,18 @@ class Observer:
         look.finish()
         return list(present.values())
 
-    def _possible_new_homes(self, changed: Sequence[File]) -> list[File]:
+    def _possible_new_homes(self, changed: Sequence[File], is_listed: bool) -> list[File]:
+        """After a listing, only those that an earlier look has seen are not among the changed."""
         self.saver.forget_heads()
         missing = (file for file in changed if file.version and not storage.stamp(file.path))
         if not (gone := list(filter(self._may_be_renamed, missing))):
             return []
-        from taskfence.guards.renames import possible_new_homes
+        from taskfence.guards import renames
 
-        found = possible_new_homes(self._home, gone, {file.path for file in changed})
+        known = {file.path for file in changed}
+        if is_listed:
+            return renames.seen_new_homes(self._home, gone, known)
+        found = renames.possible_new_homes(self._home, gone, known)
         return [self._file(checkout, path) for checkout, path in found]
 
     def _may_be_renamed(self, gone: File) -> bool:

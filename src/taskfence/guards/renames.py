@@ -55,6 +55,18 @@ def possible_new_homes(
             yield there.checkout, path
 
 
+def seen_new_homes(
+    home: GuardedCheckout, gone: Sequence[File], known: Collection[str]
+) -> list[File]:
+    """The uncommitted files that had one of their inodes when they were last seen."""
+    inodes = {_inode(file.stamp) for file in gone}
+    stamps = (
+        each for root in {f.root for f in gone} for each in home.files.stamps_in(root).items()
+    )
+    paths = (path for path, stamp in stamps if _inode(stamp) in inodes and path not in known)
+    return list(filter(None, map(home.files.get, paths)))
+
+
 def _was_there(home: GuardedCheckout, path: str) -> bool:
     file = home.files.get(path)
     return bool(file and file.stamp)

@@ -17,10 +17,13 @@ def test_work_follows_its_persons_rename(plain, one, two, then):
     assert not two.may_run("rm new.py")
 
 
-def test_a_rename_whose_new_name_another_sees_first_is_no_loss(plain, one, two):
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_rename_whose_new_name_another_sees_first_is_no_loss(plain, one, two, is_listed):
     one.write("old.py", DRAFT)
     plain.sh("mv old.py new.py")
     two.may_run("echo more >> new.py")
+    if is_listed:
+        plain.tf("status")
     assert one.news() == "taskfence: your person moved your uncommitted work to new.py."
     assert standing(plain) == [] and not two.may_run("rm new.py")
 
