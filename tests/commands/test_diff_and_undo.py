@@ -243,6 +243,14 @@ def test_a_script_changes_a_file_as_a_pull_has_left_it(plain, one, job, line):
     assert plain.read("notes.txt") == pulled
 
 
+def test_a_script_may_remove_all_that_a_pull_has_added(plain, one):
+    turn(one, "sed -i 's/line 1/one/' notes.txt"), one.run("git commit -qam One"), one.prompt()
+    plain.commit({"notes.txt": ONES + "pulled\n"}, hooks=False)
+    turn(one, "sed -i /pulled/d notes.txt")
+
+    assert counts(plain) == {"claude-1": (0, 1)}
+
+
 def test_work_whose_commit_was_taken_back_unseen_is_its_authors_again(shared, one):
     shared.git("commit", "-qam", "Both"), one.prompt()
     shared.sh("git reset -q HEAD~; echo mine >> notes.txt")

@@ -138,9 +138,13 @@ def test_a_formatter_owns_what_it_does_to_heads_lines():
 
 
 def test_undoing_a_layout_swaps_the_lines_whose_work_is_spared():
-    weave = play("h\n", (10, "h\nf()\n"), (20, "if x:\n  h\n  f()\n"))
+    laid_out = file("if x:\n  h\n  f()\n")
+    weave = play("h\n", (10, "h\nf()\n"), (20, laid_out))
+    once = undo(weave, 21, {20}, author_of, spared={10}).weave
+    again = fold(once, 22, laid_out, author_of, FORMATTED, since_last_seen={21})
+    twice = undo(again, 23, {22}, author_of, spared={10}).weave
 
-    assert undo(weave, 21, {20}, author_of, spared={10}).weave.text() == file("h\nf()\n")
+    assert once.text() == twice.text() == file("h\nf()\n")
 
 
 @pytest.mark.parametrize(("undone", "left"), [(A, "f(0)\n"), (B, "f( 1 )\n"), (C, "f( 1)\n")])

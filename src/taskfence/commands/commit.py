@@ -66,7 +66,7 @@ class _Request:
         return self._selection.remarks() + self._selection.remarks_on_the_rest(self._context.here)
 
     def note_head(self, made: Committed) -> None:
-        """Else a discard of what it has left in these files would pass for this commit."""
+        """Records shared files as seen on this commit, or a discard of the rest passes for it."""
         guarded, root = self._context.guarded, self._context.repository.root
         with guarded.record:
             for file in filter(None, (guarded.files.get(f"{root}/{path}") for path in made.paths)):

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 # Causes.
 ANNOUNCED, COMMAND, UNSURE, PERSON = "announced", "command", "unsure", "person"
 REWOUND, MERGED = "rewound", "merged"
+BY_SCRIPTS = (COMMAND, UNSURE)
 
 _MOST_NAMED = 2
 _OF_A_WRITE = (notices.OVERWRITTEN, notices.REWORKED)

@@ -183,12 +183,11 @@ class Authors:
                 review(self._home, call, ignored)
 
     def writers(self, file: File) -> list[Author]:
-        now = time.time()
-        found = self.observer.authors_of(self._files.shares(file.path), now)
+        found = self.observer.authors_of(self._files.shares(file.path), time.time())
         if all(each.state == ENDED for each in found):
             return []
         return [
-            each.replace(wrote_at=now - each.wrote_ago, wrote_alone=bool(file.is_one_authors))
+            each.replace(wrote_alone=bool(file.is_one_authors))
             for each in found
             if each.state != ENDED or each.is_unsure
         ]

@@ -181,10 +181,9 @@ class CatchingUp:
             undone, spared = set(change.undone), set(change.spared)
             weave = undoing.undo(weave, change.id, undone, author_of, spared).weave
         since = set(self._files.changes_since_last_seen(change))
-        # What was undone is given up, so a script that makes it again is its author.
-        is_by_script = change.cause in (changes.COMMAND, changes.UNSURE)
-        given_up = {each for each, its in lines.credits.items() if is_by_script and its.is_undo}
-        return folding.fold(weave, change.id, after, author_of, change.manner, since, given_up)
+        # A script that makes again what was undone is its author.
+        final = lines.undos() if change.cause in changes.BY_SCRIPTS else set()
+        return folding.fold(weave, change.id, after, author_of, change.manner, since, final)
 
     def _finish(self, file: File) -> None:
         """No row tells of a file that was only noted, or whose rows were pruned."""

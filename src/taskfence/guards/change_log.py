@@ -41,7 +41,7 @@ def add_change(home: GuardedCheckout, change: Change, after: File) -> Change:
 
 
 def _manner(home: GuardedCheckout, change: Change) -> str:
-    if change.cause in (changes.COMMAND, changes.UNSURE) and change.is_loss:
+    if change.cause in changes.BY_SCRIPTS and change.is_loss:
         # Harm is its maker's, though another had once done the same, unless lost work is back.
         return "" if change.after and home.files.displacing(change.path, change.after) else APPLIED
     if change.cause == changes.MERGED:

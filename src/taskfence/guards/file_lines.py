@@ -60,6 +60,9 @@ class FileLines:
     def author_of(self, change: int) -> str:
         return self.owner(change).key
 
+    def undos(self) -> set[int]:
+        return {change for change, credit in self.credits.items() if credit.is_undo}
+
     def merges(self) -> set[int]:
         """The changes that git made by itself, in a merge that stopped."""
         return {change for change, credit in self.credits.items() if credit.is_merge}

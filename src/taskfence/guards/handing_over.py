@@ -51,23 +51,6 @@ def carried_in(home: GuardedCheckout, checkout: Checkout, path: str, author: Aut
                 pass  # It is saved, only not under its author's name.
 
 
-def return_to(home: GuardedCheckout, file: File, conversations: Iterable[str]) -> None:
-    """These have their lost lines in the file again. A mere suspect gains no new share.
-
-    Others' later lines may have seemed lost in turn, since they had to make room.
-    """
-    parts = Work(home).as_last_seen([file])[file.path].parts()
-    sure = {each.owner.key for each in parts if not each.owner.is_unsure}
-    shares = {each.conversation: each for each in home.files.shares(file.path)}
-    displaced = (each for c in home.files.changes_to(file.path) for each in c.displaced)
-    known = {each.conversation: each for each in displaced} | shares
-    asked = (each for each in conversations if each in known or each in sure)
-    returning = [*asked, *sorted(sure & known.keys())]
-    back = [known.get(each) or Share(file.path, each, 0) for each in returning]
-    home.files.set_shares(file.path, [*shares.values(), *back])
-    home.record.put(file.replace(is_lost=False, is_one_authors=False))
-
-
 def doubt_work_of(
     home: GuardedCheckout, call: str, paths: Iterable[str], writes: Iterable[Announcement]
 ) -> None:

@@ -75,6 +75,7 @@ class Look:
         self._changed: list[tuple[File, File]] = []
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
+        self._maybe_back: list[File] = []  # Earlier authors' lines may have returned to these.
         self._stashed: dict[str, set[str]] = {}
         self._autostashed: dict[str, Mapping[str, StashedFile]] = {}
         self._last_looks: dict[str, float] = {}
@@ -124,9 +125,17 @@ class Look:
 
     def finish(self) -> None:
         """Lost lines are searched for last, so that git is asked once for many files."""
-        if not self._departures:
+        if self._departures:
+            self._follow_renames()
+        else:
             self._search_all(self._cases)
-            return
+        for file in self._maybe_back:
+            if away := self._files.displaced_from(file.path):
+                from taskfence.guards.returned_work import welcome_back
+
+                welcome_back(self._home, file, away)
+
+    def _follow_renames(self) -> None:
         from taskfence.guards import renames
 
         # An earlier look may have seen the new name alone.
@@ -150,7 +159,8 @@ class Look:
         seen = self._sighting(before, after, content, announcements, undone, now)
         account = changes.account_for(seen)
         writer = _writer(account)
-        if not account.makers or any(each.brings_back for each in seen.announced):
+        brings_back = any(each.brings_back for each in seen.announced)
+        if brings_back or not account.makers:
             self._ask_if_unlisted(after)
         after = after.replace(
             head=self._saver.head_of(after),
@@ -165,9 +175,12 @@ class Look:
             shares = self._files.shares(path)
             self._departures.append(Departure(before, after, shares, account.makers))
         is_an_undo = self._store(before, after, account, now)
-        if account.cause in (changes.COMMAND, changes.UNSURE):
+        if account.cause in changes.BY_SCRIPTS:
             for each in announcements:
                 self._record.put(each.replace(rival=account.makers[0].conversation))
+        is_typed = account.cause == changes.ANNOUNCED and account.act in (acts.EDIT, acts.REPLACE)
+        if after.version and after.status != CLEAN and (brings_back or not is_typed):
+            self._maybe_back.append(after)
         if undone:
             self._conversations.withdraw_losses(path, save=self._saver.id_of(after))
         self._changed.append((before, after))

@@ -153,6 +153,7 @@ class Observer:
             if heir := self._conversations.heir(share.conversation):
                 found[heir.id] = self._conversations.as_author(
                     heir,
+                    wrote_at=share.wrote_at,
                     wrote_ago=now - share.wrote_at,
                     wrote_before_claim=bool(share.before_claim),
                     is_unsure=bool(share.is_unsure),

@@ -14,7 +14,7 @@ from taskfence.core.reasons.writes import RestoreRefused
 from taskfence.core.work import PERSON
 from taskfence.errors import TaskfenceError
 from taskfence.git import working_tree
-from taskfence.guards import handing_over, losses
+from taskfence.guards import losses, returned_work
 from taskfence.guards.change_log import PUTTING_BACK
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.ignored import ignored_among
@@ -105,7 +105,7 @@ class Plan:
         Work(self._home).credit_as_before(whose)
         for file in authors.observer.look_at_known(paths):
             conversations = [each for each in whose[file.path] if each != PERSON.conversation]
-            handing_over.return_to(self._home, file, conversations)
+            returned_work.return_to(self._home, file, conversations)
         authors.verify(paths)
 
     def _add(self, wanted: Sequence[FileLoss]) -> None:

@@ -203,7 +203,9 @@ class Plan:
         gained: Counter[tuple[object, bytes, bool]] = Counter()
         for path, step in self.steps.items():
             before, after = (_work_in(w, step.lines) for w in (step.lines.weave, step.after))
-            lost[path] = before - after - _relaid_in(step.after, step.lines)
+            lost[path] = before - after
+            for each in _relaid_in(step.after, step.lines):
+                del lost[path][each]
             if all(step.lines.credit(each).is_undo for each in step.undone):
                 # That undo had only left it to others that the file exists, or does not.
                 lost[path] = Counter({k: n for k, n in lost[path].items() if is_counted(k[1])})
@@ -238,7 +240,7 @@ def _work_in(weave: Weave, lines: FileLines) -> Counter[tuple[object, bytes, boo
     return Counter([*weave.items(lines.author_of), *again])
 
 
-def _relaid_in(weave: Weave, lines: FileLines) -> Counter[tuple[object, bytes, bool]]:
-    """As `_work_in` counted the lines that have only gone back to an earlier layout."""
+def _relaid_in(weave: Weave, lines: FileLines) -> list[tuple[object, bytes, bool]]:
+    """The added lines that have only gone back to an earlier layout."""
     relaid = (line for line in weave.lines if line.marks[-1:] == ((PROPOSED, RELAID),))
-    return Counter([(lines.author_of(line.added), line.text, False) for line in relaid] * 2)
+    return [(lines.author_of(line.added), line.text, False) for line in relaid]

@@ -370,6 +370,20 @@ def test_work_that_waits_in_an_autostash_holds_up_no_resolution(rivals, one, two
     assert one.may_run(f"git checkout --theirs {APP}")
 
 
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [
+        ("git merge --autostash theirs", "git add -u; GIT_EDITOR=: git merge --continue"),
+        ("git rebase --autostash theirs", "git rebase --skip"),
+        ("git stash; git reset --hard theirs", "git stash pop"),
+    ],
+)
+def test_work_that_comes_back_on_other_commits_is_held_again(rivals, one, two, away, back):
+    two.replace(APP, "a_0", "a_two"), rivals.sh(f"{away}; true"), one.prompt()
+    rivals.sh(f"git checkout --theirs {APP}; {back}"), one.prompt()
+    assert "a_two" in rivals.read(APP) and not one.may_run(f"git checkout {APP}")
+
+
 def test_a_commit_in_another_worktree_does_not_pass_for_one_of_this_work(app, one):
     one.replace(APP, "d_0", "d_own")
     app.sh(f"git worktree add -qb side ../side; cd ../side; sed -i 1d {APP}; git commit -qam Side")

@@ -45,16 +45,14 @@ def fold(
 def following(weave: Weave, head: Text | None, after: Text | None, author_of: AuthorOf) -> Weave:
     """A clean file as it was when a change made `after` of it, given that HEAD has moved.
 
-    It has followed HEAD, as in a pull, unless `after` is more like what it was, as after a reset.
+    It has followed HEAD, as in a pull, unless `after` still has most of the lines that HEAD has
+    lost, as after a reset.
     """
-    if head in (None, after) or (after and _distance(after, weave.text()) < _distance(after, head)):
+    old, new, committed = (Counter(text.split(each)) for each in (weave.text(), after, head))
+    lost = old - committed
+    if head in (None, after) or 2 * (lost & (new - committed)).total() > lost.total():
         return weave
     return fold(weave, UNKNOWN, head, author_of, TYPED)
-
-
-def _distance(one: Text, other: Text | None) -> int:
-    these, those = Counter(text.split(one)), Counter(text.split(other))
-    return (these - those).total() + (those - these).total()
 
 
 def at_stake(

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from taskfence.core.lines import text
 from taskfence.core.lines.editing import Rewrite
-from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, RELAID, VOID, Stake, Weave
+from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, RELAID, Stake, Weave
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ def undo(
         elif line.state not in GONE:
             built_on = set()
         owner = line.remover if line.in_head else line.adder if not line.state else 0
-        if state == VOID != line.state and layouts.gives_way(line):
+        if not line.state and state in GONE and layouts.gives_way(line):
             lines[at] = line.marked(change, RELAID)
         elif state != line.state and owner not in spared:
             lines[at] = line.marked(change, state)

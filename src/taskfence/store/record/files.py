@@ -243,6 +243,12 @@ class Files:
         found = self._record.select(Change, clause, path, version)
         return found[0] if found and found[0].displaced and found[0].before == version else None
 
+    def displaced_from(self, path: str) -> set[str]:
+        """The conversations that a change has taken lines from, and that have no share now."""
+        changes = self._record.select(Change, "WHERE path = ? AND displaced != '[]'", path)
+        displaced = {share.conversation for change in changes for share in change.displaced}
+        return displaced and displaced - {share.conversation for share in self.shares(path)}
+
     def changes_to(self, path: str, after: int = 0) -> list[Change]:
         return self._record.select(Change, "WHERE path = ? AND id > ? ORDER BY id", path, after)
 
