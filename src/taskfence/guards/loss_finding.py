@@ -106,10 +106,9 @@ class Finder:
                     self._post(conversation, notice.replace(change=loss_id))
             elif notice.kind != notices.CHANGED_IN_YOUR_CALL or loss_id:
                 self._post(conversation, notice)
-        absent = list(filter(search.is_absent, losers))
-        if absent and search.of_the_absent and search.is_wanted:
+        if any(map(search.is_absent, losers)) and search.of_the_absent and search.is_wanted:
             kind = notices.DROPPED_IN_CALL if search.act == acts.SCRIPT else notices.DROPPED
-            notice = Notice(kind, path, owners_in_words(absent), change=loss_id)
+            notice = Notice(kind, path, owners_in_words(losers), change=loss_id)
             for caller in search.callers:
                 self._post(caller.conversation, notice)
 

@@ -102,3 +102,10 @@ def test_one_refusal_names_all_that_is_in_the_way_and_its_offers_lift_it(plain, 
     assert takes == [f"taskfence take {FILE}", "taskfence take docs"]
     one.run(" && ".join([*takes, "git reset --hard"]))
     assert "notes.txt: your person's work." in one.before("git clean -f")
+
+
+def test_a_discard_after_a_take_names_all_whose_lines_it_dropped(plain, one, two):
+    plain.write({"README.md": "mine\n"}), one.edit("README.md"), one.stop()
+    two.tf("take", "README.md")
+    told = two.run("git reset -q --hard")
+    assert "your person" in told and "claude-1" in told
