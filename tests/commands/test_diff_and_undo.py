@@ -251,6 +251,14 @@ def test_a_script_may_remove_all_that_a_pull_has_added(plain, one):
     assert counts(plain) == {"claude-1": (0, 1)}
 
 
+def test_a_removal_that_a_reset_has_uncommitted_is_not_the_next_scripts(plain, one, two):
+    plain.commit({"notes.txt": HEAD.replace("line 7\n", "")}, hooks=False)
+    one.edit("notes.txt"), one.run("git checkout notes.txt"), one.prompt()
+    turn(two, "git reset -q HEAD~; echo two >> notes.txt")
+
+    assert counts(plain) == {"claude-2": (1, 0), "person": (0, 1)}
+
+
 def test_work_whose_commit_was_taken_back_unseen_is_its_authors_again(shared, one):
     shared.git("commit", "-qam", "Both"), one.prompt()
     shared.sh("git reset -q HEAD~; echo mine >> notes.txt")

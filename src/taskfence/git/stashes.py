@@ -34,6 +34,12 @@ def paths_since(checkout: Checkout, earlier: Collection[str]) -> set[str]:
     return {path for each in new for path in working_tree.stashed_paths(checkout.git, each)}
 
 
+def paths_of_the_latest(checkout: Checkout) -> set[str]:
+    """Those in the newest stash, and in the autostash of a merge or rebase."""
+    latest = filter(None, (*reflog.stashes(checkout)[:1], operations.autostash(checkout)))
+    return {path for each in latest for path in working_tree.stashed_paths(checkout.git, each)}
+
+
 def in_autostash(checkout: Checkout, most_files: int) -> dict[str, StashedFile]:
     commit = operations.autostash(checkout)
     return stash.files if commit and (stash := read(checkout.git, commit, most_files)) else {}

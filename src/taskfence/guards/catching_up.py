@@ -45,6 +45,7 @@ class CatchingUp:
         self._changed: set[str] = set()
         self._folding: set[str] = set()
         self._had_secrets: set[str] = set()
+        self._behind: dict[tuple[str, str], bool] = {}
         self._seen_to_come_from: Mapping[str, str] = {}
 
     def run(
@@ -139,7 +140,7 @@ class CatchingUp:
         credits = [_credit(each) for each in (*([] if is_whole else unread), change)]
         if not self._account_for_gap(file, lines, first):
             credits.insert(0, Credit())
-        if first.was_unwatched and first.head != lines.head:
+        if first.was_unwatched and not self._is_behind(file, first.head, lines.head):
             committed = compact(self.committed(file, first.head))
             lines.weave = folding.following(lines.weave, committed, after, lines.author_of)
         lines.credits[change.id] = _joint(credits)
@@ -154,6 +155,14 @@ class CatchingUp:
         self._changed.add(file.path)
         if self._was_private(change):
             self._had_secrets.add(file.path)
+
+    def _is_behind(self, file: File, head: str, former: str) -> bool:
+        """Whether HEAD has stayed or gone back, so that no pull has changed the file."""
+        if (head, former) not in self._behind:
+            git = (checkout_at(self._saver.repository_of(file)) or self._saver.checkout).git
+            query = ("merge-base", "--is-ancestor", head, former)
+            self._behind[head, former] = head == former or not git.attempt(*query).code
+        return self._behind[head, former]
 
     def _was_private(self, change: Change) -> bool:
         """Whether the version that it left was saved outside the repository."""

@@ -13,7 +13,7 @@ from taskfence.core.value import Value
 from taskfence.guards.change_log import RESTORING, add_change
 from taskfence.guards.suspects import Suspects
 from taskfence.guards.versions import FileComparison, GitAnswers
-from taskfence.store.record.conversations import WORKED_IN
+from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE, WORKED_IN
 from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, Change, File, Share
 from taskfence.store.saves.copies import FOUND, LEFT, MOST_FILES_A_CALL, TOO_MANY, NotSaved, name_of
 from taskfence.system import storage
@@ -76,7 +76,7 @@ class Look:
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
         self._maybe_back: list[File] = []  # Earlier authors' lines may have returned to these.
-        self._stashed: dict[str, set[str]] = {}
+        self._stashed: dict[str, set[str]] = {}  # By call, or by checkout.
         self._autostashed: dict[str, Mapping[str, StashedFile]] = {}
         self._last_looks: dict[str, float] = {}
 
@@ -129,11 +129,11 @@ class Look:
             self._follow_renames()
         else:
             self._search_all(self._cases)
-        for file in self._maybe_back:
-            if away := self._files.displaced_from(file.path):
-                from taskfence.guards.returned_work import welcome_back
+        set_aside = self._conversations.recall(THE_CLONE, SET_ASIDE) if self._maybe_back else ()
+        if files := [file for file in self._maybe_back if file.path in set_aside]:
+            from taskfence.guards.returned_work import welcome_back
 
-                welcome_back(self._home, file, away)
+            welcome_back(self._home, files)
 
     def _follow_renames(self) -> None:
         from taskfence.guards import renames
@@ -181,6 +181,8 @@ class Look:
         is_typed = account.cause == changes.ANNOUNCED and account.act in (acts.EDIT, acts.REPLACE)
         if after.version and after.status != CLEAN and (brings_back or not is_typed):
             self._maybe_back.append(after)
+        if account.displaced and not account.authors and self._is_stashed(before):
+            self._conversations.remember(THE_CLONE, SET_ASIDE, [path])
         if undone:
             self._conversations.withdraw_losses(path, save=self._saver.id_of(after))
         self._changed.append((before, after))
@@ -248,6 +250,13 @@ class Look:
 
             self._stashed[call.id] = stashes.paths_since(self._home.checkout, call.stashes)
         return file.name in self._stashed[call.id]
+
+    def _is_stashed(self, file: File) -> bool:
+        if file.root not in self._stashed and (there := self._home.at(file.root)):
+            from taskfence.git.stashes import paths_of_the_latest
+
+            self._stashed[file.root] = paths_of_the_latest(there.checkout)
+        return file.name in self._stashed.get(file.root, ())
 
     def _is_in_autostash(self, file: File) -> bool:
         """Git gives that back when the rebase or merge ends, which a restore would hinder."""

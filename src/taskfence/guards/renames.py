@@ -58,13 +58,14 @@ def possible_new_homes(
 def seen_new_homes(
     home: GuardedCheckout, gone: Sequence[File], known: Collection[str]
 ) -> list[File]:
-    """The uncommitted files that had one of their inodes when they were last seen."""
+    """The uncommitted files that were last seen with the inode and the version of one of them."""
     inodes = {_inode(file.stamp) for file in gone}
     stamps = (
         each for root in {f.root for f in gone} for each in home.files.stamps_in(root).items()
     )
     paths = (path for path, stamp in stamps if _inode(stamp) in inodes and path not in known)
-    return list(filter(None, map(home.files.get, paths)))
+    versions = {file.version for file in gone}
+    return [file for file in map(home.files.get, paths) if file and file.version in versions]
 
 
 def _was_there(home: GuardedCheckout, path: str) -> bool:

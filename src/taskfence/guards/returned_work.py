@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from taskfence.core.authorship import ENDED
 from taskfence.guards.work import Work
+from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE
 from taskfence.store.record.files import Share
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.files import File
+
+_MOST_AT_ONCE = 300  # Each takes some milliseconds of a hook.
 
 
 def return_to(home: GuardedCheckout, file: File, conversations: Iterable[str]) -> None:
@@ -31,10 +34,14 @@ def return_to(home: GuardedCheckout, file: File, conversations: Iterable[str]) -
     home.record.put(file.replace(is_lost=False, is_one_authors=False))
 
 
-def welcome_back(home: GuardedCheckout, file: File, away: Iterable[str]) -> None:
-    """Their lines may be back in a version never seen, as when a stash is popped after a pull."""
-    work = Work(home)
-    live = {each.conversation for each in map(work.author, away) if each.state != ENDED}
-    parts = work.as_last_seen([file])[file.path].parts() if live else ()
-    if back := [each.owner.key for each in parts if each.owner.key in live]:
-        return_to(home, file, back)
+def welcome_back(home: GuardedCheckout, files: Sequence[File]) -> None:
+    """Stashed lines may be back in versions never seen, as when they are popped after a pull."""
+    work, files = Work(home), files[:_MOST_AT_ONCE]
+    lines = work.as_last_seen(files)
+    for file in files:
+        away = map(work.author, home.files.displaced_from(file.path))
+        live = {each.conversation for each in away if each.state != ENDED}
+        if back := [each.owner.key for each in lines[file.path].parts() if each.owner.key in live]:
+            return_to(home, file, back)
+        if back or not live:
+            home.conversations.forget(THE_CLONE, SET_ASIDE, [file.path])

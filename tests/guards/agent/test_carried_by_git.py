@@ -384,6 +384,13 @@ def test_work_that_comes_back_on_other_commits_is_held_again(rivals, one, two, a
     assert "a_two" in rivals.read(APP) and not one.may_run(f"git checkout {APP}")
 
 
+def test_work_that_was_discarded_holds_nobody_up_who_makes_it_again(app, one, two):
+    tidying = script(f"sed -i s/a_0/a_tidy/ {APP}")
+    one.run(tidying), one.run(f"git checkout {APP}")
+    two.replace(APP, "d_0", "d_two"), two.run(tidying)
+    assert two.may_run("git commit -am Two")
+
+
 def test_a_commit_in_another_worktree_does_not_pass_for_one_of_this_work(app, one):
     one.replace(APP, "d_0", "d_own")
     app.sh(f"git worktree add -qb side ../side; cd ../side; sed -i 1d {APP}; git commit -qam Side")

@@ -31,6 +31,7 @@ TOLD = "told"  # The key of something to say once.
 SHOWN = "shown"  # The id of a loss that its person has seen, or need not.
 THE_CLONE = ""  # In place of a conversation, for what is remembered of no one in particular:
 FORCED = "forced"  # A file's content that a person has forced past the commit guard.
+SET_ASIDE = "set aside"  # A file whose authors' lines were last seen going into a stash.
 GREETED = "greeted"  # A start that one of several hooks has answered.
 FORGOTTEN = "forgotten"  # That an earlier record was damaged or missing.
 

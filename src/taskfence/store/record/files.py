@@ -247,7 +247,7 @@ class Files:
         """The conversations that a change has taken lines from, and that have no share now."""
         changes = self._record.select(Change, "WHERE path = ? AND displaced != '[]'", path)
         displaced = {share.conversation for change in changes for share in change.displaced}
-        return displaced and displaced - {share.conversation for share in self.shares(path)}
+        return displaced - {share.conversation for share in self.shares(path)}
 
     def changes_to(self, path: str, after: int = 0) -> list[Change]:
         return self._record.select(Change, "WHERE path = ? AND id > ? ORDER BY id", path, after)
