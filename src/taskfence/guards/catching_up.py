@@ -10,6 +10,8 @@ from taskfence.core.lines.text import SYMLINK, Text
 from taskfence.core.lines.weave import UNKNOWN, Weave
 from taskfence.core.work import PERSON
 from taskfence.git.checkout import checkout_at
+from taskfence.git.objects import is_ancestor
+from taskfence.git.process import GitError
 from taskfence.git.texts import Texts, git_mode
 from taskfence.guards.file_lines import FileLines, compact, version_of
 from taskfence.store.record.lines import Credit, Lines, Rename
@@ -160,8 +162,10 @@ class CatchingUp:
         """Whether HEAD has stayed or gone back, so that no pull has changed the file."""
         if (head, former) not in self._behind:
             git = (checkout_at(self._saver.repository_of(file)) or self._saver.checkout).git
-            query = ("merge-base", "--is-ancestor", head, former)
-            self._behind[head, former] = head == former or not git.attempt(*query).code
+            try:
+                self._behind[head, former] = is_ancestor(git, head, former)
+            except GitError:  # One of them is unborn, or has been pruned.
+                self._behind[head, former] = head == former
         return self._behind[head, former]
 
     def _was_private(self, change: Change) -> bool:
