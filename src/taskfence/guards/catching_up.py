@@ -11,7 +11,7 @@ from taskfence.core.lines.weave import UNKNOWN, Weave
 from taskfence.core.work import PERSON
 from taskfence.git.checkout import checkout_at
 from taskfence.git.objects import is_ancestor
-from taskfence.git.process import GitError
+from taskfence.git.process import Git, GitError
 from taskfence.git.texts import Texts, git_mode
 from taskfence.guards.file_lines import FileLines, compact, version_of
 from taskfence.store.record.lines import Credit, Lines, Rename
@@ -161,7 +161,7 @@ class CatchingUp:
     def _is_behind(self, file: File, head: str, former: str) -> bool:
         """Whether HEAD has stayed or gone back, so that no pull has changed the file."""
         if (head, former) not in self._behind:
-            git = (checkout_at(self._saver.repository_of(file)) or self._saver.checkout).git
+            git = self._git_in(self._saver.repository_of(file))
             try:
                 self._behind[head, former] = is_ancestor(git, head, former)
             except GitError:  # One of them is unborn, or has been pruned.
@@ -342,10 +342,13 @@ class CatchingUp:
         return self._saver.head_of(file)
 
     def _repository(self, root: str) -> Texts:
-        """The commits outlive a worktree that has been removed."""
         if root not in self._texts:
-            self._texts[root] = Texts((checkout_at(root) or self._saver.checkout).git)
+            self._texts[root] = Texts(self._git_in(root))
         return self._texts[root]
+
+    def _git_in(self, root: str) -> Git:
+        """The commits outlive a worktree that has been removed."""
+        return (checkout_at(root) or self._saver.checkout).git
 
 
 def on_disk(path: str) -> Text | None:

@@ -69,9 +69,11 @@ class FileLines:
 
     def merges_given_up_by(self, changes: Container[int]) -> set[int]:
         """An undo of these must take those along, or it would bring their conflicts back."""
+        if self.is_merging or not (merges := self.merges()):
+            return set()
         left = {line.adder for line in self.weave.lines if not line.state}
         dropped = {line.added for line in self.weave.lines if line.last_change in changes} - left
-        return set() if self.is_merging else dropped & self.merges()
+        return dropped & merges
 
     def owners(self) -> dict[int, Owner]:
         """Of each change that still added or removed something, if its owner has any work left."""

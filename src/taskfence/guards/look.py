@@ -76,7 +76,8 @@ class Look:
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
         self._maybe_back: list[File] = []  # Earlier authors' lines may have returned to these.
-        self._stashed: dict[str, set[str]] = {}  # By call, or by checkout.
+        self._stashed: dict[str, set[str]] = {}
+        self._in_latest_stash: dict[str, set[str]] = {}
         self._autostashed: dict[str, Mapping[str, StashedFile]] = {}
         self._last_looks: dict[str, float] = {}
 
@@ -205,9 +206,10 @@ class Look:
             who = changes.names_of(account.makers)
             self._saver.note_replaced(before, who and f"a command of {who}")
         if after.status != CLEAN and content is not None:
-            maker = account.makers[0] if account.call and account.makers else None
             try:
-                self._saver.add(after, content, LEFT if _writer(account) else FOUND, maker)
+                self._saver.add(
+                    after, content, LEFT if _writer(account) else FOUND, _maker(account)
+                )
             except NotSaved as failure:
                 after.unsaved = str(failure)
 
@@ -252,11 +254,11 @@ class Look:
         return file.name in self._stashed[call.id]
 
     def _is_stashed(self, file: File) -> bool:
-        if file.root not in self._stashed and (there := self._home.at(file.root)):
+        if file.root not in self._in_latest_stash and (there := self._home.at(file.root)):
             from taskfence.git.stashes import paths_of_the_latest
 
-            self._stashed[file.root] = paths_of_the_latest(there.checkout)
-        return file.name in self._stashed.get(file.root, ())
+            self._in_latest_stash[file.root] = paths_of_the_latest(there.checkout)
+        return file.name in self._in_latest_stash.get(file.root, ())
 
     def _is_in_autostash(self, file: File) -> bool:
         """Git gives that back when the rebase or merge ends, which a restore would hinder."""
@@ -385,8 +387,12 @@ def _share(path: str, author: Author, now: float) -> Share:
     )
 
 
+def _maker(account: Account) -> Author | None:
+    """The one whose call left this version."""
+    return account.makers[0] if account.call and account.makers else None
+
+
 def _writer(account: Account) -> Author | None:
-    """The one whose call left this version, if it is by right among its authors."""
+    """Its maker, if that is by right among its authors."""
     rightful = {each.conversation for each in account.authors if not each.is_stray}
-    makers = account.makers[:1] if account.call else ()
-    return next((each for each in makers if each.conversation in rightful), None)
+    return maker if (maker := _maker(account)) and maker.conversation in rightful else None

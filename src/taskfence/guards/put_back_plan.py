@@ -105,7 +105,8 @@ class Plan:
         Work(self._home).credit_as_before(whose)
         for file in authors.observer.look_at_known(paths):
             conversations = [each for each in whose[file.path] if each != PERSON.conversation]
-            returned_work.return_to(self._home, file, conversations)
+            parts = Work(self._home).as_last_seen([file])[file.path].parts()
+            returned_work.return_to(self._home, file, parts, conversations)
         authors.verify(paths)
 
     def _add(self, wanted: Sequence[FileLoss]) -> None:

@@ -12,17 +12,19 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.guards.file_lines import Tally
     from taskfence.store.record.files import File
 
 _MOST_AT_ONCE = 300  # Each takes some milliseconds of a hook.
 
 
-def return_to(home: GuardedCheckout, file: File, conversations: Iterable[str]) -> None:
+def return_to(
+    home: GuardedCheckout, file: File, parts: Iterable[Tally], conversations: Iterable[str]
+) -> None:
     """These have their lost lines in the file again. A mere suspect gains no new share.
 
     Others' later lines may have seemed lost in turn, since they had to make room.
     """
-    parts = Work(home).as_last_seen([file])[file.path].parts()
     sure = {each.owner.key for each in parts if not each.owner.is_unsure}
     shares = {each.conversation: each for each in home.files.shares(file.path)}
     displaced = (each for c in home.files.changes_to(file.path) for each in c.displaced)
@@ -41,7 +43,8 @@ def welcome_back(home: GuardedCheckout, files: Sequence[File]) -> None:
     for file in files:
         away = map(work.author, home.files.displaced_from(file.path))
         live = {each.conversation for each in away if each.state != ENDED}
-        if back := [each.owner.key for each in lines[file.path].parts() if each.owner.key in live]:
-            return_to(home, file, back)
+        parts = lines[file.path].parts()
+        if back := [each.owner.key for each in parts if each.owner.key in live]:
+            return_to(home, file, parts, back)
         if back or not live:
             home.conversations.forget(THE_CLONE, SET_ASIDE, [file.path])

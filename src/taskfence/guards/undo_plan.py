@@ -206,7 +206,7 @@ class Plan:
             lost[path] = before - after
             for each in _relaid_in(step.after, step.lines):
                 del lost[path][each]
-            if all(step.lines.credit(each).is_undo for each in step.undone):
+            if step.undone <= step.lines.undos():
                 # That undo had only left it to others that the file exists, or does not.
                 lost[path] = Counter({k: n for k, n in lost[path].items() if is_counted(k[1])})
             gained += after - before

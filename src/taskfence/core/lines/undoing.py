@@ -87,9 +87,11 @@ class _Layouts:
 
 def _in_a_file_that_has_gone(before: Weave, lines: Sequence[Line]) -> Stake | None:
     """Lines cannot come back alone to a file that a later change has deleted or renamed."""
+    if before.present_lines():
+        return None
     back = next((line for line in lines if line.adder and not line.state), None)
     files = list(filter(_is_the_file, lines))
-    if before.present_lines() or not (back and files and all(each.state for each in files)):
+    if not (back and files and all(each.state for each in files)):
         return None
     return Stake(back.added, max(each.last_change for each in files), text.shown(back.text))
 
