@@ -41,6 +41,9 @@ echo "taskfence: this is a scratch checkout. Push from the real one." >&2
 exit 1
 """
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+_WITH_FILES = ("--reset", "-u", "--no-recurse-submodules")
+# With this, git does not look for the files that a sparse checkout leaves out.
+_OVERLOOKS_FILES = "sparse.expectFilesOutsideOfPatterns"
 
 
 Files = Mapping[str, Text | None]  # By path from the root. None is a deleted file.
@@ -119,14 +122,22 @@ class ScratchCheckout:
         if limits := storage.read(f"{self.real.git_dir}/info/sparse-checkout"):
             (self.git_dir / "info/sparse-checkout").write_bytes(limits)
         if self.base:
-            self.run("read-tree", "--reset", "-u", "--no-recurse-submodules", self.base)
+            self.run("read-tree", *_WITH_FILES, self.base)
         if (self.root / ".gitmodules").exists():
             self._check_out_submodules()
 
     @contextmanager
     def filling_index(self) -> Iterator[None]:
-        """In place of `check_out`, where no files are needed. Git does it during the block."""
-        fill = (*_NO_HOOKS, "read-tree", self.base or "--empty")
+        """In place of `check_out`, where no files are needed. Git does it during the block.
+
+        It is a sparse checkout of nothing, which spares a commit the search for each missing file.
+        """
+        self.configure("core.sparseCheckout", "true")
+        self.configure("core.sparseCheckoutCone", "false")
+        self.configure(_OVERLOOKS_FILES, "true")
+        self._write("info/sparse-checkout", "")
+        tree = self.base or objects.empty_tree(self.git)
+        fill = (*_NO_HOOKS, "read-tree", *_WITH_FILES, tree)
         with self.git.start(*fill) as running:
             yield
             if (done := running.finish()).code:
@@ -140,9 +151,11 @@ class ScratchCheckout:
             storage.remove(str(self.root / path))
         for path, file in written.items():
             self._put(path, file)
-        for flags, paths in ((["--force-remove"], deleted), (["--add", "--replace"], written)):
-            if paths:
-                self.run("update-index", *flags, "-z", "--stdin", stdin=nul_joined(paths))
+        if deleted:
+            self.run("update-index", "--force-remove", "-z", "--stdin", stdin=nul_joined(deleted))
+        if written:
+            add = ("-c", f"{_OVERLOOKS_FILES}=false", "update-index", "--add", "--replace")
+            self.run(*add, "-z", "--stdin", stdin=nul_joined(written))
 
     def staged_tree(self) -> str:
         return self.run("write-tree")
