@@ -128,6 +128,30 @@ def test_a_new_layout_leaves_an_added_line_its_authors(after, manner):
     assert undo(weave, 30, {20}, author_of).weave.text() == before.text()
 
 
+def test_lines_that_a_program_sorts_keep_their_authors():
+    weave = play("b\nd\ne\n", (10, "b\nd\ne\na\n"), (30, "b\nd\ne\na\nc\n"))
+    weave = fold(weave, 20, file("a\nb\nc\nd\ne\n"), author_of)
+
+    assert (part(weave, A), part(weave, C)) == ("a\nb\nd\ne\n", "b\nc\nd\ne\n")
+    assert set(weave.work(author_of)) == {1, 3}
+
+
+@pytest.mark.parametrize(
+    ("after", "manner"),
+    [
+        ("g\n 1\n 2\n 3\n 4\nf\n mine\n too\n", ""),
+        ("f\ng\n 1\n 2\n 3\n 4\n too\n", ""),
+        ("f\ng\n 1\n 2\n 3\n 4\n mine\n too\n", TYPED),
+    ],
+    ids=["with its block", "alike by chance", "by hand"],
+)
+def test_any_other_move_leaves_its_authors_work_as_it_was_written(after, manner):
+    written = "f\n mine\n too\ng\n 1\n 2\n 3\n 4\n"
+    weave = fold(play("f\ng\n 1\n 2\n 3\n 4\n", (10, written)), 20, file(after), author_of, manner)
+
+    assert part(weave, A) == written and weave.builds_on(B, author_of)
+
+
 def test_a_formatter_owns_what_it_does_to_heads_lines():
     before = play("import c\nh='1'\n", (10, "import c\nimport a\nh='1'\nk='2'\n"))
     after = 'import a\nimport c\nh = "1"\nk = "2"\n'

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.lines import alignment, layout
+from taskfence.core.lines import TYPED, alignment, layout
 from taskfence.core.lines.weave import CARRIED, NO_CHANGE, PRESENT, RELAID, VOID, Line
 
 TYPE_CHECKING = False
@@ -41,12 +41,12 @@ class Rewrite:
     def is_own(self, change: int) -> bool:
         return self.author_of(change) == self.author_of(self.change)
 
-    def applied(self, is_formatter: bool = False, reversing: Container[int] = ()) -> Weave:
+    def applied(self, manner: str = TYPED, reversing: Container[int] = ()) -> Weave:
         """`reversing` are the changes that this one takes back, whose lines it does not build on.
 
         A new line goes right after the one that it replaces, which is how an undo pairs them.
         """
-        before, found = self.weave.lines, self._layout(is_formatter)
+        before, found = self.weave.lines, self._layout(manner)
         lines: list[Line] = []
         done = 0
         for hunk in self.hunks:
@@ -82,13 +82,13 @@ class Rewrite:
             and (line.in_head or len(line.marks) > 1)
         )
 
-    def _layout(self, is_formatter: bool) -> layout.Layout:
+    def _layout(self, manner: str) -> layout.Layout:
         near = (i for hunk in self.hunks for i in range(hunk.old.start - 1, hunk.old.stop + 1))
         theirs = [i for i in near if 0 <= i < len(self.old) and self._is_anothers(i)]
         owners: list[object] = [None] * len(self.old)
         for i in theirs:
             owners[i] = self.author_of(self.line(i).added)
-        found = layout.Layout(self.old, self.new, owners, is_formatter)
+        found = layout.Layout(self.old, self.new, owners, manner)
         if theirs:
             found.read(self.hunks, {i for i in theirs if self._has_returned(self.line(i))})
         return found

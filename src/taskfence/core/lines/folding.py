@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from taskfence.core.lines import APPLIED, FORMATTED, TYPED, returning, text, undoing
+from taskfence.core.lines import APPLIED, TYPED, returning, text, undoing
 from taskfence.core.lines.editing import Rewrite
 from taskfence.core.lines.weave import GONE, PRESENT, PROPOSED, UNKNOWN, VOID
 
@@ -39,7 +39,7 @@ def fold(
             return earlier
     edit = Rewrite(weave, change, new, author_of)
     edit, reversing = returning.with_losses_back(edit, manner, final)
-    return returning.with_lines_back(edit).applied(manner == FORMATTED, reversing)
+    return returning.with_lines_back(edit).applied(manner, reversing)
 
 
 def following(weave: Weave, head: Text | None, after: Text | None, author_of: AuthorOf) -> Weave:

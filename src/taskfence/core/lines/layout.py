@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from taskfence.core.lines import alignment, text
+from collections import Counter
+from itertools import pairwise
+
+from taskfence.core.lines import FORMATTED, TYPED, alignment, text
 from taskfence.core.lines.alignment import Hunk
 
 TYPE_CHECKING = False
@@ -22,10 +25,10 @@ class Layout:
         old: Sequence[bytes],
         new: Sequence[bytes],
         owners: Sequence[object],
-        is_formatter: bool,
+        manner: str,
     ) -> None:
         self._old, self._new, self._owners = old, new, owners
-        self._is_formatter = is_formatter
+        self._is_formatter, self._is_typed = manner == FORMATTED, manner == TYPED
         self.relaid: set[int] = set()  # Old lines.
         self.sources: dict[int, int] = {}  # For a new line, the old one whose author it keeps.
 
@@ -33,7 +36,7 @@ class Layout:
         """`movable` are old lines that keep their author wherever they turn up."""
         rest = [left for hunk in hunks for left in self._read_respaced(hunk)]
         only_spacing = not any(any(self._keys(hunk)[0] + self._keys(hunk)[1]) for hunk in rest)
-        moved = self._read_moved(rest, movable)
+        moved = self._read_moved(rest, movable if self._is_typed else movable | self._sorted(rest))
         for hunk in rest:
             for piece in pieces(hunk, self._old, self._new) if self._is_formatter else [hunk]:
                 old_keys, new_keys = self._keys(piece)
@@ -70,6 +73,31 @@ class Layout:
             self._keep(range(start, i), range(new_start, j))
         if i < hunk.old.stop or j < hunk.new.stop:
             yield Hunk(range(i, hunk.old.stop), range(j, hunk.new.stop))
+
+    def _sorted(self, hunks: Sequence[Hunk]) -> set[int]:
+        """The lines of each author whose lines only change places, as when imports are sorted.
+
+        If one were lost, the rest might be alike only by chance. And a line that moves with a block
+        of somebody else's makes no sense in its new place without that.
+        """
+        old = {i: self._key(self._old[i]) for hunk in hunks for i in hunk.old}
+        blocks = [list(filter(None, self._keys(hunk)[1])) for hunk in hunks]
+        arriving = Counter(key for block in blocks for key in block)
+        neighbours = {pair for block in blocks for pair in pairwise(block)}
+        leaving: dict[object, list[int]] = {}
+        for i in old:
+            leaving.setdefault(self._owners[i], []).append(i)
+        leaving.pop(None, None)
+        for i, below in (pair for hunk in hunks for pair in pairwise(filter(old.get, hunk.old))):
+            if self._owners[i] != self._owners[below] and (old[i], old[below]) in neighbours:
+                leaving.pop(self._owners[i], None)
+                leaving.pop(self._owners[below], None)
+        found: set[int] = set()
+        for places in leaving.values():
+            keys = Counter(filter(None, map(old.get, places)))
+            if keys <= arriving and any(map(text.words, keys)):
+                found.update(places)
+        return found
 
     def _read_moved(self, hunks: Sequence[Hunk], movable: set[int]) -> set[int]:
         leaving: dict[bytes, list[int]] = {}
