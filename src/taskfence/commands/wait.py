@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from taskfence.core import acts
@@ -11,7 +11,7 @@ from taskfence.core.reasons.writes import NoNotice, StillHeld
 from taskfence.core.text import listed, paragraphs
 from taskfence.errors import Refused, refused
 from taskfence.guards.agent import news
-from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.guards.folders import everything_below
 from taskfence.guards.writes import by_checkout
 from taskfence.messages.outcome import Outcome
@@ -50,13 +50,9 @@ def for_notice(context: Context, timeout: float) -> Outcome:
 
 
 def _refusal(context: Context, paths: list[str], timeout: float) -> Refused | None:
-    checkouts = GuardedCheckouts()  # Afresh, since a claim or a loan may have changed meanwhile.
-    folders = [path for path in paths if os.path.isdir(path)]
-    files = [path for path in paths if path not in folders]
-    below = [file for folder in folders for file in everything_below(checkouts, folder)]
-    for guarded, names in by_checkout(checkouts, [*files, *below]).items():
+    for guarded, names in _files_in(paths).items():
         fence = guarded.fence(context.actor)
-        named = [name for name, path in names.items() if path in files]
+        named = [name for name, path in names.items() if path in paths]
         # Of a folder, only what a conversation holds is waited for.
         held = fence.held({name: acts.TAKE for name in names if name not in named})
         if violations := fence.verdict_on(acts.EDIT, named) + held:
@@ -66,12 +62,18 @@ def _refusal(context: Context, paths: list[str], timeout: float) -> Refused | No
 
 
 def _still_others(context: Context, paths: list[str]) -> Iterator[str]:
-    for guarded, names in by_checkout(GuardedCheckouts(), paths).items():
+    for guarded, names in _files_in(paths).items():
         if held := guarded.fence(context.actor).held(dict.fromkeys(names, acts.REMOVE)):
             yield (
                 f"Others' uncommitted work is still in {listed([each.path for each in held])}, "
                 "so removing, moving or overwriting that is still refused."
             )
+
+
+def _files_in(paths: list[str]) -> Mapping[GuardedCheckout, Mapping[str, str]]:
+    checkouts = GuardedCheckouts()  # Afresh, since a claim or a loan may have changed meanwhile.
+    groups = (everything_below(checkouts, p) if os.path.isdir(p) else [p] for p in paths)
+    return by_checkout(checkouts, [file for group in groups for file in group])
 
 
 def _attempts(timeout: float) -> Iterator[None]:

@@ -107,6 +107,7 @@ def test_a_wait_is_offered_for_what_it_helps_with(one, two):
     assert in_vain not in denial
     one.stop()
     assert f"work is still in {API}" in two.follow(denial, "taskfence wait").out
+    assert f"work is still in {API}" in two.tf("wait", ".").out
     assert not is_denial(two.replace(API, "one's", "two's"))
     assert "still" not in two.tf("wait", UI).out
 
