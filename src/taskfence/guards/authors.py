@@ -79,13 +79,16 @@ class Authors:
         return shares
 
     def look_for_new(self, checkout: Checkout, paths: Iterable[str]) -> None:
-        """A command that is still running may have made files that no hook has seen yet."""
+        """A file that no hook has seen may have authors: the person may have renamed theirs, or
+        their command that is still running may have made it."""
         with self._record:
             paths, _ = self.observer.apart_from_crowd(paths)
-            unseen = [path for path in paths if not self._files.get(path) and storage.stamp(path)]
-            if unseen:
+            if unseen := [p for p in paths if not self._files.was_there(p) and storage.stamp(p)]:
                 from taskfence.guards.suspects import Suspects
 
+                inodes = {storage.inode_in(storage.stamp(path)) for path in unseen}
+                work = self._files.stamps_of_work()
+                self.observer.look_at_known(p for p in work if storage.inode_in(work[p]) in inodes)
                 suspects = Suspects(self._home, (), returning="")
                 self.observer.look_at(checkout, filter(suspects.running_at_change, unseen))
 

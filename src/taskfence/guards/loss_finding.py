@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from taskfence.core.authorship import Author
     from taskfence.core.lines.losing import Harm
+    from taskfence.core.lines.weave import Line
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.committed_lines import NewCommits
     from taskfence.guards.file_lines import FileLines
@@ -126,7 +127,13 @@ class Finder:
         if changes:
             changes -= self._given_up_merges(case, lines)
             changes -= self._of_former_heads.get(case.before.path, set())
-        work = losing.exposed_in(lines.weave, lambda change, _: change in changes, lines.author_of)
+
+        def is_work(change: int, line: Line) -> bool:
+            """To have renamed a file is work that only its removal takes."""
+            is_moved = change == line.added and line.was_only_moved
+            return change in changes and not (is_moved and case.after.stamp)
+
+        work = losing.exposed_in(lines.weave, is_work, lines.author_of)
         harm = self._compared(case, work) if changes else None
         return harm, lines.owners_of(harm.changes) if harm else []
 

@@ -9,6 +9,7 @@ from taskfence.core.notices import Notice
 from taskfence.core.value import Value
 from taskfence.store.saves import copies
 from taskfence.system import storage
+from taskfence.system.storage import inode_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def possible_new_homes(
     from taskfence.git import commits, working_tree
     from taskfence.guards.spellings import as_recorded
 
-    saver, inodes = home.saver, {_inode(file.stamp) for file in gone}
+    saver, inodes = home.saver, {inode_in(file.stamp) for file in gone}
     for root in dict.fromkeys(file.root for file in gone):
         if not (there := home.at(root)):
             continue
@@ -48,9 +49,9 @@ def possible_new_homes(
         paths = as_recorded(there, (f"{root}/{name}" for name in sorted(names))).values()
         stamps = {path: storage.stamp(path) for path in paths if path not in known}
         likeliest = sorted(
-            filter(stamps.get, stamps), key=lambda p: _inode(stamps[p]) not in inodes
+            filter(stamps.get, stamps), key=lambda p: inode_in(stamps[p]) not in inodes
         )
-        new = (p for p in likeliest if _inode(stamps[p]) in inodes or not _was_there(home, p))
+        new = (p for p in likeliest if inode_in(stamps[p]) in inodes or not home.files.was_there(p))
         for _, path in zip(range(len(gone) + _MOST_COMPARED), new, strict=False):
             yield there.checkout, path
 
@@ -59,18 +60,13 @@ def seen_new_homes(
     home: GuardedCheckout, gone: Sequence[File], known: Collection[str]
 ) -> list[File]:
     """The uncommitted files that were last seen with the inode and the version of one of them."""
-    inodes = {_inode(file.stamp) for file in gone}
+    inodes = {inode_in(file.stamp) for file in gone}
     stamps = (
         each for root in {f.root for f in gone} for each in home.files.stamps_in(root).items()
     )
-    paths = (path for path, stamp in stamps if _inode(stamp) in inodes and path not in known)
+    paths = (path for path, stamp in stamps if inode_in(stamp) in inodes and path not in known)
     versions = {file.version for file in gone}
     return [file for file in map(home.files.get, paths) if file and file.version in versions]
-
-
-def _was_there(home: GuardedCheckout, path: str) -> bool:
-    file = home.files.get(path)
-    return bool(file and file.stamp)
 
 
 def follow(
@@ -80,11 +76,11 @@ def follow(
     files: Iterable[tuple[File, File]],
 ) -> list[Move]:
     """`files` are those of one look, before and after it."""
-    inodes = {_inode(old.before.stamp) for old in departures}
+    inodes = {inode_in(old.before.stamp) for old in departures}
     arrivals = [
         after
         for before, after in files
-        if after.version and (not before.stamp or _inode(after.stamp) in inodes)
+        if after.version and (not before.stamp or inode_in(after.stamp) in inodes)
     ]
     moves = []
     for old, new in _pairs(home, departures, arrivals):
@@ -152,7 +148,3 @@ def _leave(home: GuardedCheckout, old: Departure) -> None:
 
 def _content(file: File) -> str:
     return file.version.copy if file.version else ""
-
-
-def _inode(stamp: str | None) -> str:
-    return stamp.split()[1] if stamp else ""

@@ -42,6 +42,7 @@ class Scope:
         self.typed_paths = typed_paths
         self.is_narrowed = bool(of or typed_paths)
         self.passed_over: Collection[str] = ()  # By `look`, since they are too many.
+        self._other_names: set[str] = set()
         self.tops = [self._top(typed) for typed in typed_paths]
         named = map(self._author_named, of) if of else map(self.work.author, self._own())
         self.authors = {each.conversation: each for each in named}  # None for a person's default.
@@ -63,7 +64,9 @@ class Scope:
                 raise refused(StillWorking(author, verb), instead, Hint("To see that work", look))
 
     def covers(self, path: str) -> bool:
-        return not self.tops or any(is_inside(path, top) for top in self.tops)
+        """After `look`, that includes a file's other names."""
+        is_named = path in self._other_names or any(is_inside(path, top) for top in self.tops)
+        return is_named or not self.tops
 
     def is_named(self, path: str) -> bool:
         """Whether unsure changes to it count. Naming a folder is not enough, but taking one is."""
@@ -87,12 +90,12 @@ class Scope:
             # Git does not list the old name of a file that it never tracked.
             renames = filter(None, (lines.live_rename for lines in found.values()))
             found |= self.work.of({each.source for each in renames} - found.keys())
-        chosen = set(filter(self.covers, found))
         for path, lines in found.items():
-            if (rename := lines.live_rename) and chosen & {path, rename.source}:
-                chosen |= {path, rename.source}
-        self._require_known(chosen | listed)
-        return {path: lines for path, lines in found.items() if path in chosen}
+            if (rename := lines.live_rename) and any(map(self.covers, (path, rename.source))):
+                self._other_names |= {path, rename.source}
+        chosen = {path: lines for path, lines in found.items() if self.covers(path)}
+        self._require_known(chosen.keys() | listed)
+        return chosen
 
     def as_typed(self, path: str) -> str:
         return as_operand(os.path.relpath(path, self.here))

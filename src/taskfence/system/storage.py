@@ -94,6 +94,10 @@ def stamp(path: str) -> str:
     return f"{found.st_ctime_ns} {found.st_ino} {found.st_size}" if is_file else ""
 
 
+def inode_in(stamp: str | None) -> str:
+    return stamp.split()[1] if stamp else ""
+
+
 def seconds_of(stamp: str) -> int:
     """When the file had last changed."""
     return int(stamp.partition(" ")[0]) // 10**9

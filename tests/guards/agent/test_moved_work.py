@@ -28,10 +28,64 @@ def test_a_rename_whose_new_name_another_sees_first_is_no_loss(plain, one, two, 
     assert standing(plain) == [] and not two.may_run("rm new.py")
 
 
+@pytest.mark.parametrize("command", ["rm new.py", "echo x > new.py", "sed -i 1d new.py"])
+def test_work_is_held_under_a_name_that_no_hook_has_seen(plain, one, two, command):
+    one.write("old.py", DRAFT)
+    plain.sh("mv old.py new.py")
+    assert not two.may_run(command)
+    assert one.news() == "taskfence: your person moved your uncommitted work to new.py."
+
+
+@pytest.fixture
+def renamed(plain, one):
+    plain.commit({"old.py": DRAFT})
+    one.run("git mv old.py new.py")
+    one.replace("new.py", "draft_3 = 3\n", f"draft_3 = 3\n{MINE}")
+    return plain
+
+
+@pytest.mark.parametrize("is_by_script", [False, True])
+def test_a_renamed_files_committed_lines_are_anybodys_to_change(renamed, one, two, is_by_script):
+    if is_by_script:
+        two.run(script("sed -i s/draft_1/theirs/ new.py"))
+    else:
+        two.replace("new.py", "draft_1", "theirs")
+    assert BACK not in one.news() and standing(renamed) == []
+
+    one.tf("commit", "-m", "Rename")
+    two.news()
+
+    assert renamed.git("show", "HEAD:new.py").out == DRAFT + MINE
+    assert "-draft_1 = 1\n+theirs = 1\n" in two.tf("diff").out
+
+
+def test_the_rename_itself_is_work_and_so_are_lines_written_since(renamed, one, two):
+    assert "refused" in two.replace("new.py", MINE, "")
+    one.replace("new.py", MINE, "")
+    assert not two.may_run("rm new.py")
+
+    two.run(script("rm new.py"))
+    one.follow(one.news(), BACK)
+
+    assert renamed.read("new.py") == DRAFT
+
+
+@pytest.mark.parametrize("name", ["old.py", "new.py"])
+def test_a_turn_before_a_rename_is_undone_by_either_name(plain, one, name):
+    plain.commit({"old.py": DRAFT})
+    one.edit("old.py", MINE)
+    plain.git("mv", "old.py", "new.py")
+    one.news()
+
+    one.tf("undo", "--turn", name)
+
+    assert plain.read("new.py") == DRAFT
+
+
 def test_a_rename_that_is_committed_at_once_is_no_loss(plain, one):
     one.write("old.py", DRAFT)
     plain.sh("mv old.py new.py; git add -A; git commit -qm Work --no-verify")
-    assert one.news() == "" and standing(plain) == []
+    assert BACK not in one.news() and standing(plain) == []
 
 
 def test_moving_others_untracked_files_takes_none_of_their_work(plain, one, two):

@@ -67,6 +67,11 @@ class Line:
         return [change for change, state in since if state == PRESENT]
 
     @property
+    def was_only_moved(self) -> bool:
+        """Whether HEAD has it under the file's old name, so that its adder did not write it."""
+        return self.added in self.carriers and text.is_counted(self.text)
+
+    @property
     def relayers(self) -> list[int]:
         """The changes that replaced it with another layout."""
         return [change for change, state in self.marks if state == RELAID]
@@ -224,7 +229,8 @@ class Weave:
                 continue
             before = line.former_state
             if before == PRESENT and line.state not in (PRESENT, RELAID) and not line.in_head:
-                stakes.append(Stake(line.added, change, text.shown(line.text)))
+                if not line.was_only_moved:
+                    stakes.append(Stake(line.added, change, text.shown(line.text)))
             elif before not in (PRESENT, *GONE) and line.state == PRESENT and line.in_head:
                 # Once a file has been made and deleted anew, its first deleter cannot keep it out.
                 is_still_its_doing = line.marks[-2][0] == before

@@ -141,6 +141,10 @@ class Files:
         file = next(iter(self._record.select(File, "WHERE path = ?", path)), None)
         return file.replace(status=UNCOMMITTED) if file and file.status == _IN_A_CROWD else file
 
+    def was_there(self, path: str) -> bool:
+        """When it was last looked at."""
+        return any(self._record.column("SELECT stamp FROM files WHERE path = ?", path))
+
     def forget(self, path: str) -> None:
         for table in ("files", "shares"):
             self._record.write(f"DELETE FROM {table} WHERE path = ?", path)
