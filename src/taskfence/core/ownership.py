@@ -11,10 +11,22 @@ from taskfence.core.value import Value
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+    from typing import Protocol
 
     from taskfence.core.actor import Actor
     from taskfence.core.authorship import Author
     from taskfence.core.board import Board, Holding
+
+    class StoppedMerge(Protocol):
+        """The paths that it left in conflict, all that it brought in, and those untouched since."""
+
+        @property
+        def conflicted(self) -> Collection[str]: ...
+        @property
+        def brought_in(self) -> Collection[str]: ...
+        @property
+        def untouched(self) -> Collection[str]: ...
+
 
 POLICY_FILE = "policy_file"
 WRONG_WORKTREE = "wrong_worktree"
@@ -108,9 +120,8 @@ class Site:
         """Those of the clients' settings that call the guard."""
         return settings
 
-    def stopped_merge(self) -> tuple[Collection[str], Collection[str], Collection[str]]:
-        """The paths that it left in conflict, all that it brought in, and those untouched since."""
-        return (), (), ()
+    def stopped_merge(self) -> StoppedMerge | None:
+        return None
 
     def untracked(self, paths: Collection[str]) -> Collection[str]:
         return ()
@@ -429,16 +440,19 @@ class Fence:
         """Whoever merges must edit the conflicts, or give up. The commit that ends it is judged."""
         if self._site is None or all(writes[path] == acts.COMMIT for path in found):
             return
-        conflicted, brought_in, untouched = self._site.stopped_merge()
+        if not (merge := self._site.stopped_merge()):
+            return
         # In a checkout that others share, a stopped merge may be somebody else's.
         is_merger = self._actor.owns(self._host.owner) if self._host else self._actor.is_integrator
         for path, violation in found.items():
             if writes[path] in acts.DISCARDING:
-                is_gits = writes[path] == acts.ABORT and (path in conflicted or path in untouched)
-                is_excused = is_gits or (is_merger and path in brought_in)
+                is_excused = (is_merger and path in merge.brought_in) or (
+                    writes[path] == acts.ABORT
+                    and (path in merge.conflicted or path in merge.untouched)
+                )
             else:
                 may_edit = is_merger and violation.reason in (OWNED_BY_OTHER, SHARED_ARTIFACT)
-                is_excused = path in conflicted and (may_edit or writes[path] == acts.STAGE)
+                is_excused = path in merge.conflicted and (may_edit or writes[path] == acts.STAGE)
             if is_excused:
                 yield path
 

@@ -4,6 +4,8 @@ Git's default strategy records its result, conflict markers and all, as the tree
 there is no such record, all that is staged is taken for git's.
 """
 
+from functools import cached_property
+
 from taskfence.git.checkout import Checkout
 from taskfence.git.objects import NAMES_ONLY
 from taskfence.git.process import literal_if_few
@@ -25,6 +27,7 @@ class StoppedMerge:
         self.is_recorded = bool(found and not found.code)
         self.changed = found.fields if found else []  # By the record, whatever has happened since.
 
+    @cached_property
     def brought_in(self) -> set[str]:
         """The staged paths that the merge has changed."""
         if self.is_recorded:
@@ -32,9 +35,10 @@ class StoppedMerge:
         # `git am` stages nothing without a conflict.
         return self.staged if self.conflicted or self._written_at("MERGE_HEAD") else set()
 
+    @cached_property
     def untouched(self) -> set[str]:
         """Those of `brought_in` whose files still hold just what git wrote."""
-        paths, root = self.brought_in(), self._checkout.root
+        paths, root = self.brought_in, self._checkout.root
         stopped = max(map(self._written_at, _WRITTEN_LAST))
         later = {path for path in paths if not 0 < storage.changed_at(f"{root}/{path}") <= stopped}
         if not (later and self.is_recorded):

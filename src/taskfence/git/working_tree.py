@@ -109,7 +109,7 @@ def uncommitted_files(checkout: Checkout, dirty: dict[str, str]) -> set[str]:
     """
     inner = _repositories_among(checkout.root, dirty)
     merge = stopped_merge(checkout, dirty)
-    left_out = inner.keys() | (merge.untouched() if merge else ())
+    left_out = inner.keys() | (merge.untouched if merge else ())
     paths = {f"{checkout.root}/{n}" for n in dirty if n not in left_out and not is_draft(n)}
     for each in inner.values():
         if not each.name:

@@ -4,7 +4,7 @@ Beside `agent/` and `git/` is what the doors and the commands share:
 
 Asking the core     checkouts, identity, callers, facts, history, denials
 Which paths         writes, folders, spellings
-Seeing a change     observer, look, suspects, versions, change_log, renames
+Seeing a change     observer, look, suspects, versions, stashed, change_log, renames
 A call's writes     authors, new_text, overlapping_writes, ended_edits, own_writes
 New authors         taking, handing_over, returned_work
 Saving              saving, ignored, ignored_search, pruning

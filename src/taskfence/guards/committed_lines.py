@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from taskfence.core.authorship import session_of
-from taskfence.core.lines import folding, losing
+from taskfence.core.lines import folding, losing, text
 from taskfence.core.lines.weave import Weave
 from taskfence.core.value import Value
 from taskfence.core.work import PERSON
@@ -42,9 +42,7 @@ class NewCommits(Value):
             for line in lines.weave.lines
             if line.added in own or any(change in own for change, _ in line.marks)
         }
-        # To settle a conflict is to choose among its lines.
-        for conflict in b"\n".join([b"", *lines.weave.present_lines()]).split(b"\n<<<<<<< ")[1:]:
-            known.update(conflict.partition(b"\n>>>>>>> ")[0].split(b"\n"))
+        known.update(text.in_conflicts(lines.weave.present_lines()))  # To settle one is to choose.
 
         def counts(change: int, line: Line) -> bool:
             is_news = line.text not in known or not line.text.strip()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from taskfence.core.actor import Actor
     from taskfence.core.authorship import Author
+    from taskfence.core.ownership import StoppedMerge
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.store.record.conversations import Conversation
 
@@ -49,11 +50,10 @@ class CheckoutFacts(Site):
         dirty = working_tree.dirty_paths(self._checkout.git) if paths else {}
         return [path for path in paths if dirty.get(path) == working_tree.UNTRACKED]
 
-    def stopped_merge(self) -> tuple[Collection[str], Collection[str], Collection[str]]:
+    def stopped_merge(self) -> StoppedMerge | None:
         from taskfence.git import working_tree
 
-        merge = working_tree.stopped_merge(self._checkout)
-        return (merge.conflicted, merge.brought_in(), merge.untouched()) if merge else ((), (), ())
+        return working_tree.stopped_merge(self._checkout)
 
     def authors(
         self, paths: Collection[str], verified: bool = False

@@ -11,11 +11,12 @@ from taskfence.core.notices import Notice
 from taskfence.core.sightings import Sighting
 from taskfence.core.value import Value
 from taskfence.guards.change_log import RESTORING, add_change
+from taskfence.guards.stashed import Stashed
 from taskfence.guards.suspects import Suspects
 from taskfence.guards.versions import FileComparison, GitAnswers
 from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE, WORKED_IN
 from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, Change, File, Share
-from taskfence.store.saves.copies import FOUND, LEFT, MOST_FILES_A_CALL, TOO_MANY, NotSaved, name_of
+from taskfence.store.saves.copies import FOUND, LEFT, TOO_MANY, NotSaved
 from taskfence.system import storage
 
 TYPE_CHECKING = False
@@ -25,11 +26,9 @@ if TYPE_CHECKING:
     from taskfence.core.authorship import Author
     from taskfence.core.losses import Search
     from taskfence.core.sightings import Account
-    from taskfence.git.stashes import StashedFile
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.saving import Saver
     from taskfence.guards.secrets import Secrets
-    from taskfence.store.record.calls import Call
     from taskfence.store.record.files import Announcement
     from taskfence.store.saves.copies import Version
 
@@ -70,15 +69,13 @@ class Look:
         self._record, self._conversations, self._files = home.record, home.conversations, home.files
         self._suspects = Suspects(home, changed, returning)
         self._git = GitAnswers(saver, changed, listed)
+        self._stashed = Stashed(home)
         self._files_changed = changed
         self._secrets: Secrets | None = None
         self._changed: list[tuple[File, File]] = []
         self._cases: list[Case] = []
         self._departures: list[Departure] = []
         self._maybe_back: list[File] = []  # Earlier authors' lines may have returned to these.
-        self._stashed: dict[str, set[str]] = {}
-        self._in_latest_stash: dict[str, set[str]] = {}
-        self._autostashed: dict[str, Mapping[str, StashedFile]] = {}
         self._last_looks: dict[str, float] = {}
 
     def at(self, before: File) -> File:
@@ -182,7 +179,7 @@ class Look:
         is_typed = account.cause == changes.ANNOUNCED and account.act in (acts.EDIT, acts.REPLACE)
         if after.version and after.status != CLEAN and (brings_back or not is_typed):
             self._maybe_back.append(after)
-        if account.displaced and not account.authors and self._is_stashed(before):
+        if account.displaced and not account.authors and self._stashed.lately(before):
             self._conversations.remember(THE_CLONE, SET_ASIDE, [path])
         if undone:
             self._conversations.withdraw_losses(path, save=self._saver.id_of(after))
@@ -190,8 +187,8 @@ class Look:
         told = account.notices
         if is_an_undo:  # Its plan knows who surely lost lines, and they have been told.
             told = [(to, notice) for to, notice in told if notice.kind == notices.PERHAPS_LOST]
-        elif account.is_loss and not account.makers and self._is_in_autostash(before):
-            told = ()
+        elif account.is_loss and not account.makers and self._stashed.by_git(before):
+            told = ()  # A restore would hinder its return.
         elif search := self._search(before, after, seen, account):
             self._cases.append(Case(before, after, content, search, bool(seen.authors), told))
             told = ()
@@ -225,8 +222,8 @@ class Look:
         has_moved = me and me.began_on not in (None, head)
         # Git would have listed it at the last look, and has been asked if it changed since.
         is_unlisted = before.status == UNASKED and (not before.stamp or self._last_look(before))
-        is_kept = call and (call.id.startswith(RESTORING) or self._has_stashed(call, before))
-        is_kept = is_kept or (account.act == acts.DISCARD and self._is_in_autostash(before))
+        is_kept = call and (call.id.startswith(RESTORING) or self._stashed.by_call(before, call))
+        is_kept = is_kept or (account.act == acts.DISCARD and self._stashed.by_git(before))
         ends_a_merge = account.act == acts.DISCARD and self._was_merged(before)
         return search_after(
             seen,
@@ -240,34 +237,6 @@ class Look:
         """Then the search, which asks git, would find only a merge's lines and pass over them."""
         merges = self._files.changes_with_cause(file.path, changes.MERGED)
         return any(each.after == file.version for each in merges)
-
-    def _has_stashed(self, call: Call, file: File) -> bool:
-        """A line that uses the stash may also overwrite files that are in none."""
-        if call.stashes is None:
-            return False
-        if self._saver.repository_of(file) != file.root:
-            return True  # A submodule has stashes of its own.
-        if call.id not in self._stashed:
-            from taskfence.git import stashes
-
-            self._stashed[call.id] = stashes.paths_since(self._home.checkout, call.stashes)
-        return file.name in self._stashed[call.id]
-
-    def _is_stashed(self, file: File) -> bool:
-        if file.root not in self._in_latest_stash and (there := self._home.at(file.root)):
-            from taskfence.git.stashes import paths_of_the_latest
-
-            self._in_latest_stash[file.root] = paths_of_the_latest(there.checkout)
-        return file.name in self._in_latest_stash.get(file.root, ())
-
-    def _is_in_autostash(self, file: File) -> bool:
-        """Git gives that back when the rebase or merge ends, which a restore would hinder."""
-        if file.root not in self._autostashed and (there := self._home.at(file.root)):
-            from taskfence.git.stashes import in_autostash
-
-            self._autostashed[file.root] = in_autostash(there.checkout, MOST_FILES_A_CALL)
-        stashed = self._autostashed.get(file.root, {}).get(file.name)
-        return bool(stashed and file.version and file.version.copy == name_of(stashed.text.content))
 
     def _last_look(self, file: File) -> float:
         if file.root not in self._last_looks:
@@ -341,7 +310,6 @@ class Look:
 
     def _store(self, before: File, after: File, account: Account, now: float) -> bool:
         """Returns whether the change is an undo that was planned."""
-
         path, makers = after.path, [each.conversation for each in account.makers]
         self._record.put(after)
         self._files.set_shares(path, [_share(path, each, now) for each in account.authors])

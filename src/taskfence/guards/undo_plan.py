@@ -124,10 +124,10 @@ class Plan:
 
     def _add_steps(self, undone: dict[str, set[int]]) -> None:
         renamed = self._settle_renames(undone)
-        for path, changes in undone.items():
+        for path, asked in undone.items():
             lines = self._found[path]
-            self._require_remembered(lines, changes)
-            changes |= lines.merges_given_up_by(changes)
+            self._require_remembered(lines, asked)
+            changes = asked | lines.merges_given_up_by(asked)
             owners = {} if self.is_one_change or path in renamed else lines.owners()
             spared = {c for c, owner in owners.items() if not owner.is_among(self.scope.authors)}
             result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)

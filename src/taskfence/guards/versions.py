@@ -49,7 +49,7 @@ class GitAnswers:
             from taskfence.git.working_tree import stopped_merge
 
             merge = stopped_merge(found) if (found := checkout_at(root)) else None
-            self._merged[root] = merge.untouched() if merge and merge.is_recorded else set()
+            self._merged[root] = merge.untouched if merge and merge.is_recorded else set()
         return file.path[len(root) + 1 :] in self._merged[root]
 
     def was_committed(self, path: str) -> bool:

@@ -10,13 +10,13 @@ from taskfence.core.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
 REGULAR, EXECUTABLE, SYMLINK = 0o100644, 0o100755, 0o120000
 
 MODE, WHOLE, CRLF, NO_NEWLINE = b"\0mode ", b"\0whole ", b"\0crlf", b"\0no newline"
 ENDINGS = (CRLF, NO_NEWLINE)
-_LABELLED_MARKERS = (b"<<<<<<< ", b"||||||| ", b">>>>>>> ")
+_OURS, _BASE, _THEIRS = b"<<<<<<< ", b"||||||| ", b">>>>>>> "
 
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
 
@@ -64,7 +64,16 @@ def is_counted(line: bytes) -> bool:
 
 
 def is_conflict_marker(line: bytes) -> bool:
-    return line.rstrip(b"\r") == b"=======" or line.startswith(_LABELLED_MARKERS)
+    return line.rstrip(b"\r") == b"=======" or line.startswith((_OURS, _BASE, _THEIRS))
+
+
+def in_conflicts(lines: Iterable[bytes]) -> Iterator[bytes]:
+    is_inside = False
+    for line in lines:
+        if line.startswith((_OURS, _THEIRS)):
+            is_inside = line.startswith(_OURS)
+        elif is_inside:
+            yield line
 
 
 def shown(line: bytes) -> str:

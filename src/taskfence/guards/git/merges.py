@@ -81,7 +81,7 @@ class Merge:
             return False  # Git resets no file that has been edited since it was staged.
         if actor.is_agent and guarded.fence(actor).verdict_on(acts.ABORT, merge.staged):
             return False
-        edited = merge.staged - merge.untouched() if actor.conversation else ()
+        edited = merge.staged - merge.untouched if actor.conversation else ()
         found = Work(guarded).of(f"{checkout.root}/{path}" for path in edited)
         owners = {each.key for lines in found.values() for each in lines.owners().values()}
         return len(found) == len(edited) and owners <= {actor.conversation}

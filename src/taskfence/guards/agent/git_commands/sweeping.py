@@ -30,14 +30,21 @@ if TYPE_CHECKING:
 
 
 class Sweep:
-    """One action in one repository, a checkout or a submodule, from whose root paths are given."""
+    """One action in one repository, a checkout or a submodule, from whose root paths are given.
+
+    `reached` has git's status letters for each file in its reach.
+    """
 
     def __init__(
-        self, hook: HookCall, guarded: GuardedCheckout, repository: Checkout, action: GitAction
+        self,
+        hook: HookCall,
+        guarded: GuardedCheckout,
+        repository: Checkout,
+        action: GitAction,
+        reached: Mapping[str, str],
     ) -> None:
         self._hook, self._guarded, self._repository = hook, guarded, repository
-        self._action = action
-        self._unsaved: list[File] = []
+        self._action, self._reached = action, reached
         self._actor = hook.actor(guarded)
         self._facts = CheckoutFacts(guarded, self._actor)
         self._earlier = _earlier_in_line(hook, action, repository)
@@ -47,30 +54,23 @@ class Sweep:
             and not action.target
             and all(each.kind != kinds.UNSTAGE for each in self._earlier)
         )
+        self.in_the_way: list[Part] = []
+        self.unsaved: list[File] = []
+        if reached and sweeps.may_be_refused(guarded.board, self._actor) and (lost := self._lost()):
+            with guarded.record:
+                files = self._saved(lost)
+                self.in_the_way = sweeps.in_the_way(self._actor, self._parts(files))
+            self.unsaved = [file for file in files.values() if file.unsaved]
 
-    def in_the_way(self, reached: Mapping[str, str]) -> list[Part]:
-        """`reached` has git's status letters for each file in its reach."""
-        if not (reached and sweeps.may_be_refused(self._guarded.board, self._actor)):
-            return []
-        if not (lost := self._lost(reached)):
-            return []
+    def _saved(self, names: Sequence[str]) -> dict[str, File]:
         guarded, root = self._guarded, self._repository.root
-        with guarded.record:
-            keys = as_recorded(guarded, (f"{root}/{name}" for name in lost))
-            files = guarded.authors.save_before(guarded.checkout, list(keys.values()))
-            found = {name: file for name in lost if (file := files.get(keys[f"{root}/{name}"]))}
-            self._unsaved = [file for file in files.values() if file.unsaved]
-            return sweeps.in_the_way(self._actor, self._parts(found, reached))
+        keys = as_recorded(guarded, (f"{root}/{name}" for name in names))
+        files = guarded.authors.save_before(guarded.checkout, list(keys.values()))
+        return {name: file for name in names if (file := files.get(keys[f"{root}/{name}"]))}
 
-    def check_unsaved(self) -> None:
-        if self._unsaved:
-            from taskfence.guards.agent.unsaved import refuse_or_tell
-
-            refuse_or_tell(self._hook, self._guarded, self._unsaved)
-
-    def _lost(self, reached: Mapping[str, str]) -> list[str]:
+    def _lost(self) -> list[str]:
         """Those whose uncommitted version is in neither git nor the file afterwards."""
-        action, repository = self._action, self._repository
+        action, repository, reached = self._action, self._repository, self._reached
         named = set(action.named)
         lost = {name for name in reached if f"{repository.root}/{name}" not in named}
         if self._keeps_staged:
@@ -78,65 +78,64 @@ class Sweep:
         elif action.staged_only:
             lost = {name for name in lost if working_tree.is_staged(reached[name])}
         if lost and action.target not in ("", "HEAD") and not action.is_unread:
-            lost -= self._as_the_target_has_them(lost, reached)
+            lost -= self._as_the_target_has_them(lost)
         if lost and (merge := working_tree.stopped_merge(repository)):
-            lost -= merge.untouched()
+            lost -= merge.untouched
         return sorted(lost - _put_into_git(self._earlier, reached)) if lost else []
 
-    def _as_the_target_has_them(self, names: Iterable[str], codes: Mapping[str, str]) -> set[str]:
+    def _as_the_target_has_them(self, names: Iterable[str]) -> set[str]:
         differing = working_tree.differing_from(self._repository.git, self._action.target, ())
-        tracked = {name for name in names if codes[name] != working_tree.UNTRACKED}
+        tracked = {name for name in names if self._reached[name] != working_tree.UNTRACKED}
         # With none, there may be no such revision until the line has fetched it.
         return tracked.difference(differing) if differing else set()
 
-    def _parts(self, files: Mapping[str, File], codes: Mapping[str, str]) -> Iterable[Part]:
+    def _parts(self, files: Mapping[str, File]) -> Iterable[Part]:
         guarded = self._guarded
         changes = {name: guarded.files.changes_to(file.path) for name, file in files.items()}
         # Lines are worked out only where a conversation has had a hand in the file.
         touched = {name: files[name] for name in files if any(c.makers for c in changes[name])}
-        stakes = self._stakes(touched, codes) if touched else {}
+        stakes = self._stakes(touched) if touched else {}
         litter = guarded.conversations.recall(self._actor.conversation, TEST_LITTER)
         for name, file in files.items():
             path, times = guarded.checkout.relative(file.path), {c.id: c.at for c in changes[name]}
-            is_litter = file.path in litter and codes[name] == working_tree.UNTRACKED
+            is_litter = file.path in litter and self._reached[name] == working_tree.UNTRACKED
             for owner, ids in stakes.get(name, [(Owner((PERSON,)), list(times))]):
                 changed_at = max((times.get(each, 0) for each in ids), default=0)
                 yield Part(path, owner, changed_at, self._facts.taken_at(path), is_litter)
 
-    def _stakes(
-        self, files: Mapping[str, File], codes: Mapping[str, str]
-    ) -> dict[str, list[tuple[Owner, Collection[int]]]]:
+    def _stakes(self, files: Mapping[str, File]) -> dict[str, list[tuple[Owner, Collection[int]]]]:
         """In each file, the owners who would lose lines, each with its changes."""
         from taskfence.git.texts import Texts
         from taskfence.guards.work import Work
 
         lines = Work(self._guarded).as_last_seen(list(files.values()))
-        staying = [name for name in files if self._keeps_staged and codes[name][0] in "MA"]
+        staying = [name for name in files if self._keeps_staged and self._reached[name][0] in "MA"]
         staged = Texts(self._repository.git).staged(staying) if staying else {}
         return {
             name: _losing(lines[file.path], text.content if (text := staged.get(name)) else None)
             for name, file in files.items()
         }
 
-    def refusal(self, parts: Sequence[Part], codes: Mapping[str, str]) -> Refused:
+    def refusal(self, parts: Sequence[Part]) -> Refused:
         from taskfence.core.reasons.sweeps import WouldSweep
         from taskfence.errors import refused
         from taskfence.git.suggestions import Suggestions
         from taskfence.guards.denials import take_hint
 
         suggest = Suggestions(self._guarded.checkout, self._hook.call.cwd)
-        keep = self._reset_that_keeps(codes)
+        keep = self._reset_that_keeps()
         undo = undo_instead(self._hook, self._guarded, self._action)
         return refused(WouldSweep(parts), undo, keep, take_hint([suggest.path(folder_of(parts))]))
 
-    def _reset_that_keeps(self, codes: Mapping[str, str]) -> Hint | None:
+    def _reset_that_keeps(self) -> Hint | None:
         """That unstages, so it would lose a version which only the index has."""
         from taskfence.core.hints import Hint
         from taskfence.git.suggestions import Suggestions
 
         if not is_reset_to_a_commit(self._hook, action := self._action):
             return None
-        if any(working_tree.is_staged(c) and working_tree.is_unstaged(c) for c in codes.values()):
+        codes = self._reached.values()
+        if any(working_tree.is_staged(each) and working_tree.is_unstaged(each) for each in codes):
             return None
         suggest = Suggestions(self._repository, self._hook.call.cwd)
         purpose = "To move the branch and keep all uncommitted work"

@@ -57,7 +57,7 @@ class WreckingGuard:
         self._stashed: list[tuple[Mapping[str, str], GitAction]] = []
         # What the discards that are being judged together may not take.
         self._foreign: list[tuple[GitAction, Sequence[Violation]]] = []
-        self._swept: list[tuple[Sweep, Mapping[str, str], Sequence[Part]]] = []
+        self._sweeps: list[Sweep] = []
 
     def check(self, actions: Sequence[GitAction]) -> None:
         if any(action.kind in (kinds.APPLY_STASH, kinds.TAKE_STASH) for action in actions):
@@ -96,14 +96,15 @@ class WreckingGuard:
             for action in actions:
                 checks[action.kind](action)
         finally:  # These come before whatever else was refused after them.
-            swept = [each for *_, parts in self._swept for each in parts]
+            swept = [part for sweep in self._sweeps for part in sweep.in_the_way]
             if self._foreign:
                 raise self._refusal_over_live_work(swept)
-            for sweep, *_ in self._swept:
-                sweep.check_unsaved()  # A loss for good is said first.
+            if unsaved := [file for sweep in self._sweeps for file in sweep.unsaved]:
+                from taskfence.guards.agent.unsaved import refuse_or_tell
+
+                refuse_or_tell(self._hook, self._guarded, unsaved)  # A loss for good is said first.
             if swept:
-                sweep, reached, _ = self._swept[0]
-                raise sweep.refusal(swept, reached)
+                raise self._sweeps[0].refusal(swept)
 
     def _abort(self, action: GitAction) -> None:
         """A rebase resets everything. The other operations leave unstaged edits alone."""
@@ -268,9 +269,9 @@ class WreckingGuard:
             self._hook.swept |= {f"{root}/{name}" for name in names}.difference(action.named)
 
     def _sweep(self, reached: Mapping[str, str], action: GitAction) -> None:
-        sweep = Sweep(self._hook, self._guarded, self._repository, action)
-        if parts := sweep.in_the_way(reached):
-            self._swept.append((sweep, reached, parts))
+        sweep = Sweep(self._hook, self._guarded, self._repository, action, reached)
+        if sweep.in_the_way:
+            self._sweeps.append(sweep)
 
     def _judge(self, paths: Iterable[str], action: GitAction, act: str = acts.DISCARD) -> list[str]:
         """Returns the paths as named from the guarded checkout's root."""

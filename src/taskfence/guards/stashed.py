@@ -1,0 +1,51 @@
+"""Whether a file's work has only gone into a stash. Git is asked once for all files of a look."""
+
+from __future__ import annotations
+
+from taskfence.store.saves.copies import MOST_FILES_A_CALL, name_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from taskfence.git.stashes import StashedFile
+    from taskfence.guards.checkouts import GuardedCheckout
+    from taskfence.store.record.calls import Call
+    from taskfence.store.record.files import File
+
+
+class Stashed:
+    def __init__(self, home: GuardedCheckout) -> None:
+        self._home = home
+        self._by_call: dict[str, set[str]] = {}
+        self._lately: dict[str, set[str]] = {}
+        self._by_git: dict[str, Mapping[str, StashedFile]] = {}
+
+    def by_call(self, file: File, call: Call) -> bool:
+        """A line that uses the stash may also overwrite files that are in none."""
+        if call.stashes is None:
+            return False
+        if self._home.saver.repository_of(file) != file.root:
+            return True  # A submodule has stashes of its own.
+        if call.id not in self._by_call:
+            from taskfence.git.stashes import paths_since
+
+            self._by_call[call.id] = paths_since(self._home.checkout, call.stashes)
+        return file.name in self._by_call[call.id]
+
+    def lately(self, file: File) -> bool:
+        """By anybody, and in any version."""
+        if file.root not in self._lately and (there := self._home.at(file.root)):
+            from taskfence.git.stashes import paths_of_the_latest
+
+            self._lately[file.root] = paths_of_the_latest(there.checkout)
+        return file.name in self._lately.get(file.root, ())
+
+    def by_git(self, file: File) -> bool:
+        """In an autostash, which git gives back when the rebase or merge ends."""
+        if file.root not in self._by_git and (there := self._home.at(file.root)):
+            from taskfence.git.stashes import in_autostash
+
+            self._by_git[file.root] = in_autostash(there.checkout, MOST_FILES_A_CALL)
+        stashed = self._by_git.get(file.root, {}).get(file.name)
+        return bool(stashed and file.version and file.version.copy == name_of(stashed.text.content))
