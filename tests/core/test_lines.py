@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from taskfence.core.lines import FORMATTED, TYPED, alignment
+from taskfence.core.lines import APPLIED, FORMATTED, TYPED, alignment
 from taskfence.core.lines.folding import at_stake, fold
 from taskfence.core.lines.moving import move
 from taskfence.core.lines.text import EXECUTABLE, Text
@@ -117,6 +117,8 @@ def test_line_endings_change_no_lines_author():
         ("h = 1\nf(one,\n  'two')\n", ""),
         ("h = 1\n\n\nf(one, 'two')\n", ""),
         ('h = 1\nf(\n    one,\n    "two",\n)\n', FORMATTED),
+        ('h = 1\nf(\n    one,\n    "two",\n)\n', ""),
+        ('h = 1\nf(one, "two");\n', APPLIED),
     ],
 )
 def test_a_new_layout_leaves_an_added_line_its_authors(after, manner):
@@ -126,6 +128,14 @@ def test_a_new_layout_leaves_an_added_line_its_authors(after, manner):
     assert set(weave.work(author_of)) == {1} and part(weave, A) == after
     assert undo(weave, 30, A, author_of).weave.text() == file("h = 1\n")
     assert undo(weave, 30, {20}, author_of).weave.text() == before.text()
+
+
+def test_a_formatter_is_known_by_its_result_beside_other_changes():
+    weave = play("x = a\nh\ni\n", (10, "x = a\nh\nf(one, 'two')\ni\ng()\n"))
+    weave = fold(weave, 20, file('x = (b +\nh\nf(\n  one,\n  "two",\n)\ni\ng()\n)\n'), author_of)
+
+    assert part(weave, A) == 'x = a\nh\nf(\n  one,\n  "two",\n)\ni\ng()\n'
+    assert part(weave, B) == "x = (b +\nh\ni\n)\n"
 
 
 def test_lines_that_a_program_sorts_keep_their_authors():

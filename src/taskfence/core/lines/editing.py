@@ -46,7 +46,7 @@ class Rewrite:
 
         A new line goes right after the one that it replaces, which is how an undo pairs them.
         """
-        before, found = self.weave.lines, self._layout(manner)
+        before, (relaid, sources) = self.weave.lines, self._layout(manner)
         lines: list[Line] = []
         done = 0
         for hunk in self.hunks:
@@ -56,9 +56,9 @@ class Rewrite:
             for piece in layout.pieces(hunk, self.old, self.new):
                 for i in piece.old:
                     lines += before[done : self.places[i]]
-                    lines.append(self._removed(self.line(i), i in found.relaid, reversing))
+                    lines.append(self._removed(self.line(i), i in relaid, reversing))
                     done = self.places[i] + 1
-                lines += [self._added(self.new[j], found.sources.get(j)) for j in piece.new]
+                lines += [self._added(self.new[j], sources.get(j)) for j in piece.new]
         return self.weave.edited([*lines, *before[done:]], self.new)
 
     def _removed(self, line: Line, is_relaid: bool, reversing: Container[int]) -> Line:
@@ -82,16 +82,23 @@ class Rewrite:
             and (line.in_head or len(line.marks) > 1)
         )
 
-    def _layout(self, manner: str) -> layout.Layout:
+    def _layout(self, manner: str) -> tuple[set[int], dict[int, int]]:
+        """As a `Layout` has them: the old lines that are laid out anew, and new lines' sources."""
         near = (i for hunk in self.hunks for i in range(hunk.old.start - 1, hunk.old.stop + 1))
         theirs = [i for i in near if 0 <= i < len(self.old) and self._is_anothers(i)]
+        relaid, sources = set[int](), dict[int, int]()
+        if not theirs:
+            return relaid, sources
         owners: list[object] = [None] * len(self.old)
         for i in theirs:
             owners[i] = self.author_of(self.line(i).added)
-        found = layout.Layout(self.old, self.new, owners, manner)
-        if theirs:
-            found.read(self.hunks, {i for i in theirs if self._has_returned(self.line(i))})
-        return found
+        returned = {i for i in theirs if self._has_returned(self.line(i))}
+        for how, hunks in layout.by_manner(self.hunks, self.old, self.new, manner).items():
+            found = layout.Layout(self.old, self.new, owners, how)
+            found.read(hunks, returned)
+            relaid |= found.relaid
+            sources |= found.sources
+        return relaid, sources
 
     def _is_anothers(self, old: int) -> bool:
         return bool(adder := self.line(old).adder) and not self.is_own(adder)

@@ -10,11 +10,12 @@ from taskfence.core.lines.alignment import Hunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 _MOST_COMPARISONS = 2500
 _ALIKE = 0.3  # The share of their words that two lines must have in common.
 _LOOK_AHEAD = 20
+_FORMATTERS_CHOICE = b" \t\r\"',;()\\"
 
 
 class Layout:
@@ -117,6 +118,28 @@ class Layout:
             if 0 <= i < len(self._old) and self._owners[i] is not None:
                 self.sources.update(dict.fromkeys(blanks.new, i))
                 return
+
+
+def by_manner(
+    hunks: Sequence[Hunk], old: Sequence[bytes], new: Sequence[bytes], manner: str
+) -> Mapping[str, Sequence[Hunk]]:
+    """A formatter that no call named, as behind `make` or in an editor, is known by its result.
+
+    Beside other changes, a bracket alone may belong to one of those.
+    """
+    if manner in (TYPED, FORMATTED):
+        return {manner: hunks}
+    if _wording(old) == _wording(new):
+        return {FORMATTED: hunks}
+    found: dict[str, list[Hunk]] = {manner: [], FORMATTED: []}
+    for hunk in hunks:
+        before, after = _wording(old[i] for i in hunk.old), _wording(new[j] for j in hunk.new)
+        found[FORMATTED if before and before == after else manner].append(hunk)
+    return found
+
+
+def _wording(lines: Iterable[bytes]) -> bytes:
+    return b"".join(lines).translate(None, _FORMATTERS_CHOICE)
 
 
 def same_but_for_breaks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[Hunk]:
