@@ -85,7 +85,18 @@ def test_a_turn_before_a_rename_is_undone_by_either_name(plain, one, name):
 def test_a_rename_that_is_committed_at_once_is_no_loss(plain, one):
     one.write("old.py", DRAFT)
     plain.sh("mv old.py new.py; git add -A; git commit -qm Work --no-verify")
-    assert BACK not in one.news() and standing(plain) == []
+    assert one.news() == "" and standing(plain) == []
+
+
+def test_a_move_that_was_undone_is_no_news(plain, one, two):
+    one.write("old.py", DRAFT)
+    one.stop()
+    two.edit("old.py", MINE)
+    two.tf("take", "old.py")
+    two.run("mv old.py new.py")
+    two.tf("undo", "--turn")
+    told = one.prompt()
+    assert "new.py" not in told and "too now" not in told
 
 
 def test_moving_others_untracked_files_takes_none_of_their_work(plain, one, two):

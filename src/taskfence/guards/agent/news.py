@@ -84,7 +84,7 @@ def collect(
         return []
     with guarded.record:
         me = conversations.get(conversation) or me
-        found = _still_true(guarded, me)
+        found = _of_lasting_work(guarded, me, _still_true(guarded, me))
         for name, key, fields in _untold(guarded, me):
             conversations.remember(me.id, TOLD, [key])
             if name != guarded.board.integrator or actor().is_integrator:
@@ -153,6 +153,22 @@ def _still_true(guarded: GuardedCheckout, me: Conversation) -> list[Notice]:
 
     guarded.authors.observer.look_at_known(harmed)  # This withdraws whole versions that are back.
     return loss_news.as_they_stand(guarded, guarded.conversations.inbox(me.id))
+
+
+def _of_lasting_work(
+    guarded: GuardedCheckout, me: Conversation, inbox: list[Notice]
+) -> list[Notice]:
+    """Without news of work that was moved or joined, and has since been committed or undone."""
+    paths = {each.subject for each in inbox if each.kind in (notices.MOVED, notices.EDITED)}
+    authors = guarded.authors.of(paths, verified=True) if paths else {}
+
+    def holds(notice: Notice) -> bool:
+        there = {each.conversation for each in authors.get(notice.subject, ())}
+        if notice.kind == notices.EDITED:
+            return me.id in there and len(there) > 1
+        return me.id in there or notice.kind != notices.MOVED
+
+    return list(filter(holds, inbox))
 
 
 def _untold(guarded: GuardedCheckout, me: Conversation) -> list[tuple[str, str, dict[str, Any]]]:
