@@ -482,3 +482,40 @@ def test_a_hook_that_calls_taskfence_knows_whose_commit_it_is(shop):
     hook(shop, "taskfence hook pre-commit")
 
     assert commit(agent)["paths"] == ["src/extra/new.py"]
+
+
+def test_a_line_in_the_persons_new_file_is_committed_with_that_file(plain, one):
+    plain.write({"new.py": "def f():\n    a\n"})
+    one.edit("new.py", "    b\n")
+
+    assert "includes the work of person" in one.tf("commit", "-m", "Mine").out
+    assert shown(plain, "HEAD:new.py") == "def f():\n    a\n    b\n"
+
+
+def test_a_line_that_another_has_put_in_a_block_waits_for_that_block(plain, one, two):
+    plain.commit({"m.py": "a\n"})
+    one.edit("m.py", "b\n")
+    one.stop()
+    two.replace("m.py", "a\nb\n", "if x:\n    a\n    b\n")
+
+    assert commit(one, code=1)["entangled"][0]["lines"] == ["if x:"]
+    commit(two)
+    commit(one)
+    assert status(plain) == []
+
+
+def test_lines_that_the_person_has_reformatted_are_still_their_authors(plain, one):
+    one.write("m.py", "f(a, 'b')\n")
+    plain.write({"m.py": 'f(\n    a,\n    "b",\n)\n'})
+    one.replace("m.py", "    a,\n", "    a,\n    c,\n")
+
+    assert "person" not in one.tf("commit", "-m", "Mine").out
+    assert status(plain) == []
+
+
+def test_a_subagent_may_commit_its_parents_work_and_not_undo_it(shared, one):
+    helper = Conversation(shared, "one", subagent="helper")
+
+    assert "still working" in helper.tf("undo", "--of", "claude-1", code=1).text
+    commit(helper, "--of", "claude-1")
+    assert shown(shared, "HEAD:list.txt") == LIST + "mine\n"

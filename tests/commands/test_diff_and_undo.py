@@ -471,3 +471,27 @@ def test_a_patch_follows_the_attributes_of_every_folder_above(plain, one):
     one.edit("a/b/c.txt", "two\r\n"), one.edit("a/b/c.up", "two\n")
     assert one.tf("diff").out == plain.git("diff").out and "+TWO" in plain.git("diff").out
     assert one.tf("diff", "--stat").out == "# claude-1\n" + plain.git("diff", "--stat").out
+
+
+@pytest.mark.parametrize(
+    ("head", "first", "second"),
+    [
+        ("a\n", "a\ndef g():\n    b\n", "a\ndef g():\n    b\n    c\n"),
+        ("[\n 1\n]\n", "[\n 1,\n 2\n]\n", "[\n 1,\n 2,\n 3\n]\n"),
+    ],
+    ids=["a block", "a comma"],
+)
+def test_an_undo_keeps_what_anothers_line_cannot_stand_without(
+    plain, one, two, head, first, second
+):
+    plain.commit({"m.txt": head})
+    one.replace("m.txt", head, first)
+    one.write("other.txt")
+    one.stop()
+    two.replace("m.txt", first, second)
+
+    assert "m.txt, with claude-2" in tf(one, "undo", ".", code=1).text
+    assert plain.read("m.txt") == second and not (plain.path / "other.txt").exists()
+    tf(two, "undo", ".")
+    tf(one, "undo", ".")
+    assert plain.read("m.txt") == head

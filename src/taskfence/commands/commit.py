@@ -100,7 +100,7 @@ class _Request:
 
     def _entangled(self) -> Refused:
         context, selection = self._context, self._selection
-        text = "this work changes lines that others have not committed, so nothing was committed."
+        text = "this work builds on lines that others have not committed, so nothing was committed."
         reason = Reason(
             "entangled",
             f"{text}\n{ties_in_words(selection.entangled)}",
@@ -111,7 +111,7 @@ class _Request:
         others = [author for tie in selection.entangled for author in tie.owner.authors]
         everyone = dict.fromkeys(map(work.handle_of, (*selection.authors, *others)))
         tied = [context.as_typed(path) for path in selection.files if path not in selection.free]
-        may_join = all(work.may_change(context.actor, author) for author in others)
+        may_join = all(work.may_commit(context.actor, author) for author in others)
         return refused(
             reason,
             Hint("To commit the paths that are free", free) if sure else None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from taskfence.core.authorship import ENDED, SELF, WORKING, Author, kinship
+from taskfence.core.authorship import ENDED, PARENT, SELF, WORKING, Author, kinship
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -59,9 +59,13 @@ def of_options(handles: Iterable[str]) -> list[str]:
     return [word for each in handles for word in ("--of", each)]
 
 
-def may_change(actor: Actor, author: Author) -> bool:
-    """Whether the actor may commit or undo this author's work."""
+def may_undo(actor: Actor, author: Author) -> bool:
     return not actor.is_agent or author.state != WORKING or kinship(actor, author) == SELF
+
+
+def may_commit(actor: Actor, author: Author) -> bool:
+    """A parent that waits for its subagent is never idle."""
+    return may_undo(actor, author) or kinship(actor, author) == PARENT
 
 
 def own_changes(owners: Mapping[int, Owner], authors: Collection[str], is_named: bool) -> set[int]:

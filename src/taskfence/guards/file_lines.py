@@ -116,7 +116,7 @@ class FileLines:
             and not line.state
             and any(c == self.rename.creation for c, _ in line.marks)
             for line in self.weave.lines
-            if line.text.startswith(text.MODE)
+            if line.is_the_file
         )
         return self.rename if is_live else None
 

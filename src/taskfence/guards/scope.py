@@ -58,8 +58,9 @@ class Scope:
         self, verb: str, authors: Sequence[Author] = (), instead: Hint | None = None
     ) -> None:
         """To commit or undo the work of `authors`, or else of those asked for."""
+        may = work.may_commit if verb == "commit" else work.may_undo
         for author in authors or self.authors.values():
-            if not work.may_change(self.actor, author):
+            if not may(self.actor, author):
                 look = taskfence("diff", "--of", work.handle_of(author))
                 raise refused(StillWorking(author, verb), instead, Hint("To see that work", look))
 

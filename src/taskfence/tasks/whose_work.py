@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from taskfence.core import work
 from taskfence.core.authorship import Author
-from taskfence.core.lines import renaming
+from taskfence.core.lines import nesting, renaming
 from taskfence.core.lines.recording import still_showing
 from taskfence.core.lines.text import Text
 from taskfence.core.lines.weave import Stake
@@ -155,6 +155,7 @@ def _choice(lines: FileLines, authors: Collection[str], is_named: bool) -> Choic
 
     def builds_on(changes: set[int]) -> list[Stake]:
         stakes = lines.weave.builds_on(changes, lines.author_of)
+        stakes += nesting.needed_by(lines.weave, changes)
         if rename and changes and rename.creation not in changes:
             stakes.append(Stake(rename.creation, min(changes), work.NEW_NAME))
         elif rename and changes:  # Without them, the move would only empty the file.

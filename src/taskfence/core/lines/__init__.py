@@ -2,6 +2,7 @@
 
 `weave` is the state, and answers questions. `folding`, `moving`, `renaming` and `undoing` each give
 the next state. `losing` finds what a change took from its authors, and `mending` puts that back.
+`nesting` says which lines cannot stand without which.
 A change is a number, and whose it is comes from outside.
 """
 

@@ -90,14 +90,10 @@ def _in_a_file_that_has_gone(before: Weave, lines: Sequence[Line]) -> Stake | No
     if before.present_lines():
         return None
     back = next((line for line in lines if line.adder and not line.state), None)
-    files = list(filter(_is_the_file, lines))
+    files = [line for line in lines if line.is_the_file]
     if not (back and files and all(each.state for each in files)):
         return None
     return Stake(back.added, max(each.last_change for each in files), text.shown(back.text))
-
-
-def _is_the_file(line: Line) -> bool:
-    return line.text.startswith(text.MODE)
 
 
 def _state_without(line: Line, undone: Container[int]) -> int:
@@ -115,10 +111,10 @@ def _bringers(marks: Iterable[tuple[int, int]], undone: Container[int]) -> set[i
 
 def _with_the_file_kept(lines: list[Line], before: Sequence[Line]) -> list[Line]:
     """One who made a deleted file anew cannot delete the lines that others have put back in it."""
-    if any(not line.state and _is_the_file(line) for line in lines):
+    if any(not line.state and line.is_the_file for line in lines):
         return lines
     pairs = zip(lines, before, strict=True)
-    return [old if _is_the_file(old) else line for line, old in pairs]
+    return [old if old.is_the_file else line for line, old in pairs]
 
 
 def _whole(weave: Weave, change: int, author_of: AuthorOf) -> Weave:

@@ -57,6 +57,11 @@ class Line:
         return self.marks[mark - 1][1] if mark else PRESENT if self.in_head else VOID
 
     @property
+    def is_the_file(self) -> bool:
+        """Whether it stands for the file's being there, and for its mode."""
+        return self.text.startswith(text.MODE)
+
+    @property
     def last_change(self) -> int:
         return self.marks[-1][0] if self.marks else NO_CHANGE
 
@@ -339,7 +344,7 @@ def _facts(texts: Iterable[bytes]) -> list[bytes]:
 
 
 def _modes(lines: Iterable[Line]) -> Iterator[int]:
-    return (text.mode_in(line.text) for line in lines if line.text.startswith(text.MODE))
+    return (text.mode_in(line.text) for line in lines if line.is_the_file)
 
 
 def _is_work(line: Line) -> bool:
