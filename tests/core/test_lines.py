@@ -223,6 +223,14 @@ def test_work_follows_a_stash_over_a_pull():
     assert weave.work(author_of) == {1: Count(1, 1), 2: Count(1, 0)}
 
 
+def test_work_follows_a_stash_that_was_seen_together_with_the_pull():
+    pulled = file("new\na\nb\nc\n")
+    weave = move(play("a\nb\nc\n", (10, "a\nb\nc\nd\n"), (30, pulled)), pulled, author_of)
+    weave = fold(weave, 31, file("new\nb\nc\nd\n"), author_of)
+
+    assert weave.work(author_of) == {1: Count(1, 0), 3: Count(0, 1)}
+
+
 def test_a_new_block_is_not_mistaken_for_one_that_was_dropped():
     head = function("h")
     weave = play(head, (10, "import os\n" + head + function("a")), (11, head))

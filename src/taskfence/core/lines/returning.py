@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from taskfence.core.lines import APPLIED, TYPED, alignment, text
-from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, RELAID, VOID, Line
+from taskfence.core.lines.weave import CARRIED, GONE, NO_CHANGE, PRESENT, RELAID, VOID, Line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def with_losses_back(edit: Rewrite, manner: str, final: Container[int]) -> tuple
             arriving, leaving = _traffic(edit)
         elif (tried := tried + 1) == _MOST_TRIED:
             break
-    return edit, reversing
+    return edit, reversing - {NO_CHANGE}
 
 
 def with_lines_back(edit: Rewrite) -> Rewrite:
@@ -145,5 +145,4 @@ def _losses(
 
 
 def _is_loss(line: Line) -> bool:
-    is_change = bool(line.last_change) and line.former_state not in (*GONE, line.state)
-    return is_change and line.state != RELAID
+    return line.former_state not in (*GONE, line.state) and line.state != RELAID
