@@ -13,7 +13,7 @@ from taskfence.store.saves import copies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterable, Sequence
+    from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
     from taskfence.core.lines.weave import Stake
     from taskfence.core.work import Owner
@@ -119,6 +119,14 @@ class FileLines:
             if line.is_the_file
         )
         return self.rename if is_live else None
+
+    def renames(self, known: Mapping[str, FileLines]) -> Iterator[Rename]:
+        """The live rename, and then each that had brought the file to the name before."""
+        rename = self.live_rename
+        while rename and (source := known.get(rename.source)):
+            yield rename
+            is_earlier = source.rename and source.rename.creation < rename.deletion
+            rename = source.rename if is_earlier else None
 
     @property
     def committed_rename(self) -> Rename | None:

@@ -182,14 +182,11 @@ class Plan:
 
     def _renames_to_undo(self, lines: FileLines, undone: Mapping[str, set[int]]) -> list[Rename]:
         """Those that brought the file here, from the latest back to the first that is undone."""
-        renames, count = list[Rename](), 0
-        rename, path = lines.live_rename, lines.path
-        while rename and (source := self._found.get(rename.source)):
-            renames.append(rename)
-            both = undone.get(path, set()) | undone.get(source.path, set())
-            count = len(renames) if both & {rename.creation, rename.deletion} else count
-            is_earlier = source.rename and source.rename.creation < rename.deletion
-            rename, path = source.rename if is_earlier else None, source.path
+        renames, count, path = list(lines.renames(self._found)), 0, lines.path
+        for at, rename in enumerate(renames, 1):
+            both = undone.get(path, set()) | undone.get(rename.source, set())
+            count = at if both & {rename.creation, rename.deletion} else count
+            path = rename.source
         return renames[:count]
 
     def _keep(self, lines: FileLines, stakes: list[Stake]) -> None:

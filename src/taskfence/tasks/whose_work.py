@@ -126,10 +126,10 @@ def files_by_author(found: Mapping[str, FileLines]) -> dict[str, dict[str, FileL
     """Those that may hold each one's work, with their old names."""
     paths: dict[str, set[str]] = {}
     for path, lines in found.items():
-        names = {path, rename.source} if (rename := lines.live_rename) else {path}
+        names = {path, *(rename.source for rename in lines.renames(found))}
         for owner in lines.owners().values():
             for author in owner.authors:
-                paths.setdefault(author.conversation, set()).update(found.keys() & names)
+                paths.setdefault(author.conversation, set()).update(names)
     return {author: {path: found[path] for path in sorted(its)} for author, its in paths.items()}
 
 
@@ -169,10 +169,10 @@ def _choice(lines: FileLines, authors: Collection[str], is_named: bool) -> Choic
 def _join_renames(
     found: Mapping[str, FileLines], choices: dict[str, Choice]
 ) -> list[tuple[str, str]]:
-    """The old name goes whenever the new one comes."""
+    """The old names go whenever the new one comes."""
     halves = []
     for path, lines in found.items():
-        if (rename := lines.live_rename) and rename.source in choices:
+        for rename in lines.renames(found):
             halves.append((rename.source, path))
             if rename.creation in choices[path].changes:
                 old = choices[rename.source]

@@ -88,6 +88,17 @@ def test_a_rename_that_is_committed_at_once_is_no_loss(plain, one):
     assert one.news() == "" and standing(plain) == []
 
 
+@pytest.mark.parametrize("named", [(), ("c.py",)])
+def test_a_file_that_was_renamed_twice_is_committed_under_one_name(plain, one, named):
+    plain.commit({"a.py": DRAFT})
+    one.edit("a.py", MINE)
+    plain.sh("mv a.py b.py")
+    one.prompt()
+    one.run("mv b.py c.py")
+    one.tf("commit", "-m", "Mine", *named)
+    assert plain.git("status", "--porcelain").out == ""
+
+
 def test_a_move_that_was_undone_is_no_news(plain, one, two):
     one.write("old.py", DRAFT)
     one.stop()
