@@ -16,7 +16,7 @@ from taskfence.messages.outcome import Progress
 from taskfence.shell.starting import Start
 from taskfence.store import slots
 from taskfence.store.state import State
-from taskfence.system import confinement, storage
+from taskfence.system import confinement, own_imports, storage
 from taskfence.tasks.task_worktrees import worktrees_folder
 
 
@@ -32,6 +32,7 @@ class Runner:
 def unconfined(checkout: Checkout, board: Board, task: str = "") -> Runner:
     env = clean_environment() | slots.variables(checkout, board, task)
     env.pop(OVERRIDE_VARIABLE, None)  # An override is for one commit.
+    env = own_imports.added_to(env, checkout.common_dir, checkout.root)
     return Runner(checkout.root, env | {"PWD": checkout.root})
 
 

@@ -1,13 +1,11 @@
 """The variables with which a command reads a scratch checkout, and leaves the real one alone."""
 
 import os
-import shutil
-from pathlib import Path
 
 from taskfence.core.layout import is_inside
 from taskfence.git.process import clean_environment
 from taskfence.git.scratch_checkout import ScratchCheckout
-from taskfence.system import scratch_site, storage
+from taskfence.system import own_imports, storage
 from taskfence.tasks.scratch_files import furnish
 
 # Each keeps a tool from bringing the linked packages up to date, or writing among them.
@@ -27,22 +25,16 @@ def prepare(scratch: ScratchCheckout) -> dict[str, str]:
         name: value if name in _KEPT_AS_THEY_ARE else _pointing_at(scratch, value)
         for name, value in clean_environment().items()
     }
-    site = _site_folder(scratch)
-    site.mkdir()
-    shutil.copy(scratch_site.__file__, site / "sitecustomize.py")
-    (site / "real").symlink_to(scratch.real.root)
-    (site / "scratch").symlink_to(scratch.root)
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(site), env.get("PYTHONPATH"))))
+    env = own_imports.added_to(env, scratch.real.common_dir, str(scratch.root), _strays(scratch))
     return env | _INSTALL_NOTHING
 
 
 def modules_read_from_the_checkout(scratch: ScratchCheckout) -> list[str]:
-    notes = storage.read_line(str(_site_folder(scratch) / "strays"))
-    return sorted(set(notes.splitlines()))
+    return sorted(set(storage.read_line(_strays(scratch)).splitlines()))
 
 
-def _site_folder(scratch: ScratchCheckout) -> Path:
-    return scratch.git_dir / "python"
+def _strays(scratch: ScratchCheckout) -> str:
+    return str(scratch.git_dir / "stray-modules")
 
 
 def _pointing_at(scratch: ScratchCheckout, value: str) -> str:

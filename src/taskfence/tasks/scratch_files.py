@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from taskfence.core.ignored import BUILD_FOLDERS, CACHE_FOLDERS
+from taskfence.core.layout import is_inside
 from taskfence.git import working_tree
 from taskfence.git.scratch_checkout import ScratchCheckout
 
@@ -50,7 +51,11 @@ def furnish(scratch: ScratchCheckout) -> None:
 class _Furnisher:
     def __init__(self, scratch: ScratchCheckout) -> None:
         self._scratch = scratch
-        self._real_root = re.compile(re.escape(os.fsencode(scratch.real.root)) + rb"(?![\w.-])")
+        real = scratch.real
+        # An editable install may name a worktree that lies in the checkout.
+        inner = [each.root for each in real.linked_worktrees() if is_inside(each.root, real.root)]
+        roots = (re.escape(os.fsencode(root)) for root in sorted([*inner, real.root], reverse=True))
+        self._real_root = re.compile(rb"(?:%b)(?![\w.-])" % b"|".join(roots))
 
     def bring(self, source: Path, target: Path) -> None:
         if source.name == "node_modules" and source.is_dir():
