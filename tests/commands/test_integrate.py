@@ -112,7 +112,7 @@ def test_the_owners_of_work_that_is_sent_back_are_told_until_it_is_settled(proje
     assert [(each["task"], each["reason"]) for each in events] == [
         (task, "repository_validation_failed") for task in ("api", "ui")
     ]
-    assert answer["message"].startswith(events[0]["text"])
+    assert answer["message"].startswith(events[0]["text"].splitlines()[0])
     brief = project.json("brief", by="ana")
     assert "lead sent back your delivery of api: validation failed" in brief["text"]
     assert "  | 100\n" in brief["text"] and brief["next"] == "taskfence deliver api"
@@ -125,6 +125,28 @@ def test_the_owners_of_work_that_is_sent_back_are_told_until_it_is_settled(proje
     commit(project, {"mended": ""})
     integrate(project, "api", "ui")
     assert "sent_back" not in project.git("grep", "-h", "", LEDGER).out
+
+
+def test_no_checks_output_reaches_the_ledger(project, monkeypatch):
+    monkeypatch.setenv("PASSWORD", "hunter2")
+    check = "echo $PASSWORD; test -f src/api/{}"
+    terms = {"owner": "ana", "acceptance": [check.format("cart.py")]}
+    project.set_contracts({"validate": [check.format("ok")]}, api=terms)
+    tree = project.start("api", "ana")
+
+    blocked = tree.json("deliver", "api", by="ana", code=1)
+    commit(tree, CART)
+    tree.tf("deliver", "api", by="ana")
+    failed = project.json("validate", code=1)
+    sent_back = refused_integration(project, "api")
+    brief = project.tf("brief", by="ana").out
+    commit(project, {"src/api/ok": ""})
+    passed = integrate(project, "api")
+
+    results = (blocked["package"], failed["evidence"], sent_back["evidence"], passed["evidence"])
+    assert {each["checks"][0]["output"] for each in results} == {"hunter2"}
+    assert "| hunter2" in sent_back["message"] and "| hunter2" in brief
+    assert "hunter2" not in project.git("log", "-p", LEDGER).out
 
 
 def test_a_patch_that_does_not_fit_is_sent_back_and_can_be_withdrawn(project):

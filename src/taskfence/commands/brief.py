@@ -14,8 +14,9 @@ from taskfence.guards.checkouts import GuardedCheckout, GuardedCheckouts
 from taskfence.messages.outcome import Outcome
 from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State
+from taskfence.tasks.checks import OUTPUT_MARK
 from taskfence.tasks.context import decide_argv
-from taskfence.tasks.deliveries import merge_trunk_argv
+from taskfence.tasks.deliveries import kept_output, merge_trunk_argv
 from taskfence.tasks.requests import open_requests
 from taskfence.tasks.roster import RosterRow, roster
 
@@ -65,7 +66,7 @@ def brief(guarded: GuardedCheckout, actor: Actor) -> Outcome:
         *_rules(state, actor),
         _labelled("Other conversations", list(map(_other, others))),
         *_section("Requests to you", list(map(_asked, requests)), _MOST_REQUESTS),
-        *(_why_sent_back(sent_back) if sent_back else offers),
+        *(_why_sent_back(state, sent_back) if sent_back else offers),
         remark,
     ]
     request = taskfence("request", "PATH", "--why", BLANK)
@@ -194,11 +195,12 @@ def _task_lines(state: State, task: Task) -> list[str]:
     ]
 
 
-def _why_sent_back(task: Task) -> list[str]:
+def _why_sent_back(state: State, task: Task) -> list[str]:
     """The cause, and the end of what follows it, such as a check's output."""
     sent_back = task.record["sent_back"]
     cause, *more = sent_back["text"].split("\n")
-    quoted = [f"  | {line.removeprefix('  | ')}" for line in more[-_MOST_OUTPUT_LINES:]]
+    end = [*kept_output(state, task).splitlines(), *more][-_MOST_OUTPUT_LINES:]
+    quoted = [OUTPUT_MARK + line.removeprefix(OUTPUT_MARK) for line in end]
     return [f"{sent_back['by']} sent back your delivery of {task.id}: {cause}", *quoted]
 
 

@@ -136,7 +136,7 @@ def _record(context: Context, draft: Draft, package: Package) -> None:
     earlier = record.get("package")
     if package["note"] and not (earlier and earlier["note"] == package["note"]):
         record_changes.add_note(record, context.name, package["note"])
-    record["package"] = package
+    record["package"] = package | {"checks": checks.for_the_ledger(package["checks"])}
     record.pop("sent_back", None)
     draft.record("deliver", context.name, task.id, result=package["status"], tip=package["tip"])
 

@@ -26,6 +26,7 @@ VALIDATION_SCOPE = "repository"
 _TAIL_BYTES = 4000
 _TAIL_LINES = 30
 _STILL_RUNNING_EVERY = 15
+OUTPUT_MARK = "  | "
 
 FRESH_CHECKOUT = (
     "It ran in a fresh checkout, which lacks ignored files such as installed packages. If it "
@@ -148,7 +149,20 @@ def keep_evidence(state: State, evidence: Evidence, newest: str) -> None:
     """A slow run on an older commit never replaces the evidence for the `newest` one."""
     kept = state.records["evidence"].get(VALIDATION_SCOPE)
     if kept is None or kept["commit"] != newest or evidence["commit"] == newest:
-        state.records["evidence"][VALIDATION_SCOPE] = evidence
+        checks = for_the_ledger(evidence["checks"])
+        state.records["evidence"][VALIDATION_SCOPE] = evidence | {"checks": checks}
+
+
+def for_the_ledger(results: Sequence[CheckResult]) -> list[CheckResult]:
+    """Output may hold secrets, and the ledger is pushed and never forgets."""
+    return [check | {"output": ""} for check in results]
+
+
+def split_off_output(text: str) -> tuple[str, str]:
+    """A text without the output that `describe_failure` put in it, and that output."""
+    lines = text.split("\n")
+    output = [line for line in lines if line.startswith(OUTPUT_MARK)]
+    return "\n".join(line for line in lines if line not in output), "\n".join(output)
 
 
 def is_manual(command: str) -> bool:
@@ -189,5 +203,5 @@ def _tail(output: IO[bytes]) -> str:
 def describe_failure(check: CheckResult) -> str:
     code = check["exit_code"]
     how = "ran past check_timeout" if code is None else f"exited {code}"
-    tail = "".join(f"\n  | {line.expandtabs()}" for line in check["output"].splitlines())
+    tail = "".join(f"\n{OUTPUT_MARK}{line.expandtabs()}" for line in check["output"].splitlines())
     return f"`{check['command']}` {how}." + tail

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from taskfence.core.contracts import contract_version
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reasons import Reason
+from taskfence.core.records import SentBack
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed
 from taskfence.errors import Refused, refused
 from taskfence.guards.git.ranges import Branch
+from taskfence.store.record.conversations import CHECK_OUTPUT, THE_CLONE, Conversations
 from taskfence.store.state import State
 from taskfence.tasks import branches
 from taskfence.tasks.context import Context
@@ -42,6 +44,23 @@ def merge_trunk_argv(state: State, task: Task) -> tuple[str, ...]:
     remote = state.project.remote
     merge = ("pull", "--no-rebase", "--no-edit", remote) if remote else ("merge", "--no-edit")
     return *branches.git_in_worktree(state, task), *merge, state.sources.branch
+
+
+def keep_output(state: State, task: str, sent_back: SentBack, output: str) -> None:
+    """Of the check that sent a delivery back. It stays in this clone, for the owner's brief."""
+    memory, kind = Conversations.of(state.checkout), _output_kind(task, sent_back)
+    with memory.record:
+        memory.forget(THE_CLONE, kind, memory.recall(THE_CLONE, kind))
+        memory.remember(THE_CLONE, kind, [output])
+
+
+def kept_output(state: State, task: Task) -> str:
+    kind = _output_kind(task.id, task.record["sent_back"])
+    return "".join(Conversations.of(state.checkout).recall(THE_CLONE, kind))
+
+
+def _output_kind(task: str, sent_back: SentBack) -> str:
+    return f"{CHECK_OUTPUT} {task} {sent_back['at']}"
 
 
 def describe_superseded(state: State, superseded: list[str]) -> Iterator[str]:

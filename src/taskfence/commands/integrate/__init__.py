@@ -35,6 +35,7 @@ from taskfence.tasks.deliveries import (
     branch_refusal,
     describe_superseded,
     ended_refusal,
+    keep_output,
     loose_ends,
 )
 from taskfence.tasks.requests import requested_patches
@@ -160,16 +161,19 @@ class _Attempt:
     def _send_back(self, refusal: Refused) -> None:
         """Records a refusal that owners must act on, so that their briefs show it."""
         tasks = [task for task in self._to_merge if _is_for_the_owner(refusal, task)]
-        by, reason, text = self._context.name, refusal.reasons[0], refusal.reason.text
+        by, reason = self._context.name, refusal.reasons[0]
+        text, output = checks.split_off_output(refusal.reason.text)
 
         def decide(draft: Draft) -> None:
             for task in tasks:
                 record = draft.state.records["tasks"].get(task.id, {})
-                was_delivered_again = record.get("package") != task.record["package"]
-                is_known = "sent_back" in record and record["sent_back"]["text"] == text
-                if not was_delivered_again and not is_known:
+                if record.get("package") != task.record["package"]:
+                    continue  # It was delivered again.
+                if "sent_back" not in record or record["sent_back"]["text"] != text:
                     record["sent_back"] = SentBack(by=by, reason=reason, text=text, at=time.time())
                     draft.record("send_back", by, task.id, reason=reason, text=text)
+                if output:
+                    keep_output(draft.state, task.id, record["sent_back"], output)
 
         try:
             if tasks:

@@ -33,6 +33,7 @@ THE_CLONE = ""  # In place of a conversation, for what is remembered of no one i
 FORCED = "forced"  # A file's content that a person has forced past the commit guard.
 SET_ASIDE = "set aside"  # A file whose authors' lines were last seen going into a stash.
 GREETED = "greeted"  # A start that one of several hooks has answered.
+CHECK_OUTPUT = "check output"  # With a task and the time when that sent its delivery back.
 FORGOTTEN = "forgotten"  # That an earlier record was damaged or missing.
 
 _MOST_HEIRS = 100
