@@ -1,12 +1,16 @@
+import pytest
 from delivering import (
     CART,
+    LEDGER,
     VIEW,
     commit,
     delivered,
+    follow,
     integrate,
     on_branch,
     refused_integration,
     run_hints,
+    squash,
     verdict,
     worked_on,
 )
@@ -152,3 +156,41 @@ def test_a_commit_dropped_after_it_was_pushed_is_not_delivered(project):
     tree.git("reset", "--hard", kept)
 
     assert tree.json("deliver", "api", by="ana")["package"]["tip"] == kept
+
+
+@pytest.mark.parametrize("has_worktree", [True, False])
+def test_work_that_is_all_uncommitted_is_no_delivery(project, has_worktree):
+    project.tf("claim", "api", by="ana")
+    tree = project.start("api", "ana") if has_worktree else project
+    tree.write(CART)
+    before = project.rev(LEDGER)
+
+    done = tree.tf("deliver", "api", "--json", by="ana", code=1)
+
+    assert verdict(done.json) == ("blocked", "nothing_committed")
+    assert done.json["paths"] == list(CART) and "running" not in done.err
+    assert project.rev(LEDGER) == before
+    tree.tf("deliver", "api", "--draft", by="ana")
+    commit(tree, CART)
+    run_hints(tree, done.json["hints"], by="ana")
+
+
+@pytest.mark.parametrize("is_squashed", [False, True])
+def test_commits_after_the_integration_are_led_to_a_new_task(project, is_squashed):
+    tree = delivered(project)
+    if is_squashed:
+        squash(project, "task/api")
+        project.tf("close", "api", by="ana")
+    else:
+        integrate(project, "api")
+    tree.tf("deliver", "api", by="ana")
+    late = commit(tree, {"src/api/fix.py": "fix\n"})
+
+    answer = tree.json("deliver", "api", by="ana", code=1)
+
+    assert verdict(answer) == ("blocked", "commits_after_integration")
+    assert answer["commits"] == [f"{late[:7]} Work"]
+    follow(tree, answer["message"], by="ana")
+    integrate(project, "api-2")
+    assert project.read("src/api/fix.py") == "fix\n"
+    tree.tf("deliver", "api", by="ana")

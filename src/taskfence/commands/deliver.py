@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from itertools import count
 
 from taskfence.core.contracts import contract_version
 from taskfence.core.hints import Hint, taskfence
@@ -11,7 +12,9 @@ from taskfence.core.records import CheckResult, Package
 from taskfence.core.tasks import Task, goes_after
 from taskfence.core.text import counted, listed, paragraphs
 from taskfence.errors import Refused, refused
+from taskfence.git import objects
 from taskfence.guards.git.ranges import Branch
+from taskfence.guards.git.task_commits import claimed_by, follow_rename
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.state import State
@@ -55,6 +58,8 @@ def _hand_in(context: Context, state: State, task: Task, options: DeliveryOption
         context.progress(f"Its worktree was on no branch, and is now on {task.branch}.")
     work = branches.work_of(state, task)
     branch = Branch(state, state.trunk, work.tip)
+    if branch.fork == work.tip and not options.draft:
+        _require_committed(context, state, task, work.tip, options)
     refusal = branch_refusal(state, task, branch, "deliver", context.here)
     results = _acceptance(context, state, task, work.tip, skip=options.draft or bool(refusal))
     refusal = refusal or _acceptance_refusal(context, state, task, results)
@@ -76,6 +81,7 @@ def _check_again(context: Context, state: State, task: Task, options: DeliveryOp
     context.require(state, task, "check_again")
     if not branches.trunk_contains(state, task):
         raise ended_refusal(state, task)
+    _require_nothing_later(context, state, task)
     results = _acceptance(context, state, task, state.trunk, skip=options.draft)
     package = _package(state, task, state.trunk, results, options)
     if earlier := task.record.get("package"):
@@ -87,6 +93,52 @@ def _check_again(context: Context, state: State, task: Task, options: DeliveryOp
         raise _blocked(refusal, package)
     transact(context.checkout, lambda draft: _record(context, draft, package))
     return package
+
+
+def _require_committed(
+    context: Context, state: State, task: Task, tip: str, options: DeliveryOptions
+) -> None:
+    """For a task with no commit that the integration branch lacks. It may have worked there."""
+    package = _package(state, task, tip, _acceptance(context, state, task, tip, skip=True), options)
+    paths = claimed_by(state, task, branches.uncommitted_work(state, task))
+    if paths and not package["changed_paths"]:
+        text = f"task {task.id} is not delivered: all its work is uncommitted, in {listed(paths)}."
+        reason = Reason("nothing_committed", text, details={"paths": paths})
+        again = Hint("Commit it, then", context.own_argv("deliver", task.id))
+        raise _blocked(refused(reason, again), package | {"status": "blocked"})
+
+
+def _require_nothing_later(context: Context, state: State, task: Task) -> None:
+    """An integrated task takes no more work, so what its branch has gained would go nowhere."""
+    task = follow_rename(state, task)
+    holder = state.board.branch_holder(task.branch)
+    if holder and holder.task != task.id:
+        return
+    tip = branches.tip_of(state, task, acting_here=True)
+    if not (commits := branches.work_since_integration(state, task, tip)):
+        return
+    name = next(each for n in count(2) if (each := f"{task.id}-{n}") not in state.tasks)
+    terms = task.terms
+    flags = {
+        "--path": terms.exclusive_paths,
+        "--accept": terms.acceptance,
+        "--stop": terms.stop_conditions,
+    }
+    words = (f"{flag}={value}" for flag, values in flags.items() for value in values)
+    start = task.branch if objects.commit_id(state.git, task.branch) == tip else tip[:12]
+    text = (
+        f"task {task.id} is integrated and takes no more work, but {task.branch} has commits that "
+        f"{state.sources.branch} lacks: {listed(commits, 3)}."
+    )
+    raise refused(
+        Reason("commits_after_integration", text, "blocked", {"commits": commits}),
+        Hint(
+            "To deliver them as a new task",
+            context.own_argv("claim", name, *words),
+            context.own_argv("start", name, "--from", start),
+            context.own_argv("deliver", name),
+        ),
+    )
 
 
 def _acceptance(

@@ -143,6 +143,14 @@ def unmerged_work(state: State, task: Task, tips: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
+def work_since_integration(state: State, task: Task, tip: str) -> list[str]:
+    """As `unmerged_work`, without the commits that went in, which a squash leaves unmerged."""
+    integration = task.record.get("integration")
+    work = history.existing_commit(state.git, integration["work"]) if integration else ""
+    landed = history.commit_lines(state.git, work, [state.trunk]) if work else []
+    return [line for line in unmerged_work(state, task, [tip]) if line not in landed]
+
+
 def merged_proposal(state: State, task: Task) -> Proposal | None:
     """What `integrate --to` made of the task, if the integration branch has that."""
     proposal = task.record.get("proposal")
