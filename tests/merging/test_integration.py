@@ -168,6 +168,19 @@ def test_a_file_that_a_rebase_left_out_of_date_is_made_again(repo):
     assert repo.read("lock") == '{"a": 1, "b": 2}'
 
 
+def test_the_brief_leads_to_a_free_number(repo):
+    ours, theirs = {"db/0002_a.sql": "a"}, {"db/0002_b.sql": "b"}
+    _, tree = two_deliveries(repo, {"db": "numbered"}, {"db/0001_start.sql": ""}, ours, theirs)
+    integrate(repo, "api")
+    refused_integration(repo, "ui")
+
+    hints = tree.json("brief", by="bob")["hints"]
+    run_hints(tree, [hint for hint in hints if hint["purpose"] == "Next"], by="bob")
+
+    integrate(repo, "ui")
+    assert repo.read("db/0003_b.sql") == "b"
+
+
 def test_a_taken_number_does_not_slip_in_with_a_merge_of_the_trunk(repo):
     ours = {"db/V1_2__a.up.sql": "a", "db/V1_1__start.down.sql": "d"}
     theirs = {"db/V1_2__b.up.sql": "b", "db/V1_2__b.down.sql": "c", "db/V1_3__c.sql": "e"}

@@ -16,7 +16,7 @@ from taskfence.store.record.conversations import Conversations
 from taskfence.store.state import State
 from taskfence.tasks.checks import OUTPUT_MARK
 from taskfence.tasks.context import decide_argv
-from taskfence.tasks.deliveries import kept_output, merge_trunk_argv
+from taskfence.tasks.deliveries import kept_output, merge_trunk_argv, renumbering
 from taskfence.tasks.requests import open_requests
 from taskfence.tasks.roster import RosterRow, roster
 
@@ -275,8 +275,11 @@ def _next_step(state: State, actor: Actor, own: list[Task], available: list[Task
 
 
 def _step_after_sending_back(state: State, task: Task) -> _Step:
-    deliver = taskfence("deliver", task.id)
-    match task.record["sent_back"]["reason"]:
+    deliver, sent_back = taskfence("deliver", task.id), task.record["sent_back"]
+    if moves := sent_back.get("renumber"):
+        remark = "Renumber, and mend any mention of the old number; then deliver again."
+        return remark, renumbering(state, task, moves)
+    match sent_back["reason"]:
         case MergeConflict.code:
             merge = merge_trunk_argv(state, task)
             return "Merge, settle the conflict and commit; then deliver again.", [merge, deliver]

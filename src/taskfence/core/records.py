@@ -58,11 +58,15 @@ class Integration(TypedDict):
 
 
 class SentBack(TypedDict):
-    """Why `integrate` refused the latest delivery. `reason` is the refusal's code."""
+    """Why `integrate` refused the latest delivery. `reason` is the refusal's code.
+
+    `renumber` has a free name for each path whose number is taken.
+    """
 
     by: str
     reason: str
     text: str
+    renumber: NotRequired[dict[str, str]]
     at: float
 
 

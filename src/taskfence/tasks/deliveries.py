@@ -46,6 +46,15 @@ def merge_trunk_argv(state: State, task: Task) -> tuple[str, ...]:
     return *branches.git_in_worktree(state, task), *merge, state.sources.branch
 
 
+def renumbering(state: State, task: Task, moves: dict[str, str]) -> list[tuple[str, ...]]:
+    git = branches.git_in_worktree(state, task)
+    return [
+        *((*git, "mv", "--", old, new) for old, new in moves.items()),
+        (*git, "commit", "-m", "Take a free number"),
+        taskfence("deliver", task.id),
+    ]
+
+
 def keep_output(state: State, task: str, sent_back: SentBack, output: str) -> None:
     """Of the check that sent a delivery back. It stays in this clone, for the owner's brief."""
     memory, kind = Conversations.of(state.checkout), _output_kind(task, sent_back)

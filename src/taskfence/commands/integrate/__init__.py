@@ -172,6 +172,8 @@ class _Attempt:
                 if "sent_back" not in record or record["sent_back"]["text"] != text:
                     record["sent_back"] = SentBack(by=by, reason=reason, text=text, at=time.time())
                     draft.record("send_back", by, task.id, reason=reason, text=text)
+                    if moves := refusal.details.get("renumber"):
+                        record["sent_back"]["renumber"] = moves
                 if output:
                     keep_output(draft.state, task.id, record["sent_back"], output)
 

@@ -21,9 +21,9 @@ from taskfence.git import history, objects
 from taskfence.git.tree_builder import PatchConflict, PatchOutOfBounds, TreeBuilder
 from taskfence.merging import numbers, trees
 from taskfence.store.state import State
-from taskfence.tasks import branches, stacks
+from taskfence.tasks import stacks
 from taskfence.tasks.context import Context
-from taskfence.tasks.deliveries import merge_trunk_argv
+from taskfence.tasks.deliveries import merge_trunk_argv, renumbering
 from taskfence.tasks.requests import patch_bytes, requested_patches, withdraw_argv
 
 _MOST_PATCH_LINES = 60
@@ -98,17 +98,14 @@ class Assembly:
         before = objects.all_entries(state.git, self.commit)
         own = {path: rival for path, rival in rivals.items() if path not in before}
         moves = numbers.renumbered(state.board, own, objects.all_entries(state.git, joined.tree))
-        git = branches.git_in_worktree(state, task)
         renumber = Hint(
             f"At the root of the task's branch, {task.owner} renumbers, mends any mention of the "
             "old number, and delivers again",
-            *((*git, "mv", "--", old, new) for old, new in moves.items()),
-            (*git, "commit", "-m", "Take a free number"),
-            taskfence("deliver", task.id),
+            *renumbering(state, task, moves),
         )
         pairs = listed([f"{path}, like {rival}" for path, rival in own.items()])
         text = f"task {task.id} uses a number that is taken: {pairs}. Nothing was integrated."
-        details = {"task": task.id, "paths": list(conflicts)}
+        details = {"task": task.id, "paths": list(conflicts), "renumber": moves}
         return refused(Reason(why.MergeConflict.code, text, "state_conflict", details), renumber)
 
     def _way_through(self, task: Task) -> Iterator[Hint]:
