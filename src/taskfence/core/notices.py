@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
+    from taskfence.core.records import Records
+    from taskfence.core.tasks import Task
+
 # About a file of this clone.
 EDITED = "edited"
 JOINED = "joined"
@@ -114,3 +117,33 @@ def of_event(
     for rival in event.get("superseded", ()):
         if (name := owners.get(rival, "")) and name != by:
             yield name, Notice(SUPERSEDED, rival, by)
+
+
+def still_holds(notice: Notice, name: str, tasks: Mapping[str, Task], records: Records) -> bool:
+    """Whether one of `of_event`'s notices is still true, and worth telling `name`."""
+    kind, subject = notice.kind, notice.subject
+    if kind == "request":
+        asked = records["requests"].values()
+        return any(each["path"] == subject and each["by"] == notice.who for each in asked)
+    if kind in ("lend", "end_loan"):
+        loan = records["loans"].get(subject)
+        borrower = tasks.get(loan["task"]) if loan else None
+        return (borrower is not None and borrower.owner == name) == (kind == "lend")
+    if (task := tasks.get(subject)) is None:
+        return kind in ("withdraw", "claim", "release")
+    record = task.record
+    match kind:
+        case "deliver":
+            return task.state == "delivered" and "sent_back" not in record
+        case "send_back":
+            is_latest = "sent_back" in record and record["sent_back"]["text"] == notice.text
+            return is_latest and task.state == "delivered"
+        case "propose":
+            return "proposal" in record and not task.ended
+        case "escalate":
+            return "escalation" in record
+        case "handover":
+            return task.holds and record.get("offered_to") == name
+        case "claim" | "release":
+            return not (task.holds and task.owner == name)
+    return task.ended or kind not in ("integrate", "close", SUPERSEDED)

@@ -108,8 +108,9 @@ class State:
             for name, notice in notices.of_event(
                 event, owners, project.integrator, project.decider
             ):
-                key = f"{event['at']} {notice.subject}"
-                table.setdefault(f"news:{name}", []).append((key, event["at"], vars(notice)))
+                if notices.still_holds(notice, name, self.tasks, self.records):
+                    key = f"{event['at']} {notice.subject}"
+                    table.setdefault(f"news:{name}", []).append((key, event["at"], vars(notice)))
         return table
 
     @cached_property

@@ -40,6 +40,25 @@ def test_a_delivery_that_is_sent_back_and_then_integrated(shop, lead):
     assert ana.news() == "taskfence: lead integrated your task api."
 
 
+def test_news_that_no_longer_holds_is_not_told(shop, lead):
+    shop.set_contracts({"validate": ["test ! -e src/api/bug.py"]})
+    tree = shop.start("api", by="ana")
+    ana = Conversation(tree, "s")
+    lead.start(), ana.start(), tree.commit({"src/api/bug.py": ""})
+
+    tree.tf("request", "CHANGELOG.md", "--why=a note", by="ana")
+    tree.tf("request", "CHANGELOG.md", "--withdraw", by="ana")
+    shop.tf("lend", "CHANGELOG.md", "--to=api", by="lead")
+    tree.tf("deliver", "api", by="ana")
+    shop.tf("integrate", "api", by="lead", code=1)
+    tree.commit({"src/api/bug.py": None, API: "mended\n"})
+    tree.tf("deliver", "api", by="ana")
+    shop.tf("integrate", "api", by="lead")
+
+    assert lead.news() == ""
+    assert ana.news() == "taskfence: lead integrated your task api."
+
+
 def test_the_integration_branch_changes_an_owners_paths(shop):
     tree = shop.start("api", by="ana")
     ana = Conversation(tree, "s")
