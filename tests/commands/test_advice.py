@@ -51,3 +51,9 @@ def test_an_integration_names_the_rival_contracts_that_still_claim(project):
 def test_an_heir_reads_the_note_before_claiming(project):
     project.tf("handover", "api", "--to=cy", "--note=tests are next", by="ana")
     assert 'ana: "tests are next"' in project.tf("brief", by="cy").out
+
+
+def test_the_brief_says_which_writes_are_refused(project):
+    assert "a write to another task's paths is refused" in project.tf("brief", by="ana").out
+    project.set_contracts({"unowned": "deny"})
+    assert "a write outside your task's paths is refused" in project.tf("brief", by="ana").out

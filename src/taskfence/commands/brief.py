@@ -56,8 +56,9 @@ def brief(guarded: GuardedCheckout, actor: Actor) -> Outcome:
     sent_back = next((task for task in own if "sent_back" in task.record), None)
     offers = _section("Tasks that you can claim", list(map(_offer, available)), _MOST_WAITING)
     remark, commands = _next_step(state, actor, own, available)
+    where = "outside your task's" if state.project.unowned == "deny" else "to another task's"
     lines = [
-        "taskfence guards this repository: a write outside your task's paths is refused.",
+        f"taskfence guards this repository: a write {where} paths is refused.",
         _who(state, actor),
         _labelled("Project", [state.project.objective]),
         *(line for task in own[:_MOST_TASKS] for line in _task_lines(state, task)),

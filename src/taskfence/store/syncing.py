@@ -6,11 +6,11 @@ from taskfence.core import lifecycle
 from taskfence.core.gates.isolation import Candidate, IsolationGate
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.reconciling import adopt_changes
-from taskfence.core.tasks import Task, resolve_tasks
+from taskfence.core.tasks import BRANCH_PREFIX, Task, resolve_tasks
 from taskfence.core.text import listed
 from taskfence.core.value import Value
 from taskfence.errors import TaskfenceError
-from taskfence.git import objects
+from taskfence.git import objects, refs
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.ledger.events import Event
 from taskfence.store.ledger.remote import Remote
@@ -22,20 +22,24 @@ _RESTORE = taskfence("sync", "--restore")
 
 
 class Synced(Value):
-    """`lost` names the claims that yielded to earlier ones when two ledgers were joined."""
+    """`lost` names the claims that yielded to earlier ones when two ledgers were joined.
+
+    `may_be_deleted` is for a remote that has no ledger, though the project has had tasks.
+    """
 
     how: str
     lost: Sequence[str] = ()
+    may_be_deleted: bool = False
 
     @property
     def hints(self) -> list[Hint]:
         restore = Hint("If the remote had a ledger, run this in a clone that has seen it", _RESTORE)
-        return [restore] if self.how == "empty" else []
+        return [restore] if self.may_be_deleted else []
 
     @property
     def warning(self) -> str:
-        if self.how == "empty":
-            return "the remote has no ledger yet."
+        if self.may_be_deleted:
+            return "the remote has no ledger, though this project has had tasks."
         if self.lost:
             return (
                 f"the claim on {listed(self.lost)} clashed with one that was on the remote first, "
@@ -48,7 +52,7 @@ def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | No
     """Fetch the ledger and the integration branch. None means a race was lost: try again."""
     ours = state.ledger
     theirs = remote.fetch(LEDGER_REF, f"refs/heads/{state.sources.branch}").get(LEDGER_REF, "")
-    synced = Synced("current" if theirs else "empty")
+    synced = Synced("current") if theirs else Synced("empty", (), _has_had_tasks(state, remote))
     if theirs != ours.head:
         base = objects.merge_base(state.git, ours.head, theirs) if ours.head and theirs else ""
         if base == ours.head:
@@ -64,6 +68,12 @@ def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | No
             return None
     remote.note_contact()
     return synced
+
+
+def _has_had_tasks(state: State, remote: Remote) -> bool:
+    """All that a clone with no ledger can see of one that was deleted."""
+    pushed = remote.tracking_ref(refs.HEADS + BRANCH_PREFIX)
+    return bool(state.contracts.done or refs.branches(state.git, pushed))
 
 
 def _join(state: State, theirs: str, base: str) -> tuple[Synced, str]:

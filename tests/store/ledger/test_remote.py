@@ -141,8 +141,14 @@ def test_a_remote_that_lost_events_is_noticed_and_restored(team, damage, meanwhi
     assert held(other) == held(repo) == {"docs", "tools"} | meanwhile
 
 
+def test_the_first_use_of_a_remote_warns_of_nothing(team):
+    assert "restore" not in team.first.tf("sync").text
+    assert claim(team.first, "docs").err == ""
+
+
 def test_a_claim_that_only_the_loss_made_possible_yields_at_the_restore(team):
     claim(team.first, "docs")
+    team.hub.git("branch", "task/docs", "main")
     team.hub.git("update-ref", "-d", LEDGER)
     fresh = team.clone("fresh")
     assert "has no ledger" in claim(fresh, "guide", "docs/guide.md").err
