@@ -119,6 +119,22 @@ def test_it_says_when_the_command_may_have_read_the_checkout(plain, one):
     assert "absolute path" in attempt(one, f"cat {plain.path}/README.md").err
 
 
+def test_a_folder_that_was_moved_is_gone(plain, one):
+    one.run("git mv src lib")
+
+    assert attempt(one, "ls -d lib/api src", code=None).out == "lib/api\n"
+
+
+def test_a_pythonpath_of_its_own_is_a_doubt_only_with_an_editable_install(plain, one, tmp_path):
+    plain.run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    [packages] = tmp_path.glob("env/lib/*/site-packages")
+    line = f"PYTHONPATH=docs {tmp_path}/env/bin/python -c pass"
+
+    assert "warning" not in plain.run("taskfence", "try", "--none", "--", line).err
+    (packages / "shop.pth").write_text(f"{plain.path}/src\n")
+    assert "editable install" in plain.run("taskfence", "try", "--none", "--", line).err
+
+
 def test_submodules_are_there(plain, one, tmp_path):
     inner = Repo.create(tmp_path / "inner")
     plain.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", inner.path, "lib")

@@ -17,6 +17,7 @@ from taskfence.git.checkout import head_of
 from taskfence.git.scratch_checkout import Files, ScratchCheckout, scratch_checkout
 from taskfence.shell.installs import install_in
 from taskfence.shell.starting import Start
+from taskfence.system import own_imports
 from taskfence.tasks import running, scratch_environment, whose_work
 from taskfence.tasks.context import Context
 
@@ -42,7 +43,7 @@ def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) 
         folder = scratch.twin_of(os.path.realpath(context.here))
         os.makedirs(folder, exist_ok=True)
         code = _run(start.argv, folder, env | {"PWD": folder} | start.variables)
-        if doubts := list(_doubts(scratch, start, env)):
+        if doubts := list(_doubts(scratch, start, folder, env)):
             context.progress(
                 f"warning: the result may rest on others' work in the checkout: {doubts[0]}."
             )
@@ -84,7 +85,9 @@ def _run(argv: Sequence[str], folder: str, env: dict[str, str]) -> int:
     return code if code >= 0 else _KILLED_BY_SIGNAL - code
 
 
-def _doubts(scratch: ScratchCheckout, start: Start, env: dict[str, str]) -> Iterator[str]:
+def _doubts(
+    scratch: ScratchCheckout, start: Start, folder: str, env: dict[str, str]
+) -> Iterator[str]:
     """Why the command may have read the real checkout."""
     root, line = scratch.real.root, " ".join(start.as_one_command)
     if modules := scratch_environment.modules_read_from_the_checkout(scratch):
@@ -99,5 +102,14 @@ def _doubts(scratch: ScratchCheckout, start: Start, env: dict[str, str]) -> Iter
             yield f"{name} is {program}"
         if os.path.basename(name) in _CONTAINERS:
             yield f"{name} may run it where the checkout is mounted"
-    if _DROPS_PYTHONPATH.search(line) and not any(scratch.root.glob("*/pyvenv.cfg")):
+    if _DROPS_PYTHONPATH.search(line) and any(
+        own_imports.are_needed(python, env) for python in _pythons(start, folder, env)
+    ):
         yield "without the PYTHONPATH that try sets, an editable install leads there"
+
+
+def _pythons(start: Start, folder: str, env: dict[str, str]) -> set[str]:
+    """The one on the PATH, and that of any environment whose program is named by its path."""
+    beside = (str(Path(folder, name).parent / "python3") for name in start.programs if "/" in name)
+    found = (shutil.which(name, path=env.get("PATH")) for name in ("python3", *beside))
+    return set(filter(None, found))

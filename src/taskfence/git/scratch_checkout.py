@@ -149,6 +149,8 @@ class ScratchCheckout:
         written = {path: file for path, file in files.items() if file}
         for path in deleted:
             storage.remove(str(self.root / path))
+            for above in Path(path).parents[:-1]:  # As git does. Python imports an empty folder.
+                storage.remove_folder(str(self.root / above))
         for path, file in written.items():
             self._put(path, file)
         if deleted:
