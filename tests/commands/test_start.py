@@ -234,3 +234,14 @@ def test_what_a_deleted_worktree_had_staged_during_a_conflict_is_rescued(shop):
     [rescued] = branches(shop, "rescued")
     assert shop.git("show", f"{rescued}:src/api/staged.py").out == "staged\n"
     assert shop.git("show", f"{rescued}:src/api/routes.py").out == "ours\n"
+
+
+def test_an_owner_that_has_delivered_does_not_merge_in_the_main_checkout(shop):
+    worktree = shop.start("api", by="ana")
+    worktree.commit({"src/api/cart.py": ""}, hooks=False)
+    worktree.tf("deliver", "api", by="ana")
+    agent = Agent(shop, "one", owner="ana")
+    denial = agent.before("git merge task/api")
+    assert "[wrong_worktree]" in denial and "lead" in denial
+    assert printed_commands(denial) == ["taskfence deliver api", f"cd {worktree.path}"]
+    assert agent.write_denial("README.md") == ""

@@ -86,6 +86,28 @@ def test_table(name, path, worktree, expected):
     assert reason(name, path, worktree) == expected
 
 
+@pytest.mark.parametrize(
+    ("housed", "bare", "may_move_head", "may_write"),
+    [
+        ("claimed", "integrated", False, False),
+        ("claimed", "delivered", False, False),
+        ("delivered", "integrated", False, True),
+        ("delivered", "claimed", True, True),
+        ("integrated", "integrated", True, True),
+    ],
+)
+def test_an_owner_with_worktrees_leaves_the_main_head_alone(housed, bare, may_move_head, may_write):
+    records = no_records()
+    for task, state in (("db", housed), ("api", bare)):
+        records["tasks"][task] = {"state": state, "owner": "dan"}
+    records["tasks"]["db"]["worktrees"] = {"here": {"name": "db", "path": ""}}
+    tasks = resolve_tasks({"db": Terms(), "api": Terms()}, {}, records["tasks"])
+    rules = Board(compile_board(Project("lead"), tasks, records, clone="here").get)
+    fence = Fence(rules, named(rules, "dan"), Site())
+    assert (fence.verdict_on_moving_head() is None) == may_move_head
+    assert (fence.judge("README.md") is None) == may_write
+
+
 def test_an_ignored_file_is_anyones_unless_an_earlier_row_applies():
     assert reason("bob", "src/api/debug.log", ignored=True) is None
     assert reason("dan", "debug.log", ignored=True) is None

@@ -65,6 +65,9 @@ class Board:
     def tasks_of(self, owner: str) -> tuple[str, ...]:
         return self._look_up(f"owner:{owner}") or ()
 
+    def holdings_of(self, owner: str) -> list[Holding]:
+        return self._holdings(self.tasks_of(owner))
+
     def confining_tasks(self, owner: str) -> list[Holding]:
         """The owner's undelivered tasks, if each of them has a worktree on this machine."""
         return self._holdings(self._look_up(f"confined:{owner}") or ())

@@ -192,7 +192,7 @@ class Fence:
         self._site = site
         self._host = board.worktree_holder(site.worktree) if site else None
         self._read_only_skill = board.read_only_skill(actor.name) if site else ""
-        self._homes = self._worktrees_to_stay_in()
+        self._homes = self._if_all_housed(board.confining_tasks(actor.name)) if site else []
 
     def verdict(self, writes: Mapping[str, str], content: Content | None = None) -> list[Violation]:
         """Why the actor may not do these `acts` to these paths. Empty means that it may."""
@@ -390,10 +390,14 @@ class Fence:
         return Violation(path, WRONG_WORKTREE, author.name, author=author) if author else None
 
     def _stays_in(self) -> Violation | None:
-        """Why the actor may not move this checkout's HEAD: its own worktree is elsewhere."""
-        if self._homes and self._site and not self._site.worktree and self._board.holds:
-            return Violation(".", WRONG_WORKTREE, self._homes[0].owner, self._homes[0].task)
-        return None
+        """Why the actor may not move this checkout's HEAD: its own worktree is elsewhere.
+
+        A delivered task counts too, or its owner could merge what the integrator has not passed.
+        """
+        if self._site is None or self._site.worktree or not self._board.holds:
+            return None
+        homes = self._homes or self._if_all_housed(self._board.holdings_of(self._actor.name))
+        return Violation(".", WRONG_WORKTREE, homes[0].owner, homes[0].task) if homes else None
 
     def _in_others_checkout(self, site: Site, writes: Mapping[str, str]) -> list[Violation]:
         paths = [path for path, act in writes.items() if act != acts.TAKE]
@@ -492,13 +496,15 @@ class Fence:
         removed = site.untracked([path for path in paths if writes[path] == acts.REMOVE])
         return [path for path in paths if writes[path] in acts.DISCARDING or path in removed]
 
-    def _worktrees_to_stay_in(self) -> list[Holding]:
-        if self._site is None or self._host or self._actor.is_integrator:
+    def _if_all_housed(self, tasks: list[Holding]) -> list[Holding]:
+        """These tasks of the actor's, if their worktrees keep it out of this site."""
+        site = self._site
+        if site is None or self._host or self._actor.is_integrator:
             return []
-        tasks = self._board.confining_tasks(self._actor.name)
-        if not tasks or self._site.is_its_subagents():
+        if not tasks or site.is_its_subagents():
             return []
-        return tasks if all(self._site.worktree_exists(task.worktree) for task in tasks) else []
+        are_housed = all(task.worktree and site.worktree_exists(task.worktree) for task in tasks)
+        return tasks if are_housed else []
 
     def _works_apart(self) -> bool:
         """Whether this is a task's work, on a branch that a merge will join to the others."""

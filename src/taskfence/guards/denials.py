@@ -21,6 +21,7 @@ from taskfence.core.reasons.writes import (
     TakeRefused,
     WouldDestroy,
     WouldHideEdits,
+    WouldMoveHead,
     WouldTakeStash,
 )
 from taskfence.core.text import BLANK, printable
@@ -145,7 +146,11 @@ class Denial:
         if reason == ownership.SHARED_ARTIFACT and self._actor.is_integrator:
             return [Hint("To end the loan", taskfence("lend", path, "--end"))]
         if violation.is_misplaced(self._actor):
-            return [self._own_copy(violation.task, violation.path)]
+            home = self._own_copy(violation.task, violation.path)
+            if not isinstance(refusal, WouldMoveHead):
+                return [home]
+            purpose = f"It is for {self._board.integrator} to merge a task. To hand in its commits"
+            return [Hint(purpose, taskfence("deliver", violation.task)), home]
         if apart := self._to_work_apart(violation):
             return [apart]
         whom = violation.owner or self._board.integrator
@@ -184,7 +189,7 @@ class Denial:
         return [*hints, grant_hint(actor, owner)] if actor.conversation else hints
 
     def _own_task_with_worktree(self) -> str:
-        holdings = filter(None, map(self._board.holding, self._board.tasks_of(self._actor.name)))
+        holdings = self._board.holdings_of(self._actor.name)
         housed = (each.task for each in holdings if self._checkout.has_worktree(each.worktree))
         return next(housed, "")
 
