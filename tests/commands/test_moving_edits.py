@@ -2,12 +2,14 @@ import os
 
 import pytest
 from conversations import Conversation
+from delivering import squash
 from racing import git_wrapper
 from support import Repo
+from task_support import branches, printed_commands, worktree_paths
 
 from taskfence.guards.checkouts import GuardedCheckouts
 
-ROUTES = "src/api/routes.py"
+ROUTES, NEW = "src/api/routes.py", "src/api/new.py"
 
 
 @pytest.fixture
@@ -121,3 +123,35 @@ def test_a_killed_start_loses_no_edit_and_the_next_completes_it(project, agent, 
     assert status(project) == []
     assert worktree.read(ROUTES) == "ROUTES = []\nedited\n"
     assert worktree.read("src/api/new.py") == "edited\n"
+
+
+@pytest.mark.parametrize(("choice", "moved"), [(0, [NEW, ROUTES]), (1, [NEW])])
+def test_work_on_a_side_branch_needs_its_base_named(project, choice, moved):
+    project.git("switch", "-qc", "feat")
+    project.commit({ROUTES: "A = 1\n"}, hooks=False)
+    agent = Conversation(project, "one")
+    agent.sh(f"echo edited | tee -a {ROUTES} {NEW}")
+    agent.sh("taskfence claim api")
+
+    offers = printed_commands(agent.sh("taskfence start api", code=2)[0].err)
+
+    assert offers == ["taskfence start api --from feat", "taskfence start api --from main"]
+    assert (worktree_paths(project), branches(project, "task/")) == ([], [])
+    assert status(project) == [f" M {ROUTES}", f"?? {NEW}"]
+    assert sorted(agent.sh(f"{offers[choice]} --json")[0].json["moved"]) == moved
+    start(agent)
+
+
+@pytest.mark.parametrize("case", ["other paths", "squashed", "the person's edit"])
+def test_a_side_branch_that_splits_no_work_stops_nothing(project, agent, case):
+    project.git("switch", "-qc", "feat")
+    project.commit({"README.md" if case == "other paths" else ROUTES: "A = 1\n"}, hooks=False)
+    if case == "squashed":
+        project.git("switch", "-q", "main")
+        squash(project, "feat")
+        project.git("switch", "-q", "feat")
+    if case == "the person's edit":
+        project.write({ROUTES: "by hand\n"})
+    else:
+        agent.sh(f"echo edited >> {ROUTES}")
+    assert start(agent)["base"] == project.rev("main")

@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.records import Stack
@@ -12,7 +13,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git import lock_files, objects, refs, working_tree, worktrees
 from taskfence.git.checkout import Checkout, checkout_at, head_of
 from taskfence.git.process import Git, GitError
-from taskfence.guards.git.task_commits import follow_rename
+from taskfence.guards.git.task_commits import claimed_by, follow_rename
 from taskfence.install.worktree import equip
 from taskfence.messages.outcome import Outcome
 from taskfence.store import slots
@@ -82,7 +83,7 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
         ready = _prepare(context, state, task, from_commit, undo)
         ready.stack = stacks.as_built(state, stack, ready.worktree)
         ready.notes += stacks.describe(state, task, ready.stack)
-        edits = _edits_outside(ready.worktree, checkout)
+        edits = _edits_around(checkout, but=ready.worktree.root)
         claim = transact(checkout, lambda draft: _record(context, draft, task.id, ready))
         undo.pop_all()
     if claim:
@@ -100,10 +101,14 @@ def _keep_name(context: Context) -> None:
         call.is_newly_bound = False
 
 
-def _claim_for(context: Context, state: State, task: Task, stack: Stack | None) -> Claim | None:
+def _claims(context: Context, task: Task) -> bool:
     """The integrator only prepares a task that is open or somebody else's."""
     is_theirs = context.name in (task.owner, task.record.get("offered_to"))
-    if is_theirs or not context.actor.is_integrator:
+    return is_theirs or not context.actor.is_integrator
+
+
+def _claim_for(context: Context, state: State, task: Task, stack: Stack | None) -> Claim | None:
+    if _claims(context, task):
         return Claim(context, state, task.id, Flags(stack=stack))
     context.require(state, task, "prepare")
     require_prerequisites(state, stacks.as_stacked(task, stack))
@@ -119,7 +124,7 @@ def _prepare(
             found, _earlier_base(state, task, objects.commit_id(found.git, "HEAD"))
         )
     else:
-        ready = _make_worktree(state, task, from_commit, undo)
+        ready = _make_worktree(context, state, task, from_commit, undo)
     ready.notes = [*repairs, *ready.notes, *equip(state.checkout, ready.worktree)]
     if from_commit and from_commit != ready.base:
         ready.notes.append(
@@ -132,7 +137,9 @@ def _prepare(
     return ready
 
 
-def _make_worktree(state: State, task: Task, from_commit: str, undo: ExitStack) -> _ReadyWorktree:
+def _make_worktree(
+    context: Context, state: State, task: Task, from_commit: str, undo: ExitStack
+) -> _ReadyWorktree:
     checkout, path = state.checkout, usual_path(state, task)
     state.require_trunk()
     require_writable(path)
@@ -147,7 +154,7 @@ def _make_worktree(state: State, task: Task, from_commit: str, undo: ExitStack) 
             )
         if os.path.lexists(path) and (not os.path.isdir(path) or os.listdir(path)):
             raise TaskfenceError(f"{path} is in the way.", "Move it aside, then start again.")
-        base = _place_branch(state, task, from_commit, undo)
+        base = _place_branch(context, state, task, from_commit, undo)
         exclude_worktrees(checkout, state.project.worktrees)
         undo.callback(_remove_if_empty, checkout, os.path.dirname(path))
         worktree = worktrees.add(checkout, path, task.branch)
@@ -166,7 +173,9 @@ def _require_adoptable(state: State, task: Task, holder: Checkout) -> None:
         )
 
 
-def _place_branch(state: State, task: Task, from_commit: str, undo: ExitStack) -> str:
+def _place_branch(
+    context: Context, state: State, task: Task, from_commit: str, undo: ExitStack
+) -> str:
     """Returns the base. A branch with work on it, here or on the remote, keeps that work."""
     git, ref = state.git, f"refs/heads/{task.branch}"
     tip = branches.tip_of(state, task, acting_here=True)
@@ -174,6 +183,8 @@ def _place_branch(state: State, task: Task, from_commit: str, undo: ExitStack) -
     if tip and (replaces_lost_worktree or not objects.is_ancestor(git, tip, state.trunk)):
         base = from_commit if from_commit == tip else _earlier_base(state, task, tip)
     else:
+        if not from_commit and _claims(context, task):
+            _require_edits_to_fit(context, state, task)
         base = tip = from_commit or state.trunk
     before = objects.commit_id(git, ref)
     if tip != before:
@@ -191,10 +202,39 @@ def _earlier_base(state: State, task: Task, tip: str) -> str:
     return task.record.get("base") or objects.merge_base(state.git, tip, state.trunk)
 
 
-def _edits_outside(worktree: Checkout, here: Checkout) -> _Edits:
+def _require_edits_to_fit(context: Context, state: State, task: Task) -> None:
+    """Edits made on top of other commits would be split between the two checkouts."""
+    for source, dirty in _edits_around(context.checkout):
+        branch, head = head_of(source)
+        if not (fork := head and objects.merge_base(state.git, head, *state.sources.trunk_tips)):
+            continue
+        # After a squash the integration branch has the changes, and still lacks the commits.
+        differing = set(objects.changed_paths(state.git, state.trunk, head))
+        ahead = filter(differing.__contains__, objects.changed_paths(state.git, fork, head))
+        if not (changed := claimed_by(state, task, ahead)):
+            continue
+        if edited := moving_edits.with_work_of(
+            context.actor, source, claimed_by(state, task, dirty)
+        ):
+            side, trunk = branch or head[:12], state.sources.branch
+            tip = trunk if objects.commit_id(state.git, trunk) == state.trunk else state.trunk[:12]
+            start_from = partial(context.own_argv, "start", task.id, "--from")
+            raise TaskfenceError(
+                f"say where to start {task.id}; nothing was started. Your uncommitted work in "
+                f"{listed(edited)} was written on {side}, which has commits that {trunk} lacks. "
+                f"They change {listed(changed)}.",
+                Hint("To build on those commits, and take your work along", start_from(side)),
+                Hint(
+                    "To go without them, and leave behind your edits to the files that they change",
+                    start_from(tip),
+                ),
+            )
+
+
+def _edits_around(here: Checkout, but: str = "") -> _Edits:
     """In the main checkout, and where the caller stands."""
     sources = {each.root: each for each in (checkout_at(here.main_root), here) if each}
-    sources.pop(worktree.root, None)
+    sources.pop(but, None)
     return [
         (source, dirty)
         for source in sources.values()
@@ -214,7 +254,7 @@ def _bring_edits(
         moved = []
         try:
             if is_owner:
-                moved = moving_edits.move(source, worktree, board, context.actor, its_own)
+                moved = moving_edits.move(source, worktree, context.actor, its_own)
         except (TaskfenceError, OSError) as failure:  # The task has started all the same.
             notes.append(f"Moving your edits failed, and none is lost: {failure}")
         if moved:

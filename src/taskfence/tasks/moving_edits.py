@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from taskfence.core.actor import Actor
+from taskfence.core.authorship import SELF, kinship
 from taskfence.core.board import Board
 from taskfence.core.lines.text import Text, split
 from taskfence.git import objects, working_tree
@@ -33,9 +34,18 @@ def in_paths_of(task: str, board: Board, paths: list[str]) -> list[str]:
     return list(filter(is_its_own, paths))
 
 
-def move(
-    source: Checkout, worktree: Checkout, board: Board, actor: Actor, paths: list[str]
-) -> list[str]:
+def with_work_of(actor: Actor, source: Checkout, paths: list[str]) -> list[str]:
+    """Those that hold uncommitted lines of `actor`, or of those of its name."""
+    files = {f"{source.root}/{path}": path for path in paths}
+    found = GuardedCheckouts().require(source.root).authors.of(files, verified=True)
+    return [
+        path
+        for file, path in files.items()
+        if any(kinship(actor, each) == SELF and not each.is_pending for each in found.get(file, ()))
+    ]
+
+
+def move(source: Checkout, worktree: Checkout, actor: Actor, paths: list[str]) -> list[str]:
     """Moves the work in `paths` of `actor`, and of those of its name. Returns the paths."""
     is_busy = any(map(working_tree.operation_in_progress, (source, worktree)))
     if not paths or is_busy or confinement.is_read_only(source.root):
