@@ -49,13 +49,17 @@ def test_ones_own_edits_come_along_and_the_rest_is_named(project, agent):
     started = start(agent)
     worktree = Repo(started["path"])
     assert sorted(started["moved"]) == [
+        "README.md",
         "src/api/a b/*.sh",
         "src/api/link",
         "src/api/old.py",
         ROUTES,
     ]
-    assert status(project) == [" M README.md", "MM src/api/staged.py", "?? src/api/persons.py"]
-    assert all(name in started["notes"][-1] for name in ("README", "staged.py", "persons.py"))
+    assert status(project) == ["MM src/api/staged.py", "?? src/api/persons.py"]
+    assert started["notes"][-1].endswith(
+        "did not come along. With lines of yours: src/api/staged.py. "
+        "With only others' lines: src/api/persons.py."
+    )
     assert worktree.read("src/api/link") == "ROUTES = []\nedited\n"
     assert os.access(worktree.path / "src/api/a b/*.sh", os.X_OK)
     assert " D src/api/old.py" in status(worktree)
@@ -155,3 +159,27 @@ def test_a_side_branch_that_splits_no_work_stops_nothing(project, agent, case):
     else:
         agent.sh(f"echo edited >> {ROUTES}")
     assert start(agent)["base"] == project.rev("main")
+
+
+def test_only_what_the_task_may_write_comes_along(project):
+    project.set_contracts({"merge": {"README.md": "union"}}, docs={"exclusive_paths": ["docs"]})
+    agent = Conversation(project, "one")
+    project.tf("release", "ui", by="lead")
+    agent.sh("echo mine | tee -a test_api.py README.md CHANGELOG.md docs/guide.md src/ui/app.js")
+    project.tf("claim", "ui", by="bob")
+    agent.sh("taskfence claim api")
+    agent.sh("taskfence claim docs")
+    # While `docs` has no worktree, the agent works on in the main checkout.
+    assert start(agent)["moved"] == []
+    project.start("docs", by="lead")
+
+    assert sorted(start(agent)["moved"]) == ["README.md", "test_api.py"]
+    assert status(project) == [" M CHANGELOG.md", " M docs/guide.md", " M src/ui/app.js"]
+    agent.sh("cd .worktrees/api && taskfence commit -m Work")
+
+
+def test_a_refusal_names_only_a_copy_that_exists(project, agent):
+    worktree = start(agent)["path"]
+    assert f"Your copy is {worktree}/{ROUTES}" in agent.write(ROUTES)
+    denial = agent.write(NEW)
+    assert "Your copy" not in denial and printed_commands(denial) == [f"cd {worktree}"]

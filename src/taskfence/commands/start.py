@@ -90,7 +90,7 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
         claim.bind_conversation()
         _keep_name(context)
     # Only now, since until the claim is written a failure removes the worktree.
-    ready.notes += _bring_edits(context, task, ready, edits, is_owner=bool(claim))
+    ready.notes += _bring_edits(context, task, ready, edits, claim)
     return _outcome(context, task, claim, ready)
 
 
@@ -244,31 +244,43 @@ def _edits_around(here: Checkout, but: str = "") -> _Edits:
 
 
 def _bring_edits(
-    context: Context, task: Task, ready: _ReadyWorktree, edits: _Edits, is_owner: bool
+    context: Context, task: Task, ready: _ReadyWorktree, edits: _Edits, claim: Claim | None
 ) -> list[str]:
     """Returns the notes."""
     worktree, notes = ready.worktree, []
+    actor = context.actor.replace(name=claim.owner) if claim else context.actor
     for source, dirty in edits:
-        board = State(worktree).board
-        its_own = moving_edits.in_paths_of(task.id, board, dirty)
-        moved = []
+        its_own = moving_edits.in_paths_of(task.id, State(worktree).board, dirty)
+        moved, yours = [], None
         try:
-            if is_owner:
-                moved = moving_edits.move(source, worktree, context.actor, its_own)
+            if claim:
+                others = moving_edits.shut_out_of(task.id, actor, source, worktree, dirty)
+                moved = moving_edits.move(source, worktree, actor, [*its_own, *others])
+            if claim and actor.conversation:
+                yours = moving_edits.with_work_of(actor, source, dirty)
         except (TaskfenceError, OSError) as failure:  # The task has started all the same.
             notes.append(f"Moving your edits failed, and none is lost: {failure}")
         if moved:
             notes.append(f"Moved your uncommitted edits there from {source.root}: {listed(moved)}.")
         ready.moved += moved
         remaining = working_tree.dirty_paths(source.git) if moved else dirty
-        left = [path for path in remaining if ready.is_new or path in its_own]
-        if left:
-            whose = f"{source.root}'s" if source.name else "The main checkout's"
-            files = counted(len(left), "file")
-            left.sort(key=lambda path: path not in its_own)
-            named = listed([f"others' lines in {path}" if path in moved else path for path in left])
-            notes.append(f"{whose} uncommitted edits ({files}) did not come along: {named}.")
+        if left := [path for path in remaining if ready.is_new or path in its_own]:
+            notes.append(_what_stayed(source, sorted(left, key=lambda p: p not in its_own), yours))
     return notes
+
+
+def _what_stayed(source: Checkout, paths: list[str], yours: list[str] | None) -> str:
+    """`yours` are those with the caller's lines, if that is known."""
+    whose = f"{source.root}'s" if source.name else "The main checkout's"
+    stayed = f"{whose} uncommitted edits ({counted(len(paths), 'file')}) did not come along"
+    if yours is None:
+        return f"{stayed}: {listed(paths)}."
+    groups = {
+        "With lines of yours": [path for path in paths if path in yours],
+        "With only others' lines": [path for path in paths if path not in yours],
+    }
+    named = (f"{label}: {listed(group)}." for label, group in groups.items() if group)
+    return " ".join([f"{stayed}.", *named])
 
 
 def _run_setup(

@@ -197,8 +197,10 @@ class Denial:
         holding = self._board.holding(task)
         if not holding or not (worktree := self._checkout.worktree(holding.worktree)):
             return Hint("To give the task its worktree", taskfence("start", task))
-        right_path = printable(os.path.normpath(f"{worktree.root}/{path}"))
-        return Hint(f"Your copy is {right_path}. To work there", ("cd", worktree.root))
+        copy, go = os.path.normpath(f"{worktree.root}/{path}"), ("cd", worktree.root)
+        if copy == worktree.root or not os.path.lexists(copy):
+            return Hint("To work in your worktree", go)
+        return Hint(f"Your copy is {printable(copy)}. To work there", go)
 
 
 def undo_hint(paths: Sequence[str]) -> Hint:

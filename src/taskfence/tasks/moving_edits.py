@@ -34,6 +34,23 @@ def in_paths_of(task: str, board: Board, paths: list[str]) -> list[str]:
     return list(filter(is_its_own, paths))
 
 
+def shut_out_of(
+    task: str, actor: Actor, source: Checkout, worktree: Checkout, paths: list[str]
+) -> list[str]:
+    """Those that `actor` may now write only in a worktree, and that no other task of its claims."""
+    here, there = (GuardedCheckouts().require(each.root) for each in (source, worktree))
+    judge_here, judge_there = here.fence(actor).judge, there.fence(actor).judge
+
+    def belongs_there(path: str) -> bool:
+        violation = judge_here(path)
+        if not (violation and violation.is_misplaced(actor)) or judge_there(path):
+            return False
+        own = (each for each, _ in there.board.claims_on(path) if actor.owns(each.owner))
+        return all(each.task == task for each in own)
+
+    return list(filter(belongs_there, paths))
+
+
 def with_work_of(actor: Actor, source: Checkout, paths: list[str]) -> list[str]:
     """Those that hold uncommitted lines of `actor`, or of those of its name."""
     files = {f"{source.root}/{path}": path for path in paths}
