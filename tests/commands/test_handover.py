@@ -1,3 +1,4 @@
+import pytest
 from delivering import (
     CART,
     VIEW,
@@ -121,3 +122,52 @@ def test_the_log_says_from_whom_a_task_came_when_its_heir_starts_it(shop):
     assert (claim["actor"], claim["from"], claim["how"]) == ("cy", "ana", "handed over")
     assert (claim["action"], start["action"]) == ("claim", "start")
     assert "handed over" in shop.tf("log").out
+
+
+def handed_back(shop):
+    """Ana's worktree, once cy has added src/api/pay.py on another machine."""
+    origin = share(shop)
+    first = worked_on(shop)
+    first.tf("handover", "api", "--to=cy", by="ana")
+    second = worked_on(clone(origin, "second"), by="cy", files={"src/api/pay.py": "pay\n"})
+    second.tf("handover", "api", "--to=ana", by="cy")
+    return first, second
+
+
+@pytest.mark.parametrize("verb", ["claim", "start"])
+def test_a_worktree_catches_up_when_its_task_comes_back(shop, verb):
+    first, second = handed_back(shop)
+    first.write({"src/api/half.py": "half\n"})
+    shop.tf(verb, "api", by="ana")
+    assert first.rev() == second.rev()
+    assert first.git("status", "--porcelain").out == "?? src/api/half.py\n"
+
+
+@pytest.mark.parametrize("verb", ["claim", "start"])
+@pytest.mark.parametrize("obstacle", ["commit", "edit"])
+def test_a_worktree_that_cannot_catch_up_is_not_called_ready(shop, verb, obstacle):
+    first, _ = handed_back(shop)
+    if obstacle == "commit":
+        commit(first, {"src/api/half.py": "half\n"})
+    else:
+        first.write({"src/api/pay.py": "mine\n"})
+    before = first.rev()
+
+    answer = shop.json(verb, "api", by="ana")
+
+    assert first.rev() == before and "ready." not in shop.tf(verb, "api", by="ana").out
+    *steps, pull = (hint["argv"] for hint in answer["hints"] if hint["argv"][0] == "git")
+    for argv in steps:
+        shop.run(*argv, by="ana")
+    shop.run(*pull, by="ana", code=int(obstacle == "edit"), env={"GIT_EDITOR": "true"})
+    assert "pay" in first.read("src/api/pay.py")
+    assert obstacle == "commit" or "mine" in first.read("src/api/pay.py")
+
+
+def test_commits_that_were_dropped_here_do_not_come_back(shop):
+    share(shop)
+    tree = worked_on(shop)
+    tree.tf("deliver", "api", by="ana")
+    tree.git("reset", "--hard", "HEAD~")
+    assert "is ready" in shop.tf("claim", "api", by="ana").out
+    assert tree.rev() == shop.rev()

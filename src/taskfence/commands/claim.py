@@ -62,7 +62,12 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
         hints = []
         lines.append(f"This worktree, {here.root}, is now the task's.")
     else:
-        hints = [Hint("Its worktree is ready. To work there", ("cd", worktree.root))]
+        from taskfence.tasks.task_worktrees import catch_up
+
+        news, hints = catch_up(made.state, task, worktree, context.here)
+        lines += news
+        purpose = "Then, to work there" if hints else "Its worktree is ready. To work there"
+        hints.append(Hint(purpose, ("cd", worktree.root)))
     if worktree:
         from taskfence.install.worktree import equip  # Most claims have no worktree yet.
 

@@ -40,6 +40,7 @@ from taskfence.tasks.claims import (
 from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import require_prerequisites
 from taskfence.tasks.task_worktrees import (
+    catch_up,
     find_or_forget,
     is_bound,
     require_writable,
@@ -60,6 +61,7 @@ class _ReadyWorktree:
     stack: Stack | None = None
     is_new: bool = False
     moved: list[str] = field(default_factory=list)
+    first_steps: list[Hint] = field(default_factory=list)
 
 
 def start(context: Context, task_id: str, revision: str) -> Outcome:
@@ -89,6 +91,9 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
     if claim:
         claim.bind_conversation()
         _keep_name(context)
+        if not ready.is_new:
+            news, ready.first_steps = catch_up(state, task, ready.worktree, context.here)
+            ready.notes += news
     # Only now, since until the claim is written a failure removes the worktree.
     ready.notes += _bring_edits(context, task, ready, edits, claim)
     return _outcome(context, task, claim, ready)
@@ -330,7 +335,7 @@ def _outcome(context: Context, task: Task, claim: Claim | None, ready: _ReadyWor
     }
     text = paragraphs(headline, numbers and f"Its ports: {numbers}.", *ready.notes)
     status = "started" if claim else "prepared"
-    return Outcome(status, text, data, hints)
+    return Outcome(status, text, data, [*ready.first_steps, *hints])
 
 
 def _discard(checkout: Checkout, worktree: Checkout) -> None:

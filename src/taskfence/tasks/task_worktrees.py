@@ -1,17 +1,21 @@
-"""Where a task's worktree is, also after somebody moved or deleted it by hand."""
+"""Finding a task's worktree, also if it was moved or deleted, and bringing it up to date."""
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from taskfence.core.hints import Hint
 from taskfence.core.tasks import Task
-from taskfence.core.text import listed
-from taskfence.errors import TaskfenceError
-from taskfence.git import refs, worktrees
-from taskfence.git.checkout import Checkout, checkout_at
+from taskfence.core.text import BLANK, listed
+from taskfence.errors import Refused, TaskfenceError
+from taskfence.git import objects, refs, working_tree, worktrees
+from taskfence.git.checkout import Checkout, checkout_at, head_of
+from taskfence.git.fast_forward import LocalBranch, Moved
 from taskfence.git.process import Git
+from taskfence.git.suggestions import Suggestions
 from taskfence.git.worktree_contents import commit_staged, stranded_tips
 from taskfence.store.state import State
+from taskfence.store.transactions import remote_of
 from taskfence.system import confinement, storage
 from taskfence.system.paths import resolved
 
@@ -83,6 +87,35 @@ def find_or_forget(state: State, task: Task, here: Checkout) -> tuple[Checkout |
         notes += rescue(state, task, [*stranded_tips(git), commit_staged(git)])
         worktrees.unregister(git)
     return None, notes
+
+
+def catch_up(
+    state: State, task: Task, worktree: Checkout, here: str
+) -> tuple[list[str], list[Hint]]:
+    """Takes in what other machines pushed. Returns notes, and hints if that is left to do."""
+    if not (remote := remote_of(state)):
+        return [], []
+    git, ref, suggest = worktree.git, refs.HEADS + task.branch, Suggestions(worktree, here)
+    pull = suggest.git("pull", "--no-rebase", remote.name, task.branch)
+    try:
+        theirs = remote.fetch(ref).get(ref, "")
+    except TaskfenceError as failure:  # The claim stands all the same.
+        return [f"Its worktree may be behind: {failure.cause}"], [Hint("To catch up", pull)]
+    branch, head = head_of(worktree)
+    if not remote.is_news(theirs, ref, head):
+        return [], []
+    news = f"commits that {remote.name} has on {task.branch}"
+    if branch == task.branch:
+        with suppress(Moved, Refused, TaskfenceError):
+            LocalBranch(worktree, branch, [head]).advance(theirs)
+            return [f"Its worktree now has the {news}."], []
+    incoming, dirty = set(objects.changed_paths(git, head, theirs)), working_tree.dirty_paths(git)
+    unstaged = [path for path, code in dirty.items() if path in incoming and code[1] != " "]
+    steps = [suggest.add(unstaged)] if unstaged else []
+    if unstaged or any(code[0] not in " ?" for code in dirty.values()):
+        steps.append(suggest.git("commit", "-m", BLANK))
+    hint = Hint("To merge them with the work there", *steps, pull)
+    return [f"Its worktree lacks {news}, and cannot be fast-forwarded."], [hint]
 
 
 def rescue(state: State, task: Task, tips: list[str]) -> list[str]:

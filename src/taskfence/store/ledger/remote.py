@@ -92,8 +92,7 @@ class Remote:
         theirs = self.fetch(ref).get(ref, "")
         if theirs == tip:
             return
-        had_it = refs.earlier_values(self._git, ref)
-        if theirs and theirs not in had_it and not objects.is_ancestor(self._git, theirs, tip):
+        if self.is_news(theirs, ref, tip):
             raise TaskfenceError(
                 f"{self.name} has commits on {branch} that this clone's branch lacks.",
                 Hint(
@@ -103,6 +102,11 @@ class Remote:
             )
         with self._failures_explained():
             remote.push(self._git, self.name, [remote.RefMove(ref, theirs, tip)], _BRANCH_TIMEOUT)
+
+    def is_news(self, theirs: str, ref: str, tip: str) -> bool:
+        """Whether the remote's tip has commits that `tip` lacks, and `ref` did not drop itself."""
+        had_it = refs.earlier_values(self._git, ref)
+        return theirs not in ("", *had_it) and not objects.is_ancestor(self._git, theirs, tip)
 
     def note_contact(self) -> None:
         storage.publish(self._checkout.local("synced"), storage.seal(time.time()))
