@@ -1,4 +1,5 @@
 import pytest
+from conversations import Conversation, offered
 from support import Agent, Repo, claim_flags
 from task_support import hours_later, printed_commands
 
@@ -142,3 +143,24 @@ def test_only_the_integrator_takes_a_claim_made_on_another_machine(shop):
         assert "--take-over" not in shop.tf("recover", "api", by="cy").out
     shop.tf("claim", "api", "--take-over", by="lead")
     assert shop.task("api")["owner"] == "lead"
+
+
+@pytest.mark.parametrize("case", ["claimed", "delivered", "claimed elsewhere"])
+def test_the_way_to_an_ended_conversations_task_works(repo, case):
+    repo.make_project(api={}, ui={"owner": "bob"})
+    first, second = Conversation(repo, "one"), Conversation(repo, "two")
+    first.sh("taskfence claim api")
+    if case == "delivered":
+        first.sh("echo x > src/api/x.py && git add src/api && git commit -qm Work")
+        first.sh("taskfence deliver api")
+    first.end()
+    if case == "claimed elsewhere":
+        repo.git("config", "taskfence.clone", "another")
+
+    denial = second.write("src/api/routes.py")
+
+    assert ("--take-over" in denial) == (case == "claimed")
+    if case != "claimed":
+        repo.sh(offered(denial, "taskfence handover"), by="lead")
+    second.follow(denial, "taskfence claim")
+    assert second.write("src/api/routes.py") == ""

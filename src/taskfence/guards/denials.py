@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from taskfence.core import acts, ownership
-from taskfence.core.actor import Actor
+from taskfence.core.actor import Actor, generated_name
 from taskfence.core.authorship import WORKING
-from taskfence.core.board import Board
+from taskfence.core.board import Board, Holding
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.ownership import Violation
 from taskfence.core.reasons.writes import (
@@ -156,9 +156,8 @@ class Denial:
         whom = violation.owner or self._board.integrator
         request = Hint(f"To ask {whom} for this change", taskfence("request", path, "--why", BLANK))
         conversations = Conversations.of(self._checkout, self._board.stale_after)
-        if violation.task and conversations.has_left(whom):
-            purpose = "The conversation that claimed it has ended. To go on with its task"
-            return [Hint(purpose, taskfence("claim", violation.task, "--take-over"))]
+        if (holding := self._board.holding(violation.task)) and conversations.has_left(whom):
+            return self._to_go_on_with(holding)
         if reason == ownership.SHARED_ARTIFACT and not violation.task:
             purpose = (
                 "Or attach the change as a diff, which is applied when your task is integrated. "
@@ -168,6 +167,16 @@ class Denial:
         if reason == ownership.WRONG_WORKTREE and (task := self._own_task_with_worktree()):
             return [self._own_copy(task, violation.path), request]
         return [request]
+
+    def _to_go_on_with(self, holding: Holding) -> list[Hint]:
+        """A delivery lapses with a new owner, so that is for the integrator to decide."""
+        actor, claim = self._actor, taskfence("claim", holding.task)
+        purpose = "The conversation that claimed it has ended. To go on with its task"
+        if holding.is_under_way_here or actor.is_integrator:
+            return [Hint(purpose, (*claim, "--take-over"))]
+        heir = actor.name or (generated_name(actor.conversation) if actor.conversation else BLANK)
+        offer = taskfence("handover", holding.task, "--to", heir)
+        return [Hint(f"{purpose}, ask {self._board.integrator} to run", offer), Hint("Then", claim)]
 
     def _to_work_apart(self, violation: Violation) -> Hint | None:
         """A file of `[merge]` is refused to a task only outside a worktree."""

@@ -25,9 +25,7 @@ class Staleness:
             return False
         state = self._state
         return self.last_seen(task) < self._silent_since or (
-            task.record.get("clone") == state.sources.clone
-            and self._last_beat(task) > 0
-            and self._conversations.has_left(task.owner)
+            task.is_under_way_in(state.sources.clone) and self._conversations.has_left(task.owner)
         )
 
     def is_abandoned(self, task: Task) -> bool:
