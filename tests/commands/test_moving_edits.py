@@ -183,3 +183,21 @@ def test_a_refusal_names_only_a_copy_that_exists(project, agent):
     assert f"Your copy is {worktree}/{ROUTES}" in agent.write(ROUTES)
     denial = agent.write(NEW)
     assert "Your copy" not in denial and printed_commands(denial) == [f"cd {worktree}"]
+
+
+def test_moved_lines_of_this_turn_are_undone_with_it(project, agent):
+    agent.prompt()
+    agent.sh("echo earlier | tee -a src/api/both.py src/api/staged.py")
+    agent.stop()
+    agent.prompt()
+    agent.sh(f"echo now | tee -a src/api/both.py {NEW}; rm src/api/old.py")
+    agent.sh(f"git mv {ROUTES} src/api/paths.py")
+    worktree = Repo(start(agent)["path"])
+    agent.cwd = worktree.path
+    agent.write("src/api/later.py")
+
+    agent.tf("undo", "--turn")
+
+    assert status(worktree) == [" M src/api/both.py", " M src/api/staged.py"]
+    assert agent.tf("undo", "--turn", "--json").json["status"] == "nothing_to_undo"
+    assert worktree.read("src/api/both.py") == "both\nearlier\nnow\n"

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterable
 
 from taskfence.core import notices
-from taskfence.core.authorship import Author, is_stranger
+from taskfence.core.authorship import Author, is_stranger, session_of
 from taskfence.core.changes import COMMAND, UNSURE
 from taskfence.core.layout import is_inside
 from taskfence.core.notices import Notice
@@ -37,10 +37,21 @@ def take(home: GuardedCheckout, conversation: str, paths: Collection[str]) -> li
         return files
 
 
-def carried_in(home: GuardedCheckout, checkout: Checkout, path: str, author: Author) -> None:
-    """All that is uncommitted in this file is the author's work, from another checkout."""
+def carried_in(
+    home: GuardedCheckout, checkout: Checkout, path: str, author: Author, turns: set[float]
+) -> None:
+    """All that is uncommitted in this file is the author's work in `turns`, from another checkout.
+
+    It comes as one change, so it is the present turn's only if it holds no earlier turn's lines.
+    """
     with home.record:
+        home.authors.observer.look_at_listed(checkout, [path])  # Else a deletion would not show.
+        maker = home.conversations.get(session_of(author.conversation))
         for file in home.authors.save_before(checkout, [path]).values():
+            change = home.files.latest_change(path, time.time())
+            if change and maker and turns == {maker.turn_began}:
+                makers = [author.conversation]
+                home.record.put(change.replace(cause=COMMAND, makers=makers, turn=maker.turn_began))
             Work(home).settle([path], author.conversation, sure_too=True)
             _give(home, file, [Share(path, author.conversation, time.time())], is_alone=True)
             home.conversations.remember(author.conversation, WORKED_IN, [checkout.root])

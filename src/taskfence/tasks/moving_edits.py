@@ -110,11 +110,16 @@ def _copy(plan: Plan, worktree: Checkout, wanted: list[str]) -> Iterator[str]:
             continue
         if any(_has_other_lines(staged.get(name), group) for name in names):
             continue
+        turns = {
+            lines.credit(change).turn
+            for lines, name in zip(group, names, strict=True)
+            for change in work.changes[name]
+        }
         with suppress(OSError):  # An edit that cannot be copied stays, and is reported.
             for name in names:
                 _write(target := f"{worktree.root}/{name}", work.files[name])
                 for author in work.contributors[name][-1:]:
-                    handing_over.carried_in(scope.guarded, worktree, target, author)
+                    handing_over.carried_in(scope.guarded, worktree, target, author, turns)
             yield from (lines.path for lines in group)
 
 
