@@ -43,7 +43,7 @@ def join(tmp_path):
     ("kind", "path", "template", "ours", "theirs"),
     [
         ("union", "NEWS", "{}- old\n", "- a\n  (thanks)\n", "- b\n  (thanks)\n"),
-        ("union", "NEWS", "- old\n{}", "## Fixed\n- a\n", "## Fixed\n- b\n"),
+        ("union", "NEWS", "- old\n{}", "## Added\n- a\n", "## Fixed\n- a\n"),
         ("keys", "a.toml", "# top\n[b]\nc = 1\n{}", "[d]  # ana\n", "[e]  # bob\n"),
         ("keys", "a.toml", 'a = [\n  "-q",\n{}]\n', '  "-m",\n  2,\n', '  "-r",\n  2,\n'),
         ("keys", "a.json", '[\n{}  "-q"\n]\n', '  "-m",\n  2, // m\n', '  "-r",\n  2, // r\n'),
@@ -86,6 +86,38 @@ def test_union_brings_no_line_back(join, ours, base, theirs, expected):
     else:
         with pytest.raises(NotJoined):
             join("union", "NEWS", *texts)
+
+
+@pytest.mark.parametrize("how", ["clean", "CRLF", "no last newline"])
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        ("|### Fixed||- a", "|### Fixed||- b", "|### Fixed||- a|- b"),
+        ("## F|- a|  (x)|", "## F|- b|  (x)|", "## F|- a|  (x)|- b|  (x)|"),
+        ("|2.0|---||Soon||- a", "|2.0|---||Soon||- b", "|2.0|---||Soon||- a|- b"),
+        ("|===|2.0|===||A.", "|===|2.0|===||B.", "|===|2.0|===||A.||B."),
+        ("- x||## F|- a", "- y||## F|- b", "- x|- y||## F|- a|- b"),
+        ("## F|- a||## G|- x", "## F|- b", "## F|- a|- b||## G|- x"),
+        ("## 2||### F|- a", "## 2||### G|- b", "## 2||### F|- a||### G|- b"),
+        ("## F|- a||## G|- x", "## F|- a||## G|- y", "## F|- a||## G|- x|- y"),
+        ("## F||- a||  one", "## F||- a||  two", "## F||- a||  one|- a||  two"),
+        # Sharing would put b under version 1, or split a block of code.
+        ("## 2|### F|- a|## 1|- x", "## 2|### G|- b", None),
+        ("```|# run|a|```", "```|# run|b|```", None),
+    ],
+)
+def test_a_heading_that_both_add_comes_once(join, how, ours, theirs, expected):
+    def saved(added):
+        return SAVED_AS[how](f"- old|{added}|".replace("|", "\n"))
+
+    joined = join("union", "NEWS.md", saved(ours), SAVED_AS[how]("- old\n"), saved(theirs))
+
+    assert joined == saved(expected or f"{ours}|{theirs}")
+
+
+def test_a_comment_in_code_is_no_heading(join):
+    ours, theirs = (f"[[job]]\n# nightly\nname = '{name}'\n" for name in "ab")
+    assert join("union", "jobs.toml", ours, "", theirs) == ours + theirs
 
 
 def test_what_git_merges_stands_unless_it_has_a_name_twice(join):
@@ -230,7 +262,8 @@ def test_union_holds_every_change_and_nothing_else(join, acts):
     for seed in range(SEEDS * 2):
         author = Author(seed)
         dice = author.dice
-        head, tail = dice.choice([[], ["## Fixed"]]), dice.choice([[], [""], ["  (thanks)", ""]])
+        head = dice.choice([[], ["Fixed:"], ["## Fixed"]])
+        tail = dice.choice([[], [""], ["  (thanks)", ""]])
         base = [[*head, author.word(), *tail] for _ in range(dice.randrange(1, 5))]
         ours, theirs, new = list(base), list(base), []
         for side in (ours, theirs):
@@ -246,13 +279,14 @@ def test_union_holds_every_change_and_nothing_else(join, acts):
             conflicts += 1
             continue
         joined, *words = (
-            [line for line in each if line not in head + tail]
+            [line for line in each if line not in ["", *head, *tail]]
             for each in (text.splitlines(), *sides)
         )
         assert Counter(joined) == three_way(*map(Counter, words)), seed
         assert_in_order([each for each in joined if acts == ["add"] or each in words[1]], *words)
+        shares = head == ["## Fixed"]
         if all(entry in ours + theirs for entry in base):  # Else two may take one line's place.
-            assert all(has_run(text.splitlines(), entry) for entry in new), seed
-        if acts == ["add"]:
+            assert all(has_run(text.splitlines(), entry[shares:]) for entry in new), seed
+        if acts == ["add"] and not shares:
             assert text.splitlines() == [x for word in joined for x in (*head, word, *tail)], seed
     assert conflicts <= (0 if acts == ["add"] else SEEDS)

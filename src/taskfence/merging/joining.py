@@ -12,7 +12,7 @@ from taskfence.core.merge_rules import KEYS, UNION
 from taskfence.git import three_way
 from taskfence.git.process import Git
 from taskfence.git.three_way import ConflictHunk
-from taskfence.merging import keys
+from taskfence.merging import headings, keys
 from taskfence.merging.edits import Edit, applied, edits, line_edits, without_repeats
 from taskfence.merging.versions import NotJoined, Versions
 
@@ -33,12 +33,12 @@ def join(git: Git, kind: str, path: str, versions: Versions, any_layout: bool = 
     if three_way.is_binary(*versions):
         raise NotJoined("it is binary, or in UTF-16")
     if kind == UNION:
-        return versions.joined_by(partial(_by_lines, git, _check_union))
+        return versions.joined_by(partial(_by_lines, git, path, _check_union))
     if kind == KEYS:
         return _by_keys(git, path, versions, any_layout)
     with suppress(NotJoined):
         return _by_keys(git, path, versions, any_layout)
-    return versions.joined_by(partial(_by_lines, git, _check_draft))
+    return versions.joined_by(partial(_by_lines, git, path, _check_draft))
 
 
 def _by_keys(git: Git, path: str, versions: Versions, any_layout: bool) -> bytes:
@@ -48,7 +48,7 @@ def _by_keys(git: Git, path: str, versions: Versions, any_layout: bool) -> bytes
     return keys.join(path, *versions, any_layout)
 
 
-def _by_lines(git: Git, check: _Check, versions: Versions) -> bytes:
+def _by_lines(git: Git, path: str, check: _Check, versions: Versions) -> bytes:
     """Git's merge, and then both sides' edits wherever git sees a conflict."""
     pieces = three_way.merge_texts(git, *versions, with_base=True)
     lines: list[bytes] = []
@@ -63,11 +63,19 @@ def _by_lines(git: Git, check: _Check, versions: Versions) -> bytes:
         )
         for mine, yours in product(ours, theirs):
             check(mine, yours, [*old, following][mine.end])
-        lines += applied(old, ours + theirs)
+        lines += applied(old, _one_for_each_place(path, ours + theirs))
     joined = b"".join(lines)
     if len(pieces) > 1 and _brings_a_line_back(joined, versions):
         raise NotJoined("one side moves lines that the other changes")
     return joined
+
+
+def _one_for_each_place(path: str, changes: list[Edit[bytes]]) -> list[Edit[bytes]]:
+    texts: dict[tuple[int, int], bytes] = {}
+    for edit in changes:
+        place, text = (edit.start, edit.end), b"".join(edit.new)
+        texts[place] = headings.joined(path, texts[place], text) if place in texts else text
+    return [Edit(*place, (text,)) for place, text in texts.items()]
 
 
 def _brings_a_line_back(joined: bytes, versions: Versions) -> bool:
