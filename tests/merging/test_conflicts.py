@@ -3,7 +3,7 @@ import random
 import shutil
 
 import pytest
-from delivering import commit
+from delivering import commit, delivered, integrate, squash, worked_on
 from racing import git_wrapper
 from support import SWEEP, Repo
 
@@ -185,3 +185,26 @@ def test_a_failing_git_is_no_answer(shop, tmp_path):
 
     assert "merge-tree failed" in shop.json("conflicts", code=2, env=env)["error"]
     assert shop.json("status", env=env)["conflicts_complete"] is False
+
+
+def test_a_superseded_rival_conflicts_with_nothing(repo):
+    rival = {"exclusive_paths": ["main.py"], "experiment": "answer"}
+    repo.make_project(alpha=rival, beta=rival)
+    for name in ("alpha", "beta"):
+        delivered(repo, name, name, {"main.py": name})
+    integrate(repo, "alpha")
+    assert found(repo) == {} and repo.json("status")["conflicts"] == []
+
+
+def test_a_stack_does_not_conflict_with_its_squashed_base(shop):
+    worked_on(shop)
+    stacked = Repo(shop.json("start", "ui", "--from=task/api", by="bob")["path"])
+    commit(stacked, {"src/ui/view.js": "view();\n"})
+    squash(shop, "task/api")
+    shop.tf("sync", by="lead")
+    shop.tf("finish", "api", by="lead")
+    commit(shop, {"src/api/cart.py": "later\n"})
+    assert found(shop) == {} and shop.json("status")["conflicts"] == []
+
+    commit(shop, {"src/ui/view.js": "another\n"})
+    assert found(shop) == {pair("ui", "main"): ["src/ui/view.js"]}

@@ -81,6 +81,13 @@ class Board:
         """The task of this worktree, whether or not anybody holds that task."""
         return self._look_up(f"bound:{worktree}") or ""
 
+    def is_superseded(self, worktree: str) -> bool:
+        return bool(self._look_up(f"superseded:{worktree}"))
+
+    def landed_base(self, worktree: str) -> str:
+        """The commit that this worktree's task is stacked on, if its task is integrated."""
+        return self._look_up(f"landed-base:{worktree}") or ""
+
     def branch_holder(self, branch: str) -> Holding | None:
         task = self._look_up(f"branch:{branch}")
         return self.holding(task) if task else None

@@ -52,6 +52,10 @@ def compile_board(
             table[f"bound:{worktree}"] = task.id
             if task.holds:
                 table[f"worktree:{worktree}"] = task.id
+            if task.state == "superseded":
+                table[f"superseded:{worktree}"] = True
+            if (below := tasks.get(task.stacked_on)) and below.state == "integrated":
+                table[f"landed-base:{worktree}"] = task.record["stack"]["commit"]
     for holder, selection in records["selections"].items():
         if selection["effect"] == READ_ONLY_EFFECT:
             table[f"read-only:{holder}"] = selection["skill"]

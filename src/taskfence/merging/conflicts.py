@@ -10,7 +10,7 @@ from taskfence.core.board import Board
 from taskfence.core.layout import is_inside
 from taskfence.core.patterns.shapes import anchors_above
 from taskfence.core.value import Value
-from taskfence.git import commits, objects, operations, snapshots, working_tree
+from taskfence.git import commits, history, objects, operations, snapshots, working_tree
 from taskfence.git.checkout import Checkout
 from taskfence.git.snapshots import ScratchObjects
 from taskfence.merging import joining, numbers, trees
@@ -121,13 +121,16 @@ class Contribution:
         self.head = head = objects.commit_id(checkout.git, "HEAD")
         merging = operations.being_merged(checkout)
         self._parents = [head, *merging] if head else []
+        self._landed_base = comparison.board.landed_base(checkout.name) if comparison.board else ""
         self._dirty = working_tree.dirty_paths(checkout.git) if head else {}
 
     @cached_property
     def version(self) -> int:
         """A checksum that changes with HEAD, and with any uncommitted file."""
         files = [storage.signature(os.path.join(self.checkout.root, path)) for path in self._dirty]
-        return storage.digest(ascii((self._parents, self._dirty, files)).encode())
+        return storage.digest(
+            ascii((self._parents, self._landed_base, self._dirty, files)).encode()
+        )
 
     @cached_property
     def commit(self) -> str:
@@ -185,4 +188,7 @@ class Contribution:
         takes_numbers = len(own.marks) > len(self.changes)
         if not takes_numbers and not own.meets(Footprint.of(board, self.trunk_changes)):
             return None
-        return self._comparison.merger.merge(self._comparison.trunk, self.commit)
+        # After a squash the trunk has the work of the task below, and lacks its commits.
+        base = history.existing_commit(self._git, self._landed_base)
+        trunk = history.as_if_merged(self._git, self._comparison.trunk, [base] if base else [])
+        return self._comparison.merger.merge(trunk, self.commit)

@@ -34,6 +34,11 @@ def all_checkouts(here: Checkout) -> list[Checkout]:
     return [main, *linked] if main else linked
 
 
+def contenders(here: Checkout, board: Board | None) -> list[Checkout]:
+    """Those whose work may yet be merged."""
+    return [each for each in all_checkouts(here) if not (board and board.is_superseded(each.name))]
+
+
 def is_alone(here: Checkout, board: Board, trunk: str) -> bool:
     """Whether nothing can conflict: the only checkout stands at the integration tip.
 
@@ -78,7 +83,7 @@ class KnownChanges:
                 was_touched(other, place, known.asked_at) for place in places
             )
 
-        others = (each for each in all_checkouts(self.here) if each.root != self.here.root)
+        others = (each for each in contenders(self.here, self.board) if each.root != self.here.root)
         return list(filter(is_suspect, others))
 
     def trunk_is_suspect(self, paths: Collection[str]) -> bool:

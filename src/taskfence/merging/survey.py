@@ -11,7 +11,7 @@ from taskfence.core.board import Board
 from taskfence.core.value import Value
 from taskfence.git.checkout import Checkout
 from taskfence.merging.conflicts import WORKERS, Comparison, Contribution, Footprint, comparison
-from taskfence.merging.sides import all_checkouts
+from taskfence.merging.sides import contenders
 from taskfence.store import code_key
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class _Surveyor:
         self.answers: dict[Any, Any] = {}
 
     def run(self, here: Checkout) -> Survey:
-        checkouts = all_checkouts(here)
+        checkouts = contenders(here, self._compared.board)
         with ThreadPoolExecutor(WORKERS) as pool:
             sides = list(pool.map(partial(Contribution, self._compared), checkouts))
             answers = pool.map(partial(self._answer, _about_one), sides)
