@@ -485,11 +485,19 @@ def test_a_hook_that_calls_taskfence_knows_whose_commit_it_is(shop):
 
 
 def test_a_line_in_the_persons_new_file_is_committed_with_that_file(plain, one):
-    plain.write({"new.py": "def f():\n    a\n"})
-    one.edit("new.py", "    b\n")
+    plain.write({"new.py": "import os\n"})
+    one.edit("new.py", "os.sync()\n")
 
     assert "includes the work of person" in one.tf("commit", "-m", "Mine").out
-    assert shown(plain, "HEAD:new.py") == "def f():\n    a\n    b\n"
+    assert shown(plain, "HEAD:new.py") == "import os\nos.sync()\n"
+
+
+def test_a_line_in_a_live_conversations_new_file_goes_alone_and_that_is_said(plain, one, two):
+    two.write("new.txt", "theirs\n")
+    one.edit("new.txt", "mine\n")
+
+    assert "only a part of new.txt" in one.tf("commit", "-m", "Mine").out
+    assert shown(plain, "HEAD:new.txt") == "mine\n"
 
 
 def test_a_line_that_another_has_put_in_a_block_waits_for_that_block(plain, one, two):

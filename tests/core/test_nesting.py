@@ -15,7 +15,7 @@ F = "def f(x):\n    a\n"
 
 
 def play(head, *versions):
-    weave = Weave.begin(head and Text(head.encode()))
+    weave = Weave.begin(Text(head.encode()))
     for change, text in zip(range(10, 1000, 10), versions, strict=False):
         weave = fold(weave, change, Text(text.encode()), str, TYPED)
     return weave
@@ -33,9 +33,8 @@ def play(head, *versions):
         ),
         ("f(a)\n", "f(\n  a,\n)\n", "f(\n  a,\n  b,\n)\n", "f("),
         ("[\n 1\n]\n", "[\n 1,\n 3\n]\n", "[\n 1,\n 2,\n 3\n]\n", " 1,"),
-        (None, "import os\n", "import os\nos.sync()\n", "(the file, with mode 100644)"),
     ],
-    ids=["a new function", "a new block", "a wrapped call", "a comma", "a new file"],
+    ids=["a new function", "a new block", "a wrapped call", "a comma"],
 )
 def test_a_line_needs_what_it_stands_in(head, first, second, needed):
     weave = play(head, first, second)

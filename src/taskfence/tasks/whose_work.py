@@ -36,6 +36,9 @@ class SelectedWork:
     showing: dict[str, list[str]] = field(default_factory=dict)  # By name: where any of it is left.
     # By handle, the person or a finished conversation: where it has changed some of these lines.
     outdated: dict[str, list[str]] = field(default_factory=dict)
+    fragments: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # By name: new files that it made.
     entangled: list[Tie] = field(default_factory=list)  # Live conversations'.
     free: list[str] = field(default_factory=list)  # Those of `files` that are not entangled.
     left_out: list[str] = field(default_factory=list)  # They have unsure changes.
@@ -64,6 +67,10 @@ class SelectedWork:
             f"This has lines that {name} has since changed or removed, in {listed(names, 20)}. "
             f"That is other work, which --of {name} selects."
             for name, names in self.outdated.items()
+        ]
+        told += [
+            f"This has only a part of {listed(names, 20)}. The rest is new work of {name}."
+            for name, names in self.fragments.items()
         ]
         return told + ([left_out_in_words(self.left_out)] if self.left_out else [])
 
@@ -156,6 +163,10 @@ def _choice(lines: FileLines, authors: Collection[str], is_named: bool) -> Choic
     def builds_on(changes: set[int]) -> list[Stake]:
         stakes = lines.weave.builds_on(changes, lines.author_of)
         stakes += nesting.needed_by(lines.weave, changes)
+        # Whoever is still at work on a new file holds up nobody who only adds to it.
+        maker = nesting.maker_of_the_file(lines.weave, changes)
+        if maker and not lines.owner(maker).is_live:
+            stakes.append(Stake(maker, min(changes), ""))
         if rename and changes and rename.creation not in changes:
             stakes.append(Stake(rename.creation, min(changes), work.NEW_NAME))
         elif rename and changes:  # Without them, the move would only empty the file.
@@ -199,6 +210,8 @@ def _add(selection: SelectedWork, scope: Scope, lines: FileLines, choice: Choice
     else:
         selection.elsewhere[name] = repository
     selection.changes[name] = choice.changes
+    if (maker := nesting.maker_of_the_file(weave, choice.changes)) and not choice.entangled:
+        selection.fragments.setdefault(lines.owner(maker).name, []).append(name)
     sure = (each for each in _owners(lines, choice.changes) if not each.is_unsure)
     selection.contributors[name] = [each.authors[0] for each in sure]
     selection.included += [Tie(name, owner, ()) for owner in _owners(lines, choice.included)]

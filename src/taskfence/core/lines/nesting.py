@@ -6,7 +6,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from taskfence.core.lines import text
-from taskfence.core.lines.weave import Stake
+from taskfence.core.lines.weave import NO_CHANGE, Stake
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,12 +21,16 @@ def needed_by(weave: Weave, changes: Set[int]) -> list[Stake]:
     """Other changes' lines that the lines of these changes need."""
     if weave.changes() <= changes:
         return []
-    alone = [weave.lines[at] for at in weave.chosen(changes)]
-    needed = missed_in(weave, alone)
-    added = (line for line in alone if line.adder and text.is_counted(line.text))
-    if not any(line.is_the_file for line in alone) and (first := next(added, None)):
-        needed |= {line: first for line in weave.lines if line.is_the_file and not line.state}
+    needed = missed_in(weave, [weave.lines[at] for at in weave.chosen(changes)])
     return [Stake(each.adder, line.adder, text.shown(each.text)) for each, line in needed.items()]
+
+
+def maker_of_the_file(weave: Weave, changes: Set[int]) -> int:
+    """The other change that made the file, if these alone would be a fragment of it."""
+    files = [line for line in weave.lines if line.is_the_file]
+    if not changes or any(line.in_head or line.adder in changes for line in files):
+        return NO_CHANGE
+    return next((line.adder for line in files if not line.state), NO_CHANGE)
 
 
 def missed_in(weave: Weave, version: Sequence[Line]) -> dict[Line, Line]:
