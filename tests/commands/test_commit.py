@@ -494,7 +494,7 @@ def test_a_line_in_the_persons_new_file_is_committed_with_that_file(plain, one):
 
 def test_a_line_in_a_live_conversations_new_file_goes_alone_and_that_is_said(plain, one, two):
     two.write("new.txt", "theirs\n")
-    one.edit("new.txt", "mine\n")
+    one.replace("new.txt", "theirs\n", "theirs\nmine\n")
 
     assert "only a part of new.txt" in one.tf("commit", "-m", "Mine").out
     assert shown(plain, "HEAD:new.txt") == "mine\n"
