@@ -484,16 +484,18 @@ def test_a_hook_that_calls_taskfence_knows_whose_commit_it_is(shop):
     assert commit(agent)["paths"] == ["src/extra/new.py"]
 
 
-def test_a_line_in_the_persons_new_file_is_committed_with_that_file(plain, one):
-    plain.write({"new.py": "import os\n"})
+def test_a_line_in_a_finished_conversations_new_file_is_committed_with_that(plain, one, two):
+    two.write("new.py", "import os\n")
+    two.end()
     one.edit("new.py", "os.sync()\n")
 
-    assert "includes the work of person" in one.tf("commit", "-m", "Mine").out
+    assert "includes the work of claude-1" in one.tf("commit", "-m", "Mine").out
     assert shown(plain, "HEAD:new.py") == "import os\nos.sync()\n"
 
 
-def test_a_line_in_a_live_conversations_new_file_goes_alone_and_that_is_said(plain, one, two):
-    two.write("new.txt", "theirs\n")
+@pytest.mark.parametrize("is_the_persons", [False, True])
+def test_a_line_in_any_other_new_file_goes_alone_and_that_is_said(plain, one, two, is_the_persons):
+    plain.write({"new.txt": "theirs\n"}) if is_the_persons else two.write("new.txt", "theirs\n")
     one.replace("new.txt", "theirs\n", "theirs\nmine\n")
 
     assert "only a part of new.txt" in one.tf("commit", "-m", "Mine").out

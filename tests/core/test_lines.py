@@ -138,6 +138,21 @@ def test_a_formatter_is_known_by_its_result_beside_other_changes():
     assert part(weave, B) == "x = (b +\nh\ni\n)\n"
 
 
+@pytest.mark.parametrize("manner", ["", FORMATTED])
+def test_a_bracket_goes_with_what_it_closes(manner):
+    weave = play("f(a, b)\n", (10, "f(a, b)\nmine\n"))
+    weave = fold(weave, 20, file("f(\n  a,\n  b,\n)\nmine\n"), author_of, manner)
+
+    assert (part(weave, A), part(weave, B)) == ("f(a, b)\nmine\n", "f(\n  a,\n  b,\n)\n")
+
+
+@pytest.mark.parametrize(
+    ("written", "mended"), [("a + b * c", "(a + b) * c"), ("rm $d", 'rm "$d"'), ("f", "f()")]
+)
+def test_brackets_and_quotes_that_mean_something_are_work(written, mended):
+    assert play("", (10, f"{written}\n"), (20, f"{mended}\n")).builds_on(B, author_of)
+
+
 def test_lines_that_a_program_sorts_keep_their_authors():
     weave = play("b\nd\ne\n", (10, "b\nd\ne\na\n"), (30, "b\nd\ne\na\nc\n"))
     weave = fold(weave, 20, file("a\nb\nc\nd\ne\n"), author_of)
@@ -151,9 +166,10 @@ def test_lines_that_a_program_sorts_keep_their_authors():
     [
         ("g\n 1\n 2\n 3\n 4\nf\n mine\n too\n", ""),
         ("f\ng\n 1\n 2\n 3\n 4\n too\n", ""),
+        ("f\ng\n 1\n 2\n 3\n 4\nh\n mine\n too\n", ""),
         ("f\ng\n 1\n 2\n 3\n 4\n mine\n too\n", TYPED),
     ],
-    ids=["with its block", "alike by chance", "by hand"],
+    ids=["with its block", "alike by chance", "into a new block", "by hand"],
 )
 def test_any_other_move_leaves_its_authors_work_as_it_was_written(after, manner):
     written = "f\n mine\n too\ng\n 1\n 2\n 3\n 4\n"

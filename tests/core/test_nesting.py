@@ -50,11 +50,25 @@ def test_a_line_needs_what_it_stands_in(head, first, second, needed):
         "def f(\n    x,\n) -> int:\n    a\n",
         F + "    if x:\n        b\n",
         F + "# b\n",
+        "def f(x,\n      y):\n    a\n",
+        F + "    b('''\nSELECT 1\n''')\n",
     ],
-    ids=["a new signature", "a wrapped one", "a block before it", "a comment"],
+    ids=["a new signature", "wrapped", "a block before it", "a comment", "aligned", "a string"],
 )
 def test_a_line_in_a_committed_block_needs_nothing(first):
     assert not needed_by(play(F, first, first + "    mine\n"), {20})
+
+
+@pytest.mark.parametrize(
+    ("head", "first", "second"),
+    [
+        ("test:\n\ta\n", "test: b c:\n\ta\n", "test: b c:\n\tb\n"),
+        ("", "f() {\n}\n", "f() {\n}\n/**\n * Text.\n */\n"),
+    ],
+    ids=["the whole body replaced", "a comment after a block"],
+)
+def test_nor_does_a_line_that_only_seems_to_be_in_a_new_one(head, first, second):
+    assert not needed_by(play(head, first, second), {20})
 
 
 @pytest.mark.parametrize("seed", range(100))

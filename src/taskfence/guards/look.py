@@ -179,7 +179,7 @@ class Look:
         is_typed = account.cause == changes.ANNOUNCED and account.act in (acts.EDIT, acts.REPLACE)
         if after.version and after.status != CLEAN and (brings_back or not is_typed):
             self._maybe_back.append(after)
-        if account.displaced and not account.authors and self._stashed.lately(before):
+        if account.displaced and not account.authors and self._stashed.in_the_latest(before):
             self._conversations.remember(THE_CLONE, SET_ASIDE, [path])
         if undone:
             self._conversations.withdraw_losses(path, save=self._saver.id_of(after))
@@ -187,7 +187,7 @@ class Look:
         told = account.notices
         if is_an_undo:  # Its plan knows who surely lost lines, and they have been told.
             told = [(to, notice) for to, notice in told if notice.kind == notices.PERHAPS_LOST]
-        elif account.is_loss and not account.makers and self._stashed.by_git(before):
+        elif account.is_loss and not account.makers and self._stashed.in_autostash(before):
             told = ()  # A restore would hinder its return.
         elif search := self._search(before, after, seen, account):
             self._cases.append(Case(before, after, content, search, bool(seen.authors), told))
@@ -223,7 +223,7 @@ class Look:
         # Git would have listed it at the last look, and has been asked if it changed since.
         is_unlisted = before.status == UNASKED and (not before.stamp or self._last_look(before))
         is_kept = call and (call.id.startswith(RESTORING) or self._stashed.by_call(before, call))
-        is_kept = is_kept or (account.act == acts.DISCARD and self._stashed.by_git(before))
+        is_kept = is_kept or (account.act == acts.DISCARD and self._stashed.in_autostash(before))
         ends_a_merge = account.act == acts.DISCARD and self._was_merged(before)
         return search_after(
             seen,

@@ -92,9 +92,9 @@ class Scope:
             renames = filter(None, (lines.live_rename for lines in found.values()))
             found |= self.work.of({each.source for each in renames} - found.keys())
         for path, lines in found.items():
-            names = {path, *(rename.source for rename in lines.renames(found))}
-            if any(map(self.covers, names)):
-                self._other_names |= names
+            names = [path, *(rename.source for rename in lines.renames(found))]
+            if any(map(self.covers, names[:2])):  # An older name may be another file's by now.
+                self._other_names.update(names)
         chosen = {path: lines for path, lines in found.items() if self.covers(path)}
         self._require_known(chosen.keys() | listed)
         return chosen

@@ -18,8 +18,8 @@ class Stashed:
     def __init__(self, home: GuardedCheckout) -> None:
         self._home = home
         self._by_call: dict[str, set[str]] = {}
-        self._lately: dict[str, set[str]] = {}
-        self._by_git: dict[str, Mapping[str, StashedFile]] = {}
+        self._latest: dict[str, set[str]] = {}
+        self._autostashed: dict[str, Mapping[str, StashedFile]] = {}
 
     def by_call(self, file: File, call: Call) -> bool:
         """A line that uses the stash may also overwrite files that are in none."""
@@ -33,19 +33,19 @@ class Stashed:
             self._by_call[call.id] = paths_since(self._home.checkout, call.stashes)
         return file.name in self._by_call[call.id]
 
-    def lately(self, file: File) -> bool:
+    def in_the_latest(self, file: File) -> bool:
         """By anybody, and in any version."""
-        if file.root not in self._lately and (there := self._home.at(file.root)):
+        if file.root not in self._latest and (there := self._home.at(file.root)):
             from taskfence.git.stashes import paths_of_the_latest
 
-            self._lately[file.root] = paths_of_the_latest(there.checkout)
-        return file.name in self._lately.get(file.root, ())
+            self._latest[file.root] = paths_of_the_latest(there.checkout)
+        return file.name in self._latest.get(file.root, ())
 
-    def by_git(self, file: File) -> bool:
-        """In an autostash, which git gives back when the rebase or merge ends."""
-        if file.root not in self._by_git and (there := self._home.at(file.root)):
-            from taskfence.git.stashes import in_autostash
+    def in_autostash(self, file: File) -> bool:
+        """Git gives that back when the rebase or merge ends."""
+        if file.root not in self._autostashed and (there := self._home.at(file.root)):
+            from taskfence.git import stashes
 
-            self._by_git[file.root] = in_autostash(there.checkout, MOST_FILES_A_CALL)
-        stashed = self._by_git.get(file.root, {}).get(file.name)
+            self._autostashed[file.root] = stashes.in_autostash(there.checkout, MOST_FILES_A_CALL)
+        stashed = self._autostashed.get(file.root, {}).get(file.name)
         return bool(stashed and file.version and file.version.copy == name_of(stashed.text.content))

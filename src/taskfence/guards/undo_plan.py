@@ -8,7 +8,7 @@ from taskfence.core import acts, work
 from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.lines import nesting
-from taskfence.core.lines.text import Text, is_counted, shown
+from taskfence.core.lines.text import Text, is_counted
 from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import PROPOSED, RELAID, Stake, Weave
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
@@ -126,25 +126,21 @@ class Plan:
     def _add_steps(self, undone: dict[str, set[int]]) -> None:
         renamed = self._settle_renames(undone)
         for path, asked in undone.items():
-            lines = self._found[path]
+            lines, kept = self._found[path], []
             self._require_remembered(lines, asked)
             changes = asked | lines.merges_given_up_by(asked)
             owners = {} if self.is_one_change or path in renamed else lines.owners()
             spared = {c for c, owner in owners.items() if not owner.is_among(self.scope.authors)}
             result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)
-            while needed := self._keep_needed(lines, changes, result.weave):
-                changes -= needed
+            # A change stays whole if a line that stays cannot stand without it.
+            while needed := nesting.staying(lines.weave, result.weave, changes):
+                changes -= {each.change for each in needed}
+                kept += needed
                 result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)
-            self._keep(lines, [each.replace(change=each.by) for each in result.kept])
+            self._keep(lines, [each.replace(change=each.by) for each in (*kept, *result.kept)])
             if (text := result.weave.text()) != lines.weave.text():
                 in_full = self.scope.work.in_full(path, text)
                 self.steps[path] = Step(lines, changes, spared, result.weave, in_full)
-
-    def _keep_needed(self, lines: FileLines, changes: set[int], after: Weave) -> set[int]:
-        """The changes that stay whole, since a line that stays cannot stand without theirs."""
-        missed = nesting.missed_in(lines.weave, [each for each in after.lines if not each.state])
-        self._keep(lines, [Stake(by.adder, e.adder, shown(e.text)) for e, by in missed.items()])
-        return changes.intersection(change for each in missed for change, _ in each.marks)
 
     def _require_merge_kept(self) -> None:
         """If no hook saw a file as git merged it, git's lines are part of the next change."""

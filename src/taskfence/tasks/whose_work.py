@@ -36,9 +36,8 @@ class SelectedWork:
     showing: dict[str, list[str]] = field(default_factory=dict)  # By name: where any of it is left.
     # By handle, the person or a finished conversation: where it has changed some of these lines.
     outdated: dict[str, list[str]] = field(default_factory=dict)
-    fragments: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # By name: new files that it made.
+    # By name: its new files, of which this has only others' lines.
+    fragments: dict[str, list[str]] = field(default_factory=dict)
     entangled: list[Tie] = field(default_factory=list)  # Live conversations'.
     free: list[str] = field(default_factory=list)  # Those of `files` that are not entangled.
     left_out: list[str] = field(default_factory=list)  # They have unsure changes.
@@ -112,7 +111,9 @@ def selection_of(
     root, repository = scope.guarded.checkout.root, require_checkout(scope.here).root
     selection = SelectedWork(authors, folder=f"{repository}/".removeprefix(f"{root}/"))
     ids = {each.conversation for each in authors}
-    choices = {path: _choice(lines, ids, scope.is_named(path)) for path, lines in found.items()}
+    choices = {
+        path: _choice(lines, found, ids, scope.is_named(path)) for path, lines in found.items()
+    }
     halves = _join_renames(found, choices)
     for path, choice in choices.items():
         _add(selection, scope, found[path], choice)
@@ -157,21 +158,27 @@ def left_out_in_words(names: Sequence[str]) -> str:
     )
 
 
-def _choice(lines: FileLines, authors: Collection[str], is_named: bool) -> Choice:
-    owners, rename = lines.owners(), lines.live_rename
+def _choice(
+    lines: FileLines, found: Mapping[str, FileLines], authors: Collection[str], is_named: bool
+) -> Choice:
+    owners, weave = lines.owners(), lines.weave
+    renames = (lines.live_rename, *lines.renames(found))  # Its old name may not have been found.
+    moves = sorted({each.creation for each in renames if each}, reverse=True)
 
     def builds_on(changes: set[int]) -> list[Stake]:
-        stakes = lines.weave.builds_on(changes, lines.author_of)
-        stakes += nesting.needed_by(lines.weave, changes)
-        # Whoever is still at work on a new file holds up nobody who only adds to it.
-        maker = nesting.maker_of_the_file(lines.weave, changes)
-        if maker and not lines.owner(maker).is_live:
+        if not changes:
+            return []
+        stakes = weave.builds_on(changes, lines.author_of) + nesting.needed_by(weave, changes)
+        stakes += [
+            Stake(each, min(changes), work.NEW_NAME) for each in moves if each not in changes
+        ]
+        if moves and moves[0] in changes:  # Without them, the move would only empty the file.
+            fillers = renaming.fillers(weave, moves[0]) - changes
+            stakes += [Stake(each, moves[0], work.NEW_NAME) for each in sorted(fillers)]
+        # A live maker of the file holds up nobody who only adds to it. The person's may be private.
+        maker = nesting.maker_of_the_file(weave, changes)
+        if not (lines.owner(maker).is_live or work.PERSON in lines.owner(maker).authors):
             stakes.append(Stake(maker, min(changes), ""))
-        if rename and changes and rename.creation not in changes:
-            stakes.append(Stake(rename.creation, min(changes), work.NEW_NAME))
-        elif rename and changes:  # Without them, the move would only empty the file.
-            fillers = renaming.fillers(lines.weave, rename.creation) - changes
-            stakes += [Stake(each, rename.creation, work.NEW_NAME) for each in sorted(fillers)]
         return [stake for stake in stakes if stake.change in owners]
 
     return work.choose(owners, authors, is_named, builds_on)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import pairwise
 
 from taskfence.core.lines import FORMATTED, TYPED, alignment, text
@@ -10,12 +9,11 @@ from taskfence.core.lines.alignment import Hunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
 _MOST_COMPARISONS = 2500
 _ALIKE = 0.3  # The share of their words that two lines must have in common.
 _LOOK_AHEAD = 20
-_FORMATTERS_CHOICE = b" \t\r\"',;()\\"
 
 
 class Layout:
@@ -37,7 +35,9 @@ class Layout:
         """`movable` are old lines that keep their author wherever they turn up."""
         rest = [left for hunk in hunks for left in self._read_respaced(hunk)]
         only_spacing = not any(any(self._keys(hunk)[0] + self._keys(hunk)[1]) for hunk in rest)
-        moved = self._read_moved(rest, movable if self._is_typed else movable | self._sorted(rest))
+        moved = self._read_moved(
+            rest, movable if self._is_typed else movable | self._only_moved(rest)
+        )
         for hunk in rest:
             for piece in pieces(hunk, self._old, self._new) if self._is_formatter else [hunk]:
                 old_keys, new_keys = self._keys(piece)
@@ -75,30 +75,24 @@ class Layout:
         if i < hunk.old.stop or j < hunk.new.stop:
             yield Hunk(range(i, hunk.old.stop), range(j, hunk.new.stop))
 
-    def _sorted(self, hunks: Sequence[Hunk]) -> set[int]:
+    def _only_moved(self, hunks: Sequence[Hunk]) -> set[int]:
         """The lines of each author whose lines only change places, as when imports are sorted.
 
-        If one were lost, the rest might be alike only by chance. And a line that moves with a block
-        of somebody else's makes no sense in its new place without that.
+        Among new lines one may be alike by chance. And one that moves with a block of somebody
+        else's makes no sense in its new place without that.
         """
-        old = {i: self._key(self._old[i]) for hunk in hunks for i in hunk.old}
-        blocks = [list(filter(None, self._keys(hunk)[1])) for hunk in hunks]
-        arriving = Counter(key for block in blocks for key in block)
-        neighbours = {pair for block in blocks for pair in pairwise(block)}
-        leaving: dict[object, list[int]] = {}
-        for i in old:
-            leaving.setdefault(self._owners[i], []).append(i)
-        leaving.pop(None, None)
-        for i, below in (pair for hunk in hunks for pair in pairwise(filter(old.get, hunk.old))):
-            if self._owners[i] != self._owners[below] and (old[i], old[below]) in neighbours:
-                leaving.pop(self._owners[i], None)
-                leaving.pop(self._owners[below], None)
-        found: set[int] = set()
-        for places in leaving.values():
-            keys = Counter(filter(None, map(old.get, places)))
-            if keys <= arriving and any(map(text.words, keys)):
-                found.update(places)
-        return found
+        old = {i: key for hunk in hunks for i in hunk.old if (key := self._key(self._old[i]))}
+        known, landed = set(old.values()), list[bytes]()
+        for hunk in hunks:
+            if known.issuperset(keys := list(filter(None, self._keys(hunk)[1]))):
+                landed += [*keys, b""]
+        owners, arrived, neighbours = self._owners, set(landed), set(pairwise(landed))
+        unmoved = {None} | {owners[i] for i in old if old[i] not in arrived}
+        for i, below in pairwise(old):
+            if owners[i] != owners[below] and (old[i], old[below]) in neighbours:
+                unmoved |= {owners[i], owners[below]}
+        movers = {owners[i] for i in old} - unmoved
+        return {i for hunk in hunks for i in hunk.old if owners[i] in movers}
 
     def _read_moved(self, hunks: Sequence[Hunk], movable: set[int]) -> set[int]:
         leaving: dict[bytes, list[int]] = {}
@@ -113,10 +107,13 @@ class Layout:
                 moved.add(j)
         return moved
 
-    def _join_neighbour(self, blanks: Hunk) -> None:
-        for i in (blanks.old.start - 1, blanks.old.start):
+    def _join_neighbour(self, wordless: Hunk) -> None:
+        """A bracket ends what is above it. A blank line may as well go with what is below."""
+        above, below = wordless.old.start - 1, wordless.old.start
+        is_blank = not any(self._new[j].strip() for j in wordless.new)
+        for i in (above, below) if is_blank else (above,):
             if 0 <= i < len(self._old) and self._owners[i] is not None:
-                self.sources.update(dict.fromkeys(blanks.new, i))
+                self.sources.update(dict.fromkeys(wordless.new, i))
                 return
 
 
@@ -129,17 +126,24 @@ def by_manner(
     """
     if manner in (TYPED, FORMATTED):
         return {manner: hunks}
-    if _wording(old) == _wording(new):
+    sides = [(old[h.old.start : h.old.stop], new[h.new.start : h.new.stop]) for h in hunks]
+    are_formatted = [_is_reformatted(*each) for each in sides]
+    if all(are_formatted):
         return {FORMATTED: hunks}
     found: dict[str, list[Hunk]] = {manner: [], FORMATTED: []}
-    for hunk in hunks:
-        before, after = _wording(old[i] for i in hunk.old), _wording(new[j] for j in hunk.new)
-        found[FORMATTED if before and before == after else manner].append(hunk)
+    for hunk, (before, _), is_formatted in zip(hunks, sides, are_formatted, strict=True):
+        found[FORMATTED if is_formatted and any(map(text.words, before)) else manner].append(hunk)
     return found
 
 
-def _wording(lines: Iterable[bytes]) -> bytes:
-    return b"".join(lines).translate(None, _FORMATTERS_CHOICE)
+def _is_reformatted(before: Sequence[bytes], after: Sequence[bytes]) -> bool:
+    """Brackets and inner commas mean something, unless they come or go with line breaks."""
+    old, new = (
+        [line.strip().rstrip(b",;").replace(b"'", b'"') for line in side if line.strip()]
+        for side in (before, after)
+    )
+    free = b" \t" if len(old) == len(new) else b" \t,;()\\"
+    return b"".join(old).translate(None, free) == b"".join(new).translate(None, free)
 
 
 def same_but_for_breaks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[Hunk]:
