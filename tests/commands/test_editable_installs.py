@@ -82,3 +82,48 @@ def test_dependencies_and_the_users_sitecustomize_stay(project, packages, tmp_pa
     seen = run(project, "python -c 'import cloned, fetched; print(1)'", env=env)
 
     assert seen.out.endswith("own\n1\n")
+
+
+@pytest.mark.parametrize("named", ["/elsewhere", ".venv/src/dep", ".worktrees/api/src"])
+def test_pythonpath_stays_unset_unless_an_install_names_another_checkout(project, packages, named):
+    project.start("api", "ana")
+    packages.write({"shop.pth": f"{project.path / named}\n"})
+
+    assert run(project, "echo ${PYTHONPATH-unset}").out == "unset\n"
+
+
+def test_a_check_keeps_its_default_pythonpath(project):
+    check = f"PYTHONPATH=${{PYTHONPATH-src}} {IMPORT}"
+    project.set_contracts(api={"owner": "ana", "acceptance": [check]})
+    commit(tree := project.start("api", "ana"), {SHOP: ""})
+
+    tree.tf("deliver", "api", by="ana")
+
+
+@pytest.mark.parametrize("how", ["in the checkout", "PATH", "VIRTUAL_ENV", "CONDA_PREFIX"])
+def test_the_install_is_found(project, tmp_path, how):
+    prefix = project.path / ".venv" if how == "in the checkout" else tmp_path / "env"
+    project.run(sys.executable, "-m", "venv", "--without-pip", prefix)
+    [folder] = prefix.glob("lib/*/site-packages")
+    (folder / "shop.pth").write_text(f"{project.path}/src\n")
+    project.start("api", "ana").write({SHOP: "print('api')\n"})
+    value = f"{prefix}/bin:{os.environ['PATH']}" if how == "PATH" else str(prefix)
+
+    seen = run(project, f"{prefix}/bin/{IMPORT}", env={how: value} if how.isupper() else {})
+
+    assert seen.out == "api\n"
+
+
+def test_what_the_worktree_lacks_is_read_where_it_is_installed(project, packages):
+    tree = project.start("api", "ana")
+    project.write({".deps/ignored.py": "", "vendor/lib/submodule.py": ""})
+    (tree.path / "vendor/lib").mkdir(parents=True)
+    packages.write({"deps.pth": f"{project.path}/.deps\n{project.path}/vendor/lib\n"})
+
+    run(project, "python -B -c 'import ignored, submodule'")
+
+
+def test_a_checkout_that_pythonpath_names_is_meant(project, packages):
+    project.start("api", "ana").write({SHOP: "print('api')\n"})
+
+    assert run(project, f"PYTHONPATH={project.path}/src:$PYTHONPATH {IMPORT}").out == "main\n"

@@ -200,3 +200,18 @@ def test_a_line_that_would_run_nothing_names_no_program(line):
 )
 def test_installs_are_recognised(line, install):
     assert install_in(["sh", "-c", line], str(Path.home()), {}) == install
+
+
+@pytest.mark.parametrize("line", ["env PYTHONPATH=docs runtests", "PYTHONPATH=docs wrapper"])
+def test_a_script_may_hide_the_python_with_the_install(plain, one, tmp_path, line):
+    plain.run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    [packages] = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "shop.pth").write_text(f"{plain.path}/src\n")
+    scripts = {"runtests": f"#!{tmp_path}/env/bin/python\n", "wrapper": "#!/bin/sh\nruntests\n"}
+    Repo(tmp_path / "tools").write(scripts)
+    plain.run("chmod", "-R", "+x", tmp_path / "tools")
+    env = {"PATH": plain.sh(f"echo {tmp_path}/tools:$PATH").out.strip()}
+
+    done = plain.run("taskfence", "try", "--none", "--", *line.split(), env=env)
+
+    assert "editable install" in done.err

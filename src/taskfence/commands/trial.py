@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from taskfence.core.layout import is_inside
@@ -17,8 +18,7 @@ from taskfence.git.checkout import head_of
 from taskfence.git.scratch_checkout import Files, ScratchCheckout, scratch_checkout
 from taskfence.shell.installs import install_in
 from taskfence.shell.starting import Start
-from taskfence.system import own_imports
-from taskfence.tasks import running, scratch_environment, whose_work
+from taskfence.tasks import own_imports, running, scratch_environment, whose_work
 from taskfence.tasks.context import Context
 
 _KILLED_BY_SIGNAL = 128
@@ -102,14 +102,21 @@ def _doubts(
             yield f"{name} is {program}"
         if os.path.basename(name) in _CONTAINERS:
             yield f"{name} may run it where the checkout is mounted"
-    if _DROPS_PYTHONPATH.search(line) and any(
-        own_imports.are_needed(python, env) for python in _pythons(start, folder, env)
-    ):
-        yield "without the PYTHONPATH that try sets, an editable install leads there"
+    if _DROPS_PYTHONPATH.search(line):
+        own = str(scratch.root)
+        found = {word: _environment_of(word, folder, env) for word in line.split()}
+        is_known = all(map(found.get, start.programs)) or own_imports.environments_in(own)
+        if not is_known or own_imports.install_names_another_checkout(
+            scratch.real, own, env, found.values()
+        ):
+            yield "without the PYTHONPATH that try sets, an editable install may lead there"
 
 
-def _pythons(start: Start, folder: str, env: dict[str, str]) -> set[str]:
-    """The one on the PATH, and that of any environment whose program is named by its path."""
-    beside = (str(Path(folder, name).parent / "python3") for name in start.programs if "/" in name)
-    found = (shutil.which(name, path=env.get("PATH")) for name in ("python3", *beside))
-    return set(filter(None, found))
+def _environment_of(name: str, folder: str, env: dict[str, str]) -> str:
+    """That of the Python which this program is, or which its first line names."""
+    name = os.path.join(folder, name) if "/" in name else name
+    with suppress(OSError), open(shutil.which(name, path=env.get("PATH")) or "", "rb") as file:
+        script = re.match(rb"#! *(\S+)", file.readline(1000))
+        python = Path(os.fsdecode(script[1] if script else file.name))
+        return str(python.parent.parent) if python.name.startswith("python") else ""
+    return ""

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from taskfence.clients import CLIENTS
 from taskfence.core.board import Board
@@ -16,7 +17,8 @@ from taskfence.messages.outcome import Progress
 from taskfence.shell.starting import Start
 from taskfence.store import slots
 from taskfence.store.state import State
-from taskfence.system import confinement, own_imports, storage
+from taskfence.system import confinement, storage
+from taskfence.tasks import own_imports
 from taskfence.tasks.task_worktrees import worktrees_folder
 
 
@@ -32,7 +34,10 @@ class Runner:
 def unconfined(checkout: Checkout, board: Board, task: str = "") -> Runner:
     env = clean_environment() | slots.variables(checkout, board, task)
     env.pop(OVERRIDE_VARIABLE, None)  # An override is for one commit.
-    env = own_imports.added_to(env, checkout.common_dir, checkout.root)
+    nearby = chain(*map(own_imports.environments_in, {checkout.root, checkout.main_root}))
+    # Only then, since any PYTHONPATH overrides a default in a Makefile or an env file.
+    if own_imports.install_names_another_checkout(checkout, checkout.root, env, nearby):
+        env = own_imports.added_to(env, checkout.common_dir, checkout.root)
     return Runner(checkout.root, env | {"PWD": checkout.root})
 
 

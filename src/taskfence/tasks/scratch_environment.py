@@ -5,7 +5,8 @@ import os
 from taskfence.core.layout import is_inside
 from taskfence.git.process import clean_environment
 from taskfence.git.scratch_checkout import ScratchCheckout
-from taskfence.system import own_imports, storage
+from taskfence.system import storage
+from taskfence.tasks import own_imports
 from taskfence.tasks.scratch_files import furnish
 
 # Each keeps a tool from bringing the linked packages up to date, or writing among them.

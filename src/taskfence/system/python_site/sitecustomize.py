@@ -1,4 +1,4 @@
-"""Every Python under a command that taskfence starts runs this first: see `own_imports.py`.
+"""Python runs this first where `tasks/own_imports.py` has put it on `PYTHONPATH`.
 
 An editable install names one checkout by its absolute path. This points it at the checkout in use.
 It runs in the project's Python, which may be old, and does not have taskfence.
@@ -11,6 +11,7 @@ import sys
 _CLONE = os.environ.get("TASKFENCE_IMPORTS_CLONE", "")
 _STARTED_IN = os.environ.get("TASKFENCE_IMPORTS_FROM", "")
 _STRAYS = os.environ.get("TASKFENCE_IMPORTS_STRAYS", "")
+_IS_A_TRIAL = bool(_STRAYS)
 _ENVIRONMENTS = {os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)}
 
 
@@ -43,19 +44,27 @@ def _twin(path: str, own: str) -> str:
     return own + real[len(root) :] if root not in ("", own) else path
 
 
-def _redirect(own: str) -> bool:
-    """Returns whether anything led elsewhere."""
-    lists, mappings = [sys.path], []
+def _has_code(path: str) -> bool:
+    """An ignored folder is missing, a submodule empty. A finder names a module by its stem."""
+    if os.path.isdir(path):
+        return bool(os.listdir(path))
+    return os.path.exists(path) or os.path.exists(path + ".py")
+
+
+def _redirect(own: str) -> None:
+    chosen = {os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep)}
+
+    def moved(path: str) -> str:
+        twin = _twin(path, own)
+        return twin if twin != path and (_IS_A_TRIAL or _has_code(twin)) else path
+
+    sys.path[:] = [path if path in chosen and not _IS_A_TRIAL else moved(path) for path in sys.path]
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # The finder that setuptools writes.
-            mappings.append(getattr(module, "MAPPING", {}))
-            lists += getattr(module, "NAMESPACES", {}).values()
-    before = repr((lists, mappings))
-    for paths in lists:
-        paths[:] = [_twin(path, own) for path in paths]
-    for mapping in mappings:
-        mapping.update({package: _twin(path, own) for package, path in mapping.items()})
-    return repr((lists, mappings)) != before
+            mapping = getattr(module, "MAPPING", {})
+            mapping.update({package: moved(path) for package, path in mapping.items()})
+            for paths in getattr(module, "NAMESPACES", {}).values():
+                paths[:] = map(moved, paths)
 
 
 def _checkout_in_use() -> str:
@@ -88,9 +97,7 @@ def _run_the_one_that_this_hides() -> None:
 
 
 sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
-if __name__ == "__main__":
-    print("redirected" if _redirect(_STARTED_IN) else "")
-elif __name__ == "sitecustomize":
+if __name__ == "sitecustomize":
     if _STARTED_IN:
         _redirect(_checkout_in_use())
     if _STRAYS:
