@@ -94,13 +94,16 @@ def test_union_brings_no_line_back(join, ours, base, theirs, expected):
     [
         ("|### Fixed||- a", "|### Fixed||- b", "|### Fixed||- a|- b"),
         ("## F|- a|  (x)|", "## F|- b|  (x)|", "## F|- a|  (x)|- b|  (x)|"),
-        ("|2.0|---||Soon||- a", "|2.0|---||Soon||- b", "|2.0|---||Soon||- a|- b"),
+        ("|2.0|---||Soon||- a", "|2.0|---||Soon||- b", "|2.0|---||Soon||- a||Soon||- b"),
         ("|===|2.0|===||A.", "|===|2.0|===||B.", "|===|2.0|===||A.||B."),
         ("- x||## F|- a", "- y||## F|- b", "- x|- y||## F|- a|- b"),
         ("## F|- a||## G|- x", "## F|- b", "## F|- a|- b||## G|- x"),
         ("## 2||### F|- a", "## 2||### G|- b", "## 2||### F|- a||### G|- b"),
-        ("## F|- a||## G|- x", "## F|- a||## G|- y", "## F|- a||## G|- x|- y"),
+        ("## F|- a||## G|- x", "## F|- a||## G|- y", "## F|- a|- a||## G|- x|- y"),
         ("## F||- a||  one", "## F||- a||  two", "## F||- a||  one|- a||  two"),
+        ("# 1|## Q|a?|## A|a", "# 1|## Q|b?|## A|b", "# 1|## Q|a?|## A|a|## Q|b?|## A|b"),
+        ("## Q|a?|## A|a", "## Q|b?|## A|b", None),
+        ("A.||## F|- a", "B.||## F|- b", None),
         # Sharing would put b under version 1, or split a block of code.
         ("## 2|### F|- a|## 1|- x", "## 2|### G|- b", None),
         ("```|# run|a|```", "```|# run|b|```", None),
@@ -115,9 +118,21 @@ def test_a_heading_that_both_add_comes_once(join, how, ours, theirs, expected):
     assert joined == saved(expected or f"{ours}|{theirs}")
 
 
-def test_a_comment_in_code_is_no_heading(join):
-    ours, theirs = (f"[[job]]\n# nightly\nname = '{name}'\n" for name in "ab")
-    assert join("union", "jobs.toml", ours, "", theirs) == ours + theirs
+@pytest.mark.parametrize(
+    ("path", "base"),
+    [
+        *((path, "") for path in ("jobs.toml", "Dockerfile", "requirements.txt", "history.py")),
+        ("README.md", "```sh\n"),
+    ],
+)
+def test_a_comment_in_code_is_no_heading(join, path, base):
+    ours, theirs = (f"# nightly\nrun {name}\n" for name in "ab")
+    assert join("union", path, base + ours, base, base + theirs) == base + ours + theirs
+
+
+@pytest.mark.parametrize("path", ["docs/log.rst", "CHANGELOG", "pkg/Changes.txt"])
+def test_a_changelog_is_known_by_its_name_or_its_format(join, path):
+    assert join("union", path, "2.0\n---\n- a\n", "", "2.0\n---\n- b\n") == "2.0\n---\n- a\n- b\n"
 
 
 def test_what_git_merges_stands_unless_it_has_a_name_twice(join):

@@ -1,11 +1,14 @@
 """Joining two additions to a document, so that a heading which both bring comes once."""
 
 import re
-from itertools import takewhile
-from os.path import splitext
 from typing import NamedTuple
 
-_DOCUMENTS = ("", ".md", ".markdown", ".mdx", ".rst", ".txt")  # Elsewhere `#` starts a comment.
+# Elsewhere `#` starts a comment.
+_DOCUMENT = re.compile(
+    r"(?:\.(?:md|markdown|mdx|rst)"
+    r"|(?:^|/)(?:change_?log|changes|history|news|releases|release[-_]?notes)(?:\.txt)?)$",
+    re.IGNORECASE,
+)
 # A heading, with the blank lines before it. It has hashes, or a rule below and perhaps above.
 _HEADING = re.compile(
     rb"^(?:[ \t]*\n)*(?P<hashes>#+) .*\n"
@@ -13,8 +16,7 @@ _HEADING = re.compile(
     re.MULTILINE,
 )
 _FENCE = re.compile(rb"^```|^~~~\w", re.MULTILINE)
-_BETWEEN_PARAGRAPHS = re.compile(rb"(?<=\n\n)(?=\S)|(?<=\A\n)(?=\S)")
-_BULLETS = (b"- ", b"* ", b"+ ")
+_LIST_OR_NOTHING = re.compile(rb"\n*(?:[-*+] .*\n(?:[ \t].*\n|\n)*)*")
 
 
 class _Section(NamedTuple):
@@ -23,14 +25,21 @@ class _Section(NamedTuple):
     body: bytes
 
 
-def joined(path: str, ours: bytes, theirs: bytes) -> bytes:
+def joined(path: str, above: bytes, ours: bytes, theirs: bytes) -> bytes:
     """Each entry stays whole and under its headings. Where that is in doubt, nothing is shared."""
-    if splitext(path)[1].lower() not in _DOCUMENTS or _FENCE.search(ours + theirs):
+    is_code = _FENCE.search(ours + theirs) or _FENCE.findall(above).count(b"```") % 2
+    if is_code or not _DOCUMENT.search(path):
         return ours + theirs
     first, second = (_sections(text.rstrip(b"\n") + b"\n") for text in (ours, theirs))
-    shared = _alike_at_first(*([each.heading for each in side] for side in (first, second)))
+    shared = 0
+    for mine, yours in zip(first, second, strict=False):
+        # Prose may go on under the next heading, as a question does in its answer.
+        is_whole = _are_lists(mine.body, yours.body) or len(first) == len(second) == shared + 1
+        if mine.heading.strip() != yours.heading.strip() or not is_whole:
+            break
+        shared += 1
     rest, last = first[shared:], second[shared:]
-    if shared == 1 or (last and any(each.style != last[0].style for each in rest)):
+    if shared <= 1 or (last and any(each.style != last[0].style for each in rest)):
         return ours + theirs
     parts = [
         max(mine.heading, yours.heading, key=len) + _bodies(mine.body, yours.body)
@@ -52,17 +61,10 @@ def _sections(text: bytes) -> list[_Section]:
 
 
 def _bodies(ours: bytes, theirs: bytes) -> bytes:
-    """Paragraphs that both begin with, such as "Unreleased", come once too."""
     if not ours or not theirs:
         return ours + theirs
-    first, second = (_BETWEEN_PARAGRAPHS.split(text) for text in (ours, theirs))
-    shared = _alike_at_first(first, second)
-    if not (added := b"".join(second[shared:])):
-        return ours
-    is_one_list = first[-1].startswith(_BULLETS) and added.startswith(_BULLETS)
-    return ours + (b"" if is_one_list or added[:1].isspace() else b"\n") + added
+    return ours + (b"" if _are_lists(ours, theirs) else b"\n") + theirs.lstrip(b"\n")
 
 
-def _alike_at_first(first: list[bytes], second: list[bytes]) -> int:
-    pairs = zip(first, second, strict=False)
-    return len(list(takewhile(lambda pair: pair[0].strip() == pair[1].strip(), pairs)))
+def _are_lists(*bodies: bytes) -> bool:
+    return all(map(_LIST_OR_NOTHING.fullmatch, bodies))

@@ -63,18 +63,18 @@ def _by_lines(git: Git, path: str, check: _Check, versions: Versions) -> bytes:
         )
         for mine, yours in product(ours, theirs):
             check(mine, yours, [*old, following][mine.end])
-        lines += applied(old, _one_for_each_place(path, ours + theirs))
+        lines += applied(old, _one_for_each_place(path, b"".join(lines), ours + theirs))
     joined = b"".join(lines)
     if len(pieces) > 1 and _brings_a_line_back(joined, versions):
         raise NotJoined("one side moves lines that the other changes")
     return joined
 
 
-def _one_for_each_place(path: str, changes: list[Edit[bytes]]) -> list[Edit[bytes]]:
+def _one_for_each_place(path: str, above: bytes, changes: list[Edit[bytes]]) -> list[Edit[bytes]]:
     texts: dict[tuple[int, int], bytes] = {}
     for edit in changes:
         place, text = (edit.start, edit.end), b"".join(edit.new)
-        texts[place] = headings.joined(path, texts[place], text) if place in texts else text
+        texts[place] = headings.joined(path, above, texts[place], text) if place in texts else text
     return [Edit(*place, (text,)) for place, text in texts.items()]
 
 
