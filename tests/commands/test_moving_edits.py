@@ -171,10 +171,13 @@ def test_only_what_the_task_may_write_comes_along(project):
     agent.sh("taskfence claim docs")
     # While `docs` has no worktree, the agent works on in the main checkout.
     assert start(agent)["moved"] == []
-    project.start("docs", by="lead")
+    # Nor does a file go to whichever of two tasks starts last.
+    second = agent.sh("taskfence start docs --json")[0].json
+    assert second["moved"] == ["docs/guide.md"] and "test_api.py" in second["notes"][-1]
+    agent.sh("cd .worktrees/docs && taskfence commit -m Docs && taskfence deliver docs")
 
     assert sorted(start(agent)["moved"]) == ["README.md", "test_api.py"]
-    assert status(project) == [" M CHANGELOG.md", " M docs/guide.md", " M src/ui/app.js"]
+    assert status(project) == [" M CHANGELOG.md", " M src/ui/app.js"]
     agent.sh("cd .worktrees/api && taskfence commit -m Work")
 
 

@@ -259,7 +259,7 @@ def _bring_edits(
         moved, yours = [], None
         try:
             if claim:
-                others = moving_edits.shut_out_of(task.id, actor, source, worktree, dirty)
+                others = moving_edits.unclaimed_to_move(task.id, actor, source, worktree, dirty)
                 moved = moving_edits.move(source, worktree, actor, [*its_own, *others])
             if claim and actor.conversation:
                 yours = moving_edits.with_work_of(actor, source, dirty)

@@ -34,11 +34,16 @@ def in_paths_of(task: str, board: Board, paths: list[str]) -> list[str]:
     return list(filter(is_its_own, paths))
 
 
-def shut_out_of(
+def unclaimed_to_move(
     task: str, actor: Actor, source: Checkout, worktree: Checkout, paths: list[str]
 ) -> list[str]:
-    """Those that `actor` may now write only in a worktree, and that no other task of its claims."""
+    """Those that `actor` may now write only in a worktree, and that no other task of its claims.
+
+    With a second undelivered task there are none, since they could be that one's work.
+    """
     here, there = (GuardedCheckouts().require(each.root) for each in (source, worktree))
+    if [each.task for each in here.board.confining_tasks(actor.name)] != [task]:
+        return []
     judge_here, judge_there = here.fence(actor).judge, there.fence(actor).judge
 
     def belongs_there(path: str) -> bool:
