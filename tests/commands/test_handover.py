@@ -164,6 +164,15 @@ def test_a_worktree_that_cannot_catch_up_is_not_called_ready(shop, verb, obstacl
     assert obstacle == "commit" or "mine" in first.read("src/api/pay.py")
 
 
+def test_a_worktree_takes_no_unsigned_commit_if_git_must_verify(shop):
+    first, _ = handed_back(shop)
+    shop.git("config", "merge.verifySignatures", "true")
+    before = first.rev()
+
+    assert "cannot be fast-forwarded" in shop.tf("claim", "api", by="ana").out
+    assert first.rev() == before and first.git("status", "--porcelain").out == ""
+
+
 def test_commits_that_were_dropped_here_do_not_come_back(shop):
     share(shop)
     tree = worked_on(shop)

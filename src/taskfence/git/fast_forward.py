@@ -17,7 +17,7 @@ from taskfence.system import storage
 # default or a setting that would lose or hide files.
 _MERGE = ("-c", "checkout.workers=1", "merge", "--quiet", "--ff-only")
 _HARMLESS = ("--no-overwrite-ignore", "--no-autostash", "--no-squash")
-_UNSIGNED = "--no-verify-signatures"  # We made the commit a moment ago, unsigned.
+_UNSIGNED = ("--no-verify-signatures",)  # For a commit that we made a moment ago, unsigned.
 # A write that is cut short ends on a multiple of this.
 _BLOCK = 512
 _FAILED = ".failed"
@@ -41,7 +41,7 @@ class LocalBranch:
             names = ("index", "HEAD", "ORIG_HEAD")
             self._locks += [f"{holder.git_dir}/{name}.lock" for name in names]
 
-    def advance(self, new: str) -> None:
+    def advance(self, new: str, *, is_fetched: bool = False) -> None:
         old = objects.commit_id(self._git, self._ref)
         common = objects.merge_base(self._git, old, new) if old not in ("", new) else old
         if common == new:
@@ -51,7 +51,7 @@ class LocalBranch:
         half_done = self.require_room(new)
         if self._holder:
             # Moving the ref alone would leave that checkout's index stale.
-            result = _fast_forward(self._holder, old, new, half_done)
+            result = _fast_forward(self._holder, old, new, half_done, is_fetched)
         else:
             result = self._git.attempt("update-ref", "-m", "integrate", self._ref, new, old)
         if result.code == 0:
@@ -94,7 +94,9 @@ class LocalBranch:
         )
 
 
-def _fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) -> Result:
+def _fast_forward(
+    holder: Checkout, old: str, new: str, half_done: list[str], is_fetched: bool
+) -> Result:
     """`half_done` are the files that are already as `new` has them."""
     git = holder.git
     if half_done:
@@ -102,7 +104,7 @@ def _fast_forward(holder: Checkout, old: str, new: str, half_done: list[str]) ->
     intent = _intent_file(holder)
     if not storage.publish(intent, storage.seal((old, new))):
         raise TaskfenceError(f"cannot write {intent}.", _MAKE_ROOM)
-    result = git.attempt(*_MERGE, *_HARMLESS, _UNSIGNED, new)
+    result = git.attempt(*_MERGE, *_HARMLESS, *(() if is_fetched else _UNSIGNED), new)
     if result.code > 0:
         os.replace(intent, intent + _FAILED)  # Works on a full disk, and its ctime says when.
     _repair(holder)

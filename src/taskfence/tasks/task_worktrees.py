@@ -107,7 +107,7 @@ def catch_up(
     news = f"commits that {remote.name} has on {task.branch}"
     if branch == task.branch:
         with suppress(Moved, Refused, TaskfenceError):
-            LocalBranch(worktree, branch, [head]).advance(theirs)
+            LocalBranch(worktree, branch, [head]).advance(theirs, is_fetched=True)
             return [f"Its worktree now has the {news}."], []
     incoming, dirty = set(objects.changed_paths(git, head, theirs)), working_tree.dirty_paths(git)
     unstaged = [path for path, code in dirty.items() if path in incoming and code[1] != " "]
