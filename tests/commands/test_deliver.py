@@ -194,3 +194,17 @@ def test_commits_after_the_integration_are_led_to_a_new_task(project, is_squashe
     integrate(project, "api-2")
     assert project.read("src/api/fix.py") == "fix\n"
     tree.tf("deliver", "api", by="ana")
+
+
+def test_a_person_is_led_to_a_new_task_for_the_same_owner(project):
+    tree = delivered(project)
+    integrate(project, "api")
+    tree.git("merge", "--no-ff", "-m", "Merge", "main")
+    late = commit(tree, {"src/api/fix.py": "fix\n"})
+    project.git("config", "taskfence.owner", "lead")
+
+    answer = tree.json("deliver", "api", code=1)
+
+    assert answer["commits"] == [f"{late[:7]} Work"]
+    run_hints(tree, answer["hints"], by="")
+    assert project.task("api-2")["owner"] == "ana"

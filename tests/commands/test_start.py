@@ -239,9 +239,10 @@ def test_what_a_deleted_worktree_had_staged_during_a_conflict_is_rescued(shop):
 def test_an_owner_that_has_delivered_does_not_merge_in_the_main_checkout(shop):
     worktree = shop.start("api", by="ana")
     worktree.commit({"src/api/cart.py": ""}, hooks=False)
-    worktree.tf("deliver", "api", by="ana")
     agent = Agent(shop, "one", owner="ana")
+    assert "taskfence deliver api" in printed_commands(agent.before("git merge task/api"))
+    worktree.tf("deliver", "api", by="ana")
     denial = agent.before("git merge task/api")
     assert "[wrong_worktree]" in denial and "lead" in denial
-    assert printed_commands(denial) == ["taskfence deliver api", f"cd {worktree.path}"]
+    assert printed_commands(denial) == [f"cd {worktree.path}"]
     assert agent.write_denial("README.md") == ""

@@ -130,6 +130,8 @@ def _require_nothing_later(context: Context, state: State, task: Task) -> None:
         f"task {task.id} is integrated and takes no more work, but {task.branch} has commits that "
         f"{state.sources.branch} lacks: {listed(commits, 3)}."
     )
+    if task.owner and not context.actor.is_agent:  # Else a person would act as the integrator.
+        context = context.replace(as_name=task.owner)
     raise refused(
         Reason("commits_after_integration", text, "blocked", {"commits": commits}),
         Hint(

@@ -83,9 +83,9 @@ def independent(git: Git, commits: Collection[str]) -> list[str]:
     return git.run("merge-base", "--independent", *commits).text.split()
 
 
-def commit_lines(git: Git, tip: str, bases: Sequence[str]) -> list[str]:
+def commit_lines(git: Git, tip: str, bases: Sequence[str], *filters: str) -> list[str]:
     """The short id and the subject of each commit of `tip` beyond `bases`."""
-    span = (tip, "--not", *bases, "--")
+    span = (*filters, tip, "--not", *bases, "--")
     listing = git.run("rev-list", "--format=%h %s", "--no-commit-header", *span).text
     return listing.split("\n") if listing else []
 

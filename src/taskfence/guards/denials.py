@@ -149,8 +149,12 @@ class Denial:
             home = self._own_copy(violation.task, violation.path)
             if not isinstance(refusal, WouldMoveHead):
                 return [home]
-            purpose = f"It is for {self._board.integrator} to merge a task. To hand in its commits"
-            return [Hint(purpose, taskfence("deliver", violation.task)), home]
+            rule = f"It is for {self._board.integrator} to merge a task."
+            undelivered = self._board.confining_tasks(self._actor.name)
+            if all(each.task != violation.task for each in undelivered):
+                return [Hint(f"{rule} {home.purpose}", *home.commands)]
+            deliver = taskfence("deliver", violation.task)
+            return [Hint(f"{rule} To hand in its commits", deliver), home]
         if apart := self._to_work_apart(violation):
             return [apart]
         whom = violation.owner or self._board.integrator

@@ -148,7 +148,9 @@ def work_since_integration(state: State, task: Task, tip: str) -> list[str]:
     integration = task.record.get("integration")
     work = history.existing_commit(state.git, integration["work"]) if integration else ""
     landed = history.commit_lines(state.git, work, [state.trunk]) if work else []
-    return [line for line in unmerged_work(state, task, [tip]) if line not in landed]
+    later = [line for line in unmerged_work(state, task, [tip]) if line not in landed]
+    merges = history.commit_lines(state.git, tip, [state.trunk], "--merges") if later else []
+    return [line for line in later if line not in merges] or later  # Or a merge holds the work.
 
 
 def merged_proposal(state: State, task: Task) -> Proposal | None:
