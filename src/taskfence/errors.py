@@ -52,7 +52,8 @@ def refused(reason: Reason, *hints: Hint | None, remark: str = "") -> Refused:
 
     offered = list(dict.fromkeys(filter(None, hints)))
     codes = f"[{', '.join(reason.codes)}]" if reason.shows_codes else ""
-    return Refused(with_hints(reason.text, [*offered, remark, codes]), reason, offered)
+    message = with_hints(reason.text, [reason.output, *offered, remark, codes])
+    return Refused(message, reason, offered)
 
 
 def broken_installation(error: BaseException) -> TaskfenceError | None:

@@ -112,7 +112,7 @@ def test_the_owners_of_work_that_is_sent_back_are_told_until_it_is_settled(proje
     assert [(each["task"], each["reason"]) for each in events] == [
         (task, "repository_validation_failed") for task in ("api", "ui")
     ]
-    assert answer["message"].startswith(events[0]["text"].splitlines()[0])
+    assert answer["message"].startswith(events[0]["text"])
     brief = project.json("brief", by="ana")
     assert "lead sent back your delivery of api: validation failed" in brief["text"]
     assert "  | 100\n" in brief["text"] and brief["next"] == "taskfence deliver api"

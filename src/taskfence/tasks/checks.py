@@ -42,9 +42,10 @@ class ValidationFailed(Reason):
         result = f" with {listed(tasks)}, so nothing was integrated" if tasks else ""
         super().__init__(
             "repository_validation_failed",
-            paragraphs(f"validation failed{result}: {describe_failure(check)}", FRESH_CHECKOUT),
+            paragraphs(f"validation failed{result}: {how_it_failed(check)}", FRESH_CHECKOUT),
             "repository_validation_required",
             {"evidence": evidence},
+            output=quoted_output(check),
         )
 
 
@@ -158,13 +159,6 @@ def for_the_ledger(results: Sequence[CheckResult]) -> list[CheckResult]:
     return [check | {"output": ""} for check in results]
 
 
-def split_off_output(text: str) -> tuple[str, str]:
-    """A text without the output that `describe_failure` put in it, and that output."""
-    lines = text.split("\n")
-    output = [line for line in lines if line.startswith(OUTPUT_MARK)]
-    return "\n".join(line for line in lines if line not in output), "\n".join(output)
-
-
 def is_manual(command: str) -> bool:
     return command.lower().startswith(MANUAL_PREFIX)
 
@@ -201,7 +195,14 @@ def _tail(output: IO[bytes]) -> str:
 
 
 def describe_failure(check: CheckResult) -> str:
+    return paragraphs(how_it_failed(check), quoted_output(check))
+
+
+def how_it_failed(check: CheckResult) -> str:
     code = check["exit_code"]
     how = "ran past check_timeout" if code is None else f"exited {code}"
-    tail = "".join(f"\n{OUTPUT_MARK}{line.expandtabs()}" for line in check["output"].splitlines())
-    return f"`{check['command']}` {how}." + tail
+    return f"`{check['command']}` {how}."
+
+
+def quoted_output(check: CheckResult) -> str:
+    return "\n".join(OUTPUT_MARK + line.expandtabs() for line in check["output"].splitlines())

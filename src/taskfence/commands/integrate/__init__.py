@@ -162,7 +162,7 @@ class _Attempt:
         """Records a refusal that owners must act on, so that their briefs show it."""
         tasks = [task for task in self._to_merge if _is_for_the_owner(refusal, task)]
         by, reason = self._context.name, refusal.reasons[0]
-        text, output = checks.split_off_output(refusal.reason.text)
+        text, output = refusal.reason.text, refusal.reason.output
 
         def decide(draft: Draft) -> None:
             for task in tasks:

@@ -71,11 +71,12 @@ class Remaker:
         if checks.first_failure([check]):
             text = (
                 f"{listed(paths)} could not be made again with task {task.id}, so nothing was "
-                f"integrated: {checks.describe_failure(check)}"
+                f"integrated: {checks.how_it_failed(check)}"
             )
             details = {"task": task.id, "paths": paths, "check": check}
+            output = checks.quoted_output(check)
             raise refused(
-                Reason("merge_command_failed", text, "state_conflict", details),
+                Reason("merge_command_failed", text, "state_conflict", details, output),
                 Hint(
                     f"If the task is the cause, {task.owner} merges, mends that and delivers again",
                     merge_trunk_argv(state, task),

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 
 
 class Reason:
-    """`text` is for people. The rest is for programs: `details` are keys of the refusal's JSON."""
+    """`text` is for people, and so is a check's `output`, which is apart as it may hold secrets.
+    The rest is for programs: `details` are keys of the refusal's JSON."""
 
     shows_codes = False  # Whether the message ends with the codes, for a reader who gets no JSON.
 
@@ -19,9 +20,11 @@ class Reason:
         text: str,
         status: str = "refused",
         details: Mapping[str, object] | None = None,
+        output: str = "",
     ) -> None:
         self.codes = [code] if isinstance(code, str) else list(code)
         self.text = text
+        self.output = output
         self.status = status
         self.details = dict(details or {})
 
