@@ -15,14 +15,14 @@ from taskfence.git import working_tree
 from taskfence.git.worktree_contents import own_tips
 from taskfence.messages.outcome import Outcome
 from taskfence.store.contracts.saved_text import decode
+from taskfence.store.staleness import Staleness
 from taskfence.store.state import State
 from taskfence.store.transactions import latest
 from taskfence.tasks import branches
 from taskfence.tasks.branches import unmerged_work
-from taskfence.tasks.claims import may_take_over, take_over_hint
+from taskfence.tasks.claims import take_over_hint
 from taskfence.tasks.context import Context
 from taskfence.tasks.prerequisites import gather_facts, repair_of_conflict, repairs_of_unmet
-from taskfence.tasks.staleness import Staleness
 from taskfence.tasks.task_worktrees import last_known_path
 
 
@@ -123,7 +123,7 @@ def _way_on(context: Context, state: State, task: Task, left: LeftBehind) -> tup
     if not Staleness(state).is_stale(task):
         return f"{task.owner} holds it, and it is {task.state}.", []
     silent = f"{task.owner} holds it and has gone silent."
-    if may_take_over(context, state, task):
+    if Staleness(state).may_take_over(task, context.asker):
         return silent, [take_over_hint(context, task)]
     integrator = state.project.integrator
     return f"{silent} The claim may be alive on another machine: ask {integrator}.", []

@@ -26,10 +26,10 @@ from taskfence.store.global_lapses import global_lapses
 from taskfence.store.record import health, journal
 from taskfence.store.shallow_patterns import shallow_patterns
 from taskfence.store.spare_contracts import SPARE_IN_FORCE
+from taskfence.store.staleness import Staleness
 from taskfence.store.state import State
 from taskfence.tasks.context import Context
 from taskfence.tasks.roster import author_as_json, incident_as_json, loss_as_json
-from taskfence.tasks.staleness import Staleness
 from taskfence.tasks.tallies import FileTally, tallies
 
 T = TypeVar("T")

@@ -30,7 +30,6 @@ class Holding(Value):
     assignee: str  # Whom a handover or the contract names to do it.
     former_owner: str
     how_lost: str  # By the former owner.
-    is_under_way_here: bool
 
 
 class Board:

@@ -46,7 +46,7 @@ def compile_board(
     table |= _tasks_by_owner(held, clone)
     for task in tasks.values():
         worktree = task.worktree_name(clone)
-        table[f"task:{task.id}"] = _holding_fields(task, clone)
+        table[f"task:{task.id}"] = _holding_fields(task, worktree)
         table[f"branch:{task.branch}"] = task.id
         if worktree:
             table[f"bound:{worktree}"] = task.id
@@ -101,7 +101,7 @@ def _tasks_by_owner(held: Mapping[str, Task], clone: str) -> dict[str, tuple[str
     return table
 
 
-def _holding_fields(task: Task, clone: str) -> tuple[object, ...]:
+def _holding_fields(task: Task, worktree: str) -> tuple[object, ...]:
     contract_owner = task.owner if task.owner == task.terms.owner else ""
     former = task.record.get("former")
     return (
@@ -110,9 +110,8 @@ def _holding_fields(task: Task, clone: str) -> tuple[object, ...]:
         task.holds,
         task.terms.exclusive_paths,
         task.terms.experiment,
-        task.worktree_name(clone),
+        worktree,
         (task.record.get("offered_to") or contract_owner) if task.holds else "",
         former["owner"] if former else "",
         former["how"] if former else "",
-        task.is_under_way_in(clone),
     )

@@ -40,10 +40,6 @@ class Task(Value):
         stack = self.record.get("stack")
         return stack["task"] if stack else ""
 
-    def is_under_way_in(self, clone: str) -> bool:
-        """Whether it was claimed there and is not delivered. Then it is lost with its owner."""
-        return self.state == "claimed" and self.record.get("clone") == clone
-
     def worktree_name(self, clone: str) -> str:
         binding = self.record.get("worktrees", {}).get(clone)
         return binding["name"] if binding else ""

@@ -174,9 +174,14 @@ class Denial:
 
     def _to_go_on_with(self, holding: Holding) -> list[Hint]:
         """A delivery lapses with a new owner, so that is for the integrator to decide."""
-        actor, claim = self._actor, taskfence("claim", holding.task)
+        from taskfence.core.lifecycle import Asker  # Slow to load, and few denials get here.
+        from taskfence.store.staleness import Staleness
+        from taskfence.store.state import State
+
+        actor, claim, state = self._actor, taskfence("claim", holding.task), State(self._checkout)
+        asker = Asker(actor.name, actor.is_integrator, actor.is_agent)
         purpose = "The conversation that claimed it has ended. To go on with its task"
-        if holding.is_under_way_here or actor.is_integrator:
+        if Staleness(state).may_take_over(state.task(holding.task), asker):
             return [Hint(purpose, (*claim, "--take-over"))]
         heir = actor.name or (generated_name(actor.conversation) if actor.conversation else BLANK)
         offer = taskfence("handover", holding.task, "--to", heir)

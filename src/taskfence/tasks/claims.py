@@ -21,13 +21,13 @@ from taskfence.core.text import BLANK, composed, did_you_mean, duration
 from taskfence.core.value import Value
 from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.guards.identity import claimant_name
+from taskfence.store.staleness import Staleness
 from taskfence.store.state import State
 from taskfence.store.transactions import Draft
 from taskfence.system.paths import resolved
 from taskfence.tasks import record_changes, stacks
 from taskfence.tasks.context import Context
 from taskfence.tasks.requests import request_key
-from taskfence.tasks.staleness import Staleness
 
 T = TypeVar("T")
 
@@ -216,7 +216,7 @@ class Claim:
             return "claim"
         if _may(self.state, task, "accept_offer", asker):
             return "accept_offer"
-        may_take = may_take_over(self._context, self.state, task)
+        may_take = Staleness(self.state).may_take_over(task, self._context.asker)
         if may_take and self._flags.take_over:
             return "take_over"
         raise self._held_by_other(may_take)
@@ -277,11 +277,6 @@ class Claim:
 
 def _may(state: State, task: Task, action: lifecycle.Action, asker: lifecycle.Asker) -> bool:
     return not isinstance(lifecycle.next_state(task, action, asker, state.project), Reason)
-
-
-def may_take_over(context: Context, state: State, task: Task) -> bool:
-    asker = context.asker._replace(finds_it_abandoned=Staleness(state).is_abandoned(task))
-    return _may(state, task, "take_over", asker)
 
 
 def take_over_hint(context: Context, task: Task) -> Hint:

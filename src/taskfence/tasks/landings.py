@@ -21,6 +21,7 @@ from taskfence.guards.git.task_commits import (
     recorded_tips,
 )
 from taskfence.store.record.conversations import Conversations
+from taskfence.store.staleness import Staleness
 from taskfence.store.state import State
 from taskfence.store.transactions import Draft, remote_of, transact
 from taskfence.tasks import branches, record_changes
@@ -28,7 +29,6 @@ from taskfence.tasks.context import Context
 from taskfence.tasks.deliveries import describe_superseded, loose_ends
 from taskfence.tasks.proposals import propose_argv
 from taskfence.tasks.requests import requested_patches
-from taskfence.tasks.staleness import Staleness
 
 
 class Closed(Value):

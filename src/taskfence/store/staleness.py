@@ -3,7 +3,8 @@
 import time
 from functools import cached_property, partial
 
-from taskfence.core import layout
+from taskfence.core import layout, lifecycle
+from taskfence.core.reasons import Reason
 from taskfence.core.tasks import Task
 from taskfence.git import commits, refs
 from taskfence.store import code_key
@@ -25,10 +26,16 @@ class Staleness:
             return False
         state = self._state
         return self.last_seen(task) < self._silent_since or (
-            task.is_under_way_in(state.sources.clone) and self._conversations.has_left(task.owner)
+            task.record.get("clone") == state.sources.clone
+            and self._conversations.has_left(task.owner)
         )
 
-    def is_abandoned(self, task: Task) -> bool:
+    def may_take_over(self, task: Task, asker: lifecycle.Asker) -> bool:
+        asker = asker._replace(finds_it_abandoned=self._is_abandoned(task))
+        answer = lifecycle.next_state(task, "take_over", asker, self._state.project)
+        return not isinstance(answer, Reason)
+
+    def _is_abandoned(self, task: Task) -> bool:
         """Stale, and made in this clone. The heartbeats of another machine are never seen here."""
         state = self._state
         if "clone" in task.record:
