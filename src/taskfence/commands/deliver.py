@@ -99,13 +99,14 @@ def _require_committed(
     context: Context, state: State, task: Task, tip: str, options: DeliveryOptions
 ) -> None:
     """For a task with no commit that the integration branch lacks. It may have worked there."""
-    package = _package(state, task, tip, _acceptance(context, state, task, tip, skip=True), options)
     paths = claimed_by(state, task, branches.uncommitted_work(state, task))
-    if paths and not package["changed_paths"]:
-        text = f"task {task.id} is not delivered: all its work is uncommitted, in {listed(paths)}."
-        reason = Reason("nothing_committed", text, details={"paths": paths})
-        again = Hint("Commit it, then", context.own_argv("deliver", task.id))
-        raise _blocked(refused(reason, again), package | {"status": "blocked"})
+    if not paths or branches.own_changes(state, task, branches.starting_point(state, task), tip):
+        return
+    package = _package(state, task, tip, _acceptance(context, state, task, tip, skip=True), options)
+    text = f"task {task.id} is not delivered: all its work is uncommitted, in {listed(paths)}."
+    reason = Reason("nothing_committed", text, details={"paths": paths})
+    again = Hint("Commit it, then", context.own_argv("deliver", task.id))
+    raise _blocked(refused(reason, again), package | {"status": "blocked"})
 
 
 def _require_nothing_later(context: Context, state: State, task: Task) -> None:

@@ -146,4 +146,6 @@ def still_holds(notice: Notice, name: str, tasks: Mapping[str, Task], records: R
             return task.holds and record.get("offered_to") == name
         case "claim" | "release":
             return not (task.holds and task.owner == name)
-    return task.ended or kind not in ("integrate", "close", SUPERSEDED)
+    if kind in ("integrate", "close", SUPERSEDED):
+        return task.ended
+    return True

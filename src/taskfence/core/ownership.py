@@ -192,7 +192,7 @@ class Fence:
         self._site = site
         self._host = board.worktree_holder(site.worktree) if site else None
         self._read_only_skill = board.read_only_skill(actor.name) if site else ""
-        self._homes = self._if_all_housed(board.confining_tasks(actor.name)) if site else []
+        self._homes = self._tasks_barring_site(board.confining_tasks(actor.name)) if site else []
 
     def verdict(self, writes: Mapping[str, str], content: Content | None = None) -> list[Violation]:
         """Why the actor may not do these `acts` to these paths. Empty means that it may."""
@@ -396,7 +396,7 @@ class Fence:
         """
         if self._site is None or self._site.worktree or not self._board.holds:
             return None
-        homes = self._homes or self._if_all_housed(self._board.holdings_of(self._actor.name))
+        homes = self._homes or self._tasks_barring_site(self._board.holdings_of(self._actor.name))
         return Violation(".", WRONG_WORKTREE, homes[0].owner, homes[0].task) if homes else None
 
     def _in_others_checkout(self, site: Site, writes: Mapping[str, str]) -> list[Violation]:
@@ -496,7 +496,7 @@ class Fence:
         removed = site.untracked([path for path in paths if writes[path] == acts.REMOVE])
         return [path for path in paths if writes[path] in acts.DISCARDING or path in removed]
 
-    def _if_all_housed(self, tasks: list[Holding]) -> list[Holding]:
+    def _tasks_barring_site(self, tasks: list[Holding]) -> list[Holding]:
         """These tasks of the actor's, if their worktrees keep it out of this site."""
         site = self._site
         if site is None or self._host or self._actor.is_integrator:

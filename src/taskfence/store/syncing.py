@@ -52,7 +52,8 @@ def catch_up(state: State, remote: Remote, restore: bool = False) -> Synced | No
     """Fetch the ledger and the integration branch. None means a race was lost: try again."""
     ours = state.ledger
     theirs = remote.fetch(LEDGER_REF, f"refs/heads/{state.sources.branch}").get(LEDGER_REF, "")
-    synced = Synced("current") if theirs else Synced("empty", (), _has_had_tasks(state, remote))
+    may_be_deleted = not theirs and _has_had_tasks(state, remote)
+    synced = Synced("current" if theirs else "empty", may_be_deleted=may_be_deleted)
     if theirs != ours.head:
         base = objects.merge_base(state.git, ours.head, theirs) if ours.head and theirs else ""
         if base == ours.head:
