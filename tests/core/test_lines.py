@@ -147,7 +147,8 @@ def test_a_bracket_goes_with_what_it_closes(manner):
 
 
 @pytest.mark.parametrize(
-    ("written", "mended"), [("a + b * c", "(a + b) * c"), ("rm $d", 'rm "$d"'), ("f", "f()")]
+    ("written", "mended"),
+    [("a + b * c", "(a + b) * c"), ("rm '$d'", 'rm "$d"'), ("f", "f()"), ("t = 30,", "t = 30")],
 )
 def test_brackets_and_quotes_that_mean_something_are_work(written, mended):
     assert play("", (10, f"{written}\n"), (20, f"{mended}\n")).builds_on(B, author_of)

@@ -7,8 +7,9 @@ import pytest
 
 from taskfence.core.lines import TYPED
 from taskfence.core.lines.folding import fold
-from taskfence.core.lines.nesting import needed_by
+from taskfence.core.lines.nesting import needed_by, staying
 from taskfence.core.lines.text import Text
+from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import Weave
 
 F = "def f(x):\n    a\n"
@@ -63,12 +64,28 @@ def test_a_line_in_a_committed_block_needs_nothing(first):
     ("head", "first", "second"),
     [
         ("test:\n\ta\n", "test: b c:\n\ta\n", "test: b c:\n\tb\n"),
+        ("if 'a':\n  'b'\n", 'if "a":\n  "b"\n', 'if "a":\n  "b"\n  mine\n'),
         ("", "f() {\n}\n", "f() {\n}\n/**\n * Text.\n */\n"),
     ],
-    ids=["the whole body replaced", "a comment after a block"],
+    ids=["the whole body replaced", "every line reformatted", "a comment after a block"],
 )
 def test_nor_does_a_line_that_only_seems_to_be_in_a_new_one(head, first, second):
     assert not needed_by(play(head, first, second), {20})
+
+
+def test_a_new_signature_leaves_a_new_function_whole():
+    weave = play("", F, F.replace("x", "x, y"))
+
+    assert not needed_by(weave, {10})
+    assert not staying(weave, undo(weave, 30, {20}, str).weave, {20})
+
+
+def test_an_opener_that_stays_keeps_its_body():
+    weave = play("", F, F.replace("x", "x, y"))
+
+    assert [each.line for each in staying(weave, undo(weave, 30, {10}, str).weave, {10})] == [
+        "    a"
+    ]
 
 
 @pytest.mark.parametrize("seed", range(100))

@@ -13,7 +13,7 @@ from taskfence.system import storage
 
 _SITE = os.path.join(system.__path__[0], "python_site")
 _INSTALL_FILES = ("lib/*/*-packages/*.pth", "lib/*/*-packages/__editable__*.py")
-_ABSOLUTE_PATH = re.compile(r"""^/.*|(?<=')/[^']*|(?<=")/[^"]*""", re.MULTILINE)
+_ABSOLUTE_PATH = re.compile(r"""^/[^\0\n]*|(?<=')/[^\0']*|(?<=")/[^\0"]*""", re.MULTILINE)
 
 
 def added_to(env: Mapping[str, str], clone: str, root: str, strays: str = "") -> dict[str, str]:

@@ -99,6 +99,14 @@ def test_a_file_that_was_renamed_twice_is_committed_under_one_name(plain, one, n
     assert plain.git("status", "--porcelain").out == ""
 
 
+def test_a_newcomer_that_has_left_its_lines_is_still_news(plain, one, two):
+    one.write("old.py", DRAFT)
+    one.stop()
+    two.edit("old.py", MINE)
+    two.end()
+    assert "has work in old.py too now" in one.prompt()
+
+
 def test_a_move_that_was_undone_is_no_news(plain, one, two):
     one.write("old.py", DRAFT)
     one.stop()

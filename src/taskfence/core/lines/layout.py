@@ -138,12 +138,20 @@ def by_manner(
 
 def _is_reformatted(before: Sequence[bytes], after: Sequence[bytes]) -> bool:
     """Brackets and inner commas mean something, unless they come or go with line breaks."""
-    old, new = (
-        [line.strip().rstrip(b",;").replace(b"'", b'"') for line in side if line.strip()]
-        for side in (before, after)
-    )
-    free = b" \t" if len(old) == len(new) else b" \t,;()\\"
+    old, new = ([_plain(line) for line in side if line.strip()] for side in (before, after))
+    if len(old) == len(new) and all(map(_is_same_or_ended, old, new)):
+        return True
+    free = b",;()\\" if len(old) != len(new) else b""
     return b"".join(old).translate(None, free) == b"".join(new).translate(None, free)
+
+
+def _plain(line: bytes) -> bytes:
+    """With no spaces, and one kind of quotes. Around a `$`, a shell tells them apart."""
+    return b"".join((line if b"$" in line else line.replace(b"'", b'"')).split())
+
+
+def _is_same_or_ended(old: bytes, new: bytes) -> bool:
+    return new in (old, old + b",", old + b";")
 
 
 def same_but_for_breaks(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[Hunk]:

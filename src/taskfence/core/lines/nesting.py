@@ -1,4 +1,4 @@
-"""What a line cannot stand without: the line that opens its block, and the comma before it.
+"""What a line cannot stand without: the opener of its block, a body, or the comma before it.
 
 No language is parsed. Where indentation and signs leave a doubt, a line needs nothing.
 """
@@ -12,7 +12,7 @@ from taskfence.core.lines.weave import NO_CHANGE, Stake
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence, Set
+    from collections.abc import Iterable, Iterator, Sequence, Set
 
     from taskfence.core.lines.weave import Line, Weave
 
@@ -48,41 +48,50 @@ def maker_of_the_file(weave: Weave, changes: Set[int]) -> int:
 
 def _missed_in(weave: Weave, version: Sequence[Line]) -> list[Stake]:
     """The present lines that `version` lacks, though an added line there needs them."""
-    kept = set(version)
+    present, kept = [line for line in weave.lines if not line.state], set(version)
     needs = {
         needed: line
-        for line, needed in (*_in_new_blocks(weave, kept), *_after_new_commas(weave, version))
+        for line, needed in (*_in_blocks(present, version), *_after_commas(present, version))
         if line.adder and line in kept and needed not in kept
     }
     return [Stake(each.adder, line.adder, text.shown(each.text)) for each, line in needs.items()]
 
 
-def _in_new_blocks(weave: Weave, kept: Set[Line]) -> Iterator[tuple[Line, Line]]:
-    """Each line with its opener. A block around committed lines has only a new first line."""
-    openers: dict[Line, Line] = {}
-    committed: set[Line] = set()
-    above: list[tuple[int, Line]] = []
-    for line in weave.lines:
-        # A committed line counts too if the version has replaced it.
-        if not line.text.strip() or (line.state and (line in kept or not line.in_head)):
-            continue
-        depth = len(line.text) - len(line.text.lstrip())
-        around = [each for each in above if each[0] < depth]
-        if line.in_head:
-            committed.update(opener for _, opener in around)
-        elif around:
-            openers[line] = around[-1][1]
-        if not line.state:
-            above = [*around, (depth, line)]
+def _in_blocks(present: Sequence[Line], version: Sequence[Line]) -> Iterator[tuple[Line, Line]]:
+    """A line needs the opener of a new block, and an opener some line to follow it."""
+    openers, in_version, still_there = _openers(present), _openers(version), set(present)
+    old_blocks = {opener for line, opener in openers.items() if line.in_head}
+    with_a_body = set(in_version.values())
     for line, opener in openers.items():
-        code = opener.text.partition(b" #")[0].partition(b" //")[0].rstrip()
-        if opener not in committed and code.endswith(_OPENING_SIGNS):
+        former = in_version.get(line)
+        is_reworded = former and former not in still_there and _depth(former) == _depth(opener)
+        if not (opener in old_blocks or is_reworded):
             yield line, opener
+        if opener not in with_a_body:
+            yield opener, line
 
 
-def _after_new_commas(weave: Weave, version: Sequence[Line]) -> Iterator[tuple[Line, Line]]:
+def _after_commas(present: Sequence[Line], version: Sequence[Line]) -> Iterator[tuple[Line, Line]]:
     """Each line with the one above it, if the version has that without its comma."""
     with_comma = {line: above.text + b"," for above, line in pairwise(version)}
-    for above, line in pairwise(each for each in weave.lines if not each.state):
+    for above, line in pairwise(present):
         if with_comma.get(line) == above.text:
             yield line, above
+
+
+def _openers(lines: Iterable[Line]) -> dict[Line, Line]:
+    """For each line, the nearest above it that is indented less, if that opens a block."""
+    found = {}
+    above: list[tuple[int, Line | None]] = []
+    for line in (each for each in lines if each.text.strip()):
+        depth = _depth(line)
+        above = [each for each in above if each[0] < depth]
+        if above and (opener := above[-1][1]):
+            found[line] = opener
+        code = line.text.partition(b" #")[0].partition(b" //")[0].rstrip()
+        above.append((depth, line if code.endswith(_OPENING_SIGNS) else None))
+    return found
+
+
+def _depth(line: Line) -> int:
+    return len(line.text) - len(line.text.lstrip())

@@ -165,7 +165,7 @@ def _of_lasting_work(
     def holds(notice: Notice) -> bool:
         there = {each.conversation for each in authors.get(notice.subject, ())}
         if notice.kind == notices.EDITED:
-            return me.id in there and len(there) > 1
+            return me.id in there and len(guarded.files.shares(notice.subject)) > 1
         return me.id in there or notice.kind != notices.MOVED
 
     return list(filter(holds, inbox))
