@@ -27,6 +27,7 @@ class Staleness:
         state = self._state
         return self.last_seen(task) < self._silent_since or (
             task.record.get("clone") == state.sources.clone
+            and self._last_beat(task) > 0  # This spares most tasks a query.
             and self._conversations.has_left(task.owner)
         )
 
