@@ -120,10 +120,11 @@ def _way_on(context: Context, state: State, task: Task, left: LeftBehind) -> tup
         return "It is yours.", [Hint("To go on", context.own_argv("start", task.id))]
     if not task.holds or task.record.get("offered_to") == context.name:
         return "", [Hint("To take it", context.own_argv("claim", task.id))]
-    if not Staleness(state).is_stale(task):
+    staleness = Staleness(state)
+    if not staleness.is_stale(task):
         return f"{task.owner} holds it, and it is {task.state}.", []
     silent = f"{task.owner} holds it and has gone silent."
-    if Staleness(state).may_take_over(task, context.asker):
+    if staleness.may_take_over(task, context.asker):
         return silent, [take_over_hint(context, task)]
     integrator = state.project.integrator
     return f"{silent} The claim may be alive on another machine: ask {integrator}.", []

@@ -129,6 +129,10 @@ def next_state(task: Task, action: Action, asker: Asker, project: Project) -> St
     return rule.after or task.state
 
 
+def may(task: Task, action: Action, asker: Asker, project: Project) -> bool:
+    return not isinstance(next_state(task, action, asker, project), Reason)
+
+
 def is_possible(task: Task, action: Action) -> bool:
     """Whether the task's state allows the action, whoever asks."""
     return (action, task.state) in _RULES

@@ -83,10 +83,11 @@ class Authors:
         their command that is still running may have made it."""
         with self._record:
             paths, _ = self.observer.apart_from_crowd(paths)
-            if unseen := [p for p in paths if not self._files.was_there(p) and storage.stamp(p)]:
+            new = (path for path in paths if not self._files.was_there(path))
+            if unseen := {path: stamp for path in new if (stamp := storage.stamp(path))}:
                 from taskfence.guards.suspects import Suspects
 
-                inodes = {storage.inode_in(storage.stamp(path)) for path in unseen}
+                inodes = set(map(storage.inode_in, unseen.values()))
                 work = self._files.stamps_of_work()
                 self.observer.look_at_known(p for p in work if storage.inode_in(work[p]) in inodes)
                 suspects = Suspects(self._home, (), returning="")

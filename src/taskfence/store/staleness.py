@@ -4,7 +4,6 @@ import time
 from functools import cached_property, partial
 
 from taskfence.core import layout, lifecycle
-from taskfence.core.reasons import Reason
 from taskfence.core.tasks import Task
 from taskfence.git import commits, refs
 from taskfence.store import code_key
@@ -33,8 +32,7 @@ class Staleness:
 
     def may_take_over(self, task: Task, asker: lifecycle.Asker) -> bool:
         asker = asker._replace(finds_it_abandoned=self._is_abandoned(task))
-        answer = lifecycle.next_state(task, "take_over", asker, self._state.project)
-        return not isinstance(answer, Reason)
+        return lifecycle.may(task, "take_over", asker, self._state.project)
 
     def _is_abandoned(self, task: Task) -> bool:
         """Stale, and made in this clone. The heartbeats of another machine are never seen here."""

@@ -13,7 +13,6 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import TASKS_FOLDER, is_inside
 from taskfence.core.patterns import syntax
 from taskfence.core.patterns.overlap import lies_within
-from taskfence.core.reasons import Reason
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Request, Stack
 from taskfence.core.tasks import Task, as_flags, claim_words
@@ -212,9 +211,9 @@ class Claim:
         if not lifecycle.is_possible(task, "claim"):
             raise self._context.refusal(why.TaskEnded(task.id, task.state))
         # A claimant with no name is the isolation gate's to refuse.
-        if not self.owner or _may(self.state, task, "claim", asker):
+        if not self.owner or lifecycle.may(task, "claim", asker, self.state.project):
             return "claim"
-        if _may(self.state, task, "accept_offer", asker):
+        if lifecycle.may(task, "accept_offer", asker, self.state.project):
             return "accept_offer"
         may_take = Staleness(self.state).may_take_over(task, self._context.asker)
         if may_take and self._flags.take_over:
@@ -273,10 +272,6 @@ class Claim:
             self._context.require_integrator("claim_everything")
         elif self.state.project.unowned == "deny":
             self._context.require_integrator("claim_unowned")
-
-
-def _may(state: State, task: Task, action: lifecycle.Action, asker: lifecycle.Asker) -> bool:
-    return not isinstance(lifecycle.next_state(task, action, asker, state.project), Reason)
 
 
 def take_over_hint(context: Context, task: Task) -> Hint:

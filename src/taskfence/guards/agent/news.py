@@ -197,7 +197,7 @@ def _changed_on_trunk(guarded: GuardedCheckout, name: str, old: str) -> list[Not
     from taskfence.git import objects
 
     board, git, trunk = guarded.board, guarded.checkout.git, guarded.cache.trunk
-    holdings = filter(None, map(board.holding, board.tasks_of(name)))
+    holdings = board.holdings_of(name)
     homes = {each.task: guarded.checkout.worktree(each.worktree) for each in holdings}
     if not any(homes.values()) or not objects.commit_id(git, old):
         return []
