@@ -195,6 +195,26 @@ def test_undoing_a_rename_takes_the_others_lines_back_too(shared, one, two):
     assert shared.read("notes.txt") == HEAD + "two\n" and counts(shared) == {"claude-2": (1, 0)}
 
 
+@pytest.mark.parametrize(
+    ("giving_up", "left"),
+    [
+        ("taskfence undo --of two", ONES),
+        ("taskfence undo --of one", HEAD + "two\n"),
+        ("sed -i /two/d new.txt", ONES),
+    ],
+)
+def test_undoing_a_rename_revives_no_work_that_has_gone_since(shared, one, two, giving_up, left):
+    shared.sh("mv notes.txt new.txt")
+    shared.sh(giving_up) if "undo" in giving_up else turn(two, giving_up)
+    two.prompt()
+    back = offered(tf(one, "undo", "--of", "person").out, "taskfence undo")
+
+    assert shared.git("status", "--porcelain").out == " M notes.txt\n"
+    assert shared.read("notes.txt") == left
+    one.follow(f"  {back}", "taskfence")
+    assert shared.read("new.txt") == left and not (shared.path / "notes.txt").exists()
+
+
 def test_a_rename_is_undone_whole_though_its_lines_were_laid_out_anew(shared, one, two):
     turn(one, "mv notes.txt new.txt")
     shared.sh("sed -i 's/^/  /' new.txt")

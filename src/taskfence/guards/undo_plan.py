@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from taskfence.core import acts, work
 from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.lines import nesting
+from taskfence.core.lines import nesting, renaming
 from taskfence.core.lines.text import Text, is_counted
 from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import PROPOSED, RELAID, Stake, Weave
@@ -172,9 +172,15 @@ class Plan:
                 self._keep(lines, [Stake(later[0], first, work.NEW_NAME)])
                 undone |= {name: asked - moves if name == path else set() for name in names}
             else:
-                undone |= dict.fromkeys(names, asked | moves)
+                undone |= {name: asked | moves for name in names}
+                undone[renames[-1].source] |= self._gone_since(renames[-1], lines)
                 settled |= names
         return settled
+
+    def _gone_since(self, rename: Rename, lines: FileLines) -> set[int]:
+        """The work that the old name remembers, and that was given up under a later one."""
+        taken = renaming.work_taken_along(self._found[rename.source].weave, rename.deletion)
+        return taken - lines.owners().keys() - lines.merges()
 
     def _renames_to_undo(self, lines: FileLines, undone: Mapping[str, set[int]]) -> list[Rename]:
         """Those that brought the file here, from the latest back to the first that is undone."""

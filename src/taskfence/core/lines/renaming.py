@@ -41,6 +41,11 @@ def departed(source: Weave, deletion: int) -> Weave:
     return source.having(lines)
 
 
+def work_taken_along(source: Weave, deletion: int) -> set[int]:
+    """The changes that had work in the file when it left this name."""
+    return source.having(_before(source, deletion)).changes()
+
+
 def arrived(source: Weave, deletion: int, creation: int) -> Weave:
     """Under the new name, HEAD's lines are the creation's. Undoing that takes every line away."""
     lines = []
