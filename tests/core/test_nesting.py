@@ -7,9 +7,8 @@ import pytest
 
 from taskfence.core.lines import TYPED
 from taskfence.core.lines.folding import fold
-from taskfence.core.lines.nesting import needed_by, staying
+from taskfence.core.lines.nesting import needed_by, undo_the_unneeded
 from taskfence.core.lines.text import Text
-from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import Weave
 
 F = "def f(x):\n    a\n"
@@ -77,15 +76,16 @@ def test_a_new_signature_leaves_a_new_function_whole():
     weave = play("", F, F.replace("x", "x, y"))
 
     assert not needed_by(weave, {10})
-    assert not staying(weave, undo(weave, 30, {20}, str).weave, {20})
+    assert undo_the_unneeded(weave, {20}, str)[0] == {20}
 
 
 def test_an_opener_that_stays_keeps_its_body():
     weave = play("", F, F.replace("x", "x, y"))
 
-    assert [each.line for each in staying(weave, undo(weave, 30, {10}, str).weave, {10})] == [
-        "    a"
-    ]
+    undone, result = undo_the_unneeded(weave, {10}, str)
+
+    assert not undone and [each.line for each in result.kept] == ["    a"]
+    assert result.weave.text() == weave.text()
 
 
 @pytest.mark.parametrize("seed", range(100))

@@ -1,7 +1,7 @@
 """Whose work, in which files of a checkout, a command has been asked about."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from taskfence.core import work
@@ -12,7 +12,7 @@ from taskfence.core.layout import is_inside
 from taskfence.core.reasons.work import StillWorking
 from taskfence.core.text import as_operand, did_you_mean
 from taskfence.core.work import PERSON
-from taskfence.errors import TaskfenceError, refused
+from taskfence.errors import Refused, TaskfenceError, refused
 from taskfence.git import working_tree
 from taskfence.git.listing import Listing
 from taskfence.guards.checkouts import GuardedCheckout
@@ -54,15 +54,15 @@ class Scope:
                 Hint("To see whose work there is", taskfence("diff", "--stat")),
             )
 
-    def require_right(
-        self, verb: str, authors: Sequence[Author] = (), instead: Hint | None = None
-    ) -> None:
-        """To commit or undo the work of `authors`, or else of those asked for."""
-        may = work.may_commit if verb == "commit" else work.may_undo
-        for author in authors or self.authors.values():
-            if not may(self.actor, author):
-                look = taskfence("diff", "--of", work.handle_of(author))
-                raise refused(StillWorking(author, verb), instead, Hint("To see that work", look))
+    def require_right_to_commit(self) -> None:
+        for author in self.authors.values():
+            if not work.may_commit(self.actor, author):
+                raise _still_working(author, "commit")
+
+    def require_right_to_undo(self, authors: Iterable[Author], instead: Hint | None = None) -> None:
+        for author in authors:
+            if not work.may_undo(self.actor, author):
+                raise _still_working(author, "undo", instead)
 
     def covers(self, path: str) -> bool:
         """After `look`, that includes a file's other names."""
@@ -180,3 +180,8 @@ class Scope:
                     f"there is no {typed} here.",
                     "Name files or folders. Work is always against HEAD.",
                 )
+
+
+def _still_working(author: Author, verb: str, instead: Hint | None = None) -> Refused:
+    look = Hint("To see that work", taskfence("diff", "--of", work.handle_of(author)))
+    return refused(StillWorking(author, verb), instead, look)

@@ -1,15 +1,15 @@
 """What an `undo` would write. Nothing here changes a file."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 from taskfence.core import acts, work
 from taskfence.core.authorship import Author
 from taskfence.core.hints import Hint, taskfence
-from taskfence.core.lines import nesting, renaming
+from taskfence.core.lines import renaming
+from taskfence.core.lines.nesting import undo_the_unneeded
 from taskfence.core.lines.text import Text, is_counted
-from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import PROPOSED, RELAID, Stake, Weave
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
 from taskfence.core.reasons import Reason
@@ -30,7 +30,7 @@ class Step:
     """One file's part. `after` is its lines once the `undone` changes are taken out."""
 
     lines: FileLines
-    undone: set[int]
+    undone: Set[int]
     spared: set[int]
     after: Weave
     text: Text | None
@@ -49,7 +49,7 @@ class Plan:
         self._change_id, self.is_one_change = change, change is not None
         if change is None:
             scope.require_authors("undo")
-            scope.require_right("undo")
+            scope.require_right_to_undo(scope.authors.values())
         with scope.guarded.record:
             self._found = scope.look(everybodys=self.is_one_change)
             undone = self._change(change) if change is not None else self._work(turn)
@@ -126,18 +126,13 @@ class Plan:
     def _add_steps(self, undone: dict[str, set[int]]) -> None:
         renamed = self._settle_renames(undone)
         for path, asked in undone.items():
-            lines, kept = self._found[path], []
+            lines = self._found[path]
             self._require_remembered(lines, asked)
-            changes = asked | lines.merges_given_up_by(asked)
+            wanted = asked | lines.merges_given_up_by(asked)
             owners = {} if self.is_one_change or path in renamed else lines.owners()
             spared = {c for c, owner in owners.items() if not owner.is_among(self.scope.authors)}
-            result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)
-            # A change stays whole if a line that stays cannot stand without it.
-            while needed := nesting.staying(lines.weave, result.weave, changes):
-                changes -= {each.change for each in needed}
-                kept += needed
-                result = undo(lines.weave, PROPOSED, changes, lines.author_of, spared)
-            self._keep(lines, [each.replace(change=each.by) for each in (*kept, *result.kept)])
+            changes, result = undo_the_unneeded(lines.weave, wanted, lines.author_of, spared)
+            self._keep(lines, [each.replace(change=each.by) for each in result.kept])
             if (text := result.weave.text()) != lines.weave.text():
                 in_full = self.scope.work.in_full(path, text)
                 self.steps[path] = Step(lines, changes, spared, result.weave, in_full)
@@ -172,8 +167,8 @@ class Plan:
                 self._keep(lines, [Stake(later[0], first, work.NEW_NAME)])
                 undone |= {name: asked - moves if name == path else set() for name in names}
             else:
-                undone |= {name: asked | moves for name in names}
-                undone[renames[-1].source] |= self._gone_since(renames[-1], lines)
+                undone |= dict.fromkeys(names, asked | moves)
+                undone[renames[-1].source] = asked | moves | self._gone_since(renames[-1], lines)
                 settled |= names
         return settled
 
@@ -230,7 +225,7 @@ class Plan:
         """By the contracts. Others' lines stay, so their hold on a file does not count."""
         scope, guarded = self.scope, self.scope.guarded
         if victims := [a for step in self.steps.values() for a in (*step.victims, *step.suspects)]:
-            scope.require_right("undo", victims, self.earlier_versions())
+            scope.require_right_to_undo(victims, self.earlier_versions())
         act = acts.EDIT if self.is_one_change else acts.DISCARD
         found = guarded.fence(scope.actor).verdict_on(
             act, map(guarded.checkout.relative, self.steps)

@@ -85,7 +85,7 @@ def select(
     scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
     scope.require_authors(verb)
     if needs_right:
-        scope.require_right(verb)
+        scope.require_right_to_commit()
     return selection_of(scope, scope.look(), list(scope.authors.values()))
 
 

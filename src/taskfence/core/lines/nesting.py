@@ -8,13 +8,15 @@ from __future__ import annotations
 from itertools import pairwise
 
 from taskfence.core.lines import text
-from taskfence.core.lines.weave import NO_CHANGE, Stake
+from taskfence.core.lines.undoing import undo
+from taskfence.core.lines.weave import NO_CHANGE, PROPOSED, Stake
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence, Set
+    from collections.abc import Container, Iterable, Iterator, Sequence, Set
 
-    from taskfence.core.lines.weave import Line, Weave
+    from taskfence.core.lines.undoing import Undone
+    from taskfence.core.lines.weave import AuthorOf, Line, Weave
 
 _OPENING_SIGNS = (b":", b"(", b"[", b"{", b">")
 
@@ -26,16 +28,17 @@ def needed_by(weave: Weave, changes: Set[int]) -> list[Stake]:
     return _missed_in(weave, [weave.lines[at] for at in weave.chosen(changes)])
 
 
-def staying(weave: Weave, after: Weave, undone: Set[int]) -> list[Stake]:
-    """All lines of those undone changes, a line of which is needed by one that is left `after`."""
-    missed = _missed_in(weave, [line for line in after.lines if not line.state])
-    needers = {each.change: each.by for each in missed if each.change in undone}
-    lines = (line for line in weave.lines if line.adder in needers and not line.state)
-    return [
-        Stake(line.adder, needers[line.adder], text.shown(line.text))
-        for line in lines
-        if line.text.strip()
-    ]
+def undo_the_unneeded(
+    weave: Weave, changes: Set[int], author_of: AuthorOf, spared: Container[int] = ()
+) -> tuple[Set[int], Undone]:
+    """Returns those that can go. A change stays whole if a line that stays needs a line of it."""
+    kept: list[Stake] = []
+    while True:
+        result = undo(weave, PROPOSED, changes, author_of, spared)
+        if not (needed := _staying(weave, result.weave, changes)):
+            return changes, result.replace(kept=[*kept, *result.kept])
+        changes = changes - {each.change for each in needed}
+        kept += needed
 
 
 def maker_of_the_file(weave: Weave, changes: Set[int]) -> int:
@@ -44,6 +47,17 @@ def maker_of_the_file(weave: Weave, changes: Set[int]) -> int:
     if any(line.in_head or line.adder in changes for line in files):
         return NO_CHANGE
     return next((line.adder for line in files if not line.state), NO_CHANGE)
+
+
+def _staying(weave: Weave, after: Weave, undone: Set[int]) -> list[Stake]:
+    missed = _missed_in(weave, [line for line in after.lines if not line.state])
+    needers = {each.change: each.by for each in missed if each.change in undone}
+    lines = (line for line in weave.lines if line.adder in needers and not line.state)
+    return [
+        Stake(line.adder, needers[line.adder], text.shown(line.text))
+        for line in lines
+        if line.text.strip()
+    ]
 
 
 def _missed_in(weave: Weave, version: Sequence[Line]) -> list[Stake]:

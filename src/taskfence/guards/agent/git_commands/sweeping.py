@@ -56,7 +56,12 @@ class Sweep:
         )
         self.in_the_way: list[Part] = []
         self.unsaved: list[File] = []
-        if reached and sweeps.may_be_refused(guarded.board, self._actor) and (lost := self._lost()):
+
+    def save_and_judge(self) -> None:
+        """Fills in `in_the_way` and `unsaved`."""
+        guarded = self._guarded
+        may_be_refused = self._reached and sweeps.may_be_refused(guarded.board, self._actor)
+        if may_be_refused and (lost := self._lost()):
             with guarded.record:
                 files = self._saved(lost)
                 self.in_the_way = sweeps.in_the_way(self._actor, self._parts(files))

@@ -270,6 +270,7 @@ class WreckingGuard:
 
     def _sweep(self, reached: Mapping[str, str], action: GitAction) -> None:
         sweep = Sweep(self._hook, self._guarded, self._repository, action, reached)
+        sweep.save_and_judge()
         if sweep.in_the_way:
             self._sweeps.append(sweep)
 
