@@ -104,6 +104,22 @@ def test_a_script_that_changes_an_operator_is_no_formatter(mine, theirs):
     assert mended(HEAD, before, after, after, is_blind=True, is_wanted=False) == file(before)
 
 
+@pytest.mark.parametrize("since", ["", THEIRS])
+@pytest.mark.parametrize(
+    ("old", "new"), [("= 3", "= -3"), ("10", "1.0"), ("run", "_run"), ("os", "OS"), ("n()", "n")]
+)
+def test_nor_is_one_that_changes_the_slightest_edit_back(old, new, since):
+    before, after = HEAD.replace(old, new), HEAD + since
+    found = mended(HEAD, before, after, after, is_blind=True, is_wanted=False)
+    assert found == file(before + since)
+
+
+def test_a_formatter_may_give_a_line_the_layout_that_it_had():
+    head = "f(\n    a,\n    b,\n)\n"
+    before, after = "f(\n    a,\n    c,\n    b)\n", head.replace("a,", "a,\n    c,")
+    assert harm(head, before, after, is_blind=True) is None
+
+
 FILLERS = st.sampled_from(["", "}", "    pass"])
 edit = st.tuples(st.integers(0, 30), st.integers(0, 2), st.lists(FILLERS, max_size=2))
 edits = st.lists(edit, max_size=4)

@@ -83,12 +83,14 @@ def harm_of(
     if not (has_lines(before) and has_lines(after)):
         return harm_as_a_whole(before, after, work)
     old, new = rows(before), rows(after)
-    if is_blind and _ingredients(old) == _ingredients(new):
+    changed_back = _changed_back(old, new, work) if is_blind else set()
+    if is_blind and not changed_back and _ingredients(old) == _ingredients(new):
         return None
     key = _gist if is_blind else mending.unpunctuated
     hunks = alignment.hunks(old, new)
     pieces = [piece for hunk in hunks for piece in layout.pieces(hunk, old, new)]
-    revived = _revived(old, new, work, pieces, is_blind)
+    relaid = _relaid(old, new, pieces) - changed_back if is_blind else set()
+    revived = _revived(old, new, work, pieces, relaid)
     gone = mending.absent(old, new, work.added, (checksum(new[j]) for j in revived), key)
     lost = sorted(i for i in gone if key(old[i]) and not text.is_conflict_marker(old[i]))
     undone = {j: each for j, each in revived.items() if each.is_work and key(new[j])}
@@ -138,16 +140,26 @@ def harm_as_a_whole(before: Text | None, after: Text | None, work: Exposed) -> H
     return Harm(damage, frozenset(changes), count) if changes and count else None
 
 
+def _changed_back(old: Sequence[bytes], new: Sequence[bytes], work: Exposed) -> set[int]:
+    """The new rows that undo an edit such as `3` to `-3`, which is too slight for `_gist`."""
+    replaced = {row for each in work.removals if each.is_work for row in each.rows}
+    back = [j for j, row in enumerate(new) if row in replaced and text.words(row)]
+    gone = {_gist(old[i]) for i in mending.absent(old, new, work.added)} if back else ()
+    return {j for j in back if _gist(new[j]) in gone}
+
+
+def _relaid(old: Sequence[bytes], new: Sequence[bytes], pieces: list[Hunk]) -> set[int]:
+    """The new rows that a formatter could have made of those that went."""
+    leaving = [old[i] for piece in pieces for i in piece.old]
+    arriving = [j for piece in pieces for j in piece.new]
+    return {arriving[at] for at in mending.relaid(leaving, [new[j] for j in arriving], _gist)[1]}
+
+
 def _revived(
-    old: Sequence[bytes], new: Sequence[bytes], work: Exposed, pieces: list[Hunk], is_blind: bool
+    old: Sequence[bytes], new: Sequence[bytes], work: Exposed, pieces: list[Hunk], relaid: set[int]
 ) -> dict[int, Removal]:
     """By new row, the removal that it takes back. A line or two may be alike by chance."""
-    arriving = [j for piece in pieces for j in piece.new]
-    if is_blind:
-        leaving = [old[i] for piece in pieces for i in piece.old]
-        _, relaid = mending.relaid(leaving, [new[j] for j in arriving], _gist)
-        arriving = [j for at, j in enumerate(arriving) if at not in relaid]
-    stock = Counter(checksum(new[j]) for j in arriving)
+    stock = Counter(checksum(new[j]) for piece in pieces for j in piece.new if j not in relaid)
     # The file without the work: each row's place, its text, and the removal that took it out.
     restored = [(r.at, row, n) for n, r in enumerate(work.removals) for row in r.rows]
     others = [(i, row, None) for i, row in enumerate(old) if i not in work.added]
