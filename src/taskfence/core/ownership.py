@@ -70,6 +70,7 @@ class Violation(Value):
     must_wait: bool = False
     act: str = ""  # The one that `author` holds up.
     others: tuple[str, ...] = ()
+    fellows: tuple[Author, ...] = ()  # Those beside `author` whose work is surely in the way.
 
     @property
     def is_for_people(self) -> bool:
@@ -323,15 +324,21 @@ class Fence:
         ]
         violations = []
         for path, authors in site.authors(suspected, verified=True).items() if suspected else ():
-            if author := holder(path, self._at_stake(path, writes[path], authors, content)):
-                act = writes[path]
-                is_discard = act in (*acts.DISCARDING, acts.HIDE)
-                reason = DESTROYS_FOREIGN_WORK if is_discard else HELD_BY_OTHER
-                waits = authorship.must_wait(actor, author, hold_for)
-                violations.append(
-                    Violation(path, reason, author.name, author=author, must_wait=waits, act=act)
-                )
+            concerned = self._at_stake(path, writes[path], authors, content)
+            if author := holder(path, concerned):
+                rest = (each for each in concerned if each.conversation != author.conversation)
+                fellows = tuple(e for e in rest if not e.is_unsure and holder(path, [e]))
+                violations.append(self._held_by(author, fellows, path, writes[path]))
         return violations
+
+    def _held_by(
+        self, author: Author, fellows: tuple[Author, ...], path: str, act: str
+    ) -> Violation:
+        reason = DESTROYS_FOREIGN_WORK if act in (*acts.DISCARDING, acts.HIDE) else HELD_BY_OTHER
+        waits = authorship.must_wait(self._actor, author, self._board.hold_for)
+        return Violation(
+            path, reason, author.name, author=author, must_wait=waits, act=act, fellows=fellows
+        )
 
     def warnings(self, writes: Mapping[str, str], content: Content) -> dict[str, Author]:
         """A person is never refused others' lines, and hears of those whose author is working."""

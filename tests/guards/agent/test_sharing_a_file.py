@@ -54,6 +54,14 @@ def refused_calls(repo, old, new):
     return refused, [tool for _, tool, _ in calls]
 
 
+def test_a_refusal_names_everybody_whose_lines_would_go(plain, one, two):
+    two.replace(LOG, "- First release\n", "- Two's entry\n")
+    three = Conversation(plain, "three")
+
+    assert "Work of claude-2 is in the way too." in three.before(f"git checkout {LOG}")
+    assert "claude-2" not in three.replace(LOG, "- One's entry\n", "")
+
+
 def test_every_clients_edit_passes_at_once_if_it_keeps_the_others_lines(plain, one):
     assert refused_calls(plain, TOP, f"{TOP}- Two's entry\n")[0] == []
     assert refused_calls(plain, "- First release\n", "- The first release\n")[0] == []

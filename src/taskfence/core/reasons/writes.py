@@ -310,12 +310,20 @@ def _edit_in_place(verdict: Findings) -> str:
 
 def _explanations(verdict: Findings) -> list[str]:
     if verdict.is_one:
-        return [_whose(verdict, verdict.violations[0])]
+        return [_whose(verdict, verdict.violations[0]), _besides(verdict.violations)]
     groups = ownership.grouped(verdict.violations)
     lines = [f"- {_paths(group)}: {_whose(verdict, group[0])}" for group in groups]
     if unshown := len(verdict.violations) - sum(map(len, groups)):
         lines.append(f"- {counted(unshown, 'more path')}.")
-    return lines
+    return [*lines, _besides(verdict.violations)]
+
+
+def _besides(violations: Sequence[Violation]) -> str:
+    """A person who lets that work be destroyed must know whose else would go."""
+    named = {each.author.conversation for each in violations if each.author}
+    fellows = (fellow for each in violations for fellow in each.fellows)
+    labels = dict.fromkeys(each.label for each in fellows if each.conversation not in named)
+    return printable(f"Work of {listed([*labels])} is in the way too.") if labels else ""
 
 
 def _paths(violations: Sequence[Violation]) -> str:
