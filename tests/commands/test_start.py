@@ -4,6 +4,7 @@ import signal
 import subprocess
 
 import pytest
+from conversations import Conversation
 from racing import at_once, git_wrapper, killed_after
 from support import Agent, Repo, claim_flags
 from task_support import branches, printed_commands, worktree_paths
@@ -246,3 +247,28 @@ def test_an_owner_that_has_delivered_does_not_merge_in_the_main_checkout(shop):
     assert "[wrong_worktree]" in denial and "lead" in denial
     assert printed_commands(denial) == [f"cd {worktree.path}"]
     assert agent.write_denial("README.md") == ""
+
+
+def test_with_no_worktree_a_delivery_is_still_the_integrators_to_merge(shop):
+    agent = Conversation(shop, "one", owner="ana")
+    agent.sh("git switch -qc cart && touch src/api/cart.py && git add src && git commit -qm Cart")
+    assert agent.may_run("git switch main && git merge cart")  # As it may commit there.
+    agent.tf("deliver", "api")
+    for line in ("git merge main", "git switch main && git pull", "git switch -c b && git merge -"):
+        assert agent.may_run(line), line
+    for line in ("git branch -f main", "git fetch . cart:main", "git push . HEAD:main"):
+        assert "[integrator_required]" in agent.before(line), line
+    for step in (
+        "merge -",
+        "reset --hard cart",
+        "rebase cart",
+        "pull . cart",
+        "cherry-pick ..cart",
+    ):
+        assert "[integrator_required]" in agent.before(f"git switch main && git {step}"), step
+    agent.sh("git switch -q main")
+    assert not Conversation(shop, "two", owner="bob").may_run("git merge cart")
+    assert Conversation(shop, "three", owner="lead").may_run("git merge cart")
+    shop.git("remote", "add", "origin", "../host")
+    shop.git("update-ref", "refs/remotes/origin/main", "cart")
+    assert agent.may_run("git merge origin/main")

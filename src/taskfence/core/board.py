@@ -24,6 +24,7 @@ class Holding(Value):
     task: str
     owner: str
     holds: bool
+    is_delivered: bool
     paths: tuple[str, ...]
     experiment: str
     worktree: str

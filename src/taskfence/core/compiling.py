@@ -108,6 +108,7 @@ def _holding_fields(task: Task, worktree: str) -> tuple[object, ...]:
         task.id,
         task.owner,
         task.holds,
+        task.state == "delivered",
         task.terms.exclusive_paths,
         task.terms.experiment,
         worktree,

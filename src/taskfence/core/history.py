@@ -109,6 +109,12 @@ def objection_to_push(
     return None
 
 
+def barred_deliveries(board: Board, actor: Actor, branches: Iterable[str]) -> dict[str, str]:
+    """The tasks, by branch, whose commits the actor may not put on the integration branch."""
+    holders = {} if actor.is_integrator else {each: board.branch_holder(each) for each in branches}
+    return {branch: each.task for branch, each in holders.items() if each and each.is_delivered}
+
+
 def accidents(actor: Actor, reversals: Iterable[Reversal]) -> list[Reversal]:
     """Those of others' commits that nobody meant."""
     others = (each for each in reversals if not each.maker or is_stranger(actor, each.maker))

@@ -150,8 +150,7 @@ class Denial:
             if not isinstance(refusal, WouldMoveHead):
                 return [home]
             rule = f"It is for {self._board.integrator} to merge a task."
-            undelivered = self._board.confining_tasks(self._actor.name)
-            if all(each.task != violation.task for each in undelivered):
+            if (holding := self._board.holding(violation.task)) and holding.is_delivered:
                 return [Hint(f"{rule} {home.purpose}", *home.commands)]
             deliver = taskfence("deliver", violation.task)
             return [Hint(f"{rule} To hand in its commits", deliver), home]

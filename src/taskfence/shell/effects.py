@@ -26,6 +26,7 @@ RESTORE = acts.DISCARD  # a file put back as the index or HEAD has it
 NEW_COMMIT = "new_commit"
 AMEND = "amend"
 MOVE = "move"
+MERGE = "merge"  # it gains the commits of `to`, by a merge, a rebase or a cherry-pick
 RENAME = "rename"  # of the branch `to`
 ENTER = "enter"
 REBASE = "rebase"

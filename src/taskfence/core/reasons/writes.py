@@ -254,6 +254,15 @@ class WouldSwitchUnder(WriteReason):
         )
 
 
+class WouldMergeDelivery(WriteReason):
+    def __init__(self, task: str, branch: str, integrator: str) -> None:
+        super().__init__(
+            "integrator_required",
+            f"refused this command: it would put the commits of task {task} on {branch}.\n"
+            f"That task is delivered, and it is for {integrator} to merge it. Go on without this.",
+        )
+
+
 class TargetUnread(WriteReason):
     """`worst` is why one of the things that the command could turn out to do is refused."""
 

@@ -84,7 +84,9 @@ def _guard_what_worktrees_share(hook: HookCall, effects: Effects) -> None:
 
 def _needs_a_verdict(effects: Effects) -> bool:
     changes_by_git = any(action.kind != kinds.RECORD for action in effects.git)
-    rewrites_history = any(change.kind != kinds.NEW_COMMIT for change in effects.refs)
+    rewrites_history = any(
+        each.kind not in (kinds.NEW_COMMIT, kinds.MERGE) for each in effects.refs
+    )
     return bool(effects.writes or effects.bypasses) or changes_by_git or rewrites_history
 
 

@@ -24,6 +24,13 @@ _BOOKKEEPING = """
 # These make a change of the caller's choosing, in files that only git can tell.
 _APPLYING = ("am", "cherry-pick", "revert")
 _RECORDING = (*_APPLYING, "merge", "pull", "push", "rebase")
+# The operands that name what the current branch gains.
+_REVISIONS = {
+    "cherry-pick": slice(None),
+    "merge": slice(None),
+    "pull": slice(1, None),
+    "rebase": slice(1),
+}
 _PATHSPECS = " pathspec-from-file= pathspec-file-nul n|dry-run"
 _CHECKING_OUT = " recurse-submodules? conflict= pathspec-from-file= pathspec-file-nul"
 
@@ -75,6 +82,8 @@ def _record(git: GitRun, subcommand: str, options: Options) -> None:
         git.act(effects.DISCARD, is_autostash=True)
     git.act(effects.RECORD, target=subcommand)
     git.shell.disk.unsure |= subcommand != "push"
+    for revision in options.operands[_REVISIONS.get(subcommand, slice(0))]:
+        git.change(effects.MERGE, to=revision.rpartition("..")[2])
     if subcommand == "rebase":
         for script in options.values("x"):
             git.shell.run_program(["sh", "-c", script])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import effects
 from ..command import Options
-from ..effects import ENTER, MOVE, PUSH, REBASE, RENAME, TAKE_STASH, UNKNOWN
+from ..effects import ENTER, MERGE, MOVE, PUSH, REBASE, RENAME, TAKE_STASH, UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,6 +131,8 @@ def _fetch(git: GitRun, args: list[str]) -> None:
         if (options.has("f") or refspec.startswith("+")) and (name := _branch_name(target)):
             to = source if remote == "." else f"refs/remotes/{remote}/{_branch_name(source)}"
             git.change(MOVE, name, to, remote=remote, forced=True)
+        elif remote == "." and (name := _branch_name(target)):
+            git.change(MERGE, name, source)
 
 
 def _push(git: GitRun, args: list[str]) -> None:
@@ -156,6 +158,8 @@ def _push(git: GitRun, args: list[str]) -> None:
                 git.change(PUSH, "*", remote=remote)
         elif (is_forced or not source) and (name := _branch_name(target)):
             git.change(MOVE if remote == "." else PUSH, name, source, remote=remote, forced=True)
+        elif remote == "." and (name := _branch_name(target)):
+            git.change(MERGE, name, source)
 
 
 def _usual_remote(git: GitRun) -> str:

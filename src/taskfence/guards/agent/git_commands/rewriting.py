@@ -1,8 +1,14 @@
-"""Git commands in an agent's shell that would rewrite history or switch the branch under others."""
+"""Git commands in an agent's shell that would rewrite history, switch the branch under others, or
+merge a delivery."""
 
 from __future__ import annotations
 
-from taskfence.core.history import any_by_a_stranger, disturbed_by_switch, is_guarded
+from taskfence.core.history import (
+    any_by_a_stranger,
+    barred_deliveries,
+    disturbed_by_switch,
+    is_guarded,
+)
 from taskfence.errors import Refused
 from taskfence.git import commits, objects, operations
 from taskfence.git.checkout import head_of
@@ -46,6 +52,7 @@ class _Rewriting:
             kinds.NEW_COMMIT: self._commit,
             kinds.AMEND: self._amend,
             kinds.MOVE: self._move,
+            kinds.MERGE: self._merge,
             kinds.RENAME: self._rename,
             kinds.ENTER: self._enter,
             kinds.REBASE: self._rebase,
@@ -79,6 +86,7 @@ class _Rewriting:
         is_typo = change.to and not new and not self._may_appear(change.to)
         if is_typo or (old and not change.forced):
             return  # Git will refuse.
+        self._merge(change)
         self._moved[ref] = new
         if old and old != new:
             self._protect(old, new, is_current)
@@ -86,6 +94,21 @@ class _Rewriting:
             self._moved[ref] = new = old
         if is_current:
             self._head, self._new_commits = new, 0
+
+    def _merge(self, change: RefChange) -> None:
+        branch, cache = change.branch or self._branch, self._guarded.cache
+        if branch != cache.branch:
+            return
+        barred = barred_deliveries(cache.board, self._actor, self._names_below(HEADS))
+        if not (new := barred and self._resolve(self._previous if change.to == "-" else change.to)):
+            return
+        gained = commits.only_in(self._git, new, cache.trunk_tips)
+        for name, task in barred.items() if gained else ():
+            if objects.merge_base(self._git, new, self._branch_tips()[HEADS + name]) in gained:
+                from taskfence.core.reasons.writes import WouldMergeDelivery
+                from taskfence.errors import refused
+
+                raise refused(WouldMergeDelivery(task, branch, cache.board.integrator))
 
     def _move_any(self, change: RefChange) -> None:
         """The branch's name is unknown, so judge the loss of all that it could be, together."""

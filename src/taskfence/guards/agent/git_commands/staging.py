@@ -116,7 +116,8 @@ class StagingGuard:
         guard = UndoneCommits(
             guarded, self._actor, guarded.checkout.git, added, self._hook.call.cwd
         )
-        moves = list(takewhile(lambda each: each.kind not in _COMMITS, effects.refs))
+        earlier = takewhile(lambda each: each.kind not in _COMMITS, effects.refs)
+        moves = [each for each in earlier if each.kind != kinds.MERGE]  # The index follows those.
         is_soft = not is_from_files and all(each.kind != kinds.UNSTAGE for each in effects.git)
         if not moves:
             guard.check(paths)
