@@ -190,6 +190,8 @@ def test_commits_after_the_integration_are_led_to_a_new_task(project, is_squashe
 
     assert verdict(answer) == ("blocked", "commits_after_integration")
     assert answer["commits"] == [f"{late[:7]} Work"]
+    for words in (["integrate"], ["integrate", "--to=review"], ["close"]):
+        assert project.json(*words, "api", by="lead", code=1)["commits"] == answer["commits"]
     follow(tree, answer["message"], by="ana")
     integrate(project, "api-2")
     assert project.read("src/api/fix.py") == "fix\n"

@@ -12,7 +12,7 @@ from taskfence.store.state import State
 from taskfence.store.transactions import Draft, remote_of, transact
 from taskfence.tasks import branches, landings, record_changes
 from taskfence.tasks.context import Context
-from taskfence.tasks.deliveries import describe_superseded, loose_ends
+from taskfence.tasks.deliveries import describe_superseded, loose_ends, require_nothing_later
 
 
 def close(context: Context, task_id: str) -> Outcome:
@@ -20,6 +20,7 @@ def close(context: Context, task_id: str) -> Outcome:
         state, task = draft.state, draft.state.task(task_id)
         data = {"task": task.id, "commit": state.require_trunk(), "superseded": []}
         if task.record.get("state") == "integrated" and branches.trunk_contains(state, task):
+            require_nothing_later(context, state, task)
             return Outcome("integrated", f"Task {task.id} is integrated already.", data)
         _require_right(context, state, task)
         if remote := remote_of(state):

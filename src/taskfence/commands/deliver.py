@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from itertools import count
 
 from taskfence.core.contracts import contract_version
 from taskfence.core.hints import Hint, taskfence
@@ -12,9 +11,8 @@ from taskfence.core.records import CheckResult, Package
 from taskfence.core.tasks import Task, goes_after
 from taskfence.core.text import counted, listed, paragraphs
 from taskfence.errors import Refused, refused
-from taskfence.git import objects
 from taskfence.guards.git.ranges import Branch
-from taskfence.guards.git.task_commits import claimed_by, follow_rename
+from taskfence.guards.git.task_commits import claimed_by
 from taskfence.messages.outcome import Outcome
 from taskfence.store.ledger import ledger_ref
 from taskfence.store.state import State
@@ -22,7 +20,7 @@ from taskfence.store.transactions import Draft, latest, remote_of, transact
 from taskfence.tasks import branches, checks, record_changes, stacks
 from taskfence.tasks.branches import TaskTip
 from taskfence.tasks.context import Context
-from taskfence.tasks.deliveries import branch_refusal, ended_refusal
+from taskfence.tasks.deliveries import branch_refusal, ended_refusal, require_nothing_later
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _check_again(context: Context, state: State, task: Task, options: DeliveryOp
     context.require(state, task, "check_again")
     if not branches.trunk_contains(state, task):
         raise ended_refusal(state, task)
-    _require_nothing_later(context, state, task)
+    require_nothing_later(context, state, task)
     results = _acceptance(context, state, task, state.trunk, skip=options.draft)
     package = _package(state, task, state.trunk, results, options)
     if earlier := task.record.get("package"):
@@ -107,41 +105,6 @@ def _require_committed(
     reason = Reason("nothing_committed", text, details={"paths": paths})
     again = Hint("Commit it, then", context.own_argv("deliver", task.id))
     raise _blocked(refused(reason, again), package | {"status": "blocked"})
-
-
-def _require_nothing_later(context: Context, state: State, task: Task) -> None:
-    """An integrated task takes no more work, so what its branch has gained would go nowhere."""
-    task = follow_rename(state, task)
-    holder = state.board.branch_holder(task.branch)
-    if holder and holder.task != task.id:
-        return
-    tip = branches.tip_of(state, task, acting_here=True)
-    if not (commits := branches.work_since_integration(state, task, tip)):
-        return
-    name = next(each for n in count(2) if (each := f"{task.id}-{n}") not in state.tasks)
-    terms = task.terms
-    flags = {
-        "--path": terms.exclusive_paths,
-        "--accept": terms.acceptance,
-        "--stop": terms.stop_conditions,
-    }
-    words = (f"{flag}={value}" for flag, values in flags.items() for value in values)
-    start = task.branch if objects.commit_id(state.git, task.branch) == tip else tip[:12]
-    text = (
-        f"task {task.id} is integrated and takes no more work, but {task.branch} has commits that "
-        f"{state.sources.branch} lacks: {listed(commits, 3)}."
-    )
-    if task.owner and not context.actor.is_agent:  # Else a person would act as the integrator.
-        context = context.replace(as_name=task.owner)
-    raise refused(
-        Reason("commits_after_integration", text, "blocked", {"commits": commits}),
-        Hint(
-            "To deliver them as a new task",
-            context.own_argv("claim", name, *words),
-            context.own_argv("start", name, "--from", start),
-            context.own_argv("deliver", name),
-        ),
-    )
 
 
 def _acceptance(

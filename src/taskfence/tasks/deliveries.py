@@ -1,6 +1,7 @@
 """Whether a task's work may go into the integration branch, and what is left once it has."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from taskfence.core.contracts import contract_version
 from taskfence.core.hints import Hint, taskfence
@@ -9,7 +10,9 @@ from taskfence.core.records import SentBack
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed
 from taskfence.errors import Refused, refused
+from taskfence.git import objects
 from taskfence.guards.git.ranges import Branch
+from taskfence.guards.git.task_commits import follow_rename
 from taskfence.store.record.conversations import CHECK_OUTPUT, THE_CLONE, Conversations
 from taskfence.store.state import State
 from taskfence.tasks import branches
@@ -38,6 +41,41 @@ def ended_refusal(state: State, task: Task) -> Refused:
     look = Hint("To see why, and how to open it again", taskfence("recover", task.id))
     text = f"task {task.id} has ended, and {state.sources.branch} lacks its work."
     return refused(Reason("task_ended", text, "blocked"), look)
+
+
+def require_nothing_later(context: Context, state: State, task: Task) -> None:
+    """An integrated task takes no more work, so what its branch has gained would go nowhere."""
+    task = follow_rename(state, task)
+    holder = state.board.branch_holder(task.branch)
+    if holder and holder.task != task.id:
+        return
+    tip = branches.tip_of(state, task, acting_here=True)
+    if not (commits := branches.work_since_integration(state, task, tip)):
+        return
+    name = next(each for n in count(2) if (each := f"{task.id}-{n}") not in state.tasks)
+    terms = task.terms
+    flags = {
+        "--path": terms.exclusive_paths,
+        "--accept": terms.acceptance,
+        "--stop": terms.stop_conditions,
+    }
+    words = (f"{flag}={value}" for flag, values in flags.items() for value in values)
+    start = task.branch if objects.commit_id(state.git, task.branch) == tip else tip[:12]
+    text = (
+        f"task {task.id} is integrated and takes no more work, but {task.branch} has commits that "
+        f"{state.sources.branch} lacks: {listed(commits, 3)}."
+    )
+    if task.owner and not context.actor.is_agent:  # Else a person would act as the integrator.
+        context = context.replace(as_name=task.owner)
+    raise refused(
+        Reason("commits_after_integration", text, "blocked", {"commits": commits}),
+        Hint(
+            "To deliver them as a new task",
+            context.own_argv("claim", name, *words),
+            context.own_argv("start", name, "--from", start),
+            context.own_argv("deliver", name),
+        ),
+    )
 
 
 def merge_trunk_argv(state: State, task: Task) -> tuple[str, ...]:

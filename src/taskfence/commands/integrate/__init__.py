@@ -37,6 +37,7 @@ from taskfence.tasks.deliveries import (
     ended_refusal,
     keep_output,
     loose_ends,
+    require_nothing_later,
 )
 from taskfence.tasks.requests import requested_patches
 
@@ -110,8 +111,11 @@ class _Attempt:
         return Outcome("proposed", text, data | {"branch": branch}, hints)
 
     def _build(self, lands: bool) -> Assembly:
-        if self._remote and self._to_merge:
-            self._remote.fetch(*(f"refs/heads/{task.branch}" for task in self._to_merge))
+        if self._remote:
+            self._remote.fetch(*(f"refs/heads/{task.branch}" for task in self._tasks))
+        for task in self._tasks:
+            if task not in self._to_merge:
+                require_nothing_later(self._context, self._state, task)
         try:
             _require_ready(self._state, self._to_merge, self._context.here)
             assembly = self._assemble(lands)
