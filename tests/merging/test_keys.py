@@ -4,9 +4,10 @@ import tomllib
 
 import pytest
 
-from taskfence.merging import keys
+from taskfence.git.process import Git
+from taskfence.merging import joining, keys
 from taskfence.merging.keys import json_file, values
-from taskfence.merging.versions import NotJoined
+from taskfence.merging.versions import NotJoined, Versions
 
 PACKAGE = """\
 {
@@ -110,7 +111,7 @@ def test_toml_keeps_its_layout_and_both_sides_comments():
         (["a", "b"], [], ["b"], ["a", "b"]),
         (["a>=1", "c>=1"], [], ["b>=1"], ["a>=1", "b>=1", "c>=1"]),
         (["b>=1"], ["a>=1", "b>=1"], ["a>=1", "ab>=1", "b>=1"], ["ab>=1", "b>=1"]),
-        (["a<2; x=='1'"], [], ["a>=2; x=='2'"], ["a<2; x=='1'", "a>=2; x=='2'"]),
+        (["a<3; x", "a>3; y"], ["a<2; x", "a>3; y"], ["a<2; x", "a>4; y"], ["a<3; x", "a>4; y"]),
         ({"requires": ["a", "s"]}, {}, {"requires": ["b", "s"]}, {"requires": ["a", "b", "s"]}),
         ({"bin": [{"a": 1}]}, {}, {"bin": [{"b": 1}]}, {"bin": [{"a": 1}, {"b": 1}]}),
         ({"b": 1, "a": 1}, {"a": 1, "b": 1}, {"a": 2, "b": 1}, {"b": 1, "a": 2}),
@@ -132,6 +133,9 @@ def test_additions_are_joined_whole(ours, base, theirs, expected):
     ("ours", "base", "theirs"),
     [
         (["requests>=2"], [], ["Requests==1.0"]),
+        (["a<2; python_version<'3.12'"], [], ["a==2"]),
+        (["a<2; python_version<'3.12'"], [], ["a==2; os_name=='nt'"]),
+        (["my__lib>=2"], [], ["my-lib==1"]),
         (["my_lib>=2"], ["my-lib>=1"], ["my-lib[fast]>=1"]),
         ([], ["a>=1"], ["a>=2"]),
         (["@types/node@20"], [], ["@types/node@22"]),
@@ -249,3 +253,19 @@ def test_seeded_additions_keep_every_line_of_both_sides(path, text, line):
         if path == "a.json":
             assert json_file.load(joined.decode()) == json_file.load(expected)
             assert joined.decode() == expected, seed
+
+
+@pytest.mark.parametrize(
+    ("top", "ours", "theirs", "end"),
+    [
+        ("dependencies = [", '"foo>=1",', '"foo==2",', "]"),
+        ("dependencies = [", "\"foo>=3; os_name=='nt'\",", '"foo==2",', "]"),
+        ("[tool.poetry.dependencies]", 'Foo = "1"', 'foo = "2"', ""),
+    ],
+)
+def test_a_package_that_git_would_take_twice_is_a_conflict(repo, top, ours, theirs, end):
+    sides = ((ours, ""), ("", ""), ("", theirs))
+    texts = (f"{top}\n{first}\n# a\n# b\n# c\n{last}\n{end}\n".encode() for first, last in sides)
+
+    with pytest.raises(NotJoined, match=r"two values for .*dependencies\.foo"):
+        joining.join(Git(str(repo.path)), "keys", "pyproject.toml", Versions(*texts))

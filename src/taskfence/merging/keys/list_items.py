@@ -12,6 +12,7 @@ _NAME_AND_VERSION = re.compile(
     r"(?P<version>(?:[<>=!~^@(]|:\d)[^;]*)?(?P<marker>;.*)?"
 )
 _NAMING_KEYS = ("name", "id")
+_OF_DEPENDENCIES = ("depend", "require")  # In a key, as in dev-dependencies or requires.
 
 
 def is_same(first: Any, second: Any) -> bool:
@@ -84,21 +85,31 @@ def places_in(wanted: Sequence[Any], *versions: Sequence[Any]) -> list[dict[int,
     return found
 
 
-def repeated_in(items: Sequence[Any]) -> Counter[str]:
-    """Each name that the list has more than once, and how many times too often."""
-    named = list(filter(None, _names(items, any(map(is_option, items)))))
+def is_of_dependencies(keys: Sequence[str]) -> bool:
+    return any(word in key.lower() for key in keys for word in _OF_DEPENDENCIES)
+
+
+def repeated_in(value: Any, keys: Sequence[str]) -> Counter[str]:
+    """Each name that a list, or a table of dependencies, has more than once, and how many times too
+    often. Markers do not tell two apart, since both may hold on one machine."""
+    has_names = isinstance(value, list) or (
+        isinstance(value, dict) and is_of_dependencies(keys[-1:])
+    )
+    items = list(value) if has_names else []
+    named = [each.partition(";")[0] for each in _names(items, any(map(is_option, items))) if each]
     return Counter(named) - Counter(set(named))
 
 
 def repeated_names(value: Any, path: tuple[str, ...] = ()) -> Counter[Hashable]:
-    """`repeated_in` for every list within `value`, by the path to it."""
-    found: Counter[Hashable] = Counter()
+    """`repeated_in` for everything within `value`, by the path to it."""
+    found: Counter[Hashable] = Counter(
+        (*path, name) for name in repeated_in(value, path).elements()
+    )
     members = []
     if isinstance(value, dict):
         members = list(value.items())
     elif isinstance(value, list):
         members = [(_name_of(item), item) for item in value]
-        found.update({(*path, name): count for name, count in repeated_in(value).items()})
     for key, member in members:
         if isinstance(member, dict | list):
             found.update(repeated_names(member, (*path, key)))
@@ -110,7 +121,7 @@ def _name_of(item: Any) -> str:
         return next((item[key] for key in _NAMING_KEYS if isinstance(item.get(key), str)), "")
     if (found := _parsed(item)) and any(map(str.isalpha, found["name"])):
         marker = "".join((found["marker"] or "").replace('"', "'").split())
-        return re.sub(r"(?<=\w)[-_.](?=\w)", "-", found["name"]).lower() + marker
+        return re.sub(r"(?<=\w)[-_.]+(?=\w)", "-", found["name"]).lower() + marker
     return ""
 
 

@@ -9,6 +9,7 @@ from taskfence.merging.edits import Edit, applied, edits, without_repeats
 from taskfence.merging.keys.list_items import (
     has_version,
     identities,
+    is_of_dependencies,
     is_option,
     is_same,
     places_in,
@@ -21,7 +22,6 @@ Table = dict[Any, Any]
 ABSENT: Any = object()
 VERSIONS_KEPT = 128  # Once parsed, since each checkout's is joined with every other's.
 
-_OF_DEPENDENCIES = ("depend", "require")  # In a key, as in dev-dependencies or requires.
 _FIRST_MATCH_WINS = {"exports", "imports"}  # In package.json.
 
 
@@ -41,11 +41,15 @@ def join(ours: Any, base: Any, theirs: Any, keys: Keys = ()) -> Any:
     if type(theirs) is not kind or (base is not ABSENT and type(base) is not kind):
         raise TwoValues(keys)
     if kind is list:
-        return _join_lists(ours, base, theirs, keys)
-    if kind is not dict:
+        joined: Any = _join_lists(ours, base, theirs, keys)
+    elif kind is dict:
+        order_matters = not _FIRST_MATCH_WINS.isdisjoint(keys)
+        joined = _join_tables(ours, {} if base is ABSENT else base, theirs, keys, order_matters)
+    else:
         raise TwoValues(keys)
-    order_matters = not _FIRST_MATCH_WINS.isdisjoint(keys)
-    return _join_tables(ours, {} if base is ABSENT else base, theirs, keys, order_matters)
+    if twice := repeated_in(joined, keys) - (repeated_in(ours, keys) | repeated_in(theirs, keys)):
+        raise TwoValues((*keys, min(twice)))
+    return joined
 
 
 def agrees(found: Any, wanted: Any, ours: Any, theirs: Any) -> bool:
@@ -125,19 +129,15 @@ def _join_lists(ours: list[Any], base: Any, theirs: list[Any], keys: Keys) -> li
     are_tables = all(isinstance(item, dict) for item in items)
     are_dependencies = _are_dependencies(items, keys)
     if (are_tables or are_dependencies) and not has_repeats:
-        joined = _join_entries(*tables, keys=keys, order_matters=not are_dependencies)
-    elif base is ABSENT:  # Two whole lists, such as two commands, and not two additions.
+        return _join_entries(*tables, keys=keys, order_matters=not are_dependencies)
+    if base is ABSENT:  # Two whole lists, such as two commands, and not two additions.
         raise TwoValues(keys)
-    else:
-        joined = _join_sequences(sequences, tables, keys)
-    if not repeated_in(joined) <= repeated_in(ours) | repeated_in(theirs):
-        raise TwoValues(keys)
-    return joined
+    return _join_sequences(sequences, tables, keys)
 
 
 def _are_dependencies(items: list[Any], keys: Keys) -> bool:
-    is_so_named = any(word in key.lower() for key in keys for word in _OF_DEPENDENCIES)
-    return (is_so_named or all(map(has_version, items))) and not any(map(is_option, items))
+    look_so = is_of_dependencies(keys) or all(map(has_version, items))
+    return look_so and not any(map(is_option, items))
 
 
 def _join_entries(*tables: Table, keys: Keys, order_matters: bool) -> list[Any]:
