@@ -202,16 +202,25 @@ def test_installs_are_recognised(line, install):
     assert install_in(["sh", "-c", line], str(Path.home()), {}) == install
 
 
-@pytest.mark.parametrize("line", ["env PYTHONPATH=docs runtests", "PYTHONPATH=docs wrapper"])
-def test_a_script_may_hide_the_python_with_the_install(plain, one, tmp_path, line):
+@pytest.mark.parametrize(
+    ("words", "out", "warns"),
+    [
+        (["env", "PYTHONPATH=docs", "runtests"], "real\n", True),
+        (["PYTHONPATH=docs", "runtests"], "", False),
+        (["PYTHONPATH=docs:$PYTHONPATH runtests"], "", False),
+        (['export PYTHONPATH="${PYTHONPATH}:docs"; runtests'], "", False),
+        (["PYTHONPATH=docs ls README.md"], "README.md\n", False),
+    ],
+)
+def test_it_warns_only_of_an_install_that_was_not_redirected(plain, tmp_path, words, out, warns):
     plain.run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     [packages] = tmp_path.glob("env/lib/*/site-packages")
     (packages / "shop.pth").write_text(f"{plain.path}/src\n")
-    scripts = {"runtests": f"#!{tmp_path}/env/bin/python\n", "wrapper": "#!/bin/sh\nruntests\n"}
-    Repo(tmp_path / "tools").write(scripts)
+    plain.write({"src/api/routes.py": "print('real')\n"})
+    Repo(tmp_path / "tools").write({"runtests": f"#!{tmp_path}/env/bin/python\nimport api.routes"})
     plain.run("chmod", "-R", "+x", tmp_path / "tools")
     env = {"PATH": plain.sh(f"echo {tmp_path}/tools:$PATH").out.strip()}
 
-    done = plain.run("taskfence", "try", "--none", "--", *line.split(), env=env)
+    done = plain.run("taskfence", "try", "--none", "--", *words, env=env)
 
-    assert "editable install" in done.err
+    assert (done.out, "editable install" in done.err) == (out, warns)

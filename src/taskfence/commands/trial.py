@@ -23,7 +23,9 @@ from taskfence.tasks.context import Context
 
 _KILLED_BY_SIGNAL = 128
 _CONTAINERS = ("docker", "docker-compose", "podman", "kubectl", "vagrant", "ssh")
-_DROPS_PYTHONPATH = re.compile(r"\bPYTHONPATH=|\benv +-i\b|\bpython[\d.]* +-[A-Za-z]*[IES]")
+_DROPS_PYTHONPATH = re.compile(
+    r"\bPYTHONPATH=(?![^\s;&|]*\$\{?PYTHONPATH\b)|\benv +-i\b|\bpython[\d.]* +-[A-Za-z]*[IE]"
+)
 
 
 def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) -> int:
@@ -39,10 +41,10 @@ def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) 
     with scratch_checkout(context.repository, base, "" if base else branch) as scratch:
         scratch.check_out()
         scratch.stage(files)
-        env = scratch_environment.prepare(scratch)
+        env = scratch_environment.prepare(scratch, **start.variables)
         folder = scratch.twin_of(os.path.realpath(context.here))
         os.makedirs(folder, exist_ok=True)
-        code = _run(start.argv, folder, env | {"PWD": folder} | start.variables)
+        code = _run(start.argv, folder, env | {"PWD": folder})
         if doubts := list(_doubts(scratch, start, folder, env)):
             context.progress(
                 f"warning: the result may rest on others' work in the checkout: {doubts[0]}."
@@ -102,13 +104,9 @@ def _doubts(
             yield f"{name} is {program}"
         if os.path.basename(name) in _CONTAINERS:
             yield f"{name} may run it where the checkout is mounted"
-    if _DROPS_PYTHONPATH.search(line):
-        own = str(scratch.root)
-        found = {word: _environment_of(word, folder, env) for word in line.split()}
-        is_known = all(map(found.get, start.programs)) or own_imports.environments_in(own)
-        if not is_known or own_imports.install_names_another_checkout(
-            scratch.real, own, env, found.values()
-        ):
+    if _DROPS_PYTHONPATH.search(" ".join(start.argv)):
+        found = (_environment_of(word, folder, env) for word in line.split())
+        if own_imports.install_names_another_checkout(scratch.real, str(scratch.root), env, found):
             yield "without the PYTHONPATH that try sets, an editable install may lead there"
 
 

@@ -19,15 +19,15 @@ _INSTALL_NOTHING = {
 _KEPT_AS_THEY_ARE = ("HOME", "TMPDIR")
 
 
-def prepare(scratch: ScratchCheckout) -> dict[str, str]:
-    """Adds the ignored files that commands need. Returns the commands' environment."""
+def prepare(scratch: ScratchCheckout, /, **variables: str) -> dict[str, str]:
+    """Adds the ignored files that commands need. Returns their environment, with `variables`."""
     furnish(scratch)
     env = {
         name: value if name in _KEPT_AS_THEY_ARE else _pointing_at(scratch, value)
         for name, value in clean_environment().items()
     }
-    env = own_imports.added_to(env, scratch.real.common_dir, str(scratch.root), _strays(scratch))
-    return env | _INSTALL_NOTHING
+    env |= _INSTALL_NOTHING | variables
+    return own_imports.added_to(env, scratch.real.common_dir, str(scratch.root), _strays(scratch))
 
 
 def modules_read_from_the_checkout(scratch: ScratchCheckout) -> list[str]:
