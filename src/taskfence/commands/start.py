@@ -10,9 +10,11 @@ from taskfence.core.records import Stack
 from taskfence.core.tasks import Task
 from taskfence.core.text import composed, counted, listed, paragraphs
 from taskfence.errors import TaskfenceError
-from taskfence.git import lock_files, objects, refs, working_tree, worktrees
+from taskfence.git import lock_files, objects, refs, worktrees
 from taskfence.git.checkout import Checkout, checkout_at, head_of
 from taskfence.git.process import Git, GitError
+from taskfence.git.working_tree import dirty_paths
+from taskfence.guards.checkouts import GuardedCheckouts
 from taskfence.guards.git.task_commits import claimed_by, follow_rename
 from taskfence.install.worktree import equip
 from taskfence.messages.outcome import Outcome
@@ -85,7 +87,8 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
         ready = _prepare(context, state, task, from_commit, undo)
         ready.stack = stacks.as_built(state, stack, ready.worktree)
         ready.notes += stacks.describe(state, task, ready.stack)
-        edits = _edits_around(checkout, but=ready.worktree.root)
+        others = (each for each in _sources(checkout) if each.root != ready.worktree.root)
+        edits = [(each, dirty) for each in others if (dirty := [*dirty_paths(each.git)])]
         claim = transact(checkout, lambda draft: _record(context, draft, task.id, ready))
         undo.pop_all()
     if claim:
@@ -209,7 +212,7 @@ def _earlier_base(state: State, task: Task, tip: str) -> str:
 
 def _require_edits_to_fit(context: Context, state: State, task: Task) -> None:
     """Edits made on top of other commits would be split between the two checkouts."""
-    for source, dirty in _edits_around(context.checkout):
+    for source in _sources(context.checkout):
         branch, head = head_of(source)
         if not (fork := head and objects.merge_base(state.git, head, *state.sources.trunk_tips)):
             continue
@@ -218,9 +221,9 @@ def _require_edits_to_fit(context: Context, state: State, task: Task) -> None:
         ahead = filter(differing.__contains__, objects.changed_paths(state.git, fork, head))
         if not (changed := claimed_by(state, task, ahead)):
             continue
-        if edited := moving_edits.with_work_of(
-            context.actor, source, claimed_by(state, task, dirty)
-        ):
+        dirty = claimed_by(state, task, dirty_paths(source.git))
+        guarded = GuardedCheckouts().require(source.root)
+        if edited := moving_edits.with_work_of(context.actor, guarded, dirty):
             side, trunk = branch or head[:12], state.sources.branch
             tip = trunk if objects.commit_id(state.git, trunk) == state.trunk else state.trunk[:12]
             start_from = partial(context.own_argv, "start", task.id, "--from")
@@ -236,16 +239,10 @@ def _require_edits_to_fit(context: Context, state: State, task: Task) -> None:
             )
 
 
-def _edits_around(here: Checkout, but: str = "") -> _Edits:
-    """In the main checkout, and where the caller stands."""
-    sources = {each.root: each for each in (checkout_at(here.main_root), here) if each}
-    sources.pop(but, None)
-    return [
-        (source, dirty)
-        for source in sources.values()
-        if worktrees.has_working_tree(source.git)
-        and (dirty := list(working_tree.dirty_paths(source.git)))
-    ]
+def _sources(here: Checkout) -> list[Checkout]:
+    """The main checkout, and where the caller stands."""
+    found = {each.root: each for each in (checkout_at(here.main_root), here) if each}
+    return [each for each in found.values() if worktrees.has_working_tree(each.git)]
 
 
 def _bring_edits(
@@ -254,21 +251,23 @@ def _bring_edits(
     """Returns the notes."""
     worktree, notes = ready.worktree, []
     actor = context.actor.replace(name=claim.owner) if claim else context.actor
+    checkouts = GuardedCheckouts()  # Those of `context` do not know of the claim.
     for source, dirty in edits:
-        its_own = moving_edits.in_paths_of(task.id, State(worktree).board, dirty)
+        guarded = checkouts.require(source.root)
+        its_own = moving_edits.in_paths_of(task.id, guarded.board, dirty)
         moved, yours = [], None
         try:
             if claim:
-                others = moving_edits.unclaimed_to_move(task.id, actor, source, worktree, dirty)
-                moved = moving_edits.move(source, worktree, actor, [*its_own, *others])
+                others = moving_edits.unclaimed_to_move(task.id, actor, guarded, worktree, dirty)
+                moved = moving_edits.move(guarded, worktree, actor, [*its_own, *others])
             if claim and actor.conversation:
-                yours = moving_edits.with_work_of(actor, source, dirty)
+                yours = moving_edits.with_work_of(actor, guarded, dirty)
         except (TaskfenceError, OSError) as failure:  # The task has started all the same.
             notes.append(f"Moving your edits failed, and none is lost: {failure}")
         if moved:
             notes.append(f"Moved your uncommitted edits there from {source.root}: {listed(moved)}.")
         ready.moved += moved
-        remaining = working_tree.dirty_paths(source.git) if moved else dirty
+        remaining = dirty_paths(source.git) if moved else dirty
         if left := [path for path in remaining if ready.is_new or path in its_own]:
             notes.append(_what_stayed(source, sorted(left, key=lambda p: p not in its_own), yours))
     return notes

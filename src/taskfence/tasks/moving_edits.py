@@ -17,7 +17,7 @@ from taskfence.git.checkout import Checkout
 from taskfence.git.texts import Texts
 from taskfence.guards import handing_over
 from taskfence.guards.catching_up import on_disk
-from taskfence.guards.checkouts import GuardedCheckouts
+from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.file_lines import FileLines, compact
 from taskfence.guards.scope import Scope
 from taskfence.guards.undo_plan import Plan
@@ -35,31 +35,31 @@ def in_paths_of(task: str, board: Board, paths: list[str]) -> list[str]:
 
 
 def unclaimed_to_move(
-    task: str, actor: Actor, source: Checkout, worktree: Checkout, paths: list[str]
+    task: str, actor: Actor, here: GuardedCheckout, worktree: Checkout, paths: list[str]
 ) -> list[str]:
     """Those that `actor` may now write only in a worktree, and that no other task of its claims.
 
     With a second undelivered task there are none, since they could be that one's work.
     """
-    here, there = (GuardedCheckouts().require(each.root) for each in (source, worktree))
     if [each.task for each in here.board.confining_tasks(actor.name)] != [task]:
         return []
-    judge_here, judge_there = here.fence(actor).judge, there.fence(actor).judge
+    judge_here = here.fence(actor).judge
+    judge_there = GuardedCheckout(worktree, here.clone).fence(actor).judge
 
     def belongs_there(path: str) -> bool:
         violation = judge_here(path)
         if not (violation and violation.is_misplaced(actor)) or judge_there(path):
             return False
-        own = (each for each, _ in there.board.claims_on(path) if actor.owns(each.owner))
+        own = (each for each, _ in here.board.claims_on(path) if actor.owns(each.owner))
         return all(each.task == task for each in own)
 
     return list(filter(belongs_there, paths))
 
 
-def with_work_of(actor: Actor, source: Checkout, paths: list[str]) -> list[str]:
+def with_work_of(actor: Actor, source: GuardedCheckout, paths: list[str]) -> list[str]:
     """Those that hold uncommitted lines of `actor`, or of those of its name."""
-    files = {f"{source.root}/{path}": path for path in paths}
-    found = GuardedCheckouts().require(source.root).authors.of(files, verified=True)
+    files = {f"{source.checkout.root}/{path}": path for path in paths}
+    found = source.authors.of(files, verified=True)
     return [
         path
         for file, path in files.items()
@@ -67,12 +67,12 @@ def with_work_of(actor: Actor, source: Checkout, paths: list[str]) -> list[str]:
     ]
 
 
-def move(source: Checkout, worktree: Checkout, actor: Actor, paths: list[str]) -> list[str]:
+def move(guarded: GuardedCheckout, worktree: Checkout, actor: Actor, paths: list[str]) -> list[str]:
     """Moves the work in `paths` of `actor`, and of those of its name. Returns the paths."""
+    source = guarded.checkout
     is_busy = any(map(working_tree.operation_in_progress, (source, worktree)))
     if not paths or is_busy or confinement.is_read_only(source.root):
         return []
-    guarded = GuardedCheckouts().require(source.root)
     if not (authors := guarded.authors.going_by(actor)):
         return []
 
