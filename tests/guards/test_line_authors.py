@@ -33,7 +33,7 @@ def parts(repo, name="notes.txt"):
 
 
 def selected(repo, *of, paths=()):
-    return select(Context(guarded(repo), Actor("", False), str(repo.path)), of, paths, "commit")
+    return select(Context(guarded(repo), Actor("", False), str(repo.path)).scope(of, paths))
 
 
 def contents(selection):
@@ -149,11 +149,11 @@ def test_a_finished_subagents_work_is_its_parents_and_a_working_ones_is_its_own(
     helper.edit("notes.txt")
     context = Context(guarded(plain), Actor("", False, True, "one"), str(plain.path))
     with pytest.raises(Refused):
-        select(context, ["one/helper"], (), "commit", needs_right=True)
-    assert not select(context, (), (), "commit").files
+        context.scope(["one/helper"]).require_right_to_commit()
+    assert not select(context.scope(())).files
 
     helper.end()
-    assert contents(select(context, (), (), "commit")) == {"notes.txt": HEAD + "more\n"}
+    assert contents(select(context.scope(()))) == {"notes.txt": HEAD + "more\n"}
 
 
 @pytest.fixture

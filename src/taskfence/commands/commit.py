@@ -45,9 +45,10 @@ class _Request:
 
     def select(self) -> SelectedWork:
         """On the present HEAD."""
-        self._selection = whose_work.select(
-            self._context, self._of, self._paths, "commit", needs_right=True
-        )
+        scope = self._context.scope(self._of, self._paths)
+        scope.require_authors("commit")
+        scope.require_right_to_commit()
+        self._selection = whose_work.select(scope)
         if self._selection.entangled:
             raise self._entangled()
         if not self._selection.files:

@@ -12,7 +12,6 @@ from taskfence.git.checkout import require_checkout
 from taskfence.git.patches import Files, Patch, patch_maker
 from taskfence.guards.file_lines import FileLines
 from taskfence.guards.last_turn import last_turn
-from taskfence.guards.scope import Scope
 from taskfence.tasks.context import Context
 from taskfence.tasks.whose_work import (
     SelectedWork,
@@ -41,7 +40,7 @@ class Diff:
         self, context: Context, of: Sequence[str], typed_paths: Sequence[str], turn: bool
     ) -> None:
         self._context, self._checkout = context, context.checkout
-        self._scope = scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
+        self._scope = scope = context.scope(of, typed_paths)
         self._is_turn = turn
         point_to_other_checkouts(context, of)
         with context.guarded.record:

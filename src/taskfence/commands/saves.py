@@ -15,7 +15,6 @@ from taskfence.core.text import counted, duration, listed, paragraphs, printable
 from taskfence.core.work import PERSON
 from taskfence.guards.ignored import is_ignored
 from taskfence.guards.pruning import prune
-from taskfence.guards.scope import Scope
 from taskfence.guards.spellings import as_among
 from taskfence.guards.writes import real_path
 from taskfence.messages.outcome import Outcome
@@ -54,7 +53,7 @@ def saves(context: Context, typed_paths: Sequence[str], of: Sequence[str] = ()) 
 
 def _written_by(context: Context, of: Sequence[str], found: list[Save]) -> list[Save]:
     """A save's `author` is a name if its conversation had one, and then only its label tells."""
-    scope = Scope(context.guarded, context.actor, context.here, of)
+    scope = context.scope(of)
     conversations = context.guarded.conversations
 
     @cache

@@ -54,7 +54,9 @@ def trial(context: Context, argv: Sequence[str], of: Sequence[str], none: bool) 
 
 def _work(context: Context, of: Sequence[str], head: str) -> tuple[str, Files]:
     """With the commit that it is work on, which is `head` unless that has moved."""
-    selection = whose_work.select(context, of, (), "try")
+    scope = context.scope(of)
+    scope.require_authors("try")
+    selection = whose_work.select(scope)
     if (now := head_of(context.repository)[1]) != head:
         return _work(context, of, now)
     remarks = selection.remarks()

@@ -8,7 +8,6 @@ from taskfence.core.reasons.work import ties_in_words
 from taskfence.core.text import listed, paragraphs
 from taskfence.core.work import handle_of
 from taskfence.errors import TaskfenceError, refused
-from taskfence.guards.scope import Scope
 from taskfence.guards.undo_plan import Plan
 from taskfence.guards.undo_preparation import Preparation
 from taskfence.messages.outcome import Outcome
@@ -28,8 +27,7 @@ def undo(
     dry_run: bool,
 ) -> Outcome:
     def make_plan() -> Plan:
-        scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
-        return Plan(scope, turn, change).judged()
+        return Plan(context.scope(of, typed_paths), turn, change).judged()
 
     point_to_other_checkouts(context, of)
     plan, done = (make_plan(), None) if dry_run else carry_out(context.guarded, make_plan)

@@ -1,6 +1,7 @@
 """Who runs a command, from where, and whether they may."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from taskfence.core.actor import Actor
@@ -22,6 +23,7 @@ from taskfence.system.paths import resolved
 if TYPE_CHECKING:
     from taskfence.core import lifecycle
     from taskfence.core.tasks import Task
+    from taskfence.guards.scope import Scope
     from taskfence.store.state import State
 
 # These act for a conversation, so they look for one even where no variable marks an agent's shell.
@@ -66,6 +68,11 @@ class Context(Value):
         )
         actor, call = next(unused, callers[0])
         return cls(guarded, actor, here, progress, call, as_name)
+
+    def scope(self, of: Sequence[str], typed_paths: Sequence[str] = ()) -> "Scope":
+        from taskfence.guards.scope import Scope  # Most commands need no line's author.
+
+        return Scope(self.guarded, self.actor, self.here, of, typed_paths)
 
     @property
     def checkout(self) -> Checkout:

@@ -74,25 +74,15 @@ class SelectedWork:
         return told + ([left_out_in_words(self.left_out)] if self.left_out else [])
 
 
-def select(
-    context: Context,
-    of: Sequence[str],
-    typed_paths: Sequence[str],
-    verb: str,
-    needs_right: bool = False,
-) -> SelectedWork:
-    """On the present HEAD. With `needs_right` it refuses a working conversation's work."""
-    scope = Scope(context.guarded, context.actor, context.here, of, typed_paths)
-    scope.require_authors(verb)
-    if needs_right:
-        scope.require_right_to_commit()
+def select(scope: Scope) -> SelectedWork:
+    """On the present HEAD."""
     return selection_of(scope, scope.look(), list(scope.authors.values()))
 
 
 def point_to_other_checkouts(context: Context, of: Sequence[str]) -> None:
     """The board shows the work in every checkout, and a command sees only that in its own."""
     guarded = context.guarded
-    named = Scope(guarded, context.actor, context.here, of).authors.values() if of else ()
+    named = context.scope(of).authors.values() if of else ()
     for author in named:
         files = filter(
             None, map(guarded.files.get, guarded.files.stamps_of_work(author.conversation))
@@ -143,7 +133,7 @@ def files_by_author(found: Mapping[str, FileLines]) -> dict[str, dict[str, FileL
 
 def others_in_words(context: Context, asked_for: Collection[Author]) -> str:
     """For a caller who has found no work of those that it asked for."""
-    scope = Scope(context.guarded, context.actor, context.here, [work.PERSON.handle])
+    scope = context.scope([work.PERSON.handle])
     authors = everybody(scope.look(in_brief=True)) + [work.PERSON] * bool(scope.passed_over)
     known = {each.conversation for each in asked_for}
     others = [work.handle_of(each) for each in authors if each.conversation not in known]
