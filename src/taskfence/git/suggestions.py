@@ -47,6 +47,9 @@ class Suggestions:
         flags = (f"--source={source}", "--staged", "--worktree")
         return self.git("restore", *flags, *self._pathspecs(paths))
 
+    def stash(self, paths: Sequence[str]) -> Argv:
+        return self.git("stash", "push", "--include-untracked", *self._pathspecs(paths))
+
     def commit(self, paths: Sequence[str], message: str = BLANK) -> Argv:
         return self.git("commit", "-m", message, *self._pathspecs(paths))
 

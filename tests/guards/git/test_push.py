@@ -61,6 +61,19 @@ def test_the_printed_undo_acts_on_the_pushed_branch_wherever_it_is(shop, server,
     assert shop.git("status", "--porcelain").out == (f" M {FOREIGN}\n" if in_worktree else "")
 
 
+@pytest.mark.parametrize("staged", [True, False])
+def test_the_printed_undo_keeps_what_is_uncommitted_in_those_paths(shop, server, staged):
+    branch(shop, "task/api", {FOREIGN: "foreign"})
+    shop.write({FOREIGN: "precious", OWN: "goes on"})
+    if staged:
+        shop.git("add", FOREIGN)
+    refusal = push(shop, "task/api", by="ana", code=1)
+    shop.sh(printed(refusal, "To take this out"), by="ana")
+    push(shop, "task/api", by="ana")
+    assert shop.git("show", f"stash:{FOREIGN}").out == "precious"
+    assert shop.git("status", "--porcelain").out == f" M {OWN}\n"
+
+
 def test_trunk_tags_deletions_and_separate_histories_pass(shop, server):
     land(shop, {FOREIGN: "bob's", SHARED: "lead's"})
     shop.git("switch", "-q", "--orphan", "pages")
