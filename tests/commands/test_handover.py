@@ -1,4 +1,5 @@
 import pytest
+from conversations import Conversation, is_denial
 from delivering import (
     CART,
     VIEW,
@@ -34,6 +35,39 @@ def test_paths_are_never_unowned_during_a_handover(project):
     assert owner_of_api(project) == "cy"
     assert "tests are next" in project.tf("brief", by="cy").out
     assert "handed over" in project.tf("deliver", "api", by="ana", code=1).err
+
+
+def test_a_handle_means_its_conversation_and_no_other(plain, one, two):
+    bystander = Conversation(plain, "bystander")
+    for each in (one, two, bystander):
+        each.start()
+    one.tf("claim", "api", "--path=src/api")
+
+    assert "claude-2" in one.tf("handover", "api", "--to=claude-2").out
+
+    assert "offers you" not in bystander.news()
+    bystander.tf("claim", "api", code=1)
+    assert "offers you" in two.news()
+    two.tf("claim", "api")
+    assert not is_denial(two.edit("src/api/routes.py"))
+
+    two.tf("handover", "api", "--to=claude-1")
+    assert "offers you" in one.news()
+    one.tf("claim", "api")
+
+
+def test_a_name_in_use_is_not_taken_for_a_handle(shop):
+    Conversation(shop, "other").start()
+    shop.tf("claim", "docs", "--path=docs", "--accept=true", "--stop=never", by="claude-1")
+    shop.tf("handover", "api", "--to=claude-1", by="ana")
+    shop.tf("claim", "api", by="claude-1")
+
+
+def test_a_name_is_granted_to_a_handle(shop):
+    agent = Conversation(shop, "agent")
+    agent.start()
+    assert shop.tf("grant", "claude-1", "ana").out == "Conversation claude-1 is now ana.\n"
+    assert not is_denial(agent.edit("src/api/routes.py"))
 
 
 def test_an_escalation_holds_back_integration_until_the_decision_owner_answers(project):

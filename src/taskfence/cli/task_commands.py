@@ -62,10 +62,13 @@ def release(call: Invocation, tasks: tuple[str, ...], paths: tuple[str, ...]) ->
 
 @command("taskfence handover api --to bob --note 'the tests are next'")
 @task_argument
-@click.option("--to", metavar="NAME", required=True, help="It moves when NAME claims it.")
+@click.option("--to", metavar="NAME", required=True, help="A name or an agent's handle.")
 @text_option("--note", help="What the next owner should know.")
 def handover(call: Invocation, task: str, to: str, note: str) -> Outcome:
-    """Offer a task to somebody else."""
+    """Offer a task to somebody else.
+
+    It moves when they claim it.
+    """
     from taskfence.commands import handover
 
     return handover.handover(call.context, task, to, note)
@@ -117,13 +120,13 @@ def lend(call: Invocation, path: str, to: str, end: bool) -> Outcome:
     return lend.lend(call.context, path, to)
 
 
-@command("taskfence grant 8fc60e22-67d5-490f-87da-44415b3b59f5 lead")
+@command("taskfence grant claude-2 lead")
 @click.argument("conversation")
 @click.argument("name")
 def grant(call: Invocation, conversation: str, name: str) -> Outcome:
     """Tell taskfence who a running conversation is.
 
-    Only a person may. A denial prints this command with the conversation's id.
+    Only a person may. CONVERSATION is a handle, or the id that a denial prints.
     """
     from taskfence.commands import grant
 

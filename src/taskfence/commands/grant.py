@@ -18,9 +18,10 @@ def grant(context: Context, conversation: str, name: str) -> Outcome:
             Reason("guard_bypass", text), Hint(purpose, taskfence("grant", conversation, name))
         )
     name = required_text(owner_name(name), "NAME")
-    known = conversations.bindings()
-    note = ""
-    if required_text(conversation, "CONVERSATION") not in known:
+    known, note, typed = conversations.bindings(), "", conversation
+    if found := conversations.by_handle(required_text(typed, "CONVERSATION")):
+        conversation = (conversations.heir(found.id) or found).id
+    elif conversation not in known:
         note = f"\nIt has not been seen here yet.{did_you_mean(conversation, known)}"
     board = context.guarded.board
     if name != board.integrator and not board.tasks_of(name):
@@ -34,6 +35,6 @@ def grant(context: Context, conversation: str, name: str) -> Outcome:
     record.require_written("nothing was granted")
     return Outcome(
         "granted",
-        f"Conversation {conversation} is now {name}.{note}",
+        f"Conversation {typed} is now {name}.{note}",
         {"conversation": conversation, "owner": name},
     )

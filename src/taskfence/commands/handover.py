@@ -1,5 +1,6 @@
 """`handover`: offering a task to somebody else."""
 
+from taskfence.core.actor import generated_name
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.tasks import Task
 from taskfence.core.text import listed, owner_name, paragraphs
@@ -11,7 +12,7 @@ from taskfence.tasks.context import Context, required_text
 
 
 def handover(context: Context, task_id: str, to: str, note: str) -> Outcome:
-    heir = required_text(owner_name(to), "--to")
+    typed = required_text(owner_name(to), "--to")
 
     def held_task(state: State) -> Task:
         task = state.task(task_id)
@@ -19,6 +20,7 @@ def handover(context: Context, task_id: str, to: str, note: str) -> Outcome:
         return task
 
     before = latest(context.checkout)
+    heir = _name_meant(context, before, typed)
     branch, warning = _publish_work(before, held_task(before))
 
     def decide(draft: Draft) -> Outcome:
@@ -34,11 +36,22 @@ def handover(context: Context, task_id: str, to: str, note: str) -> Outcome:
             text = f"Task {task.id} stays with {heir}, and is offered to nobody."
             return Outcome("offered", text, data)
         record["offered_to"] = heir
-        text = paragraphs(f"Task {task.id} is offered to {heir}.", warning)
+        whom = heir if heir == typed else f"{typed}, which goes by {heir}"
+        text = paragraphs(f"Task {task.id} is offered to {whom}.", warning)
         take = Hint(f"It stays {task.owner}'s until {heir} runs", taskfence("claim", task.id))
         return Outcome("offered", text, data, [take])
 
     return transact(context.checkout, decide)
+
+
+def _name_meant(context: Context, state: State, typed: str) -> str:
+    """A handle stands for its conversation's name, unless it is somebody's name itself."""
+    conversations = context.guarded.conversations
+    found = conversations.by_handle(typed)
+    if not found or state.board.tasks_of(typed) or conversations.is_taken(typed, ""):
+        return typed
+    found = conversations.heir(found.id) or found
+    return found.name or generated_name(found.id)
 
 
 def _publish_work(state: State, task: Task) -> tuple[str, str]:

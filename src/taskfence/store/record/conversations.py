@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from taskfence.core import authorship
+from taskfence.core.actor import generated_name, is_generated
 from taskfence.core.authorship import ENDED, LONGEST_CALL, WORKING, Author, is_subagent, session_of
 from taskfence.core.notices import Notice
 from taskfence.store import lulls
@@ -211,8 +212,11 @@ class Conversations:
         return dict(self.record.read("SELECT owner, max(at) FROM beats GROUP BY owner"))
 
     def is_taken(self, owner: str, conversation: str) -> bool:
-        """Whether a live conversation other than this one goes by the name `owner`."""
-        others = self._beating(owner, time.time() - self.stale_after) - {"", conversation}
+        """Whether a live conversation other than this one goes, or will go, by the name `owner`."""
+        others = self._beating(owner, time.time() - self.stale_after)
+        if is_generated(owner):
+            others |= {c.id for c in self.recent() if (c.name or generated_name(c.id)) == owner}
+        others -= {"", conversation}
         return any(each is None or self.state(each) != ENDED for each in map(self.get, others))
 
     def has_left(self, owner: str) -> bool:
