@@ -70,6 +70,65 @@ def test_a_name_is_granted_to_a_handle(shop):
     assert not is_denial(agent.edit("src/api/routes.py"))
 
 
+HALF = "src/api/half.py"
+
+
+@pytest.mark.parametrize("way", ["handover", "take-over"])
+@pytest.mark.parametrize("folder", ["", ".worktrees/api/"])
+def test_uncommitted_work_goes_with_its_task(plain, one, two, way, folder):
+    two.start()
+    one.tf("claim", "api", "--path=src/api")
+    one.write("notes.txt")
+    one.write(HALF, "half\nkept\n")
+    if folder:
+        one.tf("start", "api")
+        one.write(f"{folder}{HALF}", "half\nkept\ntoo\n")
+    if way == "handover":
+        one.tf("handover", "api", "--to=claude-1")
+    else:
+        one.end()
+
+    two.news()
+    claimed = two.tf("claim", "api", *(["--take-over"] if way == "take-over" else []))
+
+    assert "may still finish" not in claimed.out
+    assert not is_denial(two.replace(f"{folder}{HALF}", "half", "whole"))
+    two.cwd = plain.path / folder
+    two.tf("commit", "-m", "Finish it")
+    branch = "task/api" if folder else "main"
+    assert plain.git("show", f"{branch}:{HALF}").out.startswith("whole\nkept\n")
+    # `start` took the unclaimed file along, and so made it a part of the task.
+    assert plain.git("status", "--porcelain").out == ("" if folder else "?? notes.txt\n")
+
+
+def test_an_heir_starts_its_worktree_with_the_work_and_no_bystanders_lines(plain, one, two):
+    bystander = Conversation(plain, "bystander")
+    two.start()
+    bystander.edit("src/api/routes.py", "early\n")
+    one.tf("claim", "api", "--path=src/api")
+    one.replace("src/api/routes.py", "early\n", "early\nlate\n")
+    one.write(HALF)
+    one.tf("handover", "api", "--to=claude-1")
+
+    two.news()
+    two.tf("start", "api")
+
+    assert plain.read(f".worktrees/api/{HALF}") == "new\n"
+    moved, left = plain.read(".worktrees/api/src/api/routes.py"), plain.read("src/api/routes.py")
+    assert ("late" in moved, "early" in moved) == (True, False)
+    assert ("late" in left, "early" in left) == (False, True)
+
+
+def test_a_person_who_takes_a_task_gets_its_uncommitted_work(plain, one):
+    one.tf("claim", "api", "--path=src/api")
+    one.write(HALF)
+    one.tf("handover", "api", "--to=cy")
+    plain.tf("claim", "api", by="cy")
+
+    assert HALF in plain.tf("diff", "--of=person", by="cy").out
+    assert not is_denial(Conversation(plain, "launched", owner="cy").write(HALF, "whole\n"))
+
+
 def test_an_escalation_holds_back_integration_until_the_decision_owner_answers(project):
     project.set_contracts({"decision_owner": "Pat"})
     delivered(project)

@@ -6,13 +6,11 @@ from taskfence.core.authorship import is_stranger
 from taskfence.core.gates.isolation import Candidate
 from taskfence.core.hints import Hint
 from taskfence.core.layout import PROJECT_FILE
-from taskfence.core.patterns.shapes import path_key
 from taskfence.core.reasons.tasks import why_not_claimable
 from taskfence.core.records import Request
 from taskfence.core.text import listed, paragraphs
 from taskfence.git import objects
 from taskfence.git.checkout import Checkout
-from taskfence.merging.sides import all_checkouts
 from taskfence.messages.outcome import Outcome
 from taskfence.store.transactions import Draft, transact
 from taskfence.tasks import record_changes
@@ -88,15 +86,8 @@ def _is_the_first(made: Claim) -> bool:
 
 
 def _others_work(context: Context, made: Claim) -> list[str]:
-    patterns = [made.state.tree.compile(text) for text in made.task.terms.exclusive_paths]
-    fold_case, lines = made.state.sources.fold_case, []
-    roots = [f"{each.root}/" for each in all_checkouts(context.checkout)]
-
-    def is_covered(file: str) -> bool:
-        root = max(filter(file.startswith, roots), key=len, default="")
-        return any(each.matches(path_key(file.removeprefix(root), fold_case)) for each in patterns)
-
-    for entry in roster(context.guarded, is_covered):
+    covered, lines = set(made.covered(context.guarded.files.stamps_of_work())), []
+    for entry in roster(context.guarded, covered.__contains__):
         if entry.files and is_stranger(context.actor.replace(name=made.owner), entry.author):
             lines.append(
                 f"{listed(entry.paths)}: uncommitted work of {entry.author.label}, which may still "

@@ -62,6 +62,21 @@ def carried_in(
                 pass  # It is saved, only not under its author's name.
 
 
+def pass_on(home: GuardedCheckout, paths: Collection[str], former: str, heir: str) -> None:
+    """The work here of those who go by the name `former` goes to a conversation, or the person."""
+    work = Work(home)
+
+    def now_of(conversation: str) -> str:
+        return heir if work.author(conversation).name == former else conversation
+
+    with home.record:
+        work.recredit(paths, lambda makers: sorted(set(map(now_of, makers)) - {""}))
+        for path in paths:
+            shares = {now_of(each.conversation): each for each in home.files.shares(path)}
+            passed = [each.replace(conversation=who) for who, each in shares.items() if who]
+            home.files.set_shares(path, passed)
+
+
 def doubt_work_of(
     home: GuardedCheckout, call: str, paths: Iterable[str], writes: Iterable[Announcement]
 ) -> None:

@@ -24,7 +24,7 @@ from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from taskfence.core.lines.text import Text
     from taskfence.guards.checkouts import GuardedCheckout
@@ -95,6 +95,14 @@ class Work:
                 if settled:
                     lines.credits |= settled
                     self._stored.put(lines.stored())
+
+    def recredit(self, paths: Iterable[str], makers: Callable[[Sequence[str]], list[str]]) -> None:
+        """Give each change in these files the makers that follow from its present ones."""
+        with self._record:
+            for lines in self.of(paths).values():
+                credits = lines.credits.items()
+                lines.credits |= {at: old.replace(makers=makers(old.makers)) for at, old in credits}
+                self._stored.put(lines.stored())
 
     def doubt(self, path: str, change: int) -> None:
         with self._record:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import TASKS_FOLDER, is_inside
 from taskfence.core.patterns import syntax
 from taskfence.core.patterns.overlap import lies_within
+from taskfence.core.patterns.shapes import path_key
 from taskfence.core.reasons import tasks as why
 from taskfence.core.records import Request, Stack
 from taskfence.core.tasks import Task, as_flags, claim_words
@@ -183,11 +184,36 @@ class Claim:
         return True
 
     def bind_conversation(self) -> None:
-        """Names the conversation, in case the tool hook never saw this command."""
-        actor = self._context.actor
+        """Names the conversation, in case the tool hook never saw this command.
+
+        It gets the former owner's uncommitted work on the task, which that one cannot commit now.
+        """
+        actor, guarded = self._context.actor, self._context.guarded
         if actor.conversation and not actor.name:
-            self._context.guarded.conversations.bind(actor.conversation, self.owner)
-        self._context.guarded.conversations.beat(self.owner, actor.conversation)
+            guarded.conversations.bind(actor.conversation, self.owner)
+        guarded.conversations.beat(self.owner, actor.conversation)
+        if self._action != "claim":
+            from taskfence.guards.handing_over import pass_on
+
+            files = self.covered(guarded.files.stamps_of_work())
+            pass_on(guarded, files, self.task.owner, actor.conversation)
+
+    def covered(self, files: Iterable[str]) -> list[str]:
+        """Of these absolute paths, those in its worktree, and its paths where no task has one."""
+        from taskfence.merging.sides import all_checkouts
+
+        state, checkouts = self.state, all_checkouts(self._context.checkout)
+        patterns = [state.tree.compile(text) for text in self.task.terms.exclusive_paths]
+        tasks = {f"{each.root}/": state.board.task_bound_to(each.name) for each in checkouts}
+
+        def is_covered(file: str) -> bool:
+            root = max(filter(file.startswith, tasks), key=len, default="")
+            if task := tasks.get(root):
+                return task == self.task.id
+            key = path_key(file.removeprefix(root), state.sources.fold_case)
+            return any(each.matches(key) for each in patterns)
+
+        return list(filter(is_covered, files))
 
     def _is_recorded(self, draft: Draft) -> bool:
         task, known = self.task, self.state.tasks.get(self.task.id)
