@@ -164,3 +164,10 @@ def test_the_way_to_an_ended_conversations_task_works(repo, case):
         repo.sh(offered(denial, "taskfence handover"), by="lead")
     second.follow(denial, "taskfence claim")
     assert second.write("src/api/routes.py") == ""
+
+
+def test_a_person_with_no_name_is_not_told_that_a_held_task_has_no_owner(shop):
+    shop.git("config", "user.email", "stranger@example.org")
+    shop.git("config", "--unset", "taskfence.owner", code=None)
+    refusal = shop.tf("start", "api", code=1).err
+    assert "no owner" not in refusal and "Say who you are" in refusal

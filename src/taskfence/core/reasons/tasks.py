@@ -33,7 +33,7 @@ _DOING = {
 }
 
 _NOT_ISOLATED = {
-    "task_owner_missing": "It has no owner.",
+    "task_owner_missing": "The claim names nobody as its owner.",
     "exclusive_paths_missing": "It names no exclusive_paths: what it alone may write.",
     "acceptance_contract_missing": "It names no acceptance check: how to tell that it is done.",
     "stop_condition_missing": "It names no stop_conditions: when to stop and ask.",
