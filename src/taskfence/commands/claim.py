@@ -39,7 +39,7 @@ def claim(context: Context, task_id: str, flags: Flags) -> Outcome:
         made, adopted, asked = past_landed_tasks(
             context, lambda: transact(context.checkout, decide)
         )
-    made.bind_conversation()
+    made.take_effect_here()
     task, terms, here = made.task, made.task.terms, context.checkout
     lines = [f"{made.owner} holds task {task.id}: {listed(terms.exclusive_paths)}"]
     if made.owner == made.state.project.integrator == context.name and _is_the_first(made):

@@ -92,7 +92,7 @@ def start(context: Context, task_id: str, revision: str) -> Outcome:
         claim = transact(checkout, lambda draft: _record(context, draft, task.id, ready))
         undo.pop_all()
     if claim:
-        claim.bind_conversation()
+        claim.take_effect_here()
         _keep_name(context)
         if not ready.is_new:
             news, ready.first_steps = catch_up(state, task, ready.worktree, context.here)

@@ -42,8 +42,8 @@ class Synced(Value):
             return "the remote has no ledger, though this project has had tasks."
         if self.lost:
             return (
-                f"the claim on {listed(self.lost)} clashed with one that was on the remote first, "
-                "and has yielded to it. Branches and files are untouched."
+                f"a claim on {listed(self.lost)} clashed with one that had reached the remote "
+                "earlier, and has yielded to it. Branches and files are untouched."
             )
         return ""
 

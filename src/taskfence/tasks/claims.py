@@ -183,11 +183,9 @@ class Claim:
         draft.record("claim", self.owner, task.id, paths=list(terms.exclusive_paths), **details)
         return True
 
-    def bind_conversation(self) -> None:
-        """Names the conversation, in case the tool hook never saw this command.
-
-        It gets the former owner's uncommitted work on the task, which that one cannot commit now.
-        """
+    def take_effect_here(self) -> None:
+        """Names the conversation, in case the tool hook never saw this command, and gives it the
+        former owner's uncommitted work on the task, which that one cannot commit now."""
         actor, guarded = self._context.actor, self._context.guarded
         if actor.conversation and not actor.name:
             guarded.conversations.bind(actor.conversation, self.owner)
