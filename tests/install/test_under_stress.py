@@ -113,7 +113,8 @@ def test_old_conversations_leave_no_file(plain):
             Conversation(plain, "new").start()
     kept = [str(path.relative_to(plain.path / ".git/taskfence")) for path in local_files()]
     assert not [name for name in kept if "old-" in name]
-    assert (plain.rows("conversations"), plain.rows("memory", "conversation != 'new'")) == (1, 0)
+    of_others = "conversation != 'new' AND kind NOT LIKE 'head of %'"
+    assert (plain.rows("conversations"), plain.rows("memory", of_others)) == (1, 0)
     assert not any(map(plain.rows, ("beats", "calls", "changes", "files", "shares")))
     assert not [name for name in kept if "/copies/" in name]
 

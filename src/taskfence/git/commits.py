@@ -32,9 +32,9 @@ def paths_of(git: Git, commits: Collection[str]) -> dict[str, list[str]]:
     return dict(objects.paths_by_commit(git, "%H", "--no-walk=unsorted", *commits, "--"))
 
 
-def paths_since(git: Git, base: str) -> set[str]:
-    """What HEAD's commits beyond `base` change."""
-    found = objects.paths_by_commit(git, "%H", _MOST_TO_SEARCH, *_beyond(base, "HEAD"))
+def paths_since(git: Git, base: str, tip: str = "HEAD") -> set[str]:
+    """What the latest commits of `tip` beyond `base` change. Either may have been pruned."""
+    found = objects.paths_by_commit(git, "%H", _MOST_TO_SEARCH, *_beyond(base, tip))
     return {path for _, paths in found for path in paths}
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from taskfence.core.authorship import ENDED
+from taskfence.git import commits, working_tree
 from taskfence.guards.work import Work
 from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE
-from taskfence.store.record.files import Share
+from taskfence.store.record.files import UNCOMMITTED, Share
+from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,3 +50,19 @@ def welcome_back(home: GuardedCheckout, files: Sequence[File]) -> None:
             return_to(home, file, parts, back)
         if back or not live:
             home.conversations.forget(THE_CLONE, SET_ASIDE, [file.path])
+
+
+def after_a_reset(home: GuardedCheckout, former_heads: Iterable[str]) -> None:
+    """If HEAD has left commits behind and their files as they were, those hold work again."""
+    checkout = home.checkout
+    left = (commits.paths_since(checkout.git, "HEAD", each) for each in former_heads)
+    known = map(home.files.get, (f"{checkout.root}/{n}" for n in sorted(set().union(*left))))
+    unchanged = [file for file in known if file and storage.stamp(file.path) == file.stamp]
+    uncommitted = working_tree.uncommitted_among(file.path for file in unchanged)
+    files = [file for file in unchanged if file.path in uncommitted][:_MOST_AT_ONCE]
+    lines = Work(home).as_last_seen(files)
+    for file in files:
+        parts = lines[file.path].parts()
+        if back := [e.owner.key for e in parts if e.owner.is_live and not e.owner.is_unsure]:
+            now = file.replace(status=UNCOMMITTED, head=home.saver.head_of(file))
+            return_to(home, now, parts, back)

@@ -460,3 +460,27 @@ def test_markers_that_were_removed_are_in_nobodys_commit(app, one):
     one.write(APP, both := TEXT.replace("a_0", "a_new\n    return a_mine")), one.stop()
     app.tf("commit", "--of=person", "-m", "Both")
     assert app.git("show", f"HEAD:{APP}").out == both
+
+
+@pytest.fixture(params=["by itself", "by hand", "unseen", "beside another's"])
+def uncommitted_again(app, one, two, request):
+    one.replace(APP, "a_0", "mine")
+    if request.param == "beside another's":
+        two.replace(APP, "d_0", "theirs"), one.news()
+    if request.param == "unseen":
+        app.sh("git commit -qam Early; taskfence status")
+    else:
+        one.tf("commit", "-m", "Early"), one.prompt(), two.prompt()
+    (one.run if request.param == "by itself" else app.sh)("git reset -q --soft HEAD~")
+
+
+def test_work_that_a_reset_has_uncommitted_is_guarded_again(one, two, uncommitted_again):
+    assert not any(map(two.may_run, (f"git checkout HEAD {APP}", f"rm {APP}", "git commit -am x")))
+    assert "refused" not in one.replace(APP, "mine", "ours")
+
+
+def test_and_its_loss_is_told(app, one, two, uncommitted_again):
+    two.run(script(f"git show HEAD:{APP} > {APP}"))
+    one.follow(one.news(), "taskfence restore")
+
+    assert "mine" in app.read(APP)

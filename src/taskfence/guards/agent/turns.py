@@ -13,7 +13,7 @@ from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import head_of
 from taskfence.guards import identity
-from taskfence.store.record.conversations import STASHED, Conversation
+from taskfence.store.record.conversations import HEAD_OF, STASHED, THE_CLONE, Conversation
 from taskfence.system import processes
 
 TYPE_CHECKING = False
@@ -156,6 +156,7 @@ def _keep_parent_alive(conversations: Conversations, me: Conversation) -> None:
 def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> None:
     """A `stat` of its own files sees the writers that no hook can. A prompt looks at them all."""
     call, home = hook.call, hook.home
+    _follow_head(guarded)
     guarded.look_at_changed(guarded.files.stamps_of_work(call.conversation))
     if call.event != AFTER:
         _settle(call, guarded, [each for each in open_calls if each.id != call.id])
@@ -169,6 +170,20 @@ def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> N
         from taskfence.guards import stash_losses
 
         stash_losses.review_turn(guarded, call.conversation)
+
+
+def _follow_head(guarded: GuardedCheckout) -> None:
+    """A reset makes committed lines work again, and changes no file that a look would notice."""
+    conversations, kind = guarded.conversations, HEAD_OF + guarded.checkout.root
+    head, seen = head_of(guarded.checkout).commit, conversations.recall(THE_CLONE, kind)
+    if seen != {head}:
+        with guarded.record:
+            if former := seen - {head, ""}:
+                from taskfence.guards.returned_work import after_a_reset
+
+                after_a_reset(guarded, former)
+            conversations.forget(THE_CLONE, kind, seen)
+            conversations.remember(THE_CLONE, kind, [head])
 
 
 def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) -> None:

@@ -33,6 +33,7 @@ SHOWN = "shown"  # The id of a loss that its person has seen, or need not.
 THE_CLONE = ""  # In place of a conversation, for what is remembered of no one in particular:
 FORCED = "forced"  # A file's content that a person has forced past the commit guard.
 SET_ASIDE = "set aside"  # A file whose authors' lines were last seen going into a stash.
+HEAD_OF = "head of "  # With a checkout's root: what its HEAD was at the last hook, or since.
 GREETED = "greeted"  # A start that one of several hooks has answered.
 CHECK_OUTPUT = "check output"  # With a task and the time when that sent its delivery back.
 FORGOTTEN = "forgotten"  # That an earlier record was damaged or missing.
