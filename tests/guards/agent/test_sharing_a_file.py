@@ -54,6 +54,13 @@ def refused_calls(repo, old, new):
     return refused, [tool for _, tool, _ in calls]
 
 
+def test_a_change_of_mode_keeps_every_line(plain, one, two):
+    two.run(f"chmod +x {LOG}")
+
+    assert "new mode 100755" in two.tf("diff").out and "+- One's" in plain.tf("diff").out
+    assert not two.may_run(f"chmod -x {LOG} && sed -i 1d {LOG}")
+
+
 def test_a_refusal_names_everybody_whose_lines_would_go(plain, one, two):
     two.replace(LOG, "- First release\n", "- Two's entry\n")
     three = Conversation(plain, "three")
