@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from taskfence.core import acts
 from taskfence.core.actor import Actor
@@ -63,8 +64,7 @@ class OwnWrites:
                 return []
             if call.conversation:
                 self.announce(call)
-            # Removals come last, so that a renamed file is never missing under both names.
-            for file in sorted(self._files.values(), key=lambda file: file.path not in new):
+            for file in map(self._files.__getitem__, _in_order(self._files, written=new)):
                 if not _is_as_saved(file):
                     break
                 _replace(file, new.get(file.path), here)
@@ -100,13 +100,24 @@ def save_before_restore(
     return files
 
 
+def _in_order(paths: Collection[str], written: Collection[str]) -> list[str]:
+    """Removals come last, so that a renamed file is never missing under both names, unless they
+    make room for a file or its folder."""
+    folders = {str(folder) for path in written for folder in Path(path).parents}
+
+    def is_in_the_way(path: str) -> bool:
+        return path in folders or any(str(folder) in written for folder in Path(path).parents)
+
+    return sorted(paths, key=lambda path: (not is_in_the_way(path), path not in written))
+
+
 def _is_as_saved(file: File) -> bool:
     return storage.stamp(file.path) == file.stamp
 
 
 def _replace(file: File, draft: str | None, here: str) -> None:
     if draft:
-        os.replace(draft, file.path)
+        drafts.put_in_place(draft, file.path)
         return
     os.unlink(folder := file.path)
     with suppress(OSError):  # As git does, it removes the folders that this leaves empty.
