@@ -266,9 +266,16 @@ class CatchingUp:
             # Once the old name is in use again, only an exact copy can be told.
             is_exact = source.last_change > deletion.id and deletion.before == change.after
             may_be_it = is_exact or source.last_change == deletion.id
-            if may_be_it and renaming.is_renamed(source.weave, deletion.id, after):
+            is_alike = may_be_it and renaming.is_renamed(source.weave, deletion.id, after)
+            if is_alike and (seen or not self._went_elsewhere(source, deletion, change)):
                 return source, deletion
         return None
+
+    def _went_elsewhere(self, source: FileLines, deletion: Change, change: Change) -> bool:
+        """A file has one new name. Any other that is like it is a copy."""
+        arrivals = self._files.likelier_arrivals(deletion, change, _MOST_SOURCES)
+        texts = (Text(self._saver.saves.read(each.after) or b"") for each in arrivals)
+        return any(renaming.is_renamed(source.weave, deletion.id, each) for each in texts)
 
     def _is_free(self, lines: FileLines, change: Change) -> bool:
         """A version that comes back, as with a stash, has had its lines under this name already."""

@@ -305,6 +305,21 @@ class Files:
             *(change.after, change.id, most),
         )
 
+    def likelier_arrivals(self, deletion: Change, than: Change, most: int) -> list[Change]:
+        """The new files that would sooner be the deleted one: those of the call that deleted it,
+        and its earlier exact copies."""
+        if than.call and than.call == deletion.call:
+            return []
+        of_the_call = "SELECT id FROM changes WHERE call = ?1 AND call != ''"
+        copies = "SELECT id FROM changes WHERE id BETWEEN ?2 AND ?3 AND after = ?4 AND makers = ?5"
+        return self._record.select(
+            Change,
+            f"WHERE id IN ({of_the_call} UNION {copies}) AND path NOT IN (?6, ?7) "
+            "AND before IS NULL AND after IS NOT NULL ORDER BY after != ?4 LIMIT ?8",
+            *(deletion.call, deletion.id - most, than.id, deletion.before, deletion.makers),
+            *(deletion.path, than.path, most),
+        )
+
     def changes_since_last_seen(self, change: Change) -> list[int]:
         """Those made since the file last had the version that this change gave it."""
         last = "SELECT max(id) FROM changes WHERE path = ?1 AND id < ?2 AND after = ?3"
