@@ -111,11 +111,8 @@ class Diff:
         selection = selection_of(self._scope, files, [author])
         if not self._is_turn:
             return AuthorsPatch(author, selection, {})
-        turn = last_turn(self._scope, author)
-        earlier = {
-            name: changes - turn.get(f"{self._checkout.root}/{name}", set())
-            for name, changes in selection.changes.items()
-        }
+        turn = {each.id for each in last_turn(self._scope, author, files).changes}
+        earlier = {name: changes - turn for name, changes in selection.changes.items()}
         return AuthorsPatch(author, selection, earlier)
 
     def _patches(self, steps: Sequence[Step]) -> list[Patch]:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from taskfence.core.hints import Hint, taskfence
 from taskfence.core.layout import is_inside
 from taskfence.core.reasons import Reason
+from taskfence.core.reasons.work import seams_in_words
 from taskfence.core.reasons.writes import NothingSaved
 from taskfence.core.text import counted, listed, paragraphs
 from taskfence.errors import TaskfenceError, refused
@@ -104,7 +105,7 @@ def _outcome(
     left = [_typed(context, each.path) for each in left_out]
     text = paragraphs(
         headline,
-        f"Other lines were written in the same place, so check {listed(seams)}." if seams else "",
+        seams_in_words(seams),
         f"Left alone, since they cannot be joined or were not saved: {listed(left)}"
         if left
         else "",

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from taskfence.core.hints import Hint
+from taskfence.core.lines import undoing
 from taskfence.core.reasons import Reason
-from taskfence.core.reasons.work import ties_in_words
+from taskfence.core.reasons.work import seams_in_words, ties_in_words
 from taskfence.core.text import listed, paragraphs
 from taskfence.core.work import handle_of
 from taskfence.errors import TaskfenceError, refused
@@ -45,7 +46,7 @@ def _outcome(context: Context, plan: Plan, what: str, done: Preparation | None) 
     whose = what
     if others and plan.is_one_change:
         whose = f"{what}, and with it lines of {listed(others)},"
-    elif others:
+    elif not set(others) <= set(map(handle_of, scope.authors.values())):
         whose = f"the work of {listed(others)}"
     if not plan.steps:
         status, headline = "nothing_to_undo", "There is nothing to undo. Committed work is git's."
@@ -60,13 +61,7 @@ def _outcome(context: Context, plan: Plan, what: str, done: Preparation | None) 
             f"{unsaved[0].unsaved}.",
             "If that work really must go, change or remove the file yourself.",
         )
-    remarks = [
-        left_out_in_words(list(map(scope.as_typed, plan.left_out))) if plan.left_out else "",
-        *(
-            f"Left alone, since no copy can be saved ({file.unsaved}): {scope.as_typed(file.path)}"
-            for file in unsaved[:_MOST_NAMED]
-        ),
-    ]
+    remarks = _remarks(plan, done)
     change = done.id if done and plan.steps else None
     back = context.own_argv("undo", "--change", str(change))
     hints = [Hint("To undo this undo", back)] if change else []
@@ -85,3 +80,19 @@ def _outcome(context: Context, plan: Plan, what: str, done: Preparation | None) 
     )
     details = data | {"entangled": [tie.as_json() for tie in plan.kept]}
     raise refused(Reason("entangled", text, "entangled", details), plan.earlier_versions(), *hints)
+
+
+def _remarks(plan: Plan, done: Preparation | None) -> list[str]:
+    as_typed, steps = plan.scope.as_typed, plan.steps.items()
+    seams = [f"{as_typed(p)}:{at}" for p, s in steps for at in undoing.seams(s.after, s.undone)]
+    exposed = listed(list(map(as_typed, done.exposed() if done else ())), _MOST_NAMED)
+    return [
+        "What is committed of that turn stays." if plan.leaves_committed_lines and steps else "",
+        seams_in_words(seams),
+        f"Git no longer ignores {exposed}, so keep that out of commits." if exposed else "",
+        left_out_in_words(list(map(as_typed, plan.left_out))) if plan.left_out else "",
+        *(
+            f"Left alone, since no copy can be saved ({file.unsaved}): {as_typed(file.path)}"
+            for file in (done.unsaved[:_MOST_NAMED] if done else ())
+        ),
+    ]

@@ -111,14 +111,7 @@ class FileLines:
     @property
     def live_rename(self) -> Rename | None:
         """The rename that made this file, until that is committed or undone."""
-        is_live = self.rename and any(
-            not line.in_head
-            and not line.state
-            and any(c == self.rename.creation for c, _ in line.marks)
-            for line in self.weave.lines
-            if line.is_the_file
-        )
-        return self.rename if is_live else None
+        return self.rename if self.rename and self.weave.came_by(self.rename.creation) else None
 
     def renames(self, known: Mapping[str, FileLines]) -> Iterator[Rename]:
         """The live rename, and then each that had brought the file to the name before."""

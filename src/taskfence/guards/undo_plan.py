@@ -10,6 +10,7 @@ from taskfence.core.hints import Hint, taskfence
 from taskfence.core.lines import renaming
 from taskfence.core.lines.nesting import undo_the_unneeded
 from taskfence.core.lines.text import Text, is_counted
+from taskfence.core.lines.undoing import undo
 from taskfence.core.lines.weave import PROPOSED, RELAID, Stake, Weave
 from taskfence.core.ownership import DESTROYS_FOREIGN_WORK, HELD_BY_OTHER
 from taskfence.core.reasons import Reason
@@ -44,8 +45,10 @@ class Plan:
     def __init__(self, scope: Scope, turn: bool, change: int | None) -> None:
         self.scope = scope
         self.steps: dict[str, Step] = {}
+        self.idle: dict[str, Step] = {}  # These files stay, but the index may have undone lines.
         self.kept: list[Tie] = []
         self.left_out: list[str] = []
+        self.leaves_committed_lines = False  # Of the turn.
         self._change_id, self.is_one_change = change, change is not None
         if change is None:
             scope.require_authors("undo")
@@ -87,11 +90,20 @@ class Plan:
             if own != work.own_changes(owners, scope.authors, is_named=True):
                 self.left_out.append(path)
             if own and not turn:
-                undone[path] = own
+                after = undo(lines.weave, PROPOSED, own, lines.author_of).weave
+                undone[path] = own | self._own(lines, after.changes())  # Or those would come back.
+            elif not turn and (spent := self._own(lines, lines.weave.remembered())):
+                self.idle[path] = Step(lines, spent, set(), lines.weave, None)
         for author in scope.authors.values() if turn else ():
-            for path, changes in last_turn(scope, author).items():
-                undone.setdefault(path, set()).update(changes)
+            latest = last_turn(scope, author, self._found)
+            self.leaves_committed_lines |= latest.has_committed_lines
+            for change in latest.changes:
+                undone.setdefault(change.path, set()).add(change.id)
         return undone
+
+    def _own(self, lines: FileLines, changes: Set[int]) -> set[int]:
+        owners = {each: lines.owner(each) for each in changes - lines.merges()}
+        return work.own_changes(owners, self.scope.authors, self.scope.is_named(lines.path))
 
     def _change(self, change_id: int) -> dict[str, set[int]]:
         files, root = self.scope.guarded.files, self.scope.guarded.checkout.root
@@ -136,6 +148,8 @@ class Plan:
             if (text := result.weave.text()) != lines.weave.text():
                 in_full = self.scope.work.in_full(path, text)
                 self.steps[path] = Step(lines, changes, spared, result.weave, in_full)
+            else:
+                self.idle[path] = Step(lines, changes, spared, result.weave, None)
 
     def _require_merge_kept(self) -> None:
         """If no hook saw a file as git merged it, git's lines are part of the next change."""

@@ -5,18 +5,15 @@ The tool hook does this for the command where a sandbox keeps that from writing 
 
 import time
 
-from taskfence.core.lines import moving
-from taskfence.core.lines.text import Text
-from taskfence.core.lines.weave import PROPOSED
 from taskfence.core.work import PERSON
 from taskfence.errors import TaskfenceError
-from taskfence.git.process import Git
-from taskfence.git.texts import Texts
-from taskfence.guards.file_lines import compact, version_of
+from taskfence.git import working_tree
+from taskfence.guards.file_lines import version_of
 from taskfence.guards.own_writes import OwnWrites
 from taskfence.guards.undo_plan import Plan, Step
+from taskfence.guards.undo_staging import unstage
 from taskfence.store.record import undos
-from taskfence.store.record.files import CLEAN, File
+from taskfence.store.record.files import CLEAN
 from taskfence.store.record.undos import PlannedUndo
 
 
@@ -38,6 +35,16 @@ class Preparation:
             texts = {path: step.text for path, step in plan.steps.items()}
             self.writes = OwnWrites(self._guarded, plan.scope.actor, files, texts)
             self.id = self._prepared_id() or (self._prepare() if files else 0)
+        checkout, self._ignored = self._guarded.checkout, set[str]()
+        if any(path.endswith("/.gitignore") for path in files):
+            listed = working_tree.ignored_paths(checkout.git)
+            self._ignored = working_tree.ignored_among(checkout, listed)
+
+    def exposed(self) -> list[str]:
+        """Once it is written: the files that git ignored only by a rule which has now gone."""
+        checkout = self._guarded.checkout
+        exposed = self._ignored - working_tree.ignored_among(checkout, self._ignored)
+        return [f"{checkout.root}/{name}" for name in sorted(exposed)]
 
     def is_current(self) -> bool:
         """Whether the versions that were saved are those that the plan was made from."""
@@ -64,7 +71,7 @@ class Preparation:
             is_own = bool(self._maker) and self._guarded.authors.is_only_by(self._maker, file)
             self._guarded.saver.note_replaced(file, "an undo", deliberate=is_own)
             record.put(self._planned(step, undo_id))
-        self._unstage()
+        unstage(self._plan)
         return undo_id
 
     def _require_writable(self) -> None:
@@ -95,28 +102,3 @@ class Preparation:
             authors=sorted(authors - {PERSON.conversation}),
             victims=sorted({each.conversation for each in step.victims} - nobody),
         )
-
-    def _unstage(self) -> None:
-        """Or the next plain commit would bring the undone lines back."""
-        saver, by_repository = self._guarded.saver, dict[str, dict[str, File]]()
-        for file in self.files.values():
-            root = saver.repository_of(file)
-            by_repository.setdefault(root, {})[file.path[len(root) + 1 :]] = file
-        for root, files in by_repository.items():
-            texts, mended = Texts(Git(root)), {}
-            for name, staged in texts.staged(files).items():
-                step, version = self._plan.steps[files[name].path], compact(staged)
-                if (left := self._left_staged(step, version)) != version:
-                    mended[name] = self._plan.scope.work.in_full(step.lines.path, left)
-            if mended:
-                texts.stage(mended)
-
-    def _left_staged(self, step: Step, staged: Text | None) -> Text | None:
-        weave, author_of = step.lines.weave, step.lines.author_of
-        if staged == (head := weave.project(())):
-            return head
-        if staged:
-            return moving.without(staged, weave, step.after, PROPOSED, author_of)
-        # A staged deletion goes if the file comes back, even under a new one, as after `git mv`.
-        deletions = {c.id for c in self._guarded.files.changes_to(step.lines.path) if c.is_missing}
-        return head if deletions & step.undone or not weave.text() else None

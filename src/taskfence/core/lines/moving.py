@@ -5,11 +5,11 @@ from __future__ import annotations
 from itertools import combinations
 
 from taskfence.core.lines import alignment, text
-from taskfence.core.lines.weave import NO_CHANGE, PRESENT, RELAID, UNKNOWN, VOID, Line
+from taskfence.core.lines.weave import GONE, NO_CHANGE, PRESENT, PROPOSED, UNKNOWN, VOID, Line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Container, Iterator, Sequence
 
     from taskfence.core.lines.alignment import Hunk
     from taskfence.core.lines.text import Text
@@ -27,21 +27,21 @@ def move(weave: Weave, head: Text | None, author_of: AuthorOf) -> Weave:
 
 
 def without(
-    version: Text, before: Weave, after: Weave, change: int, author_of: AuthorOf
+    version: Text, before: Weave, after: Weave, undone: Container[int], author_of: AuthorOf
 ) -> Text | None:
-    """Another version of the file, such as the staged one, less what the undo `change` took back.
+    """Another version of the file, such as the staged one, less the `undone` changes.
 
-    `before` and `after` are the file's lines on each side of that undo.
+    `before` and `after` are the file's lines on each side of that proposed undo.
     """
     if version == before.text():
         return after.text()
     theirs = text.split(version, like=before.present_lines())
     found, _ = _located(after, theirs, author_of)
-    undone = {line.added for line in after.lines if line.marks[-1:] == ((change, VOID),)}
     lines: list[bytes] = []
     done = 0
     for at, line in enumerate(after.lines):
-        is_undone = line.last_change == change or (line.state == RELAID and line.added in undone)
+        had_gone = line.added in undone and (line.state in GONE or line.state in undone)
+        is_undone = line.last_change == PROPOSED or (had_gone and not line.in_head)
         if at in found:
             lines += theirs[done : found[at] + (not is_undone or not line.state)]
             done = found[at] + 1

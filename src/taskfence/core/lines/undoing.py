@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from taskfence.core.lines import text
 from taskfence.core.lines.editing import Rewrite
-from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, RELAID, Stake, Weave
+from taskfence.core.lines.weave import CARRIED, GONE, PRESENT, PROPOSED, RELAID, Stake, Weave
 from taskfence.core.value import Value
 
 TYPE_CHECKING = False
@@ -57,6 +57,30 @@ def undo(
     if any(line.in_head and not line.state and text.is_counted(line.text) for line in lines):
         lines = _with_the_file_kept(lines, weave.lines)
     return Undone(_whole(weave.having(lines), change, author_of), kept[::-1])
+
+
+def have_left_something(weave: Weave, changes: Set[int], author_of: AuthorOf) -> bool:
+    """Whether they made a difference that an undo would take back, but for later work on it."""
+
+    def differs(line: Line) -> bool:
+        own = [at for at, (change, _) in enumerate(line.marks) if change in changes]
+        return bool(own) and bool(line.state_before(own[0])) != bool(line.marks[own[-1]][1])
+
+    result = undo(weave, PROPOSED, changes, author_of)
+    has_effect = bool(result.kept) or result.weave.text() != weave.text()
+    return has_effect and any(map(differs, weave.lines))
+
+
+def seams(after: Weave, undone: Set[int]) -> list[int]:
+    """The numbers of the lines where a proposed undo brings some back beside later work."""
+    found, number, latest = [], 0, max(undone, default=0)
+    for stretch in after.stretches():
+        present = [line for line in stretch if not line.state and text.is_counted(line.text)]
+        back = [at for at, line in enumerate(present, 1) if line.last_change == PROPOSED]
+        if back and any(line.adder > latest for line in present):
+            found.append(number + back[0])
+        number += len(present)
+    return found
 
 
 class _Layouts:

@@ -154,6 +154,12 @@ class Weave:
         facts = (each for texts in self._groups.values() for each in _facts(texts))
         return any(each.startswith(text.WHOLE) for each in facts)
 
+    def came_by(self, change: int) -> bool:
+        """Whether the file is the one that this change brought, whatever mode it has had since."""
+        modes = [line for line in self.lines if line.is_the_file and not line.in_head]
+        lasting = {PRESENT, *(line.added for line in modes if not line.state)}
+        return any(change in dict(line.marks) for line in modes if line.state in lasting)
+
     def stretches(self) -> Iterator[list[Line]]:
         """All lines, in runs: by turns those of HEAD that are present, and the rest."""
         runs = groupby(self.lines, lambda line: line.in_head and not line.state)
@@ -175,6 +181,12 @@ class Weave:
         """Those that still added or removed something."""
         touched = [line for line in self._groups if line.marks]
         return {change for line in touched for change in (line.adder, line.remover) if change}
+
+    def committed(self) -> set[int]:
+        """Those that added a line which HEAD has, or removed one which it has lost."""
+        added = {line.added for line in self._groups if line.in_head}
+        lost = (line for line in self._groups if not (line.in_head or line.added))
+        return (added | {line.marks[0][0] for line in lost if line.marks}) - {NO_CHANGE}
 
     def remembered(self) -> set[int]:
         """Those that it knows anything of."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from taskfence.core.authorship import Author
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.writes import Findings, PathsRefused, WriteReason
-from taskfence.core.text import cut_short, printable
+from taskfence.core.text import cut_short, listed, printable
 from taskfence.core.value import Value
 from taskfence.core.work import Owner, handle_of
 
@@ -69,3 +69,9 @@ def ties_in_words(ties: Sequence[Tie]) -> str:
         told += [f"  | {line}" for line in shown]
         told += [f"  | and {len(tie.lines) - _MOST_LINES} more"] * (len(tie.lines) > _MOST_LINES)
     return "\n".join(told + [f"And {len(ties) - _MOST_TIES} more."] * (len(ties) > _MOST_TIES))
+
+
+def seams_in_words(places: Sequence[str]) -> str:
+    """Where returning lines have met others."""
+    text = f"Other lines were written in the same place, so check {listed(places)}."
+    return text if places else ""

@@ -1,0 +1,138 @@
+"""Which turn is the latest, and what its undo leaves in the files and the index."""
+
+import pytest
+from conversations import offered
+
+A = "".join(f"a{n} = load_a({n})\n" for n in range(10))
+MINE = A.replace("load_a(1)", "MINE")
+
+
+@pytest.fixture(autouse=True)
+def files(plain, one):
+    plain.commit({"a.py": A, "b.py": "b = 1\n"}, hooks=False)
+    one.prompt()
+
+
+def status(repo):
+    return repo.git("status", "--short", "-uall").out
+
+
+def turn(agent, *calls):
+    agent.prompt()
+    for call in calls:
+        agent.run(call)
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        ["git stash", "git stash pop"],
+        ["echo 'print(1)' > repro.py", "rm repro.py"],
+        ["git rebase --autostash other"],
+        ["git stash && git merge other && git stash pop"],
+    ],
+)
+def test_a_turn_that_left_nothing_is_passed_over(plain, one, calls):
+    plain.sh("git switch -qc other; sed -i '$s/^/#/' a.py; git commit -qam Up; git switch -q -")
+    one.replace("a.py", "load_a(1)", "MINE")
+    turn(one, *calls)
+
+    assert "+a1 = MINE" in one.tf("diff", "--turn").out
+    one.tf("undo", "--turn")
+    assert "nothing to undo" in one.tf("undo", "--turn").out and status(plain) == ""
+
+
+@pytest.mark.parametrize(("rest", "said"), [("true", "nothing to"), ("echo x > x.py", "stays")])
+def test_a_committed_turn_is_not_and_its_tidying_stays(plain, one, rest, said):
+    turn(one, "echo 'print(1)' | tee -a a.py > repro.py", "echo early >> b.py")
+    turn(one, "sed -i '$d' a.py", "sed -i 's/load_a(1)/MINE/' a.py", "rm repro.py", rest)
+    one.tf("commit", "a.py", "-m", "Fix")
+
+    assert said in one.tf("undo", "--turn").out
+    assert status(plain) == " M b.py\n"
+
+
+def test_anothers_turn_is_called_a_turn(plain, one):
+    one.replace("a.py", "load_a(1)", "MINE")
+
+    assert "the latest turn of claude-1" in plain.tf("undo", "--turn", "--of", "claude-1").out
+
+
+@pytest.mark.parametrize("is_by_hand", [False, True])
+def test_a_turns_patch_follows_a_rename(plain, one, is_by_hand):
+    one.replace("a.py", "load_a(1)", "MINE")
+    (plain.sh if is_by_hand else one.run)("git mv a.py c.py")
+    one.news()
+
+    assert "+a1 = MINE" in one.tf("diff", "--turn").out
+
+
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [
+        ("undo --turn", "R  a.py -> c.py\n"),
+        ("undo c.py", "?? d.py\n"),
+        ("commit d.py -m Add", "R  a.py -> c.py\n"),
+    ],
+)
+@pytest.mark.parametrize("edit", ["true", "sed -i 1d c.py; git add c.py"])
+def test_a_copy_of_a_renamed_file_is_no_second_rename(plain, one, edit, command, left):
+    turn(one, f"git mv a.py c.py; {edit}")
+    turn(one, "cp c.py d.py")
+    one.tf(*command.split())
+
+    assert status(plain) == left
+
+
+def test_a_rename_is_still_one_after_a_change_of_mode(plain, one):
+    plain.write({"a.py": MINE})
+    turn(one, "git mv a.py c.py", "chmod +x c.py")
+    one.tf("undo", "--turn")
+
+    assert status(plain) == " M a.py\n" and plain.read("a.py") == MINE
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        ["git mv a.py c.py && echo 'from c import *' > a.py"],
+        ["git mv a.py c.py", "cp c.py a.py"],
+        ["git mv a.py c.py && chmod +x c.py"],
+        ["git mv a.py c.py && sed -i s/a1/MINE/ c.py"],
+        ["git mv a.py c.py", "rm c.py"],
+        ["sed -i s/a1/MINE/ a.py", "git add a.py", "mv a.py c.py"],
+        ["sed -i s/a1/MINE/ a.py", "mv a.py c.py", "mv c.py b.py", "echo x > x.py", "rm b.py"],
+        ["rm b.py && mkdir b.py && echo y > b.py/main"],
+        ["rm -r docs && echo y > docs"],
+    ],
+)
+def test_all_of_its_work_leaves_the_files_and_the_index(plain, one, calls):
+    turn(one, *calls)
+    one.tf("undo", ".")
+
+    assert status(plain) == ""
+
+
+def test_what_the_person_has_staged_stays_in_a_file_that_the_undo_leaves(plain, one):
+    turn(one, "echo x >> a.py", "sed -i '$d' a.py", "echo x >> b.py")
+    plain.git("rm", "-q", "a.py")
+    one.news(), one.tf("undo", ".")
+
+    assert status(plain) == "D  a.py\n"
+
+
+def test_files_that_git_no_longer_ignores_are_named(plain, one):
+    plain.commit({"web/.gitignore": ".env\n", "web/app.js": "app();\n"}, hooks=False)
+    plain.write({"web/.env": "KEY=secret\n"})
+    one.run("git mv web frontend")
+
+    assert "no longer ignores frontend/.env," in one.tf("undo", "--turn").out
+
+
+def test_lines_that_come_back_beside_a_second_attempt_are_pointed_out(one):
+    one.replace("a.py", "load_a(1)", "FIRST")
+    undone = one.tf("undo", "--turn").out
+    assert "check" not in undone
+    one.replace("a.py", "load_a(1)", "SECOND")
+
+    assert "so check a.py:" in one.tf(*offered(undone, "taskfence undo").split()[1:]).out
