@@ -5,7 +5,6 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from taskfence.core.layout import DRAFT_PREFIX, is_draft
 from taskfence.system import storage
@@ -15,18 +14,14 @@ _LONGEST_WRITE = 60
 
 def write(file: str, content: bytes, mode: int) -> None:
     with draft_of(file, content, mode) as draft:
-        put_in_place(draft, file)
-
-
-def put_in_place(draft: str, file: str) -> None:
-    os.makedirs(os.path.dirname(file), exist_ok=True)
-    os.replace(draft, file)
+        os.replace(draft, file)
 
 
 @contextmanager
 def draft_of(file: str, content: bytes, mode: int) -> Iterator[str]:
-    """A file to `put_in_place`. It is removed if that is not done."""
-    folder = next(filter(os.path.isdir, Path(file).parents))
+    """A file to rename to `file`. It is removed if that is not done."""
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
     draft = f"{folder}/{DRAFT_PREFIX}{os.urandom(6).hex()}"
     try:
         if stat.S_ISLNK(mode):

@@ -68,7 +68,9 @@ def test_the_printed_undo_keeps_what_is_uncommitted_in_those_paths(shop, server,
     if staged:
         shop.git("add", FOREIGN)
     refusal = push(shop, "task/api", by="ana", code=1)
-    shop.sh(printed(refusal, "To take this out"), by="ana")
+    assert "git restore" not in refusal.text
+    shop.sh(printed(refusal, "stash your edits"), by="ana")
+    shop.sh(printed(push(shop, "task/api", by="ana", code=1), "To take this out"), by="ana")
     push(shop, "task/api", by="ana")
     assert shop.git("show", f"stash:{FOREIGN}").out == "precious"
     assert shop.git("status", "--porcelain").out == f" M {OWN}\n"

@@ -154,11 +154,9 @@ class Branch:
         suggest, paths = denial.suggest, denial.paths
         is_elsewhere = not holder and not checkout.is_bare
         names = refs.branches_at(checkout.git, self._change.new, refs.HEADS) if is_elsewhere else []
-        edited = _edited_among(holder or checkout, paths)
         undo = Hint(
             "To take this out of the branch (its history keeps your version), with it checked out "
             "and any uncommitted edits to these paths stashed",
-            *([suggest.stash(edited)] if edited else []),
             *(suggest.git("switch", name) for name in names[:1]),
             *(
                 suggest.restore(commit[:12], group)
@@ -166,6 +164,10 @@ class Branch:
             ),
             suggest.commit(paths, "Leave others' paths as they were"),
         )
+        edited = [] if checkout.is_bare else working_tree.uncommitted_of(holder or checkout, paths)
+        if edited:  # Those commands would destroy these edits, if a stash before them failed.
+            purpose = "To be shown how to take this out, stash your edits there and try again"
+            undo = Hint(purpose, suggest.stash(edited))
         return denial.refusal(BranchRefused(denial.verdict, action, judgement.strangers), undo)
 
     def _without_merged(self, judgement: Judgement) -> Judgement:
@@ -268,12 +270,6 @@ class Branch:
         written = sorted(set().union(*shares.values()))
         violations = list(found.values()) or judge_contracts(self._state, change, written)
         return Judgement(board, actor, violations)
-
-
-def _edited_among(checkout: Checkout, paths: list[str]) -> list[str]:
-    """Those whose uncommitted content `git restore` would destroy."""
-    present = (path for path in paths if os.path.lexists(f"{checkout.root}/{path}"))
-    return [] if checkout.is_bare else working_tree.uncommitted_of(checkout, present)
 
 
 def _board_with(state: State, task: Task) -> Board:

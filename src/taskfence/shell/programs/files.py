@@ -100,7 +100,7 @@ def change_mode(command: Command) -> Status:
         if kind == FOLDER and options.has("R"):
             shell.record(path, EDIT, tree=True)
         elif kind in (FILE, LINK) or path == UNKNOWN:
-            shell.record(path, EDIT, only_adds=True)  # Like an append, it keeps every line.
+            shell.record(path, EDIT)
         elif not kind:
             shell.edit(name)
     return None
