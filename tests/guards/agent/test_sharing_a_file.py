@@ -54,11 +54,10 @@ def refused_calls(repo, old, new):
     return refused, [tool for _, tool, _ in calls]
 
 
-def test_a_change_of_mode_keeps_every_line(plain, one, two):
-    two.run(f"chmod +x {LOG}")
-
-    assert "new mode 100755" in two.tf("diff").out and "+- One's" in plain.tf("diff").out
-    assert not two.may_run(f"chmod -x {LOG} && sed -i 1d {LOG}")
+def test_an_append_does_not_take_anothers_lines_into_a_commit(one, two):
+    """Gemini CLI switches git's hooks off, so this is the only check."""
+    assert not two.may_run(f"echo more >> {LOG} && git commit -qam More")
+    assert one.may_run(f"echo more >> {LOG} && git commit -qam More")
 
 
 def test_a_refusal_names_everybody_whose_lines_would_go(plain, one, two):

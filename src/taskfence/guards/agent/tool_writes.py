@@ -78,7 +78,7 @@ class Writes(Content):
 
     def lines_at_stake(self, path: str, among: Sequence[str]) -> Mapping[str, Sequence[str]] | None:
         file = f"{self.guarded.checkout.root}/{path}"
-        if self._only_adds(file):
+        if self.only_adds(file):
             return {}
         if (text := self._new_text(file)) is None:
             return None
@@ -138,7 +138,7 @@ class Writes(Content):
         if (effects := self._hook.effects) is None:
             return promise_of(self._new_text(path))
         return (
-            acts.ONLY_ADDS if self._only_adds(path) and not (effects.opaque or effects.git) else ""
+            acts.ONLY_ADDS if self.only_adds(path) and not (effects.opaque or effects.git) else ""
         )
 
     def _described(self, write: Announcement) -> Announcement:
@@ -150,7 +150,7 @@ class Writes(Content):
             appended=new_text.encoded(text or "").decode(),
         )
 
-    def _only_adds(self, path: str) -> bool:
+    def only_adds(self, path: str) -> bool:
         return any(write.only_adds for write in self._shell_writes(path))
 
     def _new_text(self, path: str) -> bytes | None:

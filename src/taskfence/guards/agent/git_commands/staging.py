@@ -89,8 +89,9 @@ class StagingGuard:
             changes = self._outside_index(dirty)
             added.update(path for path, code in changes.items() if code != UNTRACKED)
         paths = sorted(staged | added)
-        # What the line has yet to write was judged as a write, and its old content says nothing.
-        added.difference_update(self._written)
+        # What the line has yet to rewrite was judged as a write, and its old content says nothing.
+        root = self._guarded.checkout.root
+        added -= {path for path in self._written if not self._writes.only_adds(f"{root}/{path}")}
         if pending.merging:
             self._end_merge(added)
         else:
