@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from taskfence.core.authorship import ENDED
 from taskfence.git import commits, working_tree
-from taskfence.guards.work import Work
+from taskfence.guards.work import Work, is_on_a_branch
 from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE
 from taskfence.store.record.files import UNCOMMITTED, Share
-from taskfence.system import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,13 +52,14 @@ def welcome_back(home: GuardedCheckout, files: Sequence[File]) -> None:
 
 
 def after_a_reset(home: GuardedCheckout, former_heads: Iterable[str]) -> None:
-    """If HEAD has left commits behind and their files as they were, those hold work again."""
-    checkout = home.checkout
-    left = (commits.paths_since(checkout.git, "HEAD", each) for each in former_heads)
-    known = map(home.files.get, (f"{checkout.root}/{n}" for n in sorted(set().union(*left))))
-    unchanged = [file for file in known if file and storage.stamp(file.path) == file.stamp]
-    uncommitted = working_tree.uncommitted_among(file.path for file in unchanged)
-    files = [file for file in unchanged if file.path in uncommitted][:_MOST_AT_ONCE]
+    """What HEAD has left on no branch, and the files still hold, is work again."""
+    checkout, paths = home.checkout, set[str]()
+    for head in former_heads:
+        names = commits.paths_since(checkout.git, "HEAD", head)
+        if names and not is_on_a_branch(checkout.root, head):
+            paths |= {f"{checkout.root}/{name}" for name in names}
+    uncommitted = sorted(working_tree.uncommitted_among(filter(home.files.get, paths)))
+    files = home.authors.observer.look_at_known(uncommitted[:_MOST_AT_ONCE])
     lines = Work(home).as_last_seen(files)
     for file in files:
         parts = lines[file.path].parts()

@@ -462,7 +462,7 @@ def test_markers_that_were_removed_are_in_nobodys_commit(app, one):
     assert app.git("show", f"HEAD:{APP}").out == both
 
 
-@pytest.fixture(params=["by itself", "by hand", "unseen", "beside another's"])
+@pytest.fixture(params=["by itself", "by hand", "unseen", "and an edit", "beside another's"])
 def uncommitted_again(app, one, two, request):
     one.replace(APP, "a_0", "mine")
     if request.param == "beside another's":
@@ -472,6 +472,8 @@ def uncommitted_again(app, one, two, request):
     else:
         one.tf("commit", "-m", "Early"), one.prompt(), two.prompt()
     (one.run if request.param == "by itself" else app.sh)("git reset -q --soft HEAD~")
+    if request.param == "and an edit":
+        by_hand(app, "c_0", "by_hand")
 
 
 def test_work_that_a_reset_has_uncommitted_is_guarded_again(one, two, uncommitted_again):
@@ -484,3 +486,10 @@ def test_and_its_loss_is_told(app, one, two, uncommitted_again):
     one.follow(one.news(), "taskfence restore")
 
     assert "mine" in app.read(APP)
+
+
+def test_a_commit_that_a_branch_still_has_holds_nobody_up(app, one, two):
+    one.replace(APP, "a_0", "mine"), one.tf("commit", "-m", "Done"), one.stop()
+    two.run("git checkout -q --orphan pages")
+
+    assert two.may_run(f"git rm -f {APP}")
