@@ -119,6 +119,15 @@ def test_an_heir_starts_its_worktree_with_the_work_and_no_bystanders_lines(plain
     assert ("late" in left, "early" in left) == (False, True)
 
 
+def test_an_heir_gets_both_halves_of_a_rename(plain, one):
+    one.tf("claim", "api", "--path=src/api")
+    one.run("git mv src/api/routes.py routes.py")
+    one.tf("handover", "api", "--to=cy")
+    plain.tf("claim", "api", by="cy")
+
+    assert [each["handle"] for each in plain.json("diff")["work"]] == ["person"]
+
+
 def test_a_person_who_takes_a_task_gets_its_uncommitted_work(plain, one):
     one.tf("claim", "api", "--path=src/api")
     one.write(HALF)

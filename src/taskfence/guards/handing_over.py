@@ -63,13 +63,19 @@ def carried_in(
 
 
 def pass_on(home: GuardedCheckout, paths: Collection[str], former: str, heir: str) -> None:
-    """The work here of those who go by the name `former` goes to a conversation, or the person."""
+    """The work here of those who go by the name `former` goes to a conversation, or the person.
+
+    Both halves of a rename go together.
+    """
     work = Work(home)
 
     def now_of(conversation: str) -> str:
         return heir if work.author(conversation).name == former else conversation
 
     with home.record:
+        found = work.of(home.files.stamps_of_work())
+        renames = [{path, *(r.source for r in found[path].renames(found))} for path in found]
+        paths = {*paths}.union(*(names for names in renames if not names.isdisjoint(paths)))
         work.recredit(paths, lambda makers: sorted(set(map(now_of, makers)) - {""}))
         for path in paths:
             shares = {now_of(each.conversation): each for each in home.files.shares(path)}
