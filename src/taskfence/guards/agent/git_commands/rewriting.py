@@ -104,7 +104,7 @@ class _Rewriting:
             return
         gained = commits.only_in(self._git, new, cache.trunk_tips)
         for name, task in barred.items() if gained else ():
-            if objects.merge_base(self._git, new, self._branch_tips()[HEADS + name]) in gained:
+            if self._branch_tips()[HEADS + name] in gained:
                 from taskfence.core.reasons.writes import WouldMergeDelivery
                 from taskfence.errors import refused
 
