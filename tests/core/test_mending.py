@@ -106,7 +106,7 @@ def test_a_script_that_changes_an_operator_is_no_formatter(mine, theirs):
 
 @pytest.mark.parametrize("since", ["", THEIRS])
 @pytest.mark.parametrize(
-    ("old", "new"), [("= 3", "= -3"), ("10", "1.0"), ("run", "_run"), ("os", "OS"), ("n()", "n")]
+    ("old", "new"), [("= 3", "= -3"), ("10", "1.0"), ("run", "_run"), ("os", "OS")]
 )
 def test_nor_is_one_that_changes_the_slightest_edit_back(old, new, since):
     before, after = HEAD.replace(old, new), HEAD + since

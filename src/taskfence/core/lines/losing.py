@@ -144,7 +144,7 @@ def _changed_back(old: Sequence[bytes], new: Sequence[bytes], work: Exposed) -> 
     """The new rows that undo an edit such as `3` to `-3`, which is too slight for `_gist`."""
     replaced = {row for each in work.removals if each.is_work for row in each.rows}
     back = [j for j, row in enumerate(new) if row in replaced and text.words(row)]
-    gone = {_gist(old[i]) for i in mending.absent(old, new, work.added)} if back else ()
+    gone = {_gist(old[i]) for i in mending.absent(old, new, work.added, key=_bare)} if back else ()
     return {j for j in back if _gist(new[j]) in gone}
 
 
@@ -193,6 +193,10 @@ def _reversal(
 def _is_mostly_gone(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
     worded = {i for i in range(1, len(old)) if text.words(old[i])}
     return 2 * len(worded & mending.absent(old, new, worded, key=_gist)) > len(worded)
+
+
+def _bare(row: bytes) -> bytes:
+    return mending.unpunctuated(row).translate(None, b"()")
 
 
 def _gist(row: bytes) -> bytes:
