@@ -28,12 +28,10 @@ def turn(agent, *calls):
     [
         ["git stash", "git stash pop"],
         ["echo 'print(1)' > repro.py", "rm repro.py"],
-        ["git rebase --autostash other"],
-        ["git stash && git merge other && git stash pop"],
+        ["echo 'print(1)' >> a.py", "sed -i '$d' a.py"],
     ],
 )
 def test_a_turn_that_left_nothing_is_passed_over(plain, one, calls):
-    plain.sh("git switch -qc other; sed -i '$s/^/#/' a.py; git commit -qam Up; git switch -q -")
     one.replace("a.py", "load_a(1)", "MINE")
     turn(one, *calls)
 
@@ -42,10 +40,12 @@ def test_a_turn_that_left_nothing_is_passed_over(plain, one, calls):
     assert "nothing to undo" in one.tf("undo", "--turn").out and status(plain) == ""
 
 
-@pytest.mark.parametrize(("rest", "said"), [("true", "nothing to"), ("echo x > x.py", "stays")])
-def test_a_committed_turn_is_not_and_its_tidying_stays(plain, one, rest, said):
-    turn(one, "echo 'print(1)' | tee -a a.py > repro.py", "echo early >> b.py")
-    turn(one, "sed -i '$d' a.py", "sed -i 's/load_a(1)/MINE/' a.py", "rm repro.py", rest)
+@pytest.mark.parametrize(
+    ("rest", "said"), [("true", "taskfence log"), ("echo x > x.py", "committed of that turn stays")]
+)
+def test_a_committed_turn_is_not(plain, one, rest, said):
+    turn(one, "echo early >> b.py")
+    turn(one, "sed -i 's/load_a(1)/MINE/' a.py", rest)
     one.tf("commit", "a.py", "-m", "Fix")
 
     assert said in one.tf("undo", "--turn").out
@@ -96,14 +96,14 @@ def test_a_rename_is_still_one_after_a_change_of_mode(plain, one):
     "calls",
     [
         ["git mv a.py c.py && echo 'from c import *' > a.py"],
-        ["git mv a.py c.py", "cp c.py a.py"],
         ["git mv a.py c.py && chmod +x c.py"],
         ["git mv a.py c.py && sed -i s/a1/MINE/ c.py"],
-        ["git mv a.py c.py", "rm c.py"],
+        ["sed -i s/a1/MINE/ a.py", "git add a.py", "sed -i 's/MINE/a1/; s/a5/X/' a.py"],
         ["sed -i s/a1/MINE/ a.py", "git add a.py", "mv a.py c.py"],
         ["sed -i s/a1/MINE/ a.py", "mv a.py c.py", "mv c.py b.py", "echo x > x.py", "rm b.py"],
         ["rm b.py && mkdir b.py && echo y > b.py/main"],
         ["rm -r docs && echo y > docs"],
+        ["rm -r docs && ln -s src docs"],
     ],
 )
 def test_all_of_its_work_leaves_the_files_and_the_index(plain, one, calls):
@@ -113,12 +113,12 @@ def test_all_of_its_work_leaves_the_files_and_the_index(plain, one, calls):
     assert status(plain) == ""
 
 
-def test_what_the_person_has_staged_stays_in_a_file_that_the_undo_leaves(plain, one):
-    turn(one, "echo x >> a.py", "sed -i '$d' a.py", "echo x >> b.py")
-    plain.git("rm", "-q", "a.py")
-    one.news(), one.tf("undo", ".")
+def test_a_folder_stays_whole_if_it_cannot_become_a_file_again(plain, one):
+    turn(one, "mv b.py main && mkdir b.py && mv main b.py/")
+    plain.write({"b.py/mine": "mine\n"})
 
-    assert status(plain) == "D  a.py\n"
+    assert "it holds mine" in plain.tf("undo", "--of", "claude-1", code=2).err
+    assert plain.read("b.py/main") == "b = 1\n"
 
 
 def test_files_that_git_no_longer_ignores_are_named(plain, one):

@@ -111,7 +111,7 @@ class Diff:
         selection = selection_of(self._scope, files, [author])
         if not self._is_turn:
             return AuthorsPatch(author, selection, {})
-        turn = {each.id for each in last_turn(self._scope, author, files).changes}
+        turn = {each.id for each in last_turn(self._scope, author)}
         earlier = {name: changes - turn for name, changes in selection.changes.items()}
         return AuthorsPatch(author, selection, earlier)
 

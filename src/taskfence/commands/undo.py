@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from taskfence.core.hints import Hint
+from taskfence.core.hints import Hint, taskfence
 from taskfence.core.lines import undoing
 from taskfence.core.reasons import Reason
 from taskfence.core.reasons.work import seams_in_words, ties_in_words
@@ -65,6 +65,8 @@ def _outcome(context: Context, plan: Plan, what: str, done: Preparation | None) 
     change = done.id if done and plan.steps else None
     back = context.own_argv("undo", "--change", str(change))
     hints = [Hint("To undo this undo", back)] if change else []
+    if plan.is_turn and not (plan.steps or plan.kept):
+        hints = [Hint("To find an earlier change for `undo --change`", taskfence("log"))]
     data = {
         "paths": list(map(relative, plan.steps)),
         "change": change,
@@ -87,7 +89,7 @@ def _remarks(plan: Plan, done: Preparation | None) -> list[str]:
     seams = [f"{as_typed(p)}:{at}" for p, s in steps for at in undoing.seams(s.after, s.undone)]
     exposed = listed(list(map(as_typed, done.exposed() if done else ())), _MOST_NAMED)
     return [
-        "What is committed of that turn stays." if plan.leaves_committed_lines and steps else "",
+        "What is committed of that turn stays." if plan.is_partly_committed and steps else "",
         seams_in_words(seams),
         f"Git no longer ignores {exposed}, so keep that out of commits." if exposed else "",
         left_out_in_words(list(map(as_typed, plan.left_out))) if plan.left_out else "",

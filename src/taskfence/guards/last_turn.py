@@ -1,28 +1,43 @@
 """An author's latest turn that changed a file."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
 from taskfence.core.authorship import Author
 from taskfence.core.changes import MERGED, UNSURE
 from taskfence.core.work import PERSON
 from taskfence.guards.change_log import PUTTING_BACK, RESTORING
 from taskfence.guards.scope import Scope
+from taskfence.store.record.files import Change
 
 
-def last_turn(scope: Scope, author: Author) -> dict[str, set[int]]:
-    """Its changes, by path. It passes over undos, pulls, merges and a lost version's return."""
+def last_turn(scope: Scope, author: Author) -> list[Change]:
+    """It passes over a turn that left each file as it found it, as with a stash and a pop."""
+    turns = (list(each) for _, each in groupby(_changes_of(scope, author), lambda c: c.turn))
+    return next((each for each in turns if not _is_a_round_trip(each)), [])
+
+
+def _is_a_round_trip(newest_first: Sequence[Change]) -> bool:
+    found = {each.path: each.before for each in newest_first}
+    latest = {each.path: each for each in reversed(newest_first)}
+    were_read = all(each.after or (each.is_missing and each.before) for each in newest_first)
+    return were_read and all(change.after == found[path] for path, change in latest.items())
+
+
+def _changes_of(scope: Scope, author: Author) -> Iterator[Change]:
+    """Newest first. It passes over undos, pulls, merges and a lost version's return."""
     files, root = scope.guarded.files, scope.guarded.checkout.root
 
-    def is_among(makers: list[str]) -> bool:
+    def is_among(makers: Sequence[str]) -> bool:
         heirs = (scope.work.author(each) for each in makers or [PERSON.conversation])
         return any(heir.conversation == author.conversation for heir in heirs)
 
-    theirs = list(filter(is_among, files.all_makers()))
     undone: set[int] = set()
-    turn, found = None, dict[str, set[int]]()
-    for change in files.latest_changes(theirs):
+    for change in files.latest_changes(list(filter(is_among, files.all_makers()))):
         if change.id in undone or change.cause == MERGED:
             continue
         undone.update(change.undone or ())
-        if change.undo or not scope.covers(change.path) or turn not in (None, change.turn):
+        if change.undo or not scope.covers(change.path):
             continue
         restored = change.after if change.call.startswith(RESTORING) else None
         is_recovery = change.call.startswith(PUTTING_BACK) or (
@@ -31,6 +46,4 @@ def last_turn(scope: Scope, author: Author) -> dict[str, set[int]]:
         is_work = (not change.is_as_head or change.displaced) and not is_recovery
         is_counted = change.cause != UNSURE or scope.is_named(change.path)
         if is_work and is_counted and (file := files.get(change.path)) and file.root == root:
-            turn = change.turn
-            found.setdefault(change.path, set()).add(change.id)
-    return found
+            yield change

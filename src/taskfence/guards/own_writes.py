@@ -9,6 +9,7 @@ from taskfence.core import acts
 from taskfence.core.actor import Actor
 from taskfence.core.layout import is_inside
 from taskfence.core.lines.text import Text
+from taskfence.errors import TaskfenceError
 from taskfence.guards.checkouts import GuardedCheckout
 from taskfence.guards.ignored import IgnoredFiles, ignored_among
 from taskfence.store.record.calls import Call
@@ -50,12 +51,13 @@ class OwnWrites:
         If the caller has the record locked, no hook can allow another write meanwhile.
         """
         guarded, written = self._guarded, []
+        self._require_room()
         for folder in set(map(os.path.dirname, self._files)):
             drafts.remove_abandoned(folder)
         with ExitStack() as cleanup:
             new = {
                 path: cleanup.enter_context(
-                    drafts.draft_of(path, text.content, self._mode(path, text))
+                    drafts.draft_of(self._replaced_by(path), text.content, self._mode(path, text))
                 )
                 for path, text in self._texts.items()
                 if text
@@ -75,6 +77,20 @@ class OwnWrites:
             guarded.authors.observer.returning = ""
         guarded.calls.end(call.id)
         return written
+
+    def _replaced_by(self, path: str) -> str:
+        """The file itself, or one that stands where its folder must."""
+        return next((str(each) for each in Path(path).parents if str(each) in self._files), path)
+
+    def _require_room(self) -> None:
+        """A folder that is to be a file again must hold only what is removed with it."""
+        going = {each for path in self._files for each in (Path(path), *Path(path).parents)}
+        for folder in (p for p, text in self._texts.items() if text and storage.is_folder(p)):
+            if other := next((each for each in Path(folder).rglob("*") if each not in going), None):
+                raise TaskfenceError(
+                    f"{folder} must become a file again, but it holds {other.name}.",
+                    "Move that elsewhere, then run this again.",
+                )
 
     def _observed(self) -> dict[str, File]:
         """Ignored files have no authors, nor have those outside every checkout."""
@@ -117,7 +133,8 @@ def _is_as_saved(file: File) -> bool:
 
 def _replace(file: File, draft: str | None, here: str) -> None:
     if draft:
-        drafts.put_in_place(draft, file.path)
+        os.makedirs(os.path.dirname(file.path), exist_ok=True)
+        os.replace(draft, file.path)
         return
     os.unlink(folder := file.path)
     with suppress(OSError):  # As git does, it removes the folders that this leaves empty.

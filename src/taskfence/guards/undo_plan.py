@@ -45,11 +45,9 @@ class Plan:
     def __init__(self, scope: Scope, turn: bool, change: int | None) -> None:
         self.scope = scope
         self.steps: dict[str, Step] = {}
-        self.idle: dict[str, Step] = {}  # These files stay, but the index may have undone lines.
         self.kept: list[Tie] = []
         self.left_out: list[str] = []
-        self.leaves_committed_lines = False  # Of the turn.
-        self._change_id, self.is_one_change = change, change is not None
+        self._change_id, self.is_one_change, self.is_turn = change, change is not None, turn
         if change is None:
             scope.require_authors("undo")
             scope.require_right_to_undo(scope.authors.values())
@@ -60,6 +58,10 @@ class Plan:
             if not (scope.is_narrowed or turn or self.is_one_change):
                 self._require_one_turn(undone)
             self._follow_renames(undone)
+            self.is_partly_committed = turn and any(
+                undone[path] & self._found[path].weave.committed()
+                for path in undone.keys() & self._found.keys()
+            )
             self._add_steps(
                 {path: undone[path] for path in sorted(undone.keys() & self._found.keys())}
             )
@@ -90,19 +92,16 @@ class Plan:
             if own != work.own_changes(owners, scope.authors, is_named=True):
                 self.left_out.append(path)
             if own and not turn:
-                after = undo(lines.weave, PROPOSED, own, lines.author_of).weave
-                undone[path] = own | self._own(lines, after.changes())  # Or those would come back.
-            elif not turn and (spent := self._own(lines, lines.weave.remembered())):
-                self.idle[path] = Step(lines, spent, set(), lines.weave, None)
+                undone[path] = own | self._own_beneath(lines, own)
         for author in scope.authors.values() if turn else ():
-            latest = last_turn(scope, author, self._found)
-            self.leaves_committed_lines |= latest.has_committed_lines
-            for change in latest.changes:
+            for change in last_turn(scope, author):
                 undone.setdefault(change.path, set()).add(change.id)
         return undone
 
-    def _own(self, lines: FileLines, changes: Set[int]) -> set[int]:
-        owners = {each: lines.owner(each) for each in changes - lines.merges()}
+    def _own_beneath(self, lines: FileLines, changes: set[int]) -> set[int]:
+        """The authors' earlier work that an undo of these alone would bring back."""
+        left = undo(lines.weave, PROPOSED, changes, lines.author_of).weave.changes()
+        owners = {each: lines.owner(each) for each in left - lines.merges()}
         return work.own_changes(owners, self.scope.authors, self.scope.is_named(lines.path))
 
     def _change(self, change_id: int) -> dict[str, set[int]]:
@@ -148,8 +147,6 @@ class Plan:
             if (text := result.weave.text()) != lines.weave.text():
                 in_full = self.scope.work.in_full(path, text)
                 self.steps[path] = Step(lines, changes, spared, result.weave, in_full)
-            else:
-                self.idle[path] = Step(lines, changes, spared, result.weave, None)
 
     def _require_merge_kept(self) -> None:
         """If no hook saw a file as git merged it, git's lines are part of the next change."""

@@ -13,7 +13,7 @@ from taskfence.guards.undo_plan import Plan, Step
 
 def unstage(plan: Plan) -> None:
     by_repository: dict[str, dict[str, Step]] = {}
-    for path, step in (plan.idle | plan.steps).items():
+    for path, step in plan.steps.items():
         root = plan.scope.repository_of(path)
         by_repository.setdefault(root, {})[path[len(root) + 1 :]] = step
     for root, steps in by_repository.items():

@@ -40,8 +40,7 @@ def without(
     lines: list[bytes] = []
     done = 0
     for at, line in enumerate(after.lines):
-        had_gone = line.added in undone and (line.state in GONE or line.state in undone)
-        is_undone = line.last_change == PROPOSED or (had_gone and not line.in_head)
+        is_undone = line.last_change == PROPOSED or _was_changed_back(line, undone)
         if at in found:
             lines += theirs[done : found[at] + (not is_undone or not line.state)]
             done = found[at] + 1
@@ -50,6 +49,13 @@ def without(
     lines += theirs[done:]
     has_mode = any(each.startswith(text.MODE) for each in lines)
     return text.join(lines) if has_mode or any(map(text.is_counted, lines)) else None
+
+
+def _was_changed_back(line: Line, undone: Container[int]) -> bool:
+    """Whether the undone changes had added or removed it, and that is over by now."""
+    if line.in_head:
+        return not line.state and any(change in undone for change, _ in line.marks)
+    return line.added in undone and (line.state in GONE or line.state in undone)
 
 
 def unexplained(weave: Weave) -> int:

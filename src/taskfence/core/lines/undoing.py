@@ -59,18 +59,6 @@ def undo(
     return Undone(_whole(weave.having(lines), change, author_of), kept[::-1])
 
 
-def have_left_something(weave: Weave, changes: Set[int], author_of: AuthorOf) -> bool:
-    """Whether they made a difference that an undo would take back, but for later work on it."""
-
-    def differs(line: Line) -> bool:
-        own = [at for at, (change, _) in enumerate(line.marks) if change in changes]
-        return bool(own) and bool(line.state_before(own[0])) != bool(line.marks[own[-1]][1])
-
-    result = undo(weave, PROPOSED, changes, author_of)
-    has_effect = bool(result.kept) or result.weave.text() != weave.text()
-    return has_effect and any(map(differs, weave.lines))
-
-
 def seams(after: Weave, undone: Set[int]) -> list[int]:
     """The numbers of the lines where a proposed undo brings some back beside later work."""
     found, number, latest = [], 0, max(undone, default=0)
