@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from taskfence.core.authorship import ENDED
+from taskfence.core.work import PERSON
 from taskfence.git import commits, working_tree
-from taskfence.guards.work import Work, is_on_a_branch
+from taskfence.guards.work import Work
 from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE
 from taskfence.store.record.files import UNCOMMITTED, Share
 
@@ -38,31 +39,25 @@ def return_to(
 
 
 def welcome_back(home: GuardedCheckout, files: Sequence[File]) -> None:
-    """Stashed lines may be back in versions never seen, as when they are popped after a pull."""
-    work, files = Work(home), files[:_MOST_AT_ONCE]
+    """Lines may be back from a stash or a commit, whose authors have had no share since."""
+    # On a new orphan branch, all that was ever committed would be work.
+    work, files = Work(home), list(filter(home.saver.head_of, files))[:_MOST_AT_ONCE]
     lines = work.as_last_seen(files)
     for file in files:
-        away = map(work.author, home.files.displaced_from(file.path))
-        live = {each.conversation for each in away if each.state != ENDED}
         parts = lines[file.path].parts()
-        if back := [each.owner.key for each in parts if each.owner.key in live]:
-            return_to(home, file, parts, back)
-        if back or not live:
+        owners = (e.owner for e in parts if not (e.owner.is_unsure or PERSON in e.owner.authors))
+        sharers = {work.author(e.conversation).conversation for e in home.files.shares(file.path)}
+        if back := [each.key for each in owners if each.key not in sharers]:
+            now = file.replace(status=UNCOMMITTED, head=home.saver.head_of(file))
+            return_to(home, home.authors.observer.keep(now), parts, back)
+        away = map(work.author, home.files.displaced_from(file.path))
+        if back or all(each.state == ENDED for each in away):
             home.conversations.forget(THE_CLONE, SET_ASIDE, [file.path])
 
 
 def after_a_reset(home: GuardedCheckout, former_heads: Iterable[str]) -> None:
-    """What HEAD has left on no branch, and the files still hold, is work again."""
-    checkout, paths = home.checkout, set[str]()
-    for head in former_heads:
-        names = commits.paths_since(checkout.git, "HEAD", head)
-        if names and not is_on_a_branch(checkout.root, head):
-            paths |= {f"{checkout.root}/{name}" for name in names}
-    uncommitted = sorted(working_tree.uncommitted_among(filter(home.files.get, paths)))
-    files = home.authors.observer.look_at_known(uncommitted[:_MOST_AT_ONCE])
-    lines = Work(home).as_last_seen(files)
-    for file in files:
-        parts = lines[file.path].parts()
-        if back := [e.owner.key for e in parts if e.owner.is_live and not e.owner.is_unsure]:
-            now = file.replace(status=UNCOMMITTED, head=home.saver.head_of(file))
-            return_to(home, now, parts, back)
+    """What the files still hold of the commits that HEAD has left is work again."""
+    git, root = home.checkout.git, home.checkout.root
+    left = {f"{root}/{n}" for head in former_heads for n in commits.paths_since(git, "HEAD", head)}
+    uncommitted = sorted(working_tree.uncommitted_among(filter(home.files.get, left)))
+    welcome_back(home, home.authors.observer.look_at_known(uncommitted[:_MOST_AT_ONCE]))

@@ -61,12 +61,12 @@ class Work:
         self, files: Sequence[File], lines: Mapping[str, FileLines]
     ) -> dict[str, set[int]]:
         """By path, the changes that were all in the file's former HEAD, if a branch has that."""
-        left, is_kept = {}, cache(is_on_a_branch)
+        left, is_on_a_branch = {}, cache(_is_on_a_branch)
         formers = CatchingUp(self._home, self._owner).in_former_heads(files)
         for file, former in zip(files, formers, strict=True):
             weave, author_of = lines[file.path].weave, lines[file.path].author_of
             done = weave.changes() - moving.move(weave, former, author_of).changes()
-            if done and is_kept(self._home.saver.repository_of(file), file.head):
+            if done and is_on_a_branch(self._home.saver.repository_of(file), file.head):
                 left[file.path] = done
         return left
 
@@ -161,7 +161,7 @@ class Work:
         return self._owners[key]
 
 
-def is_on_a_branch(root: str, commit: str) -> bool:
+def _is_on_a_branch(root: str, commit: str) -> bool:
     """Its worktree may have been removed, and the commit pruned."""
     if not ((checkout := checkout_at(root)) and objects.commit_id(checkout.git, commit)):
         return False

@@ -488,8 +488,34 @@ def test_and_its_loss_is_told(app, one, two, uncommitted_again):
     assert "mine" in app.read(APP)
 
 
-def test_a_commit_that_a_branch_still_has_holds_nobody_up(app, one, two):
+def test_an_orphan_branch_makes_no_work_of_committed_lines(app, one, two):
     one.replace(APP, "a_0", "mine"), one.tf("commit", "-m", "Done"), one.stop()
-    two.run("git checkout -q --orphan pages")
+    two.prompt(), two.run("git checkout -q --orphan pages")
 
     assert two.may_run(f"git rm -f {APP}")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["git commit -qam Wip; git switch -qc hotfix HEAD~", "git switch -q -; git reset -q HEAD~"],
+        ["git commit -qam Wip", "git rebase -q theirs", "git reset -q HEAD~"],
+        ["git switch -qc wip; git commit -qam Wip; git switch -q -", "git merge --squash wip"],
+    ],
+)
+def test_work_is_guarded_whichever_way_it_comes_back_from_a_commit(app, one, two, steps):
+    branch_off(app, f"echo last >> {APP}")
+    one.replace(APP, "a_0", "mine")
+    for step in steps:
+        app.sh(step), one.news(), two.news()
+
+    assert not two.may_run("git reset --hard")
+    assert "your person changed" not in one.prompt()
+    assert APP in app.tf("saves").out
+
+
+def test_and_also_if_its_author_was_away(app, one, two):
+    one.replace(APP, "a_0", "mine"), one.run("git commit -qam Early"), one.end()
+    app.sh("git reset -q HEAD~"), two.prompt(), one.start("resume")
+
+    assert not two.may_run(f"rm {APP}")

@@ -64,9 +64,8 @@ def _came_after_its_work(guarded: GuardedCheckout, me: Conversation, edit: Chang
     files = guarded.files
     if edit.undo or edit.before == edit.after or files.changes_since_last_seen(edit):
         return False
-    if any(
-        each.conversation == me.id and each.wrote_at < edit.at for each in files.shares(edit.path)
-    ):
+    own = (each for each in files.shares(edit.path) if each.conversation == me.id)
+    if any(0 < each.wrote_at < edit.at for each in own):  # A share that has come back has no time.
         return True
     earlier = (each for each in files.changes_to(edit.path) if each.id < edit.id)
     return any(each.makers == [me.id] and each.head == edit.head for each in earlier)
