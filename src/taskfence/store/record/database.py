@@ -227,6 +227,7 @@ class Record:
                 self._execute(connection, f"PRAGMA {setting}", [])
             if self._execute(connection, "PRAGMA user_version", []) != [(VERSION,)]:
                 self._begin_anew(connection)
+            self._follow_a_move(connection)
             if not (self.trouble or os.path.exists(self.checkout.local(f"{BEGUN}{os.getuid()}"))):
                 from taskfence.store.record import upgrade
 
@@ -270,6 +271,17 @@ class Record:
             schema.create(run, VERSION)
             upgrade.carry_over(self.checkout, run, is_a_copy=bool(self.trouble))
         run("COMMIT")
+
+    def _follow_a_move(self, connection: sqlite3.Connection) -> None:
+        def run(statement: str, *values: object) -> Rows:
+            return _with_texts(self._execute(connection, statement, list(map(_stored, values))))
+
+        if run("SELECT git_dir FROM place") != [(self.checkout.common_dir,)]:
+            from taskfence.store.record import moving
+
+            run(_BEGIN)
+            moving.settle_at(os.path.realpath(self.checkout.common_dir), run)
+            run("COMMIT")
 
     def _close(self) -> None:
         if self._connection:

@@ -11,7 +11,7 @@ else:
 # With a user's id, an empty file that says that there has been a record, and that this user has
 # cleared away what came before it.
 BEGUN = "begun-"
-VERSION = 2
+VERSION = 3
 # SQLite tries less often the longer it waits, which would let newcomers starve a process.
 _ONE_WAIT = 0.1
 

@@ -59,6 +59,7 @@ CREATE TABLE undos (
     path PRIMARY KEY, id, at, maker, before, after, undone, spared, authors, victims
 ) WITHOUT ROWID;
 
+CREATE TABLE place (git_dir);
 CREATE TABLE events (at, is_decision, event);
 CREATE TABLE prunings (user INTEGER PRIMARY KEY, at, bytes_saved)
 """
