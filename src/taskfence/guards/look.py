@@ -128,15 +128,10 @@ class Look:
         else:
             self._search_all(self._cases)
         set_aside = self._conversations.recall(THE_CLONE, SET_ASIDE) if self._maybe_back else ()
-        if files := [f for f in self._maybe_back if f.path in set_aside or self._has_returned(f)]:
+        if files := [file for file in self._maybe_back if file.path in set_aside]:
             from taskfence.guards.returned_work import welcome_back
 
             welcome_back(self._home, files)
-
-    def _has_returned(self, file: File) -> bool:
-        """To a version that a conversation once left, as when a commit of that is taken back."""
-        *earlier, _ = self._files.changes_to(file.path)
-        return any(each.makers and each.after == file.version for each in earlier)
 
     def _follow_renames(self) -> None:
         from taskfence.guards import renames

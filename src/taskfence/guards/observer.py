@@ -13,7 +13,6 @@ from taskfence.core import acts
 from taskfence.core.layout import is_inside, least_crowded_first
 from taskfence.errors import TaskfenceError
 from taskfence.guards.saving import Saver
-from taskfence.store.record.conversations import HEAD_OF, THE_CLONE
 from taskfence.store.record.files import CLEAN, UNASKED, UNCOMMITTED, File, Share
 from taskfence.store.saves import copies
 from taskfence.store.saves.copies import FOUND, NotSaved, Version
@@ -125,9 +124,6 @@ class Observer:
             if unchanged := [file for file in files if storage.stamp(file.path) == file.stamp]:
                 from taskfence.git.working_tree import uncommitted_among
 
-                for root, file in {file.root: file for file in unchanged}.items():
-                    head = self.saver.head_of(file)  # For the day that a reset leaves it.
-                    self._conversations.remember(THE_CLONE, HEAD_OF + root, [head])
                 uncommitted = uncommitted_among([file.path for file in unchanged])
                 for file in unchanged:
                     if file.path not in uncommitted:

@@ -342,16 +342,23 @@ def test_its_own_litter_is_cleaned_away_by_name_in_silence(one):
     assert one.run("echo junk > junk.txt") + one.run("git clean -f junk.txt") == ""
 
 
-@pytest.mark.parametrize(("how", "name"), [("mv", "repo 2"), ("cp -a", "répo"), ("mv", "r")])
-def test_authors_and_losses_follow_the_whole_project(plain, one, two, how, name):
+@pytest.mark.parametrize("name", ["repo 2", "répo"])
+def test_authors_and_losses_follow_the_whole_project(plain, one, two, name):
     one.write("old.py", DRAFT), one.run("mv old.py new.py"), one.write("lost.py", MINE)
     two.run(script("echo junk > lost.py"))
     told, before = one.news(), plain.tf("diff").out
     for place in (plain.path.with_name(name), plain.path.with_name("again")):
-        plain.run(*how.split(), plain.path, place)
+        plain.path.rename(place)
         plain.path = one.cwd = two.cwd = place
         assert plain.tf("diff").out == before
 
     assert not two.may_run("rm new.py")
     one.follow(told, BACK)
     assert MINE in plain.read("lost.py") and standing(plain) == []
+
+
+def test_nobody_holds_the_files_of_a_copy(plain, one, two):
+    one.write("old.py", DRAFT)
+    plain.sh("cp -a . ../copy")
+
+    assert two.may_run("cd ../copy && rm old.py") and not two.may_run("rm old.py")

@@ -1,6 +1,7 @@
-"""The record's paths are absolute, so they must follow a repository that is moved or copied."""
+"""The record's paths are absolute, so they must follow a repository that is moved."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -9,10 +10,12 @@ Run = Callable[..., list[tuple[Any, ...]]]
 
 
 def settle_at(git_dir: str, run: Run) -> None:
-    """A git directory that is no checkout's `.git` says nothing of where the files are."""
+    """A copy is not followed: the conversations go on working in the original."""
     for (former,) in run("SELECT git_dir FROM place"):
-        if former != git_dir and former.endswith("/.git") and git_dir.endswith("/.git"):
-            _replace_root(former.removesuffix("/.git"), git_dir.removesuffix("/.git"), run)
+        (old, old_name), (new, name) = os.path.split(former), os.path.split(git_dir)
+        has_moved = not os.path.lexists(former) or os.path.realpath(old) == new
+        if has_moved and old != new and old_name == name == ".git":
+            _replace_root(old, new, run)
     run("DELETE FROM place")
     run("INSERT INTO place VALUES (?)", git_dir)
 
