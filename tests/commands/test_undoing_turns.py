@@ -52,6 +52,14 @@ def test_a_committed_turn_is_not(plain, one, rest, said):
     assert status(plain) == " M b.py\n"
 
 
+def test_nor_is_one_that_removed_what_it_had_committed(plain, one):
+    turn(one, "echo early >> b.py")
+    turn(one, "echo x > x.py", "taskfence commit x.py -m Add", "rm x.py")
+    one.tf("undo", "--turn")
+
+    assert status(plain) == " M b.py\n"
+
+
 def test_anothers_turn_is_called_a_turn(plain, one):
     one.replace("a.py", "load_a(1)", "MINE")
 

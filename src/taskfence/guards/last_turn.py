@@ -1,7 +1,7 @@
 """An author's latest turn that changed a file."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
 from taskfence.core.authorship import Author
 from taskfence.core.changes import MERGED, UNSURE
@@ -18,10 +18,19 @@ def last_turn(scope: Scope, author: Author) -> list[Change]:
 
 
 def _is_a_round_trip(newest_first: Sequence[Change]) -> bool:
-    found = {each.path: each.before for each in newest_first}
-    latest = {each.path: each for each in reversed(newest_first)}
-    were_read = all(each.after or (each.is_missing and each.before) for each in newest_first)
-    return were_read and all(change.after == found[path] for path, change in latest.items())
+    """On one commit, and with nobody else's change in between."""
+    by_path: dict[str, list[Change]] = {}
+    for change in newest_first:
+        by_path.setdefault(change.path, []).append(change)
+    rings = (pairwise([*changes, changes[0]]) for changes in by_path.values())
+    return all(
+        later.before == earlier.after and later.head == earlier.head and _was_read(later)
+        for later, earlier in chain.from_iterable(rings)
+    )
+
+
+def _was_read(change: Change) -> bool:
+    return bool(change.after or (change.is_missing and change.before))
 
 
 def _changes_of(scope: Scope, author: Author) -> Iterator[Change]:
