@@ -89,15 +89,16 @@ class StagingGuard:
             changes = self._outside_index(dirty)
             added.update(path for path, code in changes.items() if code != UNTRACKED)
         paths = sorted(staged | added)
-        # What the line has yet to rewrite was judged as a write, and its old content says nothing.
-        root = self._guarded.checkout.root
-        added -= {path for path in self._written if not self._writes.only_adds(f"{root}/{path}")}
+        # What the line has yet to write was judged as a write. Only an append keeps all old lines.
+        root, written = self._guarded.checkout.root, added.intersection(self._written)
+        appended = {p: acts.COMMIT for p in written if self._writes.only_adds(f"{root}/{p}")}
+        added -= written
         if pending.merging:
             self._end_merge(added)
         else:
             self._protect_commits(action, set(paths).difference(self._written), added)
             pending.staged = sorted(staged.difference(self._written))
-            if violations := pending.judge(self._actor, added):
+            if violations := pending.judge(self._actor, added) or self._fence.held(appended):
                 pending.staged = paths
                 raise pending.refusal(self._actor, violations, self._hook.call.cwd, added)
         if hooks := hook_runners.before_a_commit(self._guarded.checkout):
