@@ -113,7 +113,7 @@ def test_old_conversations_leave_no_file(plain):
             Conversation(plain, "new").start()
     kept = [str(path.relative_to(plain.path / ".git/taskfence")) for path in local_files()]
     assert not [name for name in kept if "old-" in name]
-    of_others = "conversation != 'new' AND kind NOT LIKE 'head of %'"
+    of_others = "conversation != 'new' AND kind NOT LIKE 'reflog of %'"
     assert (plain.rows("conversations"), plain.rows("memory", of_others)) == (1, 0)
     assert not any(map(plain.rows, ("beats", "calls", "changes", "files", "shares")))
     assert not [name for name in kept if "/copies/" in name]

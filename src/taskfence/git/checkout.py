@@ -188,6 +188,12 @@ class Head(tuple[str, str]):
         return self[1]
 
 
+def reflog_stamp(checkout: Checkout) -> str:
+    """It changes whenever HEAD moves."""
+    logs = ("logs/HEAD", "reftable/tables.list")
+    return next(filter(None, (storage.stamp(f"{checkout.git_dir}/{each}") for each in logs)), "")
+
+
 def head_of(checkout: Checkout) -> Head:
     """Git is run only with reftable, or for a branch that is another's alias."""
     head = storage.read_line(f"{checkout.git_dir}/HEAD")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 
 from taskfence.core.value import Value
 from taskfence.system import storage
@@ -18,6 +19,7 @@ CLONE, CHECKOUT = ("--branches", "HEAD"), ("HEAD",)
 # How the reflog describes a commit that was made here, and not merged, pulled or rebased.
 _MADE_HERE = ("commit:", "commit (amend):", "commit (initial):", "am:", "cherry-pick:", "revert:")
 _MERGED_HERE = ("commit (merge):", ": Merge made by ")
+_MOST_MOVES = 100  # Of HEAD, between two hooks.
 
 
 def end(checkout: Checkout) -> int:
@@ -73,6 +75,19 @@ def made_in(
             branch = "" if ref == "HEAD" else ref.removeprefix("refs/heads/")
             made[commit] = MadeCommit(int(at), branch, author, subject)
     return made
+
+
+def resets(git: Git, since: float) -> list[tuple[str, str]]:
+    """For each recent one, the commit that HEAD went to, and the one that it left."""
+    walk = ("--walk-reflogs", "--no-show-signature", "--date=unix", f"--max-count={_MOST_MOVES}")
+    log = git.run("log", *walk, "--format=%H %gD %gs", "--ignore-missing", "HEAD", "--").text
+    rows = [line.split(" ", 2) for line in log.split("\n")]
+    return [
+        (new, old)
+        for (new, entry, message), (old, _, _) in pairwise(row for row in rows if len(row) == 3)
+        if message.startswith("reset: ") and new != old
+        if int(entry.removeprefix("HEAD@{").removesuffix("}")) >= int(since)
+    ]
 
 
 def _was_made_here(message: str) -> bool:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import time
+
 from taskfence.core.authorship import ENDED
 from taskfence.core.work import PERSON
-from taskfence.git import commits, working_tree
+from taskfence.git import commits, reflog, working_tree
 from taskfence.guards.work import Work
 from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE
 from taskfence.store.record.files import UNCOMMITTED, Share
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from taskfence.guards.checkouts import GuardedCheckout
     from taskfence.guards.file_lines import Tally
     from taskfence.store.record.files import File
 
-_MOST_AT_ONCE = 300  # Each takes some milliseconds of a hook.
+_SECONDS, _FILES_AT_ONCE = 1.5, 25
 
 
 def return_to(
@@ -39,25 +41,34 @@ def return_to(
 
 
 def welcome_back(home: GuardedCheckout, files: Sequence[File]) -> None:
-    """Lines may be back from a stash or a commit, whose authors have had no share since."""
-    # On a new orphan branch, all that was ever committed would be work.
-    work, files = Work(home), list(filter(home.saver.head_of, files))[:_MOST_AT_ONCE]
-    lines = work.as_last_seen(files)
-    for file in files:
-        parts = lines[file.path].parts()
-        owners = (e.owner for e in parts if not (e.owner.is_unsure or PERSON in e.owner.authors))
-        sharers = {work.author(e.conversation).conversation for e in home.files.shares(file.path)}
-        if back := [each.key for each in owners if each.key not in sharers]:
-            now = file.replace(status=UNCOMMITTED, head=home.saver.head_of(file))
-            return_to(home, home.authors.observer.keep(now), parts, back)
+    """Stashed lines may be back in versions never seen, as when they are popped after a pull."""
+    work = Work(home)
+    for file, parts in _with_their_parts(work, files):
         away = map(work.author, home.files.displaced_from(file.path))
-        if back or all(each.state == ENDED for each in away):
+        live = {each.conversation for each in away if each.state != ENDED}
+        if back := [each.owner.key for each in parts if each.owner.key in live]:
+            return_to(home, file, parts, back)
+        if back or not live:
             home.conversations.forget(THE_CLONE, SET_ASIDE, [file.path])
 
 
-def after_a_reset(home: GuardedCheckout, former_heads: Iterable[str]) -> None:
+def after_resets(home: GuardedCheckout, since: float) -> None:
     """What the files still hold of the commits that HEAD has left is work again."""
-    git, root = home.checkout.git, home.checkout.root
-    left = {f"{root}/{n}" for head in former_heads for n in commits.paths_since(git, "HEAD", head)}
-    uncommitted = sorted(working_tree.uncommitted_among(filter(home.files.get, left)))
-    welcome_back(home, home.authors.observer.look_at_known(uncommitted[:_MOST_AT_ONCE]))
+    git, root, observer = home.checkout.git, home.checkout.root, home.authors.observer
+    names = (commits.paths_since(git, new, old) for new, old in reflog.resets(git, since))
+    known = filter(home.files.get, {f"{root}/{name}" for some in names for name in some})
+    files = observer.look_at_known(sorted(working_tree.uncommitted_among(known)))
+    for file, parts in _with_their_parts(Work(home), files):
+        owners = (each.owner for each in parts if PERSON not in each.owner.authors)
+        if back := [each.key for each in owners if each.key != file.stray_of]:
+            now = file.replace(status=UNCOMMITTED, head=home.saver.head_of(file))
+            return_to(home, observer.keep(now), parts, back)  # What git had was never saved.
+
+
+def _with_their_parts(work: Work, files: Sequence[File]) -> Iterator[tuple[File, list[Tally]]]:
+    """As many as a hook has time for."""
+    deadline = time.monotonic() + _SECONDS
+    for start in range(0, len(files), _FILES_AT_ONCE):
+        if time.monotonic() < deadline:
+            lines = work.as_last_seen(some := files[start : start + _FILES_AT_ONCE])
+            yield from ((file, lines[file.path].parts()) for file in some)

@@ -500,10 +500,9 @@ def test_an_orphan_branch_makes_no_work_of_committed_lines(app, one, two):
     [
         ["git commit -qam Wip; git switch -qc hotfix HEAD~", "git switch -q -; git reset -q HEAD~"],
         ["git commit -qam Wip", "git rebase -q theirs", "git reset -q HEAD~"],
-        ["git switch -qc wip; git commit -qam Wip; git switch -q -", "git merge --squash wip"],
     ],
 )
-def test_work_is_guarded_whichever_way_it_comes_back_from_a_commit(app, one, two, steps):
+def test_work_is_guarded_though_git_rewrote_the_file_before_the_reset(app, one, two, steps):
     branch_off(app, f"echo last >> {APP}")
     one.replace(APP, "a_0", "mine")
     for step in steps:
@@ -519,3 +518,11 @@ def test_and_also_if_its_author_was_away(app, one, two):
     app.sh("git reset -q HEAD~"), two.prompt(), one.start("resume")
 
     assert not two.may_run(f"rm {APP}")
+
+
+@pytest.mark.parametrize("command", ["git merge --squash wip", "git cherry-pick -n wip"])
+def test_an_agent_may_commit_its_squash_of_anothers_branch(app, one, two, command):
+    one.run("git switch -qc wip"), one.replace(APP, "a_0", "mine"), one.run("git commit -qam Wip")
+    one.run("git switch -q -"), two.run(command)
+
+    assert two.may_run("git commit -m Squash")

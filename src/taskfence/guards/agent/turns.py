@@ -11,10 +11,10 @@ from taskfence.core.actor import generated_name
 from taskfence.core.authorship import ENDED, IDLE_AFTER, is_subagent, session_of
 from taskfence.core.notices import Notice
 from taskfence.errors import TaskfenceError
-from taskfence.git.checkout import head_of
+from taskfence.git.checkout import head_of, reflog_stamp
 from taskfence.guards import identity
-from taskfence.store.record.conversations import HEAD_OF, STASHED, THE_CLONE, Conversation
-from taskfence.system import processes
+from taskfence.store.record.conversations import REFLOG_OF, STASHED, THE_CLONE, Conversation
+from taskfence.system import processes, storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def _keep_parent_alive(conversations: Conversations, me: Conversation) -> None:
 def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> None:
     """A `stat` of its own files sees the writers that no hook can. A prompt looks at them all."""
     call, home = hook.call, hook.home
-    _follow_head(guarded)
+    _follow_resets(guarded)
     guarded.look_at_changed(guarded.files.stamps_of_work(call.conversation))
     if call.event != AFTER:
         _settle(call, guarded, [each for each in open_calls if each.id != call.id])
@@ -172,18 +172,18 @@ def _look(hook: HookCall, guarded: GuardedCheckout, open_calls: list[Call]) -> N
         stash_losses.review_turn(guarded, call.conversation)
 
 
-def _follow_head(guarded: GuardedCheckout) -> None:
+def _follow_resets(guarded: GuardedCheckout) -> None:
     """A reset makes committed lines work again, and changes no file that a look would notice."""
-    conversations, kind = guarded.conversations, HEAD_OF + guarded.checkout.root
-    head, seen = head_of(guarded.checkout).commit, conversations.recall(THE_CLONE, kind)
-    if seen != {head}:
+    conversations, kind = guarded.conversations, REFLOG_OF + guarded.checkout.root
+    stamp, seen = reflog_stamp(guarded.checkout), conversations.recall(THE_CLONE, kind)
+    if stamp and stamp not in seen:
         with guarded.record:
-            if former := seen - {head, ""}:
-                from taskfence.guards.returned_work import after_a_reset
-
-                after_a_reset(guarded, former)
             conversations.forget(THE_CLONE, kind, seen)
-            conversations.remember(THE_CLONE, kind, [head])
+            conversations.remember(THE_CLONE, kind, [stamp])
+            for former in seen:
+                from taskfence.guards.returned_work import after_resets
+
+                after_resets(guarded, since=storage.seconds_of(former))
 
 
 def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) -> None:
