@@ -19,7 +19,6 @@ CLONE, CHECKOUT = ("--branches", "HEAD"), ("HEAD",)
 # How the reflog describes a commit that was made here, and not merged, pulled or rebased.
 _MADE_HERE = ("commit:", "commit (amend):", "commit (initial):", "am:", "cherry-pick:", "revert:")
 _MERGED_HERE = ("commit (merge):", ": Merge made by ")
-_MOST_MOVES = 100  # Of HEAD, between two hooks.
 
 
 def end(checkout: Checkout) -> int:
@@ -31,14 +30,13 @@ def end(checkout: Checkout) -> int:
 
 def made_since(checkout: Checkout, bookmark: int) -> list[str]:
     """The commits that were made in this checkout, oldest first."""
-    if _has_reftable(checkout):
-        entries = [line.partition(" ")[::2] for line in _reftable_log(checkout)[bookmark:]]
-    else:
-        added = max(end(checkout) - bookmark, 0)
-        log = os.fsdecode(storage.read(f"{checkout.git_dir}/logs/HEAD", added) or b"")
-        rows = (line.partition("\t") for line in log.split("\n"))
-        entries = [(ids.split()[1], message) for ids, _, message in rows if message]
-    return [commit for commit, message in entries if _was_made_here(message)]
+    return [new for _, new, message in _moves_since(checkout, bookmark) if _was_made_here(message)]
+
+
+def resets_since(checkout: Checkout, bookmark: int) -> list[tuple[str, str]]:
+    """For each, the commit that HEAD left, and the one that it went to."""
+    moves = _moves_since(checkout, bookmark)
+    return [(old, new) for old, new, said in moves if said.startswith("reset:") and old != new]
 
 
 def stashes(checkout: Checkout) -> list[str]:
@@ -77,17 +75,15 @@ def made_in(
     return made
 
 
-def resets(git: Git, since: float) -> list[tuple[str, str]]:
-    """For each recent one, the commit that HEAD went to, and the one that it left."""
-    walk = ("--walk-reflogs", "--no-show-signature", "--date=unix", f"--max-count={_MOST_MOVES}")
-    log = git.run("log", *walk, "--format=%H %gD %gs", "--ignore-missing", "HEAD", "--").text
-    rows = [line.split(" ", 2) for line in log.split("\n")]
-    return [
-        (new, old)
-        for (new, entry, message), (old, _, _) in pairwise(row for row in rows if len(row) == 3)
-        if message.startswith("reset: ") and new != old
-        if int(entry.removeprefix("HEAD@{").removesuffix("}")) >= int(since)
-    ]
+def _moves_since(checkout: Checkout, bookmark: int) -> list[tuple[str, str, str]]:
+    """Oldest first: the commit before, the commit after, and what git calls the move."""
+    if _has_reftable(checkout):
+        entries = (line.partition(" ")[::2] for line in ["", *_reftable_log(checkout)][bookmark:])
+        return [(old, new, message) for (old, _), (new, message) in pairwise(entries)]
+    added = max(end(checkout) - bookmark, 0)
+    log = os.fsdecode(storage.read(f"{checkout.git_dir}/logs/HEAD", added) or b"")
+    rows = [(line.split(" ", 2), line.partition("\t")[2]) for line in log.split("\n")]
+    return [(ids[0], ids[1], message) for ids, message in rows if message and ids[1:]]
 
 
 def _was_made_here(message: str) -> bool:

@@ -6,7 +6,7 @@ import time
 
 from taskfence.core.authorship import ENDED
 from taskfence.core.work import PERSON
-from taskfence.git import commits, reflog, working_tree
+from taskfence.git import commits, working_tree
 from taskfence.guards.work import Work
 from taskfence.store.record.conversations import SET_ASIDE, THE_CLONE
 from taskfence.store.record.files import UNCOMMITTED, Share
@@ -52,10 +52,10 @@ def welcome_back(home: GuardedCheckout, files: Sequence[File]) -> None:
             home.conversations.forget(THE_CLONE, SET_ASIDE, [file.path])
 
 
-def after_resets(home: GuardedCheckout, since: float) -> None:
+def after_resets(home: GuardedCheckout, resets: Iterable[tuple[str, str]]) -> None:
     """What the files still hold of the commits that HEAD has left is work again."""
     git, root, observer = home.checkout.git, home.checkout.root, home.authors.observer
-    names = (commits.paths_since(git, new, old) for new, old in reflog.resets(git, since))
+    names = (commits.paths_since(git, new, old) for old, new in resets)
     known = filter(home.files.get, {f"{root}/{name}" for some in names for name in some})
     files = observer.look_at_known(sorted(working_tree.uncommitted_among(known)))
     for file, parts in _with_their_parts(Work(home), files):

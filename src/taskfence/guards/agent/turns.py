@@ -14,7 +14,7 @@ from taskfence.errors import TaskfenceError
 from taskfence.git.checkout import head_of, reflog_stamp
 from taskfence.guards import identity
 from taskfence.store.record.conversations import REFLOG_OF, STASHED, THE_CLONE, Conversation
-from taskfence.system import processes, storage
+from taskfence.system import processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -176,14 +176,18 @@ def _follow_resets(guarded: GuardedCheckout) -> None:
     """A reset makes committed lines work again, and changes no file that a look would notice."""
     conversations, kind = guarded.conversations, REFLOG_OF + guarded.checkout.root
     stamp, seen = reflog_stamp(guarded.checkout), conversations.recall(THE_CLONE, kind)
-    if stamp and stamp not in seen:
-        with guarded.record:
-            conversations.forget(THE_CLONE, kind, seen)
-            conversations.remember(THE_CLONE, kind, [stamp])
-            for former in seen:
+    if any(each.partition(":")[0] == stamp for each in seen):
+        return
+    from taskfence.git import reflog
+
+    with guarded.record:
+        conversations.forget(THE_CLONE, kind, seen)
+        conversations.remember(THE_CLONE, kind, [f"{stamp}:{reflog.end(guarded.checkout)}"])
+        for each in seen:
+            if resets := reflog.resets_since(guarded.checkout, int(each.partition(":")[2])):
                 from taskfence.guards.returned_work import after_resets
 
-                after_resets(guarded, since=storage.seconds_of(former))
+                after_resets(guarded, resets)
 
 
 def _settle(call: ToolCall, guarded: GuardedCheckout, unanswered: list[Call]) -> None:
