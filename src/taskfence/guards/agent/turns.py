@@ -180,13 +180,14 @@ def _follow_resets(guarded: GuardedCheckout) -> None:
         return
     from taskfence.git import reflog
 
-    with guarded.record:
+    with guarded.record:  # First and apart, so that no failure below comes back at every hook.
         conversations.forget(THE_CLONE, kind, seen)
         conversations.remember(THE_CLONE, kind, [f"{stamp}:{reflog.end(guarded.checkout)}"])
-        for each in seen:
-            if resets := reflog.resets_since(guarded.checkout, int(each.partition(":")[2])):
-                from taskfence.guards.returned_work import after_resets
+    for each in seen:
+        if resets := reflog.resets_since(guarded.checkout, int(each.partition(":")[2])):
+            from taskfence.guards.returned_work import after_resets
 
+            with guarded.record:
                 after_resets(guarded, resets)
 
 
