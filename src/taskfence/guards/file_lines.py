@@ -121,6 +121,10 @@ class FileLines:
             is_earlier = source.rename and source.rename.creation < rename.deletion
             rename = source.rename if is_earlier else None
 
+    def names(self, known: Mapping[str, FileLines]) -> list[str]:
+        """Its path, and then each that its `renames` have left."""
+        return [self.path, *(rename.source for rename in self.renames(known))]
+
     @property
     def committed_rename(self) -> Rename | None:
         """Lines remember what carried them here until HEAD has them."""

@@ -74,7 +74,7 @@ def pass_on(home: GuardedCheckout, paths: Collection[str], former: str, heir: st
 
     with home.record:
         found = work.of(home.files.stamps_of_work())
-        renames = [{path, *(r.source for r in found[path].renames(found))} for path in found]
+        renames = [set(lines.names(found)) for lines in found.values()]
         paths = {*paths}.union(*(names for names in renames if not names.isdisjoint(paths)))
         work.recredit(paths, lambda makers: sorted(set(map(now_of, makers)) - {""}))
         for path in paths:

@@ -91,8 +91,8 @@ class Scope:
             # Git does not list the old name of a file that it never tracked.
             renames = filter(None, (lines.live_rename for lines in found.values()))
             found |= self.work.of({each.source for each in renames} - found.keys())
-        for path, lines in found.items():
-            names = [path, *(rename.source for rename in lines.renames(found))]
+        for lines in found.values():
+            names = lines.names(found)
             if any(map(self.covers, names[:2])):  # An older name may be another file's by now.
                 self._other_names.update(names)
         chosen = {path: lines for path, lines in found.items() if self.covers(path)}

@@ -123,8 +123,8 @@ def everybody(found: Mapping[str, FileLines]) -> list[Author]:
 def files_by_author(found: Mapping[str, FileLines]) -> dict[str, dict[str, FileLines]]:
     """Those that may hold each one's work, with their old names."""
     paths: dict[str, set[str]] = {}
-    for path, lines in found.items():
-        names = {path, *(rename.source for rename in lines.renames(found))}
+    for lines in found.values():
+        names = lines.names(found)
         for owner in lines.owners().values():
             for author in owner.authors:
                 paths.setdefault(author.conversation, set()).update(names)

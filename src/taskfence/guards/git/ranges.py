@@ -151,10 +151,18 @@ class Branch:
             judgement.violations,
             here or checkout.root,
         )
-        suggest, paths = denial.suggest, denial.paths
+        undo = self._way_to_undo(denial, judgement, holder)
+        return denial.refusal(BranchRefused(denial.verdict, action, judgement.strangers), undo)
+
+    def _way_to_undo(self, denial: Denial, judgement: Judgement, holder: Checkout | None) -> Hint:
+        checkout, suggest, paths = self._state.checkout, denial.suggest, denial.paths
+        edited = [] if checkout.is_bare else working_tree.uncommitted_of(holder or checkout, paths)
+        if edited:  # The commands below would destroy these edits, if a stash before them failed.
+            purpose = "To be shown how to take this out, stash your edits there and try again"
+            return Hint(purpose, suggest.stash(edited))
         is_elsewhere = not holder and not checkout.is_bare
         names = refs.branches_at(checkout.git, self._change.new, refs.HEADS) if is_elsewhere else []
-        undo = Hint(
+        return Hint(
             "To take this out of the branch (its history keeps your version), with it checked out "
             "and any uncommitted edits to these paths stashed",
             *(suggest.git("switch", name) for name in names[:1]),
@@ -164,11 +172,6 @@ class Branch:
             ),
             suggest.commit(paths, "Leave others' paths as they were"),
         )
-        edited = [] if checkout.is_bare else working_tree.uncommitted_of(holder or checkout, paths)
-        if edited:  # Those commands would destroy these edits, if a stash before them failed.
-            purpose = "To be shown how to take this out, stash your edits there and try again"
-            undo = Hint(purpose, suggest.stash(edited))
-        return denial.refusal(BranchRefused(denial.verdict, action, judgement.strangers), undo)
 
     def _without_merged(self, judgement: Judgement) -> Judgement:
         """A prerequisite that was squashed and deleted leaves no trace of which commits were its.

@@ -276,11 +276,12 @@ class Record:
         def run(statement: str, *values: object) -> Rows:
             return _with_texts(self._execute(connection, statement, list(map(_stored, values))))
 
-        if run("SELECT git_dir FROM place") != [(self.checkout.common_dir,)]:
+        place, git_dir = run("SELECT git_dir FROM place"), self.checkout.common_dir
+        if place != [(git_dir,)] and place != [(real := os.path.realpath(git_dir),)]:
             from taskfence.store.record import moving
 
             run(_BEGIN)
-            moving.settle_at(os.path.realpath(self.checkout.common_dir), run)
+            moving.settle_at(real, run)
             run("COMMIT")
 
     def _close(self) -> None:

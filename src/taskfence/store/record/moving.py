@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 Run = Callable[..., list[tuple[Any, ...]]]
@@ -21,12 +22,12 @@ def settle_at(git_dir: str, run: Run) -> None:
 
 
 def _replace_root(old: str, new: str, run: Run) -> None:
+    in_text, in_json = _replacer(old, new), _replacer(json.dumps(old)[1:-1], json.dumps(new)[1:-1])
+
     def moved(value: object) -> object:
         if not isinstance(value, str):
             return value
-        is_json = value.startswith(("[", "{"))
-        before, after = (json.dumps(each)[1:-1] if is_json else each for each in (old, new))
-        return re.sub(rf'(?<![^ "]){re.escape(before)}(?![^/"])', lambda _: after, value)
+        return in_json(value) if value.startswith(("[", "{")) else in_text(value)
 
     for (table,) in run("SELECT name FROM sqlite_master WHERE type = 'table'"):
         rows = run(f"SELECT * FROM {table}")
@@ -34,3 +35,8 @@ def _replace_root(old: str, new: str, run: Run) -> None:
             run(f"DELETE FROM {table}")
             for row in changed:
                 run(f"REPLACE INTO {table} VALUES ({','.join('?' * len(row))})", *row)
+
+
+def _replacer(old: str, new: str) -> Callable[[str], str]:
+    """Where a path is `old`, or lies below it."""
+    return partial(re.compile(rf'(?<![^ "]){re.escape(old)}(?![^/"])').sub, lambda _: new)
